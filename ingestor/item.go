@@ -1,0 +1,42 @@
+// Package ingestor is the plugin SDK: what a product, a transform or any other
+// plugin is given, and what it gives back. It knows nothing of the engine, the
+// log or the storage drivers.
+package ingestor
+
+import (
+	"io"
+	"time"
+)
+
+// Item is one unit of input, usually a file. An item is ingested whole or not at all.
+type Item struct {
+	// URI is the item's identity. It never holds credentials.
+	URI string `json:"uri"`
+	// Name is the base name, which messages use.
+	Name    string    `json:"name"`
+	Size    int64     `json:"size"`
+	ModTime time.Time `json:"mod_time"`
+	// ETag is set where the source versions its objects.
+	ETag string `json:"etag,omitempty"`
+	// Members are the files of an item that is a folder, an archive or a group,
+	// sorted by Name, which for them is the slash-separated path within the item.
+	// Such an item's Size is their sum and its ModTime their latest.
+	Members []Item `json:"members,omitempty"`
+}
+
+// File is an opened item. ReadAt may be called concurrently.
+type File interface {
+	io.ReaderAt
+	io.Closer
+	Size() int64
+}
+
+// ItemError blames one item, so that a run with on_error=skip can go on without it.
+type ItemError struct {
+	Item Item
+	Err  error
+}
+
+func (e *ItemError) Error() string { return e.Item.Name + ": " + e.Err.Error() }
+
+func (e *ItemError) Unwrap() error { return e.Err }

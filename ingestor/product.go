@@ -1,0 +1,52 @@
+package ingestor
+
+// A product is a value that implements one of DatasetProduct, DirectProduct,
+// TableProduct and BatchProduct, and any of the optional interfaces below. Its
+// methods are called from several workers at once.
+
+// DatasetProduct is a product for the GenericZarr template.
+type DatasetProduct interface {
+	// Dataset describes an item. It may be called more than once for an item,
+	// so it reads headers only. The caller closes the dataset.
+	Dataset(ctx Context, item Item) (*Dataset, error)
+}
+
+// BatchProduct is a product that writes its own output. The engine only
+// batches items, records them and decides resumes.
+type BatchProduct interface {
+	ProcessBatch(ctx Context, batch Batch) (PipelineResult, error)
+}
+
+// Batch is the items of one commit.
+type Batch struct {
+	ID    string `json:"id"`
+	Items []Item `json:"items"`
+}
+
+// PipelineResult is what became of a batch.
+type PipelineResult struct {
+	Batch   Batch       `json:"batch"`
+	Outputs OutputPaths `json:"outputs"`
+	Rows    int64       `json:"rows,omitempty"`
+}
+
+// OutputPaths says where a batch went.
+type OutputPaths struct {
+	Primary string `json:"primary"`
+}
+
+// Discoverer is a product that lists its own items, such as the pages of an API.
+type Discoverer interface {
+	Discover(ctx Context, inputs []string) ([]Item, error)
+}
+
+// Grouper is a product that joins discovered files into items with Members.
+type Grouper interface {
+	Group(ctx Context, items []Item) ([]Item, error)
+}
+
+// Starter is a plugin of any kind that needs setting up once a run, after its
+// options are set. One that needs cleaning up implements io.Closer.
+type Starter interface {
+	Start(ctx Context) error
+}

@@ -1,0 +1,2 @@
+// Package csv is the product that reads delimited text files.
+package csv

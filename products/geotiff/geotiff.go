@@ -1,0 +1,2 @@
+// Package geotiff is the product that reads GeoTIFF files.
+package geotiff

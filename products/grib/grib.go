@@ -1,0 +1,2 @@
+// Package grib is the product that reads GRIB files.
+package grib

@@ -1,0 +1,2 @@
+// Package netcdf is the product that reads NetCDF-3 and NetCDF-4 files.
+package netcdf

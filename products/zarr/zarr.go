@@ -1,0 +1,2 @@
+// Package zarr is the product that reads existing Zarr stores.
+package zarr
