@@ -1,0 +1,165 @@
+package cf
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// Selection is the options that choose a part of a dataset. A dataset product
+// embeds it and passes each dataset through Apply.
+//
+// A name is a variable or a group, with as much of its path as tells it apart.
+// A leading slash anchors it at the file's root.
+type Selection struct {
+	Variables     []string `option:"variables" help:"Keep only these variables or groups (name or group/name), with their coordinates, bounds and grid mappings."`
+	DropVariables []string `option:"drop_variables" help:"Leave out these variables or groups (name or group/name)."`
+	Group         string   `option:"group" help:"Read this group as the root of the cube."`
+
+	// What the template will read times from has to survive the selection.
+	timeVariable, timeAttribute string
+
+	mutex sync.Mutex
+	seen  map[string]bool // the path of every variable in any dataset so far
+}
+
+// Start notes where the run takes its times from. A product with a Start of its own calls it.
+func (s *Selection) Start(ctx ingestor.Context) error {
+	source, _ := ctx.Options()["time_from"].(string)
+	switch kind, name, _ := strings.Cut(source, ":"); kind {
+	case "variable":
+		s.timeVariable = name
+	case "attribute":
+		s.timeAttribute = name
+	}
+	return nil
+}
+
+// Apply returns the chosen part of a dataset, which it takes over: the result
+// releases it, and it is closed on an error.
+func (s *Selection) Apply(dataset *ingestor.Dataset) (*ingestor.Dataset, error) {
+	chosen, err := s.choose(dataset)
+	if err == nil {
+		err = refuseUnsupported(chosen)
+	}
+	if err != nil {
+		_ = dataset.Close() // the first error says more
+		return nil, err
+	}
+	return chosen, nil
+}
+
+// CheckNames refuses a name that matched nothing in any dataset given to Apply.
+// One file of a series may lack a variable, so only the template, once it has
+// read every header for a new cube, can tell a gap from a slip of the keyboard.
+func (s *Selection) CheckNames() error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	paths := slices.Sorted(maps.Keys(s.seen))
+	if err := checkNames("variables", s.Variables, paths); err != nil {
+		return err
+	}
+	return checkNames("drop_variables", s.DropVariables, paths)
+}
+
+func checkNames(option string, names, paths []string) error {
+	for _, name := range names {
+		if len(paths) == 0 || slices.ContainsFunc(paths, func(p string) bool { return matchesPath(name, p) }) {
+			continue
+		}
+		candidates := make([]string, len(paths))
+		for i, p := range paths {
+			if candidates[i] = path.Base(p); strings.Contains(name, "/") {
+				candidates[i] = p[1:]
+			}
+		}
+		return fmt.Errorf("%s: there is no variable '%s'%s", option, name, ingestor.DidYouMean(name, candidates))
+	}
+	return nil
+}
+
+func (s *Selection) choose(dataset *ingestor.Dataset) (*ingestor.Dataset, error) {
+	if s.Group == "" && len(s.Variables)+len(s.DropVariables) == 0 {
+		return dataset, nil
+	}
+	tree := indexTree(dataset)
+	top := path.Join("/", s.Group)
+	if tree.groups[top] == nil {
+		return nil, fmt.Errorf("group: there is no group '%s'%s", s.Group,
+			ingestor.DidYouMean(top, slices.Sorted(maps.Keys(tree.groups))))
+	}
+	inside := slices.DeleteFunc(slices.Clone(tree.paths), func(p string) bool { return !isBelow(p, top) })
+	s.remember(inside)
+	for _, p := range inside {
+		if (len(s.Variables) == 0 || matchesAny(s.Variables, p)) && !matchesAny(s.DropVariables, p) {
+			tree.keep(p)
+		}
+	}
+	if len(tree.kept) == 0 {
+		if err := checkNames("variables", s.Variables, inside); err != nil {
+			return nil, err
+		}
+	}
+	tree.keepTimes(top, s.timeVariable)
+	maps.DeleteFunc(tree.kept, func(p string, _ bool) bool { return matchesAny(s.DropVariables, p) })
+
+	chosen := tree.prune(top)
+	chosen.Name, chosen.Release = "", dataset.Release
+	tree.inherit(chosen, top, s.timeAttribute)
+	return chosen, nil
+}
+
+func (s *Selection) remember(paths []string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.seen == nil {
+		s.seen = map[string]bool{}
+	}
+	for _, p := range paths {
+		s.seen[p] = true
+	}
+}
+
+func matchesAny(names []string, variablePath string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return matchesPath(name, variablePath) })
+}
+
+// matchesPath reports whether name stands for the variable or for a group above it.
+func matchesPath(name, variablePath string) bool {
+	if strings.HasPrefix(name, "/") {
+		return isBelow(variablePath, path.Clean(name))
+	}
+	return strings.Contains(variablePath+"/", "/"+path.Clean(name)+"/")
+}
+
+func isBelow(p, group string) bool {
+	return group == "/" || strings.HasPrefix(p+"/", group+"/")
+}
+
+func refuseUnsupported(dataset *ingestor.Dataset) error {
+	var names []string
+	var cause error
+	walkGroups(dataset, "/", func(at string, group *ingestor.Dataset) {
+		for _, v := range group.Variables {
+			if v.Unsupported != nil {
+				if names = append(names, path.Join(at, v.Name)[1:]); cause == nil {
+					cause = v.Unsupported
+				}
+			}
+		}
+	})
+	if cause == nil {
+		return nil
+	}
+	others := "it"
+	if len(names) > 1 {
+		others = "it and the others that cannot be stored"
+	}
+	return fmt.Errorf("variable %s cannot be stored: %w; leave out %s with --option drop_variables=%s",
+		names[0], cause, others, strings.Join(names, ","))
+}

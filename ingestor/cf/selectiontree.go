@@ -1,0 +1,123 @@
+package cf
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// referringAttrs name the other variables that a variable makes no sense without.
+var referringAttrs = [...]string{"coordinates", "bounds", "climatology", "grid_mapping", "formula_terms"}
+
+// selectionTree is a dataset by absolute path, with the variables kept so far.
+type selectionTree struct {
+	groups    map[string]*ingestor.Dataset
+	variables map[string]*ingestor.Variable
+	paths     []string // of the variables, in the dataset's order
+	kept      map[string]bool
+	keptDims  map[string]bool
+}
+
+func indexTree(root *ingestor.Dataset) *selectionTree {
+	t := &selectionTree{
+		groups: map[string]*ingestor.Dataset{}, variables: map[string]*ingestor.Variable{},
+		kept: map[string]bool{}, keptDims: map[string]bool{},
+	}
+	walkGroups(root, "/", func(at string, group *ingestor.Dataset) {
+		t.groups[at] = group
+		for _, v := range group.Variables {
+			p := path.Join(at, v.Name)
+			t.variables[p], t.paths = v, append(t.paths, p)
+		}
+	})
+	return t
+}
+
+func walkGroups(group *ingestor.Dataset, at string, visit func(at string, group *ingestor.Dataset)) {
+	visit(at, group)
+	for _, child := range group.Groups {
+		walkGroups(child, path.Join(at, child.Name), visit)
+	}
+}
+
+// keep marks a variable and all that it refers to.
+func (t *selectionTree) keep(p string) {
+	v := t.variables[p]
+	if v == nil || t.kept[p] {
+		return
+	}
+	t.kept[p] = true
+	for _, dim := range v.Dims {
+		t.keptDims[dim] = true
+		t.keep(t.resolve(path.Dir(p), dim))
+	}
+	for _, attr := range referringAttrs {
+		for word := range strings.FieldsSeq(v.Attrs.Text(attr)) {
+			t.keep(t.resolve(path.Dir(p), strings.TrimSuffix(word, ":")))
+		}
+	}
+}
+
+// resolve finds a name in a group or else in the nearest one above (CF 2.7).
+func (t *selectionTree) resolve(group, name string) string {
+	if path.IsAbs(name) {
+		return name
+	}
+	for group != "/" && t.variables[path.Join(group, name)] == nil {
+		group = path.Dir(group)
+	}
+	return path.Join(group, name)
+}
+
+// keepTimes marks the time variables that nothing has to refer to.
+func (t *selectionTree) keepTimes(top, named string) {
+	t.keep(t.resolve(top, named))
+	t.keep(t.resolve(top, t.groups[top].Time))
+	for _, p := range t.paths {
+		v := t.variables[p]
+		alongKept := len(v.Dims) == 0 || len(v.Dims) == 1 && t.keptDims[v.Dims[0]]
+		isTime := strings.EqualFold(v.Name, "time") || v.Attrs.Text("standard_name") == "time" || v.Attrs.Text("axis") == "T"
+		if alongKept && isTime && (isBelow(p, top) || isBelow(top, path.Dir(p))) {
+			t.keep(p)
+		}
+	}
+}
+
+// prune copies a group with what is kept of it. A group that held only
+// attributes stays; one that lost all its variables goes.
+func (t *selectionTree) prune(at string) *ingestor.Dataset {
+	source := t.groups[at]
+	group := &ingestor.Dataset{Name: source.Name, Attrs: source.Attrs, Time: source.Time}
+	for _, v := range source.Variables {
+		if t.kept[path.Join(at, v.Name)] {
+			group.Variables = append(group.Variables, v)
+		}
+	}
+	for _, child := range source.Groups {
+		pruned := t.prune(path.Join(at, child.Name))
+		if len(pruned.Variables)+len(pruned.Groups) > 0 || len(child.Variables)+len(child.Groups) == 0 {
+			group.Groups = append(group.Groups, pruned)
+		}
+	}
+	return group
+}
+
+// inherit brings into a new root the kept variables from outside it, and one attribute from above it.
+func (t *selectionTree) inherit(root *ingestor.Dataset, top, attr string) {
+	for _, p := range slices.Backward(t.paths) { // the nearest group first
+		if v := t.variables[p]; t.kept[p] && !isBelow(p, top) && root.Variable(v.Name) == nil {
+			root.Variables = append(root.Variables, v)
+		}
+	}
+	for at := top; at != "/" && root.Attrs[attr] == nil; {
+		at = path.Dir(at)
+		if value, found := t.groups[at].Attrs[attr]; found {
+			attrs := ingestor.Attrs{attr: value}
+			maps.Copy(attrs, root.Attrs)
+			root.Attrs = attrs
+		}
+	}
+}
