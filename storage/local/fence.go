@@ -1,0 +1,76 @@
+package local
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/firecube/firecube/storage"
+)
+
+// fence is a run's own folder. Every change of the run names a path that leads
+// through it, so the system itself refuses them all once the folder is gone.
+type fence string
+
+func (s *Store) fence(run string) fence {
+	return fence(filepath.Join(s.root, runsFolder, url.QueryEscape(run)+".run"))
+}
+
+// through returns a path to a key that resolves only while the folder exists.
+// Windows shortens such a path first, so there it adds nothing to check.
+func (f fence) through(key string) string { return string(f) + "/../../../" + key }
+
+func (f fence) check() error {
+	info, err := os.Stat(string(f))
+	if missing(err) || err == nil && !info.IsDir() {
+		return storage.ErrFenced
+	}
+	return err
+}
+
+// raise creates the folder, unless the run was revoked.
+func (f fence) raise(root string, changed *folders) error {
+	if err := changed.make(string(f)); err != nil {
+		return err
+	}
+	if err := f.check(); err != nil {
+		return err
+	}
+	direct, err := os.Stat(root)
+	if err != nil {
+		return err
+	}
+	if reached, err := os.Stat(f.through(".")); err != nil || !os.SameFile(direct, reached) {
+		return fmt.Errorf("%s must be a folder of its own, not a link", filepath.Dir(string(f)))
+	}
+	return nil
+}
+
+// Revoke replaces the run's folder with an empty file, which also stops a run that
+// was paused before it had made the folder.
+func (s *Store) Revoke(ctx context.Context, run string) error {
+	own := s.fence(run)
+	var changed folders
+	for ctx.Err() == nil {
+		err := changed.within(filepath.Dir(string(own)), func() error { return os.WriteFile(string(own), nil, 0o666) })
+		if err == nil {
+			return nil
+		} else if own.check() != nil {
+			return err
+		}
+		// A rename ends the fence in one step, however busy its writer is.
+		removed := filepath.Join(filepath.Dir(string(own)), rand.Text())
+		if err := os.Rename(string(own), removed); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if err := os.RemoveAll(removed); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}

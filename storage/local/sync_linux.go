@@ -1,0 +1,30 @@
+package local
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// startWriteback has the disk begin on a file's dirty pages, so that the sync finds little to do.
+func startWriteback(file *os.File) {
+	_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
+}
+
+func syncData(file *os.File) error {
+	for {
+		if err := unix.Fdatasync(int(file.Fd())); err != unix.EINTR {
+			return os.NewSyscallError("sync", err)
+		}
+	}
+}
+
+// renameIfFree also serves file systems that have no hard links. NFS lacks the flag.
+func renameIfFree(from, to string) error {
+	err := unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, unix.RENAME_NOREPLACE)
+	if err == nil || errors.Is(err, unix.EEXIST) {
+		return err
+	}
+	return linkIfFree(from, to)
+}
