@@ -63,4 +63,3 @@ func Fill(buf, element []byte) {
 		done += copy(buf[done:], buf[:done])
 	}
 }
-
