@@ -1,0 +1,134 @@
+// Package config reads config.toml and the FIRECUBE_* variables that override it.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/storage/drivers"
+)
+
+// Config is the settings that outlast one command.
+type Config struct {
+	Storage drivers.Config
+	// Plugins holds default options, by plugin name.
+	Plugins map[string]map[string]any
+	Metrics Metrics
+}
+
+// Metrics says where metrics go.
+type Metrics struct {
+	PushgatewayURL string
+	LabelAllowlist []string
+}
+
+// setting ties a key of the file, and the variable that overrides it, to a field.
+type setting struct {
+	section, key, variable string
+	field                  any
+}
+
+func (c *Config) settings() []setting {
+	return []setting{
+		{"storage", "endpoint_url", "FIRECUBE_ENDPOINT_URL", &c.Storage.Endpoint},
+		{"storage", "region", "FIRECUBE_REGION", &c.Storage.Region},
+		{"storage", "access_key", "FIRECUBE_ACCESS_KEY", &c.Storage.AccessKey},
+		{"storage", "secret_key", "FIRECUBE_SECRET_KEY", &c.Storage.SecretKey},
+		{"storage", "path_style", "FIRECUBE_PATH_STYLE", &c.Storage.PathStyle},
+		{"storage", "anonymous", "FIRECUBE_S3_ANONYMOUS", &c.Storage.Anonymous},
+		{"metrics", "pushgateway_url", "FIRECUBE_PUSHGATEWAY_URL", &c.Metrics.PushgatewayURL},
+		{"metrics", "label_allowlist", "FIRECUBE_METRICS_LABEL_ALLOWLIST", &c.Metrics.LabelAllowlist},
+	}
+}
+
+// Load reads the file at path, or else at FIRECUBE_CONFIG, or else at
+// ~/.config/firecube/config.toml if there is one. No error quotes a value.
+func Load(path string) (*Config, error) {
+	config := &Config{Plugins: map[string]map[string]any{}}
+	path = cmp.Or(path, os.Getenv("FIRECUBE_CONFIG"), defaultPath())
+	if path != "" {
+		if err := config.readFile(path); err != nil {
+			return nil, fmt.Errorf("config file %s: %w", path, err)
+		}
+	}
+	for _, setting := range config.settings() {
+		if value := os.Getenv(setting.variable); value != "" {
+			if err := setting.set(value); err != nil {
+				return nil, fmt.Errorf("%s %w", setting.variable, err)
+			}
+		}
+	}
+	return config, nil
+}
+
+func (s setting) set(value any) (err error) {
+	text, isText := value.(string)
+	switch field := s.field.(type) {
+	case *string:
+		if !isText {
+			return errors.New("must be text in quotes")
+		}
+		// A secret that is mounted or pasted often ends in a line break.
+		*field = strings.TrimSpace(text)
+	case *bool:
+		*field, err = parseBool(value)
+	case **bool:
+		*field = new(bool)
+		**field, err = parseBool(value)
+	case *[]string:
+		if list, ok := value.([]any); ok {
+			text = strings.Trim(fmt.Sprint(list), "[]")
+		} else if !isText {
+			return errors.New("must be a list of names")
+		}
+		*field = strings.Fields(strings.ReplaceAll(text, ",", " "))
+	}
+	return err
+}
+
+func parseBool(value any) (bool, error) {
+	switch strings.ToLower(strings.TrimSpace(fmt.Sprint(value))) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, errors.New("must be true or false")
+}
+
+func isSecret(name string) bool {
+	secret, _ := regexp.MatchString(`(?i)secret|passw|token|credential|(api|access|private)_?key`, name)
+	return secret
+}
+
+// Secrets returns the values that must never be shown, the longest first.
+func (c *Config) Secrets() []string {
+	secrets := []string{c.Storage.AccessKey, c.Storage.SecretKey}
+	for _, variable := range []string{
+		"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AZURE_CLIENT_SECRET",
+		"AZURE_STORAGE_KEY", "AZURE_STORAGE_SAS_TOKEN", "AZURE_STORAGE_CONNECTION_STRING",
+	} {
+		secrets = append(secrets, os.Getenv(variable))
+	}
+	for _, address := range []string{c.Storage.Endpoint, c.Metrics.PushgatewayURL} {
+		if parsed, err := url.Parse(address); err == nil {
+			password, _ := parsed.User.Password()
+			secrets = append(secrets, password, parsed.User.String())
+		}
+	}
+	for _, options := range c.Plugins {
+		for name, value := range options {
+			if text, ok := value.(string); ok && isSecret(name) {
+				secrets = append(secrets, text)
+			}
+		}
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return secret == "" })
+}
