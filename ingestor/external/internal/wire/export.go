@@ -1,0 +1,275 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// maxInline is the bytes up to which a coordinate is sent with its description.
+const maxInline = 32 << 10
+
+// export is something that the other end reads by its handle.
+type export struct {
+	variables []*ingestor.Variable
+	table     array.RecordReader
+	file      ingestor.File
+	release   func() error
+}
+
+type exports struct {
+	mutex    sync.Mutex
+	last     int64
+	byHandle map[int64]*export
+}
+
+func (e *exports) add(entry *export) int64 {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.byHandle == nil {
+		e.byHandle = map[int64]*export{}
+	}
+	e.last++
+	e.byHandle[e.last] = entry
+	return e.last
+}
+
+func (e *exports) find(handle int64) (*export, error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if entry := e.byHandle[handle]; entry != nil {
+		return entry, nil
+	}
+	return nil, errors.New("data was read after it had been released")
+}
+
+func (e *exports) serve(method func(*export, *Params) (Result, error), params *Params) (Result, error) {
+	entry, err := e.find(params.Handle)
+	if err != nil {
+		return Result{}, err
+	}
+	return method(entry, params)
+}
+
+func (e *exports) release(handle int64) error {
+	e.mutex.Lock()
+	entry := e.byHandle[handle]
+	delete(e.byHandle, handle)
+	e.mutex.Unlock()
+	if entry == nil || entry.release == nil {
+		return nil
+	}
+	return entry.release()
+}
+
+func (e *exports) releaseAll() {
+	e.mutex.Lock()
+	entries := e.byHandle
+	e.byHandle = nil
+	e.mutex.Unlock()
+	for _, entry := range entries {
+		if entry.release != nil {
+			_ = entry.release() // only read from, and the connection's end is the news
+		}
+	}
+}
+
+// Withdraw takes back what Export or ExportFile offered, unless it was released already.
+func (c *Conn) Withdraw(handle int64) error { return c.exports.release(handle) }
+
+// ExportFile offers a file to the other end, and closes it when that releases it.
+func (c *Conn) ExportFile(file ingestor.File) int64 {
+	return c.exports.add(&export{file: file, release: file.Close})
+}
+
+// Export offers data to the other end. release, if not nil, is called when the
+// data is released or withdrawn, or cannot be offered.
+func (c *Conn) Export(data ingestor.Data, release func() error) (offer Data, err error) {
+	entry := &export{table: data.Table, release: release}
+	switch {
+	case data.Dataset != nil:
+		var root Group
+		root, err = c.describeGroup(data.Dataset, entry)
+		offer.Dataset = &root
+	case data.Table != nil:
+		offer.Table, err = encodeRows(nil, data.Table.Schema(), nil)
+	default:
+		err = errors.New("it returned neither a dataset nor a table")
+	}
+	offer.Handle = c.exports.add(entry)
+	if err != nil {
+		return Data{}, errors.Join(err, c.Withdraw(offer.Handle))
+	}
+	return offer, nil
+}
+
+func (c *Conn) describeGroup(dataset *ingestor.Dataset, entry *export) (group Group, err error) {
+	group = Group{Name: dataset.Name, Time: dataset.Time}
+	if group.Attrs, err = encodeAttrs(dataset.Attrs); err != nil {
+		return group, err
+	}
+	for _, v := range dataset.Variables {
+		described, err := c.describeVariable(v)
+		if err != nil {
+			return group, fmt.Errorf("variable %s: %w", v.Name, err)
+		}
+		described.Index = len(entry.variables)
+		entry.variables, group.Variables = append(entry.variables, v), append(group.Variables, described)
+	}
+	for _, child := range dataset.Groups {
+		described, err := c.describeGroup(child, entry)
+		if err != nil {
+			return group, err
+		}
+		group.Groups = append(group.Groups, described)
+	}
+	return group, nil
+}
+
+func (c *Conn) describeVariable(v *ingestor.Variable) (described Variable, err error) {
+	described = Variable{Name: v.Name, Dims: v.Dims, Shape: v.Shape, Type: v.Type, Chunks: v.Chunks}
+	if described.Attrs, err = encodeAttrs(v.Attrs); err != nil {
+		return described, err
+	}
+	if v.Unsupported != nil {
+		described.Unsupported = v.Unsupported.Error()
+		return described, nil
+	}
+	if remote, ok := v.Data.(*remoteVariable); ok && remote.conn == c {
+		described.Origin = &remote.Origin
+		return described, nil
+	}
+	_, described.Planes = v.Data.(ingestor.PlaneReader)
+	_, described.Deflated = v.Data.(ingestor.DeflatedReader)
+	whole := ingestor.Whole(v.Shape)
+	if len(v.Shape) <= 1 && v.Data != nil && whole.Len() > 0 && whole.Len() <= maxInline/max(v.Type.Size(), 1) {
+		// If this fails, so will the request of whoever needs the values.
+		if values := make([]byte, whole.Len()*v.Type.Size()); v.Data.Read(whole, values) == nil {
+			described.Values = values
+		}
+	}
+	return described, nil
+}
+
+func exportMethod(name string) func(*export, *Params) (Result, error) {
+	switch name {
+	case "read":
+		return (*export).read
+	case "read_text":
+		return (*export).readText
+	case "read_planes":
+		return (*export).readPlanes
+	case "read_deflated":
+		return (*export).readDeflated
+	case "read_file":
+		return (*export).readFile
+	case "next_rows":
+		return (*export).nextRows
+	}
+	return nil
+}
+
+func (e *export) variable(index int) (*ingestor.Variable, error) {
+	if index < 0 || index >= len(e.variables) {
+		return nil, fmt.Errorf("there is no variable number %d", index)
+	}
+	return e.variables[index], e.variables[index].Unsupported
+}
+
+func (e *export) region(p *Params) (*ingestor.Variable, error) {
+	v, err := e.variable(p.Index)
+	if err != nil {
+		return nil, err
+	}
+	return v, checkRegion(v.Name, p.Region, v.Shape)
+}
+
+func checkRegion(name string, region ingestor.Region, shape []int) error {
+	inside := len(region.Start) == len(shape) && len(region.Shape) == len(shape)
+	for d := 0; inside && d < len(shape); d++ {
+		inside = region.Start[d] >= 0 && region.Shape[d] >= 0 && region.Shape[d] <= shape[d]-region.Start[d]
+	}
+	if !inside {
+		return fmt.Errorf("%s has shape %v, so it has no region of shape %v at %v", name, shape, region.Shape, region.Start)
+	}
+	return nil
+}
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Produce answers with the payload that fill makes of a pooled buffer of that size.
+func Produce(size int, fill func(buffer []byte) ([]byte, error)) (Result, error) {
+	buffer := buffers.Get().(*[]byte)
+	if cap(*buffer) < size {
+		*buffer = make([]byte, size)
+	}
+	payload, err := fill((*buffer)[:size])
+	if cap(payload) > cap(*buffer) {
+		*buffer = payload
+	}
+	return Result{Payload: payload, recycle: func() { buffers.Put(buffer) }}, err
+}
+
+func (e *export) read(p *Params) (Result, error) {
+	v, err := e.region(p)
+	if err != nil {
+		return Result{}, err
+	}
+	return Produce(p.Region.Len()*v.Type.Size(), func(dst []byte) ([]byte, error) { return dst, v.Data.Read(p.Region, dst) })
+}
+
+func (e *export) readText(p *Params) (Result, error) {
+	v, err := e.region(p)
+	if err != nil {
+		return Result{}, err
+	}
+	text := make([]string, p.Region.Len())
+	return Result{Text: text}, v.Text.ReadText(p.Region, text)
+}
+
+func (e *export) readPlanes(p *Params) (Result, error) {
+	v, err := e.variable(p.Index)
+	if err != nil {
+		return Result{}, err
+	}
+	return Produce(ingestor.Whole(v.Chunks).Len()*v.Type.Size(), func(dst []byte) ([]byte, error) {
+		if reader, ok := v.Data.(ingestor.PlaneReader); ok {
+			if done, err := reader.ReadPlanes(p.Chunk, dst); done || err != nil {
+				return dst, err
+			}
+		}
+		return nil, nil
+	})
+}
+
+func (e *export) readDeflated(p *Params) (Result, error) {
+	v, err := e.variable(p.Index)
+	if err != nil {
+		return Result{}, err
+	}
+	shuffled := false
+	result, err := Produce(0, func(dst []byte) (stream []byte, err error) {
+		if reader, ok := v.Data.(ingestor.DeflatedReader); ok {
+			stream, shuffled, err = reader.ReadDeflated(p.Chunk, dst)
+		}
+		return stream, err
+	})
+	result.Shuffled = shuffled
+	return result, err
+}
+
+func (e *export) readFile(p *Params) (Result, error) {
+	if e.file == nil || p.Offset < 0 || p.Size < 0 {
+		return Result{}, fmt.Errorf("cannot read %d bytes at offset %d", p.Size, p.Offset)
+	}
+	size := max(0, min(int64(p.Size), e.file.Size()-p.Offset))
+	return Produce(int(size), func(dst []byte) ([]byte, error) {
+		_, err := io.ReadFull(io.NewSectionReader(e.file, p.Offset, size), dst)
+		return dst, err
+	})
+}
