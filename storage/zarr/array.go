@@ -1,0 +1,200 @@
+// Package zarr is the Zarr format, versions 2 and 3, with attributes as xarray
+// reads them. It describes hierarchies, turns chunks into bytes and back, and
+// reads arrays. It writes nothing to a store and knows nothing of runs.
+package zarr
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// Limits past which metadata is refused.
+const (
+	MaxRank = 32
+	// MaxChunkBytes is the largest decoded chunk, which is also Blosc's limit.
+	MaxChunkBytes = math.MaxInt32 - 32
+	// MaxShardChunks is the most chunks in one shard.
+	MaxShardChunks = 1 << 22
+	maxElements    = 1 << 56
+)
+
+// Array describes an array in terms that both versions share. It survives a
+// round trip through encoding/json.
+type Array struct {
+	Shape []int `json:"shape"`
+	// Dims is nil if the array names no dimension, and holds "" for an unnamed one.
+	Dims []string          `json:"dims"`
+	Type ingestor.DataType `json:"type"`
+	// NumPy is set for the stored types that Type only approximates: "M8[s]" and
+	// "m8[s]" are read as Int64, and "U5" and "S5" as String.
+	NumPy string `json:"numpy,omitempty"`
+	// Chunks is the shape that is encoded as a whole, within a shard if there are any.
+	Chunks []int `json:"chunks"`
+	// Shards is the shape of one stored object, a multiple of Chunks, or nil.
+	Shards []int `json:"shards,omitempty"`
+	// Index is how a shard lists its chunks.
+	Index ShardIndex `json:"index,omitzero"`
+	// Codecs encode one chunk. They are named as in version 3.
+	Codecs []Codec `json:"codecs"`
+	// Fill is what an absent chunk holds: one little-endian element, or the text of
+	// a String. Empty stands for zero. In version 2 xarray reads any Fill but zero as missing.
+	Fill []byte      `json:"fill,omitempty"`
+	Keys KeyEncoding `json:"keys,omitempty"`
+	// Attrs are as in NetCDF: _FillValue is a plain value, and no dimension is listed.
+	Attrs Attrs `json:"attrs,omitempty"`
+}
+
+// KeyEncoding is how a grid position becomes a key.
+type KeyEncoding string
+
+// The key encodings, each shown with the key of position (1, 2).
+const (
+	KeysV3      KeyEncoding = ""      // c/1/2
+	KeysV3Dots  KeyEncoding = "c.1.2" // c.1.2
+	KeysV2      KeyEncoding = "1.2"   // 1.2
+	KeysV2Slash KeyEncoding = "1/2"   // 1/2
+)
+
+func keyEncoding(prefixed bool, separator string) (KeyEncoding, error) {
+	for _, k := range []KeyEncoding{KeysV3, KeysV3Dots, KeysV2, KeysV2Slash} {
+		if k.prefixed() == prefixed && k.separator() == separator {
+			return k, nil
+		}
+	}
+	return "", fmt.Errorf("the chunk key separator %q is neither . nor /", separator)
+}
+
+func (k KeyEncoding) prefixed() bool { return k == KeysV3 || k == KeysV3Dots }
+
+func (k KeyEncoding) separator() string {
+	if k == KeysV3Dots || k == KeysV2 {
+		return "."
+	}
+	return "/"
+}
+
+// NewArray describes an unsharded array with the default codecs, keys and fill of a format.
+func NewArray(format int, kind ingestor.DataType, dims []string, shape, chunks []int, attrs ingestor.Attrs) *Array {
+	a := &Array{
+		Shape: shape, Dims: dims, Type: kind, Chunks: chunks,
+		Codecs: DefaultCodecs(format, kind), Fill: FillFor(kind, attrs), Attrs: Attrs(attrs),
+	}
+	if format == 2 {
+		a.Keys = KeysV2
+	}
+	return a
+}
+
+// ObjectShape is the part of the array that one key holds: a shard, or else a chunk.
+func (a *Array) ObjectShape() []int {
+	if a.Shards != nil {
+		return a.Shards
+	}
+	return a.Chunks
+}
+
+// Key returns the key of the object at a position in the grid of ObjectShape.
+// name is the array's path, and "" for an array at the root.
+func (a *Array) Key(name string, position []int) string {
+	parts := make([]string, 0, len(position)+1)
+	if a.Keys.prefixed() {
+		parts = append(parts, "c")
+	} else if len(position) == 0 {
+		parts = append(parts, "0")
+	}
+	for _, index := range position {
+		parts = append(parts, strconv.Itoa(index))
+	}
+	return path.Join(name, strings.Join(parts, a.Keys.separator()))
+}
+
+// Position is the reverse of Key. It reports false for a key that is not a
+// chunk's. The position may lie past the array's end.
+func (a *Array) Position(name, key string) ([]int, bool) {
+	parts := strings.Split(strings.TrimPrefix(key, name+"/"), a.Keys.separator())
+	position := make([]int, len(a.Shape))
+	if len(parts) < len(position) {
+		return nil, false
+	}
+	for d, part := range parts[len(parts)-len(position):] {
+		index, _ := strconv.Atoi(part) // anything but a plain number fails the comparison below
+		position[d] = max(index, 0)
+	}
+	return position, a.Key(name, position) == key
+}
+
+// Check reports whether the shapes agree with each other and are within the limits.
+func (a *Array) Check() error {
+	rank := len(a.Shape)
+	switch {
+	case rank > MaxRank:
+		return fmt.Errorf("it has %d dimensions, and the limit is %d", rank, MaxRank)
+	case a.Type != ingestor.String && a.Type.Size() == 0:
+		return fmt.Errorf("the data type %q is not supported", a.Type)
+	case a.Type != ingestor.String && len(a.Fill) != 0 && len(a.Fill) != a.Type.Size():
+		return fmt.Errorf("its fill value is no %s", a.Type)
+	case a.Dims != nil && len(a.Dims) != rank:
+		return fmt.Errorf("it names %d dimensions, but its shape is %v", len(a.Dims), a.Shape)
+	case !fits(a.Shape, 0, maxElements):
+		return fmt.Errorf("its shape %v is negative or too large", a.Shape)
+	case len(a.Chunks) != rank || !fits(a.Chunks, 1, maxElements):
+		return fmt.Errorf("its chunk shape %v does not suit its shape %v", a.Chunks, a.Shape)
+	case !fits(a.Chunks, 1, MaxChunkBytes/a.memoryWidth()):
+		return fmt.Errorf("its chunks of %v are over the limit of 2 GiB", a.Chunks)
+	case a.Shards != nil:
+		_, err := chunksPerShard(a.Shards, a.Chunks)
+		return err
+	}
+	return nil
+}
+
+// memoryWidth is the least memory that one decoded element takes.
+func (a *Array) memoryWidth() int {
+	const stringHeader = 16
+	if a.Type == ingestor.String {
+		return max(a.element().size, stringHeader)
+	}
+	return a.Type.Size()
+}
+
+// fits reports whether no size is below least and their product is within limit.
+func fits(shape []int, least, limit int) bool {
+	for _, size := range shape {
+		if size < least || size > limit {
+			return false
+		}
+		limit /= max(size, 1)
+	}
+	return limit > 0
+}
+
+// CheckName reports whether an array or a group can have that name.
+func CheckName(name string) error {
+	var cause error
+	switch {
+	case strings.Trim(name, ".") == "":
+		cause = errors.New("it is empty or only dots")
+	case strings.ContainsAny(name, `/\`):
+		cause = errors.New("it holds a slash")
+	case strings.HasPrefix(name, "__"):
+		cause = errors.New("names that start with __ are reserved")
+	case slices.Contains([]string{keyV3, keyArray, keyAttrs, keyGroup, keyConsolidated, ".firecube"}, strings.ToLower(name)):
+		cause = errors.New("the store keeps its metadata under that name")
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+		cause = errors.New("it holds a control character or is not UTF-8")
+	case len(name) > 255:
+		cause = errors.New("it is longer than 255 bytes")
+	default:
+		return nil
+	}
+	return fmt.Errorf("%q cannot be a name in Zarr: %w; rename it or leave it out", name, cause)
+}

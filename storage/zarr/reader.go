@@ -1,0 +1,169 @@
+package zarr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/codec"
+)
+
+// cachedExtents bounds the shard indexes that one Reader keeps.
+const cachedExtents = 1 << 18
+
+// Reader reads one array; it is an ingestor.Reader, TextReader and PlaneReader.
+// It remembers shard indexes, so a changed shard needs a new Reader.
+type Reader struct {
+	ctx      context.Context
+	source   Source
+	name     string
+	array    *Array
+	chain    *Chain
+	sharding *Sharding
+
+	mu      sync.Mutex
+	indexes map[string][]Extent
+}
+
+// NewReader returns a reader of the array at that path. It reads nothing yet.
+func NewReader(ctx context.Context, source Source, name string, array *Array) (*Reader, error) {
+	chain, err := array.Chain()
+	if err != nil {
+		return nil, err
+	}
+	sharding, err := array.Sharding()
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{ctx: ctx, source: source, name: name, array: array, chain: chain, sharding: sharding}, nil
+}
+
+// Read fills dst with a region's values, little-endian, in C order.
+func (r *Reader) Read(region ingestor.Region, dst []byte) error {
+	return readRegion(r, region, dst, r.array.Type.Size(), r.chain.Decode, r.array.FillChunk, codec.Buffer, codec.Recycle)
+}
+
+// ReadText is Read for a String array.
+func (r *Reader) ReadText(region ingestor.Region, dst []string) error {
+	fill := func(values []string) {
+		text := string(r.array.Fill)
+		for i := range values {
+			values[i] = text
+		}
+	}
+	return readRegion(r, region, dst, 1, r.chain.DecodeText, fill, func(n int) []string { return make([]string, n) }, func([]string) {})
+}
+
+func readRegion[T any](r *Reader, region ingestor.Region, dst []T, width int,
+	decode func([]T, []byte) error, fill func([]T), obtain func(int) []T, release func([]T),
+) error {
+	if len(region.Shape) != len(r.array.Shape) || len(dst) != region.Len()*width {
+		return fmt.Errorf("%s: the region %v does not suit the array or the buffer", r.name, region)
+	}
+	var scratch []T
+	for position, box := range region.Chunks(r.array.Chunks) {
+		values, whole := dst, box.Equal(region)
+		found, err := r.withChunk(position, func(stored []byte) error {
+			if !whole {
+				if scratch == nil {
+					scratch = obtain(box.Len() * width)
+				}
+				values = scratch
+			}
+			return decode(values, stored)
+		})
+		if err != nil {
+			return err
+		}
+		if !found && !whole { // an absent chunk may be far larger than the region
+			box = box.Intersect(region)
+			values = obtain(box.Len() * width)
+		}
+		if !found {
+			fill(values)
+		}
+		if !whole {
+			ingestor.CopyRegion(dst, region, values, box, width)
+		}
+		if !found && !whole {
+			release(values)
+		}
+	}
+	if scratch != nil {
+		release(scratch)
+	}
+	return nil
+}
+
+// ReadPlanes fills dst with one whole chunk as planes, if that saves a shuffle and the chunk is stored.
+func (r *Reader) ReadPlanes(chunk []int, dst []byte) (bool, error) {
+	if !r.chain.TakesPlanes() {
+		return false, nil
+	}
+	return r.withChunk(chunk, func(stored []byte) error { return r.chain.DecodePlanes(dst, stored) })
+}
+
+// withChunk lends use the stored bytes of the chunk at a grid position, if there are any.
+func (r *Reader) withChunk(position []int, use func(stored []byte) error) (found bool, err error) {
+	number := 0
+	if r.sharding != nil {
+		position, number = r.sharding.Locate(position)
+	}
+	key := r.array.Key(r.name, position)
+	stored, err := r.fetch(key, number)
+	if errors.Is(err, storage.ErrNotFound) {
+		return false, nil
+	}
+	if err == nil {
+		err = use(stored)
+		codec.Recycle(stored)
+	}
+	if err != nil {
+		return false, fmt.Errorf("chunk %s: %w", key, err)
+	}
+	return true, nil
+}
+
+func (r *Reader) fetch(key string, number int) ([]byte, error) {
+	if r.sharding == nil {
+		return r.source.Get(r.ctx, key)
+	}
+	shard, err := r.source.Open(r.ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	defer shard.Close()
+	extents, err := r.index(key, shard)
+	if err != nil {
+		return nil, err
+	}
+	extent := extents[number]
+	if extent.Length == 0 {
+		return nil, storage.ErrNotFound
+	}
+	stored := codec.Buffer(int(extent.Length))
+	return stored, readAt(shard, stored, extent.Offset)
+}
+
+func (r *Reader) index(key string, shard storage.Object) ([]Extent, error) {
+	r.mu.Lock()
+	extents, known := r.indexes[key]
+	r.mu.Unlock()
+	if known {
+		return extents, nil
+	}
+	extents, err := r.sharding.ReadIndex(shard, shard.Size())
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.indexes == nil || len(r.indexes)*len(extents) > cachedExtents {
+		r.indexes = map[string][]Extent{}
+	}
+	r.indexes[key] = extents
+	return extents, nil
+}
