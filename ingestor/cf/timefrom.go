@@ -1,0 +1,215 @@
+package cf
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// CheckTimeFrom refuses a malformed time_from. A template calls it from its Validate.
+func (o TimeOptions) CheckTimeFrom() error {
+	source, argument, _ := strings.Cut(o.TimeFrom, ":")
+	switch {
+	case o.TimeFrom == "":
+		return nil
+	case source == "filename":
+		if err := checkPattern(argument); err != nil {
+			return fmt.Errorf("time_from: %w", err)
+		}
+		return nil
+	case (source == "variable" || source == "attribute") && argument != "":
+		return nil
+	}
+	return fmt.Errorf("time_from=%s: want variable:NAME, attribute:NAME or filename:PATTERN", o.TimeFrom)
+}
+
+func (o TimeOptions) givenAxis(group *ingestor.Dataset, name string, parents []*ingestor.Dataset) (*Axis, error) {
+	if err := o.CheckTimeFrom(); err != nil {
+		return nil, err
+	}
+	scopes := append([]*ingestor.Dataset{group}, parents...)
+	axis, err := &Axis{Calendar: Standard, Times: make([]Time, 1)}, error(nil)
+	switch source, argument, _ := strings.Cut(o.TimeFrom, ":"); source {
+	case "variable":
+		axis, err = variableAxis(scopes, argument)
+	case "attribute":
+		axis.Times[0], err = attributeTime(scopes, argument)
+	default:
+		var found bool
+		if axis.Times[0], found = FindTime(name, argument); !found {
+			err = fmt.Errorf("the name holds no such date%s", trySuggestion(group, name))
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("time_from=%s: %w", o.TimeFrom, err)
+	}
+	if axis.Dim == "" {
+		axis.Dim = o.singleStepDim(group)
+	}
+	axis.Given = true
+	return axis, nil
+}
+
+// singleStepDim finds the time dimension of length one that a file with no time of its own may still have.
+func (o TimeOptions) singleStepDim(group *ingestor.Dataset) string {
+	for _, v := range group.Variables {
+		for d, dim := range v.Dims {
+			if v.Shape[d] == 1 && (dim == o.TimeDim || o.TimeDim == "" && strings.EqualFold(dim, "time")) {
+				return dim
+			}
+		}
+	}
+	return ""
+}
+
+func trySuggestion(group *ingestor.Dataset, name string) string {
+	if suggestion := SuggestTimeFrom(group, name); suggestion != "" {
+		return "; try time_from=" + suggestion
+	}
+	return ""
+}
+
+// descend follows the groups that start a slash-separated path, and returns the rest of it.
+func descend(group *ingestor.Dataset, path string) (*ingestor.Dataset, string) {
+	head, rest, nested := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	for _, child := range group.Groups {
+		if nested && child.Name == head {
+			return descend(child, rest)
+		}
+	}
+	return group, strings.TrimPrefix(path, "/")
+}
+
+func variableAxis(scopes []*ingestor.Dataset, path string) (*Axis, error) {
+	var names []string
+	for _, scope := range scopes {
+		group, name := descend(scope, path)
+		if v := group.Variable(name); v != nil {
+			return axisOf(v)
+		}
+		for _, v := range group.Variables {
+			names = append(names, v.Name)
+		}
+	}
+	return nil, fmt.Errorf("there is no such variable%s", ingestor.DidYouMean(path, names))
+}
+
+// readDates takes times from text, or from numbers such as 20240131.
+func (a *Axis) readDates(v *ingestor.Variable) (err error) {
+	if a.Calendar, err = ParseCalendar(v.Attrs.Text("calendar")); err != nil {
+		return fmt.Errorf("%s: %w", v.Name, err)
+	}
+	texts, err := dateTexts(v)
+	if err != nil {
+		return err
+	}
+	a.Times = make([]Time, len(texts))
+	for i, text := range texts {
+		if a.Times[i], err = a.Calendar.Parse(text); err != nil {
+			return fmt.Errorf("%s: %w", v.Name, err)
+		}
+	}
+	return nil
+}
+
+func dateTexts(v *ingestor.Variable) ([]string, error) {
+	if v.Type == ingestor.String {
+		return ReadText(v)
+	}
+	values, err := ReadFloats(v)
+	texts := make([]string, len(values))
+	for i, value := range values {
+		if value < 1000 || value != math.Trunc(value) {
+			return nil, fmt.Errorf("%s has no units such as \"days since 2000-01-01\", and %v is not a date such as 20240131", v.Name, value)
+		}
+		texts[i] = strconv.FormatFloat(value, 'f', 0, 64)
+	}
+	return texts, err
+}
+
+// attributeTime reads NAME, GROUP/NAME or VARIABLE/NAME, or DATE+TIME where two attributes hold the parts.
+func attributeTime(scopes []*ingestor.Dataset, paths string) (Time, error) {
+	var parts []string
+	for path := range strings.SplitSeq(paths, "+") {
+		text, err := attributeText(scopes, path)
+		if err != nil {
+			return Time{}, err
+		}
+		parts = append(parts, text)
+	}
+	return Standard.Parse(strings.Join(parts, " "))
+}
+
+func attributeText(scopes []*ingestor.Dataset, path string) (string, error) {
+	var names []string
+	for _, scope := range scopes {
+		group, name := descend(scope, path)
+		attrs := group.Attrs
+		if owner, rest, nested := strings.Cut(name, "/"); nested && group.Variable(owner) != nil {
+			attrs, name = group.Variable(owner).Attrs, rest
+		}
+		if number, ok := Number(attrs, name); ok {
+			return strconv.FormatFloat(number, 'f', -1, 64), nil
+		}
+		if value, ok := attrs[name]; ok {
+			return strings.Trim(fmt.Sprint(value), "[]"+padding), nil
+		}
+		names = slices.AppendSeq(names, maps.Keys(attrs))
+	}
+	slices.Sort(names)
+	return "", fmt.Errorf("there is no attribute %s%s", path, ingestor.DidYouMean(path, names))
+}
+
+// SuggestTimeFrom returns the time_from value that most likely dates a dataset
+// with no time axis, or "" if nothing in it or in the item's name looks like a time.
+func SuggestTimeFrom(group *ingestor.Dataset, name string) string {
+	for _, v := range group.Variables {
+		if len(v.Dims) <= 1 && namesTime(v.Name) {
+			if axis, err := axisOf(v); err == nil && len(axis.Times) > 0 && increasing(axis.Times) && plausible(axis.Times[0]) {
+				return "variable:" + v.Name
+			}
+		}
+	}
+	named := TimesInName(name)
+	best, bestScore := "", 0
+	for _, key := range slices.Sorted(maps.Keys(group.Attrs)) {
+		// A start_date is often completed by a start_time.
+		if clock := strings.NewReplacer("date", "time", "Date", "Time", "DATE", "TIME").Replace(key); clock != key && group.Attrs[clock] != nil {
+			key += "+" + clock
+		}
+		t, err := attributeTime([]*ingestor.Dataset{group}, key)
+		if err != nil || !namesTime(key) || !plausible(t) {
+			continue
+		}
+		score := 1
+		if lower := strings.ToLower(key); strings.Contains(lower, "start") || strings.Contains(lower, "begin") || strings.Contains(lower, "nominal") {
+			score++
+		}
+		if len(named) > 0 && named[0].Time == t {
+			score += 2
+		}
+		if score > bestScore {
+			best, bestScore = "attribute:"+key, score
+		}
+	}
+	if bestScore < 2 && len(named) > 0 {
+		return "filename:" + named[0].Pattern
+	}
+	return best
+}
+
+func namesTime(name string) bool {
+	name = strings.ToLower(name)
+	return (strings.Contains(name, "time") || strings.Contains(name, "date")) && !aboutTheFile(name)
+}
+
+// plausible tells a date from a count that happens to parse as one.
+func plausible(t Time) bool {
+	year := t.Go().Year()
+	return year >= 1850 && year < 2200
+}

@@ -1,0 +1,156 @@
+package cf
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// maxWhole bounds the elements of a variable that is read in one piece.
+const maxWhole = 1 << 28
+
+func wholeLength(v *ingestor.Variable) (int, error) {
+	if v.Unsupported != nil {
+		return 0, fmt.Errorf("%s: %w", v.Name, v.Unsupported)
+	}
+	length := 1.0
+	for _, size := range v.Shape {
+		length *= float64(size)
+	}
+	if length > maxWhole {
+		return 0, fmt.Errorf("%s: %.0f values are more than the %d that are read at once", v.Name, length, maxWhole)
+	}
+	return int(length), nil
+}
+
+// ReadRaw returns all of a variable's stored values, little-endian.
+func ReadRaw(v *ingestor.Variable) ([]byte, error) {
+	length, err := wholeLength(v)
+	if err != nil {
+		return nil, err
+	}
+	if v.Data == nil || v.Type.Size() == 0 {
+		return nil, fmt.Errorf("%s: it holds %s values, not numbers", v.Name, v.Type)
+	}
+	raw := make([]byte, length*v.Type.Size())
+	if length == 0 {
+		return raw, nil
+	}
+	if err := v.Data.Read(ingestor.Whole(v.Shape), raw); err != nil {
+		return nil, fmt.Errorf("%s: %w", v.Name, err)
+	}
+	return raw, nil
+}
+
+// ReadFloats returns all of a variable's values, unpacked, with NaN for missing ones.
+func ReadFloats(v *ingestor.Variable) ([]float64, error) {
+	raw, err := ReadRaw(v)
+	if err != nil {
+		return nil, err
+	}
+	if !isReal(v.Type) && v.Type != ingestor.Bool {
+		return nil, fmt.Errorf("%s: it holds %s values, not real numbers", v.Name, v.Type)
+	}
+	values := make([]float64, len(raw)/v.Type.Size())
+	EncodingOf(v.Type, v.Attrs).Decode(values, raw)
+	return values, nil
+}
+
+// ReadText returns all of a String variable's values.
+func ReadText(v *ingestor.Variable) ([]string, error) {
+	length, err := wholeLength(v)
+	if err != nil {
+		return nil, err
+	}
+	if v.Text == nil {
+		return nil, fmt.Errorf("%s: it holds %s values, not text", v.Name, v.Type)
+	}
+	values := make([]string, length)
+	if err := v.Text.ReadText(ingestor.Whole(v.Shape), values); err != nil {
+		return nil, fmt.Errorf("%s: %w", v.Name, err)
+	}
+	return values, nil
+}
+
+// Number returns an attribute that is one number of any type, or a list of one.
+func Number(attrs ingestor.Attrs, name string) (float64, bool) {
+	numbers := numbersOf(attrs[name])
+	if len(numbers) != 1 {
+		return 0, false
+	}
+	return numbers[0].value, true
+}
+
+// Numbers returns an attribute that is a number or a list of numbers, or else nil.
+func Numbers(attrs ingestor.Attrs, name string) []float64 {
+	var values []float64
+	for _, n := range numbersOf(attrs[name]) {
+		values = append(values, n.value)
+	}
+	return values
+}
+
+// number is an attribute's value. An integer keeps the bits that value may lose.
+type number struct {
+	value   float64
+	integer uint64
+	whole   bool
+}
+
+func numbersOf(attribute any) []number {
+	if text, ok := attribute.(json.Number); ok {
+		var err error
+		if attribute, err = text.Int64(); err != nil {
+			if attribute, err = strconv.ParseUint(string(text), 10, 64); err != nil {
+				attribute, _ = text.Float64()
+			}
+		}
+	}
+	switch v := reflect.ValueOf(attribute); {
+	case v.CanInt():
+		return []number{{float64(v.Int()), uint64(v.Int()), true}}
+	case v.CanUint():
+		return []number{{float64(v.Uint()), v.Uint(), true}}
+	case v.CanFloat():
+		f := v.Float()
+		n := number{f, uint64(int64(f)), f == math.Trunc(f) && f >= -(1<<63) && f < 1<<64}
+		if f > 0 {
+			n.integer = uint64(f)
+		}
+		return []number{n}
+	case v.Kind() == reflect.Slice:
+		var numbers []number
+		for i := range v.Len() {
+			numbers = append(numbers, numbersOf(v.Index(i).Interface())...)
+		}
+		return numbers
+	}
+	return nil
+}
+
+// bits returns the element of a type that equals n, if there is one. NaN equals none.
+func (n number) bits(kind ingestor.DataType) (uint64, bool) {
+	spare := 64 - 8*kind.Size()
+	low := n.integer << spare >> spare
+	switch {
+	case kind == ingestor.Float64:
+		return math.Float64bits(n.value), !math.IsNaN(n.value)
+	case kind == ingestor.Float32:
+		return uint64(math.Float32bits(float32(n.value))), float64(float32(n.value)) == n.value
+	case kind == ingestor.Float16:
+		for half := range uint64(1 << 16) {
+			if fromHalf(uint16(half)) == n.value {
+				return half, true
+			}
+		}
+		return 0, false
+	case kind.IsSigned():
+		signed := int64(n.integer)
+		return low, n.whole && signed<<spare>>spare == signed && (signed < 0) == (n.value < 0)
+	}
+	return low, n.whole && n.value >= 0 && low == n.integer
+}
