@@ -22,10 +22,14 @@ type Chain struct {
 	stages    []stage
 	// seal is a checksum at the very end, which needs no copy.
 	seal *summer
+	// overhead is what a nested shard may add to the size of its values.
+	overhead int
 }
 
 // Chain checks the array and binds its codecs.
-func (a *Array) Chain() (*Chain, error) {
+func (a *Array) Chain() (*Chain, error) { return a.chain(0) }
+
+func (a *Array) chain(depth int) (*Chain, error) {
 	if err := a.Check(); err != nil {
 		return nil, err
 	}
@@ -36,25 +40,39 @@ func (a *Array) Chain() (*Chain, error) {
 			return nil, err
 		}
 	}
-	if len(codecs) == 0 {
+	at := slices.IndexFunc(codecs, func(next Codec) bool { return !isFilter(next) })
+	if at < 0 {
 		return nil, errors.New("no codec turns its values into bytes")
 	}
-	if err := c.setSerializer(codecs[0]); err != nil {
-		return nil, err
-	}
-	for _, next := range codecs[1:] {
-		s, err := newStage(next, c.element.size)
+	for _, next := range slices.Concat(codecs[:at], codecs[at+1:]) {
+		s, err := newStage(next, a)
 		if err != nil {
 			return nil, err
 		}
 		c.stages = append(c.stages, s)
 	}
+	if codecs[at].Name == "sharding_indexed" {
+		shard, err := newNestedShard(a, c.storedShape(), codecs[at], depth+1)
+		if err != nil {
+			return nil, err
+		}
+		c.stages, c.overhead = slices.Insert(c.stages, at, stage(readOnly{"sharding_indexed within other codecs", shard.decode})), shard.overhead()
+	} else if err := c.setSerializer(codecs[at]); err != nil {
+		return nil, err
+	}
+	if at > 0 && c.bigEndian {
+		return nil, fmt.Errorf("the codec %q is not supported with big-endian values", codecs[0].Name)
+	}
+	c.takeSeal()
+	return c, nil
+}
+
+func (c *Chain) takeSeal() {
 	if last := len(c.stages) - 1; last >= 0 {
 		if sum, ok := c.stages[last].(summer); ok && !sum.atStart {
 			c.stages, c.seal = c.stages[:last], &sum
 		}
 	}
-	return c, nil
 }
 
 func (c *Chain) setSerializer(serializer Codec) error {
@@ -67,6 +85,17 @@ func (c *Chain) setSerializer(serializer Codec) error {
 		return fmt.Errorf("the endian of bytes is %q, but must be little or big", endian)
 	}
 	c.bigEndian = endian == "big" && c.element.word > 1
+	return nil
+}
+
+// CanEncode returns why the chain can only decode, or nil.
+func (c *Chain) CanEncode() error {
+	for _, s := range c.stages {
+		if only, ok := s.(readOnly); ok {
+			_, err := only.encode(nil, nil)
+			return err
+		}
+	}
 	return nil
 }
 
@@ -170,7 +199,7 @@ func (c *Chain) decodeBytes(dst, stored []byte, limit int) ([]byte, error) {
 		return append(dst, stored...), err
 	}
 	for _, s := range slices.Backward(c.stages[1:]) {
-		if stored, err = s.decode(codec.Buffer(c.Bound())[:0], stored, codec.EncodedBound(limit)+sumSize*len(c.stages)); err != nil {
+		if stored, err = s.decode(codec.Buffer(c.Bound())[:0], stored, codec.EncodedBound(limit)+sumSize*len(c.stages)+c.overhead); err != nil {
 			return nil, err
 		}
 		defer codec.Recycle(stored)

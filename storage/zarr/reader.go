@@ -43,7 +43,8 @@ func NewReader(ctx context.Context, source Source, name string, array *Array) (*
 
 // Read fills dst with a region's values, little-endian, in C order.
 func (r *Reader) Read(region ingestor.Region, dst []byte) error {
-	return readRegion(r, region, dst, r.array.Type.Size(), r.chain.Decode, r.array.FillChunk, codec.Buffer, codec.Recycle)
+	numbers := decoder[byte]{r, r.array.Type.Size(), r.chain.Decode, r.array.FillChunk, codec.Buffer, codec.Recycle}
+	return numbers.read(region, dst)
 }
 
 // ReadText is Read for a String array.
@@ -54,47 +55,49 @@ func (r *Reader) ReadText(region ingestor.Region, dst []string) error {
 			values[i] = text
 		}
 	}
-	return readRegion(r, region, dst, 1, r.chain.DecodeText, fill, func(n int) []string { return make([]string, n) }, func([]string) {})
+	texts := decoder[string]{r, 1, r.chain.DecodeText, fill, func(n int) []string { return make([]string, n) }, func([]string) {}}
+	return texts.read(region, dst)
 }
 
-func readRegion[T any](r *Reader, region ingestor.Region, dst []T, width int,
-	decode func([]T, []byte) error, fill func([]T), obtain func(int) []T, release func([]T),
-) error {
-	if len(region.Shape) != len(r.array.Shape) || len(dst) != region.Len()*width {
-		return fmt.Errorf("%s: the region %v does not suit the array or the buffer", r.name, region)
+// decoder is what differs between reading numbers and reading strings.
+type decoder[T any] struct {
+	*Reader
+	width   int
+	decode  func(values []T, stored []byte) error
+	fill    func(values []T)
+	obtain  func(n int) []T
+	release func([]T)
+}
+
+func (d decoder[T]) read(region ingestor.Region, dst []T) error {
+	if len(region.Shape) != len(d.array.Shape) || len(dst) != region.Len()*d.width {
+		return fmt.Errorf("%s: the region %v does not suit the array or the buffer", d.name, region)
 	}
-	var scratch []T
-	for position, box := range region.Chunks(r.array.Chunks) {
-		values, whole := dst, box.Equal(region)
-		found, err := r.withChunk(position, func(stored []byte) error {
-			if !whole {
-				if scratch == nil {
-					scratch = obtain(box.Len() * width)
-				}
-				values = scratch
-			}
-			return decode(values, stored)
+	for position, box := range region.Chunks(d.array.Chunks) {
+		found, err := d.withChunk(position, func(stored []byte) error {
+			return d.place(dst, region, box, func(values []T) error { return d.decode(values, stored) })
 		})
+		if err == nil && !found {
+			err = d.place(dst, region, box.Intersect(region), func(values []T) error { d.fill(values); return nil })
+		}
 		if err != nil {
 			return err
 		}
-		if !found && !whole { // an absent chunk may be far larger than the region
-			box = box.Intersect(region)
-			values = obtain(box.Len() * width)
-		}
-		if !found {
-			fill(values)
-		}
-		if !whole {
-			ingestor.CopyRegion(dst, region, values, box, width)
-		}
-		if !found && !whole {
-			release(values)
-		}
 	}
-	if scratch != nil {
-		release(scratch)
+	return nil
+}
+
+// place has produce make the values of box, and puts those within region in dst.
+func (d decoder[T]) place(dst []T, region, box ingestor.Region, produce func([]T) error) error {
+	if box.Equal(region) {
+		return produce(dst)
 	}
+	values := d.obtain(box.Len() * d.width)
+	defer d.release(values)
+	if err := produce(values); err != nil {
+		return err
+	}
+	ingestor.CopyRegion(dst, region, values, box, d.width)
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/firecube/firecube/ingestor"
 )
@@ -79,10 +80,15 @@ const (
 	absent     = math.MaxUint64
 )
 
+var errIndexSize = errors.New("its shard index has no fixed size")
+
 // Sharding returns nil for an array without shards.
 func (a *Array) Sharding() (*Sharding, error) {
 	if err := a.Check(); err != nil || a.Shards == nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(a.Index.Codecs, func(c Codec) bool { return c.Name == "sharding_indexed" }) {
+		return nil, errIndexSize
 	}
 	grid, _ := chunksPerShard(a.Shards, a.Chunks) // checked above
 	shape := append(grid[:len(grid):len(grid)], 2)
@@ -93,7 +99,7 @@ func (a *Array) Sharding() (*Sharding, error) {
 	s := &Sharding{grid, index, int64(index.Size() + sumSize*len(index.stages)), a.Index.AtStart}
 	for _, step := range index.stages {
 		if _, fixed := step.(summer); !fixed {
-			return nil, errors.New("its shard index has no fixed size")
+			return nil, errIndexSize
 		}
 	}
 	if index.HasChecksum() {

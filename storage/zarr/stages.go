@@ -24,10 +24,13 @@ type stage interface {
 	decode(dst, src []byte, limit int) ([]byte, error)
 }
 
-func newStage(c Codec, elementSize int) (stage, error) {
+func newStage(c Codec, of *Array) (stage, error) {
+	if isFilter(c) {
+		return newFilter(c, numpyCodes[of.Type])
+	}
 	switch name := strings.TrimPrefix(c.Name, numcodecs); name {
 	case "blosc":
-		return newBlosc(c, elementSize)
+		return newBlosc(c, of.element().size)
 	case "zstd":
 		level := c.number("level", 0)
 		return compressor{func(dst, src []byte) []byte {
@@ -45,6 +48,8 @@ func newStage(c Codec, elementSize int) (stage, error) {
 		return compressor{func(dst, src []byte) []byte { return write(dst, src, level) }, read}, inRange(c, "level", least, 9)
 	case "lz4":
 		return compressor{appendSizedLZ4, appendUnsizedLZ4}, nil
+	case "bz2":
+		return readOnly{c.Name, appendUnbzipped}, nil
 	case "shuffle":
 		return shuffler(max(c.number("elementsize", 4), 1)), nil
 	case "crc32c":

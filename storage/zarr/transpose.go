@@ -26,6 +26,14 @@ func (c *Chain) addTranspose(step Codec) error {
 	return nil
 }
 
+// storedShape is the chunk's shape once it is transposed.
+func (c *Chain) storedShape() []int {
+	if c.axes == nil {
+		return c.shape
+	}
+	return permuted(c.shape, c.axes)
+}
+
 // permuted returns values[order[0]], values[order[1]] and so on; nil values are 0, 1, 2, ….
 func permuted(values, order []int) []int {
 	result := slices.Clone(order)
