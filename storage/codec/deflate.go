@@ -2,12 +2,16 @@ package codec
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
+
+	"github.com/firecube/firecube/storage/codec/internal/inflate"
 )
 
 // Inflate decodes a zlib stream that must fill dst exactly, and checks its Adler-32.
@@ -15,13 +19,23 @@ func Inflate(dst, src []byte) error {
 	return exactly(dst, src, AppendInflated)
 }
 
-// AppendInflated decodes a zlib stream of at most limit bytes.
+// AppendInflated decodes a zlib stream of at most limit bytes. It starts again
+// whenever it runs out of room, so it is fastest when dst has the capacity.
 func AppendInflated(dst, src []byte, limit int) ([]byte, error) {
-	r, err := zlib.NewReader(bytes.NewReader(src))
-	if err != nil {
-		return dst, corrupt("zlib", err)
+	const usualRatio = 4
+	for room := max(cap(dst)-len(dst), usualRatio*len(src)); ; room *= usualRatio {
+		room = min(room, limit)
+		dst = slices.Grow(dst, room)
+		n, err := inflate.Zlib(dst[len(dst):][:room], src)
+		switch {
+		case err == nil:
+			return dst[:len(dst)+n], nil
+		case !errors.Is(err, inflate.ErrFull):
+			return dst, corrupt("zlib", err)
+		case room == limit:
+			return dst, ErrTooLarge
+		}
 	}
-	return appendAll(dst, r, limit, "zlib")
 }
 
 // AppendGunzipped decodes gzip members of at most limit bytes in all.

@@ -59,7 +59,5 @@ func PlanesRepeat(planes, element []byte) bool {
 
 // Fill covers buf with copies of element.
 func Fill(buf, element []byte) {
-	for done := copy(buf, element); 0 < done && done < len(buf); {
-		done += copy(buf[done:], buf[:done])
-	}
+	kernel.Extend(buf, copy(buf, element))
 }
