@@ -1,2 +1,61 @@
 // Package netcdf is the product that reads NetCDF-3 and NetCDF-4 files.
 package netcdf
+
+import (
+	"errors"
+	"io"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/products/formats/hdf5"
+	"github.com/firecube/firecube/products/formats/netcdf3"
+	"github.com/firecube/firecube/products/formats/netcdf4"
+	"github.com/firecube/firecube/products/formats/rawdata"
+)
+
+func init() {
+	ingestor.Register(ingestor.Plugin{
+		Name:       "netcdf",
+		Kind:       ingestor.KindProduct,
+		Summary:    "NetCDF-3 and NetCDF-4 files, into a Zarr cube",
+		Extensions: []string{".nc", ".nc3", ".nc4", ".cdf", ".netcdf"},
+		Recognize:  func(head []byte) bool { return netcdf3.Recognize(head) || netcdf4.Recognize(head) },
+		New:        func() any { return new(Product) },
+	})
+}
+
+// Product reads NetCDF files. A product of your own can embed it and change its datasets.
+type Product struct {
+	cf.Selection
+	rawdata.TextEncoding
+}
+
+// Dataset reads an item's header.
+func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
+	dataset, err := rawdata.OpenItem(ctx, item, open)
+	if err == nil {
+		dataset, err = p.Apply(dataset)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := p.DecodeText(dataset); err != nil {
+		return nil, errors.Join(err, dataset.Close())
+	}
+	return dataset, nil
+}
+
+func open(file io.ReaderAt, size int64) (*ingestor.Dataset, error) {
+	head := make([]byte, min(size, 4))
+	if err := rawdata.ReadFull(file, head, 0); err != nil {
+		return nil, err
+	}
+	if netcdf3.Recognize(head) {
+		return netcdf3.Open(file, size)
+	}
+	dataset, err := netcdf4.Open(file, size)
+	if errors.Is(err, hdf5.ErrNotHDF5) {
+		return nil, rawdata.WrongFormat("NetCDF", head)
+	}
+	return dataset, err
+}

@@ -1,0 +1,50 @@
+package hdf5
+
+// maxRank is the most dimensions that the format allows.
+const maxRank = 32
+
+// unlimited is the limit of a dimension that may grow without one.
+const unlimited = -1
+
+type dataspace struct {
+	shape  []int
+	limits []int
+	// null is a space without even the one element of a scalar.
+	null bool
+}
+
+// dataspace reads a dataspace message (IV.A.2.b).
+func (c *cursor) dataspace() (s dataspace) {
+	version, rank, flags := c.version(1, 2), c.u8(), c.u8()
+	if version == 1 {
+		c.skip(5)
+	} else {
+		s.null = c.u8() == 2
+	}
+	if rank > maxRank {
+		c.corrupt("a dataspace has %d dimensions", rank)
+	}
+	s.shape = c.sizes(rank, c.lengthSize)
+	if s.limits = s.shape; flags&1 == 0 {
+		return s
+	}
+	s.limits = make([]int, rank)
+	for d := range s.limits {
+		limit := c.optional(c.lengthSize)
+		if s.limits[d] = int(limit); limit >= 1<<63 {
+			s.limits[d] = unlimited
+		} else if s.limits[d] < s.shape[d] {
+			c.corrupt("a dimension is longer than its limit")
+		}
+	}
+	return s
+}
+
+// sizes reads n numbers of a size each.
+func (c *cursor) sizes(n, size int) []int {
+	sizes := make([]int, n)
+	for i := range sizes {
+		sizes[i] = c.count(size)
+	}
+	return sizes
+}

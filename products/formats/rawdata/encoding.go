@@ -1,0 +1,98 @@
+package rawdata
+
+import (
+	"fmt"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// TextEncoding is the option for formats that leave the encoding of their text open.
+type TextEncoding struct {
+	Encoding string `option:"encoding" help:"The encoding of attributes and strings that are not UTF-8, such as latin1."`
+
+	charset encoding.Encoding // nil for UTF-8
+}
+
+// Validate looks the encoding up.
+func (t *TextEncoding) Validate() error {
+	if t.Encoding == "" {
+		return nil
+	}
+	charset, err := htmlindex.Get(t.Encoding)
+	if err != nil {
+		return fmt.Errorf("encoding: '%s' is not known; try utf-8, latin1 or windows-1251", t.Encoding)
+	}
+	if name, _ := htmlindex.Name(charset); name != "utf-8" {
+		t.charset = charset
+	}
+	return nil
+}
+
+// DecodeText makes all the text of a dataset UTF-8.
+func (t *TextEncoding) DecodeText(group *ingestor.Dataset) error {
+	if err := t.decodeAttrs(group.Attrs); err != nil {
+		return err
+	}
+	for _, v := range group.Variables {
+		if err := t.decodeAttrs(v.Attrs); err != nil {
+			return fmt.Errorf("variable %s: %w", v.Name, err)
+		}
+		if v.Text != nil {
+			v.Text = decodedText{v.Text, t}
+		}
+	}
+	for _, child := range group.Groups {
+		if err := t.DecodeText(child); err != nil {
+			return fmt.Errorf("group %s: %w", child.Name, err)
+		}
+	}
+	return nil
+}
+
+func (t *TextEncoding) decodeAttrs(attrs ingestor.Attrs) (err error) {
+	for name, value := range attrs {
+		switch value := value.(type) {
+		case string:
+			text := []string{value}
+			if err = t.decode(text); text[0] != value {
+				attrs[name] = text[0]
+			}
+		case []string:
+			err = t.decode(value)
+		}
+		if err != nil {
+			return fmt.Errorf("attribute %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (t *TextEncoding) decode(texts []string) (err error) {
+	for i, text := range texts {
+		if t.charset != nil {
+			texts[i], err = t.charset.NewDecoder().String(text)
+		} else if !utf8.ValidString(text) {
+			err = fmt.Errorf("%.60q is not UTF-8; name its encoding, as in --option encoding=latin1", text)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type decodedText struct {
+	stored   ingestor.TextReader
+	encoding *TextEncoding
+}
+
+func (d decodedText) ReadText(region ingestor.Region, dst []string) error {
+	if err := d.stored.ReadText(region, dst); err != nil {
+		return err
+	}
+	return d.encoding.decode(dst)
+}

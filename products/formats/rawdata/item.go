@@ -1,0 +1,42 @@
+package rawdata
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// OpenItem returns the dataset that read makes of an item, which stays open until the dataset is closed.
+func OpenItem(
+	ctx ingestor.Context, item ingestor.Item, read func(file io.ReaderAt, size int64) (*ingestor.Dataset, error),
+) (*ingestor.Dataset, error) {
+	file, err := ctx.Open(item)
+	if err != nil {
+		return nil, err
+	}
+	dataset, err := read(file, file.Size())
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	dataset.Release = file.Close
+	return dataset, nil
+}
+
+// WrongFormat is the error for a file that starts with head and is not in the wanted format.
+// It names the formats that are mistaken for it and that no product reads.
+func WrongFormat(wanted string, head []byte) error {
+	switch {
+	case len(head) == 0:
+		return errors.New("the file is empty; fetch it again")
+	case bytes.HasPrefix(head, []byte("\x0e\x03\x13\x01")):
+		return errors.New("it is an HDF4 file, which is not supported; convert it with h4toh5 or h4tonccf")
+	case bytes.HasPrefix(head, []byte("\xcd\xf3\x00\x01")), bytes.HasPrefix(head, []byte("\xcd\xf2\x60\x02")):
+		return errors.New("it is in NASA's Common Data Format, which is not supported; convert it with cdf_to_netcdf")
+	case head[0] == '<':
+		return fmt.Errorf("it is a web page or XML, not %s; its download may have failed", wanted)
+	}
+	return fmt.Errorf("it is not in the %s format", wanted)
+}
