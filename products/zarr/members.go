@@ -61,10 +61,15 @@ func (m *members) Open(_ context.Context, key string) (storage.Object, error) {
 		return nil, storage.ErrNotFound
 	}
 	file, err := m.ctx.Open(m.files[at])
-	if errors.Is(err, storage.ErrNotFound) { // this must not pass for a chunk that was never written
-		return nil, fmt.Errorf("%s was removed while the store was being read", key)
+	return file, notAbsent(err)
+}
+
+// notAbsent keeps a file that has gone from passing for a chunk that was never written.
+func notAbsent(err error) error {
+	if errors.Is(err, storage.ErrNotFound) {
+		return errors.New("it was removed while the store was being read")
 	}
-	return file, err
+	return err
 }
 
 func (m *members) Get(ctx context.Context, key string) ([]byte, error) {
@@ -78,5 +83,5 @@ func (m *members) Get(ctx context.Context, key string) ([]byte, error) {
 	}
 	data := codec.Buffer(int(file.Size()))
 	_, err = io.ReadFull(io.NewSectionReader(file, 0, file.Size()), data)
-	return data, err
+	return data, notAbsent(err)
 }

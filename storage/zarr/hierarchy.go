@@ -82,13 +82,16 @@ func (h *Hierarchy) allGroups() (map[string]Attrs, error) {
 	groups := map[string]Attrs{"": nil}
 	maps.Copy(groups, h.Groups)
 	for _, node := range slices.Concat(slices.Sorted(maps.Keys(h.Groups)), slices.Sorted(maps.Keys(h.Arrays))) {
-		for node != "" {
-			parent, name := Split(node)
+		if node == "" {
+			continue
+		}
+		parent := ""
+		for name := range strings.SplitSeq(node, "/") {
 			if err := CheckName(name); err != nil {
 				return nil, err
 			}
 			groups[parent] = h.Groups[parent]
-			node = parent
+			parent = path.Join(parent, name)
 		}
 	}
 	for name, a := range h.Arrays {

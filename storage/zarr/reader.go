@@ -116,39 +116,34 @@ func (r *Reader) withChunk(position []int, use func(stored []byte) error) (found
 		position, number = r.sharding.Locate(position)
 	}
 	key := r.array.Key(r.name, position)
-	stored, err := r.fetch(key, number)
-	if errors.Is(err, storage.ErrNotFound) {
-		return false, nil
-	}
-	if err == nil {
+	stored, found, err := r.fetch(key, number)
+	if found && err == nil {
 		err = use(stored)
 		codec.Recycle(stored)
 	}
-	if err != nil {
+	if found && err != nil {
 		return false, fmt.Errorf("chunk %s: %w", key, err)
 	}
-	return true, nil
+	return found, nil
 }
 
-func (r *Reader) fetch(key string, number int) ([]byte, error) {
+// fetch reports false only for a chunk that was never written.
+func (r *Reader) fetch(key string, number int) (stored []byte, found bool, err error) {
 	if r.sharding == nil {
-		return r.source.Get(r.ctx, key)
+		stored, err = r.source.Get(r.ctx, key)
+		return stored, !errors.Is(err, storage.ErrNotFound), err
 	}
 	shard, err := r.source.Open(r.ctx, key)
 	if err != nil {
-		return nil, err
+		return nil, !errors.Is(err, storage.ErrNotFound), err
 	}
 	defer shard.Close()
 	extents, err := r.index(key, shard)
-	if err != nil {
-		return nil, err
+	if err != nil || extents[number].Length == 0 {
+		return nil, err != nil, err
 	}
-	extent := extents[number]
-	if extent.Length == 0 {
-		return nil, storage.ErrNotFound
-	}
-	stored := codec.Buffer(int(extent.Length))
-	return stored, readAt(shard, stored, extent.Offset)
+	stored = codec.Buffer(int(extents[number].Length))
+	return stored, true, readAt(shard, stored, extents[number].Offset)
 }
 
 func (r *Reader) index(key string, shard storage.Object) ([]Extent, error) {
