@@ -1,6 +1,9 @@
 package ingestor
 
 import (
+	"errors"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -12,8 +15,94 @@ type Data struct {
 	Table   array.RecordReader
 }
 
+// Close releases the dataset or the table.
+func (d Data) Close() error {
+	if d.Table != nil {
+		d.Table.Release()
+	}
+	if d.Dataset != nil {
+		return d.Dataset.Close()
+	}
+	return nil
+}
+
+// Borrow returns the same content in a form that Close leaves open.
+func (d Data) Borrow() Data { return d.Owning(nil) }
+
+// Owning returns the same content in a form for which Close calls release instead.
+func (d Data) Owning(release func() error) Data {
+	if d.Dataset != nil {
+		dataset := *d.Dataset
+		dataset.Release = release
+		d.Dataset = &dataset
+	}
+	if d.Table != nil {
+		table := &ownedTable{RecordReader: d.Table, release: release}
+		table.Retain()
+		d.Table = table
+	}
+	return d
+}
+
+type ownedTable struct {
+	array.RecordReader
+	references atomic.Int64
+	release    func() error
+}
+
+func (t *ownedTable) Retain() { t.references.Add(1) }
+
+func (t *ownedTable) Release() {
+	if t.references.Add(-1) == 0 && t.release != nil {
+		_ = t.release() // Arrow's readers cannot report it, and all was read by now
+	}
+}
+
+// Read asks a DatasetProduct or a TableProduct for an item. The caller closes the data.
+func Read(ctx Context, product any, item Item) (data Data, err error) {
+	switch product := product.(type) {
+	case DatasetProduct:
+		data.Dataset, err = product.Dataset(ctx, item)
+	case TableProduct:
+		data.Table, err = product.Table(ctx, item)
+	default:
+		err = errors.New("the product gives neither datasets nor tables")
+	}
+	if err != nil {
+		return Data{}, err
+	}
+	return data, nil
+}
+
+// Methods names the interfaces that a plugin implements, each by its main method.
+func Methods(plugin any) []string {
+	var names []string
+	for name, has := range map[string]bool{
+		"dataset": is[DatasetProduct](plugin), "writes": is[DirectProduct](plugin),
+		"table": is[TableProduct](plugin), "process_batch": is[BatchProduct](plugin),
+		"discover": is[Discoverer](plugin), "group": is[Grouper](plugin),
+		"transform": is[Transform](plugin), "write": is[Writer](plugin),
+		"notify": is[Monitor](plugin), "hook": is[Hook](plugin),
+		"mark": is[MarkType](plugin), "load_mark": is[MarkStore](plugin),
+	} {
+		if has {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func is[T any](plugin any) bool {
+	_, ok := plugin.(T)
+	return ok
+}
+
 // Transform changes an item's named datasets or tables before they are written.
+// It may be called more than once for an item, and from several workers at once.
 type Transform interface {
+	// Transform returns the results by name, which may read from the inputs or be
+	// them. The caller closes the results, and after them the inputs.
 	Transform(ctx Context, in map[string]Data) (map[string]Data, error)
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"sync"
 
@@ -186,6 +187,15 @@ func (r *remoteVariable) ReadDeflated(chunk []int, dst []byte) ([]byte, bool, er
 
 // ImportFile returns the file that the other end offered with ExportFile.
 func (c *Conn) ImportFile(handle, size int64) ingestor.File { return remoteFile{c, handle, size} }
+
+// LocalFile is a file that needs no pipe, as both ends are on one machine.
+type LocalFile struct {
+	*os.File
+	Length int64
+}
+
+// Size is the file's length.
+func (f LocalFile) Size() int64 { return f.Length }
 
 type remoteFile struct {
 	conn         *Conn

@@ -1,0 +1,131 @@
+package external
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/external/internal/wire"
+)
+
+// callbacks are what a process may refer to when it calls back.
+type callbacks struct {
+	last   atomic.Int64
+	scopes sync.Map // by number
+	spans  sync.Map // their end functions, by the plugin's number
+}
+
+// scope is the host's side of a plugin's Context.
+type scope struct {
+	ingestor.Context
+	// readItem is set while a writer writes.
+	readItem func(ingestor.Item) (wire.Data, error)
+}
+
+func (c *callbacks) enter(s scope) (id int64, leave func()) {
+	id = c.last.Add(1)
+	c.scopes.Store(id, s)
+	return id, func() { c.scopes.Delete(id) }
+}
+
+// scope falls back on the run's context for a plugin that kept one past its call.
+func (p *process) scope(id int64) scope {
+	if found, ok := p.calls.scopes.Load(id); ok {
+		return found.(scope)
+	}
+	if owner := p.owner.Load(); owner != nil {
+		return scope{Context: owner.runContext()}
+	}
+	return scope{}
+}
+
+func (p *process) answer(method string, params *wire.Params) (result wire.Result, err error) {
+	ctx := p.scope(params.Context)
+	if method == "log" {
+		p.log(ctx, params)
+		return result, nil
+	}
+	if ctx.Context == nil {
+		return result, errors.New("the run has not started")
+	}
+	switch method {
+	case "open":
+		return p.openItem(ctx, params.Item)
+	case "materialize":
+		result.Path, err = ctx.Materialize(params.Item)
+	case "read_item":
+		if ctx.readItem == nil {
+			return result, errors.New("an item can be read only while its batch is being written")
+		}
+		var offer wire.Data
+		offer, err = ctx.readItem(params.Item)
+		result.Data = map[string]wire.Data{wire.Only: offer}
+	case "count":
+		ctx.Telemetry().Count(params.Name, params.Value)
+	case "gauge":
+		ctx.Telemetry().Gauge(params.Name, params.Value)
+	case "start_span":
+		p.calls.spans.Store(params.Handle, ctx.Telemetry().Span(p.mask(params.Name)))
+	case "end_span":
+		if end, found := p.calls.spans.LoadAndDelete(params.Handle); found {
+			end.(func())()
+		}
+	default:
+		err = fmt.Errorf("firecube has no method '%s'", method)
+	}
+	return result, err
+}
+
+func (p *process) openItem(ctx ingestor.Context, item ingestor.Item) (wire.Result, error) {
+	file, err := ctx.Open(item)
+	if err != nil {
+		return wire.Result{}, err
+	}
+	result := wire.Result{Size: file.Size()}
+	if local, ok := file.(interface {
+		Name() string
+		Stat() (os.FileInfo, error)
+	}); ok {
+		result.Path = local.Name()
+	}
+	result.Handle = p.conn.ExportFile(file)
+	return result, nil
+}
+
+func (s scope) logger() *slog.Logger {
+	if s.Context == nil {
+		return slog.Default()
+	}
+	return s.Logger()
+}
+
+func (p *process) log(ctx scope, record *wire.Params) {
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(record.Level)) // anything unknown stays INFO
+	var fields []any
+	for _, key := range slices.Sorted(maps.Keys(record.Fields)) {
+		value := record.Fields[key]
+		if text := fmt.Sprint(value); p.mask(text) != text {
+			value = p.mask(text)
+		}
+		fields = append(fields, slog.Any(key, value))
+	}
+	ctx.logger().Log(ctx.Context, level, p.mask(record.Message), fields...)
+}
+
+func (p *process) logPrinted(plugin, line string) {
+	p.scope(0).logger().Info(p.mask(line), "printed_by", plugin)
+}
+
+func (p *process) mask(text string) string {
+	if owner := p.owner.Load(); owner != nil {
+		return owner.secrets.Replace(text)
+	}
+	return text
+}

@@ -1,0 +1,185 @@
+package external
+
+import (
+	"cmp"
+	"debug/buildinfo"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+const (
+	pathVariable      = "FIRECUBE_PLUGIN_PATH"
+	enabledVariable   = "FIRECUBE_PLUGINS_ENABLED"
+	whitelistVariable = "FIRECUBE_PLUGINS_WHITELIST"
+	blacklistVariable = "FIRECUBE_PLUGINS_BLACKLIST"
+
+	executablePrefix = "firecube-plugin-"
+)
+
+// Found is an installed plugin, known without starting or importing it.
+type Found struct {
+	Name string `json:"name"`
+	// Program is the executable, or the Python interpreter.
+	Program string `json:"program"`
+	// EntryPoint is set for a Python plugin.
+	EntryPoint string `json:"entry_point,omitempty"`
+	Package    string `json:"package,omitempty"`
+	Version    string `json:"version,omitempty"`
+	// Excluded names the variable that keeps the plugin from being used.
+	Excluded string `json:"-"`
+}
+
+// Source says where the plugin is.
+func (f Found) Source() string {
+	if f.EntryPoint == "" {
+		return f.Program
+	}
+	return fmt.Sprintf("%s of the Python package %s %s", f.EntryPoint, f.Package, f.Version)
+}
+
+func (f Found) command() (command *exec.Cmd, cleanUp func(), err error) {
+	if f.EntryPoint != "" {
+		return pythonCommand(f)
+	}
+	return exec.Command(f.Program), func() {}, nil
+}
+
+// Discover lists the installed plugins by name, the excluded ones and duplicates too.
+func Discover() ([]Found, error) {
+	if on, err := enabled(); !on {
+		slog.Info("skipped the discovery of plugins", "excluded_by", enabledVariable)
+		return nil, err
+	}
+	all := append(findExecutables(), findEntryPoints()...)
+	slices.SortStableFunc(all, func(a, b Found) int { return cmp.Compare(a.Name, b.Name) })
+	for i, found := range all {
+		if all[i].Excluded = exclusion(found.Name); all[i].Excluded != "" {
+			slog.Info("skipped a plugin", "name", found.Name, "excluded_by", all[i].Excluded)
+		} else {
+			slog.Info("found a plugin", "name", found.Name)
+		}
+		slog.Debug("the plugin's origin", "name", found.Name, "package", found.Package, "version", found.Version, "source", found.Source())
+	}
+	return all, nil
+}
+
+// Clash returns an error if another plugin, imported or among all, has f's name.
+func (f Found) Clash(all []Found) error {
+	if f.Excluded != "" {
+		return nil
+	}
+	if _, taken := ingestor.Lookup(f.Name); taken {
+		return fmt.Errorf("two plugins are named '%s': a built-in one and %s; rename that, or disable it with %s=%s",
+			f.Name, f.Source(), blacklistVariable, f.Name)
+	}
+	for _, other := range all {
+		if other.Name == f.Name && other != f {
+			return fmt.Errorf("two plugins are named '%s': %s and %s; remove or rename one", f.Name, f.Source(), other.Source())
+		}
+	}
+	return nil
+}
+
+// Resolve returns the plugin of that name. Only for one that is not imported does it look further.
+func Resolve(name string) (ingestor.Plugin, error) {
+	if plugin, imported := ingestor.Lookup(name); imported {
+		return plugin, nil
+	}
+	all, err := Discover()
+	if err != nil {
+		return ingestor.Plugin{}, err
+	}
+	var names []string
+	for _, found := range all {
+		if found.Name == name {
+			if err := found.Clash(all); err != nil {
+				return ingestor.Plugin{}, err
+			}
+			return found.Load()
+		}
+		names = append(names, found.Name)
+	}
+	if on, _ := enabled(); !on {
+		return ingestor.Plugin{}, fmt.Errorf("there is no built-in plugin '%s', and %s turns the others off", name, enabledVariable)
+	}
+	for _, plugin := range ingestor.Plugins() {
+		names = append(names, plugin.Name)
+	}
+	return ingestor.Plugin{}, fmt.Errorf("there is no plugin '%s'%s (`firecube plugins list` shows them all)", name, ingestor.DidYouMean(name, names))
+}
+
+func enabled() (bool, error) {
+	var settings struct {
+		Enabled bool `option:"FIRECUBE_PLUGINS_ENABLED"`
+	}
+	err := ingestor.DecodeOptions("firecube", map[string]any{enabledVariable: cmp.Or(os.Getenv(enabledVariable), "true")}, &settings)
+	return settings.Enabled, err
+}
+
+func exclusion(name string) string {
+	names := func(variable string) []string {
+		return strings.Fields(strings.ReplaceAll(os.Getenv(variable), ",", " "))
+	}
+	if slices.Contains(names(blacklistVariable), name) {
+		return blacklistVariable
+	}
+	if allowed := names(whitelistVariable); len(allowed) > 0 && !slices.Contains(allowed, name) {
+		return whitelistVariable
+	}
+	return ""
+}
+
+// searchPath drops relative entries, with which the working directory would decide what runs.
+func searchPath(variable string) []string {
+	return slices.DeleteFunc(filepath.SplitList(os.Getenv(variable)), func(folder string) bool {
+		if variable == pathVariable && folder != "" && !filepath.IsAbs(folder) {
+			slog.Warn("ignored a relative folder in "+pathVariable+"; give its absolute path", "folder", folder)
+		}
+		return !filepath.IsAbs(folder)
+	})
+}
+
+func findExecutables() []Found {
+	var all []Found
+	for _, folder := range append(searchPath(pathVariable), searchPath("PATH")...) {
+		entries, _ := os.ReadDir(folder) // a PATH often names folders that are not there
+		for _, entry := range entries {
+			name, isPlugin := strings.CutPrefix(entry.Name(), executablePrefix)
+			if !isPlugin {
+				continue
+			}
+			if runtime.GOOS == "windows" {
+				name = strings.TrimSuffix(name, filepath.Ext(name))
+			}
+			program, err := exec.LookPath(filepath.Join(folder, entry.Name()))
+			if err != nil {
+				slog.Warn("skipped a plugin that is not executable", "path", filepath.Join(folder, entry.Name()))
+			} else if !slices.ContainsFunc(all, func(seen Found) bool { return seen.Name == name && sameFile(seen.Program, program) }) {
+				all = append(all, executable(name, program))
+			}
+		}
+	}
+	return all
+}
+
+func executable(name, program string) Found {
+	found := Found{Name: name, Program: program}
+	if info, err := buildinfo.ReadFile(program); err == nil {
+		found.Package, found.Version = info.Main.Path, info.Main.Version
+	}
+	return found
+}
+
+func sameFile(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
+}

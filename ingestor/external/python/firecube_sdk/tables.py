@@ -1,0 +1,84 @@
+"""Tables as Arrow IPC, in both directions."""
+
+import base64
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from .context import Host
+from .model import Json
+
+ROWS_PER_MESSAGE = 1 << 17
+
+
+def as_reader(table: Any) -> pa.RecordBatchReader:
+    """Take a pandas or Polars frame, Arrow data, or an iterable of those."""
+    if isinstance(table, pa.RecordBatchReader):
+        return table
+    if type(table).__module__.partition(".")[0] in ("pandas", "geopandas") and hasattr(table, "columns"):
+        named = [name for name in table.index.names if name is not None and name not in table.columns]
+        table = pa.Table.from_pandas(table.reset_index(named) if named else table, preserve_index=False)
+        return table.replace_schema_metadata().to_reader()
+    if isinstance(table, dict):
+        table = pa.table(table)
+    if hasattr(table, "__arrow_c_stream__"):
+        return pa.RecordBatchReader.from_stream(table)
+    if not isinstance(table, Iterable) or isinstance(table, str | bytes):
+        raise TypeError(f"want a pandas DataFrame, Arrow data or an iterable of those, not {type(table).__name__}")
+    parts = map(as_reader, table)
+    first = next(parts, None)
+    if first is None:
+        return pa.table({}).to_reader()
+    batches = (_conform(batch, first.schema) for part in itertools.chain([first], parts) for batch in part)
+    return pa.RecordBatchReader.from_batches(first.schema, batches)
+
+
+def _conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """pandas types each piece of a file by itself; a gap alone turns integers into floats."""
+    if batch.schema.equals(schema):
+        return batch
+    if batch.schema.names == schema.names and all(
+        got == want or pa.types.is_null(got) or all(pa.types.is_integer(t) or pa.types.is_floating(t) for t in (got, want))
+        for got, want in zip(batch.schema.types, schema.types, strict=True)
+    ):
+        try:
+            return batch.cast(schema)
+        except pa.ArrowException:
+            pass
+    raise TypeError(
+        f"the columns change within one item; give every piece the same types\nfirst:\n{schema}\nlater:\n{batch.schema}"
+    )
+
+
+def _stream(schema: pa.Schema, batch: pa.RecordBatch | None = None) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, schema) as writer:
+        if batch is not None:
+            writer.write_batch(batch)
+    return sink.getvalue()
+
+
+class TableOffer:
+    """A table that firecube reads by its handle."""
+
+    def __init__(self, table: Any) -> None:
+        reader = as_reader(table)
+        self.description: Json = {"table": base64.b64encode(_stream(reader.schema)).decode()}
+        self._batches = (b.slice(at, ROWS_PER_MESSAGE) for b in reader for at in range(0, len(b), ROWS_PER_MESSAGE))
+
+    def next_rows(self, params: Json) -> tuple[Json, Any]:
+        batch = next(self._batches, None)
+        return {}, b"" if batch is None else _stream(batch.schema, batch)
+
+    def release(self) -> None:
+        self._batches.close()
+
+
+def import_table(host: Host, offer: Json) -> pa.Table:
+    def batches() -> Iterator[pa.RecordBatch]:
+        while stream := host.call("next_rows", handle=offer["handle"])[1]:
+            yield from pa.ipc.open_stream(pa.py_buffer(stream))
+
+    return pa.Table.from_batches(batches(), pa.ipc.open_stream(base64.b64decode(offer["table"])).schema)

@@ -1,0 +1,122 @@
+"""Test a plugin with no storage and no engine.
+
+What a plugin returns goes through the same encoding as in a run, so a test sees what firecube would.
+"""
+
+import os
+import types
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+from .context import Context
+from .model import UTC, Item, Json, Run, Storage
+from .server import is_dataset, offer_of, transform_offers
+
+
+def item(path: str | os.PathLike[str]) -> Item:
+    """The item that discovery makes of a local file or folder."""
+    path = Path(path).resolve()
+    if not path.is_dir():
+        return _file(path, path.name)
+    members = sorted((_file(p, p.relative_to(path).as_posix()) for p in path.rglob("*") if p.is_file()), key=lambda m: m.name)
+    return Item(path.as_uri(), path.name, sum(m.size for m in members), max(m.mod_time for m in members), members=members)
+
+
+def _file(path: Path, name: str) -> Item:
+    status = path.stat()
+    return Item(path.as_uri(), name, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC))
+
+
+class Recorder(Context):
+    """A context over local files that keeps what the plugin measures in `counters`, `gauges` and `spans`."""
+
+    def __init__(self, options: Mapping[str, Any] | None = None, run: Run | None = None, storage: Storage | None = None) -> None:
+        super().__init__(self, 0, types.MappingProxyType(dict(options or {})), run or Run("test"), storage or Storage())
+        self.counters: dict[str, float] = defaultdict(float)
+        self.gauges: dict[str, float] = {}
+        self.spans: list[str] = []
+
+    def call(self, method: str, **params: Any) -> tuple[Json, bytearray]:
+        return {"path": url2pathname(urlparse(params["item"]["uri"]).path), "handle": 0}, bytearray()
+
+    def notify(self, method: str, **params: Any) -> None:
+        if method == "count":
+            self.counters[params["name"]] += params["value"]
+        elif method == "gauge":
+            self.gauges[params["name"]] = params["value"]
+        elif method == "start_span":
+            self.spans.append(params["name"])
+
+
+class _Reader:
+    """Reads an offer as firecube does."""
+
+    def __init__(self, offer: Any) -> None:
+        self._offer = offer
+
+    def call(self, method: str, **params: Any) -> tuple[Json, bytearray]:
+        result, payload = getattr(self._offer, method)(params)
+        return result, bytearray(payload)
+
+    def notify(self, method: str, **params: Any) -> None:
+        pass
+
+    def load(self) -> Any:
+        description = self._offer.description | {"handle": 0}
+        try:
+            if "table" in description:
+                from .tables import import_table
+
+                return import_table(self, description)
+            from .datasets import import_dataset
+
+            return import_dataset(self, description).load()
+        finally:
+            self._offer.release()
+
+
+def _started(plugin: Any, ctx: Context | None) -> Context:
+    ctx = ctx or Recorder()
+    if callable(getattr(plugin, "start", None)):
+        plugin.start(ctx)
+    return ctx
+
+
+def read_dataset(plugin: Any, path: str | os.PathLike[str], ctx: Context | None = None) -> Any:
+    """Start a product, and return its xarray Dataset for a file, decoded and loaded."""
+    ctx = _started(plugin, ctx)
+    return _Reader(offer_of(plugin.dataset(ctx, item(path)), ctx, as_dataset=True)).load()
+
+
+def read_table(plugin: Any, path: str | os.PathLike[str], ctx: Context | None = None) -> Any:
+    """Start a product, and return its pyarrow Table for a file."""
+    ctx = _started(plugin, ctx)
+    return _Reader(offer_of(plugin.table(ctx, item(path)), ctx, as_dataset=False)).load()
+
+
+def read_writes(plugin: Any, path: str | os.PathLike[str], ctx: Context | None = None) -> tuple[datetime, dict[str, Any]]:
+    """Start a direct product, and return a file's time and its step of each array, masked where the file writes nothing."""
+    import numpy as np
+
+    from .arrays import slices
+    from .direct import checked_writes
+
+    ctx = _started(plugin, ctx)
+    schema = plugin.schema(ctx)
+    steps = {array.name: np.ma.masked_all(tuple(array.shape), array.dtype) for array in schema.arrays}
+    for write in checked_writes(schema, plugin.writes(ctx, item(path))):
+        start = (0,) * write.values.ndim if write.start is None else write.start
+        steps[write.array][slices({"start": start, "shape": write.values.shape})] = write.values
+    return plugin.time(ctx, item(path)), steps
+
+
+def transform(plugin: Any, data: Mapping[str, Any], ctx: Context | None = None) -> dict[str, Any]:
+    """Start a transform, and return its loaded results for datasets or tables by name."""
+    ctx = _started(plugin, ctx)
+    given = {name: _Reader(offer_of(value, ctx, is_dataset(value))).load() for name, value in data.items()}
+    return {name: _Reader(offer).load() for name, offer in transform_offers(plugin.transform(ctx, given), ctx).items()}

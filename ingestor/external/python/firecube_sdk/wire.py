@@ -1,0 +1,86 @@
+"""Frames over the two pipes."""
+
+import itertools
+import json
+import os
+import queue
+import struct
+import sys
+import threading
+from typing import Any, BinaryIO
+
+from .model import Json
+
+VERSION = 1
+PREFIX = struct.Struct("<IQ")
+
+
+class HostError(RuntimeError):
+    """firecube could not do what the plugin asked."""
+
+
+class Connection:
+    """Requests queue up for the main thread, while any thread may call the host."""
+
+    def __init__(self, source: BinaryIO, sink: BinaryIO) -> None:
+        self.requests: queue.SimpleQueue[Json] = queue.SimpleQueue()
+        self._source, self._sink = source, sink
+        self._writing = threading.Lock()
+        self._ids = itertools.count(1)
+        self._waiting: dict[int, queue.SimpleQueue[tuple[Json, bytearray]]] = {}
+        self._process = os.getpid()
+        sink.write(f"\nfirecube-plugin-protocol {VERSION}\n".encode())
+        sink.flush()
+        threading.Thread(target=self._receive, name="firecube", daemon=True).start()
+
+    @classmethod
+    def over_standard_streams(cls) -> "Connection":
+        """Keep the pipes, and send what Python or a C library prints to the error stream."""
+        source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        with open(os.devnull, "rb") as empty:
+            os.dup2(empty.fileno(), 0)
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
+        return cls(source, sink)
+
+    @property
+    def usable(self) -> bool:
+        """False in a forked child, whose frames would mix with its parent's."""
+        return os.getpid() == self._process
+
+    def _receive(self) -> None:
+        while len(prefix := self._source.read(PREFIX.size)) == PREFIX.size:
+            header_size, payload_size = PREFIX.unpack(prefix)
+            header, payload = self._source.read(header_size), bytearray(payload_size)
+            if len(header) < header_size or self._source.readinto(payload) < payload_size:  # type: ignore[attr-defined]
+                break
+            message = json.loads(header)
+            if "method" in message:
+                self.requests.put(message)
+            else:
+                self._waiting.pop(message["id"]).put((message, payload))
+        # The host has had its answer to `close`, or has died: no work is of use any more.
+        sys.stderr.flush()
+        os._exit(0)
+
+    def send(self, header: Json, payload: Any = b"") -> None:
+        text = json.dumps(header, allow_nan=False).encode()
+        with self._writing:
+            self._sink.write(PREFIX.pack(len(text), memoryview(payload).nbytes) + text)
+            self._sink.write(payload)
+            self._sink.flush()
+
+    def notify(self, method: str, **params: Any) -> None:
+        if self.usable:
+            self.send({"method": method, "params": params})
+
+    def call(self, method: str, **params: Any) -> tuple[Json, bytearray]:
+        if not self.usable:
+            raise HostError("the context works only in the process that firecube started; pass paths to other processes")
+        number = next(self._ids)
+        answer = self._waiting[number] = queue.SimpleQueue()
+        self.send({"id": number, "method": method, "params": params})
+        message, payload = answer.get()
+        if "error" in message:
+            raise HostError(message["error"]["message"])
+        return message.get("result", {}), payload

@@ -1,0 +1,112 @@
+package serve
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"os"
+	"sync"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/external/internal/wire"
+)
+
+// hostContext is the host's Context of one call, reached through the pipes.
+type hostContext struct {
+	context.Context
+	*server
+	id int64
+}
+
+func (c *hostContext) Options() map[string]any {
+	options := map[string]any{}
+	maps.Copy(options, c.started.Options)
+	maps.Copy(options, c.settings)
+	return options
+}
+
+func (c *hostContext) Run() ingestor.RunInfo         { return *c.started.Run }
+func (c *hostContext) Storage() ingestor.StorageInfo { return *c.started.Storage }
+func (c *hostContext) Telemetry() ingestor.Telemetry { return c }
+func (c *hostContext) Logger() *slog.Logger          { return slog.New(hostLog{context: c}) }
+
+func (c *hostContext) Open(item ingestor.Item) (ingestor.File, error) {
+	opened, err := c.conn.Call("open", wire.Params{Context: c.id, Item: item})
+	if err != nil {
+		return nil, err
+	}
+	remote := c.conn.ImportFile(opened.Handle, opened.Size)
+	if opened.Path != "" {
+		if file, err := os.Open(opened.Path); err == nil {
+			return wire.LocalFile{File: file, Length: opened.Size}, remote.Close()
+		}
+	}
+	return remote, nil
+}
+
+func (c *hostContext) Materialize(item ingestor.Item) (string, error) {
+	result, err := c.conn.Call("materialize", wire.Params{Context: c.id, Item: item})
+	return result.Path, err
+}
+
+func (c *hostContext) readItem(item ingestor.Item) (ingestor.Data, error) {
+	result, err := c.conn.Call("read_item", wire.Params{Context: c.id, Item: item})
+	if err != nil {
+		return ingestor.Data{}, err
+	}
+	return wire.Importer{Conn: c.conn}.Import(result.Data[wire.Only])
+}
+
+func (c *hostContext) Count(name string, delta float64) {
+	c.conn.Notify("count", wire.Params{Context: c.id, Name: name, Value: delta})
+}
+
+func (c *hostContext) Gauge(name string, value float64) {
+	c.conn.Notify("gauge", wire.Params{Context: c.id, Name: name, Value: value})
+}
+
+func (c *hostContext) Span(name string) (end func()) {
+	span := wire.Params{Context: c.id, Name: name, Handle: c.spans.Add(1)}
+	c.conn.Notify("start_span", span)
+	return sync.OnceFunc(func() { c.conn.Notify("end_span", span) })
+}
+
+// hostLog hands records to the host, which applies its level and format.
+type hostLog struct {
+	context *hostContext
+	prefix  string
+	fields  map[string]any
+}
+
+func (hostLog) Enabled(context.Context, slog.Level) bool { return true }
+
+func (h hostLog) Handle(_ context.Context, record slog.Record) error {
+	var attrs []slog.Attr
+	record.Attrs(func(attr slog.Attr) bool { attrs = append(attrs, attr); return true })
+	h.context.conn.Notify("log", wire.Params{
+		Context: h.context.id, Level: record.Level.String(), Message: record.Message, Fields: h.with(attrs).fields,
+	})
+	return nil
+}
+
+func (h hostLog) with(attrs []slog.Attr) hostLog {
+	fields := map[string]any{}
+	maps.Copy(fields, h.fields)
+	for _, attr := range attrs {
+		switch value := attr.Value.Resolve(); value.Kind() {
+		case slog.KindInt64, slog.KindUint64, slog.KindBool:
+			fields[h.prefix+attr.Key] = value.Any()
+		default:
+			fields[h.prefix+attr.Key] = value.String()
+		}
+	}
+	h.fields = fields
+	return h
+}
+
+func (h hostLog) WithAttrs(attrs []slog.Attr) slog.Handler { return h.with(attrs) }
+
+func (h hostLog) WithGroup(name string) slog.Handler {
+	h.prefix += name + "."
+	return h
+}
