@@ -14,7 +14,7 @@ import (
 	"github.com/firecube/firecube/storage/zarr"
 )
 
-// rootArrayName is given to an array that is a whole store. It does not follow the
+// rootArrayName is given to an array with no name of its own. It does not follow the
 // store's name, so that a series of such stores is one variable.
 const rootArrayName = "data"
 
@@ -78,7 +78,7 @@ func (t tree) group(path string) *ingestor.Dataset {
 
 func (t tree) add(path string, v *ingestor.Variable) {
 	parent, name := zarr.Split(path)
-	if v.Name = name; path == "" {
+	if v.Name = name; path == "" || name == "__xarray_dataarray_variable__" {
 		v.Name = rootArrayName
 	}
 	group := t.group(parent)

@@ -100,6 +100,7 @@ func TestBadCodecChoicesAreExplained(t *testing.T) {
 		`[{"name": "zstd", "level": "high"}]`:              "must be of type int",
 		`[{"name": "blosc", "shuffle": "yes"}]`:            "noshuffle, shuffle, bitshuffle",
 		`[{"name": "blosc", "cname": "xz"}]`:               "cname",
+		`{"name": "blosc", "blocksize": 4096}`:             "blocksize 0",
 		`[{name: zstd}]`:                                   "quoted for the shell",
 	} {
 		if err := new(CodecList).UnmarshalText([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {

@@ -3,6 +3,7 @@ package zarr
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -185,6 +186,9 @@ func userCodec(entry any) (Codec, error) {
 		if want := reflect.TypeOf(cmp.Or(example, any(0))); reflect.TypeOf(c.Configuration[key]) != want {
 			return c, fmt.Errorf("the %s of %s is %v, but must be of type %s", key, c.Name, value, want)
 		}
+	}
+	if name := c.text("cname", ""); name == "blosclz" || name == "snappy" || c.number("blocksize", 0) != 0 {
+		return c, errors.New("blosc is written with blocksize 0 and the cname zstd, lz4, lz4hc or zlib")
 	}
 	return c, nil
 }

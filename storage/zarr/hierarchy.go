@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -102,7 +103,22 @@ func (h *Hierarchy) allGroups() (map[string]Attrs, error) {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return groups, checkCase(slices.Concat(slices.Sorted(maps.Keys(groups)), slices.Sorted(maps.Keys(h.Arrays))))
+	}
 	return groups, nil
+}
+
+// checkCase refuses nodes that would share a folder on a disk that ignores letter case.
+func checkCase(nodes []string) error {
+	seen := map[string]string{}
+	for _, node := range nodes {
+		if other, taken := seen[strings.ToLower(node)]; taken {
+			return fmt.Errorf("%q and %q differ only in letter case, which this system's disks ignore; rename one or leave it out", other, node)
+		}
+		seen[strings.ToLower(node)] = node
+	}
+	return nil
 }
 
 func (h *Hierarchy) documentsV3(groups map[string]Attrs) object {

@@ -120,6 +120,12 @@ func TestUnsafeNamesAreRefused(t *testing.T) {
 	}
 }
 
+func TestNamesThatDifferOnlyInCaseCollide(t *testing.T) {
+	if checkCase([]string{"g/T", "g/t"}) == nil || checkCase([]string{"g/T", "t"}) != nil {
+		t.Error("want only the first pair refused")
+	}
+}
+
 func TestKeysAndPositionsAgree(t *testing.T) {
 	for keys, want := range map[KeyEncoding][2]string{
 		KeysV3: {"a/c/1/20", "a/c"}, KeysV3Dots: {"a/c.1.20", "a/c"}, KeysV2: {"a/1.20", "a/0"}, KeysV2Slash: {"a/1/20", "a/0"},
@@ -143,6 +149,7 @@ func TestUnsupportedArraysAreNamedWithTheCause(t *testing.T) {
 		`transformer "t"`:         {"storage_transformers": []string{"t"}},
 		"limit of 2 GiB":          {"chunk_grid": Codec{"regular", object{"chunk_shape": []int{1 << 40}}}},
 		"negative or too large":   {"shape": []int{-1}},
+		"no fill_value":           {"fill_value": nil},
 		"fill_value 300 is no":    {"fill_value": 300},
 		"names 2 dimensions, but": {"dimension_names": []string{"x", "y"}},
 	} {

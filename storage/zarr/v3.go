@@ -56,8 +56,8 @@ func parseNodeV3(document []byte) (*nodeV3, error) {
 func (n *nodeV3) array() (*Array, error) {
 	a := &Array{Shape: n.Shape, Dims: n.Dims, Chunks: n.ChunkGrid.numbers("chunk_shape"), Codecs: n.Codecs}
 	switch {
-	case n.Shape == nil:
-		return nil, errors.New("it has no shape")
+	case n.Shape == nil || n.FillValue == nil:
+		return nil, errors.New("it has no shape or no fill_value")
 	case n.ChunkGrid.Name != "regular":
 		return nil, fmt.Errorf("the chunk grid %q is not supported", n.ChunkGrid.Name)
 	case len(n.Transformers) > 0:
