@@ -1,0 +1,194 @@
+package chunkmanager
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+// DefaultLease is how long a silent run keeps its claim.
+const DefaultLease = time.Minute
+
+// Claim is what a run asks for.
+type Claim struct {
+	// Plugin is the product, or the maintenance command.
+	Plugin string `json:"plugin"`
+	Format string `json:"format"`
+	// Slots is the range that a slot worker writes; nil claims the whole product.
+	Slots *Range        `json:"slots,omitempty"`
+	Lease time.Duration `json:"lease_ns"`
+	// Adopt starts a log beside foreign data, which stays untouched until the first commit.
+	Adopt bool `json:"adopt,omitempty"`
+}
+
+// Domain names what is claimed.
+func (c Claim) Domain() string {
+	if c.Slots == nil {
+		return "product"
+	}
+	return c.Slots.String()
+}
+
+// ClaimError refuses a run because another one holds the claim.
+type ClaimError struct {
+	Holder RunRecord
+	Dead   bool
+}
+
+func (e *ClaimError) Error() string {
+	holder := fmt.Sprintf("run %s on host %s, started %s ago,", e.Holder.ID, e.Holder.Owner.Host, time.Since(e.Holder.StartedAt).Round(time.Second))
+	if e.Dead {
+		return holder + " died before it ended; run again with --resume to recover and finish it"
+	}
+	return fmt.Sprintf("%s is writing the %s; wait for it to end (if it has died, --resume takes over within %s)", holder, e.Holder.Domain(), e.Holder.Lease)
+}
+
+// CheckClaims refuses if another run is alive or, unless takeOver is set, dead.
+// With takeOver it watches a run of another host for up to one lease. It writes nothing.
+func (m *Manager) CheckClaims(ctx context.Context, takeOver bool) error {
+	// A run that is known to be alive refuses at once, before any other is watched.
+	for _, watch := range []bool{false, takeOver} {
+		for _, holder := range m.State().Claims() {
+			verdict, err := m.judge(ctx, holder, watch)
+			if err != nil {
+				return err
+			}
+			if verdict == alive || !takeOver {
+				return &ClaimError{Holder: holder, Dead: verdict == dead || verdict == probablyDead}
+			}
+		}
+	}
+	return nil
+}
+
+// Begin claims the product, or the slots that the manager was opened for, and
+// settles what earlier runs left unfinished. Afterwards State is up to date. With
+// takeOver, dead runs lose their claims. The caller must End the run.
+func (m *Manager) Begin(ctx context.Context, id string, claim Claim, publisher Publisher, takeOver bool) (*Run, error) {
+	claim.Slots = m.slots
+	run := newRun(m, id, claim, publisher)
+	for claimed := false; !claimed; {
+		err := m.clearClaims(ctx, run, takeOver)
+		if err == nil {
+			claimed, err = m.tryClaim(ctx, run)
+		}
+		if err != nil && !errors.Is(err, errLostRace) {
+			run.release()
+			return nil, err
+		}
+	}
+	if err := run.start(ctx); err != nil {
+		return nil, errors.Join(err, run.End(ctx, err))
+	}
+	return run, nil
+}
+
+// clearClaims leaves no other run in the way, or refuses.
+func (m *Manager) clearClaims(ctx context.Context, run *Run, takeOver bool) error {
+	if !run.claim.Adopt {
+		if err := m.CheckTarget(ctx, run.claim.Format); err != nil {
+			return err
+		}
+	}
+	if err := m.CheckClaims(ctx, takeOver); err != nil {
+		return err
+	}
+	for _, holder := range m.State().Claims() {
+		if err := m.abandon(ctx, holder, "taken over by run "+run.id); err != nil {
+			return err
+		}
+	}
+	if m.slots == nil {
+		return nil
+	}
+	for _, left := range m.State().Unsettled() {
+		if left.Slots == nil || *left.Slots != *m.slots {
+			return m.settleElsewhere(ctx, run, left)
+		}
+	}
+	return nil
+}
+
+// settleElsewhere cleans up after a run whose domain is not this slot worker's,
+// under a claim of that domain, since other workers may want the rest of it.
+func (m *Manager) settleElsewhere(ctx context.Context, worker *Run, left RunRecord) error {
+	other, err := OpenSlots(ctx, m.store, left.Slots)
+	if err != nil {
+		return err
+	}
+	claim := Claim{Plugin: "recovery", Format: worker.claim.Format, Lease: worker.claim.Lease}
+	run, err := other.Begin(ctx, NewRunID(claim.Plugin), claim, worker.publisher, true)
+	if err == nil {
+		err = run.End(ctx, nil)
+	}
+	if err == nil {
+		err = m.Refresh(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return errLostRace // the premises have changed, so they are checked again
+}
+
+// tryClaim logs the run's start, and only then looks for rivals in other logs. Of
+// two runs that do so at least one sees the other, and steps back.
+func (m *Manager) tryClaim(ctx context.Context, run *Run) (bool, error) {
+	epoch := m.epoch
+	run.lease.renewed(time.Now())
+	if err := m.append(ctx, m.slots, entry{Kind: runStarted, Run: run.id, Claim: &run.claim, Owner: self()}); err != nil {
+		return false, err
+	}
+	if err := m.Refresh(ctx); err != nil {
+		return false, err
+	}
+	if m.slots != nil && m.epoch != epoch {
+		return false, nil
+	}
+	contested := len(m.State().Claims()) > 1
+	for _, left := range m.State().Unsettled() {
+		contested = contested || m.slots != nil && (left.Slots == nil || *left.Slots != *m.slots)
+	}
+	if !contested {
+		return true, nil
+	}
+	if err := run.log(ctx, entry{Kind: runWithdrawn}); err != nil {
+		return false, err
+	}
+	// Both may have stepped back, so they come again at different times.
+	if err := sleep(ctx, rand.N(200*time.Millisecond)); err != nil {
+		return false, err
+	}
+	return false, m.Refresh(ctx)
+}
+
+// Abandon ends another run's claim. That run can commit nothing more, and the
+// next writer cleans up after it.
+func (m *Manager) Abandon(ctx context.Context, id, reason string) error {
+	for {
+		holder := m.State().Run(id)
+		if holder == nil || holder.Status != Started {
+			return fmt.Errorf("run %s holds no claim; `firecube chunks claims list` shows those that do", id)
+		}
+		if err := m.abandon(ctx, *holder, reason); !errors.Is(err, errLostRace) {
+			return err
+		}
+	}
+}
+
+func (m *Manager) abandon(ctx context.Context, holder RunRecord, reason string) error {
+	if err := m.append(ctx, holder.Slots, entry{Kind: runAbandoned, Run: holder.ID, Reason: reason}); err != nil {
+		return err
+	}
+	return errors.Join(m.store.Revoke(ctx, holder.ID), m.store.Delete(ctx, heartbeatKey(holder.ID)))
+}
+
+func sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

@@ -1,0 +1,155 @@
+// Package chunkmanager keeps a product's log of runs, claims, spans and cleanups,
+// and decides resumes from it. It needs one primitive of a store, create if
+// absent, and knows nothing of Zarr or Parquet: what a template must remember
+// passes through as opaque JSON. docs/format.md describes what is stored.
+package chunkmanager
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// Commit is one atomic change of a product: a span of items, or a cleanup.
+type Commit struct {
+	Batch string `json:"batch,omitempty"`
+	// Items are new records, or replace those of the same URI.
+	Items []Item `json:"items,omitempty"`
+	// Removed are the URIs of items that the product no longer holds.
+	Removed []string  `json:"removed,omitempty"`
+	Failed  []Failure `json:"failed,omitempty"`
+	// Documents are the template's own records, such as its schema. Each replaces
+	// the one of its name, and null removes it. They must not refer to items by
+	// URI, which changes when an input folder moves.
+	Documents map[string]json.RawMessage `json:"documents,omitempty"`
+	// Rewrite is set if the commit changes what readers can already see.
+	Rewrite *Rewrite `json:"rewrite,omitempty"`
+	// Marks are high-water marks, by their type.
+	Marks map[string]string `json:"marks,omitempty"`
+	// Cleanup says why, if the commit is maintenance and not an ingest.
+	Cleanup string `json:"cleanup,omitempty"`
+	Extent
+}
+
+// Extent is how much data a commit wrote.
+type Extent struct {
+	// Rows counts a table's rows or a cube's time steps.
+	Rows  int64 `json:"rows,omitempty"`
+	Bytes int64 `json:"bytes,omitempty"`
+	// TimeMin and TimeMax are the data's times, in ISO 8601 and its own calendar.
+	TimeMin string `json:"time_min,omitempty"`
+	TimeMax string `json:"time_max,omitempty"`
+}
+
+// Add widens the extent to cover another.
+func (e *Extent) Add(other Extent) {
+	e.Rows += other.Rows
+	e.Bytes += other.Bytes
+	if other.TimeMin != "" && (e.TimeMin == "" || other.TimeMin < e.TimeMin) {
+		e.TimeMin = other.TimeMin
+	}
+	e.TimeMax = max(e.TimeMax, other.TimeMax)
+}
+
+// Rewrite replaces visible objects. Once it is logged, this run or the next one
+// hides, deletes, moves and publishes, each step flushed before the next. All of
+// that may be repeated, so no key may be both deleted and moved to.
+type Rewrite struct {
+	// Hide tells the Publisher what readers must not see meanwhile.
+	Hide    json.RawMessage `json:"hide,omitempty"`
+	Deletes []string        `json:"deletes,omitempty"`
+	Moves   []Move          `json:"moves,omitempty"`
+}
+
+// Move puts a staged object in its place. From comes from Run.StagingKey.
+type Move struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// Item is the record of an input item.
+type Item struct {
+	URI     string `json:"uri"`
+	Name    string `json:"name"`
+	Size    int64  `json:"size"`
+	ModTime int64  `json:"mod_time_ns"`
+	ETag    string `json:"etag,omitempty"`
+	Hash    string `json:"hash,omitempty"`
+	Run     string `json:"run,omitempty"`
+	Batch   string `json:"batch,omitempty"`
+	// Planned marks an item whose header was read and of which nothing was ever stored.
+	Planned bool `json:"planned,omitempty"`
+	// Missing is the part of the item that the product lacks, in units that the
+	// template chooses and that never shift, such as times. An item with a missing
+	// part is ingested again. Where slot workers record the same content, what is
+	// missing is what all of their records and the earlier one lack.
+	Missing []Range `json:"missing,omitempty"`
+	// Detail is the template's own: where the item's data went.
+	Detail json.RawMessage `json:"detail,omitempty"`
+}
+
+// Record returns the record of an item's identity.
+func Record(item ingestor.Item) Item {
+	record := Item{URI: item.URI, Name: item.Name, Size: item.Size, ETag: item.ETag}
+	if !item.ModTime.IsZero() {
+		record.ModTime = item.ModTime.UnixNano()
+	}
+	return record
+}
+
+// sameVersion reports whether the source says that nothing changed.
+func (i *Item) sameVersion(other *Item) bool {
+	if i.ETag != "" && other.ETag != "" {
+		return i.Size == other.Size && i.ETag == other.ETag
+	}
+	return i.Size == other.Size && i.ModTime == other.ModTime
+}
+
+func (i *Item) sameContent(other *Item) bool {
+	if i.Hash != "" && other.Hash != "" {
+		return i.Hash == other.Hash
+	}
+	return i.sameVersion(other)
+}
+
+// Failure is an item that a run skipped.
+type Failure struct {
+	URI   string `json:"uri"`
+	Name  string `json:"name"`
+	Run   string `json:"run"`
+	Error string `json:"error"`
+}
+
+// Range is the half-open interval from Start to End along one group's time
+// axis. In a claim, an empty Group stands for every group.
+type Range struct {
+	Group string `json:"group,omitempty"`
+	Start int64  `json:"start"`
+	End   int64  `json:"end"`
+}
+
+// Overlaps reports whether two claims share a slot.
+func (r Range) Overlaps(other Range) bool {
+	sameAxis := r.Group == other.Group || r.Group == "" || other.Group == ""
+	return sameAxis && r.Start < other.End && other.Start < r.End
+}
+
+func (r Range) String() string {
+	if r.Group == "" {
+		return fmt.Sprintf("slots %d-%d", r.Start, r.End)
+	}
+	return fmt.Sprintf("slots %d-%d of group %s", r.Start, r.End, r.Group)
+}
+
+func intersect(a, b []Range) []Range {
+	var both []Range
+	for _, x := range a {
+		for _, y := range b {
+			if x.Group == y.Group && x.Overlaps(y) {
+				both = append(both, Range{x.Group, max(x.Start, y.Start), min(x.End, y.End)})
+			}
+		}
+	}
+	return both
+}

@@ -1,0 +1,82 @@
+package chunkmanager
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/firecube/firecube/storage"
+)
+
+// errLostRace means that another entry took the number. The caller reads it,
+// checks its own premises again and retries.
+var errLostRace = errors.New("another writer appended to the log first")
+
+// log is a folder of entries numbered from 1 with no gaps.
+type log struct {
+	store  storage.Store
+	folder string
+	// length counts the entries read or written, and lastID names the last.
+	length int64
+	lastID string
+	// bytes is their stored size, since the snapshot if there is one.
+	bytes int
+}
+
+func (l *log) key(number int64) string { return fmt.Sprintf("%s/%012d.json", l.folder, number) }
+
+func (l *log) get(ctx context.Context, number int64) (entry, int, error) {
+	data, err := l.store.Get(ctx, l.key(number))
+	if err != nil {
+		return entry{}, 0, err
+	}
+	e, err := parseEntry(data)
+	if err != nil {
+		return e, 0, fmt.Errorf("%s/%s: %w", l.store.URI(), l.key(number), err)
+	}
+	return e, len(data), nil
+}
+
+// catchUp passes on every entry that was added since the last call.
+func (l *log) catchUp(ctx context.Context, apply func(*entry)) error {
+	for {
+		e, size, err := l.get(ctx, l.length+1)
+		if errors.Is(err, storage.ErrNotFound) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		l.advance(&e, size)
+		apply(&e)
+	}
+}
+
+// append creates the next entry, or gives errLostRace.
+func (l *log) append(ctx context.Context, e *entry) error {
+	e.Format, e.ID, e.Time = FormatVersion, rand.Text(), time.Now().UTC()
+	data, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
+	if err := l.store.Create(ctx, l.key(l.length+1), data); err != nil {
+		stored, _, unreadable := l.get(ctx, l.length+1)
+		if unreadable != nil {
+			return fmt.Errorf("cannot write to the log: %w", err)
+		}
+		if stored.ID != e.ID {
+			return errLostRace
+		}
+	}
+	l.advance(e, len(data))
+	return nil
+}
+
+func (l *log) advance(e *entry, size int) {
+	l.length++
+	l.lastID = e.ID
+	l.bytes += size
+}

@@ -1,0 +1,134 @@
+package chunkmanager
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/firecube/firecube/storage"
+)
+
+// Manager reads and extends one product's log. It is not safe for concurrent use.
+type Manager struct {
+	store storage.Store
+	// slots limits the lanes that are read to those that overlap it.
+	slots *Range
+	main  log
+	// base is the fold of the main log, and view that of the lanes on top of it.
+	base, view *State
+	epoch      int64
+	lanes      map[Range]*lane
+	// snapshotAt is the length of the main log that the stored snapshot covers.
+	snapshotAt int64
+}
+
+// Open reads a product's log, and writes nothing. A target with no log has an empty State.
+func Open(ctx context.Context, store storage.Store) (*Manager, error) {
+	return OpenSlots(ctx, store, nil)
+}
+
+// OpenSlots is Open for the worker of a slot range, to which other ranges' work is invisible.
+func OpenSlots(ctx context.Context, store storage.Store, slots *Range) (*Manager, error) {
+	m := newManager(store, slots)
+	if err := m.loadSnapshot(ctx); err != nil {
+		return nil, err
+	}
+	return m, m.Refresh(ctx)
+}
+
+func newManager(store storage.Store, slots *Range) *Manager {
+	return &Manager{
+		store: store, slots: slots, main: log{store: store, folder: Folder + "/log"},
+		base: new(State).clone(), lanes: map[Range]*lane{},
+	}
+}
+
+// Store is the product's store.
+func (m *Manager) Store() storage.Store { return m.store }
+
+// State is the product as last read or written. Ask again after either.
+func (m *Manager) State() *State {
+	if len(m.lanes) == 0 {
+		return m.base
+	}
+	if m.view == nil {
+		m.view = m.base.clone()
+		for _, e := range m.laneEntries() {
+			m.view.apply(&e)
+		}
+	}
+	return m.view
+}
+
+// Refresh reads what others have logged meanwhile.
+func (m *Manager) Refresh(ctx context.Context) error {
+	if err := m.main.catchUp(ctx, m.applyMain); err != nil || m.main.length == 0 {
+		return err
+	}
+	return m.readLanes(ctx)
+}
+
+func (m *Manager) applyMain(e *entry) {
+	m.base.apply(e)
+	m.view = nil
+	if e.Kind == lanesMerged {
+		m.epoch = m.main.length
+		clear(m.lanes)
+	}
+}
+
+// append adds an entry to the log of a claim: its lane, or the main log for nil.
+// After errLostRace the winner has been read.
+func (m *Manager) append(ctx context.Context, slots *Range, e entry) error {
+	target := &m.main
+	if slots != nil {
+		target, e.Order = &m.lane(*slots).log, m.nextOrder()
+	}
+	err := target.append(ctx, &e)
+	switch {
+	case errors.Is(err, errLostRace):
+		if err := m.Refresh(ctx); err != nil {
+			return err
+		}
+	case err != nil:
+	case slots == nil:
+		m.applyMain(&e)
+	default:
+		m.lanes[*slots].entries = append(m.lanes[*slots].entries, e)
+		if m.view != nil {
+			m.view.apply(&e)
+		}
+	}
+	return err
+}
+
+// ErrForeign means that a target holds data that firecube did not write.
+var ErrForeign = errors.New("is not empty and was not written by this firecube")
+
+// CheckTarget refuses a target that a run of that format must not write to.
+func (m *Manager) CheckTarget(ctx context.Context, format string) error {
+	foreign := m.base.Adopting
+	if m.main.length == 0 {
+		for object, err := range m.store.List(ctx, "") {
+			if err != nil {
+				return err
+			}
+			if !strings.HasPrefix(object.Key, Folder+"/") {
+				// A racing first run may have written that since the log was read.
+				if err := m.Refresh(ctx); err != nil {
+					return err
+				}
+				foreign = m.main.length == 0 || m.base.Adopting
+				break
+			}
+		}
+	}
+	if foreign {
+		return fmt.Errorf("%s %w; choose another target or, if it is a Zarr cube, take it over with `firecube zarr adopt -p`", m.store.URI(), ErrForeign)
+	}
+	if stored := m.base.Format; stored != "" && stored != format {
+		return fmt.Errorf("%s holds %s output, and this run writes %s; choose another target", m.store.URI(), stored, format)
+	}
+	return nil
+}

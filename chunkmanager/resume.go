@@ -1,0 +1,184 @@
+package chunkmanager
+
+import (
+	"fmt"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// Scope is what a recorded item is to a run.
+type Scope int
+
+const (
+	// Stored means that the product holds all that this run would write of the item.
+	Stored Scope = iota
+	// Due means that some of that is missing.
+	Due
+	// Elsewhere means that the item belongs to other slot workers.
+	Elsewhere
+)
+
+// Rules are a run's terms for items that the log already knows.
+type Rules struct {
+	Resume, Force bool
+	// AcceptChanged lets a changed item through, for the template to keep or replace.
+	AcceptChanged bool
+	// Scope is set for slot workers.
+	Scope func(*Item) Scope
+	// Hash returns the content hashes of items; "" where there is none.
+	Hash func([]ingestor.Item) ([]string, error)
+}
+
+// Decision is what a run does with its input.
+type Decision struct {
+	Ingest  []ingestor.Item
+	Skipped int
+	// Relocations records items that were touched or moved but not changed, so
+	// that templates find them by URI and no later run reads them again.
+	Relocations Commit
+}
+
+type lookalike struct {
+	name string
+	size int64
+}
+
+// Decide applies the resume rules. It reads an item only if its size and name
+// match a record's or another item's while its URI or modification time do not.
+func (s *State) Decide(items []ingestor.Item, rules Rules) (Decision, error) {
+	if rules.Scope == nil {
+		rules.Scope = wholeScope
+	}
+	hashes, err := s.hashDoubtful(items, rules)
+	if err != nil {
+		return Decision{}, err
+	}
+	d := decider{state: s, rules: rules, taken: map[content]bool{}}
+	if len(hashes) > 0 {
+		d.index(items)
+	}
+	for _, item := range items {
+		now := Record(item)
+		now.Hash = hashes[item.URI]
+		if err := d.decide(item, now); err != nil {
+			return Decision{}, err
+		}
+	}
+	return d.Decision, nil
+}
+
+func wholeScope(record *Item) Scope {
+	if record.Planned || len(record.Missing) > 0 {
+		return Due
+	}
+	return Stored
+}
+
+// hashDoubtful hashes the items that only their content can identify.
+func (s *State) hashDoubtful(items []ingestor.Item, rules Rules) (map[string]string, error) {
+	var unmatched []ingestor.Item
+	for _, item := range items {
+		now, record := Record(item), s.Items[item.URI]
+		if record == nil || !record.sameVersion(&now) && !record.Planned && rules.Scope(record) != Elsewhere {
+			unmatched = append(unmatched, item)
+		}
+	}
+	if len(unmatched) == 0 {
+		return nil, nil
+	}
+	alike := make(map[lookalike]int, len(unmatched))
+	for _, item := range unmatched {
+		alike[lookalike{item.Name, item.Size}]++
+	}
+	for _, record := range s.Items {
+		if key := (lookalike{record.Name, record.Size}); record.Hash != "" && alike[key] > 0 {
+			alike[key]++
+		}
+	}
+	var doubtful []ingestor.Item
+	for _, item := range unmatched {
+		if alike[lookalike{item.Name, item.Size}] > 1 {
+			doubtful = append(doubtful, item)
+		}
+	}
+	sums, err := rules.Hash(doubtful)
+	hashes := make(map[string]string, len(sums))
+	for i, sum := range sums {
+		hashes[doubtful[i].URI] = sum
+	}
+	return hashes, err
+}
+
+type content struct{ name, hash string }
+
+type decider struct {
+	Decision
+	state *State
+	rules Rules
+	// known finds a record by its content, and listed says whether its URI is in the input.
+	known  map[content]*Item
+	listed map[string]bool
+	// taken is the content of unrecorded URIs that has been dealt with.
+	taken map[content]bool
+}
+
+func (d *decider) index(items []ingestor.Item) {
+	d.known, d.listed = map[content]*Item{}, map[string]bool{}
+	for _, record := range d.state.Items {
+		d.known[content{record.Name, record.Hash}] = record
+	}
+	for _, item := range items {
+		d.listed[item.URI] = true
+	}
+}
+
+func (d *decider) decide(item ingestor.Item, now Item) error {
+	record := d.state.Items[item.URI]
+	if key := (content{now.Name, now.Hash}); record == nil && now.Hash != "" {
+		record = d.known[key]
+		if d.taken[key] || record != nil && d.listed[record.URI] { // a copy of another input
+			d.Skipped++
+			return nil
+		}
+		d.taken[key] = true
+	}
+	if record == nil {
+		d.Ingest = append(d.Ingest, item)
+		return nil
+	}
+	scope, unchanged := d.rules.Scope(record), record.sameContent(&now)
+	if scope == Elsewhere {
+		return nil
+	}
+	if unchanged && (record.URI != now.URI || !record.sameVersion(&now)) {
+		d.relocate(*record, now)
+	}
+	switch {
+	case d.rules.Force, record.Planned, unchanged && scope == Due, !unchanged && d.rules.AcceptChanged:
+		d.Ingest = append(d.Ingest, item)
+	case !unchanged:
+		return fmt.Errorf("%s has changed since it was ingested (%s); use --force-reingest or --option on_overlap=replace to replace what it stored, or on_overlap=keep to keep that", item.Name, record.span())
+	case d.rules.Resume:
+		d.Skipped++
+	default:
+		return fmt.Errorf("%s is already ingested (%s); use --resume to skip what is ingested, or --force-reingest to write it again", item.Name, record.span())
+	}
+	return nil
+}
+
+func (d *decider) relocate(record, now Item) {
+	if record.URI != now.URI {
+		d.Relocations.Removed = append(d.Relocations.Removed, record.URI)
+	}
+	record.URI, record.ModTime, record.ETag = now.URI, now.ModTime, now.ETag
+	d.Relocations.Items = append(d.Relocations.Items, record)
+}
+
+func (i *Item) span() string { return fmt.Sprintf("span %s of run %s", i.Batch, i.Run) }
+
+// With returns the state as it would be after a commit that only changes records.
+func (s *State) With(commit Commit) *State {
+	next := s.clone()
+	next.commit(&RunRecord{}, &entry{Commit: &commit})
+	return next
+}

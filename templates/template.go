@@ -1,0 +1,128 @@
+// Package templates is the contract between the engine and the templates, which
+// own batching and writes. The engine finds items, decides which to ingest, holds
+// the claim and logs commits; a template knows one output format.
+package templates
+
+import (
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage"
+)
+
+// The output formats.
+const (
+	Zarr    = "zarr"
+	Parquet = "parquet"
+	Custom  = "custom"
+)
+
+// Template writes one product's items. Its tagged fields are its options. Its
+// methods are called one at a time; it runs its own workers with Job.Parallel.
+type Template interface {
+	chunkmanager.Publisher
+	// Format is Zarr, Parquet or Custom.
+	Format() string
+	// Plan checks items against each other and the product, and cuts them into
+	// batches. It writes nothing, and may be called again at any point between
+	// commits, with fewer items. An item that the State already records is to
+	// replace what it stored before, unless Job.OnOverlap is OverlapKeep.
+	Plan(job *Job, items []ingestor.Item) (*Plan, error)
+	// Write stores the next batch of the latest plan through run.Writer, and returns
+	// what to commit. The engine fills in the identity of the batch's items, so
+	// their records need only URI, Detail and Missing. After an error, which names
+	// its item through Blame if one is at fault, the engine rolls back.
+	Write(job *Job, run *chunkmanager.Run, batch Batch) (chunkmanager.Commit, error)
+}
+
+// SlotTemplate is a template that many workers can run at once.
+type SlotTemplate interface {
+	// SlotScope checks job.Slots against the product, before anything is read.
+	// The function that it returns says what a recorded item is to this worker.
+	// Plan leaves out of its batches any unrecorded item outside the range.
+	SlotScope(job *Job) (func(*chunkmanager.Item) chunkmanager.Scope, error)
+}
+
+// Finisher is a template with work to do after a run's last commit, such as validation.
+type Finisher interface {
+	Finish(job *Job) error
+}
+
+// Plan is the work of a run.
+type Plan struct {
+	Batches []Batch `json:"-"`
+	// The rest is what a dry run shows.
+	TimeMin   string            `json:"time_min,omitempty"`
+	TimeMax   string            `json:"time_max,omitempty"`
+	Variables []PlannedVariable `json:"variables,omitempty"`
+}
+
+// PlannedVariable is an array or a column as it will be stored.
+type PlannedVariable struct {
+	Name   string   `json:"name"`
+	Type   string   `json:"type"`
+	Dims   []string `json:"dims,omitempty"`
+	Shape  []int    `json:"shape,omitempty"`
+	Chunks []int    `json:"chunks,omitempty"`
+}
+
+// Batch is the items of one commit. An item is in one batch, whole.
+type Batch struct {
+	// ID is set by the engine, and is unique within the product.
+	ID    string
+	Items []ingestor.Item
+	// Bytes estimates the work, in the bytes that Job.Progress will be given.
+	Bytes int64
+	// Work is the template's own.
+	Work any
+}
+
+// Overlap says what happens when an item brings other values for what is stored.
+type Overlap string
+
+// The values of the option on_overlap.
+const (
+	OverlapRefuse  Overlap = "refuse"
+	OverlapKeep    Overlap = "keep"
+	OverlapReplace Overlap = "replace"
+)
+
+// Job is what a template is given of a run.
+type Job struct {
+	// Context is for the product's methods, and for cancellation, logs and spans.
+	Context ingestor.Context
+	// Store reads the product.
+	Store storage.Store
+	// State returns the product with every commit so far.
+	State   func() *chunkmanager.State
+	Workers int
+	// BatchSize is the items of a batch, or 0 for the template's choice.
+	BatchSize int
+	// MemoryLimit bounds the buffers of all workers together, in bytes.
+	MemoryLimit int64
+	// Workspace is a local folder for scratch files.
+	Workspace string
+	// Force makes this run's items replace whatever is stored at their times.
+	Force     bool
+	OnOverlap Overlap
+	// Slots is a slot worker's range, and otherwise nil.
+	Slots *chunkmanager.Range
+	// Reject reports a bad item during Plan. If it returns nil (on_error=skip),
+	// the plan goes on without the item; otherwise Plan returns that error.
+	Reject func(item ingestor.Item, err error) error
+	// Progress reports bytes of work done. Like Reject, any worker may call it.
+	Progress func(bytes int64)
+}
+
+// Deletion selects what to remove from a product. Every field that is set must match.
+type Deletion struct {
+	Run, Batch string
+	// From and To are data times in ISO 8601, inclusive. Either may be empty.
+	From, To string
+}
+
+// Deleter is a template that can remove data, after which it can be ingested again.
+type Deleter interface {
+	// Delete stages the removal and returns what to commit, with the steps or rows
+	// removed as its Extent. With a nil run it writes nothing and only counts.
+	Delete(job *Job, run *chunkmanager.Run, what Deletion) (chunkmanager.Commit, error)
+}
