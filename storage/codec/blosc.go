@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // Compressor names what compresses the streams of a Blosc frame, as Zarr spells it.
@@ -115,9 +116,8 @@ func (b Blosc) WrapZlib(dst, stream []byte, size int) ([]byte, error) {
 	if err != nil {
 		return dst, err
 	}
-	// Readers take a stream as long as its content for raw, and some refuse a frame
-	// that is longer than a plain copy.
-	if len(stream)+BloscPrefixSize > size+bloscHeaderSize || b.TypeSize > math.MaxUint8 {
+	// Readers take a stream as long as its content for raw, and cannot unshuffle wide types.
+	if len(stream) == size || size < shortestStream || b.TypeSize > math.MaxUint8 {
 		content := Buffer(size)
 		defer Recycle(content)
 		if err := Inflate(content, stream); err != nil {
@@ -128,7 +128,7 @@ func (b Blosc) WrapZlib(dst, stream []byte, size int) ([]byte, error) {
 		}
 		return b.Encode(dst, content)
 	}
-	h.flags = h.flags&^flagCopied | flagUnsplit
+	h.flags |= flagUnsplit
 	h.frameSize = BloscPrefixSize + len(stream)
 	dst = binary.LittleEndian.AppendUint32(h.append(dst), bloscHeaderSize+4)
 	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(stream)))
@@ -174,27 +174,33 @@ func (b Blosc) appendFrame(dst []byte, h bloscHeader, block []byte) []byte {
 	}
 	start := len(dst)
 	dst = binary.LittleEndian.AppendUint32(h.append(dst), bloscHeaderSize+4)
-	for length := len(block) / h.streams(len(block)); len(block) > 0; block = block[length:] {
-		dst = b.appendStream(dst, block[:length])
+	if streams := h.streams(len(block)); b.Compressor == Zstd && b.Level == 1 {
+		dst = appendZstdPlanes(dst, block, streams)
+	} else {
+		for stream := range slices.Chunk(block, len(block)/streams) {
+			dst = appendStream(dst, stream, b.compress)
+		}
 	}
 	h.frameSize = len(dst) - start
 	h.append(dst[:start])
 	return dst
 }
 
-// appendStream writes a length and then src, raw unless it shrinks: a reader knows
-// a raw stream by its length alone.
-func (b Blosc) appendStream(dst, src []byte) []byte {
-	dst = append(dst, 0, 0, 0, 0)
-	start := len(dst)
+func (b Blosc) compress(dst, src []byte) []byte {
 	switch b.Compressor {
 	case Zstd:
-		dst = AppendZstd(dst, src, 2*b.Level-1, false) // c-blosc's scale
+		return AppendZstd(dst, src, 2*b.Level-1, false) // c-blosc's scale
 	case Zlib:
-		dst = AppendZlib(dst, src, b.Level)
-	default:
-		dst = appendLZ4(dst, src)
+		return AppendZlib(dst, src, b.Level)
 	}
+	return appendLZ4(dst, src)
+}
+
+// appendStream writes a length and then src, raw unless it shrinks: a reader knows
+// a raw stream by its length alone.
+func appendStream(dst, src []byte, compress func(dst, src []byte) []byte) []byte {
+	start := len(dst) + 4
+	dst = compress(append(dst, 0, 0, 0, 0), src)
 	if len(dst)-start >= len(src) {
 		dst = append(dst[:start], src...)
 	}

@@ -4,7 +4,7 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
+var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
 // vector is the bytes in a register, and so the elements in one round of a shuffle.
 const vector = 32
@@ -28,14 +28,23 @@ func adler32Vector(data []byte) uint32 {
 	return uint32(high%modulus<<16 | low%modulus)
 }
 
-// markRepeatsVector returns the number of bytes that it has marked.
-func markRepeatsVector(marks []uint64, src []byte) int {
-	words := min((len(src)-1)/64, len(marks))
-	if !accelerated || words == 0 {
-		return 0
+// findRunsVector returns the number of edges that it has found, and in how many bytes.
+func findRunsVector(edges *RunEdges, src []byte) (n, done int) {
+	done = (len(src) - ShortestRun) &^ (2*vector - 1)
+	if !accelerated || done <= 0 {
+		return 0, 0
 	}
-	markRepeatsAVX2(&marks[0], &src[0], words)
-	return 64 * words
+	return findRunsAVX2(edges, &src[0], done), done
+}
+
+// packCodesVector returns how many bytes are left at the start of src, and the number
+// of bits that it has written.
+func packCodesVector(dst, src []byte, codes *Codes) (left int, written uint) {
+	if !accelerated || len(src) < codesPerRound {
+		return len(src), 0
+	}
+	left = len(src) % codesPerRound
+	return left, packCodesBMI2(&dst[0], &src[left], len(src)-left, codes)
 }
 
 // shuffleVector returns the number of elements that it has shuffled.
@@ -99,7 +108,10 @@ var periods = func() (table [17]period) {
 func adlerSumsAVX2(data *byte, n int) (sum, weighted uint32)
 
 //go:noescape
-func markRepeatsAVX2(marks *uint64, src *byte, words int)
+func findRunsAVX2(edges *RunEdges, src *byte, n int) int
+
+//go:noescape
+func packCodesBMI2(dst, src *byte, n int, codes *Codes) uint
 
 //go:noescape
 func shuffleAVX2(planes, elements *byte, size, count, stride int)

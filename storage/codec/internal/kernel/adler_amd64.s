@@ -60,25 +60,3 @@ round:
 	MOVL   AX, weighted+20(FP)
 	VZEROUPPER
 	RET
-
-// func markRepeatsAVX2(marks *uint64, src *byte, words int)
-TEXT ·markRepeatsAVX2(SB), NOSPLIT, $0-24
-	MOVQ marks+0(FP), DI
-	MOVQ src+8(FP), SI
-	MOVQ words+16(FP), CX
-
-word:
-	VMOVDQU   (SI), Y0
-	VMOVDQU   32(SI), Y1
-	VPCMPEQB  1(SI), Y0, Y0
-	VPCMPEQB  33(SI), Y1, Y1
-	VPMOVMSKB Y0, AX
-	VPMOVMSKB Y1, BX
-	MOVL      AX, (DI)
-	MOVL      BX, 4(DI)
-	ADDQ      $64, SI
-	ADDQ      $8, DI
-	DECQ      CX
-	JNZ       word
-	VZEROUPPER
-	RET

@@ -1,0 +1,86 @@
+package runzstd
+
+import (
+	"encoding/binary"
+
+	"github.com/firecube/firecube/storage/codec/internal/kernel"
+)
+
+// Huffman coding must save this part of the literals to be worth its time, which
+// readers pay as well.
+const leastSaving = 1.0 / 32
+
+func appendRawLiterals(dst, literals []byte) []byte {
+	const sizeIn20Bits = 3 << 2
+	return append(appendUint(dst, uint64(len(literals)<<4|sizeIn20Bits|raw), 3), literals...)
+}
+
+// appendHuffmanLiterals writes the first section of a block as four Huffman streams
+// (RFC 8878, 3.1.1.3.1), or nothing if that does not pay.
+func (e *encoder) appendHuffmanLiterals(dst, literals []byte) []byte {
+	const fewest, headerSize, sizesIn18Bits = 64, 5, 3 << 2
+	if len(literals) < fewest || looksLikeNoise(literals) {
+		return dst
+	}
+	code := &e.huffman
+	size := code.build(histogram(literals)) / 8
+	out, ok := code.appendDescription(append(dst, make([]byte, headerSize)...), &e.fse[0])
+	if !ok || float64(len(out)-len(dst)+size) > (1-leastSaving)*float64(len(literals)) {
+		return dst
+	}
+	jumps := len(out)
+	out = append(out, make([]byte, 6)...)
+	quarter := (len(literals) + 3) / 4
+	for i := range 4 {
+		start := len(out)
+		out = kernel.AppendCodes(out, literals[i*quarter:min((i+1)*quarter, len(literals))], &code.Codes)
+		if i < 3 {
+			binary.LittleEndian.PutUint16(out[jumps+2*i:], uint16(len(out)-start))
+		}
+	}
+	var header [8]byte
+	sizes := uint64(len(out)-len(dst)-headerSize)<<18 | uint64(len(literals))
+	copy(out[len(dst):], appendUint(header[:0], sizes<<4|sizesIn18Bits|compressed, headerSize))
+	return out
+}
+
+// looksLikeNoise judges from a sample whether all bytes are about equally common. The
+// chance that two are equal bounds their entropy from below.
+func looksLikeNoise(literals []byte) bool {
+	const sample = 1024
+	if len(literals) < 2*sample {
+		return false
+	}
+	var counts [256]uint16
+	pairs := 0
+	step := (len(literals)/sample - 1) | 1 // odd, to meet every byte of unshuffled elements
+	for i := range sample {
+		b := literals[i*step]
+		pairs += int(counts[b])
+		counts[b]++
+	}
+	const evenPairs = sample * (sample - 1) / 2 / 256
+	return pairs < evenPairs*6/5 // 2^(8*leastSaving)
+}
+
+// histogram counts in four tables, so that equal neighbours do not wait for each other.
+func histogram(data []byte) (counts [256]uint32) {
+	var parts [4][256]uint32
+	for ; len(data) >= 8; data = data[8:] {
+		parts[0][data[0]]++
+		parts[1][data[1]]++
+		parts[2][data[2]]++
+		parts[3][data[3]]++
+		parts[0][data[4]]++
+		parts[1][data[5]]++
+		parts[2][data[6]]++
+		parts[3][data[7]]++
+	}
+	for _, b := range data {
+		parts[0][b]++
+	}
+	for b := range counts {
+		counts[b] = parts[0][b] + parts[1][b] + parts[2][b] + parts[3][b]
+	}
+	return counts
+}
