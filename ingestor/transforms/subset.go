@@ -1,0 +1,203 @@
+package transforms
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+)
+
+type subset struct {
+	Ranges map[string]bounds `option:"ranges" required:"true" help:"The first and last value to keep, by one-dimensional coordinate or by column: {\"lat\": [40, 60]}. Null leaves an end open. Longitudes run from west to east."`
+}
+
+// bounds are the ends of a range as they were typed, and "" for an open one.
+type bounds [2]string
+
+func (b *bounds) UnmarshalJSON(text []byte) error {
+	var ends []json.RawMessage
+	if json.Unmarshal(text, &ends) != nil || len(ends) != len(b) {
+		return fmt.Errorf("a range is a list of two values, not %s", text)
+	}
+	for i, end := range ends {
+		if json.Unmarshal(end, &b[i]) != nil {
+			b[i] = string(end)
+		}
+	}
+	return nil
+}
+
+// numbers returns a test for values of a type. A longitude is in the range if it is so by any of its names.
+func (b bounds) numbers(kind ingestor.DataType, longitude bool) (func(float64) bool, error) {
+	ends := [2]float64{math.Inf(-1), math.Inf(1)}
+	for i, text := range b {
+		if text == "" {
+			continue
+		}
+		var err error
+		if ends[i], err = strconv.ParseFloat(text, 64); err != nil {
+			return nil, fmt.Errorf("'%s' is not a number", text)
+		}
+	}
+	low, high := ends[0], ends[1]
+	// An end such as 40.1 is meant to take the value that was rounded from it.
+	slack := max(math.Abs(finite(low)), math.Abs(finite(high))) * 1e-14
+	if kind == ingestor.Float32 {
+		slack *= 1e7
+	}
+	if !longitude || math.IsInf(high-low, 0) {
+		return func(value float64) bool { return min(low, high)-slack <= value && value <= max(low, high)+slack }, nil
+	}
+	if high < low {
+		high += 360
+	}
+	return func(value float64) bool {
+		return value-360*math.Floor((value-low+slack)/360) <= high+slack
+	}, nil
+}
+
+func finite(value float64) float64 {
+	if math.IsInf(value, 0) {
+		return 0
+	}
+	return value
+}
+
+// times returns a test for times. A last day with no time of day counts whole.
+func (b bounds) times(calendar cf.Calendar) (func(cf.Time) bool, error) {
+	ends := [2]cf.Time{cf.Missing.Add(time.Second), {Seconds: math.MaxInt64}}
+	for i, text := range b {
+		if text == "" {
+			continue
+		}
+		var err error
+		if ends[i], err = calendar.Parse(text); err != nil {
+			return nil, err
+		}
+	}
+	if b[1] != "" && len(b[1]) <= len(time.DateOnly) && !strings.ContainsAny(b[1], "T :") {
+		ends[1] = ends[1].Add(cf.Day - 1)
+	}
+	if ends[0].Compare(ends[1]) > 0 {
+		return nil, fmt.Errorf("%s is after %s", b[0], b[1])
+	}
+	return func(t cf.Time) bool { return ends[0].Compare(t) <= 0 && t.Compare(ends[1]) <= 0 }, nil
+}
+
+func isLongitude(name, units string) bool {
+	if units != "" && units != "degrees" && units != "degree" {
+		return strings.HasPrefix(units, "degree") && (strings.HasSuffix(units, "east") || strings.HasSuffix(units, "E"))
+	}
+	return strings.EqualFold(name, "lon") || strings.EqualFold(name, "longitude")
+}
+
+func (s *subset) Transform(_ ingestor.Context, in map[string]ingestor.Data) (map[string]ingestor.Data, error) {
+	return changeEach(s, in)
+}
+
+func (s *subset) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
+	for _, name := range slices.Sorted(maps.Keys(s.Ranges)) {
+		if _, present := variablesOf(root); !slices.Contains(present, name) {
+			return nil, noSuch("coordinate", name, present)
+		}
+		for _, group := range groupsOf(root) {
+			if coordinate := group.Variable(name); coordinate != nil {
+				if err := narrow(group, coordinate, s.Ranges[name]); err != nil {
+					return nil, fmt.Errorf("%s: %w", name, err)
+				}
+			}
+		}
+	}
+	return root, nil
+}
+
+func narrow(group *ingestor.Dataset, coordinate *ingestor.Variable, within bounds) error {
+	if len(coordinate.Dims) != 1 {
+		return fmt.Errorf("it has %d dimensions, and a range needs a coordinate with one", len(coordinate.Dims))
+	}
+	indexes, err := indexesWithin(coordinate, within)
+	if err != nil {
+		return err
+	}
+	takeAlong(group, coordinate.Dims[0], coordinate.Shape[0], indexes)
+	return nil
+}
+
+func indexesWithin(coordinate *ingestor.Variable, within bounds) ([]int, error) {
+	if cf.IsTime(coordinate) { // an item may well lie outside a range of time
+		units, err := cf.UnitsOf(coordinate.Attrs)
+		if err != nil {
+			return nil, err
+		}
+		times, unread := units.ReadTimes(coordinate)
+		keep, err := within.times(units.Calendar)
+		if err = errors.Join(unread, err); err != nil {
+			return nil, err
+		}
+		return indexesWhere(times, keep), nil
+	}
+	values, unread := cf.ReadFloats(coordinate)
+	keep, err := within.numbers(coordinate.Type, isLongitude(coordinate.Name, coordinate.Attrs.Text("units")))
+	if err = errors.Join(unread, err); err != nil {
+		return nil, err
+	}
+	indexes := indexesWhere(values, keep)
+	if len(indexes) == 0 && len(values) > 0 {
+		return nil, fmt.Errorf("no value lies in [%s, %s]; they run from %g to %g", within[0], within[1], values[0], values[len(values)-1])
+	}
+	return indexes, nil
+}
+
+func indexesWhere[T any](values []T, keep func(T) bool) (indexes []int) {
+	for i, value := range values {
+		if keep(value) {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+func (s *subset) table(source array.RecordReader) (array.RecordReader, error) {
+	for _, name := range slices.Sorted(maps.Keys(s.Ranges)) {
+		column := findColumn(source.Schema(), name)
+		if column < 0 {
+			return nil, noSuch("column", name, columnNames(source.Schema()))
+		}
+		keep, err := s.Ranges[name].cells(source.Schema().Field(column))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		source = keepRows(source, func(rows arrow.RecordBatch, row int) (bool, error) { return keep(cell(rows.Column(column), row)), nil })
+	}
+	return source, nil
+}
+
+func (b bounds) cells(field arrow.Field) (func(any) bool, error) {
+	switch sampleCell(field.Type).(type) {
+	case nil:
+		return func(any) bool { return false }, nil
+	case time.Time:
+		keep, err := b.times(cf.ProlepticGregorian)
+		return func(value any) bool { return value != nil && keep(cf.FromGo(value.(time.Time))) }, err
+	case int, float64:
+		keep, err := b.numbers(ingestor.Float64, isLongitude(field.Name, ""))
+		return func(value any) bool {
+			if whole, ok := value.(int); ok {
+				value = float64(whole)
+			}
+			return value != nil && keep(value.(float64))
+		}, err
+	}
+	return nil, fmt.Errorf("it holds %v, and a range needs numbers or times", field.Type)
+}
