@@ -1,0 +1,133 @@
+package crs
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Parse reads EPSG:CODE, well-known text or a PROJ string.
+func Parse(text string) (CRS, error) {
+	text = strings.TrimSpace(text)
+	if code, err := strconv.Atoi(strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(text), "+init="), "epsg:")); err == nil && code > 0 {
+		return FromEPSG(code), nil
+	}
+	switch {
+	case strings.HasSuffix(text, "]"):
+		return CRS{Text: text}, nil
+	case strings.Contains(text, "proj="):
+		c, err := parseProj(text)
+		if err != nil {
+			return c, fmt.Errorf("the projection %q: %w", text, err)
+		}
+		return c, nil
+	}
+	return CRS{}, fmt.Errorf("%q is not EPSG:CODE, well-known text or a PROJ string", text)
+}
+
+// projTerms are the terms of a PROJ string that have not been used yet.
+type projTerms map[string]string
+
+func (p projTerms) text(key string) string {
+	defer delete(p, key)
+	return p[key]
+}
+
+// number leaves a malformed term in place, to be refused with the unknown ones.
+func (p projTerms) number(key string, otherwise float64) float64 {
+	value, err := strconv.ParseFloat(p[key], 64)
+	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+		return otherwise
+	}
+	delete(p, key)
+	return value
+}
+
+func parseProj(text string) (CRS, error) {
+	p := projTerms{}
+	for term := range strings.FieldsSeq(text) {
+		key, value, _ := strings.Cut(strings.TrimPrefix(term, "+"), "=")
+		p[key] = cmp.Or(value, "yes")
+	}
+	c := CRS{Lat0: p.number("lat_0", 0), Lon0: p.number("lon_0", 0), Scale: p.number("k_0", p.number("k", 1)), Unit: p.number("to_meter", 0)}
+	c.Lat1 = p.number("lat_1", 0)
+	c.Lat2 = p.number("lat_2", c.Lat1)
+	if unit, known := map[string]float64{"m": 1, "km": 1000, "ft": 0.3048, "us-ft": USSurveyFoot}[p["units"]]; known {
+		c.Unit = unit
+		delete(p, "units")
+	}
+	c.FalseEasting, c.FalseNorthing = p.number("x_0", 0)/c.unit(), p.number("y_0", 0)/c.unit()
+	if err := c.setMethod(p); err != nil {
+		return c, err
+	}
+	c.Datum = p.datum()
+	if c.Datum.Radius < 10_000 { // radar networks give the earth's size, and so every length, in kilometres
+		c.Datum.Radius, c.Unit = c.Datum.Radius*1000, c.unit()*1000
+	}
+	for key, value := range p {
+		if key != "no_defs" && key != "type" && key != "wktext" && key != "over" {
+			return c, fmt.Errorf("+%s=%s is not supported", key, value)
+		}
+	}
+	return c, nil
+}
+
+func (c *CRS) setMethod(p projTerms) error {
+	name := p.text("proj")
+	c.Method = map[string]Method{
+		"longlat": Geographic, "latlong": Geographic, "lonlat": Geographic, "latlon": Geographic, "tmerc": TransverseMercator,
+		"merc": Mercator1SP, "lcc": LambertConformal2SP, "laea": LambertAzimuthal, "aea": Albers, "aeqd": AzimuthalEquidistant,
+		"stere": Stereographic, "sterea": ObliqueStereographic, "eqc": Equirectangular, "cea": CylindricalEqualArea,
+		"gnom": Gnomonic, "ortho": Orthographic, "sinu": Sinusoidal, "somerc": ObliqueMercatorCenter,
+	}[name]
+	_, hasTrueScale := p["lat_ts"]
+	trueScale := p.number("lat_ts", c.Lat0)
+	switch {
+	case name == "utm":
+		unit := c.Unit
+		*c = UTM(int(p.number("zone", 0)), p.text("south") != "")
+		c.Unit = unit
+		c.FalseEasting, c.FalseNorthing = c.FalseEasting/c.unit(), c.FalseNorthing/c.unit()
+	case c.Method == Unknown:
+		return fmt.Errorf("+proj=%s is not supported", name)
+	case c.Method == Stereographic && math.Abs(c.Lat0) == 90:
+		c.Method, c.Lat1 = PolarStereographic, math.Copysign(trueScale, c.Lat0)
+	case c.Method == Mercator1SP && hasTrueScale:
+		c.Method, c.Lat1 = Mercator2SP, trueScale
+	case c.Method == LambertConformal2SP && c.Scale != 1:
+		if c.Method = LambertConformal1SP; c.Lat1 != c.Lat0 || c.Lat2 != c.Lat0 {
+			return fmt.Errorf("a scale factor with two standard parallels is not supported")
+		}
+	case c.Method == ObliqueMercatorCenter:
+		c.Azimuth, c.GridAngle = 90, 90
+	case hasTrueScale && (c.Method == Equirectangular || c.Method == CylindricalEqualArea):
+		c.Lat1 = trueScale
+	}
+	return nil
+}
+
+func (p projTerms) datum() Datum {
+	datum, _ := KnownEllipsoid(7019) // PROJ's default
+	for _, e := range ellipsoids {
+		if strings.EqualFold(p["ellps"], e.proj) {
+			datum, _ = KnownEllipsoid(e.code)
+			delete(p, "ellps")
+		}
+	}
+	if named, known := KnownDatum(map[string]int{"WGS84": 4326, "NAD83": 4269, "NAD27": 4267}[p["datum"]]); known {
+		datum = named
+		delete(p, "datum")
+	}
+	if radius := p.number("R", p.number("a", 0)); radius > 0 {
+		datum = WithAxes(radius, p.number("b", radius))
+		datum.InverseFlattening = p.number("rf", datum.InverseFlattening)
+	}
+	for term := range strings.SplitSeq(p.text("towgs84"), ",") {
+		if shift, err := strconv.ParseFloat(term, 64); err == nil {
+			datum.ToWGS84 = append(datum.ToWGS84, shift)
+		}
+	}
+	return datum
+}
