@@ -22,7 +22,8 @@ type Selection struct {
 	Group         string   `option:"group" help:"Read this group as the root of the cube."`
 
 	// What the template will read times from has to survive the selection.
-	timeVariable, timeAttribute string
+	timeVariable   string
+	timeAttributes []string
 
 	mutex sync.Mutex
 	seen  map[string]bool // the path of every variable in any dataset so far
@@ -35,7 +36,7 @@ func (s *Selection) Start(ctx ingestor.Context) error {
 	case "variable":
 		s.timeVariable = name
 	case "attribute":
-		s.timeAttribute = name
+		s.timeAttributes = strings.Split(name, "+")
 	}
 	return nil
 }
@@ -106,11 +107,17 @@ func (s *Selection) choose(dataset *ingestor.Dataset) (*ingestor.Dataset, error)
 		}
 	}
 	tree.keepTimes(top, s.timeVariable)
+	for _, attr := range s.timeAttributes {
+		tree.keepOwner(path.Join(top, path.Dir(attr)))
+	}
 	maps.DeleteFunc(tree.kept, func(p string, _ bool) bool { return matchesAny(s.DropVariables, p) })
 
 	chosen := tree.prune(top)
 	chosen.Name, chosen.Release = "", dataset.Release
-	tree.inherit(chosen, top, s.timeAttribute)
+	tree.inheritVariables(chosen, top)
+	for _, attr := range s.timeAttributes {
+		tree.inheritAttribute(chosen, top, attr)
+	}
 	return chosen, nil
 }
 

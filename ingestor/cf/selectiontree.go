@@ -14,17 +14,18 @@ var referringAttrs = [...]string{"coordinates", "bounds", "climatology", "grid_m
 
 // selectionTree is a dataset by absolute path, with the variables kept so far.
 type selectionTree struct {
-	groups    map[string]*ingestor.Dataset
-	variables map[string]*ingestor.Variable
-	paths     []string // of the variables, in the dataset's order
-	kept      map[string]bool
-	keptDims  map[string]bool
+	groups     map[string]*ingestor.Dataset
+	variables  map[string]*ingestor.Variable
+	paths      []string // of the variables, in the dataset's order
+	kept       map[string]bool
+	keptDims   map[string]bool
+	keptGroups map[string]bool
 }
 
 func indexTree(root *ingestor.Dataset) *selectionTree {
 	t := &selectionTree{
 		groups: map[string]*ingestor.Dataset{}, variables: map[string]*ingestor.Variable{},
-		kept: map[string]bool{}, keptDims: map[string]bool{},
+		kept: map[string]bool{}, keptDims: map[string]bool{}, keptGroups: map[string]bool{},
 	}
 	walkGroups(root, "/", func(at string, group *ingestor.Dataset) {
 		t.groups[at] = group
@@ -86,6 +87,12 @@ func (t *selectionTree) keepTimes(top, named string) {
 	}
 }
 
+// keepOwner marks the variable or group at a path, for the sake of its attributes.
+func (t *selectionTree) keepOwner(p string) {
+	t.keep(p)
+	t.keptGroups[p] = true
+}
+
 // prune copies a group with what is kept of it. A group that held only
 // attributes stays; one that lost all its variables goes.
 func (t *selectionTree) prune(at string) *ingestor.Dataset {
@@ -97,21 +104,26 @@ func (t *selectionTree) prune(at string) *ingestor.Dataset {
 		}
 	}
 	for _, child := range source.Groups {
-		pruned := t.prune(path.Join(at, child.Name))
-		if len(pruned.Variables)+len(pruned.Groups) > 0 || len(child.Variables)+len(child.Groups) == 0 {
+		p := path.Join(at, child.Name)
+		pruned := t.prune(p)
+		if t.keptGroups[p] || len(pruned.Variables)+len(pruned.Groups) > 0 || len(child.Variables)+len(child.Groups) == 0 {
 			group.Groups = append(group.Groups, pruned)
 		}
 	}
 	return group
 }
 
-// inherit brings into a new root the kept variables from outside it, and one attribute from above it.
-func (t *selectionTree) inherit(root *ingestor.Dataset, top, attr string) {
+// inheritVariables brings into a new root the kept variables from outside it.
+func (t *selectionTree) inheritVariables(root *ingestor.Dataset, top string) {
 	for _, p := range slices.Backward(t.paths) { // the nearest group first
 		if v := t.variables[p]; t.kept[p] && !isBelow(p, top) && root.Variable(v.Name) == nil {
 			root.Variables = append(root.Variables, v)
 		}
 	}
+}
+
+// inheritAttribute gives a new root an attribute that it lacks, from the nearest group above it.
+func (t *selectionTree) inheritAttribute(root *ingestor.Dataset, top, attr string) {
 	for at := top; at != "/" && root.Attrs[attr] == nil; {
 		at = path.Dir(at)
 		if value, found := t.groups[at].Attrs[attr]; found {

@@ -32,17 +32,18 @@ type Product struct {
 
 // Dataset reads an item's header.
 func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
-	dataset, err := rawdata.OpenItem(ctx, item, open)
+	return rawdata.OpenItem(ctx, item, p.read)
+}
+
+func (p *Product) read(file io.ReaderAt, size int64) (*ingestor.Dataset, error) {
+	dataset, err := open(file, size)
 	if err == nil {
 		dataset, err = p.Apply(dataset)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := p.DecodeText(dataset); err != nil {
-		return nil, errors.Join(err, dataset.Close())
-	}
-	return dataset, nil
+	return dataset, p.DecodeText(dataset)
 }
 
 func open(file io.ReaderAt, size int64) (*ingestor.Dataset, error) {
@@ -55,7 +56,7 @@ func open(file io.ReaderAt, size int64) (*ingestor.Dataset, error) {
 	}
 	dataset, err := netcdf4.Open(file, size)
 	if errors.Is(err, hdf5.ErrNotHDF5) {
-		return nil, rawdata.WrongFormat("NetCDF", head)
+		return nil, rawdata.WrongFormat("NetCDF", file)
 	}
 	return dataset, err
 }

@@ -13,13 +13,18 @@ func (p *parser) attributes(h header) (attrs ingestor.Attrs, scales []uint64) {
 	attrs = ingestor.Attrs{}
 	add := func(m message) {
 		c := p.body(m, "attribute message")
-		name, t, raw := c.attribute()
+		name, typeMessage, spaceMessage := c.attribute()
+		if string(name) == "REFERENCE_LIST" { // a scale's users: common, slow to parse and of no use
+			return
+		}
+		t := typeMessage.datatype(0)
+		raw := c.bytes(spaceMessage.dataspace().byteCount(t.size))
 		switch {
 		case p.err != nil:
-		case name == "DIMENSION_LIST" && t.class == classVariable && t.base.class == classReference:
+		case string(name) == "DIMENSION_LIST" && t.class == classVariable && t.base.class == classReference:
 			scales = p.dimensionScales(&t, raw)
 		case !t.holdsReferences():
-			attrs[name] = p.value(&t, raw)
+			attrs[string(name)] = p.value(&t, raw)
 		}
 	}
 	for _, m := range h {
@@ -40,8 +45,8 @@ func (p *parser) attributes(h header) (attrs ingestor.Attrs, scales []uint64) {
 	return attrs, scales
 }
 
-// attribute reads an attribute message (IV.A.2.m).
-func (c *cursor) attribute() (name string, t datatype, raw []byte) {
+// attribute reads an attribute message (IV.A.2.m) up to its values.
+func (c *cursor) attribute() (name []byte, typeMessage, spaceMessage cursor) {
 	version, flags := c.version(1, 3), c.u8()
 	nameSize, typeSize, spaceSize := c.u16(), c.u16(), c.u16()
 	switch version {
@@ -50,16 +55,10 @@ func (c *cursor) attribute() (name string, t datatype, raw []byte) {
 	case 3:
 		c.skip(1) // character set
 	}
-	name = string(untilNUL(c.bytes(nameSize)))
-	typeMessage := c.body(message{messageDatatype, (flags & 1) * flagShared, c.bytes(typeSize)}, "datatype")
-	spaceMessage := c.body(message{messageDataspace, (flags >> 1 & 1) * flagShared, c.bytes(spaceSize)}, "dataspace")
-	t, space := typeMessage.datatype(0), spaceMessage.dataspace()
-	if size, fits := rawdata.ByteCount(space.shape, t.size); !fits {
-		c.corrupt("attribute %q is larger than any file", name)
-	} else if !space.null {
-		raw = c.bytes(size)
-	}
-	return name, t, raw
+	name = untilNUL(c.bytes(nameSize))
+	typeMessage = c.body(message{messageDatatype, (flags & 1) * flagShared, c.bytes(typeSize)}, "datatype")
+	spaceMessage = c.body(message{messageDataspace, (flags >> 1 & 1) * flagShared, c.bytes(spaceSize)}, "dataspace")
+	return name, typeMessage, spaceMessage
 }
 
 // dimensionScales returns the address of the first scale of each dimension, or 0 for none.

@@ -2,6 +2,7 @@ package hdf5
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"math/bits"
 )
@@ -50,7 +51,14 @@ func (c *cursor) skip(n int) { c.bytes(n) }
 // sub returns a cursor over the next n bytes.
 func (c *cursor) sub(n int) cursor { return c.cursor(c.what, c.bytes(n)) }
 
-func (c *cursor) unsigned(size int) uint64 { return littleEndian(c.bytes(size)) }
+func (c *cursor) unsigned(size int) uint64 {
+	if c.more(8) && size <= 8 { // most fields take one load
+		n := binary.LittleEndian.Uint64(c.data[c.at:])
+		c.at += size
+		return n &^ (math.MaxUint64 << (8 * uint(size)))
+	}
+	return littleEndian(c.bytes(size))
+}
 
 func littleEndian(b []byte) (n uint64) {
 	for i, digit := range b {

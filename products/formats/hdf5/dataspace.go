@@ -1,5 +1,7 @@
 package hdf5
 
+import "github.com/firecube/firecube/products/formats/rawdata"
+
 // maxRank is the most dimensions that the format allows.
 const maxRank = 32
 
@@ -38,6 +40,18 @@ func (c *cursor) dataspace() (s dataspace) {
 		}
 	}
 	return s
+}
+
+// byteCount is the size of all elements, or -1 if no file could hold them.
+func (s dataspace) byteCount(elementSize int) int {
+	size, fits := rawdata.ByteCount(s.shape, elementSize)
+	switch {
+	case s.null:
+		return 0
+	case !fits:
+		return -1
+	}
+	return size
 }
 
 // sizes reads n numbers of a size each.

@@ -29,7 +29,7 @@ func (p *parser) collection(address uint64) [][]byte {
 	c.version(1, 1)
 	c.skip(3)
 	c = p.cursor("global heap", p.read(address, c.length()))
-	objects := make([][]byte, 0, 16)
+	objects := make([][]byte, 0, 32)
 	for c.skip(prefixSize); c.more(prefixSize); {
 		prefix := c.sub(prefixSize)
 		index := prefix.u16()

@@ -75,7 +75,8 @@ func (w *walker) add(group *Group, name string, target link) {
 	if target.address == undefined || slices.Contains(w.ancestors, target.address) {
 		return
 	}
-	switch h := w.header(target.address); {
+	var usual [24]message // spares most objects an allocation
+	switch h := w.appendHeader(usual[:0], target.address); {
 	case h.isGroup():
 		group.Groups = append(group.Groups, w.group(name, target.address, h))
 	case h.has(messageLayout) || h.has(messageDataspace):

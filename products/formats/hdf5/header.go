@@ -32,9 +32,11 @@ type message struct {
 type header []message
 
 // header reads an object header (IV.A.1).
-func (p *parser) header(address uint64) header {
+func (p *parser) header(address uint64) header { return p.appendHeader(nil, address) }
+
+func (p *parser) appendHeader(messages header, address uint64) header {
 	first, version, orderSize := p.firstHeaderBlock(address)
-	messages := first.messages(make(header, 0, 16), version, orderSize)
+	messages = first.messages(messages, version, orderSize)
 	for i := 0; i < len(messages) && p.err == nil; i++ {
 		if messages[i].kind != messageContinuation {
 			continue

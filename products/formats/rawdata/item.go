@@ -25,10 +25,13 @@ func OpenItem(
 	return dataset, nil
 }
 
-// WrongFormat is the error for a file that starts with head and is not in the wanted format.
+// WrongFormat is the error for a file that is not in the wanted format.
 // It names the formats that are mistaken for it and that no product reads.
-func WrongFormat(wanted string, head []byte) error {
+func WrongFormat(wanted string, file io.ReaderAt) error {
+	head, err := io.ReadAll(io.NewSectionReader(file, 0, 4))
 	switch {
+	case err != nil:
+		return err
 	case len(head) == 0:
 		return errors.New("the file is empty; fetch it again")
 	case bytes.HasPrefix(head, []byte("\x0e\x03\x13\x01")):

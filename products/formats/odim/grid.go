@@ -1,0 +1,127 @@
+package odim
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf/proj"
+)
+
+const (
+	// cornerSlack is by how many pixels the corners may disagree with the size and scale.
+	cornerSlack = 2
+	maxPixels   = 1 << 20 // along one axis
+)
+
+type grid struct {
+	gridKey
+	projection *proj.Projection
+}
+
+type gridKey struct {
+	definition string
+	x, y       axis
+}
+
+// axis is evenly spaced pixel centres.
+type axis struct {
+	first, step float64
+	count       int
+}
+
+func gridOf(im image) (g grid, err error) {
+	if shape := im.stored.Shape; len(shape) != 2 || min(shape[0], shape[1]) == 0 || max(shape[0], shape[1]) > maxPixels {
+		return g, fmt.Errorf("its shape %v is not that of an image", shape)
+	}
+	if g.definition = im.where.Text("projdef"); g.definition == "" {
+		return g, errors.New("where/projdef is missing")
+	}
+	if g.projection, err = proj.Parse(g.definition); err != nil {
+		return g, err
+	}
+	west, north, east, south := g.edges(im.where)
+	if g.x, err = g.axisBetween(west, east, im.stored.Shape[1], im.where, "xscale"); err != nil {
+		return g, err
+	}
+	g.y, err = g.axisBetween(north, south, im.stored.Shape[0], im.where, "yscale")
+	return g, err
+}
+
+// edges projects the corners. An edge is NaN if both its corners are missing.
+func (g *grid) edges(where ingestor.Attrs) (west, north, east, south float64) {
+	var xs, ys, xCounts, yCounts [2]float64
+	for i, corner := range []string{"UL", "UR", "LL", "LR"} {
+		lon, hasLon := number(where, corner+"_lon")
+		lat, hasLat := number(where, corner+"_lat")
+		if !hasLon || !hasLat {
+			continue
+		}
+		x, y := g.projection.Forward(lon, lat)
+		row, column := i/2, i%2
+		xs[column], xCounts[column] = xs[column]+x, xCounts[column]+1
+		ys[row], yCounts[row] = ys[row]+y, yCounts[row]+1
+	}
+	if west, east = xs[0]/xCounts[0], xs[1]/xCounts[1]; g.projection.Metres == 0 && east < west {
+		east += 360
+	}
+	return west, ys[0] / yCounts[0], east, ys[1] / yCounts[1]
+}
+
+// axisBetween centres the pixels between two edges. That is right both for the outer
+// corners that the model asks for and for the pixel centres that some producers give.
+func (g *grid) axisBetween(from, to float64, count int, where ingestor.Attrs, scaleName string) (axis, error) {
+	span := to - from
+	if math.IsNaN(span) || math.IsInf(span, 0) || span == 0 {
+		return axis{}, errors.New("the corners in where are missing or do not enclose an area")
+	}
+	step, precision := span/float64(count), 1e9
+	scale, given := number(where, scaleName)
+	if metres := g.projection.Metres; metres != 0 {
+		precision = 1e3 * metres
+		if math.Abs(scale/metres-math.Abs(step)) < math.Abs(scale-math.Abs(step)) {
+			scale /= metres
+		}
+	}
+	switch scale = math.Copysign(scale, span); {
+	case given && math.Abs(span/scale-float64(count)) <= cornerSlack:
+		step = scale
+	case given && g.projection.Metres != 0: // a geographic grid may give a nominal scale in metres
+		return axis{}, fmt.Errorf("its corners are %.1f pixels of where/%s apart, but it has %d", span/scale, scaleName, count)
+	}
+	middle := math.Round((from+to)/2*precision) / precision
+	return axis{middle - step*float64(count-1)/2, step, count}, nil
+}
+
+func (g *grid) dims() []string {
+	if g.projection.Metres == 0 {
+		return []string{"lat", "lon"}
+	}
+	return []string{"y", "x"}
+}
+
+func (g *grid) variables() []*ingestor.Variable {
+	units := fmt.Sprint(g.projection.Metres, " m")
+	if name, found := map[float64]string{1: "m", 1000: "km"}[g.projection.Metres]; found {
+		units = name
+	}
+	y := ingestor.Attrs{"standard_name": "projection_y_coordinate", "units": units, "axis": "Y"}
+	x := ingestor.Attrs{"standard_name": "projection_x_coordinate", "units": units, "axis": "X"}
+	if g.projection.Metres == 0 {
+		y["standard_name"], y["units"] = "latitude", "degrees_north"
+		x["standard_name"], x["units"] = "longitude", "degrees_east"
+	}
+	return []*ingestor.Variable{
+		g.y.variable(g.dims()[0], y), g.x.variable(g.dims()[1], x),
+		ingestor.NewVariable("crs", nil, nil, []int32{0}, g.projection.GridMapping()),
+	}
+}
+
+func (a axis) variable(name string, attrs ingestor.Attrs) *ingestor.Variable {
+	values := make([]float64, a.count)
+	for i := range values {
+		values[i] = a.first + float64(i)*a.step
+	}
+	return ingestor.NewVariable(name, []string{name}, []int{a.count}, values, attrs)
+}
