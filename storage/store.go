@@ -16,6 +16,8 @@ var (
 	ErrExists   = errors.New("already exists")
 	// ErrFenced means that the writer's run was taken over or has lost its lease.
 	ErrFenced = errors.New("this run no longer holds its claim")
+	// ErrChanged means that an object is no longer the version that was seen.
+	ErrChanged = errors.New("changed while it was in use")
 )
 
 // Store holds objects under slash-separated keys, relative to its root. A key is
@@ -85,4 +87,12 @@ type Info struct {
 	ModTime time.Time
 	// ETag is empty where the store has none.
 	ETag string
+}
+
+// Same reports whether two descriptions are of one version of an object, as far as both can tell.
+func (i Info) Same(other Info) bool {
+	if i.ETag != "" && other.ETag != "" {
+		return i.Size == other.Size && i.ETag == other.ETag
+	}
+	return i.Size == other.Size && (i.ModTime.IsZero() || other.ModTime.IsZero() || i.ModTime.Equal(other.ModTime))
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/local"
+	"github.com/firecube/firecube/storage/remote"
+	"github.com/firecube/firecube/storage/s3"
 )
 
 // Config says how to reach an object store. Its zero value leaves everything to
@@ -32,5 +34,37 @@ func Open(ctx context.Context, location string, config Config) (storage.Store, e
 	if root.Type == Local {
 		return local.New(root.Path), nil
 	}
-	return nil, fmt.Errorf("%s: no driver", root.URI())
+	store, err := OpenRemote(ctx, root, config)
+	if err != nil {
+		return nil, err
+	}
+	return store, nil
+}
+
+// Opener opens a bucket by its name.
+type Opener func(ctx context.Context, name string, config Config) (remote.Bucket, error)
+
+var openers = map[string]Opener{
+	"s3": func(ctx context.Context, name string, config Config) (remote.Bucket, error) {
+		return s3.Open(ctx, name, s3.Config(config))
+	},
+}
+
+// Register adds the driver of a scheme, from an init function.
+func Register(scheme string, open Opener) { openers[scheme] = open }
+
+// OpenRemote returns the store at a location in a bucket.
+func OpenRemote(ctx context.Context, root Location, config Config) (*remote.Store, error) {
+	if root.IsURL() {
+		return nil, fmt.Errorf("%s: a URL can only name an input file; for an S3 service, use s3://BUCKET/PATH and set FIRECUBE_ENDPOINT_URL", root.URI())
+	}
+	open, known := openers[root.Type]
+	if !known {
+		return nil, fmt.Errorf("%s: this program was built without the storage/blob package", root.URI())
+	}
+	bucket, err := open(ctx, root.Bucket, config)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", root.URI(), err)
+	}
+	return remote.New(bucket, root.URI(), root.Path)
 }

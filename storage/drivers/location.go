@@ -32,6 +32,9 @@ func (l Location) URI() string {
 	return strings.TrimSuffix(l.Type+"://"+l.Bucket+"/"+l.Path, "/")
 }
 
+// IsURL reports whether the location is on a web server.
+func (l Location) IsURL() bool { return l.Type == "http" || l.Type == "https" }
+
 // Type returns the driver's name for a path or URI, such as a Store's: local, s3, gs or azblob.
 func Type(location string) string {
 	scheme, _, isURI := strings.Cut(location, "://")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 
@@ -18,7 +17,7 @@ import (
 type fence string
 
 func (s *Store) fence(run string) fence {
-	return fence(filepath.Join(s.root, runsFolder, url.QueryEscape(run)+".run"))
+	return fence(filepath.Join(s.root, storage.RunKey(run)))
 }
 
 // through returns a path to a key that resolves only while the folder exists.

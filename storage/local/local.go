@@ -17,12 +17,8 @@ import (
 	"github.com/firecube/firecube/storage"
 )
 
-const (
-	// runsFolder holds a folder for each run's unfinished files.
-	runsFolder = ".firecube/tmp"
-	// partialPrefix begins the name of a file that Put or Create has not finished.
-	partialPrefix = ".firecube-partial-"
-)
+// partialPrefix begins the name of a file that Put or Create has not finished.
+const partialPrefix = ".firecube-partial-"
 
 // Store is a storage.Store over a folder.
 type Store struct{ root string }
@@ -119,13 +115,20 @@ func (s *Store) Stat(ctx context.Context, key string) (storage.Info, error) {
 	if err != nil {
 		return storage.Info{}, err
 	}
+	info, err := Stat(path)
+	info.Key = key
+	return info, err
+}
+
+// Stat describes a file, or gives storage.ErrNotFound.
+func Stat(path string) (storage.Info, error) {
 	info, err := os.Stat(path)
 	if missing(err) || err == nil && info.IsDir() {
 		return storage.Info{}, notFound(path)
 	} else if err != nil {
 		return storage.Info{}, err
 	}
-	return storage.Info{Key: key, Size: info.Size(), ModTime: info.ModTime()}, nil
+	return storage.Info{Size: info.Size(), ModTime: info.ModTime()}, nil
 }
 
 func (s *Store) List(ctx context.Context, folder string) iter.Seq2[storage.Info, error] {
@@ -136,7 +139,7 @@ func (s *Store) List(ctx context.Context, folder string) iter.Seq2[storage.Info,
 			return
 		}
 		unfinished := func(key string) bool {
-			return prefix+key == runsFolder || strings.Contains(key, partialPrefix)
+			return prefix+key == storage.RunsFolder || strings.Contains(key, partialPrefix)
 		}
 		for entry, err := range Walk(ctx, filepath.Join(s.root, folder), unfinished) {
 			entry.Key = prefix + entry.Key

@@ -1,0 +1,155 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"sync"
+
+	"github.com/firecube/firecube/storage"
+)
+
+// Store is a storage.Store over the keys of a bucket that begin with a prefix.
+type Store struct {
+	bucket      Bucket
+	uri, prefix string
+
+	checking sync.Mutex
+	checked  bool
+}
+
+// New returns the store that is known as uri and lies in a folder ("" for all) of a bucket.
+func New(bucket Bucket, uri, folder string) (*Store, error) {
+	prefix, err := storage.Prefix(folder)
+	if err != nil {
+		return nil, fmt.Errorf("%s: the path has an empty, . or .. element", uri)
+	}
+	return &Store{bucket: bucket, uri: uri, prefix: prefix}, nil
+}
+
+func (s *Store) URI() string { return s.uri }
+
+func (s *Store) Get(ctx context.Context, key string) (data []byte, err error) {
+	if err := storage.CheckKey(key); err != nil {
+		return nil, err
+	}
+	for range downloadAttempts {
+		body, info, failure := s.bucket.Read(ctx, s.prefix+key, 0, -1)
+		if failure != nil {
+			return nil, failure
+		}
+		buffer := bytes.NewBuffer(make([]byte, 0, min(max(info.Size, 0), largePut)+bytes.MinRead))
+		_, err = buffer.ReadFrom(body)
+		body.Close()
+		if err == nil {
+			return buffer.Bytes(), nil
+		}
+	}
+	return nil, fmt.Errorf("reading %s/%s: %w", s.uri, key, err)
+}
+
+func (s *Store) Open(ctx context.Context, key string) (storage.Object, error) {
+	info, err := s.Stat(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return s.OpenVersion(ctx, info), nil
+}
+
+// OpenVersion opens an object that Stat or List has described, with no request.
+func (s *Store) OpenVersion(ctx context.Context, info storage.Info) *Object {
+	info.Key = s.prefix + info.Key
+	return NewObject(ctx, s.bucket, info)
+}
+
+func (s *Store) Stat(ctx context.Context, key string) (storage.Info, error) {
+	if err := storage.CheckKey(key); err != nil {
+		return storage.Info{}, err
+	}
+	info, err := s.bucket.Stat(ctx, s.prefix+key)
+	info.Key = key
+	return info, err
+}
+
+func (s *Store) List(ctx context.Context, folder string) iter.Seq2[storage.Info, error] {
+	return s.ListPrefix(ctx, folder, "")
+}
+
+// ListPrefix is List for the objects whose path within the folder begins with start.
+func (s *Store) ListPrefix(ctx context.Context, folder, start string) iter.Seq2[storage.Info, error] {
+	return func(yield func(storage.Info, error) bool) {
+		prefix, err := storage.Prefix(folder)
+		if err != nil {
+			yield(storage.Info{}, err)
+			return
+		}
+		for info, err := range s.bucket.List(ctx, s.prefix+prefix+start) {
+			// Consoles mark a folder with an empty object whose key ends in a slash.
+			marker := strings.HasSuffix(info.Key, "/")
+			info.Key = strings.TrimPrefix(info.Key, s.prefix)
+			if !marker && !strings.HasPrefix(info.Key, storage.RunsFolder+"/") && !yield(info, err) {
+				return
+			}
+		}
+	}
+}
+
+// check makes sure, before the first write that relies on it, that conditions are honoured.
+func (s *Store) check(ctx context.Context) (err error) {
+	s.checking.Lock()
+	defer s.checking.Unlock()
+	if !s.checked {
+		err = s.bucket.Check(ctx, s.prefix+storage.RunsFolder+"/"+rand.Text())
+		s.checked = err == nil
+	}
+	return err
+}
+
+func (s *Store) Create(ctx context.Context, key string, data []byte) error {
+	if err := s.check(ctx); err != nil {
+		return err
+	}
+	err := s.put(ctx, key, data, Condition{Absent: true})
+	if errors.Is(err, storage.ErrChanged) {
+		return fmt.Errorf("%s/%s: %w", s.uri, key, storage.ErrExists)
+	}
+	return err
+}
+
+func (s *Store) Put(ctx context.Context, key string, data []byte) error {
+	if len(data) > largePut && storage.CheckKey(key) == nil {
+		return s.bucket.Upload(ctx, s.prefix+key, bytes.NewReader(data), Condition{})
+	}
+	return s.put(ctx, key, data, Condition{})
+}
+
+func (s *Store) put(ctx context.Context, key string, data []byte, condition Condition) error {
+	if err := storage.CheckKey(key); err != nil {
+		return err
+	}
+	_, err := s.bucket.Put(ctx, s.prefix+key, data, condition)
+	return err
+}
+
+func (s *Store) Delete(ctx context.Context, key string) error {
+	if err := storage.CheckKey(key); err != nil {
+		return err
+	}
+	return unlessMissing(s.bucket.Delete(ctx, s.prefix+key, Condition{}))
+}
+
+// Revoke leaves a mark, which a writer looks for before it replaces or deletes anything.
+func (s *Store) Revoke(ctx context.Context, run string) error {
+	return s.Put(ctx, storage.RunKey(run), nil)
+}
+
+func unlessMissing(err error) error {
+	if errors.Is(err, storage.ErrNotFound) {
+		return nil
+	}
+	return err
+}

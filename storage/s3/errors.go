@@ -1,0 +1,65 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/firecube/firecube/storage"
+)
+
+// reply returns the response that caused an error, or an empty one.
+func reply(err error) *http.Response {
+	if failure, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && failure.Response != nil && failure.Response.Response != nil {
+		return failure.Response.Response
+	}
+	return &http.Response{}
+}
+
+func errorCode(err error) string {
+	if failure, ok := errors.AsType[smithy.APIError](err); ok {
+		return failure.ErrorCode()
+	}
+	return ""
+}
+
+// advice is an error in our words, which keeps the service's own for errors.As.
+type advice struct {
+	text  string
+	cause error
+}
+
+func (a advice) Error() string { return a.text }
+
+func (a advice) Unwrap() error { return a.cause }
+
+func explain(err error) error {
+	var text string
+	switch code, status := errorCode(err), reply(err).StatusCode; {
+	case code == "NoSuchBucket":
+		text = "the bucket does not exist; create it, or check its name and the endpoint"
+	case status == http.StatusNotFound && code != "NoSuchUpload":
+		return storage.ErrNotFound
+	case status == http.StatusPreconditionFailed:
+		return storage.ErrChanged
+	case code == "InvalidAccessKeyId", code == "SignatureDoesNotMatch", code == "ExpiredToken", code == "InvalidToken":
+		text = "the credentials were rejected (" + code + "); check the keys and the endpoint"
+	case code == "RequestTimeTooSkewed":
+		text = "this machine's clock is too far from the service's; set it"
+	case status == http.StatusForbidden:
+		text = "access denied (" + code + "); check the credentials, and that they may list and read the bucket, and write and delete in a target"
+	case status == http.StatusMovedPermanently, code == "AuthorizationHeaderMalformed", code == "IllegalLocationConstraintException":
+		text = "the bucket is in another region (" + code + "); set FIRECUBE_REGION"
+	default:
+		if failure, ok := errors.AsType[*url.Error](err); ok && !errors.Is(err, context.Canceled) {
+			return advice{fmt.Sprintf("cannot reach the service (%v); check the network and FIRECUBE_ENDPOINT_URL", failure.Err), err}
+		}
+		return err
+	}
+	return advice{text, err}
+}

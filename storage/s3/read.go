@@ -1,0 +1,79 @@
+package s3
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/remote"
+)
+
+func bare(etag *string) string { return strings.Trim(aws.ToString(etag), `"`) }
+
+// describe gives one form to headers and listings, which may differ in quotes and precision.
+func describe(key string, size *int64, modified *time.Time, etag *string) storage.Info {
+	return storage.Info{Key: key, Size: aws.ToInt64(size), ModTime: aws.ToTime(modified).UTC().Truncate(time.Second), ETag: bare(etag)}
+}
+
+func (b *Bucket) Read(ctx context.Context, key string, offset, length int64) (io.ReadCloser, storage.Info, error) {
+	var span *string
+	if length >= 0 {
+		span = new(remote.Range(offset, length))
+	}
+	object, err := send(ctx, b, key, b.client.GetObject, func() *s3.GetObjectInput {
+		return &s3.GetObjectInput{Bucket: &b.name, Key: &key, Range: span}
+	})
+	if err != nil {
+		return nil, storage.Info{}, err
+	}
+	info := describe(key, object.ContentLength, object.LastModified, object.ETag)
+	if object.ContentRange != nil || offset > 0 {
+		if info.Size, err = remote.RangeSize(aws.ToString(object.ContentRange), offset); err != nil {
+			object.Body.Close()
+			return nil, info, fmt.Errorf("s3://%s/%s: %w", b.name, key, err)
+		}
+	}
+	return object.Body, info, nil
+}
+
+func (b *Bucket) Stat(ctx context.Context, key string) (storage.Info, error) {
+	object, err := send(ctx, b, key, b.client.HeadObject, func() *s3.HeadObjectInput {
+		return &s3.HeadObjectInput{Bucket: &b.name, Key: &key}
+	})
+	if err != nil {
+		return storage.Info{}, err
+	}
+	return describe(key, object.ContentLength, object.LastModified, object.ETag), nil
+}
+
+func (b *Bucket) List(ctx context.Context, prefix string) iter.Seq2[storage.Info, error] {
+	return func(yield func(storage.Info, error) bool) {
+		for token, more := (*string)(nil), true; more; {
+			page, err := send(ctx, b, prefix, b.client.ListObjectsV2, func() *s3.ListObjectsV2Input {
+				return &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &prefix, ContinuationToken: token}
+			})
+			if err != nil {
+				yield(storage.Info{}, err)
+				return
+			}
+			for _, object := range page.Contents {
+				if !yield(describe(aws.ToString(object.Key), object.Size, object.LastModified, object.ETag), nil) {
+					return
+				}
+			}
+			more = aws.ToBool(page.IsTruncated)
+			if next := aws.ToString(page.NextContinuationToken); more && (next == "" || next == aws.ToString(token)) {
+				yield(storage.Info{}, fmt.Errorf("s3://%s/%s: the service cut the listing short; it must support ListObjectsV2", b.name, prefix))
+				return
+			}
+			token = page.NextContinuationToken
+		}
+	}
+}
