@@ -1,93 +1,153 @@
-// Package source finds a run's input items and opens them, wherever they are.
+// Package source finds a run's input items and opens them, whether they are
+// local, in a bucket, on a web server or inside archives. It knows no file format
+// but those of archives, and nothing of what has been ingested.
 package source
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/drivers"
 	"github.com/firecube/firecube/storage/local"
+	"github.com/firecube/firecube/storage/remote"
 )
 
-// Query says what to discover.
-type Query struct {
-	Inputs, Filters     []string
-	Extensions, Folders []string
-	Exclude             string
+// parallelism is how many files are listed, checked or copied at once.
+const parallelism = 16
+
+// Source serves one run, and is safe for concurrent use. Errors about an item do not name it.
+type Source struct {
+	config    drivers.Config
+	workspace string
+	scratch   scratch
+	expanded  pool
+
+	buckets      memo[*remote.Store]
+	materialized memo[materialized]
+	// These hold, by URI, what discovery and reading have learnt of an item.
+	packed  table[packed]
+	broken  table[error]
+	urls    table[*webFile]
+	digests table[*digests]
 }
 
-// Source serves one run.
-type Source struct{}
-
-func New(config drivers.Config, workspace string) *Source { return &Source{} }
-
-func (s *Source) Discover(ctx context.Context, query Query) (items []ingestor.Item, err error) {
-	for _, input := range query.Inputs {
-		at, err := drivers.Parse(input)
-		if err != nil {
-			return nil, err
-		}
-		info, err := os.Stat(at.Path)
-		if err != nil {
-			return nil, err
-		}
-		if !info.IsDir() {
-			items = append(items, ingestor.Item{URI: at.URI(), Name: info.Name(), Size: info.Size(), ModTime: info.ModTime()})
-			continue
-		}
-		for entry, err := range local.Walk(ctx, at.Path, func(key string) bool { return path.Base(key)[0] == '.' }) {
-			if err != nil {
-				return nil, err
-			}
-			if slices.Contains(query.Extensions, strings.ToLower(path.Ext(entry.Key))) {
-				items = append(items, ingestor.Item{URI: local.URI(filepath.Join(at.Path, entry.Key)), Name: path.Base(entry.Key), Size: entry.Size, ModTime: entry.ModTime})
-			}
-		}
-	}
-	slices.SortFunc(items, func(a, b ingestor.Item) int { return strings.Compare(a.URI, b.URI) })
-	return slices.CompactFunc(items, func(a, b ingestor.Item) bool { return a.URI == b.URI }), nil
+// New returns a source that keeps its temporary files in workspace ("" for the system's place).
+func New(config drivers.Config, workspace string) *Source {
+	return &Source{config: config, workspace: workspace, scratch: scratch{parent: cmp.Or(workspace, os.TempDir())}}
 }
 
+// Close removes all temporary files.
+func (s *Source) Close() error {
+	s.expanded.close()
+	return s.scratch.remove()
+}
+
+func infoOf(key string, item ingestor.Item) storage.Info {
+	return storage.Info{Key: key, Size: item.Size, ModTime: item.ModTime, ETag: item.ETag}
+}
+
+func itemOf(uri, name string, info storage.Info) ingestor.Item {
+	return ingestor.Item{URI: uri, Name: name, Size: info.Size, ModTime: info.ModTime, ETag: info.ETag}
+}
+
+// described reports whether an item says which version it is. One that a product has listed may not.
+func described(item ingestor.Item) bool { return item.ETag != "" || !item.ModTime.IsZero() }
+
+func (s *Source) bucket(ctx context.Context, at drivers.Location) (*remote.Store, error) {
+	at.Path = ""
+	return s.buckets.get(at.URI(), func() (*remote.Store, error) { return drivers.OpenRemote(ctx, at, s.config) })
+}
+
+// Open gives random access to a file: an item with no members, or a member.
 func (s *Source) Open(ctx context.Context, item ingestor.Item) (ingestor.File, error) {
-	file, err := local.Open(strings.TrimPrefix(item.URI, "file://"))
+	if err, isBroken := s.broken.get(item.URI); isBroken {
+		return nil, err
+	}
+	if len(item.Members) > 0 {
+		return nil, errors.New("this item is made of several files; open its members")
+	}
+	if member, isPacked := s.packed.get(item.URI); isPacked {
+		return s.unpack(ctx, member)
+	}
+	at, err := drivers.Parse(item.URI)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case at.Type == drivers.Local:
+		return openLocal(at.Path)
+	case at.IsURL():
+		return s.openURL(ctx, item)
+	}
+	bucket, err := s.bucket(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	if !described(item) {
+		return bucket.Open(ctx, at.Path)
+	}
+	return s.observed(item, bucket.OpenVersion(ctx, infoOf(at.Path, item))), nil
+}
+
+func openLocal(path string) (ingestor.File, error) {
+	file, err := local.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	return file, nil
 }
 
-func (s *Source) Materialize(ctx context.Context, item ingestor.Item) (string, error) {
-	return strings.TrimPrefix(item.URI, "file://"), nil
-}
-
-func (s *Source) Release() {}
-
-func (s *Source) Close() error { return nil }
-
-func (s *Source) Hash(ctx context.Context, item ingestor.Item) (string, error) {
-	file, err := s.Open(ctx, item)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	hash := xxh3.New()
-	_, err = io.Copy(hash, io.NewSectionReader(file, 0, file.Size()))
-	return fmt.Sprintf("%x", hash.Sum128().Bytes()), err
-}
-
+// Unchanged checks, without reading them, that an item's files are as they were when discovered.
 func (s *Source) Unchanged(ctx context.Context, item ingestor.Item) error {
-	info, err := os.Stat(strings.TrimPrefix(item.URI, "file://"))
-	if err == nil && (info.Size() != item.Size || !info.ModTime().Equal(item.ModTime)) {
-		return fmt.Errorf("changed while it was being read")
+	if len(item.Members) == 0 {
+		return s.unchangedFile(ctx, s.outermost(item))
+	}
+	files := map[string]ingestor.Item{}
+	for _, member := range item.Members {
+		file := s.outermost(member)
+		files[file.URI] = file
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelism)
+	for _, file := range files {
+		group.Go(func() error { return s.Unchanged(ctx, file) })
+	}
+	return group.Wait()
+}
+
+func (s *Source) unchangedFile(ctx context.Context, item ingestor.Item) error {
+	if !described(item) {
+		return nil
+	}
+	now, err := s.stat(ctx, item)
+	if errors.Is(err, storage.ErrNotFound) || err == nil && !now.Same(infoOf("", item)) {
+		return fmt.Errorf("%w; once it is complete, run again with --resume", storage.ErrChanged)
 	}
 	return err
+}
+
+func (s *Source) stat(ctx context.Context, item ingestor.Item) (storage.Info, error) {
+	at, err := drivers.Parse(item.URI)
+	if err != nil {
+		return storage.Info{}, err
+	}
+	switch {
+	case at.Type == drivers.Local:
+		return local.Stat(at.Path)
+	case at.IsURL():
+		// Each range that was read has been checked against the version.
+		return infoOf("", item), nil
+	}
+	bucket, err := s.bucket(ctx, at)
+	if err != nil {
+		return storage.Info{}, err
+	}
+	return bucket.Stat(ctx, at.Path)
 }

@@ -1,0 +1,98 @@
+package source
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/firecube/firecube/storage/drivers"
+	"github.com/firecube/firecube/storage/s3/s3test"
+)
+
+func TestARemoteFileIsDownloadedOnceInFewRequests(t *testing.T) {
+	var requests, bytes atomic.Int64
+	config := s3test.Start(t, func(w http.ResponseWriter, r *http.Request, service http.Handler) {
+		var first, last int64
+		if _, err := fmt.Sscanf(r.Header.Get("Range"), "bytes=%d-%d", &first, &last); err == nil {
+			requests.Add(1)
+			bytes.Add(last + 1 - first)
+		}
+		service.ServeHTTP(w, r)
+	})
+	content := noise(10 << 20)
+	inBucket(t, config, "s3://bucket", tree{"a.nc": content})
+	s := newSource(t, config)
+	item := s.find(t, "s3://bucket")[0]
+	file := must(s.Open(t.Context(), item))
+	for offset := range int64(100) {
+		must(file.ReadAt(make([]byte, 8), 1000*offset))
+	}
+	if requests.Load() != 1 || bytes.Load() != hashBlock {
+		t.Errorf("reading the header took %d requests for %d bytes", requests.Load(), bytes.Load())
+	}
+	if s.read(t, item) != content {
+		t.Error("the content differs")
+	}
+	if must(s.Hash(t.Context(), item)); requests.Load() > 6 || bytes.Load() != int64(len(content)) {
+		t.Errorf("reading and hashing took %d requests for %d bytes", requests.Load(), bytes.Load())
+	}
+}
+
+func TestAReplacedObjectIsNeverReadAsAMix(t *testing.T) {
+	config := s3test.Start(t, nil)
+	inBucket(t, config, "s3://bucket", tree{"a.nc": "old"})
+	s := newSource(t, config)
+	item := s.find(t, "s3://bucket")[0]
+	inBucket(t, config, "s3://bucket", tree{"a.nc": "new"})
+	if got := s.read(t, item); !strings.Contains(got, "changed") || s.Unchanged(t.Context(), item) == nil {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestURLs(t *testing.T) {
+	content := noise(3 * hashBlock)
+	var flaky atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		password := r.URL.Query().Get("X-Amz-Signature")
+		if password == "" {
+			_, password, _ = r.BasicAuth()
+		}
+		switch {
+		case password != "s3cret" || r.URL.Path == "/denied":
+			w.WriteHeader(http.StatusForbidden)
+		case r.URL.Path == "/whole":
+			io.WriteString(w, content)
+		case r.URL.Path == "/flaky" && flaky.Add(1) == 1:
+			w.WriteHeader(http.StatusBadGateway)
+		case r.URL.Path == "/flaky" && flaky.Load() == 3:
+			w.Header().Set("Content-Range", fmt.Sprintf("bytes 0-%d/%d", hashBlock-1, len(content)))
+			w.Header().Set("Last-Modified", time.Unix(1e9, 0).UTC().Format(http.TimeFormat))
+			w.WriteHeader(http.StatusPartialContent)
+			io.WriteString(w, content[:100])
+		default:
+			http.ServeContent(w, r, "", time.Unix(1e9, 0), strings.NewReader(content))
+		}
+	}))
+	defer server.Close()
+	const signed = "X-Amz-Date=1&X-Amz-Signature=s3cret"
+	s := newSource(t, drivers.Config{})
+	items := s.find(t, server.URL+"/a%20b?"+signed, strings.Replace(server.URL, "//", "//me:s3cret@", 1)+"/a%20b",
+		server.URL+"/flaky?"+signed, server.URL+"/whole?day=1&"+signed, server.URL+"/whole?day=2&"+signed)
+	if len(items) != 4 || items[0].Name != "a b" || items[0].URI != server.URL+"/a%20b" {
+		t.Fatalf("got %v", items)
+	}
+	for _, item := range items {
+		if got := s.read(t, item); got != content || item.Size != int64(len(content)) || strings.Contains(item.URI, "s3cret") {
+			t.Errorf("%v holds %.60q", item, got)
+		}
+	}
+	_, err := s.Discover(t.Context(), Query{Inputs: []string{server.URL + "/denied?" + signed}})
+	if err == nil || !strings.Contains(err.Error(), "403") || strings.Contains(err.Error(), "s3cret") {
+		t.Errorf("got %v", err)
+	}
+}
