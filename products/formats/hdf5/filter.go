@@ -91,6 +91,8 @@ func (f filter) decoder() decoder {
 		return undoLZ4
 	case filterLZF:
 		return undoLZF
+	case filterSzip:
+		return undoSzip
 	case filterNbit:
 		return undoNbit
 	case filterScaleOffset:

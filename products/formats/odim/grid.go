@@ -1,15 +1,17 @@
 package odim
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/ingestor/cf/proj"
+	"github.com/firecube/firecube/products/formats/crs"
 )
 
 const (
+	gridMapping = "crs"
 	// cornerSlack is by how many pixels the corners may disagree with the size and scale.
 	cornerSlack = 2
 	maxPixels   = 1 << 20 // along one axis
@@ -17,7 +19,7 @@ const (
 
 type grid struct {
 	gridKey
-	projection *proj.Projection
+	system crs.CRS
 }
 
 type gridKey struct {
@@ -38,10 +40,17 @@ func gridOf(im image) (g grid, err error) {
 	if g.definition = im.where.Text("projdef"); g.definition == "" {
 		return g, errors.New("where/projdef is missing")
 	}
-	if g.projection, err = proj.Parse(g.definition); err != nil {
+	if g.system, err = crs.Parse(g.definition); err != nil {
 		return g, err
 	}
-	west, north, east, south := g.edges(im.where)
+	projection, err := g.system.Projection()
+	if err != nil {
+		return g, err
+	}
+	west, north, east, south := edges(projection, im.where)
+	if g.inDegrees() && east < west {
+		east += 360
+	}
 	if g.x, err = g.axisBetween(west, east, im.stored.Shape[1], im.where, "xscale"); err != nil {
 		return g, err
 	}
@@ -50,7 +59,7 @@ func gridOf(im image) (g grid, err error) {
 }
 
 // edges projects the corners. An edge is NaN if both its corners are missing.
-func (g *grid) edges(where ingestor.Attrs) (west, north, east, south float64) {
+func edges(projection crs.Projection, where ingestor.Attrs) (west, north, east, south float64) {
 	var xs, ys, xCounts, yCounts [2]float64
 	for i, corner := range []string{"UL", "UR", "LL", "LR"} {
 		lon, hasLon := number(where, corner+"_lon")
@@ -58,16 +67,15 @@ func (g *grid) edges(where ingestor.Attrs) (west, north, east, south float64) {
 		if !hasLon || !hasLat {
 			continue
 		}
-		x, y := g.projection.Forward(lon, lat)
+		x, y := projection.Forward(lon, lat)
 		row, column := i/2, i%2
 		xs[column], xCounts[column] = xs[column]+x, xCounts[column]+1
 		ys[row], yCounts[row] = ys[row]+y, yCounts[row]+1
 	}
-	if west, east = xs[0]/xCounts[0], xs[1]/xCounts[1]; g.projection.Metres == 0 && east < west {
-		east += 360
-	}
-	return west, ys[0] / yCounts[0], east, ys[1] / yCounts[1]
+	return xs[0] / xCounts[0], ys[0] / yCounts[0], xs[1] / xCounts[1], ys[1] / yCounts[1]
 }
+
+func (g *grid) inDegrees() bool { return g.system.Method == crs.Geographic }
 
 // axisBetween centres the pixels between two edges. That is right both for the outer
 // corners that the model asks for and for the pixel centres that some producers give.
@@ -78,8 +86,9 @@ func (g *grid) axisBetween(from, to float64, count int, where ingestor.Attrs, sc
 	}
 	step, precision := span/float64(count), 1e9
 	scale, given := number(where, scaleName)
-	if metres := g.projection.Metres; metres != 0 {
+	if metres := cmp.Or(g.system.Unit, 1); !g.inDegrees() {
 		precision = 1e3 * metres
+		// The scale should be in metres, but may be in the unit of the projection.
 		if math.Abs(scale/metres-math.Abs(step)) < math.Abs(scale-math.Abs(step)) {
 			scale /= metres
 		}
@@ -87,7 +96,7 @@ func (g *grid) axisBetween(from, to float64, count int, where ingestor.Attrs, sc
 	switch scale = math.Copysign(scale, span); {
 	case given && math.Abs(span/scale-float64(count)) <= cornerSlack:
 		step = scale
-	case given && g.projection.Metres != 0: // a geographic grid may give a nominal scale in metres
+	case given && !g.inDegrees(): // a geographic grid may give a nominal scale in metres
 		return axis{}, fmt.Errorf("its corners are %.1f pixels of where/%s apart, but it has %d", span/scale, scaleName, count)
 	}
 	middle := math.Round((from+to)/2*precision) / precision
@@ -95,27 +104,15 @@ func (g *grid) axisBetween(from, to float64, count int, where ingestor.Attrs, sc
 }
 
 func (g *grid) dims() []string {
-	if g.projection.Metres == 0 {
+	if g.inDegrees() {
 		return []string{"lat", "lon"}
 	}
 	return []string{"y", "x"}
 }
 
 func (g *grid) variables() []*ingestor.Variable {
-	units := fmt.Sprint(g.projection.Metres, " m")
-	if name, found := map[float64]string{1: "m", 1000: "km"}[g.projection.Metres]; found {
-		units = name
-	}
-	y := ingestor.Attrs{"standard_name": "projection_y_coordinate", "units": units, "axis": "Y"}
-	x := ingestor.Attrs{"standard_name": "projection_x_coordinate", "units": units, "axis": "X"}
-	if g.projection.Metres == 0 {
-		y["standard_name"], y["units"] = "latitude", "degrees_north"
-		x["standard_name"], x["units"] = "longitude", "degrees_east"
-	}
-	return []*ingestor.Variable{
-		g.y.variable(g.dims()[0], y), g.x.variable(g.dims()[1], x),
-		ingestor.NewVariable("crs", nil, nil, []int32{0}, g.projection.GridMapping()),
-	}
+	x, y := g.system.AxisAttrs()
+	return []*ingestor.Variable{g.y.variable(g.dims()[0], y), g.x.variable(g.dims()[1], x), g.system.Variable(gridMapping)}
 }
 
 func (a axis) variable(name string, attrs ingestor.Attrs) *ingestor.Variable {

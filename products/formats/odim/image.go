@@ -24,16 +24,17 @@ var units = map[string]string{
 }
 
 // addTo adds an image's values, the flag that marks where nothing was detected, and the times of its dataset.
-func (im image) addTo(group *ingestor.Dataset, name string, dims []string) error {
+func (im image) addTo(group *ingestor.Dataset, name string, g grid) error {
 	if im.stored.Data == nil && im.stored.Unsupported == nil || group.Variable(name) != nil {
 		return errors.New("it holds text, or its quantity is the name of a coordinate")
 	}
 	v := *im.stored
-	v.Name, v.Dims, v.Attrs = name, dims, merge(im.how, im.what)
+	v.Name, v.Dims, v.Attrs = name, g.dims(), merge(im.how, im.what)
 	maps.DeleteFunc(v.Attrs, func(key string, _ any) bool {
 		return slices.Contains(packingAttrs, key) || strings.HasSuffix(key, "date") || strings.HasSuffix(key, "time")
 	})
-	v.Attrs["grid_mapping"], v.Attrs["odim_path"] = "crs", strings.Join(im.path, "/")
+	v.Attrs["odim_path"] = strings.Join(im.path, "/")
+	g.system.Link(v.Attrs, gridMapping)
 	if unit, known := units[im.what.Text("quantity")]; known {
 		v.Attrs["units"] = unit
 	}
@@ -44,6 +45,7 @@ func (im image) addTo(group *ingestor.Dataset, name string, dims []string) error
 			return err
 		}
 		if flag != nil {
+			g.system.Link(flag.Attrs, gridMapping)
 			group.Variables = append(group.Variables, flag)
 		}
 	}
@@ -91,7 +93,7 @@ func (im image) unpack(v *ingestor.Variable) (flag *ingestor.Variable, err error
 		Data: marking(im.stored.Data, undetect),
 		Attrs: ingestor.Attrs{
 			"long_name":   fmt.Sprintf("where %s was scanned and nothing was detected", v.Name),
-			"flag_values": []uint8{0, 1}, "flag_meanings": "other undetect", "grid_mapping": "crs",
+			"flag_values": []uint8{0, 1}, "flag_meanings": "other undetect",
 		},
 	}, nil
 }

@@ -62,7 +62,7 @@ func Composite(file *ingestor.Dataset) (*ingestor.Dataset, error) {
 			}
 			root.Groups = append(root.Groups, groups[g.gridKey])
 		}
-		if err := im.addTo(groups[g.gridKey], name, g.dims()); err != nil {
+		if err := im.addTo(groups[g.gridKey], name, g); err != nil {
 			return nil, fmt.Errorf("%s: %w", strings.Join(im.path, "/"), err)
 		}
 	}
