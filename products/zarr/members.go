@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strings"
 
@@ -15,46 +14,28 @@ import (
 	"github.com/firecube/firecube/storage/zarr"
 )
 
-// rootDocuments are the files of which one makes a folder a store.
-var rootDocuments = []string{"zarr.json", ".zgroup", ".zarray"}
-
 // members is a zarr.Source over an item's files.
 type members struct {
 	ctx   ingestor.Context
 	files []ingestor.Item
-	// root is the store's folder within the item, with its slash: zip tools keep the folder's name.
-	root string
 }
 
-func openMembers(ctx ingestor.Context, item ingestor.Item) (*members, error) {
-	var roots []string
-	for _, file := range item.Members {
-		if folder, name := path.Split(file.Name); slices.Contains(rootDocuments, name) {
-			roots = append(roots, folder)
-		}
-	}
-	if len(roots) == 0 {
-		return nil, errors.New("not a Zarr store; name the folder or zip file that holds zarr.json, .zgroup or .zarray")
-	}
-	root, last := slices.Min(roots), slices.Max(roots)
-	if !strings.HasPrefix(last, root) {
-		return nil, fmt.Errorf("it has no root group, but holds %s and %s; ingest each of those by itself", root, last)
-	}
-	return &members{ctx, item.Members, root}, nil
-}
-
-func (m *members) metadataKeys() []string {
+func (m *members) load() (*zarr.Hierarchy, error) {
 	var keys []string
 	for _, file := range m.files {
-		if key, inside := strings.CutPrefix(file.Name, m.root); inside && zarr.IsMetadata(key) {
-			keys = append(keys, key)
+		if zarr.IsMetadata(file.Name) {
+			keys = append(keys, file.Name)
 		}
 	}
-	return keys
+	hierarchy, err := zarr.Load(m.ctx, m, keys)
+	if errors.Is(err, zarr.ErrNoMetadata) {
+		return nil, errors.New("not a Zarr store; name the folder or zip file that holds zarr.json, .zgroup or .zarray")
+	}
+	return hierarchy, err
 }
 
 func (m *members) Open(_ context.Context, key string) (storage.Object, error) {
-	at, found := slices.BinarySearchFunc(m.files, m.root+key, func(file ingestor.Item, name string) int {
+	at, found := slices.BinarySearchFunc(m.files, key, func(file ingestor.Item, name string) int {
 		return strings.Compare(file.Name, name)
 	})
 	if !found {

@@ -23,7 +23,7 @@ func init() {
 		Name:    "zarr",
 		Kind:    ingestor.KindProduct,
 		Summary: "Zarr v2 and v3 stores, as folders or zip files",
-		Folders: append([]string{".zarr", ".zip"}, rootDocuments...),
+		Folders: []string{".zarr"},
 		Recognize: func(head []byte) bool {
 			return bytes.Contains(head, []byte(`"zarr_format"`))
 		},
@@ -39,11 +39,8 @@ type Product struct {
 // Dataset describes a store from its nodes' own metadata, which unlike
 // consolidated metadata cannot be out of date.
 func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
-	store, err := openMembers(ctx, item)
-	if err != nil {
-		return nil, err
-	}
-	hierarchy, err := zarr.Load(ctx, store, store.metadataKeys())
+	store := &members{ctx, item.Members}
+	hierarchy, err := store.load()
 	if err != nil {
 		return nil, err
 	}

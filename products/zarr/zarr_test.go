@@ -53,11 +53,11 @@ const zgroup = `{"zarr_format": 2}`
 
 func TestVariablesGetNamesDimensionsAndFillValues(t *testing.T) {
 	dataset, err := folder{
-		"wrapped/.zgroup":   zgroup,
-		"wrapped/a/.zarray": zarray("<i2", 2, "0"),
-		"wrapped/b/.zarray": zarray("<i2", 3, "-1"),
-		"wrapped/c/.zarray": zarray("<i2", 3, "0"),
-		"wrapped/c/.zattrs": `{"_ARRAY_DIMENSIONS": ["x"], "_nczarr_attr": {}}`,
+		".zgroup":   zgroup,
+		"a/.zarray": zarray("<i2", 2, "0"),
+		"b/.zarray": zarray("<i2", 3, "-1"),
+		"c/.zarray": zarray("<i2", 3, "0"),
+		"c/.zattrs": `{"_ARRAY_DIMENSIONS": ["x"], "_nczarr_attr": {}}`,
 	}.dataset()
 	if err != nil {
 		t.Fatal(err)
@@ -93,7 +93,6 @@ func TestNumPyTimesBecomeCFTimes(t *testing.T) {
 func TestWhatCannotBeReadIsRefused(t *testing.T) {
 	for want, files := range map[string]folder{
 		"not a Zarr store":    {"notes.txt": "x"},
-		"holds a/ and b/":     {"a/.zgroup": zgroup, "b/.zgroup": zgroup},
 		"drop_variables=a":    {".zgroup": zgroup, "a/.zarray": zarray("|V4", 1, "null")},
 		"no unit":             {".zarray": zarray("<m8[Y]", 1, "null")},
 		"numcodecs.lzma":      {".zarray": zarray("<i8", 1, `0, "compressor": {"id": "lzma"}`)},

@@ -109,6 +109,22 @@ func (r *Reader) ReadPlanes(chunk []int, dst []byte) (bool, error) {
 	return r.withChunk(chunk, func(stored []byte) error { return r.chain.DecodePlanes(dst, stored) })
 }
 
+// ReadStored appends the chunk at a grid position as it is stored, still encoded.
+// The result is nil if the chunk is absent.
+func (r *Reader) ReadStored(chunk []int, dst []byte) ([]byte, error) {
+	found, err := r.withChunk(chunk, func(stored []byte) error {
+		dst = append(dst, stored...)
+		if len(stored) == 0 {
+			return errors.New("it is empty")
+		}
+		return nil
+	})
+	if !found {
+		return nil, err
+	}
+	return dst, nil
+}
+
 // withChunk lends use the stored bytes of the chunk at a grid position, if there are any.
 func (r *Reader) withChunk(position []int, use func(stored []byte) error) (found bool, err error) {
 	number := 0
