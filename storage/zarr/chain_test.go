@@ -3,6 +3,7 @@ package zarr
 import (
 	"bytes"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -73,6 +74,18 @@ func TestAnyChangedByteOfADefaultChunkIsFound(t *testing.T) {
 			t.Errorf("byte %d: %v", i, err)
 		}
 		stored[i]--
+	}
+}
+
+func TestVersion2FindsDamageToValuesThatDoNotCompress(t *testing.T) {
+	values := make([]byte, 400)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(values)
+	h := &Hierarchy{Format: 2, Arrays: map[string]*Array{"a": NewArray(2, ingestor.Float32, nil, []int{100}, []int{100}, nil)}}
+	chain := must(must(written(h).load()).Arrays["a"].Chain())
+	stored := must(chain.Encode(nil, values))
+	stored[200]++
+	if chain.Verify(stored) == nil {
+		t.Error("no error")
 	}
 }
 

@@ -79,12 +79,12 @@ func bytesCodec(bigEndian bool) Codec {
 	return Codec{"bytes", object{"endian": "little"}}
 }
 
-// DefaultCodecs is Blosc with zstd and byte shuffle, then a checksum. Version 2
-// has none, because its other readers take no step after the compressor.
+// DefaultCodecs is Blosc with zstd and byte shuffle, then a checksum. Most readers
+// of version 2 take one codec only, so it gets zstd, which has a checksum of its own.
 func DefaultCodecs(format int, kind ingestor.DataType) []Codec {
 	chosen := CodecList{{Name: "blosc"}}
-	if kind == ingestor.String {
-		chosen = CodecList{{"zstd", object{"checksum": true}}}
+	if format == 2 || kind == ingestor.String {
+		chosen = CodecList{{"zstd", object{"level": 1, "checksum": true}}}
 	}
 	return append(chosen.For(kind), checksum(format)...)
 }
