@@ -45,6 +45,11 @@ func appendZstdPlanes(dst, block []byte, planes int) []byte {
 	return dst
 }
 
+// AppendZstdRuns encodes src, which must be under 4 GiB, as a zstd frame with runs and
+// Huffman coding but no other matches. That is several times as fast as [AppendZstd],
+// and as small for byte planes and bit-packed numbers.
+func AppendZstdRuns(dst, src []byte) []byte { return runzstd.Append(dst, src) }
+
 func appendSearched(dst, src []byte) []byte { return AppendZstd(dst, src, 1, false) }
 
 // searchGain estimates the part of a plane's stream that a search for matches would
