@@ -1,6 +1,9 @@
 package kernel
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // LongestCode is the limit on the lengths in [Codes].
 const LongestCode = 11
@@ -27,14 +30,23 @@ func AppendCodes(dst, src []byte, codes *Codes) []byte {
 func packCodesPortable(dst []byte, written uint, src []byte, codes *Codes) int {
 	at, count := written/8, written%8
 	pending := uint64(dst[at]) & (1<<count - 1)
-	for n := len(src); n > 0; {
-		for stop := max(n-codesPerRound, 0); n > stop; n-- {
-			pending |= uint64(codes.Values[src[n-1]]) << (count & 63)
-			count += uint(codes.Lengths[src[n-1]])
-		}
-		binary.LittleEndian.PutUint64(dst[at:], pending)
+	add := func(b byte) {
+		pending |= uint64(codes.Values[b]) << (count & 63)
+		count += uint(codes.Lengths[b])
+	}
+	for ; len(src) >= codesPerRound; src = src[:len(src)-codesPerRound] {
+		round := (*[codesPerRound]byte)(src[len(src)-codesPerRound:])
+		add(round[4])
+		add(round[3])
+		add(round[2])
+		add(round[1])
+		add(round[0])
+		binary.LittleEndian.PutUint64(dst[at:at+8], pending)
 		at, pending, count = at+count/8, pending>>(count&56), count%8
 	}
-	dst[at] = byte(pending | 1<<count)
-	return int(at) + 1
+	for _, b := range slices.Backward(src) {
+		add(b)
+	}
+	binary.LittleEndian.PutUint64(dst[at:], pending|1<<count)
+	return int(at+count/8) + 1
 }

@@ -25,13 +25,10 @@ func FindRuns(edges *RunEdges, src []byte) []uint16 {
 
 // findRunsPortable goes on from position i, inside a run if the edges so far are odd.
 func findRunsPortable(edges []uint16, src []byte, i int) []uint16 {
-	const low7 = 0x7f7f7f7f7f7f7f7f
-	for word := binary.LittleEndian.Uint64; i+8+ShortestRun <= len(src); i += 8 {
-		s := src[i : i+8+ShortestRun]
-		differ := (word(s) ^ word(s[1:])) | (word(s) ^ word(s[2:])) | (word(s) ^ word(s[3:]))
-		starts := ^(differ&low7 + low7 | differ | low7) >> 7 // 1 in each byte that was 0
-		for changes := starts ^ (starts<<8 | uint64(len(edges)&1)); changes != 0; changes &= changes - 1 {
-			edges = append(edges, uint16(i+bits.TrailingZeros64(changes)/8))
+	for ; i+72 <= len(src); i += 64 {
+		starts := runStarts((*[72]byte)(src[i:]))
+		for changes := starts ^ (starts<<1 | uint64(len(edges)&1)); changes != 0; changes &= changes - 1 {
+			edges = append(edges, uint16(i+bits.TrailingZeros64(changes)))
 		}
 	}
 	for ; i < len(src); i++ {
@@ -42,4 +39,23 @@ func findRunsPortable(edges []uint16, src []byte, i int) []uint16 {
 		}
 	}
 	return edges
+}
+
+// runStarts sets a bit for each of 64 positions at which four equal bytes start.
+func runStarts(s *[72]byte) uint64 {
+	const low7, gather = 0x7f7f7f7f7f7f7f7f, 0x0002040810204081
+	var same uint64 // a bit for each byte that equals the next
+	for k := 0; k < 64; k += 8 {
+		differ := binary.LittleEndian.Uint64(s[k:k+8]) ^ binary.LittleEndian.Uint64(s[k+1:k+9])
+		zeros := ^(differ&low7 + low7 | differ | low7) // the top bit of each byte that was 0
+		same = same>>8 | zeros*gather&(0xff<<56)
+	}
+	var after uint64
+	if s[64] == s[65] {
+		after = 1
+	}
+	if s[65] == s[66] {
+		after |= 2
+	}
+	return same & (same>>1 | after<<63) & (same>>2 | after<<62)
 }
