@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/firecube/firecube/storage/local"
@@ -50,6 +51,10 @@ func Parse(location string) (Location, error) {
 	_, rest, _ := strings.Cut(location, "://")
 	switch kind {
 	case Local:
+		// Path libraries make this of a URI, and it would quietly become a local folder.
+		if scheme, _, ok := strings.Cut(location, ":/"); ok && slices.Contains([]string{"s3", "gs", "azblob", "http", "https"}, scheme) {
+			return Location{}, fmt.Errorf("a URI needs two slashes, as in %s://", scheme)
+		}
 		return parseLocal(location)
 	case "http", "https":
 		address, err := url.Parse(location)

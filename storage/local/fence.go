@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -33,8 +34,14 @@ func (f fence) check() error {
 }
 
 // raise creates the folder, unless the run was revoked.
-func (f fence) raise(root string, changed *folders) error {
-	if err := changed.make(string(f)); err != nil {
+func (f fence) raise(root string) error {
+	if err := os.Mkdir(string(f), 0o777); missing(err) {
+		// The folders on the way must last, since others will take them for granted.
+		var made folders
+		if err := cmp.Or(made.make(string(f)), made.sync()); err != nil {
+			return err
+		}
+	} else if err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	if err := f.check(); err != nil {

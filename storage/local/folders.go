@@ -3,18 +3,12 @@ package local
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
+	"slices"
 	"sync"
-	"syscall"
-
-	"golang.org/x/sync/errgroup"
 )
-
-// parallelSyncs is how many syncs wait at once, which lets the file system
-// answer them with one journal commit and one flush of the disk's cache.
-const parallelSyncs = 32
 
 // folders is the set of folders whose entries have changed since the last sync.
 type folders struct {
@@ -55,37 +49,11 @@ func (f *folders) make(dir string) error {
 	})
 }
 
-func (f *folders) take() map[string]bool {
+func (f *folders) take() []string {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	changed := f.changed
-	f.changed = nil
-	return changed
+	defer clear(f.changed)
+	return slices.Collect(maps.Keys(f.changed))
 }
 
-func (f *folders) sync() error {
-	var group errgroup.Group
-	group.SetLimit(parallelSyncs)
-	for dir := range f.take() {
-		group.Go(func() error { return syncFolder(dir) })
-	}
-	return group.Wait()
-}
-
-func syncFolder(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil // It has no such call; NTFS journals renames in order.
-	}
-	file, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if missing(err) {
-		return syncFolder(filepath.Dir(dir))
-	} else if err != nil {
-		return err
-	}
-	defer file.Close()
-	// Some network file systems cannot sync a folder, and have no need to.
-	if err := file.Sync(); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
-		return err
-	}
-	return nil
-}
+func (f *folders) sync() error { return syncEach(f.take(), syncFolder) }

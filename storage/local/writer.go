@@ -2,14 +2,18 @@ package local
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -17,35 +21,51 @@ import (
 	"github.com/firecube/firecube/storage/internal/background"
 )
 
-// writer writes each file in its caller's goroutine, and syncs and renames it in the background.
+// A group of files is synced and renamed in the background once it has this many files or bytes.
+const (
+	groupFiles = 1024
+	groupBytes = 128 << 20
+)
+
+// writer writes each file in its caller's goroutine, and puts files in place by groups.
 type writer struct {
-	store *Store
-	fence fence
-	held  func() error
-	names atomic.Int64
-	tasks *background.Tasks
+	store  *Store
+	fence  fence
+	volume *volume
+	held   func() error
+	names  atomic.Int64
+	tasks  *background.Tasks
 	// changed holds paths to sync, and emptied the keys of folders that have lost a file.
 	changed, emptied folders
+
+	mutex sync.Mutex
+	// group maps the path of each written file to its key.
+	group map[string]string
+	bytes int64
+
+	closing sync.Once
 }
 
 func (s *Store) Writer(_ context.Context, run string, held func() error) (storage.Writer, error) {
-	w := &writer{store: s, fence: s.fence(run), held: held, tasks: background.New(parallelSyncs)}
-	if err := w.fence.raise(s.root, &w.changed); err != nil {
+	w := &writer{store: s, fence: s.fence(run), held: held, tasks: background.New(1), group: map[string]string{}}
+	if err := w.fence.raise(s.root); err != nil {
 		return nil, err
 	}
+	w.volume = openVolume(s.root)
 	return w, nil
 }
 
 func (w *writer) Put(ctx context.Context, key string, data []byte) error {
-	return w.write(ctx, key, func(file *os.File) error {
+	return w.write(ctx, key, func(file *eagerFile) error {
+		w.volume.reserve(file.file, len(data))
 		_, err := file.Write(data)
 		return err
 	})
 }
 
 func (w *writer) Stream(ctx context.Context, key string, write func(io.Writer) error) error {
-	return w.write(ctx, key, func(file *os.File) error {
-		buffer := bufio.NewWriterSize(&eagerFile{file: file}, 64<<10)
+	return w.write(ctx, key, func(file *eagerFile) error {
+		buffer := bufio.NewWriterSize(file, 64<<10)
 		if err := write(buffer); err != nil {
 			return err
 		}
@@ -55,44 +75,65 @@ func (w *writer) Stream(ctx context.Context, key string, write func(io.Writer) e
 
 // eagerFile keeps the disk busy while a long file is being written.
 type eagerFile struct {
-	file  *os.File
-	dirty int
+	file        *os.File
+	size, begun int64
 }
 
 func (f *eagerFile) Write(data []byte) (int, error) {
 	n, err := f.file.Write(data)
-	if f.dirty += n; f.dirty >= 4<<20 {
-		f.dirty = 0
+	if f.size += int64(n); f.size-f.begun >= 4<<20 {
+		f.begun = f.size
 		startWriteback(f.file)
 	}
 	return n, err
 }
 
-func (w *writer) write(ctx context.Context, key string, fill func(*os.File) error) error {
-	target, err := w.store.path(ctx, key)
-	if err != nil {
+func (w *writer) write(ctx context.Context, key string, fill func(*eagerFile) error) error {
+	if _, err := w.store.path(ctx, key); err != nil {
 		return err
 	}
 	file, err := createFile(filepath.Join(string(w.fence), strconv.FormatInt(w.names.Add(1), 10)))
 	if err != nil {
 		return w.explain(key, err)
 	}
-	if err = fill(file); err == nil {
+	eager := eagerFile{file: file}
+	if err = fill(&eager); err == nil {
 		startWriteback(file)
-		err = w.tasks.Go(ctx, 1, func() error { return w.explain(key, w.place(file, target)) })
 	}
-	if err != nil {
-		file.Close()
+	if err = cmp.Or(err, file.Close()); err != nil {
 		os.Remove(file.Name())
+		return err
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.group[file.Name()] = key
+	if w.bytes += eager.size; w.bytes < groupBytes && len(w.group) < groupFiles {
+		return nil
+	}
+	return w.handOver(ctx)
+}
+
+// handOver starts placing the group, once the one before is in place. It needs the lock.
+func (w *writer) handOver(ctx context.Context) error {
+	group := w.group
+	err := w.tasks.Go(ctx, 1, func() error { return w.place(group) })
+	if err == nil {
+		w.group, w.bytes = map[string]string{}, 0
 	}
 	return err
 }
 
-func (w *writer) place(file *os.File, target string) error {
-	if err := errors.Join(syncData(file), file.Close()); err != nil {
-		return err
+// place makes the files' data durable before any of them has its name.
+func (w *writer) place(group map[string]string) error {
+	if err := w.volume.sync(slices.Collect(maps.Keys(group)), syncFile); err != nil {
+		return w.explain("", err)
 	}
-	return w.rename(file.Name(), target)
+	for path, key := range group {
+		if err := w.rename(path, filepath.Join(w.store.root, key)); err != nil {
+			return w.explain(key, err)
+		}
+	}
+	return nil
 }
 
 func (w *writer) rename(from, to string) error {
@@ -110,9 +151,6 @@ func (w *writer) rename(from, to string) error {
 
 // explain names the key, and the takeover where that is the cause.
 func (w *writer) explain(key string, err error) error {
-	if err == nil {
-		return nil
-	}
 	if missing(err) && errors.Is(w.fence.check(), storage.ErrFenced) {
 		err = storage.ErrFenced
 	}
@@ -150,21 +188,31 @@ func (w *writer) Move(ctx context.Context, from, to string) error {
 func (w *writer) Delete(ctx context.Context, key string) error { return w.remove(ctx, key, os.Remove) }
 
 func (w *writer) Flush(ctx context.Context) error {
+	w.mutex.Lock()
+	err := w.handOver(ctx)
+	w.mutex.Unlock()
+	if err != nil {
+		return err
+	}
 	return w.tasks.Flush(ctx, func() error {
 		// Zarr readers warn of a folder that holds no array.
-		for folder := range w.emptied.take() {
+		for _, folder := range w.emptied.take() {
 			for folder != "." && syscall.Rmdir(w.fence.through(folder)) == nil {
 				folder = path.Dir(folder)
 			}
 		}
-		return w.changed.sync()
+		return w.volume.sync(w.changed.take(), syncFolder)
 	})
 }
 
-func (w *writer) Close() error {
-	w.tasks.Close()
-	if w.fence.check() != nil {
-		return nil
-	}
-	return os.RemoveAll(string(w.fence))
+// Close acts once, since by a second call the folder may be that of the run's next writer.
+func (w *writer) Close() (err error) {
+	w.closing.Do(func() {
+		w.tasks.Close()
+		w.volume.close()
+		if w.fence.check() == nil {
+			err = os.RemoveAll(string(w.fence))
+		}
+	})
+	return err
 }

@@ -75,9 +75,10 @@ func (d *discovery) lookInto(ctx context.Context, f file, outer listing) ([]file
 // enter fills the listing of an archive and notes where its members are.
 func (d *discovery) enter(in *listing, a *archive, entries []entry, named bool) error {
 	seen := map[string]bool{}
-	// As for tar itself, the last member of a name counts.
+	// The last member of a name counts, since that is how tar and Zarr's writers replace one.
+	replaces := a.tar || slices.Contains(d.query.Folders, ".zarr")
 	for _, entry := range slices.Backward(entries) {
-		if seen[entry.Name] && a.zip {
+		if seen[entry.Name] && !replaces {
 			return errors.New("the zip holds two files named " + entry.Name + "; unpack it and keep the right one")
 		}
 		if !seen[entry.Name] && entry.Name != "" && (named || !d.query.skipsAny(entry.Name)) {

@@ -1,0 +1,93 @@
+package local
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/firecube/firecube/storage"
+)
+
+func check(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// everything returns the paths of all files and folders, even those that List leaves out.
+func everything(t *testing.T, store *Store) (paths []string) {
+	check(t, fs.WalkDir(os.DirFS(store.root), ".", func(path string, _ fs.DirEntry, err error) error {
+		paths = append(paths, path)
+		return err
+	}))
+	return paths[1:]
+}
+
+func TestAWriterPausedAfterItsLastCheckChangesNothing(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("paths are shortened before they are resolved")
+	}
+	ctx := t.Context()
+	for name, test := range map[string]struct {
+		lastCheck int
+		change    func(storage.Writer) error
+	}{
+		"put":    {1, func(w storage.Writer) error { return w.Put(ctx, "new/c", nil) }},
+		"move":   {2, func(w storage.Writer) error { return w.Move(ctx, "a", "new/c") }},
+		"delete": {1, func(w storage.Writer) error { return w.Delete(ctx, "a") }},
+	} {
+		store, checks := New(t.TempDir()), 0
+		writer, err := store.Writer(ctx, "run", func() error {
+			if checks++; checks == test.lastCheck {
+				return store.Revoke(ctx, "run")
+			}
+			return nil
+		})
+		check(t, err, store.Put(ctx, "a", nil))
+		err = cmp.Or(test.change(writer), writer.Flush(ctx))
+		check(t, writer.Close())
+		if got, want := everything(t, store), []string{".firecube", ".firecube/tmp", ".firecube/tmp/run.run", "a"}; !errors.Is(err, storage.ErrFenced) || !slices.Equal(got, want) {
+			t.Errorf("%s gave %v and left %v", name, err, got)
+		}
+	}
+}
+
+func TestAWriterLeavesNoEmptyFolderOrUnfinishedFile(t *testing.T) {
+	store, ctx := New(t.TempDir()), t.Context()
+	writer, err := store.Writer(ctx, "run", func() error { return nil })
+	check(t, err)
+	for i := range groupFiles + 30 {
+		check(t, writer.Put(ctx, fmt.Sprintf(".firecube/staging/%d/%d", i%30, i), nil))
+	}
+	check(t, writer.Flush(ctx), writer.Move(ctx, ".firecube/staging/0/0", "c/0"))
+	for i := 1; i < groupFiles+30; i++ {
+		check(t, writer.Delete(ctx, fmt.Sprintf(".firecube/staging/%d/%d", i%30, i)))
+	}
+	check(t, writer.Flush(ctx), writer.Put(ctx, "unflushed.parquet", nil))
+	if paths := everything(t, store); strings.Contains(fmt.Sprint(paths), "parquet") {
+		t.Errorf("an unfinished file has a reader's ending: %v", paths)
+	}
+	check(t, writer.Close(), writer.Close())
+	if got, want := everything(t, store), []string{".firecube", ".firecube/tmp", "c", "c/0"}; !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestReadingCreatesNothing(t *testing.T) {
+	store := New(filepath.Join(t.TempDir(), "cube"))
+	_, err := store.Get(t.Context(), "a")
+	for info, err := range store.List(t.Context(), "") {
+		t.Error(info, err)
+	}
+	if _, statErr := os.Stat(store.root); !errors.Is(err, storage.ErrNotFound) || statErr == nil {
+		t.Error(err, statErr)
+	}
+}
