@@ -1,0 +1,11 @@
+// Command executable serves whichever example plugin it is named after:
+//
+//	go build -o bin/firecube-plugin-ndjson ./examples/executable
+package main
+
+import (
+	_ "github.com/firecube/firecube/examples/kinds"
+	"github.com/firecube/firecube/ingestor/external/serve"
+)
+
+func main() { serve.Main() }

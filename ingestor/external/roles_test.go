@@ -1,0 +1,207 @@
+package external_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/external"
+	"github.com/firecube/firecube/ingestor/ingestortest"
+)
+
+const sample = "../../testdata/samples/netcdf/sst_20240101.nc"
+
+func same(t *testing.T, want, got any) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateNaNs(), cmpopts.EquateEmpty()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestProductGivesTheSameImportedOrNot(t *testing.T) {
+	for name, options := range map[string]map[string]any{
+		"moody": {"sizes": "3,4", "wait": "2m"}, "piped_netcdf": {"drop_variables": "wind_speed"}, "rows": nil, "tiles": nil,
+	} {
+		t.Run(name, func(t *testing.T) {
+			want, err := ingestortest.Read(fixtures[name].New(), sample, options)
+			check(t, err)
+			product, ctx := start(t, name, options)
+			got, err := ctx.Read(product, sample)
+			check(t, err)
+			same(t, want, got)
+			_, discovers := fixtures[name].New().(ingestor.Discoverer)
+			if _, ok := product.(ingestor.Discoverer); ok != discovers {
+				t.Errorf("is a Discoverer: %v, want %v", ok, discovers)
+			}
+		})
+	}
+}
+
+func TestFastPathsCrossThePipe(t *testing.T) {
+	piped, ctx := start(t, "piped_netcdf", nil)
+	imported := fixtures["piped_netcdf"].New()
+	check(t, ingestor.DecodeOptions("netcdf", nil, imported))
+	item, err := ingestortest.Item(sample)
+	check(t, err)
+	var chunks [2][]any
+	for i, product := range []any{imported, piped} {
+		data, err := ingestor.Read(ctx, product, item)
+		check(t, err)
+		v := data.Dataset.Variable("sst")
+		planes := make([]byte, ingestor.Whole(v.Chunks).Len()*v.Type.Size())
+		done, err := v.Data.(ingestor.PlaneReader).ReadPlanes([]int{0, 0, 0}, planes)
+		check(t, err)
+		stream, shuffled, err := v.Data.(ingestor.DeflatedReader).ReadDeflated([]int{0, 0, 0}, []byte("head"))
+		check(t, errors.Join(err, data.Close()))
+		if !done || stream == nil {
+			t.Fatal("a fast path was refused")
+		}
+		chunks[i] = []any{planes, stream, shuffled}
+	}
+	same(t, chunks[0], chunks[1])
+}
+
+func TestFailureNamesThePluginAndTheNextItemIsRead(t *testing.T) {
+	for name, parts := range map[string][]string{
+		"fail":  {"the server refused ***"},
+		"panic": {"out of ideas", "fixture_test.go"},
+		"exit":  {"exit status 3", "last words"},
+		"hang":  {"FIRECUBE_PLUGIN_TIMEOUT"},
+		"shape": {"variable v: [2 2] is no shape for the dimensions [y]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if name == "hang" {
+				t.Setenv("FIRECUBE_PLUGIN_TIMEOUT", "2s")
+				parts = append(parts, "(*moody).Dataset")
+			}
+			product, ctx := start(t, "moody", map[string]any{"token": "hunter2"})
+			_, err := ingestor.Read(ctx, product, ingestor.Item{Name: name})
+			wantError(t, err, append(parts, "plugin 'moody'")...)
+			if err != nil && strings.Contains(err.Error(), "hunter2") {
+				t.Errorf("the secret is in: %v", err)
+			}
+			_, err = ctx.Read(product, sample)
+			check(t, err)
+		})
+	}
+}
+
+func TestInterruptedRunDoesNotWaitForAHungPlugin(t *testing.T) {
+	product, _ := start(t, "moody", nil)
+	ctx := ingestortest.NewContext(nil)
+	var cancel func()
+	ctx.Context, cancel = context.WithCancel(t.Context())
+	check(t, product.(ingestor.Starter).Start(ctx))
+	cancel()
+	if _, err := ingestor.Read(ctx, product, ingestor.Item{Name: "hang"}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestContextReachesTheHost(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "context")
+	check(t, os.WriteFile(path, []byte("content"), 0o600))
+	product, ctx := start(t, "moody", map[string]any{"token": "hunter2"})
+	content, err := ctx.Read(product, path)
+	check(t, errors.Join(err, product.(interface{ Close() error }).Close()))
+	same(t, "content", content.Arrays["v"].Attrs["text"])
+	same(t, map[string]float64{"looks": 2}, ctx.Counters)
+	same(t, []string{"look"}, ctx.Spans)
+	if log := ctx.Log.String(); !strings.Contains(log, "level=WARN msg=looking run=test token=***") || strings.Contains(log, "hunter2") {
+		t.Errorf("the log is:\n%s", log)
+	}
+}
+
+func TestEachWorkerGetsAProcess(t *testing.T) {
+	product, ctx := start(t, "moody", nil)
+	ctx.RunInfo.Workers = 3
+	processes := map[any]bool{}
+	for range 7 {
+		data, err := ingestor.Read(ctx, product, ingestor.Item{Name: "pid"})
+		check(t, err)
+		defer data.Close()
+		processes[data.Dataset.Variable("v").Attrs["pid"]] = true
+	}
+	same(t, 3, len(processes))
+}
+
+func TestSettingsAreCheckedBeforeARun(t *testing.T) {
+	install(t, "moody", "rows")
+	for _, test := range []struct{ plugin, key, value, want string }{
+		{"moody", "tokne", "x", "'tokne' is not a setting of 'moody'; did you mean 'token'?"},
+		{"moody", "wait", "-1s", "wait must not be negative"},
+		{"rows", "anything", "x", ""},
+	} {
+		plugin, err := external.Resolve(test.plugin)
+		check(t, err)
+		instance := plugin.New()
+		if err := ingestor.DecodeOptions(test.plugin, map[string]any{test.key: test.value}, instance); test.want == "" {
+			check(t, err)
+		} else {
+			wantError(t, err, test.want)
+		}
+		check(t, instance.(interface{ Close() error }).Close())
+	}
+}
+
+func TestTransformReadsFromTheHost(t *testing.T) {
+	transform, ctx := start(t, "negate", nil)
+	v := ingestor.NewVariable("v", []string{"y", "x"}, []int{1, 2}, []int8{1, -2}, ingestor.Attrs{"_FillValue": int8(2)})
+	table, err := rows{}.Table(ctx, ingestor.Item{})
+	check(t, err)
+	in := map[string]ingestor.Data{"data": {Dataset: &ingestor.Dataset{Variables: []*ingestor.Variable{v}}}, "table": {Table: table}}
+	out, err := transform.(ingestor.Transform).Transform(ctx, in)
+	check(t, err)
+	if kept := out["data"].Dataset.Variable("v").Data; !cmp.Equal(kept, v.Data, cmp.Exporter(func(reflect.Type) bool { return true })) {
+		t.Errorf("an untouched variable is read through the plugin, by a %T", kept)
+	}
+	arrays, err := ingestortest.Load(out["data"])
+	check(t, err)
+	same(t, []float64{-1, math.NaN()}, arrays.Arrays["opposite"].Values)
+	passed, err := ingestortest.Load(out["table"])
+	check(t, err)
+	same(t, 4, len(passed.Rows))
+}
+
+func TestWriterReadsItemsAndBlamesOne(t *testing.T) {
+	writer, ctx := start(t, "summer", nil)
+	read := func(item ingestor.Item) (ingestor.Data, error) {
+		if item.URI == "bad" {
+			return ingestor.Data{}, errors.New("unreadable")
+		}
+		return ingestor.Read(ctx, rows{}, item)
+	}
+	result, err := writer.(ingestor.Writer).Write(ctx, ingestor.Batch{ID: "b1", Items: []ingestor.Item{{URI: "a"}, {URI: "b"}}}, read)
+	check(t, err)
+	same(t, []any{int64(8), "b1"}, []any{result.Rows, result.Outputs.Primary})
+
+	_, err = writer.(ingestor.Writer).Write(ctx, ingestor.Batch{Items: []ingestor.Item{{URI: "a"}, {URI: "bad"}}}, read)
+	if blamed, ok := errors.AsType[*ingestor.ItemError](err); !ok || blamed.Item.URI != "bad" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestHookFiltersItems(t *testing.T) {
+	hook, ctx := start(t, "hook", nil)
+	items := []ingestor.Item{{URI: "a"}, {URI: "b"}}
+	kept, err := hook.(ingestor.Hook).Hook(ctx, ingestor.Event{Stage: ingestor.AfterDiscovery, Items: items})
+	check(t, err)
+	same(t, items[1:], kept)
+}
+
+func TestMarkStoreKeepsItsState(t *testing.T) {
+	store, ctx := start(t, "store", nil)
+	check(t, store.(ingestor.MarkStore).SaveMark(ctx, "2024"))
+	mark, err := store.(ingestor.MarkStore).LoadMark(ctx)
+	check(t, err)
+	same(t, "2024", mark)
+}

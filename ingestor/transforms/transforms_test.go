@@ -1,0 +1,140 @@
+package transforms
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/ingestortest"
+)
+
+func grid() ingestor.Data {
+	return ingestor.Data{Dataset: &ingestor.Dataset{Attrs: ingestor.Attrs{"history": "long"}, Variables: []*ingestor.Variable{
+		ingestor.NewVariable("time", []string{"time"}, []int{2}, []int32{12, 36}, ingestor.Attrs{"units": "hours since 2024-02-29", "calendar": "360_day"}),
+		ingestor.NewVariable("lat", []string{"lat"}, []int{2}, []float32{40.2, 40.1}, ingestor.Attrs{"units": "degrees_north"}),
+		ingestor.NewVariable("lon", []string{"lon"}, []int{4}, []float64{0, 90, 180, 270}, ingestor.Attrs{"units": "degrees_east"}),
+		ingestor.NewTextVariable("zone", []string{"lon"}, []int{4}, []string{"a", "b", "c", "d"}, nil),
+		ingestor.NewVariable("v", []string{"time", "lat", "lon"}, []int{2, 2, 4}, []int16{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+			ingestor.Attrs{"coordinates": "zone", "cell_methods": "time: mean"}),
+	}}}
+}
+
+func table() ingestor.Data {
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "id", Type: arrow.PrimitiveTypes.Int64},
+		{Name: "frp", Type: arrow.PrimitiveTypes.Float32, Nullable: true},
+		{Name: "Site name", Type: &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}, Nullable: true},
+		{Name: "date", Type: arrow.FixedWidthTypes.Timestamp_s, Nullable: true},
+	}, nil)
+	rows, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(`[
+		{"id": 1, "frp": 0.1, "Site name": "north", "date": "2024-01-01T12:00:00Z"},
+		{"id": 2, "frp": null, "Site name": "south", "date": "2024-01-02T12:00:00Z"},
+		{"id": 3, "frp": 30, "Site name": null, "date": null}]`))
+	if err != nil {
+		panic(err)
+	}
+	reader, _ := array.NewRecordReader(schema, []arrow.RecordBatch{rows})
+	return ingestor.Data{Table: reader}
+}
+
+func apply(name, params string, data ingestor.Data) (*ingestortest.Content, error) {
+	var options map[string]any
+	if err := json.Unmarshal([]byte(params), &options); err != nil {
+		return nil, err
+	}
+	plugin, _ := ingestor.Lookup(name)
+	return ingestortest.Transform(plugin.New().(ingestor.Transform), data, options)
+}
+
+// expect runs cases of a transform, its parameters, and a part of the result's summary or of the error.
+func expect(t *testing.T, data func() ingestor.Data, summary func(*ingestortest.Content) string, cases [][3]string) {
+	for _, test := range cases {
+		content, err := apply(test[0], test[1], data())
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = summary(content)
+		}
+		if !strings.Contains(got, test[2]) {
+			t.Errorf("%s %s:\n got %s\nwant %s", test[0], test[1], got, test[2])
+		}
+	}
+}
+
+func TestDatasets(t *testing.T) {
+	expect(t, grid, func(c *ingestortest.Content) string { return fmt.Sprintf("%v %#v", c.Arrays, c.Attrs) }, [][3]string{
+		{"subset", `{"ranges": {"lat": [40.1, 40.15]}}`, "[4 5 6 7 12 13 14 15]"},
+		{"subset", `{"ranges": {"lon": [-90, 10], "lat": [40.2, null]}}`, "[0 3 8 11] []} zone:{[lon] [2] map[] [] [a d]}"},
+		{"subset", `{"ranges": {"lon": [170, -170]}}`, "[2 6 10 14]"},
+		{"subset", `{"ranges": {"lon": [-180, 180]}}`, "[a b c d]"},
+		{"subset", `{"ranges": {"time": ["2024-02-30", "2024-02-30"]}}`, "[8 9 10 11 12 13 14 15]"},
+		{"subset", `{"ranges": {"time": ["2025-01-01", null]}}`, "v:{[time lat lon] [0 2 4]"},
+		{"subset", `{"ranges": {"lat": [0, 1]}}`, "lat: no value lies in [0, 1]"},
+		{"subset", `{"ranges": {"lta": [0, 1]}}`, "did you mean 'lat'?"},
+		{"subset", `{"ranges": {"v": [0, 1]}}`, "it has 3 dimensions"},
+		{"subset", `{"ranges": {"lat": [0]}}`, "a list of two values"},
+		{"rename", `{"names": {"time": "t", "zone": "area"}}`, "v:{[t lat lon] [2 2 4] map[cell_methods:t: mean coordinates:area]"},
+		{"rename", `{"names": {"lat": "lon", "lon": "lat"}}`, "v:{[time lon lat]"},
+		{"rename", `{"names": {"zone": "v"}}`, "would both be named 'v'"},
+		{"rename", `{"names": {"zones": "z"}}`, "did you mean 'zone'?"},
+		{"rename", `{"names": {"absent": "z"}, "allow_missing": true}`, "zone:"},
+		{"select", `{"drop_variables": ["lat", "lon", "time", "v"]}`, "map[zone:{"},
+		{"select", `{"columns": ["v"]}`, "use variables"},
+		{"attributes", `{"global": {"history": null, "n": 3, "range": [0, 0.5]}}`, `Attrs{"n":3, "range":[]float64{0, 0.5}}`},
+		{"attributes", `{"variables": {"zone": {"long_name": "Zone"}}}`, "map[long_name:Zone]"},
+		{"filter", `{"where": "v > 1"}`, "use subset"},
+	})
+}
+
+func TestTables(t *testing.T) {
+	summary := func(c *ingestortest.Content) string {
+		var ids []any
+		for _, row := range c.Rows {
+			ids = append(ids, row["id"])
+		}
+		return fmt.Sprint(c.Columns, " ids", ids)
+	}
+	expect(t, table, summary, [][3]string{
+		{"select", `{"columns": ["FRP", "id"]}`, "[frp id] ids[1 2 3]"},
+		{"select", `{"drop_columns": "frp,date"}`, "[id Site name] ids"},
+		{"select", `{"columns": ["fpr"]}`, "did you mean 'frp'?"},
+		{"rename", `{"names": {"Site name": "site"}}`, "[id frp site date]"},
+		{"rename", `{"names": {"frp": "id"}}`, "would both be named"},
+		{"attributes", `{"variables": {"power": {"units": "MW"}}}`, "there is no column 'power'"},
+		{"subset", `{"ranges": {"frp": [0, 0.1]}}`, "ids[1]"},
+		{"subset", `{"ranges": {"date": [null, "2024-01-02"], "id": [2, 9]}}`, "ids[2]"},
+		{"filter", `{"where": "frp <= 0.1"}`, "ids[1]"},
+		{"filter", `{"where": "frp * 2 > 10 or id == 2"}`, "ids[2 3]"},
+		{"filter", `{"where": "frp != 30"}`, "ids[1 2]"},
+		{"filter", `{"where": "frp == nil"}`, "ids[2]"},
+		{"filter", `{"where": "(frp ?? 99) > 50"}`, "ids[2]"},
+		{"filter", `{"where": "0 < frp < 1"}`, "ids[1]"},
+		{"filter", `{"where": "$env['Site name'] startsWith 's'"}`, "ids[2]"},
+		{"filter", `{"where": "$env['Site name'] not in ['north']"}`, "ids[2 3]"},
+		{"filter", `{"where": "date.Day() == 2"}`, "ids[2]"},
+		{"filter", `{"where": "id == '2'"}`, "mismatched types"},
+		{"filter", `{"where": "idd > 1"}`, "did you mean 'id'?"},
+		{"filter", `{"where": "id >"}`, "where: unexpected token"},
+		{"filter", `{"where": "id + 1"}`, "expected bool"},
+	})
+}
+
+func TestInputIsLeftAsItWas(t *testing.T) {
+	data := grid()
+	for name, params := range map[string]string{
+		"rename": `{"names": {"lon": "x", "zone": "z"}}`, "subset": `{"ranges": {"lon": [0, 0]}}`, "attributes": `{"global": {"history": null}}`,
+	} {
+		if _, err := apply(name, params, data); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got, _ := ingestortest.Load(data)
+	if want, _ := ingestortest.Load(grid()); fmt.Sprint(got) != fmt.Sprint(want) {
+		t.Errorf("got %v\nwant %v", got, want)
+	}
+}

@@ -1,0 +1,122 @@
+// Package custom is the template of plugins that write their own output. It cuts
+// items into batches and records them; the target holds the log.
+package custom
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/templates"
+)
+
+const defaultBatchSize = 10
+
+// Template hands over one batch at a time, in the order of discovery.
+type Template struct {
+	process func(ingestor.Context, ingestor.Batch) (ingestor.PipelineResult, error)
+}
+
+// New returns the template of a product that writes its batches itself.
+func New(product ingestor.BatchProduct) *Template { return &Template{product.ProcessBatch} }
+
+// NewWriter returns the template that sends a dataset or table product's items to a writer.
+func NewWriter(product any, writer ingestor.Writer) *Template {
+	return &Template{func(ctx ingestor.Context, batch ingestor.Batch) (ingestor.PipelineResult, error) {
+		items := &openItems{ctx: ctx, product: product}
+		result, err := writer.Write(ctx, batch, items.read)
+		if _, blamed := errors.AsType[*ingestor.ItemError](err); err != nil && !blamed && items.failure != nil {
+			err = items.failure // an external writer passes it on only as text
+		}
+		return result, errors.Join(err, items.close())
+	}}
+}
+
+// openItems are what a writer has read during one batch.
+type openItems struct {
+	ctx     ingestor.Context
+	product any
+
+	mutex   sync.Mutex
+	closers []func() error
+	failure error
+}
+
+func (o *openItems) read(item ingestor.Item) (data ingestor.Data, err error) {
+	err = templates.Read(item, func() (err error) {
+		data, err = ingestor.Read(o.ctx, o.product, item)
+		return err
+	})
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if err != nil {
+		o.failure = err
+		return data, err
+	}
+	release := sync.OnceValue(data.Close) // a writer may close it early
+	o.closers = append(o.closers, release)
+	return data.Owning(release), nil
+}
+
+func (o *openItems) close() (err error) {
+	for _, release := range o.closers {
+		err = errors.Join(err, release())
+	}
+	return err
+}
+
+// Format is templates.Custom.
+func (*Template) Format() string { return templates.Custom }
+
+// Plan cuts the items into batches.
+func (*Template) Plan(job *templates.Job, items []ingestor.Item) (*templates.Plan, error) {
+	plan := &templates.Plan{}
+	for part := range slices.Chunk(items, cmp.Or(job.BatchSize, defaultBatchSize)) {
+		batch := templates.Batch{Items: part}
+		for _, item := range part {
+			batch.Bytes += item.Size
+		}
+		plan.Batches = append(plan.Batches, batch)
+	}
+	return plan, nil
+}
+
+// Write has the plugin write a batch, and records where it says that went.
+func (t *Template) Write(job *templates.Job, _ *chunkmanager.Run, batch templates.Batch) (commit chunkmanager.Commit, err error) {
+	defer templates.Recover(&err)
+	var sent []ingestor.Item
+	for _, item := range batch.Items {
+		if record := job.State().Items[item.URI]; record != nil && job.OnOverlap == templates.OverlapKeep && !job.Force {
+			commit.Items = append(commit.Items, chunkmanager.Item{URI: item.URI, Detail: record.Detail})
+		} else {
+			sent = append(sent, item)
+		}
+	}
+	if len(sent) > 0 {
+		result, err := t.process(job.Context, ingestor.Batch{ID: batch.ID, Items: sent})
+		if err != nil {
+			return commit, err
+		}
+		detail, _ := json.Marshal(result.Outputs) // cannot fail on text
+		for _, item := range sent {
+			commit.Items = append(commit.Items, chunkmanager.Item{URI: item.URI, Detail: detail})
+		}
+		commit.Rows = result.Rows
+	}
+	job.Progress(batch.Bytes)
+	return commit, nil
+}
+
+// Hide does nothing, as the output is the plugin's.
+func (*Template) Hide(context.Context, *chunkmanager.Run, json.RawMessage) error { return nil }
+
+// Publish does nothing, as the output is the plugin's.
+func (*Template) Publish(context.Context, *chunkmanager.Run) error { return nil }
+
+// Clean does nothing: a batch that was not recorded is sent again.
+func (*Template) Clean(context.Context, *chunkmanager.Run, chunkmanager.RunRecord) error { return nil }
