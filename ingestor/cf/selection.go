@@ -163,10 +163,10 @@ func refuseUnsupported(dataset *ingestor.Dataset) error {
 	if cause == nil {
 		return nil
 	}
-	others := "it"
+	others := "it out"
 	if len(names) > 1 {
-		others = "it and the others that cannot be stored"
+		others = "out all such variables"
 	}
-	return fmt.Errorf("variable %s cannot be stored: %w; leave out %s with --option drop_variables=%s",
+	return fmt.Errorf("variable %s cannot be stored: %w; leave %s with --option drop_variables=%s",
 		names[0], cause, others, strings.Join(names, ","))
 }
