@@ -157,6 +157,6 @@ def _import_variable(host: Host, handle: int, described: Json) -> xr.Variable:
     if "unsupported" in described:
         raise TypeError(f"variable {described['name']}: {described['unsupported']}")
     dims = described["dims"] or ()
-    encoding = {"preferred_chunks": dict(zip(dims, described["chunks"], strict=True))} if "chunks" in described else {}
+    encoding = {"preferred_chunks": dict(zip(dims, described["chunks"], strict=True))} if described.get("chunks") else {}
     values = indexing.LazilyIndexedArray(HostArray(host, handle, described))
     return xr.Variable(dims, values, decode_attrs(described.get("attrs", {})), encoding)

@@ -88,7 +88,8 @@ def _encode_times(name: str, variable: xr.Variable) -> xr.Variable:
     times = xr.Variable(variable.dims, values, attrs)
     if values.dtype == object and not hasattr(values.flat[0], "calendar"):  # pandas' times with a zone
         times = xr.Variable(variable.dims, np.array([t.to_datetime64() for t in values.flat]).reshape(values.shape), attrs)
-    return _in_source_units(name, times, variable.encoding) or _as_integers(name, times)
+    encoded = _in_source_units(name, times, variable.encoding)
+    return _as_integers(name, times) if encoded is None else encoded
 
 
 def _in_source_units(name: str, times: xr.Variable, encoding: dict[Any, Any]) -> xr.Variable | None:
