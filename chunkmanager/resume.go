@@ -2,6 +2,9 @@ package chunkmanager
 
 import (
 	"fmt"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 )
@@ -22,7 +25,9 @@ const (
 type Rules struct {
 	Resume, Force bool
 	// AcceptChanged lets a changed item through, for the template to keep or replace.
-	AcceptChanged bool
+	AcceptChanged func(*Item) bool
+	// Reject is told of any other changed item, which is left out if it returns nil.
+	Reject func(ingestor.Item, error) error
 	// Scope is set for slot workers.
 	Scope func(*Item) Scope
 	// Hash returns the content hashes of items; "" where there is none.
@@ -36,11 +41,6 @@ type Decision struct {
 	// Relocations records items that were touched or moved but not changed, so
 	// that templates find them by URI and no later run reads them again.
 	Relocations Commit
-}
-
-type lookalike struct {
-	name string
-	size int64
 }
 
 // Decide applies the resume rules. It reads an item only if its size and name
@@ -86,27 +86,48 @@ func (s *State) hashDoubtful(items []ingestor.Item, rules Rules) (map[string]str
 	if len(unmatched) == 0 {
 		return nil, nil
 	}
-	alike := make(map[lookalike]int, len(unmatched))
+	namesakes := make(map[string]*namesakeSizes, len(unmatched))
 	for _, item := range unmatched {
-		alike[lookalike{item.Name, item.Size}]++
+		if namesakes[item.Name] == nil {
+			namesakes[item.Name] = &namesakeSizes{}
+		}
+		namesakes[item.Name].add(item.URI, item.Size)
 	}
 	for _, record := range s.Items {
-		if key := (lookalike{record.Name, record.Size}); record.Hash != "" && alike[key] > 0 {
-			alike[key]++
+		if sizes := namesakes[record.Name]; sizes != nil && record.Hash != "" {
+			sizes.add(record.URI, record.Size)
 		}
 	}
-	var doubtful []ingestor.Item
-	for _, item := range unmatched {
-		if alike[lookalike{item.Name, item.Size}] > 1 {
-			doubtful = append(doubtful, item)
-		}
-	}
+	doubtful := slices.DeleteFunc(unmatched, func(item ingestor.Item) bool { return !namesakes[item.Name].mayRepeat(item.Size) })
 	sums, err := rules.Hash(doubtful)
 	hashes := make(map[string]string, len(sums))
 	for i, sum := range sums {
 		hashes[doubtful[i].URI] = sum
 	}
 	return hashes, err
+}
+
+// namesakeSizes are the sizes of the items and records of one name.
+type namesakeSizes struct {
+	sizes  []int64
+	sorted bool
+	// packed is set if one is gzipped, whose size says nothing of its content.
+	packed bool
+}
+
+func (n *namesakeSizes) add(uri string, size int64) {
+	n.sizes = append(n.sizes, size)
+	n.packed = n.packed || strings.EqualFold(path.Ext(uri), ".gz")
+}
+
+// mayRepeat reports whether the one of that size may have another's content.
+func (n *namesakeSizes) mayRepeat(size int64) bool {
+	if !n.sorted {
+		slices.Sort(n.sizes)
+		n.sorted = true
+	}
+	first, _ := slices.BinarySearch(n.sizes, size)
+	return n.packed && len(n.sizes) > 1 || first+1 < len(n.sizes) && n.sizes[first+1] == size
 }
 
 type content struct{ name, hash string }
@@ -154,10 +175,10 @@ func (d *decider) decide(item ingestor.Item, now Item) error {
 		d.relocate(*record, now)
 	}
 	switch {
-	case d.rules.Force, record.Planned, unchanged && scope == Due, !unchanged && d.rules.AcceptChanged:
+	case d.rules.Force, record.Planned, unchanged && scope == Due, !unchanged && d.rules.AcceptChanged(record):
 		d.Ingest = append(d.Ingest, item)
 	case !unchanged:
-		return fmt.Errorf("%s has changed since it was ingested (%s); use --force-reingest or --option on_overlap=replace to replace what it stored, or on_overlap=keep to keep that", item.Name, record.span())
+		return d.rules.Reject(item, fmt.Errorf("it has changed since it was ingested (%s); use --force-reingest or --option on_overlap=replace to replace what it stored, or on_overlap=keep to keep that", record.span()))
 	case d.rules.Resume:
 		d.Skipped++
 	default:
@@ -170,7 +191,7 @@ func (d *decider) relocate(record, now Item) {
 	if record.URI != now.URI {
 		d.Relocations.Removed = append(d.Relocations.Removed, record.URI)
 	}
-	record.URI, record.ModTime, record.ETag = now.URI, now.ModTime, now.ETag
+	record.URI, record.Size, record.ModTime, record.ETag = now.URI, now.Size, now.ModTime, now.ETag
 	d.Relocations.Items = append(d.Relocations.Items, record)
 }
 

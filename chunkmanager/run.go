@@ -96,7 +96,7 @@ func (r *Run) start(ctx context.Context) error {
 }
 
 func (r *Run) openWriter(ctx context.Context) (err error) {
-	if r.writer, err = r.Store().Writer(ctx, r.id, r.lease.held); err != nil {
+	if r.writer, err = r.Store().Writer(context.WithoutCancel(ctx), r.id, r.lease.held); err != nil {
 		return err
 	}
 	// A takeover before this point had no writer to revoke.
@@ -153,7 +153,6 @@ func (r *Run) End(ctx context.Context, failure error) error {
 		return err
 	}
 	// The product is whole without the rest, so a failure of it is none of the run.
-	_ = r.Store().Revoke(ctx, r.id)
 	if r.hasBeaten {
 		_ = r.Store().Delete(ctx, heartbeatKey(r.id))
 	}

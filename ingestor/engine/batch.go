@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/templates"
+)
+
+// writeAll commits the plan's batches in order. When one loses items, to a hook
+// or because they are bad, the rest is planned again.
+func (r *run) writeAll(plan *templates.Plan) error {
+	defer r.result.Writing.time()()
+	r.Progress.Start(r.result.PlannedBytes)
+	for batches := plan.Batches; len(batches) > 0; {
+		kept, err := r.attempt(batches[0])
+		if err != nil {
+			return err
+		}
+		if kept == nil {
+			batches = batches[1:]
+			continue
+		}
+		for _, later := range batches[1:] {
+			kept = append(kept, later.Items...)
+		}
+		if plan, err = r.plan(kept); err != nil {
+			return err
+		}
+		batches = plan.Batches
+	}
+	return r.noteLeftovers()
+}
+
+// attempt commits a batch and returns nil, or else returns those of its items that remain to be written.
+func (r *run) attempt(batch templates.Batch) (remaining []ingestor.Item, err error) {
+	if err := context.Cause(r.ctx); err != nil {
+		return nil, err
+	}
+	batch.ID = fmt.Sprintf("%s-%04d", r.id[len(r.id)-8:], r.result.Batches+r.result.BatchesFailed+1)
+	ctx, end := r.ctx.span("batch", "batch_id", batch.ID)
+	defer func() { end(err) }()
+	defer r.source.Release()
+
+	event := ingestor.Event{Stage: ingestor.BeforeBatch, Batch: batch.ID, Items: batch.Items}
+	kept, err := r.notify(ctx, event)
+	if err != nil || len(kept) < len(batch.Items) {
+		r.marks.finish(batch.Items)
+		r.marks.await(kept)
+		return append([]ingestor.Item{}, kept...), err
+	}
+	commit, err := r.write(ctx, batch)
+	if err == nil {
+		err = r.commit(ctx, batch, commit)
+	}
+	event.Stage, event.Rows, event.Bytes, event.Error = ingestor.AfterBatch, commit.Rows, commit.Bytes, describe(err)
+	if _, hookErr := r.notify(ctx, event); err == nil || hookErr != nil {
+		return nil, errors.Join(err, hookErr)
+	}
+	r.result.BatchesFailed++
+	bad, isItem := errors.AsType[*ingestor.ItemError](err)
+	if !isItem || !slices.ContainsFunc(batch.Items, func(item ingestor.Item) bool { return item.URI == bad.Item.URI }) {
+		return nil, err
+	}
+	if err := r.reject(bad.Item, err); err != nil {
+		return nil, err
+	}
+	return slices.Clone(batch.Items), r.claim.Rollback(ctx)
+}
+
+// write has the template store a batch, and hashes the batch's items meanwhile.
+func (r *run) write(parent *pluginContext, batch templates.Batch) (commit chunkmanager.Commit, err error) {
+	ctx, end := parent.span("batch." + r.Template.Format() + "_write")
+	defer func() { end(err) }()
+	var hashes []string
+	hashCtx, stopHashing := context.WithCancel(ctx)
+	var hashing errgroup.Group
+	hashing.Go(func() (err error) {
+		hashes, err = r.hash(hashCtx, batch.Items, (r.Options.Workers+3)/4)
+		return err
+	})
+	defer func() { stopHashing(); _ = hashing.Wait() }()
+
+	if commit, err = r.Template.Write(r.job(ctx), r.claim, batch); err != nil {
+		return chunkmanager.Commit{}, err
+	}
+	if err := hashing.Wait(); err != nil {
+		return chunkmanager.Commit{}, err
+	}
+	r.identify(&commit, batch, hashes)
+	return commit, r.job(ctx).Parallel(len(batch.Items), func(_, i int) error {
+		if !r.isFile(batch.Items[i]) {
+			return nil
+		}
+		return templates.Blame(batch.Items[i], r.source.Unchanged(ctx, batch.Items[i]))
+	})
+}
+
+// isFile is false for what a product discovered elsewhere, such as a page of an API.
+func (r *run) isFile(item ingestor.Item) bool {
+	_, ownDiscovery := r.Product.(ingestor.Discoverer)
+	return !ownDiscovery || strings.HasPrefix(item.URI, "file://") && !item.ModTime.IsZero()
+}
+
+// hash returns every hash that could be had, and the first failure.
+func (r *run) hash(ctx context.Context, items []ingestor.Item, workers int) ([]string, error) {
+	hashes, faults := make([]string, len(items)), make([]error, len(items)+1)
+	faults[len(items)] = templates.Parallel(ctx, workers, len(items), func(_, i int) (err error) {
+		if r.isFile(items[i]) {
+			hashes[i], err = r.source.Hash(ctx, items[i])
+			faults[i] = templates.Blame(items[i], err)
+		}
+		return nil
+	})
+	if i := slices.IndexFunc(faults, func(err error) bool { return err != nil }); i >= 0 {
+		return hashes, faults[i]
+	}
+	return hashes, nil
+}
+
+// identify gives every item of the batch a full record in the commit.
+func (r *run) identify(commit *chunkmanager.Commit, batch templates.Batch, hashes []string) {
+	commit.Batch = batch.ID
+	at := make(map[string]int, len(commit.Items))
+	for i, record := range commit.Items {
+		at[record.URI] = i
+	}
+	for i, item := range batch.Items {
+		record := chunkmanager.Record(item)
+		record.Hash, record.Run, record.Batch = hashes[i], r.id, batch.ID
+		if j, given := at[item.URI]; given {
+			record.Detail, record.Missing = commit.Items[j].Detail, commit.Items[j].Missing
+			commit.Items[j] = record
+		} else {
+			commit.Items = append(commit.Items, record)
+		}
+	}
+}
+
+func (r *run) commit(parent *pluginContext, batch templates.Batch, commit chunkmanager.Commit) (err error) {
+	ctx, end := parent.span("batch.commit")
+	defer func() { end(err) }()
+	commit.Failed = r.unloggedFailures()
+	// A signal waits for the commit, which is short, so that written work is not thrown away.
+	if err := r.claim.Commit(context.WithoutCancel(ctx), commit); err != nil {
+		return err
+	}
+	r.result.addBatch(batch, commit.Extent)
+	ctx.logger.Info("committed a batch", "items", len(batch.Items), "rows", commit.Rows, "bytes", commit.Bytes, "time_min", commit.TimeMin, "time_max", commit.TimeMax)
+	r.measure()
+	r.marks.finish(batch.Items)
+	return r.saveMark()
+}
+
+// unloggedFailures leaves out what the log says already, so that retries do not grow it.
+func (r *run) unloggedFailures() []chunkmanager.Failure {
+	return slices.DeleteFunc(slices.Clone(r.result.Failed), func(failure chunkmanager.Failure) bool {
+		return r.state().Failed[failure.URI].Error == failure.Error
+	})
+}
+
+// noteLeftovers records what no batch's commit took along.
+func (r *run) noteLeftovers() error {
+	if failed := r.unloggedFailures(); len(failed) > 0 {
+		if err := r.note(chunkmanager.Commit{Failed: failed}); err != nil {
+			return err
+		}
+	}
+	return r.saveMark()
+}
+
+func (r *run) note(commit chunkmanager.Commit) error {
+	if err := r.acquire(); err != nil {
+		return err
+	}
+	return r.claim.Note(r.ctx, commit)
+}

@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/source"
+)
+
+// discover lists the run's items, between the hooks.
+func (r *run) discover() ([]ingestor.Item, error) {
+	if _, err := r.notify(r.ctx, ingestor.Event{Stage: ingestor.BeforeDiscovery}); err != nil {
+		return nil, err
+	}
+	items, err := r.list()
+	if err != nil {
+		return nil, err
+	}
+	if len(items) == 0 {
+		return nil, r.explainNoInput()
+	}
+	return r.notify(r.ctx, ingestor.Event{Stage: ingestor.AfterDiscovery, Items: items})
+}
+
+func (r *run) list() (items []ingestor.Item, err error) {
+	if discoverer, ok := r.Product.(ingestor.Discoverer); ok {
+		items, err = discoverer.Discover(r.ctx, r.Inputs)
+	} else {
+		items, err = r.source.Discover(r.ctx, r.query(r.Plugin))
+	}
+	if grouper, ok := r.Product.(ingestor.Grouper); ok && err == nil && len(items) > 0 {
+		items, err = grouper.Group(r.ctx, items)
+	}
+	if err != nil {
+		return nil, r.nameRightProduct(err)
+	}
+	uris := make(map[string]bool, len(items))
+	for _, item := range items {
+		if item.URI == "" || uris[item.URI] {
+			return nil, fmt.Errorf("the product %s gave an item (%q) a URI that is empty or not its own: %q", r.Plugin.Name, item.Name, item.URI)
+		}
+		uris[item.URI] = true
+	}
+	return items, nil
+}
+
+func (r *run) query(plugin ingestor.Plugin) source.Query {
+	return source.Query{Inputs: r.Inputs, Filters: r.Filters, Extensions: plugin.Extensions, Folders: plugin.Folders, Exclude: r.Store.URI()}
+}
+
+func (r *run) explainNoInput() error {
+	if _, own := r.Product.(ingestor.Discoverer); own {
+		return fmt.Errorf("no input: the product %s found no items", r.Plugin.Name)
+	}
+	wanted := strings.Join(slices.Concat(r.Plugin.Extensions, r.Plugin.Folders), ", ")
+	advice := "name a file outright to read it whatever its name"
+	if len(r.Filters) > 0 {
+		advice = "check --input-filters"
+	}
+	for _, other := range ingestor.Plugins() {
+		if other.Name == r.Plugin.Name || len(other.Extensions)+len(other.Folders) == 0 {
+			continue
+		}
+		if items, _ := r.source.Discover(r.ctx, r.query(other)); len(items) > 0 {
+			advice = fmt.Sprintf("for files such as %s, use `firecube ingest %s`", items[0].Name, other.Name)
+			break
+		}
+	}
+	return fmt.Errorf("no input: found no files for %s (%s) in the inputs; %s", r.Plugin.Name, wanted, advice)
+}
+
+// wrongProductError adds the product that would have read an item.
+type wrongProductError struct {
+	error
+	product string
+}
+
+func (e *wrongProductError) Error() string {
+	return fmt.Sprintf("%v; this file is for `firecube ingest %s`", e.error, e.product)
+}
+
+func (e *wrongProductError) Unwrap() error { return e.error }
+
+// nameRightProduct looks at an item that failed, in case it is of another product's format.
+func (r *run) nameRightProduct(err error) error {
+	bad, isItem := errors.AsType[*ingestor.ItemError](err)
+	if _, named := errors.AsType[*wrongProductError](err); !isItem || named || !r.isFile(bad.Item) {
+		return err
+	}
+	file, unreadable := r.source.Open(r.ctx, bad.Item)
+	if unreadable != nil {
+		return err
+	}
+	defer file.Close()
+	products := Recognize(file)
+	// A plugin that says nothing of its format may well read a built-in product's.
+	ownsFormat := r.Plugin.Recognize != nil || !slices.ContainsFunc(products, func(p ingestor.Plugin) bool {
+		return len(r.Plugin.Extensions) == 0 || slices.ContainsFunc(p.Extensions, func(e string) bool { return slices.Contains(r.Plugin.Extensions, e) })
+	})
+	if !ownsFormat || len(products) == 0 || slices.ContainsFunc(products, func(p ingestor.Plugin) bool { return p.Name == r.Plugin.Name }) {
+		return err
+	}
+	names := make([]string, len(products))
+	for i, product := range products {
+		names[i] = product.Name
+	}
+	return &wrongProductError{err, strings.Join(names, "` or `firecube ingest ")}
+}
+
+// Recognize returns the products that know a file by its first bytes.
+func Recognize(file ingestor.File) []ingestor.Plugin {
+	head := make([]byte, 4096)
+	n, _ := file.ReadAt(head, 0) // a short file has a short head
+	return slices.DeleteFunc(ingestor.Plugins(), func(p ingestor.Plugin) bool { return p.Recognize == nil || !p.Recognize(head[:n]) })
+}

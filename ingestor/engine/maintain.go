@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/templates"
+)
+
+// Maintenance is a command's handle on a product, for work other than an ingest.
+type Maintenance struct {
+	// Job's State is the product as last read. Until Begin, other runs may change it.
+	Job *templates.Job
+	run *run
+}
+
+// Maintain reads a product's log and calls work. Unless work calls Begin, nothing
+// is written. Request.Plugin.Name names the command in the log.
+func Maintain(ctx context.Context, request Request, work func(*Maintenance) error) error {
+	request.Options.Resume = true // maintenance never needs a flag to get past a dead run
+	request.Hooks, request.Monitors = nil, nil
+	s := newSession(request)
+	r := s.newRun()
+	err := r.execute(ctx, func() error {
+		if err := s.readLog(ctx); err != nil {
+			return err
+		}
+		return work(&Maintenance{Job: r.job(r.ctx), run: r})
+	})
+	return errors.Join(err, s.close())
+}
+
+// Discover lists the request's items. Finding none is an error.
+func (m *Maintenance) Discover() ([]ingestor.Item, error) { return m.run.discover() }
+
+// Begin claims the product, which it creates if need be, and recovers from dead
+// runs. The claim is released, after a rollback if work failed, when work returns.
+func (m *Maintenance) Begin() (*chunkmanager.Run, error) {
+	err := m.run.acquire()
+	return m.run.claim, err
+}
+
+// Adopt is Begin for a target that holds foreign data.
+func (m *Maintenance) Adopt() (*chunkmanager.Run, error) {
+	m.run.adopt = true
+	return m.Begin()
+}
+
+// Delete removes data from a product, and returns how much. With Options.DryRun it only counts.
+func Delete(ctx context.Context, request Request, what templates.Deletion) (removed chunkmanager.Extent, err error) {
+	deleter, ok := request.Template.(templates.Deleter)
+	if !ok {
+		return removed, fmt.Errorf("data cannot be deleted from %s output", request.Template.Format())
+	}
+	err = Maintain(ctx, request, func(m *Maintenance) error {
+		commit, err := deleter.Delete(m.Job, nil, what)
+		if removed = commit.Extent; err != nil || request.Options.DryRun || commit.Rows == 0 && len(commit.Items)+len(commit.Removed) == 0 {
+			return err
+		}
+		claim, err := m.Begin()
+		if err != nil {
+			return err
+		}
+		if commit, err = deleter.Delete(m.Job, claim, what); err != nil {
+			return err
+		}
+		if removed = commit.Extent; commit.Cleanup == "" {
+			commit.Cleanup = "delete-span"
+		}
+		return claim.Commit(context.WithoutCancel(ctx), commit)
+	})
+	return removed, err
+}

@@ -1,0 +1,118 @@
+// Package engine carries out one run: discovery, the resume check, batches and
+// commits, with hooks and telemetry around them. It knows templates and plugins
+// only by their interfaces.
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"os"
+	"path"
+	"runtime"
+	"time"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/telemetry"
+	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/drivers"
+	"github.com/firecube/firecube/templates"
+)
+
+// Request is everything that a run needs. Template and Store are required; any
+// other zero value has a default.
+type Request struct {
+	// Plugin describes Product, an instance of it whose options are set.
+	Plugin   ingestor.Plugin
+	Product  any
+	Template templates.Template
+	Options  Options
+	// Values are the options as given, for Context.Options.
+	Values map[string]any
+
+	Inputs, Filters []string
+	// Storage says how to reach inputs.
+	Storage drivers.Config
+	// Store is the target, and Name its logical name.
+	Store storage.Store
+	Name  string
+	// WriteMode is Direct or Staged.
+	WriteMode string
+	Slots     *chunkmanager.Range
+
+	Hooks    []ingestor.Hook
+	Monitors []ingestor.Monitor
+	// Mark is the mark type of an incremental run, and MarkName its name. The marks
+	// are kept in the product's log unless there is a MarkStore.
+	Mark      ingestor.MarkType
+	MarkName  string
+	MarkStore ingestor.MarkStore
+
+	Logger   *slog.Logger
+	Recorder *telemetry.Recorder
+	Progress *telemetry.Progress
+}
+
+// The write modes.
+const (
+	Direct = "direct"
+	Staged = "staged"
+)
+
+// Options are the engine's own.
+type Options struct {
+	Workers     int               `option:"pipeline_workers" help:"Items and chunks worked on at once. The default is the CPUs available."`
+	BatchSize   int               `option:"pipeline_batch_size" help:"Items in one commit. By default a commit holds about 1 GB of data."`
+	MemoryLimit ingestor.ByteSize `option:"memory_limit" help:"Bound on the data buffers, such as 2GB. The default is 96 MB a worker, and at least 192 MB."`
+	Workspace   string            `option:"workspace" help:"Folder for downloads, unpacked archives and staged batches. The default is the system's temporary folder."`
+	Resume      bool              `option:"resume_existing" help:"The same as --resume."`
+	Force       bool              `option:"force_reingest" help:"The same as --force-reingest."`
+	DryRun      bool              `option:"dry_run" help:"The same as --dry-run."`
+	OnOverlap   templates.Overlap `option:"on_overlap" default:"refuse" choices:"refuse|keep|replace" help:"What to do when an item has changed, or brings other values for a stored time."`
+	OnError     string            `option:"on_error" default:"stop" choices:"stop|skip" help:"Whether a bad item stops the run, or is recorded as failed while the run goes on and exits 1."`
+	Incremental bool              `option:"incremental" help:"Take only items past the high-water mark, and move it."`
+	Lease       time.Duration     `option:"claim_lease" default:"60s" help:"How long a run that has gone silent keeps its claim against other hosts."`
+}
+
+const (
+	skipBadItems    = "skip"
+	memoryPerWorker = 96e6
+	leastMemory     = 16e6
+)
+
+// Validate refuses values that no run can work with.
+func (o *Options) Validate() error {
+	switch {
+	case o.Workers < 0 || o.Workers > 4096:
+		return errors.New("pipeline_workers must be from 1 to 4096")
+	case o.BatchSize < 0:
+		return errors.New("pipeline_batch_size must be 1 or more")
+	case o.MemoryLimit != 0 && o.MemoryLimit < leastMemory:
+		return errors.New("memory_limit must be at least 16MB; give its unit, as in 512MB")
+	case o.Lease != 0 && o.Lease < time.Second:
+		return errors.New("claim_lease must be at least 1s")
+	}
+	return nil
+}
+
+func (r Request) withDefaults() Request {
+	o := &r.Options
+	o.Workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
+	o.MemoryLimit = cmp.Or(o.MemoryLimit, ingestor.ByteSize(max(o.Workers, 2)*memoryPerWorker))
+	o.Workspace = cmp.Or(o.Workspace, os.TempDir())
+	o.OnOverlap = cmp.Or(o.OnOverlap, templates.OverlapRefuse)
+	o.Resume = o.Resume || o.Incremental
+	r.Plugin.Name = cmp.Or(r.Plugin.Name, "product")
+	r.Name = cmp.Or(r.Name, path.Base(r.Store.URI()))
+	r.WriteMode = cmp.Or(r.WriteMode, Direct)
+	r.Logger = cmp.Or(r.Logger, slog.New(slog.DiscardHandler))
+	r.Recorder = cmp.Or(r.Recorder, &telemetry.Recorder{})
+	return r
+}
+
+// Labels identify the request's runs in metrics.
+func (r Request) Labels() telemetry.Labels {
+	r = r.withDefaults()
+	return telemetry.Labels{Plugin: r.Plugin.Name, Product: r.Name, OutputFormat: r.Template.Format(), WriteMode: r.WriteMode}
+}

@@ -1,0 +1,263 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/telemetry"
+	"github.com/firecube/firecube/templates"
+)
+
+// Ingest carries out one run. The result is never nil, and says what was
+// committed even if the run then failed. Skipped bad items are in the result, and
+// are no error.
+func Ingest(ctx context.Context, request Request) (*Result, error) {
+	s := newSession(request)
+	r := s.newRun()
+	err := r.execute(ctx, func() error {
+		items, err := r.discover()
+		if err != nil {
+			return err
+		}
+		return r.ingest(items)
+	})
+	return &r.result, errors.Join(err, s.close())
+}
+
+// run is one run. It claims the product only once it has something to write, so
+// that a refused run, or one with nothing to do, leaves no trace.
+type run struct {
+	*session
+	id     string
+	ctx    *pluginContext
+	claim  *chunkmanager.Run
+	adopt  bool
+	result Result
+	meter  meter
+	marks  *marks
+	// replaces says whether a changed item may replace what it stored.
+	replaces func(*chunkmanager.Item) bool
+	// relocated is the state with the relocations that are not logged yet.
+	relocated *chunkmanager.State
+
+	rejections sync.Mutex
+	rejected   map[string]chunkmanager.Failure
+}
+
+func (s *session) newRun() *run {
+	r := &run{session: s, id: chunkmanager.NewRunID(s.Plugin.Name), rejected: map[string]chunkmanager.Failure{}}
+	r.replaces = func(*chunkmanager.Item) bool { return s.Options.OnOverlap != templates.OverlapRefuse }
+	return r
+}
+
+// execute surrounds a run's work with its span, its plugins' set-up, its first and
+// last events and the release of its claim.
+func (r *run) execute(ctx context.Context, work func() error) error {
+	var endSpan func(error)
+	r.ctx, endSpan = (&pluginContext{Context: ctx, run: r}).span("ingest", "run_id", r.id, "plugin", r.Plugin.Name, "product", r.Name)
+	r.startMeter()
+	err := guard(func() error {
+		if err := r.startPlugins(r.ctx); err != nil {
+			return err
+		}
+		if _, err := r.notify(r.ctx, ingestor.Event{Stage: ingestor.BeforeRun}); err != nil {
+			return err
+		}
+		return work()
+	})
+	r.Progress.Stop()
+	if err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("%w; what was committed stays, and --resume goes on from there", context.Cause(ctx))
+	}
+	if crash, ok := errors.AsType[*templates.PanicError](err); ok {
+		r.ctx.logger.Debug("panic", "stack", string(crash.Stack))
+	}
+	err = errors.Join(err, r.release(err))
+	farewell := &pluginContext{Context: context.WithoutCancel(r.ctx), run: r, logger: r.ctx.logger}
+	_, hookErr := r.notify(farewell, ingestor.Event{Stage: ingestor.AfterRun, Rows: r.result.Rows, Bytes: r.result.Bytes, Error: describe(err)})
+	err = errors.Join(err, hookErr)
+	r.stopMeter(err)
+	endSpan(err)
+	return err
+}
+
+func guard(work func() error) (err error) {
+	defer templates.Recover(&err)
+	return work()
+}
+
+// describe is an error as it may be recorded or sent.
+func describe(err error) string {
+	if err == nil {
+		return ""
+	}
+	return telemetry.Mask(err.Error())
+}
+
+func (r *run) takesOver() bool { return r.Options.Resume || r.Options.Force }
+
+// checkProduct refuses a foreign or busy target, and recovers from dead runs.
+func (r *run) checkProduct() error {
+	if err := r.readLog(r.ctx); err != nil {
+		return err
+	}
+	if err := r.manager.CheckTarget(r.ctx, r.Template.Format()); err != nil {
+		return err
+	}
+	if state := r.manager.State(); len(state.Claims())+len(state.Unsettled()) == 0 {
+		return nil
+	}
+	if r.Options.DryRun {
+		return r.manager.CheckClaims(r.ctx, r.takesOver())
+	}
+	r.ctx.logger.Info("an earlier run has not ended; checking whether it is alive")
+	return r.acquire()
+}
+
+func (r *run) acquire() (err error) {
+	if r.claim == nil {
+		claim := chunkmanager.Claim{Plugin: r.Plugin.Name, Format: r.Template.Format(), Lease: r.Options.Lease, Adopt: r.adopt}
+		r.claim, err = r.manager.Begin(r.ctx, r.id, claim, r.Template, r.takesOver())
+	}
+	return err
+}
+
+func (r *run) release(failure error) error {
+	if r.claim == nil {
+		return nil
+	}
+	if failure != nil {
+		failure = errors.New(describe(failure))
+	}
+	return r.claim.End(r.ctx, failure)
+}
+
+func (r *run) state() *chunkmanager.State {
+	if r.relocated != nil {
+		return r.relocated
+	}
+	return r.manager.State()
+}
+
+func (r *run) job(ctx *pluginContext) *templates.Job {
+	o := r.Options
+	return &templates.Job{
+		Context: ctx, Store: r.store, State: r.state, Slots: r.Slots,
+		Workers: o.Workers, BatchSize: o.BatchSize, MemoryLimit: int64(o.MemoryLimit), Workspace: o.Workspace,
+		Force: o.Force, OnOverlap: o.OnOverlap, Reject: r.reject, Progress: r.Progress.Add,
+	}
+}
+
+func (r *run) ingest(items []ingestor.Item) error {
+	if err := r.checkProduct(); err != nil {
+		return err
+	}
+	items, err := r.pastMark(items)
+	if err != nil {
+		return err
+	}
+	plan, err := r.planAndClaim(items)
+	if err != nil {
+		return err
+	}
+	r.result.describePlan(plan)
+	if r.Options.DryRun {
+		return nil
+	}
+	if err := r.writeAll(plan); err != nil {
+		return err
+	}
+	if finisher, ok := r.Template.(templates.Finisher); ok {
+		return finisher.Finish(r.job(r.ctx))
+	}
+	return nil
+}
+
+// planAndClaim plans first and claims second, and plans again if another run got in between.
+func (r *run) planAndClaim(items []ingestor.Item) (*templates.Plan, error) {
+	for {
+		version := r.manager.State().Version
+		decision, err := r.decide(items)
+		if err != nil {
+			return nil, err
+		}
+		r.result.Skipped = decision.Skipped
+		r.marks.await(decision.Ingest)
+		relocating := len(decision.Relocations.Items) > 0
+		if relocating {
+			r.relocated = r.manager.State().With(decision.Relocations)
+		}
+		plan, err := r.plan(decision.Ingest)
+		r.relocated = nil
+		if err != nil || r.Options.DryRun || len(plan.Batches) == 0 && !relocating {
+			return plan, err
+		}
+		if err := r.acquire(); err != nil {
+			return nil, err
+		}
+		switch {
+		case r.manager.State().Version != version:
+		case relocating:
+			return plan, r.claim.Note(r.ctx, decision.Relocations)
+		default:
+			return plan, nil
+		}
+	}
+}
+
+func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err error) {
+	rules := chunkmanager.Rules{
+		Resume: r.Options.Resume, Force: r.Options.Force, AcceptChanged: r.replaces, Reject: r.reject,
+		Hash: func(items []ingestor.Item) ([]string, error) {
+			hashes, _ := r.hash(r.ctx, items, r.Options.Workers) // an unreadable item fails when it is planned
+			return hashes, context.Cause(r.ctx)
+		},
+	}
+	if r.Slots != nil {
+		template, ok := r.Template.(templates.SlotTemplate)
+		if !ok {
+			return decision, fmt.Errorf("slots are for Zarr cubes, and this run writes %s output; leave out the --slot options", r.Template.Format())
+		}
+		if rules.Scope, err = template.SlotScope(r.job(r.ctx)); err != nil {
+			return decision, err
+		}
+	}
+	defer r.result.Resume.time()()
+	return r.manager.State().Decide(items, rules)
+}
+
+func (r *run) plan(items []ingestor.Item) (plan *templates.Plan, err error) {
+	items = slices.DeleteFunc(slices.Clone(items), func(item ingestor.Item) bool { _, bad := r.rejected[item.URI]; return bad })
+	if len(items) == 0 {
+		return &templates.Plan{}, nil
+	}
+	ctx, end := r.ctx.span("batch.prepare")
+	defer func() { end(err) }()
+	defer r.result.Planning.time()()
+	plan, err = r.Template.Plan(r.job(ctx), items)
+	return plan, r.nameRightProduct(err)
+}
+
+// reject deals with a bad item as on_error says.
+func (r *run) reject(item ingestor.Item, err error) error {
+	err = r.nameRightProduct(templates.Blame(item, err))
+	if r.Options.OnError != skipBadItems || r.ctx.Err() != nil {
+		return err
+	}
+	r.rejections.Lock()
+	defer r.rejections.Unlock()
+	if _, again := r.rejected[item.URI]; !again {
+		failure := chunkmanager.Failure{URI: item.URI, Name: item.Name, Run: r.id, Error: describe(err)}
+		r.rejected[item.URI] = failure
+		r.result.Failed = append(r.result.Failed, failure)
+		if !r.watching || r.state().Failed[item.URI].Error != failure.Error {
+			r.ctx.logger.Error("skipping a bad item", "item", item.URI, "error", err)
+		}
+	}
+	return nil
+}

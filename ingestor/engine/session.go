@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io"
+	"reflect"
+	"slices"
+	"sync/atomic"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/source"
+	"github.com/firecube/firecube/storage/counting"
+	"github.com/firecube/firecube/storage/staged"
+	"github.com/firecube/firecube/templates"
+)
+
+// session is what the runs of one request share: one run, or a watch's many.
+type session struct {
+	Request
+	source  *source.Source
+	store   *counting.Store
+	objects atomic.Int64
+	manager *chunkmanager.Manager
+	started bool
+	// watching makes a bad item that the log already knows no news.
+	watching bool
+}
+
+func newSession(request Request) *session {
+	s := &session{Request: request.withDefaults()}
+	target := s.Store
+	if s.WriteMode == Staged {
+		target = staged.Wrap(target, s.Options.Workspace)
+	}
+	s.store = counting.Wrap(target)
+	s.store.Observe = func(method, _ string) {
+		if method == "Writer.Put" || method == "Writer.Stream" {
+			s.objects.Add(1)
+		}
+	}
+	s.source = source.New(s.Storage, s.Options.Workspace)
+	return s
+}
+
+// readLog brings the manager up to date.
+func (s *session) readLog(ctx context.Context) (err error) {
+	if s.manager != nil {
+		return s.manager.Refresh(ctx)
+	}
+	manager, err := chunkmanager.OpenSlots(ctx, s.store, s.Slots)
+	if err == nil {
+		s.manager = manager
+	}
+	return err
+}
+
+// plugins lists the instances that a run depends on, each once.
+func (s *session) plugins() []any {
+	all := []any{s.Product, s.Template, s.Mark, s.MarkStore}
+	for _, hook := range s.Hooks {
+		all = append(all, hook)
+	}
+	var distinct []any
+	for _, plugin := range all {
+		if plugin != nil && (!reflect.ValueOf(plugin).Comparable() || !slices.Contains(distinct, plugin)) {
+			distinct = append(distinct, plugin)
+		}
+	}
+	return distinct
+}
+
+func (s *session) startPlugins(ctx ingestor.Context) error {
+	if s.started {
+		return nil
+	}
+	s.started = true
+	for _, monitor := range s.Monitors {
+		s.excuseMonitor(start(ctx, monitor))
+	}
+	for _, plugin := range s.plugins() {
+		if err := start(ctx, plugin); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func start(ctx ingestor.Context, plugin any) (err error) {
+	defer templates.Recover(&err)
+	if starter, ok := plugin.(ingestor.Starter); ok {
+		return starter.Start(ctx)
+	}
+	return nil
+}
+
+func stop(plugin any) (err error) {
+	defer templates.Recover(&err)
+	if closer, ok := plugin.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}
+
+func (s *session) close() error {
+	var faults []error
+	for _, plugin := range s.plugins() {
+		faults = append(faults, stop(plugin))
+	}
+	for _, monitor := range s.Monitors {
+		s.excuseMonitor(stop(monitor))
+	}
+	return errors.Join(append(faults, s.source.Close())...)
+}
+
+func (s *session) excuseMonitor(err error) {
+	if err != nil {
+		s.Logger.Warn("a monitor failed; the run goes on", "error", err)
+		s.Recorder.Count("pipeline_hook_failures", 1)
+	}
+}
