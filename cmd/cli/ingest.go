@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/telemetry"
+)
+
+func init() { addCommand("", ingestCommand) }
+
+func ingestCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "ingest PRODUCT -i INPUT -t TARGET",
+		Short: "Read files into a Zarr cube or a Parquet dataset",
+		Long:  "Read files into a Zarr cube or a Parquet dataset, creating or extending it.\n\nProducts: " + strings.Join(productNames(), ", ") + ", and any plugin that is installed.",
+		Example: `  firecube ingest netcdf -i ./files -t cube.zarr
+  firecube ingest netcdf -i ./files -t s3://bucket/cube.zarr --resume
+  firecube ingest netcdf -i ./files -t cube.zarr --option 'zarr_chunk_shape={"time":16,"lat":128}'
+  firecube ingest csv -i './stations/*.csv' -t obs.parquet --watch`,
+	}
+	run, slots, metrics, flags := addRunFlags(cmd), addSlotFlags(cmd), addMetricsFlags(cmd), cmd.Flags()
+	resume := flags.Bool("resume", false, "skip what is already ingested, and recover from a run that died")
+	force := flags.Bool("force-reingest", false, "write the items again, replacing what is stored for them or at their times")
+	dryRun := flags.Bool("dry-run", false, "print the plan and write nothing")
+	showOptions := flags.Bool("show-options", false, "list the product's options")
+	watch := flags.Bool("watch", false, "resume, then keep taking new items until stopped")
+	interval := flags.Duration("watch-interval", 5*time.Second, "how often --watch looks")
+	cmd.MarkFlagsMutuallyExclusive("watch", "dry-run")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *showOptions {
+			return run.showOptions(cmd, args[0])
+		}
+		request, err := run.request(a, cmd, args[0])
+		if err != nil {
+			return err
+		}
+		if _, ownItems := request.Product.(ingestor.Discoverer); len(request.Inputs) == 0 && !ownItems {
+			return usagef("give the files to read with -i")
+		}
+		o := &request.Options
+		o.Resume, o.Force, o.DryRun = o.Resume || *resume, o.Force || *force, o.DryRun || *dryRun
+		if request.Slots, err = slots.resolve(); err != nil {
+			return err
+		}
+		if !*watch {
+			return a.ingest(cmd, request, metrics)
+		}
+		if *interval <= 0 {
+			return usagef("--watch-interval must be more than 0, as in 5s")
+		}
+		return a.watch(cmd, request, metrics, *interval)
+	}
+	return cmd
+}
+
+func addMetricsFlags(cmd *cobra.Command) *telemetry.Settings {
+	settings := &telemetry.Settings{}
+	cmd.Flags().StringVar(&settings.MetricsListen, "metrics-listen", "", "serve Prometheus metrics at this `ADDRESS`, such as 127.0.0.1:9464")
+	cmd.Flags().StringVar(&settings.MetricsFile, "metrics-file", "", "write Prometheus metrics to this `FILE`, for node_exporter's textfile collector")
+	return settings
+}
+
+// record gives a request its recorder, which the caller closes.
+func (a *app) record(cmd *cobra.Command, request *engine.Request, flags *telemetry.Settings) (err error) {
+	settings := telemetry.Settings{
+		PushgatewayURL: a.config.Metrics.PushgatewayURL, MetricsListen: flags.MetricsListen,
+		MetricsFile: cmp.Or(flags.MetricsFile, os.Getenv("FIRECUBE_METRICS_FILE")),
+	}
+	if request.Options.DryRun {
+		settings = telemetry.Settings{}
+	}
+	request.Recorder, err = telemetry.NewRecorder(cmd.Context(), settings, request.Labels(), a.logger)
+	return err
+}
+
+// ingest carries out one run and prints its result.
+func (a *app) ingest(cmd *cobra.Command, request engine.Request, metrics *telemetry.Settings) error {
+	if err := a.record(cmd, &request, metrics); err != nil {
+		return err
+	}
+	defer request.Recorder.Close()
+	result, err := engine.Ingest(cmd.Context(), request)
+	if err != nil {
+		return err
+	}
+	show := printResult
+	if request.Options.DryRun {
+		show = printPlan
+	}
+	if err := show(cmd, result); err != nil || len(result.Failed) == 0 {
+		return err
+	}
+	return fmt.Errorf("%s failed, which --resume will try again; the first: %s", count(len(result.Failed), "item"), result.Failed[0].Error)
+}
+
+func (a *app) watch(cmd *cobra.Command, request engine.Request, metrics *telemetry.Settings, interval time.Duration) error {
+	if err := a.record(cmd, &request, metrics); err != nil {
+		return err
+	}
+	defer request.Recorder.Close()
+	return engine.Watch(cmd.Context(), request, interval, func(result *engine.Result) {
+		_ = printResult(cmd, result) // a closed pipe is no reason to stop ingesting
+	})
+}
+
+func (f *runFlags) showOptions(cmd *cobra.Command, product string) error {
+	_, configurable, err := f.instantiate(product)
+	if err != nil {
+		return err
+	}
+	return printTable(cmd, optionHeader, optionRows(ingestor.DescribeOptions(configurable...)))
+}
+
+var optionHeader = []string{"OPTION", "TYPE", "DEFAULT", "MEANING"}
+
+func optionRows(options []ingestor.Option) (rows [][]string) {
+	for _, option := range options {
+		if option.Required {
+			option.Default = "(required)"
+		}
+		rows = append(rows, []string{option.Name, cmp.Or(strings.Join(option.Choices, "|"), option.Type), option.Default, option.Help})
+	}
+	return rows
+}

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/spf13/cobra"
+)
+
+// choice is a flag with a few allowed values.
+type choice struct {
+	value   *string
+	allowed []string
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c choice) Set(value string) error {
+	if *c.value = strings.ToLower(value); !slices.Contains(c.allowed, *c.value) {
+		return fmt.Errorf("want one of %s", strings.Join(c.allowed, ", "))
+	}
+	return nil
+}
+
+// addChoice adds a flag whose default is what value holds.
+func addChoice(cmd *cobra.Command, value *string, name, shorthand, usage string, allowed ...string) {
+	cmd.Flags().VarP(choice{value, allowed}, name, shorthand, usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// addFormat adds -f/--format, whose default is the first of the formats.
+func addFormat(cmd *cobra.Command, formats ...string) *string {
+	format := formats[0]
+	addChoice(cmd, &format, "format", "f", "how to print the result", formats...)
+	return &format
+}
+
+func printJSON(cmd *cobra.Command, value any) error {
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// printTable aligns rows under a header, which may be nil.
+func printTable(cmd *cobra.Command, header []string, rows [][]string) error {
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	if header != nil {
+		rows = append([][]string{header}, rows...)
+	}
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = printable(cell)
+		}
+		fmt.Fprintln(table, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+	}
+	return table.Flush()
+}
+
+// printable keeps a file's text from moving the cursor or breaking a table.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+const yesFlag = "yes-i-really-mean-it"
+
+// addConfirmation adds the flag that answers confirm's question.
+func addConfirmation(cmd *cobra.Command) {
+	cmd.Flags().BoolP(yesFlag, "y", false, "do not ask first")
+}
+
+// confirm asks before something that cannot be undone.
+func confirm(cmd *cobra.Command, question string) error {
+	if yes, _ := cmd.Flags().GetBool(yesFlag); yes {
+		return nil
+	}
+	if !isTerminal(os.Stdin) {
+		return usagef("%s There is no terminal to ask at, so nothing was done; add --%s", question, yesFlag)
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "%s [y/N] ", question)
+	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return fmt.Errorf("nothing was done")
+	}
+	return nil
+}
+
+// count spells a number of things, as in "1 item" and "2 batches".
+func count[N int | int64](n N, thing string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(thing, "ch"):
+		thing += "es"
+	default:
+		thing += "s"
+	}
+	return fmt.Sprintf("%d %s", n, thing)
+}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/storage"
+	_ "github.com/firecube/firecube/storage/blob" // registers gs:// and azblob://
+	"github.com/firecube/firecube/storage/drivers"
+	"github.com/firecube/firecube/templates"
+)
+
+// newTemplate builds the template of an output format, for a product or, for
+// maintenance, for nil. Each is added from init.
+var newTemplate = map[string]func(product any) templates.Template{}
+
+// addProduct adds the required flag -p/--product. It also answers to
+// -n/--product-name, as Python Firecube's chunks commands have it.
+func addProduct(cmd *cobra.Command) *string {
+	location := cmd.Flags().StringP("product", "p", "", "the cube or dataset: a path or URI")
+	cmd.Flags().AddFlag(&pflag.Flag{Name: "product-name", Shorthand: "n", Value: cmd.Flag("product").Value, Hidden: true})
+	cmd.MarkFlagsOneRequired("product", "product-name")
+	return location
+}
+
+func (a *app) openStore(ctx context.Context, location string) (storage.Store, error) {
+	return drivers.Open(ctx, location, a.config.Storage)
+}
+
+// openProduct reads the log of an existing product.
+func (a *app) openProduct(ctx context.Context, location string) (*chunkmanager.Manager, error) {
+	store, err := a.openStore(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	manager, err := chunkmanager.Open(ctx, store)
+	if err != nil {
+		return nil, err
+	}
+	if state := manager.State(); state.Format == "" || state.Adopting {
+		return nil, fmt.Errorf("%s is not a firecube product; check the path or, for a Zarr cube written by another tool, run `firecube zarr adopt -p`", store.URI())
+	}
+	return manager, nil
+}
+
+// maintenance returns the request with which a command works on an existing
+// product, through engine.Maintain. format is the one that it needs, or "" for any.
+func (a *app) maintenance(cmd *cobra.Command, location, format string) (engine.Request, error) {
+	manager, err := a.openProduct(cmd.Context(), location)
+	if err != nil {
+		return engine.Request{}, err
+	}
+	stored := manager.State().Format
+	if format != "" && stored != format || newTemplate[stored] == nil {
+		return engine.Request{}, fmt.Errorf("%s holds %s output, which `%s` is not for", manager.Store().URI(), stored, cmd.CommandPath())
+	}
+	request := engine.Request{Plugin: ingestor.Plugin{Name: cmd.Name()}, Template: newTemplate[stored](nil), Store: manager.Store(), Logger: a.logger, Progress: a.progress}
+	return request, ingestor.DecodeOptions(cmd.Name(), nil, &request.Options, request.Template)
+}

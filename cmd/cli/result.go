@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/templates"
+)
+
+// object is a JSON object that is only ever printed.
+type object = map[string]any
+
+func identity(r *engine.Result) object {
+	return object{
+		"schema_version": "v1", "run_id": r.RunID, "plugin": r.Plugin, "product": r.Product,
+		"output_format": r.OutputFormat, "stored_at": r.Target, "failed": append([]chunkmanager.Failure{}, r.Failed...),
+	}
+}
+
+// printResult prints a summary for a person, and JSON for anything else.
+func printResult(cmd *cobra.Command, r *engine.Result) error {
+	if isTerminal(os.Stdout) {
+		_, err := fmt.Fprintln(cmd.OutOrStdout(), summary(r))
+		return err
+	}
+	pipeline := object{"rows_ingested": r.Rows}
+	for _, measure := range r.Measures() {
+		pipeline[measure.Key] = measure.Value
+	}
+	coverage := []object{}
+	if r.TimeMin != "" {
+		coverage = append(coverage, object{"time_min": r.TimeMin, "time_max": r.TimeMax})
+	}
+	stored := object{"path": r.Target, "control_root": r.Target + "/" + chunkmanager.Folder, "files": r.Objects, "bytes": r.Bytes, "duration_s": r.Writing}
+	report := identity(r)
+	report["files"], report["bytes"], report["duration_s"] = r.Objects, r.Bytes, r.Total
+	report["metrics"] = object{"storage": stored, "pipeline": pipeline, "count": r.Rows, "coverage": coverage}
+	return printJSON(cmd, report)
+}
+
+func summary(r *engine.Result) string {
+	target := printable(strings.TrimPrefix(r.Target, "file://"))
+	if r.Items == 0 {
+		return fmt.Sprintf("Nothing new for %s: %s already ingested.", target, count(r.Skipped, "item"))
+	}
+	text := fmt.Sprintf("Ingested %s (%s) into %s in %.1f s.\n  %s, %s stored",
+		count(r.Items, "item"), size(r.InputBytes), target, r.Total, count(r.Rows, rowName(r.OutputFormat)), size(r.Bytes))
+	if r.TimeMin != "" {
+		text += fmt.Sprintf(", from %s to %s", r.TimeMin, r.TimeMax)
+	}
+	if r.Skipped > 0 {
+		text += fmt.Sprintf("\n  %s skipped as already ingested", count(r.Skipped, "item"))
+	}
+	return text
+}
+
+func rowName(format string) string {
+	if format == templates.Zarr {
+		return "time step"
+	}
+	return "row"
+}
+
+func size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
+
+func printPlan(cmd *cobra.Command, r *engine.Result) error {
+	if !isTerminal(os.Stdout) {
+		report := identity(r)
+		report["dry_run"], report["items"], report["skipped"], report["batches"] = true, r.PlannedItems, r.Skipped, len(r.Plan.Batches)
+		report["input_bytes"], report["data_bytes"] = r.PlannedInput, r.PlannedBytes
+		report["time_min"], report["time_max"] = r.Plan.TimeMin, r.Plan.TimeMax
+		report["variables"] = append([]templates.PlannedVariable{}, r.Plan.Variables...)
+		return printJSON(cmd, report)
+	}
+	out := cmd.OutOrStdout()
+	fmt.Fprintf(out, "Would ingest %s (%s, holding %s of data) in %s, and skip %d.\n",
+		count(r.PlannedItems, "item"), size(r.PlannedInput), size(r.PlannedBytes), count(len(r.Plan.Batches), "batch"), r.Skipped)
+	if r.Plan.TimeMin != "" {
+		fmt.Fprintf(out, "Times from %s to %s.\n", r.Plan.TimeMin, r.Plan.TimeMax)
+	}
+	var rows [][]string
+	for _, v := range r.Plan.Variables {
+		rows = append(rows, []string{v.Name, v.Type, strings.Join(v.Dims, ", "), shapeText(v.Shape), shapeText(v.Chunks)})
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return printTable(cmd, []string{"VARIABLE", "TYPE", "DIMENSIONS", "SHAPE", "CHUNKS"}, rows)
+}
+
+func shapeText(shape []int) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(shape), "[]"), " ", " x ")
+}

@@ -1,0 +1,194 @@
+// Package cli is the firecube command line. A team's own binary imports its
+// plugins and calls Main.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/config"
+	"github.com/firecube/firecube/ingestor/telemetry"
+	"github.com/firecube/firecube/templates"
+)
+
+// The exit codes.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// Main runs the command that the process was given, and exits.
+func Main() {
+	paceCollector()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(execute(ctx, os.Args[1:]))
+}
+
+// app is what all commands share. config and logger are set before a command runs.
+type app struct {
+	configFile string
+	anonymous  bool
+	config     *config.Config
+	logger     *slog.Logger
+	// progress is nil unless standard error is a terminal.
+	progress *telemetry.Progress
+}
+
+// groups are the commands that only hold others.
+var groups = map[string]string{
+	"zarr":    "Prepare, check and adopt Zarr cubes",
+	"parquet": "Check and tidy Parquet datasets",
+}
+
+// commands are built by the group that holds them, "" for the top level.
+var commands = map[string][]func(*app) *cobra.Command{}
+
+// addCommand is called by each command's own file, from init.
+func addCommand(group string, build func(*app) *cobra.Command) {
+	commands[group] = append(commands[group], build)
+}
+
+func newRoot(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "firecube",
+		Short: "Turn scientific files into Zarr cubes and Parquet datasets, and keep them growing",
+		Example: `  firecube ingest netcdf -i ./files -t cube.zarr
+  firecube ingest csv -i ./stations -t s3://bucket/obs.parquet --resume
+  firecube inspect cube.zarr`,
+		Version:       version(),
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	root.PersistentFlags().StringVar(&a.configFile, "config-file", "", "config.toml to read (default ~/.config/firecube/config.toml)")
+	root.PersistentFlags().BoolVar(&a.anonymous, "storage-anonymous", false, "reach object stores with no credentials")
+	for group, builders := range commands {
+		parent := root
+		if group != "" {
+			parent = &cobra.Command{Use: group, Short: groups[group]}
+			root.AddCommand(parent)
+		}
+		for _, build := range builders {
+			parent.AddCommand(build(a))
+		}
+	}
+	a.prepare(root)
+	return root
+}
+
+// prepare gives every command what they all need: set-up before it runs, errors
+// of its own work marked as failures, and for a group the examples of its commands.
+func (a *app) prepare(cmd *cobra.Command) {
+	for _, child := range cmd.Commands() {
+		a.prepare(child)
+	}
+	if cmd.Example == "" && cmd.HasSubCommands() {
+		cmd.Example = cmd.Commands()[0].Example
+	}
+	work := cmd.RunE
+	if work == nil {
+		if cmd.HasParent() { // cobra would take an unknown subcommand for a success
+			cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+		return
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		defer func() {
+			if err != nil {
+				err = commandError{err}
+			}
+		}()
+		defer templates.Recover(&err)
+		if err := a.setUp(); err != nil {
+			return err
+		}
+		return work(cmd, args)
+	}
+}
+
+func (a *app) setUp() (err error) {
+	var logs io.Writer = os.Stderr
+	if isTerminal(os.Stderr) {
+		a.progress = telemetry.NewProgress(os.Stderr)
+		logs = a.progress
+	}
+	if a.logger, err = telemetry.NewLogger(logs, isTerminal(os.Stderr)); err != nil {
+		return usageError{err}
+	}
+	slog.SetDefault(a.logger)
+	if a.config, err = config.Load(a.configFile); err != nil {
+		return usageError{err}
+	}
+	a.config.Storage.Anonymous = a.config.Storage.Anonymous || a.anonymous
+	telemetry.AddSecrets(a.config.Secrets()...)
+	return nil
+}
+
+// commandError comes from a command's work; any other error is cobra's, about the command line.
+type commandError struct{ error }
+
+func (e commandError) Unwrap() error { return e.error }
+
+// usageError is a fault in how a command was called.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func execute(ctx context.Context, args []string) int {
+	root := newRoot(&app{})
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, "firecube:", telemetry.Mask(err.Error()))
+	if _, ran := errors.AsType[commandError](err); !ran {
+		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", cmd.CommandPath())
+		return exitUsage
+	}
+	_, badUsage := errors.AsType[usageError](err)
+	if _, badOption := errors.AsType[*ingestor.OptionError](err); badUsage || badOption {
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+const module = "github.com/firecube/firecube"
+
+// version is that of this module, also inside a team's own binary.
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, m := range append(build.Deps, &build.Main) {
+			if m.Path == module && m.Version != "" {
+				return m.Version
+			}
+		}
+	}
+	return "(devel)"
+}
+
+// ballast is never touched, so it takes no memory.
+var ballast []byte
+
+// paceCollector has garbage collected once it is 48 MB plus half of what is live. By
+// default that happens many times a second in a small run, and lets a large one double.
+func paceCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+		ballast = make([]byte, 96<<20)
+	}
+}

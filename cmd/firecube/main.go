@@ -1,0 +1,15 @@
+// Command firecube turns scientific files into Zarr cubes and Parquet datasets.
+package main
+
+import (
+	"github.com/firecube/firecube/cmd/cli"
+	_ "github.com/firecube/firecube/products/csv"
+	_ "github.com/firecube/firecube/products/geotiff"
+	_ "github.com/firecube/firecube/products/grib"
+	_ "github.com/firecube/firecube/products/hdf5"
+	_ "github.com/firecube/firecube/products/netcdf"
+	_ "github.com/firecube/firecube/products/sentinel3frp"
+	_ "github.com/firecube/firecube/products/zarr"
+)
+
+func main() { cli.Main() }
