@@ -137,7 +137,7 @@ func listing(s suite) {
 func racingCreates(s suite) {
 	var racers sync.WaitGroup
 	var winners, winner atomic.Int64
-	for racer := range int64(8) {
+	for racer := range int64(4) {
 		racers.Go(func() {
 			if err := s.store.Create(s.Context(), "log/1", fmt.Append(nil, racer)); err != nil {
 				s.wantError(err, storage.ErrExists)

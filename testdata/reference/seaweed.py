@@ -1,6 +1,7 @@
 """A real S3 service on loopback. A test file gets it with `from seaweed import s3  # noqa: F401`."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -93,17 +94,20 @@ def seaweedfs() -> Iterator[Service]:
             "volume.max": 100,
             "s3.port.iceberg": 0,
             "s3.config": "identities.json",
-            "s3.localSocket": "s3.sock",
-            "filer.localSocket": "filer.sock",
         }
         argv = ["weed", "server", "-s3", *(f"-{flag}={value}" for flag, value in flags.items())]
-        with subprocess.Popen(argv, cwd=name, stdout=log, stderr=log) as server:
+        # Any volume but the first would hold up writes for the server's first 15 seconds.
+        env = {**os.environ, "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
+        with subprocess.Popen(argv, cwd=name, env=env, stdout=log, stderr=log) as server:
             try:
                 service = Service(ports["s3.port"])
                 wait_until_writable(service, server, Path(log.name))
                 yield service
             finally:
                 server.kill()
+                for port in ports.values():
+                    for leftover in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+                        leftover.unlink()
 
 
 SHARED = pytest.StashKey[Service]()
