@@ -1,0 +1,235 @@
+package delimited
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// columnParser turns one column of one block into an array. A fast path takes
+// the values that are spelled like the one before; read takes any other.
+type columnParser struct {
+	*column
+	block *block
+	cells []cell
+
+	kind     kind
+	words    []int64
+	valid    []byte
+	nulls    int
+	spelling ingestor.Spelling
+	// run is the spelling in force, and style what the fast paths know of it.
+	run     ingestor.SpellingRun
+	style   style
+	scratch []byte
+}
+
+// style is a form, as far as a fast path can follow it.
+type style struct {
+	mark     byte
+	decimals int
+	plain    bool
+	layout   string
+	stencil  *stencil
+}
+
+func newColumnParser(c *column, b *block) *columnParser {
+	p := &columnParser{column: c, block: b, cells: b.column(c.file.dialect, c.index)}
+	if c.file.settings.NullValues != nil {
+		for row, at := range p.cells {
+			if c.file.isNull(at.in(b.text), b.mark) {
+				p.cells[row].end = at.start
+			}
+		}
+	}
+	return p
+}
+
+// parse finds the narrowest kind, from floor up, that holds every cell.
+func (p *columnParser) parse(floor kind) (arrow.Array, error) {
+	for p.kind = floor; p.kind != kindText; {
+		wider, err := p.parseAsKind()
+		if err != nil {
+			return nil, err
+		}
+		if wider == p.kind {
+			return p.array(), nil
+		}
+		p.kind = wider
+	}
+	p.spelling = nil
+	return p.text()
+}
+
+// parseAsKind stops at the first value that needs a wider kind, and returns that.
+func (p *columnParser) parseAsKind() (kind, error) {
+	p.valid, p.nulls, p.spelling, p.run, p.style = nil, 0, nil, ingestor.SpellingRun{}, style{plain: true}
+	if p.words == nil && p.kind != kindNull {
+		p.words = make([]int64, len(p.cells))
+	}
+	for row := p.fast(0); row < len(p.cells); row = p.fast(row + 1) {
+		text := p.cells[row].in(p.block.text)
+		if isMissing(text) {
+			p.setNull(row, text)
+			continue
+		}
+		v, err := p.read(text)
+		wider := p.kind.join(v.kind)
+		if wider.hasNanos() && !fitsNanos(v.time) {
+			wider = kindText
+		}
+		if err == nil && p.forced != kindNull && !p.allows(wider) {
+			err = fmt.Errorf("is not of the type that the options ask for (%s)", p.forced.dataType().Name())
+		}
+		if err != nil {
+			return 0, p.fault(row, err)
+		}
+		if wider != p.kind {
+			return wider, nil
+		}
+		p.store(row, v)
+	}
+	return p.kind, nil
+}
+
+func (p *columnParser) allows(k kind) bool {
+	return k == p.forced || p.forced == kindInt && k == kindLong || p.forced == kindTime && k.isTime()
+}
+
+func (p *columnParser) fault(row int, err error) error {
+	value := shorten(string(p.cells[row].in(p.block.text)))
+	return fmt.Errorf("line %d, column '%s': %q %w", p.block.lineOfRow(row), p.name, value, err)
+}
+
+// fast returns the first row, from row on, that no fast path takes.
+func (p *columnParser) fast(row int) int {
+	text := p.block.text[:len(p.block.text)+slack]
+	switch {
+	case (p.kind == kindInt || p.kind == kindLong) && p.run.Form == "":
+		return fastInts(text, p.cells, p.words, row)
+	case p.kind == kindFloat && p.style.plain:
+		mark := p.style.mark
+		if p.run.Form == "" && p.block.mark == '.' {
+			mark = '.'
+		}
+		return fastFloats(text, p.cells, arrow.GetData[float64](arrow.GetBytes(p.words)), row, mark, int32(p.style.decimals))
+	case p.style.stencil != nil:
+		return p.style.stencil.fill(text, p.cells, p.words, row, p.unit())
+	}
+	return row
+}
+
+func (p *columnParser) unit() time.Duration {
+	if p.kind.hasNanos() {
+		return time.Nanosecond
+	}
+	return time.Microsecond
+}
+
+func (p *columnParser) setNull(row int, word []byte) {
+	if p.valid == nil {
+		p.valid = slices.Repeat([]byte{0xff}, (len(p.cells)+7)/8)
+	}
+	bitutil.ClearBit(p.valid, row)
+	if p.nulls++; p.words != nil {
+		p.words[row] = 0
+	}
+	if string(word) != p.run.Missing {
+		p.startRun(row, p.run.Form, string(word))
+	}
+}
+
+func (p *columnParser) startRun(row int, form ingestor.Form, missing string) {
+	p.run = ingestor.SpellingRun{Row: row, Form: form, Missing: missing}
+	p.spelling = append(p.spelling, p.run)
+}
+
+func (p *columnParser) store(row int, v value) {
+	switch {
+	case p.kind == kindFloat:
+		p.words[row] = int64(math.Float64bits(v.float))
+	case p.kind.hasNanos():
+		p.words[row] = v.time.UnixNano()
+	case p.kind.isTime():
+		p.words[row] = v.time.UnixMicro()
+	default:
+		p.words[row] = v.integer
+	}
+	if v.form != p.run.Form {
+		p.startRun(row, v.form, p.run.Missing)
+	}
+	p.style = v.style
+}
+
+func (p *columnParser) array() arrow.Array {
+	values := arrow.GetBytes(p.words)
+	switch p.kind {
+	case kindNull:
+		return array.NewNull(len(p.cells))
+	case kindBool:
+		values = make([]byte, (len(p.cells)+7)/8)
+		for row, word := range p.words {
+			bitutil.SetBitTo(values, row, word != 0)
+		}
+	case kindDate:
+		days := make([]int32, len(p.cells))
+		for row, micros := range p.words {
+			days[row] = int32(micros / 86400e6)
+		}
+		values = arrow.GetBytes(days)
+	}
+	return p.wrap(values)
+}
+
+func (p *columnParser) wrap(contents ...[]byte) arrow.Array {
+	buffers := []*memory.Buffer{nil}
+	if p.nulls > 0 {
+		buffers[0] = memory.NewBufferBytes(p.valid)
+	}
+	for _, content := range contents {
+		buffers = append(buffers, memory.NewBufferBytes(content))
+	}
+	return array.MakeFromData(array.NewData(p.kind.dataType(), len(p.cells), buffers, nil, p.nulls, 0))
+}
+
+// text keeps every cell as it is written. Only an empty one is null.
+func (p *columnParser) text() (arrow.Array, error) {
+	p.valid, p.nulls, p.words, p.run = nil, 0, nil, ingestor.SpellingRun{}
+	offsets, size := make([]int32, len(p.cells)+1), int32(0)
+	for row, c := range p.cells {
+		size += c.end - c.start
+		offsets[row+1] = size
+	}
+	text, data := p.block.text[:len(p.block.text)+slack], make([]byte, size+16)
+	firsts := byte(0)
+	for row, c := range p.cells {
+		switch length := c.end - c.start; {
+		case length == 0:
+			p.setNull(row, nil)
+			continue
+		case length <= 16: // a copy of fixed size needs no call
+			*(*[16]byte)(data[offsets[row]:]) = [16]byte(text[c.start:])
+		default:
+			copy(data[offsets[row]:], c.in(text))
+		}
+		firsts |= text[c.start]
+	}
+	// Halves of a character in neighbouring cells would pass as one.
+	if firsts >= utf8.RuneSelf || !p.file.isText(data[:size]) {
+		for row, c := range p.cells {
+			if !p.file.isText(c.in(text)) {
+				return nil, p.fault(row, errNotText)
+			}
+		}
+	}
+	return p.wrap(arrow.GetBytes(offsets), data[:size]), nil
+}

@@ -1,0 +1,219 @@
+package delimited
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"strconv"
+	"strings"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// maxExact is the largest integer up to which a float64 holds them all.
+const maxExact = 1 << 53
+
+var powers = [16]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+
+// digitsAt loads eight characters as digit values, and counts the leading ones that are digits.
+func digitsAt(text []byte, i int32) (word uint64, n int32) {
+	word = binary.LittleEndian.Uint64(text[i:i+8]) ^ 0x3030303030303030
+	return word, int32(bits.TrailingZeros64((word+0x7676767676767676|word)&0x8080808080808080) >> 3)
+}
+
+// valueOf is the number that a word's first n digits spell.
+func valueOf(word uint64, n int32) uint64 {
+	word <<= uint(64 - 8*n)
+	word = word * (1 + 10<<8) >> 8 & 0x00ff00ff00ff00ff
+	word = word * (1 + 100<<16) >> 16 & 0x0000ffff0000ffff
+	return word * (1 + 10000<<32) >> 32
+}
+
+func isMinus(c byte) int32 {
+	if c == '-' {
+		return 1
+	}
+	return 0
+}
+
+// fastInts parses cells from row on, while they are plain integers of up to 15 digits.
+func fastInts(text []byte, cells []cell, values []int64, row int) int {
+	for ; row < len(cells); row++ {
+		c := cells[row]
+		minus := isMinus(text[c.start])
+		start := c.start + minus
+		word, n := digitsAt(text, start)
+		value, length := valueOf(word, n), n
+		if n == 8 {
+			low, n := digitsAt(text, start+8)
+			value, length = value*powers[n&15]+valueOf(low, n), 8+n
+		}
+		if uint32(length-1) >= 15 || start+length != c.end || byte(word) == 0 && length+minus > 1 {
+			break
+		}
+		values[row] = int64(value) ^ -int64(minus) + int64(minus)
+	}
+	return row
+}
+
+// fastFloats parses cells from row on, while they have at most 15 digits and are
+// spelled with at least the given decimals and no further trailing zero. Digits
+// and power are then exact as floats, so one division rounds correctly.
+func fastFloats(text []byte, cells []cell, values []float64, row int, mark byte, decimals int32) int {
+	for ; row < len(cells); row++ {
+		c := cells[row]
+		minus := isMinus(text[c.start])
+		start := c.start + minus
+		whole, n := digitsAt(text, start)
+		if uint32(n-1) >= 7 || byte(whole)|byte(isOne(n)) == 0 {
+			break
+		}
+		fraction, places := digitsAt(text, start+n+1)
+		if start+n == c.end {
+			places = 0
+		} else if text[start+n] != mark || start+n+1+places != c.end || places == 0 {
+			break
+		} else if text[c.end-1]-'0'|byte(places^decimals) == 0 {
+			// A trailing zero that the form accounts for.
+		} else if text[c.end-1] == '0' {
+			break
+		}
+		if places < decimals {
+			break
+		}
+		power := powers[places&15]
+		value := float64(int64(valueOf(whole, n)*power+valueOf(fraction, places))) / float64(int64(power))
+		values[row] = math.Float64frombits(math.Float64bits(value) | uint64(minus)<<63)
+	}
+	return row
+}
+
+func isOne(n int32) int32 {
+	if n == 1 {
+		return 1
+	}
+	return 0
+}
+
+// numeral is a number's text, taken apart.
+type numeral struct {
+	// plain is the number as strconv reads it.
+	plain []byte
+	// whole and decimals count the digits around the mark; significant leaves out leading zeros.
+	whole, decimals, significant int
+	hasMark, padded, plus        bool
+	exponent                     byte
+}
+
+// scanNumeral accepts [sign] digits [mark digits] [exponent], and uses buffer for plain.
+func scanNumeral(text []byte, mark byte, buffer []byte) (n numeral, ok bool) {
+	if len(text) == 0 || len(text) > 400 {
+		return n, false
+	}
+	n.plain = append(buffer[:0], text...)
+	i := int(isMinus(text[0]))
+	if n.plus = text[0] == '+'; n.plus {
+		i++
+	}
+	first := i
+	for ; i < len(text); i++ {
+		switch c := text[i]; {
+		case isDigit(c):
+			n.significant += rankOf(c != '0' || n.significant > 0)
+			n.decimals += rankOf(n.hasMark)
+			n.whole += rankOf(!n.hasMark)
+		case c == mark && !n.hasMark:
+			n.hasMark, n.plain[i] = true, '.'
+		case c|0x20 == 'e' || c == 'D' && n.hasMark: // Fortran writes 1.5D+03
+			n.exponent, n.plain[i] = c, 'e'
+			if _, err := strconv.Atoi(string(text[i+1:])); err != nil {
+				return n, false
+			}
+			i = len(text)
+		default:
+			return n, false
+		}
+	}
+	n.padded = n.whole > 1 && text[first] == '0'
+	return n, n.whole+n.decimals > 0
+}
+
+// float returns the value, and whether it loses none of the digits written.
+func (n numeral) float() (float64, bool) {
+	value, err := strconv.ParseFloat(string(n.plain), 64)
+	size := math.Abs(value)
+	switch {
+	case err != nil || size < 1e-300 && n.significant > 0 && size == 0:
+		return value, false
+	case n.significant <= 15 || n.significant <= 17 && size < 1e13:
+		return value, true
+	}
+	// More digits are fine where they only print a float in full.
+	digits := bytes.TrimRight(digitsOf(n.plain), "0")
+	return value, bytes.Equal(digits, digitsOf(strconv.AppendFloat(nil, size, 'e', len(digits)-1, 64))) ||
+		bytes.Equal(digits, digitsOf(strconv.AppendFloat(nil, size, 'e', -1, 64)))
+}
+
+// digitsOf returns a number's significant digits.
+func digitsOf(number []byte) []byte {
+	mantissa, _, _ := bytes.Cut(number, []byte{'e'})
+	return bytes.TrimLeft(bytes.ReplaceAll(mantissa, []byte{'.'}, nil), "+-0")
+}
+
+// form guesses how the number is spelled, with as few fixed decimals as explain it.
+func (n numeral) form(mark byte, decimals int) ingestor.Form {
+	form := string(rune(mark)) + strconv.Itoa(decimals)
+	if n.plus {
+		form = "+" + form
+	}
+	if n.exponent != 0 {
+		form += string(rune(n.exponent))
+	}
+	return ingestor.Form(form)
+}
+
+var typography = strings.NewReplacer("−", "-", "\u00a0", "'", "\u202f", "'", "\u2009", "'", "’", "'")
+
+// tidyNumber rewrites a number as spreadsheets display it, with thousands marks or
+// a typographic minus. It returns nil if the groups are not of three digits.
+func tidyNumber(text []byte, mark byte) []byte {
+	if len(text) > 60 || !isDigit(text[len(text)-1]) {
+		return nil
+	}
+	number, grouping := typography.Replace(string(text)), "',"
+	if mark == ',' {
+		grouping = "'. "
+	}
+	whole, fraction, hasMark := strings.Cut(number, string(rune(mark)))
+	if at := strings.IndexAny(whole, grouping); at >= 0 {
+		groups := strings.Split(whole, whole[at:at+1])
+		if lead := strings.TrimLeft(groups[0], "+-"); lead == "" || len(lead) > 3 || lead[0] == '0' ||
+			count(groups[1:], func(group string) bool { return len(group) != 3 }) > 0 {
+			return nil
+		}
+		whole = strings.Join(groups, "")
+	}
+	if hasMark {
+		whole += string(rune(mark)) + fraction
+	}
+	return []byte(whole)
+}
+
+// readsAsNumber reports whether text is a number where mark is the decimal mark.
+func readsAsNumber(text []byte, mark byte) bool {
+	var buffer [32]byte
+	_, ok := scanNumeral(text, mark, buffer[:])
+	if !ok {
+		_, ok = scanNumeral(tidyNumber(text, mark), mark, buffer[:])
+	}
+	return ok
+}
+
+func parseInfinity(text []byte) (float64, bool) {
+	word := bytes.TrimLeft(text, "+-")
+	if len(text)-len(word) > 1 || !bytes.EqualFold(word, []byte("inf")) && !bytes.EqualFold(word, []byte("infinity")) {
+		return 0, false
+	}
+	return math.Inf(-int(isMinus(text[0]))), true
+}

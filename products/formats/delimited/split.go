@@ -1,0 +1,184 @@
+package delimited
+
+import "bytes"
+
+// dialect is what separates fields: a delimiter, or a run of at least gap blanks.
+type dialect struct {
+	delimiter byte
+	gap       int
+}
+
+// oneColumn separates nothing, since its delimiter ends the row first.
+var oneColumn = dialect{delimiter: '\n'}
+
+func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
+
+// isPadding reports whether c may surround a value without being part of it.
+func (d dialect) isPadding(c byte) bool { return (c == ' ' || c == '\t' || c == 0) && c != d.delimiter }
+
+// separates reports whether a field ends at text[i].
+func (d dialect) separates(text []byte, i int) bool {
+	switch c := text[i]; {
+	case isLineEnd(c):
+		return true
+	case d.gap == 0:
+		return c == d.delimiter
+	case c == ' ' && d.gap > 1:
+		return i+1 == len(text) || text[i+1] == ' ' || text[i+1] == '\t'
+	default:
+		return c == ' ' || c == '\t'
+	}
+}
+
+func (d dialect) skipPadding(text []byte, i int) int {
+	for i < len(text) && d.isPadding(text[i]) {
+		i++
+	}
+	return i
+}
+
+// split appends the bounds of the row that starts at text[start]: the position
+// before it, then the one after each field. Text ends with a line end. The next
+// row's start is negative if a quote is still open there.
+func (d dialect) split(text []byte, start int, bounds []int32) (_ []int32, next int) {
+	bounds = append(bounds, int32(start-1))
+	for i := start; ; i++ {
+		if i = d.skipPadding(text, i); text[i] == '"' {
+			if i = d.closeQuote(text, i); i < 0 {
+				return bounds, -1
+			}
+		}
+		for !d.separates(text, i) {
+			i++
+		}
+		bounds = append(bounds, int32(i))
+		if d.gap > 0 {
+			if end := d.skipPadding(text, i); isLineEnd(text[end]) {
+				i = end
+			}
+		}
+		if isLineEnd(text[i]) {
+			return bounds, afterLineEnd(text, i)
+		}
+	}
+}
+
+// closeQuote returns the position of the quote that closes the one at open, and
+// -1 if text ends first. It returns open itself for a field that only begins with
+// a quote, such as `"Big" Ben`, which must not swallow the rows after it.
+func (d dialect) closeQuote(text []byte, open int) int {
+	for i := open + 1; ; i++ {
+		found := bytes.IndexByte(text[i:], '"')
+		if found < 0 {
+			return -1
+		}
+		i += found
+		if text[i+1] == '"' {
+			i++
+			continue
+		}
+		if d.separates(text, i+1) || d.separates(text, d.skipPadding(text, i+1)) {
+			return i
+		}
+		if text[i-1] != '\\' {
+			return open
+		}
+	}
+}
+
+func afterLineEnd(text []byte, i int) int {
+	if text[i] == '\r' && i+1 < len(text) && text[i+1] == '\n' {
+		return i + 2
+	}
+	return i + 1
+}
+
+// lineAt returns the line that starts at text[start], and the start of the next.
+func lineAt(text []byte, start int) (line []byte, next int) {
+	end := start + bytes.IndexAny(text[start:], "\r\n")
+	return text[start:end], afterLineEnd(text, end)
+}
+
+func countLines(text []byte) int {
+	lines := bytes.Count(text, []byte{'\n'})
+	if returns := bytes.Count(text, []byte{'\r'}); returns > 0 {
+		for i, found := 0, 0; returns > 0; returns, i = returns-1, i+found+1 {
+			found = bytes.IndexByte(text[i:], '\r')
+			if i+found+1 == len(text) || text[i+found+1] != '\n' {
+				lines++
+			}
+		}
+	}
+	return lines
+}
+
+// cell is where a value lies in its text.
+type cell struct{ start, end int32 }
+
+func (c cell) in(text []byte) []byte { return text[c.start:c.end] }
+
+// unwrap strips a field of its padding and quotes. Escapes are undone in place.
+func (d dialect) unwrap(text []byte, c cell) cell {
+	for c.start < c.end && d.isPadding(text[c.start]) {
+		c.start++
+	}
+	for c.start < c.end && d.isPadding(text[c.end-1]) {
+		c.end--
+	}
+	if c.end-c.start < 2 || text[c.start] != '"' || text[c.end-1] != '"' {
+		return c
+	}
+	c = cell{c.start + 1, c.end - 1}
+	for _, char := range c.in(text) {
+		if char == '"' || char == '\r' {
+			c.end = c.start + int32(unescape(c.in(text)))
+			break
+		}
+	}
+	return c
+}
+
+// unescape makes doubled quotes single and CRLF a line feed, and returns the new
+// length. It blanks what it frees, so that lines can still be counted.
+func unescape(value []byte) int {
+	n := 0
+	for i := 0; i < len(value); i++ {
+		if i+1 < len(value) {
+			switch string(value[i : i+2]) {
+			case `""`, "\r\n":
+				i++
+			case `\"`:
+				if i+2 == len(value) || value[i+2] != '"' {
+					i++
+				}
+			}
+		}
+		value[n] = value[i]
+		n++
+	}
+	for i := n; i < len(value); i++ {
+		value[i] = ' '
+	}
+	return n
+}
+
+// values returns the values of one row, and leaves text as it is.
+func (d dialect) values(text []byte, bounds []int32) []string {
+	offset := bounds[0] + 1
+	row := bytes.Clone(text[offset:bounds[len(bounds)-1]])
+	values := make([]string, len(bounds)-1)
+	for i := range values {
+		values[i] = string(d.unwrap(row, cell{bounds[i] + 1 - offset, bounds[i+1] - offset}).in(row))
+	}
+	return values
+}
+
+// isBlank reports whether a line holds no value: spreadsheets save an empty row as bare separators.
+func (d dialect) isBlank(line []byte) bool {
+	for _, c := range line {
+		if c != d.delimiter && c != '"' && c != 0x1a && !d.isPadding(c) { // 0x1a ends a DOS file
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,130 @@
+package delimited
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// markEvidence counts a column's values that are numbers under one decimal mark only.
+type markEvidence struct{ point, comma, eitherPoint, other int }
+
+// findMark returns the decimal mark that a block's numbers show, or 0 if none has one.
+func (f *file) findMark(b *block) (byte, error) {
+	if !bytes.ContainsRune(b.text, '.') && !bytes.ContainsRune(b.text, rune(f.commaSign())) {
+		return 0, nil
+	}
+	var points, commas, weakPoints int
+	var doubt error
+	for _, c := range slices.Concat(f.columns, f.timeParts) {
+		if c.index < 0 || c.forced != kindNull && c.forced != kindInt && c.forced != kindFloat {
+			continue
+		}
+		seen, doubtful := c.weighMarks(b)
+		points += rankOf(seen.point > seen.other)
+		commas += rankOf(seen.comma > seen.other)
+		weakPoints += rankOf(seen.eitherPoint > seen.other)
+		if doubtful >= 0 && seen.other == 0 && doubt == nil {
+			doubt = fmt.Errorf("line %d, column '%s': the comma in %q may mark decimals or thousands; set decimal=comma or decimal=point",
+				b.lineOfRow(doubtful), c.name, c.peek(b, doubtful))
+		}
+	}
+	switch {
+	case commas > 0 && commas >= points && (f.delimiter != ',' || points == 0):
+		return ',', nil
+	case points > 0 || weakPoints > 0 && doubt == nil:
+		return '.', nil
+	}
+	return 0, doubt
+}
+
+// commaSign is a byte without which a block has no comma inside a value.
+func (f *file) commaSign() byte {
+	if f.delimiter == ',' {
+		return '"'
+	}
+	return ','
+}
+
+// peek returns a cell without undoing its escapes.
+func (c *column) peek(b *block, row int) []byte {
+	at := row*(b.width+1) + c.index
+	text := b.text[b.bounds[at]+1 : b.bounds[at+1]]
+	if len(text) > 0 && min(text[0], text[len(text)-1]) <= '"' {
+		return bytes.Trim(text, " \t\"")
+	}
+	return text
+}
+
+// weighMarks also returns the first row like 1,234, or -1.
+func (c *column) weighMarks(b *block) (seen markEvidence, doubtful int) {
+	doubtful = -1
+	for row := 0; row < b.rows() && seen.point+seen.comma+seen.other < 20; row++ {
+		text := c.peek(b, row)
+		hasPoint, hasComma := bytes.IndexByte(text, '.') >= 0, bytes.IndexByte(text, ',') >= 0
+		if !hasPoint && !hasComma || isMissing(text) {
+			continue
+		}
+		switch point, comma := readsAsNumber(text, '.'), readsAsNumber(text, ','); {
+		case point && comma && hasPoint:
+			seen.eitherPoint++
+		case point && comma:
+			if doubtful < 0 {
+				doubtful = row
+			}
+		case point:
+			seen.point++
+		case comma && hasComma:
+			seen.comma++
+		default:
+			seen.other++
+		}
+	}
+	return seen, doubtful
+}
+
+// surveyOrder reads the column from the top until a date tells day from month.
+func (c *column) surveyOrder() (dayOrder, error) {
+	s, closer, err := c.file.scan()
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = closer.Close() }()
+	var doubt error
+	previous := ""
+	for b, err := s.next(); b != nil || err != nil; b, err = s.next() {
+		if err != nil {
+			return 0, fmt.Errorf("cannot be told from the rest of the column: %w", err)
+		}
+		for _, at := range b.column(s.dialect, c.index) {
+			text := at.in(b.text)
+			if isMissing(text) || c.file.isNull(text, 0) || len(previous) > 7 && string(text[:min(len(text), 10)]) == previous {
+				continue
+			}
+			value := string(text)
+			previous = value[:min(len(value), 10)]
+			shape := shapeOfTime(value)
+			if shape.layout != "" && shape.swapped == "" && !shape.shortYear {
+				continue
+			}
+			order, ambiguous := shape.evidence(value)
+			if order != orderUnknown {
+				return order, nil
+			}
+			if shape.shortYear {
+				doubt = errShortYear
+			} else if ambiguous && !strings.Contains(value[:3], ".") { // nobody writes the month first with dots
+				doubt = errDayOrMonth
+			}
+		}
+		blocks.Put(b)
+	}
+	return dayFirst, doubt
+}
+
+var (
+	errDayOrMonth = errors.New("may have the day or the month first, and no date in the column tells; set date_format=dmy or date_format=mdy")
+	errShortYear  = errors.New("has a year of two digits; set date_format, such as %d/%m/%y, or keep the column as text with column_types")
+)

@@ -1,0 +1,200 @@
+package delimited
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+)
+
+// dayOrder says how to read a date such as 03/04/2024.
+type dayOrder int
+
+const (
+	orderUnknown dayOrder = iota
+	dayFirst
+	monthFirst
+	// noDates is a column in which such values are text among other text.
+	noDates
+)
+
+var monthNames = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+
+var timePatterns = sync.OnceValue(func() (p struct{ yearFirst, yearLast, dayMonth, monthDay, compact, clock, month *regexp.Regexp }) {
+	month := `((?i:` + monthNames + `)[A-Za-z]{0,6})`
+	p.yearFirst = regexp.MustCompile(`^\d{4}([-/.])(\d\d?)([-/.])(\d\d?)`)
+	p.yearLast = regexp.MustCompile(`^(\d\d?)([-/.])(\d\d?)([-/.])(\d{4}|\d\d)`)
+	p.dayMonth = regexp.MustCompile(`^(\d\d?)(\.? |-|/|)` + month + `(,? |-|/|)(\d{4}|\d\d)`)
+	p.monthDay = regexp.MustCompile(`^` + month + `([ -])(\d\d?)(,? |-)\d{4}`)
+	p.compact = regexp.MustCompile(`^\d{8}([T:_])\d{4}(\d\d)?(Z?)$`)
+	p.clock = regexp.MustCompile(`^(T|_|,? +)(\d\d?):\d\d(:\d\d([.,]\d{1,9})?)?( ?[AaPp][Mm])?( ?)(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$`)
+	p.month = regexp.MustCompile(`(?i)(^|[\d /-])(` + monthNames + `)[a-z]{0,6}[\d /,-]`)
+	return p
+})
+
+func hasMonthName(value string) bool {
+	return len(value) < 40 && timePatterns().month.MatchString(value)
+}
+
+// timeShape is what a value's characters say about its layout.
+type timeShape struct {
+	// layout is empty if the value is no time. Its day comes first if swapped is set.
+	layout string
+	// swapped is the layout with the month first, where the characters allow both.
+	swapped string
+	// shortYear marks 03/04/05, in which even the year's place is unknown.
+	shortYear bool
+}
+
+func padded(digits, layout string) string {
+	if len(digits) == 2 {
+		return "0" + layout
+	}
+	return layout
+}
+
+func monthLayout(name string) string {
+	if len(name) > 3 {
+		return "January"
+	}
+	return "Jan"
+}
+
+func shapeOfTime(value string) timeShape {
+	if len(value) < 6 || len(value) > 48 || !strings.ContainsAny(value, "0123456789") {
+		return timeShape{}
+	}
+	p := timePatterns()
+	if m := p.compact.FindStringSubmatch(value); m != nil {
+		return timeShape{layout: "20060102" + m[1] + "1504" + "05"[:len(m[2])] + m[3]}
+	}
+	var shape timeShape
+	var m []string
+	if m = p.yearFirst.FindStringSubmatch(value); m != nil && m[1] == m[3] {
+		shape.layout = "2006" + m[1] + padded(m[2], "1") + m[3] + padded(m[4], "2")
+	} else if m = p.yearLast.FindStringSubmatch(value); m != nil && m[2] == m[4] && (len(m[5]) == 4 || m[2] == "/") {
+		year := m[4] + "2006"[4-len(m[5]):]
+		shape = timeShape{padded(m[1], "2") + m[2] + padded(m[3], "1") + year, padded(m[1], "1") + m[2] + padded(m[3], "2") + year, len(m[5]) == 2}
+	} else if m = p.dayMonth.FindStringSubmatch(value); m != nil {
+		shape = timeShape{layout: padded(m[1], "2") + m[2] + monthLayout(m[3]) + m[4] + "2006"[4-len(m[5]):], shortYear: len(m[5]) == 2}
+	} else if m = p.monthDay.FindStringSubmatch(value); m != nil {
+		shape.layout = monthLayout(m[1]) + m[2] + padded(m[3], "2") + m[4] + "2006"
+	} else {
+		return timeShape{}
+	}
+	clock, ok := clockLayout(value[len(m[0]):])
+	if !ok {
+		return timeShape{}
+	}
+	if shape.layout += clock; shape.swapped != "" {
+		shape.swapped += clock
+	}
+	return shape
+}
+
+// clockLayout is the layout of what follows a date.
+func clockLayout(text string) (string, bool) {
+	m := timePatterns().clock.FindStringSubmatch(text)
+	if m == nil {
+		return "", text == ""
+	}
+	lead, hour, seconds, fraction, half, space, zone := m[1], "15", m[3], m[4], m[5], m[6], m[7]
+	if half != "" {
+		hour, half = padded(m[2], "3"), strings.NewReplacer("A", "P", "a", "p").Replace(half)
+	}
+	if seconds != "" {
+		seconds = ":05"
+	}
+	if fraction != "" {
+		seconds += fraction[:1] + strings.Repeat("0", len(fraction)-1)
+	}
+	if zone != "" && zone[0] <= '-' {
+		zone = map[int]string{3: "-07", 5: "-0700", 6: "-07:00"}[len(zone)]
+	}
+	return lead + hour + ":04" + seconds + half + space + zone, true
+}
+
+func hasZone(layout string) bool {
+	return strings.Contains(layout, "-07") || strings.Contains(layout, "Z") || strings.HasSuffix(layout, "UTC") || strings.HasSuffix(layout, "GMT")
+}
+
+func hasClock(layout string) bool {
+	return strings.Contains(layout, "15") || strings.Contains(layout, "3") || strings.Contains(layout, "04")
+}
+
+// evidence tells which orders can read a value that allows two.
+func (s timeShape) evidence(value string) (order dayOrder, ambiguous bool) {
+	asDay, dayErr := time.Parse(s.layout, value)
+	asMonth, monthErr := time.Parse(s.swapped, value)
+	switch {
+	case dayErr != nil && monthErr != nil:
+		return noDates, false
+	case s.shortYear:
+		return orderUnknown, true
+	case monthErr != nil:
+		return dayFirst, false
+	case dayErr != nil:
+		return monthFirst, false
+	}
+	return orderUnknown, !asDay.Equal(asMonth)
+}
+
+var directives = map[byte]string{
+	'Y': "2006", 'y': "06", 'm': "01", 'd': "02", 'e': "_2", 'j': "002", 'b': "Jan", 'B': "January", 'a': "Mon", 'A': "Monday",
+	'H': "15", 'I': "03", 'M': "04", 'S': "05", 'f': "999999999", 'p': "PM", 'z': "Z07:00", 'F': "2006-01-02", 'T': "15:04:05", '%': "%",
+}
+
+// layoutsOfPattern translates a strftime pattern, or one such as DD/MM/YYYY, into
+// a layout that needs leading zeros and one that does not.
+func layoutsOfPattern(pattern string) ([]string, dayOrder, error) {
+	spelled := pattern
+	if !strings.Contains(pattern, "%") {
+		spelled = strings.NewReplacer("YYYY", "%Y", "YY", "%y", "HH:MM:SS", "%H:%M:%S", "HH:MM", "%H:%M", "MM", "%m", "DD", "%d").Replace(strings.ToUpper(pattern))
+	}
+	if !strings.Contains(strings.ToLower(spelled), "%y") && !strings.Contains(spelled, "%F") {
+		return nil, 0, fmt.Errorf("date_format=%s: want dmy, mdy, or a pattern with a year, such as %%d/%%m/%%Y", pattern)
+	}
+	var strict, lenient string
+	for i := 0; i < len(spelled); i++ {
+		if spelled[i] != '%' {
+			strict, lenient = strict+spelled[i:i+1], lenient+spelled[i:i+1]
+			continue
+		}
+		if i++; i == len(spelled) || directives[spelled[i]] == "" {
+			return nil, 0, fmt.Errorf("date_format=%s: a %% is followed by none of Y y m d e j b B a A H I M S f p z F T", pattern)
+		}
+		directive := directives[spelled[i]]
+		strict += directive
+		if strings.IndexByte("mdI", spelled[i]) >= 0 && (i < 3 || spelled[i-3] != '%') && !strings.HasPrefix(spelled[i+1:], "%") {
+			directive = directive[1:]
+		}
+		lenient += directive
+	}
+	order := orderUnknown
+	if day, month := strings.Index(spelled, "%d"), strings.Index(spelled, "%m"); day == 0 && month > 0 {
+		order = dayFirst
+	} else if month == 0 && day > 0 {
+		order = monthFirst
+	}
+	return []string{strict, lenient}, order, nil
+}
+
+var errClockChange = errors.New("does not name one moment, because the clocks change then; give timezone as a fixed offset, or leave it unset")
+
+// inZone returns the moment at which a zone's clocks show wall, which is given in UTC.
+func inZone(wall time.Time, zone *time.Location) (time.Time, error) {
+	var moments []time.Time
+	for _, shift := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
+		_, offset := wall.Add(shift).In(zone).Zone()
+		moment := wall.Add(-time.Duration(offset) * time.Second).In(zone)
+		if _, actual := moment.Zone(); actual == offset && (moments == nil || !moments[0].Equal(moment)) {
+			moments = append(moments, moment)
+		}
+	}
+	if len(moments) != 1 {
+		return wall, errClockChange
+	}
+	return moments[0], nil
+}

@@ -1,0 +1,202 @@
+package delimited
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// value is one cell, read with no assumption.
+type value struct {
+	kind    kind
+	integer int64
+	float   float64
+	time    time.Time
+	form    ingestor.Form
+	style   style
+}
+
+func (p *columnParser) read(text []byte) (value, error) {
+	if p.forced == kindBool || text[0]|0x20 == 't' || text[0]|0x20 == 'f' {
+		if v, ok := p.readBool(text); ok {
+			return v, nil
+		}
+	}
+	// A column of times is asked first, since 20240131 may be either.
+	timeFirst := p.kind.isTime() || p.compactDates
+	if timeFirst {
+		if v, err := p.readTime(string(text)); v.kind != kindText || err != nil {
+			return v, err
+		}
+	}
+	if v, ok := p.readNumber(text); ok {
+		return v, nil
+	}
+	if timeFirst {
+		return value{kind: kindText}, nil
+	}
+	return p.readTime(string(text))
+}
+
+var forcedTruths = map[string]int64{"1": 1, "t": 1, "y": 1, "yes": 1, "0": 0, "f": 0, "n": 0, "no": 0}
+
+func (p *columnParser) readBool(text []byte) (value, bool) {
+	v := value{kind: kindBool}
+	switch string(text) {
+	case "true", "false":
+	case "TRUE", "FALSE":
+		v.form = "TRUE"
+	case "True", "False":
+		v.form = "True"
+	default:
+		truth, known := forcedTruths[strings.ToLower(string(text))]
+		return value{kind: kindBool, integer: truth, form: ingestor.LiteralForm(text)}, known && p.forced == kindBool
+	}
+	v.integer = int64(rankOf(len(text) == len("true")))
+	return v, true
+}
+
+func (p *columnParser) readNumber(text []byte) (value, bool) {
+	mark := cmp.Or(p.block.mark, '.')
+	n, plain := scanNumeral(text, mark, p.scratch)
+	if !plain {
+		if infinity, ok := parseInfinity(text); ok {
+			return value{kind: kindFloat, float: infinity, form: ingestor.LiteralForm(text)}, true
+		}
+		var ok bool
+		if n, ok = scanNumeral(tidyNumber(text, mark), mark, p.scratch); !ok {
+			return value{}, false
+		}
+	}
+	p.scratch = n.plain
+	v, ok := p.valueOf(n)
+	if ok {
+		p.spellNumber(&v, n, mark, text)
+	}
+	return v, ok
+}
+
+// valueOf refuses what only looks like a number: codes with leading zeros, telephone
+// numbers, and more digits than a number type holds. A forced type overrules it.
+func (p *columnParser) valueOf(n numeral) (value, bool) {
+	if p.forced == kindNull && (n.padded || n.plus && !n.hasMark && n.exponent == 0 && n.whole > 7) {
+		return value{}, false
+	}
+	if n.hasMark || n.exponent != 0 || p.forced == kindFloat {
+		float, exact := n.float()
+		if p.forced == kindInt && exact && float == math.Trunc(float) && math.Abs(float) < maxExact {
+			return value{kind: kindInt, integer: int64(float)}, true
+		}
+		return value{kind: kindFloat, float: float}, exact || p.forced == kindFloat && !math.IsInf(float, 0)
+	}
+	integer, err := strconv.ParseInt(string(n.plain), 10, 64)
+	v := value{kind: kindInt, integer: integer, float: float64(integer)}
+	if integer > maxExact || integer < -maxExact {
+		v.kind = kindLong
+	}
+	return v, err == nil
+}
+
+// spellNumber finds a form that gives text back, and prefers the one in force.
+func (p *columnParser) spellNumber(v *value, n numeral, mark byte, text []byte) {
+	var buffer [48]byte
+	spells := func(form ingestor.Form) bool {
+		if p.kind != kindFloat && v.kind != kindFloat {
+			return bytes.Equal(form.AppendInt(buffer[:0], v.integer), text)
+		}
+		return bytes.Equal(form.AppendFloat(buffer[:0], v.float), text)
+	}
+	if _, literal := p.run.Form.Literal(); !literal && spells(p.run.Form) {
+		v.form, v.style = p.run.Form, p.style
+		return
+	}
+	if v.kind != kindFloat && !n.plus && spells("") {
+		v.style.plain = true
+		return
+	}
+	for _, decimals := range []int{min(p.style.decimals, n.decimals), n.decimals} {
+		if v.form = n.form(mark, decimals); spells(v.form) {
+			v.style = style{mark: mark, decimals: decimals, plain: !n.plus && n.exponent == 0}
+			return
+		}
+	}
+	v.form = ingestor.LiteralForm(text)
+}
+
+func (p *columnParser) readTime(text string) (value, error) {
+	at, layout, err := p.parseTime(text)
+	if layout == "" || err != nil || at.Year() == 0 {
+		return value{kind: kindText}, err
+	}
+	v := value{kind: kindDate, style: style{layout: layout}}
+	steady := true
+	switch {
+	case hasZone(layout):
+		v.kind = kindInstant
+	case p.zone != nil && (hasClock(layout) || p.forced == kindTime):
+		if at, err = inZone(at, p.zone); err != nil {
+			return v, err
+		}
+		v.kind, steady = kindInstant, p.zone == time.UTC || p.zone.String() == ""
+	case hasClock(layout) || p.forced == kindTime:
+		v.kind = kindTime
+	}
+	if v.time = at; at.Nanosecond()%1000 != 0 {
+		v.kind++
+	}
+	_, offset := at.Zone()
+	if v.form = ingestor.TimeForm(layout, offset); string(v.form.AppendTime(p.scratch[:0], at, "")) != text {
+		v.form = ingestor.LiteralForm([]byte(text))
+	} else if steady {
+		v.style.stencil = p.stencilFor(v.form, layout, text, offset)
+	}
+	return v, nil
+}
+
+func (p *columnParser) stencilFor(form ingestor.Form, layout, example string, offset int) *stencil {
+	found, known := p.stencils.Load(form)
+	if !known {
+		found, _ = p.stencils.LoadOrStore(form, newStencil(layout, []byte(example), offset))
+	}
+	return found.(*stencil)
+}
+
+// parseTime returns the layout that reads text, or none.
+func (p *columnParser) parseTime(text string) (time.Time, string, error) {
+	for _, layout := range p.layouts {
+		if at, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
+			return at, layout, nil
+		}
+	}
+	// The parser takes decimals of a second that a layout lacks, hence the length.
+	if layout := p.style.layout; layout != "" {
+		if at, err := time.ParseInLocation(layout, text, time.UTC); err == nil && len(text) <= len(at.AppendFormat(p.scratch[:0], layout)) {
+			return at, layout, nil
+		}
+	}
+	shape := shapeOfTime(text)
+	layout, other := shape.layout, shape.swapped
+	if other != "" || shape.shortYear {
+		order, err := p.order()
+		if order == noDates || err != nil {
+			return time.Time{}, "", err
+		}
+		if order == monthFirst && other != "" {
+			layout, other = other, layout
+		}
+	}
+	at, err := time.ParseInLocation(layout, text, time.UTC)
+	if err == nil {
+		return at, layout, nil
+	}
+	if _, err := time.Parse(other, text); err == nil {
+		return at, "", errors.New("has its day and month in another order than the column's other dates or date_format; mend the file, or keep the column as text with column_types")
+	}
+	return at, "", nil
+}
