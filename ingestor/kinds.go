@@ -58,9 +58,14 @@ func (t *ownedTable) Release() {
 	}
 }
 
-// Read asks a DatasetProduct or a TableProduct for an item. The caller closes the data.
+// Read asks a DatasetProduct or a TableProduct for an item. The caller closes the
+// data. Behind transforms, only the result tells which of the two an item is.
 func Read(ctx Context, product any, item Item) (data Data, err error) {
 	switch product := product.(type) {
+	case interface {
+		Transformed(Context, Item) (Data, error)
+	}:
+		data, err = product.Transformed(ctx, item)
 	case DatasetProduct:
 		data.Dataset, err = product.Dataset(ctx, item)
 	case TableProduct:

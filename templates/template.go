@@ -118,6 +118,8 @@ type Deletion struct {
 	Run, Batch string
 	// From and To are data times in ISO 8601, inclusive. Either may be empty.
 	From, To string
+	// Spare names runs. What an item of theirs holds stays, whatever else matches.
+	Spare []string
 }
 
 // Deleter is a template that can remove data, after which it can be ingested again.

@@ -22,7 +22,7 @@ type loaded struct {
 }
 
 // Load starts a plugin to learn what it is. The process goes on to serve the first
-// instance, or ends with the program. An instance must be closed.
+// instance, or ends with StopAll. An instance must be closed.
 func (f Found) Load() (ingestor.Plugin, error) {
 	l, err := f.load()
 	if err != nil {

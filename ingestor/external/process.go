@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -47,6 +48,16 @@ type process struct {
 	load, open atomic.Int64
 }
 
+// running has every process as a key.
+var running sync.Map
+
+// StopAll ends the processes of plugins that were loaded or configured, and never closed.
+func StopAll() {
+	for p := range running.Range {
+		p.(*process).shutDown()
+	}
+}
+
 // startProcess returns at once: what is sent waits in the pipe until the plugin is up.
 func startProcess(found Found) (*process, error) {
 	timeout, err := time.ParseDuration(cmp.Or(os.Getenv(timeoutVariable), defaultTimeout.String()))
@@ -69,6 +80,7 @@ func startProcess(found Found) (*process, error) {
 	reader := bufio.NewReader(&afterGreeting{source: bufio.NewReader(answers), skipped: p.output})
 	p.conn = wire.NewConn(reader, p.input, p.answer)
 	p.conn.Explain = func(err error) error { return p.explain(found.Name, err) }
+	running.Store(p, nil)
 	go func() {
 		_ = command.Wait() // ProcessState has the outcome
 		cleanUp()
@@ -78,6 +90,7 @@ func startProcess(found Found) (*process, error) {
 	}()
 	go func() {
 		p.conn.Run(p.finish)
+		running.Delete(p)
 		close(p.ended)
 	}()
 	go p.watch(timeout)
