@@ -25,7 +25,6 @@ type Config struct {
 // Metrics says where metrics go.
 type Metrics struct {
 	PushgatewayURL string
-	LabelAllowlist []string
 }
 
 // setting ties a key of the file, and the variable that overrides it, to a field.
@@ -43,7 +42,6 @@ func (c *Config) settings() []setting {
 		{"storage", "path_style", "FIRECUBE_PATH_STYLE", &c.Storage.PathStyle},
 		{"storage", "anonymous", "FIRECUBE_S3_ANONYMOUS", &c.Storage.Anonymous},
 		{"metrics", "pushgateway_url", "FIRECUBE_PUSHGATEWAY_URL", &c.Metrics.PushgatewayURL},
-		{"metrics", "label_allowlist", "FIRECUBE_METRICS_LABEL_ALLOWLIST", &c.Metrics.LabelAllowlist},
 	}
 }
 
@@ -81,13 +79,6 @@ func (s setting) set(value any) (err error) {
 	case **bool:
 		*field = new(bool)
 		**field, err = parseBool(value)
-	case *[]string:
-		if list, ok := value.([]any); ok {
-			text = strings.Trim(fmt.Sprint(list), "[]")
-		} else if !isText {
-			return errors.New("must be a list of names")
-		}
-		*field = strings.Fields(strings.ReplaceAll(text, ",", " "))
 	}
 	return err
 }

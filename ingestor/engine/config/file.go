@@ -17,7 +17,7 @@ import (
 
 // Python Firecube's files hold these, which have no meaning here. They are let
 // through so that one file can serve both programs.
-var pythonOnly = []string{"database", "archive", "storage.type", "storage.driver", "storage.bucket", "storage.target_path"}
+var pythonOnly = []string{"database", "archive", "storage.type", "storage.driver", "storage.bucket", "storage.target_path", "metrics.label_allowlist"}
 
 func defaultPath() string {
 	home, err := os.UserHomeDir()
