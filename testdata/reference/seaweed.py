@@ -1,7 +1,6 @@
 """A real S3 service on loopback. A test file gets it with `from seaweed import s3  # noqa: F401`."""
 
 import json
-import os
 import shutil
 import socket
 import subprocess
@@ -76,7 +75,7 @@ def wait_until_writable(service: Service, server: subprocess.Popen[bytes], log: 
 
 @contextmanager
 def seaweedfs() -> Iterator[Service]:
-    """Run `weed` from PATH, with every listener on a free port of 127.0.0.1."""
+    """Run `weed` from PATH, with every listener on a free port of 127.0.0.1. It holds up early writes for 15 seconds."""
     listeners = [f"{part}.{port}" for part in ("s3", "master", "volume", "filer") for port in ("port", "port.grpc")]
     ports = dict(zip(listeners, free_ports(len(listeners)), strict=True))
     with tempfile.TemporaryDirectory() as name, open(Path(name, "log"), "wb") as log:
@@ -96,9 +95,7 @@ def seaweedfs() -> Iterator[Service]:
             "s3.config": "identities.json",
         }
         argv = ["weed", "server", "-s3", *(f"-{flag}={value}" for flag, value in flags.items())]
-        # Any volume but the first would hold up writes for the server's first 15 seconds.
-        env = {**os.environ, "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
-        with subprocess.Popen(argv, cwd=name, env=env, stdout=log, stderr=log) as server:
+        with subprocess.Popen(argv, cwd=name, stdout=log, stderr=log) as server:
             try:
                 service = Service(ports["s3.port"])
                 wait_until_writable(service, server, Path(log.name))
