@@ -1,0 +1,141 @@
+package grib
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// absent marks a missing value among unpacked integers.
+const absent = math.MinInt64
+
+// groups reads templates 5.2 and 5.3: runs of values, each with a reference and a
+// width of its own, which may be differences of the first or second order.
+type groups struct {
+	*packing
+	references, widths, lengths, values bitReader
+	count, missingCodes                 int
+
+	order int
+	// seeds are the first values, which have no differences.
+	seeds         []int64
+	minimum       int64
+	value, change int64
+}
+
+func unpackComplex(p *packing, data []byte, out *output) error {
+	s := p.template
+	g := groups{packing: p, count: s.uint(32, 4), missingCodes: s.uint(23, 1)}
+	if g.count == 0 {
+		return out.constant()
+	}
+	if err := g.locate(data); err != nil {
+		return err
+	}
+	widthBase, widthBits := s.uint(36, 1), s.uint(37, 1)
+	lengthBase, lengthStep, lengthBits := s.uint(38, 4), s.uint(42, 1), s.uint(47, 1)
+	pending, left := make([]int64, 0, block), out.left()
+	for i := range g.count {
+		reference, width := g.references.next(p.bits), widthBase+int(g.widths.next(widthBits))
+		length := lengthBase + lengthStep*int(g.lengths.next(lengthBits))
+		if i == g.count-1 {
+			length = s.uint(43, 4)
+		}
+		if left -= length; left < 0 || width > 32 || !g.values.holds(length, width) {
+			return errShortData
+		}
+		for length > 0 {
+			part := pending[len(pending):min(len(pending)+length, block)]
+			unpack(&g.values, part, width, reference)
+			if g.missingCodes > 0 {
+				g.markMissing(part, reference, width)
+			}
+			if pending, length = pending[:len(pending)+len(part)], length-len(part); len(pending) == block {
+				g.flush(pending, out)
+				pending = pending[:0]
+			}
+		}
+	}
+	if left > 0 {
+		return errors.New("its groups hold too few values")
+	}
+	g.flush(pending, out)
+	return nil
+}
+
+// locate finds the four lists of the data section, each of which starts on a byte.
+func (g *groups) locate(data []byte) error {
+	s, b := g.template, bitReader{data: data}
+	if s.uint(10, 2) == 3 {
+		g.order = s.uint(48, 1)
+	}
+	size := s.uint(49, 1)
+	if g.order > 2 || g.order > 0 && size > 7 || g.missingCodes > 2 || s.uint(37, 1) > 32 || s.uint(47, 1) > 32 || g.count > 2*g.packing.count {
+		return fmt.Errorf("its complex packing, of order %d with %d groups, is corrupt", g.order, g.count)
+	}
+	if g.order > 0 {
+		g.seeds = make([]int64, g.order)
+	}
+	if g.order > 0 && size > 0 {
+		for i := range g.seeds {
+			g.seeds[i] = int64(section(data).int(1+i*size, size))
+		}
+		g.minimum, b.at = int64(section(data).int(1+g.order*size, size)), uint(8*size*(g.order+1))
+	}
+	for i, list := range []*bitReader{&g.references, &g.widths, &g.lengths} {
+		width := []int{g.bits, s.uint(37, 1), s.uint(47, 1)}[i]
+		if !b.holds(g.count, width) {
+			return errShortData
+		}
+		*list = b
+		b.at = (b.at + uint(g.count*width) + 7) &^ 7
+	}
+	g.values = b
+	return nil
+}
+
+// markMissing finds the highest one or two codes of a width; a group with no width has them as its reference.
+func (g *groups) markMissing(values []int64, reference int64, width int) {
+	limit := reference + 1<<width
+	if width == 0 {
+		limit = 1 << g.bits
+	}
+	limit -= int64(g.missingCodes)
+	for i, value := range values {
+		if value >= limit {
+			values[i] = absent
+		}
+	}
+}
+
+func (g *groups) flush(values []int64, out *output) {
+	if g.order > 0 {
+		g.sumDifferences(values)
+	}
+	dst := out.dst
+	put(out, values)
+	for i := 0; g.missingCodes > 0 && i < len(values); i++ {
+		if values[i] == absent {
+			copy(dst[i*out.size:], out.missing)
+		}
+	}
+}
+
+func (g *groups) sumDifferences(values []int64) {
+	for ; len(g.seeds) > 0 && len(values) > 0; values = values[1:] {
+		if values[0] != absent {
+			values[0] = g.seeds[0]
+			g.value, g.change, g.seeds = values[0], values[0]-g.value, g.seeds[1:]
+		}
+	}
+	value, change, minimum := g.value, g.change, g.minimum
+	carried := -int64(g.order - 1) // all ones where differences add up
+	for i, difference := range values {
+		if difference != absent {
+			change = change&carried + (difference + minimum)
+			value += change
+			values[i] = value
+		}
+	}
+	g.value, g.change = value, change
+}

@@ -1,0 +1,133 @@
+package grib
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/firecube/firecube/products/formats/aec"
+)
+
+// block is how many integers are unpacked before they become floats, so that they stay in the cache.
+const block = 2048
+
+// bitReader reads big-endian integers from data that has slack after it.
+type bitReader struct {
+	data []byte
+	at   uint
+}
+
+func (b *bitReader) holds(count, width int) bool {
+	return b.at+uint(count)*uint(width) <= 8*uint(len(b.data))
+}
+
+// unpack fills dst with integers of at most 32 bits, each added to base.
+func unpack[T uint32 | int64](b *bitReader, dst []T, width int, base T) {
+	data, at, w := b.data[:len(b.data)+slack], b.at, uint(width)&63
+	b.at += w * uint(len(dst))
+	mask := uint64(1)<<w - 1
+	for ; w <= 28 && len(dst) >= 2; dst, at = dst[2:], at+2*w {
+		word := binary.BigEndian.Uint64(data[at>>3:]) >> ((64 - 2*w - at&7) & 63)
+		dst[1], dst[0] = base+T(word&mask), base+T(word>>w&mask)
+	}
+	for i := range dst {
+		dst[i] = base + T(binary.BigEndian.Uint64(data[at>>3:])>>((64-w-at&7)&63)&mask)
+		at += w
+	}
+}
+
+func (b *bitReader) next(width int) int64 {
+	var value [1]int64
+	unpack(b, value[:], width, 0)
+	return value[0]
+}
+
+// putPacked passes count integers to the output.
+func putPacked(out *output, b *bitReader, count, width int) {
+	var packed [block]uint32
+	for ; count > 0; count -= block {
+		part := packed[:min(count, block)]
+		unpack(b, part, width, 0)
+		put(out, part)
+	}
+}
+
+func unpackSimple(p *packing, data []byte, out *output) error {
+	b := bitReader{data: data}
+	if p.bits == 0 {
+		return out.constant()
+	}
+	if !b.holds(out.left(), p.bits) {
+		return errShortData
+	}
+	putPacked(out, &b, out.left(), p.bits)
+	return nil
+}
+
+func unpackIEEE(p *packing, data []byte, out *output) error {
+	if p.bits != 32 && p.bits != 64 {
+		return fmt.Errorf("floats of %d bits are not supported", p.bits)
+	}
+	if len(data) < out.left()*p.bits/8 {
+		return errShortData
+	}
+	for i := range out.left() {
+		var value float64
+		if p.bits == 32 {
+			value = float64(math.Float32frombits(binary.BigEndian.Uint32(data[4*i:])))
+		} else {
+			value = math.Float64frombits(binary.BigEndian.Uint64(data[8*i:]))
+		}
+		if out.size == 4 {
+			binary.LittleEndian.PutUint32(out.dst[4*i:], math.Float32bits(float32(value)))
+		} else {
+			binary.LittleEndian.PutUint64(out.dst[8*i:], math.Float64bits(value))
+		}
+	}
+	return nil
+}
+
+func unpackCCSDS(p *packing, data []byte, out *output) error {
+	if p.bits == 0 {
+		return out.constant()
+	}
+	flags := p.template.uint(22, 1) // as libaec numbers them
+	options := aec.Options{
+		Bits: p.bits, BlockSize: p.template.uint(23, 1), Interval: p.template.uint(24, 2),
+		Signed: flags&1 != 0, Preprocess: flags&8 != 0, Restricted: flags&16 != 0, PadInterval: flags&32 != 0,
+	}
+	return aec.Decode(data, out.left(), options, func(samples []uint32) { put(out, samples) })
+}
+
+// unpackRunLength reads template 5.200: each level, 0 for missing, is followed by
+// the digits of its repeats, which are the codes above the highest level.
+func unpackRunLength(p *packing, data []byte, out *output) error {
+	highest, levels := int64(p.template.uint(13, 2)), p.template.uint(15, 2)
+	radix := int64(1)<<p.bits - 1 - highest
+	if p.bits == 0 || radix < 1 || int(highest) > levels || len(p.template) < 17+2*levels {
+		return errors.New("the run-length levels are corrupt")
+	}
+	elements := [][]byte{out.missing}
+	for i := range levels {
+		elements = append(elements, out.element(float64(p.template.uint(18+2*i, 2))*decimalFactor(p.template.int(17, 1))))
+	}
+	b := bitReader{data: data}
+	element, weight := out.missing, int64(1)
+	for out.left() > 0 {
+		if !b.holds(1, p.bits) {
+			return errShortData
+		}
+		code, count := b.next(p.bits), int64(1)
+		if code <= highest {
+			element, weight = elements[code], 1
+		} else {
+			count, weight = (code-highest-1)*weight, min(weight*radix, MaxPoints)
+		}
+		if count > int64(out.left()) {
+			return errors.New("a run is longer than the grid")
+		}
+		out.repeat(element, int(count))
+	}
+	return nil
+}
