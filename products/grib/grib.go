@@ -1,2 +1,112 @@
-// Package grib is the product that reads GRIB files.
+// Package grib is the product that reads GRIB files. A GRIB file is a heap of
+// two-dimensional fields; the product lays them out as variables over time,
+// ensemble member, step and level.
 package grib
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	gribfile "github.com/firecube/firecube/products/formats/grib"
+)
+
+func init() {
+	ingestor.Register(ingestor.Plugin{
+		Name:    "grib",
+		Kind:    ingestor.KindProduct,
+		Summary: "GRIB 1 and 2 files, into a Zarr cube",
+		// GRIB files have any extension or none, so Group tells them by their content.
+		Recognize: gribfile.Recognize,
+		New:       func() any { return new(Product) },
+	})
+}
+
+// Product reads GRIB files. A product of your own can embed it and change its datasets.
+type Product struct {
+	cf.Selection
+	Filter   Filter `option:"filter" help:"Keep only the fields whose keys match, such as typeOfLevel=isobaricInhPa,level=500/850,shortName!=w."`
+	Steps    Steps  `option:"steps" help:"Forecast steps to make room for before their files arrive, in hours unless a unit follows, such as 0-48/3,54,30m."`
+	TimeAxis string `option:"time_axis" default:"reference" choices:"reference|valid" help:"What the time dimension holds: each forecast's reference time, beside a step, or the time at which a field is valid."`
+	Float64  bool   `option:"float64" help:"Store float64. By default values are float32 unless they are packed in more than 24 bits."`
+
+	mutex sync.Mutex
+	// layout is the run's, which Group derives from all of its files.
+	layout *layout
+	// scanned keeps headers by URI, so that a file is scanned once.
+	scanned map[string][]*gribfile.Field
+}
+
+// Dataset lays out the fields of a file, or of the files that Group has joined.
+func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
+	fields, err := p.fieldsOf(ctx, item)
+	if err != nil {
+		return nil, err
+	}
+	p.mutex.Lock()
+	l := p.layout
+	p.mutex.Unlock()
+	if l == nil || !l.holds(fields) {
+		l = p.newLayout()
+		for _, f := range fields {
+			l.add(f.Field)
+		}
+		l.finish()
+	}
+	dataset, err := l.dataset(ctx, fields)
+	if err != nil {
+		return nil, err
+	}
+	return p.Apply(dataset)
+}
+
+// field is a field with the file that holds it.
+type field struct {
+	*gribfile.Field
+	file *ingestor.Item
+}
+
+func (p *Product) fieldsOf(ctx ingestor.Context, item ingestor.Item) ([]field, error) {
+	files := item.Members
+	if len(files) == 0 {
+		files = []ingestor.Item{item}
+	}
+	var fields []field
+	for i, file := range files {
+		p.mutex.Lock()
+		headers, known := p.scanned[file.URI]
+		p.mutex.Unlock()
+		var err error
+		if !known {
+			headers, err = p.scan(ctx, file)
+		}
+		if err != nil && len(files) > 1 {
+			return nil, fmt.Errorf("%s: %w", file.Name, err)
+		} else if err != nil {
+			return nil, err
+		}
+		for _, header := range headers {
+			fields = append(fields, field{header, &files[i]})
+		}
+	}
+	if len(fields) == 0 {
+		return nil, errNoMatch
+	}
+	return fields, nil
+}
+
+var errNoMatch = errors.New("no field matches the option filter; see the keys with `firecube inspect FILE`")
+
+// scan returns the fields of a file that pass the filter.
+func (p *Product) scan(ctx ingestor.Context, item ingestor.Item) ([]*gribfile.Field, error) {
+	file, err := ctx.Open(item)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	fields, err := gribfile.Scan(file, file.Size())
+	return slices.DeleteFunc(fields, func(f *gribfile.Field) bool { return !p.Filter.keeps(f) }), err
+}

@@ -37,11 +37,13 @@ func (p projTerms) text(key string) string {
 
 // number leaves a malformed term in place, to be refused with the unknown ones.
 func (p projTerms) number(key string, otherwise float64) float64 {
-	value, err := strconv.ParseFloat(p[key], 64)
+	value, err := strconv.ParseFloat(strings.TrimRight(p[key], "NESW"), 64)
 	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
 		return otherwise
 	}
-	delete(p, key)
+	if strings.ContainsAny(p.text(key), "SW") {
+		return -value
+	}
 	return value
 }
 

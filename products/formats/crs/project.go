@@ -12,7 +12,7 @@ const radian = math.Pi / 180
 // Projection converts between degrees of longitude and latitude and a system's coordinates.
 type Projection struct {
 	Forward func(lon, lat float64) (x, y float64)
-	// Inverse is nil for TransverseMercator.
+	// Inverse is nil for the transverse and oblique methods.
 	Inverse func(x, y float64) (lon, lat float64)
 }
 
@@ -52,7 +52,10 @@ func (c CRS) Projection() (Projection, error) {
 	case TransverseMercator:
 		m = e.transverse(lat0)
 	default:
-		return Projection{}, fmt.Errorf("positions in the projection %s cannot be computed", quoted(methods[c.Method].wkt))
+		var known bool
+		if m, known = c.oblique(e); !known {
+			return Projection{}, fmt.Errorf("positions in the projection %s cannot be computed", quoted(methods[c.Method].wkt))
+		}
 	}
 	return c.place(m, scale*c.Datum.Radius/c.unit()), nil
 }

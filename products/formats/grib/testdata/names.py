@@ -30,7 +30,8 @@ def concept(path: Path) -> Iterator[tuple[str, Keys]]:
 
 def column(folder: Path, name: str) -> dict[frozenset[tuple[str, str]], str]:
     versioned = folder / f"{name}.lte33.def"  # for the table versions that producers use
-    return {frozenset(keys.items()): value for value, keys in concept(versioned if versioned.exists() else folder / f"{name}.def")}
+    paths = folder / f"{name}.legacy.def", versioned if versioned.exists() else folder / f"{name}.def"
+    return {frozenset(keys.items()): value for path in paths for value, keys in concept(path)}
 
 
 def conditions(keys: Keys) -> str | None:
@@ -62,7 +63,7 @@ def parameters(folder: str, prefix: str, wanted: str) -> Iterator[str]:
 def levels(path: str, prefix: str) -> Iterator[str]:
     found = {}
     for name, keys in concept(DEFINITIONS / path):
-        if any(key.startswith("scale") for key in keys) or name == "isobaricInPa":
+        if any(key.startswith("scale") for key in keys) or name in ("isobaricInPa", "unknown") or not keys.keys() & CLUES.keys():
             continue
         types = keys.get("indicatorOfTypeOfLevel") or keys["typeOfFirstFixedSurface"] + "." + keys.get("typeOfSecondFixedSurface", "255")
         found[f"{prefix}level.{types}"] = name

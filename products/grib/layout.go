@@ -1,0 +1,261 @@
+package grib
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/firecube/firecube/products/formats/crs"
+	gribfile "github.com/firecube/firecube/products/formats/grib"
+)
+
+// layout gives every field its group, its variable and its place on each axis.
+// Fields are added, then it is finished, and from then on only read.
+type layout struct {
+	groups        []*group
+	byValidTime   bool
+	alwaysFloat64 bool
+	promisedSteps Steps
+	groupsByLevel map[gribfile.LevelKind][]*group
+}
+
+// group is the fields that share a grid and a kind of level.
+type group struct {
+	name     string
+	grid     *gribfile.Grid
+	kind     gribfile.LevelKind
+	vertical []float64
+	steps    axis[time.Duration]
+	levels   axis[gribfile.Level]
+	members  axis[int]
+	series   map[seriesKey]*series
+	geometry geometry
+}
+
+// seriesKey is what the fields of one variable have in common.
+type seriesKey struct {
+	name              string
+	id                int
+	stepType, variant string
+	inEnsemble        bool
+}
+
+type series struct {
+	seriesKey
+	name    string
+	example *gribfile.Field
+	float64 bool
+	periods map[moment]time.Duration
+	// byPeriod is set once two periods end at one moment, such as the rain of the
+	// last six hours and that since the start. Each period is then a variable.
+	byPeriod bool
+}
+
+type moment struct {
+	time int64
+	step time.Duration
+}
+
+// axis maps each value to its index, once it is sorted.
+type axis[T comparable] struct {
+	index  map[T]int
+	values []T
+}
+
+func (a *axis[T]) add(value T) {
+	if a.index == nil {
+		a.index = map[T]int{}
+	}
+	a.index[value] = 0
+}
+
+func (a *axis[T]) has(value T) bool {
+	_, found := a.index[value]
+	return found
+}
+
+func (a *axis[T]) sort(compare func(a, b T) int) {
+	a.values = slices.SortedFunc(maps.Keys(a.index), compare)
+	for i, value := range a.values {
+		a.index[value] = i
+	}
+}
+
+func (p *Product) newLayout() *layout {
+	return &layout{byValidTime: p.TimeAxis == "valid", alwaysFloat64: p.Float64, promisedSteps: p.Steps, groupsByLevel: map[gribfile.LevelKind][]*group{}}
+}
+
+// time is a field's place on the time axis, in seconds from 1970.
+func (l *layout) time(f *gribfile.Field) int64 { return f.Reference.Add(f.Step - l.step(f)).Unix() }
+
+func (l *layout) step(f *gribfile.Field) time.Duration {
+	if l.byValidTime {
+		return 0
+	}
+	return f.Step
+}
+
+func keyOf(f *gribfile.Field) seriesKey {
+	return seriesKey{f.Parameter.Name, f.Parameter.ID, f.StepType, f.Variant, f.InEnsemble}
+}
+
+func (l *layout) groupOf(f *gribfile.Field) *group {
+	for _, g := range l.groupsByLevel[f.Level.Kind] {
+		if same, _, _ := compareGrids(g.grid, f.Grid); same && slices.Equal(g.vertical, f.Vertical) {
+			return g
+		}
+	}
+	return nil
+}
+
+func (l *layout) add(f *gribfile.Field) {
+	g := l.groupOf(f)
+	if g == nil {
+		g = &group{grid: f.Grid, kind: f.Level.Kind, vertical: f.Vertical, series: map[seriesKey]*series{}}
+		l.groups, l.groupsByLevel[g.kind] = append(l.groups, g), append(l.groupsByLevel[g.kind], g)
+	}
+	g.steps.add(l.step(f))
+	g.levels.add(f.Level)
+	if f.InEnsemble {
+		g.members.add(f.Member)
+	}
+	s := g.series[keyOf(f)]
+	if s == nil {
+		s = &series{seriesKey: keyOf(f), example: f, float64: l.alwaysFloat64, periods: map[moment]time.Duration{}}
+		g.series[s.seriesKey] = s
+	}
+	s.float64 = s.float64 || f.NeedsFloat64()
+	if at := (moment{l.time(f), l.step(f)}); f.StepType != "instant" {
+		period, known := s.periods[at]
+		s.byPeriod = s.byPeriod || known && period != f.Period
+		s.periods[at] = f.Period
+	}
+}
+
+// holds reports whether every field has a place.
+func (l *layout) holds(fields []field) bool {
+	return !slices.ContainsFunc(fields, func(f field) bool {
+		g := l.groupOf(f.Field)
+		return g == nil || g.series[keyOf(f.Field)] == nil || !g.steps.has(l.step(f.Field)) || !g.levels.has(f.Level) || f.InEnsemble && !g.members.has(f.Member)
+	})
+}
+
+func (l *layout) finish() {
+	for _, g := range l.groups {
+		for _, step := range l.promisedSteps {
+			if !l.byValidTime {
+				g.steps.add(step)
+			}
+		}
+		g.steps.sort(cmp.Compare)
+		g.members.sort(cmp.Compare)
+		g.levels.sort(func(a, b gribfile.Level) int {
+			order := cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Second, b.Second))
+			if g.kind.Units == "hPa" { // from the ground up, as in cfgrib
+				return -order
+			}
+			return order
+		})
+		g.geometry = newGeometry(g.grid)
+		g.nameSeries()
+	}
+	names := shortestNames(l.groups, func(g *group) []string {
+		onGrid := fmt.Sprintf("%s_%s_%dx%d", g.kind.Name, g.grid.Kind, g.grid.Nx, g.grid.Ny)
+		return []string{"", g.kind.Name, onGrid, onGrid + "_" + fingerprint(g.grid.X, g.grid.Y, g.grid.CRS, g.grid.Definition, g.kind, g.vertical)}
+	})
+	for i, g := range l.groups {
+		g.name = names[i]
+	}
+}
+
+// nameSeries adds to a parameter's name only what tells its variables apart.
+func (g *group) nameSeries() {
+	all := slices.Collect(maps.Values(g.series))
+	names := shortestNames(all, func(s *series) []string {
+		name := s.seriesKey.name
+		if slices.Contains(coordinateNames, name) || name == g.kind.Name {
+			name += "_field"
+		}
+		choices := []string{withSuffix(name, s.variant, s.variant != "")}
+		for _, part := range []struct {
+			suffix string
+			needed bool
+		}{{s.stepType, s.stepType != "instant"}, {"ensemble", s.inEnsemble}, {fmt.Sprint(s.id), true}} {
+			choices = append(choices, withSuffix(choices[len(choices)-1], part.suffix, part.needed))
+		}
+		return choices
+	})
+	for i, s := range all {
+		s.name, s.periods = names[i], nil
+	}
+}
+
+func withSuffix(name, suffix string, needed bool) string {
+	if needed {
+		return name + "_" + suffix
+	}
+	return name
+}
+
+// shortestNames gives each thing the first of its choices that no other thing has
+// as that same choice. The last choices all differ.
+func shortestNames[T any](things []T, choices func(T) []string) []string {
+	type choice struct {
+		rank int
+		name string
+	}
+	wanted := map[choice]int{}
+	for _, thing := range things {
+		for rank, name := range choices(thing) {
+			wanted[choice{rank, name}]++
+		}
+	}
+	names := make([]string, len(things))
+	for i, thing := range things {
+		for rank, name := range choices(thing) {
+			if names[i] = name; wanted[choice{rank, name}] == 1 {
+				break
+			}
+		}
+	}
+	return names
+}
+
+func fingerprint(parts ...any) string {
+	return fmt.Sprintf("%08x", uint32(xxh3.HashString(fmt.Sprint(parts...))))
+}
+
+// compareGrids reports whether two grids have the same points, and which axes of b run the other way.
+func compareGrids(a, b *gribfile.Grid) (same, flipX, flipY bool) {
+	if a == b {
+		return true, false, false
+	}
+	if a.Kind != b.Kind || a.Nx != b.Nx || a.Ny != b.Ny || a.IsList() || b.IsList() {
+		return a.IsList() && a.Definition == b.Definition && a.Nx == b.Nx, false, false
+	}
+	// The editions assume different spheres, which moves no point that is given in degrees.
+	if a.CRS.Method != crs.Geographic && !reflect.DeepEqual(a.CRS, b.CRS) {
+		return false, false, false
+	}
+	sameX, flipX := compareAxes(a.X, b.X, a.Nx)
+	sameY, flipY := compareAxes(a.Y, b.Y, a.Ny)
+	return sameX && sameY, flipX, flipY
+}
+
+// compareAxes allows for edition 1's rounding to thousandths of a degree.
+func compareAxes(a, b gribfile.Axis, count int) (same, flipped bool) {
+	tolerance := math.Abs(a.Last-a.First) / float64(count) / 50
+	near := func(first, last float64) bool {
+		return math.Abs(a.First-first) <= tolerance && math.Abs(a.Last-last) <= tolerance
+	}
+	if near(b.First, b.Last) {
+		return true, false
+	}
+	return near(b.Last, b.First), true
+}

@@ -1,0 +1,156 @@
+package grib
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/firecube/firecube/ingestor"
+	gribfile "github.com/firecube/firecube/products/formats/grib"
+)
+
+// Filter selects fields by ecCodes' keys. All of its conditions must hold.
+type Filter struct{ conditions []condition }
+
+type condition struct {
+	key     string
+	values  []string
+	negated bool
+}
+
+// keysOf returns the values that a filter can ask for. A key that the field lacks is nil.
+func keysOf(f *gribfile.Field) map[string]any {
+	year, month, day := f.Reference.Date()
+	keys := map[string]any{
+		"shortName": f.Parameter.ShortName, "cfVarName": f.Parameter.Name, "name": f.Parameter.LongName, "paramId": f.Parameter.ID,
+		"typeOfLevel": f.Level.Kind.Name, "level": f.Level.First, "step": f.Step, "period": f.Period, "stepType": f.StepType,
+		"dataDate": year*10000 + int(month)*100 + day, "dataTime": f.Reference.Hour()*100 + f.Reference.Minute(),
+		"edition": f.Edition, "centre": f.Centre, "gridType": f.Grid.Kind, "numberOfPoints": f.Grid.Points(), "packingType": f.Packing(),
+		"productDefinitionTemplateNumber": f.Template, "variant": f.Variant, "offset": f.Offset, "number": nil,
+	}
+	if f.InEnsemble {
+		keys["number"] = f.Member
+	}
+	for edition, names := range codeKeys {
+		for i, name := range names {
+			if keys[name] = nil; edition == f.Edition {
+				keys[name] = f.Code[i]
+			}
+		}
+	}
+	return keys
+}
+
+// UnmarshalText reads KEY=A/B,KEY!=C as grib_copy takes it, or a JSON object of values and lists.
+func (f *Filter) UnmarshalText(text []byte) error {
+	f.conditions = nil
+	if strings.HasPrefix(string(text), "{") {
+		var object map[string]any
+		if err := json.Unmarshal(text, &object); err != nil {
+			return err
+		}
+		for key, value := range object {
+			list, isList := value.([]any)
+			if !isList {
+				list = []any{value}
+			}
+			c := condition{key: key}
+			for _, element := range list {
+				c.values = append(c.values, fmt.Sprint(element))
+			}
+			f.conditions = append(f.conditions, c)
+		}
+	} else if len(text) > 0 {
+		for term := range strings.SplitSeq(string(text), ",") {
+			key, values, found := strings.Cut(term, "=")
+			if !found {
+				return errors.New("want KEY=VALUE, with / between values and a comma between keys")
+			}
+			key, negated := strings.CutSuffix(key, "!")
+			f.conditions = append(f.conditions, condition{strings.TrimSpace(key), strings.Split(values, "/"), negated})
+		}
+	}
+	known := slices.Sorted(maps.Keys(keysOf(&gribfile.Field{Parameter: new(gribfile.Parameter), Grid: new(gribfile.Grid)})))
+	for _, c := range f.conditions {
+		if !slices.Contains(known, c.key) {
+			return fmt.Errorf("'%s' is not a key%s", c.key, ingestor.DidYouMean(c.key, known))
+		}
+	}
+	return nil
+}
+
+func (f Filter) keeps(field *gribfile.Field) bool {
+	if len(f.conditions) == 0 {
+		return true
+	}
+	keys := keysOf(field)
+	for _, c := range f.conditions {
+		matches := slices.ContainsFunc(c.values, func(want string) bool {
+			want = strings.TrimSpace(want)
+			return equals(keys[c.key], want) || c.key == "shortName" && equals(keys["cfVarName"], want)
+		})
+		if matches == c.negated {
+			return false
+		}
+	}
+	return true
+}
+
+func equals(value any, want string) bool {
+	switch value := value.(type) {
+	case nil:
+		return false
+	case string:
+		return strings.EqualFold(value, want)
+	case time.Duration:
+		step, err := parseStep(want)
+		return err == nil && step == value
+	}
+	number, err := strconv.ParseFloat(want, 64)
+	have, _ := strconv.ParseFloat(fmt.Sprint(value), 64)
+	return err == nil && number == have
+}
+
+func parseStep(text string) (time.Duration, error) {
+	text = strings.TrimSpace(text)
+	step, err := time.ParseDuration(text + "h")
+	if err != nil {
+		step, err = time.ParseDuration(text)
+	}
+	if err != nil || step%time.Second != 0 {
+		return 0, fmt.Errorf("%q is not a step such as 6 (hours) or 30m", text)
+	}
+	return step, nil
+}
+
+// Steps is a list of forecast steps.
+type Steps []time.Duration
+
+// UnmarshalText reads steps and ranges FIRST-LAST/EVERY, between commas.
+func (s *Steps) UnmarshalText(text []byte) error {
+	const maxSteps = 100_000
+	*s = nil
+	for term := range strings.SplitSeq(strings.Trim(string(text), "[]"), ",") {
+		span, everyText, _ := strings.Cut(strings.Trim(term, `" `), "/")
+		firstText, lastText, _ := strings.Cut(span, "-")
+		first, firstErr := parseStep(firstText)
+		last, lastErr := parseStep(cmp.Or(lastText, firstText))
+		every, everyErr := parseStep(cmp.Or(everyText, "1"))
+		if err := cmp.Or(firstErr, lastErr, everyErr); err != nil {
+			return err
+		}
+		if every <= 0 || last < first || int64((last-first)/every)+int64(len(*s)) > maxSteps {
+			return fmt.Errorf("%q is not a rising range of at most %d steps", term, maxSteps)
+		}
+		for step := first; step <= last; step += every {
+			*s = append(*s, step)
+		}
+	}
+	return nil
+}

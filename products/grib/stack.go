@@ -1,0 +1,99 @@
+package grib
+
+import (
+	"bytes"
+	"fmt"
+	"time"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	gribfile "github.com/firecube/firecube/products/formats/grib"
+	"github.com/firecube/firecube/storage/codec"
+)
+
+// stack reads a variable whose chunks are fields. A chunk with no field is NaN.
+type stack struct {
+	ctx           ingestor.Context
+	grid          *gribfile.Grid
+	shape, chunks []int
+	size          int
+	// fields are by the index of their chunk, in C order.
+	fields map[int]field
+}
+
+// put places a field. Producers repeat some fields, so a second one may be equal to the first.
+func (s *stack) put(index int, f field) error {
+	first, taken := s.fields[index]
+	if !taken {
+		s.fields[index] = f
+		return nil
+	}
+	if f.Unsupported != nil || first.Unsupported != nil {
+		return nil
+	}
+	length := s.grid.Points() * s.size
+	both := codec.Buffer(2 * length)
+	defer codec.Recycle(both)
+	for i, each := range []field{first, f} {
+		if err := s.decode(each, both[i*length:][:length]); err != nil {
+			return err
+		}
+	}
+	if bytes.Equal(both[:length], both[length:]) {
+		return nil
+	}
+	return fmt.Errorf("two fields with different values are both for %s (step %s) at %s %g: the messages at byte %d of %s and at byte %d of %s; leave one out with filter or --input-filters",
+		f.Reference.Add(f.Step).Format(time.RFC3339), spell(f.Step), f.Level.Kind.Name, f.Level.First, first.Offset, first.file.Name, f.Offset, f.file.Name)
+}
+
+func (s *stack) Read(region ingestor.Region, dst []byte) error {
+	length, done := s.grid.Points()*s.size, 0
+	rank := len(s.shape)
+	wholeFields := region.Shape[rank-1] == s.grid.Nx && (s.grid.IsList() || region.Shape[rank-2] == s.grid.Ny)
+	var scratch []byte
+	if !wholeFields {
+		scratch = codec.Buffer(length)
+		defer codec.Recycle(scratch)
+	}
+	for position, box := range region.Chunks(s.chunks) {
+		index := 0
+		for d, at := range position {
+			index = index*(s.shape[d]/s.chunks[d]) + at
+		}
+		values := scratch
+		if wholeFields {
+			values, done = dst[done:done+length], done+length
+		}
+		if f, present := s.fields[index]; !present {
+			codec.Fill(values, s.missing())
+		} else if err := s.decode(f, values); err != nil {
+			return err
+		}
+		if !wholeFields {
+			ingestor.CopyRegion(dst, region, values, box, s.size)
+		}
+	}
+	return nil
+}
+
+func (s *stack) missing() []byte {
+	kind := ingestor.Float32
+	if s.size == 8 {
+		kind = ingestor.Float64
+	}
+	return cf.EncodingOf(kind, nil).Fill()
+}
+
+// decode opens the file for each field, as an item may have more files than a process can hold open.
+func (s *stack) decode(f field, dst []byte) error {
+	file, err := s.ctx.Open(*f.file)
+	if err == nil {
+		defer file.Close()
+		_, flipX, flipY := compareGrids(s.grid, f.Grid)
+		err = f.Decode(file, dst, flipX, flipY)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.file.Name, err)
+	}
+	return nil
+}
