@@ -42,7 +42,7 @@ func ingestCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if _, ownItems := request.Product.(ingestor.Discoverer); len(request.Inputs) == 0 && !ownItems {
+		if len(request.Inputs) == 0 && !findsOwnItems(request) {
 			return usagef("give the files to read with -i")
 		}
 		o := &request.Options
@@ -59,6 +59,11 @@ func ingestCommand(a *app) *cobra.Command {
 		return a.watch(cmd, request, metrics, *interval)
 	}
 	return cmd
+}
+
+func findsOwnItems(request engine.Request) bool {
+	_, discoverer := request.Product.(ingestor.Discoverer)
+	return discoverer
 }
 
 func addMetricsFlags(cmd *cobra.Command) *telemetry.Settings {

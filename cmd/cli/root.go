@@ -48,6 +48,9 @@ type app struct {
 
 // groups are the commands that only hold others.
 var groups = map[string]string{
+	"catalog": "Describe a product for Intake or STAC",
+	"archive": "Pack a product into one file, and restore it",
+	"chunks":  "Look at and maintain a product's log of runs, spans and claims",
 	"zarr":    "Prepare, check and adopt Zarr cubes",
 	"parquet": "Check and tidy Parquet datasets",
 }

@@ -21,7 +21,7 @@ func AddSecrets(values ...string) {
 	defer secrets.Unlock()
 	for _, value := range values {
 		for _, spelling := range []string{value, url.QueryEscape(value)} {
-			if len(value) >= shortestSecret && !slices.Contains(secrets.values, spelling) {
+			if value != "" && !slices.Contains(secrets.values, spelling) {
 				secrets.values = append(secrets.values, spelling)
 			}
 		}
@@ -35,7 +35,16 @@ func Mask(text string) string {
 	secrets.RLock()
 	defer secrets.RUnlock()
 	for _, value := range secrets.values {
-		text = strings.ReplaceAll(text, value, "***")
+		if len(value) >= shortestSecret {
+			text = strings.ReplaceAll(text, value, "***")
+		}
 	}
 	return text
+}
+
+// IsSecret reports whether a value is one of the secrets, however short.
+func IsSecret(value string) bool {
+	secrets.RLock()
+	defer secrets.RUnlock()
+	return slices.Contains(secrets.values, value)
 }

@@ -1,0 +1,197 @@
+package cli
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/templates"
+)
+
+func init() {
+	addCommand("chunks", listSpansCommand)
+	addCommand("chunks", deleteSpanCommand)
+}
+
+// report is a command's result, for scripts and for people.
+type report struct {
+	json   any
+	header []string
+	rows   [][]string
+}
+
+func (r report) print(cmd *cobra.Command, format string) error {
+	if format == "json" {
+		return printJSON(cmd, r.json)
+	}
+	return printTable(cmd, r.header, r.rows)
+}
+
+// onLog completes a command that works on a product's log and prints a report.
+func onLog(a *app, cmd *cobra.Command, work func(*chunkmanager.Manager) (report, error)) *cobra.Command {
+	product, format := addProduct(cmd), addFormat(cmd, "table", "json")
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		manager, err := a.openProduct(cmd.Context(), *product)
+		if err != nil {
+			return err
+		}
+		result, err := work(manager)
+		if err != nil {
+			return err
+		}
+		return result.print(cmd, *format)
+	}
+	return cmd
+}
+
+func productName(m *chunkmanager.Manager) string { return path.Base(m.Store().URI()) }
+
+func epochSeconds(t time.Time) float64 { return float64(t.UnixMilli()) / 1e3 }
+
+func timeText(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+func listSpansCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "list", Short: "List a product's spans and cleanups",
+		Example: "  firecube chunks list -p cube.zarr --time-range 2024-01-01:2024-01-31 --include-span -f json",
+	}
+	times := addTimeRange(cmd)
+	limit := cmd.Flags().Int("limit", 0, "show only the last `N`")
+	withItems := cmd.Flags().Bool("include-span", false, "name the items that each span still holds")
+	return onLog(a, cmd, func(m *chunkmanager.Manager) (report, error) {
+		spans := slices.DeleteFunc(slices.Clone(m.State().Spans), func(span chunkmanager.Span) bool { return !times.touches(span.Extent) })
+		if *limit > 0 {
+			spans = spans[max(0, len(spans)-*limit):]
+		}
+		return spanReport(m, spans, *withItems), nil
+	})
+}
+
+func spanReport(m *chunkmanager.Manager, spans []chunkmanager.Span, withItems bool) report {
+	held, plugins := map[string][]string{}, map[string]string{}
+	for uri, item := range m.State().Items {
+		held[item.Batch] = append(held[item.Batch], uri)
+	}
+	for _, run := range m.State().Runs {
+		plugins[run.ID] = run.Plugin
+	}
+	records, result := []object{}, report{header: []string{"TYPE", "BATCH", "RUN", "COMMITTED", "ITEMS", "ROWS", "SIZE", "FROM", "TO"}}
+	for _, span := range spans {
+		kind, items := "span", slices.Sorted(slices.Values(held[span.Batch]))
+		switch {
+		case span.Cleanup != "":
+			kind, items = "cleanup", nil
+		case len(items) == 0:
+			kind = "replaced"
+		}
+		record := object{
+			"product": productName(m), "key": kind + "_" + span.Run + "_" + span.Batch, "type": kind, "size": span.Bytes, "size_mb": float64(span.Bytes) / (1 << 20),
+			"timestamp": epochSeconds(span.Time), "datetime": timeText(span.Time), "items": len(items), "rows": span.Rows, "reason": span.Cleanup,
+			"meta": object{"plugin": plugins[span.Run], "run_id": span.Run, "batch_id": span.Batch, "time_min": span.TimeMin, "time_max": span.TimeMax},
+		}
+		result.rows = append(result.rows, []string{
+			kind, span.Batch, span.Run, timeText(span.Time), strconv.Itoa(len(items)), fmt.Sprint(span.Rows), size(span.Bytes), span.TimeMin, span.TimeMax,
+		})
+		if withItems {
+			record["span"] = object{"items": append([]string{}, items...), "timestamps_written": span.Rows}
+			for _, uri := range items {
+				result.rows = append(result.rows, []string{"", "", uri})
+			}
+		}
+		records = append(records, record)
+	}
+	result.json = records
+	return result
+}
+
+// timeRange is a flag of the form FROM:TO, where either may be missing.
+type timeRange struct{ from, to string }
+
+func addTimeRange(cmd *cobra.Command) *timeRange {
+	times := &timeRange{}
+	cmd.Flags().Var(times, "time-range", "data times in ISO 8601, both included; a bare date covers its whole day")
+	return times
+}
+
+func (r *timeRange) Type() string { return "FROM:TO" }
+
+func (r *timeRange) String() string { return strings.Trim(r.from+":"+r.to, ":") }
+
+// Set finds the colon that is in neither time: the one before a year, or at the end.
+func (r *timeRange) Set(text string) error {
+	text = strings.NewReplacer("/", ":", "..", ":", ",", ":").Replace(strings.TrimSpace(text))
+	startsWithYear := func(text string) bool {
+		return len(text) >= 4 && strings.Trim(text[:4], "0123456789") == ""
+	}
+	for i := range len(text) {
+		from, to := strings.TrimSpace(text[:i]), strings.TrimSpace(text[i+1:])
+		if text[i] == ':' && from+to != "" && (from == "" || startsWithYear(from)) && (to == "" || startsWithYear(to) && !strings.Contains(to[:min(len(to), 10)], ":")) {
+			r.from, r.to = from, to
+			return nil
+		}
+	}
+	return fmt.Errorf("want FROM:TO, as in 2024-01-01:2024-01-31T12:00")
+}
+
+// touches compares as text, which holds in every calendar.
+func (r *timeRange) touches(e chunkmanager.Extent) bool {
+	if r.from+r.to == "" {
+		return true
+	}
+	from, to := strings.Replace(strings.TrimSuffix(r.from, "Z"), " ", "T", 1), strings.Replace(strings.TrimSuffix(r.to, "Z"), " ", "T", 1)
+	return e.TimeMin != "" && e.TimeMax >= from && e.TimeMin[:min(len(to), len(e.TimeMin))] <= to
+}
+
+func deleteSpanCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "delete-span", Short: "Remove the data of a run, a batch or a time range", Args: cobra.NoArgs,
+		Long: "Remove the data of a run, a batch or a time range. A cube's steps then read as missing and a\ntable's rows are gone. `ingest --resume` takes the items again.",
+		Example: `  firecube chunks delete-span -p cube.zarr --time-range 2024-01-02:2024-01-03 --dry-run
+  firecube chunks delete-span -p obs.parquet --batch-id 5f3a9c1e-0002 --yes-i-really-mean-it`,
+	}
+	var what templates.Deletion
+	product, format, times := addProduct(cmd), addFormat(cmd, "table", "json"), addTimeRange(cmd)
+	cmd.Flags().StringVar(&what.Run, "run-id", "", "what this `RUN` stored")
+	cmd.Flags().StringVar(&what.Batch, "batch-id", "", "what this `BATCH` stored")
+	cmd.MarkFlagsOneRequired("run-id", "batch-id", "time-range")
+	dryRun := cmd.Flags().Bool("dry-run", false, "count, and remove nothing")
+	addConfirmation(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if what.From, what.To = times.from, times.to; what.Run+what.Batch+what.From+what.To == "" {
+			return usagef("the run or batch is empty, which would select everything; name one")
+		}
+		request, err := a.maintenance(cmd, *product, "")
+		if err != nil {
+			return err
+		}
+		request.Options.DryRun = true
+		removed, err := engine.Delete(cmd.Context(), request, what)
+		if err != nil {
+			return err
+		}
+		amount := func() string { return count(removed.Rows, rowName(request.Template.Format())) }
+		verb := "Would remove"
+		if !*dryRun {
+			if err := confirm(cmd, fmt.Sprintf("Remove %s from %s?", amount(), request.Store.URI())); err != nil {
+				return err
+			}
+			request.Options.DryRun, verb = false, "Removed"
+			if removed, err = engine.Delete(cmd.Context(), request, what); err != nil {
+				return err
+			}
+		}
+		return report{
+			json: object{"product": request.Labels().Product, "dry_run": *dryRun, "rows": removed.Rows, "time_min": removed.TimeMin, "time_max": removed.TimeMax},
+			rows: [][]string{{verb + " " + amount() + "."}},
+		}.print(cmd, *format)
+	}
+	return cmd
+}

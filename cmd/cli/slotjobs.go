@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/engine/jobs"
+	"github.com/firecube/firecube/ingestor/telemetry"
+	"github.com/firecube/firecube/storage/drivers"
+)
+
+// The formats of `zarr slots` that are scripts for a scheduler.
+const (
+	slurmFormat      = "slurm"
+	kubernetesFormat = "kubernetes"
+)
+
+// jobFlags are what those scripts need beyond the run's flags.
+type jobFlags struct {
+	image   string
+	volumes []string
+}
+
+func addJobFlags(cmd *cobra.Command) *jobFlags {
+	f := &jobFlags{}
+	cmd.Flags().StringVar(&f.image, "image", "", "for --format kubernetes: the `IMAGE` that holds firecube")
+	cmd.Flags().StringArrayVar(&f.volumes, "volume", nil, "for --format kubernetes: a PersistentVolumeClaim to mount, as `CLAIM:PATH` (repeatable)")
+	return f
+}
+
+// print writes the script that runs the request on every range.
+func (f *jobFlags) print(cmd *cobra.Command, format string, request engine.Request, ranges []chunkmanager.Range, slotSize map[string]int64) error {
+	if len(request.Inputs) == 0 && !findsOwnItems(request) {
+		return usagef("--format %s needs the workers' inputs; give them with -i", format)
+	}
+	args, err := workerArgs(request)
+	if err != nil {
+		return err
+	}
+	job := jobs.Job{Name: request.Labels().Product, Args: args, Env: storageEnv(request.Storage), Ranges: ranges, SlotSize: slotSize}
+	if format == slurmFormat {
+		program, err := os.Executable()
+		if err != nil {
+			return err
+		}
+		return job.Slurm(cmd.OutOrStdout(), program)
+	}
+	if f.image == "" {
+		return usagef("--format kubernetes needs --image")
+	}
+	var volumes []jobs.Volume
+	for _, volume := range f.volumes {
+		claim, path, _ := strings.Cut(volume, ":")
+		if claim == "" || !strings.HasPrefix(path, "/") {
+			return usagef("--volume %s: want CLAIM:PATH, with an absolute path", volume)
+		}
+		volumes = append(volumes, jobs.Volume{Claim: claim, Path: path})
+	}
+	return job.Kubernetes(cmd.OutOrStdout(), f.image, volumes)
+}
+
+// workerArgs repeats the request for a worker that starts elsewhere, with no config file.
+func workerArgs(request engine.Request) ([]jobs.Arg, error) {
+	args := []jobs.Arg{{Text: "ingest"}, {Text: request.Plugin.Name}, {Text: "--resume"}, {Text: "--target=" + request.Store.URI()}, {Text: "--write-mode=" + request.WriteMode}}
+	if request.Name != "" {
+		args = append(args, jobs.Arg{Text: "--product-name=" + request.Name})
+	}
+	for i, input := range request.Inputs {
+		if !strings.Contains(input, "://") && !findsOwnItems(request) {
+			absolute, err := filepath.Abs(input)
+			if err != nil {
+				return nil, err
+			}
+			input = absolute
+		}
+		location, _ := drivers.Parse(input)
+		signed := location.IsURL() && strings.ContainsAny(input, "?@")
+		args = append(args, argument("--input-data=", input, signed, fmt.Sprintf("INPUT_%d", i+1)))
+	}
+	for _, filter := range request.Filters {
+		args = append(args, jobs.Arg{Text: "--input-filters=" + filter})
+	}
+	for _, key := range slices.Sorted(maps.Keys(request.Values)) {
+		text, typed := request.Values[key].(string)
+		if !typed {
+			encoded, err := json.Marshal(request.Values[key])
+			if err != nil {
+				return nil, err
+			}
+			text = string(encoded)
+		}
+		args = append(args, argument("--option="+key+"=", text, telemetry.IsSecret(text), "OPTION_"+key))
+	}
+	return args, nil
+}
+
+// argument leaves a secret value to the variable FIRECUBE_NAME.
+func argument(flag, value string, secret bool, name string) jobs.Arg {
+	if !secret && telemetry.Mask(value) == value {
+		return jobs.Arg{Text: flag + value}
+	}
+	return jobs.Arg{Text: flag, Secret: "FIRECUBE_" + strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return '_'
+		}
+		return unicode.ToUpper(r)
+	}, name)}
+}
+
+func storageEnv(config drivers.Config) map[string]string {
+	env := map[string]string{"FIRECUBE_ENDPOINT_URL": config.Endpoint, "FIRECUBE_REGION": config.Region}
+	if config.PathStyle != nil {
+		env["FIRECUBE_PATH_STYLE"] = strconv.FormatBool(*config.PathStyle)
+	}
+	if config.Anonymous {
+		env["FIRECUBE_S3_ANONYMOUS"] = "true"
+	}
+	maps.DeleteFunc(env, func(_, value string) bool { return value == "" || strings.Contains(value, "@") })
+	return env
+}
