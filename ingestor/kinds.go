@@ -2,6 +2,7 @@ package ingestor
 
 import (
 	"errors"
+	"io"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -77,6 +78,22 @@ func Read(ctx Context, product any, item Item) (data Data, err error) {
 		return Data{}, err
 	}
 	return data, nil
+}
+
+// Start starts a plugin if it is a Starter.
+func Start(ctx Context, plugin any) error {
+	if starter, ok := plugin.(Starter); ok {
+		return starter.Start(ctx)
+	}
+	return nil
+}
+
+// Close closes a plugin if it is an io.Closer.
+func Close(plugin any) error {
+	if closer, ok := plugin.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
 }
 
 // Methods names the interfaces that a plugin implements, each by its main method.

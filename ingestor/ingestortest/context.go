@@ -48,10 +48,7 @@ func Start(plugin any, options map[string]any) (*Context, error) {
 	if err := ingestor.DecodeOptions("the plugin", options, plugin); err != nil {
 		return nil, err
 	}
-	if starter, ok := plugin.(ingestor.Starter); ok {
-		return ctx, starter.Start(ctx)
-	}
-	return ctx, nil
+	return ctx, ingestor.Start(ctx, plugin)
 }
 
 // Options returns a copy of RunOptions.

@@ -20,14 +20,19 @@ const defaultBatchSize = 10
 // Template hands over one batch at a time, in the order of discovery.
 type Template struct {
 	process func(ingestor.Context, ingestor.Batch) (ingestor.PipelineResult, error)
+	writer  ingestor.Writer
 }
 
 // New returns the template of a product that writes its batches itself.
-func New(product ingestor.BatchProduct) *Template { return &Template{product.ProcessBatch} }
+func New(product ingestor.BatchProduct) *Template {
+	return &Template{process: func(ctx ingestor.Context, batch ingestor.Batch) (ingestor.PipelineResult, error) {
+		return product.ProcessBatch(ctx, batch)
+	}}
+}
 
 // NewWriter returns the template that sends a dataset or table product's items to a writer.
 func NewWriter(product any, writer ingestor.Writer) *Template {
-	return &Template{func(ctx ingestor.Context, batch ingestor.Batch) (ingestor.PipelineResult, error) {
+	return &Template{writer: writer, process: func(ctx ingestor.Context, batch ingestor.Batch) (ingestor.PipelineResult, error) {
 		items := &openItems{ctx: ctx, product: product}
 		result, err := writer.Write(ctx, batch, items.read)
 		if _, blamed := errors.AsType[*ingestor.ItemError](err); err != nil && !blamed && items.failure != nil {
@@ -36,6 +41,12 @@ func NewWriter(product any, writer ingestor.Writer) *Template {
 		return result, errors.Join(err, items.close())
 	}}
 }
+
+// Start starts the writer; the engine starts a product itself.
+func (t *Template) Start(ctx ingestor.Context) error { return ingestor.Start(ctx, t.writer) }
+
+// Close closes the writer.
+func (t *Template) Close() error { return ingestor.Close(t.writer) }
 
 // openItems are what a writer has read during one batch.
 type openItems struct {

@@ -3,7 +3,6 @@ package serve
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 
@@ -20,13 +19,9 @@ func (s *server) handle(method string, p *wire.Params) (result wire.Result, err 
 		err = s.configure(p.Options)
 	case "start":
 		s.started = *p
-		if starter, ok := s.instance.(ingestor.Starter); ok {
-			err = starter.Start(ctx)
-		}
+		err = ingestor.Start(ctx, s.instance)
 	case "close":
-		if closer, ok := s.instance.(io.Closer); ok {
-			err = closer.Close()
-		}
+		err = ingestor.Close(s.instance)
 	case "discover":
 		result.Items, err = s.instance.(ingestor.Discoverer).Discover(ctx, p.Inputs)
 	case "group":

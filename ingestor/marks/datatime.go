@@ -1,0 +1,113 @@
+package marks
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+)
+
+type dataTime struct {
+	Column string `option:"column" help:"The column of a table that holds the times. The default is the first of a date or time type."`
+
+	product any
+	times   cf.TimeOptions
+}
+
+// UseProduct is called when the run is put together.
+func (d *dataTime) UseProduct(product any) { d.product = product }
+
+// Start notes where the run takes its times from.
+func (d *dataTime) Start(ctx ingestor.Context) error {
+	options := ctx.Options()
+	return ingestor.DecodeOptions("data_time", map[string]any{"time_dim": options["time_dim"], "time_from": options["time_from"]}, &d.times)
+}
+
+func (d *dataTime) Mark(ctx ingestor.Context, item ingestor.Item) (string, error) {
+	dates, err := d.dates(ctx, item)
+	if err != nil {
+		return "", err
+	}
+	if len(dates) == 0 { // an item with no rows is past no mark
+		return "", nil
+	}
+	return slices.Max(dates) + " " + item.Name, nil
+}
+
+func (d *dataTime) dates(ctx ingestor.Context, item ingestor.Item) (dates []string, err error) {
+	if direct, ok := d.product.(ingestor.DirectProduct); ok {
+		step, err := direct.Time(ctx, item)
+		return []string{step.UTC().Format(sortable)}, err
+	}
+	data, err := ingestor.Read(ctx, d.product, item)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, data.Close()) }()
+	if data.Table != nil {
+		return d.tableDates(data.Table)
+	}
+	if dates, err = d.groupDates(data.Dataset, item.Name); dates == nil && err == nil {
+		err = errors.New("it has no time to take a mark from; set time_from")
+	}
+	return dates, err
+}
+
+// groupDates returns nil if there is no time axis at all.
+func (d *dataTime) groupDates(group *ingestor.Dataset, name string, parents ...*ingestor.Dataset) (dates []string, err error) {
+	axis, err := d.times.FindAxis(group, name, parents...)
+	if axis != nil {
+		dates = []string{}
+		for _, t := range axis.Times {
+			date := axis.Calendar.Date(t)
+			dates = append(dates, fmt.Sprintf("%04d-%02d-%02dT%02d:%02d:%02d.%09d",
+				date.Year, date.Month, date.Day, date.Hour, date.Minute, date.Second, date.Nanosecond))
+		}
+	}
+	for _, child := range group.Groups {
+		below, failed := d.groupDates(child, name, append(parents, group)...)
+		dates, err = append(dates, below...), errors.Join(err, failed)
+	}
+	if len(dates) > 0 { // time_from need not fit every group
+		err = nil
+	}
+	return dates, err
+}
+
+func (d *dataTime) tableDates(table array.RecordReader) ([]string, error) {
+	column := slices.IndexFunc(table.Schema().Fields(), func(field arrow.Field) bool {
+		id := field.Type.ID()
+		return (d.Column == "" || field.Name == d.Column) && (id == arrow.TIMESTAMP || id == arrow.DATE32)
+	})
+	var latest time.Time
+	for table.Next() {
+		if column < 0 && table.RecordBatch().NumRows() > 0 {
+			return nil, errors.New("it has no column of dates or times to take a mark from; check data_time.column")
+		}
+		for row := range int(table.RecordBatch().NumRows()) {
+			if t := timeAt(table.RecordBatch().Column(column), row); t.After(latest) {
+				latest = t
+			}
+		}
+	}
+	if latest.IsZero() {
+		return nil, table.Err()
+	}
+	return []string{latest.UTC().Format(sortable)}, table.Err()
+}
+
+func timeAt(column arrow.Array, row int) time.Time {
+	if column.IsNull(row) {
+		return time.Time{}
+	}
+	if days, ok := column.(*array.Date32); ok {
+		return days.Value(row).ToTime()
+	}
+	return column.(*array.Timestamp).Value(row).ToTime(column.DataType().(*arrow.TimestampType).Unit)
+}
