@@ -49,7 +49,7 @@ func (f *runFlags) completeOption(args []string, typed string) (completions []st
 	if len(args) == 0 {
 		return nil
 	}
-	_, configurable, err := f.instantiate(args[0])
+	configurable, err := f.instantiate(args[0])
 	if err != nil {
 		return nil
 	}

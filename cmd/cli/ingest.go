@@ -117,7 +117,7 @@ func (a *app) watch(cmd *cobra.Command, request engine.Request, metrics *telemet
 }
 
 func (f *runFlags) showOptions(cmd *cobra.Command, product string) error {
-	_, configurable, err := f.instantiate(product)
+	configurable, err := f.instantiate(product)
 	if err != nil {
 		return err
 	}

@@ -1,17 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
-	"github.com/firecube/firecube/ingestor/external"
-	"github.com/firecube/firecube/ingestor/telemetry"
+	"github.com/firecube/firecube/ingestor/engine/config"
+	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/templates/custom"
 )
 
 // runFlags are the flags of the commands that read a product's items into a target.
@@ -41,63 +42,44 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	return f
 }
 
-// instantiate builds a product and its template, and returns them with all that takes options.
-func (f *runFlags) instantiate(name string) (request *engine.Request, configurable []any, err error) {
-	plugin, err := external.Resolve(name)
-	if err != nil {
-		return nil, nil, err
-	}
-	if plugin.Kind != ingestor.KindProduct {
-		return nil, nil, usagef("%s is a %s, not a product; `firecube plugins list` shows both", name, plugin.Kind)
-	}
-	request = &engine.Request{Plugin: plugin, Product: plugin.New()}
-	if request.Template, err = templateFor(request.Product, name, f.outputAs); err != nil {
-		return nil, nil, err
-	}
-	return request, []any{request.Product, request.Template, &request.Options}, nil
+func init() {
+	newTemplate[templates.Custom] = func(product any) templates.Template { return custom.New(product) }
+	pipeline.RegisterTemplates(newTemplate)
 }
 
-func templateFor(product any, name, format string) (templates.Template, error) {
-	var formats []string
-	switch product.(type) {
-	case ingestor.DirectProduct:
-		formats = []string{templates.Zarr}
-	case ingestor.DatasetProduct:
-		formats = []string{templates.Zarr, templates.Parquet}
-	case ingestor.TableProduct:
-		formats = []string{templates.Parquet}
-	case ingestor.BatchProduct:
-		formats = []string{templates.Custom}
-	default:
-		return nil, fmt.Errorf("the product %s has none of the methods Dataset, Writes, Table and ProcessBatch", name)
-	}
-	for _, possible := range formats {
-		if format == "" || format == possible {
-			return newTemplate[possible](product), nil
-		}
-	}
-	return nil, usagef("the product %s writes %s output, not %s; leave out --output-format", name, formats[0], format)
+func (a *app) builder() pipeline.Builder {
+	return pipeline.Builder{Templates: newTemplate, Config: a.config}
+}
+
+// instantiate returns all that takes options in a run of a product, with none set.
+func (f *runFlags) instantiate(name string) (configurable []any, err error) {
+	return pipeline.Builder{Templates: newTemplate, Config: &config.Config{}}.Configurable(name, f.outputAs)
 }
 
 // request turns the flags into a run of the named product.
 func (f *runFlags) request(a *app, cmd *cobra.Command, name string) (engine.Request, error) {
-	request, configurable, err := f.instantiate(name)
+	values, err := f.values(a.config.Plugins[name])
 	if err != nil {
 		return engine.Request{}, err
 	}
-	if request.Values, err = f.values(a.config.Plugins[name]); err != nil {
+	spec, err := pipeline.FromOptions(name, values)
+	if err != nil {
 		return engine.Request{}, err
 	}
-	if err := decodeOptions(name, request.Values, configurable...); err != nil {
-		return engine.Request{}, err
+	if spec.Output.Name != "" && f.outputAs != "" {
+		return engine.Request{}, usagef("the writer %s decides the format; leave out --output-format", spec.Output.Name)
+	}
+	spec.Input.Paths, spec.Input.Filters, spec.Output.Name = f.inputs, f.filters, cmp.Or(spec.Output.Name, f.outputAs)
+	request, err := a.builder().Build(spec)
+	if err != nil {
+		return request, err
 	}
 	if f.target == "" {
-		return engine.Request{}, usagef("give the cube or dataset to write with -t")
+		return request, usagef("give the cube or dataset to write with -t")
 	}
-	request.Inputs, request.Filters, request.Name, request.WriteMode = f.inputs, f.filters, f.name, f.writeMode
-	request.Storage, request.Logger, request.Progress = a.config.Storage, a.logger, a.progress
+	request.Name, request.WriteMode, request.Logger, request.Progress = f.name, f.writeMode, a.logger, a.progress
 	request.Store, err = a.openStore(cmd.Context(), f.target)
-	return *request, err
+	return request, err
 }
 
 // values are the options given, over the config file's.
@@ -112,33 +94,4 @@ func (f *runFlags) values(defaults map[string]any) (map[string]any, error) {
 		values[strings.TrimSpace(key)] = value
 	}
 	return values, nil
-}
-
-// decodeOptions sets options, once their secrets are masked. Keys that start
-// with x_ are the user's own, for plugins to read from Context.Options.
-func decodeOptions(owner string, values map[string]any, targets ...any) error {
-	declared := map[string]bool{}
-	for _, option := range ingestor.DescribeOptions(targets...) {
-		declared[option.Name] = option.Secret
-	}
-	checked := map[string]any{}
-	for key, value := range values {
-		if secret, known := declared[key]; secret || !known && soundsSecret(key) {
-			telemetry.AddSecrets(fmt.Sprint(value))
-		}
-		if !strings.HasPrefix(key, "x_") {
-			checked[key] = value
-		}
-	}
-	return ingestor.DecodeOptions(owner, checked, targets...)
-}
-
-func soundsSecret(key string) bool {
-	key = strings.ToLower(key)
-	for _, word := range []string{"secret", "token", "password", "passwd", "credential", "api_key", "apikey", "access_key"} {
-		if strings.Contains(key, word) {
-			return true
-		}
-	}
-	return false
 }

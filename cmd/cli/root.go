@@ -18,6 +18,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/config"
+	"github.com/firecube/firecube/ingestor/external"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/templates"
 )
@@ -150,6 +151,7 @@ func (e usageError) Unwrap() error { return e.error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func execute(ctx context.Context, args []string) int {
+	defer external.StopAll()
 	root := newRoot(&app{})
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)

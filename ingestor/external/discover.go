@@ -3,6 +3,7 @@ package external
 import (
 	"cmp"
 	"debug/buildinfo"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -93,27 +94,40 @@ func Resolve(name string) (ingestor.Plugin, error) {
 	if plugin, imported := ingestor.Lookup(name); imported {
 		return plugin, nil
 	}
-	all, err := Discover()
+	found, err := Find(name)
 	if err != nil {
 		return ingestor.Plugin{}, err
+	}
+	return found.Load()
+}
+
+// Find returns the one installed plugin of that name, unless it is excluded.
+func Find(name string) (Found, error) {
+	all, err := Discover()
+	if err != nil {
+		return Found{}, err
 	}
 	var names []string
 	for _, found := range all {
 		if found.Name == name {
-			if err := found.Clash(all); err != nil {
-				return ingestor.Plugin{}, err
-			}
-			return found.Load()
+			return found, errors.Join(found.checkIncluded(), found.Clash(all))
 		}
 		names = append(names, found.Name)
 	}
 	if on, _ := enabled(); !on {
-		return ingestor.Plugin{}, fmt.Errorf("there is no built-in plugin '%s', and %s turns the others off", name, enabledVariable)
+		return Found{}, fmt.Errorf("there is no built-in plugin '%s', and %s turns the others off", name, enabledVariable)
 	}
 	for _, plugin := range ingestor.Plugins() {
 		names = append(names, plugin.Name)
 	}
-	return ingestor.Plugin{}, fmt.Errorf("there is no plugin '%s'%s (`firecube plugins list` shows them all)", name, ingestor.DidYouMean(name, names))
+	return Found{}, fmt.Errorf("there is no plugin '%s'%s (`firecube plugins list` shows them all)", name, ingestor.DidYouMean(name, names))
+}
+
+func (f Found) checkIncluded() error {
+	if f.Excluded != "" {
+		return fmt.Errorf("plugin '%s' is installed, but excluded by %s", f.Name, f.Excluded)
+	}
+	return nil
 }
 
 func enabled() (bool, error) {

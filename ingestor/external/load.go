@@ -50,8 +50,8 @@ func (f Found) Describe() (ingestor.Plugin, error) {
 }
 
 func (f Found) load() (*loaded, error) {
-	if f.Excluded != "" {
-		return nil, fmt.Errorf("plugin '%s' is installed, but excluded by %s", f.Name, f.Excluded)
+	if err := f.checkIncluded(); err != nil {
+		return nil, err
 	}
 	l := &loaded{found: f}
 	if err := l.describe(); err != nil {

@@ -24,9 +24,10 @@ type Template struct {
 }
 
 // New returns the template of a product that writes its batches itself.
-func New(product ingestor.BatchProduct) *Template {
+// For maintenance, the product may be nil.
+func New(product any) *Template {
 	return &Template{process: func(ctx ingestor.Context, batch ingestor.Batch) (ingestor.PipelineResult, error) {
-		return product.ProcessBatch(ctx, batch)
+		return product.(ingestor.BatchProduct).ProcessBatch(ctx, batch)
 	}}
 }
 

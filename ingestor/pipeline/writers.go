@@ -1,0 +1,37 @@
+package pipeline
+
+import (
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/templates"
+)
+
+// namedTemplates are the templates as writers. A product decides between the two
+// for Zarr, so here each has a stand-in for its kind of product.
+var namedTemplates = []struct {
+	name, format, summary string
+	product               any
+}{
+	{"generic_zarr", templates.Zarr, "Appends datasets to a Zarr cube; `zarr` for short", struct{ ingestor.DatasetProduct }{}},
+	{"direct_zarr", templates.Zarr, "Puts a direct product's writes in their places in a Zarr cube", struct{ ingestor.DirectProduct }{}},
+	{"generic_parquet", templates.Parquet, "Adds rows to a Parquet dataset; `parquet` for short", struct{ ingestor.TableProduct }{}},
+}
+
+// RegisterTemplates lists the templates among the plugins.
+func RegisterTemplates(build map[string]func(product any) templates.Template) {
+	for _, t := range namedTemplates {
+		ingestor.Register(ingestor.Plugin{
+			Name: t.name, Kind: ingestor.KindWriter, Summary: t.summary, New: func() any { return build[t.format](t.product) },
+		})
+	}
+}
+
+// FormatOf returns the output format that a name stands for, and false if it is
+// another writer's. No name is no format, which leaves the choice to the product.
+func FormatOf(name string) (format string, isTemplate bool) {
+	for _, t := range namedTemplates {
+		if name == t.name || name == t.format {
+			return t.format, true
+		}
+	}
+	return name, name == "" || name == templates.Custom
+}

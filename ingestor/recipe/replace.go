@@ -1,0 +1,97 @@
+package recipe
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/templates"
+)
+
+// TimeRange is inclusive, in ISO 8601 with no zone, so that times compare as text. An open end is "".
+type TimeRange struct{ From, To string }
+
+func readTimeRange(n *node) (r *TimeRange, err error) {
+	var ends []*node
+	switch {
+	case n.isList:
+		ends = n.list
+	case n.isMap && len(n.fields) == 2:
+		ends = []*node{n.get("start"), n.get("end")}
+	case !n.isMap:
+		if parts := regexp.MustCompile(`^(\d.*?)\s*[:/]\s*(\d{4}-.*)$`).FindStringSubmatch(fmt.Sprint(n.scalar)); parts != nil {
+			ends = []*node{{scalar: parts[1]}, {scalar: parts[2]}}
+		}
+	}
+	if len(ends) != 2 || slices.Contains(ends, nil) || ends[0].isNull() && ends[1].isNull() {
+		return nil, errors.New("want a range of times, as in 2024-01-01:2024-01-31 or [2024-01-01T06:00, 2024-01-01T18:00]")
+	}
+	r = &TimeRange{}
+	for i, end := range []*string{&r.From, &r.To} {
+		if !ends[i].isNull() {
+			if *end, err = normalise(fmt.Sprint(ends[i].plain()), end == &r.To); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if r.To != "" && r.From > r.To {
+		return nil, errors.New("the range ends before it starts")
+	}
+	return r, nil
+}
+
+// normalise takes a date of any calendar, since the product's is not known yet.
+// As a range's end, a day with no time of day counts whole.
+func normalise(text string, isEnd bool) (string, error) {
+	if !regexp.MustCompile(`^\d{4}-\d\d?-\d\d?([T ]|$)`).MatchString(text) {
+		return "", fmt.Errorf("'%s' is not a time such as 2024-01-31 or 2024-01-31T06:30", text)
+	}
+	var first error
+	for _, calendar := range []cf.Calendar{cf.ProlepticGregorian, cf.Day360} {
+		t, err := calendar.Parse(text)
+		if err == nil {
+			if isEnd && !strings.ContainsAny(text, "T ") {
+				t = t.Add(cf.Day - 1)
+			}
+			return calendar.Format(t), nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return "", first
+}
+
+// Confined is a template that refuses data outside a range, and notes what it writes.
+type Confined struct {
+	templates.Template
+	Range TimeRange
+	// Run is the id of the run, once that has planned an item.
+	Run string
+}
+
+// Plan refuses before anything is written.
+func (c *Confined) Plan(job *templates.Job, items []ingestor.Item) (*templates.Plan, error) {
+	plan, err := c.Template.Plan(job, items)
+	if err != nil || len(plan.Batches) == 0 {
+		return plan, err
+	}
+	for _, text := range []string{plan.TimeMin, plan.TimeMax} {
+		if t, err := normalise(text, false); err == nil && (t < c.Range.From || c.Range.To != "" && t > c.Range.To) {
+			return nil, fmt.Errorf("the input has data at %s, outside replace_where; widen the range or narrow the input", text)
+		}
+	}
+	c.Run = job.Context.Run().ID
+	return plan, nil
+}
+
+// Finish passes on to the template.
+func (c *Confined) Finish(job *templates.Job) error {
+	if finisher, ok := c.Template.(templates.Finisher); ok {
+		return finisher.Finish(job)
+	}
+	return nil
+}
