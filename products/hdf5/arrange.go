@@ -90,12 +90,10 @@ func ownDimNames(attrs ingestor.Attrs) []string {
 	return strings.Split(attrs.Text("DimensionNames"), ",")
 }
 
-func isUnnamed(dim string) bool { return strings.HasPrefix(dim, netcdf4.PhonyPrefix) }
-
 // nameUnnamed names a variable's unnamed dimensions, if it has as many dimensions as there are names.
 func nameUnnamed(v *ingestor.Variable, names []string) {
 	for d, name := range names {
-		if name = strings.TrimSpace(name); len(names) == len(v.Dims) && isUnnamed(v.Dims[d]) && name != "" {
+		if name = strings.TrimSpace(name); len(names) == len(v.Dims) && netcdf4.IsPhony(v.Dims[d]) && name != "" {
 			v.Dims[d] = name
 		}
 	}

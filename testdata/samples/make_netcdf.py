@@ -18,7 +18,7 @@ def write_day(path: Path, day: int) -> None:
         nc.setncatts({"Conventions": "CF-1.8", "title": "Synthetic North Atlantic sea surface temperature"})
         nc.time_coverage_start, nc.time_coverage_end = f"2024-01-{day:02}T00:00:00Z", f"2024-01-{day:02}T23:59:59Z"
         axes = {
-            "time": ([day - 0.5], "time", "days since 2024-01-01"),
+            "time": (np.array([day - 0.5]), "time", "days since 2024-01-01"),
             "lat": (LAT, "latitude", "degrees_north"),
             "lon": (LON, "longitude", "degrees_east"),
         }

@@ -32,7 +32,7 @@ type message struct {
 type header []message
 
 // header reads an object header (IV.A.1).
-func (p *parser) header(address uint64) header { return p.appendHeader(nil, address) }
+func (p *parser) header(address uint64) header { return p.appendHeader(make(header, 0, 16), address) }
 
 func (p *parser) appendHeader(messages header, address uint64) header {
 	first, version, orderSize := p.firstHeaderBlock(address)

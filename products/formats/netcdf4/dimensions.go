@@ -9,8 +9,10 @@ import (
 	"github.com/firecube/firecube/products/formats/hdf5"
 )
 
-// PhonyPrefix starts the names of the dimensions that a file leaves unnamed.
-const PhonyPrefix = "phony_dim_"
+const phonyPrefix = "phony_dim_"
+
+// IsPhony reports whether a dimension is one that its file leaves unnamed.
+func IsPhony(dim string) bool { return strings.HasPrefix(dim, phonyPrefix) }
 
 // bareDimension starts the NAME of a scale that is only there to stand for a dimension.
 const bareDimension = "This is a netCDF dimension but not a netCDF variable"
@@ -110,7 +112,7 @@ func (dims *dimensions) phony(unnamed map[dimension][]*dimension, like dimension
 			return dim
 		}
 	}
-	dim := &dimension{PhonyPrefix + strconv.Itoa(dims.nextID), like.length, like.unlimited}
+	dim := &dimension{phonyPrefix + strconv.Itoa(dims.nextID), like.length, like.unlimited}
 	dims.nextID++
 	unnamed[like] = append(unnamed[like], dim)
 	return dim

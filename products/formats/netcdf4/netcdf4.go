@@ -70,7 +70,7 @@ func variable(d *hdf5.Dataset, dims []*dimension) *ingestor.Variable {
 		reader = extend(d)
 	}
 	switch {
-	case d.IsChar():
+	case d.IsChar() && !slices.ContainsFunc(v.Dims, IsPhony): // plain HDF5 has no character arrays
 		v.Type, v.Data = rawdata.Char, reader
 	case d.Type == ingestor.String:
 		v.Text = reader
