@@ -89,13 +89,14 @@ func (c CRS) Variable(name string) *ingestor.Variable {
 	if c.EPSG != 0 {
 		attrs["epsg_code"] = "EPSG:" + strconv.Itoa(c.EPSG)
 	}
-	if method := methods[c.Method]; method.cf != "" {
+	// CF has no scale factor for a cone, so only the WKT describes one that has it.
+	if method := methods[c.Method]; method.cf != "" && (c.Method != LambertConformal1SP || c.scale() == 1) {
 		attrs["grid_mapping_name"] = method.cf
 		maps.Copy(attrs, c.cfParameters())
-		if c.Datum.InverseFlattening == 0 {
-			attrs["earth_radius"] = c.Datum.Radius
-		} else {
+		if c.Datum.InverseFlattening != 0 {
 			attrs["semi_major_axis"], attrs["inverse_flattening"] = c.Datum.Radius, c.Datum.InverseFlattening
+		} else if c.Datum.Radius != 0 {
+			attrs["earth_radius"] = c.Datum.Radius
 		}
 		if c.Datum.Meridian != 0 {
 			attrs["longitude_of_prime_meridian"] = c.Datum.Meridian
@@ -122,9 +123,6 @@ func (c CRS) cfParameters() ingestor.Attrs {
 		}
 	case LambertConformal1SP:
 		attrs["standard_parallel"] = c.Lat0
-		if c.scale() != 1 { // CF has no such scale factor, so only the WKT describes the system
-			return nil
-		}
 	case RotatedPole:
 		attrs["grid_north_pole_latitude"], attrs["grid_north_pole_longitude"] = -c.Lat0, math.Remainder(c.Lon0+180, 360)
 	}

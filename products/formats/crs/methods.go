@@ -107,7 +107,7 @@ const degree = `"degree",0.0174532925199433`
 // WKT returns well-known text, or "" for a system known by its code alone.
 func (c CRS) WKT() string {
 	switch {
-	case c.Text != "" || c.Method == Unknown:
+	case c.Text != "" || c.Method == Unknown || c.Datum.Radius == 0:
 		return c.Text
 	case c.Method == Geographic:
 		return c.Datum.wkt()

@@ -1,0 +1,152 @@
+package tiff
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/products/formats/rawdata"
+	"github.com/firecube/firecube/storage/codec"
+)
+
+// Read fills dst with a region of bands, rows and columns, little-endian.
+func (m *Image) Read(region ingestor.Region, dst []byte) error {
+	size := m.Type.Size()
+	down, across := ceilDiv(m.Height, m.Block[1]), ceilDiv(m.Width, m.Block[2])
+	for position, box := range region.Chunks(m.Block[:]) {
+		if !m.tiled {
+			box.Shape[1] = min(box.Shape[1], m.Height-box.Start[1])
+		}
+		index := (position[0]*down+position[1])*across + position[2]
+		values, err := m.block(index, box.Shape[1])
+		if err != nil {
+			return fmt.Errorf("the block at row %d, column %d: %w", box.Start[1], box.Start[2], err)
+		}
+		ingestor.CopyRegion(dst, region, values, box, size)
+		codec.Recycle(values)
+	}
+	return nil
+}
+
+// block returns a pooled buffer of a block's values, band after band.
+func (m *Image) block(index, rows int) ([]byte, error) {
+	size := m.Type.Size()
+	length := m.Block[0] * rows * m.Block[2] * size
+	if m.counts[index] == 0 {
+		values := codec.Buffer(length)
+		if clear(values); m.Fill != nil {
+			codec.Fill(values, m.Fill)
+		}
+		return values, nil
+	}
+	values, err := m.stored(index, rows)
+	if err != nil {
+		return nil, err
+	}
+	// through passes the values to a step that writes them anew.
+	through := func(step func(dst, src []byte)) {
+		next := codec.Buffer(length)
+		step(next, values)
+		codec.Recycle(values)
+		values = next
+	}
+	switch {
+	case m.predictor == predictFloats:
+		undoFloatDifferences(values, m.rowBytes(), m.Block[0], size)
+	case m.bits%8 != 0:
+		through(m.unpackBits)
+	case m.directory.file.order == binary.BigEndian && m.format >= formatComplexInt:
+		codec.SwapBytes(values, m.bits/16)
+	case m.directory.file.order == binary.BigEndian:
+		codec.SwapBytes(values, size)
+	}
+	if m.predictor == predictIntegers {
+		undoDifferences(values, m.rowBytes(), m.Block[0], m.bits/8)
+	}
+	if m.format == formatComplexInt {
+		through(m.intsToFloats)
+	}
+	if m.Block[0] > 1 {
+		through(m.separateBands)
+	}
+	return values, nil
+}
+
+// stored returns a block's decompressed bytes.
+func (m *Image) stored(index, rows int) ([]byte, error) {
+	length, count := rows*m.rowBytes(), m.counts[index]
+	if m.decompress == nil {
+		count = min(count, length)
+	}
+	raw := codec.Buffer(count)
+	err := rawdata.ReadFull(m.directory.file.r, raw, int64(m.offsets[index]))
+	if err == nil && m.decompress != nil {
+		defer codec.Recycle(raw)
+		raw, err = m.decompress(codec.Buffer(m.Block[1]*m.rowBytes()), raw) // some writers pad the last strip
+	}
+	if err == nil && len(raw) < length {
+		err = fmt.Errorf("it holds %d of its %d bytes; the file is corrupt", len(raw), length)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return raw[:length], nil
+}
+
+// unpackBits widens samples that are not whole bytes. Each row starts on a byte.
+func (m *Image) unpackBits(dst, src []byte) {
+	size := m.Type.Size()
+	for ; len(src) > 0; src = src[m.rowBytes():] {
+		var pending uint64
+		have, next := 0, 0
+		for range m.Block[0] * m.Block[2] {
+			for ; have < m.bits; have, next = have+8, next+1 {
+				pending = pending<<8 | uint64(src[next])
+			}
+			have -= m.bits
+			sample := pending >> have & (1<<m.bits - 1)
+			for i := range size {
+				dst[i] = byte(sample >> (8 * i))
+			}
+			dst = dst[size:]
+		}
+	}
+}
+
+func (m *Image) intsToFloats(dst, src []byte) {
+	le := binary.LittleEndian
+	for i := 0; i < len(src); i += m.bits / 16 {
+		if m.Type == ingestor.Complex64 {
+			le.PutUint32(dst[2*i:], math.Float32bits(float32(int16(le.Uint16(src[i:])))))
+		} else {
+			le.PutUint64(dst[2*i:], math.Float64bits(float64(int32(le.Uint32(src[i:])))))
+		}
+	}
+}
+
+func (m *Image) separateBands(dst, src []byte) {
+	bands, size := m.Block[0], m.Type.Size()
+	if size == 1 {
+		codec.Shuffle(dst, src, bands)
+		return
+	}
+	le, stride := binary.LittleEndian, bands*size
+	for band := range bands {
+		plane, from := dst[band*len(dst)/bands:][:len(dst)/bands], src[band*size:]
+		switch size {
+		case 2:
+			for i, at := 0, 0; i < len(plane); i, at = i+2, at+stride {
+				le.PutUint16(plane[i:i+2], le.Uint16(from[at:at+2]))
+			}
+		case 4:
+			for i, at := 0, 0; i < len(plane); i, at = i+4, at+stride {
+				le.PutUint32(plane[i:i+4], le.Uint32(from[at:at+4]))
+			}
+		default:
+			for i, at := 0, 0; i < len(plane); i, at = i+size, at+stride {
+				copy(plane[i:i+size], from[at:])
+			}
+		}
+	}
+}

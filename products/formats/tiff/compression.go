@@ -1,0 +1,130 @@
+package tiff
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/firecube/firecube/products/formats/tiff/jpeg"
+	"github.com/firecube/firecube/storage/codec"
+)
+
+// decompressor decodes a block into the front of room, and returns that part.
+type decompressor func(room, src []byte) ([]byte, error)
+
+func (m *Image) chooseDecompressor() error {
+	d := m.directory
+	const none, lzw, jpegScheme, deflate, packBits, oldDeflate, zstd = 1, 5, 7, 8, 32773, 32946, 50000
+	scheme, ycbcr := d.int(tagCompression, none), d.int(tagPhotometric, 0) == photometricYCbCr
+	switch scheme {
+	case none:
+	case lzw:
+		m.decompress = unLZW
+	case deflate, oldDeflate:
+		m.decompress = func(room, src []byte) ([]byte, error) { return codec.AppendInflated(room[:0], src, len(room)) }
+	case zstd:
+		m.decompress = func(room, src []byte) ([]byte, error) { return codec.AppendUnzstd(room[:0], src, len(room)) }
+	case packBits:
+		m.decompress = unPackBits
+	case jpegScheme:
+		tables, _ := d.values(tagJPEGTables)
+		m.decompress = func(room, src []byte) ([]byte, error) {
+			return jpeg.Decode(room, tables, src, jpeg.Layout{Width: m.Block[2], Components: m.Block[0], YCbCr: ycbcr})
+		}
+	default:
+		name := map[int]string{2: "CCITT", 3: "CCITT", 4: "CCITT", 6: "old JPEG", 34712: "JPEG 2000", 34887: "LERC", 34925: "LZMA", 50001: "WebP", 50002: "JPEG XL", 52546: "JPEG XL"}[scheme]
+		return fmt.Errorf("%s compression is not supported; rewrite the file with gdal_translate -co COMPRESS=ZSTD", cmp.Or(name, fmt.Sprint("type ", scheme)))
+	}
+	if m.predictor = 1; scheme != none && scheme != packBits && scheme != jpegScheme {
+		m.predictor = cmp.Or(d.int(tagPredictor, 1), 1)
+	}
+	switch {
+	case m.predictor > predictFloats, m.predictor == predictFloats && m.format != formatFloat,
+		m.predictor == predictIntegers && (m.bits%8 != 0 || m.bits > 64):
+		return fmt.Errorf("predictor %d on samples of %d bits in format %d is not supported", m.predictor, m.bits, m.format)
+	case scheme == jpegScheme && m.bits != 8:
+		return fmt.Errorf("JPEG with %d bits is not supported", m.bits)
+	case ycbcr && (scheme != jpegScheme || m.Bands != 3 || d.int(tagPlanarConfig, 1) != 1):
+		return errors.New("YCbCr is supported only as JPEG of three interleaved bands")
+	case d.int(tagFillOrder, 1) != 1:
+		return errors.New("a reversed fill order is not supported")
+	}
+	return nil
+}
+
+func unPackBits(room, src []byte) ([]byte, error) {
+	at := 0
+	for len(src) > 1 && at < len(room) {
+		switch n := int(int8(src[0])); {
+		case n >= 0:
+			literal := src[1:min(2+n, len(src))]
+			at, src = at+copy(room[at:], literal), src[1+len(literal):]
+		case n == -128:
+			src = src[1:]
+		default:
+			run := room[at:min(at+1-n, len(room))]
+			codec.Fill(run, src[1:2])
+			at, src = at+len(run), src[2:]
+		}
+	}
+	return room[:at], nil
+}
+
+// unLZW follows TIFF 6.0, section 13. Every string of the table is already in the
+// output, one byte longer than the piece that was written there, so the table
+// needs only where each piece starts. That is several times faster than x/image's reader.
+func unLZW(room, src []byte) ([]byte, error) {
+	const clearCode, endCode, firstCode, tableSize = 256, 257, 258, 4096
+	if len(src) > 1 && src[0] == 0 && src[1]&1 == 1 {
+		return nil, errors.New("the LZW of TIFF 5 is not supported")
+	}
+	var starts [tableSize + 2]uint32
+	var pending uint64
+	at, have, width, next := 0, uint(0), uint(9), firstCode
+	for at < len(room) {
+		if have < width {
+			if len(src) >= 4 {
+				pending, have, src = pending<<32|uint64(binary.BigEndian.Uint32(src)), have+32, src[4:]
+			}
+			for ; have < width && len(src) > 0; have, src = have+8, src[1:] {
+				pending = pending<<8 | uint64(src[0])
+			}
+			if have < width {
+				break
+			}
+		}
+		have -= width
+		code := int(pending >> (have & 63) & (1<<(width&15) - 1))
+		starts[next] = uint32(at)
+		switch {
+		case code < clearCode:
+			room[at] = byte(code)
+			at++
+		case code == clearCode:
+			width, next = 9, firstCode
+			continue
+		case code == endCode:
+			return room[:at], nil
+		case code >= next:
+			return nil, errors.New("its LZW stream is corrupt")
+		default:
+			from, last := int(starts[code]), int(starts[code+1])
+			if last-from <= 16 && at+17 <= len(room) {
+				*(*[16]byte)(room[at:]) = *(*[16]byte)(room[from:])
+			} else if copy(room[at:], room[from:last]); at+last-from >= len(room) {
+				return room, nil
+			}
+			at += last - from
+			room[at] = room[last] // read only now, as it may be this piece's own first byte
+			at++
+		}
+		if next <= tableSize {
+			next++
+		}
+		if next == 1<<(width&15) && width < 12 {
+			width++
+		}
+	}
+	return room[:at], nil
+}

@@ -1,0 +1,98 @@
+package tiff
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"html"
+	"strconv"
+	"strings"
+)
+
+// Metadata is an image's descriptive tags and those that GDAL adds.
+type Metadata struct {
+	// Items are by GDAL's names, such as TIFFTAG_DATETIME.
+	Items map[string]string
+	Bands []Band
+	// NoData is the missing value as it is written, or "".
+	NoData string
+	// Colors is a palette's reds, then its greens, then its blues.
+	Colors []int
+}
+
+// Band describes one band. A value is stored * Scale + Offset.
+type Band struct {
+	Description, Units string
+	Scale, Offset      float64
+	Items              map[string]string
+}
+
+var textTags = map[uint16]string{
+	269: "TIFFTAG_DOCUMENTNAME", 270: "TIFFTAG_IMAGEDESCRIPTION", 305: "TIFFTAG_SOFTWARE", 306: "TIFFTAG_DATETIME", 315: "TIFFTAG_ARTIST", 33432: "TIFFTAG_COPYRIGHT",
+}
+
+// Metadata reads the tags. Text that is not UTF-8 is for the caller to decode.
+func (m *Image) Metadata() (Metadata, error) {
+	d := m.directory
+	meta := Metadata{Items: map[string]string{}, Bands: make([]Band, m.Bands), NoData: strings.TrimSpace(d.text(tagGDALNoData)), Colors: d.ints(tagColorMap)}
+	for i := range meta.Bands {
+		meta.Bands[i] = Band{Scale: 1, Items: map[string]string{}}
+	}
+	for tag, name := range textTags {
+		if text := d.text(tag); text != "" {
+			meta.Items[name] = text
+		}
+	}
+	if text := strings.TrimSpace(d.text(tagGDALMetadata)); text != "" {
+		if err := meta.readGDAL(text); err != nil {
+			return meta, fmt.Errorf("its GDAL_METADATA tag: %w", err)
+		}
+	}
+	return meta, d.err
+}
+
+func (meta *Metadata) readGDAL(text string) error {
+	var document struct {
+		Items []struct {
+			Name   string `xml:"name,attr"`
+			Role   string `xml:"role,attr"`
+			Domain string `xml:"domain,attr"`
+			Sample *int   `xml:"sample,attr"`
+			Value  string `xml:",chardata"`
+		} `xml:"Item"`
+	}
+	decoder := xml.NewDecoder(strings.NewReader(text))
+	decoder.Strict = false
+	if err := decoder.Decode(&document); err != nil {
+		return err
+	}
+	var err error
+	for _, item := range document.Items {
+		value := html.UnescapeString(item.Value) // GDAL escapes a value twice
+		if item.Domain != "" && item.Domain != "IMAGERY" {
+			continue
+		}
+		if item.Sample == nil {
+			meta.Items[item.Name] = value
+		} else if uint(*item.Sample) < uint(len(meta.Bands)) {
+			err = cmp.Or(err, meta.Bands[*item.Sample].set(item.Role, item.Name, value))
+		}
+	}
+	return err
+}
+
+func (b *Band) set(role, name, value string) (err error) {
+	switch strings.ToLower(role) {
+	case "scale":
+		b.Scale, err = strconv.ParseFloat(strings.TrimSpace(value), 64)
+	case "offset":
+		b.Offset, err = strconv.ParseFloat(strings.TrimSpace(value), 64)
+	case "description":
+		b.Description = value
+	case "unittype":
+		b.Units = value
+	default:
+		b.Items[name] = value
+	}
+	return err
+}

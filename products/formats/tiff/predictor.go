@@ -1,0 +1,87 @@
+package tiff
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/firecube/firecube/storage/codec"
+)
+
+const predictIntegers, predictFloats = 2, 3
+
+// undoDifferences adds to each little-endian sample that of the pixel before it (TIFF 6.0, section 14).
+func undoDifferences(values []byte, rowBytes, bands, size int) {
+	le, stride := binary.LittleEndian, bands*size
+	for row := range slices.Chunk(values, rowBytes) {
+		if stride == 1 {
+			sumBytes(row, row, 0)
+			continue
+		}
+		for first := 0; first < stride; first += size {
+			switch size {
+			case 1:
+				for i, sum := first, byte(0); i < len(row); i += stride {
+					sum += row[i]
+					row[i] = sum
+				}
+			case 2:
+				for i, sum := first, uint16(0); i < len(row); i += stride {
+					sum += le.Uint16(row[i : i+2])
+					le.PutUint16(row[i:i+2], sum)
+				}
+			case 4:
+				for i, sum := first, uint32(0); i < len(row); i += stride {
+					sum += le.Uint32(row[i : i+4])
+					le.PutUint32(row[i:i+4], sum)
+				}
+			case 8:
+				for i, sum := first, uint64(0); i < len(row); i += stride {
+					sum += le.Uint64(row[i : i+8])
+					le.PutUint64(row[i:i+8], sum)
+				}
+			}
+		}
+	}
+}
+
+// undoFloatDifferences follows Adobe's Technical Note 3: a row is split into byte
+// planes, the most significant first, and then its bytes are differenced.
+func undoFloatDifferences(values []byte, rowBytes, bands, size int) {
+	planes := codec.Buffer(rowBytes)
+	defer codec.Recycle(planes)
+	count := rowBytes / size
+	for row := range slices.Chunk(values, rowBytes) {
+		if bands > 1 {
+			undoDifferences(row, rowBytes, bands, 1)
+		}
+		var sum byte
+		for i := range size {
+			dst, src := planes[(size-1-i)*count:][:count], row[i*count:][:count]
+			if bands > 1 {
+				copy(dst, src)
+			} else {
+				sum = sumBytes(dst, src, sum)
+			}
+		}
+		codec.Unshuffle(row, planes, size)
+	}
+}
+
+// sumBytes writes the running sum of src, and returns its end. It sums eight bytes
+// at once: a multiplication adds up the pairs in four 16-bit lanes.
+func sumBytes(dst, src []byte, sum byte) byte {
+	const lowBytes, everyLane = 0x00ff00ff00ff00ff, 0x0001000100010001
+	for ; len(src) >= 8 && len(dst) >= 8; dst, src = dst[8:], src[8:] {
+		word := binary.LittleEndian.Uint64(src)
+		odd := word >> 8 & lowBytes
+		pairs := (word&lowBytes + odd) * everyLane
+		sums := pairs + uint64(sum)*everyLane
+		binary.LittleEndian.PutUint64(dst, (sums-odd)&lowBytes|sums&lowBytes<<8)
+		sum += byte(pairs >> 48)
+	}
+	for i, difference := range src {
+		sum += difference
+		dst[i] = sum
+	}
+	return sum
+}
