@@ -30,8 +30,8 @@ type Rules struct {
 	Reject func(ingestor.Item, error) error
 	// Scope is set for slot workers.
 	Scope func(*Item) Scope
-	// Hash returns the content hashes of items; "" where there is none.
-	Hash func([]ingestor.Item) ([]string, error)
+	// Hash returns the content hashes of items by URI, as far as they have one.
+	Hash func([]ingestor.Item) (map[string]string, error)
 }
 
 // Decision is what a run does with its input.
@@ -99,12 +99,7 @@ func (s *State) hashDoubtful(items []ingestor.Item, rules Rules) (map[string]str
 		}
 	}
 	doubtful := slices.DeleteFunc(unmatched, func(item ingestor.Item) bool { return !namesakes[item.Name].mayRepeat(item.Size) })
-	sums, err := rules.Hash(doubtful)
-	hashes := make(map[string]string, len(sums))
-	for i, sum := range sums {
-		hashes[doubtful[i].URI] = sum
-	}
-	return hashes, err
+	return rules.Hash(doubtful)
 }
 
 // namesakeSizes are the sizes of the items and records of one name.

@@ -1,7 +1,6 @@
 package ingestor
 
 import (
-	"bytes"
 	"cmp"
 	"encoding"
 	"encoding/json"
@@ -202,9 +201,7 @@ func parseKind(field reflect.Value, text, word string) error {
 	case field.Kind() == reflect.Slice:
 		return parseList(field, word)
 	}
-	decoder := json.NewDecoder(bytes.NewReader([]byte(word)))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(field.Addr().Interface()); err != nil {
+	if err := json.Unmarshal([]byte(word), field.Addr().Interface()); err != nil {
 		return fmt.Errorf(`want JSON such as {"name": value}, quoted for the shell (%w)`, err)
 	}
 	return nil

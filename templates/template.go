@@ -106,8 +106,8 @@ type Job struct {
 	OnOverlap Overlap
 	// Slots is a slot worker's range, and otherwise nil.
 	Slots *chunkmanager.Range
-	// Reject reports a bad item during Plan. If it returns nil (on_error=skip),
-	// the plan goes on without the item; otherwise Plan returns that error.
+	// Reject reports a bad item. If it returns nil (on_error=skip), Plan or Write
+	// goes on as if the item were not there; otherwise it returns that error.
 	Reject func(item ingestor.Item, err error) error
 	// Progress reports bytes of work done. Like Reject, any worker may call it.
 	Progress func(bytes int64)

@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
@@ -56,11 +55,12 @@ func (r *run) attempt(batch templates.Batch) (remaining []ingestor.Item, err err
 		r.marks.await(kept)
 		return append([]ingestor.Item{}, kept...), err
 	}
-	commit, err := r.write(ctx, batch)
+	commit, err := r.write(ctx, &batch)
 	if err == nil {
 		err = r.commit(ctx, batch, commit)
 	}
-	event.Stage, event.Rows, event.Bytes, event.Error = ingestor.AfterBatch, commit.Rows, commit.Bytes, describe(err)
+	event.Stage, event.Items, event.Error = ingestor.AfterBatch, batch.Items, describe(err)
+	event.Rows, event.Bytes = commit.Rows, commit.Bytes
 	if _, hookErr := r.notify(ctx, event); err == nil || hookErr != nil {
 		return nil, errors.Join(err, hookErr)
 	}
@@ -75,54 +75,74 @@ func (r *run) attempt(batch templates.Batch) (remaining []ingestor.Item, err err
 	return slices.Clone(batch.Items), r.claim.Rollback(ctx)
 }
 
-// write has the template store a batch, and hashes the batch's items meanwhile.
-func (r *run) write(parent *pluginContext, batch templates.Batch) (commit chunkmanager.Commit, err error) {
+// write has the template store a batch, and drops from the batch what the template rejected.
+func (r *run) write(parent *pluginContext, batch *templates.Batch) (_ chunkmanager.Commit, err error) {
 	ctx, end := parent.span("batch." + r.Template.Format() + "_write")
 	defer func() { end(err) }()
-	var hashes []string
+	// Local files are hashed meanwhile. Remote ones are hashed as their blocks arrive, so they wait.
+	var early map[string]string
+	local := slices.DeleteFunc(slices.Clone(batch.Items), func(item ingestor.Item) bool { return !isLocal(item) })
 	hashCtx, stopHashing := context.WithCancel(ctx)
-	var hashing errgroup.Group
-	hashing.Go(func() (err error) {
-		hashes, err = r.hash(hashCtx, batch.Items, (r.Options.Workers+3)/4)
-		return err
-	})
-	defer func() { stopHashing(); _ = hashing.Wait() }()
+	var hashing sync.WaitGroup
+	hashing.Go(func() { early = r.hashAll(hashCtx, local, (r.Options.Workers+3)/4) })
+	defer func() { stopHashing(); hashing.Wait() }()
 
-	if commit, err = r.Template.Write(r.job(ctx), r.claim, batch); err != nil {
+	commit, err := r.Template.Write(r.job(ctx), r.claim, *batch)
+	if err != nil {
 		return chunkmanager.Commit{}, err
 	}
-	if err := hashing.Wait(); err != nil {
-		return chunkmanager.Commit{}, err
+	hashing.Wait()
+	batch.Items = r.withoutRejected(batch.Items)
+	hashes := make([]string, len(batch.Items))
+	workers := r.Options.Workers
+	if len(local) < len(batch.Items) {
+		workers = max(workers, remoteChecks)
 	}
-	r.identify(&commit, batch, hashes)
-	return commit, r.job(ctx).Parallel(len(batch.Items), func(_, i int) error {
-		if !r.isFile(batch.Items[i]) {
+	err = templates.Parallel(ctx, workers, len(hashes), func(_, i int) (err error) {
+		item := batch.Items[i]
+		if !r.isFile(item) {
 			return nil
 		}
-		return templates.Blame(batch.Items[i], r.source.Unchanged(ctx, batch.Items[i]))
+		if hashes[i] = early[item.URI]; hashes[i] == "" {
+			hashes[i], err = r.source.Hash(ctx, item)
+		}
+		if err == nil {
+			err = r.source.Unchanged(ctx, item)
+		}
+		return templates.Blame(item, err)
 	})
+	if err != nil {
+		return chunkmanager.Commit{}, err
+	}
+	r.identify(&commit, *batch, hashes)
+	return commit, nil
 }
+
+// remoteChecks is how many remote items are checked at once, which is mostly waiting.
+const remoteChecks = 16
+
+func isLocal(item ingestor.Item) bool { return strings.HasPrefix(item.URI, "file://") }
 
 // isFile is false for what a product discovered elsewhere, such as a page of an API.
 func (r *run) isFile(item ingestor.Item) bool {
 	_, ownDiscovery := r.Product.(ingestor.Discoverer)
-	return !ownDiscovery || strings.HasPrefix(item.URI, "file://") && !item.ModTime.IsZero()
+	return !ownDiscovery || isLocal(item) && !item.ModTime.IsZero()
 }
 
-// hash returns every hash that could be had, and the first failure.
-func (r *run) hash(ctx context.Context, items []ingestor.Item, workers int) ([]string, error) {
-	hashes, faults := make([]string, len(items)), make([]error, len(items)+1)
-	faults[len(items)] = templates.Parallel(ctx, workers, len(items), func(_, i int) (err error) {
+// hashAll returns hashes by URI. It leaves out an unreadable item, which fails when it is next read.
+func (r *run) hashAll(ctx context.Context, items []ingestor.Item, workers int) map[string]string {
+	sums := make([]string, len(items))
+	_ = templates.Parallel(ctx, workers, len(items), func(_, i int) error {
 		if r.isFile(items[i]) {
-			hashes[i], err = r.source.Hash(ctx, items[i])
-			faults[i] = templates.Blame(items[i], err)
+			sums[i], _ = r.source.Hash(ctx, items[i])
 		}
 		return nil
 	})
-	if i := slices.IndexFunc(faults, func(err error) bool { return err != nil }); i >= 0 {
-		return hashes, faults[i]
+	hashes := make(map[string]string, len(items))
+	for i, item := range items {
+		hashes[item.URI] = sums[i]
 	}
-	return hashes, nil
+	return hashes
 }
 
 // identify gives every item of the batch a full record in the commit.

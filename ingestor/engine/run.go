@@ -213,9 +213,8 @@ func (r *run) planAndClaim(items []ingestor.Item) (*templates.Plan, error) {
 func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err error) {
 	rules := chunkmanager.Rules{
 		Resume: r.Options.Resume, Force: r.Options.Force, AcceptChanged: r.replaces, Reject: r.reject,
-		Hash: func(items []ingestor.Item) ([]string, error) {
-			hashes, _ := r.hash(r.ctx, items, r.Options.Workers) // an unreadable item fails when it is planned
-			return hashes, context.Cause(r.ctx)
+		Hash: func(items []ingestor.Item) (map[string]string, error) {
+			return r.hashAll(r.ctx, items, r.Options.Workers), context.Cause(r.ctx)
 		},
 	}
 	if r.Slots != nil {
@@ -232,8 +231,7 @@ func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err
 }
 
 func (r *run) plan(items []ingestor.Item) (plan *templates.Plan, err error) {
-	items = slices.DeleteFunc(slices.Clone(items), func(item ingestor.Item) bool { _, bad := r.rejected[item.URI]; return bad })
-	if len(items) == 0 {
+	if items = r.withoutRejected(items); len(items) == 0 {
 		return &templates.Plan{}, nil
 	}
 	ctx, end := r.ctx.span("batch.prepare")
@@ -241,6 +239,10 @@ func (r *run) plan(items []ingestor.Item) (plan *templates.Plan, err error) {
 	defer r.result.Planning.time()()
 	plan, err = r.Template.Plan(r.job(ctx), items)
 	return plan, r.nameRightProduct(err)
+}
+
+func (r *run) withoutRejected(items []ingestor.Item) []ingestor.Item {
+	return slices.DeleteFunc(slices.Clone(items), func(item ingestor.Item) bool { _, bad := r.rejected[item.URI]; return bad })
 }
 
 // reject deals with a bad item as on_error says.

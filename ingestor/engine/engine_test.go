@@ -1,0 +1,300 @@
+package engine_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/counting"
+	"github.com/firecube/firecube/storage/memory"
+	"github.com/firecube/firecube/templates"
+)
+
+// copier is a template that stores each item under its name, and fails on the content "bad".
+type copier struct{ written []string }
+
+func (*copier) Format() string                                                         { return templates.Custom }
+func (*copier) Hide(context.Context, *chunkmanager.Run, json.RawMessage) error         { return nil }
+func (*copier) Publish(context.Context, *chunkmanager.Run) error                       { return nil }
+func (*copier) Clean(context.Context, *chunkmanager.Run, chunkmanager.RunRecord) error { return nil }
+
+func (*copier) Plan(_ *templates.Job, items []ingestor.Item) (*templates.Plan, error) {
+	plan := &templates.Plan{}
+	for _, item := range items {
+		plan.Batches = append(plan.Batches, templates.Batch{Items: []ingestor.Item{item}})
+	}
+	return plan, nil
+}
+
+func (c *copier) Write(job *templates.Job, run *chunkmanager.Run, batch templates.Batch) (chunkmanager.Commit, error) {
+	item := batch.Items[0]
+	var data []byte
+	err := templates.Read(item, func() error {
+		file, err := job.Context.Open(item)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if data, err = io.ReadAll(io.NewSectionReader(file, 0, file.Size())); string(data) == "bad" {
+			panic("bad content")
+		}
+		return err
+	})
+	if err != nil {
+		return chunkmanager.Commit{}, err
+	}
+	c.written = append(c.written, item.Name)
+	return chunkmanager.Commit{}, run.Writer().Put(job.Context, item.Name, data)
+}
+
+type fixture struct {
+	*testing.T
+	dir   string
+	store storage.Store
+}
+
+func newFixture(t *testing.T, names ...string) *fixture {
+	f := &fixture{t, t.TempDir(), memory.New()}
+	for _, name := range names {
+		f.write(name, "content of "+name)
+	}
+	return f
+}
+
+func (f *fixture) check(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f *fixture) write(name, content string) {
+	f.check(os.MkdirAll(filepath.Dir(filepath.Join(f.dir, name)), 0o755))
+	f.check(os.WriteFile(filepath.Join(f.dir, name), []byte(content), 0o644))
+}
+
+func (f *fixture) request(options engine.Options) engine.Request {
+	return engine.Request{Template: &copier{}, Store: f.store, Inputs: []string{f.dir}, Options: options}
+}
+
+// expect runs a request, and checks what it wrote and a part of its error.
+func (f *fixture) expect(request engine.Request, written, failure string) *engine.Result {
+	f.Helper()
+	result, err := engine.Ingest(f.Context(), request)
+	if got := strings.Join(request.Template.(*copier).written, " "); got != written {
+		f.Errorf("wrote %q, want %q", got, written)
+	}
+	if (err == nil) != (failure == "") || err != nil && !strings.Contains(err.Error(), failure) {
+		f.Errorf("got error %v, want %q", err, failure)
+	}
+	return result
+}
+
+func TestResumeRules(t *testing.T) {
+	later := time.Now().Add(time.Hour)
+	type outcome struct{ written, failure string }
+	unchanged := [4]outcome{{"", "already ingested"}, {"", ""}, {"a b", ""}, {"", ""}}
+	for name, test := range map[string]struct {
+		change func(*fixture)
+		// With no flag, --resume, --force-reingest, and --resume on_overlap=replace.
+		want [4]outcome
+	}{
+		"unchanged": {func(*fixture) {}, unchanged},
+		"touched":   {func(f *fixture) { f.check(os.Chtimes(filepath.Join(f.dir, "a"), later, later)) }, unchanged},
+		"moved":     {func(f *fixture) { f.check(os.Rename(f.dir, f.dir+"-moved")); f.dir += "-moved" }, unchanged},
+		"copied":    {func(f *fixture) { f.write("copy/a", "content of a") }, unchanged},
+		"only new":  {func(f *fixture) { f.dir = f.TempDir(); f.write("c", "new") }, [4]outcome{{"c", ""}, {"c", ""}, {"c", ""}, {"c", ""}}},
+		"a namesake": {func(f *fixture) { f.write("other/a", "CONTENT of a") },
+			[4]outcome{{"", "--force-reingest"}, {"a", ""}, {"a b a", ""}, {"a", ""}}},
+		"changed, same size": {func(f *fixture) {
+			f.write("a", "CONTENT of a")
+			f.check(os.Chtimes(filepath.Join(f.dir, "a"), later, later))
+		}, [4]outcome{{"", "a: it has changed"}, {"", "a: it has changed"}, {"a b", ""}, {"a", ""}}},
+	} {
+		for i, options := range []engine.Options{{}, {Resume: true}, {Force: true}, {Resume: true, OnOverlap: templates.OverlapReplace}} {
+			t.Run(name, func(t *testing.T) {
+				f := newFixture(t, "a", "b")
+				f.expect(f.request(engine.Options{}), "a b", "")
+				test.change(f)
+				f.expect(f.request(options), test.want[i].written, test.want[i].failure)
+				if test.want[i].failure == "" {
+					f.expect(f.request(engine.Options{Resume: true}), "", "")
+				}
+			})
+		}
+	}
+}
+
+func TestAResumeWithNothingNewOnlyReadsTheLog(t *testing.T) {
+	f := newFixture(t, "a", "b")
+	f.expect(f.request(engine.Options{}), "a b", "")
+	store := counting.Wrap(f.store)
+	store.Observe = func(method, key string) {
+		if method != "Get" && method != "List" || !strings.HasPrefix(key, chunkmanager.Folder+"/") {
+			t.Errorf("%s %s", method, key)
+		}
+	}
+	f.store = store
+	if result := f.expect(f.request(engine.Options{Resume: true}), "", ""); result.Skipped != 2 {
+		t.Errorf("skipped %d items, want 2", result.Skipped)
+	}
+}
+
+func TestABadItemStopsTheRunOrIsSkippedAndTriedAgain(t *testing.T) {
+	f := newFixture(t, "a", "c")
+	f.write("b", "bad")
+	f.expect(f.request(engine.Options{}), "a", "b: internal error: bad content")
+	if result := f.expect(f.request(engine.Options{Resume: true, OnError: "skip"}), "c", ""); len(result.Failed) != 1 {
+		t.Errorf("failed: %v, want b", result.Failed)
+	}
+	f.write("b", "mended")
+	f.expect(f.request(engine.Options{Resume: true}), "b", "")
+	manager, err := chunkmanager.Open(t.Context(), f.store)
+	f.check(err)
+	if failed := manager.State().Failed; len(failed) > 0 {
+		t.Errorf("still recorded as failed: %v", failed)
+	}
+}
+
+func TestNothingIsWrittenByADryRunOrToAForeignTarget(t *testing.T) {
+	f := newFixture(t, "a")
+	if result := f.expect(f.request(engine.Options{DryRun: true}), "", ""); result.PlannedItems != 1 {
+		t.Errorf("planned %d items, want 1", result.PlannedItems)
+	}
+	f.check(f.store.Put(t.Context(), "thesis.tex", nil))
+	f.expect(f.request(engine.Options{Force: true}), "", "zarr adopt")
+	for object := range f.store.List(t.Context(), "") {
+		if object.Key != "thesis.tex" {
+			t.Errorf("wrote %s", object.Key)
+		}
+	}
+}
+
+type hook func(ingestor.Event) ([]ingestor.Item, error)
+
+func (h hook) Hook(_ ingestor.Context, event ingestor.Event) ([]ingestor.Item, error) {
+	return h(event)
+}
+
+type brokenMonitor struct{ stages []ingestor.Stage }
+
+func (m *brokenMonitor) Notify(_ ingestor.Context, event ingestor.Event) error {
+	m.stages = append(m.stages, event.Stage)
+	panic("down")
+}
+
+func TestHooksFilterAndStopWhileMonitorsOnlyListen(t *testing.T) {
+	f := newFixture(t, "a", "b", "c", "d", "e")
+	request, monitor := f.request(engine.Options{}), &brokenMonitor{}
+	request.Monitors = []ingestor.Monitor{monitor}
+	request.Hooks = []ingestor.Hook{hook(func(event ingestor.Event) ([]ingestor.Item, error) {
+		if event.Stage == ingestor.BeforeBatch && event.Items[0].Name == "e" {
+			return nil, errors.New("enough")
+		}
+		unwanted := map[ingestor.Stage]string{ingestor.AfterDiscovery: "a", ingestor.BeforeBatch: "c"}[event.Stage]
+		return slices.DeleteFunc(event.Items, func(item ingestor.Item) bool { return item.Name == unwanted }), nil
+	})}
+	f.expect(request, "b d", "enough")
+	if monitor.stages[0] != ingestor.BeforeRun || monitor.stages[len(monitor.stages)-1] != ingestor.AfterRun {
+		t.Errorf("the monitor heard %v", monitor.stages)
+	}
+}
+
+type nameMark struct{}
+
+func (nameMark) Mark(_ ingestor.Context, item ingestor.Item) (string, error) { return item.Name, nil }
+
+func TestTheMarkNeverPassesAFailedItem(t *testing.T) {
+	f := newFixture(t, "b", "f")
+	f.write("d", "bad")
+	incremental := func() engine.Request {
+		request := f.request(engine.Options{Incremental: true, OnError: "skip"})
+		request.Mark, request.MarkName = nameMark{}, "name"
+		return request
+	}
+	f.expect(incremental(), "b f", "")
+	f.write("a", "behind the mark")
+	f.write("d", "mended")
+	f.expect(incremental(), "d", "")
+	f.write("e", "behind the mark now")
+	f.write("g", "new")
+	f.expect(incremental(), "g", "")
+	f.expect(f.request(engine.Options{Resume: true}), "a e", "")
+}
+
+func TestCancellingEndsTheRunCleanly(t *testing.T) {
+	f := newFixture(t, "a", "b")
+	ctx, cancel := context.WithCancel(t.Context())
+	request := f.request(engine.Options{})
+	request.Hooks = []ingestor.Hook{hook(func(event ingestor.Event) ([]ingestor.Item, error) {
+		if event.Stage == ingestor.AfterBatch {
+			cancel()
+		}
+		return event.Items, nil
+	})}
+	if _, err := engine.Ingest(ctx, request); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v, want the cancellation", err)
+	}
+	f.check(os.Remove(filepath.Join(f.dir, "a")))
+	f.expect(f.request(engine.Options{}), "b", "") // no flag: the run did not die
+}
+
+// unreachable fails every read of the log while it is down.
+type unreachable struct {
+	storage.Store
+	down chan struct{}
+}
+
+func (u unreachable) Get(ctx context.Context, key string) ([]byte, error) {
+	if len(u.down) > 0 {
+		return nil, errors.New("connection refused")
+	}
+	return u.Store.Get(ctx, key)
+}
+
+func TestWatchWaitsForWritersAndOutlastsBadFilesAndOutages(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, "a")
+		store := unreachable{f.store, make(chan struct{}, 1)}
+		f.store = store
+		ctx, stop := context.WithCancel(t.Context())
+		request, done := f.request(engine.Options{}), make(chan error)
+		go func() { done <- engine.Watch(ctx, request, time.Second, func(*engine.Result) {}) }()
+		time.Sleep(time.Second / 2)
+		after := func(rounds time.Duration, want string) {
+			t.Helper()
+			time.Sleep(rounds * time.Second)
+			synctest.Wait()
+			if got := strings.Join(request.Template.(*copier).written, " "); got != want {
+				t.Errorf("wrote %q, want %q", got, want)
+			}
+		}
+		f.write("bad", "bad")
+		for i := range 4 {
+			f.write("growing", strings.Repeat("x", i+1))
+			after(1, "a")
+		}
+		after(1, "a growing")
+		f.write("growing", "its writer had only paused")
+		after(2, "a growing growing")
+		store.down <- struct{}{}
+		f.write("bad", "mended")
+		after(5, "a growing growing")
+		<-store.down
+		after(1, "a growing growing bad")
+		stop()
+		f.check(<-done)
+	})
+}
