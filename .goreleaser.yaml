@@ -1,0 +1,19 @@
+version: 2
+project_name: firecube
+builds:
+  - main: ./cmd/firecube
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    # --version comes from the build information, which Go fills in from the tag.
+    ldflags: [-s -w]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+archives:
+  - name_template: "{{ .ProjectName }}_{{ .Os }}_{{ .Arch }}"
+    files: [LICENSE, README.md, CHANGELOG.md, docs/*]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+changelog:
+  disable: true
