@@ -36,8 +36,8 @@ def message(values: np.ndarray | None = None, sample: str = "GRIB2", grid: dict[
     values = pattern() if values is None else values
     handle = eccodes.codes_grib_new_from_samples(sample)
     defaults = {"dataDate": 20240131, "dataTime": 0, "typeOfLevel": "isobaricInhPa", "level": 850, "shortName": "t"}
-    packing = {"bitsPerValue": 16, **{key: keys.pop(key) for key in ("packingType", "bitsPerValue", "after") if key in keys}}
-    after = packing.pop("after", {})
+    packing = {"packingType": keys.pop("packingType", "grid_simple"), "bitsPerValue": keys.pop("bitsPerValue", 16)}
+    after = keys.pop("after", {})
     for key, value in (*(degrees() if grid is None else grid).items(), *defaults.items(), *keys.items()):
         (eccodes.codes_set_array if isinstance(value, list) else eccodes.codes_set)(handle, key, value)
     eccodes.codes_set(handle, "missingValue", MISSING)

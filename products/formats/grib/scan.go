@@ -112,7 +112,7 @@ func (s *scanner) nextMessage(from int64) (start int64, found bool, err error) {
 			continue
 		}
 		// What is skipped must not be the remains of a message.
-		lost := len(gap) > 100 && bytes.Contains(gap, []byte("7777")) || bytes.HasPrefix(gap, []byte("GRIB")) && len(gap) < 8
+		lost := len(gap) > 100 && bytes.Contains(gap, []byte("7777")) || len(gap) > 0 && len(gap) < 8 && bytes.HasPrefix([]byte("GRIB"), gap[:min(len(gap), 4)])
 		if (lost || i < 0 && !whole) && (i >= 0 || len(s.fields) > 0) {
 			return 0, false, fmt.Errorf("the bytes from %d are not a whole GRIB message; the file is corrupt", from)
 		}

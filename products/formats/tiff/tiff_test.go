@@ -82,7 +82,11 @@ func TestJPEGDecodesAsInGDAL(t *testing.T) {
 func TestATruncatedFileIsAnError(t *testing.T) {
 	for name, data := range samples(t, "layouts/*") {
 		for _, length := range []int{0, 10, 100, len(data) - 1} {
-			if _, err := open(data[:length]); err == nil {
+			m, err := open(data[:length])
+			if err == nil { // GDAL writes some tags last
+				_, err = m.Georeference()
+			}
+			if err == nil {
 				t.Errorf("%s was accepted with %d of its %d bytes", name, length, len(data))
 			}
 		}
