@@ -22,7 +22,7 @@ type mapping struct {
 }
 
 // Projection returns the conversions of a geographic, rotated, Mercator, transverse
-// Mercator, Lambert or polar stereographic system.
+// or Swiss Mercator, Lambert, stereographic or azimuthal equidistant system.
 func (c CRS) Projection() (Projection, error) {
 	var e eccentricity
 	if c.Datum.InverseFlattening != 0 {

@@ -28,10 +28,10 @@ func (d *Dataset) Read(region ingestor.Region, dst []byte) error {
 // ReadText fills dst with a region's strings, as the bytes that are stored.
 func (d *Dataset) ReadText(region ingestor.Region, dst []string) error {
 	width := d.element.size
-	if len(dst) > 0 && width > maxStructureSize/len(dst) && int64(width) > d.file.size {
-		return corruptf("the strings of dataset %q are longer than the file", d.Name)
+	raw, err := rawdata.TextBuffer(len(dst), width)
+	if err != nil {
+		return err
 	}
-	raw := codec.Buffer(len(dst) * width)
 	defer codec.Recycle(raw)
 	if err := d.readStored(region, raw); err != nil {
 		return err

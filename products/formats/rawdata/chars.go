@@ -2,16 +2,26 @@ package rawdata
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage/codec"
 )
 
 // Char is the type of a NetCDF character array until FoldChars has seen it.
 const Char ingestor.DataType = "char"
 
-// maxCharLength is the longest string that a character array may hold.
-const maxCharLength = 1 << 28
+// maxTextSize is the most padded text that is read at once.
+const maxTextSize = 512 << 20
+
+// TextBuffer returns room for count strings of a width, to be recycled.
+func TextBuffer(count, width int) ([]byte, error) {
+	if width > maxTextSize/max(count, 1) {
+		return nil, fmt.Errorf("%d strings of %d bytes pass the limit of %d MiB in one chunk", count, width, maxTextSize>>20)
+	}
+	return codec.Buffer(count * width), nil
+}
 
 // FoldChars turns a group's character arrays into strings. As in xarray, a last
 // dimension counts the characters if the group uses it for nothing else;
@@ -32,7 +42,7 @@ func FoldChars(group *ingestor.Dataset) {
 			continue
 		}
 		text := charArray{data: v.Data, length: 1}
-		if last := len(v.Dims) - 1; last >= 0 && !indexes[v.Dims[last]] && v.Shape[last] <= maxCharLength {
+		if last := len(v.Dims) - 1; last >= 0 && !indexes[v.Dims[last]] {
 			text.length, text.folded = v.Shape[last], true
 			v.Dims, v.Shape = v.Dims[:last], v.Shape[:last]
 			if v.Chunks != nil {
@@ -57,7 +67,11 @@ func (c charArray) ReadText(region ingestor.Region, dst []string) error {
 		region.Start = append(slices.Clip(region.Start), 0)
 		region.Shape = append(slices.Clip(region.Shape), c.length)
 	}
-	raw := make([]byte, len(dst)*c.length)
+	raw, err := TextBuffer(len(dst), c.length)
+	if err != nil {
+		return err
+	}
+	defer codec.Recycle(raw)
 	if err := c.data.Read(region, raw); err != nil {
 		return err
 	}
