@@ -1,0 +1,79 @@
+// Package chunkwriter turns pieces of arrays into stored chunks and shards. It
+// decodes each block of a source once and stays within a memory budget. It knows
+// nothing of items, times or the log.
+package chunkwriter
+
+import (
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage/zarr"
+)
+
+// Source supplies the values of a piece, in the array's own type and coordinates.
+// Calls may run concurrently.
+type Source interface {
+	ingestor.Reader
+	// ReadPlanes fills dst with one whole tile as byte planes, or reports false.
+	ReadPlanes(tile ingestor.Region, dst []byte) (bool, error)
+	// ReadEncoded appends a tile that is also one of the array's chunks, encoded
+	// for chain. It returns nil if that would be no quicker than reading it.
+	ReadEncoded(tile ingestor.Region, chain *zarr.Chain, dst []byte) ([]byte, error)
+}
+
+// Change says what writing a piece does to the stored array.
+type Change int
+
+const (
+	// Kept values are stored already, and are read only if their object changes.
+	Kept Change = iota
+	// Added values go where readers find nothing yet.
+	Added
+	// Replaced values take the place of others that readers can see.
+	Replaced
+)
+
+// Piece is a box of an array and where its values come from. Pieces with a
+// Source do not overlap. What none of them covers holds the fill value.
+type Piece struct {
+	Box    ingestor.Region
+	Change Change
+	// Source is nil for a piece that only marks its box as changed.
+	Source Source
+	// Tile is the shape of the blocks that Source decodes whole, and Origin a
+	// corner of one. Tile is nil if any region is as cheap to read as another.
+	Tile, Origin []int
+}
+
+// Object is a chunk, or a shard if the array has any.
+type Object struct {
+	Position []int
+	// Change is the greatest of its pieces'.
+	Change Change
+	// Covered reports that some piece has values for it.
+	Covered bool
+}
+
+// Job is the writing of one array.
+type Job struct {
+	Array *zarr.Array
+	// Along is the dimension in which the job proceeds, from step From to To. It
+	// is -1 for an array that is written all at once.
+	Along, From, To int
+	// Pieces returns the pieces within a range of steps, in their order.
+	Pieces func(from, to int) []Piece
+	// Sparse lets a chunk of nothing but fill values go unstored.
+	Sparse bool
+	// Texts holds the values of a String array.
+	Texts *Texts
+	// Key says where an object is to be stored. It may be called concurrently.
+	Key func(Object) string
+	// Omit is told of a changed object that has no chunk to store. It may be called concurrently.
+	Omit func(Object) error
+}
+
+// Width is the bytes that one element of a type takes between a Source and the writer.
+func Width(kind ingestor.DataType) int {
+	if kind == ingestor.String {
+		return handleSize
+	}
+	return kind.Size()
+}

@@ -1,0 +1,122 @@
+package chunkwriter
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage/codec"
+	"github.com/firecube/firecube/storage/zarr"
+)
+
+// spill covers a box that does not fit in memory although each tile reaches
+// across most of it, as when maps become time series. Each tile is decoded once
+// into a scratch file, which is laid out in parts that do fit.
+func (a *array) spill(box ingestor.Region, pieces []Piece, yield func(*read, error) bool) bool {
+	file, err := os.CreateTemp(a.Workspace, "firecube-rechunk-")
+	if err != nil {
+		return yield(nil, spillError(err)) && false
+	}
+	_ = os.Remove(file.Name()) // where an open file can be removed, a crash then leaves nothing
+	defer os.Remove(file.Name())
+	defer file.Close()
+
+	reads := a.readsOf(pieces)
+	parts := a.divide(box, len(reads))
+	if err := a.fillScratch(file, reads, parts); err != nil {
+		return yield(nil, err) && false
+	}
+	offset := int64(0)
+	for _, part := range parts {
+		spilled := clip(pieces, part)
+		for i := range spilled {
+			spilled[i].Source = nil
+		}
+		at := offset
+		for _, r := range reads {
+			if fragment := r.box.Intersect(part); fragment.Len() > 0 {
+				spilled = append(spilled, Piece{Box: fragment, Source: scratch{file, at}, Tile: fragment.Shape, Origin: fragment.Start})
+				at += int64(a.bytes(fragment.Shape))
+			}
+		}
+		if !a.emit(a.plan(part, spilled), yield) {
+			_ = a.pool.wait() // the failure is reported already
+			return false
+		}
+		offset += int64(a.bytes(part.Shape))
+	}
+	if err := a.pool.wait(); err != nil {
+		return yield(nil, err) && false
+	}
+	return true
+}
+
+// divide cuts a box into parts that fit in memory, or into single objects.
+func (a *array) divide(box ingestor.Region, reads int) []ingestor.Region {
+	chunks := gridOf(box, a.Array.Chunks).Len()
+	first, second, ok := a.halve(box, make([]int, len(box.Shape)))
+	if !ok || chunks*a.bytes(a.Array.Chunks) <= a.Memory/2 && chunks*reads <= 16*maxCells {
+		return []ingestor.Region{box}
+	}
+	return append(a.divide(first, reads), a.divide(second, reads)...)
+}
+
+// fillScratch writes, for one part after another, what each read has of it.
+func (a *array) fillScratch(file *os.File, reads []*read, parts []ingestor.Region) error {
+	ends := make([]int64, len(parts))
+	for i := 1; i < len(parts); i++ {
+		ends[i] = ends[i-1] + int64(a.bytes(parts[i-1].Shape))
+	}
+	for _, r := range reads {
+		offsets := map[int64]ingestor.Region{}
+		for i, part := range parts {
+			if fragment := r.box.Intersect(part); fragment.Len() > 0 {
+				offsets[ends[i]] = fragment
+				ends[i] += int64(a.bytes(fragment.Shape))
+			}
+		}
+		if a.pool.start(2*a.bytes(r.box.Shape), 0, func() error { return a.scatter(file, r, offsets) }) != nil {
+			break
+		}
+	}
+	return a.pool.wait()
+}
+
+func (a *array) scatter(file *os.File, r *read, fragments map[int64]ingestor.Region) error {
+	values := codec.Buffer(a.bytes(r.box.Shape))
+	defer codec.Recycle(values)
+	if err := r.source.Read(r.box, values); err != nil {
+		return err
+	}
+	for offset, fragment := range fragments {
+		buffer := codec.Buffer(a.bytes(fragment.Shape))
+		ingestor.CopyRegion(buffer, fragment, values, r.box, a.width)
+		_, err := file.WriteAt(buffer, offset)
+		codec.Recycle(buffer)
+		if err != nil {
+			return spillError(err)
+		}
+	}
+	return nil
+}
+
+// scratch is a fragment in the scratch file. It is one tile, and is read whole.
+type scratch struct {
+	file   *os.File
+	offset int64
+}
+
+func (s scratch) Read(_ ingestor.Region, dst []byte) error {
+	if _, err := s.file.ReadAt(dst, s.offset); err != nil {
+		return spillError(err)
+	}
+	return nil
+}
+
+func (scratch) ReadPlanes(ingestor.Region, []byte) (bool, error) { return false, nil }
+
+func (scratch) ReadEncoded(ingestor.Region, *zarr.Chain, []byte) ([]byte, error) { return nil, nil }
+
+func spillError(err error) error {
+	return fmt.Errorf("these chunks need scratch space: %w; set workspace, or raise memory_limit", err)
+}

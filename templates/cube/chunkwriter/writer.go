@@ -1,0 +1,154 @@
+package chunkwriter
+
+import (
+	"context"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/zarr"
+)
+
+// Writer runs jobs.
+type Writer struct {
+	Out     storage.Writer
+	Workers int
+	// Memory is the bytes that buffers may take.
+	Memory int
+	// Workspace is the folder for what does not fit in memory; "" is the system's.
+	Workspace string
+}
+
+// Write stores every changed object of the jobs. It does not flush them.
+func (w Writer) Write(ctx context.Context, jobs []Job) error {
+	pool := newPool(ctx, w.Workers, w.Memory)
+	defer pool.fail(nil)
+	arrays := make([]*array, len(jobs))
+	for i, job := range jobs {
+		var err error
+		if arrays[i], err = w.bind(job, pool); err != nil {
+			return err
+		}
+	}
+	for _, sweep := range sweeps(arrays, w.Memory/2) {
+		if err := dispatch(sweep); err != nil {
+			pool.fail(err)
+			break
+		}
+	}
+	return pool.wait()
+}
+
+// array is a job under way.
+type array struct {
+	Job
+	Writer
+	pool     *pool
+	chain    *zarr.Chain
+	sharding *zarr.Sharding
+	width    int
+	fill     []byte
+	// planar says that buffers hold byte planes, as the codecs then want them.
+	planar bool
+	// inStep says that the array keeps pace with others, step by step.
+	inStep bool
+}
+
+func (w Writer) bind(job Job, pool *pool) (a *array, err error) {
+	a = &array{Job: job, Writer: w, pool: pool, width: Width(job.Array.Type), fill: job.Array.FillElement()}
+	if a.chain, err = job.Array.Chain(); err != nil {
+		return nil, err
+	}
+	if job.Array.Type == ingestor.String {
+		a.fill = make([]byte, handleSize)
+		job.Texts.Pack(a.fill, []string{string(job.Array.Fill)})
+	} else {
+		a.planar = a.chain.TakesPlanes()
+	}
+	a.sharding, err = job.Array.Sharding()
+	return a, err
+}
+
+// sweeps groups the arrays that can advance together, so that a source is open
+// once for all of them. An array whose unfinished objects are large goes alone.
+func sweeps(arrays []*array, memory int) [][]*array {
+	var all [][]*array
+	var together []*array
+	used := 0
+	for _, a := range arrays {
+		held := a.rowBytes()
+		if held > memory {
+			all = append(all, []*array{a})
+			continue
+		}
+		if used+held > memory {
+			all, together, used = append(all, together), nil, 0
+		}
+		a.inStep = true
+		together, used = append(together, a), used+held
+	}
+	return append(all, together)
+}
+
+// rowBytes is the memory that stays held from one step to the next.
+func (a *array) rowBytes() int {
+	shape := a.Array.ObjectShape()
+	if a.Along < 0 || shape[a.Along] == 1 {
+		return 0
+	}
+	return gridOf(a.steps(0, 1), shape).Len() * a.bytes(shape)
+}
+
+func (a *array) bytes(shape []int) int { return ingestor.Region{Shape: shape}.Len() * a.width }
+
+// steps is the box of a range of steps.
+func (a *array) steps(from, to int) ingestor.Region {
+	box := ingestor.Whole(a.Array.Shape)
+	if a.Along >= 0 {
+		box.Start[a.Along], box.Shape[a.Along] = from, to-from
+	}
+	return box
+}
+
+// dispatch starts the reads of several arrays, the earliest step first.
+func dispatch(arrays []*array) error {
+	type cursor struct {
+		*array
+		next func() (*read, error, bool)
+		head *read
+	}
+	var cursors []*cursor
+	for _, a := range arrays {
+		next, stop := iter.Pull2(a.reads)
+		defer stop()
+		cursors = append(cursors, &cursor{array: a, next: next, head: &read{step: -1}})
+	}
+	for step := -1; len(cursors) > 0; {
+		earliest := math.MaxInt
+		for _, c := range cursors {
+			for c.head != nil && c.head.step <= step {
+				err := c.start(c.head)
+				if err == nil {
+					c.head, err, _ = c.next()
+				}
+				if err != nil {
+					return err
+				}
+			}
+			if c.head != nil {
+				earliest = min(earliest, c.head.step)
+			}
+		}
+		cursors, step = slices.DeleteFunc(cursors, func(c *cursor) bool { return c.head == nil }), earliest
+	}
+	return nil
+}
+
+func (a *array) start(r *read) error {
+	if len(r.chunks) == 0 {
+		return nil
+	}
+	return a.pool.start(2*a.bytes(r.tile.Shape), r.opens, func() error { return a.perform(r) })
+}

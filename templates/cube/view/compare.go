@@ -1,0 +1,188 @@
+package view
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage/codec"
+	"github.com/firecube/firecube/templates/cube/chunkwriter"
+)
+
+const compareBytes = 4 << 20
+
+// blocks cuts a box into parts that are cheap to read.
+func (v View) blocks(box ingestor.Region) []ingestor.Region {
+	width := chunkwriter.Width(v.From.Type)
+	if box.Len()*width <= compareBytes {
+		return []ingestor.Region{box}[:min(box.Len(), 1)]
+	}
+	tile, origin := v.Mapping.Tiles(v.Variable.Shape, v.Variable.Chunks)
+	if tile == nil {
+		tile, origin = slices.Repeat([]int{1}, len(box.Shape)), box.Start
+	}
+	var blocks []ingestor.Region
+	for block := range chunkwriter.Tiles(box, chunkwriter.Grow(tile, box.Shape, width, compareBytes), origin) {
+		blocks = append(blocks, block.Intersect(box))
+	}
+	return blocks
+}
+
+// Digest is a hash of a variable's stored values.
+func Digest(variable *ingestor.Variable) (uint64, error) {
+	form := Form{Type: variable.Type}
+	v := View{Variable: variable, Mapping: Identity(len(variable.Shape)), From: form, To: form, Texts: &chunkwriter.Texts{}}
+	var digest uint64
+	for _, block := range v.blocks(ingestor.Whole(variable.Shape)) {
+		values := codec.Buffer(block.Len() * chunkwriter.Width(form.Type))
+		if err := v.Read(block, values); err != nil {
+			return 0, err
+		}
+		if digest = xxh3.HashSeed(values, digest); form.Type == ingestor.String {
+			for _, text := range v.Texts.Unpack(values) {
+				digest = xxh3.HashStringSeed(text, digest)
+			}
+		}
+		codec.Recycle(values)
+	}
+	return digest, nil
+}
+
+// Differences returns the indexes along one dimension at which two views differ
+// within a box. With no such dimension (-1) any difference is at index 0. If
+// rounding is set, numbers that differ by floating-point rounding are the same.
+func Differences(a, b View, box ingestor.Region, along int, rounding bool) (map[int]bool, error) {
+	form, err := a.From.Join(b.From)
+	if err != nil {
+		return nil, err
+	}
+	if rounding && !form.IsTime() {
+		form = form.Wide()
+	}
+	a.Texts, a.To = &chunkwriter.Texts{}, form
+	b.Texts, b.To = a.Texts, form
+	differences := map[int]bool{}
+	for _, block := range a.blocks(box) {
+		err := compareBlock(a, b, block, rounding, func(element int) {
+			if along < 0 {
+				differences[0] = true
+				return
+			}
+			inner := ingestor.Region{Shape: block.Shape[along+1:]}.Len()
+			differences[block.Start[along]+element/inner%block.Shape[along]] = true
+		})
+		if err != nil {
+			return nil, err
+		}
+		if along < 0 && len(differences) > 0 || along >= 0 && len(differences) == box.Shape[along] {
+			break
+		}
+	}
+	return differences, nil
+}
+
+func compareBlock(a, b View, block ingestor.Region, rounding bool, differs func(element int)) error {
+	form, width := a.To, chunkwriter.Width(a.To.Type)
+	x, y := codec.Buffer(block.Len()*width), codec.Buffer(block.Len()*width)
+	defer codec.Recycle(x)
+	defer codec.Recycle(y)
+	if err := a.Read(block, x); err != nil {
+		return err
+	}
+	if err := b.Read(block, y); err != nil || bytes.Equal(x, y) {
+		return err
+	}
+	// Other bytes may still mean the same: two NaNs, two missing values, two zeros.
+	var xs, ys []float64
+	tolerance := 0.0
+	if form.isNumber() {
+		xs, ys = make([]float64, block.Len()), make([]float64, block.Len())
+		form.encoding.Decode(xs, x)
+		form.encoding.Decode(ys, y)
+	}
+	if rounding && !form.IsTime() && !(a.From.isWhole() && b.From.isWhole()) {
+		tolerance = Tolerance(xs)
+	}
+	for i := range block.Len() {
+		same := bytes.Equal(x[i*width:(i+1)*width], y[i*width:(i+1)*width])
+		if !same && xs != nil {
+			same = math.IsNaN(xs[i]) && math.IsNaN(ys[i]) || form.Type.IsFloat() && math.Abs(xs[i]-ys[i]) <= tolerance
+		}
+		if !same {
+			differs(i)
+		}
+	}
+	return nil
+}
+
+func (f Form) isWhole() bool { return !f.Type.IsFloat() && !f.encoding.Packed() }
+
+// Tolerance is how far coordinates may move by rounding: a few steps of float32
+// at their largest value, but only a small part of the distance between them.
+func Tolerance(values []float64) float64 {
+	largest, travelled, moves := 0.0, 0.0, 0
+	for i, value := range values {
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			continue
+		}
+		largest = max(largest, math.Abs(value))
+		if step := math.Abs(value - values[max(i-1, 0)]); step > 0 && !math.IsInf(step, 0) {
+			travelled, moves = travelled+step, moves+1
+		}
+	}
+	if moves == 0 {
+		return 3e-7 * largest
+	}
+	return min(3e-7*largest, 0.05*travelled/float64(moves))
+}
+
+// Reordering returns, for each of the n values of want, the index of the same value
+// in have. It is nil if they are not the same values. Both views have one dimension.
+func Reordering(want, have View, n int) ([]int, error) {
+	form, err := want.From.Join(have.From)
+	if err != nil {
+		return nil, err
+	}
+	texts := &chunkwriter.Texts{}
+	var ranked [2][]int
+	for side, v := range []View{want, have} {
+		v.Texts, v.To = texts, form.Wide()
+		if ranked[side], err = v.ranking(n); err != nil {
+			return nil, err
+		}
+	}
+	order := make([]int, n)
+	for rank, i := range ranked[0] {
+		order[i] = ranked[1][rank]
+	}
+	have.Mapping = Mapping{{Order: order}}
+	if differences, err := Differences(want, have, ingestor.Whole([]int{n}), -1, true); err != nil || len(differences) > 0 {
+		return nil, err
+	}
+	return order, nil
+}
+
+// ranking lists indexes in an order of their values that is the same for any view of that form.
+func (v View) ranking(n int) ([]int, error) {
+	width := chunkwriter.Width(v.To.Type)
+	values, indexes := make([]byte, n*width), make([]int, n)
+	if err := v.Read(ingestor.Whole([]int{n}), values); err != nil {
+		return nil, err
+	}
+	for i := range indexes {
+		indexes[i] = i
+	}
+	slices.SortStableFunc(indexes, func(i, j int) int {
+		x, y := values[i*width:(i+1)*width], values[j*width:(j+1)*width]
+		if v.To.Type != ingestor.Float64 {
+			return bytes.Compare(x, y)
+		}
+		return cmp.Compare(math.Float64frombits(binary.LittleEndian.Uint64(x)), math.Float64frombits(binary.LittleEndian.Uint64(y)))
+	})
+	return indexes, nil
+}

@@ -1,0 +1,228 @@
+package view
+
+import (
+	"slices"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage/codec"
+	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube/chunkwriter"
+)
+
+// Dim says where along one dimension of the cube a variable's values go.
+type Dim struct {
+	// Source is the variable's dimension, or Repeat.
+	Source int
+	// The cube's index i shows the variable's index Offset+i, or Offset-i if Reversed.
+	Offset   int
+	Reversed bool
+	// Order, if set, gives the variable's index for each of the cube's instead.
+	Order []int
+}
+
+// Repeat is the Source of a dimension that the variable does not have.
+const Repeat = -1
+
+func (d Dim) index(i int) int {
+	switch {
+	case d.Order != nil:
+		return d.Order[i]
+	case d.Reversed:
+		return d.Offset - i
+	}
+	return d.Offset + i
+}
+
+// span is the range of the variable's indexes that n of the cube's show.
+func (d Dim) span(start, n int) (first, length int) {
+	if d.Order != nil {
+		order := d.Order[start : start+n]
+		first = slices.Min(order)
+		return first, slices.Max(order) - first + 1
+	}
+	return min(d.index(start), d.index(start+n-1)), n
+}
+
+// Mapping places a variable in an array of the cube, with one Dim for each of the array's.
+type Mapping []Dim
+
+// Identity shows a variable as it is.
+func Identity(rank int) Mapping {
+	mapping := make(Mapping, rank)
+	for d := range mapping {
+		mapping[d].Source = d
+	}
+	return mapping
+}
+
+// Tiles returns the grid, in the cube's coordinates, of a variable's chunks.
+func (m Mapping) Tiles(shape, chunks []int) (tile, origin []int) {
+	if chunks == nil {
+		return nil, nil
+	}
+	tile, origin = make([]int, len(m)), make([]int, len(m))
+	for d, dim := range m {
+		switch {
+		case dim.Source == Repeat:
+			tile[d] = 1
+		case dim.Order != nil:
+			tile[d] = len(dim.Order)
+		default:
+			tile[d], origin[d] = max(1, min(chunks[dim.Source], shape[dim.Source])), -dim.Offset
+			if dim.Reversed {
+				origin[d] = dim.Offset + 1
+			}
+		}
+	}
+	return tile, origin
+}
+
+// View is a variable as a chunkwriter.Source.
+type View struct {
+	Variable *ingestor.Variable
+	Mapping  Mapping
+	From, To Form
+	Texts    *chunkwriter.Texts
+	// Verbatim lets the variable's own encoded chunks go into the array.
+	Verbatim bool
+}
+
+// locate returns the part of the variable that a region shows, and whether its
+// values are in the same order there.
+func (v View) locate(region ingestor.Region) (box ingestor.Region, inOrder bool) {
+	box, inOrder = ingestor.Whole(v.Variable.Shape), true
+	previous := -1
+	for d, dim := range v.Mapping {
+		if dim.Source != Repeat {
+			box.Start[dim.Source], box.Shape[dim.Source] = dim.span(region.Start[d], region.Shape[d])
+		}
+		if region.Shape[d] > 1 {
+			inOrder = inOrder && dim.Source > previous && !dim.Reversed && dim.Order == nil
+			previous = dim.Source
+		}
+	}
+	return box, inOrder
+}
+
+// Read fills dst with a region of the array.
+func (v View) Read(region ingestor.Region, dst []byte) error {
+	if v.From == v.To {
+		return v.arrange(region, dst)
+	}
+	raw := codec.Buffer(region.Len() * chunkwriter.Width(v.From.Type))
+	defer codec.Recycle(raw)
+	if err := v.arrange(region, raw); err != nil {
+		return err
+	}
+	return convert(dst, v.To, raw, v.From)
+}
+
+func (v View) arrange(region ingestor.Region, dst []byte) error {
+	box, inOrder := v.locate(region)
+	if inOrder {
+		return v.fetch(box, dst)
+	}
+	width := chunkwriter.Width(v.From.Type)
+	raw := codec.Buffer(box.Len() * width)
+	defer codec.Recycle(raw)
+	if err := v.fetch(box, raw); err != nil {
+		return err
+	}
+	offsets := make([][]int, len(v.Mapping))
+	for d, dim := range v.Mapping {
+		offsets[d] = make([]int, region.Shape[d])
+		if dim.Source == Repeat {
+			continue
+		}
+		stride := ingestor.Region{Shape: box.Shape[dim.Source+1:]}.Len() * width
+		for i := range offsets[d] {
+			offsets[d][i] = (dim.index(region.Start[d]+i) - box.Start[dim.Source]) * stride
+		}
+	}
+	gather(dst, raw, offsets, width)
+	return nil
+}
+
+func (v View) fetch(box ingestor.Region, dst []byte) error {
+	if v.From.Type != ingestor.String {
+		return v.Variable.Data.Read(box, dst)
+	}
+	values := make([]string, box.Len())
+	if err := v.Variable.Text.ReadText(box, values); err != nil {
+		return err
+	}
+	v.Texts.Pack(dst, values)
+	return nil
+}
+
+// gather fills dst with the elements of src at every sum of one offset for each dimension.
+func gather(dst, src []byte, offsets [][]int, width int) {
+	row := offsets[0]
+	part := len(dst) / len(row)
+	switch {
+	case len(offsets) > 1:
+		for i, offset := range row {
+			gather(dst[i*part:(i+1)*part], src[offset:], offsets[1:], width)
+		}
+	case width == 2:
+		for i, offset := range row {
+			*(*[2]byte)(dst[2*i:]) = [2]byte(src[offset:])
+		}
+	case width == 4:
+		for i, offset := range row {
+			*(*[4]byte)(dst[4*i:]) = [4]byte(src[offset:])
+		}
+	default:
+		for i, offset := range row {
+			copy(dst[i*width:(i+1)*width], src[offset:])
+		}
+	}
+}
+
+// chunkAt returns the position of the variable's chunk that a tile shows just as it is stored.
+func (v View) chunkAt(tile ingestor.Region) ([]int, bool) {
+	box, inOrder := v.locate(tile)
+	if !inOrder || v.From != v.To || v.Variable.Chunks == nil || !slices.Equal(box.Shape, v.Variable.Chunks) {
+		return nil, false
+	}
+	for d, size := range box.Shape {
+		if box.Start[d] < 0 || box.Start[d]%size != 0 {
+			return nil, false
+		}
+		box.Start[d] /= size
+	}
+	return box.Start, true
+}
+
+// ReadPlanes fills dst with a tile's byte planes, if the variable has them at hand.
+func (v View) ReadPlanes(tile ingestor.Region, dst []byte) (bool, error) {
+	if reader, ok := v.Variable.Data.(ingestor.PlaneReader); ok {
+		if position, ok := v.chunkAt(tile); ok {
+			return reader.ReadPlanes(position, dst)
+		}
+	}
+	return false, nil
+}
+
+// ReadEncoded appends a tile as the variable has it encoded, if that suits the array.
+func (v View) ReadEncoded(tile ingestor.Region, chain *zarr.Chain, dst []byte) ([]byte, error) {
+	if !v.Verbatim {
+		return nil, nil
+	}
+	position, ok := v.chunkAt(tile)
+	if !ok {
+		return nil, nil
+	}
+	switch reader := v.Variable.Data.(type) {
+	case *zarr.Reader:
+		return reader.ReadStored(position, dst)
+	case ingestor.DeflatedReader:
+		stream, shuffled, err := reader.ReadDeflated(position, codec.Buffer(chain.Bound())[:0])
+		if err != nil || stream == nil {
+			return nil, err
+		}
+		defer codec.Recycle(stream)
+		return chain.WrapDeflated(dst, stream, shuffled)
+	}
+	return nil, nil
+}
