@@ -209,6 +209,7 @@ func (a *array) encode(c *chunk, values []byte) error {
 
 // store takes a finished chunk, which is nil if it goes unstored.
 func (a *array) store(c *chunk, encoded []byte) error {
+	a.stored.Add(int64(len(encoded)))
 	o := c.object
 	if a.sharding != nil && !o.collect(c.number, encoded, a.sharding.Count()) {
 		return nil

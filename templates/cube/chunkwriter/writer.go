@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage"
@@ -21,15 +22,15 @@ type Writer struct {
 	Workspace string
 }
 
-// Write stores every changed object of the jobs. It does not flush them.
-func (w Writer) Write(ctx context.Context, jobs []Job) error {
+// Write stores every changed object of the jobs, and returns the bytes of their
+// chunks. It does not flush them.
+func (w Writer) Write(ctx context.Context, jobs []Job) (stored int64, err error) {
 	pool := newPool(ctx, w.Workers, w.Memory)
 	defer pool.fail(nil)
 	arrays := make([]*array, len(jobs))
 	for i, job := range jobs {
-		var err error
 		if arrays[i], err = w.bind(job, pool); err != nil {
-			return err
+			return 0, err
 		}
 	}
 	for _, sweep := range sweeps(arrays, w.Memory/2) {
@@ -38,7 +39,11 @@ func (w Writer) Write(ctx context.Context, jobs []Job) error {
 			break
 		}
 	}
-	return pool.wait()
+	err = pool.wait()
+	for _, a := range arrays {
+		stored += a.stored.Load()
+	}
+	return stored, err
 }
 
 // array is a job under way.
@@ -54,6 +59,7 @@ type array struct {
 	planar bool
 	// inStep says that the array keeps pace with others, step by step.
 	inStep bool
+	stored atomic.Int64
 }
 
 func (w Writer) bind(job Job, pool *pool) (a *array, err error) {

@@ -22,8 +22,8 @@ type Form struct {
 	encoding cf.Encoding
 	// Units are zero unless the values are times.
 	Units cf.Units
-	// fixed marks text of a fixed length.
-	fixed bool
+	// numPy marks NumPy's own types of times and fixed-length text.
+	numPy bool
 }
 
 // FormOf reads a form from CF attributes.
@@ -40,7 +40,7 @@ func FormOf(kind ingestor.DataType, attrs ingestor.Attrs) Form {
 // StoredForm is the form of a stored array.
 func StoredForm(a *zarr.Array) Form {
 	form := FormOf(a.Type, ingestor.Attrs(a.Attrs))
-	form.fixed = a.Type == ingestor.String && a.NumPy != ""
+	form.numPy = a.NumPy != ""
 	if unit, scale := a.TimeUnit(); unit != "" && a.NumPy[0] == 'M' {
 		if unit == "m" {
 			unit = "min"
@@ -63,6 +63,11 @@ func Clock(calendar cf.Calendar, step time.Duration) Form {
 
 // IsTime reports whether the values are times.
 func (f Form) IsTime() bool { return f.Units.Calendar != "" }
+
+// Counts reports whether the values are plain int64 counts of a step that divides the given one.
+func (f Form) Counts(step time.Duration) bool {
+	return f.Type == ingestor.Int64 && !f.encoding.Packed() && !f.numPy && f.Units.Step > 0 && step%f.Units.Step == 0
+}
 
 func (f Form) isNumber() bool {
 	return f.Type.IsFloat() || f.Type.IsSigned() || f.Type.IsUnsigned() || f.Type == ingestor.Bool
@@ -103,8 +108,15 @@ func (f Form) String() string {
 	return string(f.Type) + " values"
 }
 
-// HasGaps reports whether some stored value reads as missing.
-func (f Form) HasGaps() bool { return !f.isNumber() || f.encoding.Fill() != nil }
+// ShowsGap reports whether an array of this form can have gaps that hold fill.
+func (f Form) ShowsGap(fill []byte) bool {
+	if !f.isNumber() || f.IsTime() && f == f.Wide() {
+		return true
+	}
+	var value [1]float64
+	f.encoding.Decode(value[:], fill)
+	return math.IsNaN(value[0])
+}
 
 // hasNaT reports whether xarray can show a missing time. In other calendars it
 // cannot open an array that ends in them, so there they are stored as 1970.

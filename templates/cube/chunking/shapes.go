@@ -1,0 +1,180 @@
+package chunking
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+const (
+	whole   = -1
+	maxSize = 1 << 30
+
+	// Smaller chunks are merged up to about goodChunk, and larger ones split down to splitChunk.
+	tinyChunk  = 128 << 10
+	goodChunk  = 1 << 20
+	splitChunk = 8 << 20
+	hugeChunk  = 16 << 20
+	goodShard  = 128 << 20
+	// Merging stops at this many steps, or at the steps of mergedItems items,
+	// because every append rewrites the last chunk.
+	mergedSteps = 1024
+	mergedItems = 16
+
+	// TimeChunk is the chunk size of a time coordinate.
+	TimeChunk = 1 << 14
+)
+
+// Request describes a new array.
+type Request struct {
+	Dims []string
+	// Shape has the steps of one item along time.
+	Shape []int
+	// Along is the time dimension, or -1.
+	Along int
+	// Width is the bytes of an element.
+	Width int
+	// Source is the source's chunk shape, or nil. With Exact it is kept whatever its size.
+	Source []int
+	Exact  bool
+	// Index marks a coordinate that readers load whole, which the options leave alone.
+	Index bool
+	// Steps and ShardSteps stand in for sizes along time that the options do not give.
+	Steps, ShardSteps int
+}
+
+// given is the size that an option has for a dimension, or 0. "time" names any time dimension.
+func (r Request) given(shape map[string]int, d int) int {
+	size := shape[r.Dims[d]]
+	if d == r.Along {
+		return cmp.Or(size, shape["time"])
+	}
+	if size == whole {
+		return max(r.Shape[d], 1)
+	}
+	return size
+}
+
+func (r Request) bytes(shape []int) float64 {
+	bytes := float64(r.Width)
+	for _, size := range shape {
+		bytes *= float64(size)
+	}
+	return bytes
+}
+
+// Shapes returns the chunk shape of an array, and its shard shape or nil.
+func (o Options) Shapes(r Request) (chunks, shards []int, err error) {
+	if r.Index {
+		o = Options{}
+	}
+	chunks, fixed := make([]int, len(r.Shape)), make([]bool, len(r.Shape))
+	for d, length := range r.Shape {
+		size := r.given(o.ChunkShape, d)
+		if d == r.Along {
+			if size = cmp.Or(size, r.Steps); size == whole || r.given(o.ShardShape, d) == whole {
+				return nil, nil, fmt.Errorf("%s grows, so a chunk or shard cannot be all of it (-1); give a number of steps", r.Dims[d])
+			}
+		}
+		switch fixed[d] = size != 0; {
+		case fixed[d] && d == r.Along:
+			chunks[d] = size
+			continue
+		case fixed[d]:
+		case r.Source != nil:
+			size = r.Source[d]
+		case d == r.Along:
+			size = 1
+		default:
+			size = length
+		}
+		chunks[d] = max(min(size, length), 1)
+	}
+	if !r.Exact {
+		r.split(chunks, fixed)
+	}
+	if !r.Exact && r.bytes(chunks) < tinyChunk {
+		r.grow(chunks, fixed, goodChunk, false)
+	}
+	if !o.shards() || len(chunks) == 0 {
+		return chunks, nil, nil
+	}
+	shards, err = o.shardShape(r, chunks, fixed)
+	return chunks, shards, err
+}
+
+// split halves a huge chunk: along time, then along levels and the like, and then its plane.
+func (r Request) split(chunks []int, fixed []bool) {
+	if r.bytes(chunks) <= hugeChunk {
+		return
+	}
+	urgency := func(d int) int {
+		switch {
+		case fixed[d] || chunks[d] == 1:
+			return 0
+		case d == r.Along:
+			return 2 * maxSize
+		case d < len(chunks)-2:
+			return 2*maxSize - 1 - d
+		}
+		return min(chunks[d], maxSize)
+	}
+	for r.bytes(chunks) > splitChunk {
+		best := 0
+		for d := range chunks {
+			if urgency(d) > urgency(best) {
+				best = d
+			}
+		}
+		if urgency(best) == 0 {
+			return
+		}
+		chunks[best] = (chunks[best] + 1) / 2
+	}
+}
+
+// grow multiplies a shape up to a number of bytes: in space first, then along time
+// by a power of two, so that the chunks of all arrays end at the same steps. With
+// multiples set, a size may pass the end of its dimension to stay one.
+func (r Request) grow(shape []int, fixed []bool, bytes float64, multiples bool) {
+	for d := len(shape) - 1; d >= 0; d-- {
+		if !fixed[d] && d != r.Along {
+			needed := (r.Shape[d] + shape[d] - 1) / shape[d]
+			if shape[d] *= max(1, min(needed, int(bytes/r.bytes(shape)))); !multiples {
+				shape[d] = max(1, min(shape[d], r.Shape[d]))
+			}
+		}
+	}
+	if d := r.Along; d >= 0 && !fixed[d] {
+		limit := max(mergedSteps, mergedItems*r.Shape[d])
+		for 2*shape[d] <= limit && 2*r.bytes(shape) <= bytes {
+			shape[d] *= 2
+		}
+	}
+}
+
+// shardShape may shrink chunks that the user did not fix, so that they divide the shard.
+func (o Options) shardShape(r Request, chunks []int, fixedChunk []bool) ([]int, error) {
+	shards, fixed := slices.Clone(chunks), make([]bool, len(chunks))
+	for d := range shards {
+		size := r.given(o.ShardShape, d)
+		if d == r.Along {
+			size = cmp.Or(size, r.ShardSteps)
+		}
+		switch fixed[d] = size != 0; {
+		case !fixed[d]:
+			continue
+		case d != r.Along && size >= r.Shape[d]:
+			size = max(1, (r.Shape[d]+chunks[d]-1)/chunks[d]) * chunks[d]
+		case size%chunks[d] != 0 && fixedChunk[d]:
+			return nil, fmt.Errorf("zarr_shard_shape: %d along %s is not a multiple of the chunk size %d", size, r.Dims[d], chunks[d])
+		}
+		for size%chunks[d] != 0 {
+			chunks[d]--
+		}
+		shards[d] = size
+	}
+	limit := min(goodShard, mergedSteps*mergedItems*r.bytes(chunks))
+	r.grow(shards, fixed, limit, true)
+	return shards, nil
+}

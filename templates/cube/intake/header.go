@@ -1,0 +1,191 @@
+package intake
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/templates/cube/view"
+)
+
+// Header is what planning needs of an item. Similar items share their variables.
+type Header struct {
+	Item      ingestor.Item
+	Axes      []Axis
+	Groups    []string
+	Variables []*Variable
+	// CoverageStart and CoverageEnd are the attributes time_coverage_start and _end.
+	CoverageStart, CoverageEnd string
+	// Suggestion is a value of time_from for an item that has no axis.
+	Suggestion string
+}
+
+// Variable describes the values that an item has for one array.
+type Variable struct {
+	traits
+	Dims          []string
+	Shape, Chunks []int
+	// Box is where the values go, and Whole the array's shape, if they are only a part of it.
+	Box   *ingestor.Region
+	Whole []int
+	// Suggested is the chunk shape that the product asks for.
+	Suggested []int
+	// Mapping holds the attributes of a GridMapping.
+	Mapping ingestor.Attrs
+}
+
+type traits struct {
+	Path    string
+	Form    view.Form
+	Role    Role
+	Meaning Meaning
+	// Axis is the item's axis that serves the variable, or -1.
+	Axis int
+	// Along is the dimension that is that axis, or -1.
+	Along int
+	// Timed says that the values belong to the item's steps, whether or not Along them.
+	Timed bool
+	// Digest is a hash of values that are not Timed.
+	Digest uint64
+	// Deflated says that the chunks can be had undecoded.
+	Deflated bool
+
+	index  int
+	source string
+}
+
+// Equal reports whether two items say the same of a variable.
+func (v *Variable) Equal(other *Variable) bool {
+	return v == other || v.traits == other.traits && slices.Equal(v.Dims, other.Dims) &&
+		slices.Equal(v.Shape, other.Shape) && slices.Equal(v.Chunks, other.Chunks) &&
+		(v.Box == nil && other.Box == nil || reflect.DeepEqual(v.Box, other.Box)) &&
+		(v.Mapping == nil && other.Mapping == nil || reflect.DeepEqual(v.Mapping, other.Mapping))
+}
+
+// MeaningAttrs are the attributes that say what a variable's numbers measure.
+var MeaningAttrs = [...]string{"units", "GRIB_typeOfLevel", "GRIB_stepType", "GRIB_grid"}
+
+// Meaning holds the values of MeaningAttrs, on which all items must agree.
+type Meaning [len(MeaningAttrs)]string
+
+// MeaningOf reads a Meaning. It leaves out the units of times, which are converted.
+func MeaningOf(form view.Form, attrs ingestor.Attrs) (meaning Meaning) {
+	for i, name := range MeaningAttrs {
+		meaning[i] = strings.Trim(attrs.Text(name), " \x00")
+	}
+	if form.IsTime() {
+		meaning[0] = ""
+	}
+	return meaning
+}
+
+// describe reads a header. With timeless set it looks for no axis.
+func (r *Reader) describe(c *contents, item ingestor.Item, timeless bool) (h *Header, err error) {
+	h = &Header{Item: item, CoverageStart: c.root.Attrs.Text("time_coverage_start"), CoverageEnd: c.root.Attrs.Text("time_coverage_end")}
+	for _, v := range c.variables {
+		if err := v.check(c.placed != nil); err != nil {
+			return nil, err
+		}
+	}
+	scopes := make([]*scope, len(c.groups))
+	if !timeless {
+		if scopes, err = r.findAxes(c, h); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.describeVariables(h, scopes); err != nil {
+		return nil, err
+	}
+	if len(h.Axes) == 0 {
+		h.Suggestion = cf.SuggestTimeFrom(c.root, item.Name)
+		return h, nil
+	}
+	for number := range h.Axes {
+		if err := r.order(c, h, number); err != nil {
+			return nil, err
+		}
+	}
+	for _, v := range h.Variables {
+		if !v.Timed && v.Role != GridMapping {
+			if v.Digest, err = view.Digest(c.variable(v)); err != nil {
+				return nil, fmt.Errorf("%s: %w", v.Path, err)
+			}
+		}
+	}
+	r.share(h)
+	return h, nil
+}
+
+func (c *contents) describeVariables(h *Header, scopes []*scope) error {
+	roles := c.roles(scopes)
+	for g, group := range c.groups {
+		h.Groups = append(h.Groups, group.path)
+		s := scopes[g]
+		if s != nil && s.variable < 0 && h.Axes[s.number].Group == group.path {
+			given := traits{Path: join(group.path, givenName), Role: Time, Axis: s.number, Along: -1, Timed: true, index: -1}
+			h.Variables = append(h.Variables, &Variable{traits: given})
+		}
+		for i := group.first; i < group.first+len(group.Variables); i++ {
+			v := c.describeVariable(i, roles[i])
+			if s != nil {
+				if err := s.date(v, c.variables[i].Variable, h.Axes[s.number]); err != nil {
+					return err
+				}
+			}
+			if place, direct := c.placed[c.variables[i].Variable]; direct {
+				place.apply(v)
+			}
+			h.Variables = append(h.Variables, v)
+		}
+	}
+	return nil
+}
+
+func (c *contents) describeVariable(i int, role Role) *Variable {
+	source := c.variables[i]
+	v := &Variable{Dims: source.Dims, Shape: source.Shape, Chunks: source.Chunks}
+	v.traits = traits{Path: source.path, Form: view.FormOf(source.Type, source.Attrs), Role: role, Axis: -1, Along: -1, index: i, source: source.Name}
+	v.Meaning = MeaningOf(v.Form, source.Attrs)
+	_, v.Deflated = source.Data.(ingestor.DeflatedReader)
+	if role == GridMapping {
+		v.Mapping = source.Attrs
+	}
+	return v
+}
+
+// date relates a variable to the axis of its group.
+func (s *scope) date(v *Variable, source *ingestor.Variable, axis Axis) error {
+	v.Axis, v.Along = s.number, s.along(source)
+	switch {
+	case v.index == s.variable:
+		v.Role = Time
+	case v.Along >= 0 && v.Role.IsGrid():
+		v.Role, v.Mapping = Data, nil
+	}
+	v.Timed = v.Along >= 0 || v.Role == TimeBounds || s.dim == "" && !v.Role.IsGrid()
+	if s.variable < 0 && v.Path == join(axis.Group, givenName) {
+		v.Path += "_in_source" // the time from time_from takes its name
+	}
+	if clash := slices.Index(v.Dims, axis.Dim); clash >= 0 && clash != v.Along && s.given {
+		return fmt.Errorf("time_from gives %d times, but %s has %d along its dimension %s", s.length, v.Path, v.Shape[clash], axis.Dim)
+	}
+	return nil
+}
+
+// share replaces what a header has in common with the previous one by that one's.
+func (r *Reader) share(h *Header) {
+	if last := r.last.Load(); last != nil {
+		for i := range min(len(h.Variables), len(last.Variables)) {
+			if h.Variables[i].Equal(last.Variables[i]) {
+				h.Variables[i] = last.Variables[i]
+			}
+		}
+		if slices.Equal(h.Variables, last.Variables) {
+			h.Variables = last.Variables
+		}
+	}
+	r.last.Store(h)
+}

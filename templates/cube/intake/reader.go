@@ -1,0 +1,178 @@
+package intake
+
+import (
+	"container/list"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/templates"
+)
+
+// maxIdle is how many items stay open between reads.
+const maxIdle = 256
+
+// Reader opens a product's items. It is safe for concurrent use.
+type Reader struct {
+	Job *templates.Job
+	// Product is a DatasetProduct, or a DirectProduct whose Schema is given.
+	Product any
+	Schema  *ingestor.Schema
+	Options cf.TimeOptions
+
+	last atomic.Pointer[Header]
+
+	mu   sync.Mutex
+	open map[*Header]*handle
+	// idle lists the handles that nobody uses, the least recently used first.
+	idle      list.List
+	idleBytes int64
+}
+
+type handle struct {
+	header   *Header
+	once     sync.Once
+	contents *contents
+	err      error
+	users    int
+	idle     *list.Element
+}
+
+func (r *Reader) openItem(item ingestor.Item) (c *contents, err error) {
+	c = &contents{}
+	if r.Schema != nil {
+		c.root, c.placed, err = r.directDataset(item)
+	} else {
+		c.root, err = r.Product.(ingestor.DatasetProduct).Dataset(r.Job.Context, item)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if c.root == nil {
+		return nil, errors.New("the product gave no dataset for it")
+	}
+	if err := c.list(c.root, "", -1); err != nil {
+		return nil, errors.Join(err, c.root.Close())
+	}
+	return c, nil
+}
+
+// Describe reads an item's header. With timeless set it looks for no time axis.
+func (r *Reader) Describe(item ingestor.Item, timeless bool) (h *Header, err error) {
+	err = templates.Read(item, func() error {
+		c, err := r.openItem(item)
+		if err != nil {
+			return err
+		}
+		if h, err = r.describe(c, item, timeless); err != nil || !r.keep(h, c) {
+			return errors.Join(err, c.root.Close())
+		}
+		return nil
+	})
+	return h, err
+}
+
+// keep leaves an item open for its first read, while there is room.
+func (r *Reader) keep(h *Header, c *contents) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.crowded() {
+		return false
+	}
+	kept := r.handle(h)
+	kept.once.Do(func() { kept.contents = c })
+	r.rest(kept)
+	return true
+}
+
+// crowded counts an item by its size, since a product may hold all of it in memory.
+func (r *Reader) crowded() bool {
+	return r.idle.Len() >= maxIdle || r.idle.Len() > r.Job.Workers && r.idleBytes > r.Job.MemoryLimit/2
+}
+
+func (r *Reader) handle(h *Header) *handle {
+	if r.open == nil {
+		r.open = map[*Header]*handle{}
+	}
+	if r.open[h] == nil {
+		r.open[h] = &handle{header: h}
+	}
+	return r.open[h]
+}
+
+func (r *Reader) rest(h *handle) {
+	h.idle = r.idle.PushBack(h)
+	r.idleBytes += h.header.Item.Size
+}
+
+func (r *Reader) wake(h *handle) {
+	if h.idle != nil {
+		r.idle.Remove(h.idle)
+		r.idleBytes -= h.header.Item.Size
+		h.idle = nil
+	}
+}
+
+// use lends an open item to read, and blames the item for any failure.
+func (r *Reader) use(h *Header, read func(*contents) error) error {
+	r.mu.Lock()
+	used := r.handle(h)
+	r.wake(used)
+	used.users++
+	r.mu.Unlock()
+	defer r.release(used)
+
+	used.once.Do(func() {
+		used.err = templates.Read(h.Item, func() (err error) {
+			if used.contents, err = r.openItem(h.Item); err == nil && !used.contents.matches(h) {
+				return errors.New("it changed while the run was reading it; run again")
+			}
+			return err
+		})
+	})
+	if used.err != nil {
+		return used.err
+	}
+	return templates.Read(h.Item, func() error { return read(used.contents) })
+}
+
+func (r *Reader) release(h *handle) {
+	r.mu.Lock()
+	var evicted []*contents
+	if h.users--; h.users == 0 {
+		for r.crowded() {
+			evicted = append(evicted, r.evict())
+		}
+		r.rest(h)
+	}
+	r.mu.Unlock()
+	closeAll(evicted)
+}
+
+func (r *Reader) evict() *contents {
+	oldest := r.idle.Front().Value.(*handle)
+	r.wake(oldest)
+	delete(r.open, oldest.header)
+	return oldest.contents
+}
+
+// CloseAll closes the items that are not in use. They can be used again.
+func (r *Reader) CloseAll() {
+	r.mu.Lock()
+	var evicted []*contents
+	for r.idle.Len() > 0 {
+		evicted = append(evicted, r.evict())
+	}
+	r.mu.Unlock()
+	closeAll(evicted)
+}
+
+func closeAll(all []*contents) {
+	for _, c := range all {
+		if c != nil {
+			_ = c.root.Close() // it was only read
+		}
+	}
+}

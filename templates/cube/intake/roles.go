@@ -1,0 +1,96 @@
+package intake
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+)
+
+// Role is the part that a variable plays in a cube.
+type Role string
+
+const (
+	// Data may differ from item to item.
+	Data Role = ""
+	// Time holds the times of an axis.
+	Time Role = "time"
+	// TimeBounds are the bounds of those times.
+	TimeBounds Role = "time_bounds"
+	// Coordinate is part of the grid, which all items share.
+	Coordinate Role = "coordinate"
+	// Bounds are the bounds of a Coordinate.
+	Bounds Role = "bounds"
+	// GridMapping describes the grid by its attributes; its values mean nothing.
+	GridMapping Role = "grid_mapping"
+)
+
+// IsGrid reports whether all items must agree on the variable.
+func (r Role) IsGrid() bool { return r == Coordinate || r == Bounds || r == GridMapping }
+
+// roles says which variables describe the grid, should they have no time dimension.
+// dated are the axes of the groups.
+func (c *contents) roles(dated []*scope) []Role {
+	roles, byPath := make([]Role, len(c.variables)), make(map[string]int, len(c.variables))
+	for i, v := range c.variables {
+		byPath[v.path] = i
+		switch {
+		case v.Attrs.Text("grid_mapping_name") != "":
+			roles[i] = GridMapping
+		case isCoordinate(v.Variable):
+			roles[i] = Coordinate
+		}
+	}
+	each := func(attribute string, assign func(g, from, to int)) {
+		for g, group := range c.groups {
+			for i, v := range group.Variables {
+				for name := range strings.FieldsSeq(v.Attrs.Text(attribute)) {
+					if to := c.resolve(byPath, g, strings.TrimSuffix(name, ":")); to >= 0 {
+						assign(g, group.first+i, to)
+					}
+				}
+			}
+		}
+	}
+	each("coordinates", func(g, _, to int) {
+		if roles[to] == Data && !datesTheItem(c.variables[to].Variable, dated[g]) {
+			roles[to] = Coordinate
+		}
+	})
+	each("grid_mapping", func(_, _, to int) {
+		if len(c.variables[to].Dims) == 0 || roles[to] == Data {
+			roles[to] = GridMapping
+		}
+	})
+	for _, attribute := range []string{"bounds", "climatology"} {
+		each(attribute, func(g, from, to int) {
+			switch {
+			case dated[g] != nil && dated[g].variable == from:
+				roles[to] = TimeBounds
+			case roles[from] == Coordinate:
+				roles[to] = Bounds
+			}
+		})
+	}
+	return roles
+}
+
+func isCoordinate(v *ingestor.Variable) bool {
+	if len(v.Dims) == 0 {
+		return false
+	}
+	places := []string{"latitude", "longitude", "projection_x_coordinate", "projection_y_coordinate"}
+	if len(v.Dims) == 1 && v.Dims[0] == v.Name || slices.Contains(places, v.Attrs.Text("standard_name")) {
+		return true
+	}
+	units, name := strings.ToLower(v.Attrs.Text("units")), strings.ToLower(v.Name)
+	geographic := strings.HasPrefix(units, "degree") && (strings.HasSuffix(units, "north") || strings.HasSuffix(units, "east"))
+	return geographic && (strings.Contains(name, "lat") || strings.Contains(name, "lon"))
+}
+
+// datesTheItem reports whether a scalar coordinate is expected to move with the item's time.
+func datesTheItem(v *ingestor.Variable, axis *scope) bool {
+	leadTime := v.Attrs.Text("standard_name") == "forecast_period" && axis != nil && axis.dim == ""
+	return len(v.Dims) == 0 && (cf.IsTime(v) || leadTime)
+}

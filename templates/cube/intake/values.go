@@ -1,0 +1,86 @@
+package intake
+
+import (
+	"fmt"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// Attrs returns the attributes of an item's variable.
+func (r *Reader) Attrs(h *Header, v *Variable) (attrs ingestor.Attrs, kind ingestor.DataType, err error) {
+	err = r.use(h, func(c *contents) error {
+		attrs, kind = c.variable(v).Attrs, c.variable(v).Type
+		return nil
+	})
+	return attrs, kind, err
+}
+
+// GroupAttrs returns the attributes of an item's group.
+func (r *Reader) GroupAttrs(h *Header, path string) (attrs ingestor.Attrs, err error) {
+	err = r.use(h, func(c *contents) error {
+		for _, g := range c.groups {
+			if g.path == path {
+				attrs = g.Attrs
+			}
+		}
+		return nil
+	})
+	return attrs, err
+}
+
+// Values returns a variable that opens its item when it is read, and blames it
+// for a failure. With cached set it is read whole, once, for many small reads.
+func (r *Reader) Values(h *Header, v *Variable, cached bool) *ingestor.Variable {
+	reader := &onDemand{r, h, v, cached}
+	return &ingestor.Variable{Name: v.Path, Dims: v.Dims, Shape: v.Shape, Chunks: v.Chunks, Type: v.Form.Type, Data: reader, Text: reader}
+}
+
+type onDemand struct {
+	reader   *Reader
+	header   *Header
+	variable *Variable
+	cached   bool
+}
+
+func (o *onDemand) with(read func(*ingestor.Variable) error) error {
+	return o.reader.use(o.header, func(c *contents) (err error) {
+		v := c.variable(o.variable)
+		if o.cached && v.Type != ingestor.String {
+			if v, err = c.inMemory(o.variable); err != nil {
+				return err
+			}
+		}
+		if err := read(v); err != nil {
+			return fmt.Errorf("%s: %w", o.variable.Path, err)
+		}
+		return nil
+	})
+}
+
+func (o *onDemand) Read(region ingestor.Region, dst []byte) error {
+	return o.with(func(v *ingestor.Variable) error { return v.Data.Read(region, dst) })
+}
+
+func (o *onDemand) ReadText(region ingestor.Region, dst []string) error {
+	return o.with(func(v *ingestor.Variable) error { return v.Text.ReadText(region, dst) })
+}
+
+func (o *onDemand) ReadPlanes(chunk []int, dst []byte) (done bool, err error) {
+	err = o.with(func(v *ingestor.Variable) (err error) {
+		if reader, ok := v.Data.(ingestor.PlaneReader); ok {
+			done, err = reader.ReadPlanes(chunk, dst)
+		}
+		return err
+	})
+	return done, err
+}
+
+func (o *onDemand) ReadDeflated(chunk []int, dst []byte) (stream []byte, shuffled bool, err error) {
+	err = o.with(func(v *ingestor.Variable) (err error) {
+		if reader, ok := v.Data.(ingestor.DeflatedReader); ok {
+			stream, shuffled, err = reader.ReadDeflated(chunk, dst)
+		}
+		return err
+	})
+	return stream, shuffled, err
+}

@@ -1,0 +1,118 @@
+package cube
+
+import (
+	"slices"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube/chunking"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/view"
+)
+
+// static is the Axis and the Along of an array that has no time dimension.
+const static = -1
+
+// layout is what a cube is made of. Axes and arrays are known by their places in
+// these lists, to which they are only ever added.
+type layout struct {
+	Options chunking.Options      `json:"options"`
+	Groups  map[string]zarr.Attrs `json:"groups"`
+	Axes    []axis                `json:"axes"`
+	Arrays  []*array              `json:"arrays"`
+}
+
+// axis is a time axis. Its times are in the records of the items.
+type axis struct {
+	Group    string      `json:"group"`
+	Dim      string      `json:"dim"`
+	Calendar cf.Calendar `json:"calendar"`
+	// Array holds its times.
+	Array int   `json:"array"`
+	Grid  *grid `json:"grid,omitempty"`
+	// Tolerance is how far an item's time may be from its slot.
+	Tolerance Step `json:"tolerance,omitempty"`
+	// Steps and ShardSteps are the sizes along time that all arrays of an axis with slots share.
+	Steps      int `json:"steps,omitempty"`
+	ShardSteps int `json:"shard_steps,omitempty"`
+}
+
+// array is one array. It is never changed in place.
+type array struct {
+	Path string `json:"path"`
+	// Zarr has the length 0 along time, so that an append leaves it as it is.
+	Zarr *zarr.Array `json:"zarr"`
+	Role intake.Role `json:"role,omitempty"`
+	Axis int         `json:"axis"`
+	// Along is the dimension that is the Axis.
+	Along int `json:"along"`
+	// Parts are what is stored of a static array.
+	Parts []part `json:"parts,omitempty"`
+
+	form view.Form
+}
+
+type part struct {
+	Box ingestor.Region `json:"box"`
+	// Digest recognises the same values in another item without reading the cube.
+	Digest uint64 `json:"digest,omitempty"`
+}
+
+func (a *array) timed() bool { return a.Axis != static }
+
+// step is the box of one step, without the time dimension.
+func (a *array) step() ingestor.Region { return ingestor.Whole(withoutTime(a.Zarr.Shape, a.Along)) }
+
+// across is the box that a part of a step takes up over a range of steps.
+func (a *array) across(part ingestor.Region, from, to int) ingestor.Region {
+	return ingestor.Region{Start: withTime(part.Start, a.Along, from), Shape: withTime(part.Shape, a.Along, to-from)}
+}
+
+// row is the steps of one stored object.
+func (a *array) row() int { return a.Zarr.ObjectShape()[a.Along] }
+
+func (a *array) showsGaps() bool { return a.form.ShowsGap(a.Zarr.FillElement()) }
+
+// encoded returns the array with a new form and attributes, and the fill value and codecs that go with them.
+func (a array) encoded(form view.Form, attrs ingestor.Attrs, options chunking.Options, deflated bool) *array {
+	old := a.Zarr
+	a.Zarr = zarr.NewArray(options.Version(), form.Type, old.Dims, old.Shape, old.Chunks, attrs)
+	a.Zarr.Shards, a.Zarr.Codecs = old.Shards, options.CodecsFor(form.Type, deflated)
+	if form.Type == ingestor.String {
+		a.Zarr.Fill = nil
+	}
+	a.form = view.StoredForm(a.Zarr)
+	return &a
+}
+
+// widened returns the array in the form that can show gaps.
+func (a *array) widened(options chunking.Options) *array {
+	wide := a.form.Wide()
+	return a.encoded(wide, wide.Attrs(a.Zarr.Type, ingestor.Attrs(a.Zarr.Attrs)), options, false)
+}
+
+func withoutTime[T any](values []T, along int) []T {
+	if along == static || values == nil {
+		return values
+	}
+	return slices.Concat(values[:along], values[along+1:])
+}
+
+func withTime[T any](values []T, along int, value T) []T {
+	if along == static {
+		return values
+	}
+	return slices.Concat(values[:along], []T{value}, values[along:])
+}
+
+func (l *layout) find(path string) *array {
+	if i := slices.IndexFunc(l.Arrays, func(a *array) bool { return a.Path == path }); i >= 0 {
+		return l.Arrays[i]
+	}
+	return nil
+}
+
+func (l *layout) axisOf(group string) int {
+	return slices.IndexFunc(l.Axes, func(a axis) bool { return a.Group == group })
+}

@@ -1,0 +1,340 @@
+package cube
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube/chunking"
+	"github.com/firecube/firecube/templates/cube/chunkwriter"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/timeline"
+	"github.com/firecube/firecube/templates/cube/view"
+)
+
+// realize turns the schema into the layout of the final cube.
+func (p *plan) realize(t *Template) error {
+	final, base := p.final, p.base()
+	if final.Options = base.Options; len(base.Arrays) == 0 {
+		final.Options = t.Options
+		if p.restart {
+			final.Options.ZarrFormat = p.current.Options.ZarrFormat
+		}
+	}
+	dims := []string{}
+	for dim := range maps.Keys(p.sizes) {
+		dims = append(dims, dim.name)
+	}
+	if len(p.axes) > 0 {
+		dims = append(dims, "time")
+	}
+	if err := t.CheckDims(slices.Sorted(slices.Values(dims))); err != nil {
+		return err
+	}
+	if err := p.shareSteps(); err != nil {
+		return err
+	}
+	earliest := p.earliestHolders()
+	for id := range p.specs {
+		a, err := p.realizeArray(id, earliest.first(func(h *timeline.Holder) bool { return h.Arrays.Has(id) }))
+		if err != nil {
+			return err
+		}
+		final.Arrays = append(final.Arrays, a)
+	}
+	return p.realizeGroups(earliest)
+}
+
+// ranking is the holders of the final cube by their first times.
+type ranking struct {
+	holders []*timeline.Holder
+	fresh   map[*timeline.Holder]*entry
+}
+
+// first returns the earliest holder that passes a test, if it is one of the run's items.
+func (r ranking) first(test func(*timeline.Holder) bool) *entry {
+	if i := slices.IndexFunc(r.holders, test); i >= 0 {
+		return r.fresh[r.holders[i]]
+	}
+	return nil
+}
+
+func (p *plan) earliestHolders() ranking {
+	if p.job.Slots != nil { // a worker changes no attribute
+		return ranking{}
+	}
+	r, starts := ranking{fresh: byHolder(p.entries)}, map[*timeline.Holder]timeline.Step{}
+	for _, steps := range p.final.steps {
+		for i, step := range steps {
+			if i > 0 && step.Crew == steps[i-1].Crew {
+				continue
+			}
+			for _, holder := range step.Crew.Holders() {
+				if start, seen := starts[holder]; !seen {
+					starts[holder], r.holders = step, append(r.holders, holder)
+				} else if step.Time.Compare(start.Time) < 0 {
+					starts[holder] = step
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(r.holders, func(a, b *timeline.Holder) int {
+		return cmp.Or(starts[a].Time.Compare(starts[b].Time), strings.Compare(a.Name, b.Name))
+	})
+	return r
+}
+
+// realizeGroups gives each group the attributes of the earliest item with arrays in it.
+func (p *plan) realizeGroups(earliest ranking) error {
+	groups := map[string]zarr.Attrs{}
+	maps.Copy(groups, p.base().Groups)
+	done := map[string]bool{}
+	for _, e := range p.entries {
+		for _, group := range e.Groups {
+			if done[group] {
+				continue
+			}
+			done[group] = true
+			source := earliest.first(p.inGroup(group))
+			if _, stored := groups[group]; source == nil && stored {
+				continue
+			}
+			if source == nil || !slices.Contains(source.Groups, group) {
+				source = e
+			}
+			attrs, err := p.reader.GroupAttrs(source.Header, group)
+			if err != nil {
+				return err
+			}
+			groups[group] = zarr.Attrs(attrs)
+		}
+	}
+	p.final.Groups = groups
+	return nil
+}
+
+// inGroup tests whether a holder has arrays in or below a group. All have those of a group without any.
+func (p *plan) inGroup(group string) func(*timeline.Holder) bool {
+	var ids []int
+	for id, s := range p.specs {
+		if strings.HasPrefix(s.path, group+"/") {
+			ids = append(ids, id)
+		}
+	}
+	return func(h *timeline.Holder) bool { return ids == nil || slices.ContainsFunc(ids, h.Arrays.Has) }
+}
+
+// formOf is the form that an array must have, gaps aside.
+func (p *plan) formOf(id int) view.Form {
+	switch s := &p.specs[id]; {
+	case s.role == intake.Time:
+		return p.clockOf(s)
+	case s.role == intake.TimeBounds && s.origin != nil:
+		return s.joined.Wide()
+	case s.timed():
+		return s.joined
+	default:
+		return s.form
+	}
+}
+
+// clockOf counts microseconds, which covers 290,000 years, unless a time needs nanoseconds.
+func (p *plan) clockOf(s *spec) view.Form {
+	step := time.Microsecond
+	if slices.ContainsFunc(p.final.steps[s.axis], func(s timeline.Step) bool { return s.Time.Nanos%1000 != 0 }) {
+		step = time.Nanosecond
+	}
+	if s.origin == nil && s.form.Counts(step) {
+		return s.form
+	}
+	return view.Clock(p.axes[s.axis].Calendar, step)
+}
+
+// realizeArray describes an array, with the attributes of source unless that is nil.
+func (p *plan) realizeArray(id int, source *entry) (*array, error) {
+	s, form := &p.specs[id], p.formOf(id)
+	a := array{Path: s.path, Role: s.role, Axis: s.axis, Along: s.along}
+	for _, r := range s.parts {
+		a.Parts = append(a.Parts, r.part)
+	}
+	attrs, err := p.attrsOf(id, form, source)
+	if err != nil {
+		return nil, err
+	}
+	var old *array
+	if id < len(p.base().Arrays) {
+		old = p.base().Arrays[id]
+	}
+	if old != nil && old.Axis == s.axis {
+		kept := *old.Zarr
+		if a.Zarr, a.form, kept.Attrs = &kept, old.form, zarr.Attrs(attrs); form == old.form {
+			return &a, nil
+		}
+	} else if a.Zarr, err = p.shapeOf(id, form); err != nil {
+		return nil, err
+	}
+	realized := a.encoded(form, attrs, p.final.Options, s.sample != nil && s.sample.Deflated && s.sample.Form == form)
+	if _, err := realized.Zarr.Chain(); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.path, err)
+	}
+	return realized, nil
+}
+
+func (p *plan) attrsOf(id int, form view.Form, source *entry) (attrs ingestor.Attrs, err error) {
+	s := &p.specs[id]
+	from, v := s.form, s.sample
+	// A static array keeps the packing that it was stored with, and so the attributes that state it.
+	if source != nil && (s.timed() || source.supplies[id][0].Form == form || form == form.Wide()) {
+		v = source.supplies[id][0].Variable
+	} else {
+		source = s.origin
+	}
+	kind := from.Type
+	if source == nil {
+		attrs = ingestor.Attrs(p.base().Arrays[id].Zarr.Attrs)
+	} else if attrs, kind, err = p.reader.Attrs(source.Header, v); err != nil {
+		return nil, err
+	} else {
+		from = v.Form
+	}
+	if from == form && (s.role != intake.Time || source == nil) {
+		return attrs, nil
+	}
+	if attrs = form.Attrs(kind, attrs); s.role == intake.Time {
+		delete(attrs, "_FillValue")
+	}
+	return attrs, nil
+}
+
+// request describes a new array, or one that gains time, to the chooser of chunks.
+func (p *plan) request(id int) chunking.Request {
+	s := &p.specs[id]
+	r := chunking.Request{Dims: s.dims, Shape: s.shape, Along: s.along, Width: chunkwriter.Width(p.formOf(id).Type)}
+	steps, sourceSteps := 1, 1
+	switch v := s.sample; {
+	case v == nil:
+		r.Source = p.base().Arrays[id].Zarr.Chunks
+	case v.Suggested != nil:
+		r.Source, r.Exact = v.Suggested, true
+	case v.Box == nil:
+		r.Source, r.Exact = withoutTime(v.Chunks, v.Along), p.final.Options.Keeps() && v.Deflated && v.Chunks != nil
+		if v.Along != static {
+			if steps = max(v.Shape[v.Along], 1); v.Chunks != nil {
+				sourceSteps = v.Chunks[v.Along]
+			}
+		}
+	}
+	if !s.timed() {
+		r.Index = s.role.IsGrid() && len(s.dims) < 2 || s.role == intake.Bounds && len(s.dims) == 2
+		return r
+	}
+	axis := p.axes[s.axis]
+	r.Dims, r.Shape = withTime(r.Dims, s.along, axis.Dim), withTime(r.Shape, s.along, steps)
+	if r.Source != nil {
+		r.Source = withTime(r.Source, s.along, sourceSteps)
+	}
+	if r.Steps, r.ShardSteps = axis.Steps, axis.ShardSteps; s.role == intake.Time {
+		r.Index, r.Steps = true, chunking.TimeChunk
+	}
+	return r
+}
+
+func (p *plan) shapeOf(id int, form view.Form) (*zarr.Array, error) {
+	s, r := &p.specs[id], p.request(id)
+	chunks, shards, err := p.final.Options.Shapes(r)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.path, err)
+	}
+	dims := append([]string{}, r.Dims...)
+	return &zarr.Array{Type: form.Type, Dims: dims, Shape: withTime(append([]int{}, s.shape...), s.along, 0), Chunks: chunks, Shards: shards}, nil
+}
+
+// shareSteps gives the new arrays of an axis with slots the sizes along time of its
+// largest array, so that one range of slots suits them all.
+func (p *plan) shareSteps() error {
+	for x := range p.axes {
+		axis := &p.axes[x]
+		if axis.Steps != 0 || axis.Grid == nil && !p.allocating {
+			continue
+		}
+		largest := -1
+		for id, s := range p.specs {
+			size := func(s spec) int { return ingestor.Whole(s.shape).Len() * chunkwriter.Width(s.form.Type) }
+			if s.axis == x && s.role != intake.Time && (largest < 0 || size(s) > size(p.specs[largest])) {
+				largest = id
+			}
+		}
+		if largest < 0 {
+			continue
+		}
+		var shape *zarr.Array
+		var err error
+		if stored := p.base().Arrays; largest < len(stored) && stored[largest].timed() {
+			shape = stored[largest].Zarr
+		} else if shape, err = p.shapeOf(largest, p.formOf(largest)); err != nil {
+			return err
+		}
+		along := p.specs[largest].along
+		if axis.Steps = shape.Chunks[along]; shape.Shards != nil {
+			axis.ShardSteps = shape.Shards[along]
+		}
+	}
+	p.final.Axes = p.axes
+	return nil
+}
+
+// widenForGaps widens the arrays that have gained a gap which they cannot show. It
+// returns those that some item lacks. The spans are where the timelines changed.
+func (c *cube) widenForGaps(before *cube, spans []timeline.Span) (lacking []string) {
+	for id, a := range c.Arrays {
+		gap, lacked := false, false
+		switch {
+		case a.Role == intake.Time:
+		case a.timed() && (id >= len(before.Arrays) || !before.Arrays[id].timed()):
+			gap, lacked = c.gaps(id, timeline.Span{To: c.Lengths[a.Axis]})
+		case a.timed():
+			gap, lacked = c.gaps(id, spans[a.Axis])
+		default:
+			covered := 0
+			for _, p := range a.Parts {
+				covered += p.Box.Len()
+			}
+			gap = covered < a.step().Len()
+		}
+		if gap && !a.showsGaps() {
+			c.Arrays[id] = a.widened(c.Options)
+		}
+		if lacked {
+			lacking = append(lacking, a.Path)
+		}
+	}
+	return lacking
+}
+
+// gaps reports whether an array lacks values in a span, and whether it has none at a step that holds others.
+func (c *cube) gaps(id int, span timeline.Span) (gap, lacked bool) {
+	a := c.Arrays[id]
+	steps, whole := c.steps[a.Axis], a.step()
+	for i := span.From; i < min(span.To, len(steps)) && !lacked; i++ {
+		if i > span.From && steps[i].Crew == steps[i-1].Crew {
+			continue
+		}
+		holders, empty, held := steps[i].Crew.Holders(), []ingestor.Region{whole}, false
+		for _, holder := range holders {
+			if held = held || holder.Arrays.Has(id); held && holder.Boxes == nil {
+				empty = nil
+				break
+			}
+			for _, box := range holder.Parts(id, whole) {
+				empty = subtract(empty, box)
+			}
+		}
+		gap, lacked = gap || len(empty) > 0, !held && holders != nil
+	}
+	return gap, lacked
+}

@@ -1,0 +1,100 @@
+package cube
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/templates/cube/intake"
+)
+
+// prepare makes the reader of the job's run.
+func (t *Template) prepare(job *templates.Job) error {
+	if t.reader != nil && t.reader.Job.Context.Run().ID == job.Context.Run().ID {
+		t.reader.Job = job
+		return nil
+	}
+	_ = t.Close() // never fails
+	reader := &intake.Reader{Job: job, Product: t.product, Options: t.TimeOptions}
+	switch product := t.product.(type) {
+	case ingestor.DirectProduct:
+		schema, err := product.Schema(job.Context)
+		if err == nil {
+			err = intake.CheckSchema(schema)
+		}
+		if err != nil {
+			return err
+		}
+		if t.TimeDim != "" || t.TimeFrom != "" {
+			return errors.New("this product gives its own times; leave out time_dim and time_from")
+		}
+		reader.Schema = schema
+	case ingestor.DatasetProduct:
+	default:
+		return errors.New("a Zarr cube needs a product that gives datasets or writes")
+	}
+	t.reader, t.headers = reader, map[string]*intake.Header{}
+	return nil
+}
+
+// scan reads the headers of items, and returns them in time order. alone says that
+// the only item will be the whole cube, and so needs no time axis.
+func (t *Template) scan(job *templates.Job, items []ingestor.Item, alone bool) ([]*intake.Header, error) {
+	headers := make([]*intake.Header, len(items))
+	err := job.Parallel(len(items), func(_, i int) (err error) {
+		if headers[i] = t.headers[items[i].URI]; headers[i] == nil {
+			headers[i], err = t.describe(job, items[i], alone)
+		}
+		if err != nil {
+			return job.Reject(items[i], err)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	headers = slices.DeleteFunc(headers, func(h *intake.Header) bool { return h == nil })
+	for _, h := range headers {
+		if len(h.Axes) > 0 {
+			t.headers[h.Item.URI] = h
+		}
+	}
+	slices.SortFunc(headers, byTime)
+	return headers, nil
+}
+
+func (t *Template) describe(job *templates.Job, item ingestor.Item, alone bool) (*intake.Header, error) {
+	h, err := t.reader.Describe(item, false)
+	unusable, isUnusable := errors.AsType[intake.UnusableAxisError](err)
+	switch {
+	case isUnusable && alone && t.TimeDim == "" && t.TimeFrom == "":
+		if h, err = t.reader.Describe(item, true); err == nil {
+			job.Context.Logger().Warn("the item is converted as it is, and the cube cannot grow", "item", item.Name, "cause", unusable.Error())
+		}
+		return h, err
+	case err != nil || len(h.Axes) > 0:
+		return h, err
+	case t.TimeDim != "":
+		return nil, fmt.Errorf("time_dim=%s: it has no such dimension%s", t.TimeDim, ingestor.DidYouMean(t.TimeDim, dimsOf(h)))
+	case alone:
+		return h, nil
+	}
+	return nil, fmt.Errorf("it has no time axis to place it in the cube; %s", adviseTimeFrom(h))
+}
+
+func adviseTimeFrom(h *intake.Header) string {
+	if h.Suggestion != "" {
+		return "take its time from elsewhere, as with --option time_from=" + h.Suggestion
+	}
+	return "say where its time is with --option time_from=variable:NAME, attribute:NAME or filename:PATTERN, or ingest it alone into a target of its own"
+}
+
+func dimsOf(h *intake.Header) []string {
+	var dims []string
+	for _, v := range h.Variables {
+		dims = append(dims, v.Dims...)
+	}
+	return dims
+}

@@ -1,0 +1,186 @@
+package cube
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/codec"
+	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/timeline"
+	"github.com/firecube/firecube/templates/cube/view"
+)
+
+// stored is a cube as it is in the store. It is safe for concurrent use.
+type stored struct {
+	*cube
+	ctx   context.Context
+	store storage.Store
+	state *chunkmanager.State
+
+	variables, blanks sync.Map
+}
+
+// blanks lists, by array, the objects of a row that items cover but that are not
+// stored, because they hold nothing but fill values. Each row has a document of its
+// own, so that slot workers never share one.
+type blanks map[string]timeline.Numbers
+
+// blankOf returns the document that lists an object, and its number there.
+func blankOf(a *array, position []int) (document string, number int) {
+	step := 0
+	for d, size := range a.Zarr.ObjectShape() {
+		if d == a.Along {
+			step = position[d] * size
+		} else {
+			number = number*((a.Zarr.Shape[d]+size-1)/size) + position[d]
+		}
+	}
+	return fmt.Sprintf("cube/blank/%d/%d", a.Axis, step), number
+}
+
+func (s *stored) blanksIn(document string) blanks {
+	if s.state.Documents[document] == nil {
+		return nil
+	}
+	if known, ok := s.blanks.Load(document); ok {
+		return known.(blanks)
+	}
+	var listed blanks
+	_ = json.Unmarshal(s.state.Documents[document], &listed) // a damaged one lists nothing, and its objects count as lost
+	s.blanks.Store(document, listed)
+	return listed
+}
+
+// expects reports whether the store should have an object of the array numbered id.
+func (s *stored) expects(id int, position []int) bool {
+	a := s.Arrays[id]
+	object := ingestor.Whole(a.Zarr.ObjectShape())
+	for d, size := range object.Shape {
+		object.Start[d] = position[d] * size
+	}
+	if !s.covers(id, object) {
+		return false
+	}
+	document, number := blankOf(a, position)
+	return !s.blanksIn(document)[a.Path].Has(number)
+}
+
+func (c *cube) covers(id int, box ingestor.Region) bool {
+	a := c.Arrays[id]
+	place := ingestor.Region{Start: withoutTime(box.Start, a.Along), Shape: withoutTime(box.Shape, a.Along)}
+	touches := func(part ingestor.Region) bool { return part.Intersect(place).Len() > 0 }
+	if !a.timed() {
+		return slices.ContainsFunc(a.Parts, func(p part) bool { return touches(p.Box) })
+	}
+	steps, from := c.steps[a.Axis], box.Start[a.Along]
+	for _, step := range steps[min(from, len(steps)):min(from+box.Shape[a.Along], len(steps))] {
+		if a.Role == intake.Time {
+			return true
+		}
+		for _, holder := range step.Crew.Holders() {
+			if slices.ContainsFunc(holder.Parts(id, a.step()), touches) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// keys lists the objects that the store should have of an array.
+func (s *stored) keys(id int) []string {
+	var keys []string
+	a := s.Arrays[id]
+	for position := range ingestor.Whole(s.shaped(a).Shape).Chunks(a.Zarr.ObjectShape()) {
+		if s.expects(id, position) {
+			keys = append(keys, a.Zarr.Key(a.Path, position))
+		}
+	}
+	return keys
+}
+
+// view shows a stored array with its time dimension, if it has none then a repeated one,
+// at along. The view's step i is the stored step i+shift.
+func (s *stored) view(id, along, shift int) view.View {
+	a := s.Arrays[id]
+	mapping := view.Identity(len(a.Zarr.Shape))
+	if a.timed() {
+		mapping[a.Along].Offset = shift
+	} else {
+		mapping = withTime(mapping, along, view.Dim{Source: view.Repeat})
+	}
+	return view.View{Variable: s.variable(id), Mapping: mapping, From: a.form}
+}
+
+func (s *stored) variable(id int) *ingestor.Variable {
+	if known, ok := s.variables.Load(id); ok {
+		return known.(*ingestor.Variable)
+	}
+	a := s.Arrays[id]
+	shaped := s.shaped(a)
+	v := &ingestor.Variable{Name: a.Path, Type: shaped.Type, Shape: slices.Clone(shaped.Shape), Chunks: shaped.Chunks}
+	for d, size := range v.Chunks { // so that a tile is always a whole chunk
+		v.Shape[d] = max(v.Shape[d], size)
+	}
+	if reader, err := zarr.NewReader(s.ctx, guarded{s, id}, a.Path, shaped); err == nil {
+		v.Data, v.Text = reader, reader
+	} else {
+		v.Data, v.Text = unreadable{err}, unreadable{err}
+	}
+	s.variables.Store(id, v)
+	return v
+}
+
+type unreadable struct{ err error }
+
+func (u unreadable) Read(ingestor.Region, []byte) error       { return u.err }
+func (u unreadable) ReadText(ingestor.Region, []string) error { return u.err }
+
+// guarded reads one array's objects. It keeps a lost one from passing as fill values.
+type guarded struct {
+	*stored
+	id int
+}
+
+var errLost = errors.New("it is missing")
+
+func (g guarded) Get(ctx context.Context, key string) ([]byte, error) {
+	data, err := g.store.Get(ctx, key)
+	return data, g.judge(key, err)
+}
+
+func (g guarded) Open(ctx context.Context, key string) (storage.Object, error) {
+	object, err := g.store.Open(ctx, key)
+	return object, g.judge(key, err)
+}
+
+func (g guarded) judge(key string, err error) error {
+	if a := g.Arrays[g.id]; errors.Is(err, storage.ErrNotFound) {
+		if position, ok := a.Zarr.Position(a.Path, key); ok && g.expects(g.id, position) {
+			return errLost
+		}
+	}
+	return err
+}
+
+// isDamage reports whether an error is that of a lost or corrupt object of the cube.
+func isDamage(err error) bool {
+	if _, blamed := errors.AsType[*ingestor.ItemError](err); blamed {
+		return false
+	}
+	return errors.Is(err, errLost) || errors.Is(err, zarr.ErrChecksum) || errors.Is(err, codec.ErrCorrupt)
+}
+
+func explainDamage(err error) error {
+	if isDamage(err) {
+		return fmt.Errorf("the cube is damaged: %w; `firecube zarr validate` names the items to ingest again", err)
+	}
+	return err
+}

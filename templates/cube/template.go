@@ -1,0 +1,52 @@
+// Package cube is the Zarr template. It serves GenericZarr products, which give
+// a dataset for each item, and DirectZarr products, which declare a schema and
+// give each item's writes.
+//
+// Every change takes the same way. The log is read into a cube, a planner fits
+// items to it, and a change compares the cube before with the cube after and
+// hands the chunk writer the pieces of what differs. docs/cubes.md has the rules.
+package cube
+
+import (
+	"errors"
+
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/templates/cube/chunking"
+	"github.com/firecube/firecube/templates/cube/intake"
+)
+
+// Template writes a Zarr cube. Its tagged fields are its options.
+type Template struct {
+	cf.TimeOptions
+	chunking.Options
+	SlotOptions
+
+	product any
+	reader  *intake.Reader
+	// headers are those that the current run has read, by URI.
+	headers map[string]*intake.Header
+	// published is the metadata that the current run has written, by key.
+	published   map[string]string
+	publishedBy string
+}
+
+// New returns the template for a DatasetProduct or a DirectProduct. Commands that
+// work from the log alone pass nil.
+func New(product any) templates.Template { return &Template{product: product} }
+
+// Format is templates.Zarr.
+func (t *Template) Format() string { return templates.Zarr }
+
+// Validate refuses options that are malformed or contradict each other.
+func (t *Template) Validate() error {
+	return errors.Join(t.CheckTimeFrom(), t.Check())
+}
+
+// Close closes the items that are still open.
+func (t *Template) Close() error {
+	if t.reader != nil {
+		t.reader.CloseAll()
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+package cube
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/templates/cube/timeline"
+)
+
+// Write stores a batch of the latest plan.
+func (t *Template) Write(job *templates.Job, run *chunkmanager.Run, batch templates.Batch) (commit chunkmanager.Commit, err error) {
+	w := batch.Work.(work)
+	w.job, w.reader.Job = job, job
+	defer w.reader.CloseAll()
+	edits, err := w.edits(w.batch)
+	if err != nil {
+		return commit, err
+	}
+	c := w.change(edits, w.batch)
+	c.after.followCoverage(c.fresh)
+	if commit, err = c.write(run); err != nil {
+		return commit, explainDamage(err)
+	}
+	if commit.Items, err = w.records(); err != nil {
+		return commit, err
+	}
+	commit.Add(w.extentOf(w.batch))
+	for _, e := range w.batch {
+		delete(w.stale, e.Item.URI)
+	}
+	w.current, w.target, w.started, w.restart = &stored{cube: c.after}, c.after.layout, true, false
+	return commit, nil
+}
+
+// change is the step from the current cube to the one with some edits.
+func (p *plan) change(edits []timeline.Edits, entries []*entry) *change {
+	c := newChange(p.job, p.current.cube, p.target, edits)
+	c.fresh, c.stale, c.restart = byHolder(entries), p.stale, p.restart
+	if !p.started {
+		c.statics = map[int][]reference{}
+		for id, s := range p.specs {
+			c.statics[id] = s.parts
+		}
+	}
+	return c
+}
+
+// records returns those of the batch's items, and of the items that lose steps to them.
+func (w work) records() ([]chunkmanager.Item, error) {
+	var records []chunkmanager.Item
+	evictions := map[string][]eviction{}
+	for _, e := range w.batch {
+		record, err := w.record(e)
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, record)
+		for _, evicted := range e.evictions {
+			evictions[evicted.uri] = append(evictions[evicted.uri], evicted)
+		}
+	}
+	for _, uri := range slices.Sorted(maps.Keys(evictions)) {
+		record := *w.job.State().Items[uri]
+		holdings, err := timeline.Holdings(&record)
+		if err != nil {
+			return nil, err
+		}
+		for _, holding := range holdings {
+			for _, evicted := range evictions[uri] {
+				if evicted.axis < len(holding.Steps) {
+					holding.Steps[evicted.axis] = holding.Steps[evicted.axis].Without(evicted.times.Has)
+				}
+			}
+		}
+		if record.Detail, err = json.Marshal(holdings); err != nil {
+			return nil, err
+		}
+		records = append(records, record)
+	}
+	return records, nil
+}
+
+func (p *plan) record(e *entry) (record chunkmanager.Item, err error) {
+	record.URI = e.Item.URI
+	holding := timeline.Holding{Holder: e.holder}
+	for x, axis := range p.axes {
+		times := e.times(x)
+		if e.elsewhere != nil {
+			times = slices.Concat(times, e.elsewhere[x])
+			slices.SortFunc(times, cf.Time.Compare)
+			record.Missing = append(record.Missing, times.Ranges(axis.Group, e.elsewhere[x].Has)...)
+		}
+		holding.Steps = append(holding.Steps, times)
+	}
+	var holdings []timeline.Holding
+	if !replaces(p.job) {
+		if holdings, err = p.current.held(p.job.State().Items[e.Item.URI]); err != nil {
+			return record, err
+		}
+	}
+	holdings = slices.DeleteFunc(holdings, timeline.Holding.IsEmpty)
+	if !holding.IsEmpty() || len(holdings) == 0 {
+		holdings = append(holdings, holding)
+	}
+	record.Detail, err = json.Marshal(holdings)
+	return record, err
+}
+
+// followCoverage keeps time_coverage_start and _end with the cube's first and last
+// data. They have the text of the items that hold those, where that can be trusted.
+func (c *cube) followCoverage(fresh map[*timeline.Holder]*entry) {
+	first, last, calendar := c.heldEnds()
+	if first.Crew == nil {
+		return
+	}
+	follow := func(old coverage, step timeline.Step, text func(*entry) string) coverage {
+		next := coverage{Time: step.Time}
+		if old.Time == step.Time {
+			next = old
+		}
+		for _, holder := range step.Crew.Holders() {
+			if e := fresh[holder]; e != nil {
+				next.Text = text(e)
+			}
+		}
+		if next.Text == "" {
+			next.Text = calendar.Format(step.Time) + "Z"
+		}
+		return next
+	}
+	c.Start = follow(c.Start, first, func(*entry) string { return c.rootText(coverageStart) })
+	c.End = follow(c.End, last, func(e *entry) string {
+		if e.CoverageEnd == c.rootText(coverageEnd) && !slices.Contains(first.Crew.Holders(), e.holder) {
+			return "" // every item says the same
+		}
+		return e.CoverageEnd
+	})
+}
+
+func (c *cube) rootText(attribute string) string {
+	text, _ := c.Groups[""][attribute].(string)
+	return text
+}
+
+// heldEnds returns the earliest and the latest step that holds data.
+func (c *cube) heldEnds() (first, last timeline.Step, calendar cf.Calendar) {
+	for x, steps := range c.steps {
+		for _, step := range steps {
+			if step.Crew != nil {
+				if first.Crew == nil || step.Time.Compare(first.Time) < 0 {
+					first, calendar = step, c.Axes[x].Calendar
+				}
+				break
+			}
+		}
+		for _, step := range slices.Backward(steps) {
+			if step.Crew != nil {
+				if last.Crew == nil || step.Time.Compare(last.Time) > 0 {
+					last = step
+				}
+				break
+			}
+		}
+	}
+	return first, last, calendar
+}
