@@ -302,14 +302,15 @@ func (s *scanner) isNote(values []string) bool {
 	if strings.HasPrefix(values[0], "```") {
 		return true
 	}
-	prose := strings.Count(strings.Join(values, " "), " ") > 1
-	switch {
-	case values[0] == "" || looksTyped(values[0]) || isMissing(values[0]):
+	if values[0] == "" || looksTyped(values[0]) || isMissing(values[0]) {
 		return false
-	case s.firstTyped:
-		return s.gap > 0 && (s.afterBlank || prose) && !looksTyped(values[len(values)-1]) || !slices.ContainsFunc(values, looksTyped)
 	}
-	return s.afterBlank && (len(values) == 1 || prose) && !slices.ContainsFunc(values, looksTyped)
+	prose := strings.Count(values[0], " ") > 1 || s.gap > 0 && count(values, looksTyped)*2 < len(values)
+	wordsOnly := !slices.ContainsFunc(values, looksTyped)
+	if s.firstTyped {
+		return wordsOnly || prose && s.afterBlank
+	}
+	return s.afterBlank && (len(values) == 1 || prose && wordsOnly)
 }
 
 var totalsLabel = sync.OnceValue(func() *regexp.Regexp {

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/templates/table"
+)
+
+func init() {
+	newTemplate[templates.Parquet] = table.New
+	addCommand("parquet", parquetValidateCommand)
+	addCommand("parquet", parquetConsolidateCommand)
+}
+
+type tableValidation struct {
+	Product      string         `json:"product"`
+	Valid        bool           `json:"valid"`
+	FilesChecked int            `json:"files_checked"`
+	InvalidFiles []table.Damage `json:"invalid_files"`
+	Duration     float64        `json:"duration_s"`
+}
+
+func parquetValidateCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "validate",
+		Short:   "Check every part of a table against its log",
+		Long:    "Check that every part is present and has its checksum, and that no other Parquet file lies among them. Damage exits 1 and names the items to ingest again.",
+		Example: "  firecube parquet validate -p obs.parquet",
+		Args:    cobra.NoArgs,
+	}
+	location, format := addProduct(cmd), addFormat(cmd, "table", "json")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		request, err := a.maintenance(cmd, *location, templates.Parquet)
+		if err != nil {
+			return err
+		}
+		started, report := time.Now(), tableValidation{Product: request.Store.URI()}
+		err = engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) (err error) {
+			report.FilesChecked, report.InvalidFiles, err = table.Check(m.Job)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		report.Valid, report.Duration = len(report.InvalidFiles) == 0, time.Since(started).Seconds()
+		if err := report.print(cmd, *format); err != nil || report.Valid {
+			return err
+		}
+		return fmt.Errorf("%s is damaged in %s; ingest the items named again, together, with --force-reingest", report.Product, count(len(report.InvalidFiles), "file"))
+	}
+	return cmd
+}
+
+func (v tableValidation) print(cmd *cobra.Command, format string) error {
+	if format == "json" {
+		v.InvalidFiles = append([]table.Damage{}, v.InvalidFiles...)
+		return printJSON(cmd, v)
+	}
+	if v.Valid {
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s is valid: %s checked.\n", v.Product, count(v.FilesChecked, "part"))
+		return err
+	}
+	var rows [][]string
+	for _, damage := range v.InvalidFiles {
+		rows = append(rows, []string{damage.Path, damage.Reason, strings.Join(damage.Items, " ")})
+	}
+	return printTable(cmd, []string{"FILE", "FAULT", "ITEMS"}, rows)
+}
+
+type consolidation struct {
+	Product     string  `json:"product"`
+	PartsBefore int     `json:"parts_before"`
+	PartsAfter  int     `json:"parts_after"`
+	Duration    float64 `json:"duration_s"`
+}
+
+func parquetConsolidateCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "consolidate",
+		Short:   "Merge a table's small parts",
+		Long:    "Merge neighbouring small parts of each folder, in place. Rows keep their order, and each item can still be replaced on its own.",
+		Example: "  firecube parquet consolidate -p obs.parquet",
+		Args:    cobra.NoArgs,
+	}
+	location, format := addProduct(cmd), addFormat(cmd, "table", "json")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		request, err := a.maintenance(cmd, *location, templates.Parquet)
+		if err != nil {
+			return err
+		}
+		started, report := time.Now(), consolidation{Product: request.Store.URI()}
+		err = engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) error {
+			run, err := m.Begin()
+			if err == nil {
+				report.PartsBefore, report.PartsAfter, err = request.Template.(*table.Template).Consolidate(m.Job, run)
+			}
+			return err
+		})
+		if report.Duration = time.Since(started).Seconds(); err != nil {
+			return err
+		}
+		if *format == "json" {
+			return printJSON(cmd, report)
+		}
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s had %s and now has %d.\n", report.Product, count(report.PartsBefore, "part"), report.PartsAfter)
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,220 @@
+// Package flatten turns a dataset into rows of decoded values: one row for each
+// position along the row dimensions, one column for each variable that has no
+// other dimension. It knows nothing of file formats or of the output.
+package flatten
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/compute"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+)
+
+// batchValues is about the number of values in a record batch.
+const batchValues = 1 << 19
+
+// Records streams a dataset's rows. With no rowDims the dataset must leave no
+// choice. It takes the dataset over, and closes it when the reader is released.
+func Records(dataset *ingestor.Dataset, rowDims []string) (array.RecordReader, error) {
+	t, err := newTable(dataset, rowDims)
+	if err != nil {
+		return nil, errors.Join(err, dataset.Close())
+	}
+	records := array.ReaderFromIter(t.schema, func(yield func(arrow.RecordBatch, error) bool) {
+		for region := range regions(t.shape, max(1024, batchValues/len(t.columns))) {
+			if record, err := t.read(region); !yield(record, err) || err != nil {
+				return
+			}
+		}
+	})
+	return ingestor.Data{Table: records}.Owning(func() error {
+		records.Release()
+		return dataset.Close()
+	}).Table, nil
+}
+
+// LeftOut names the variables that have a dimension other than the rows'.
+func LeftOut(dataset *ingestor.Dataset, rowDims []string) []string {
+	variables := variablesOf(dataset, "")
+	if len(rowDims) == 0 {
+		rowDims, _ = onlyDims(variables) // Records reports it
+	}
+	var names []string
+	for _, v := range variables {
+		if !within(v.Dims, rowDims) {
+			names = append(names, v.Name)
+		}
+	}
+	return names
+}
+
+type table struct {
+	dims    []string
+	shape   []int
+	columns []*column
+	schema  *arrow.Schema
+}
+
+// variablesOf names the variables of groups by their paths.
+func variablesOf(group *ingestor.Dataset, prefix string) []*ingestor.Variable {
+	var all []*ingestor.Variable
+	for _, v := range group.Variables {
+		named := *v
+		named.Name = path.Join(prefix, v.Name)
+		all = append(all, &named)
+	}
+	for _, child := range group.Groups {
+		all = append(all, variablesOf(child, path.Join(prefix, child.Name))...)
+	}
+	return all
+}
+
+func within(dims, rowDims []string) bool {
+	return !slices.ContainsFunc(dims, func(dim string) bool { return !slices.Contains(rowDims, dim) })
+}
+
+// onlyDims returns the dimensions that span every variable but bounds, if one variable has them all.
+func onlyDims(variables []*ingestor.Variable) ([]string, error) {
+	bounds := map[string]bool{}
+	for _, v := range variables {
+		bounds[v.Attrs.Text("bounds")] = true
+	}
+	var choices [][]string
+	for _, v := range variables {
+		if !bounds[path.Base(v.Name)] && !slices.ContainsFunc(choices, func(choice []string) bool { return within(v.Dims, choice) }) {
+			choices = append(slices.DeleteFunc(choices, func(choice []string) bool { return within(choice, v.Dims) }), v.Dims)
+		}
+	}
+	if len(choices) == 0 {
+		return nil, errors.New("it has no variables")
+	}
+	if len(choices) == 1 {
+		return choices[0], nil
+	}
+	var offers []string
+	for _, choice := range choices {
+		offers = append(offers, "row_dims="+strings.Join(choice, ","))
+	}
+	return nil, fmt.Errorf("its variables lie along different dimensions; say what a row is with %s", strings.Join(offers, " or "))
+}
+
+func newTable(dataset *ingestor.Dataset, rowDims []string) (t *table, err error) {
+	variables := variablesOf(dataset, "")
+	if t = (&table{dims: rowDims}); len(rowDims) == 0 {
+		if t.dims, err = onlyDims(variables); err != nil {
+			return nil, err
+		}
+	}
+	sizes := map[string]int{}
+	var fields []arrow.Field
+	for _, v := range variables {
+		for d, dim := range v.Dims {
+			if size, seen := sizes[dim]; seen && size != v.Shape[d] && slices.Contains(t.dims, dim) {
+				return nil, fmt.Errorf("%s: dimension %s has %d values here and %d elsewhere; choose one group with the option group", v.Name, dim, v.Shape[d], size)
+			}
+			sizes[dim] = v.Shape[d]
+		}
+		if within(v.Dims, t.dims) {
+			c, err := newColumn(v)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w; leave it out with drop_variables", v.Name, err)
+			}
+			t.columns, fields = append(t.columns, c), append(fields, c.field)
+		}
+	}
+	for d, dim := range t.dims {
+		size, known := sizes[dim]
+		if !known {
+			return nil, fmt.Errorf("row_dims: there is no dimension '%s'%s", dim, ingestor.DidYouMean(dim, slices.Sorted(maps.Keys(sizes))))
+		}
+		if slices.Index(t.dims, dim) < d || !slices.ContainsFunc(t.columns, func(c *column) bool { return slices.Contains(c.Dims, dim) }) {
+			return nil, fmt.Errorf("row_dims: '%s' is repeated, or every variable along it has another dimension too", dim)
+		}
+		t.shape = append(t.shape, size)
+	}
+	t.schema = arrow.NewSchema(fields, nil)
+	return t, nil
+}
+
+// regions cuts an array into consecutive boxes of at most limit elements.
+func regions(shape []int, limit int) func(func(ingestor.Region) bool) {
+	block := make([]int, len(shape))
+	for d := len(shape) - 1; d >= 0; d-- {
+		block[d] = max(1, min(shape[d], limit))
+		limit /= max(1, shape[d])
+	}
+	return func(yield func(ingestor.Region) bool) {
+		whole := ingestor.Whole(shape)
+		for _, box := range whole.Chunks(block) {
+			if !yield(whole.Intersect(box)) {
+				return
+			}
+		}
+	}
+}
+
+func (t *table) read(rows ingestor.Region) (arrow.RecordBatch, error) {
+	arrays := make([]arrow.Array, len(t.columns))
+	spread := map[string]arrow.Array{}
+	for i, c := range t.columns {
+		own := ingestor.Whole(c.Shape)
+		for d, dim := range c.Dims {
+			at := slices.Index(t.dims, dim)
+			own.Start[d], own.Shape[d] = rows.Start[at], rows.Shape[at]
+		}
+		values, err := c.read(own)
+		if key := strings.Join(c.Dims, "\x00"); err == nil && !slices.Equal(c.Dims, t.dims) {
+			if spread[key] == nil {
+				spread[key] = t.positions(rows, c.Dims, own.Shape)
+			}
+			values, err = compute.TakeArray(context.Background(), values, spread[key])
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", c.Name, err)
+		}
+		arrays[i] = values
+	}
+	return array.NewRecordBatch(t.schema, arrays, int64(rows.Len())), nil
+}
+
+// positions gives each row's element in a box of fewer or reordered dimensions.
+func (t *table) positions(rows ingestor.Region, dims []string, shape []int) arrow.Array {
+	strides, stride := make([]int, len(t.dims)), 1
+	for d := len(dims) - 1; d >= 0; d-- {
+		strides[slices.Index(t.dims, dims[d])] += stride
+		stride *= shape[d]
+	}
+	positions := []int32{0}
+	for d, size := range rows.Shape {
+		longer := make([]int32, 0, len(positions)*size)
+		for _, position := range positions {
+			for i := range size {
+				longer = append(longer, position+int32(i*strides[d]))
+			}
+		}
+		positions = longer
+	}
+	builder := array.NewInt32Builder(memory.DefaultAllocator)
+	builder.AppendValues(positions, nil)
+	return builder.NewArray()
+}
+
+func fieldOf(v *ingestor.Variable, dataType arrow.DataType) arrow.Field {
+	notes := map[string]string{ingestor.FieldDescription: v.Attrs.Text("long_name"), "standard_name": v.Attrs.Text("standard_name")}
+	if !cf.IsTime(v) {
+		notes[ingestor.FieldUnits] = v.Attrs.Text("units")
+	}
+	maps.DeleteFunc(notes, func(_, value string) bool { return value == "" })
+	return arrow.Field{Name: v.Name, Type: dataType, Nullable: true, Metadata: arrow.MetadataFrom(notes)}
+}

@@ -1,0 +1,228 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/templates/table/frame"
+	"github.com/firecube/firecube/templates/table/part"
+)
+
+func recordsByNumber(state *chunkmanager.State) (map[int64]*chunkmanager.Item, error) {
+	records := make(map[int64]*chunkmanager.Item, len(state.Items))
+	for _, record := range state.Items {
+		number, err := numberOf(record)
+		if err != nil {
+			return nil, err
+		}
+		records[number] = record
+	}
+	return records, nil
+}
+
+// Delete removes rows. An item that loses only some is due again, and is then replaced whole.
+func (t *Template) Delete(job *templates.Job, run *chunkmanager.Run, what templates.Deletion) (chunkmanager.Commit, error) {
+	c, err := t.begin(job, run, nil)
+	if err != nil {
+		return chunkmanager.Commit{}, err
+	}
+	records, err := recordsByNumber(job.State())
+	if err != nil {
+		return chunkmanager.Commit{}, err
+	}
+	chosen := map[int64]bool{}
+	for number, record := range records {
+		if (what.Run == "" || record.Run == what.Run) && (what.Batch == "" || record.Batch == what.Batch) && !slices.Contains(what.Spare, record.Run) {
+			chosen[number] = true
+		}
+	}
+	byTime := what.From != "" || what.To != ""
+	if !byTime {
+		c.dropItems(chosen)
+	} else if err := c.dropTimes(chosen, what); err != nil {
+		return chunkmanager.Commit{}, err
+	}
+	lost, left := c.countDropped()
+	var commit chunkmanager.Commit
+	if run != nil {
+		if err := c.settle(); err != nil {
+			return commit, err
+		}
+		if commit, err = c.commit(); err != nil {
+			return commit, err
+		}
+	}
+	for _, number := range slices.Sorted(maps.Keys(chosen)) {
+		record := *records[number]
+		if commit.Rows += lost[number]; !byTime || lost[number] > 0 && left[number] == 0 {
+			commit.Removed = append(commit.Removed, record.URI)
+		} else if lost[number] > 0 {
+			record.Missing = []chunkmanager.Range{{End: lost[number]}}
+			commit.Items = append(commit.Items, record)
+		}
+	}
+	return commit, nil
+}
+
+func (c *change) countDropped() (lost, left map[int64]int64) {
+	lost, left = map[int64]int64{}, map[int64]int64{}
+	for _, p := range c.parts {
+		row := 0
+		for _, share := range p.Items {
+			dropped := 0
+			if p.dropped != nil {
+				dropped = bitutil.CountSetBits(p.dropped, row, share.Rows)
+			}
+			lost[share.Item] += int64(dropped)
+			left[share.Item] += int64(share.Rows - dropped)
+			row += share.Rows
+		}
+	}
+	return lost, left
+}
+
+func (c *change) dropTimes(chosen map[int64]bool, what templates.Deletion) error {
+	column := c.layout.timeOf(c.schema)
+	if column < 0 && extentOf(c.parts).Rows > 0 {
+		return errors.New("the table has no column of dates or times; delete by run or batch instead")
+	}
+	from, fromErr := parseBound(what.From, time.Unix(-1<<60, 0))
+	to, toErr := parseBound(what.To, time.Unix(1<<60, 0))
+	if err := errors.Join(fromErr, toErr); err != nil {
+		return err
+	}
+	if what.To != "" && !strings.ContainsAny(strings.TrimSpace(what.To), "T: _") {
+		to = to.Add(24*time.Hour - 1) // a date stands for its whole day
+	}
+	for _, p := range c.parts {
+		first, firstErr := parseBound(p.TimeMin, to.Add(1))
+		last, lastErr := parseBound(p.TimeMax, from)
+		if firstErr == nil && lastErr == nil && (first.After(to) || last.Before(from)) {
+			continue
+		}
+		err := c.scanColumns(p, []int{column}, func(f frame.Frame, start int) {
+			at, row := frame.Times(f.Columns[0].Array), 0
+			for _, share := range frame.SliceShares(p.Items, start, start+f.Len) {
+				for end, wanted := row+share.Rows, chosen[share.Item]; row < end; row++ {
+					if wanted && f.Columns[0].IsValid(row) && !at(row).Before(from) && !at(row).After(to) {
+						p.drop(start+row, 1)
+					}
+				}
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func parseBound(text string, open time.Time) (time.Time, error) {
+	if text == "" {
+		return open, nil
+	}
+	t, err := cf.ProlepticGregorian.Parse(text)
+	return t.Go(), err
+}
+
+// Consolidate joins neighbouring small parts and commits that. It returns the number of parts before and after.
+func (t *Template) Consolidate(job *templates.Job, run *chunkmanager.Run) (before, after int, err error) {
+	c, err := t.begin(job, run, nil)
+	if err != nil {
+		return 0, 0, err
+	}
+	if err := c.rewrite(func(p *partFile) bool { return p.Bytes < partSize/2 }, 2); err != nil {
+		return 0, 0, err
+	}
+	commit, err := c.commit()
+	if commit.Cleanup = "consolidate"; err == nil && commit.Rewrite != nil {
+		err = run.Commit(context.WithoutCancel(job.Context), commit)
+	}
+	return len(c.before.parts), len(c.parts), err
+}
+
+// Damage is a file that is not as the log says.
+type Damage struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+	// Items are the URIs to ingest again, with force.
+	Items []string `json:"items,omitempty"`
+}
+
+// Check reads every part, and looks for Parquet files that readers would take for parts.
+func Check(job *templates.Job) (checked int, damages []Damage, err error) {
+	state := job.State()
+	if i := slices.IndexFunc(state.Runs, func(run chunkmanager.RunRecord) bool { return run.Pending != nil }); i >= 0 {
+		return 0, nil, fmt.Errorf("run %s has not finished moving parts into place; wait for it or, if it died, repeat it with --resume", state.Runs[i].ID)
+	}
+	stored, err := load(state)
+	if err != nil {
+		return 0, nil, err
+	}
+	records, err := recordsByNumber(state)
+	if err != nil {
+		return 0, nil, err
+	}
+	reasons := make([]string, len(stored.parts))
+	err = job.Parallel(len(reasons), func(_, i int) (err error) {
+		reasons[i], err = checkPart(job, stored.parts[i])
+		return err
+	})
+	if err != nil {
+		return 0, nil, err
+	}
+	known := map[string]bool{}
+	for i, p := range stored.parts {
+		if known[p.Key] = true; reasons[i] == "" {
+			continue
+		}
+		damage := Damage{Path: p.Key, Reason: reasons[i]}
+		for _, share := range p.Items {
+			if record := records[share.Item]; record != nil {
+				damage.Items = append(damage.Items, record.URI)
+			}
+		}
+		damages = append(damages, damage)
+	}
+	for object, err := range job.Store.List(job.Context, "") {
+		if err != nil {
+			return 0, nil, err
+		}
+		if strings.HasSuffix(object.Key, ".parquet") && !known[object.Key] {
+			damages = append(damages, Damage{Path: object.Key, Reason: "the log does not know it, yet readers will add its rows; move it away"})
+		}
+	}
+	slices.SortFunc(damages, func(a, b Damage) int { return strings.Compare(a.Path, b.Path) })
+	return len(stored.parts), damages, nil
+}
+
+// checkPart returns what is wrong with a part. An error is the store's.
+func checkPart(job *templates.Job, p *partFile) (reason string, err error) {
+	object, err := job.Store.Open(job.Context, p.Key)
+	if errors.Is(err, storage.ErrNotFound) {
+		return "it is missing", nil
+	} else if err != nil {
+		return "", err
+	}
+	defer func() { _ = object.Close() }()
+	if object.Size() != p.Bytes {
+		return fmt.Sprintf("it has %d bytes, and the log says %d", object.Size(), p.Bytes), nil
+	}
+	sum, err := part.Checksum(io.NewSectionReader(object, 0, object.Size()))
+	if err == nil && sum != p.Checksum {
+		reason = errChecksum.Error()
+	}
+	return reason, err
+}

@@ -1,0 +1,140 @@
+package table
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/templates/table/frame"
+)
+
+// The names of a table's documents in the log.
+const (
+	schemaDocument   = "schema"
+	layoutDocument   = "layout"
+	countersDocument = "next"
+	partDocuments    = "part/"
+)
+
+// Part is what the log says of one Parquet file.
+type Part struct {
+	Key string `json:"-"`
+	chunkmanager.Extent
+	Checksum string `json:"xxh3"`
+	// Place orders the parts of a folder. A rewritten part keeps it.
+	Place int64 `json:"place"`
+	// Items says whose rows the file holds, in their order.
+	Items []frame.Share `json:"items,omitempty"`
+}
+
+// counters number items and parts. No number is used twice, so neither is a key.
+type counters struct {
+	Item int64 `json:"item"`
+	Part int64 `json:"part"`
+}
+
+// detail is the template's part of an item's record. Parts know an item by this
+// number, which stays when its URI changes.
+type detail struct {
+	Item int64 `json:"item"`
+}
+
+func numberOf(record *chunkmanager.Item) (int64, error) {
+	var d detail
+	if err := json.Unmarshal(record.Detail, &d); err != nil {
+		return 0, fmt.Errorf("the log's record of %s is damaged: %w", record.Name, err)
+	}
+	return d.Item, nil
+}
+
+// contents is a table's documents.
+type contents struct {
+	schema *frame.Schema
+	layout Layout
+	next   counters
+	parts  []*partFile
+}
+
+// partFile is a part and what a change knows of it.
+type partFile struct {
+	Part
+	schema *frame.Schema
+	// staged is where a new part lies until the commit.
+	staged string
+	// dropped has a bit for each row to remove, or is nil.
+	dropped []byte
+}
+
+func load(state *chunkmanager.State) (*contents, error) {
+	c := &contents{schema: frame.NewSchema(nil)}
+	var schema []byte
+	for name, document := range state.Documents {
+		var err error
+		switch key, isPart := strings.CutPrefix(name, partDocuments); {
+		case isPart:
+			p := &partFile{Part: Part{Key: key}}
+			c.parts, err = append(c.parts, p), json.Unmarshal(document, &p.Part)
+		case name == layoutDocument:
+			err = json.Unmarshal(document, &c.layout)
+		case name == countersDocument:
+			err = json.Unmarshal(document, &c.next)
+		case name == schemaDocument:
+			if err = json.Unmarshal(document, &schema); err == nil {
+				c.schema, err = frame.ParseSchema(schema)
+			}
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the log's document %s is damaged: %w", name, err)
+		}
+	}
+	for _, p := range c.parts {
+		p.schema = c.schema
+	}
+	sortParts(c.parts)
+	return c, nil
+}
+
+func sortParts(parts []*partFile) {
+	slices.SortFunc(parts, func(a, b *partFile) int { return cmp.Compare(a.Key, b.Key) })
+}
+
+func extentOf(parts []*partFile) (extent chunkmanager.Extent) {
+	for _, p := range parts {
+		extent.Add(p.Extent)
+	}
+	return extent
+}
+
+// timeRange is the times that some rows span.
+type timeRange struct {
+	first, last time.Time
+	any         bool
+}
+
+// timeLayout has no zone, so that times sort as text.
+const timeLayout = "2006-01-02T15:04:05.999999999"
+
+func (r *timeRange) cover(column int, f frame.Frame) {
+	if column < 0 {
+		return
+	}
+	first, last, ok := frame.TimeRange(f.Columns[column].Array)
+	if ok && (!r.any || first.Before(r.first)) {
+		r.first = first
+	}
+	if ok && (!r.any || last.After(r.last)) {
+		r.last = last
+	}
+	r.any = r.any || ok
+}
+
+func (r *timeRange) spell() (first, last string) {
+	if !r.any {
+		return "", ""
+	}
+	return r.first.UTC().Format(timeLayout), r.last.UTC().Format(timeLayout)
+}

@@ -1,0 +1,117 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
+	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/templates/table/frame"
+	"github.com/firecube/firecube/templates/table/part"
+)
+
+// readParts yields the rows that remain of parts.
+func (c *change) readParts(parts []*partFile) frames {
+	return func(yield func(frame.Frame, error) bool) {
+		for _, p := range parts {
+			if p.remaining() == 0 {
+				continue
+			}
+			wanted, err := c.readPart(p, yield)
+			if err != nil {
+				yield(frame.Frame{}, p.fault(err))
+			}
+			if err != nil || !wanted {
+				return
+			}
+		}
+	}
+}
+
+var errChecksum = errors.New("its checksum is not the one in the log")
+
+func (p *partFile) fault(err error) error {
+	if errors.Is(err, errChecksum) || errors.Is(err, storage.ErrNotFound) {
+		return fmt.Errorf("%s is damaged: %w; `firecube parquet validate` names the items to ingest again", p.Key, err)
+	}
+	return fmt.Errorf("reading %s: %w", p.Key, err)
+}
+
+// readPart checks the part first, lest damage be copied under a new checksum.
+func (c *change) readPart(p *partFile, yield func(frame.Frame, error) bool) (wanted bool, err error) {
+	ctx := c.job.Context
+	data, err := c.job.Store.Get(ctx, p.location())
+	if err != nil {
+		return false, err
+	}
+	if sum, _ := part.Checksum(bytes.NewReader(data)); sum != p.Checksum { // memory cannot fail to be read
+		return false, errChecksum
+	}
+	reader, err := part.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return false, err
+	}
+	for group, row := 0, 0; group < reader.RowGroups(); group++ {
+		f, err := reader.ReadRowGroup(ctx, c.job.Workers, group)
+		if err != nil {
+			return false, err
+		}
+		f.Owners = frame.SliceShares(p.Items, row, row+f.Len)
+		kept := p.keptRows(row, f.Len)
+		if row += f.Len; len(kept) < f.Len {
+			if f, err = f.Take(ctx, kept); err != nil {
+				return false, err
+			}
+		}
+		schema, conformed, err := c.schema.Conform(ctx, f)
+		if err != nil {
+			return false, err
+		}
+		if c.adopt(schema, p.Key); !yield(conformed[0], nil) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+func (p *partFile) keptRows(start, rows int) []int32 {
+	kept := make([]int32, 0, rows)
+	for row := range rows {
+		if p.dropped == nil || !bitutil.BitIsSet(p.dropped, start+row) {
+			kept = append(kept, int32(row))
+		}
+	}
+	return kept
+}
+
+// scanColumns visits some columns of a part, with the number of each frame's first row.
+func (c *change) scanColumns(p *partFile, columns []int, visit func(f frame.Frame, row int)) (err error) {
+	defer func() {
+		if err != nil {
+			err = p.fault(err)
+		}
+	}()
+	object, err := c.job.Store.Open(c.job.Context, p.location())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = object.Close() }()
+	reader, err := part.NewReader(object, object.Size())
+	if err != nil {
+		return err
+	}
+	if reader.Rows() != p.Rows || len(reader.Fields) != len(p.schema.Fields) {
+		return errChecksum
+	}
+	for group, row := 0, 0; group < reader.RowGroups(); group++ {
+		f, err := reader.ReadColumns(c.job.Context, c.job.Workers, group, columns)
+		if err != nil {
+			return err
+		}
+		visit(f, row)
+		row += f.Len
+	}
+	return nil
+}

@@ -1,0 +1,176 @@
+// Package table is the GenericParquet template: it brings items' rows under one
+// schema, partitions them and writes Parquet parts. Every part is staged, and the
+// log moves it into place, so nothing is ever written where readers look.
+package table
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/templates"
+)
+
+// A batch's rows share parts, so batches are large.
+const (
+	batchBytes = 1 << 30
+	batchItems = 20_000
+)
+
+// Template writes a table.
+type Template struct {
+	Layout
+	RowGroupSize int      `option:"parquet_row_group_size" default:"1000000" help:"The most rows in a row group. Wide rows make smaller groups, to bound memory."`
+	RowDims      []string `option:"row_dims" help:"For array files: the dimensions along which values become rows. Needed if the variables do not share them."`
+
+	product any
+	// leftOut tells the user of the variables that are not columns.
+	leftOut sync.Once
+}
+
+// New returns the template for a TableProduct or a DatasetProduct, or for nil to maintain a table.
+func New(product any) templates.Template { return &Template{product: product} }
+
+// Format is templates.Parquet.
+func (*Template) Format() string { return templates.Parquet }
+
+// Validate checks the options.
+func (t *Template) Validate() error {
+	if t.RowGroupSize < 1 {
+		return errors.New("parquet_row_group_size must be at least 1")
+	}
+	return t.check()
+}
+
+// Hide does nothing: the log removes every replaced part before a new one arrives.
+func (*Template) Hide(context.Context, *chunkmanager.Run, json.RawMessage) error { return nil }
+
+// Publish does nothing: a table has no metadata beside its parts.
+func (*Template) Publish(context.Context, *chunkmanager.Run) error { return nil }
+
+// Clean does nothing: what a run did not commit is in its staging folder.
+func (*Template) Clean(context.Context, *chunkmanager.Run, chunkmanager.RunRecord) error { return nil }
+
+// Plan cuts batches. Only a dry run reads items here, to tell their columns and faults.
+func (t *Template) Plan(job *templates.Job, items []ingestor.Item) (*templates.Plan, error) {
+	state := job.State()
+	if job.OnOverlap == templates.OverlapKeep && !job.Force {
+		items = slices.DeleteFunc(slices.Clone(items), func(item ingestor.Item) bool {
+			record := state.Items[item.URI]
+			return record != nil && len(record.Missing) == 0
+		})
+	}
+	c, err := t.begin(job, nil, items)
+	if err != nil {
+		return nil, err
+	}
+	plan := &templates.Plan{}
+	if job.Context.Run().DryRun {
+		if err := c.preview(items, plan); err != nil {
+			return nil, err
+		}
+	}
+	for _, item := range items {
+		last := len(plan.Batches) - 1
+		if last < 0 || isFull(plan.Batches[last], job.BatchSize) {
+			plan.Batches, last = append(plan.Batches, templates.Batch{}), last+1
+		}
+		plan.Batches[last].Items = append(plan.Batches[last].Items, item)
+		plan.Batches[last].Bytes += item.Size
+	}
+	return plan, nil
+}
+
+func isFull(batch templates.Batch, size int) bool {
+	if size > 0 {
+		return len(batch.Items) >= size
+	}
+	return len(batch.Items) >= batchItems || batch.Bytes >= batchBytes
+}
+
+func (c *change) preview(items []ingestor.Item, plan *templates.Plan) error {
+	var times timeRange
+	for f, err := range c.read(items) {
+		if err != nil {
+			return err
+		}
+		times.cover(c.layout.timeOf(c.schema), f)
+	}
+	plan.TimeMin, plan.TimeMax = times.spell()
+	for _, field := range c.schema.Fields {
+		plan.Variables = append(plan.Variables, templates.PlannedVariable{Name: field.Name, Type: field.Type.String()})
+	}
+	return c.checkOptions()
+}
+
+// checkOptions refuses names that match nothing. Once a table has rows, an item may lack what they name.
+func (c *change) checkOptions() error {
+	if product, ok := c.template.product.(interface{ CheckNames() error }); ok && len(c.before.parts) == 0 {
+		if err := product.CheckNames(); err != nil {
+			return err
+		}
+	}
+	return c.layout.checkColumns(c.schema)
+}
+
+// Write stages a batch's rows, and every older part that must change with them.
+func (t *Template) Write(job *templates.Job, run *chunkmanager.Run, batch templates.Batch) (chunkmanager.Commit, error) {
+	c, err := t.begin(job, run, batch.Items)
+	if err != nil {
+		return chunkmanager.Commit{}, err
+	}
+	firstItem := c.next.Item
+	written, err := c.writeParts(c.read(batch.Items), nil)
+	if err == nil {
+		err = c.checkOptions()
+	}
+	if err != nil {
+		return chunkmanager.Commit{}, err
+	}
+	extent := extentOf(written)
+	c.parts = append(c.parts, written...)
+	if err := c.settle(); err != nil {
+		return chunkmanager.Commit{}, err
+	}
+	if len(c.layout.MergeKeys) > 0 {
+		if err := c.mergeKeys(firstItem); err != nil {
+			return chunkmanager.Commit{}, err
+		}
+	}
+	commit, err := c.commit()
+	commit.Extent = extent
+	return commit, err
+}
+
+// Description is what the log says of a table.
+type Description struct {
+	Schema *arrow.Schema
+	Layout Layout
+	// TimeColumn is the column that the times describe, or empty.
+	TimeColumn string
+	// Parts are in the order of their keys.
+	Parts []Part
+	chunkmanager.Extent
+}
+
+// Describe reads nothing but the state of a table's log.
+func Describe(state *chunkmanager.State) (*Description, error) {
+	stored, err := load(state)
+	if err != nil {
+		return nil, err
+	}
+	d := &Description{Schema: arrow.NewSchema(stored.schema.Fields, nil), Layout: stored.layout, Extent: extentOf(stored.parts)}
+	if column := stored.layout.timeOf(stored.schema); column >= 0 {
+		d.TimeColumn = stored.schema.Fields[column].Name
+	}
+	for _, p := range stored.parts {
+		d.Parts = append(d.Parts, p.Part)
+	}
+	return d, nil
+}

@@ -1,0 +1,151 @@
+package table
+
+import (
+	"fmt"
+	"io"
+	"iter"
+	"path"
+
+	"github.com/firecube/firecube/templates/table/frame"
+	"github.com/firecube/firecube/templates/table/part"
+)
+
+const (
+	// partSize ends a part. Replacing one item rewrites no more than that needlessly.
+	partSize = 64 << 20
+	// maxRowGroups is below the format's limit, and bounds a footer.
+	maxRowGroups = 10_000
+	// maxGroupSize bounds a row group in memory.
+	maxGroupSize = 32 << 20
+)
+
+// rowGroup is frames of one folder and one schema.
+type rowGroup struct {
+	folder string
+	schema *frame.Schema
+	frames []frame.Frame
+}
+
+func (c *change) groupSize() int64 {
+	if c.job.MemoryLimit <= 0 {
+		return maxGroupSize
+	}
+	return min(maxGroupSize, c.job.MemoryLimit/8)
+}
+
+// rowGroups gathers one folder's frames, and reports whether more are wanted.
+func (c *change) rowGroups(folder string, source frames, maxRows int, yield func(rowGroup, error) bool) bool {
+	var pending []frame.Frame
+	rows, size := 0, int64(0)
+	flush := func() bool {
+		schema, conformed, err := c.schema.Conform(c.job.Context, pending...)
+		if err == nil {
+			c.adopt(schema, "")
+		}
+		pending, rows, size = nil, 0, 0
+		return yield(rowGroup{folder, schema, conformed}, err) && err == nil
+	}
+	for f, err := range source {
+		if err != nil {
+			yield(rowGroup{}, err)
+			return false
+		}
+		all := f.Size()
+		step := f.Len/int(max(1, all/c.groupSize())) + 1
+		for start := 0; start < f.Len; {
+			next, end := f, min(f.Len, start+min(step, maxRows-rows))
+			if end-start < f.Len {
+				next = f.Slice(start, end)
+			}
+			pending, rows, size, start = append(pending, next), rows+next.Len, size+all*int64(next.Len)/int64(f.Len), end
+			if (rows == maxRows || size >= c.groupSize()) && !flush() {
+				return false
+			}
+		}
+	}
+	return rows == 0 || flush()
+}
+
+// writeParts stages rows as new parts, which take the places of those they replace.
+func (c *change) writeParts(source frames, replaced []*partFile) (written []*partFile, err error) {
+	next, stop := iter.Pull2(func(yield func(rowGroup, error) bool) {
+		err := c.eachPartition(source, func(folder string, rows frames) bool {
+			return c.rowGroups(folder, rows, c.template.RowGroupSize, yield)
+		})
+		if err != nil {
+			yield(rowGroup{}, err)
+		}
+	})
+	defer stop()
+	group, err, more := next()
+	for more && err == nil {
+		place := c.next.Part
+		if len(replaced) > 0 {
+			place = replaced[min(len(written), len(replaced)-1)].Place
+		}
+		p, folder := c.newPart(group.folder, place), group.folder
+		p.schema = group.schema
+		written = append(written, p)
+		// A fault of the rows is kept apart from those of the store.
+		storeErr := c.writePart(p, func(w *partWriter) error {
+			for n := 0; more && group.folder == folder && group.schema == p.schema && w.Size() < partSize && n < maxRowGroups; n++ {
+				if err := w.add(group.frames); err != nil {
+					return err
+				}
+				group = rowGroup{}
+				if group, err, more = next(); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err == nil {
+			err = storeErr
+		}
+	}
+	return written, err
+}
+
+func (c *change) newPart(folder string, place int64) *partFile {
+	key := path.Join(folder, fmt.Sprintf("part-%07d-%07d.parquet", place, c.next.Part))
+	c.next.Part++
+	return &partFile{Part: Part{Key: key, Place: place}, schema: c.schema, staged: c.run.StagingKey()}
+}
+
+// partWriter writes a part and keeps its record.
+type partWriter struct {
+	*part.Writer
+	change *change
+	file   *partFile
+	times  timeRange
+}
+
+func (w *partWriter) add(frames []frame.Frame) error {
+	column := w.change.layout.timeOf(w.file.schema)
+	for _, f := range frames {
+		w.file.Rows += int64(f.Len)
+		w.file.Items = frame.AppendShares(w.file.Items, f.Owners...)
+		w.times.cover(column, f)
+	}
+	return w.WriteRowGroup(w.change.job.Context, w.change.job.Workers, frames)
+}
+
+func (c *change) writePart(p *partFile, fill func(*partWriter) error) error {
+	notes := map[string]string{}
+	if len(c.layout.Geometry) > 0 && p.schema.Index(geometryColumn) >= 0 {
+		notes["geo"] = geoMetadata
+	}
+	return c.run.Writer().Stream(c.job.Context, p.staged, func(out io.Writer) (err error) {
+		w := &partWriter{change: c, file: p}
+		if w.Writer, err = part.NewWriter(out, p.schema.Fields, notes); err != nil {
+			return err
+		}
+		if err := fill(w); err != nil {
+			return err
+		}
+		err = w.Close(c.job.Context)
+		p.Bytes, p.Checksum = w.Size(), w.Checksum()
+		p.TimeMin, p.TimeMax = w.times.spell()
+		return err
+	})
+}
