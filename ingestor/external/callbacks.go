@@ -28,10 +28,12 @@ type scope struct {
 	readItem func(ingestor.Item) (wire.Data, error)
 }
 
-func (c *callbacks) enter(s scope) (id int64, leave func()) {
-	id = c.last.Add(1)
+// enter names the scope in a request. The run goes along because a watch has many.
+func (c *callbacks) enter(s scope, request *wire.Params) (leave func()) {
+	id, run := c.last.Add(1), s.Run()
+	request.Context, request.Run = id, &run
 	c.scopes.Store(id, s)
-	return id, func() { c.scopes.Delete(id) }
+	return func() { c.scopes.Delete(id) }
 }
 
 // scope falls back on the run's context for a plugin that kept one past its call.

@@ -41,8 +41,7 @@ func (r transformRole) Transform(ctx ingestor.Context, in map[string]ingestor.Da
 func (in *instance) receive(ctx ingestor.Context, method string, params wire.Params, lend map[string]ingestor.Data) (map[string]ingestor.Data, error) {
 	out := map[string]ingestor.Data{}
 	err := in.using(ctx, func(p *process) (err error) {
-		var leave func()
-		params.Context, leave = p.calls.enter(scope{Context: ctx})
+		leave := p.calls.enter(scope{Context: ctx}, &params)
 		lent, files := &loans{conn: p.conn}, &netcdfFiles{Context: ctx}
 		var users atomic.Int64
 		use := func(n int64) {

@@ -194,8 +194,6 @@ func (in *instance) call(ctx ingestor.Context, method string, params wire.Params
 }
 
 func (p *process) call(s scope, method string, params wire.Params) (wire.Result, error) {
-	var leave func()
-	params.Context, leave = p.calls.enter(s)
-	defer leave()
+	defer p.calls.enter(s, &params)()
 	return p.conn.Call(method, params)
 }

@@ -121,9 +121,9 @@ func (r directRole) Writes(ctx ingestor.Context, item ingestor.Item) (writes []i
 		result, err := p.call(scope{Context: ctx}, "writes", wire.Params{Item: item})
 		for i, write := range result.Writes {
 			read := func(region ingestor.Region, dst []byte) error {
-				id, leave := p.calls.enter(scope{Context: ctx})
-				defer leave()
-				return p.conn.Fill("read_write", wire.Params{Context: id, Item: item, Index: i, Name: write.Array, Region: region}, dst)
+				params := wire.Params{Item: item, Index: i, Name: write.Array, Region: region}
+				defer p.calls.enter(scope{Context: ctx}, &params)()
+				return p.conn.Fill("read_write", params, dst)
 			}
 			writes = append(writes, ingestor.Write{Array: write.Array, Region: write.Region, Data: ingestor.ReaderFunc(read)})
 		}

@@ -149,9 +149,9 @@ func linesOfSDKModules(module []byte) (picked []byte) {
 		"github.com/goccy/go-json", "github.com/google/flatbuffers", "github.com/klauspost/compress", "github.com/klauspost/cpuid/v2",
 		"github.com/pierrec/lz4/v4", "github.com/zeebo/xxh3", "golang.org/x/exp", "golang.org/x/sys",
 	}
-	for line := range strings.Lines(string(module)) {
-		if words := strings.Fields(line); len(words) > 1 && slices.Contains(needed, words[0]) {
-			picked = fmt.Appendf(picked, "\t%s %s\n", words[0], words[1])
+	for _, name := range needed {
+		if line := regexp.MustCompile(`\t` + regexp.QuoteMeta(name) + ` \S+`).Find(module); line != nil {
+			picked = fmt.Appendf(picked, "%s\n", line)
 		}
 	}
 	return picked

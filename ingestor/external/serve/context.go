@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"maps"
@@ -15,7 +16,8 @@ import (
 type hostContext struct {
 	context.Context
 	*server
-	id int64
+	id  int64
+	run *ingestor.RunInfo
 }
 
 func (c *hostContext) Options() map[string]any {
@@ -25,7 +27,7 @@ func (c *hostContext) Options() map[string]any {
 	return options
 }
 
-func (c *hostContext) Run() ingestor.RunInfo         { return *c.started.Run }
+func (c *hostContext) Run() ingestor.RunInfo         { return *cmp.Or(c.run, c.started.Run) }
 func (c *hostContext) Storage() ingestor.StorageInfo { return *c.started.Storage }
 func (c *hostContext) Telemetry() ingestor.Telemetry { return c }
 func (c *hostContext) Logger() *slog.Logger          { return slog.New(hostLog{context: c}) }

@@ -11,7 +11,7 @@ import (
 )
 
 func (s *server) handle(method string, p *wire.Params) (result wire.Result, err error) {
-	ctx := &hostContext{s.lifetime, s, p.Context}
+	ctx := &hostContext{s.lifetime, s, p.Context, p.Run}
 	switch method {
 	case "describe":
 		result.Plugin = s.describe()

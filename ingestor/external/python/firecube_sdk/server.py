@@ -1,6 +1,5 @@
 """Serve one plugin to firecube. NumPy, xarray and pyarrow are imported only once a plugin's data needs them."""
 
-import atexit
 import dataclasses
 import faulthandler
 import functools
@@ -98,6 +97,8 @@ class Server:
         if method in ("read", "read_text", "next_rows"):
             answer: tuple[Json, Any] = getattr(self._offers[params["handle"]], method)(params)
             return answer
+        if "run" in params:
+            self._run = _known(Run, params["run"])
         result = getattr(self, f"on_{method}")(self._context(params), params)
         return ({}, result) if isinstance(result, memoryview) else (result or {}, b"")
 
@@ -118,14 +119,13 @@ class Server:
 
     def on_start(self, ctx: Context, params: Json) -> None:
         self._options = params.get("options", {}) | self._options
-        self._run, self._storage = _known(Run, params["run"]), _known(Storage, params["storage"])
+        self._storage = _known(Storage, params["storage"])
         if callable(getattr(self._plugin, "start", None)):
             self._plugin.start(self._context(params))
 
     def on_close(self, ctx: Context, params: Json) -> None:
         if callable(getattr(self._plugin, "close", None)):
             self._plugin.close()
-        atexit._run_exitfuncs()  # the process will end without them
 
     def on_release(self, ctx: Context, params: Json) -> None:
         self._offers.pop(params["handle"]).release()
@@ -276,8 +276,7 @@ def main(entry_point: str) -> None:
     logging.basicConfig(handlers=[HostLog(connection)], level=logging.INFO, format="%(message)s")
     logging.getLogger("firecube.plugin").setLevel(logging.DEBUG)
     server = Server(connection, entry_point)
-    while True:
-        request = connection.requests.get()
+    while request := connection.requests.get():
         try:
             result, payload = server.answer(request["method"], request.get("params", {}))
             if "id" in request:

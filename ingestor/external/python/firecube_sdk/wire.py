@@ -7,11 +7,13 @@ import queue
 import struct
 import sys
 import threading
+import time
 from typing import Any, BinaryIO
 
 from .model import Json
 
 VERSION = 1
+GRACE_SECONDS = 5
 PREFIX = struct.Struct("<IQ")
 
 
@@ -20,10 +22,10 @@ class HostError(RuntimeError):
 
 
 class Connection:
-    """Requests queue up for the main thread, while any thread may call the host."""
+    """Requests queue up for the main thread and end with None, while any thread may call the host."""
 
     def __init__(self, source: BinaryIO, sink: BinaryIO) -> None:
-        self.requests: queue.SimpleQueue[Json] = queue.SimpleQueue()
+        self.requests: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
         self._source, self._sink = source, sink
         self._writing = threading.Lock()
         self._ids = itertools.count(1)
@@ -59,9 +61,9 @@ class Connection:
                 self.requests.put(message)
             else:
                 self._waiting.pop(message["id"]).put((message, payload))
-        # The host has had its answer to `close`, or has died: no work is of use any more.
-        sys.stderr.flush()
-        os._exit(0)
+        self.requests.put(None)
+        time.sleep(GRACE_SECONDS)
+        os._exit(1)  # the host has died in the middle of a call, and nothing else would end this process
 
     def send(self, header: Json, payload: Any = b"") -> None:
         text = json.dumps(header, allow_nan=False).encode()
