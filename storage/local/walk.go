@@ -2,12 +2,14 @@ package local
 
 import (
 	"context"
-	"io"
+	"fmt"
 	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/firecube/firecube/storage"
 )
@@ -19,7 +21,7 @@ type Entry struct {
 	Real string
 }
 
-// Walk yields the files below dir, in no set order, but for the files and folders
+// Walk yields the files below dir, but for the files and folders
 // whose key skip accepts. It follows symbolic links, except into a folder that it
 // is already in. A broken link is yielded, so that opening it reports the fault.
 func Walk(ctx context.Context, dir string, skip func(key string) bool) iter.Seq2[Entry, error] {
@@ -43,31 +45,58 @@ type walker struct {
 
 // folder walks the last of the folders that have been entered, which are real paths.
 func (w walker) folder(prefix string, entered []string) error {
-	dir, err := os.Open(entered[len(entered)-1])
+	infos, err := readFolder(entered[len(entered)-1], func(name string) bool { return w.skip(prefix + name) })
 	if err != nil {
 		return err
 	}
-	defer dir.Close()
-	for w.ctx.Err() == nil {
-		infos, err := dir.Readdir(1024)
-		for _, info := range infos {
-			if err := w.entry(prefix+info.Name(), info, entered); err != nil && !missing(err) {
-				return err
-			}
-		}
-		if err == io.EOF {
-			return nil
-		} else if err != nil {
+	for _, info := range infos {
+		if err := w.entry(prefix+info.Name(), info, entered); err != nil && !missing(err) {
 			return err
 		}
 	}
 	return w.ctx.Err()
 }
 
-func (w walker) entry(key string, info fs.FileInfo, entered []string) error {
-	if w.skip(key) {
-		return nil
+// readFolder describes a folder's entries in order of name. It asks about several at
+// once, which uses idle cores on a local disk and hides the latency of a remote one.
+func readFolder(path string, skip func(name string) bool) ([]fs.FileInfo, error) {
+	// With the dot, the system itself reports a path that is no folder.
+	root, err := os.OpenRoot(path + string(filepath.Separator) + ".")
+	if err != nil {
+		return nil, err
 	}
+	defer root.Close()
+	dir, err := root.Open(".")
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(-1)
+	if err != nil {
+		return nil, err
+	}
+	names = slices.DeleteFunc(names, skip)
+	slices.Sort(names)
+
+	const parallelStats, namesEach = 8, 256
+	infos := make([]fs.FileInfo, len(names))
+	var group errgroup.Group
+	group.SetLimit(parallelStats)
+	for first := 0; first < len(names); first += namesEach {
+		group.Go(func() (err error) {
+			for i := first; i < min(first+namesEach, len(names)); i++ {
+				if infos[i], err = root.Lstat(names[i]); err != nil && !missing(err) {
+					return fmt.Errorf("in %s: %w", path, err)
+				}
+			}
+			return nil
+		})
+	}
+	err = group.Wait()
+	return slices.DeleteFunc(infos, func(info fs.FileInfo) bool { return info == nil }), err
+}
+
+func (w walker) entry(key string, info fs.FileInfo, entered []string) error {
 	real := filepath.Join(entered[len(entered)-1], info.Name())
 	if info.Mode()&fs.ModeSymlink != 0 {
 		if target, err := os.Stat(real); err == nil {

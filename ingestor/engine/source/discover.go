@@ -95,8 +95,11 @@ func distinct(files []file) []ingestor.Item {
 		}
 	}
 	order := make([]*file, 0, len(chosen))
-	for _, f := range chosen {
-		order = append(order, f)
+	// Listings come nearly sorted, which the map's order would throw away.
+	for i := range files {
+		if f := &files[i]; chosen[f.real] == f {
+			order = append(order, f)
+		}
 	}
 	slices.SortFunc(order, func(a, b *file) int { return strings.Compare(a.URI, b.URI) })
 	items := make([]ingestor.Item, len(order))
