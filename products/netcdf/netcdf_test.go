@@ -123,6 +123,16 @@ func TestAnEnumKeepsItsMeanings(t *testing.T) {
 	}
 }
 
+func TestOnlyNetCDFIsRecognized(t *testing.T) {
+	plugin, _ := ingestor.Lookup("netcdf")
+	for name, want := range map[string]bool{"netcdf3_64bit_data.nc": true, "netcdf4.nc": true, "types_latest.h5": false, "types_earliest.h5": false} {
+		head := bytes.ReplaceAll(readSample(t, samples+name), []byte("_NCProperties"), nil) // as older libraries write
+		if plugin.Recognize(head[:min(len(head), 4096)]) != want {
+			t.Errorf("%s: want %v", name, want)
+		}
+	}
+}
+
 func FuzzNetCDF3(f *testing.F) { fuzzOpen(f, "netcdf3_*") }
 
 func FuzzHDF5(f *testing.F) { fuzzOpen(f, "*.h5", "netcdf4.nc") }

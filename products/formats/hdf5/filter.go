@@ -121,7 +121,9 @@ func undoFilters(filters []filter, dst, data []byte) (err error) {
 			}
 			data, err = f.decoder()(f, out, data)
 		}
-		if err != nil {
+		if errors.Is(err, codec.ErrCorrupt) || errors.Is(err, codec.ErrTooLarge) {
+			return corruptf("%w", err)
+		} else if err != nil {
 			return err
 		}
 	}

@@ -199,7 +199,7 @@ func TestDamagedChunksAreErrors(t *testing.T) {
 		check(t, err)
 		content[int(chunk.address)+chunk.size/2]++
 		err = d.Read(ingestor.Whole(d.Chunks), make([]byte, d.layout.size))
-		if err == nil || !strings.Contains(err.Error(), "chunk [0 0] of "+name) {
+		if err == nil || !strings.Contains(err.Error(), "chunk [0 0]: the file is corrupt") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

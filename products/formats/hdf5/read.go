@@ -59,18 +59,18 @@ func (d *Dataset) readStored(region ingestor.Region, dst []byte) error {
 	default:
 		for position, box := range region.Chunks(d.Chunks) {
 			if err := d.readPart(position, box, region, dst); err != nil {
-				return d.inChunk(position, err)
+				return inChunk(position, err)
 			}
 		}
 	}
 	return nil
 }
 
-func (d *Dataset) inChunk(position []int, err error) error {
+func inChunk(position []int, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("chunk %v of %s: %w", position, d.Name, err)
+	return fmt.Errorf("chunk %v: %w", position, err)
 }
 
 func (d *Dataset) array(address uint64, shape []int) *rawdata.Array {
@@ -179,7 +179,7 @@ func (d *Dataset) ReadPlanes(position []int, dst []byte) (bool, error) {
 	if chunk == nil || !shuffled && d.element.size > 1 {
 		return false, err
 	}
-	return true, d.inChunk(position, d.decodeChunk(chunk, filters, dst))
+	return true, inChunk(position, d.decodeChunk(chunk, filters, dst))
 }
 
 // ReadDeflated appends a chunk's zlib stream to dst, if it is stored as one.
@@ -195,7 +195,7 @@ func (d *Dataset) ReadDeflated(position []int, dst []byte) (stream []byte, shuff
 		stored, err = verifyFletcher32(stored)
 	}
 	if err != nil {
-		return nil, false, d.inChunk(position, err)
+		return nil, false, inChunk(position, err)
 	}
 	return stream[:len(dst)+len(stored)], shuffled, nil
 }

@@ -33,10 +33,13 @@ func undoSzip(f filter, dst, src []byte) ([]byte, error) {
 			rest = rest[size:]
 		}
 	})
+	if err != nil {
+		return nil, corruptf("%w", err)
+	}
 	if inPlanes {
 		codec.Unshuffle(dst, out, bits/8)
 	} else if flags&bigEndian != 0 && size > 1 {
 		codec.SwapBytes(dst, size)
 	}
-	return dst, err
+	return dst, nil
 }

@@ -91,8 +91,10 @@ type storedValues interface {
 	ingestor.TextReader
 }
 
-// Recognize reports whether a file that starts with head is HDF5 with signs of NetCDF.
+// Recognize reports whether a file that starts with head is HDF5 from a NetCDF library.
+// Older ones leave no mark, but all have the first object header track the order of its attributes.
 func Recognize(head []byte) bool {
-	signs := []string{"_NCProperties", "_Netcdf4", "_nc3_strict", "DIMENSION_SCALE", "CF-1."}
-	return hdf5.Recognize(head) && slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(head, []byte(sign)) })
+	const tracksOrder = 0x04
+	_, header, _ := bytes.Cut(head, []byte("OHDR\x02"))
+	return hdf5.Recognize(head) && (len(header) > 0 && header[0]&tracksOrder != 0 || bytes.Contains(head, []byte("_NCProperties")))
 }
