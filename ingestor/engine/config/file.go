@@ -62,7 +62,7 @@ func parse(path string) (sections map[string]any, err error) {
 	err = toml.Unmarshal(data, &sections)
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := syntax.Position()
-		return nil, fmt.Errorf(`line %d, column %d is not valid TOML; write each key once, as key = "text", with straight quotes, and save it as UTF-8`, line, column)
+		return nil, fmt.Errorf(`line %d, column %d is not valid TOML; write each key once, as key = "text", with straight quotes and plain spaces, in UTF-8 with LF or CRLF line ends`, line, column)
 	} else if err != nil {
 		return nil, errors.New("not valid TOML; check that no key or section is there twice")
 	}
