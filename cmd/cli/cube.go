@@ -1,8 +1,165 @@
 package cli
 
 import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/storage/drivers"
 	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube"
 )
 
-func init() { newTemplate[templates.Zarr] = cube.New }
+func init() {
+	newTemplate[templates.Zarr] = cube.New
+	addCommand("zarr", newPreallocate)
+	addCommand("zarr", newSlots)
+}
+
+// cubeRequest is request for a command that only works on cubes.
+func (f *runFlags) cubeRequest(a *app, cmd *cobra.Command, name string) (engine.Request, *cube.Template, error) {
+	request, err := f.request(a, cmd, name)
+	template, isCube := request.Template.(*cube.Template)
+	if err == nil && !isCube {
+		err = usagef("slots are for Zarr cubes, and %s writes %s output", name, request.Template.Format())
+	}
+	return request, template, err
+}
+
+func newPreallocate(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "preallocate PRODUCT",
+		Short: "Create a whole cube's metadata and coordinates, for slot workers to fill",
+		Long: "Reads the header of every input, fixes the variables and their types, and writes the time axis and\n" +
+			"the static arrays. Running it again is harmless; with more inputs or a later time_end it extends the cube.",
+		Example: "  firecube zarr preallocate netcdf -i ./files -t cube.zarr \\\n" +
+			"    --option time_start=2024-01-01 --option time_end=2024-12-31T23:45 --option time_step=15min",
+	}
+	flags := addRunFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		request, template, err := flags.cubeRequest(a, cmd, args[0])
+		if err != nil {
+			return err
+		}
+		if len(request.Inputs) == 0 && !findsOwnItems(request) {
+			return usagef("give the inputs with -i; their headers say what the cube holds")
+		}
+		var groups map[string]int
+		err = engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) error {
+			items, err := m.Discover()
+			if err == nil {
+				groups, err = template.Preallocate(m.Job, items, m.Begin)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return printJSON(cmd, map[string]any{
+			"status": "ok", "plugin": request.Plugin.Name, "product": request.Labels().Product, "target": request.Store.URI(), "groups": groups,
+		})
+	}
+	return cmd
+}
+
+func newSlots(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "slots PRODUCT",
+		Short: "List the ranges of a preallocated cube that still have work, or print a job that fills them",
+		Example: "  firecube zarr slots netcdf -i ./files -t cube.zarr --slot-size 96\n" +
+			"  firecube zarr slots netcdf -i ./files -t cube.zarr --slot-size 96 --format slurm | sbatch",
+	}
+	flags, job := addRunFlags(cmd), addJobFlags(cmd)
+	format := addFormat(cmd, "json", "table", slurmFormat, kubernetesFormat)
+	var query cube.SlotQuery
+	cmd.Flags().IntVar(&query.Size, "slot-size", 0, "slots for each worker (default the fewest that split no chunk or shard)")
+	cmd.Flags().BoolVar(&query.All, "no-resume", false, "list the ranges that are filled too")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		request, _, err := flags.cubeRequest(a, cmd, args[0])
+		if err != nil {
+			return err
+		}
+		if query.Size < 0 {
+			return usagef("--slot-size must be 1 or more")
+		}
+		groups, err := findSlots(cmd, request, query)
+		if err != nil {
+			return err
+		}
+		ranges, sizes := slotRanges(groups)
+		switch *format {
+		case "json":
+			return printJSON(cmd, slotPlan(request, groups, ranges))
+		case "table":
+			var rows [][]string
+			for _, slots := range ranges {
+				rows = append(rows, []string{groupName(slots), fmt.Sprint(slots.Start), fmt.Sprint(slots.End)})
+			}
+			return printTable(cmd, []string{"GROUP", "SLOT_START", "SLOT_END"}, rows)
+		}
+		return job.print(cmd, *format, request, ranges, sizes)
+	}
+	return cmd
+}
+
+func findSlots(cmd *cobra.Command, request engine.Request, query cube.SlotQuery) (groups []cube.SlotGroup, err error) {
+	err = engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) (err error) {
+		state := m.Job.State()
+		// The inputs may be where only the workers can see them. Then every empty slot counts as work.
+		if len(request.Inputs) > 0 || findsOwnItems(request) {
+			items, err := m.Discover()
+			query.Complete = err == nil && !slices.ContainsFunc(items, func(item ingestor.Item) bool { return state.Items[item.URI] == nil })
+		}
+		groups, err = cube.Slots(state, query)
+		return err
+	})
+	return groups, err
+}
+
+// slotRanges names no group where there is only one.
+func slotRanges(groups []cube.SlotGroup) (ranges []chunkmanager.Range, sizes map[string]int64) {
+	sizes = map[string]int64{}
+	for _, group := range groups {
+		if len(groups) == 1 && group.Name == "/" {
+			group.Name = ""
+		}
+		sizes[group.Name] = int64(group.SlotSize)
+		for _, work := range group.Work {
+			ranges = append(ranges, chunkmanager.Range{Group: group.Name, Start: int64(work[0]), End: int64(work[1])})
+		}
+	}
+	return ranges, sizes
+}
+
+func groupName(slots chunkmanager.Range) string {
+	if slots.Group == "" {
+		return "/"
+	}
+	return slots.Group
+}
+
+func slotPlan(request engine.Request, groups []cube.SlotGroup, ranges []chunkmanager.Range) map[string]any {
+	listed := []map[string]any{}
+	for _, slots := range ranges {
+		start, end := strconv.FormatInt(slots.Start, 10), strconv.FormatInt(slots.End, 10)
+		env, args := map[string]string{"FIRECUBE_SLOT_START": start, "FIRECUBE_SLOT_END": end}, []string{"--slot-start", start, "--slot-end", end}
+		if slots.Group != "" {
+			env["FIRECUBE_SLOT_GROUP"], args = slots.Group, append(args, "--slot-group", slots.Group)
+		}
+		listed = append(listed, map[string]any{"group": groupName(slots), "slot_start": slots.Start, "slot_end": slots.End, "env": env, "cli_args": args})
+	}
+	driver, _, _ := strings.Cut(request.Store.URI(), "://")
+	if driver == "file" {
+		driver = drivers.Local
+	}
+	return map[string]any{
+		"schema_version": "v1", "product_name": request.Labels().Product, "target": request.Store.URI(), "storage_type": driver,
+		"storage_driver": driver, "write_mode": request.WriteMode, "strategy": "indexed-region", "groups": groups, "ranges": listed,
+	}
+}

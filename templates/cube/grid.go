@@ -172,7 +172,7 @@ func parseBound(option, text string, calendar cf.Calendar) (*int64, error) {
 		return nil, nil
 	}
 	t, err := calendar.Parse(text)
-	if err == nil && !countable(t) {
+	if err == nil && !timeline.Countable(t) {
 		err = errors.New("it is too far from 1970")
 	}
 	if err != nil {
@@ -181,19 +181,11 @@ func parseBound(option, text string, calendar cf.Calendar) (*int64, error) {
 	return new(timeline.Micros(t)), nil
 }
 
-// countable reports whether a time is within the 140,000 years of 1970 that leave room for arithmetic.
-func countable(t cf.Time) bool {
-	return t.Seconds > -(1<<62)/1_000_000 && t.Seconds < (1<<62)/1_000_000
-}
-
 // place returns an item's times as an axis of the cube has them.
 func (p *plan) place(own intake.Axis, x int) (intake.Axis, error) {
 	axis := p.axes[x]
 	if !axis.Calendar.Compatible(own.Calendar) {
 		return own, fmt.Errorf("its times are in the %s calendar, but the cube's are in the %s calendar; ingest it into another target", own.Calendar, axis.Calendar)
-	}
-	if n := len(own.Times); n > 0 && !(countable(own.Times[0]) && countable(own.Times[n-1])) {
-		return own, fmt.Errorf("its times, from %s to %s, are more than 140,000 years from 1970", own.Calendar.Format(own.Times[0]), own.Calendar.Format(own.Times[n-1]))
 	}
 	if axis.Grid == nil && axis.Tolerance == 0 {
 		return own, nil

@@ -8,6 +8,7 @@ import (
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/chunking"
 	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/timeline"
 	"github.com/firecube/firecube/templates/cube/view"
 )
 
@@ -69,6 +70,21 @@ func (a *array) across(part ingestor.Region, from, to int) ingestor.Region {
 	return ingestor.Region{Start: withTime(part.Start, a.Along, from), Shape: withTime(part.Shape, a.Along, to-from)}
 }
 
+// objectAt is the box of the chunk or shard at a position.
+func (a *array) objectAt(position []int) ingestor.Region {
+	box := ingestor.Whole(a.Zarr.ObjectShape())
+	for d, size := range box.Shape {
+		box.Start[d] = position[d] * size
+	}
+	return box
+}
+
+// holdsWithin reports whether a holder's steps have values of the array numbered id within a box of it.
+func (a *array) holdsWithin(id int, holder *timeline.Holder, box ingestor.Region) bool {
+	place := ingestor.Region{Start: withoutTime(box.Start, a.Along), Shape: withoutTime(box.Shape, a.Along)}
+	return slices.ContainsFunc(holder.Parts(id, a.step()), func(part ingestor.Region) bool { return part.Intersect(place).Len() > 0 })
+}
+
 // row is the steps of one stored object.
 func (a *array) row() int { return a.Zarr.ObjectShape()[a.Along] }
 
@@ -111,8 +127,4 @@ func (l *layout) find(path string) *array {
 		return l.Arrays[i]
 	}
 	return nil
-}
-
-func (l *layout) axisOf(group string) int {
-	return slices.IndexFunc(l.Axes, func(a axis) bool { return a.Group == group })
 }

@@ -138,7 +138,7 @@ func (p *plan) make(t *Template, headers []*intake.Header) (skipped map[string]b
 			}
 		}
 	}
-	if len(skipped) > 0 || len(p.entries) == 0 && !p.allocating {
+	if len(skipped) > 0 || len(p.entries) == 0 {
 		return skipped, nil
 	}
 	if err := p.settleOverlaps(skip); err != nil || len(skipped) > 0 {
@@ -168,7 +168,10 @@ func (p *plan) finish(t *Template) (err error) {
 		return err
 	}
 	if p.allocating {
+		p.final.followCoverage(byHolder(p.entries))
+		start, end := p.final.Start, p.final.End
 		p.final, spans = p.current.edited(p.final.layout, p.reservations())
+		p.final.Start, p.final.End = start, end
 	}
 	for _, path := range p.final.widenForGaps(p.base(), spans) {
 		p.job.Context.Logger().Warn("some items lack a variable, whose values are missing at their steps", "variable", path)

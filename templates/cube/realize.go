@@ -133,7 +133,11 @@ func (p *plan) inGroup(group string) func(*timeline.Holder) bool {
 func (p *plan) formOf(id int) view.Form {
 	switch s := &p.specs[id]; {
 	case s.role == intake.Time:
-		return p.clockOf(s)
+		step := clockStep(p.final.steps[s.axis])
+		if s.origin == nil && s.form.Counts(step) {
+			return s.form
+		}
+		return view.Clock(p.axes[s.axis].Calendar, step)
 	case s.role == intake.TimeBounds && s.origin != nil:
 		return s.joined.Wide()
 	case s.timed():
@@ -143,16 +147,19 @@ func (p *plan) formOf(id int) view.Form {
 	}
 }
 
-// clockOf counts microseconds, which covers 290,000 years, unless a time needs nanoseconds.
-func (p *plan) clockOf(s *spec) view.Form {
-	step := time.Microsecond
-	if slices.ContainsFunc(p.final.steps[s.axis], func(s timeline.Step) bool { return s.Time.Nanos%1000 != 0 }) {
-		step = time.Nanosecond
+// clockStep is microseconds, which reach far enough for any record, unless a time needs nanoseconds.
+func clockStep(steps timeline.Timeline) time.Duration {
+	if slices.ContainsFunc(steps, func(s timeline.Step) bool { return s.Time.Nanos%1000 != 0 }) {
+		return time.Nanosecond
 	}
-	if s.origin == nil && s.form.Counts(step) {
-		return s.form
-	}
-	return view.Clock(p.axes[s.axis].Calendar, step)
+	return time.Microsecond
+}
+
+// clockAttrs are the attributes of a time coordinate, which has no missing values.
+func clockAttrs(form view.Form, kind ingestor.DataType, source ingestor.Attrs) ingestor.Attrs {
+	attrs := form.Attrs(kind, source)
+	delete(attrs, "_FillValue")
+	return attrs
 }
 
 // realizeArray describes an array, with the attributes of source unless that is nil.
@@ -202,13 +209,13 @@ func (p *plan) attrsOf(id int, form view.Form, source *entry) (attrs ingestor.At
 	} else {
 		from = v.Form
 	}
-	if from == form && (s.role != intake.Time || source == nil) {
+	switch {
+	case from == form && (s.role != intake.Time || source == nil):
 		return attrs, nil
+	case s.role == intake.Time:
+		return clockAttrs(form, kind, attrs), nil
 	}
-	if attrs = form.Attrs(kind, attrs); s.role == intake.Time {
-		delete(attrs, "_FillValue")
-	}
-	return attrs, nil
+	return form.Attrs(kind, attrs), nil
 }
 
 // request describes a new array, or one that gains time, to the chooser of chunks.

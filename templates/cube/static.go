@@ -191,7 +191,7 @@ func (p *plan) staticDiffers(e *entry, id int, s supply, known reference, axes [
 // outlives reports whether an item that this run does not replace has an array.
 func (p *plan) outlives(id int) bool {
 	for uri, record := range p.job.State().Items {
-		if !p.stale[uri] || p.job.Slots != nil {
+		if !p.stale[uri] || p.job.Slots != nil || p.allocating && !record.Planned {
 			holdings, err := timeline.Holdings(record)
 			if err != nil || slices.ContainsFunc(holdings, func(h timeline.Holding) bool { return h.Arrays.Has(id) }) {
 				return true

@@ -62,11 +62,7 @@ func (s *stored) blanksIn(document string) blanks {
 // expects reports whether the store should have an object of the array numbered id.
 func (s *stored) expects(id int, position []int) bool {
 	a := s.Arrays[id]
-	object := ingestor.Whole(a.Zarr.ObjectShape())
-	for d, size := range object.Shape {
-		object.Start[d] = position[d] * size
-	}
-	if !s.covers(id, object) {
+	if !s.covers(id, a.objectAt(position)) {
 		return false
 	}
 	document, number := blankOf(a, position)
@@ -75,23 +71,19 @@ func (s *stored) expects(id int, position []int) bool {
 
 func (c *cube) covers(id int, box ingestor.Region) bool {
 	a := c.Arrays[id]
-	place := ingestor.Region{Start: withoutTime(box.Start, a.Along), Shape: withoutTime(box.Shape, a.Along)}
-	touches := func(part ingestor.Region) bool { return part.Intersect(place).Len() > 0 }
 	if !a.timed() {
-		return slices.ContainsFunc(a.Parts, func(p part) bool { return touches(p.Box) })
+		return slices.ContainsFunc(a.Parts, func(p part) bool { return p.Box.Intersect(box).Len() > 0 })
 	}
+	holds := func(h *timeline.Holder) bool { return a.holdsWithin(id, h, box) }
+	return slices.ContainsFunc(c.stepsOf(a, box), func(step timeline.Step) bool {
+		return a.Role == intake.Time || slices.ContainsFunc(step.Crew.Holders(), holds)
+	})
+}
+
+// stepsOf returns the steps that a box of an array spans.
+func (c *cube) stepsOf(a *array, box ingestor.Region) timeline.Timeline {
 	steps, from := c.steps[a.Axis], box.Start[a.Along]
-	for _, step := range steps[min(from, len(steps)):min(from+box.Shape[a.Along], len(steps))] {
-		if a.Role == intake.Time {
-			return true
-		}
-		for _, holder := range step.Crew.Holders() {
-			if slices.ContainsFunc(holder.Parts(id, a.step()), touches) {
-				return true
-			}
-		}
-	}
-	return false
+	return steps[min(from, len(steps)):min(from+box.Shape[a.Along], len(steps))]
 }
 
 // keys lists the objects that the store should have of an array.

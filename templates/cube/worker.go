@@ -16,6 +16,8 @@ import (
 
 const preallocateAgain = "run `firecube zarr preallocate` with all inputs first"
 
+var errNoSlots = errors.New("the cube has no slots; " + preallocateAgain)
+
 // slotUnit is the number of steps that every range of an axis must be a multiple of.
 func (l *layout) slotUnit(axis int) int {
 	unit := 1
@@ -34,7 +36,7 @@ func (l *layout) slotUnit(axis int) int {
 // slotAxis returns the axis that a range is on. "/" names the root among several.
 func (l *layout) slotAxis(slots *chunkmanager.Range) (int, error) {
 	if len(l.Axes) == 0 {
-		return 0, errors.New("the cube has no slots; " + preallocateAgain)
+		return 0, errNoSlots
 	}
 	if slots.Group == "" && len(l.Axes) == 1 {
 		return 0, nil

@@ -85,7 +85,7 @@ func (w work) records() ([]chunkmanager.Item, error) {
 }
 
 func (p *plan) record(e *entry) (record chunkmanager.Item, err error) {
-	record.URI = e.Item.URI
+	record = chunkmanager.Record(e.Item)
 	holding := timeline.Holding{Holder: e.holder}
 	for x, axis := range p.axes {
 		times := e.times(x)

@@ -126,6 +126,9 @@ func (r *Reader) order(c *contents, h *Header, number int) error {
 	if len(times) > timeline.MaxSteps {
 		return UnusableAxisError{fmt.Errorf("it has %d times, and the limit is %d", len(times), timeline.MaxSteps)}
 	}
+	if i := slices.IndexFunc(times, func(t cf.Time) bool { return !timeline.Countable(t) }); i >= 0 {
+		return UnusableAxisError{fmt.Errorf("its time %s is more than 140,000 years from 1970; set time_from to take it from elsewhere", axis.Calendar.Format(times[i]))}
+	}
 	ascending := true
 	for i := 1; i < len(times); i++ {
 		ascending = ascending && times[i-1].Compare(times[i]) < 0

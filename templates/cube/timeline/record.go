@@ -47,6 +47,9 @@ func (h Holding) IsEmpty() bool {
 	return !slices.ContainsFunc(h.Steps, func(times Times) bool { return len(times) > 0 })
 }
 
+// Countable reports whether a time is within 140,000 years of 1970, which leaves Micros room for arithmetic.
+func Countable(t cf.Time) bool { return max(t.Seconds, -t.Seconds) < 1<<62/1_000_000 }
+
 // Micros is a time in the units of an item's Missing ranges.
 func Micros(t cf.Time) int64 { return t.Seconds*1e6 + int64(t.Nanos)/1e3 }
 
