@@ -180,7 +180,7 @@ func (a *app) writeOutput(cmd *cobra.Command, output recipeOutput, metrics *tele
 		if err := a.ingest(cmd, request, metrics); err != nil {
 			return err
 		}
-		if confined.Run != "" && !request.Options.DryRun {
+		if confined.Run != "" {
 			written = append(written, confined.Run)
 		}
 	}

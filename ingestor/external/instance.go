@@ -171,8 +171,17 @@ func (in *instance) setUp(p *process) (err error) {
 	return err
 }
 
-// using runs work with a process that is set up.
+// using runs work with a process that is set up. The bystander of a crash gets another
+// chance, except in a transform, which may have used up the tables that it was given.
 func (in *instance) using(ctx ingestor.Context, work func(*process) error) error {
+	err := in.attempt(ctx, work)
+	if _, innocent := errors.AsType[*wire.Bystander](err); innocent && in.description.Kind != ingestor.KindTransform && ctx.Err() == nil {
+		return in.attempt(ctx, work)
+	}
+	return err
+}
+
+func (in *instance) attempt(ctx ingestor.Context, work func(*process) error) error {
 	p, err := in.acquire(ctx)
 	if err != nil {
 		return err

@@ -23,6 +23,9 @@ const (
 	defaultTimeout  = 10 * time.Minute
 	// grace is how long a process gets to end by itself, once it should.
 	grace = 2 * time.Second
+	// headStart lets the call that ended a process fail its batch before the
+	// bystanders do, since the first error decides which item is blamed.
+	headStart = 100 * time.Millisecond
 )
 
 // process is one running copy of a plugin.
@@ -190,5 +193,8 @@ func (f *failure) Error() string { return f.message }
 func (f *failure) Unwrap() error { return f.cause }
 
 func (p *process) explain(name string, err error) error {
+	if _, innocent := errors.AsType[*wire.Bystander](err); innocent {
+		time.Sleep(headStart)
+	}
 	return &failure{fmt.Sprintf("plugin '%s': %s", name, p.mask(err.Error())), err}
 }

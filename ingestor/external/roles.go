@@ -121,15 +121,25 @@ func (r directRole) Writes(ctx ingestor.Context, item ingestor.Item) (writes []i
 		result, err := p.call(scope{Context: ctx}, "writes", wire.Params{Item: item})
 		for i, write := range result.Writes {
 			read := func(region ingestor.Region, dst []byte) error {
-				params := wire.Params{Item: item, Index: i, Name: write.Array, Region: region}
-				defer p.calls.enter(scope{Context: ctx}, &params)()
-				return p.conn.Fill("read_write", params, dst)
+				return r.readWrite(ctx, p, wire.Params{Item: item, Index: i, Name: write.Array, Region: region}, dst)
 			}
 			writes = append(writes, ingestor.Write{Array: write.Array, Region: write.Region, Data: ingestor.ReaderFunc(read)})
 		}
 		return err
 	})
 	return writes, err
+}
+
+// readWrite asks the process that listed the write, which may still hold it, or else any.
+func (r directRole) readWrite(ctx ingestor.Context, lister *process, params wire.Params, dst []byte) error {
+	read := func(p *process) error {
+		defer p.calls.enter(scope{Context: ctx}, &params)()
+		return p.conn.Fill("read_write", params, dst)
+	}
+	if lister.broken.Load() {
+		return r.using(ctx, read)
+	}
+	return read(lister)
 }
 
 func (r batchRole) ProcessBatch(ctx ingestor.Context, batch ingestor.Batch) (ingestor.PipelineResult, error) {

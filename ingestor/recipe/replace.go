@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/templates"
@@ -69,23 +70,36 @@ func normalise(text string, isEnd bool) (string, error) {
 type Confined struct {
 	templates.Template
 	Range TimeRange
-	// Run is the id of the run, once that has planned an item.
+	// Run is the id of the run, once that has written a batch.
 	Run string
 }
 
 // Plan refuses before anything is written.
 func (c *Confined) Plan(job *templates.Job, items []ingestor.Item) (*templates.Plan, error) {
 	plan, err := c.Template.Plan(job, items)
-	if err != nil || len(plan.Batches) == 0 {
-		return plan, err
+	if err != nil {
+		return nil, err
 	}
-	for _, text := range []string{plan.TimeMin, plan.TimeMax} {
+	return plan, c.check(plan.TimeMin, plan.TimeMax)
+}
+
+// Write refuses before the commit, for a template that learns its times only by reading all.
+func (c *Confined) Write(job *templates.Job, run *chunkmanager.Run, batch templates.Batch) (chunkmanager.Commit, error) {
+	commit, err := c.Template.Write(job, run, batch)
+	if err != nil {
+		return commit, err
+	}
+	c.Run = run.ID()
+	return commit, c.check(commit.TimeMin, commit.TimeMax)
+}
+
+func (c *Confined) check(times ...string) error {
+	for _, text := range times {
 		if t, err := normalise(text, false); err == nil && (t < c.Range.From || c.Range.To != "" && t > c.Range.To) {
-			return nil, fmt.Errorf("the input has data at %s, outside replace_where; widen the range or narrow the input", text)
+			return fmt.Errorf("the input has data at %s, outside replace_where; widen the range or narrow the input", text)
 		}
 	}
-	c.Run = job.Context.Run().ID
-	return plan, nil
+	return nil
 }
 
 // Finish passes on to the template.

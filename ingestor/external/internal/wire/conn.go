@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -55,14 +57,23 @@ func (c *Conn) Run(ended func(cause error) error) {
 	}
 	err = ended(err)
 	c.mutex.Lock()
-	c.broken = err
-	for id, waiting := range c.pending {
-		waiting.done <- err
-		delete(c.pending, id)
+	c.broken = &Bystander{err}
+	for i, id := range slices.Sorted(maps.Keys(c.pending)) {
+		if i > 0 {
+			err = c.broken
+		}
+		c.pending[id].done <- err
 	}
+	clear(c.pending)
 	c.mutex.Unlock()
 	c.exports.releaseAll()
 }
+
+// Bystander is the failure of a call that did not end the connection, as far as
+// can be told: an older call was waiting too, or the end had come before it.
+type Bystander struct{ error }
+
+func (b *Bystander) Unwrap() error { return b.error }
 
 func (c *Conn) receive() error {
 	h, payloadSize, err := readHeader(c.reader)
@@ -182,7 +193,7 @@ func (c *Conn) fetch(method string, params Params, dst []byte) (Result, error) {
 	waiting := &call{result: Result{Payload: dst}, done: make(chan error, 1)}
 	c.mutex.Lock()
 	if c.broken != nil {
-		defer c.mutex.Unlock()
+		c.mutex.Unlock()
 		return Result{}, c.explain(c.broken)
 	}
 	if len(c.pending) == 0 {

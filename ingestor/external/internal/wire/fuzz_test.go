@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/firecube/firecube/ingestor"
 )
 
@@ -48,14 +46,11 @@ func FuzzFrames(f *testing.F) {
 
 func FuzzImport(f *testing.F) {
 	dataset, _ := connOver(nil).Export(sampleDataset(), nil)
-	schema, _ := encodeRows(nil, arrow.NewSchema([]arrow.Field{{Name: "n", Type: arrow.PrimitiveTypes.Int8}}, nil), nil)
-	for _, offer := range []Data{dataset, {Table: schema}} {
-		text, _ := json.Marshal(offer)
-		f.Add(text)
-	}
+	seed, _ := json.Marshal(dataset)
+	f.Add(seed)
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var offer Data
-		if json.Unmarshal(text, &offer) != nil {
+		if json.Unmarshal(text, &offer) != nil || offer.Table != nil { // that is for Arrow to parse
 			return
 		}
 		conn, released := connOver(nil), 0

@@ -47,7 +47,11 @@ class DatasetOffer:
         try:
             stored = stored_form(name, decoded)
             variable = stored.variable
-            described: Json = {"type": type_name(variable.dtype), "attrs": encode_attrs(variable.attrs), "chunks": _chunks(decoded)}
+            described: Json = {
+                "type": type_name(variable.dtype),
+                "attrs": encode_attrs(variable.attrs),
+                "chunks": _chunks(decoded),
+            }
         except TypeError as error:
             raise TypeError(f"variable {name}: {error}") from error
         described |= {"index": len(self.variables), "name": name, "dims": list(map(str, variable.dims)), "shape": variable.shape}

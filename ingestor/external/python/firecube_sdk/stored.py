@@ -1,5 +1,6 @@
 """Turn xarray's decoded variables into stored values and the CF attributes that decode them."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,7 +25,7 @@ def stored_form(name: str, variable: xr.Variable) -> Stored:
     if variable.dtype.kind in "mM" or _holds_cftime(variable):
         stored = Stored(_encode_times(name, variable))
     else:
-        stored = _still_packed(name, variable) or Stored(_as_decoded(variable))
+        stored = _still_packed(name, variable) or _packed_again(name, variable) or Stored(_as_decoded(variable))
     references = {key: variable.encoding[key] for key in REFERENCES if key in variable.encoding}
     stored.variable.attrs = references | stored.variable.attrs
     return stored
@@ -76,6 +77,30 @@ def _still_packed(name: str, variable: xr.Variable) -> Stored | None:
         return Stored(xr.Variable(variable.dims, source, variable.attrs | packing), source.array if whole else None)
     except (AttributeError, TypeError):
         return None
+
+
+def _packed_again(name: str, variable: xr.Variable) -> Stored | None:
+    """Pack a loaded variable as its source did, if not one value changes by it."""
+    dtype = np.dtype(variable.encoding.get("dtype", "f8"))
+    if (
+        variable.dtype.kind != "f"
+        or dtype.kind not in "iu"
+        or not variable._in_memory
+        or any(k in variable.attrs for k in PACKING)
+    ):
+        return None
+    packing = {key: variable.encoding[key] for key in PACKING if variable.encoding.get(key) is not None}
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of values that do not fit, which the comparison finds
+            packed = encode_cf_variable(
+                xr.Variable(variable.dims, variable.values, encoding=packing | {"dtype": dtype}), name=name
+            )
+    except (ValueError, TypeError, OverflowError):
+        return None
+    if not packing or not decode_cf_variable(name, packed).equals(variable):
+        return None
+    return Stored(xr.Variable(variable.dims, packed.values, variable.attrs | packed.attrs))
 
 
 def _holds_cftime(variable: xr.Variable) -> bool:
