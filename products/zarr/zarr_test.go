@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -49,7 +50,10 @@ func int64s(values ...int64) string {
 	return string(raw)
 }
 
-const zgroup = `{"zarr_format": 2}`
+const (
+	zgroup   = `{"zarr_format": 2}`
+	notATime = math.MinInt64
+)
 
 func TestVariablesGetNamesDimensionsAndFillValues(t *testing.T) {
 	dataset, err := folder{
@@ -83,7 +87,7 @@ func TestNumPyTimesBecomeCFTimes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		v, got := dataset.Variable(rootArrayName), make([]byte, 24)
+		v, got := dataset.Variable("data"), make([]byte, 24)
 		if err := v.Data.Read(ingestor.Whole(v.Shape), got); err != nil || [2]string{v.Attrs.Text("units"), string(got)} != want {
 			t.Errorf("%s: %v %v, %v", dtype, v.Attrs, got, err)
 		}

@@ -188,7 +188,7 @@ func (s summer) decode(dst, src []byte, limit int) ([]byte, error) {
 
 // open checks src, and returns it without its checksum.
 func (s summer) open(src []byte) ([]byte, error) {
-	if len(src) < sumSize {
+	if len(src) <= sumSize { // four zero bytes would pass
 		return nil, ErrChecksum
 	}
 	content, sum := src[:len(src)-sumSize], src[len(src)-sumSize:]

@@ -7,24 +7,22 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/storage/zarr"
 )
 
-func newVariable(ctx context.Context, store zarr.Source, name string, array *zarr.Array, format int) *ingestor.Variable {
+func newVariable(ctx context.Context, store Source, name string, array *Array, format int) *ingestor.Variable {
 	v := &ingestor.Variable{
 		Dims: make([]string, len(array.Shape)), Shape: array.Shape, Type: array.Type,
 		Attrs: publicAttrs(array.Attrs), Chunks: array.Chunks,
 	}
 	copy(v.Dims, array.Dims)
 	// Zero is version 2's default fill. Only the writers that name dimensions mean "missing" by it.
-	if format == 2 && array.Dims == nil && !slices.ContainsFunc(array.Fill, func(b byte) bool { return b != 0 }) {
+	if format == 2 && array.Dims == nil && isZero(array.Fill) {
 		delete(v.Attrs, "_FillValue")
 	}
-	reader, err := zarr.NewReader(ctx, store, name, array)
+	reader, err := NewReader(ctx, store, name, array)
 	switch unit, scale := array.TimeUnit(); {
 	case err != nil:
 		v.Unsupported = err
