@@ -119,6 +119,9 @@ func otherGrid(what string, size, cube int) error {
 // enter fits an item to the schema, or leaves the schema as it was.
 func (p *plan) enter(h *intake.Header) (err error) {
 	e := &entry{Header: h, reader: p.reader, steps: make([]intake.Axis, len(p.axes))}
+	if err := p.checkDepth(h); err != nil {
+		return e.refuse("%w", err)
+	}
 	axes := make([]int, len(h.Axes))
 	for i, own := range h.Axes {
 		axes[i] = slices.IndexFunc(p.axes, func(a axis) bool { return a.Group == own.Group })
@@ -142,6 +145,20 @@ func (p *plan) enter(h *intake.Header) (err error) {
 	e.holder = &timeline.Holder{URI: h.Item.URI, Name: h.Item.Name, Arrays: e.arrays, Boxes: e.boxes}
 	p.entries = append(p.entries, e)
 	return nil
+}
+
+// checkDepth refuses an item whose steps would grow groups beside a cube at the root, or the reverse.
+func (p *plan) checkDepth(h *intake.Header) error {
+	atRoot := func(a axis) bool { return a.Group == "" && a.Array != static }
+	started := slices.ContainsFunc(p.axes, func(a axis) bool { return a.Array != static })
+	if !started || slices.ContainsFunc(p.axes, atRoot) == (h.Axes[0].Group == "") {
+		return nil
+	}
+	item, cube := "in groups", "at the root"
+	if h.Axes[0].Group == "" {
+		item, cube = cube, item
+	}
+	return fmt.Errorf("its variables lie %s, but the cube's lie %s; select the same ones as before, or ingest it into another target", item, cube)
 }
 
 // conform finds the place of each of an item's variables. axes are the cube's numbers of the item's.

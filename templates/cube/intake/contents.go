@@ -102,6 +102,21 @@ func (c *contents) dateBounds(g group) {
 	}
 }
 
+// maskUnwrittenTimes declares what NetCDF leaves in times that were never written, or xarray could not open them.
+func (c *contents) maskUnwrittenTimes() {
+	defaults := map[ingestor.DataType]any{
+		ingestor.Int32: int32(-2147483647), ingestor.Int64: int64(-9223372036854775806),
+		ingestor.Float32: float32(9.96921e36), ingestor.Float64: 9.969209968386869e36,
+	}
+	for i, v := range c.variables {
+		if fill := defaults[v.Type]; fill != nil && cf.IsTime(v.Variable) && v.Attrs["_FillValue"] == nil {
+			masked := *v.Variable
+			masked.Attrs = maps.Clone(v.Attrs)
+			masked.Attrs["_FillValue"], c.variables[i].Variable = fill, &masked
+		}
+	}
+}
+
 // variable returns what reads a described variable. For a time that no variable
 // holds it has attributes only.
 func (c *contents) variable(v *Variable) *ingestor.Variable {

@@ -17,10 +17,12 @@ type Header struct {
 	Axes      []Axis
 	Groups    []string
 	Variables []*Variable
-	// CoverageStart and CoverageEnd are the attributes time_coverage_start and _end.
-	CoverageStart, CoverageEnd string
+	// CoverageEnd is the attribute time_coverage_end.
+	CoverageEnd string
 	// Suggestion is a value of time_from for an item that has no axis.
 	Suggestion string
+
+	timeless bool
 }
 
 // Variable describes the values that an item has for one array.
@@ -84,7 +86,7 @@ func MeaningOf(form view.Form, attrs ingestor.Attrs) (meaning Meaning) {
 
 // describe reads a header. With timeless set it looks for no axis.
 func (r *Reader) describe(c *contents, item ingestor.Item, timeless bool) (h *Header, err error) {
-	h = &Header{Item: item, CoverageStart: c.root.Attrs.Text("time_coverage_start"), CoverageEnd: c.root.Attrs.Text("time_coverage_end")}
+	h = &Header{Item: item, CoverageEnd: c.root.Attrs.Text("time_coverage_end"), timeless: timeless}
 	for _, v := range c.variables {
 		if err := v.check(c.placed != nil); err != nil {
 			return nil, err

@@ -40,7 +40,7 @@ type handle struct {
 	idle     *list.Element
 }
 
-func (r *Reader) openItem(item ingestor.Item) (c *contents, err error) {
+func (r *Reader) openItem(item ingestor.Item, timeless bool) (c *contents, err error) {
 	c = &contents{}
 	if r.Schema != nil {
 		c.root, c.placed, err = r.directDataset(item)
@@ -56,13 +56,16 @@ func (r *Reader) openItem(item ingestor.Item) (c *contents, err error) {
 	if err := c.list(c.root, "", -1); err != nil {
 		return nil, errors.Join(err, c.root.Close())
 	}
+	if timeless {
+		c.maskUnwrittenTimes()
+	}
 	return c, nil
 }
 
 // Describe reads an item's header. With timeless set it looks for no time axis.
 func (r *Reader) Describe(item ingestor.Item, timeless bool) (h *Header, err error) {
 	err = templates.Read(item, func() error {
-		c, err := r.openItem(item)
+		c, err := r.openItem(item, timeless)
 		if err != nil {
 			return err
 		}
@@ -126,7 +129,7 @@ func (r *Reader) use(h *Header, read func(*contents) error) error {
 
 	used.once.Do(func() {
 		used.err = templates.Read(h.Item, func() (err error) {
-			if used.contents, err = r.openItem(h.Item); err == nil && !used.contents.matches(h) {
+			if used.contents, err = r.openItem(h.Item, h.timeless); err == nil && !used.contents.matches(h) {
 				return errors.New("it changed while the run was reading it; run again")
 			}
 			return err
