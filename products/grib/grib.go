@@ -66,7 +66,21 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 // field is a field with the file that holds it.
 type field struct {
 	*gribfile.Field
-	file *ingestor.Item
+	*source
+}
+
+// source is a file of an item.
+type source struct {
+	file ingestor.Item
+	// joined says that the item has other files too, so its name does not tell which is meant.
+	joined bool
+}
+
+func (s *source) blame(err error) error {
+	if err != nil && s.joined {
+		return fmt.Errorf("%s: %w", s.file.Name, err)
+	}
+	return err
 }
 
 func (p *Product) fieldsOf(ctx ingestor.Context, item ingestor.Item) ([]field, error) {
@@ -75,7 +89,7 @@ func (p *Product) fieldsOf(ctx ingestor.Context, item ingestor.Item) ([]field, e
 		files = []ingestor.Item{item}
 	}
 	var fields []field
-	for i, file := range files {
+	for _, file := range files {
 		p.mutex.Lock()
 		headers, known := p.scanned[file.URI]
 		p.mutex.Unlock()
@@ -83,13 +97,12 @@ func (p *Product) fieldsOf(ctx ingestor.Context, item ingestor.Item) ([]field, e
 		if !known {
 			headers, err = p.scan(ctx, file)
 		}
-		if err != nil && len(files) > 1 {
-			return nil, fmt.Errorf("%s: %w", file.Name, err)
-		} else if err != nil {
-			return nil, err
+		from := &source{file, len(files) > 1}
+		if err != nil {
+			return nil, from.blame(err)
 		}
 		for _, header := range headers {
-			fields = append(fields, field{header, &files[i]})
+			fields = append(fields, field{header, from})
 		}
 	}
 	if len(fields) == 0 {
@@ -98,7 +111,7 @@ func (p *Product) fieldsOf(ctx ingestor.Context, item ingestor.Item) ([]field, e
 	return fields, nil
 }
 
-var errNoMatch = errors.New("no field matches the option filter; see the keys with `firecube inspect FILE`")
+var errNoMatch = errors.New("no field matches the option filter; the keys are those of `grib_ls FILE`")
 
 // scan returns the fields of a file that pass the filter.
 func (p *Product) scan(ctx ingestor.Context, item ingestor.Item) ([]*gribfile.Field, error) {

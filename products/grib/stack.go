@@ -86,14 +86,11 @@ func (s *stack) missing() []byte {
 
 // decode opens the file for each field, as an item may have more files than a process can hold open.
 func (s *stack) decode(f field, dst []byte) error {
-	file, err := s.ctx.Open(*f.file)
+	file, err := s.ctx.Open(f.file)
 	if err == nil {
 		defer file.Close()
 		_, flipX, flipY := compareGrids(s.grid, f.Grid)
 		err = f.Decode(file, dst, flipX, flipY)
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", f.file.Name, err)
-	}
-	return nil
+	return f.blame(err)
 }

@@ -32,7 +32,7 @@ const (
 	maxBlockSize = 64
 	maxInterval  = 4096
 	// slack lets one block be read past the end before that is noticed.
-	slack = maxBlockSize*4 + 32
+	slack = maxBlockSize*4 + 2*codec.UnpackSlack
 )
 
 var errCorrupt = errors.New("the CCSDS stream is corrupt or cut short")
@@ -47,7 +47,7 @@ func Decode(src []byte, count int, o Options, emit func(samples []uint32)) error
 	defer codec.Recycle(d.src)
 	clear(d.src[copy(d.src, src):])
 
-	interval := make([]uint32, o.BlockSize*o.Interval)
+	interval := make([]uint32, o.BlockSize*o.Interval, o.BlockSize*o.Interval+8)
 	for count > 0 {
 		samples := interval[:min(count, len(interval))]
 		for done := 0; done < len(samples); {
@@ -131,42 +131,38 @@ func (d *decoder) block(rest []uint32, index int) int {
 // unary reads fundamental sequences: each value is the zeros before a one.
 func (d *decoder) unary(values []uint32) {
 	const span = 56
-	at, start, i := d.at, d.at, 0
-	for ; i < len(values); at += span {
-		if at > d.end {
-			d.at = at
-			return
-		}
+	var zeros uint // since the last one
+	for len(values) > 0 && d.at <= d.end {
 		// Reversed, the next one is the lowest, which a single operation clears.
-		ones := bits.Reverse64(window(d.src, at)) & (1<<span - 1)
-		for ; ones != 0 && i < len(values); i++ {
-			one := at + uint(bits.TrailingZeros64(ones))
-			values[i], start = uint32(one-start), one+1
-			ones &= ones - 1
+		ones := bits.Reverse64(window(d.src, d.at)) & (1<<span - 1)
+		count := min(bits.OnesCount64(ones), len(values))
+		after := gaps(values[:count], ones, zeros)
+		if values, zeros = values[count:], span-after; len(values) == 0 {
+			d.at += after
+		} else {
+			d.at += span
 		}
 	}
-	d.at = start
+}
+
+// gaps fills values with the zeros before each one, and returns the position after the last.
+// Inlined, it would run out of registers.
+//
+//go:noinline
+func gaps(values []uint32, ones uint64, zerosBefore uint) uint {
+	after := -zerosBefore
+	for i := range values {
+		one := uint(bits.TrailingZeros64(ones | 1<<63))
+		values[i], after = uint32(one-after), one+1
+		ones &= ones - 1
+	}
+	return after
 }
 
 // lowBits shifts width bits of the stream into each value.
 func (d *decoder) lowBits(values []uint32, width uint) {
-	src, at := d.src, d.at
+	codec.UnpackBits(values, d.src, d.at, width, width, 0)
 	d.at += width * uint(len(values))
-	width &= 63
-	mask := uint32(1<<width - 1)
-	for ; width <= 14 && len(values) >= 4; values, at = values[4:], at+4*width {
-		w := window(src, at) >> ((64 - 4*width) & 63)
-		values[3] = values[3]<<(width&31) | uint32(w)&mask
-		w >>= width
-		values[2] = values[2]<<(width&31) | uint32(w)&mask
-		w >>= width
-		values[1] = values[1]<<(width&31) | uint32(w)&mask
-		values[0] = values[0]<<(width&31) | uint32(w>>width)
-	}
-	for i := range values {
-		values[i] = values[i]<<(width&31) | uint32(window(src, at)>>((64-width)&63))
-		at += width
-	}
 }
 
 // secondExtension reads values that are coded in pairs (section 3.4).
@@ -205,21 +201,30 @@ func (d *decoder) zeroBlocks(rest []uint32, index, first int) int {
 // undoDifferences inverts the prediction error mapper (section 4.4). Signed
 // samples map alike once their top bit is flipped.
 func (d *decoder) undoDifferences(samples []uint32) {
-	largest, flip := uint32(1<<d.Bits-1), uint32(0)
-	if d.Signed {
-		flip = largest/2 + 1
+	if !d.Signed {
+		unmap(samples, 1<<d.Bits-1)
+		return
 	}
-	value := samples[0] ^ flip
-	samples = samples[1:]
-	for i, mapped := range samples {
-		switch distance := mapped>>1 + mapped&1; {
-		case distance <= min(value, largest-value):
-			value += mapped>>1 ^ -(mapped & 1)
+	samples[0] ^= 1 << (d.Bits - 1)
+	unmap(samples, 1<<d.Bits-1)
+	for i := range samples {
+		samples[i] ^= 1 << (d.Bits - 1)
+	}
+}
+
+func unmap(samples []uint32, largest uint64) {
+	value := uint64(samples[0])
+	for i := 1; i < len(samples); i++ {
+		mapped := uint64(samples[i])
+		step := mapped>>1 ^ -(mapped & 1)
+		switch {
+		case (value+step)|(value-step) <= largest: // as far could be gone either way
+			value += step
 		case value > largest/2:
 			value = largest ^ mapped
 		default:
 			value = mapped
 		}
-		samples[i] = value ^ flip
+		samples[i] = uint32(value)
 	}
 }

@@ -3,11 +3,10 @@ package grib
 import (
 	"errors"
 	"fmt"
-	"math"
 )
 
-// absent marks a missing value among unpacked integers.
-const absent = math.MinInt64
+// absent marks a missing value among unpacked integers, which NCEP's encoder keeps within int32.
+const absent = 1 << 31
 
 // groups reads templates 5.2 and 5.3: runs of values, each with a reference and a
 // width of its own, which may be differences of the first or second order.
@@ -18,9 +17,9 @@ type groups struct {
 
 	order int
 	// seeds are the first values, which have no differences.
-	seeds         []int64
-	minimum       int64
-	value, change int64
+	seeds         []uint32
+	minimum       uint32
+	value, change uint32
 }
 
 func unpackComplex(p *packing, data []byte, out *output) error {
@@ -34,7 +33,8 @@ func unpackComplex(p *packing, data []byte, out *output) error {
 	}
 	widthBase, widthBits := s.uint(36, 1), s.uint(37, 1)
 	lengthBase, lengthStep, lengthBits := s.uint(38, 4), s.uint(42, 1), s.uint(47, 1)
-	pending, left := make([]int64, 0, block), out.left()
+	pending, left := out.scratch[:0], out.left()
+	out.signed = g.order > 0
 	for i := range g.count {
 		reference, width := g.references.next(p.bits), widthBase+int(g.widths.next(widthBits))
 		length := lengthBase + lengthStep*int(g.lengths.next(lengthBits))
@@ -46,7 +46,7 @@ func unpackComplex(p *packing, data []byte, out *output) error {
 		}
 		for length > 0 {
 			part := pending[len(pending):min(len(pending)+length, block)]
-			unpack(&g.values, part, width, reference)
+			g.values.unpack(part, width, reference)
 			if g.missingCodes > 0 {
 				g.markMissing(part, reference, width)
 			}
@@ -70,17 +70,17 @@ func (g *groups) locate(data []byte) error {
 		g.order = s.uint(48, 1)
 	}
 	size := s.uint(49, 1)
-	if g.order > 2 || g.order > 0 && size > 7 || g.missingCodes > 2 || s.uint(37, 1) > 32 || s.uint(47, 1) > 32 || g.count > 2*g.packing.count {
+	if g.order > 2 || g.order > 0 && size > 4 || g.missingCodes > 2 || s.uint(37, 1) > 32 || s.uint(47, 1) > 32 || g.count > 2*g.packing.count {
 		return fmt.Errorf("its complex packing, of order %d with %d groups, is corrupt", g.order, g.count)
 	}
 	if g.order > 0 {
-		g.seeds = make([]int64, g.order)
+		g.seeds = make([]uint32, g.order)
 	}
 	if g.order > 0 && size > 0 {
 		for i := range g.seeds {
-			g.seeds[i] = int64(section(data).int(1+i*size, size))
+			g.seeds[i] = uint32(section(data).int(1+i*size, size))
 		}
-		g.minimum, b.at = int64(section(data).int(1+g.order*size, size)), uint(8*size*(g.order+1))
+		g.minimum, b.at = uint32(section(data).int(1+g.order*size, size)), uint(8*size*(g.order+1))
 	}
 	for i, list := range []*bitReader{&g.references, &g.widths, &g.lengths} {
 		width := []int{g.bits, s.uint(37, 1), s.uint(47, 1)}[i]
@@ -95,25 +95,24 @@ func (g *groups) locate(data []byte) error {
 }
 
 // markMissing finds the highest one or two codes of a width; a group with no width has them as its reference.
-func (g *groups) markMissing(values []int64, reference int64, width int) {
-	limit := reference + 1<<width
+func (g *groups) markMissing(values []uint32, reference uint32, width int) {
+	highest := reference + 1<<width - 1
 	if width == 0 {
-		limit = 1 << g.bits
+		highest = 1<<g.bits - 1
 	}
-	limit -= int64(g.missingCodes)
 	for i, value := range values {
-		if value >= limit {
+		if highest-value < uint32(g.missingCodes) {
 			values[i] = absent
 		}
 	}
 }
 
-func (g *groups) flush(values []int64, out *output) {
+func (g *groups) flush(values []uint32, out *output) {
 	if g.order > 0 {
 		g.sumDifferences(values)
 	}
 	dst := out.dst
-	put(out, values)
+	out.put(values)
 	for i := 0; g.missingCodes > 0 && i < len(values); i++ {
 		if values[i] == absent {
 			copy(dst[i*out.size:], out.missing)
@@ -121,7 +120,7 @@ func (g *groups) flush(values []int64, out *output) {
 	}
 }
 
-func (g *groups) sumDifferences(values []int64) {
+func (g *groups) sumDifferences(values []uint32) {
 	for ; len(g.seeds) > 0 && len(values) > 0; values = values[1:] {
 		if values[0] != absent {
 			values[0] = g.seeds[0]
@@ -129,7 +128,7 @@ func (g *groups) sumDifferences(values []int64) {
 		}
 	}
 	value, change, minimum := g.value, g.change, g.minimum
-	carried := -int64(g.order - 1) // all ones where differences add up
+	carried := -uint32(g.order - 1) // all ones where differences add up
 	for i, difference := range values {
 		if difference != absent {
 			change = change&carried + (difference + minimum)

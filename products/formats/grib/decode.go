@@ -24,7 +24,7 @@ type packing struct {
 }
 
 // slack is the readable capacity after packed data, so that unpacking loads whole words.
-const slack = 16
+const slack = codec.UnpackSlack
 
 var errShortData = errors.New("the data section is shorter than its values need")
 
@@ -37,7 +37,7 @@ func (f *Field) NeedsFloat64() bool {
 }
 
 // Decode fills dst with the grid's values as little-endian floats of 4 or 8
-// bytes, NaN where they are missing. Whatever the scanning mode, they come row by
+// bytes (8 if it NeedsFloat64), NaN where they are missing. Whatever the scanning mode, they come row by
 // row from the first point; flipX and flipY reverse an axis.
 func (f *Field) Decode(r io.ReaderAt, dst []byte, flipX, flipY bool) error {
 	if f.Unsupported != nil {
@@ -102,6 +102,9 @@ type output struct {
 	size                       int
 	reference, binary, decimal float64
 	missing                    []byte
+	// signed says that the integers are int32.
+	signed  bool
+	scratch [block + 8]uint32
 }
 
 func newOutput(p *packing, dst []byte, size int) *output {
@@ -145,18 +148,19 @@ func (o *output) constant() error {
 	return nil
 }
 
-func put[T uint32 | int64](o *output, packed []T) {
-	reference, scale, decimal := o.reference, o.binary, o.decimal
+func (o *output) put(packed []uint32) {
 	dst := o.dst[:len(packed)*o.size]
 	o.dst = o.dst[len(dst):]
-	if o.size == 8 {
-		for i, x := range packed {
-			binary.LittleEndian.PutUint64(dst[8*i:], math.Float64bits((float64(x)*scale+reference)*decimal))
-		}
+	if o.size == 4 { // only float64 fields have integers past int32
+		codec.ScaleToFloat32(dst, packed, o.binary, o.reference, o.decimal)
 		return
 	}
-	for i, x := range packed {
-		binary.LittleEndian.PutUint32(dst[4*i:4*i+4], math.Float32bits(float32((float64(x)*scale+reference)*decimal)))
+	for i, bits := range packed {
+		x := float64(bits)
+		if o.signed {
+			x = float64(int32(bits))
+		}
+		binary.LittleEndian.PutUint64(dst[8*i:], math.Float64bits((x*o.binary+o.reference)*o.decimal))
 	}
 }
 

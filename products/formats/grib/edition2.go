@@ -256,7 +256,7 @@ func (f *Field) readRepresentation(s section) error {
 		*p, length = packing{name: "grid_ieee", unpack: unpackIEEE, count: p.count, bits: 16 << min(s.uint(12, 1), 3)}, 12
 	case 40, 40000:
 		p.name = "grid_jpeg"
-		f.refuse("JPEG 2000 packing (template 5.40)")
+		f.Unsupported = errors.New("JPEG 2000 packing is not supported (repack the file with `grib_set -r -s packingType=grid_ccsds IN OUT`)")
 	case 41, 40010:
 		p.name, p.unpack = "grid_png", unpackPNG
 	case 42:

@@ -13,7 +13,7 @@ import (
 // unpackPNG reads each pixel's bits as one integer. It does without image/png,
 // which rescales shallow samples and inflates several times slower.
 func unpackPNG(p *packing, data []byte, out *output) error {
-	if p.bits == 0 {
+	if p.bits == 0 || len(data) == 0 {
 		return out.constant()
 	}
 	header, stream, err := pngChunks(data)
@@ -86,9 +86,12 @@ func unfilter(filter byte, row, above []byte, size int) error {
 			left, corner := 0, 0
 			for i := channel; i < len(row); i += size {
 				up := int(above[i])
-				if filter == 3 {
+				switch {
+				case filter == 3:
 					row[i] += byte((left + up) / 2)
-				} else {
+				case left == corner: // as in the empty parts of a radar image
+					row[i] += byte(up)
+				default:
 					row[i] += byte(paeth(left, up, corner))
 				}
 				left, corner = int(row[i]), up

@@ -111,13 +111,21 @@ func (s *scanner) nextMessage(from int64) (start int64, found bool, err error) {
 		} else if !whole && len(gap) < maxGap {
 			continue
 		}
-		// What is skipped must not be the remains of a message.
-		lost := len(gap) > 100 && bytes.Contains(gap, []byte("7777")) || len(gap) > 0 && len(gap) < 8 && bytes.HasPrefix([]byte("GRIB"), gap[:min(len(gap), 4)])
-		if (lost || i < 0 && !whole) && (i >= 0 || len(s.fields) > 0) {
+		if (isLost(gap, i < 0) || i < 0 && !whole) && (i >= 0 || len(s.fields) > 0) {
 			return 0, false, fmt.Errorf("the bytes from %d are not a whole GRIB message; the file is corrupt", from)
 		}
 		return from + int64(i), i >= 0, nil
 	}
+}
+
+// isLost reports whether bytes outside any message are a damaged one. At its end a
+// sound file may have the remains of a longer file that it was written over.
+func isLost(gap []byte, atEnd bool) bool {
+	if len(gap) < 8 {
+		return len(gap) > 0 && bytes.HasPrefix([]byte("GRIB"), gap[:min(len(gap), 4)])
+	}
+	startsAsOne := string(gap[:2]) == "GR" || string(gap[2:4]) == "IB" || string(gap[:4]) == "\x00\x00\x00\x00"
+	return len(gap) > 100 && bytes.Contains(gap, []byte("7777")) && (startsAsOne || !atEnd)
 }
 
 // message reads the fields of the message that starts there, and returns its end.

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/firecube/firecube/products/formats/aec"
+	"github.com/firecube/firecube/storage/codec"
 )
 
 // block is how many integers are unpacked before they become floats, so that they stay in the cache.
@@ -22,34 +23,25 @@ func (b *bitReader) holds(count, width int) bool {
 	return b.at+uint(count)*uint(width) <= 8*uint(len(b.data))
 }
 
-// unpack fills dst with integers of at most 32 bits, each added to base.
-func unpack[T uint32 | int64](b *bitReader, dst []T, width int, base T) {
-	data, at, w := b.data[:len(b.data)+slack], b.at, uint(width)&63
-	b.at += w * uint(len(dst))
-	mask := uint64(1)<<w - 1
-	for ; w <= 28 && len(dst) >= 2; dst, at = dst[2:], at+2*w {
-		word := binary.BigEndian.Uint64(data[at>>3:]) >> ((64 - 2*w - at&7) & 63)
-		dst[1], dst[0] = base+T(word&mask), base+T(word>>w&mask)
-	}
-	for i := range dst {
-		dst[i] = base + T(binary.BigEndian.Uint64(data[at>>3:])>>((64-w-at&7)&63)&mask)
-		at += w
-	}
+// unpack fills dst with integers of at most 32 bits, each added to base. It may
+// overwrite spare elements of dst's capacity.
+func (b *bitReader) unpack(dst []uint32, width int, base uint32) {
+	codec.UnpackBits(dst, b.data[:len(b.data)+slack], b.at, uint(width), 32, base)
+	b.at += uint(width * len(dst))
 }
 
-func (b *bitReader) next(width int) int64 {
-	var value [1]int64
-	unpack(b, value[:], width, 0)
-	return value[0]
+func (b *bitReader) next(width int) uint32 {
+	word := binary.BigEndian.Uint64(b.data[b.at/8:][:8]) << (b.at % 8)
+	b.at += uint(width)
+	return uint32(word >> (64 - width))
 }
 
 // putPacked passes count integers to the output.
 func putPacked(out *output, b *bitReader, count, width int) {
-	var packed [block]uint32
 	for ; count > 0; count -= block {
-		part := packed[:min(count, block)]
-		unpack(b, part, width, 0)
-		put(out, part)
+		part := out.scratch[:min(count, block)]
+		b.unpack(part, width, 0)
+		out.put(part)
 	}
 }
 
@@ -89,7 +81,7 @@ func unpackIEEE(p *packing, data []byte, out *output) error {
 }
 
 func unpackCCSDS(p *packing, data []byte, out *output) error {
-	if p.bits == 0 {
+	if p.bits == 0 || len(data) == 0 {
 		return out.constant()
 	}
 	flags := p.template.uint(22, 1) // as libaec numbers them
@@ -97,7 +89,7 @@ func unpackCCSDS(p *packing, data []byte, out *output) error {
 		Bits: p.bits, BlockSize: p.template.uint(23, 1), Interval: p.template.uint(24, 2),
 		Signed: flags&1 != 0, Preprocess: flags&8 != 0, Restricted: flags&16 != 0, PadInterval: flags&32 != 0,
 	}
-	return aec.Decode(data, out.left(), options, func(samples []uint32) { put(out, samples) })
+	return aec.Decode(data, out.left(), options, out.put)
 }
 
 // unpackRunLength reads template 5.200: each level, 0 for missing, is followed by
@@ -118,7 +110,7 @@ func unpackRunLength(p *packing, data []byte, out *output) error {
 		if !b.holds(1, p.bits) {
 			return errShortData
 		}
-		code, count := b.next(p.bits), int64(1)
+		code, count := int64(b.next(p.bits)), int64(1)
 		if code <= highest {
 			element, weight = elements[code], 1
 		} else {

@@ -73,34 +73,23 @@ func unPackBits(room, src []byte) ([]byte, error) {
 
 // unLZW follows TIFF 6.0, section 13. Every string of the table is already in the
 // output, one byte longer than the piece that was written there, so the table
-// needs only where each piece starts. That is several times faster than x/image's reader.
+// needs only where each piece starts. x/image's reader walks each string byte by byte.
 func unLZW(room, src []byte) ([]byte, error) {
-	const clearCode, endCode, firstCode, tableSize = 256, 257, 258, 4096
+	const clearCode, endCode, firstCode, tableSize, stride = 256, 257, 258, 4096, 16
 	if len(src) > 1 && src[0] == 0 && src[1]&1 == 1 {
 		return nil, errors.New("the LZW of TIFF 5 is not supported")
 	}
-	var starts [tableSize + 2]uint32
-	var pending uint64
-	at, have, width, next := 0, uint(0), uint(9), firstCode
-	for at < len(room) {
-		if have < width {
-			if len(src) >= 4 {
-				pending, have, src = pending<<32|uint64(binary.BigEndian.Uint32(src)), have+32, src[4:]
-			}
-			for ; have < width && len(src) > 0; have, src = have+8, src[1:] {
-				pending = pending<<8 | uint64(src[0])
-			}
-			if have < width {
-				break
-			}
-		}
-		have -= width
-		code := int(pending >> (have & 63) & (1<<(width&15) - 1))
+	bits := 8 * uint(len(src))
+	src = append(src, 0, 0, 0, 0)
+	var starts [tableSize + 1]uint32
+	at := 0
+	for bit, width, next := uint(0), uint(9), uint(firstCode); at < len(room) && bit+width <= bits; {
+		code := uint(binary.BigEndian.Uint32(src[bit/8:bit/8+4]) << (bit % 8) >> ((32 - width) & 31))
+		bit += width
 		starts[next] = uint32(at)
 		switch {
 		case code < clearCode:
 			room[at] = byte(code)
-			at++
 		case code == clearCode:
 			width, next = 9, firstCode
 			continue
@@ -109,21 +98,20 @@ func unLZW(room, src []byte) ([]byte, error) {
 		case code >= next:
 			return nil, errors.New("its LZW stream is corrupt")
 		default:
-			from, last := int(starts[code]), int(starts[code+1])
-			if last-from <= 16 && at+17 <= len(room) {
-				*(*[16]byte)(room[at:]) = *(*[16]byte)(room[from:])
-			} else if copy(room[at:], room[from:last]); at+last-from >= len(room) {
+			first, last := int(starts[code]), int(starts[code+1])
+			if last-first <= stride && at+stride < len(room) {
+				piece := [stride]byte(room[first : first+stride]) // through a register, where a direct copy would be a call
+				*(*[stride]byte)(room[at : at+stride]) = piece
+			} else if copy(room[at:], room[first:last]); at+last-first >= len(room) {
 				return room, nil
 			}
-			at += last - from
+			at += last - first
 			room[at] = room[last] // read only now, as it may be this piece's own first byte
-			at++
 		}
-		if next <= tableSize {
-			next++
-		}
-		if next == 1<<(width&15) && width < 12 {
-			width++
+		if at++; next < tableSize {
+			if next++; next == 1<<(width&15) && width < 12 {
+				width++
+			}
 		}
 	}
 	return room[:at], nil

@@ -14,7 +14,7 @@ func undoDifferences(values []byte, rowBytes, bands, size int) {
 	le, stride := binary.LittleEndian, bands*size
 	for row := range slices.Chunk(values, rowBytes) {
 		if stride == 1 {
-			sumBytes(row, row, 0)
+			codec.SumBytes(row, row, 0)
 			continue
 		}
 		for first := 0; first < stride; first += size {
@@ -60,28 +60,9 @@ func undoFloatDifferences(values []byte, rowBytes, bands, size int) {
 			if bands > 1 {
 				copy(dst, src)
 			} else {
-				sum = sumBytes(dst, src, sum)
+				sum = codec.SumBytes(dst, src, sum)
 			}
 		}
 		codec.Unshuffle(row, planes, size)
 	}
-}
-
-// sumBytes writes the running sum of src, and returns its end. It sums eight bytes
-// at once: a multiplication adds up the pairs in four 16-bit lanes.
-func sumBytes(dst, src []byte, sum byte) byte {
-	const lowBytes, everyLane = 0x00ff00ff00ff00ff, 0x0001000100010001
-	for ; len(src) >= 8 && len(dst) >= 8; dst, src = dst[8:], src[8:] {
-		word := binary.LittleEndian.Uint64(src)
-		odd := word >> 8 & lowBytes
-		pairs := (word&lowBytes + odd) * everyLane
-		sums := pairs + uint64(sum)*everyLane
-		binary.LittleEndian.PutUint64(dst, (sums-odd)&lowBytes|sums&lowBytes<<8)
-		sum += byte(pairs >> 48)
-	}
-	for i, difference := range src {
-		sum += difference
-		dst[i] = sum
-	}
-	return sum
 }
