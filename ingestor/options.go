@@ -137,7 +137,7 @@ func DidYouMean(typed string, names []string) string {
 	distance := func(name string) int {
 		name = strings.ToLower(name)
 		edits := levenshtein.ComputeDistance(typed, name)
-		if strings.Contains(name, typed) { // "workers" means "pipeline_workers"
+		if strings.Contains(name, strings.TrimSuffix(typed, "s")) { // "zarr_chunks" means "zarr_chunk_shape"
 			return min(edits, 2)
 		}
 		return edits
