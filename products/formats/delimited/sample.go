@@ -20,6 +20,7 @@ type record struct {
 // sample is the head of a file as one dialect reads it.
 type sample struct {
 	dialect
+	text    []byte
 	records []record
 	// width is the number of fields that explains the head best, and score how well.
 	width, score int
@@ -28,7 +29,7 @@ type sample struct {
 }
 
 func newSample(d dialect, text []byte, start int) *sample {
-	s := &sample{dialect: d}
+	s := &sample{dialect: d, text: text}
 	scores := map[int]int{}
 	var bounds []int32
 	afterBlank, firstComment := false, 0
@@ -54,7 +55,7 @@ func newSample(d dialect, text []byte, start int) *sample {
 		start = next
 	}
 	s.records = s.records[firstComment:]
-	s.splitComments(text)
+	s.splitComments()
 	for width, score := range scores {
 		if (width > 1 || s.dialect == oneColumn) && (score > s.score || score == s.score && width > s.width) {
 			s.width, s.score = width, score
@@ -64,10 +65,10 @@ func newSample(d dialect, text []byte, start int) *sample {
 	return s
 }
 
-func (s *sample) splitComments(text []byte) {
+func (s *sample) splitComments() {
 	for i := 0; i < len(s.records) && s.records[i].comment; i++ {
 		r := &s.records[i]
-		line := bytes.TrimLeft(text[r.start:r.next], " #")
+		line := bytes.TrimLeft(s.text[r.start:r.next], " #")
 		if bounds, end := s.split(line, 0, nil); end >= 0 {
 			r.values = s.values(line, bounds)
 		}
@@ -78,6 +79,7 @@ func (s *sample) splitComments(text []byte) {
 func (s *sample) findTyped() {
 	rows := slices.DeleteFunc(slices.Clone(s.records), func(r record) bool { return r.comment || len(r.values) != s.width })
 	rows = rows[len(rows)/2:]
+	rows = rows[max(0, slices.IndexFunc(rows, func(r record) bool { return slices.ContainsFunc(r.values, looksTyped) })):]
 	s.typed = make([]bool, s.width)
 	for column := range s.typed {
 		balance := 0

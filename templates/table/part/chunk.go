@@ -1,17 +1,13 @@
 package part
 
 import (
-	"bytes"
 	"encoding/binary"
 	"slices"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/compress"
-	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
 	"github.com/firecube/firecube/storage/codec"
@@ -22,13 +18,13 @@ const pageSize = 1 << 20
 
 // encoder writes one column chunk's pages. Its buffers outlive the chunk.
 type encoder struct {
-	pages file.PageWriter
-	stats metadata.EncodedStatistics
-	rows  int
+	out    []byte
+	info   metadata.ChunkMetaInfo
+	counts metadata.EncodingStats
+	stats  metadata.EncodedStatistics
+	rows   int
 	// valid has a bit for each row, and is nil if none is null.
-	valid         []byte
-	hasDictionary bool
-	err           error
+	valid []byte
 
 	bitmap, values, page, packed []byte
 	indices, slots               []uint32
@@ -53,37 +49,27 @@ func encoderFor(t arrow.DataType) func(*encoder, []arrow.Array) {
 	return nil
 }
 
-type sink struct{ *bytes.Buffer }
-
-func (s sink) Tell() int64 { return int64(s.Len()) }
-
 func encodeChunk(encode func(*encoder, []arrow.Array), arrays []arrow.Array, leaf *metadata.ColumnChunkMetaDataBuilder) (chunk, error) {
 	e := encoders.Get().(*encoder)
 	defer encoders.Put(e)
 	e.start(arrays)
-	out := sink{bytes.NewBuffer(codec.Buffer(e.rows*8 + 1024)[:0])}
-	out.WriteString(magic) // an offset of 0 would mean that there is no dictionary
-	// The page writer compresses dictionaries only; data pages arrive compressed.
-	e.pages, e.err = file.NewPageWriter(out, compress.Codecs.Zstd, 1, leaf, 0, 0, memory.DefaultAllocator, false, nil, nil)
-	if e.err == nil {
-		encode(e, arrays)
-	}
-	if e.err == nil {
-		leaf.SetStats(e.stats)
-		e.err = e.pages.Close(e.hasDictionary, false)
-	}
-	e.pages = nil
-	return chunk{out.Bytes(), []*metadata.ColumnChunkMetaDataBuilder{leaf}}, e.err
+	encode(e, arrays)
+	leaf.SetStats(e.stats)
+	data := e.out
+	e.out, e.info.CompressedSize = nil, int64(len(data)-len(magic))
+	return chunk{data, []*metadata.ColumnChunkMetaDataBuilder{leaf}}, leaf.Finish(e.info, e.info.DictPageOffset > 0, false, e.counts)
 }
 
 // start counts rows and nulls, and joins the arrays' bitmaps.
 func (e *encoder) start(arrays []arrow.Array) {
-	e.rows, e.valid, e.hasDictionary = 0, nil, false
+	e.rows, e.valid = 0, nil
 	nulls := 0
 	for _, values := range arrays {
 		e.rows, nulls = e.rows+values.Len(), nulls+values.NullN()
 	}
-	e.stats = metadata.EncodedStatistics{}
+	e.out = append(codec.Buffer(e.rows * 6)[:0], magic...) // an offset of 0 would mean that there is no dictionary
+	e.info = metadata.ChunkMetaInfo{NumValues: int64(e.rows), IndexPageOffset: -1}
+	e.counts, e.stats = metadata.EncodingStats{}, metadata.EncodedStatistics{}
 	if e.stats.SetNullCount(int64(nulls)); nulls == 0 {
 		return
 	}
@@ -114,18 +100,42 @@ func findShortRepeats(dst, page []byte) []byte { return codec.AppendZstd(dst, pa
 // up to end, counted without the nulls.
 func (e *encoder) writePages(encoding parquet.Encoding, valueSize int, pack compressor, appendValues func(page []byte, start, end int) []byte) {
 	step := max(8, pageSize/max(valueSize, 8)&^7)
-	for row, start := 0, 0; row < e.rows && e.err == nil; row += step {
+	e.info.DataPageOffset = int64(len(e.out))
+	e.counts.DataEncodingStats = map[parquet.Encoding]int32{encoding: int32((e.rows + step - 1) / step)}
+	for row, start := 0, 0; row < e.rows; row += step {
 		rows := min(step, e.rows-row)
 		present := rows
 		if e.valid != nil {
 			present = bitutil.CountSetBits(e.valid, row, rows)
 		}
 		e.page = appendValues(e.appendLevels(e.page[:0], row, rows, present), start, start+present)
-		e.packed = pack(e.packed[:0], e.page)
-		_, e.err = e.pages.WriteDataPage(file.NewDataPageV1(memory.NewBufferBytes(e.packed), int32(rows),
-			encoding, parquet.Encodings.RLE, parquet.Encodings.RLE, int32(len(e.page))))
+		e.writePage(dataPage, e.page, pack, rows, int(encoding), int(parquet.Encodings.RLE), int(parquet.Encodings.RLE))
 		start += present
 	}
+}
+
+// pageKind is a PageType, and the PageHeader field that describes such a page.
+type pageKind struct{ number, field int }
+
+var dataPage, dictionaryPage = pageKind{0, 5}, pageKind{2, 7}
+
+// writePage writes the header itself, in Thrift's compact protocol, because
+// arrow-go's page writer takes no dictionary that is compressed already.
+func (e *encoder) writePage(kind pageKind, page []byte, pack compressor, details ...int) {
+	const nextInt32, structure, stop = 1<<4 | 5, 12, 0
+	e.packed = pack(e.packed[:0], page)
+	start := len(e.out)
+	appendFields := func(values ...int) {
+		for _, value := range values {
+			e.out = binary.AppendVarint(append(e.out, nextInt32), int64(value))
+		}
+	}
+	appendFields(kind.number, len(page), len(e.packed))
+	e.out = append(e.out, byte(kind.field-3)<<4|structure)
+	appendFields(details...)
+	e.out = append(e.out, stop, stop)
+	e.info.UncompressedSize += int64(len(e.out) - start + len(page))
+	e.out = append(e.out, e.packed...)
 }
 
 // appendLevels writes definition levels of one bit, for which a bit-packed run is Arrow's bitmap as it stands.
@@ -143,8 +153,8 @@ func (e *encoder) appendLevels(page []byte, row, rows, present int) []byte {
 
 // writeDictionary writes the plain entries, then e.indices.
 func (e *encoder) writeDictionary(entries []byte, count int) {
-	e.hasDictionary = true
-	_, e.err = e.pages.WriteDictionaryPage(file.NewDictionaryPage(memory.NewBufferBytes(entries), int32(count), parquet.Encodings.Plain))
+	e.info.DictPageOffset, e.counts.DictEncodingStats = int64(len(e.out)), map[parquet.Encoding]int32{parquet.Encodings.Plain: 1}
+	e.writePage(dictionaryPage, entries, findRepeats, count, int(parquet.Encodings.Plain))
 	width := indexWidth(count)
 	e.writePages(parquet.Encodings.RLEDict, 4, codec.AppendZstdRuns, func(page []byte, start, end int) []byte {
 		return appendHybrid(append(page, byte(width)), e.indices[start:end], width)

@@ -93,15 +93,16 @@ func encodeIntegers[T word](e *encoder, arrays []arrow.Array) {
 	setRange(e, least, greatest)
 	span := bits.Len64(uint64(int64(greatest) - int64(least)))
 	limit := min(len(values)/4, max(256, 1<<min(max(span-3, 0), 16)))
-	if falls < len(values)/16 {
-		limit = min(limit, 16)
+	pack := compressor(codec.AppendZstdRuns)
+	if falls < len(values)/16 { // a rising column's steps repeat
+		limit, pack = min(limit, 16), findRepeats
 	}
 	if entries := index(e, values, limit); entries != nil {
 		e.writeDictionary(arrow.GetBytes(entries), len(entries))
 	} else if span > 8*sizeOf[T]()-2 { // differences would overflow
 		writePlain(e, values, findRepeats)
 	} else {
-		e.writePages(parquet.Encodings.DeltaBinaryPacked, 8, findRepeats, func(page []byte, start, end int) []byte {
+		e.writePages(parquet.Encodings.DeltaBinaryPacked, 8, pack, func(page []byte, start, end int) []byte {
 			return appendDeltas(page, values[start:end])
 		})
 	}

@@ -1,0 +1,196 @@
+package delimited
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// maxTitleRows is how many rows that look like data may still lie above a header.
+const maxTitleRows = 40
+
+func (m *sample) firstRow() int {
+	return slices.IndexFunc(m.records, func(r record) bool { return !r.comment })
+}
+
+func (m *sample) lineOf(record int) int { return 1 + countLines(m.text[:m.records[record].start]) }
+
+// findHeader returns the index of the header, or -1 if there is none. It is the
+// row with the most different names above the first row of data.
+func (m *sample) findHeader() (int, error) {
+	header, names, data := -1, 0, -1
+	for i, r := range m.records {
+		if !m.fits(r) || r.comment {
+			continue
+		}
+		typed, labels := m.tally(r)
+		distinct, named := distinctNames(r.values), names*2 > m.width
+		if typed > labels || typed > 0 && named && m.width > 2 {
+			if data < 0 {
+				data = i
+			}
+			// Spreadsheets pad the notes above a table with empty cells.
+			if named || r.values[len(r.values)-1] != "" || i > data+maxTitleRows {
+				break
+			}
+		} else if typed*2 <= labels && (distinct > names || distinct == names && m.supersedes(i, header)) {
+			header, names, data = i, distinct, -1
+		}
+		if !slices.Contains(m.typed, true) && names*2 > m.width {
+			return header, m.checkAbove(header)
+		}
+	}
+	if header < 0 || names*2 <= m.width && m.commentedHeader() >= 0 {
+		return m.findOddHeader(data)
+	}
+	return header, m.checkBelow(header, data)
+}
+
+// supersedes reports whether a row of as many names as an earlier one is the header, and that one a note.
+func (m *sample) supersedes(later, earlier int) bool {
+	r := m.records[later]
+	if _, labels := m.tally(r); earlier < 0 || labels == 0 || later == earlier+1 && m.isUnits(r) {
+		return false
+	}
+	first := m.records[earlier].values[0]
+	return r.afterBlank && (later > earlier+1 || m.width <= 2 && strings.Contains(first, " ")) || strings.HasSuffix(first, ":") ||
+		m.width == 2 && !slices.Contains(m.typed, false)
+}
+
+// checkBelow guards against a small table of notes above the real one.
+func (m *sample) checkBelow(header, data int) error {
+	for i := data + 1; data >= 0 && i < min(len(m.records), data+3); i++ {
+		r := m.records[i]
+		typed, labels := m.tally(r)
+		if typed == 0 && labels > 2 && m.fits(r) && distinctNames(r.values) > labels*2/3 && !slices.Equal(r.values, m.records[header].values) {
+			return fmt.Errorf("lines %d and %d both look like the header; choose one with header_row", m.lineOf(header), m.lineOf(i))
+		}
+	}
+	return nil
+}
+
+// checkAbove guards a table of text alone, whose first row looks like any other.
+func (m *sample) checkAbove(header int) error {
+	if header == 0 || m.records[header].afterBlank {
+		return nil
+	}
+	above := m.records[header-1]
+	if !above.comment && distinctNames(above.values) > 1 && !m.fits(above) || above.comment && len(above.values) == m.width && m.width > 2 {
+		return fmt.Errorf("line %d has %s and line %d has %d, and either may be the header; mend the file, or set header_row",
+			m.lineOf(header-1), plural(len(above.values), "field"), m.lineOf(header), m.width)
+	}
+	return nil
+}
+
+// commentedHeader finds a header among the last comments above the rows.
+func (m *sample) commentedHeader() int {
+	header, first := -1, m.firstRow()
+	for i := first - 1; i >= 0 && m.fits(m.records[i]) && m.width > 1; i-- {
+		if typed, _ := m.tally(m.records[i]); typed > 0 {
+			break
+		}
+		if header < 0 || m.isUnits(m.records[header]) {
+			header = i
+		}
+	}
+	return header
+}
+
+// findOddHeader handles a table with no plain row of names above its data.
+func (m *sample) findOddHeader(data int) (int, error) {
+	first := m.firstRow()
+	if header := m.commentedHeader(); header >= 0 {
+		return header, nil
+	}
+	data = max(data, first)
+	values := m.records[data].values
+	if isYearHeader(values) {
+		return data, nil
+	}
+	if data > first {
+		for data--; data > first && !m.records[data].afterBlank && len(m.records[data-1].values) > 1; {
+			data--
+		}
+		return -1, fmt.Errorf("line %d has %s, but %s have %d; mend the file, or set delimiter or header_row",
+			m.lineOf(data), plural(len(m.records[data].values), "field"), m.linesOfWidth(), m.width)
+	}
+	for column, value := range values {
+		if vote(value) < 0 && !m.recurs(column, value) {
+			return -1, fmt.Errorf("line %d may be the header or a row; set header_row=%[1]d, or header_row=0 if there is none", m.lineOf(data))
+		}
+	}
+	return -1, nil
+}
+
+func (m *sample) linesOfWidth() string {
+	first := slices.IndexFunc(m.records, func(r record) bool { return !r.comment && len(r.values) == m.width })
+	return fmt.Sprintf("line %d and its like", m.lineOf(first))
+}
+
+// recurs reports whether a column holds a value more than once.
+func (m *sample) recurs(column int, value string) bool {
+	return count(m.records, func(r record) bool { return column < len(r.values) && r.values[column] == value }) > 1
+}
+
+// isYearHeader recognises the header of a table with a column for each year.
+func isYearHeader(values []string) bool {
+	years, previous := 0, 0
+	for _, value := range values {
+		if !looksTyped(value) {
+			continue
+		}
+		year, _ := strconv.Atoi(value)
+		if year < 1700 || year > 2200 || year <= previous {
+			return false
+		}
+		years, previous = years+1, year
+	}
+	return years > 1 && years < len(values)
+}
+
+// distinctNames counts different values. An index column often has no name, so it counts too.
+func distinctNames(values []string) int {
+	names := slices.Compact(slices.Sorted(slices.Values(values)))
+	if len(names) > 0 && names[0] == "" && (values[0] != "" || slices.Contains(values[1:], "")) {
+		return len(names) - 1
+	}
+	return len(names)
+}
+
+// isHeading reports whether a row below the header belongs to it: units, or the
+// further row in which data loggers name each column's statistic.
+func (m *sample) isHeading(r record, below int, s *settings) bool {
+	if s.UnitsRow != nil {
+		return *s.UnitsRow && below == 0
+	}
+	typed, labels := m.tally(r)
+	if !m.fits(r) || labels == 0 || typed > count(r.values, func(value string) bool { return value == "1" }) {
+		return false
+	}
+	for column, value := range r.values[:min(len(r.values), m.width)] {
+		if m.typed[column] && vote(value) < 0 && count(m.records, func(other record) bool {
+			typed, _ := m.tally(other)
+			return typed > 0 && column < len(other.values) && other.values[column] == value && other.start != r.start
+		}) > 0 {
+			return false // a word for missing, such as M
+		}
+	}
+	if below > 0 {
+		return typed == 0 && (r.values[0] == "" || m.typed[0] && labels > 1)
+	}
+	return m.isUnits(r) || typed == 0 && labels > 1 && distinctNames(r.values) > 2
+}
+
+var unitPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\[(].*[\])]$|[°%/²³µ^]|(?i:^deg|^(utc|gmt|units?|count|percent|celsius|kelvin|met(er|re)s?|seconds?|minutes?|hours?|days?|knots|yyyy.*|hh:?mm.*)$)|` +
+		`^[kmcdhnuMG]?(m|s|g|K|C|F|Pa|W|Wh|J|V|A|Hz|l|L|bar|mol|S|t|h)[23]?([ .].*)?$|^(ppm|ppb|psu|PSU|ft|in|mb|kt|mph|min|yr|mo|dy|hr|mn|dB|dBZ|NTU|rad|TS|RN|EUR|USD)$`)
+})
+
+// isUnits reports whether at least half of a row's values are known units.
+func (m *sample) isUnits(r record) bool {
+	filled := count(r.values, func(value string) bool { return !isMissing(value) })
+	return filled > 0 && 2*count(r.values, func(value string) bool { return !isMissing(value) && unitPattern().MatchString(value) }) >= filled+rankOf(filled == 2)
+}
