@@ -50,6 +50,11 @@ func appendZstdPlanes(dst, block []byte, planes int) []byte {
 // and as small for byte planes and bit-packed numbers.
 func AppendZstdRuns(dst, src []byte) []byte { return runzstd.Append(dst, src) }
 
+// AppendZstdWords is [AppendZstdRuns] for little-endian 64-bit numbers that begin at
+// src[start]. In place of runs it matches numbers whose low bytes came before, as
+// those of floats with few decimals do.
+func AppendZstdWords(dst, src []byte, start int) []byte { return runzstd.AppendWords(dst, src, start) }
+
 func appendSearched(dst, src []byte) []byte { return AppendZstd(dst, src, 1, false) }
 
 // searchGain estimates the part of a plane's stream that a search for matches would

@@ -87,6 +87,8 @@ func vectorElements(buf []byte, size int) int {
 
 // period repeats the bytes at a short distance: lanes picks them for a whole vector,
 // and stride is the largest multiple of the distance that a vector holds.
+//
+//nolint:unused // read by assembly
 type period struct {
 	lanes  [vector]byte
 	stride uint64
@@ -94,6 +96,8 @@ type period struct {
 }
 
 // periods is indexed by distance. The last one leaves 16 bytes as they are.
+//
+//nolint:unused // read by assembly
 var periods = func() (table [17]period) {
 	for distance := 1; distance < len(table); distance++ {
 		for i := range vector {

@@ -1,4 +1,4 @@
-// Package runzstd writes zstd frames (RFC 8878) whose only matches are runs of one byte.
+// Package runzstd writes zstd frames (RFC 8878) quickly, by matching only runs of one byte.
 //
 // That suits the byte planes of measured fields. Their low planes are noise between
 // stretches of fill, and their high planes change slowly, so a search for other
@@ -6,6 +6,8 @@
 // of each byte with the next. Their offset, 1, is the one that a frame starts out
 // repeating, so it takes no bits. The other bytes are Huffman-coded, unless a sample
 // of them shows noise.
+//
+// AppendWords puts another cheap search, for 64-bit numbers, before the same coding.
 package runzstd
 
 import (
@@ -15,8 +17,12 @@ import (
 	"github.com/firecube/firecube/storage/codec/internal/kernel"
 )
 
-// blockSize is how much input shares one set of entropy tables.
-const blockSize = kernel.RunsSpan
+const (
+	// blockSize is how much input shares one set of entropy tables.
+	blockSize = kernel.RunsSpan
+	// windowBits bounds how far back a match reaches.
+	windowBits = 20
+)
 
 // The types of a block, and of its literals.
 const (
@@ -29,25 +35,42 @@ type encoder struct {
 	edges     kernel.RunEdges
 	literals  [blockSize + overcopy]byte
 	sequences [blockSize / kernel.ShortestRun]sequence
-	// No section is more than twice its input, as a sequence takes under 8 bytes.
+	offsets   [blockSize / shortestWordMatch]uint32
+	words     wordTable
+	// No literal or match takes more than twice its own length.
 	block   [2*blockSize + 1024]byte
 	huffman huffmanCode
-	fse     [2]fseTable
+	fse     [3]fseTable
 }
 
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
 // Append adds a frame that holds src, which must be under 4 GiB.
 func Append(dst, src []byte) []byte {
-	const magic, sizeInFourBytes, window128K = 0xfd2fb528, 2 << 6, (17 - 10) << 3
-	dst = append(binary.LittleEndian.AppendUint32(dst, magic), sizeInFourBytes, window128K)
-	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(src)))
 	e := encoders.Get().(*encoder)
 	defer encoders.Put(e)
-	for last := false; !last; {
-		n := min(len(src), blockSize)
-		last = n == len(src)
-		dst, src = e.appendBlock(dst, src[:n], last), src[n:]
+	return e.appendFrame(dst, src, func(from, to int) parsed { return e.findRuns(src[from:to]) })
+}
+
+// parsed is a block as matches and the bytes between them. If it has no offsets,
+// each match repeats the byte before it.
+type parsed struct {
+	literals  []byte
+	sequences []sequence
+	offsets   []uint32
+}
+
+// sequence is some literals followed by a match.
+type sequence struct{ literals, length uint16 }
+
+func (e *encoder) appendFrame(dst, src []byte, parse func(from, to int) parsed) []byte {
+	const magic, sizeInFourBytes = 0xfd2fb528, 2 << 6
+	dst = append(binary.LittleEndian.AppendUint32(dst, magic), sizeInFourBytes, (windowBits-10)<<3)
+	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(src)))
+	for from, last := 0, false; !last; from += blockSize {
+		to := min(from+blockSize, len(src))
+		last = to == len(src)
+		dst = e.appendBlock(dst, src[from:to], parse(from, to), last)
 	}
 	return dst
 }
@@ -69,12 +92,11 @@ func Locate(frame []byte, offset int) int {
 	}
 }
 
-func (e *encoder) appendBlock(dst, src []byte, last bool) []byte {
+func (e *encoder) appendBlock(dst, src []byte, p parsed, last bool) []byte {
 	kind, size, content := raw, len(src), src
-	literals, sequences := e.findRuns(src)
-	if len(literals) == 1 {
-		kind, content = rle, literals
-	} else if block := e.compress(literals, sequences); block != nil && len(block) < len(src) {
+	if len(p.literals) == 1 && p.offsets == nil {
+		kind, content = rle, p.literals
+	} else if block := e.compress(p); block != nil && len(block) < len(src) {
 		kind, size, content = compressed, len(block), block
 	}
 	header := size<<3 | kind<<1
@@ -85,45 +107,13 @@ func (e *encoder) appendBlock(dst, src []byte, last bool) []byte {
 }
 
 // compress returns the content of a compressed block, or nil if that cannot help.
-func (e *encoder) compress(literals []byte, sequences []sequence) []byte {
-	block := e.appendHuffmanLiterals(e.block[:0], literals)
+func (e *encoder) compress(p parsed) []byte {
+	block := e.appendHuffmanLiterals(e.block[:0], p.literals)
 	if len(block) == 0 {
-		if len(sequences) == 0 {
+		if len(p.sequences) == 0 {
 			return nil
 		}
-		block = appendRawLiterals(block, literals)
+		block = appendRawLiterals(block, p.literals)
 	}
-	return e.appendSequences(block, sequences)
+	return e.appendSequences(block, p)
 }
-
-// appendUint adds the low n bytes of value.
-func appendUint(dst []byte, value uint64, n int) []byte {
-	return binary.LittleEndian.AppendUint64(dst, value)[:len(dst)+n]
-}
-
-// bitWriter adds bits, lowest first, in the spare capacity of a slice, which must be
-// enough. Its methods pass it by value so that it stays in registers.
-type bitWriter struct {
-	pending uint64
-	count   uint // of pending bits, at most 7 after a flush and 63 before
-	at      int
-}
-
-// add takes a value that fits in the given number of bits.
-func (w bitWriter) add(value uint64, bits uint) bitWriter {
-	return bitWriter{w.pending | value<<(w.count&63), w.count + bits, w.at}
-}
-
-func (w bitWriter) flush(dst []byte) bitWriter {
-	binary.LittleEndian.PutUint64(dst[w.at:w.at+8], w.pending)
-	return bitWriter{w.pending >> (w.count & 56), w.count & 7, w.at + int(w.count/8)}
-}
-
-// pad returns dst with all the bits, up to a whole byte.
-func (w bitWriter) pad(dst []byte) []byte {
-	w = w.flush(dst)
-	return dst[:w.at+int(w.count+7)/8]
-}
-
-// end closes a stream that is read backwards, from its last set bit.
-func (w bitWriter) end(dst []byte) []byte { return w.add(1, 1).pad(dst) }

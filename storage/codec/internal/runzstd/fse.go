@@ -104,7 +104,7 @@ func (t *fseTable) encode(state uint32, symbol byte) (next uint32, value uint64,
 
 // finish writes the state that a decoder starts from.
 func (t *fseTable) finish(w bitWriter, state uint32) bitWriter {
-	return w.add(uint64(state)&(1<<t.accuracy-1), t.accuracy)
+	return w.addLow(uint64(state), byte(t.accuracy))
 }
 
 // only makes t the table of a lone symbol, which takes no bits.

@@ -11,8 +11,8 @@ import (
 const leastSaving = 1.0 / 32
 
 func appendRawLiterals(dst, literals []byte) []byte {
-	const sizeIn20Bits = 3 << 2
-	return append(appendUint(dst, uint64(len(literals)<<4|sizeIn20Bits|raw), 3), literals...)
+	const rawWithSizeIn20Bits = 3 << 2
+	return append(appendUint(dst, uint64(len(literals)<<4|rawWithSizeIn20Bits), 3), literals...)
 }
 
 // appendHuffmanLiterals writes the first section of a block as four Huffman streams

@@ -2,6 +2,9 @@ package runzstd
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
@@ -13,8 +16,10 @@ var library, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
 
 func roundTrip(t *testing.T, data []byte) {
 	frame := Append(nil, data)
-	if got, err := library.DecodeAll(frame, nil); err != nil || !bytes.Equal(got, data) {
-		t.Fatalf("the library decodes %d of %d bytes: %v", len(got), len(data), err)
+	for _, frame := range [][]byte{frame, AppendWords(nil, data, len(data)%11)} {
+		if got, err := library.DecodeAll(frame, nil); err != nil || !bytes.Equal(got, data) {
+			t.Fatalf("the library decodes %d of %d bytes: %v", len(got), len(data), err)
+		}
 	}
 	if at := Locate(frame, len(frame)-1); at < 0 || at > len(data) {
 		t.Errorf("the last byte stands for position %d of %d", at, len(data))
@@ -59,5 +64,17 @@ func TestSizeFollowsContent(t *testing.T) {
 		if got := 100 * float64(len(Append(nil, data))) / float64(len(data)); got > c.percent {
 			t.Errorf("%s: %.3f%% of the input, want at most %g%%", c.name, got, c.percent)
 		}
+	}
+}
+
+func TestFloatsWithFewDecimalsShrink(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	data := []byte("abc")
+	for range 3 << windowBits / 2 / wordSize {
+		data = binary.LittleEndian.AppendUint64(data, math.Float64bits(float64(random.IntN(9_000_000))/1e5))
+	}
+	frame := AppendWords(nil, data, 3)
+	if got, err := library.DecodeAll(frame, nil); err != nil || !bytes.Equal(got, data) || len(frame) > len(data)*2/3 {
+		t.Errorf("%d bytes of %d: %v", len(frame), len(data), err)
 	}
 }

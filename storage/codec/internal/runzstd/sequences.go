@@ -6,7 +6,22 @@ import "math/bits"
 // symbol's range starts at a multiple of its size, so those are the length's low bits.
 type lengthCode struct{ symbol, extra byte }
 
-const shortestMatch = 3
+const (
+	shortestMatch = 3
+	// Offsets are stored after the numbers of those that can be repeated.
+	repeatedOffsets = 3
+	repeatSymbol    = 0
+)
+
+// The tables, in the order in which a block describes them.
+const (
+	literalTable = iota
+	offsetTable
+	matchTable
+)
+
+// offsetSymbol is also the number of extra bits.
+func offsetSymbol(offset uint32) byte { return byte(bits.Len32(offset+repeatedOffsets)-1) % 32 }
 
 // The codes of the lengths below 128 (RFC 8878, 3.1.1.3.2.1.1). From there on, each
 // power of two has one.
@@ -36,25 +51,33 @@ func (c *lengthCodes) of(length uint16) lengthCode {
 }
 
 // appendSequences writes the second section of a block (RFC 8878, 3.1.1.3.2).
-func (e *encoder) appendSequences(dst []byte, sequences []sequence) []byte {
-	n := len(sequences)
+func (e *encoder) appendSequences(dst []byte, p parsed) []byte {
+	n := len(p.sequences)
 	if n >= 128 { // and, with blocks this small, below the form of three bytes
 		dst = append(dst, byte(n>>8|128))
 	}
 	if dst = append(dst, byte(n)); n == 0 {
 		return dst
 	}
-	var literalCounts, matchCounts [fseSymbols]uint32
-	for _, s := range sequences {
-		literalCounts[literalCodes.of(s.literals).symbol%fseSymbols]++
-		matchCounts[matchCodes.of(s.repeats-shortestMatch).symbol%fseSymbols]++
+	var counts [len(e.fse)][fseSymbols]uint32
+	for _, s := range p.sequences {
+		counts[literalTable][literalCodes.of(s.literals).symbol%fseSymbols]++
+		counts[matchTable][matchCodes.of(s.length-shortestMatch).symbol%fseSymbols]++
 	}
-	const repeatOffset = 0
+	for _, offset := range p.offsets {
+		counts[offsetTable][offsetSymbol(offset)]++
+	}
+	if p.offsets == nil {
+		counts[offsetTable][repeatSymbol] = uint32(n)
+	}
 	modes := len(dst)
-	dst, literalMode := e.fse[0].appendTable(append(dst, 0), &literalCounts, n)
-	dst, matchMode := e.fse[1].appendTable(append(dst, repeatOffset), &matchCounts, n)
-	dst[modes] = literalMode<<6 | rle<<4 | matchMode<<2
-	return appendLengths(dst, sequences, &e.fse[0], &e.fse[1])
+	dst = append(dst, 0)
+	for i := range e.fse {
+		var mode byte
+		dst, mode = e.fse[i].appendTable(dst, &counts[i], n)
+		dst[modes] |= mode << (6 - 2*i)
+	}
+	return appendSequenceBits(dst, p.sequences, p.offsets, &e.fse)
 }
 
 func (t *fseTable) appendTable(dst []byte, counts *[fseSymbols]uint32, total int) (_ []byte, mode byte) {
@@ -68,25 +91,37 @@ func (t *fseTable) appendTable(dst []byte, counts *[fseSymbols]uint32, total int
 	return t.appendDescription(dst), compressed
 }
 
-// appendLengths writes the sequences last first, because a decoder reads backwards.
-func appendLengths(dst []byte, sequences []sequence, literalTable, matchTable *fseTable) []byte {
+// appendSequenceBits writes the sequences last first, because a decoder reads backwards.
+func appendSequenceBits(dst []byte, sequences []sequence, offsets []uint32, tables *[3]fseTable) []byte {
 	w := bitWriter{at: len(dst)}
-	var literalState, matchState uint32
-	for i := len(sequences) - 1; i >= 0; i-- {
-		literals, repeats := sequences[i].literals, sequences[i].repeats-shortestMatch
-		literal, match := literalCodes.of(literals), matchCodes.of(repeats)
-		if i == len(sequences)-1 {
-			literalState, matchState = literalTable.start(literal.symbol), matchTable.start(match.symbol)
-		} else {
-			var value uint64
-			var width uint
-			matchState, value, width = matchTable.encode(matchState, match.symbol)
-			w = w.add(value, width)
-			literalState, value, width = literalTable.encode(literalState, literal.symbol)
-			w = w.add(value, width)
-		}
-		w = w.add(uint64(literals)&(1<<(literal.extra&63)-1), uint(literal.extra))
-		w = w.add(uint64(repeats)&(1<<(match.extra&63)-1), uint(match.extra)).flush(dst)
+	var states [len(tables)]uint32
+	step := func(table int, symbol byte) {
+		state, value, width := tables[table].encode(states[table], symbol)
+		states[table], w = state, w.add(value, width)
 	}
-	return literalTable.finish(matchTable.finish(w, matchState), literalState).end(dst)
+	for i := len(sequences) - 1; i >= 0; i-- {
+		literals, length := sequences[i].literals, sequences[i].length-shortestMatch
+		literal, match := literalCodes.of(literals), matchCodes.of(length)
+		offset := byte(repeatSymbol)
+		if offsets != nil {
+			offset = offsetSymbol(offsets[i])
+		}
+		if i == len(sequences)-1 {
+			states = [...]uint32{tables[literalTable].start(literal.symbol), tables[offsetTable].start(offset), tables[matchTable].start(match.symbol)}
+		} else {
+			if offsets != nil {
+				step(offsetTable, offset)
+			}
+			step(matchTable, match.symbol)
+			step(literalTable, literal.symbol)
+		}
+		w = w.addLow(uint64(literals), literal.extra).addLow(uint64(length), match.extra).flush(dst)
+		if offsets != nil {
+			w = w.addLow(uint64(offsets[i]+repeatedOffsets), offset).flush(dst)
+		}
+	}
+	for _, table := range [...]int{matchTable, offsetTable, literalTable} {
+		w = tables[table].finish(w, states[table])
+	}
+	return w.end(dst)
 }
