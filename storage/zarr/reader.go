@@ -11,6 +11,9 @@ import (
 	"github.com/firecube/firecube/storage/codec"
 )
 
+// ErrDamaged marks a chunk or shard that was fetched, and is not what its metadata says.
+var ErrDamaged = errors.New("damaged")
+
 // cachedExtents bounds the shard indexes that one Reader keeps.
 const cachedExtents = 1 << 18
 
@@ -134,7 +137,9 @@ func (r *Reader) withChunk(position []int, use func(stored []byte) error) (found
 	key := r.array.Key(r.name, position)
 	stored, found, err := r.fetch(key, number)
 	if found && err == nil {
-		err = use(stored)
+		if err = use(stored); err != nil {
+			err = fmt.Errorf("%w: %w", ErrDamaged, err)
+		}
 		codec.Recycle(stored)
 	}
 	if found && err != nil {

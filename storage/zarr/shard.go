@@ -175,7 +175,7 @@ func (s *Sharding) EncodeIndex(dst []byte, extents []Extent) ([]byte, error) {
 // ReadIndex reads and checks the index of a shard of the given size, with one read.
 func (s *Sharding) ReadIndex(shard io.ReaderAt, size int64) ([]Extent, error) {
 	if size < s.indexSize {
-		return nil, errors.New("the shard is shorter than its index")
+		return nil, fmt.Errorf("%w: the shard is shorter than its index", ErrDamaged)
 	}
 	at := size - s.indexSize
 	if s.atStart {
@@ -186,7 +186,7 @@ func (s *Sharding) ReadIndex(shard io.ReaderAt, size int64) ([]Extent, error) {
 		return nil, err
 	}
 	if err := s.index.Decode(raw, stored); err != nil {
-		return nil, fmt.Errorf("shard index: %w", err)
+		return nil, fmt.Errorf("%w: the shard's index: %w", ErrDamaged, err)
 	}
 	extents := make([]Extent, s.Count())
 	for i := range extents {
@@ -195,7 +195,7 @@ func (s *Sharding) ReadIndex(shard io.ReaderAt, size int64) ([]Extent, error) {
 			continue
 		}
 		if offset > uint64(size) || length > uint64(size)-offset || length == 0 {
-			return nil, errors.New("the shard index points outside the shard")
+			return nil, fmt.Errorf("%w: the shard's index points outside it", ErrDamaged)
 		}
 		extents[i] = Extent{int64(offset), int64(length)}
 	}

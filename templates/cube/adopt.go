@@ -1,17 +1,20 @@
 package cube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/templates/cube/audit"
 	"github.com/firecube/firecube/templates/cube/chunking"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
@@ -25,10 +28,14 @@ const AdoptedURI = "adopted:"
 type Adoption struct {
 	// Extent counts its steps.
 	chunkmanager.Extent
+	// Home is the group that later items go into.
+	Home string `json:"group"`
 	// Rewritten are the time coordinates whose units are too coarse to stay.
-	Rewritten []string
+	Rewritten []string `json:"rewritten"`
+	// Checked counts the chunks or shards that were verified.
+	Checked int64 `json:"chunks_processed"`
 
-	job    *templates.Job
+	store  *foreign
 	found  *cube
 	target layout
 	// documents list the objects that are absent.
@@ -36,35 +43,108 @@ type Adoption struct {
 	record    chunkmanager.Item
 }
 
-// Adopt checks the cube that a hierarchy describes, in the job's store. has says
-// whether the store has a key. The option time_dim applies. It writes nothing.
-func (t *Template) Adopt(job *templates.Job, h *zarr.Hierarchy, has func(key string) bool) (*Adoption, error) {
-	reader := &intake.Reader{Job: job, Product: foreign{h, job}, Options: t.TimeOptions}
+// Adopt checks the cube in the job's store, its chunks within the budget of
+// t.Scope. The option time_dim applies. home may be empty. It writes nothing.
+func (t *Template) Adopt(job *templates.Job, home string) (*Adoption, error) {
+	store, err := openForeign(job)
+	if err != nil {
+		return nil, err
+	}
+	reader := &intake.Reader{Job: job, Product: store, Options: t.TimeOptions}
 	defer reader.CloseAll()
 	item := ingestor.Item{URI: AdoptedURI, Name: "the adopted cube"}
 	header, err := reader.Describe(item, false)
+	if blamed, ok := errors.AsType[*ingestor.ItemError](err); ok {
+		return nil, blamed.Err
+	} else if err != nil {
+		return nil, err
+	}
+	found, holding, err := foreignLayout(store.Hierarchy, header)
 	if err != nil {
 		return nil, err
 	}
-	found, holding, err := foreignLayout(h, header)
-	if err != nil {
+	if found.Home, err = found.chooseHome(home); err != nil {
 		return nil, err
 	}
-	a := &Adoption{job: job, record: chunkmanager.Record(item), documents: map[string]json.RawMessage{}}
+	a := &Adoption{Home: found.Home, Rewritten: []string{}, store: store, record: chunkmanager.Record(item), documents: map[string]json.RawMessage{}}
+	if err := a.takeSteps(found, holding); err != nil {
+		return nil, err
+	}
+	a.refineTimes()
+	if err := a.listAbsent(); err != nil {
+		return nil, err
+	}
+	return a, a.check(t.Scope)
+}
+
+// chooseHome finds where a file's root goes in a cube that has its data in a group.
+func (l *layout) chooseHome(given string) (string, error) {
+	var groups []string
+	for _, axis := range l.Axes {
+		groups = append(groups, axis.Group)
+	}
+	switch named := strings.Trim(given, "/"); {
+	case given != "" && !slices.Contains(groups, named):
+		return "", fmt.Errorf("there is no group '%s' with a time axis%s", given, ingestor.DidYouMean(named, groups))
+	case given != "":
+		return named, nil
+	case slices.ContainsFunc(l.Arrays, func(a *array) bool { return !strings.Contains(a.Path, "/") }):
+		return "", nil
+	case len(groups) == 1:
+		return groups[0], nil
+	case slices.Contains(groups, pythonGroup):
+		return pythonGroup, nil
+	}
+	return "", nil
+}
+
+// takeSteps gives the holding the steps that hold data, and leaves the others vacant.
+func (a *Adoption) takeSteps(found layout, holding timeline.Holding) (err error) {
 	edits := make([]timeline.Edits, len(found.Axes))
 	for x, axis := range found.Axes {
+		vacant, err := a.store.vacancies(found, x, holding.On(x))
+		if err != nil {
+			return err
+		}
+		holding.Steps[x] = holding.On(x).Without(vacant.Has)
+		edits[x].Add(timeline.Reserve, nil, vacant)
 		edits[x].Add(timeline.Join, holding.Holder, holding.On(x))
 		a.Add(extentOf(axis, holding.On(x)))
 	}
 	a.found, _ = (&cube{}).edited(found, edits)
-	if a.record.Detail, err = json.Marshal([]timeline.Holding{holding}); err != nil {
-		return nil, err
+	a.record.Detail, err = json.Marshal([]timeline.Holding{holding})
+	return err
+}
+
+// check verifies the chunks, and that nothing is stored where the cube has no data.
+func (a *Adoption) check(scope audit.Scope) error {
+	job := a.store.job
+	check := audit.New(job, audit.Subject{Expectation: describe(a.found, &chunkmanager.State{Documents: a.documents}), Hierarchy: a.store.Hierarchy}, scope)
+	if err := check.CheckChunks(); err != nil {
+		return err
 	}
-	a.refineTimes()
-	if _, err := (&cube{layout: a.target, extent: a.found.extent}).hierarchy(hiding{}).Documents(); err != nil {
-		return nil, err
+	report := check.Report()
+	if a.Checked = report.Processed; !report.Valid {
+		return fmt.Errorf("it is damaged (%s)", report.Summary())
 	}
-	return a, a.listAbsent(has)
+	for _, array := range a.found.Arrays {
+		if !array.timed() || array.Role.IsDerived() {
+			continue
+		}
+		steps := a.found.steps[array.Axis]
+		empty := []timeline.Span{{From: len(steps), To: (len(steps) + array.row() - 1) / array.row() * array.row()}}
+		for _, run := range steps.Runs(timeline.Span{To: len(steps)}, nil) {
+			if run.Crew == nil {
+				empty = append(empty, run.Span)
+			}
+		}
+		for _, span := range empty {
+			if err := a.store.checkEmpty(array.Path, array.across(array.step(), span.From, span.To)); err != nil {
+				return err
+			}
+		}
+	}
+	return scope.Budget(job.Context, report)
 }
 
 // foreignLayout keeps every array as it is stored.
@@ -72,34 +152,46 @@ func foreignLayout(h *zarr.Hierarchy, header *intake.Header) (layout, timeline.H
 	found := layout{Options: chunking.Options{ZarrFormat: h.Format}, Groups: h.Groups}
 	holding := timeline.Holding{Holder: &timeline.Holder{URI: AdoptedURI, Name: header.Item.Name, Arrays: timeline.Numbers{0, len(header.Variables)}}}
 	if len(header.Axes) == 0 {
-		return found, holding, errors.New("it has no time axis to append along; name one with --option time_dim")
+		return found, holding, errors.New("it has no time axis to append along; name its dimension with --time-dim")
 	}
 	for _, own := range header.Axes {
 		if own.Index != nil {
-			return found, holding, fmt.Errorf("the times along %s do not ascend; copy the cube into a new one with `firecube ingest zarr`", own.Dim)
+			return found, holding, copyInstead(fmt.Errorf("the times along %s do not ascend", own.Dim))
 		}
 		found.Axes, holding.Steps = append(found.Axes, axis{Group: own.Group, Dim: own.Dim, Calendar: own.Calendar}), append(holding.Steps, own.Times)
 	}
 	for id, v := range header.Variables {
-		described := *h.Arrays[v.Path]
-		a := &array{Path: v.Path, Zarr: &described, Role: v.Role, Axis: static, Along: v.Along, form: view.StoredForm(&described)}
-		switch {
-		case v.Along != static:
-			a.Axis, described.Shape = v.Axis, withTime(withoutTime(described.Shape, v.Along), v.Along, 0)
-		case v.Timed:
-			return found, holding, fmt.Errorf("its time is a scalar, so %s has no time dimension; copy the cube into a new one with `firecube ingest zarr`", v.Path)
-		default:
-			a.Parts = []part{{ingestor.Whole(described.Shape), digestOf(v)}}
+		a, err := foreignArray(*h.Arrays[v.Path], v)
+		if err != nil {
+			return found, holding, copyInstead(err)
 		}
 		if v.Role == intake.Time {
 			found.Axes[v.Axis].Array = id
 		}
-		if described.Shards != nil {
+		if a.Zarr.Shards != nil {
 			found.Options.Sharding = new(true)
 		}
 		found.Arrays = append(found.Arrays, a)
 	}
 	return found, holding, nil
+}
+
+func foreignArray(stored zarr.Array, v *intake.Variable) (*array, error) {
+	a := &array{Path: v.Path, Zarr: &stored, Role: v.Role, Axis: static, Along: v.Along, form: view.StoredForm(&stored)}
+	switch unit, _ := stored.TimeUnit(); {
+	case v.Along != static && v.Role != intake.Time && unit != "" && a.form.Units.Step == 0:
+		return nil, fmt.Errorf("%s is stored as NumPy's %s, which cannot be appended to", v.Path, stored.NumPy)
+	case v.Along != static:
+		a.Axis, stored.Shape = v.Axis, withTime(withoutTime(stored.Shape, v.Along), v.Along, 0)
+	case v.Timed:
+		return nil, fmt.Errorf("%s has no time dimension", v.Path)
+	default:
+		a.Parts = []part{{ingestor.Whole(stored.Shape), digestOf(v)}}
+	}
+	if _, name := zarr.Split(v.Path); name == presenceName && a.timed() && len(stored.Shape) == 1 && stored.Type == ingestor.Uint8 {
+		a.Role = intake.Presence
+	}
+	return a, nil
 }
 
 // refineTimes gives the time coordinates units that are fine enough for any later item.
@@ -130,11 +222,11 @@ func (a *Adoption) refineTimes() {
 }
 
 // listAbsent records the objects that the other tool left out as blank.
-func (a *Adoption) listAbsent(has func(key string) bool) error {
+func (a *Adoption) listAbsent() error {
 	c := &change{before: &stored{state: &chunkmanager.State{}}}
 	for _, array := range a.found.Arrays {
 		for position := range ingestor.Whole(a.found.shaped(array).Shape).Chunks(array.Zarr.ObjectShape()) {
-			c.noteBlank(array, position, !has(array.Zarr.Key(array.Path, position)))
+			c.noteBlank(array, position, !a.store.keys[array.Zarr.Key(array.Path, position)])
 		}
 	}
 	return c.recordBlanks(a.documents)
@@ -142,7 +234,7 @@ func (a *Adoption) listAbsent(has func(key string) bool) error {
 
 // Commit records the cube, under the claim of Maintenance.Adopt.
 func (a *Adoption) Commit(run *chunkmanager.Run) error {
-	c := newChange(a.job, a.found, a.target, make([]timeline.Edits, len(a.target.Axes)))
+	c := newChange(a.store.job, a.found, a.target, make([]timeline.Edits, len(a.target.Axes)))
 	c.before.state = &chunkmanager.State{Documents: a.documents}
 	commit, err := c.write(run)
 	if err != nil {
@@ -153,42 +245,11 @@ func (a *Adoption) Commit(run *chunkmanager.Run) error {
 			commit.Documents[name] = document
 		}
 	}
+	if outdated := a.store.outdated(); len(outdated) > 0 {
+		commit.Rewrite = cmp.Or(commit.Rewrite, &chunkmanager.Rewrite{Hide: json.RawMessage("{}")})
+		commit.Rewrite.Deletes = append(commit.Rewrite.Deletes, outdated...)
+	}
 	a.record.Run, a.record.Batch = run.ID(), "adopted"
 	commit.Batch, commit.Items, commit.Extent = a.record.Batch, []chunkmanager.Item{a.record}, a.Extent
-	return run.Commit(context.WithoutCancel(a.job.Context), commit)
-}
-
-// foreign shows a stored hierarchy as a product's one dataset.
-type foreign struct {
-	*zarr.Hierarchy
-	job *templates.Job
-}
-
-func (f foreign) Dataset(ctx ingestor.Context, _ ingestor.Item) (*ingestor.Dataset, error) {
-	groups := map[string]*ingestor.Dataset{"": {Attrs: ingestor.Attrs(f.Groups[""])}}
-	var group func(path string) *ingestor.Dataset
-	group = func(path string) *ingestor.Dataset {
-		if parent, name := zarr.Split(path); groups[path] == nil {
-			groups[path] = &ingestor.Dataset{Name: name, Attrs: ingestor.Attrs(f.Groups[path])}
-			group(parent).Groups = append(group(parent).Groups, groups[path])
-		}
-		return groups[path]
-	}
-	for _, path := range slices.Sorted(maps.Keys(f.Arrays)) {
-		a := f.Arrays[path]
-		reader, err := zarr.NewReader(ctx, f.job.Store, path, a)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		if len(a.Dims) != len(a.Shape) || slices.Contains(a.Dims, "") {
-			return nil, fmt.Errorf("%s does not name its dimensions", path)
-		}
-		parent, name := zarr.Split(path)
-		v := &ingestor.Variable{Name: name, Dims: a.Dims, Shape: a.Shape, Chunks: a.Chunks, Type: a.Type, Attrs: ingestor.Attrs(a.Attrs), Data: reader, Text: reader}
-		if form := view.StoredForm(a); form.IsTime() && a.NumPy != "" {
-			v.Attrs = form.Attrs(a.Type, v.Attrs)
-		}
-		group(parent).Variables = append(group(parent).Variables, v)
-	}
-	return groups[""], nil
+	return run.Commit(context.WithoutCancel(a.store.job.Context), commit)
 }

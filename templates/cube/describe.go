@@ -36,6 +36,10 @@ func Describe(state *chunkmanager.State) (*Description, error) {
 	if err != nil {
 		return nil, err
 	}
+	return describe(c, state), nil
+}
+
+func describe(c *cube, state *chunkmanager.State) *Description {
 	d := &Description{Hierarchy: c.hierarchy(hiding{}), stored: &stored{cube: c, state: state}, ids: map[string]int{}}
 	for id, a := range c.Arrays {
 		d.ids[a.Path] = id
@@ -44,7 +48,7 @@ func Describe(state *chunkmanager.State) (*Description, error) {
 		times := c.Arrays[axis.Array]
 		d.Axes = append(d.Axes, Axis{axis.Group, axis.Dim, times.Path, view.StoredForm(times.Zarr).Units, c.steps[x]})
 	}
-	return d, nil
+	return d
 }
 
 // Expects reports whether the store should have the chunk or shard at a position
@@ -69,7 +73,7 @@ func (d *Description) Items(array string, position []int) []string {
 	var uris []string
 	for _, step := range d.stored.stepsOf(a, object) {
 		for _, holder := range step.Crew.Holders() {
-			if a.holdsWithin(id, holder, object) {
+			if a.Role.IsDerived() || a.holdsWithin(id, holder, object) {
 				uris = append(uris, holder.URI)
 			}
 		}

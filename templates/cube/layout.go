@@ -20,8 +20,10 @@ const static = -1
 type layout struct {
 	Options chunking.Options      `json:"options"`
 	Groups  map[string]zarr.Attrs `json:"groups"`
-	Axes    []axis                `json:"axes"`
-	Arrays  []*array              `json:"arrays"`
+	// Home is the group that an item's root goes into. Only an adopted cube has one.
+	Home   string   `json:"home,omitempty"`
+	Axes   []axis   `json:"axes"`
+	Arrays []*array `json:"arrays"`
 }
 
 // axis is a time axis. Its times are in the records of the items.

@@ -43,7 +43,7 @@ func (s *source) writing() chunkwriter.Job {
 	job := chunkwriter.Job{
 		Array: s.after.shaped(s.array), Along: s.Along, Texts: s.texts, Pieces: s.staticPieces,
 		// In version 2 readers may not rely on a fill value of zero.
-		Sparse: s.Role != intake.Time && s.showsGaps() && (len(s.Zarr.Fill) > 0 || s.after.Options.Version() == 3),
+		Sparse: !s.Role.IsDerived() && s.showsGaps() && (len(s.Zarr.Fill) > 0 || s.after.Options.Version() == 3),
 		Key:    func(o chunkwriter.Object) string { return s.place(s.array, o) },
 		Omit:   func(o chunkwriter.Object) error { return s.omit(s.id, o) },
 	}
@@ -96,7 +96,7 @@ func (s *source) pieces(from, to int) (pieces []chunkwriter.Piece) {
 	steps, before := s.after.steps[s.Axis], s.before.line(s.Axis)
 	var kept []keptRun
 	for _, run := range steps.Runs(timeline.Span{From: from, To: to}, before) {
-		if s.Role != intake.Time {
+		if !s.Role.IsDerived() {
 			var fresh []chunkwriter.Piece
 			kept, fresh = s.values(run, kept)
 			pieces = append(pieces, fresh...)
@@ -106,8 +106,8 @@ func (s *source) pieces(from, to int) (pieces []chunkwriter.Piece) {
 	for _, k := range kept {
 		pieces = append(pieces, s.piece(s.across(k.box, k.From, k.To), s.before.view(s.id, s.Along, k.shift), nil))
 	}
-	if end := min(to, len(steps)); s.Role == intake.Time && from < end {
-		pieces = append(pieces, chunkwriter.Piece{Box: s.across(s.whole, from, end), Change: s.all, Source: clock{steps, s.form}})
+	if end := min(to, len(steps)); s.Role.IsDerived() && from < end {
+		pieces = append(pieces, chunkwriter.Piece{Box: s.across(s.whole, from, end), Change: s.all, Source: s.after.derived(s.array)})
 	}
 	if from, to := max(from, len(steps)), min(to, len(before)); from < to && s.all == chunkwriter.Kept {
 		pieces = append(pieces, s.replace(s.whole, timeline.Span{From: from, To: to}))
@@ -183,9 +183,9 @@ func (s *source) marks(run timeline.Run) (marks []chunkwriter.Piece) {
 	}
 	switch visible := run.From < len(s.before.line(s.Axis)); {
 	case s.all != chunkwriter.Kept:
-	case visible && run.Was != run.From:
+	case visible && (run.Was != run.From || s.Role == intake.Presence && (run.Crew == nil) != (run.Former == nil)):
 		marks = append(marks, s.replace(s.whole, run.Span))
-	case s.Role == intake.Time:
+	case s.Role.IsDerived():
 		repairs := s.job.Force && s.run.Slots() == nil && slices.ContainsFunc(holders, func(h *timeline.Holder) bool { return s.fresh[h] != nil })
 		if !visible || repairs {
 			added(s.whole)

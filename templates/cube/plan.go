@@ -55,6 +55,7 @@ func (t *Template) plan(job *templates.Job, items []ingestor.Item, allocating bo
 	if err != nil {
 		return nil, err
 	}
+	t.reader.Home = current.Home
 	base := plan{job: job, reader: t.reader, allocating: allocating}
 	base.current = &stored{cube: current, ctx: job.Context, store: job.Store, state: state}
 	if base.restart, err = t.admit(job, current, items); err != nil {
@@ -100,7 +101,7 @@ func (t *Template) admit(job *templates.Job, c *cube, items []ingestor.Item) (re
 		return false, err
 	}
 	for _, a := range c.Arrays {
-		if a.timed() && a.Role != intake.Time {
+		if a.timed() && !a.Role.IsDerived() {
 			if err := t.AgreeWithArray(a.Path, a.Zarr, a.Along); err != nil {
 				return false, err
 			}
@@ -160,7 +161,7 @@ func (p *plan) finish(t *Template) (err error) {
 		return err
 	}
 	var spans []timeline.Span
-	p.final, spans = p.current.edited(layout{Axes: p.axes}, edits)
+	p.final, spans = p.current.edited(layout{Home: p.current.Home, Axes: p.axes}, edits)
 	if slices.ContainsFunc(p.final.Lengths, func(length int) bool { return length > timeline.MaxSteps }) {
 		return fmt.Errorf("the time axis would have more than the limit of %d steps", timeline.MaxSteps)
 	}

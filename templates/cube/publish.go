@@ -55,10 +55,10 @@ func (c *cube) hierarchy(hidden hiding) *zarr.Hierarchy {
 }
 
 func (c *cube) coveredGroups() map[string]zarr.Attrs {
-	groups, root := maps.Clone(c.Groups), maps.Clone(c.Groups[""])
+	groups, root := maps.Clone(c.Groups), maps.Clone(c.Groups[c.Home])
 	for name, covered := range map[string]coverage{coverageStart: c.Start, coverageEnd: c.End} {
 		if c.rootText(name) != "" && covered.Text != "" {
-			root[name], groups[""] = covered.Text, root
+			root[name], groups[c.Home] = covered.Text, root
 		}
 	}
 	return groups

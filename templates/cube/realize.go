@@ -301,7 +301,7 @@ func (c *cube) widenForGaps(before *cube, spans []timeline.Span) (lacking []stri
 	for id, a := range c.Arrays {
 		gap, lacked := false, false
 		switch {
-		case a.Role == intake.Time:
+		case a.Role.IsDerived():
 		case a.timed() && (id >= len(before.Arrays) || !before.Arrays[id].timed()):
 			gap, lacked = c.gaps(id, timeline.Span{To: c.Lengths[a.Axis]})
 		case a.timed():

@@ -11,9 +11,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage"
-	"github.com/firecube/firecube/storage/codec"
 	"github.com/firecube/firecube/storage/zarr"
-	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
 	"github.com/firecube/firecube/templates/cube/view"
 )
@@ -76,7 +74,7 @@ func (c *cube) covers(id int, box ingestor.Region) bool {
 	}
 	holds := func(h *timeline.Holder) bool { return a.holdsWithin(id, h, box) }
 	return slices.ContainsFunc(c.stepsOf(a, box), func(step timeline.Step) bool {
-		return a.Role == intake.Time || slices.ContainsFunc(step.Crew.Holders(), holds)
+		return a.Role.IsDerived() || slices.ContainsFunc(step.Crew.Holders(), holds)
 	})
 }
 
@@ -167,7 +165,7 @@ func isDamage(err error) bool {
 	if _, blamed := errors.AsType[*ingestor.ItemError](err); blamed {
 		return false
 	}
-	return errors.Is(err, errLost) || errors.Is(err, zarr.ErrChecksum) || errors.Is(err, codec.ErrCorrupt)
+	return errors.Is(err, errLost) || errors.Is(err, zarr.ErrDamaged)
 }
 
 func explainDamage(err error) error {

@@ -21,6 +21,7 @@ type Template struct {
 	cf.TimeOptions
 	chunking.Options
 	SlotOptions
+	Validation
 
 	product any
 	reader  *intake.Reader
@@ -40,7 +41,7 @@ func (t *Template) Format() string { return templates.Zarr }
 
 // Validate refuses options that are malformed or contradict each other.
 func (t *Template) Validate() error {
-	return errors.Join(t.CheckTimeFrom(), t.Check())
+	return errors.Join(t.CheckTimeFrom(), t.Check(), t.CheckBudget())
 }
 
 // Close closes the items that are still open.

@@ -161,6 +161,6 @@ func (p *plan) checkWorker() error {
 		return fmt.Errorf("these items would %s the variable %s, which a slot worker cannot do; %s", change, a.Path, preallocateAgain)
 	}
 	// Which gaps remain for a while depends on where batches end, and only a wider type could show them.
-	p.atomic = slices.ContainsFunc(p.target.Arrays, func(a *array) bool { return a.timed() && a.Role != intake.Time && !a.showsGaps() })
+	p.atomic = slices.ContainsFunc(p.target.Arrays, func(a *array) bool { return a.timed() && !a.Role.IsDerived() && !a.showsGaps() })
 	return nil
 }

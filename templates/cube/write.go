@@ -142,7 +142,7 @@ func (c *cube) followCoverage(fresh map[*timeline.Holder]*entry) {
 }
 
 func (c *cube) rootText(attribute string) string {
-	text, _ := c.Groups[""][attribute].(string)
+	text, _ := c.Groups[c.Home][attribute].(string)
 	return text
 }
 

@@ -3,6 +3,8 @@ package intake
 import (
 	"container/list"
 	"errors"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -21,6 +23,8 @@ type Reader struct {
 	Product any
 	Schema  *ingestor.Schema
 	Options cf.TimeOptions
+	// Home is the group that an item's root stands for.
+	Home string
 
 	last atomic.Pointer[Header]
 
@@ -53,13 +57,23 @@ func (r *Reader) openItem(item ingestor.Item, timeless bool) (c *contents, err e
 	if c.root == nil {
 		return nil, errors.New("the product gave no dataset for it")
 	}
-	if err := c.list(c.root, "", -1); err != nil {
+	if err := c.list(c.root, r.homeOf(c.root), -1); err != nil {
 		return nil, errors.Join(err, c.root.Close())
 	}
 	if timeless {
 		c.maskUnwrittenTimes()
 	}
 	return c, nil
+}
+
+// homeOf is Home, unless the item has its own place for that group.
+func (r *Reader) homeOf(root *ingestor.Dataset) string {
+	top, _, _ := strings.Cut(r.Home, "/")
+	if slices.ContainsFunc(root.Groups, func(g *ingestor.Dataset) bool { return g.Name == top }) ||
+		slices.ContainsFunc(root.Variables, func(v *ingestor.Variable) bool { return strings.HasPrefix(v.Name, top+"/") }) {
+		return ""
+	}
+	return r.Home
 }
 
 // Describe reads an item's header. With timeless set it looks for no time axis.

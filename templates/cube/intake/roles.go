@@ -16,6 +16,8 @@ const (
 	Data Role = ""
 	// Time holds the times of an axis.
 	Time Role = "time"
+	// Presence says which steps hold data.
+	Presence Role = "presence"
 	// TimeBounds are the bounds of those times.
 	TimeBounds Role = "time_bounds"
 	// Coordinate is part of the grid, which all items share.
@@ -25,6 +27,9 @@ const (
 	// GridMapping describes the grid by its attributes; its values mean nothing.
 	GridMapping Role = "grid_mapping"
 )
+
+// IsDerived reports whether the values follow from the axis, and come from no item.
+func (r Role) IsDerived() bool { return r == Time || r == Presence }
 
 // IsGrid reports whether all items must agree on the variable.
 func (r Role) IsGrid() bool { return r == Coordinate || r == Bounds || r == GridMapping }

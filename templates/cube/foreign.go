@@ -1,0 +1,139 @@
+package cube
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates"
+)
+
+const (
+	// maxObjects is the most chunks or shards of an array that is adopted.
+	maxObjects = 1 << 27
+	// Python Firecube renews a claim in this folder for as long as it writes.
+	pythonClaims = chunkmanager.Folder + "/claims/"
+	pythonLease  = 2 * time.Minute
+	// pythonGroup is where it puts data unless a plugin names another group.
+	pythonGroup = "default"
+)
+
+// foreign is a store that another tool wrote. It is a product with one dataset.
+type foreign struct {
+	*zarr.Hierarchy
+	job  *templates.Job
+	keys map[string]bool
+}
+
+// openForeign lists a store, and refuses arrays that could not be kept up.
+func openForeign(job *templates.Job) (*foreign, error) {
+	f := &foreign{job: job, keys: map[string]bool{}}
+	for object, err := range job.Store.List(job.Context, "") {
+		switch {
+		case err != nil:
+			return nil, err
+		case strings.HasPrefix(object.Key, pythonClaims) && time.Since(object.ModTime) < pythonLease:
+			return nil, errors.New("a run of Python Firecube holds a claim on it; wait until that has ended")
+		case !strings.HasPrefix(object.Key, chunkmanager.Folder+"/"):
+			f.keys[object.Key] = true
+		}
+	}
+	var err error
+	if f.Hierarchy, err = zarr.Load(job.Context, job.Store, slices.Collect(maps.Keys(f.keys))); err != nil {
+		return nil, err
+	}
+	if len(f.Unreadable) > 0 {
+		path := slices.Min(slices.Collect(maps.Keys(f.Unreadable)))
+		return nil, fmt.Errorf("%s: %w", path, f.Unreadable[path])
+	}
+	if f.Arrays[""] != nil {
+		return nil, errors.New("it is a single array; name the group that holds it")
+	}
+	for _, path := range slices.Sorted(maps.Keys(f.Arrays)) {
+		if err := checkForeign(f.Arrays[path]); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	_, err = f.Documents()
+	return f, err
+}
+
+func checkForeign(a *zarr.Array) error {
+	chain, err := a.Chain()
+	if err != nil {
+		return err
+	}
+	objects := 1
+	for d, size := range a.ObjectShape() {
+		objects *= (a.Shape[d] + size - 1) / size
+	}
+	switch {
+	case len(a.Dims) != len(a.Shape) || slices.Contains(a.Dims, ""):
+		return copyInstead(errors.New("it does not name its dimensions"))
+	case objects > maxObjects:
+		return fmt.Errorf("it has %d chunks, and the limit is %d", objects, maxObjects)
+	case chain.CanEncode() != nil:
+		return copyInstead(chain.CanEncode())
+	}
+	return nil
+}
+
+func copyInstead(cause error) error {
+	return fmt.Errorf("%w; copy the cube into a new one with `firecube ingest zarr`", cause)
+}
+
+func (f *foreign) Dataset(ctx ingestor.Context, _ ingestor.Item) (*ingestor.Dataset, error) {
+	return f.Hierarchy.Dataset(ctx, f.job.Store), nil
+}
+
+// outdated returns the metadata that no run here writes, such as a group's own
+// .zmetadata. Readers of it would never see the cube grow.
+func (f *foreign) outdated() []string {
+	documents, _ := f.Documents() // it has succeeded before
+	kept := map[string]bool{}
+	for _, document := range documents {
+		kept[document.Key] = true
+	}
+	var keys []string
+	for key := range f.keys {
+		node, _ := zarr.Split(key)
+		if _, isGroup := f.Groups[node]; zarr.IsMetadata(key) && !kept[key] && (isGroup || f.Arrays[node] != nil) {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// checkEmpty refuses values in a box where the cube is to have none: they would
+// show through once it grows there.
+func (f *foreign) checkEmpty(path string, box ingestor.Region) error {
+	a := f.Arrays[path]
+	reader, err := zarr.NewReader(f.job.Context, f.job.Store, path, a)
+	if err != nil {
+		return err
+	}
+	for _, chunk := range box.Chunks(a.Chunks) {
+		part := chunk.Intersect(box)
+		values, texts := make([]byte, part.Len()*a.Type.Size()), []string(nil)
+		if a.Type == ingestor.String {
+			texts = make([]string, part.Len())
+			err = reader.ReadText(part, texts)
+		} else {
+			err = reader.Read(part, values)
+		}
+		if err != nil {
+			return err
+		}
+		if len(values) > 0 && !a.IsFill(values) || slices.ContainsFunc(texts, func(text string) bool { return text != string(a.Fill) }) {
+			return copyInstead(fmt.Errorf("%s holds values past its end or at deleted steps", path))
+		}
+	}
+	return nil
+}

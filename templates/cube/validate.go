@@ -1,0 +1,109 @@
+package cube
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/templates/cube/audit"
+)
+
+// namedItems is how many items an error spells out.
+const namedItems = 5
+
+// Validation is the options for checking a cube at the end of a run.
+type Validation struct {
+	ValidateZarr bool `option:"validate_zarr" help:"Check the cube after the last batch, as zarr validate does."`
+	audit.Scope
+}
+
+// Finish validates the cube, if that was asked for.
+func (t *Template) Finish(job *templates.Job) error {
+	if !t.ValidateZarr {
+		return nil
+	}
+	report, err := Audit(job, t.Scope)
+	if err != nil {
+		return err
+	}
+	return Verdict(job.Context, report, t.Scope)
+}
+
+// Audit compares a stored cube with its log. A slot worker's job covers its own slots.
+func Audit(job *templates.Job, scope audit.Scope) (*audit.Report, error) {
+	d, err := Describe(job.State())
+	if err != nil {
+		return nil, err
+	}
+	subject := audit.Subject{Expectation: d, Hierarchy: d.Hierarchy, Values: map[string]ingestor.Reader{}}
+	for _, axis := range d.Axes {
+		subject.Values[axis.Array] = d.stored.derived(d.stored.find(axis.Array))
+	}
+	if job.Slots != nil {
+		subject.Skips = func(path string, position []int) bool {
+			a := d.stored.Arrays[d.ids[path]]
+			if !a.timed() {
+				return false
+			}
+			step, group := int64(position[a.Along]*a.row()), d.Axes[a.Axis].Group
+			return step < job.Slots.Start || step >= job.Slots.End || job.Slots.Group != "" && job.Slots.Group != group
+		}
+	}
+	check := audit.New(job, subject, scope)
+	if len(d.stored.Arrays) > 0 { // before that, the log does not know the version
+		if err := check.CheckMetadata(anyItem(job)); err != nil {
+			return nil, err
+		}
+	}
+	if err := check.CheckChunks(); err != nil {
+		return nil, err
+	}
+	return check.Report(), nil
+}
+
+// anyItem returns one to ingest again, since every commit writes all metadata that differs.
+func anyItem(job *templates.Job) []string {
+	items := job.State().Items
+	for _, uri := range slices.Backward(slices.Sorted(maps.Keys(items))) {
+		if uri != AdoptedURI && !items[uri].Planned {
+			return []string{uri}
+		}
+	}
+	return nil
+}
+
+// Times describes the steps that the chunk or shard at a position of an array spans.
+func (d *Description) Times(array string, position []int) string {
+	a := d.stored.Arrays[d.ids[array]]
+	if !a.timed() {
+		return ""
+	}
+	steps, calendar := d.stored.stepsOf(a, a.objectAt(position)), d.stored.Axes[a.Axis].Calendar
+	if len(steps) == 1 {
+		return calendar.Format(steps[0].Time)
+	}
+	return calendar.Format(steps[0].Time) + " to " + calendar.Format(steps[len(steps)-1].Time)
+}
+
+// Verdict is the error, if any, that a report ends a command with.
+func Verdict(ctx ingestor.Context, report *audit.Report, scope audit.Scope) error {
+	if report.Valid {
+		return scope.Budget(ctx, report)
+	}
+	message := fmt.Sprintf("%s is damaged (%s)", report.Product, report.Summary())
+	items := slices.Clone(report.Items)
+	if i := slices.Index(items, AdoptedURI); i >= 0 {
+		items[i] = "the files behind the adopted steps"
+	}
+	if len(items) > namedItems {
+		items = append(items[:namedItems], fmt.Sprintf("and %d more that `firecube zarr validate` lists", len(items)-namedItems))
+	}
+	if len(items) > 0 {
+		message += "; ingest these again, in one run with --force-reingest: " + strings.Join(items, ", ")
+	}
+	return errors.New(message)
+}
