@@ -2,6 +2,7 @@ package zarr
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -102,6 +103,16 @@ func TestTextKeepsItsLengthOrIsRefused(t *testing.T) {
 		if (err == nil) != fits || fits && (chain.DecodeText(got, stored) != nil || !slices.Equal(got, words)) {
 			t.Errorf("%q: got %q, %v", numpy, got, err)
 		}
+	}
+}
+
+func TestChosenCodecsSurviveRecording(t *testing.T) {
+	var given, recorded CodecList
+	if err := errors.Join(given.UnmarshalText([]byte(`{"name": "zstd", "level": 9}`)), json.Unmarshal(must(json.Marshal(given)), &recorded)); err != nil {
+		t.Fatal(err)
+	}
+	if got := string(must(json.Marshal(recorded.For(ingestor.Int8)[1]))); got != `{"name":"zstd","configuration":{"checksum":false,"level":9}}` {
+		t.Error(got)
 	}
 }
 

@@ -147,6 +147,9 @@ func (l *CodecList) UnmarshalText(text []byte) error {
 	return err
 }
 
+// UnmarshalJSON reads the list back as it was recorded.
+func (l *CodecList) UnmarshalJSON(text []byte) error { return json.Unmarshal(text, (*[]Codec)(l)) }
+
 // userCodec takes a name, {"name", "configuration"}, or settings beside the name or id.
 func userCodec(entry any) (Codec, error) {
 	given, _ := entry.(object)
