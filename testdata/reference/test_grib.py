@@ -1,0 +1,271 @@
+"""The grib product against ecCodes, on real files and on files that ecCodes writes."""
+
+import sys
+from pathlib import Path
+
+import eccodes
+import numpy as np
+import pytest
+import rasterio
+import rasterio.warp
+import xarray as xr
+import zarr
+
+sys.path.append(str(Path(__file__).parents[1] / "samples"))
+from make_grib import COLUMNS, MISSING, PACKINGS, ROWS, degrees, lambert, message, pattern, scanned  # noqa: E402
+
+REFUSED = {  # docs/grib.md lists these
+    "CMC_glb_TMP_ISBL_1_latlon.24x.24_2021051800_P000.grib2": "JPEG 2000",
+    "fh.0012_tl.press_gr.awp211.grb2": "JPEG 2000",
+    "flux.grb": "JPEG 2000",
+}
+CODES = {1: ("table2Version", "indicatorOfParameter"), 2: ("discipline", "parameterCategory", "parameterNumber")}
+
+
+class Field:
+    def __init__(self, handle):
+        self.handle = handle
+        eccodes.codes_set(handle, "missingValue", MISSING)
+        eccodes.codes_set(handle, "stepUnits", "s")
+
+    def __getitem__(self, key):
+        text = key in ("gridType", "typeOfLevel", "cfVarName", "units")
+        return eccodes.codes_get(self.handle, key, str if text else float) if eccodes.codes_is_defined(self.handle, key) else None
+
+    def values(self, shape):
+        """Row by row from the first point."""
+        values = eccodes.codes_get_values(self.handle)
+        values[values == MISSING] = np.nan
+        if len(shape) == 1:
+            return values
+        mode = int(self["scanningMode"])
+        values = values.reshape(shape[::-1] if mode & 32 else shape)
+        values = scanned(values, 16) if mode & 16 else values
+        return values.T if mode & 32 else values
+
+    def level(self, surface="First"):
+        if self["edition"] == 1:
+            return self["level"]
+        if eccodes.codes_is_missing(self.handle, f"scaledValueOf{surface}FixedSurface"):
+            return 0
+        level = self[f"scaledValueOf{surface}FixedSurface"] / 10 ** self[f"scaleFactorOf{surface}FixedSurface"]
+        return level / 100 if self["typeOfLevel"].startswith("isobaric") else level
+
+
+def fields(source):
+    eccodes.codes_grib_multi_support_on()
+    for path in sorted(source.iterdir()) if source.is_dir() else [source]:
+        with open(path, "rb") as file:
+            while handle := eccodes.codes_grib_new_from_file(file):
+                yield Field(handle)
+                eccodes.codes_release(handle)
+            eccodes.codes_grib_multi_support_reset_file(file)
+
+
+def variables(cube):
+    for name in (None, *zarr.open_group(cube).group_keys()):
+        group = xr.open_zarr(cube, group=name, chunks=None).load()
+        for variable in group.data_vars.values():
+            bounds = group.get(variable.attrs["GRIB_typeOfLevel"] + "_bounds")
+            yield variable if bounds is None else variable.assign_attrs(second=bounds.values[..., 1])
+
+
+def find(stored, field):
+    """The variable that holds a field, and the field's index in it."""
+    kind, name = field["typeOfLevel"].replace("InPa", "InhPa"), field["cfVarName"]
+    wanted = {key: field[key] for key in (*CODES[field["edition"]], "gridType")} | {"typeOfLevel": kind}
+    found = [v for v in stored if all(v.attrs.get(f"GRIB_{key}") == value for key, value in wanted.items())]
+    (variable,) = [v for v in found if len(found) == 1 or v.name == name]
+    assert name == "unknown" or (variable.name, variable.attrs["units"]) == (name, field["units"])
+
+    coords = variable.coords.variables
+    time = "{:04.0f}-{:02.0f}-{:02.0f}T{:02.0f}:{:02.0f}".format(*(field[k] for k in ("year", "month", "day", "hour", "minute")))
+    matches = {
+        "time": coords["time"].values == np.datetime64(time),
+        "step": coords["step"].values == np.timedelta64(int(field["endStep"]), "s"),
+        kind: np.isclose(coords[kind].values, field.level()),
+    }
+    if "second" in variable.attrs:  # layers may share their first surface
+        matches[kind] &= np.isclose(variable.attrs["second"], field.level("Second"))
+    if "number" in coords:
+        matches["number"] = coords["number"].values == field["number"]
+    assert all(np.sum(match) == 1 for match in matches.values()), f"{variable.name}: {matches}"
+    return variable, tuple(np.argmax(matches[dim]) for dim in variable.dims if dim in matches)
+
+
+def same_angles(got, want):
+    np.testing.assert_allclose((np.asarray(got) - want + 180) % 360, 180, rtol=0, atol=2e-3)
+
+
+def oriented(got, field):
+    """Turn a map to start at the field's first point, and check its coordinates."""
+    mode, kind = int(field["scanningMode"]), field["gridType"]
+    if got.ndim == 2:
+        for dim, rising in zip(got.dims, (bool(mode & 64), not mode & 128), strict=True):
+            got = got if (got[dim][1] > got[dim][0]) == rising else got.isel({dim: slice(None, None, -1)})
+    ends = ("First", "Last") if kind.startswith("regular") else () if kind.startswith(("rotated", "reduced")) else ("First",)
+    for i, end in enumerate(ends):
+        for name in ("latitude", "longitude"):
+            same_angles(got[name].values.flat[-i], field[f"{name}Of{end}GridPointInDegrees"])
+    # ecCodes places the points of a projection as if they were scanned from the south-west.
+    if got.size < 2e6 and (mode in (0, 64) if kind.endswith(("_ll", "_gg")) else mode & 0xE0 == 64):
+        eccodes.codes_set(field.handle, "scanningMode", mode & ~16)
+        for name in ("latitude", "longitude"):
+            same_angles(got[name].broadcast_like(got).values.ravel(), eccodes.codes_get_array(field.handle, name + "s"))
+        eccodes.codes_set(field.handle, "scanningMode", mode)
+    return got
+
+
+def check(source, cube):
+    stored, placed = list(variables(cube)), {}
+    for field in fields(source):
+        variable, index = find(stored, field)
+        grid = (variable.attrs["GRIB_typeOfLevel"], eccodes.codes_get(field.handle, "md5GridSection"))
+        if grid not in placed:
+            got, turned = variable[index], oriented(variable[index], field)
+            placed[grid] = tuple(slice(None, None, 1 if turned[d].values[0] == got[d].values[0] else -1) for d in got.dims)
+            assert (variable.valid_time == variable.time + variable.step).all()
+        got = variable.values[index + placed[grid]]
+        assert np.array_equal(got, field.values(got.shape).astype(got.dtype), equal_nan=True), f"{variable.name}{index}"
+    assert placed
+    return stored
+
+
+@pytest.fixture
+def convert(firecube, tmp_path):
+    def run(messages, **options):
+        source, cube = tmp_path / "fields", tmp_path / f"{len(list(tmp_path.iterdir()))}.zarr"  # GDAL caches by path
+        source.write_bytes(b"".join(messages))
+        firecube.ingest("grib", source, cube, **options)
+        return source, cube
+
+    return run
+
+
+def test_corpus(firecube, corpus, tmp_path):
+    for source in [*sorted((corpus / "grib").iterdir()), corpus / "series" / "mrms_grib2"]:
+        cube = tmp_path / f"{source.name}.zarr"
+        if source.name in REFUSED:
+            assert REFUSED[source.name] in firecube.ingest("grib", source, cube, expect=1).stderr
+        else:
+            firecube.ingest("grib", source, cube)
+            check(source, cube)
+
+
+@pytest.mark.parametrize("float64", [False, True])
+def test_every_packing_width_and_bitmap(convert, float64):
+    rng = np.random.default_rng(1)
+    shape = (70, 130)
+    smooth = pattern(*shape) + rng.normal(size=shape).round()
+    smooth[3, 4] = 9999
+    flat = np.where(rng.random(shape) < 0.02, 1.0, 0.0) * (np.arange(shape[0]) % 30 < 9)[:, None]
+    holed = np.where(rng.random(shape) < 0.3, np.nan, -smooth)
+    grid = {**degrees(), "Ni": shape[1], "Nj": shape[0]}
+    grid.update(latitudeOfLastGridPointInDegrees=60 - 69 / 2, longitudeOfLastGridPointInDegrees=-10 + 129 / 2)
+    cases = [
+        (values, {"packingType": f"grid_{name}", "bitsPerValue": bits})
+        for name in PACKINGS
+        for bits in ((32,) if name == "ieee" else (1, 7, 12, 16, 24) + (31,) * (float64 and name in ("simple", "ccsds")))
+        # ecCodes cannot write a PNG of noise, or read its own of a constant.
+        for values in (smooth, flat, holed, *(() if name == "png" else (rng.random(shape), np.full(shape, 3.5))))
+    ]
+    second_order = {"packingType": "grid_complex_spatial_differencing", "after": {"orderOfSpatialDifferencing": 2}}
+    cases += [(smooth, second_order), (holed, second_order), (smooth, {"after": {"decimalScaleFactor": 2}})]
+    cases += [(np.full(shape, np.nan), {})]
+    check(*convert((message(values, grid=grid, level=i + 1, **keys) for i, (values, keys) in enumerate(cases)), float64=float64))
+
+
+@pytest.mark.parametrize("edition", [1, 2])
+def test_every_scanning_mode_lands_in_the_right_place(convert, edition):
+    modes = range(0, 256, 16 if edition == 2 else 32)
+    source, cube = convert(message(scanned(pattern(), m), f"GRIB{edition}", degrees(scanning=m), level=m + 1) for m in modes)
+    (t,) = check(source, cube)
+    np.testing.assert_array_equal(t[0], np.broadcast_to(pattern(), (len(modes), ROWS, COLUMNS)))
+
+
+def grids(edition):
+    first = {"latitudeOfFirstGridPointInDegrees": 30, "longitudeOfFirstGridPointInDegrees": 170, "scanningMode": 64}
+    size = {"Nx": COLUMNS, "Ny": ROWS, "DxInMetres": 200_000, "DyInMetres": 150_000}
+    polar = {"gridType": "polar_stereographic", **first, **size, "orientationOfTheGridInDegrees": 250}
+    pole = {"latitudeOfSouthernPoleInDegrees": -40, "longitudeOfSouthernPoleInDegrees": 10}
+    mercator = {"gridType": "mercator", "Ni": COLUMNS, "Nj": ROWS, **first, "LaDInDegrees": 20, "DiInMetres": 2e5, "DjInMetres": 1e5}
+    mercator.update(latitudeOfLastGridPointInDegrees=36, longitudeOfLastGridPointInDegrees=193)
+    yield "GRIB", {**degrees(2, -3, gridType="rotated_ll"), **pole}
+    yield "GRIB", mercator
+    yield "regular_gg_pl_grib", {}
+    yield "reduced_gg_pl_32_grib", {}
+    if edition == 1:
+        yield from (("GRIB", grid) for grid in (lambert(), polar))
+        return
+    south = {"latitudeOfFirstGridPointInDegrees": -50, "projectionCentreFlag": 128}
+    centre = {"standardParallelInDegrees": 52, "centralLongitudeInDegrees": 160, "shapeOfTheEarth": 4}
+    spacing = {"xDirectionGridLengthInMillimetres": 5_000_000, "yDirectionGridLengthInMillimetres": 5_000_000}
+    yield "GRIB", lambert(LaDInDegrees=33)
+    yield "GRIB", lambert(LaDInDegrees=39, shapeOfTheEarth=5)
+    yield "GRIB", lambert(LaDInDegrees=-35, Latin1InDegrees=-35, Latin2InDegrees=-35, **south)
+    yield "GRIB", {**polar, "LaDInDegrees": 70}
+    yield "GRIB", {**polar, **south, "LaDInDegrees": -60}
+    yield "GRIB", {"gridType": "lambert_azimuthal_equal_area", "Nx": COLUMNS, "Ny": ROWS, **first, **centre, **spacing}
+
+
+@pytest.mark.parametrize("edition", [1, 2])
+def test_every_grid_has_coordinates_and_a_system_that_gdal_reads(convert, edition):
+    for sample, grid in grids(edition):
+        points = {"regular_gg_pl_grib": 8192, "reduced_gg_pl_32_grib": 6114}.get(sample, ROWS * COLUMNS)
+        source, cube = convert([message(np.arange(points, dtype=float), f"{sample}{edition}", grid)])
+        (t,) = check(source, cube)
+        if "x" in t.dims:
+            with rasterio.open(f'ZARR:"{cube}":/t') as gdal:
+                sphere = {key: value for key, value in gdal.crs.to_dict().items() if key in ("R", "a", "b", "rf", "ellps")}
+                lons, lats = rasterio.warp.transform(gdal.crs, {"proj": "longlat", **sphere}, *zip(gdal.xy(5, 7), strict=True))
+            same_angles([lons[0], lats[0]], np.array([t.longitude[5, 7], t.latitude[5, 7]]))
+            assert t.spatial_ref.attrs["grid_mapping_name"]
+
+
+def test_members_steps_and_levels_share_exact_axes(convert):
+    member = {"productDefinitionTemplateNumber": 1, "numberOfForecastsInEnsemble": 3}
+    minutes = {"indicatorOfUnitOfTimeRange": 0, "forecastTime": 90}
+    messages = [message(pattern() + n, **member, number=n, step=1) for n in (0, 2)]
+    messages += [message(pattern() + 5, **member, number=2, **minutes, shortName="u", level=500)]
+    t, u = sorted(check(*convert(messages)), key=lambda v: v.name)
+    assert t.dims == u.dims == ("time", "number", "step", "isobaricInhPa", "latitude", "longitude")
+    assert list(t.step.values) == [np.timedelta64(60, "m"), np.timedelta64(90, "m")]
+    assert (t.count(), u.count()) == (2 * ROWS * COLUMNS, ROWS * COLUMNS)
+
+
+def test_fields_that_differ_only_in_their_statistic_are_all_kept(convert):
+    rate = {"centre": "kwbc", "typeOfLevel": "surface", "parameterCategory": 1, "parameterNumber": 7}
+    period = {"productDefinitionTemplateNumber": 8, "typeOfTimeIncrement": 2}
+    rain = {**rate, "parameterNumber": 8, **period, "typeOfStatisticalProcessing": 1}
+    kinds = {
+        "prate": {**rate, "step": 12},
+        "prate_avg": {**rate, **period, "typeOfStatisticalProcessing": 0, "stepRange": "6-12"},
+        "prate_percentile90": {**rate, "productDefinitionTemplateNumber": 6, "percentileValue": 90, "step": 12},
+        "tp": {**rain, "stepRange": "0-12"},
+        "tp_6h": {**rain, "stepRange": "6-12"},
+    }
+    _, cube = convert(message(pattern() + i, **keys) for i, keys in enumerate(kinds.values()))
+    stored = xr.open_zarr(cube)
+    assert {name: float(v[0, 0, 0]) for name, v in stored.data_vars.items()} == {name: 200 + i for i, name in enumerate(kinds)}
+    assert stored.prate_avg_period == np.timedelta64(6, "h")
+
+
+def test_later_runs_append_complete_or_are_refused(firecube, tmp_path):
+    source, cube = tmp_path / "in", tmp_path / "cube.zarr"
+    source.mkdir()
+
+    def arrives(hour, step, expect=0, keys=None, **options):
+        path = source / f"t{hour:02}z.f{step:03}"
+        path.write_bytes(message(pattern() + hour + step, dataTime=100 * hour, step=step, **(keys or {})))
+        error = firecube.ingest("grib", source, cube, "--resume", expect=expect, steps="0,6", **options).stderr
+        if expect:
+            path.unlink()
+        check(source, cube)
+        return error
+
+    arrives(6, 0)
+    arrives(6, 6, on_overlap="replace")
+    arrives(0, 6)
+    assert "step" in arrives(12, 3, expect=1)
+    assert "isobaricInhPa" in arrives(12, 0, expect=1, keys={"level": 500})
+    assert "group" in arrives(12, 0, expect=1, keys={"typeOfLevel": "surface"})
