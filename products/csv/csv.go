@@ -3,6 +3,8 @@ package csv
 
 import (
 	"iter"
+	"log/slog"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -23,7 +25,11 @@ func init() {
 // Product reads each file as one table.
 type Product struct {
 	delimited.Options
+	notices atomic.Int64
 }
+
+// maxWarnings keeps a long series of similar files from flooding the log.
+const maxWarnings = 20
 
 // Table streams a file's rows.
 func (p *Product) Table(ctx ingestor.Context, item ingestor.Item) (array.RecordReader, error) {
@@ -39,6 +45,12 @@ func (p *Product) source(ctx ingestor.Context, item ingestor.Item) delimited.Sou
 	return delimited.Source{
 		Open:    func() (ingestor.File, error) { return ctx.Open(item) },
 		Options: p.Options,
-		Notice:  func(message string) { ctx.Logger().Info(message, "item", item.Name) },
+		Notice: func(message string) {
+			level := slog.LevelWarn
+			if p.notices.Add(1) > maxWarnings {
+				level = slog.LevelDebug
+			}
+			ctx.Logger().Log(ctx, level, message, "item", item.Name)
+		},
 	}
 }

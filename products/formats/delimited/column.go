@@ -1,6 +1,8 @@
 package delimited
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -78,11 +80,15 @@ func (p *columnParser) parseAsKind() (kind, error) {
 	}
 	for row := p.fast(0); row < len(p.cells); row = p.fast(row + 1) {
 		text := p.cells[row].in(p.block.text)
-		if isMissing(text) {
+		bare := bytes.Trim(text, " ") // quotes may hold padding
+		if isMissing(bare) {
 			p.setNull(row, text)
 			continue
 		}
-		v, err := p.read(text)
+		v, err := p.read(bare)
+		if len(bare) < len(text) {
+			v.form, v.style = ingestor.LiteralForm(text), style{}
+		}
 		wider := p.kind.join(v.kind)
 		if wider.hasNanos() && !fitsNanos(v.time) {
 			wider = kindText
@@ -93,12 +99,27 @@ func (p *columnParser) parseAsKind() (kind, error) {
 		if err != nil {
 			return 0, p.fault(row, err)
 		}
+		if wider == kindText {
+			p.noteText(row)
+		}
 		if wider != p.kind {
 			return wider, nil
 		}
 		p.store(row, v)
 	}
 	return p.kind, nil
+}
+
+// noteText tells of a stray value that makes text of a column of numbers or times.
+func (p *columnParser) noteText(row int) {
+	value := p.cells[row].in(p.block.text)
+	if p.file.Notice == nil || value[0] == '0' || p.kind == kindNull && looksTyped(string(value)) && isDigit(value[0]) && isDigit(value[len(value)-1]) {
+		return
+	}
+	sample := p.cells[:min(len(p.cells), 8)]
+	if 2*count(sample, func(c cell) bool { return looksTyped(string(c.in(p.block.text))) }) > len(sample) && !p.noted.Swap(true) {
+		p.file.Notice(p.fault(row, errors.New("is unlike the other values, so the column is text; null_values can make it missing")).Error())
+	}
 }
 
 func (p *columnParser) allows(k kind) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -27,6 +28,7 @@ type column struct {
 	compactDates bool
 	order        func() (dayOrder, error)
 	stencils     sync.Map
+	noted        atomic.Bool
 }
 
 var timeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)dat|time|day|zeit|fecha|ymd`) })
@@ -37,7 +39,7 @@ func (f *file) planColumns() error {
 	for i, name := range f.uniqueNames() {
 		c := &column{file: f, index: i, name: name, zone: s.zone, layouts: s.layouts}
 		c.unnamed = f.names != nil && (i >= len(f.names) || f.names[i] == "")
-		if i < len(f.units) && !isMissing(f.units[i]) {
+		if i < len(f.units) && !isMissing(f.units[i]) && strings.Trim(f.units[i], "-=+:") != "" {
 			c.units = trimBrackets(f.units[i])
 		}
 		if !f.isText([]byte(c.name + " " + c.units)) {

@@ -24,7 +24,7 @@ type Source struct {
 	// Open may be called more than once, since some questions need a look ahead.
 	Open    func() (ingestor.File, error)
 	Options Options
-	// Notice, if set, is told of lines that were taken for no part of the table.
+	// Notice, if set, is told of notes below the table and of stray values. Calls may run concurrently.
 	Notice func(message string)
 }
 

@@ -112,6 +112,8 @@ func TestFilesAsPeopleSaveThemGiveTheSameTable(t *testing.T) {
 		"footnotes":              header + rows + "\nSource: the harbour office\n",
 		"code fence":             "```csv\n" + header + rows + "```\n",
 		"joined files":           header + "a,1.5,2\n" + header + "b,-20.25,3\n",
+		"padding in quotes":      "id,depth,n\na,\"  1.5\",2\nb,\"-20.25 \",3\n",
+		"a rule":                 "id depth n\n-- ----- -\na 1.5 2\nb -20.25 3\n",
 		"typographic minus":      header + "a,1.5,2\nb,−20.25,3\n",
 		"exponents":              header + "a,1.5e0,2\nb,-2.025E+01,+3\n",
 	} {
@@ -228,6 +230,7 @@ func TestDoubtsAndFaultsNameTheirLineAndTheWayOut(t *testing.T) {
 		{name: "both orders", text: "d,n\n13/04/2024,1\n04/13/2024,2\n", want: "error: line 3, column 'd'*order"},
 		{name: "short year", text: "d,n\n13/04/24,1\n", want: "error: column 'd'*date_format"},
 		{name: "decimals or thousands", text: "a;n\nx;1,234\n", want: "error: line 2, column 'n'*decimal="},
+		{name: "thousands points", text: "a;n\nx;12.000\ny;7\n", want: "error: line 2, column 'n'*decimal="},
 		{name: "totals", text: "a,n\nx,1\nTotal,1\n", want: "error: line 3*totals_row"},
 		{name: "bad bytes", text: "a,n\nx,1\nZ\xfcrich,1\n", want: "error: line 3, column 'a'*encoding"},
 		{name: "bad bytes in the header", text: "T \xb0C,n\n1,1\n", want: "error: encoding"},

@@ -166,6 +166,9 @@ func (m *sample) isHeading(r record, below int, s *settings) bool {
 	if s.UnitsRow != nil {
 		return *s.UnitsRow && below == 0
 	}
+	if below == 0 && m.fits(r) && strings.Trim(strings.Join(r.values, ""), "-=+|: ") == "" {
+		return true // a rule, or dashes for columns with no unit
+	}
 	typed, labels := m.tally(r)
 	if !m.fits(r) || labels == 0 || typed > count(r.values, func(value string) bool { return value == "1" }) {
 		return false

@@ -203,11 +203,11 @@ func tidyNumber(text []byte, mark byte) []byte {
 // readsAsNumber reports whether text is a number where mark is the decimal mark.
 func readsAsNumber(text []byte, mark byte) bool {
 	var buffer [32]byte
-	_, ok := scanNumeral(text, mark, buffer[:])
+	n, ok := scanNumeral(text, mark, buffer[:])
 	if !ok {
-		_, ok = scanNumeral(tidyNumber(text, mark), mark, buffer[:])
+		n, ok = scanNumeral(tidyNumber(text, mark), mark, buffer[:])
 	}
-	return ok
+	return ok && !n.padded
 }
 
 func parseInfinity(text []byte) (float64, bool) {

@@ -8,36 +8,47 @@ import (
 	"strings"
 )
 
-// markEvidence counts a column's values that are numbers under one decimal mark only.
-type markEvidence struct{ point, comma, eitherPoint, other int }
+// markEvidence counts a column's values by the decimal mark under which they are numbers.
+type markEvidence struct {
+	point, comma, other, whole int
+	// These are the first rows like 1.234 and 1,234, which are numbers under both, or -1.
+	eitherPoint, eitherComma int
+}
 
 // findMark returns the decimal mark that a block's numbers show, or 0 if none has one.
 func (f *file) findMark(b *block) (byte, error) {
 	if !bytes.ContainsRune(b.text, '.') && !bytes.ContainsRune(b.text, rune(f.commaSign())) {
 		return 0, nil
 	}
-	var points, commas, weakPoints int
+	var points, commas int
+	var likely byte
 	var doubt error
 	for _, c := range slices.Concat(f.columns, f.timeParts) {
 		if c.index < 0 || c.forced != kindNull && c.forced != kindInt && c.forced != kindFloat {
 			continue
 		}
-		seen, doubtful := c.weighMarks(b)
+		seen := c.weighMarks(b)
 		points += rankOf(seen.point > seen.other)
 		commas += rankOf(seen.comma > seen.other)
-		weakPoints += rankOf(seen.eitherPoint > seen.other)
+		doubtful := seen.eitherComma
+		if seen.eitherPoint >= 0 {
+			// Three decimals are common, but hardly beside whole numbers where commas are spared.
+			if likely = '.'; seen.whole > 0 && f.delimiter == ';' {
+				doubtful = seen.eitherPoint
+			}
+		}
 		if doubtful >= 0 && seen.other == 0 && doubt == nil {
-			doubt = fmt.Errorf("line %d, column '%s': the comma in %q may mark decimals or thousands; set decimal=comma or decimal=point",
+			doubt = fmt.Errorf("line %d, column '%s': %q may have a mark of decimals or of thousands; set decimal=comma or decimal=point",
 				b.lineOfRow(doubtful), c.name, c.peek(b, doubtful))
 		}
 	}
 	switch {
 	case commas > 0 && commas >= points && (f.delimiter != ',' || points == 0):
 		return ',', nil
-	case points > 0 || weakPoints > 0 && doubt == nil:
+	case points > 0:
 		return '.', nil
 	}
-	return 0, doubt
+	return likely, doubt
 }
 
 // commaSign is a byte without which a block has no comma inside a value.
@@ -58,31 +69,39 @@ func (c *column) peek(b *block, row int) []byte {
 	return text
 }
 
-// weighMarks also returns the first row like 1,234, or -1.
-func (c *column) weighMarks(b *block) (seen markEvidence, doubtful int) {
-	doubtful = -1
-	for row := 0; row < b.rows() && seen.point+seen.comma+seen.other < 20; row++ {
+func (c *column) weighMarks(b *block) markEvidence {
+	seen := markEvidence{eitherPoint: -1, eitherComma: -1}
+	for row, either := 0, 0; row < b.rows() && seen.point+seen.comma+seen.other < 8 && either < 1000; row++ {
 		text := c.peek(b, row)
 		hasPoint, hasComma := bytes.IndexByte(text, '.') >= 0, bytes.IndexByte(text, ',') >= 0
-		if !hasPoint && !hasComma || isMissing(text) {
+		if isMissing(text) || c.file.isNull(text, '.') {
+			continue
+		}
+		if !hasPoint && !hasComma {
+			seen.whole += rankOf(string(text) != "0")
 			continue
 		}
 		switch point, comma := readsAsNumber(text, '.'), readsAsNumber(text, ','); {
 		case point && comma && hasPoint:
-			seen.eitherPoint++
+			seen.eitherPoint, either = firstRow(seen.eitherPoint, row), either+1
 		case point && comma:
-			if doubtful < 0 {
-				doubtful = row
-			}
+			seen.eitherComma, either = firstRow(seen.eitherComma, row), either+1
 		case point:
 			seen.point++
-		case comma && hasComma:
+		case comma && (hasComma || c.file.delimiter == ';' && bytes.Count(text, []byte{'.'}) != 3): // not an IP address
 			seen.comma++
 		default:
 			seen.other++
 		}
 	}
-	return seen, doubtful
+	return seen
+}
+
+func firstRow(known, row int) int {
+	if known >= 0 {
+		return known
+	}
+	return row
 }
 
 // surveyOrder reads the column from the top until a date tells day from month.

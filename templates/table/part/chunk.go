@@ -94,7 +94,10 @@ type compressor func(dst, page []byte) []byte
 
 func findRepeats(dst, page []byte) []byte { return codec.AppendZstd(dst, page, 1, false) }
 
-func findShortRepeats(dst, page []byte) []byte { return codec.AppendZstd(dst, page, 3, false) }
+// findWords is for a page of levels and plain 8-byte values.
+func findWords(dst, page []byte) []byte {
+	return codec.AppendZstdWords(dst, page, 4+int(binary.LittleEndian.Uint32(page)))
+}
 
 // writePages cuts the rows into pages. appendValues encodes the values from start
 // up to end, counted without the nulls.
@@ -123,7 +126,7 @@ var dataPage, dictionaryPage = pageKind{0, 5}, pageKind{2, 7}
 // arrow-go's page writer takes no dictionary that is compressed already.
 func (e *encoder) writePage(kind pageKind, page []byte, pack compressor, details ...int) {
 	const nextInt32, structure, stop = 1<<4 | 5, 12, 0
-	e.packed = pack(e.packed[:0], page)
+	e.packed = pack(slices.Grow(e.packed[:0], codec.EncodedBound(len(page))), page)
 	start := len(e.out)
 	appendFields := func(values ...int) {
 		for _, value := range values {

@@ -119,8 +119,12 @@ func encodeFloats[F float32 | float64, T word](e *encoder, arrays []arrow.Array)
 	}
 	setFloatRange(e, arrow.GetData[F](arrow.GetBytes(values)))
 	size := sizeOf[T]()
-	if len(values) < 64 || size == 8 && lowBytesRepeat(e, values) {
-		writePlain(e, values, findShortRepeats)
+	if len(values) < 64 {
+		writePlain(e, values, findRepeats)
+		return
+	}
+	if size == 8 && lowBytesRepeat(e, values) {
+		writePlain(e, values, findWords)
 		return
 	}
 	e.writePages(parquet.Encodings.ByteStreamSplit, 8, codec.AppendZstdRuns, func(page []byte, start, end int) []byte {
