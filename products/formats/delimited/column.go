@@ -23,6 +23,8 @@ type columnParser struct {
 	*column
 	block *block
 	cells []cell
+	// unwrapped stays false while no cell has padding or quotes, which no fast path takes.
+	unwrapped bool
 
 	kind     kind
 	words    []int64
@@ -45,8 +47,9 @@ type style struct {
 }
 
 func newColumnParser(c *column, b *block) *columnParser {
-	p := &columnParser{column: c, block: b, cells: b.column(c.file.dialect, c.index)}
+	p := &columnParser{column: c, block: b, cells: b.fields(c.index)}
 	if c.file.settings.NullValues != nil {
+		p.unwrap()
 		for row, at := range p.cells {
 			if c.file.isNull(at.in(b.text), b.mark) {
 				p.cells[row].end = at.start
@@ -54,6 +57,12 @@ func newColumnParser(c *column, b *block) *columnParser {
 		}
 	}
 	return p
+}
+
+func (p *columnParser) unwrap() {
+	if !p.unwrapped {
+		p.cells, p.unwrapped = p.file.unwrapAll(p.block.text, p.cells), true
+	}
 }
 
 // parse finds the narrowest kind, from floor up, that holds every cell.
@@ -68,6 +77,7 @@ func (p *columnParser) parse(floor kind) (arrow.Array, error) {
 		}
 		p.kind = wider
 	}
+	p.unwrap()
 	p.spelling = nil
 	return p.text()
 }
@@ -79,6 +89,9 @@ func (p *columnParser) parseAsKind() (kind, error) {
 		p.words = make([]int64, len(p.cells))
 	}
 	for row := p.fast(0); row < len(p.cells); row = p.fast(row + 1) {
+		if c := p.cells[row]; c.start < c.end && isWrapped(p.block.text, c) {
+			p.unwrap()
+		}
 		text := p.cells[row].in(p.block.text)
 		bare := bytes.Trim(text, " ") // quotes may hold padding
 		if isMissing(bare) {
@@ -142,7 +155,7 @@ func (p *columnParser) fast(row int) int {
 		if p.run.Form == "" && p.block.mark == '.' {
 			mark = '.'
 		}
-		return fastFloats(text, p.cells, arrow.GetData[float64](arrow.GetBytes(p.words)), row, mark, int32(p.style.decimals))
+		return fastFloats(text, p.cells, arrow.GetData[float64](arrow.GetBytes(p.words)), row, mark, p.style.decimals)
 	case p.style.stencil != nil:
 		return p.style.stencil.fill(text, p.cells, p.words, row, p.unit())
 	}

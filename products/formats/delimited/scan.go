@@ -46,20 +46,30 @@ func (b *block) lineAt(position int) int { return b.line + countLines(b.text[:po
 
 func (b *block) lineOfRow(row int) int { return b.lineAt(int(b.bounds[row*(b.width+1)]) + 1) }
 
-// column returns a column's cells, valid until the next call. It may be called once for each.
-func (b *block) column(d dialect, index int) []cell {
+// fields returns a column's cells with their padding and quotes, valid until the next call.
+func (b *block) fields(index int) []cell {
 	b.cells = slices.Grow(b.cells[:0], b.rows())[:b.rows()]
-	text, bounds, stride := b.text, b.bounds, b.width+1
-	for row := range b.cells {
-		c := cell{bounds[index] + 1, bounds[index+1]}
-		if c.start < c.end && min(text[c.start], text[c.end-1]) <= '"' {
-			c = d.unwrap(text, c)
-		}
-		b.cells[row] = c
+	cells, bounds, stride := b.cells, b.bounds, b.width+1
+	for row := range cells {
+		pair := (*[2]int32)(bounds[index : index+2])
+		cells[row] = cell{pair[0] + 1, pair[1]}
 		index += stride
 	}
-	return b.cells
+	return cells
 }
+
+// unwrapAll leaves only values in cells. It may be called once for a column, since it changes the text.
+func (d dialect) unwrapAll(text []byte, cells []cell) []cell {
+	for row, c := range cells {
+		if c.start < c.end && isWrapped(text, c) {
+			cells[row] = d.unwrap(text, c)
+		}
+	}
+	return cells
+}
+
+// isWrapped is true for a cell with padding or quotes, and for a few others.
+func isWrapped(text []byte, c cell) bool { return min(text[c.start], text[c.end-1]) <= '"' }
 
 // scanner cuts a file's text into blocks. It alone decides what is a row, so
 // blocks can be parsed in any order.

@@ -10,8 +10,11 @@ import (
 // digits in the same places, and all else equal.
 type stencil struct {
 	length int32
-	// digits has the bits of the characters that vary; example is the earlier value with them zeroed.
-	digits, example [5]uint64
+	words  int
+	// These mask the value's characters, those that vary, and those of the date.
+	within, digits, date [5]uint64
+	// example is the earlier value with zeros where it varies.
+	example [5]uint64
 	// These are positions, and negative for what the layout lacks.
 	year, month, day, hour, minute, second, fraction int
 	places, offset                                   int
@@ -19,8 +22,8 @@ type stencil struct {
 
 // newStencil returns nil unless all of the layout's numbers have a fixed width.
 func newStencil(layout string, example []byte, offset int) *stencil {
-	s := &stencil{length: int32(len(example)), offset: offset}
-	var digits, fixed [40]byte
+	s := &stencil{length: int32(len(example)), words: (len(example) + 7) / 8, offset: offset}
+	var within, digits, fixed [40]byte
 	if len(layout) != len(example) || len(example) > len(fixed) {
 		return nil
 	}
@@ -35,51 +38,65 @@ func newStencil(layout string, example []byte, offset int) *stencil {
 		}
 		return at
 	}
-	s.year, s.month, s.day, s.hour, s.minute, s.second = take("2006"), take("01"), take("02"), take("15"), take("04"), take("05")
+	s.year, s.month, s.day = take("2006"), take("01"), take("02")
+	date := digits
+	s.hour, s.minute, s.second = take("15"), take("04"), take("05")
 	if s.places = strings.Count(rest, "0"); s.places > 0 {
 		s.fraction = take(strings.Repeat("0", s.places))
 	}
-	if min(s.year, s.month, s.day, s.fraction) < 0 || strings.ContainsAny(rest, "0123456789PpJ") || strings.Contains(rest, "Mon") {
+	if min(s.year, s.month, s.day, s.fraction) < 0 || max(s.year+2, s.month, s.day) > 14 || strings.ContainsAny(rest, "0123456789PpJ") || strings.Contains(rest, "Mon") {
 		return nil
 	}
+	copy(within[:], strings.Repeat("\xff", len(example)))
 	for i := range s.digits {
-		s.digits[i], s.example[i] = binary.LittleEndian.Uint64(digits[i*8:]), binary.LittleEndian.Uint64(fixed[i*8:])
+		s.within[i], s.digits[i], s.date[i], s.example[i] = wordAt(&within, i), wordAt(&digits, i), wordAt(&date, i), wordAt(&fixed, i)
 	}
 	return s
 }
 
+func wordAt(value *[40]byte, i int) uint64 { return binary.LittleEndian.Uint64(value[i*8:]) }
+
 func (s *stencil) matches(value *[40]byte) bool {
 	var wrong uint64
-	for i := range (s.length + 7) >> 3 {
-		word := (binary.LittleEndian.Uint64(value[i*8:]) ^ s.example[i]) & (^uint64(0) >> (8 * max(0, i*8+8-s.length)))
-		wrong |= word&^s.digits[i] | (word+0x7676767676767676|word)&0x8080808080808080
+	for i := range s.words {
+		word := (wordAt(value, i) ^ s.example[i]) & s.within[i]
+		wrong |= word&^s.digits[i] | nonDigits(word)
 	}
 	return wrong == 0
 }
 
 func pairAt(value *[40]byte, at int) int {
-	if at < 0 {
+	if uint(at) >= 39 {
 		return 0
 	}
 	return int(value[at]&15)*10 + int(value[at+1]&15)
 }
 
+// midnight returns the start of a value's day in seconds since 1970, if there is such a day.
+func (s *stencil) midnight(value *[40]byte, unit time.Duration) (int64, bool) {
+	year, month, day := pairAt(value, s.year)*100+pairAt(value, s.year+2), pairAt(value, s.month), pairAt(value, s.day)
+	start := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	_, m, d := start.Date()
+	return start.Unix() - int64(s.offset), int(m) == month && d == day && year != 0 && (unit != time.Nanosecond || fitsNanos(start))
+}
+
 // fill parses cells from row on, while they match, into counts of a unit since 1970.
 func (s *stencil) fill(text []byte, cells []cell, values []int64, row int, unit time.Duration) int {
-	lastDate, midnight, perSecond := -1, int64(0), int64(time.Second/unit)
+	var lastDate [2]uint64
+	var midnight int64
+	perSecond := int64(time.Second / unit)
 	for ; row < len(cells); row++ {
 		c := cells[row]
 		value := (*[40]byte)(text[c.start : c.start+40])
 		if c.end-c.start != s.length || !s.matches(value) {
 			break
 		}
-		year, month, day := pairAt(value, s.year)*100+pairAt(value, s.year+2), pairAt(value, s.month), pairAt(value, s.day)
-		if date := year<<16 | month<<8 | day; date != lastDate {
-			start := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-			if _, m, d := start.Date(); int(m) != month || d != day || year == 0 || unit == time.Nanosecond && !fitsNanos(start) {
+		if first, second := wordAt(value, 0)&s.date[0], wordAt(value, 1)&s.date[1]; first != lastDate[0] || second != lastDate[1] {
+			var exists bool
+			if midnight, exists = s.midnight(value, unit); !exists {
 				break
 			}
-			lastDate, midnight = date, start.Unix()-int64(s.offset)
+			lastDate = [2]uint64{first, second}
 		}
 		hour, minute, second := pairAt(value, s.hour), pairAt(value, s.minute), pairAt(value, s.second)
 		if hour > 23 || minute > 59 || second > 59 {

@@ -117,7 +117,7 @@ func (c *column) surveyOrder() (dayOrder, error) {
 		if err != nil {
 			return 0, fmt.Errorf("cannot be told from the rest of the column: %w", err)
 		}
-		for _, at := range b.column(s.dialect, c.index) {
+		for _, at := range s.unwrapAll(b.text, b.fields(c.index)) {
 			text := at.in(b.text)
 			if isMissing(text) || c.file.isNull(text, 0) || len(previous) > 7 && string(text[:min(len(text), 10)]) == previous {
 				continue
