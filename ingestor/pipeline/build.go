@@ -43,6 +43,9 @@ func (b Builder) Build(spec Spec) (engine.Request, error) {
 	if len(spec.Transforms) > 0 {
 		run.addTransforms(spec)
 	}
+	if _, isTemplate := FormatOf(spec.Output.Name); !isTemplate {
+		spec.Output = run.withDefaults(spec.Output)
+	}
 	writer := run.addTemplate(spec)
 	run.configure(spec, product, writer)
 	for _, step := range spec.Hooks {
@@ -153,7 +156,7 @@ func (b *building) addTemplate(spec Spec) (writer any) {
 			return nil
 		}
 		b.needData(spec.Input.Step, request.Product, "a writer")
-		request.Template = custom.NewWriter(request.Product, withParams(writer, b.withDefaults(output).Params).(ingestor.Writer))
+		request.Template = custom.NewWriter(request.Product, withParams(writer, output.Params).(ingestor.Writer))
 		return writer
 	}
 	if request.Product != nil {

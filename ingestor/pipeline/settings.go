@@ -11,48 +11,49 @@ import (
 	"github.com/firecube/firecube/ingestor/telemetry"
 )
 
-// configure shares out the input's and the output's settings. A key that is a
-// template's or the engine's may stand in either; the output's value wins.
+// configure shares out the input's and the output's settings. A key of the template
+// or the engine may stand in either; the output's value wins.
 func (b *building) configure(spec Spec, product, writer any) {
 	request := &b.request
 	shared := []any{&request.Options}
 	if request.Template != nil {
 		shared = append(shared, request.Template)
 	}
-	input, output := spec.Input.Step, b.withDefaults(spec.Output)
+	keys := optionNames(shared...)
+	input, output := spec.Input.Step, spec.Output
+	if writer == nil && request.Template != nil {
+		writer = &templateKeys{}
+	}
+	b.decodeOwn(input, product, keys)
+	b.decodeOwn(output, writer, keys)
+
 	request.Values = maps.Clone(input.Params)
-	common := map[string]any{}
-	owners := map[string]Step{}
-	for _, part := range []struct {
-		step   Step
-		plugin any
-	}{{input, product}, {output, writer}} {
-		own := part.step
-		own.Params = maps.Clone(own.Params)
-		for _, key := range optionNames(shared...) {
-			value, given := own.Params[key]
-			declared := slices.Contains(optionNames(part.plugin), key)
-			if given && (!declared || part.step.Name == input.Name) {
-				common[key], request.Values[key], owners[key] = value, value, own
-			}
-			if !declared {
-				delete(own.Params, key)
-			}
+	common, writers := map[string]any{}, optionNames(writer)
+	for _, key := range keys {
+		if value, given := output.Params[key]; given && !slices.Contains(writers, key) {
+			request.Values[key] = value
 		}
-		own.Origin.Keys = append(optionNames(shared...), own.Origin.Keys...)
-		if part.plugin != nil {
-			b.fail(own, decode(own, part.plugin))
-		} else if request.Template != nil && own.Name == output.Name && writer == nil {
-			b.fail(own, decode(own, &templateKeys{}))
-		}
+		common[key] = request.Values[key]
 	}
 	for _, err := range Split(decode(Step{Name: input.Name, Params: common}, shared...)) {
 		owner := output
-		if option, ok := errors.AsType[*ingestor.OptionError](err); ok && owners[option.Key].Params != nil {
-			owner = owners[option.Key]
+		if option, ok := errors.AsType[*ingestor.OptionError](err); ok && output.Params[option.Key] == nil && input.Params[option.Key] != nil {
+			owner = input
 		}
 		b.fail(owner, err)
 	}
+}
+
+// decodeOwn gives a plugin those of a step's settings that are not only the engine's or the template's.
+func (b *building) decodeOwn(step Step, plugin any, shared []string) {
+	if plugin == nil {
+		return
+	}
+	own := optionNames(plugin)
+	step.Params = maps.Clone(step.Params)
+	maps.DeleteFunc(step.Params, func(key string, _ any) bool { return slices.Contains(shared, key) && !slices.Contains(own, key) })
+	step.Origin.Keys = slices.Concat(shared, step.Origin.Keys)
+	b.fail(step, decode(step, plugin))
 }
 
 // templateKeys refuses what is left of an output's settings once the template has its own.

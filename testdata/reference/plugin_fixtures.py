@@ -1,0 +1,103 @@
+"""Python plugins that test_plugins.py installs: each item's name says what to return for it, or how to fail."""
+
+import ctypes
+import logging
+import os
+import time
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from firecube_sdk import Array, Item, Result, Schema, Write, option
+
+print("printed at import")
+
+
+@dataclass
+class Moody:
+    """Reads days from names such as 01_ok."""
+
+    token: str = option("", secret=True)
+
+    def schema(self, ctx):
+        return Schema([Array("v", ("x",), (3,), "int16")])
+
+    def time(self, ctx, item):
+        return datetime(2024, 1, int(item.name[:2]))
+
+    def writes(self, ctx, item):
+        print("printing", self.token)
+        os.write(1, b"from a C library\n")
+        logging.getLogger("library").warning("logging %s", self.token)
+        ctx.telemetry.count("moods")
+        mood = item.name[3:]
+        if mood == "raise":
+            raise KeyError(f"no band for {self.token}")
+        if mood == "crash":
+            ctypes.string_at(0)
+        if mood == "hang":
+            time.sleep(3600)
+        yield Write("v", {"shape": [1, 2], "type": [1.5, 2, 3]}.get(mood, [int(item.name[:2])] * 3))
+
+
+@dataclass
+class Api:
+    """Lists its own items, and writes its own output."""
+
+    token: str = option(secret=True)
+    pages: list[int] = option([1, 2])
+    wait: timedelta = option(timedelta(seconds=1.5))
+    level: Literal["low", "high"] = "low"
+
+    def discover(self, ctx, inputs):
+        return [Item(f"api://pages/{page}", f"page {page + 1}") for page in self.pages]
+
+    def process_batch(self, ctx, batch):
+        ctx.logger.info("%s after %s at %s", [item.name for item in batch.items], self.wait, self.level)
+        return Result(ctx.storage.uri, len(batch.items))
+
+
+def variants(dataset):
+    """What a plugin might do to a packed variable, beside leaving it alone."""
+    import numpy as np
+    import xarray as xr
+
+    def fresh():
+        return xr.open_dataset(dataset.encoding["source"])["sst"]
+
+    assigned, repacked, raw = fresh(), fresh(), xr.open_dataset(dataset.encoding["source"], mask_and_scale=False)["sst"]
+    assigned[0, 0, :] = 1e6
+    repacked.encoding["scale_factor"] = 5.0
+    days = (dataset["time"] - np.datetime64("2023-12-31")).astype("timedelta64[s]")
+    return dataset.assign(
+        renamed=fresh(),
+        assigned=assigned,
+        repacked=repacked,
+        rescaled=xr.decode_cf(raw.assign_attrs(scale_factor=0.5).to_dataset())["sst"],
+        flipped=(dataset["sst"].dims, fresh()[:, ::-1].variable._data),
+        transposed=fresh().transpose("time", "lon", "lat"),
+        computed=dataset["sst"] * 1000,
+        dask=fresh().chunk(lat=25) + 1,
+        warm=dataset["sst"] > 290,
+        age=days,
+        seen=dataset["time"].where(days > np.timedelta64(1, "D")),
+        label=("time", [f"día {dataset['time'].dt.day.item()}"]),
+    )
+
+
+class Varied:
+    def dataset(self, ctx, item):
+        import xarray as xr
+
+        return variants(xr.open_dataset(ctx.materialize(item)))
+
+
+class Frames:
+    def table(self, ctx, item):
+        import pandas as pd
+        import polars as pl
+
+        frame = pd.DataFrame({"n": [1, 2], "kind": pd.Categorical(["a", None])}, pd.Index([item.name] * 2, name="item"))
+        if item.name == "pieces":
+            return (piece for piece in (frame[:1], frame[1:].astype({"n": float})))
+        return pl.from_pandas(frame.reset_index()) if item.name == "polars" else frame

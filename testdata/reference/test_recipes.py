@@ -1,0 +1,91 @@
+"""Recipes that change stored data, read back with xarray and pandas."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+
+@pytest.fixture
+def run(firecube, tmp_path, monkeypatch):
+    """Write one file for each day into a new folder, and run a recipe over that."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(kind, folder, values, settings="", expect=0, transform="[]"):
+        Path(folder).mkdir(exist_ok=True)
+        for day, value in values.items():
+            time = np.datetime64(f"2024-01-{day:02}T12:00", "ns")
+            if value is None:
+                Path(f"{folder}/{day}.{'nc' if kind == 'zarr' else 'csv'}").write_text('a,b\n"torn\n1,2,3')
+            elif kind == "zarr":
+                xr.Dataset({"v": ("time", [float(value)])}, {"time": [time]}).to_netcdf(f"{folder}/{day}.nc")
+            else:
+                pd.DataFrame({"time": [time], "v": [value]}).to_csv(f"{folder}/{day}.csv", index=False)
+        Path("recipe.yaml").write_text(
+            f"inputs: {{new: {{format: {'netcdf' if kind == 'zarr' else 'csv'}, path: {folder}}}}}\n"
+            f"transform: {transform}\noutputs: {{out: {{format: {kind}, path: out, {settings}}}}}"
+        )
+        return firecube("run", "recipe.yaml", expect=expect)
+
+    return run
+
+
+def stored(kind):
+    rows = xr.open_zarr("out").to_dataframe().reset_index() if kind == "zarr" else pd.read_parquet("out")
+    return sorted(zip(rows.dropna()["time"].dt.day, rows["v"].dropna(), strict=True))
+
+
+RANGE = "replace_where: 2024-01-02:2024-01-04"
+OLD = {1: 1, 2: 2, 3: 3, 4: 4, 5: 5}
+
+
+@pytest.mark.parametrize("kind", ["zarr", "parquet"])
+def test_replace_where_leaves_only_the_new_data_in_its_range(run, kind):
+    run(kind, "old", OLD)
+    for _ in range(2):
+        run(kind, "new", {2: 20, 3: 3}, RANGE)
+        assert stored(kind) == [(1, 1), (2, 20), (3, 3), (5, 5)]
+
+
+@pytest.mark.parametrize("kind", ["zarr", "parquet"])
+def test_replace_where_that_fails_loses_nothing(run, kind):
+    run(kind, "old", OLD)
+    run(kind, "torn", {2: 20, 3: None}, RANGE, expect=1)
+    run(kind, "empty", {}, RANGE, expect=1)
+    assert "outside replace_where" in run(kind, "wide", {2: 20, 5: 50}, RANGE, expect=1).stderr
+    assert stored(kind) == list(OLD.items())
+
+
+@pytest.mark.parametrize("kind", ["zarr", "parquet"])
+def test_modes(run, kind):
+    run(kind, "in", {1: 1})
+    run(kind, "in", {2: 2}, expect=1)
+    run(kind, "in", {}, "mode: resume")
+    run(kind, "in", {1: 10}, "mode: overwrite")
+    assert stored(kind) == [(1, 10), (2, 2)]
+
+
+def test_merge_keys_replace_rows(run):
+    run("parquet", "old", {1: 1, 2: 2}, "merge_keys: [time]")
+    run("parquet", "new", {2: 20, 3: 30}, "merge_keys: [time]")
+    assert stored("parquet") == [(1, 1), (2, 20), (3, 30)]
+
+
+@pytest.mark.parametrize("kind", ["zarr", "parquet"])
+def test_subset_of_time_passes_over_whole_items(run, kind):
+    subset = "{type: subset, params: {ranges: {time: [2024-01-02, 2024-01-03]}}}"
+    for _ in range(2):
+        run(kind, "in", {} if Path("in").exists() else OLD, "mode: resume", transform=subset)
+        assert stored(kind) == [(2, 2), (3, 3)]
+
+
+@pytest.mark.parametrize("kind", ["zarr", "parquet"])
+def test_data_time_mark_misses_a_late_file_that_resume_finds(run, kind):
+    incremental = "incremental: true, mark_type: data_time, mark_store: {type: file, params: {path: mark.json}}"
+    run(kind, "in", {9: 9}, incremental)
+    run(kind, "in", {8: 8, 10: 10}, incremental)
+    assert stored(kind) == [(9, 9), (10, 10)]
+    run(kind, "in", {}, "mode: resume")
+    assert stored(kind) == [(8, 8), (9, 9), (10, 10)]
