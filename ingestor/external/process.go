@@ -113,6 +113,7 @@ func (p *process) start() (answers *os.File, err error) {
 	defer theirOutput.Close()
 	enlargePipe(input)
 	enlargePipe(answers)
+	p.command.Env = append(p.command.Env, wire.PipeVariable+"="+pipeIdentity(answers))
 	p.input, p.command.Stdin, p.command.Stdout = input, theirInput, theirOutput
 	if err := p.command.Start(); err != nil {
 		return nil, errors.Join(err, input.Close(), answers.Close())

@@ -14,6 +14,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -53,10 +54,12 @@ func run() error {
 	if _, err := io.WriteString(out, "\n"+wire.Greeting+strconv.Itoa(wire.Version)+"\n"); err != nil {
 		return err
 	}
+	// Never touched, this takes no memory, and keeps a small heap from being collected many times a second.
+	defer runtime.KeepAlive(make([]byte, 32<<20))
 	lifetime, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	s := &server{plugin: plugin, instance: plugin.New(), lifetime: lifetime}
-	s.conn = wire.NewConn(bufio.NewReader(in), out, s.handle)
+	s.conn = wire.NewConn(bufio.NewReader(in), lendTo(out), s.handle)
 	s.conn.Run(func(cause error) error {
 		if !errors.Is(cause, io.EOF) {
 			err = cause

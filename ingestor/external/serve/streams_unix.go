@@ -16,6 +16,10 @@ func takeStandardStreams() (in, out *os.File, err error) {
 		return nil, nil, err
 	}
 	defer empty.Close()
+	// Waiting in Go's poller spares a thread, and the hand-over from it for every request.
+	if err := unix.SetNonblock(unix.Stdin, true); err != nil {
+		return nil, nil, err
+	}
 	if in, err = replace(unix.Stdin, empty); err != nil {
 		return nil, nil, err
 	}

@@ -123,17 +123,14 @@ func (c *Conn) deliver(h header, waiting *call, payloadSize int) error {
 func (c *Conn) answer(h header) {
 	defer c.addServing(-1)
 	result, err := c.dispatch(h)
-	if result.recycle != nil {
-		defer result.recycle()
-	}
 	if h.ID == 0 {
 		return
 	}
 	if err == nil {
-		err = c.send(header{ID: h.ID, Result: &result}, result.Payload)
+		err = c.send(header{ID: h.ID, Result: &result})
 	}
 	if err != nil {
-		_ = c.send(header{ID: h.ID, Error: describeError(err)}, nil) // an Error always encodes
+		_ = c.send(header{ID: h.ID, Error: describeError(err)}) // an Error always encodes
 	}
 }
 
@@ -170,17 +167,32 @@ func (c *Conn) addServing(n int) {
 
 // send fails only for a header that JSON cannot hold. A broken pipe is left for
 // Run to meet, which can say why it broke.
-func (c *Conn) send(h header, payload []byte) error {
+func (c *Conn) send(h header) error {
+	payload, recycle := []byte(nil), func() {}
+	if h.Result != nil && h.Result.recycle != nil {
+		payload, recycle = h.Result.Payload, h.Result.recycle
+	}
 	frame, err := encodeHeader(h, len(payload))
 	if err != nil {
 		return err
 	}
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	if _, err := c.writer.Write(frame); err == nil && len(payload) > 0 {
+	_, _ = c.writer.Write(frame)
+	if len(payload) == 0 {
+		recycle()
+	} else if lender, ok := c.writer.(lender); ok {
+		_ = lender.Lend(payload, recycle)
+	} else {
 		_, _ = c.writer.Write(payload)
+		recycle()
 	}
 	return nil
+}
+
+// lender is a writer that keeps the data itself for a while, and says when it is done.
+type lender interface {
+	Lend(data []byte, returned func()) error
 }
 
 // Call makes a request and waits for its answer.
@@ -204,7 +216,7 @@ func (c *Conn) fetch(method string, params Params, dst []byte) (Result, error) {
 	c.pending[id] = waiting
 	c.mutex.Unlock()
 
-	if err := c.send(header{ID: id, Method: method, Params: &params}, nil); err != nil {
+	if err := c.send(header{ID: id, Method: method, Params: &params}); err != nil {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
 		delete(c.pending, id)
@@ -226,7 +238,7 @@ func (c *Conn) Fill(method string, params Params, dst []byte) error {
 
 // Notify sends a notice, which has no answer.
 func (c *Conn) Notify(method string, params Params) {
-	_ = c.send(header{Method: method, Params: &params}, nil) // a gauge of NaN is not worth failing for
+	_ = c.send(header{Method: method, Params: &params}) // a gauge of NaN is not worth failing for
 }
 
 // Silence is how long the other end has owed an answer, and has neither spoken

@@ -74,7 +74,7 @@ func TestAnswerOfTheWrongLengthIsRefused(t *testing.T) {
 		fromPlugin, toHost := io.Pipe()
 		host := NewConn(bufio.NewReader(fromPlugin), toPlugin, nil)
 		plugin := NewConn(bufio.NewReader(fromHost), toHost, func(string, *Params) (Result, error) {
-			return Result{Payload: bytes.Repeat([]byte{1}, size)}, nil
+			return Produce(0, func([]byte) ([]byte, error) { return bytes.Repeat([]byte{1}, size), nil })
 		})
 		for _, conn := range []*Conn{host, plugin} {
 			go conn.Run(func(cause error) error { return cause })

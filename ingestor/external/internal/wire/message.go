@@ -54,7 +54,7 @@ type Result struct {
 	Text     []string `json:"text,omitempty"`
 	Shuffled bool     `json:"shuffled,omitempty"`
 
-	// Payload travels after the header, as it is.
+	// Payload travels after the header, as it is. To send one, use Produce.
 	Payload []byte `json:"-"`
 	// recycle is called once the payload has been sent.
 	recycle func()
