@@ -154,9 +154,13 @@ func (h *Hierarchy) addV2(name string, isArray bool, documents map[string]json.R
 	if isArray {
 		a, err := parseArrayV2(documents[path.Join(name, keyArray)], attrs)
 		h.addArray(name, a, err)
-	} else {
-		h.Groups[name] = attrsFromJSON(attrs)
+		return nil
 	}
+	var group arrayV2
+	if err := unmarshal(documents[path.Join(name, keyGroup)], &group); err != nil || group.Format != 2 {
+		return errors.New(`it is not JSON with "zarr_format": 2`)
+	}
+	h.Groups[name] = attrsFromJSON(attrs)
 	return nil
 }
 

@@ -78,6 +78,9 @@ func (n *nodeV3) array() (*Array, error) {
 	if err := errors.Join(err, a.setTypeV3(n.DataType)); err != nil {
 		return nil, err
 	}
+	if i := slices.IndexFunc(a.Codecs, func(c Codec) bool { return c.Name == "bytes" }); i >= 0 && a.element().word == 1 {
+		a.Codecs[i] = bytesCodec(false) // writers differ on whether single bytes have an order
+	}
 	a.setAttrs(n.Attributes)
 	if err := a.setFill(fromJSON(n.FillValue)); err != nil {
 		return nil, err

@@ -61,7 +61,29 @@ func openForeign(job *templates.Job) (*foreign, error) {
 		}
 	}
 	_, err = f.Documents()
-	return f, err
+	return f, errors.Join(err, f.checkLengths())
+}
+
+// checkLengths finds an append that was interrupted between two arrays.
+func (f *foreign) checkLengths() error {
+	type use struct {
+		path   string
+		length int
+	}
+	first := map[dimension]use{}
+	for _, path := range slices.Sorted(maps.Keys(f.Arrays)) {
+		group, _ := zarr.Split(path)
+		for d, name := range f.Arrays[path].Dims {
+			own := use{path, f.Arrays[path].Shape[d]}
+			if other, known := first[dimension{group, name}]; !known {
+				first[dimension{group, name}] = own
+			} else if other.length != own.length {
+				return fmt.Errorf("%s has %d values along %s, but %s has %d; resize the arrays to the length that all have data for",
+					path, own.length, name, other.path, other.length)
+			}
+		}
+	}
+	return nil
 }
 
 func checkForeign(a *zarr.Array) error {

@@ -228,7 +228,7 @@ def claimed(cube):
         (lambda cube: zarr.create_group(cube).create_array("a", shape=(2,), dtype="i1"), "does not name its dimensions"),
         (lambda cube: cube.mkdir(), "no Zarr metadata"),
         (shortened, "past its end"),
-        (half_appended, "t2m"),
+        (half_appended, "t2m has 3 values along time"),
         (corrupt, "t2m/c/0/0/0"),
         (claimed, "holds a claim"),
     ],
