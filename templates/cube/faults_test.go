@@ -1,0 +1,86 @@
+package cube_test
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/faulty"
+	"github.com/firecube/firecube/templates"
+)
+
+// byTime is what a cube shows of each variable at each time.
+func (c opened) byTime() map[string][]float64 {
+	shown, times := map[string][]float64{}, c.arrays["time"].values
+	for path, a := range c.arrays {
+		for i, time := range times {
+			if len(a.Dims) > 0 && a.Dims[0] == "time" {
+				size := len(a.values) / len(times)
+				shown[fmt.Sprint(path, " at ", time)] = a.values[i*size : (i+1)*size]
+			} else {
+				shown[fmt.Sprint(path, " at ", time)] = a.values
+			}
+		}
+	}
+	return shown
+}
+
+func TestAFaultAtAnyOperationShowsNothingWrongAndIsResumed(t *testing.T) {
+	scene := func(name string, scale, gain float64, times ...float64) file {
+		var counts []int16
+		for _, time := range times {
+			counts = append(counts, int16(time)+int16(name[0]), -1)
+		}
+		packing := attrs{"scale_factor": scale, "_FillValue": int16(-1)}
+		return newFile(name, hours(times...), variable("gain", "", nil, gain), variable("v", fmt.Sprintf("time=%d x=2", len(times)), packing, counts...))
+	}
+	ingesting := func(given options, files ...file) func(storage.Store) error {
+		return func(store storage.Store) error { return ingest(store, merged(resume, given), files...) }
+	}
+	chunked := options{"zarr_chunk_shape": `{"time":2,"x":1}`}
+	sharded := merged(chunked, options{"zarr_shard_shape": `{"time":4}`})
+	for name, c := range map[string]struct {
+		layout options
+		change func(storage.Store) error
+	}{
+		"append":            {chunked, ingesting(options{"pipeline_batch_size": 1}, scene("c", 1, 1, 8, 9), scene("d", 1, 1, 10))},
+		"append to a shard": {sharded, ingesting(nil, scene("c", 1, 1, 8, 9))},
+		"force":             {chunked, ingesting(force, scene("b", 1, 1, 5))},
+		"late insert":       {merged(chunked, options{"zarr_format": 2}), ingesting(nil, scene("c", 1, 1, 3))},
+		"widening":          {chunked, ingesting(nil, scene("c", 2, 2, 8))},
+		"fill a slot":       {merged(chunked, options{"time_step": "1h"}), ingesting(nil, scene("c", 1, 1, 3))},
+		"delete": {sharded, func(store storage.Store) error {
+			return deleteSpan(store, templates.Deletion{From: hour(2), To: hour(4)})
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			base := filled(t, c.layout, scene("a", 1, 1, 0, 1, 2), scene("b", 1, 1, 4, 6))
+			undisturbed := base.Clone()
+			counter := faulty.Wrap(undisturbed, faulty.Plan{})
+			must(t, c.change(counter))
+			before, after, want := open(t, base).byTime(), open(t, undisturbed).byTime(), objects(t, undisturbed)
+
+			for plan := range faulty.Sweep(counter.Operations(), faulty.Faults...) {
+				store := base.Clone()
+				disturbed := faulty.Wrap(store, plan)
+				_ = c.change(disturbed) // some faults are survived
+				for what, shown := range open(t, store).byTime() {
+					missing := !slices.ContainsFunc(shown, func(value float64) bool { return !math.IsNaN(value) })
+					if !sameValues(shown, before[what]) && !sameValues(shown, after[what]) && !(missing && before[what] == nil) {
+						t.Fatalf("after %v at %s, %s is %v", plan.Fault, disturbed.Struck(), what, shown)
+					}
+				}
+				if err := c.change(store); err != nil {
+					t.Fatalf("after %v at %s: %v", plan.Fault, disturbed.Struck(), err)
+				}
+				if !maps.Equal(objects(t, store), want) {
+					t.Fatalf("after %v at %s the resumed cube differs from an undisturbed one", plan.Fault, disturbed.Struck())
+				}
+			}
+		})
+	}
+}

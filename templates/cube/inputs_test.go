@@ -1,0 +1,284 @@
+package cube_test
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage/memory"
+)
+
+type values = map[string][]float64
+
+// arrivals are the ways in which the same files can reach a cube.
+var arrivals = map[string]func(store *memory.Store, given options, files []file) error{
+	"one run": func(store *memory.Store, given options, files []file) error { return ingest(store, given, files...) },
+	"one batch each": func(store *memory.Store, given options, files []file) error {
+		return ingest(store, merged(given, options{"pipeline_batch_size": 1}), files...)
+	},
+	"one run each": runEach,
+	"latest first": func(store *memory.Store, given options, files []file) error {
+		files = slices.Clone(files)
+		slices.Reverse(files)
+		return runEach(store, given, files)
+	},
+}
+
+func runEach(store *memory.Store, given options, files []file) error {
+	for _, f := range files {
+		if err := ingest(store, given, f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func dated[T ingestor.Number](units, calendar string, times ...T) *ingestor.Variable {
+	v := ingestor.NewVariable("time", []string{"time"}, []int{len(times)}, times, attrs{"units": units, "calendar": calendar})
+	return v
+}
+
+func step(name string, hour float64, variables ...*ingestor.Variable) file {
+	return newFile(name, append(variables, hours(hour))...)
+}
+
+func TestEveryValueDecodesAsInItsOwnFile(t *testing.T) {
+	bounded := func(units string) *ingestor.Variable {
+		return variable("time", "time=1", attrs{"units": units, "bounds": "bounds"}, 1.0)
+	}
+	scene := func(name string, hour float64, values ...int16) file {
+		return newFile(name, variable("t", "", attrs{"units": "hours since 1970-01-01", "axis": "T"}, hour), variable("x", "x=2", nil, 1.0, 2),
+			variable("crs", "", attrs{"grid_mapping_name": "geostationary"}, hour), variable("v", "x=2", attrs{"grid_mapping": "crs"}, values...))
+	}
+	group := func(name string, variables ...*ingestor.Variable) *ingestor.Dataset {
+		return &ingestor.Dataset{Name: name, Variables: variables}
+	}
+	for name, c := range map[string]struct {
+		files []file
+		given options
+		want  values
+		types map[string]ingestor.DataType
+		check func(*testing.T, opened)
+	}{
+		"a later time is finer than the first file's unit": {
+			files: []file{newFile("a", dated("days since 1970-01-01", "", int32(0))), newFile("b", dated("milliseconds since 1970-01-01", "", int32(23710250)))},
+			want:  values{"time": {0, 23710.25 / 3600}},
+		},
+		"nanoseconds": {
+			files: []file{step("a", 0), newFile("b", dated("nanoseconds since 1970-01-01", "", int64(1)))},
+			want:  values{"time": {0, 1e-9 / 3600}},
+		},
+		"each file has its own epoch": {
+			files: []file{
+				newFile("a", bounded("hours since 1970-01-01"), variable("bounds", "time=1 n=2", nil, 0.0, 2), variable("seen", "time=1", attrs{"units": "hours since 1970-01-01"}, int16(3))),
+				newFile("b", bounded("days since 1970-01-02"), variable("bounds", "time=1 n=2", nil, 0.5, 1.5), variable("seen", "time=1", attrs{"units": "days since 1970-01-02"}, int16(3))),
+			},
+			want: values{"time": {1, 48}, "bounds": {0, 2, 36, 60}, "seen": {3, 96}},
+		},
+		"a calendar of 360 days, far from 1970": {
+			files: []file{newFile("a", dated("days since 0001-01-01", "360_day", 0.0)), newFile("b", dated("days since 1970-02-30", "360_day", 1.0))},
+			want:  values{"time": {-1969 * 360 * 24, 60 * 24}},
+		},
+		"float days that miss the hour are one step": {
+			files: []file{newFile("a", dated("days since 1950-01-01", "", 7305.041666666664)), step("b", 1)},
+			want:  values{"time": {1}},
+		},
+		"a scalar time": {
+			files: []file{scene("a", 0, 1, 2), scene("b", 1, 1, 2)},
+			want:  values{"t": {0, 1}, "v": {1, 2, 1, 2}, "x": {1, 2}},
+			check: func(t *testing.T, c opened) {
+				if len(c.arrays["crs"].Shape) != 0 {
+					t.Error("the grid mapping gained time")
+				}
+			},
+		},
+		"the time is in the name": {
+			files: []file{newFile("19700102", variable("v", "x=1", nil, 1.0), variable("time", "", nil, 7.0)), newFile("19700103", variable("v", "x=1", nil, 2.0))},
+			given: options{"time_from": "filename:%Y%m%d"},
+			want:  values{"time": {24, 48}, "v": {1, 2}, "time_in_source": {7, nan}},
+		},
+		"packing that agrees stays": {
+			files: []file{step("a", 0, variable("v", "time=1", attrs{"scale_factor": 0.5}, int16(1))), step("b", 1, variable("v", "time=1", attrs{"scale_factor": 0.5}, int16(0)))},
+			want:  values{"v": {0.5, 0}}, types: map[string]ingestor.DataType{"v": ingestor.Int16},
+		},
+		"packing or fill differs": {
+			files: []file{
+				step("a", 0, variable("v", "time=1 x=2", attrs{"scale_factor": 0.5, "_FillValue": int16(-1), "valid_max": int16(9), "flag_values": []int16{4}}, int16(-1), 4)),
+				step("b", 1, variable("v", "time=1 x=2", attrs{"add_offset": 100.0, "missing_value": int16(4)}, int16(-1), 4)),
+				step("c", 2, variable("v", "time=1 x=2", attrs{"_Unsigned": "true"}, int8(-1), 0)),
+			},
+			want: values{"v": {nan, 2, 99, nan, 255, 0}}, types: map[string]ingestor.DataType{"v": ingestor.Float64},
+			check: func(t *testing.T, c opened) {
+				if a := c.arrays["v"].Attrs; a["valid_max"] != nil || !slices.Equal(a["flag_values"].([]float64), []float64{2}) {
+					t.Errorf("attributes in packed units remain: %v", a)
+				}
+			},
+		},
+		"dimensions in another order, and time not first": {
+			files: []file{
+				newFile("a", hours(0, 1), variable("v", "x=1 time=2", nil, 1.0, 2)),
+				newFile("b", hours(2, 3), variable("v", "time=2 x=1", nil, 3.0, 4)),
+			},
+			want: values{"v": {1, 2, 3, 4}},
+		},
+		"a variable is absent or new": {
+			files: []file{
+				step("a", 0, variable("count", "time=1", nil, uint8(0)), variable("masked", "time=1", attrs{"_FillValue": int8(-1)}, int8(0))),
+				step("b", 1, variable("late", "time=1", nil, int32(0)), variable("mask", "x=1", nil, int8(1))),
+			},
+			want:  values{"count": {0, nan}, "masked": {0, nan}, "late": {nan, 0}, "mask": {1}},
+			types: map[string]ingestor.DataType{"count": ingestor.Float64, "masked": ingestor.Int8, "mask": ingestor.Int8},
+		},
+		"a static variable changes": {
+			files: []file{newFile("a", hours(0, 1), variable("gain", "", nil, int8(1))), step("b", 2), step("c", 3, variable("gain", "", nil, int8(2)))},
+			want:  values{"gain": {1, 1, nan, 2}},
+		},
+		"longer strings": {
+			files: []file{step("a", 0, text("s", "time=1", "ab"), text("note", "", "x")), step("b", 1, text("s", "time=1", "åbcdef"), text("note", "", "yy")), step("c", 2)},
+			check: func(t *testing.T, c opened) {
+				if s, note := c.arrays["s"].texts, c.arrays["note"].texts; !slices.Equal(s, []string{"ab", "åbcdef", ""}) || !slices.Equal(note, []string{"x", "yy", ""}) {
+					t.Errorf("the strings are %q and %q", s, note)
+				}
+			},
+		},
+		"equal values at one time are one step": {
+			files: []file{series("a", []float64{0, 1}, 1, 2), series("b", []float64{1, 2}, 2, 3)},
+			want:  values{"time": {0, 1, 2}, "v": {1, 2, 3}},
+		},
+		"a file for each variable": {
+			files: []file{newFile("p", hours(0, 1), variable("p", "time=2", nil, 1.0, 2)), newFile("q", hours(0, 1), variable("q", "time=2", nil, int8(3), 4))},
+			want:  values{"time": {0, 1}, "p": {1, 2}, "q": {3, 4}},
+		},
+		"times that are unsorted, repeated or interleaved": {
+			files: []file{series("a", []float64{4, 2, 0, 2}, 5, 3, 1, 3), series("b", []float64{3, 1}, 4, 2), series("empty", nil)},
+			want:  values{"time": {0, 1, 2, 3, 4}, "v": {1, 2, 3, 4, 5}},
+		},
+		"files that the time chunk does not divide": {
+			files: []file{series("a", []float64{0, 1, 2}, 1, 2, 3), series("b", []float64{3, 4, 5, 6}, 4, 5, 6, 7)},
+			given: options{"zarr_chunk_shape": `{"time":2}`, "zarr_shard_shape": `{"time":4}`},
+			want:  values{"v": {1, 2, 3, 4, 5, 6, 7}},
+		},
+		"groups with their own axis, their parent's or none": {
+			files: []file{
+				step("a", 0).with(nil, group("fast", hours(0, 0.5), variable("v", "time=2", nil, 1.0, 2)), group("slow", variable("v", "time=1", nil, 5.0)), group("fixed", variable("v", "", nil, 7.0))),
+				step("b", 1).with(nil, group("fast", hours(1), variable("v", "time=1", nil, 3.0)), group("slow", variable("v", "time=1", nil, 6.0))),
+			},
+			want: values{"time": {0, 1}, "fast/time": {0, 0.5, 1}, "fast/v": {1, 2, 3}, "slow/v": {5, 6}, "fixed/v": {7}},
+		},
+		"attributes are the earliest step's": {
+			files: []file{
+				step("z", 0, variable("v", "time=1", attrs{"comment": "first"}, 1.0)).with(attrs{"id": "first", "time_coverage_start": "s0", "time_coverage_end": "e0"}),
+				step("a", 1, variable("v", "time=1", attrs{"comment": "later"}, 1.0)).with(attrs{"id": "later", "more": "x", "time_coverage_start": "s1", "time_coverage_end": "e1"}),
+			},
+			check: func(t *testing.T, c opened) {
+				want := map[string]any{"id": "first", "time_coverage_start": "s0", "time_coverage_end": "e1"}
+				if !maps.Equal(c.Groups[""], want) || c.arrays["v"].Attrs["comment"] != "first" {
+					t.Errorf("the attributes are %v and %v", c.Groups[""], c.arrays["v"].Attrs)
+				}
+			},
+		},
+	} {
+		for arrival, arrive := range arrivals {
+			t.Run(name+"/"+arrival, func(t *testing.T) {
+				store := memory.New()
+				must(t, arrive(store, c.given, c.files))
+				agreesWithLog(t, store)
+				got := open(t, store)
+				got.expect(t, c.want)
+				for path, kind := range c.types {
+					if got.arrays[path].Type != kind {
+						t.Errorf("%s is %s, want %s", path, got.arrays[path].Type, kind)
+					}
+				}
+				if c.check != nil {
+					c.check(t, got)
+				}
+			})
+		}
+	}
+}
+
+func TestDataIsAlignedToTheCubesCoordinates(t *testing.T) {
+	y := func(values ...float64) *ingestor.Variable {
+		return variable("y", "y=2", attrs{"bounds": "edges"}, values...)
+	}
+	files := []file{
+		step("a", 0, y(0.1, 0.2), variable("edges", "y=2 n=2", nil, 0.0, 1, 1, 2), text("x", "x=3", "p", "q", "r"), variable("v", "time=1 y=2 x=3", nil, 1.0, 2, 3, 4, 5, 6)),
+		step("b", 1, y(float64(float32(0.2)), float64(float32(0.1))), variable("edges", "y=2 n=2", nil, 2.0, 1, 1, 0), text("x", "x=3", "r", "p", "q"),
+			variable("v", "x=3 y=2 time=1", nil, 16.0, 13, 14, 11, 15, 12)),
+	}
+	for _, arrival := range []string{"one run", "one run each"} {
+		store := memory.New()
+		must(t, arrivals[arrival](store, nil, files))
+		open(t, store).expect(t, values{"y": {0.1, 0.2}, "edges": {0, 1, 1, 2}, "v": {1, 2, 3, 4, 5, 6, 11, 12, 13, 14, 15, 16}})
+	}
+}
+
+func TestAnItemThatDoesNotFitIsRefusedBeforeAnyWrite(t *testing.T) {
+	broken := variable("v", "time=1", nil, float32(0))
+	broken.Unsupported = errors.New("it is a compound")
+	height := func(metres float64) []*ingestor.Variable {
+		return []*ingestor.Variable{variable("height", "", nil, metres), variable("v", "time=1", attrs{"coordinates": "height"}, 1.0)}
+	}
+	zone := func(meridian float64) *ingestor.Variable {
+		return variable("crs", "", attrs{"grid_mapping_name": "transverse_mercator", "longitude_of_central_meridian": meridian}, 0.0)
+	}
+	for name, c := range map[string]struct {
+		first, second file
+		words         []string
+	}{
+		"mixed calendars":        {step("a", 0), newFile("b", dated("days since 1970-01-01", "noleap", 1.0)), []string{"noleap", "standard"}},
+		"no time":                {step("a", 0), newFile("b").with(attrs{"start_time": "2024-01-01T00:00:00Z"}), []string{"time_from=attribute:start_time"}},
+		"a shifted grid":         {step("a", 0, variable("x", "x=2", nil, 5e6, 5e6+1)), step("b", 1, variable("x", "x=2", nil, 5e6+1, 5e6+2)), []string{"x differs"}},
+		"a longer dimension":     {step("a", 0, variable("v", "time=1 z=1", nil, 1.0)), step("b", 1, variable("v", "time=1 z=2", nil, 1.0, 2)), []string{"dimension z", "2 values, cube has 1"}},
+		"a new variable's grid":  {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("w", "z=2", nil, 1.0, 2)), []string{"dimension z of w"}},
+		"other dimensions":       {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("v", "y=1", nil, 1.0)), []string{"[y]", "[z]"}},
+		"a scalar coordinate":    {step("a", 0, height(2)...), step("b", 1, height(10)...), []string{"height differs"}},
+		"another projection":     {step("a", 0, zone(9)), step("b", 1, zone(15)), []string{"longitude_of_central_meridian"}},
+		"other units":            {step("a", 0, variable("v", "", attrs{"units": "K"}, 1.0)), step("b", 1, variable("v", "", attrs{"units": "degC"}, 1.0)), []string{`"K"`, `"degC"`}},
+		"text for numbers":       {series("a", []float64{0}, 1), step("b", 1, text("v", "time=1", "1")), []string{"string", "float32"}},
+		"other values at a time": {series("a", []float64{0}, 1), series("b", []float64{0}, 2), []string{"it and a", "1970-01-01T00:00:00", "on_overlap"}},
+		"a time twice":           {step("a", 0), series("b", []float64{1, 1}, 1, 2), []string{"twice", "on_overlap"}},
+		"an unreadable variable": {step("a", 0), step("b", 1, broken), []string{"compound", "drop_variables=v"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			store := memory.New()
+			refused(t, ingest(store, nil, c.first, c.second), append(c.words, "b: ")...)
+			if stored := objects(t, store); len(stored) > 0 {
+				t.Errorf("a refused run stored %d objects", len(stored))
+			}
+			must(t, ingest(store, nil, c.first))
+			before := objects(t, store)
+			refused(t, ingest(store, nil, c.second), append(c.words, "b: ")...)
+			if !maps.Equal(before, objects(t, store)) {
+				t.Error("a refused run changed the cube")
+			}
+			skipping := filled(t, options{"on_error": "skip"}, c.first, c.second)
+			if !maps.Equal(before, objects(t, skipping)) {
+				t.Error("a skipped item left a trace")
+			}
+		})
+	}
+}
+
+func TestIntegersAreNeverRoundedByWidening(t *testing.T) {
+	store := filled(t, nil, step("a", 0, variable("id", "time=1", nil, int64(1<<53+1))))
+	refused(t, ingest(store, nil, step("b", 1)), "too many digits")
+	agreesWithLog(t, store)
+}
+
+func TestAnItemThatCannotBeReadIsNamedAndLeavesNothing(t *testing.T) {
+	bad := series("bad", []float64{1}, 2)
+	bad.Variables[1].Data = ingestor.ReaderFunc(func(ingestor.Region, []byte) error { return errors.New("the checksum fails") })
+	files := []file{series("a", []float64{0}, 1), bad, series("c", []float64{2}, 3)}
+
+	store := memory.New()
+	refused(t, ingest(store, options{"pipeline_batch_size": 1}, files...), "bad: v: the checksum fails")
+	open(t, store).expect(t, values{"v": {1}})
+
+	store = filled(t, options{"on_error": "skip"}, files...)
+	open(t, store).expect(t, values{"time": {0, 2}, "v": {1, 3}})
+	agreesWithLog(t, store)
+}
