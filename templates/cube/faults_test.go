@@ -1,6 +1,7 @@
 package cube_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -40,6 +41,7 @@ func TestAFaultAtAnyOperationShowsNothingWrongAndIsResumed(t *testing.T) {
 	ingesting := func(given options, files ...file) func(storage.Store) error {
 		return func(store storage.Store) error { return ingest(store, merged(resume, given), files...) }
 	}
+	last := scene("b", 1, 1, 5, 6)
 	chunked := options{"zarr_chunk_shape": `{"time":2,"x":1}`}
 	sharded := merged(chunked, options{"zarr_shard_shape": `{"time":4}`})
 	for name, c := range map[string]struct {
@@ -48,17 +50,17 @@ func TestAFaultAtAnyOperationShowsNothingWrongAndIsResumed(t *testing.T) {
 	}{
 		"append":            {chunked, ingesting(options{"pipeline_batch_size": 1}, scene("c", 1, 1, 8, 9), scene("d", 1, 1, 10))},
 		"append to a shard": {sharded, ingesting(nil, scene("c", 1, 1, 8, 9))},
-		"force":             {chunked, ingesting(force, scene("b", 1, 1, 5))},
+		"force":             {chunked, ingesting(force, scene("b", 1, 1, 4))},
 		"late insert":       {merged(chunked, options{"zarr_format": 2}), ingesting(nil, scene("c", 1, 1, 3))},
 		"widening":          {chunked, ingesting(nil, scene("c", 2, 2, 8))},
 		"fill a slot":       {merged(chunked, options{"time_step": "1h"}), ingesting(nil, scene("c", 1, 1, 3))},
 		"delete": {sharded, func(store storage.Store) error {
-			return deleteSpan(store, templates.Deletion{From: hour(2), To: hour(4)})
+			return errors.Join(deleteSpan(store, templates.Deletion{From: hour(1), To: hour(2)}), ingest(store, resume, last))
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			base := filled(t, c.layout, scene("a", 1, 1, 0, 1, 2), scene("b", 1, 1, 4, 6))
+			base := filled(t, c.layout, scene("a", 1, 1, 0, 1, 2), last)
 			undisturbed := base.Clone()
 			counter := faulty.Wrap(undisturbed, faulty.Plan{})
 			must(t, c.change(counter))
