@@ -32,6 +32,9 @@ func Open(ctx context.Context, location string, config Config) (storage.Store, e
 		return nil, err
 	}
 	if root.Type == Local {
+		if _, err := local.Stat(root.Path); err == nil {
+			return nil, fmt.Errorf("%s is a file, but a cube or dataset is a folder; give another path", root.Path)
+		}
 		return local.New(root.Path), nil
 	}
 	store, err := OpenRemote(ctx, root, config)

@@ -46,7 +46,7 @@ func (s *Source) Discover(ctx context.Context, query Query) ([]ingestor.Item, er
 	if err != nil {
 		return nil, err
 	}
-	return distinct(files), nil
+	return s.withoutTwins(ctx, distinct(files)), ctx.Err()
 }
 
 func (d *discovery) inTarget(f file) bool {

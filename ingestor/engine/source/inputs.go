@@ -62,7 +62,7 @@ func (d *discovery) listInput(ctx context.Context, input string) (listing, error
 		found, err = d.listBucket(ctx, at)
 	}
 	if errors.Is(err, storage.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-		return found, fmt.Errorf("input %s does not exist: %w", strings.TrimPrefix(at.URI(), "file://"), storage.ErrNotFound)
+		return found, fmt.Errorf("input %s: %w; check the path", strings.TrimPrefix(at.URI(), "file://"), storage.ErrNotFound)
 	}
 	return found, err
 }

@@ -66,14 +66,14 @@ func TestURLs(t *testing.T) {
 		case password != "s3cret" || r.URL.Path == "/denied":
 			w.WriteHeader(http.StatusForbidden)
 		case r.URL.Path == "/whole":
-			io.WriteString(w, content)
+			_, _ = io.WriteString(w, content)
 		case r.URL.Path == "/flaky" && flaky.Add(1) == 1:
 			w.WriteHeader(http.StatusBadGateway)
 		case r.URL.Path == "/flaky" && flaky.Load() == 3:
 			w.Header().Set("Content-Range", fmt.Sprintf("bytes 0-%d/%d", hashBlock-1, len(content)))
 			w.Header().Set("Last-Modified", time.Unix(1e9, 0).UTC().Format(http.TimeFormat))
 			w.WriteHeader(http.StatusPartialContent)
-			io.WriteString(w, content[:100])
+			_, _ = io.WriteString(w, content[:100])
 		default:
 			http.ServeContent(w, r, "", time.Unix(1e9, 0), strings.NewReader(content))
 		}

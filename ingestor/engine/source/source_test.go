@@ -127,9 +127,11 @@ func TestDiscoveryIsTheSameOnDiskAndInABucket(t *testing.T) {
 		"packed/d.tar":    tarred("inner.zip", zipped("6.nc", "6")),
 		"packed/e.dat.gz": gzipped("7"),
 		"s3/A.SEN3/f.csv": "a", "s3/A.SEN3/sub/g.nc": "g", "s3/A.SEN3/.DS_Store": "", "s3/loose.txt": "",
-		"s3/B.SEN3.zip":   zipped("B.SEN3/f.csv", "b"),
-		"s3/C.SEN3.zip":   zipped("f.csv", "c"),
-		"s3/order.zip":    zipped("D.SEN3/f.csv", "d", "E.SEN3.zip", zipped("E.SEN3/f.csv", "e")),
+		"s3/B.SEN3.zip": zipped("B.SEN3/f.csv", "b"),
+		"s3/C.SEN3.zip": zipped("f.csv", "c"),
+		"s3/order.zip":  zipped("D.SEN3/f.csv", "d", "E.SEN3.zip", zipped("E.SEN3/f.csv", "e")),
+		"twins/a.nc":    "a", "twins/a.nc.gz": gzipped("a"), "twins/b.nc": "b", "twins/b.nc.gz": gzipped("other"),
+		"twins/c/c.nc": "c", "twins/c.zip": zipped("c.nc", "c"), "twins/D.SEN3/f": "d", "twins/D.SEN3.zip": zipped("D.SEN3/f", "d"),
 		"zarr/v2/.zgroup": "g", "zarr/v2/t/.zarray": "t", "zarr/v3.zip": zipped("zarr.json", "j"), "zarr/v2/.firecube/log": "",
 	}
 	config := s3test.Start(t, nil)
@@ -155,6 +157,8 @@ func TestDiscoveryIsTheSameOnDiskAndInABucket(t *testing.T) {
 			"archives":                                      {nc, "packed", "", "2 1 3 4 5 6"},
 			"filters on archives and members":               {nc, "packed", "*.zip !x/*", "2 6"},
 			"folders, unpacked or zipped":                   {sen3, "s3", "!D*", "A.SEN3{f.csv:a sub/g.nc:g} B.SEN3{f.csv:b} C.SEN3{f.csv:c} E.SEN3{f.csv:e}"},
+			"an archive beside its unpacked files":          {nc, "twins", "", "a b other c"},
+			"a folder beside its zip":                       {sen3, "twins", "", "D.SEN3{f:d}"},
 			"a folder named outright":                       {sen3, "s3/A.SEN3/", "", "A.SEN3{f.csv:a sub/g.nc:g}"},
 			"Zarr stores of any name":                       {zarr, "zarr/v2 zarr", "", "v2{.zgroup:g t/.zarray:t} v3{zarr.json:j}"},
 		} {
