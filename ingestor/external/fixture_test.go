@@ -131,6 +131,11 @@ func (m *moody) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dat
 		time.Sleep(time.Hour)
 	case "shape":
 		v.Dims = v.Dims[:1]
+	case "large": // each row holds its own number
+		v.Shape, v.Data = []int{256, 100_000}, ingestor.ReaderFunc(func(region ingestor.Region, dst []byte) error {
+			copy(dst, bytes.Repeat([]byte{byte(region.Start[0])}, len(dst)))
+			return nil
+		})
 	case "pid":
 		v.Attrs["pid"] = os.Getpid()
 	case "context":

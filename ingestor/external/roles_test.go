@@ -1,8 +1,10 @@
 package external_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -16,6 +18,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external"
 	"github.com/firecube/firecube/ingestor/ingestortest"
+	"github.com/firecube/firecube/templates"
 )
 
 const sample = "../../testdata/samples/netcdf/sst_20240101.nc"
@@ -68,6 +71,22 @@ func TestFastPathsCrossThePipe(t *testing.T) {
 		chunks[i] = []any{planes, stream, shuffled}
 	}
 	same(t, chunks[0], chunks[1])
+}
+
+func TestConcurrentReadsKeepTheirOwnValues(t *testing.T) {
+	product, ctx := start(t, "moody", nil)
+	data, err := ingestor.Read(ctx, product, ingestor.Item{Name: "large"})
+	check(t, err)
+	defer data.Close()
+	v := data.Dataset.Variable("v")
+	check(t, templates.Parallel(ctx, 8, v.Shape[0], func(_, row int) error {
+		values := make([]byte, v.Shape[1]*v.Type.Size())
+		err := v.Data.Read(ingestor.Region{Start: []int{row, 0}, Shape: []int{1, v.Shape[1]}}, values)
+		if err == nil && bytes.Count(values, []byte{byte(row)}) != len(values) {
+			err = fmt.Errorf("row %d has another's values", row)
+		}
+		return err
+	}))
 }
 
 func TestFailureNamesThePluginAndTheNextItemIsRead(t *testing.T) {

@@ -89,6 +89,7 @@ func (b *building) instantiate(step Step, kind ingestor.Kind) (ingestor.Plugin, 
 	}
 	plugin, err := external.Resolve(step.Name)
 	if err != nil {
+		step.Origin.Line = cmp.Or(step.Origin.Lines["format"], step.Origin.Line)
 		b.fail(step, err)
 		return plugin, nil
 	}

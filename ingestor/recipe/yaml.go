@@ -111,7 +111,7 @@ func readYAML(text []byte, faults *faultList) *node {
 	if len(documents) > 1 {
 		faults.add(documents[1].Line, "", "a second YAML document starts here; a file holds one recipe")
 	}
-	r := &reader{faultList: faults, placeholder: regexp.MustCompile(`\{\{\s*(.*?)\s*\}\}`)}
+	r := &reader{faultList: faults, placeholder: regexp.MustCompile(`\{\{[\s\p{Zs}]*(.*?)[\s\p{Zs}]*\}\}`)}
 	root, err := r.read(documents[0], 0)
 	if err != nil {
 		faults.add(1, "", "%v", err)
@@ -127,6 +127,8 @@ func addSyntaxError(text []byte, err error, faults *faultList) {
 	}
 	for _, slip := range [][2]string{
 		{`(?m)^[^#"'\n]*(:|-) +\{\{.*\}\}[^\s,\]}]`, "a value that starts with {{ needs quotes"},
+		{"(?m)^```", "remove the Markdown fence"},
+		{`(?m)(^[ -]*|:)\x{a0}`, "a no-break space stands where a plain one must"},
 		{`(?m)^ *\t`, "indent with spaces, not tabs"},
 		{`(?m)^[^#\n]*"[A-Za-z]:\\`, "a Windows path needs single quotes, or none"},
 	} {
