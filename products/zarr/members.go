@@ -66,3 +66,6 @@ func (m *members) Get(ctx context.Context, key string) ([]byte, error) {
 	_, err = io.ReadFull(io.NewSectionReader(file, 0, file.Size()), data)
 	return data, notAbsent(err)
 }
+
+// Pooled makes members a zarr.PooledSource.
+func (*members) Pooled() {}

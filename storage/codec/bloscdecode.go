@@ -31,15 +31,15 @@ func DecodeBlosc(dst, frame []byte) error {
 	return nil
 }
 
-// DecodeBloscPlanes is DecodeBlosc followed by [Shuffle] by size. For the frames
-// that [Blosc] writes with ByteShuffle, neither shuffle takes place.
+// DecodeBloscPlanes is DecodeBlosc followed by [Shuffle] by size. For a frame that
+// was byte-shuffled by that size, neither shuffle takes place.
 func DecodeBloscPlanes(planes, frame []byte, size int) error {
 	h, err := expectBlosc(frame, len(planes))
 	if err != nil {
 		return err
 	}
-	if h.byteShuffled() && h.flags&flagCopied == 0 && h.typeSize == size && h.blockSize == h.size && h.size > 0 {
-		return h.decodeBlock(planes, frame, 0)
+	if h.byteShuffled() && h.flags&flagCopied == 0 && h.typeSize == size && h.size > 0 && (h.blockSize == h.size || h.blockSize%size+h.size%size == 0) {
+		return h.decodePlanes(planes, frame)
 	}
 	elements := Buffer(len(planes))
 	defer Recycle(elements)
@@ -47,6 +47,32 @@ func DecodeBloscPlanes(planes, frame []byte, size int) error {
 		return err
 	}
 	Shuffle(planes, elements, size)
+	return nil
+}
+
+// decodePlanes puts each block's part of a plane where the whole plane has it.
+func (h bloscHeader) decodePlanes(planes, frame []byte) error {
+	if h.blockSize == h.size {
+		return h.decodeBlock(planes, frame, 0)
+	}
+	stride := h.size / h.typeSize
+	for index, done := 0, 0; done < h.size; index, done = index+1, done+h.blockSize {
+		length, dst := min(h.blockSize, h.size-done), planes[done/h.typeSize:]
+		if h.streams(length) == h.typeSize {
+			if err := h.decodeStreams(dst, length, stride, frame, index); err != nil {
+				return err
+			}
+			continue
+		}
+		block, part := Buffer(length), length/h.typeSize
+		if err := h.decodeBlock(block, frame, index); err != nil {
+			return err
+		}
+		for plane := range h.typeSize {
+			copy(dst[plane*stride:], block[plane*part:][:part])
+		}
+		Recycle(block)
+	}
 	return nil
 }
 
@@ -77,13 +103,18 @@ func (h bloscHeader) decodeElements(dst, frame []byte, index int) error {
 
 // decodeBlock decompresses the streams of one block and leaves them shuffled.
 func (h bloscHeader) decodeBlock(dst, frame []byte, index int) error {
+	return h.decodeStreams(dst, len(dst), len(dst)/h.streams(len(dst)), frame, index)
+}
+
+// decodeStreams decompresses a block of that size, with its streams stride bytes apart in dst.
+func (h bloscHeader) decodeStreams(dst []byte, size, stride int, frame []byte, index int) error {
 	frame = frame[:h.frameSize]
-	entry, streams := bloscHeaderSize+4*index, h.streams(len(dst))
-	if entry+4 > len(frame) || len(dst)%streams != 0 {
+	entry, streams := bloscHeaderSize+4*index, h.streams(size)
+	if entry+4 > len(frame) || size%streams != 0 {
 		return corrupt("blosc", "bad block")
 	}
 	at := int32At(frame, entry)
-	for length := len(dst) / streams; len(dst) > 0; dst = dst[length:] {
+	for stream := range streams {
 		if at < bloscHeaderSize || at > len(frame)-4 {
 			return corrupt("blosc", "stream out of range")
 		}
@@ -91,7 +122,7 @@ func (h bloscHeader) decodeBlock(dst, frame []byte, index int) error {
 		if at += 4; stored < 0 || stored > len(frame)-at {
 			return corrupt("blosc", "stream out of range")
 		}
-		if err := h.decodeStream(dst[:length], frame[at:at+stored]); err != nil {
+		if err := h.decodeStream(dst[stream*stride:][:size/streams], frame[at:at+stored]); err != nil {
 			return err
 		}
 		at += stored

@@ -23,6 +23,13 @@ type Source interface {
 	Open(ctx context.Context, key string) (storage.Object, error)
 }
 
+// PooledSource is a Source whose Get takes its memory from codec.Buffer, so that a
+// Reader gives it back. Memory from elsewhere would only pile up in the pool.
+type PooledSource interface {
+	Source
+	Pooled()
+}
+
 // ErrNoMetadata means that a store has no Zarr metadata of the kind asked for at its root.
 var ErrNoMetadata = errors.New("no Zarr metadata (zarr.json, .zgroup or .zarray) at its root")
 

@@ -140,7 +140,9 @@ func (r *Reader) withChunk(position []int, use func(stored []byte) error) (found
 		if err = use(stored); err != nil {
 			err = fmt.Errorf("%w: %w", ErrDamaged, err)
 		}
-		codec.Recycle(stored)
+		if _, pooled := r.source.(PooledSource); pooled || r.sharding != nil {
+			codec.Recycle(stored)
+		}
 	}
 	if found && err != nil {
 		return false, fmt.Errorf("chunk %s: %w", key, err)

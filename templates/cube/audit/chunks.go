@@ -121,7 +121,6 @@ func (o objects) verify(ctx context.Context, key string, position []int) error {
 	if err != nil {
 		return err
 	}
-	defer codec.Recycle(stored)
 	if o.sharding != nil {
 		err = o.verifyShard(bytes.NewReader(stored), int64(len(stored)))
 	} else if err = o.chain.Verify(stored); err != nil {
