@@ -2,15 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube"
 )
 
@@ -18,7 +15,7 @@ func init() { addCommand("zarr", zarrAdoptCommand) }
 
 type adoptionReport struct {
 	Product string `json:"product"`
-	// Status is adopted, adoptable (after a dry run) or unchanged.
+	// Status is adopted, adoptable (after a dry run) or already_adopted.
 	Status string `json:"status"`
 	*cube.Adoption
 }
@@ -47,43 +44,23 @@ func zarrAdoptCommand(a *app) *cobra.Command {
 			return err
 		}
 		template.TimeDim, template.Scope = *timeDim, *scope
-		report := adoptionReport{Product: store.URI()}
-		err = engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) error { return report.adopt(m, template, *home, *dryRun) })
+		report := adoptionReport{Product: store.URI(), Status: "adopted"}
+		err = engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) (err error) {
+			begin := m.Adopt
+			if *dryRun {
+				begin, report.Status = nil, "adoptable"
+			}
+			if report.Adoption, err = template.Adopt(m.Job, *home, begin); report.Adoption == nil {
+				report.Status = "already_adopted"
+			}
+			return err
+		})
 		if err != nil {
 			return err
 		}
 		return report.print(cmd, *format)
 	}
 	return cmd
-}
-
-func (r *adoptionReport) adopt(m *engine.Maintenance, template *cube.Template, home string, dryRun bool) (err error) {
-	state := m.Job.State()
-	if state.Format != "" && !state.Adopting {
-		if r.Status = "unchanged"; state.Format != templates.Zarr {
-			return fmt.Errorf("%s holds %s output, and is no Zarr cube", r.Product, state.Format)
-		}
-		unfinished := func(run chunkmanager.RunRecord) bool { return run.Adopt }
-		if !dryRun && slices.ContainsFunc(slices.Concat(state.Claims(), state.Unsettled()), unfinished) {
-			r.Status = "adopted"
-			_, err = m.Begin()
-		}
-		return err
-	}
-	if r.Adoption, err = template.Adopt(m.Job, home); err != nil {
-		return fmt.Errorf("%s cannot be adopted: %w", r.Product, err)
-	}
-	if r.Status = "adoptable"; dryRun {
-		return nil
-	}
-	run, err := m.Adopt()
-	if err != nil {
-		return err
-	}
-	if r.Status = "adopted"; !run.State().Adopting {
-		return fmt.Errorf("another run has adopted %s meanwhile", r.Product)
-	}
-	return r.Commit(run)
 }
 
 func (r *adoptionReport) print(cmd *cobra.Command, format string) error {

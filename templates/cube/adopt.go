@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
@@ -24,7 +23,7 @@ import (
 // AdoptedURI is that of the record which holds the steps of an adopted cube.
 const AdoptedURI = "adopted:"
 
-// Adoption is a cube of another tool's, checked and ready to be recorded.
+// Adoption is what was found in a cube of another tool's.
 type Adoption struct {
 	// Extent counts its steps.
 	chunkmanager.Extent
@@ -43,9 +42,41 @@ type Adoption struct {
 	record    chunkmanager.Item
 }
 
-// Adopt checks the cube in the job's store, its chunks within the budget of
-// t.Scope. The option time_dim applies. home may be empty. It writes nothing.
-func (t *Template) Adopt(job *templates.Job, home string) (*Adoption, error) {
+// Adopt checks the cube in the job's store, its chunks within the budget of t.Scope,
+// and records it under the claim that begin takes. With a nil begin it only checks.
+// home may be empty. The result is nil if the log has recorded the cube already.
+func (t *Template) Adopt(job *templates.Job, home string, begin func() (*chunkmanager.Run, error)) (*Adoption, error) {
+	if state := job.State(); state.Format != "" && !state.Adopting {
+		return nil, finishAdoption(job, begin)
+	}
+	a, err := t.examine(job, home)
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be adopted: %w", job.Store.URI(), err)
+	}
+	if begin == nil {
+		return a, nil
+	}
+	run, err := begin()
+	if err != nil || !run.State().Adopting { // another run may have got in between
+		return nil, err
+	}
+	return a, a.commit(run)
+}
+
+// finishAdoption completes one that died after its commit.
+func finishAdoption(job *templates.Job, begin func() (*chunkmanager.Run, error)) (err error) {
+	state := job.State()
+	adopts := func(run chunkmanager.RunRecord) bool { return run.Adopt }
+	switch {
+	case state.Format != templates.Zarr:
+		err = fmt.Errorf("%s holds %s output, and is no Zarr cube", job.Store.URI(), state.Format)
+	case begin != nil && slices.ContainsFunc(slices.Concat(state.Claims(), state.Unsettled()), adopts):
+		_, err = begin()
+	}
+	return err
+}
+
+func (t *Template) examine(job *templates.Job, home string) (*Adoption, error) {
 	store, err := openForeign(job)
 	if err != nil {
 		return nil, err
@@ -75,27 +106,6 @@ func (t *Template) Adopt(job *templates.Job, home string) (*Adoption, error) {
 		return nil, err
 	}
 	return a, a.check(t.Scope)
-}
-
-// chooseHome finds where a file's root goes in a cube that has its data in a group.
-func (l *layout) chooseHome(given string) (string, error) {
-	var groups []string
-	for _, axis := range l.Axes {
-		groups = append(groups, axis.Group)
-	}
-	switch named := strings.Trim(given, "/"); {
-	case given != "" && !slices.Contains(groups, named):
-		return "", fmt.Errorf("there is no group '%s' with a time axis%s", given, ingestor.DidYouMean(named, groups))
-	case given != "":
-		return named, nil
-	case slices.ContainsFunc(l.Arrays, func(a *array) bool { return !strings.Contains(a.Path, "/") }):
-		return "", nil
-	case len(groups) == 1:
-		return groups[0], nil
-	case slices.Contains(groups, pythonGroup):
-		return pythonGroup, nil
-	}
-	return "", nil
 }
 
 // takeSteps gives the holding the steps that hold data, and leaves the others vacant.
@@ -147,53 +157,6 @@ func (a *Adoption) check(scope audit.Scope) error {
 	return scope.Budget(job.Context, report)
 }
 
-// foreignLayout keeps every array as it is stored.
-func foreignLayout(h *zarr.Hierarchy, header *intake.Header) (layout, timeline.Holding, error) {
-	found := layout{Options: chunking.Options{ZarrFormat: h.Format}, Groups: h.Groups}
-	holding := timeline.Holding{Holder: &timeline.Holder{URI: AdoptedURI, Name: header.Item.Name, Arrays: timeline.Numbers{0, len(header.Variables)}}}
-	if len(header.Axes) == 0 {
-		return found, holding, errors.New("it has no time axis to append along; name its dimension with --time-dim")
-	}
-	for _, own := range header.Axes {
-		if own.Index != nil {
-			return found, holding, copyInstead(fmt.Errorf("the times along %s do not ascend", own.Dim))
-		}
-		found.Axes, holding.Steps = append(found.Axes, axis{Group: own.Group, Dim: own.Dim, Calendar: own.Calendar}), append(holding.Steps, own.Times)
-	}
-	for id, v := range header.Variables {
-		a, err := foreignArray(*h.Arrays[v.Path], v)
-		if err != nil {
-			return found, holding, copyInstead(err)
-		}
-		if v.Role == intake.Time {
-			found.Axes[v.Axis].Array = id
-		}
-		if a.Zarr.Shards != nil {
-			found.Options.Sharding = new(true)
-		}
-		found.Arrays = append(found.Arrays, a)
-	}
-	return found, holding, nil
-}
-
-func foreignArray(stored zarr.Array, v *intake.Variable) (*array, error) {
-	a := &array{Path: v.Path, Zarr: &stored, Role: v.Role, Axis: static, Along: v.Along, form: view.StoredForm(&stored)}
-	switch unit, _ := stored.TimeUnit(); {
-	case v.Along != static && v.Role != intake.Time && unit != "" && a.form.Units.Step == 0:
-		return nil, fmt.Errorf("%s is stored as NumPy's %s, which cannot be appended to", v.Path, stored.NumPy)
-	case v.Along != static:
-		a.Axis, stored.Shape = v.Axis, withTime(withoutTime(stored.Shape, v.Along), v.Along, 0)
-	case v.Timed:
-		return nil, fmt.Errorf("%s has no time dimension", v.Path)
-	default:
-		a.Parts = []part{{ingestor.Whole(stored.Shape), digestOf(v)}}
-	}
-	if _, name := zarr.Split(v.Path); name == presenceName && a.timed() && len(stored.Shape) == 1 && stored.Type == ingestor.Uint8 {
-		a.Role = intake.Presence
-	}
-	return a, nil
-}
-
 // refineTimes gives the time coordinates units that are fine enough for any later item.
 func (a *Adoption) refineTimes() {
 	a.target = a.found.layout
@@ -232,8 +195,7 @@ func (a *Adoption) listAbsent() error {
 	return c.recordBlanks(a.documents)
 }
 
-// Commit records the cube, under the claim of Maintenance.Adopt.
-func (a *Adoption) Commit(run *chunkmanager.Run) error {
+func (a *Adoption) commit(run *chunkmanager.Run) error {
 	c := newChange(a.store.job, a.found, a.target, make([]timeline.Edits, len(a.target.Axes)))
 	c.before.state = &chunkmanager.State{Documents: a.documents}
 	commit, err := c.write(run)

@@ -12,6 +12,10 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/templates/cube/chunking"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/timeline"
+	"github.com/firecube/firecube/templates/cube/view"
 )
 
 const (
@@ -158,4 +162,72 @@ func (f *foreign) checkEmpty(path string, box ingestor.Region) error {
 		}
 	}
 	return nil
+}
+
+// foreignLayout keeps every array as it is stored.
+func foreignLayout(h *zarr.Hierarchy, header *intake.Header) (layout, timeline.Holding, error) {
+	found := layout{Options: chunking.Options{ZarrFormat: h.Format}, Groups: h.Groups}
+	holding := timeline.Holding{Holder: &timeline.Holder{URI: AdoptedURI, Name: header.Item.Name, Arrays: timeline.Numbers{0, len(header.Variables)}}}
+	if len(header.Axes) == 0 {
+		return found, holding, errors.New("it has no time axis to append along; name its dimension with --time-dim")
+	}
+	for _, own := range header.Axes {
+		if own.Index != nil {
+			return found, holding, copyInstead(fmt.Errorf("the times along %s do not ascend", own.Dim))
+		}
+		found.Axes, holding.Steps = append(found.Axes, axis{Group: own.Group, Dim: own.Dim, Calendar: own.Calendar}), append(holding.Steps, own.Times)
+	}
+	for id, v := range header.Variables {
+		a, err := foreignArray(*h.Arrays[v.Path], v)
+		if err != nil {
+			return found, holding, copyInstead(err)
+		}
+		if v.Role == intake.Time {
+			found.Axes[v.Axis].Array = id
+		}
+		if a.Zarr.Shards != nil {
+			found.Options.Sharding = new(true)
+		}
+		found.Arrays = append(found.Arrays, a)
+	}
+	return found, holding, nil
+}
+
+func foreignArray(stored zarr.Array, v *intake.Variable) (*array, error) {
+	a := &array{Path: v.Path, Zarr: &stored, Role: v.Role, Axis: static, Along: v.Along, form: view.StoredForm(&stored)}
+	switch unit, _ := stored.TimeUnit(); {
+	case v.Along != static && v.Role != intake.Time && unit != "" && a.form.Units.Step == 0:
+		return nil, fmt.Errorf("%s is stored as NumPy's %s, which cannot be appended to", v.Path, stored.NumPy)
+	case v.Along != static:
+		a.Axis, stored.Shape = v.Axis, withTime(withoutTime(stored.Shape, v.Along), v.Along, 0)
+	case v.Timed:
+		return nil, fmt.Errorf("%s has no time dimension", v.Path)
+	default:
+		a.Parts = []part{{ingestor.Whole(stored.Shape), digestOf(v)}}
+	}
+	if _, name := zarr.Split(v.Path); name == presenceName && a.timed() && len(stored.Shape) == 1 && stored.Type == ingestor.Uint8 {
+		a.Role = intake.Presence
+	}
+	return a, nil
+}
+
+// chooseHome finds where a file's root goes in a cube that has its data in a group.
+func (l *layout) chooseHome(given string) (string, error) {
+	var groups []string
+	for _, axis := range l.Axes {
+		groups = append(groups, axis.Group)
+	}
+	switch named := strings.Trim(given, "/"); {
+	case given != "" && !slices.Contains(groups, named):
+		return "", fmt.Errorf("there is no group '%s' with a time axis%s", given, ingestor.DidYouMean(named, groups))
+	case given != "":
+		return named, nil
+	case slices.ContainsFunc(l.Arrays, func(a *array) bool { return !strings.Contains(a.Path, "/") }):
+		return "", nil
+	case len(groups) == 1:
+		return groups[0], nil
+	case slices.Contains(groups, pythonGroup):
+		return pythonGroup, nil
+	}
+	return "", nil
 }
