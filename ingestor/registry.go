@@ -28,7 +28,7 @@ type Plugin struct {
 	Kind    Kind
 	Summary string
 	// Extensions are the endings, in lower case, of the files that a product reads.
-	// With none it reads every file.
+	// With none, and no Folders, it reads every file.
 	Extensions []string
 	// Folders are the endings, in lower case, of the folders and archives that a
 	// product reads as one item with Members.

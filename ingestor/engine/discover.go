@@ -8,6 +8,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/source"
+	"github.com/firecube/firecube/templates"
 )
 
 // discover lists the run's items, between the hooks.
@@ -87,12 +88,12 @@ func (e *wrongProductError) Unwrap() error { return e.error }
 // nameRightProduct looks at an item that failed, in case it is of another product's format.
 func (r *run) nameRightProduct(err error) error {
 	bad, isItem := errors.AsType[*ingestor.ItemError](err)
-	if _, named := errors.AsType[*wrongProductError](err); !isItem || named || !r.isFile(bad.Item) {
+	if _, named := errors.AsType[*wrongProductError](err); !isItem || named || !r.isFile(bad.Item) || len(bad.Item.Members) > 0 {
 		return err
 	}
 	file, unreadable := r.source.Open(r.ctx, bad.Item)
-	if unreadable != nil {
-		return err
+	if unreadable != nil { // such as a corrupt archive, in which the product found nothing
+		return templates.Blame(bad.Item, unreadable)
 	}
 	defer file.Close()
 	products := Recognize(file)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,20 +57,17 @@ func Delete(ctx context.Context, request Request, what templates.Deletion) (remo
 		return removed, fmt.Errorf("data cannot be deleted from %s output", request.Template.Format())
 	}
 	err = Maintain(ctx, request, func(m *Maintenance) error {
-		commit, err := deleter.Delete(m.Job, nil, what)
-		if removed = commit.Extent; err != nil || request.Options.DryRun || commit.Rows == 0 && len(commit.Items)+len(commit.Removed) == 0 {
+		var claim *chunkmanager.Run
+		if !request.Options.DryRun { // even with nothing to delete: an earlier try may have died after its commit
+			if claim, err = m.Begin(); err != nil {
+				return err
+			}
+		}
+		commit, err := deleter.Delete(m.Job, claim, what)
+		if removed = commit.Extent; err != nil || claim == nil || commit.Rows == 0 && len(commit.Items)+len(commit.Removed) == 0 {
 			return err
 		}
-		claim, err := m.Begin()
-		if err != nil {
-			return err
-		}
-		if commit, err = deleter.Delete(m.Job, claim, what); err != nil {
-			return err
-		}
-		if removed = commit.Extent; commit.Cleanup == "" {
-			commit.Cleanup = "delete-span"
-		}
+		commit.Cleanup = cmp.Or(commit.Cleanup, "delete-span")
 		return claim.Commit(context.WithoutCancel(ctx), commit)
 	})
 	return removed, err

@@ -41,6 +41,8 @@ func newSession(request Request) *session {
 		}
 	}
 	s.source = source.New(s.Storage, s.Options.Workspace)
+	// In a cube a copy's equal values are the same steps; anywhere else its rows would double.
+	s.source.SpareDownloads = s.Template.Format() == templates.Zarr
 	return s
 }
 

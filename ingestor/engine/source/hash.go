@@ -20,9 +20,12 @@ import (
 // as it is read, in any order, and has the hash of its local copy.
 const hashBlock = remote.BlockSize
 
-// maxHashedObject is the size above which an object's ETag stands for its content,
-// so that reading one variable of a huge file does not download the rest.
 const maxHashedObject = 256 << 20
+
+// knownByETag reports whether a remote item's ETag stands for its content.
+func (s *Source) knownByETag(item ingestor.Item) bool {
+	return s.SpareDownloads && item.Size > maxHashedObject && item.ETag != ""
+}
 
 var blockBuffers = sync.Pool{New: func() any { return new([hashBlock]byte) }}
 
@@ -45,7 +48,7 @@ type observedFile struct {
 }
 
 func (s *Source) observed(item ingestor.Item, object *remote.Object) ingestor.File {
-	if item.Size > maxHashedObject {
+	if s.knownByETag(item) {
 		return object
 	}
 	fresh := newDigests(infoOf("", item))
@@ -87,7 +90,7 @@ func (s *Source) hashFile(ctx context.Context, item ingestor.Item) (string, erro
 		return "", err
 	}
 	defer file.Close()
-	if _, isRemote := file.(*remote.Object); isRemote && file.Size() > maxHashedObject && item.ETag != "" {
+	if _, isRemote := file.(*remote.Object); isRemote && s.knownByETag(item) {
 		return fmt.Sprintf("etag:%d:%s", file.Size(), item.ETag), nil
 	}
 	var known *digests

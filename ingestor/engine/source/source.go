@@ -24,6 +24,10 @@ const parallelism = 16
 
 // Source serves one run, and is safe for concurrent use. Errors about an item do not name it.
 type Source struct {
+	// SpareDownloads lets a huge object's ETag be its hash, so that reading one variable
+	// does not download the rest. Its copy elsewhere then counts as another item.
+	SpareDownloads bool
+
 	config    drivers.Config
 	workspace string
 	scratch   scratch
