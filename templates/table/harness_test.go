@@ -140,7 +140,7 @@ func look(t testing.TB, store storage.Store) (v view) {
 			for i := range int(record.NumRows()) {
 				row := map[string]string{}
 				for c, column := range record.Columns() {
-					if !frame.IsNull(column, i) {
+					if !frame.Nulls(column)(i) {
 						row[strings.ToLower(record.ColumnName(c))] = column.ValueStr(i)
 					}
 				}

@@ -93,7 +93,9 @@ func (c *change) eachKey(columns []int, chosen func(item int64) bool, visit func
 
 func keyHasher(f frame.Frame) func(row int) (key xxh3.Uint128, whole bool) {
 	var appenders []func(dst []byte, row int) []byte
+	var isNull []func(row int) bool
 	for _, column := range f.Columns {
+		isNull = append(isNull, frame.Nulls(column.Array))
 		if id := column.DataType().ID(); id == arrow.INT64 || id == arrow.TIMESTAMP || id == arrow.FLOAT64 {
 			values, offset := column.Data().Buffers()[1].Bytes(), column.Data().Offset()
 			appenders = append(appenders, func(dst []byte, row int) []byte { return append(dst, values[(offset+row)*8:][:8]...) })
@@ -108,7 +110,7 @@ func keyHasher(f frame.Frame) func(row int) (key xxh3.Uint128, whole bool) {
 	return func(row int) (xxh3.Uint128, bool) {
 		buffer = buffer[:0]
 		for i, appendValue := range appenders {
-			if frame.IsNull(f.Columns[i].Array, row) {
+			if isNull[i](row) {
 				return xxh3.Uint128{}, false
 			}
 			buffer = appendValue(buffer, row)

@@ -62,11 +62,11 @@ func (v level) speller(f frame.Frame) func(dst []byte, row int) []byte {
 		return func(dst []byte, _ int) []byte { return dst }
 	}
 	values := f.Columns[v.column].Array
-	spell, at := frame.Speller(values), frame.Times(values)
+	spell, at, isNull := frame.Speller(values), frame.Times(values), frame.Nulls(values)
 	lastDay, lastText := int64(0), ""
 	return func(dst []byte, row int) []byte {
 		switch {
-		case frame.IsNull(values, row):
+		case isNull(row):
 			return dst
 		case v.period == "" || at == nil:
 			return spell(dst, row, "")

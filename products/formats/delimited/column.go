@@ -149,13 +149,29 @@ func (p *columnParser) fast(row int) int {
 	text := p.block.text[:len(p.block.text)+slack]
 	switch {
 	case (p.kind == kindInt || p.kind == kindLong) && p.run.Form == "":
-		return fastInts(text, p.cells, p.words, row)
+		for ; ; row++ {
+			if row = fastInts(text, p.cells, p.words, row); row == len(p.cells) {
+				return row
+			}
+			value, ok := longInt(text, p.cells[row])
+			if p.words[row] = value; !ok || p.kind == kindInt && max(value, -value) > maxExact {
+				return row
+			}
+		}
 	case p.kind == kindFloat && p.style.plain:
-		mark := p.style.mark
+		mark, values := p.style.mark, arrow.GetData[float64](arrow.GetBytes(p.words))
 		if p.run.Form == "" && p.block.mark == '.' {
 			mark = '.'
 		}
-		return fastFloats(text, p.cells, arrow.GetData[float64](arrow.GetBytes(p.words)), row, mark, p.style.decimals)
+		for ; ; row++ {
+			if row = fastFloats(text, p.cells, values, row, mark, p.style.decimals); row == len(p.cells) {
+				return row
+			}
+			value, ok := longFloat(text, p.cells[row], mark, p.style.decimals)
+			if values[row] = value; !ok {
+				return row
+			}
+		}
 	case p.style.stencil != nil:
 		return p.style.stencil.fill(text, p.cells, p.words, row, p.unit())
 	}

@@ -27,7 +27,6 @@ type column struct {
 	layouts      []string
 	compactDates bool
 	order        func() (dayOrder, error)
-	stencils     sync.Map
 	noted        atomic.Bool
 }
 

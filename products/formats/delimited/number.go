@@ -2,9 +2,7 @@ package delimited
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math"
-	"math/bits"
 	"strconv"
 	"strings"
 
@@ -13,95 +11,6 @@ import (
 
 // maxExact is the largest integer up to which a float64 holds them all.
 const maxExact = 1 << 53
-
-var (
-	powers      = [16]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
-	floatPowers = [32]float64{
-		1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-		-1, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7, -1e8, -1e9, -1e10, -1e11, -1e12, -1e13, -1e14, -1e15,
-	}
-)
-
-// digitsAt loads eight characters, in which a digit becomes its value.
-func digitsAt(text *[32]byte, i int) uint64 {
-	return binary.LittleEndian.Uint64(text[i:]) ^ 0x3030303030303030
-}
-
-// firstDigits keeps a word's first n characters, from 1 to 8, behind leading zeros.
-func firstDigits(word uint64, n int) uint64 { return word << (uint(-8*n) & 63) }
-
-func nonDigits(word uint64) uint64 { return (word + 0x7676767676767676 | word) & 0x8080808080808080 }
-
-// valueOf is the number that eight digits spell.
-func valueOf(word uint64) uint64 {
-	word = word * (1 + 10<<8) >> 8 & 0x00ff00ff00ff00ff
-	word = word * (1 + 100<<16) >> 16 & 0x0000ffff0000ffff
-	return word * (1 + 10000<<32) >> 32
-}
-
-func isMinus(c byte) int { return rankOf(c == '-') }
-
-// fastInts parses cells from row on, while they are plain integers of up to 15 digits.
-func fastInts(text []byte, cells []cell, values []int64, row int) int {
-	for values = values[:len(cells)]; row < len(cells); row++ {
-		c := cells[row]
-		minus := isMinus(text[c.start])
-		start := int(c.start) + minus
-		digits, n := (*[32]byte)(text[start:start+32]), int(c.end)-start
-		if uint(n-1) >= 15 || rankOf(digits[0] == '0')&rankOf(n+minus > 1) != 0 {
-			break
-		}
-		word := firstDigits(digitsAt(digits, 0), min(n, 8))
-		value, wrong := valueOf(word), nonDigits(word)
-		if n > 8 {
-			word = firstDigits(digitsAt(digits, 8), n-8)
-			value, wrong = value*powers[(n-8)&15]+valueOf(word), wrong|nonDigits(word)
-		}
-		if wrong != 0 {
-			break
-		}
-		values[row] = int64(value) ^ -int64(minus) + int64(minus)
-	}
-	return row
-}
-
-// fastFloats parses cells from row on, while they have at most 15 digits and are
-// spelled with at least the given decimals and no further trailing zero. Digits
-// and power are then exact as floats, so one division rounds correctly.
-func fastFloats(text []byte, cells []cell, values []float64, row int, mark byte, decimals int) int {
-	for values = values[:len(cells)]; row < len(cells); row++ {
-		c := cells[row]
-		minus := isMinus(text[c.start])
-		start := int(c.start) + minus
-		digits, n := (*[32]byte)(text[start:start+32]), int(c.end)-start
-		word := digitsAt(digits, 0)
-		// Of digits and marks, only the marks have this bit.
-		marks := word & 0x1010101010101010
-		whole := bits.TrailingZeros64(marks) >> 3
-		places := n - whole - 1
-		if places < 0 {
-			whole, places = n, 0
-		} else if digits[whole&15] != mark || mark == 0 || places == 0 || rankOf(digits[(n-1)&31] == '0')&rankOf(places != decimals) != 0 {
-			break
-		}
-		n = whole + places
-		if uint(n-1) >= 15 || whole == 0 || places < decimals || rankOf(byte(word) == 0)&rankOf(whole > 1) != 0 {
-			break
-		}
-		before := marks&-marks>>4 - 1
-		word = firstDigits(word&before|digitsAt(digits, 1)&^before, min(n, 8))
-		value, wrong := valueOf(word), nonDigits(word)
-		if n > 8 {
-			word = firstDigits(digitsAt(digits, 9), n-8)
-			value, wrong = value*powers[(n-8)&15]+valueOf(word), wrong|nonDigits(word)
-		}
-		if wrong != 0 {
-			break
-		}
-		values[row] = float64(int64(value)) / floatPowers[(places|minus<<4)&31]
-	}
-	return row
-}
 
 // numeral is a number's text, taken apart.
 type numeral struct {

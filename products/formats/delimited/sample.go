@@ -161,7 +161,7 @@ func looksTyped(value string) bool {
 	case letters == 1 && digits > 1 && strings.ContainsAny(value[1:len(value)-1], "eE"):
 		return value[0] <= '9'
 	}
-	return digits >= 5 && isDigit(value[0]) && letters <= 6 && isDigit(value[min(len(value)-1, 9)]) || digits >= 4 && hasMonthName(value)
+	return digits >= 5 && isDigit(value[0]) && letters <= 6 && isDigit(value[min(len(value)-1, 9)]) || digits >= 3 && letters >= 3 && hasMonthName(value)
 }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,9 +21,9 @@ const (
 	noDates
 )
 
-var monthNames = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+const monthNames = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 
-var timePatterns = sync.OnceValue(func() (p struct{ yearFirst, yearLast, dayMonth, monthDay, compact, clock, month *regexp.Regexp }) {
+var timePatterns = sync.OnceValue(func() (p struct{ yearFirst, yearLast, dayMonth, monthDay, compact, clock *regexp.Regexp }) {
 	month := `((?i:` + monthNames + `)[A-Za-z]{0,6})`
 	p.yearFirst = regexp.MustCompile(`^\d{4}([-/.])(\d\d?)([-/.])(\d\d?)`)
 	p.yearLast = regexp.MustCompile(`^(\d\d?)([-/.])(\d\d?)([-/.])(\d{4}|\d\d)`)
@@ -30,13 +31,43 @@ var timePatterns = sync.OnceValue(func() (p struct{ yearFirst, yearLast, dayMont
 	p.monthDay = regexp.MustCompile(`^` + month + `([ -])(\d\d?)(,? |-)\d{4}`)
 	p.compact = regexp.MustCompile(`^\d{8}([T:_])\d{4}(\d\d)?(Z?)$`)
 	p.clock = regexp.MustCompile(`^(T|_|,? +)(\d\d?):\d\d(:\d\d([.,]\d{1,9})?)?( ?[AaPp][Mm])?( ?)(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$`)
-	p.month = regexp.MustCompile(`(?i)(^|[\d /-])(` + monthNames + `)[a-z]{0,6}[\d /,-]`)
 	return p
 })
 
+// hasMonthName reports whether a value's first word is a month, in full or cut short.
 func hasMonthName(value string) bool {
-	return len(value) < 40 && timePatterns().month.MatchString(value)
+	isLetter := func(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }
+	word := value[max(0, strings.IndexFunc(value, isLetter)):]
+	word = word[:len(word)-len(strings.TrimLeftFunc(word, isLetter))]
+	for month := time.January; month <= time.December && len(word) >= 3; month++ {
+		if strings.EqualFold(word, month.String()[:3]) || strings.EqualFold(word, month.String()) {
+			return true
+		}
+	}
+	return false
 }
+
+// memo remembers a function's first results, which every file of a series needs again.
+type memo[V any] struct {
+	results sync.Map
+	size    atomic.Int64
+}
+
+func (m *memo[V]) get(key string, compute func() V) V {
+	if known, found := m.results.Load(key); found {
+		return known.(V)
+	}
+	result := compute()
+	if m.size.Add(1) <= 4096 {
+		m.results.Store(key, result)
+	}
+	return result
+}
+
+var (
+	shapes   memo[timeShape]
+	stencils memo[*stencil]
+)
 
 // timeShape is what a value's characters say about its layout.
 type timeShape struct {
@@ -63,9 +94,19 @@ func monthLayout(name string) string {
 }
 
 func shapeOfTime(value string) timeShape {
-	if len(value) < 6 || len(value) > 48 || !strings.ContainsAny(value, "0123456789") {
+	if len(value) < 6 || len(value) > 48 || !isDigit(value[0]) && !hasMonthName(value) {
 		return timeShape{}
 	}
+	outline := strings.Map(func(r rune) rune {
+		if r >= '0' && r <= '9' {
+			return '0'
+		}
+		return r
+	}, value)
+	return shapes.get(outline, func() timeShape { return findShape(outline) })
+}
+
+func findShape(value string) timeShape {
 	p := timePatterns()
 	if m := p.compact.FindStringSubmatch(value); m != nil {
 		return timeShape{layout: "20060102" + m[1] + "1504" + "05"[:len(m[2])] + m[3]}

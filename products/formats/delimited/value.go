@@ -154,17 +154,9 @@ func (p *columnParser) readTime(text string) (value, error) {
 	if v.form = ingestor.TimeForm(layout, offset); string(v.form.AppendTime(p.scratch[:0], at, "")) != text {
 		v.form = ingestor.LiteralForm([]byte(text))
 	} else if steady {
-		v.style.stencil = p.stencilFor(v.form, layout, text, offset)
+		v.style.stencil = stencils.get(string(v.form), func() *stencil { return newStencil(layout, []byte(text), offset) })
 	}
 	return v, nil
-}
-
-func (p *columnParser) stencilFor(form ingestor.Form, layout, example string, offset int) *stencil {
-	found, known := p.stencils.Load(form)
-	if !known {
-		found, _ = p.stencils.LoadOrStore(form, newStencil(layout, []byte(example), offset))
-	}
-	return found.(*stencil)
 }
 
 // parseTime returns the layout that reads text, or none.

@@ -51,7 +51,7 @@ func convert(ctx context.Context, c Column, to arrow.DataType) (_ Column, err er
 func asText(c Column) arrow.Array {
 	texts := array.NewBinaryBuilder(memory.DefaultAllocator, arrow.BinaryTypes.String)
 	texts.Reserve(c.Len())
-	spell, next := Speller(c.Array), 0
+	spell, isNull, next := Speller(c.Array), Nulls(c.Array), 0
 	var run ingestor.SpellingRun
 	var text []byte
 	for row := range c.Len() {
@@ -59,7 +59,7 @@ func asText(c Column) arrow.Array {
 			run = c.Spelling[next]
 		}
 		literal, isLiteral := run.Form.Literal()
-		switch null := IsNull(c.Array, row); {
+		switch null := isNull(row); {
 		case null && run.Missing == "":
 			texts.AppendNull()
 		case null:
@@ -74,9 +74,12 @@ func asText(c Column) arrow.Array {
 	return array.MakeFromData(texts.NewArray().Data())
 }
 
-// IsNull is Array.IsNull, which is false for the null type because that has no bitmap.
-func IsNull(values arrow.Array, row int) bool {
-	return values.IsNull(row) || values.NullN() == values.Len()
+// Nulls returns Array.IsNull, made true for the null type, which has no bitmap.
+func Nulls(values arrow.Array) func(row int) bool {
+	if nulls := values.NullN(); nulls == 0 || nulls == values.Len() {
+		return func(int) bool { return nulls > 0 }
+	}
+	return values.IsNull
 }
 
 // Speller returns a function that appends the text of a value that is not null.

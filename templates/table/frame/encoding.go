@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -81,7 +82,7 @@ func (f Frame) Marshal() ([]byte, error) {
 	for _, c := range f.Columns {
 		spellings, arrays = AppendSpelling(spellings, c.Spelling), append(arrays, c.Array)
 	}
-	stream, schema := bytes.NewBuffer(spellings), arrow.NewSchema(f.Fields, nil)
+	stream, schema := bytes.NewBuffer(slices.Grow(spellings, int(f.Size()+f.Size()/16))), arrow.NewSchema(f.Fields, nil)
 	writer := ipc.NewWriter(stream, ipc.WithSchema(schema))
 	err := errors.Join(writer.Write(array.NewRecordBatch(schema, arrays, int64(f.Len))), writer.Close())
 	return stream.Bytes(), err
