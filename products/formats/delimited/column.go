@@ -164,7 +164,10 @@ func (p *columnParser) fast(row int) int {
 			mark = '.'
 		}
 		for ; ; row++ {
-			if row = fastFloats(text, p.cells, values, row, mark, p.style.decimals); row == len(p.cells) {
+			if row < len(p.cells) && p.cells[row].end-p.cells[row].start < 18 {
+				row = fastFloats(text, p.cells, values, row, mark, p.style.decimals)
+			}
+			if row == len(p.cells) {
 				return row
 			}
 			value, ok := longFloat(text, p.cells[row], mark, p.style.decimals)

@@ -179,10 +179,16 @@ func (s *scanner) cut(b *block, text []byte, limit int) (int, error) {
 
 // markStops sets a bit for each delimiter, quote and control character up to CR.
 func markStops(stops []uint64, text []byte, delimiter byte) []uint64 {
+	words := (len(text) + 63) / 64
+	if stops = slices.Grow(stops[:0], words)[:words]; !markStopsVector(stops, text, delimiter) {
+		markStopsPortable(stops, text[:words*64], delimiter)
+	}
+	return stops
+}
+
+func markStopsPortable(stops []uint64, text []byte, delimiter byte) {
 	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
 	delimiters := ones * uint64(delimiter)
-	words := (len(text) + 63) / 64
-	stops, text = slices.Grow(stops[:0], words)[:words], text[:words*64]
 	for i := range stops {
 		group, mask := (*[64]byte)(text[i*64:]), uint64(0)
 		for at := 0; at <= 56; at += 8 {
@@ -193,7 +199,6 @@ func markStops(stops []uint64, text []byte, delimiter byte) []uint64 {
 		}
 		stops[i] = mask
 	}
-	return stops
 }
 
 // cutRegular is the fast path: it takes rows until one needs a closer look.

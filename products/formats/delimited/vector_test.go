@@ -1,0 +1,36 @@
+package delimited
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"testing"
+)
+
+func FuzzVectorsMatchTheirTwins(f *testing.F) {
+	for _, odd := range []string{"", "-", "1.", ".5", "01.5", "1.50", "0.0", "-0.0", "12345678", "1234567.8", "-1234.5678", "123456789", "12345678.9", "1.2.3", "1e5", "1,5", "--1", "1\"\xff\r"} {
+		for decimals := range byte(3) {
+			f.Add([]byte("1.25;-20.75;0.125;3.33;"+odd+";"+odd+";"+odd+";"+odd+";"), decimals)
+		}
+	}
+	f.Fuzz(func(t *testing.T, data []byte, decimals byte) {
+		text := append(slices.Clone(data), make([]byte, 2*slack)...)
+		got, want := make([]uint64, (len(data)+63)/64), make([]uint64, (len(data)+63)/64)
+		if markStopsPortable(want, text, ';'); markStopsVector(got, text, ';') && !slices.Equal(got, want) {
+			t.Errorf("stops %x, want %x", got, want)
+		}
+
+		var cells []cell
+		start := int32(0)
+		for field := range bytes.SplitSeq(data, []byte{';'}) {
+			cells, start = append(cells, cell{start, start + int32(len(field))}), start+int32(len(field))+1
+		}
+		vector, portable := make([]float64, len(cells)), make([]float64, len(cells))
+		for row := range floatsVector(text, cells, vector, '.', int(decimals)) {
+			taken := floatsPortable(text, cells[:row+1], portable, row, '.', int(decimals)) > row
+			if !taken || math.Float64bits(vector[row]) != math.Float64bits(portable[row]) {
+				t.Errorf("%q gave %v; the twin took it: %v, as %v", cells[row].in(text), vector[row], taken, portable[row])
+			}
+		}
+	})
+}
