@@ -14,7 +14,7 @@ import (
 // Layout is the options that a table remembers, so that later runs need not repeat them.
 type Layout struct {
 	PartitionBy  []string `option:"parquet_partition_by" json:"partition_by,omitempty" help:"Put parts in folders by these columns, or by year, month or day of the time column, or by year(COLUMN) and so on."`
-	TimeColumn   string   `option:"time_column" json:"time_column,omitempty" help:"The column that dates a row, for time ranges and partitions. The first timestamp or date column if unset."`
+	TimeColumn   string   `option:"time_column" json:"time_column,omitempty" help:"The column that dates a row, for time ranges and partitions. If unset, the one named timestamp or time, or else the first of timestamps or dates."`
 	SourceColumn string   `option:"source_column" json:"source_column,omitempty" help:"Add a column of this name with each row's file name; true names it source_file."`
 	Geometry     []string `option:"geometry" json:"geometry,omitempty" help:"A longitude and a latitude column, from which a GeoParquet point column named geometry is added."`
 	MergeKeys    []string `option:"merge_keys" json:"merge_keys,omitempty" help:"Columns that identify a row: it replaces any earlier row with the same values in them."`
@@ -70,6 +70,11 @@ func (l Layout) over(stored Layout, fixed bool) (Layout, error) {
 func (l Layout) timeOf(schema *frame.Schema) int {
 	if l.TimeColumn != "" {
 		return schema.Index(l.TimeColumn)
+	}
+	for _, name := range []string{"timestamp", "time"} {
+		if i := schema.Index(name); i >= 0 && frame.IsTime(schema.Fields[i].Type) {
+			return i
+		}
 	}
 	if i := slices.IndexFunc(schema.Fields, func(f arrow.Field) bool { return f.Type.ID() == arrow.TIMESTAMP }); i >= 0 {
 		return i

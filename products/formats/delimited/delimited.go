@@ -24,8 +24,14 @@ type Source struct {
 	// Open may be called more than once, since some questions need a look ahead.
 	Open    func() (ingestor.File, error)
 	Options Options
-	// Notice, if set, is told of notes below the table and of stray values. Calls may run concurrently.
+	// Notice, if set, is told of notes around the table and of stray values. Calls may run concurrently.
 	Notice func(message string)
+}
+
+func (s Source) notice(message string) {
+	if s.Notice != nil && message != "" {
+		s.Notice(message)
+	}
 }
 
 // file is what is known of a source once its head has been read.
@@ -64,15 +70,17 @@ func (s Source) eachBlock(visit func(*file, *block) bool) error {
 	}
 	defer func() { _ = closer.Close() }()
 	if f.width == 0 {
+		s.notice("the file holds no table, and adds no rows")
 		return nil
 	}
 	if err := f.planColumns(); err != nil {
 		return err
 	}
+	s.notice(f.remark)
 	for mark := settings.mark; ; {
 		b, err := scanner.next()
-		if b == nil && err == nil && scanner.footer != nil && s.Notice != nil {
-			s.Notice(fmt.Sprintf("the text from line %d on is not part of the table", scanner.footerLine))
+		if b == nil && err == nil && scanner.footer != nil {
+			s.notice(fmt.Sprintf("the text from line %d on is not part of the table", scanner.footerLine))
 		}
 		if b == nil || err != nil {
 			return err

@@ -36,7 +36,7 @@ func (m *sample) findHeader() (int, error) {
 			if named || r.values[len(r.values)-1] != "" || i > data+maxTitleRows {
 				break
 			}
-		} else if typed*2 <= labels && (distinct > names || distinct == names && m.supersedes(i, header)) {
+		} else if typed*2 <= labels && (distinct > names || distinct == names && m.supersedes(i, header)) && (!named || m.leadsToData(i)) {
 			header, names, data = i, distinct, -1
 		}
 		if !slices.Contains(m.typed, true) && names*2 > m.width {
@@ -47,6 +47,14 @@ func (m *sample) findHeader() (int, error) {
 		return m.findOddHeader(data)
 	}
 	return header, m.checkBelow(header, data)
+}
+
+// leadsToData reports whether data begins below a row, after its units at most.
+func (m *sample) leadsToData(row int) bool {
+	return slices.ContainsFunc(m.records[row+1:min(len(m.records), row+4)], func(r record) bool {
+		typed, labels := m.tally(r)
+		return typed > labels
+	})
 }
 
 // supersedes reports whether a row of as many names as an earlier one is the header, and that one a note.
@@ -78,8 +86,12 @@ func (m *sample) checkAbove(header int) error {
 		return nil
 	}
 	above := m.records[header-1]
-	if !above.comment && distinctNames(above.values) > 1 && !m.fits(above) || above.comment && len(above.values) == m.width && m.width > 2 {
-		return fmt.Errorf("line %d has %s and line %d has %d, and either may be the header; mend the file, or set header_row",
+	rival := distinctNames(above.values) > 1 && !m.fits(above) || header-m.firstRow() >= len(m.records)-header && header-m.firstRow() > 1
+	if above.comment {
+		rival = len(above.values) == m.width && (m.width > 2 || !strings.Contains(strings.Join(above.values, ""), " "))
+	}
+	if rival {
+		return fmt.Errorf("line %d has %s and line %d has %d, and either may be the header; mend the file, or set delimiter or header_row",
 			m.lineOf(header-1), plural(len(above.values), "field"), m.lineOf(header), m.width)
 	}
 	return nil
@@ -174,10 +186,9 @@ func (m *sample) isHeading(r record, below int, s *settings) bool {
 		return false
 	}
 	for column, value := range r.values[:min(len(r.values), m.width)] {
-		if m.typed[column] && vote(value) < 0 && count(m.records, func(other record) bool {
-			typed, _ := m.tally(other)
-			return typed > 0 && column < len(other.values) && other.values[column] == value && other.start != r.start
-		}) > 0 {
+		if m.typed[column] && vote(value) < 0 && slices.ContainsFunc(m.records, func(other record) bool {
+			return column < len(other.values) && other.values[column] == value && other.start > r.start && slices.ContainsFunc(other.values, looksTyped)
+		}) {
 			return false // a word for missing, such as M
 		}
 	}

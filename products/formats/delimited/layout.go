@@ -26,6 +26,8 @@ type layout struct {
 	headerText, unitsText string
 	firstTyped            bool
 	totals                string
+	// remark tells of a row above the header that could have been one too.
+	remark string
 	// doubt says why the header is uncertain, and ends the read if this layout is chosen.
 	doubt error
 }
@@ -59,9 +61,6 @@ func findLayout(text []byte, whole bool, s *settings) (*layout, error) {
 		return nil, fmt.Errorf("no table was found in the first %d lines", countLines(text))
 	}
 	found.totals = s.TotalsRow
-	if found.width > MaxColumns {
-		return nil, fmt.Errorf("the table has %d columns; the limit is %d", found.width, MaxColumns)
-	}
 	return found, found.doubt
 }
 
@@ -76,8 +75,12 @@ func chooseDialect(text []byte, start int, candidates []dialect, s *settings) *l
 		if d.gap == 0 && d != oneColumn && bytes.IndexByte(text[start:], d.delimiter) < 0 {
 			continue
 		}
+		m := newSample(d, text, start)
+		if m.tooWide && m.width == 0 && (d.gap == 0 || len(samples) == 0) {
+			return &layout{width: MaxColumns, doubt: fmt.Errorf("the table has more than %d columns, which is the limit", MaxColumns)}
+		}
 		// Words are split at blanks only where that brings out numbers.
-		if m := newSample(d, text, start); m.width > 0 && (!detected || d.gap == 0 || slices.Contains(m.typed, true) || len(m.records) == 1) {
+		if m.width > 0 && (!detected || d.gap == 0 || slices.Contains(m.typed, true) || len(m.records) == 1) {
 			samples, best = append(samples, m), max(best, m.score)
 		}
 	}
@@ -151,6 +154,11 @@ func (m *sample) layout(s *settings) *layout {
 		return found
 	}
 	r := m.records[header]
+	if slices.ContainsFunc(m.records[:header], func(above record) bool {
+		return !above.comment && m.fits(above) && !slices.Contains(above.values, "")
+	}) {
+		found.remark = fmt.Sprintf("line %d is taken for the header, and the lines above it for notes; header_row chooses another", m.lineOf(header))
+	}
 	found.names, found.start, found.headerText = r.values, r.next, m.lineText(r)
 	if found.firstTyped = m.typed[0]; !m.fits(r) {
 		found.width = len(r.values) // the first row that differs will be reported
@@ -191,18 +199,21 @@ func columnName(index int) string { return "column_" + strconv.Itoa(index+1) }
 
 // uniqueNames names every column, and numbers those that repeat a name.
 func (l *layout) uniqueNames() []string {
-	names, taken := make([]string, l.width), map[string]bool{}
+	names, given, repeats := make([]string, l.width), map[string]bool{}, map[string]int{}
 	for i := range names {
-		name := ""
 		if i < len(l.names) {
-			name = strings.TrimSpace(l.names[i])
+			names[i] = strings.TrimSpace(l.names[i])
 		}
-		name = cmp.Or(name, columnName(i))
-		names[i] = name
-		for n := 2; taken[names[i]] || names[i] != name && slices.Contains(l.names, names[i]); n++ {
-			names[i] = name + "_" + strconv.Itoa(n)
+		names[i] = cmp.Or(names[i], columnName(i))
+		given[names[i]] = true
+	}
+	for i, name := range names {
+		if repeats[name]++; repeats[name] == 1 {
+			continue
 		}
-		taken[names[i]] = true
+		for ; given[name+"_"+strconv.Itoa(repeats[name])]; repeats[name]++ {
+		}
+		names[i] = name + "_" + strconv.Itoa(repeats[name])
 	}
 	return names
 }

@@ -25,14 +25,15 @@ type sample struct {
 	// width is the number of fields that explains the head best, and score how well.
 	width, score int
 	// typed marks the columns that mostly hold numbers, times or truth values.
-	typed []bool
+	typed   []bool
+	tooWide bool
 }
 
 func newSample(d dialect, text []byte, start int) *sample {
 	s := &sample{dialect: d, text: text}
 	scores := map[int]int{}
 	var bounds []int32
-	afterBlank, firstComment := false, 0
+	afterBlank, firstComment, namesAbove := false, 0, 0
 	for rows := 0; start < len(text) && rows < sampleRows; {
 		line, next := lineAt(text, start)
 		switch {
@@ -47,10 +48,17 @@ func newSample(d dialect, text []byte, start int) *sample {
 			if bounds, end = d.split(text, start, bounds[:0]); end < 0 {
 				break
 			}
+			if next = end; len(bounds) > MaxColumns+1 {
+				s.tooWide, rows = true, rows+1
+				break
+			}
 			values := d.values(text, bounds)
 			s.records = append(s.records, record{values: values, start: start, next: end, afterBlank: afterBlank})
-			scores[len(values)] += 1 + count(values, looksTyped)
-			rows, next, afterBlank = rows+1, end, false
+			typed := count(values, looksTyped)
+			if scores[len(values)] += 1 + typed; typed > 0 && len(values) == namesAbove {
+				scores[len(values)] += len(values) // a header with a row below it
+			}
+			rows, afterBlank, namesAbove = rows+1, false, len(values)*rankOf(typed == 0)
 		}
 		start = next
 	}

@@ -37,6 +37,9 @@ func (f *file) findMark(b *block) (byte, error) {
 				doubtful = seen.eitherPoint
 			}
 		}
+		if f.dialect == oneColumn && seen.comma > 0 && seen.whole > seen.comma {
+			return 0, fmt.Errorf("column '%s': a few rows have a comma, which may mark decimals or a field too many; set decimal=comma, or delimiter=comma to find them", c.name)
+		}
 		if doubtful >= 0 && seen.other == 0 && doubt == nil {
 			doubt = fmt.Errorf("line %d, column '%s': %q may have a mark of decimals or of thousands; set decimal=comma or decimal=point",
 				b.lineOfRow(doubtful), c.name, c.peek(b, doubtful))

@@ -13,6 +13,8 @@ import (
 	"github.com/firecube/firecube/ingestor"
 )
 
+const maxColumns = 50_000
+
 // Schema is a table's columns. It never changes: a wider one is another value,
 // so comparing pointers tells whether rows are up to date.
 type Schema struct {
@@ -93,6 +95,9 @@ func (s *Schema) Unify(fields []arrow.Field) (*Schema, error) {
 			return nil, fmt.Errorf("column '%s' %w", fields[i].Name, err)
 		}
 		changed = changed || wider
+	}
+	if len(unified) > maxColumns {
+		return nil, fmt.Errorf("with it the table would have %d columns; the limit is %d", len(unified), maxColumns)
 	}
 	if !changed {
 		return s, nil
@@ -235,10 +240,16 @@ func (s *Schema) conform(ctx context.Context, f Frame) (Frame, error) {
 			return out, fmt.Errorf("column '%s': %w", f.Fields[i].Name, err)
 		}
 	}
+	blanks := map[string]arrow.Array{} // a narrow file may lack thousands of columns
 	for i, column := range out.Columns {
-		if column.Array == nil {
-			out.Columns[i].Array = nulls(s.Fields[i].Type, f.Len)
+		if column.Array != nil {
+			continue
 		}
+		name := s.Fields[i].Type.String()
+		if blanks[name] == nil {
+			blanks[name] = nulls(s.Fields[i].Type, f.Len)
+		}
+		out.Columns[i].Array = blanks[name]
 	}
 	return out, nil
 }

@@ -67,7 +67,7 @@ func (e *encoder) start(arrays []arrow.Array) {
 	for _, values := range arrays {
 		e.rows, nulls = e.rows+values.Len(), nulls+values.NullN()
 	}
-	e.out = append(codec.Buffer(e.rows * 6)[:0], magic...) // an offset of 0 would mean that there is no dictionary
+	e.out = append(codec.Buffer(256 + (e.rows-nulls)*6)[:0], magic...) // an offset of 0 would mean that there is no dictionary
 	e.info = metadata.ChunkMetaInfo{NumValues: int64(e.rows), IndexPageOffset: -1}
 	e.counts, e.stats = metadata.EncodingStats{}, metadata.EncodedStatistics{}
 	if e.stats.SetNullCount(int64(nulls)); nulls == 0 {

@@ -1,0 +1,85 @@
+package delimited
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// markStops sets a bit for each delimiter, quote and control character up to CR.
+func markStops(stops []uint64, text []byte, delimiter byte) []uint64 {
+	words := (len(text) + 63) / 64
+	if stops = slices.Grow(stops[:0], words)[:words]; !markStopsVector(stops, text, delimiter) {
+		markStopsPortable(stops, text[:words*64], delimiter)
+	}
+	return stops
+}
+
+func markStopsPortable(stops []uint64, text []byte, delimiter byte) {
+	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	delimiters := ones * uint64(delimiter)
+	for i := range stops {
+		group, mask := (*[64]byte)(text[i*64:]), uint64(0)
+		for at := 0; at <= 56; at += 8 {
+			word := binary.LittleEndian.Uint64(group[at:])
+			ascii := word & low
+			others := ((ascii^delimiters)+low)&((ascii^ones*'"')+low)&(ascii+ones*(0x7f-'\r')) | word
+			mask = mask>>8 | (^others&^low)*0x0002040810204081&(0xff<<56)
+		}
+		stops[i] = mask
+	}
+}
+
+// cutRegular is the fast path: it takes rows until one needs a closer look.
+func (s *scanner) cutRegular(b *block, text []byte, start, limit int) int {
+	bounds, delimiter := b.bounds, s.delimiter
+	kept := len(bounds)
+	bounds = append(bounds, int32(start-1))
+	word := start >> 6
+	mask := b.stops[word] >> (start & 63) << (start & 63)
+	for {
+		for mask == 0 {
+			word++
+			mask = b.stops[word] // text ends with a stop
+		}
+		i := word<<6 + bits.TrailingZeros64(mask)
+		mask &= mask - 1
+		c := text[i]
+		if c == delimiter {
+			bounds = append(bounds, int32(i))
+			continue
+		}
+		if isLineEnd(c) {
+			bounds = append(bounds, int32(i))
+			if len(bounds)-kept != s.width+1 || !s.isPlainRow(text[start:i]) {
+				break
+			}
+			if kept, start = len(bounds), afterLineEnd(text, i); start >= limit {
+				break
+			}
+			bounds = append(bounds, int32(start-1))
+			i = start - 1
+		} else if c == '"' && s.skipPadding(text, int(bounds[len(bounds)-1])+1) == i {
+			if i = s.closeQuote(text, i); i < 0 {
+				break
+			}
+		}
+		word = i >> 6
+		mask = b.stops[word] >> (i & 63) >> 1 << (i & 63) << 1
+	}
+	b.bounds = bounds[:kept]
+	return start
+}
+
+// isPlainRow reports whether a row of the right width is surely data.
+func (s *scanner) isPlainRow(row []byte) bool {
+	if c := row[0]; (c <= '#' || c == s.delimiter) && (s.isBlank(row) || s.isCommented(row)) {
+		return false
+	}
+	return string(row) != s.headerText
+}
+
+func (d dialect) isCommented(line []byte) bool {
+	i := d.skipPadding(line, 0)
+	return i < len(line) && line[i] == '#'
+}
