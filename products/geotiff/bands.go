@@ -49,14 +49,36 @@ func bandData(name string, image *tiff.Image, meta tiff.Metadata) (*ingestor.Var
 	if len(meta.Colors) > 0 {
 		v.Attrs["colormap"] = meta.Colors
 	}
-	v.Chunks = chunksOf(image, v.Type.Size())
-	if bands := v.Data; image.Bands == 1 {
+	chunks := chunksOf(image, v.Type.Size())
+	if v.Chunks = chunks; image.Bands == 1 {
 		v.Dims, v.Shape, v.Chunks = v.Dims[1:], v.Shape[1:], v.Chunks[1:]
-		v.Data = ingestor.ReaderFunc(func(region ingestor.Region, dst []byte) error {
-			return bands.Read(ingestor.Region{Start: append([]int{0}, region.Start...), Shape: append([]int{1}, region.Shape...)}, dst)
-		})
 	}
+	v.Data = bandReader{v.Data, chunks}
 	return v, nil
+}
+
+// bandReader reads an image for a variable that may lack the band dimension.
+type bandReader struct {
+	image  ingestor.Reader
+	chunks []int
+}
+
+func withBand(indexes []int, band int) []int { return append([]int{band}[:3-len(indexes)], indexes...) }
+
+func (b bandReader) Read(region ingestor.Region, dst []byte) error {
+	return b.image.Read(ingestor.Region{Start: withBand(region.Start, 0), Shape: withBand(region.Shape, 1)}, dst)
+}
+
+func (b bandReader) ReadPlanes(chunk []int, dst []byte) (bool, error) {
+	image, asStored := b.image.(*tiff.Image)
+	if !asStored {
+		return false, nil
+	}
+	box := ingestor.Whole(b.chunks)
+	for d, position := range withBand(chunk, 0) {
+		box.Start[d] = position * b.chunks[d]
+	}
+	return image.ReadPlanes(box, dst)
 }
 
 func packingAttrs(band tiff.Band, fill any) ingestor.Attrs {

@@ -54,7 +54,11 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 		if err != nil {
 			return nil, err
 		}
-		dataset, err := p.describe(image)
+		beside := sidecars{ctx, item}
+		if err := beside.addMask(image); err != nil {
+			return nil, err
+		}
+		dataset, err := p.describe(image, beside)
 		if err == nil && ctx.Options()["time_from"] == nil {
 			err = addTime(dataset, item.Name)
 		}
@@ -79,12 +83,15 @@ func (p *Product) image(r io.ReaderAt, size int64) (*tiff.Image, error) {
 	return file.Image(max(0, p.Page-1))
 }
 
-func (p *Product) describe(image *tiff.Image) (*ingestor.Dataset, error) {
+func (p *Product) describe(image *tiff.Image, beside sidecars) (*ingestor.Dataset, error) {
 	meta, err := image.Metadata()
 	if err != nil {
 		return nil, err
 	}
 	place, err := image.Georeference()
+	if err == nil && place.Transform == nil && place.ControlPoints == nil {
+		place.Transform, err = beside.transform()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -63,7 +63,7 @@ func newGeometry(grid *gribfile.Grid) geometry {
 			addDimension(&f, "y", grid.Ys(), y)
 			addDimension(&f, "x", grid.Xs(), x)
 		}
-		if grid.HasPositions() && grid.CRS.Method != crs.Geographic {
+		if grid.HasPositions() && (grid.IsList() || grid.CRS.Method != crs.Geographic) {
 			f.addPositions(grid)
 		}
 		if !grid.IsList() {

@@ -131,7 +131,7 @@ func (a *assembly) variables(ctx ingestor.Context, name string, fields []field) 
 func (a *assembly) attrs(s *series) ingestor.Attrs {
 	g, parameter := a.group, s.example.Parameter
 	attrs := ingestor.Attrs{
-		"long_name": parameter.LongName, "GRIB_shortName": parameter.ShortName, "GRIB_paramId": parameter.ID,
+		"long_name": parameter.LongName, "GRIB_shortName": parameter.ShortName,
 		"GRIB_typeOfLevel": g.kind.Name, "GRIB_stepType": s.stepType, "GRIB_gridType": g.grid.Kind,
 	}
 	for i, key := range codeKeys[s.example.Edition] {
@@ -141,6 +141,9 @@ func (a *assembly) attrs(s *series) ingestor.Attrs {
 		if text != "" {
 			attrs[key] = text
 		}
+	}
+	if parameter.ID != 0 {
+		attrs["GRIB_paramId"] = parameter.ID
 	}
 	if s.example.Grid.GridRelative {
 		attrs["GRIB_uvRelativeToGrid"] = 1

@@ -57,10 +57,17 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 		l.finish()
 	}
 	dataset, err := l.dataset(ctx, fields)
+	if err == nil {
+		dataset, err = p.Apply(dataset)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return p.Apply(dataset)
+	// A selection keeps every group's times, even where it leaves no field.
+	dataset.Groups = slices.DeleteFunc(dataset.Groups, func(group *ingestor.Dataset) bool {
+		return !slices.ContainsFunc(group.Variables, func(v *ingestor.Variable) bool { return v.Attrs["GRIB_shortName"] != nil })
+	})
+	return dataset, nil
 }
 
 // field is a field with the file that holds it.

@@ -147,6 +147,7 @@ func (l *layout) holds(fields []field) bool {
 }
 
 func (l *layout) finish() {
+	geometries := map[*gribfile.Grid]geometry{}
 	for _, g := range l.groups {
 		for _, step := range l.promisedSteps {
 			if !l.byValidTime {
@@ -162,7 +163,10 @@ func (l *layout) finish() {
 			}
 			return order
 		})
-		g.geometry = newGeometry(g.grid)
+		if geometries[g.grid] == nil {
+			geometries[g.grid] = newGeometry(g.grid)
+		}
+		g.geometry = geometries[g.grid]
 		g.nameSeries()
 	}
 	names := shortestNames(l.groups, func(g *group) []string {

@@ -209,3 +209,18 @@ def test_a_remote_cog_is_read_by_ranges(firecube, tmp_path):
         server.shutdown()
     assert max(sent) < len(data)
     check(path, tmp_path / "cube.zarr")
+
+
+def test_a_world_file_and_a_mask_file_are_read(firecube, tmp_path):
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False):
+        path = write(tmp_path / "a.tif", pattern(1, "uint8"), pattern(1, "uint8")[0] > 9, profile="baseline", tfw="yes", crs=None)
+    assert {".tfw", ".msk"} <= {file.suffix for file in tmp_path.iterdir()}
+    firecube.ingest("geotiff", path, tmp_path / "cube.zarr")
+    check(path, tmp_path / "cube.zarr")
+
+
+def test_files_in_an_archive(firecube, tmp_path):
+    (tmp_path / "in").mkdir()
+    path = write(tmp_path / "in" / "a.tif", pattern(1, "float32"), compress="deflate", predictor=3, crs=None, transform=None)
+    firecube.ingest("geotiff", shutil.make_archive(tmp_path / "all", "zip", path.parent), tmp_path / "cube.zarr")
+    check(path, tmp_path / "cube.zarr")

@@ -194,6 +194,7 @@ def grids(edition):
     yield "GRIB", mercator
     yield "regular_gg_pl_grib", {}
     yield "reduced_gg_pl_32_grib", {}
+    yield "reduced_rotated_gg_pl_32_grib", pole
     if edition == 1:
         yield from (("GRIB", grid) for grid in (lambert(), polar))
         return
@@ -211,7 +212,7 @@ def grids(edition):
 @pytest.mark.parametrize("edition", [1, 2])
 def test_every_grid_has_coordinates_and_a_system_that_gdal_reads(convert, edition):
     for sample, grid in grids(edition):
-        points = {"regular_gg_pl_grib": 8192, "reduced_gg_pl_32_grib": 6114}.get(sample, ROWS * COLUMNS)
+        points = 6114 if "reduced" in sample else 8192 if "gg" in sample else ROWS * COLUMNS
         source, cube = convert([message(np.arange(points, dtype=float), f"{sample}{edition}", grid)])
         (t,) = check(source, cube)
         if "x" in t.dims:

@@ -3,7 +3,7 @@ package grib
 import (
 	"fmt"
 	"math"
-	"slices"
+	"strings"
 
 	"github.com/firecube/firecube/products/formats/crs"
 )
@@ -14,7 +14,6 @@ type Grid struct {
 	// Kind is ecCodes' gridType.
 	Kind   string
 	Nx, Ny int
-	// CRS has no Method for a list of points.
 	CRS crs.CRS
 	// X and Y run in the order that the file scans them.
 	X, Y Axis
@@ -63,7 +62,6 @@ func (g *Grid) check() error {
 // asList makes the grid a list of points in the file's order.
 func (g *Grid) asList(points int, definition []byte) *Grid {
 	g.Nx, g.Ny, g.Definition = points, 1, "grid "+string(definition)
-	g.CRS.Method = crs.Unknown
 	return g
 }
 
@@ -146,21 +144,22 @@ func (g *Grid) HasPositions() bool { return !g.IsList() || g.rows != nil }
 // Positions returns the longitude and latitude of each point, row by row.
 func (g *Grid) Positions() (lons, lats []float64) {
 	lons, lats = make([]float64, 0, g.Points()), make([]float64, 0, g.Points())
-	if g.rows != nil {
-		for j, lat := range g.latitudes(len(g.rows)) {
-			row := g.reducedRow(g.rows[j])
-			lons, lats = append(lons, row...), append(lats, slices.Repeat([]float64{lat}, len(row))...)
-		}
-		return lons, lats
-	}
 	projection, _ := g.CRS.Projection()
-	xs := g.Xs()
-	for _, y := range g.Ys() {
+	rows, xs := g.Ny, []float64(nil)
+	if g.rows != nil {
+		rows = len(g.rows)
+	} else {
+		xs = g.Xs()
+	}
+	for j, y := range g.latitudes(rows) {
+		if g.rows != nil {
+			xs = g.reducedRow(g.rows[j])
+		}
 		for _, x := range xs {
 			lon, lat := projection.Inverse(x, y)
 			if g.CRS.Method == crs.RotatedPole { // the ranges are those of ecCodes
 				lon = math.Remainder(lon, 360)
-			} else {
+			} else if g.CRS.Method != crs.Geographic {
 				lon -= 360 * math.Floor(lon/360)
 			}
 			lons, lats = append(lons, lon), append(lats, lat)
@@ -195,7 +194,7 @@ func (g *Grid) circles() bool { return g.X.Last-g.X.First > 360-1.5*360/float64(
 
 // reduce reads the lengths of rows, and returns their points in all. It keeps them
 // only where they are laid out in the usual way.
-func (g *Grid) reduce(s section, at, size int) (points int) {
+func (g *Grid) reduce(s section, at, size int, turned bool) (points int) {
 	var rows []int
 	for j := 0; j < g.Ny && s.octets(at+j*size, size) != nil; j++ {
 		rows = append(rows, s.uint(at+j*size, size))
@@ -205,9 +204,9 @@ func (g *Grid) reduce(s section, at, size int) (points int) {
 		_, kept := g.reducedExtent(count)
 		points += kept
 	}
-	if len(rows) == g.Ny && g.scanning&^scanNorthward == 0 && g.CRS.Method == crs.Geographic {
+	if len(rows) == g.Ny && g.scanning&^scanNorthward == 0 && !turned {
 		g.rows = rows
 	}
-	g.Kind = "reduced" + g.Kind[len(g.Kind)-3:]
+	g.Kind = "reduced_" + strings.TrimPrefix(g.Kind, "regular_")
 	return points
 }

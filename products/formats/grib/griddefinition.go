@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/firecube/firecube/products/formats/crs"
 )
@@ -16,8 +17,9 @@ func parseGrid2(s section) (*Grid, error) {
 		kind                    string
 		flags, scanning, length int
 	}{
-		0: {"regular_ll", 55, 72, 72}, 1: {"rotated_ll", 55, 72, 84}, 40: {"regular_gg", 55, 72, 72}, 10: {"mercator", 47, 60, 72},
-		20: {"polar_stereographic", 47, 65, 65}, 30: {"lambert", 47, 65, 73}, 140: {"lambert_azimuthal_equal_area", 55, 64, 64},
+		0: {"regular_ll", 55, 72, 72}, 1: {"rotated_ll", 55, 72, 84}, 40: {"regular_gg", 55, 72, 72}, 41: {"rotated_gg", 55, 72, 84},
+		10: {"mercator", 47, 60, 72}, 20: {"polar_stereographic", 47, 65, 65}, 30: {"lambert", 47, 65, 73},
+		140: {"lambert_azimuthal_equal_area", 55, 64, 64},
 	}[template]
 	g := &Grid{Kind: known.kind, Nx: s.uint(31, 4), Ny: s.uint(35, 4), CRS: crs.CRS{Datum: earth2(s)}}
 	if !supported {
@@ -31,7 +33,7 @@ func parseGrid2(s section) (*Grid, error) {
 	turned := g.place2(s, template)
 	switch size := s.uint(11, 1); {
 	case size > 0 && size <= 4 && s.missing(31, 4) && known.scanning == 72:
-		if g.reduce(s, known.length+1, size) != points {
+		if g.reduce(s, known.length+1, size, turned) != points {
 			g.rows = nil
 		}
 		return g.asList(points, s[12:]), nil
@@ -72,10 +74,10 @@ func (g *Grid) place2(s section, template int) (turned bool) {
 			degrees = func(octet int) float64 { return float64(s.int(octet, 4)) * float64(basic) / float64(parts) }
 		}
 		c.Method = crs.Geographic
-		if template == 40 {
+		if template == 40 || template == 41 {
 			g.parallels = s.uint(68, 4)
 		}
-		if template == 1 {
+		if template == 1 || template == 41 {
 			c.Method, c.Lat0, c.Lon0, turned = crs.RotatedPole, degrees(73), degrees(77), s.int(81, 4) != 0 && !s.missing(81, 4)
 		}
 		g.spanDegrees(degrees(47), degrees(51), degrees(56), degrees(60))
@@ -142,6 +144,8 @@ func parseGrid1(s section) (*Grid, error) {
 		g.Kind, c.Method, g.parallels = "regular_gg", crs.Geographic, s.uint(26, 2)
 	case 10:
 		g.Kind, c.Method, c.Lat0, c.Lon0 = "rotated_ll", crs.RotatedPole, degrees(33), degrees(36)
+	case 14:
+		g.Kind, c.Method, c.Lat0, c.Lon0, g.parallels = "rotated_gg", crs.RotatedPole, degrees(33), degrees(36), s.uint(26, 2)
 	case 1:
 		g.Kind = "mercator"
 		g.placeMercator(degrees(11), degrees(14), degrees(24), metres(29), metres(32))
@@ -160,11 +164,13 @@ func parseGrid1(s section) (*Grid, error) {
 		return g.asList(max(1, g.Points()), s[5:32]), nil
 	}
 	g.spanDegrees(degrees(11), degrees(14), degrees(18), degrees(21))
+	turned := c.Method == crs.RotatedPole && s.ibm(39) != 0
 	if s.missing(7, 2) {
 		at := max(1, s.uint(5, 1)) + 4*s.uint(4, 1) // the rows follow the vertical coordinates
-		return g.asList(g.reduce(s, at, 2), append(s[5:32:32], s.octets(at, 2*g.Ny)...)), nil
+		definition := fmt.Append(slices.Concat(s[5:32], s.octets(at, 2*g.Ny)), c.Lat0, c.Lon0)
+		return g.asList(g.reduce(s, at, 2, turned), definition), nil
 	}
-	if kind == 10 && s.ibm(39) != 0 {
+	if turned {
 		return g.asList(g.Points(), s[5:42]), nil
 	}
 	return g, nil

@@ -12,19 +12,43 @@ import (
 
 // Read fills dst with a region of bands, rows and columns, little-endian.
 func (m *Image) Read(region ingestor.Region, dst []byte) error {
-	size := m.Type.Size()
+	return m.eachBlock(region, func(index int, box ingestor.Region) error {
+		values, err := m.block(index, box.Shape[1])
+		if err == nil {
+			ingestor.CopyRegion(dst, region, values, box, m.Type.Size())
+			codec.Recycle(values)
+		}
+		return err
+	})
+}
+
+// ReadPlanes fills dst with the byte planes of a region of whole blocks, which may
+// reach past the image. It reports false unless the file holds floats as planes already.
+func (m *Image) ReadPlanes(region ingestor.Region, dst []byte) (bool, error) {
+	if m.predictor != predictFloats || m.Block[0] > 1 || region.Shape[2]%m.Block[2] != 0 || m.sparse {
+		return false, nil
+	}
+	return true, m.eachBlock(region.Intersect(ingestor.Whole([]int{m.Bands, m.Height, m.Width})), func(index int, box ingestor.Region) error {
+		rows, err := m.stored(index, box.Shape[1])
+		top := box.Start[1] - region.Start[1]
+		for row := 0; err == nil && row < min(box.Shape[1], region.Shape[1]-top); row++ {
+			at := (top+row)*region.Shape[2] + box.Start[2] - region.Start[2]
+			sumPlanes(dst[at:], region.Len(), rows[row*m.rowBytes():][:m.rowBytes()], m.Type.Size())
+		}
+		codec.Recycle(rows)
+		return err
+	})
+}
+
+func (m *Image) eachBlock(region ingestor.Region, visit func(index int, box ingestor.Region) error) error {
 	down, across := ceilDiv(m.Height, m.Block[1]), ceilDiv(m.Width, m.Block[2])
 	for position, box := range region.Chunks(m.Block[:]) {
 		if !m.tiled {
 			box.Shape[1] = min(box.Shape[1], m.Height-box.Start[1])
 		}
-		index := (position[0]*down+position[1])*across + position[2]
-		values, err := m.block(index, box.Shape[1])
-		if err != nil {
+		if err := visit((position[0]*down+position[1])*across+position[2], box); err != nil {
 			return fmt.Errorf("the block at row %d, column %d: %w", box.Start[1], box.Start[2], err)
 		}
-		ingestor.CopyRegion(dst, region, values, box, size)
-		codec.Recycle(values)
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ type Image struct {
 	directory       *directory
 	bits, format    int
 	predictor       int
-	tiled           bool
+	tiled, sparse   bool
 	offsets, counts []int
 	// decompress is nil for blocks that are stored as they are.
 	decompress decompressor
@@ -46,15 +46,23 @@ func (f *File) Image(page int) (*Image, error) {
 	}
 	for _, d := range f.masks {
 		if page == 0 && d.int(tagWidth, 0) == m.Width && d.int(tagHeight, 0) == m.Height {
-			if m.Mask, err = newImage(d); err != nil {
-				return nil, fmt.Errorf("its mask: %w", err)
-			}
-			if m.Mask.Type != ingestor.Uint8 || m.Mask.Bands != 1 && m.Mask.Bands != m.Bands {
-				return nil, fmt.Errorf("a mask of %d bands of %s is not supported", m.Mask.Bands, m.Mask.Type)
-			}
+			return m, m.setMask(d)
 		}
 	}
 	return m, nil
+}
+
+// SetMask takes the image's mask from a file of its own.
+func (m *Image) SetMask(file *File) error { return m.setMask(file.pages[0]) }
+
+func (m *Image) setMask(d *directory) (err error) {
+	if m.Mask, err = newImage(d); err != nil {
+		return fmt.Errorf("its mask: %w", err)
+	}
+	if k := m.Mask; k.Type != ingestor.Uint8 || k.Width != m.Width || k.Height != m.Height || k.Bands != 1 && k.Bands != m.Bands {
+		return fmt.Errorf("its mask of %d bands of %d by %d %s does not fit it", k.Bands, k.Width, k.Height, k.Type)
+	}
+	return nil
 }
 
 func newImage(d *directory) (*Image, error) {
@@ -122,6 +130,7 @@ func (m *Image) locateBlocks() error {
 		if end := offset + m.counts[i]; int64(end) > d.file.size {
 			return rawdata.Truncated(d.file.size, uint64(end))
 		}
+		m.sparse = m.sparse || m.counts[i] == 0
 	}
 	if m.decompress == nil && !m.tiled && m.Block[1] == m.Height {
 		m.splitStrips()

@@ -53,16 +53,20 @@ func undoFloatDifferences(values []byte, rowBytes, bands, size int) {
 	for row := range slices.Chunk(values, rowBytes) {
 		if bands > 1 {
 			undoDifferences(row, rowBytes, bands, 1)
-		}
-		var sum byte
-		for i := range size {
-			dst, src := planes[(size-1-i)*count:][:count], row[i*count:][:count]
-			if bands > 1 {
-				copy(dst, src)
-			} else {
-				sum = codec.SumBytes(dst, src, sum)
+			for i := range size {
+				copy(planes[(size-1-i)*count:][:count], row[i*count:])
 			}
+		} else {
+			sumPlanes(planes, count, row, size)
 		}
 		codec.Unshuffle(row, planes, size)
+	}
+}
+
+// sumPlanes writes a row of one band to planes that lie stride apart, the least significant first.
+func sumPlanes(planes []byte, stride int, row []byte, size int) {
+	var sum byte
+	for i, count := 0, len(row)/size; i < size; i++ {
+		sum = codec.SumBytes(planes[(size-1-i)*stride:], row[i*count:][:count], sum)
 	}
 }
