@@ -59,7 +59,7 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 			return nil, err
 		}
 		dataset, err := p.describe(image, beside)
-		if err == nil && ctx.Options()["time_from"] == nil {
+		if given, _ := ctx.Options()["time_from"].(string); err == nil && given == "" {
 			err = addTime(dataset, item.Name)
 		}
 		if err == nil {

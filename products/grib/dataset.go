@@ -13,7 +13,7 @@ import (
 )
 
 // dataset returns an item's fields: at the root if the run has one group of them.
-func (l *layout) dataset(ctx ingestor.Context, fields []field) (*ingestor.Dataset, error) {
+func (l *layout) dataset(ctx ingestor.Context, fields []field) *ingestor.Dataset {
 	byGroup := map[*group][]field{}
 	for _, f := range fields {
 		g := l.groupOf(f.Field)
@@ -21,21 +21,21 @@ func (l *layout) dataset(ctx ingestor.Context, fields []field) (*ingestor.Datase
 	}
 	root := &ingestor.Dataset{}
 	for _, g := range slices.SortedFunc(maps.Keys(byGroup), func(a, b *group) int { return strings.Compare(a.name, b.name) }) {
-		dataset, err := l.groupDataset(ctx, g, byGroup[g])
-		if err != nil || g.name == "" {
-			return dataset, err
+		dataset := l.groupDataset(ctx, g, byGroup[g])
+		if g.name == "" {
+			return dataset
 		}
 		root.Groups = append(root.Groups, dataset)
 	}
 	root.Attrs = globalAttrs(fields[0])
-	return root, nil
+	return root
 }
 
 func globalAttrs(f field) ingestor.Attrs {
 	return ingestor.Attrs{"Conventions": "CF-1.8", "GRIB_edition": f.Edition, "GRIB_centre": f.Centre}
 }
 
-func (l *layout) groupDataset(ctx ingestor.Context, g *group, fields []field) (*ingestor.Dataset, error) {
+func (l *layout) groupDataset(ctx ingestor.Context, g *group, fields []field) *ingestor.Dataset {
 	var times axis[int64]
 	byName := map[string][]field{}
 	for _, f := range fields {
@@ -53,13 +53,9 @@ func (l *layout) groupDataset(ctx ingestor.Context, g *group, fields []field) (*
 		dataset.Variables = append(dataset.Variables, &own)
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		variables, err := a.variables(ctx, name, byName[name])
-		if err != nil {
-			return nil, err
-		}
-		dataset.Variables = append(dataset.Variables, variables...)
+		dataset.Variables = append(dataset.Variables, a.variables(ctx, name, byName[name])...)
 	}
-	return dataset, nil
+	return dataset
 }
 
 func (s *series) variableName(f field) string {
@@ -86,7 +82,7 @@ type assembly struct {
 }
 
 // variables returns a parameter's variable and, for a statistic, the periods that it is taken over.
-func (a *assembly) variables(ctx ingestor.Context, name string, fields []field) ([]*ingestor.Variable, error) {
+func (a *assembly) variables(ctx ingestor.Context, name string, fields []field) []*ingestor.Variable {
 	g, s := a.group, a.group.series[keyOf(fields[0].Field)]
 	who, members := frame{}, 1
 	if s.inEnsemble {
@@ -112,11 +108,10 @@ func (a *assembly) variables(ctx ingestor.Context, name string, fields []field) 
 		if s.inEnsemble {
 			member = g.members.index[f.Member]
 		}
-		if err := data.put(((t*members+member)*steps+step)*len(g.levels.values)+g.levels.index[f.Level], f); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+		if v.Unsupported = cmp.Or(v.Unsupported, f.Unsupported); v.Unsupported == nil {
+			v.Unsupported = data.put(((t*members+member)*steps+step)*len(g.levels.values)+g.levels.index[f.Level], f)
 		}
 		periods[t*steps+step] = f.Period.Seconds()
-		v.Unsupported = cmp.Or(v.Unsupported, f.Unsupported)
 	}
 	variables, auxiliary := []*ingestor.Variable{v}, slices.Concat(a.when.auxiliary, who.auxiliary, a.height.auxiliary, a.where.auxiliary)
 	if s.stepType != "instant" {
@@ -125,7 +120,7 @@ func (a *assembly) variables(ctx ingestor.Context, name string, fields []field) 
 		auxiliary = append(auxiliary, name+"_period")
 	}
 	v.Attrs["coordinates"] = strings.Join(auxiliary, " ")
-	return variables, nil
+	return variables
 }
 
 func (a *assembly) attrs(s *series) ingestor.Attrs {

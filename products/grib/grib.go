@@ -56,10 +56,7 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 		}
 		l.finish()
 	}
-	dataset, err := l.dataset(ctx, fields)
-	if err == nil {
-		dataset, err = p.Apply(dataset)
-	}
+	dataset, err := p.Apply(l.dataset(ctx, fields))
 	if err != nil {
 		return nil, err
 	}

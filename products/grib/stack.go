@@ -28,9 +28,6 @@ func (s *stack) put(index int, f field) error {
 		s.fields[index] = f
 		return nil
 	}
-	if f.Unsupported != nil || first.Unsupported != nil {
-		return nil
-	}
 	length := s.grid.Points() * s.size
 	both := codec.Buffer(2 * length)
 	defer codec.Recycle(both)
@@ -42,7 +39,8 @@ func (s *stack) put(index int, f field) error {
 	if bytes.Equal(both[:length], both[length:]) {
 		return nil
 	}
-	return fmt.Errorf("two fields with different values are both for %s (step %s) at %s %g: the messages at byte %d of %s and at byte %d of %s; leave one out with filter or --input-filters",
+	return fmt.Errorf("two fields with different values are both for %s (step %s) at %s %g, "+
+		"in the messages at byte %d of %s and at byte %d of %s (filter or --input-filters can pick one)",
 		f.Reference.Add(f.Step).Format(time.RFC3339), spell(f.Step), f.Level.Kind.Name, f.Level.First, first.Offset, first.file.Name, f.Offset, f.file.Name)
 }
 

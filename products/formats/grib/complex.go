@@ -25,7 +25,7 @@ type groups struct {
 func unpackComplex(p *packing, data []byte, out *output) error {
 	s := p.template
 	g := groups{packing: p, count: s.uint(32, 4), missingCodes: s.uint(23, 1)}
-	if g.count == 0 {
+	if g.count == 0 || p.bits == 0 && len(data) == 0 {
 		return out.constant()
 	}
 	if err := g.locate(data); err != nil {

@@ -26,7 +26,7 @@ type packing struct {
 // slack is the readable capacity after packed data, so that unpacking loads whole words.
 const slack = codec.UnpackSlack
 
-var errShortData = errors.New("the data section is shorter than its values need")
+var errShortData = errors.New("its data section does not hold its values; the file is corrupt")
 
 // Packing is ecCodes' packingType.
 func (f *Field) Packing() string { return f.packing.name }
@@ -34,6 +34,21 @@ func (f *Field) Packing() string { return f.packing.name }
 // NeedsFloat64 reports whether the values have more digits than a float32 holds.
 func (f *Field) NeedsFloat64() bool {
 	return f.packing.bits > 24 && (f.packing.name != "grid_ieee" || f.packing.bits > 32)
+}
+
+// checkSizes refuses what the headers alone show to be wrong, before any memory is set aside for the field.
+func (f *Field) checkSizes() error {
+	p, points, whole := &f.packing, f.Grid.Points(), f.bitmap == span{}
+	switch {
+	case f.Unsupported != nil:
+	case p.bits > 32 && p.name != "grid_ieee":
+		f.refuse("packing in %d bits", p.bits)
+	case !whole && f.bitmap.length*8 < int64(points):
+		return errors.New("the bitmap is shorter than the grid")
+	case whole && p.count >= 0 && p.count != points, whole && p.name == "grid_simple" && int64(points*p.bits) > 8*f.data.length:
+		return errShortData
+	}
+	return nil
 }
 
 // Decode fills dst with the grid's values as little-endian floats of 4 or 8
@@ -58,9 +73,6 @@ func (f *Field) decode(r io.ReaderAt, dst []byte, size int) error {
 	present := points
 	var bitmap []byte
 	if f.bitmap != (span{}) {
-		if f.bitmap.length*8 < int64(points) {
-			return errors.New("the bitmap is shorter than the grid")
-		}
 		bitmap = codec.Buffer((points + 7) / 8)
 		defer codec.Recycle(bitmap)
 		if err := readFull(r, bitmap, f.bitmap.offset); err != nil {
@@ -74,9 +86,6 @@ func (f *Field) decode(r io.ReaderAt, dst []byte, size int) error {
 	}
 	if p.count >= 0 && p.count != present {
 		return fmt.Errorf("it has %d values for %d points", p.count, present)
-	}
-	if p.bits > 32 && p.name != "grid_ieee" {
-		return fmt.Errorf("values of %d bits are not supported", p.bits)
 	}
 	data := codec.Buffer(int(f.data.length) + slack)
 	defer codec.Recycle(data)

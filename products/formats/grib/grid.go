@@ -14,7 +14,7 @@ type Grid struct {
 	// Kind is ecCodes' gridType.
 	Kind   string
 	Nx, Ny int
-	CRS crs.CRS
+	CRS    crs.CRS
 	// X and Y run in the order that the file scans them.
 	X, Y Axis
 	// GridRelative says that vector components follow the axes rather than east and north.
@@ -49,9 +49,12 @@ func (g *Grid) Points() int { return g.Nx * g.Ny }
 func (g *Grid) IsList() bool { return g.Definition != "" }
 
 func (g *Grid) check() error {
-	const maxSide, maxParallels = 1 << 20, 16_000
-	if g.Nx < 1 || g.Ny < 1 || g.Nx > MaxPoints/g.Ny || !g.IsList() && max(g.Nx, g.Ny) > maxSide || g.parallels > maxParallels {
-		return fmt.Errorf("its grid of %d by %d points is empty or past the limit of %d", g.Nx, g.Ny, MaxPoints)
+	const maxSide, maxParallels = 1 << 20, 8000
+	if g.Nx < 1 || g.Ny < 1 || g.Nx > maxPoints/g.Ny || !g.IsList() && max(g.Nx, g.Ny) > maxSide {
+		return fmt.Errorf("its grid of %d by %d points is empty or past the limit of %d", g.Nx, g.Ny, maxPoints)
+	}
+	if g.parallels > maxParallels || g.parallels > 0 && max(g.Ny, len(g.rows)) > 2*g.parallels {
+		return fmt.Errorf("its Gaussian grid N%d has too many rows or is past the limit of N%d", g.parallels, maxParallels)
 	}
 	if sum := g.X.First + g.X.Last + g.Y.First + g.Y.Last; math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return fmt.Errorf("its %s grid has no place on the earth; the file is corrupt", g.Kind)

@@ -14,8 +14,8 @@ const (
 	maxHeader = 16 << 20
 	// maxGap bounds the bytes between messages, such as bulletin headers and padding.
 	maxGap = 1 << 20
-	// MaxPoints bounds a field. A global grid of 0.01 degrees has 648 million points.
-	MaxPoints = 700_000_000
+	// maxPoints bounds a field. The finest radar mosaics have 98 million points.
+	maxPoints = 150_000_000
 	maxFields = 10_000_000
 	readAhead = 1024
 )
@@ -134,6 +134,7 @@ func (s *scanner) message(start int64) (end int64, err error) {
 	if err != nil {
 		return 0, err
 	}
+	before := len(s.fields)
 	if indicator.uint(8, 1) == 1 {
 		end, err = s.edition1(start, int64(indicator.uint(5, 3)))
 	} else {
@@ -141,6 +142,11 @@ func (s *scanner) message(start int64) (end int64, err error) {
 	}
 	if err != nil {
 		return 0, err
+	}
+	for _, f := range s.fields[before:] {
+		if err := f.checkSizes(); err != nil {
+			return 0, err
+		}
 	}
 	marker, err := s.read(end-4, 4)
 	switch {

@@ -114,7 +114,7 @@ func unpackRunLength(p *packing, data []byte, out *output) error {
 		if code <= highest {
 			element, weight = elements[code], 1
 		} else {
-			count, weight = (code-highest-1)*weight, min(weight*radix, MaxPoints)
+			count, weight = (code-highest-1)*weight, min(weight*radix, maxPoints)
 		}
 		if count > int64(out.left()) {
 			return errors.New("a run is longer than the grid")

@@ -115,9 +115,11 @@ func (g Georeference) CRS() (*crs.CRS, error) {
 	var c crs.CRS
 	var err error
 	switch {
-	case !geographic && k.code(keyProjected) != 0:
+	case !geographic && k.code(keyProjected) != 0 && k.code(keyProjected) < userDefined:
 		c = crs.FromEPSG(k.code(keyProjected))
-		c.Unit = k.unit()
+		if c.Unit = k.unit(); c.Method == crs.TransverseMercator && c.Unit != 0 && c.Unit != 1 { // a UTM zone in feet
+			c.EPSG, c.FalseEasting, c.FalseNorthing = 0, c.FalseEasting/c.Unit, c.FalseNorthing/c.Unit
+		}
 	case geographic && k.code(keyGeographic) != 0:
 		c = crs.FromEPSG(k.code(keyGeographic))
 		if c.Method == crs.Unknown {
@@ -133,6 +135,8 @@ func (g Georeference) CRS() (*crs.CRS, error) {
 		c.Datum, err = k.datum()
 	case k.code(keyProjection) != 0 || k.code(keyMethod) != 0:
 		c, err = k.projected()
+	case k.code(keyProjected) != 0:
+		err = fmt.Errorf("the private code %d is not known", k.code(keyProjected))
 	default:
 		return nil, nil
 	}

@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	maxSide       = 1 << 24
-	maxBlockBytes = 2 << 30
+	maxSide       = 1 << 22
+	maxBlockBytes = 1 << 30
+	// maxRatio is more than any compression that is read can reach.
+	maxRatio = 1 << 16
 
 	formatUnsigned, formatSigned, formatFloat, formatUndefined, formatComplexInt, formatComplex = 1, 2, 3, 4, 5, 6
 	photometricYCbCr                                                                            = 6
@@ -137,6 +139,9 @@ func (m *Image) locateBlocks() error {
 	}
 	if size := float64(m.Block[0]*m.Block[1]) * float64(m.Block[2]*m.Type.Size()); size > maxBlockBytes {
 		return fmt.Errorf("its blocks of %.0f bytes are past the limit of %d; rewrite it with tiles", size, maxBlockBytes)
+	}
+	if first := m.counts[0]; first > 0 && m.rowBytes()*m.Block[1]/first > maxRatio {
+		return fmt.Errorf("a block of %d bytes cannot hold %d by %d pixels; the file is corrupt", first, m.Block[2], m.Block[1])
 	}
 	return nil
 }
