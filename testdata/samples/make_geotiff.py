@@ -8,7 +8,7 @@ import rasterio
 
 ROWS, COLUMNS = 19, 21
 TRANSFORM = rasterio.Affine(30, 0, 500_000, 0, -30, 4_000_000)
-TILES = {"tiled": True, "blockxsize": 16, "blockysize": 16}
+TILES: dict[str, Any] = {"tiled": True, "blockxsize": 16, "blockysize": 16}
 
 
 def pattern(bands: int, dtype: str, rows: int = ROWS, columns: int = COLUMNS) -> np.ndarray:
