@@ -112,6 +112,8 @@ CASES = {
     "rotated": {"transform": TRANSFORM * rasterio.Affine.rotation(20), "tags": {"AREA_OR_POINT": "Point"}},
     "south_up": {"transform": rasterio.Affine(0.1, 0, -20, 0, 0.1, 5), "crs": "EPSG:4612"},
     "feet": {"crs": "EPSG:2263"},
+    "geoid_heights": {"crs": "EPSG:32618+3855"},
+    "ellipsoid_heights": {"crs": "EPSG:4979"},
 }
 
 

@@ -16,6 +16,8 @@ import (
 // CRS is a reference system, given by Method and its parameters, or else by Text or EPSG alone.
 type CRS struct {
 	EPSG int
+	// Vertical is the code of a system of heights that goes with EPSG.
+	Vertical int
 	// Text is well-known text that the source supplies.
 	Text   string
 	Name   string
@@ -84,10 +86,10 @@ func (c CRS) Variable(name string) *ingestor.Variable {
 	if wkt := c.WKT(); wkt != "" {
 		attrs["crs_wkt"] = wkt
 	} else if c.EPSG != 0 {
-		attrs["spatial_ref"] = "EPSG:" + strconv.Itoa(c.EPSG) // where rioxarray and pyproj look next
+		attrs["spatial_ref"] = c.code() // where rioxarray and pyproj look next
 	}
 	if c.EPSG != 0 {
-		attrs["epsg_code"] = "EPSG:" + strconv.Itoa(c.EPSG)
+		attrs["epsg_code"] = c.code()
 	}
 	// CF has no scale factor for a cone, so only the WKT describes one that has it.
 	if method := methods[c.Method]; method.cf != "" && (c.Method != LambertConformal1SP || c.scale() == 1) {
@@ -133,7 +135,9 @@ func (c CRS) cfParameters() ingestor.Attrs {
 // grid_mapping, and _CRS, which GDAL's Zarr driver reads instead.
 func (c CRS) Link(attrs ingestor.Attrs, gridMapping string) {
 	attrs["grid_mapping"] = gridMapping
-	if c.EPSG != 0 {
+	if c.Vertical != 0 {
+		attrs["_CRS"] = map[string]any{"wkt": c.code()} // GDAL takes any spelling here
+	} else if c.EPSG != 0 {
 		attrs["_CRS"] = map[string]any{"url": "http://www.opengis.net/def/crs/EPSG/0/" + strconv.Itoa(c.EPSG)}
 	} else if wkt := c.WKT(); wkt != "" {
 		attrs["_CRS"] = map[string]any{"wkt": wkt}
@@ -167,6 +171,13 @@ func (c CRS) AxisAttrs() (x, y ingestor.Attrs) {
 		describe("projection_x_coordinate", "projection_y_coordinate", units, units)
 	}
 	return x, y
+}
+
+func (c CRS) code() string {
+	if c.Vertical != 0 {
+		return fmt.Sprintf("EPSG:%d+%d", c.EPSG, c.Vertical)
+	}
+	return fmt.Sprintf("EPSG:%d", c.EPSG)
 }
 
 func (c CRS) scale() float64 { return cmp.Or(c.Scale, 1) }

@@ -35,12 +35,16 @@ const (
 	keyCenterEasting, keyCenterNorthing, keyOriginScale              = 3090, 3091, 3092
 	keyCenterScale, keyAzimuth, keyPoleLongitude, keyRectifiedAngle  = 3093, 3094, 3095, 3096
 
+	keyVertical = 4096
+
 	modelGeographic, userDefined = 2, 32767
 )
 
 type geoKeys struct {
 	numbers map[int][]float64
 	texts   map[int]string
+	// revision is 1 for GeoTIFF 1.1.
+	revision int
 }
 
 // Georeference reads the GeoTIFF tags.
@@ -74,9 +78,10 @@ func (m *Image) Georeference() (Georeference, error) {
 }
 
 func (d *directory) geoKeys() geoKeys {
-	k := geoKeys{map[int][]float64{}, map[int]string{}}
+	k := geoKeys{numbers: map[int][]float64{}, texts: map[int]string{}}
 	entries, doubles, text := d.ints(tagGeoKeys), d.floats(tagGeoDoubles), d.text(tagGeoText)
 	for i := 4; i+4 <= len(entries); i += 4 {
+		k.revision = entries[2]
 		switch key, tag, count, at := entries[i], entries[i+1], entries[i+2], entries[i+3]; {
 		case tag == 0:
 			k.numbers[key] = []float64{float64(at)}
@@ -140,7 +145,19 @@ func (g Georeference) CRS() (*crs.CRS, error) {
 	default:
 		return nil, nil
 	}
-	return &c, err
+	return k.withHeights(c), err
+}
+
+// withHeights adds the vertical system, which GDAL trusts only from GeoTIFF 1.1 on.
+func (k geoKeys) withHeights(c crs.CRS) *crs.CRS {
+	switch code := k.code(keyVertical); {
+	case k.revision < 1 || c.EPSG == 0:
+	case code/100 != 49:
+		c.Vertical = code
+	case c.Method == crs.Geographic: // codes from 4900 are whole systems of three dimensions
+		c = crs.CRS{EPSG: code, Method: crs.Geographic}
+	}
+	return &c
 }
 
 func (k geoKeys) unit() float64 {
