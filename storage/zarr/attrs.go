@@ -147,6 +147,11 @@ func base64Float(value any) string {
 func (a *Array) setAttrs(decoded object) {
 	a.Attrs = attrsFromJSON(decoded)
 	declared := a.Attrs[fillValue]
+	if text, isText := declared.(string); isText && strings.HasPrefix(a.NumPy, "S") {
+		if raw, err := base64.StdEncoding.DecodeString(text); err == nil {
+			a.Attrs[fillValue] = string(raw)
+		}
+	}
 	if a.Type == ingestor.String {
 		return
 	}
