@@ -69,7 +69,11 @@ func (r *adoptionReport) print(cmd *cobra.Command, format string) error {
 	}
 	text := r.Product + " is a firecube product, and ingest appends to it."
 	if r.Adoption != nil {
-		text = fmt.Sprintf("%s is %s: %s from %s to %s, %s checked.", r.Product, r.Status, count(r.Rows, "step"), r.TimeMin, r.TimeMax, count(r.Checked, "chunk"))
+		steps := count(r.Rows, "step")
+		if r.Rows > 0 {
+			steps += " from " + r.TimeMin + " to " + r.TimeMax
+		}
+		text = fmt.Sprintf("%s is %s: %s, %s checked.", r.Product, r.Status, steps, count(r.Checked, "chunk"))
 		if len(r.Rewritten) > 0 {
 			text += " Finer units for: " + strings.Join(r.Rewritten, ", ") + "."
 		}

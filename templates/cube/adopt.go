@@ -11,6 +11,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube/audit"
@@ -85,7 +86,9 @@ func (t *Template) examine(job *templates.Job, home string) (*Adoption, error) {
 	defer reader.CloseAll()
 	item := ingestor.Item{URI: AdoptedURI, Name: "the adopted cube"}
 	header, err := reader.Describe(item, false)
-	if blamed, ok := errors.AsType[*ingestor.ItemError](err); ok {
+	if errors.Is(err, cf.ErrMissingTime) {
+		return nil, errors.New("some of its steps have no time; give them one, or shorten the cube to those that have")
+	} else if blamed, ok := errors.AsType[*ingestor.ItemError](err); ok {
 		return nil, blamed.Err
 	} else if err != nil {
 		return nil, err

@@ -95,15 +95,18 @@ func Verdict(ctx ingestor.Context, report *audit.Report, scope audit.Scope) erro
 		return scope.Budget(ctx, report)
 	}
 	message := fmt.Sprintf("%s is damaged (%s)", report.Product, report.Summary())
-	items := slices.Clone(report.Items)
-	if i := slices.Index(items, AdoptedURI); i >= 0 {
-		items[i] = "the files behind the adopted steps"
+	items, flags := slices.Clone(report.Items), "--force-reingest"
+	adopted := slices.Index(items, AdoptedURI)
+	if adopted >= 0 {
+		items[adopted] = "the files that hold the adopted steps at those times"
+	} else if len(items) > 1 { // a batch that ends within a damaged chunk would have to read the rest of it
+		flags += fmt.Sprintf(" --option pipeline_batch_size=%d", len(items))
 	}
 	if len(items) > namedItems {
 		items = append(items[:namedItems], fmt.Sprintf("and %d more that `firecube zarr validate` lists", len(items)-namedItems))
 	}
 	if len(items) > 0 {
-		message += "; ingest these again, in one run with --force-reingest: " + strings.Join(items, ", ")
+		message += "; ingest these again, in one run with " + flags + ": " + strings.Join(items, ", ")
 	}
 	return errors.New(message)
 }

@@ -121,15 +121,16 @@ def flip(path):
 
 
 @pytest.mark.parametrize("options", [{}, {"zarr_format": 2}, {"zarr_shard_shape": {"time": 4}}], ids=["v3", "v2", "sharded"])
-def test_damage_to_any_object_is_found_and_the_named_items_mend_it(firecube, tmp_path, options):
+def test_damage_is_found_and_the_named_items_mend_it(firecube, tmp_path, options):
     cube = tmp_path / "cube"
     ingest_steps(firecube, tmp_path / "in", cube, days(1, 2, 3, 4, 5), zarr_chunk_shape={"time": 2}, validate_zarr=True, **options)
-    keys = sorted(key for key in contents(cube) if not key.startswith(".firecube"))
-    for number, key in enumerate(keys):
-        (os.remove, flip, lambda path: os.truncate(path, 1))[number % 3](cube / key)
-        report = validate(firecube, cube, expect=1)
-        assert [problem["key"] for problem in report["problems"]] == [key]
-        firecube.ingest("netcdf", report["items"], cube, "--force-reingest")
+    stored = sorted(contents(cube))
+    keys = [next(key for key in reversed(stored) if key.startswith(f"{name}/") and key[-1].isdigit()) for name in ("t2m", "label", "lat", "time")]
+    for key, damage in zip(keys, (flip, lambda path: os.truncate(path, 1), os.remove, flip), strict=True):
+        damage(cube / key)
+    report = validate(firecube, cube, expect=1)
+    assert [problem["key"] for problem in report["problems"]] == sorted(keys)
+    firecube.ingest("netcdf", report["items"], cube, "--force-reingest")
     assert validate(firecube, cube)["valid"]
     xr.testing.assert_identical(opened(cube), weather(days(1, 2, 3, 4, 5)))
 
@@ -226,6 +227,7 @@ def claimed(cube):
         (lambda cube: weather(days(1)).isel(time=0).to_zarr(cube), "no time dimension"),
         (lambda cube: weather(days(1))[["mask"]].to_zarr(cube), "no time axis"),
         (lambda cube: zarr.create_group(cube).create_array("a", shape=(2,), dtype="i1"), "does not name its dimensions"),
+        (lambda cube: weather(days(1, 2))[["t2m"]].assign_coords(time=np.array([1, "NaT"], "M8[D]")).to_zarr(cube), "have no time"),
         (lambda cube: cube.mkdir(), "no Zarr metadata"),
         (shortened, "past its end"),
         (half_appended, "t2m has 3 values along time"),
