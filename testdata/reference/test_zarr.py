@@ -125,7 +125,10 @@ def test_damage_is_found_and_the_named_items_mend_it(firecube, tmp_path, options
     cube = tmp_path / "cube"
     ingest_steps(firecube, tmp_path / "in", cube, days(1, 2, 3, 4, 5), zarr_chunk_shape={"time": 2}, validate_zarr=True, **options)
     stored = sorted(contents(cube))
-    keys = [next(key for key in reversed(stored) if key.startswith(f"{name}/") and key[-1].isdigit()) for name in ("t2m", "label", "lat", "time")]
+    keys = [
+        next(key for key in reversed(stored) if key.startswith(f"{name}/") and key[-1].isdigit())
+        for name in ("t2m", "label", "lat", "time")
+    ]
     for key, damage in zip(keys, (flip, lambda path: os.truncate(path, 1), os.remove, flip), strict=True):
         damage(cube / key)
     report = validate(firecube, cube, expect=1)
@@ -166,9 +169,19 @@ def python_firecube_cube(cube, times, states):
     data = weather(times)[["t2m"]].rename(time="timestamp")
     del data.timestamp.attrs["bounds"]
     data["t2m"] = data.t2m.where(xr.DataArray(states, dims="timestamp") == 1)
-    data["firecube_timestamp_state"] = ("timestamp", np.array(states, "u1"), {"firecube_meaning": {"1": "present", "2": "deleted_by_firecube"}})
+    data["firecube_timestamp_state"] = (
+        "timestamp",
+        np.array(states, "u1"),
+        {"firecube_meaning": {"1": "present", "2": "deleted_by_firecube"}},
+    )
     data.to_zarr(cube, group="default", consolidated=False, encoding={"t2m": {"chunks": (1, 3, 4)}})
-    for name in ("schema.json", "LATEST.json", "runs/demo-host-1/run.json", "runs/demo-host-1/events-00000.jsonl", "snapshots/snapshot-1.jsonl"):
+    for name in (
+        "schema.json",
+        "LATEST.json",
+        "runs/demo-host-1/run.json",
+        "runs/demo-host-1/events-00000.jsonl",
+        "snapshots/snapshot-1.jsonl",
+    ):
         (cube / ".firecube" / name).parent.mkdir(parents=True, exist_ok=True)
         (cube / ".firecube" / name).write_text('{"schema_version": "v2", "layout": "chunkmanager-v2"}')
 
