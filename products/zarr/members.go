@@ -14,6 +14,8 @@ import (
 	"github.com/firecube/firecube/storage/zarr"
 )
 
+const maxDocument = 128 << 20
+
 // members is a zarr.Source over an item's files.
 type members struct {
 	ctx   ingestor.Context
@@ -23,9 +25,13 @@ type members struct {
 func (m *members) load() (*zarr.Hierarchy, error) {
 	var keys []string
 	for _, file := range m.files {
-		if zarr.IsMetadata(file.Name) {
-			keys = append(keys, file.Name)
+		if !zarr.IsMetadata(file.Name) {
+			continue
 		}
+		if file.Size > maxDocument {
+			return nil, fmt.Errorf("%s is over the limit of 128 MiB for metadata", file.Name)
+		}
+		keys = append(keys, file.Name)
 	}
 	hierarchy, err := zarr.Load(m.ctx, m, keys)
 	if errors.Is(err, zarr.ErrNoMetadata) {

@@ -24,7 +24,9 @@ const (
 	MaxChunkBytes = math.MaxInt32 - 32
 	// MaxShardChunks is the most chunks in one shard.
 	MaxShardChunks = 1 << 22
-	maxElements    = 1 << 56
+	// maxChunks is the most that an array has if all of it is to be read.
+	maxChunks   = 1 << 27
+	maxElements = 1 << 56
 )
 
 // Array describes an array in terms that both versions share. It survives a
@@ -153,6 +155,18 @@ func (a *Array) Check() error {
 	case a.Shards != nil:
 		_, err := chunksPerShard(a.Shards, a.Chunks)
 		return err
+	}
+	return nil
+}
+
+// CheckCount refuses a checked array with so many chunks that visiting each would not end.
+func (a *Array) CheckCount() error {
+	count := 1
+	for d, size := range a.Chunks {
+		count *= (a.Shape[d] + size - 1) / size
+	}
+	if count > maxChunks {
+		return fmt.Errorf("it has %d chunks, and the limit is %d", count, maxChunks)
 	}
 	return nil
 }

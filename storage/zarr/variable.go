@@ -23,6 +23,9 @@ func newVariable(ctx context.Context, store Source, name string, array *Array, f
 		delete(v.Attrs, "_FillValue")
 	}
 	reader, err := NewReader(ctx, store, name, array)
+	if err == nil {
+		err = array.CheckCount()
+	}
 	switch unit, scale := array.TimeUnit(); {
 	case err != nil:
 		v.Unsupported = err

@@ -19,8 +19,6 @@ import (
 )
 
 const (
-	// maxObjects is the most chunks or shards of an array that is adopted.
-	maxObjects = 1 << 27
 	// Python Firecube renews a claim in this folder for as long as it writes.
 	pythonClaims = chunkmanager.Folder + "/claims/"
 	pythonLease  = 2 * time.Minute
@@ -95,19 +93,13 @@ func checkForeign(a *zarr.Array) error {
 	if err != nil {
 		return err
 	}
-	objects := 1
-	for d, size := range a.ObjectShape() {
-		objects *= (a.Shape[d] + size - 1) / size
-	}
 	switch {
 	case len(a.Dims) != len(a.Shape) || slices.Contains(a.Dims, ""):
 		return copyInstead(errors.New("it does not name its dimensions"))
-	case objects > maxObjects:
-		return fmt.Errorf("it has %d chunks, and the limit is %d", objects, maxObjects)
 	case chain.CanEncode() != nil:
 		return copyInstead(chain.CanEncode())
 	}
-	return nil
+	return a.CheckCount()
 }
 
 func copyInstead(cause error) error {
