@@ -10,3 +10,6 @@ dependencies:
   - setuptools
   - seaweedfs
   - opentelemetry-proto
+  - intake>=2
+  - pystac
+  - jsonschema

@@ -125,6 +125,9 @@ func (m *Manager) CheckTarget(ctx context.Context, format string) error {
 		}
 	}
 	if foreign {
+		if err := m.CheckRestored(ctx); err != nil {
+			return err
+		}
 		return fmt.Errorf("%s %w; choose another target or, if it is a Zarr cube, take it over with `firecube zarr adopt -p`", m.store.URI(), ErrForeign)
 	}
 	if stored := m.base.Format; stored != "" && stored != format {

@@ -43,6 +43,9 @@ func (a *app) openProduct(ctx context.Context, location string) (*chunkmanager.M
 	if err != nil {
 		return nil, err
 	}
+	if err := manager.CheckRestored(ctx); err != nil {
+		return nil, err
+	}
 	if state := manager.State(); state.Format == "" || state.Adopting {
 		return nil, fmt.Errorf("%s is not a firecube product; check the path or, for a Zarr cube written by another tool, run `firecube zarr adopt -p`", store.URI())
 	}

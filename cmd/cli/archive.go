@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/cmd/cli/internal/archive"
+	"github.com/firecube/firecube/templates"
+)
+
+func init() {
+	addCommand("archive", archiveCreateCommand)
+	addCommand("archive", archiveRestoreCommand)
+}
+
+func requiredFlag(cmd *cobra.Command, name, shorthand, usage string) *string {
+	value := cmd.Flags().StringP(name, shorthand, "", usage)
+	_ = cmd.MarkFlagRequired(name)
+	return value
+}
+
+func archiveCreateCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "create",
+		Short:   "Pack a cube or dataset, with its log, into one zip file",
+		Long:    "Pack a cube or dataset, as it stood between two runs, into one zip file. zarr-python opens a cube in it in place.",
+		Example: "  firecube archive create -s cube.zarr -a cube.zip",
+		Args:    cobra.NoArgs,
+	}
+	source := requiredFlag(cmd, "source", "s", "the cube or dataset: a path or URI")
+	location := requiredFlag(cmd, "archive", "a", "the zip file to write: a path or URI")
+	overwrite := cmd.Flags().Bool("overwrite", false, "replace the zip file if it exists")
+	wait := cmd.Flags().Duration("wait", 10*time.Minute, "how long to wait for a run that is writing the product")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		manager, err := a.openData(ctx, *source)
+		if err != nil {
+			return err
+		}
+		file, err := archive.Locate(ctx, *location, a.config.Storage)
+		if err != nil {
+			return err
+		}
+		if strings.HasPrefix(file.Location.URI(), manager.Store().URI()+"/") {
+			return usagef("the archive cannot lie inside the product; give -a another path")
+		}
+		if exists, err := file.Exists(ctx); err != nil {
+			return err
+		} else if exists && !*overwrite {
+			return fmt.Errorf("%s exists; choose another name, or add --overwrite", file.Location.URI())
+		}
+		publisher := newTemplate[manager.State().Format](nil)
+		summary, err := archive.Create(ctx, archive.Source{Manager: manager, Publisher: publisher, Wait: *wait, Logger: a.logger}, file)
+		if err != nil {
+			return err
+		}
+		return printMoved(cmd, "Packed", summary, file.Location.URI())
+	}
+	return cmd
+}
+
+func archiveRestoreCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "restore",
+		Short:   "Unpack an archive into a product that goes on where the original stood",
+		Long:    "Unpack an archive into an empty target. If that is interrupted, run the same command again.",
+		Example: "  firecube archive restore -a cube.zip -t s3://bucket/cube.zarr",
+		Args:    cobra.NoArgs,
+	}
+	location := requiredFlag(cmd, "archive", "a", "the zip file to read: a path or URI")
+	target := requiredFlag(cmd, "target", "t", "the new cube or dataset: a path or URI")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		file, err := archive.Locate(cmd.Context(), *location, a.config.Storage)
+		if err != nil {
+			return err
+		}
+		store, err := a.openStore(cmd.Context(), *target)
+		if err != nil {
+			return err
+		}
+		summary, err := archive.Restore(cmd.Context(), file, store)
+		if err != nil {
+			return err
+		}
+		return printMoved(cmd, "Restored", summary, store.URI())
+	}
+	return cmd
+}
+
+func printMoved(cmd *cobra.Command, verb string, summary archive.Summary, uri string) error {
+	_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s %s (%s) into %s\n", verb, count(summary.Objects, "object"), humanize.Bytes(uint64(summary.Bytes)), printable(uri))
+	return err
+}
+
+// openData is openProduct for the commands that need a cube or a table.
+func (a *app) openData(ctx context.Context, location string) (*chunkmanager.Manager, error) {
+	manager, err := a.openProduct(ctx, location)
+	if err == nil && manager.State().Format == templates.Custom {
+		return nil, fmt.Errorf("%s holds the log of a plugin's own output, and this command is for cubes and tables", manager.Store().URI())
+	}
+	return manager, err
+}

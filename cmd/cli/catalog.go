@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/firecube/firecube/cmd/cli/internal/catalog"
+	"github.com/firecube/firecube/cmd/cli/internal/inspect"
+	"github.com/firecube/firecube/storage/drivers"
+)
+
+func init() {
+	addCommand("catalog", intakeCommand)
+	addCommand("catalog", stacCommand)
+}
+
+func intakeCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "intake",
+		Short:   "Write an Intake catalogue of a cube or dataset",
+		Example: "  firecube catalog intake -p s3://bucket/cube.zarr -o catalog.yaml",
+		// Python Firecube's scripts name the plugin, which the product makes needless.
+		Args: cobra.MaximumNArgs(1),
+	}
+	a.writesCatalog(cmd, func(_ context.Context, report *inspect.Report, entry catalog.Entry) ([]byte, error) {
+		return catalog.Intake(report, entry)
+	})
+	return cmd
+}
+
+func stacCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "stac",
+		Short:   "Write a STAC Collection of a cube or dataset",
+		Example: "  firecube catalog stac -p s3://bucket/cube.zarr -o collection.json --license CC-BY-4.0",
+		Args:    cobra.NoArgs,
+	}
+	license := cmd.Flags().String("license", "other", "the data's licence, as an SPDX identifier")
+	a.writesCatalog(cmd, func(ctx context.Context, report *inspect.Report, entry catalog.Entry) ([]byte, error) {
+		return catalog.STAC(ctx, report, entry, *license)
+	})
+	return cmd
+}
+
+// writesCatalog gives a command the flags and the work that all catalogues share.
+func (a *app) writesCatalog(cmd *cobra.Command, describe func(context.Context, *inspect.Report, catalog.Entry) ([]byte, error)) {
+	location, flags := addProduct(cmd), cmd.Flags()
+	output := flags.StringP("output", "o", "", "the file to write: a path or URI (default standard output)")
+	id := flags.String("collection-id", "", "the product's name in the catalogue (default its own, without the extension)")
+	url := flags.String("url", "", "where readers find the product, if not where it is read from now")
+	bare := flags.Bool("no-storage-options", false, "leave out the S3 endpoint and region")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		report, err := a.openReport(ctx, *location)
+		if err != nil {
+			return err
+		}
+		published, err := drivers.Parse(cmp.Or(*url, report.URI))
+		if err != nil {
+			return usageError{err}
+		}
+		entry := catalog.Entry{ID: cmp.Or(*id, strings.TrimSuffix(report.Name, path.Ext(report.Name)), report.Name), URL: published.URI()}
+		if published.Type == drivers.Local {
+			entry.URL = published.Path
+		} else if published.Type == "s3" && !*bare {
+			entry.StorageOptions = catalog.StorageOptions(a.config.Storage)
+		}
+		text, err := describe(ctx, report, entry)
+		if err != nil {
+			return err
+		}
+		return a.writeFile(cmd, *output, text)
+	}
+}
+
+// writeFile writes to a path or URI, or for none to standard output.
+func (a *app) writeFile(cmd *cobra.Command, output string, text []byte) error {
+	if output == "" {
+		_, err := cmd.OutOrStdout().Write(text)
+		return err
+	}
+	location, err := drivers.Parse(output)
+	if err != nil {
+		return err
+	}
+	if location.Type == drivers.Local {
+		return os.WriteFile(location.Path, text, 0o666)
+	}
+	bucket, err := drivers.OpenRemote(cmd.Context(), drivers.Location{Type: location.Type, Bucket: location.Bucket}, a.config.Storage)
+	if err != nil {
+		return err
+	}
+	return bucket.Put(cmd.Context(), location.Path, text)
+}

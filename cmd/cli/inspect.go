@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/cmd/cli/internal/inspect"
+	"github.com/firecube/firecube/cmd/cli/internal/page"
+	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/engine/source"
+	"github.com/firecube/firecube/ingestor/pipeline"
+	"github.com/firecube/firecube/storage/memory"
+)
+
+func init() { addCommand("", inspectCommand) }
+
+// How many of them the terminal shows.
+const (
+	listedGaps = 10
+	listedRuns = 5
+)
+
+func inspectCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "inspect PRODUCT|FILE",
+		Short: "Show what a cube, a dataset or a source file holds",
+		Long: "Show a product's variables or columns, sizes, time coverage and recent runs. For a source file or folder,\n" +
+			"show what it holds and the command that ingests it. Only a bounded sample is read, and nothing is changed.",
+		Example: `  firecube inspect cube.zarr
+  firecube inspect s3://bucket/cube.zarr --html cube.html
+  firecube inspect ./files/sst_20240101.nc`,
+		Args: cobra.ExactArgs(1),
+	}
+	format, reading := addFormat(cmd, "table", "json"), &runFlags{}
+	html := cmd.Flags().String("html", "", "also write a product's maps, coverage and runs to this `FILE`, as one self-contained page")
+	as := cmd.Flags().String("as", "", "read a source with this `PRODUCT` (default the one that knows its format)")
+	cmd.Flags().StringArrayVar(&reading.options, "option", nil, "an ingest option with which to read a source, as `KEY=VALUE` (repeatable)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		ctx, location := cmd.Context(), args[0]
+		var report *inspect.Report
+		switch isProduct := *as == "" && a.isProduct(ctx, location); {
+		case isProduct && len(reading.options) > 0:
+			return usagef("--option is for source files, and this is a product")
+		case isProduct:
+			report, err = a.measureProduct(cmd, location, *html)
+		default:
+			if report, err = a.describeSource(ctx, location, *as, reading); err == nil && *html != "" {
+				return usagef("--html is for cubes and datasets; make one first, with: %s", report.Command)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if *format == "json" {
+			return printJSON(cmd, report)
+		}
+		return printReport(cmd, report)
+	}
+	return cmd
+}
+
+// isProduct leaves a location that cannot be reached to the source, which then gives the reason.
+func (a *app) isProduct(ctx context.Context, location string) bool {
+	store, err := a.openStore(ctx, location)
+	if err != nil {
+		return false
+	}
+	_, noLog := store.Stat(ctx, chunkmanager.FirstEntryKey)
+	if noLog != nil {
+		_, noLog = store.Stat(ctx, chunkmanager.RestoringKey)
+	}
+	return noLog == nil
+}
+
+func (a *app) openReport(ctx context.Context, location string) (*inspect.Report, error) {
+	manager, err := a.openData(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	return inspect.Open(ctx, manager)
+}
+
+func (a *app) measureProduct(cmd *cobra.Command, location, html string) (*inspect.Report, error) {
+	ctx := cmd.Context()
+	report, err := a.openReport(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	if err := report.Measure(ctx); err != nil || html == "" {
+		return report, err
+	}
+	var text bytes.Buffer
+	if err := page.Write(ctx, &text, report); err != nil {
+		return nil, err
+	}
+	return report, a.writeFile(cmd, html, text.Bytes())
+}
+
+func (a *app) describeSource(ctx context.Context, location, product string, flags *runFlags) (*inspect.Report, error) {
+	options, err := flags.values(nil)
+	if err != nil {
+		return nil, err
+	}
+	if product == "" {
+		files := source.New(a.config.Storage, os.TempDir())
+		product, err = inspect.ChooseProduct(ctx, files, location)
+		if _ = files.Close(); err != nil {
+			return nil, err
+		}
+	}
+	build := func(product string, options map[string]any) (engine.Request, error) {
+		values := map[string]any{}
+		maps.Copy(values, a.config.Plugins[product])
+		maps.Copy(values, options)
+		spec, err := pipeline.FromOptions(product, values)
+		if err != nil {
+			return engine.Request{}, err
+		}
+		request, err := a.builder().Build(spec)
+		request.Store, request.Options.DryRun = memory.New(), true
+		return request, err
+	}
+	return inspect.Source{Location: location, Product: product, Options: options, Build: build}.Describe(ctx)
+}
+
+func printReport(cmd *cobra.Command, report *inspect.Report) error {
+	out, facts := cmd.OutOrStdout(), report.Facts()
+	if len(report.Dimensions) > 0 {
+		facts = append(facts, []string{"Dimensions", report.SpellDimensions()})
+	}
+	for _, times := range report.Times {
+		facts = append(facts, []string{"Time", times.Name + ": " + inspect.SpellCoverage(times)})
+		for _, gap := range times.Longest(listedGaps) {
+			facts = append(facts, []string{"  gap", fmt.Sprintf("between %s and %s: %s", gap.After, gap.Before, gap.Extent())})
+		}
+		if more := len(times.Gaps) - listedGaps; more > 0 {
+			facts = append(facts, []string{"", fmt.Sprintf("and %d more, which --format json lists", more)})
+		}
+	}
+	listings := []inspect.Listing{{Rows: facts}, report.Contents()}
+	if report.History != nil {
+		listings = append(listings, report.RunListing(listedRuns), report.FailureListing())
+	}
+	fmt.Fprint(out, printable(report.URI))
+	for _, listing := range listings {
+		for i, title := range listing.Header {
+			listing.Header[i] = strings.ToUpper(title)
+		}
+		if len(listing.Rows) > 0 {
+			fmt.Fprintln(out)
+			if err := printTable(cmd, listing.Header, listing.Rows); err != nil {
+				return err
+			}
+		}
+	}
+	for _, note := range report.Notes {
+		fmt.Fprintf(out, "\n%s\n", printable(note))
+	}
+	if report.Command != "" {
+		fmt.Fprintf(out, "\nTo ingest it:\n  %s\n", report.Command)
+	}
+	return nil
+}

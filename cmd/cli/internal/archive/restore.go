@@ -1,0 +1,217 @@
+package archive
+
+import (
+	"archive/zip"
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+
+	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/drivers"
+	"github.com/firecube/firecube/storage/zarr"
+)
+
+// stumblingBlock is no Parquet file, so readers fail on a partly restored table
+// instead of returning some of its rows. A cube needs none: its metadata comes last.
+const stumblingBlock = "0-RESTORE-IS-UNFINISHED.parquet"
+
+// stage orders what is restored. Each is durable before the next begins.
+type stage int
+
+const (
+	data stage = iota
+	nodeMetadata
+	rootMetadata
+	firstEntry
+	// The snapshot would make a product of a target that lacks its first entry.
+	snapshot
+	stages
+)
+
+func stageOf(key string) stage {
+	switch {
+	case key == chunkmanager.FirstEntryKey:
+		return firstEntry
+	case key == chunkmanager.SnapshotKey:
+		return snapshot
+	case !zarr.IsMetadata(key):
+		return data
+	case path.Dir(key) == ".":
+		return rootMetadata
+	}
+	return nodeMetadata
+}
+
+// contents is an archive's entries, checked.
+type contents struct {
+	Summary
+	stages [stages][]*zip.File
+	keys   map[string]bool
+	// digest tells one archive from another.
+	digest string
+}
+
+// marker is what chunkmanager.RestoringKey holds.
+type marker struct {
+	Archive string `json:"archive"`
+	Run     string `json:"run"`
+}
+
+// Restore unpacks an archive into an empty target, or one that a restore of it left unfinished.
+func Restore(ctx context.Context, file File, target storage.Store) (Summary, error) {
+	object, err := file.folder.Open(ctx, file.key)
+	if err != nil {
+		return Summary{}, err
+	}
+	defer object.Close()
+	c, err := readContents(object)
+	if err != nil {
+		return Summary{}, fmt.Errorf("%s: %w", file.Location.URI(), err)
+	}
+	run, err := c.begin(ctx, target)
+	if err != nil {
+		return Summary{}, err
+	}
+	if err := c.unpack(ctx, target, run); errors.Is(err, zip.ErrChecksum) {
+		return Summary{}, fmt.Errorf("%w; the archive is damaged, so restore a sound copy of it", err)
+	} else if err != nil {
+		return Summary{}, fmt.Errorf("%w; run the same command again to finish", err)
+	}
+	// The product is whole, and nothing reads the marker of one that has a log.
+	_ = target.Delete(ctx, chunkmanager.RestoringKey)
+	return c.Summary, nil
+}
+
+func readContents(object storage.Object) (*contents, error) {
+	reader, err := zip.NewReader(object, object.Size())
+	if err != nil {
+		return nil, fmt.Errorf("it is not a zip file, or is cut short (%w)", err)
+	}
+	c, digest := &contents{keys: map[string]bool{}}, xxh3.New()
+	for _, entry := range reader.File {
+		switch key := entry.Name; {
+		case entry.Mode().IsDir() || chunkmanager.Transient(key):
+		case storage.CheckKey(key) != nil || !entry.Mode().IsRegular():
+			return nil, fmt.Errorf("its entry %q is a link or leads out of the target; nothing was restored", key)
+		case c.keys[key]:
+			return nil, fmt.Errorf("it has two entries named %q; nothing was restored", key)
+		default:
+			c.keys[key], c.stages[stageOf(key)] = true, append(c.stages[stageOf(key)], entry)
+			c.Objects, c.Bytes = c.Objects+1, c.Bytes+int64(entry.UncompressedSize64)
+			fmt.Fprintln(digest, key, entry.CRC32)
+		}
+	}
+	if !c.keys[chunkmanager.FirstEntryKey] {
+		return nil, errors.New("it holds no product's log, so `archive create` did not make it; `firecube inspect` says how to ingest other zip files")
+	}
+	c.digest = fmt.Sprintf("%016x", digest.Sum64())
+	return c, nil
+}
+
+// begin checks and marks the target, and returns the id of this restore.
+func (c *contents) begin(ctx context.Context, target storage.Store) (string, error) {
+	var earlier marker
+	stored, err := target.Get(ctx, chunkmanager.RestoringKey)
+	if err != nil && !errors.Is(err, storage.ErrNotFound) {
+		return "", err
+	}
+	again := json.Unmarshal(stored, &earlier) == nil && earlier.Archive == c.digest
+	if err := c.checkEmpty(ctx, target, again); err != nil {
+		return "", err
+	}
+	own := marker{c.digest, chunkmanager.NewRunID("restore")}
+	text, _ := json.Marshal(own) // strings only
+	if !again {
+		return own.Run, target.Create(ctx, chunkmanager.RestoringKey, text)
+	}
+	if err := target.Revoke(ctx, earlier.Run); err != nil {
+		return "", err
+	}
+	return own.Run, target.Put(ctx, chunkmanager.RestoringKey, text)
+}
+
+func (c *contents) checkEmpty(ctx context.Context, target storage.Store, again bool) error {
+	refuse := func(key string) error {
+		return fmt.Errorf("%s is not empty (it holds %s); restore to a new path", target.URI(), key)
+	}
+	for object, err := range target.List(ctx, "") {
+		if err != nil {
+			return err
+		}
+		ours := c.keys[object.Key] || object.Key == chunkmanager.RestoringKey || object.Key == stumblingBlock
+		if !again || !ours || object.Key == chunkmanager.FirstEntryKey {
+			return refuse(object.Key)
+		}
+	}
+	location, err := drivers.Parse(target.URI())
+	if err != nil || location.Type != drivers.Local {
+		return nil
+	}
+	// A listing does not show a link to an empty folder, through which writes would leave the target.
+	return fs.WalkDir(os.DirFS(location.Path), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type()&fs.ModeSymlink != 0 {
+			return refuse(name)
+		}
+		return nil
+	})
+}
+
+func (c *contents) unpack(ctx context.Context, target storage.Store, run string) error {
+	writer, err := target.Writer(ctx, run, ctx.Err)
+	if err != nil {
+		return err
+	}
+	defer writer.Close()
+	isTable := len(c.stages[rootMetadata]) == 0
+	if isTable {
+		if err := target.Put(ctx, stumblingBlock, []byte("Run `firecube archive restore` again to finish this table.\n")); err != nil {
+			return err
+		}
+	}
+	for current, entries := range c.stages {
+		if isTable && stage(current) == firstEntry {
+			if err := target.Delete(ctx, stumblingBlock); err != nil {
+				return err
+			}
+		}
+		// The snapshot is a cache, and a failure there could not be mended by running again.
+		if err := unpackAll(ctx, writer, entries); err != nil && stage(current) != snapshot {
+			return err
+		}
+	}
+	return nil
+}
+
+func unpackAll(ctx context.Context, writer storage.Writer, entries []*zip.File) error {
+	group, failed := errgroup.WithContext(ctx)
+	group.SetLimit(8)
+	for _, entry := range entries {
+		if failed.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			content, err := entry.Open()
+			if err == nil {
+				defer content.Close()
+				err = stream(ctx, writer, entry.Name, bufio.NewReaderSize(content, int(min(entry.UncompressedSize64+1, smallObject))))
+			}
+			if err != nil {
+				return fmt.Errorf("restoring %q: %w", entry.Name, err)
+			}
+			return nil
+		})
+	}
+	if err := errors.Join(group.Wait(), context.Cause(ctx)); err != nil {
+		return err
+	}
+	return writer.Flush(ctx)
+}

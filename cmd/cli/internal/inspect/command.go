@@ -1,0 +1,60 @@
+package inspect
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/firecube/firecube/ingestor/telemetry"
+	"github.com/firecube/firecube/storage/drivers"
+)
+
+func (s Source) command(r *Report) string {
+	target := "cube.zarr"
+	if r.Columns != nil {
+		target = "table.parquet"
+	}
+	if strings.HasSuffix(strings.TrimRight(s.Location, "/"), target) {
+		target = "new-" + target
+	}
+	words := []string{"firecube", "ingest", s.Product, "-i", shown(s.Location), "-t", target}
+	for _, key := range slices.Sorted(maps.Keys(s.Options)) {
+		words = append(words, "--option", telemetry.Mask(fmt.Sprint(key, "=", s.Options[key])))
+	}
+	for i, word := range words {
+		words[i] = quote(word)
+	}
+	return strings.Join(words, " ")
+}
+
+// shown is a location as it was typed, but for a URL's credentials and query.
+func shown(location string) string {
+	if parsed, err := drivers.Parse(location); err == nil && parsed.IsURL() {
+		return parsed.URI()
+	}
+	return location
+}
+
+// quote spells a word for a shell, on one line and with nothing that a terminal would act on.
+func quote(word string) string {
+	special := func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:=,+@%", r)
+	}
+	if word != "" && !strings.ContainsFunc(word, special) {
+		return word
+	}
+	var quoted strings.Builder
+	for _, b := range []byte(word) {
+		switch {
+		case b == '\'':
+			quoted.WriteString(`'\''`)
+		case b < ' ' || b == 0x7f:
+			fmt.Fprintf(&quoted, `'$'\%03o''`, b)
+		default:
+			quoted.WriteByte(b)
+		}
+	}
+	return "'" + quoted.String() + "'"
+}

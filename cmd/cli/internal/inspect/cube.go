@@ -1,0 +1,164 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"path"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/cmd/cli/internal/coverage"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube"
+)
+
+// What all arrays together may cost. One with more objects than its share of
+// listedObjects is sampled: of drawnObjects the log says which exist, and sizedObjects are asked for.
+const (
+	listedObjects = 20_000
+	drawnObjects  = 200_000
+	sizedObjects  = 1024
+	requests      = 16
+)
+
+func (r *Report) describeCube(ctx context.Context, state *chunkmanager.State) (err error) {
+	if r.cube, err = cube.Describe(state); err != nil {
+		return err
+	}
+	r.Kind, r.ZarrFormat, r.axes = "cube", r.cube.Hierarchy.Format, map[string]timeAxis{}
+	r.Dataset = r.cube.Hierarchy.Dataset(ctx, r.store)
+	r.addDataset(r.Dataset)
+	for _, axis := range r.cube.Axes {
+		times, held := make([]cf.Time, len(axis.Steps)), []int{}
+		for i, step := range axis.Steps {
+			if times[i] = step.Time; step.Crew != nil {
+				held = append(held, i)
+			}
+		}
+		covered := coverage.Of(axis.Array, axis.Units.Calendar, times, func(i int) bool { return axis.Steps[i].Crew != nil })
+		r.axes[path.Join(axis.Group, axis.Dim)], r.Times = timeAxis{covered, held}, append(r.Times, covered)
+	}
+	for _, v := range r.Variables {
+		if array := r.cube.Hierarchy.Arrays[v.Name]; array != nil {
+			v.Chunks, v.Shards, v.Source.Chunks = array.Chunks, array.Shards, array.Chunks
+		}
+	}
+	return nil
+}
+
+type timeAxis struct {
+	*coverage.Coverage
+	// held are the steps that have data.
+	held []int
+}
+
+func (r *Report) axisOf(v *Variable) (int, timeAxis) {
+	for group := v.Group.Path; ; group, _ = zarr.Split(group) {
+		for d, dim := range v.Dims {
+			if axis, found := r.axes[path.Join(group, dim)]; found {
+				return d, axis
+			}
+		}
+		if group == "" {
+			return -1, timeAxis{}
+		}
+	}
+}
+
+// TimeAxis returns which dimension of a cube's variable is appended along, or -1, and the steps that hold data.
+func (r *Report) TimeAxis(v *Variable) (d int, held []int) {
+	d, axis := r.axisOf(v)
+	return d, axis.held
+}
+
+// CoverageOf describes the times of a cube's variable, and is nil for a static one.
+func (r *Report) CoverageOf(v *Variable) *coverage.Coverage {
+	_, axis := r.axisOf(v)
+	return axis.Coverage
+}
+
+func (r *Report) measureCube(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(requests)
+	for _, v := range r.Variables {
+		if array := r.cube.Hierarchy.Arrays[v.Name]; array != nil {
+			group.Go(func() error { return r.measureArray(ctx, v, array) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for _, v := range r.Variables {
+		r.add(v.Size)
+	}
+	return nil
+}
+
+func (r *Report) measureArray(ctx context.Context, v *Variable, array *zarr.Array) (err error) {
+	// Steps that are only reserved would flatter the ratio.
+	filled, objects := slices.Clone(v.Shape), slices.Clone(v.Shape)
+	if d, held := r.TimeAxis(v); d >= 0 {
+		filled[d] = len(held)
+	}
+	for d, size := range array.ObjectShape() {
+		objects[d] = (objects[d] + size - 1) / size
+	}
+	size := Size{Bytes: int64(ingestor.Whole(filled).Len() * v.Type.Size())}
+	if size.Estimated = ingestor.Whole(objects).Len() > max(listedObjects/len(r.Variables), 1000); size.Estimated {
+		size.StoredBytes, err = r.estimateStored(ctx, v.Name, array, objects)
+	} else {
+		size.StoredBytes, err = r.listStored(ctx, v.Name, array)
+	}
+	v.add(size)
+	return err
+}
+
+func (r *Report) listStored(ctx context.Context, name string, array *zarr.Array) (stored int64, err error) {
+	for object, err := range r.store.List(ctx, name) {
+		if err != nil {
+			return 0, err
+		}
+		if _, isChunk := array.Position(name, object.Key); isChunk {
+			stored += object.Size
+		}
+	}
+	return stored, nil
+}
+
+// estimateStored draws at random, since a regular stride could keep time with the grid.
+func (r *Report) estimateStored(ctx context.Context, name string, array *zarr.Array, objects []int) (int64, error) {
+	random, draws := rand.New(rand.NewPCG(1, 1)), max(drawnObjects/len(r.Variables), 1000)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(requests / 2)
+	var bytes atomic.Int64
+	present, sized, position := 0, 0, make([]int, len(objects))
+	for range draws {
+		for d, count := range objects {
+			position[d] = random.IntN(count)
+		}
+		if !r.cube.Expects(name, position) {
+			continue
+		}
+		if present++; sized < max(sizedObjects/len(r.Variables), 16) {
+			sized++
+			key := array.Key(name, position)
+			group.Go(func() error {
+				object, err := r.store.Stat(ctx, key)
+				if bytes.Add(object.Size); errors.Is(err, storage.ErrNotFound) {
+					return nil
+				}
+				return err
+			})
+		}
+	}
+	err := group.Wait()
+	mean, share := float64(bytes.Load())/float64(max(sized, 1)), float64(present)/float64(draws)
+	return int64(mean * share * float64(ingestor.Whole(objects).Len())), err
+}

@@ -1,0 +1,230 @@
+package inspect
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/firecube/firecube/cmd/cli/internal/coverage"
+	"github.com/firecube/firecube/cmd/cli/internal/grid"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/engine/source"
+	"github.com/firecube/firecube/templates/table/frame"
+)
+
+const (
+	timeFrom = "time_from"
+	// sniffedFiles bounds the files of a folder that are opened to find their format.
+	sniffedFiles = 16
+)
+
+// Source is a file, folder or glob that could be ingested.
+type Source struct {
+	Location string
+	// Product reads it, and Options are the user's.
+	Product string
+	Options map[string]any
+	// Build makes the request of a run into an empty target.
+	Build func(product string, options map[string]any) (engine.Request, error)
+}
+
+// ChooseProduct names the product that reads a location: by its layout, its content, and last its name.
+func ChooseProduct(ctx context.Context, files *source.Source, location string) (string, error) {
+	discover := func(p ingestor.Plugin) ([]ingestor.Item, error) {
+		return files.Discover(ctx, source.Query{Inputs: []string{location}, Extensions: p.Extensions, Folders: p.Folders})
+	}
+	for _, plugin := range ingestor.Plugins() {
+		if len(plugin.Folders) > 0 {
+			if items, err := discover(plugin); err != nil || slices.ContainsFunc(items, func(item ingestor.Item) bool { return item.Members != nil }) {
+				return plugin.Name, err
+			}
+		}
+	}
+	items, err := discover(ingestor.Plugin{})
+	if err != nil {
+		return "", err
+	}
+	var byName, asText string
+	for _, item := range Spread(items, sniffedFiles) {
+		file, err := files.Open(ctx, item)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", item.Name, err)
+		}
+		known, head := engine.Recognize(file), make([]byte, 512)
+		n, _ := file.ReadAt(head, 0) // a short file has a short head
+		if _ = file.Close(); len(known) > 0 {
+			return cmp.Or(productByName(known, item.Name), known[0].Name), nil
+		}
+		if byName = cmp.Or(byName, productByName(ingestor.Plugins(), item.Name)); len(items) == 1 && n > 0 && !bytes.Contains(head[:n], []byte{0}) {
+			asText = "csv"
+		}
+	}
+	if product := cmp.Or(byName, asText); product != "" {
+		return product, nil
+	}
+	return "", fmt.Errorf("%s is no firecube product, and holds no file of a format that is built in; for a plugin's files, name it with --as", shown(location))
+}
+
+func productByName(plugins []ingestor.Plugin, name string) string {
+	for _, plugin := range plugins {
+		if slices.ContainsFunc(plugin.Extensions, func(ending string) bool { return strings.HasSuffix(strings.ToLower(name), ending) }) {
+			return plugin.Name
+		}
+	}
+	return ""
+}
+
+// Describe reads the source's first item, and works out the command that ingests them all.
+func (s Source) Describe(ctx context.Context) (*Report, error) {
+	s.Options = maps.Clone(s.Options)
+	r, first, err := s.read(ctx)
+	// A product may refuse to choose among the dates in a name.
+	if named := cf.TimesInName(first.Name); err != nil && strings.Contains(err.Error(), timeFrom) && s.Options[timeFrom] == nil && len(named) > 0 {
+		doubt := err
+		s.Options[timeFrom] = "filename:" + named[0].Pattern
+		if r, first, err = s.read(ctx); err == nil {
+			r.note("The command takes the first date in the name. %v", doubt)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r.Columns == nil {
+		s.dropUnsupported(r)
+		if err := s.tryOut(ctx, first); err != nil {
+			r.note("As it stands, ingest refuses it: %v", err)
+		}
+	}
+	r.Command = s.command(r)
+	return r, ctx.Err()
+}
+
+func (s Source) read(ctx context.Context) (r *Report, first ingestor.Item, err error) {
+	request, err := s.Build(s.Product, s.Options)
+	if err != nil {
+		return nil, first, err
+	}
+	request.Inputs = []string{s.Location}
+	err = engine.Maintain(ctx, request, func(m *engine.Maintenance) error {
+		items, err := m.Discover()
+		if err != nil {
+			return err
+		}
+		first = items[0]
+		r = &Report{URI: shown(s.Location), Name: first.Name, Kind: "source", Format: s.Product, Items: len(items), Described: first.Name, Times: []*coverage.Coverage{}}
+		for _, item := range items {
+			r.InputBytes += item.Size
+		}
+		if err := s.describeItem(m.Job.Context, r, request.Product, first); err != nil {
+			return &ingestor.ItemError{Item: first, Err: err}
+		}
+		return nil
+	})
+	return r, first, err
+}
+
+func (s Source) describeItem(ctx ingestor.Context, r *Report, product any, item ingestor.Item) error {
+	data, err := ingestor.Read(ctx, product, item)
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	if data.Table != nil {
+		return r.addRecords(data.Table)
+	}
+	if data.Dataset == nil {
+		return errors.New("the product gave nothing for it")
+	}
+	r.addDataset(data.Dataset)
+	s.addTimes(r, data.Dataset)
+	if len(r.Times) > 0 || s.Options[timeFrom] != nil {
+		return nil
+	}
+	if suggestion := cf.SuggestTimeFrom(data.Dataset, item.Name); suggestion != "" {
+		s.Options[timeFrom] = suggestion
+		s.addTimes(r, data.Dataset)
+		r.note("It has no time axis, so the command takes its time from %s.", suggestion)
+	} else {
+		r.note("No time was found. One such file makes a cube; a series needs --option time_from=variable:NAME, attribute:NAME or filename:PATTERN.")
+	}
+	return nil
+}
+
+// addTimes leaves a fault to the dry run, which words it as ingest would.
+func (s Source) addTimes(r *Report, dataset *ingestor.Dataset) {
+	var options cf.TimeOptions
+	options.TimeFrom, _ = s.Options[timeFrom].(string)
+	options.TimeDim, _ = s.Options["time_dim"].(string)
+	for _, group := range grid.Groups(dataset) {
+		axis, err := options.FindAxis(group.Dataset, r.Described, group.Parents...)
+		if err != nil || axis == nil {
+			continue
+		}
+		name := "time"
+		if axis.Variable != nil {
+			name = axis.Variable.Name
+		}
+		if r.Times = append(r.Times, coverage.Of(group.PathOf(name), axis.Calendar, coverage.Distinct(axis.Times), nil)); axis.Given {
+			return
+		}
+	}
+}
+
+func (r *Report) addRecords(records array.RecordReader) error {
+	fields, timeColumn := records.Schema().Fields(), ""
+	if i := slices.IndexFunc(fields, func(f arrow.Field) bool { return frame.IsTime(f.Type) }); i >= 0 {
+		timeColumn = fields[i].Name
+	}
+	s, whole := r.newRows(fields, timeColumn, nil), true
+	for whole && len(fields) > 0 && records.Next() {
+		if whole = r.SampledRows*int64(len(fields)) < sampledCells; whole {
+			s.add(records.RecordBatch().Columns())
+		}
+	}
+	if whole {
+		r.Rows = r.SampledRows
+	}
+	if covered := s.summarize(); covered != nil {
+		covered.Partial, r.Times = !whole, append(r.Times, covered)
+	}
+	return records.Err()
+}
+
+func (s Source) dropUnsupported(r *Report) {
+	var names []string
+	for _, v := range r.Variables {
+		if v.Unsupported != "" {
+			names = append(names, v.Name)
+		}
+	}
+	if len(names) > 0 && len(names) < len(r.Variables) && s.Options["drop_variables"] == nil {
+		s.Options["drop_variables"] = strings.Join(names, ",")
+		r.note("The command leaves out the variables that cannot be read.")
+	}
+}
+
+// tryOut plans the ingest of one item, and writes nothing.
+func (s Source) tryOut(ctx context.Context, item ingestor.Item) error {
+	request, err := s.Build(s.Product, s.Options)
+	if err != nil {
+		return err
+	}
+	request.Inputs = []string{s.Location}
+	return engine.Maintain(ctx, request, func(m *engine.Maintenance) error {
+		if _, err := m.Discover(); err != nil {
+			return err
+		}
+		_, err := request.Template.Plan(m.Job, []ingestor.Item{item})
+		return err
+	})
+}
