@@ -61,13 +61,17 @@ func Discover() ([]Found, error) {
 	}
 	all := append(findExecutables(), findEntryPoints()...)
 	slices.SortStableFunc(all, func(a, b Found) int { return cmp.Compare(a.Name, b.Name) })
+	var usable []string
 	for i, found := range all {
 		if all[i].Excluded = exclusion(found.Name); all[i].Excluded != "" {
 			slog.Info("skipped a plugin", "name", found.Name, "excluded_by", all[i].Excluded)
 		} else {
-			slog.Info("found a plugin", "name", found.Name)
+			usable = append(usable, found.Name)
 		}
 		slog.Debug("the plugin's origin", "name", found.Name, "package", found.Package, "version", found.Version, "source", found.Source())
+	}
+	if len(usable) > 0 {
+		slog.Info("found plugins", "names", strings.Join(usable, ", "))
 	}
 	return all, nil
 }

@@ -134,15 +134,17 @@ func (p *process) watch(timeout time.Duration) {
 		switch silence := p.conn.Silence(); {
 		case silence > timeout:
 			p.stop(fmt.Errorf("it gave no answer for %v and was stopped; if it needs longer, set %s", timeout, timeoutVariable))
+			return
 		case silence > grace && p.interrupted.Load():
 			p.stop(context.Canceled)
+			return
 		}
 	}
 }
 
 // stop ends the process, after a signal on which both SDKs print where they stand.
 func (p *process) stop(reason error) {
-	p.stoppedFor.CompareAndSwap(nil, &reason)
+	p.stoppedFor.Store(&reason)
 	p.broken.Store(true)
 	p.output.mute()
 	if p.command.Process.Signal(syscall.SIGQUIT) != nil {

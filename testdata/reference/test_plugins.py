@@ -1,11 +1,14 @@
 """Plugins in Go and Python, built and installed outside the checkout with no network, and the commands of their docs."""
 
+import functools
+import http.server
 import json
 import os
 import re
 import shutil
 import sqlite3
 import subprocess
+import threading
 import venv
 import zipfile
 from pathlib import Path
@@ -157,6 +160,15 @@ def test_what_a_plugin_makes_of_a_dataset_is_what_is_stored(user, monkeypatch):
         np.testing.assert_array_equal(cube[name].transpose(*want[name].dims), want[name], name)
     packed = {name for name in cube if cube[name].encoding["dtype"] == "int16"}
     assert packed == {"sst", "renamed", "rescaled", "transposed"}
+
+
+def test_remote_item_is_read_through_the_host(user, home):
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=home / "py-direct" / "sample")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        user.ingest("py-direct", [f"http://127.0.0.1:{server.server_port}/2024010{day}.txt" for day in (1, 2)], "out.zarr")
+        server.shutdown()
+    check_sample("direct", Path())
 
 
 def test_cftime_keeps_its_calendar(user):
