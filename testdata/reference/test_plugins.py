@@ -134,9 +134,7 @@ def test_scaffold_builds_passes_its_test_and_ingests_its_sample(user, home, lang
 @pytest.mark.parametrize("page", ["plugins.md", "plugin-engine.md", "recipes.md"])
 def test_commands_of_the_docs_run(env, page, tmp_path):
     script = ""
-    for name, language, body in re.findall(
-        r"(?:<!-- file: (\S+) -->\n)?```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S
-    ):
+    for name, language, body in re.findall(r"(?:<!-- file: (\S+) -->\n)?```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S):
         script += f"cat > {name} <<'END'\n{body}END\n" if name else body if language == "sh" else ""
     shell(script, tmp_path, env)
     cubes = [xr.open_zarr(path) for path in tmp_path.rglob("*.zarr") if path.name != "out.zarr"]
@@ -210,9 +208,7 @@ def test_failure_is_reported_and_nothing_stored_is_lost(user, mood, report):
 
 
 def test_run_goes_on_past_a_crash_if_told_to(user):
-    user.ingest(
-        "moody", files("in", "01_ok", "02_crash", "03_ok"), "out.zarr", "--metrics-file=metrics", expect=1, on_error="skip"
-    )
+    user.ingest("moody", files("in", "01_ok", "02_crash", "03_ok"), "out.zarr", "--metrics-file=metrics", expect=1, on_error="skip")
     assert xr.open_zarr("out.zarr")["v"][:, 0].values.tolist() == [1, 3]
     assert "firecube_plugin_moods" in Path("metrics").read_text()
 
@@ -220,9 +216,7 @@ def test_run_goes_on_past_a_crash_if_told_to(user):
 def test_settings_are_typed_and_typos_refused(user):
     log = user("ingest", "api", "-t", "out", "--option=token=secret-1", "--option=pages=4,5", "--option=level=HIGH").stderr
     assert "['page 5', 'page 6'] after 0:00:01.500000 at high" in log
-    Path("recipe.yaml").write_text(
-        "inputs:\n  data:\n    format: api\n    tokne: x\noutputs:\n  o: {format: custom, path: out}\n"
-    )
+    Path("recipe.yaml").write_text("inputs:\n  data:\n    format: api\n    tokne: x\noutputs:\n  o: {format: custom, path: out}\n")
     log = user("validate", "recipe.yaml", expect=2).stderr
     assert "recipe.yaml:4: inputs.data: 'tokne' is not a setting of 'api'; did you mean 'token'?" in log
 

@@ -163,7 +163,7 @@ func (s *server) readWrite(ctx ingestor.Context, p *wire.Params) (wire.Result, e
 		return wire.Result{}, err
 	}
 	if p.Index >= len(writes) || writes[p.Index].Array != p.Name {
-		return wire.Result{}, errors.New("Writes gave another answer when asked again for the same item")
+		return wire.Result{}, errors.New("its Writes gave another answer when asked again for the same item")
 	}
 	return wire.Produce(p.Size, func(dst []byte) ([]byte, error) { return dst, writes[p.Index].Data.Read(p.Region, dst) })
 }

@@ -248,9 +248,7 @@ def _outcome(result: Result | None) -> Json:
 
 def _event(params: Json) -> Event:
     event = params["event"]
-    parsed: Event = _known(
-        Event, event | {"time": parse_time(event["time"]), "run": _known(Run, event["run"]), "items": items_of(event)}
-    )
+    parsed: Event = _known(Event, event | {"time": parse_time(event["time"]), "run": _known(Run, event["run"]), "items": items_of(event)})
     return parsed
 
 

@@ -82,20 +82,13 @@ def _still_packed(name: str, variable: xr.Variable) -> Stored | None:
 def _packed_again(name: str, variable: xr.Variable) -> Stored | None:
     """Pack a loaded variable as its source did, if not one value changes by it."""
     dtype = np.dtype(variable.encoding.get("dtype", "f8"))
-    if (
-        variable.dtype.kind != "f"
-        or dtype.kind not in "iu"
-        or not variable._in_memory
-        or any(k in variable.attrs for k in PACKING)
-    ):
+    if variable.dtype.kind != "f" or dtype.kind not in "iu" or not variable._in_memory or any(k in variable.attrs for k in PACKING):
         return None
     packing = {key: variable.encoding[key] for key in PACKING if variable.encoding.get(key) is not None}
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of values that do not fit, which the comparison finds
-            packed = encode_cf_variable(
-                xr.Variable(variable.dims, variable.values, encoding=packing | {"dtype": dtype}), name=name
-            )
+            packed = encode_cf_variable(xr.Variable(variable.dims, variable.values, encoding=packing | {"dtype": dtype}), name=name)
     except (ValueError, TypeError, OverflowError):
         return None
     if not packing or not decode_cf_variable(name, packed).equals(variable):

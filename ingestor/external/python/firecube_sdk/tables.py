@@ -47,9 +47,7 @@ def _conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
             return batch.cast(schema)
         except pa.ArrowException:
             pass
-    raise TypeError(
-        f"the columns change within one item; give every piece the same types\nfirst:\n{schema}\nlater:\n{batch.schema}"
-    )
+    raise TypeError(f"the columns change within one item; give every piece the same types\nfirst:\n{schema}\nlater:\n{batch.schema}")
 
 
 def _stream(schema: pa.Schema, batch: pa.RecordBatch | None = None) -> pa.Buffer:
