@@ -25,7 +25,7 @@ func readTimeRange(n *node) (r *TimeRange, err error) {
 	case n.isMap && len(n.fields) == 2:
 		ends = []*node{n.get("start"), n.get("end")}
 	case !n.isMap:
-		if parts := regexp.MustCompile(`^(\d.*?)\s*[:/]\s*(\d{4}-.*)$`).FindStringSubmatch(fmt.Sprint(n.scalar)); parts != nil {
+		if parts := regexp.MustCompile(`^(\d.*?)\s*(?:[:/,]|\.\.)\s*(\d{4}-.*)$`).FindStringSubmatch(fmt.Sprint(n.scalar)); parts != nil {
 			ends = []*node{{scalar: parts[1]}, {scalar: parts[2]}}
 		}
 	}
