@@ -60,6 +60,7 @@ class Api:
 def variants(dataset):
     """What a plugin might do to a packed variable, beside leaving it alone."""
     import numpy as np
+    import pandas as pd
     import xarray as xr
 
     def fresh():
@@ -81,6 +82,7 @@ def variants(dataset):
         warm=dataset["sst"] > 290,
         age=days,
         seen=dataset["time"].where(days > np.timedelta64(1, "D")),
+        zoned=("time", pd.DatetimeIndex(dataset["time"].values, tz="UTC").tz_convert("Europe/Berlin")),
         label=("time", [f"día {dataset['time'].dt.day.item()}"]),
     )
 

@@ -154,6 +154,7 @@ def test_what_a_plugin_makes_of_a_dataset_is_what_is_stored(user, monkeypatch):
     user.ingest("varied", SAMPLES / "sst_*.nc", "out.zarr")
     cube = xr.open_zarr("out.zarr").load()
     want = xr.concat([variants(xr.open_dataset(path)).load() for path in sorted(SAMPLES.glob("sst_*.nc"))], "time")
+    want["zoned"] = ("time", want["time"].values)
     for name in want.variables:
         np.testing.assert_array_equal(cube[name].transpose(*want[name].dims), want[name], name)
     packed = {name for name in cube if cube[name].encoding["dtype"] == "int16"}

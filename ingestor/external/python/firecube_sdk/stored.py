@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from xarray.conventions import decode_cf_variable, encode_cf_variable
 
@@ -103,9 +104,9 @@ def _holds_cftime(variable: xr.Variable) -> bool:
 def _encode_times(name: str, variable: xr.Variable) -> xr.Variable:
     values = np.asarray(variable.values)
     attrs = {key: value for key, value in variable.attrs.items() if key not in ("units", "calendar", *PACKING)}
+    if isinstance(variable.dtype, pd.DatetimeTZDtype):
+        values = pd.to_datetime(values.ravel(), utc=True).tz_convert(None).to_numpy().reshape(values.shape)
     times = xr.Variable(variable.dims, values, attrs)
-    if values.dtype == object and not hasattr(values.flat[0], "calendar"):  # pandas' times with a zone
-        times = xr.Variable(variable.dims, np.array([t.to_datetime64() for t in values.flat]).reshape(values.shape), attrs)
     encoded = _in_source_units(name, times, variable.encoding)
     return _as_integers(name, times) if encoded is None else encoded
 
