@@ -15,7 +15,7 @@ import (
 func (t *Template) Write(job *templates.Job, run *chunkmanager.Run, batch templates.Batch) (commit chunkmanager.Commit, err error) {
 	w := batch.Work.(work)
 	w.job, w.reader.Job = job, job
-	defer w.reader.CloseAll()
+	defer w.reader.CloseIdle()
 	edits, err := w.edits(w.batch)
 	if err != nil {
 		return commit, err

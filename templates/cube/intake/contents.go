@@ -24,6 +24,7 @@ const maxDepth = 64
 // contents is an open item, with its groups and variables in lists.
 type contents struct {
 	root      *ingestor.Dataset
+	files     *parking
 	groups    []group
 	variables []located
 	// placed is set for a DirectProduct, whose schema says where each variable goes.

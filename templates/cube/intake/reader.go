@@ -13,8 +13,12 @@ import (
 	"github.com/firecube/firecube/templates"
 )
 
-// maxIdle is how many items stay open between reads.
-const maxIdle = 256
+const (
+	// maxIdle is how many items stay open between reads.
+	maxIdle = 256
+	// variableWeight is about the memory of a parsed variable.
+	variableWeight = 2 << 10
+)
 
 // Reader opens a product's items. It is safe for concurrent use.
 type Reader struct {
@@ -31,8 +35,9 @@ type Reader struct {
 	mu   sync.Mutex
 	open map[*Header]*handle
 	// idle lists the handles that nobody uses, the least recently used first.
-	idle      list.List
-	idleBytes int64
+	idle        list.List
+	idleBytes   int64
+	parkedBytes int64
 }
 
 type handle struct {
@@ -45,11 +50,11 @@ type handle struct {
 }
 
 func (r *Reader) openItem(item ingestor.Item, timeless bool) (c *contents, err error) {
-	c = &contents{}
+	c = &contents{files: &parking{Context: r.Job.Context}}
 	if r.Schema != nil {
 		c.root, c.placed, err = r.directDataset(item)
 	} else {
-		c.root, err = r.Product.(ingestor.DatasetProduct).Dataset(r.Job.Context, item)
+		c.root, err = r.Product.(ingestor.DatasetProduct).Dataset(c.files, item)
 	}
 	if err != nil {
 		return nil, err
@@ -91,16 +96,22 @@ func (r *Reader) Describe(item ingestor.Item, timeless bool) (h *Header, err err
 	return h, err
 }
 
-// keep leaves an item open for its first read, while there is room.
+// keep leaves an item open for its first read, or else parked, while there is room.
 func (r *Reader) keep(h *Header, c *contents) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.crowded() {
-		return false
+	parked := r.crowded()
+	if parked {
+		weight := c.files.read.Load() + int64(len(c.variables))*variableWeight
+		if r.parkedBytes+weight > r.Job.MemoryLimit/2 || !c.files.park() {
+			return false
+		}
+		r.parkedBytes += weight
 	}
 	kept := r.handle(h)
-	kept.once.Do(func() { kept.contents = c })
-	r.rest(kept)
+	if kept.once.Do(func() { kept.contents = c }); !parked {
+		r.rest(kept)
+	}
 	return true
 }
 
@@ -175,13 +186,26 @@ func (r *Reader) evict() *contents {
 	return oldest.contents
 }
 
-// CloseAll closes the items that are not in use. They can be used again.
-func (r *Reader) CloseAll() {
+// CloseIdle closes the items that have open files. They can be used again.
+func (r *Reader) CloseIdle() {
 	r.mu.Lock()
 	var evicted []*contents
 	for r.idle.Len() > 0 {
 		evicted = append(evicted, r.evict())
 	}
+	r.mu.Unlock()
+	closeAll(evicted)
+}
+
+// CloseAll closes the parked items too, once none is in use.
+func (r *Reader) CloseAll() {
+	r.CloseIdle()
+	r.mu.Lock()
+	var evicted []*contents
+	for _, parked := range r.open {
+		evicted = append(evicted, parked.contents)
+	}
+	r.open, r.parkedBytes = nil, 0
 	r.mu.Unlock()
 	closeAll(evicted)
 }
