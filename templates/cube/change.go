@@ -14,6 +14,9 @@ import (
 	"github.com/firecube/firecube/templates/cube/timeline"
 )
 
+// remoteReaders is how many stored chunks each worker may be waiting for, to hide a store's latency.
+const remoteReaders = 8
+
 // change takes the store from one cube to the next. What readers can see is
 // staged and moved into place after the commit; the rest is written in place.
 type change struct {
@@ -102,6 +105,9 @@ func (c *change) jobs() []chunkwriter.Job {
 func (c *change) writeChunks(run *chunkmanager.Run, jobs []chunkwriter.Job) (int64, error) {
 	c.run = run
 	writer := chunkwriter.Writer{Out: run.Writer(), Workers: c.job.Workers, Memory: int(c.job.MemoryLimit), Workspace: c.job.Workspace}
+	if len(c.before.Arrays) > 0 && !isLocal(c.before.store) {
+		writer.Workers *= remoteReaders
+	}
 	return writer.Write(c.before.ctx, jobs)
 }
 

@@ -1,6 +1,7 @@
 package cube
 
 import (
+	"math"
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
@@ -97,8 +98,11 @@ func (a array) encoded(form view.Form, attrs ingestor.Attrs, options chunking.Op
 	old := a.Zarr
 	a.Zarr = zarr.NewArray(options.Version(), form.Type, old.Dims, old.Shape, old.Chunks, attrs)
 	a.Zarr.Shards, a.Zarr.Codecs = old.Shards, options.CodecsFor(form.Type, deflated)
-	if form.Type == ingestor.String {
+	switch {
+	case form.Type == ingestor.String:
 		a.Zarr.Fill = nil
+	case a.Zarr.Fill == nil && (form.Type == ingestor.Complex64 || form.Type == ingestor.Complex128):
+		a.Zarr.Fill = zarr.FillFor(form.Type, ingestor.Attrs{"_FillValue": math.NaN()})
 	}
 	a.form = view.StoredForm(a.Zarr)
 	return &a

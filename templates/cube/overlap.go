@@ -29,6 +29,9 @@ type contest struct {
 func (p *plan) settleOverlaps(skip func(error) error) error {
 	fresh := byHolder(p.entries)
 	for x := range p.axes {
+		if p.onlyAppends(x) {
+			continue
+		}
 		var edits timeline.Edits
 		for _, e := range p.entries {
 			edits.Add(timeline.Join, e.holder, e.times(x))
@@ -47,6 +50,23 @@ func (p *plan) settleOverlaps(skip func(error) error) error {
 		}
 	}
 	return nil
+}
+
+// onlyAppends reports whether each entry begins after all that is before it.
+func (p *plan) onlyAppends(axis int) bool {
+	end := cf.Missing
+	if steps := p.current.line(axis); len(steps) > 0 {
+		end = steps[len(steps)-1].Time
+	}
+	for _, e := range p.entries {
+		if times := e.times(axis); len(times) > 0 {
+			if times[0].Compare(end) <= 0 {
+				return false
+			}
+			end = times[len(times)-1]
+		}
+	}
+	return true
 }
 
 func byHolder(entries []*entry) map[*timeline.Holder]*entry {

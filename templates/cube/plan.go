@@ -43,7 +43,9 @@ func (t *Template) Plan(job *templates.Job, items []ingestor.Item) (*templates.P
 	if err != nil {
 		return nil, explainDamage(err)
 	}
-	return p.report(), nil
+	report := p.report()
+	p.final = nil // a long axis takes much memory, and each batch works out its own
+	return report, nil
 }
 
 func (t *Template) plan(job *templates.Job, items []ingestor.Item, allocating bool) (*plan, error) {
@@ -85,8 +87,11 @@ func (t *Template) plan(job *templates.Job, items []ingestor.Item, allocating bo
 // admit checks the options and the items against an existing cube, and reports
 // whether the one item starts it afresh.
 func (t *Template) admit(job *templates.Job, c *cube, items []ingestor.Item) (restart bool, err error) {
-	if len(c.Arrays) == 0 {
+	if job.State().Documents[layoutDocument] == nil {
 		return false, nil
+	}
+	if err := t.Agree(c.Options); err != nil {
+		return false, err
 	}
 	if len(c.Axes) == 0 {
 		for uri, record := range job.State().Items {
@@ -95,10 +100,7 @@ func (t *Template) admit(job *templates.Job, c *cube, items []ingestor.Item) (re
 					"ingest it into another target, or both into a new one with --option time_from", items[i].Name, record.Name)
 			}
 		}
-		return replaces(job), nil
-	}
-	if err := t.Agree(c.Options); err != nil {
-		return false, err
+		return replaces(job) && len(c.Arrays) > 0, nil
 	}
 	for _, a := range c.Arrays {
 		if a.timed() && !a.Role.IsDerived() {

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage/zarr"
-	"github.com/firecube/firecube/templates/cube/chunking"
-	"github.com/firecube/firecube/templates/cube/chunkwriter"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
 	"github.com/firecube/firecube/templates/cube/view"
@@ -19,12 +18,15 @@ import (
 
 // realize turns the schema into the layout of the final cube.
 func (p *plan) realize(t *Template) error {
-	final, base := p.final, p.base()
-	if final.Options = base.Options; len(base.Arrays) == 0 {
+	final := p.final
+	switch final.Options = p.current.Options; {
+	case p.current.state.Documents[layoutDocument] == nil:
 		final.Options = t.Options
-		if p.restart {
-			final.Options.ZarrFormat = p.current.Options.ZarrFormat
-		}
+	case len(p.base().Arrays) == 0:
+		final.Options = final.Options.WithShapes(t.Options)
+	}
+	if err := p.checkCase(); err != nil {
+		return err
 	}
 	dims := []string{}
 	for dim := range maps.Keys(p.sizes) {
@@ -48,6 +50,21 @@ func (p *plan) realize(t *Template) error {
 		final.Arrays = append(final.Arrays, a)
 	}
 	return p.realizeGroups(earliest)
+}
+
+// checkCase refuses names that would share a folder where, as is usual there, letter case does not count.
+func (p *plan) checkCase() error {
+	if runtime.GOOS != "darwin" && runtime.GOOS != "windows" || !isLocal(p.job.Store) {
+		return nil
+	}
+	folded := map[string]string{}
+	for _, s := range p.specs {
+		if other, taken := folded[strings.ToLower(s.path)]; taken {
+			return fmt.Errorf("%s and %s would share a folder on this system; leave one out with drop_variables", other, s.path)
+		}
+		folded[strings.ToLower(s.path)] = s.path
+	}
+	return nil
 }
 
 // ranking is the holders of the final cube by their first times.
@@ -196,7 +213,8 @@ func (p *plan) attrsOf(id int, form view.Form, source *entry) (attrs ingestor.At
 	s := &p.specs[id]
 	from, v := s.form, s.sample
 	// A static array keeps the packing that it was stored with, and so the attributes that state it.
-	if source != nil && (s.timed() || source.supplies[id][0].Form == form || form == form.Wide()) {
+	// A grid mapping keeps them too, since they may state the direction of the stored coordinates.
+	if source != nil && s.role != intake.GridMapping && (s.timed() || source.supplies[id][0].Form == form || form == form.Wide()) {
 		v = source.supplies[id][0].Variable
 	} else {
 		source = s.origin
@@ -216,132 +234,4 @@ func (p *plan) attrsOf(id int, form view.Form, source *entry) (attrs ingestor.At
 		return clockAttrs(form, kind, attrs), nil
 	}
 	return form.Attrs(kind, attrs), nil
-}
-
-// request describes a new array, or one that gains time, to the chooser of chunks.
-func (p *plan) request(id int) chunking.Request {
-	s := &p.specs[id]
-	r := chunking.Request{Dims: s.dims, Shape: s.shape, Along: s.along, Width: chunkwriter.Width(p.formOf(id).Type)}
-	steps, sourceSteps := 1, 1
-	switch v := s.sample; {
-	case v == nil:
-		r.Source = p.base().Arrays[id].Zarr.Chunks
-	case v.Suggested != nil:
-		r.Source, r.Exact = v.Suggested, true
-	case v.Box == nil:
-		r.Source, r.Exact = withoutTime(v.Chunks, v.Along), p.final.Options.Keeps() && v.Deflated && v.Chunks != nil
-		if v.Along != static {
-			if steps = max(v.Shape[v.Along], 1); v.Chunks != nil {
-				sourceSteps = v.Chunks[v.Along]
-			}
-		}
-	}
-	if !s.timed() {
-		r.Index = s.role.IsGrid() && len(s.dims) < 2 || s.role == intake.Bounds && len(s.dims) == 2
-		return r
-	}
-	axis := p.axes[s.axis]
-	r.Dims, r.Shape = withTime(r.Dims, s.along, axis.Dim), withTime(r.Shape, s.along, steps)
-	if r.Source != nil {
-		r.Source = withTime(r.Source, s.along, sourceSteps)
-	}
-	if r.Steps, r.ShardSteps = axis.Steps, axis.ShardSteps; s.role == intake.Time {
-		r.Index, r.Steps = true, chunking.TimeChunk
-	}
-	return r
-}
-
-func (p *plan) shapeOf(id int, form view.Form) (*zarr.Array, error) {
-	s, r := &p.specs[id], p.request(id)
-	chunks, shards, err := p.final.Options.Shapes(r)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.path, err)
-	}
-	dims := append([]string{}, r.Dims...)
-	return &zarr.Array{Type: form.Type, Dims: dims, Shape: withTime(append([]int{}, s.shape...), s.along, 0), Chunks: chunks, Shards: shards}, nil
-}
-
-// shareSteps gives the new arrays of an axis with slots the sizes along time of its
-// largest array, so that one range of slots suits them all.
-func (p *plan) shareSteps() error {
-	for x := range p.axes {
-		axis := &p.axes[x]
-		if axis.Steps != 0 || axis.Grid == nil && !p.allocating {
-			continue
-		}
-		largest := -1
-		for id, s := range p.specs {
-			size := func(s spec) int { return ingestor.Whole(s.shape).Len() * chunkwriter.Width(s.form.Type) }
-			if s.axis == x && s.role != intake.Time && (largest < 0 || size(s) > size(p.specs[largest])) {
-				largest = id
-			}
-		}
-		if largest < 0 {
-			continue
-		}
-		var shape *zarr.Array
-		var err error
-		if stored := p.base().Arrays; largest < len(stored) && stored[largest].timed() {
-			shape = stored[largest].Zarr
-		} else if shape, err = p.shapeOf(largest, p.formOf(largest)); err != nil {
-			return err
-		}
-		along := p.specs[largest].along
-		if axis.Steps = shape.Chunks[along]; shape.Shards != nil {
-			axis.ShardSteps = shape.Shards[along]
-		}
-	}
-	p.final.Axes = p.axes
-	return nil
-}
-
-// widenForGaps widens the arrays that have gained a gap which they cannot show. It
-// returns those that some item lacks. The spans are where the timelines changed.
-func (c *cube) widenForGaps(before *cube, spans []timeline.Span) (lacking []string) {
-	for id, a := range c.Arrays {
-		gap, lacked := false, false
-		switch {
-		case a.Role.IsDerived():
-		case a.timed() && (id >= len(before.Arrays) || !before.Arrays[id].timed()):
-			gap, lacked = c.gaps(id, timeline.Span{To: c.Lengths[a.Axis]})
-		case a.timed():
-			gap, lacked = c.gaps(id, spans[a.Axis])
-		default:
-			covered := 0
-			for _, p := range a.Parts {
-				covered += p.Box.Len()
-			}
-			gap = covered < a.step().Len()
-		}
-		if gap && !a.showsGaps() {
-			c.Arrays[id] = a.widened(c.Options)
-		}
-		if lacked {
-			lacking = append(lacking, a.Path)
-		}
-	}
-	return lacking
-}
-
-// gaps reports whether an array lacks values in a span, and whether it has none at a step that holds others.
-func (c *cube) gaps(id int, span timeline.Span) (gap, lacked bool) {
-	a := c.Arrays[id]
-	steps, whole := c.steps[a.Axis], a.step()
-	for i := span.From; i < min(span.To, len(steps)) && !lacked; i++ {
-		if i > span.From && steps[i].Crew == steps[i-1].Crew {
-			continue
-		}
-		holders, empty, held := steps[i].Crew.Holders(), []ingestor.Region{whole}, false
-		for _, holder := range holders {
-			if held = held || holder.Arrays.Has(id); held && holder.Boxes == nil {
-				empty = nil
-				break
-			}
-			for _, box := range holder.Parts(id, whole) {
-				empty = subtract(empty, box)
-			}
-		}
-		gap, lacked = gap || len(empty) > 0, !held && holders != nil
-	}
-	return gap, lacked
 }

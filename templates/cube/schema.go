@@ -268,7 +268,7 @@ func (s *spec) supply(v *intake.Variable, orders alignment) (supply, error) {
 func (p *plan) agree(e *entry, id int, v *intake.Variable, axes []int) error {
 	s := &p.specs[id]
 	for i, name := range intake.MeaningAttrs {
-		if v.Meaning[i] != s.meaning[i] && v.Form.IsTime() == s.form.IsTime() && s.role != intake.GridMapping {
+		if v.Meaning[i] != s.meaning[i] && v.Form.IsTime() == s.form.IsTime() && s.role != intake.GridMapping && s.role != intake.Bounds {
 			return fmt.Errorf("%s has the %s %q, but the cube's has %q; convert it with a transform, or ingest it into another target", v.Path, name, v.Meaning[i], s.meaning[i])
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/faulty"
@@ -22,6 +23,10 @@ func preallocate(store storage.Store, given options, files ...file) error {
 	if err != nil {
 		return err
 	}
+	return preallocateRequest(r)
+}
+
+func preallocateRequest(r engine.Request) error {
 	return engine.Maintain(context.Background(), r, func(m *engine.Maintenance) error {
 		items, err := m.Discover()
 		if err == nil {
@@ -157,5 +162,23 @@ func TestARegularAxis(t *testing.T) {
 	must(t, ingest(store, options{"time_tolerance": "15min"}, at("off", 2.25)))
 	must(t, ingest(store, options{"time_start": hour(0), "time_end": hour(6)}, at("late", 6)))
 	open(t, store).expect(t, values{"time": {0, 1, 2, 3, 4, 5, 6}, "v": {nan, nan, 2.25, 3, nan, nan, 6}})
+	agreesWithLog(t, store)
+}
+
+func TestEachGroupHasItsOwnSlots(t *testing.T) {
+	fast := &ingestor.Dataset{Name: "fast", Variables: series("", []float64{0, 0.5, 1}, 4, 5, 6).Variables}
+	both, store := series("a", []float64{0, 1}, 1, 2).with(nil, fast), memory.New()
+	must(t, preallocate(store, options{"zarr_chunk_shape": `{"time":1}`}, both))
+	refused(t, work(store, 0, 1, nil, both), "--slot-group", "/, fast")
+	for _, slots := range []chunkmanager.Range{{Group: "fast", Start: 1, End: 3}, {Group: "/", Start: 0, End: 1}} {
+		r, err := request(store, nil, both)
+		must(t, err)
+		r.Slots = &slots
+		_, err = engine.Ingest(t.Context(), r)
+		must(t, err)
+	}
+	open(t, store).expect(t, values{"v": {1, nan}, "fast/v": {nan, 5, 6}})
+	must(t, ingest(store, resume, both))
+	open(t, store).expect(t, values{"v": {1, 2}, "fast/v": {4, 5, 6}})
 	agreesWithLog(t, store)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/firecube/firecube/chunkmanager"
@@ -159,6 +160,8 @@ func (g guarded) judge(key string, err error) error {
 	}
 	return err
 }
+
+func isLocal(store storage.Store) bool { return strings.HasPrefix(store.URI(), "file:") }
 
 // isDamage reports whether an error is that of a lost or corrupt object of the cube.
 func isDamage(err error) bool {

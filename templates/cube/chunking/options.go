@@ -15,7 +15,7 @@ import (
 
 // Options are the layout that a user asks for. A cube remembers them.
 type Options struct {
-	ChunkShape  map[string]int `json:"chunk_shape,omitempty" option:"zarr_chunk_shape" help:"Chunk sizes by dimension, such as {\"time\":16,\"lat\":128}; -1 is a whole dimension. By default the source's chunks are kept, with huge ones split and tiny ones merged."`
+	ChunkShape  map[string]int `json:"chunk_shape,omitempty" option:"zarr_chunk_shape" help:"Chunk sizes by dimension, such as {\"time\":16,\"lat\":128}; -1 is a whole dimension, or all steps of the first run. By default the source's chunks are kept, with huge ones split and tiny ones merged."`
 	Compression *bool          `json:"compression,omitempty" option:"zarr_compression" help:"Set to false to store values uncompressed."`
 	Codecs      zarr.CodecList `json:"codecs,omitempty" option:"zarr_codecs" help:"The codecs of each chunk, as a JSON list of {name, configuration}. The default is Blosc with zstd and byte shuffle, then crc32c."`
 	Keep        *bool          `json:"keep_source_chunks,omitempty" option:"zarr_keep_source_chunks" help:"Verify and copy deflated source chunks instead of compressing them again. Quicker to write and slower to read."`
@@ -33,6 +33,14 @@ func (o Options) shards() bool { return o.Sharding != nil && *o.Sharding || len(
 
 // Version is the Zarr version.
 func (o Options) Version() int { return cmp.Or(o.ZarrFormat, 3) }
+
+// WithShapes returns the options with the shapes of others, where those give any.
+func (o Options) WithShapes(other Options) Options {
+	if len(other.ChunkShape)+len(other.ShardShape) > 0 {
+		o.ChunkShape, o.ShardShape = other.ChunkShape, other.ShardShape
+	}
+	return o
+}
 
 // Check refuses options that contradict each other.
 func (o Options) Check() error {

@@ -18,8 +18,9 @@ const (
 	goodShard  = 128 << 20
 	// Merging stops at this many steps, or at the steps of mergedItems items,
 	// because every append rewrites the last chunk.
-	mergedSteps = 1024
-	mergedItems = 16
+	mergedSteps  = 1024
+	mergedItems  = 16
+	workerRanges = 16
 
 	// TimeChunk is the chunk size of a time coordinate.
 	TimeChunk = 1 << 14
@@ -32,6 +33,10 @@ type Request struct {
 	Shape []int
 	// Along is the time dimension, or -1.
 	Along int
+	// Length is the steps of the cube, or 0 if that is not known.
+	Length int
+	// ForWorkers stops merging along time while there are ranges enough to share out.
+	ForWorkers bool
 	// Width is the bytes of an element.
 	Width int
 	// Source is the source's chunk shape, or nil. With Exact it is kept whatever its size.
@@ -39,7 +44,7 @@ type Request struct {
 	Exact  bool
 	// Index marks a coordinate that readers load whole, which the options leave alone.
 	Index bool
-	// Steps and ShardSteps stand in for sizes along time that the options do not give.
+	// Steps and ShardSteps, if set, are the sizes along time.
 	Steps, ShardSteps int
 }
 
@@ -47,12 +52,15 @@ type Request struct {
 func (r Request) given(shape map[string]int, d int) int {
 	size := shape[r.Dims[d]]
 	if d == r.Along {
-		return cmp.Or(size, shape["time"])
+		size = cmp.Or(size, shape["time"])
 	}
-	if size == whole {
-		return max(r.Shape[d], 1)
+	switch {
+	case size != whole:
+		return size
+	case d == r.Along:
+		return r.Length
 	}
-	return size
+	return max(r.Shape[d], 1)
 }
 
 func (r Request) bytes(shape []int) float64 {
@@ -72,9 +80,7 @@ func (o Options) Shapes(r Request) (chunks, shards []int, err error) {
 	for d, length := range r.Shape {
 		size := r.given(o.ChunkShape, d)
 		if d == r.Along {
-			if size = cmp.Or(size, r.Steps); size == whole || r.given(o.ShardShape, d) == whole {
-				return nil, nil, fmt.Errorf("%s grows, so a chunk or shard cannot be all of it (-1); give a number of steps", r.Dims[d])
-			}
+			size = cmp.Or(r.Steps, size)
 		}
 		switch fixed[d] = size != 0; {
 		case fixed[d] && d == r.Along:
@@ -147,6 +153,9 @@ func (r Request) grow(shape []int, fixed []bool, bytes float64, multiples bool) 
 	}
 	if d := r.Along; d >= 0 && !fixed[d] {
 		limit := max(mergedSteps, mergedItems*r.Shape[d])
+		if r.ForWorkers {
+			limit = min(limit, r.Length/workerRanges)
+		}
 		for 2*shape[d] <= limit && 2*r.bytes(shape) <= bytes {
 			shape[d] *= 2
 		}
@@ -159,7 +168,7 @@ func (o Options) shardShape(r Request, chunks []int, fixedChunk []bool) ([]int, 
 	for d := range shards {
 		size := r.given(o.ShardShape, d)
 		if d == r.Along {
-			size = cmp.Or(size, r.ShardSteps)
+			size = cmp.Or(r.ShardSteps, size)
 		}
 		switch fixed[d] = size != 0; {
 		case !fixed[d]:

@@ -12,6 +12,7 @@ type pool struct {
 	ctx     context.Context
 	fail    context.CancelCauseFunc
 	workers chan struct{}
+	waiting chan func()
 
 	mu      sync.Mutex
 	freed   sync.Cond
@@ -20,7 +21,7 @@ type pool struct {
 }
 
 func newPool(ctx context.Context, workers, memory int) *pool {
-	p := &pool{workers: make(chan struct{}, max(workers, 1)), spare: memory}
+	p := &pool{workers: make(chan struct{}, max(workers, 1)), waiting: make(chan func()), spare: memory}
 	p.ctx, p.fail = context.WithCancelCause(ctx)
 	p.freed.L = &p.mu
 	return p
@@ -38,15 +39,35 @@ func (p *pool) start(scratch, held int, task func() error) error {
 	p.mu.Unlock()
 
 	p.workers <- struct{}{}
-	go func() {
+	p.hand(func() {
 		p.run(task)
 		<-p.workers
 		p.mu.Lock()
 		p.running--
 		p.mu.Unlock()
 		p.release(scratch)
-	}()
+	})
 	return context.Cause(p.ctx)
+}
+
+// hand gives work to a goroutine that is waiting for some, whose stack has grown already.
+func (p *pool) hand(work func()) {
+	select {
+	case p.waiting <- work:
+	default:
+		go func() {
+			work()
+			for work := range p.waiting {
+				work()
+			}
+		}()
+	}
+}
+
+// close follows the last wait.
+func (p *pool) close() {
+	p.fail(nil)
+	close(p.waiting)
 }
 
 func (p *pool) release(memory int) {

@@ -26,7 +26,7 @@ type Writer struct {
 // chunks. It does not flush them.
 func (w Writer) Write(ctx context.Context, jobs []Job) (stored int64, err error) {
 	pool := newPool(ctx, w.Workers, w.Memory)
-	defer pool.fail(nil)
+	defer pool.close()
 	arrays := make([]*array, len(jobs))
 	for i, job := range jobs {
 		if arrays[i], err = w.bind(job, pool); err != nil {

@@ -31,6 +31,9 @@ type Reader struct {
 	Home string
 
 	last atomic.Pointer[Header]
+	// calls keeps the calls into the product within the run's number of workers.
+	calls   chan struct{}
+	prepare sync.Once
 
 	mu   sync.Mutex
 	open map[*Header]*handle
@@ -145,6 +148,10 @@ func (r *Reader) wake(h *handle) {
 
 // use lends an open item to read, and blames the item for any failure.
 func (r *Reader) use(h *Header, read func(*contents) error) error {
+	r.prepare.Do(func() { r.calls = make(chan struct{}, max(r.Job.Workers, 1)) })
+	r.calls <- struct{}{}
+	defer func() { <-r.calls }()
+
 	r.mu.Lock()
 	used := r.handle(h)
 	r.wake(used)

@@ -96,6 +96,7 @@ type Edits []Edit
 
 // Add appends the same change for several times.
 func (e *Edits) Add(action Action, holder *Holder, times []cf.Time) {
+	*e = slices.Grow(*e, len(times))
 	for _, time := range times {
 		*e = append(*e, Edit{time, action, holder})
 	}

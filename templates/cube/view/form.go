@@ -142,6 +142,9 @@ func (f Form) Attrs(kind ingestor.DataType, source ingestor.Attrs) ingestor.Attr
 	}
 	if !f.IsTime() {
 		attrs["_FillValue"] = math.NaN()
+		if attrs.Text("dtype") == "bool" { // xarray would turn a gap into true
+			delete(attrs, "dtype")
+		}
 		if flags := cf.Numbers(source, "flag_values"); flags != nil {
 			attrs["flag_values"] = unpackFlags(flags, from)
 		}
