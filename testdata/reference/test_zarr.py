@@ -11,6 +11,7 @@ import pytest
 import xarray as xr
 import zarr
 from conftest import CORPUS, ROOT
+from seaweed import s3  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 STORES = sorted(path.name for path in (CORPUS / "zarr").glob("*")) or ["none"]
@@ -162,6 +163,17 @@ def test_an_adopted_xarray_cube_grows(firecube, tmp_path, version, encoding):
     grown = opened(cube)
     xr.testing.assert_identical(grown, weather([*days(1, 2, 3, 4), "2024-01-05T06:35:10"]))
     assert [grown[name].encoding["dtype"] for name in ("t2m", "packed", "count")] == ["f4", "i2", "i4"]
+
+
+def test_a_cube_on_s3_is_adopted_validated_and_copied(firecube, s3, tmp_path):  # noqa: F811
+    cube = s3.new_uri("cube")
+    weather(days(1, 2)).to_zarr(tmp_path / "cube", encoding={"t2m": {"chunks": (1, 3, 2), "shards": (4, 3, 4)}})
+    s3.upload(tmp_path / "cube", cube)
+    firecube("zarr", "adopt", "-p", cube, env=s3.env)
+    ingest_steps(firecube, tmp_path / "in", cube, days(3), env=s3.env, validate_zarr=True)
+    xr.testing.assert_identical(opened(s3.download(cube, tmp_path / "fetched")), weather(days(1, 2, 3)))
+    firecube.ingest("zarr", cube, tmp_path / "copy", env=s3.env)
+    xr.testing.assert_identical(opened(tmp_path / "copy"), weather(days(1, 2, 3)))
 
 
 def python_firecube_cube(cube, times, states):
