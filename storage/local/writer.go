@@ -166,7 +166,7 @@ func (w *writer) remove(ctx context.Context, key string, take func(path string) 
 	if err := errors.Join(w.held(), w.fence.check()); err != nil {
 		return err
 	}
-	if _, err := os.Lstat(source); missing(err) {
+	if info, err := os.Lstat(source); missing(err) || err == nil && info.IsDir() { // a folder is no object
 		return nil
 	}
 	if err := take(w.fence.through(key)); err != nil {

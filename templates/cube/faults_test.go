@@ -1,7 +1,6 @@
 package cube_test
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/faulty"
+	"github.com/firecube/firecube/storage/local"
 	"github.com/firecube/firecube/templates"
 )
 
@@ -29,6 +29,21 @@ func (c opened) byTime() map[string][]float64 {
 	return shown
 }
 
+// The key of a scalar's chunk is the folder of its chunks once it has gained time.
+func TestACrashWhileAScalarGainsTimeOnDiskIsResumed(t *testing.T) {
+	gain := func(name string, hour float64) file { return step(name, hour, variable("gain", "", nil, hour)) }
+	first, second := gain("a", 0), gain("b", 1)
+	for at, struck := 1, true; struck; at++ {
+		store := local.New(t.TempDir())
+		must(t, ingest(store, nil, first))
+		crashing := faulty.Wrap(store, faulty.Plan{Fault: faulty.Crash, At: at})
+		_ = ingest(crashing, nil, second)
+		must(t, ingest(store, resume, second))
+		open(t, store).expect(t, values{"gain": {0, 1}})
+		struck = crashing.Struck() != ""
+	}
+}
+
 func TestAFaultAtAnyOperationShowsNothingWrongAndIsResumed(t *testing.T) {
 	scene := func(name string, scale, gain float64, times ...float64) file {
 		var counts []int16
@@ -41,7 +56,6 @@ func TestAFaultAtAnyOperationShowsNothingWrongAndIsResumed(t *testing.T) {
 	ingesting := func(given options, files ...file) func(storage.Store) error {
 		return func(store storage.Store) error { return ingest(store, merged(resume, given), files...) }
 	}
-	last := scene("b", 1, 1, 5, 6)
 	chunked := options{"zarr_chunk_shape": `{"time":2,"x":1}`}
 	sharded := merged(chunked, options{"zarr_shard_shape": `{"time":4}`})
 	for name, c := range map[string]struct {
@@ -55,12 +69,12 @@ func TestAFaultAtAnyOperationShowsNothingWrongAndIsResumed(t *testing.T) {
 		"widening":          {chunked, ingesting(nil, scene("c", 2, 2, 8))},
 		"fill a slot":       {merged(chunked, options{"time_step": "1h"}), ingesting(nil, scene("c", 1, 1, 3))},
 		"delete": {sharded, func(store storage.Store) error {
-			return errors.Join(deleteSpan(store, templates.Deletion{From: hour(1), To: hour(2)}), ingest(store, resume, last))
+			return deleteSpan(store, templates.Deletion{From: hour(2), To: hour(5)})
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			base := filled(t, c.layout, scene("a", 1, 1, 0, 1, 2), last)
+			base := filled(t, c.layout, scene("a", 1, 1, 0, 1, 2), scene("b", 1, 1, 5, 6))
 			undisturbed := base.Clone()
 			counter := faulty.Wrap(undisturbed, faulty.Plan{})
 			must(t, c.change(counter))

@@ -24,11 +24,16 @@ type Form struct {
 	Units cf.Units
 	// numPy marks NumPy's own types of times and fixed-length text.
 	numPy bool
+	// void marks packing by NaN, under which every value is missing.
+	void bool
 }
 
 // FormOf reads a form from CF attributes.
 func FormOf(kind ingestor.DataType, attrs ingestor.Attrs) Form {
 	form := Form{Type: kind, encoding: cf.EncodingOf(kind, attrs)}
+	if math.IsNaN(form.encoding.Scale) || math.IsNaN(form.encoding.Offset) { // NaN would differ from itself
+		form.encoding.Scale, form.encoding.Offset, form.void = 1, 0, true
+	}
 	if cf.IsTime(&ingestor.Variable{Type: kind, Attrs: attrs}) {
 		if units, err := cf.UnitsOf(attrs); err == nil { // otherwise they are units like any other
 			form.Units = units
@@ -199,7 +204,7 @@ func convertNumbers(dst []byte, _ Form, raw []byte, from Form) error {
 	mayRound := from.Type.Size() == 8 && !from.Type.IsFloat() && !from.encoding.Packed()
 	for i, value := range values {
 		bits := math.Float64bits(value)
-		if math.IsNaN(value) {
+		if math.IsNaN(value) || from.void {
 			bits = 0x7ff8 << 48 // the NaN that is Zarr's fill value
 		} else if mayRound && !holdsExactly(value, binary.LittleEndian.Uint64(raw[8*i:])) {
 			return fmt.Errorf("it must become float64, to hold gaps or another file's encoding, but %.0f has too many digits "+
