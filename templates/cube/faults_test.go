@@ -85,8 +85,8 @@ func TestAFaultAtAnyOperationShowsNothingWrongAndIsResumed(t *testing.T) {
 				disturbed := faulty.Wrap(store, plan)
 				_ = c.change(disturbed) // some faults are survived
 				for what, shown := range open(t, store).byTime() {
-					missing := !slices.ContainsFunc(shown, func(value float64) bool { return !math.IsNaN(value) })
-					if !sameValues(shown, before[what]) && !sameValues(shown, after[what]) && !(missing && before[what] == nil) {
+					vacant := before[what] == nil && !slices.ContainsFunc(shown, func(value float64) bool { return !math.IsNaN(value) })
+					if !sameValues(shown, before[what]) && !sameValues(shown, after[what]) && !vacant {
 						t.Fatalf("after %v at %s, %s is %v", plan.Fault, disturbed.Struck(), what, shown)
 					}
 				}

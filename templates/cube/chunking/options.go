@@ -99,7 +99,7 @@ func (o Options) AgreeWithArray(path string, a *zarr.Array, along int) error {
 	request := Request{Dims: a.Dims, Shape: a.Shape, Along: along}
 	for d, dim := range a.Dims {
 		covers := func(size int) bool { return d != along && size >= a.Shape[d] }
-		differs := func(want, have int) bool { return want != 0 && want != have && !(covers(want) && covers(have)) }
+		differs := func(want, have int) bool { return want != 0 && want != have && !covers(min(want, have)) }
 		if differs(request.given(o.ChunkShape, d), a.Chunks[d]) {
 			return contradiction("zarr_chunk_shape", fmt.Sprintf("has chunks of %d along %s in %s", a.Chunks[d], dim, path))
 		}

@@ -105,7 +105,7 @@ func compareBlock(a, b View, block ingestor.Region, rounding bool, differs func(
 		form.encoding.Decode(xs, x)
 		form.encoding.Decode(ys, y)
 	}
-	if rounding && !form.IsTime() && !(a.From.isWhole() && b.From.isWhole()) {
+	if rounding && !form.IsTime() && (a.From.hasFractions() || b.From.hasFractions()) {
 		tolerance = Tolerance(xs)
 	}
 	for i := range block.Len() {
@@ -120,7 +120,7 @@ func compareBlock(a, b View, block ingestor.Region, rounding bool, differs func(
 	return nil
 }
 
-func (f Form) isWhole() bool { return !f.Type.IsFloat() && !f.encoding.Packed() }
+func (f Form) hasFractions() bool { return f.Type.IsFloat() || f.encoding.Packed() }
 
 // Tolerance is how far coordinates may move by rounding: a few steps of float32
 // at their largest value, but only a small part of the distance between them.
