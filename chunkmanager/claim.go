@@ -1,6 +1,7 @@
 package chunkmanager
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ type Claim struct {
 	Lease time.Duration `json:"lease_ns"`
 	// Adopt starts a log beside foreign data, which stays untouched until the first commit.
 	Adopt bool `json:"adopt,omitempty"`
+	// Watch marks a run that took items as they appeared, maybe before they were complete.
+	Watch bool `json:"watch,omitempty"`
 }
 
 // Domain names what is claimed.
@@ -45,24 +48,6 @@ func (e *ClaimError) Error() string {
 	return fmt.Sprintf("%s is writing the %s; wait for it to end (if it has died, --resume takes over within %s)", holder, e.Holder.Domain(), e.Holder.Lease)
 }
 
-// CheckClaims refuses if another run is alive or, unless takeOver is set, dead.
-// With takeOver it watches a run of another host for up to one lease. It writes nothing.
-func (m *Manager) CheckClaims(ctx context.Context, takeOver bool) error {
-	// A run that is known to be alive refuses at once, before any other is watched.
-	for _, watch := range []bool{false, takeOver} {
-		for _, holder := range m.State().Claims() {
-			verdict, err := m.judge(ctx, holder, watch)
-			if err != nil {
-				return err
-			}
-			if verdict == alive || !takeOver {
-				return &ClaimError{Holder: holder, Dead: verdict == dead || verdict == probablyDead}
-			}
-		}
-	}
-	return nil
-}
-
 // Begin claims the product, or the slots that the manager was opened for, and
 // settles what earlier runs left unfinished. Afterwards State is up to date. With
 // takeOver, dead runs lose their claims. The caller must End the run.
@@ -72,7 +57,12 @@ func (m *Manager) Begin(ctx context.Context, id string, claim Claim, publisher P
 	for claimed := false; !claimed; {
 		err := m.clearClaims(ctx, run, takeOver)
 		if err == nil {
-			claimed, err = m.tryClaim(ctx, run)
+			// A signal in between would leave a claim that looks like a crash.
+			claimed, err = m.tryClaim(context.WithoutCancel(ctx), run)
+		}
+		if err == nil && !claimed {
+			// Both rivals may have stepped back, so they come again at different times.
+			err = cmp.Or(sleep(ctx, rand.N(200*time.Millisecond)), m.Refresh(ctx))
 		}
 		if err != nil && !errors.Is(err, errLostRace) {
 			run.release()
@@ -100,15 +90,20 @@ func (m *Manager) clearClaims(ctx context.Context, run *Run, takeOver bool) erro
 			return err
 		}
 	}
-	if m.slots == nil {
-		return nil
-	}
-	for _, left := range m.State().Unsettled() {
-		if left.Slots == nil || *left.Slots != *m.slots {
-			return m.settleElsewhere(ctx, run, left)
-		}
+	if left, found := m.unsettledElsewhere(); found {
+		return m.settleElsewhere(ctx, run, left)
 	}
 	return nil
+}
+
+// unsettledElsewhere finds a run that a slot worker must clean up after, and cannot under its own claim.
+func (m *Manager) unsettledElsewhere() (RunRecord, bool) {
+	for _, left := range m.State().Unsettled() {
+		if m.slots != nil && (left.Slots == nil || *left.Slots != *m.slots) {
+			return left, true
+		}
+	}
+	return RunRecord{}, false
 }
 
 // settleElsewhere cleans up after a run whose domain is not this slot worker's,
@@ -140,27 +135,14 @@ func (m *Manager) tryClaim(ctx context.Context, run *Run) (bool, error) {
 	if err := m.append(ctx, m.slots, entry{Kind: runStarted, Run: run.id, Claim: &run.claim, Owner: self()}); err != nil {
 		return false, err
 	}
-	if err := m.Refresh(ctx); err != nil {
-		return false, err
+	unread := m.Refresh(ctx)
+	if m.slots != nil && m.epoch != epoch { // the start is in a lane that nobody reads
+		return false, unread
 	}
-	if m.slots != nil && m.epoch != epoch {
-		return false, nil
+	if _, blocked := m.unsettledElsewhere(); unread != nil || blocked || len(m.State().Claims()) > 1 {
+		return false, cmp.Or(unread, run.log(ctx, entry{Kind: runWithdrawn}))
 	}
-	contested := len(m.State().Claims()) > 1
-	for _, left := range m.State().Unsettled() {
-		contested = contested || m.slots != nil && (left.Slots == nil || *left.Slots != *m.slots)
-	}
-	if !contested {
-		return true, nil
-	}
-	if err := run.log(ctx, entry{Kind: runWithdrawn}); err != nil {
-		return false, err
-	}
-	// Both may have stepped back, so they come again at different times.
-	if err := sleep(ctx, rand.N(200*time.Millisecond)); err != nil {
-		return false, err
-	}
-	return false, m.Refresh(ctx)
+	return true, run.checkOwner()
 }
 
 // Abandon ends another run's claim. That run can commit nothing more, and the

@@ -32,9 +32,11 @@ type entry struct {
 	// Format is in every entry, so that a later release may raise it midway.
 	Format int `json:"format"`
 	// ID tells a writer whose reply was lost that the entry is its own.
-	ID   string    `json:"id"`
-	Kind kind      `json:"kind"`
-	Time time.Time `json:"time"`
+	ID string `json:"id"`
+	// Previous is the ID of the entry before, which shows a gap that was filled anew.
+	Previous string    `json:"previous,omitempty"`
+	Kind     kind      `json:"kind"`
+	Time     time.Time `json:"time"`
 	// Run is the run that the entry is about.
 	Run string `json:"run"`
 	// Order is above that of every lane entry that the writer had read.

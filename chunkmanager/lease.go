@@ -14,6 +14,9 @@ const beatsPerLease = 6
 // HeartbeatInterval is how often a run renews its claim.
 func (c Claim) HeartbeatInterval() time.Duration { return c.Lease / beatsPerLease }
 
+// longestSilence is how long a run goes on writing with no renewal.
+func longestSilence(lease time.Duration) time.Duration { return lease * 2 / 3 }
+
 func heartbeatKey(run string) string { return Folder + "/heartbeats/" + run }
 
 // lease is a run's own view of its claim.
@@ -31,7 +34,7 @@ func (l *lease) held() error {
 	last := *l.last.Load()
 	// The monotonic clock stands still while a machine sleeps; the wall clock does not.
 	silence := max(time.Since(last), time.Since(last.Round(0)))
-	if silence > l.length*2/3 {
+	if silence > longestSilence(l.length) {
 		l.lost.Store(true)
 	}
 	if l.lost.Load() {
@@ -49,14 +52,14 @@ func (r *Run) beat(ctx context.Context) {
 		r.hasBeaten = true
 		attempt, cancel := context.WithTimeout(ctx, 2*r.claim.HeartbeatInterval())
 		err := r.manager.store.Put(attempt, heartbeatKey(r.id), now.UTC().AppendFormat(nil, time.RFC3339Nano))
+		if err == nil && r.lease.held() == nil {
+			r.lease.renewed(now)
+		}
 		if data, unread := r.manager.store.Get(attempt, *r.nextKey.Load()); unread == nil {
 			if next, _ := parseEntry(data); next.Kind == runAbandoned && next.Run == r.id {
 				r.lease.lost.Store(true)
 			}
 		}
 		cancel()
-		if err == nil && r.lease.held() == nil {
-			r.lease.renewed(now)
-		}
 	}
 }

@@ -1,6 +1,7 @@
 package chunkmanager
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"sync"
@@ -40,28 +41,22 @@ const (
 	dead
 )
 
-// judge says whether a run is alive. With watch it waits until that is certain.
-func (m *Manager) judge(ctx context.Context, run RunRecord, watch bool) (verdict, error) {
+// judge says at once whether a run is alive, and when it last showed that.
+func (m *Manager) judge(ctx context.Context, run RunRecord) (verdict, time.Time, error) {
 	local := run.Owner == *self() || run.Owner.Namespace != "" && run.Owner.Namespace == self().Namespace
 	if local && hasExited(run) {
-		return dead, nil
+		return dead, time.Time{}, nil
 	}
 	beat, err := m.LastHeartbeat(ctx, run)
-	if err != nil {
-		return alive, err
-	}
-	left := run.Lease - time.Since(beat)
-	switch {
-	case local && left > 0:
-		return alive, nil
+	switch left := run.Lease - time.Since(beat); {
+	case err != nil || local && left > 0:
+		return alive, beat, err
 	case local || left < -maxClockSkew:
-		return dead, nil
-	case watch:
-		return m.watch(ctx, run, beat, min(max(left, 2*run.Lease/beatsPerLease), run.Lease))
+		return dead, beat, nil
 	case left > 0:
-		return probablyAlive, nil
+		return probablyAlive, beat, nil
 	}
-	return probablyDead, nil
+	return probablyDead, beat, nil
 }
 
 func hasExited(run RunRecord) bool {
@@ -73,33 +68,52 @@ func hasExited(run RunRecord) bool {
 	return !exists || birth != "" && birth != run.Owner.Birth
 }
 
-// watch waits for a run to renew its heartbeat. One that ends meanwhile counts as
-// dead: taking it over then loses the race for the log, and the caller reads on.
-func (m *Manager) watch(ctx context.Context, run RunRecord, beat time.Time, patience time.Duration) (verdict, error) {
-	for end := time.Now().Add(patience); time.Now().Before(end); {
-		if err := sleep(ctx, min(time.Second, run.Lease/beatsPerLease)); err != nil {
-			return alive, err
+// vigil is a heartbeat of another host's run, which is dead unless it changes by the deadline.
+type vigil struct{ beat, deadline time.Time }
+
+// CheckClaims refuses if another run is alive or, unless takeOver is set, dead. With
+// takeOver it watches other hosts' runs, all together, for up to one lease. If it
+// does not refuse, every claim in the State is dead. It writes nothing.
+func (m *Manager) CheckClaims(ctx context.Context, takeOver bool) error {
+	vigils := map[string]vigil{}
+	for first := true; ; first = false {
+		var pause time.Duration
+		for _, holder := range m.State().Claims() {
+			now := time.Now()
+			verdict, beat, err := m.judge(ctx, holder)
+			if err != nil {
+				return err
+			}
+			if first {
+				// Whatever its clock says, a holder has stopped once we have seen it silent for that long.
+				patience := min(max(holder.Lease-now.Sub(beat), longestSilence(holder.Lease)), holder.Lease)
+				vigils[holder.ID] = vigil{beat, now.Add(patience)}
+			}
+			switch watched, known := vigils[holder.ID]; {
+			case !takeOver:
+				return &ClaimError{Holder: holder, Dead: verdict >= probablyDead}
+			case verdict == dead:
+			case verdict == alive || !known || beat.After(watched.beat):
+				return &ClaimError{Holder: holder}
+			case now.Before(watched.deadline):
+				if first && pause == 0 && m.OnWait != nil {
+					m.OnWait(holder, watched.deadline.Sub(now))
+				}
+				pause = min(time.Second, holder.HeartbeatInterval(), watched.deadline.Sub(now))
+			}
 		}
-		latest, err := m.LastHeartbeat(ctx, run)
-		if err == nil {
-			err = m.Refresh(ctx)
+		if pause == 0 {
+			return nil
 		}
-		if err != nil {
-			return alive, err
-		}
-		if now := m.State().Run(run.ID); now == nil || now.Status != Started {
-			return dead, nil
-		}
-		if latest.After(beat) {
-			return alive, nil
+		if err := cmp.Or(sleep(ctx, pause), m.Refresh(ctx)); err != nil {
+			return err
 		}
 	}
-	return dead, nil
 }
 
 // Stale reports whether a run that holds a claim seems to have died.
 func (m *Manager) Stale(ctx context.Context, run RunRecord) (bool, error) {
-	verdict, err := m.judge(ctx, run, false)
+	verdict, _, err := m.judge(ctx, run)
 	return verdict >= probablyDead, err
 }
 

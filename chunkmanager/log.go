@@ -50,14 +50,27 @@ func (l *log) catchUp(ctx context.Context, apply func(*entry)) error {
 		if err != nil {
 			return err
 		}
+		if e.Previous != "" && e.Previous != l.lastID {
+			return l.lost()
+		}
 		l.advance(&e, size)
 		apply(&e)
 	}
 }
 
+// holds reports whether the entry of that number is there, with that ID.
+func (l *log) holds(ctx context.Context, number int64, id string) (bool, error) {
+	e, _, err := l.get(ctx, number)
+	return err == nil && e.ID == id, ignoreNotFound(err)
+}
+
+func (l *log) lost() error {
+	return fmt.Errorf("%s/%s was removed or replaced; restore the product from a copy, or start again with an empty target", l.store.URI(), l.key(l.length))
+}
+
 // append creates the next entry, or gives errLostRace.
 func (l *log) append(ctx context.Context, e *entry) error {
-	e.Format, e.ID, e.Time = FormatVersion, rand.Text(), time.Now().UTC()
+	e.Format, e.ID, e.Previous, e.Time = FormatVersion, rand.Text(), l.lastID, time.Now().UTC()
 	data, err := json.Marshal(e)
 	if err != nil {
 		return err

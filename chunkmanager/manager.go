@@ -1,16 +1,21 @@
 package chunkmanager
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/firecube/firecube/storage"
 )
 
 // Manager reads and extends one product's log. It is not safe for concurrent use.
 type Manager struct {
+	// OnWait, if set, is told before another host's run is watched, and for how long.
+	OnWait func(holder RunRecord, patience time.Duration)
+
 	store storage.Store
 	// slots limits the lanes that are read to those that overlap it.
 	slots *Range
@@ -67,6 +72,16 @@ func (m *Manager) Refresh(ctx context.Context) error {
 		return err
 	}
 	return m.readLanes(ctx)
+}
+
+// Revisit is Refresh after a long while, in which the product may have been removed or unmounted.
+func (m *Manager) Revisit(ctx context.Context) error {
+	if m.main.length > 0 {
+		if there, err := m.main.holds(ctx, m.main.length, m.main.lastID); !there {
+			return cmp.Or(err, m.main.lost())
+		}
+	}
+	return m.Refresh(ctx)
 }
 
 func (m *Manager) applyMain(e *entry) {

@@ -2,7 +2,6 @@ package chunkmanager
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -25,7 +24,7 @@ const (
 type Rules struct {
 	Resume, Force bool
 	// AcceptChanged lets a changed item through, for the template to keep or replace.
-	AcceptChanged func(*Item) bool
+	AcceptChanged func(ingestor.Item, *Item) bool
 	// Reject is told of any other changed item, which is left out if it returns nil.
 	Reject func(ingestor.Item, error) error
 	// Scope is set for slot workers.
@@ -53,14 +52,12 @@ func (s *State) Decide(items []ingestor.Item, rules Rules) (Decision, error) {
 	if err != nil {
 		return Decision{}, err
 	}
-	d := decider{state: s, rules: rules, taken: map[content]bool{}}
+	d := decider{state: s, rules: rules, hashes: hashes, taken: map[content]bool{}}
 	if len(hashes) > 0 {
-		d.index(items)
+		d.followMoves(items)
 	}
 	for _, item := range items {
-		now := Record(item)
-		now.Hash = hashes[item.URI]
-		if err := d.decide(item, now); err != nil {
+		if err := d.decide(item); err != nil {
 			return Decision{}, err
 		}
 	}
@@ -106,13 +103,14 @@ func (s *State) hashDoubtful(items []ingestor.Item, rules Rules) (map[string]str
 type namesakeSizes struct {
 	sizes  []int64
 	sorted bool
-	// packed is set if one is gzipped, whose size says nothing of its content.
+	// packed is set if one is a compressed file, whose size says nothing of its content.
 	packed bool
 }
 
 func (n *namesakeSizes) add(uri string, size int64) {
 	n.sizes = append(n.sizes, size)
-	n.packed = n.packed || strings.EqualFold(path.Ext(uri), ".gz")
+	uri = strings.ToLower(uri)
+	n.packed = n.packed || strings.Contains(uri, ".gz!/") || strings.Contains(uri, ".bz2!/")
 }
 
 // mayRepeat reports whether the one of that size may have another's content.
@@ -129,30 +127,58 @@ type content struct{ name, hash string }
 
 type decider struct {
 	Decision
-	state *State
-	rules Rules
-	// known finds a record by its content, and listed says whether its URI is in the input.
-	known  map[content]*Item
-	listed map[string]bool
-	// taken is the content of unrecorded URIs that has been dealt with.
+	state  *State
+	rules  Rules
+	hashes map[string]string
+	// moved overrides the state's records by URI, with nil where one has moved away.
+	moved map[string]*Item
+	// taken is the content that a record or an earlier new item has.
 	taken map[content]bool
 }
 
-func (d *decider) index(items []ingestor.Item) {
-	d.known, d.listed = map[content]*Item{}, map[string]bool{}
+func (d *decider) current(item ingestor.Item) Item {
+	now := Record(item)
+	now.Hash = d.hashes[item.URI]
+	return now
+}
+
+func (d *decider) recordAt(uri string) *Item {
+	if record, moved := d.moved[uri]; moved {
+		return record
+	}
+	return d.state.Items[uri]
+}
+
+// followMoves gives an item with no record that of its content, unless that content is
+// still at the recorded place. Whatever else is there now is then without a record in turn.
+func (d *decider) followMoves(items []ingestor.Item) {
+	known, listed := map[content]*Item{}, make(map[string]*Item, len(items))
 	for _, record := range d.state.Items {
-		d.known[content{record.Name, record.Hash}] = record
+		known[content{record.Name, record.Hash}], d.taken[content{record.Name, record.Hash}] = record, true
 	}
 	for _, item := range items {
-		d.listed[item.URI] = true
+		listed[item.URI] = new(d.current(item))
+	}
+	d.moved = map[string]*Item{}
+	for _, item := range items {
+		for now := listed[item.URI]; now != nil && now.Hash != "" && d.recordAt(now.URI) == nil; {
+			record := known[content{now.Name, now.Hash}]
+			if record == nil || d.recordAt(record.URI) != record {
+				break
+			}
+			successor := listed[record.URI]
+			if successor != nil && (record.sameContent(successor) || d.rules.Scope(record) == Elsewhere) {
+				break
+			}
+			d.moved[now.URI], d.moved[record.URI], now = record, nil, successor
+		}
 	}
 }
 
-func (d *decider) decide(item ingestor.Item, now Item) error {
-	record := d.state.Items[item.URI]
+func (d *decider) decide(item ingestor.Item) error {
+	now, record := d.current(item), d.recordAt(item.URI)
 	if key := (content{now.Name, now.Hash}); record == nil && now.Hash != "" {
-		record = d.known[key]
-		if d.taken[key] || record != nil && d.listed[record.URI] { // a copy of another input
+		if d.taken[key] { // a copy of another input
 			d.Skipped++
 			return nil
 		}
@@ -170,7 +196,7 @@ func (d *decider) decide(item ingestor.Item, now Item) error {
 		d.relocate(*record, now)
 	}
 	switch {
-	case d.rules.Force, record.Planned, unchanged && scope == Due, !unchanged && d.rules.AcceptChanged(record):
+	case d.rules.Force, record.Planned, unchanged && scope == Due, !unchanged && d.rules.AcceptChanged(item, record):
 		d.Ingest = append(d.Ingest, item)
 	case !unchanged:
 		return d.rules.Reject(item, fmt.Errorf("it has changed since it was ingested (%s); use --force-reingest or --option on_overlap=replace to replace what it stored, or on_overlap=keep to keep that", record.span()))

@@ -96,17 +96,8 @@ func (r *Run) start(ctx context.Context) error {
 }
 
 func (r *Run) openWriter(ctx context.Context) (err error) {
-	if r.writer, err = r.Store().Writer(context.WithoutCancel(ctx), r.id, r.lease.held); err != nil {
-		return err
-	}
-	// A takeover before this point had no writer to revoke.
-	if _, err := r.Store().Stat(ctx, *r.nextKey.Load()); err != nil {
-		return ignoreNotFound(err)
-	}
-	if err := r.manager.Refresh(ctx); err != nil {
-		return err
-	}
-	return r.checkOwner()
+	r.writer, err = r.Store().Writer(context.WithoutCancel(ctx), r.id, r.lease.held)
+	return err
 }
 
 // Declare logs, in the template's own terms, what the run is about to write in

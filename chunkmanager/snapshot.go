@@ -19,7 +19,7 @@ import (
 const SnapshotKey = Folder + "/snapshot"
 
 // snapshotLayout changes whenever State does, since gob would drop fields silently.
-const snapshotLayout = 1
+const snapshotLayout = 2
 
 // A run ends with a new snapshot once the log has grown past either limit.
 const (
@@ -45,9 +45,8 @@ func (m *Manager) loadSnapshot(ctx context.Context) error {
 		return nil
 	}
 	// It may be left over from an earlier product at the same place.
-	last, _, err := m.main.get(ctx, s.Length)
-	if err != nil || last.ID != s.LastID {
-		return ignoreNotFound(err)
+	if fits, err := m.main.holds(ctx, s.Length, s.LastID); !fits {
+		return err
 	}
 	m.base, m.epoch, m.snapshotAt = s.State.clone(), s.Epoch, s.Length
 	m.main.length, m.main.lastID = s.Length, s.LastID

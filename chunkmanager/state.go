@@ -167,6 +167,9 @@ func (s *State) commit(run *RunRecord, e *entry) {
 		s.Items[item.URI] = &item
 		if item.Batch == c.Batch && c.Batch != "" {
 			ingested++
+		}
+		// With no batch, the item was found to be what the product holds.
+		if item.Batch == c.Batch || c.Batch+c.Cleanup == "" {
 			delete(s.Failed, item.URI)
 		}
 	}
