@@ -84,7 +84,7 @@ func (r *run) write(parent *pluginContext, batch *templates.Batch) (_ chunkmanag
 	local := slices.DeleteFunc(slices.Clone(batch.Items), func(item ingestor.Item) bool { return !isLocal(item) })
 	hashCtx, stopHashing := context.WithCancel(ctx)
 	var hashing sync.WaitGroup
-	hashing.Go(func() { early = r.hashAll(hashCtx, local, (r.Options.Workers+3)/4) })
+	hashing.Go(func() { early, _ = r.hashAll(hashCtx, local, (r.Options.Workers+3)/4, tryLater) })
 	defer func() { stopHashing(); hashing.Wait() }()
 
 	commit, err := r.Template.Write(r.job(ctx), r.claim, *batch)
@@ -94,11 +94,7 @@ func (r *run) write(parent *pluginContext, batch *templates.Batch) (_ chunkmanag
 	hashing.Wait()
 	batch.Items = r.withoutRejected(batch.Items)
 	hashes := make([]string, len(batch.Items))
-	workers := r.Options.Workers
-	if len(local) < len(batch.Items) {
-		workers = max(workers, remoteChecks)
-	}
-	err = templates.Parallel(ctx, workers, len(hashes), func(_, i int) (err error) {
+	err = templates.Parallel(ctx, r.readers(batch.Items), len(hashes), func(_, i int) (err error) {
 		item := batch.Items[i]
 		if !r.isFile(item) {
 			return nil
@@ -121,6 +117,15 @@ func (r *run) write(parent *pluginContext, batch *templates.Batch) (_ chunkmanag
 // remoteChecks is how many remote items are checked at once, which is mostly waiting.
 const remoteChecks = 16
 
+func (r *run) readers(items []ingestor.Item) int {
+	if slices.ContainsFunc(items, func(item ingestor.Item) bool { return !isLocal(item) }) {
+		return max(r.Options.Workers, remoteChecks)
+	}
+	return r.Options.Workers
+}
+
+func tryLater(ingestor.Item, error) error { return nil }
+
 func isLocal(item ingestor.Item) bool { return strings.HasPrefix(item.URI, "file://") }
 
 // isFile is false for what a product discovered elsewhere, such as a page of an API.
@@ -129,20 +134,25 @@ func (r *run) isFile(item ingestor.Item) bool {
 	return !ownDiscovery || isLocal(item) && !item.ModTime.IsZero()
 }
 
-// hashAll returns hashes by URI. It leaves out an unreadable item, which fails when it is next read.
-func (r *run) hashAll(ctx context.Context, items []ingestor.Item, workers int) map[string]string {
+// hashAll returns hashes by URI. It leaves out an unreadable item, if failed lets it go on.
+func (r *run) hashAll(ctx context.Context, items []ingestor.Item, workers int, failed func(ingestor.Item, error) error) (map[string]string, error) {
 	sums := make([]string, len(items))
-	_ = templates.Parallel(ctx, workers, len(items), func(_, i int) error {
-		if r.isFile(items[i]) {
-			sums[i], _ = r.source.Hash(ctx, items[i])
+	err := templates.Parallel(ctx, workers, len(items), func(_, i int) error {
+		if !r.isFile(items[i]) {
+			return nil
 		}
+		sum, err := r.source.Hash(ctx, items[i])
+		if err != nil {
+			return failed(items[i], err)
+		}
+		sums[i] = sum
 		return nil
 	})
 	hashes := make(map[string]string, len(items))
 	for i, item := range items {
 		hashes[item.URI] = sums[i]
 	}
-	return hashes
+	return hashes, err
 }
 
 // identify gives every item of the batch a full record in the commit.

@@ -34,6 +34,9 @@ func (r *run) list() (items []ingestor.Item, err error) {
 	}
 	if grouper, ok := r.Product.(ingestor.Grouper); ok && err == nil && len(items) > 0 {
 		items, err = grouper.Group(r.ctx, items)
+		for i := range items {
+			items[i] = source.Summed(items[i])
+		}
 	}
 	if err != nil {
 		return nil, r.nameRightProduct(err)

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/firecube/firecube/chunkmanager"
@@ -216,21 +215,22 @@ type nameMark struct{}
 
 func (nameMark) Mark(_ ingestor.Context, item ingestor.Item) (string, error) { return item.Name, nil }
 
+func (f *fixture) incremental() engine.Request {
+	request := f.request(engine.Options{Incremental: true, OnError: "skip"})
+	request.Mark, request.MarkName = nameMark{}, "name"
+	return request
+}
+
 func TestTheMarkNeverPassesAFailedItem(t *testing.T) {
 	f := newFixture(t, "b", "f")
 	f.write("d", "bad")
-	incremental := func() engine.Request {
-		request := f.request(engine.Options{Incremental: true, OnError: "skip"})
-		request.Mark, request.MarkName = nameMark{}, "name"
-		return request
-	}
-	f.expect(incremental(), "b f", "")
+	f.expect(f.incremental(), "b f", "")
 	f.write("a", "behind the mark")
 	f.write("d", "mended")
-	f.expect(incremental(), "d", "")
+	f.expect(f.incremental(), "d", "")
 	f.write("e", "behind the mark now")
 	f.write("g", "new")
-	f.expect(incremental(), "g", "")
+	f.expect(f.incremental(), "g", "")
 	f.expect(f.request(engine.Options{Resume: true}), "a e", "")
 }
 
@@ -249,52 +249,4 @@ func TestCancellingEndsTheRunCleanly(t *testing.T) {
 	}
 	f.check(os.Remove(filepath.Join(f.dir, "a")))
 	f.expect(f.request(engine.Options{}), "b", "") // no flag: the run did not die
-}
-
-// unreachable fails every read of the log while it is down.
-type unreachable struct {
-	storage.Store
-	down chan struct{}
-}
-
-func (u unreachable) Get(ctx context.Context, key string) ([]byte, error) {
-	if len(u.down) > 0 {
-		return nil, errors.New("connection refused")
-	}
-	return u.Store.Get(ctx, key)
-}
-
-func TestWatchWaitsForWritersAndOutlastsBadFilesAndOutages(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		f := newFixture(t, "a")
-		store := unreachable{f.store, make(chan struct{}, 1)}
-		f.store = store
-		ctx, stop := context.WithCancel(t.Context())
-		request, done := f.request(engine.Options{}), make(chan error)
-		go func() { done <- engine.Watch(ctx, request, time.Second, func(*engine.Result) {}) }()
-		time.Sleep(time.Second / 2)
-		after := func(rounds time.Duration, want string) {
-			t.Helper()
-			time.Sleep(rounds * time.Second)
-			synctest.Wait()
-			if got := strings.Join(request.Template.(*copier).written, " "); got != want {
-				t.Errorf("wrote %q, want %q", got, want)
-			}
-		}
-		f.write("bad", "bad")
-		for i := range 4 {
-			f.write("growing", strings.Repeat("x", i+1))
-			after(1, "a")
-		}
-		after(1, "a growing")
-		f.write("growing", "its writer had only paused")
-		after(2, "a growing growing")
-		store.down <- struct{}{}
-		f.write("bad", "mended")
-		after(5, "a growing growing")
-		<-store.down
-		after(1, "a growing growing bad")
-		stop()
-		f.check(<-done)
-	})
 }

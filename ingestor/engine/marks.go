@@ -45,9 +45,11 @@ func (r *run) pastMark(items []ingestor.Item) (past []ingestor.Item, err error) 
 		}
 		return nil
 	})
-	m.blind = len(r.rejected) > 0
+	m.blind = len(r.rejected) > 0 || r.heldBack
 	for i, item := range items {
-		if found[i] > m.saved {
+		// An item may arrive after another of the same mark, as files of one second do.
+		tied := found[i] == m.saved && m.saved != "" && len(r.state().Items) > 0 && r.state().Items[item.URI] == nil
+		if found[i] > m.saved || tied {
 			past, m.ahead = append(past, item), append(m.ahead, marked{found[i], item.URI})
 		}
 	}
@@ -83,7 +85,10 @@ func (r *run) saveMark() error {
 	if done == 0 {
 		return nil
 	}
-	m.saved, m.ahead = m.ahead[done-1].mark, m.ahead[done:]
+	before := m.saved
+	if m.saved, m.ahead = m.ahead[done-1].mark, m.ahead[done:]; m.saved == before {
+		return nil
+	}
 	if r.MarkStore != nil {
 		return r.MarkStore.SaveMark(r.ctx, m.saved)
 	}

@@ -40,8 +40,8 @@ type run struct {
 	result Result
 	meter  meter
 	marks  *marks
-	// replaces says whether a changed item may replace what it stored.
-	replaces func(*chunkmanager.Item) bool
+	// heldBack is set if a watch keeps items from the run that are still to be ingested.
+	heldBack bool
 	// relocated is the state with the relocations that are not logged yet.
 	relocated *chunkmanager.State
 
@@ -50,9 +50,7 @@ type run struct {
 }
 
 func (s *session) newRun() *run {
-	r := &run{session: s, id: chunkmanager.NewRunID(s.Plugin.Name), rejected: map[string]chunkmanager.Failure{}}
-	r.replaces = func(*chunkmanager.Item) bool { return s.Options.OnOverlap != templates.OverlapRefuse }
-	return r
+	return &run{session: s, id: chunkmanager.NewRunID(s.Plugin.Name), rejected: map[string]chunkmanager.Failure{}}
 }
 
 // execute surrounds a run's work with its span, its plugins' set-up, its first and
@@ -115,13 +113,12 @@ func (r *run) checkProduct() error {
 	if r.Options.DryRun {
 		return r.manager.CheckClaims(r.ctx, r.takesOver())
 	}
-	r.ctx.logger.Info("an earlier run has not ended; checking whether it is alive")
 	return r.acquire()
 }
 
 func (r *run) acquire() (err error) {
 	if r.claim == nil {
-		claim := chunkmanager.Claim{Plugin: r.Plugin.Name, Format: r.Template.Format(), Lease: r.Options.Lease, Adopt: r.adopt}
+		claim := chunkmanager.Claim{Plugin: r.Plugin.Name, Format: r.Template.Format(), Lease: r.Options.Lease, Adopt: r.adopt, Watch: r.watching}
 		r.claim, err = r.manager.Begin(r.ctx, r.id, claim, r.Template, r.takesOver())
 	}
 	return err
@@ -212,9 +209,10 @@ func (r *run) planAndClaim(items []ingestor.Item) (*templates.Plan, error) {
 
 func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err error) {
 	rules := chunkmanager.Rules{
-		Resume: r.Options.Resume, Force: r.Options.Force, AcceptChanged: r.replaces, Reject: r.reject,
+		Resume: r.Options.Resume, Force: r.Options.Force, AcceptChanged: r.acceptsChanged, Reject: r.reject,
 		Hash: func(items []ingestor.Item) (map[string]string, error) {
-			return r.hashAll(r.ctx, items, r.Options.Workers), context.Cause(r.ctx)
+			// An unreadable item must not pass for a new one, whose rows would double.
+			return r.hashAll(r.ctx, items, r.readers(items), r.reject)
 		},
 	}
 	if r.Slots != nil {
@@ -228,6 +226,10 @@ func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err
 	}
 	defer r.result.Resume.time()()
 	return r.manager.State().Decide(items, rules)
+}
+
+func (r *run) acceptsChanged(item ingestor.Item, record *chunkmanager.Item) bool {
+	return r.Options.OnOverlap != templates.OverlapRefuse || r.watching && r.hasOnlyGrown(item, record)
 }
 
 func (r *run) plan(items []ingestor.Item) (plan *templates.Plan, err error) {

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
@@ -24,7 +25,7 @@ type session struct {
 	objects atomic.Int64
 	manager *chunkmanager.Manager
 	started bool
-	// watching makes a bad item that the log already knows no news.
+	// watching makes a bad item that the log already knows no news, and lets items grow.
 	watching bool
 }
 
@@ -49,13 +50,17 @@ func newSession(request Request) *session {
 // readLog brings the manager up to date.
 func (s *session) readLog(ctx context.Context) (err error) {
 	if s.manager != nil {
-		return s.manager.Refresh(ctx)
+		return s.manager.Revisit(ctx)
 	}
 	manager, err := chunkmanager.OpenSlots(ctx, s.store, s.Slots)
-	if err == nil {
-		s.manager = manager
+	if err != nil {
+		return err
 	}
-	return err
+	s.manager = manager
+	manager.OnWait = func(holder chunkmanager.RunRecord, patience time.Duration) {
+		s.Logger.Warn("an earlier run has not ended; waiting to see whether it is alive", "run", holder.ID, "host", holder.Owner.Host, "for", patience.Round(time.Second).String())
+	}
+	return nil
 }
 
 // plugins lists the instances that a run depends on, each once.

@@ -7,10 +7,11 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/templates"
 )
 
-// A bad item that stays as it is gets another try after this many intervals, in
-// case it was its source that failed.
+// A bad item that stays as it is gets another try after this many intervals, in case
+// it was its source that failed. Runs that keep failing slow down to the same pace.
 const retryIntervals = 60
 
 // Watch resumes, and then takes new items at every interval until ctx ends. Each
@@ -18,20 +19,17 @@ const retryIntervals = 60
 // are skipped. Only a failure of the first round ends the watch.
 func Watch(ctx context.Context, request Request, interval time.Duration, report func(*Result)) error {
 	request.Options.Resume, request.Options.OnError = true, skipBadItems
-	w := &watcher{session: newSession(request), interval: interval, began: time.Now(), seen: map[string]*sighting{}, report: report}
+	w := &watcher{session: newSession(request), interval: interval, pause: interval, seen: map[string]*sighting{}, report: report}
 	w.watching = true
 	err := w.round(ctx)
 	if _, busy := errors.AsType[*chunkmanager.ClaimError](err); err != nil && !busy && ctx.Err() == nil {
 		return errors.Join(err, w.close())
 	}
-	for lastFailure := ""; ctx.Err() == nil; {
-		if failure := describe(err); failure != "" && failure != lastFailure {
-			w.Logger.Error("the watch failed, and will try again", "error", err)
-		}
-		lastFailure = describe(err)
+	for ctx.Err() == nil {
+		w.tell(err)
 		select {
 		case <-ctx.Done():
-		case <-time.After(interval):
+		case <-time.After(w.pause):
 			err = w.round(ctx)
 		}
 	}
@@ -40,11 +38,14 @@ func Watch(ctx context.Context, request Request, interval time.Duration, report 
 
 type watcher struct {
 	*session
-	interval time.Duration
-	began    time.Time
-	report   func(*Result)
-	seen     map[string]*sighting
-	resumed  bool
+	// pause is the interval, but grows while runs fail, since each adds to the log.
+	interval, pause time.Duration
+	report          func(*Result)
+	seen            map[string]*sighting
+	// looked is set after the first listing, and whole while the last run succeeded.
+	looked, whole bool
+	// trouble is what was last told, so that it is told once.
+	trouble string
 }
 
 // sighting is a version of an item, and what became of it.
@@ -55,13 +56,30 @@ type sighting struct {
 	done    bool
 	// notBefore delays the next try of a bad item.
 	notBefore time.Time
-	// ours marks an item that this watch ingested. If it changes, its writer had only paused.
-	ours bool
+}
+
+func (w *watcher) tell(err error) {
+	trouble := describe(err)
+	busy, isBusy := errors.AsType[*chunkmanager.ClaimError](err)
+	if isBusy {
+		trouble = busy.Holder.ID // the message holds an age
+	}
+	switch {
+	case trouble == w.trouble:
+	case isBusy:
+		w.Logger.Warn("another run holds the claim; the watch waits for it", "run", busy.Holder.ID, "host", busy.Holder.Owner.Host)
+	case err != nil:
+		w.Logger.Error("the watch failed, and will try again", "error", err)
+	default:
+		w.Logger.Info("the watch works again")
+	}
+	w.trouble = trouble
 }
 
 func (w *watcher) round(ctx context.Context) error {
 	r := w.newRun()
 	r.ctx = &pluginContext{Context: ctx, run: r, logger: w.Logger}
+	w.source.Forget()
 	var items []ingestor.Item
 	err := guard(func() (err error) {
 		if err = w.startPlugins(r.ctx); err == nil {
@@ -72,12 +90,9 @@ func (w *watcher) round(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if items = w.settled(items); len(items) == 0 && w.resumed {
+	// With no items, a run still recovers from a failed one.
+	if items, r.heldBack = w.settled(items); len(items) == 0 && w.whole {
 		return nil
-	}
-	accepts := r.replaces
-	r.replaces = func(record *chunkmanager.Item) bool {
-		return accepts(record) || w.seen[record.URI] != nil && w.seen[record.URI].ours
 	}
 	err = r.execute(ctx, func() error {
 		kept, err := r.notify(r.ctx, ingestor.Event{Stage: ingestor.AfterDiscovery, Items: items})
@@ -86,7 +101,12 @@ func (w *watcher) round(ctx context.Context) error {
 		}
 		return r.ingest(kept)
 	})
-	w.remember(r, items, err)
+	if w.whole = err == nil; w.whole {
+		w.remember(r, items)
+		w.pause, w.Options.Force = w.interval, false
+	} else if r.claim != nil {
+		w.pause = min(2*w.pause, retryIntervals*w.interval)
+	}
 	w.Recorder.Export()
 	if r.result.Items > 0 {
 		w.report(&r.result)
@@ -94,42 +114,54 @@ func (w *watcher) round(ctx context.Context) error {
 	return err
 }
 
-// settled returns the items that are due and have stopped changing: those that look
-// as they did a round ago and, in the first round, those that are older than one.
-func (w *watcher) settled(items []ingestor.Item) (due []ingestor.Item) {
-	listed := make(map[string]*sighting, len(items))
+// settled returns the items that are due and have stopped changing: those that look as
+// they did a round ago and, in the first round, those that are older than one. It also
+// reports whether others will be due later.
+func (w *watcher) settled(items []ingestor.Item) (due []ingestor.Item, more bool) {
+	listed, now := make(map[string]*sighting, len(items)), time.Now()
 	for _, item := range items {
 		seen := w.seen[item.URI]
 		same := seen != nil && seen.size == item.Size && seen.modTime.Equal(item.ModTime) && seen.etag == item.ETag
 		if !same {
-			seen = &sighting{size: item.Size, modTime: item.ModTime, etag: item.ETag, ours: seen != nil && seen.ours}
+			seen = &sighting{size: item.Size, modTime: item.ModTime, etag: item.ETag}
 		}
 		listed[item.URI] = seen
-		old := !w.resumed && w.began.Sub(item.ModTime) > w.interval
-		if (same || old) && !seen.done && time.Now().After(seen.notBefore) {
+		switch old := !w.looked && now.Sub(item.ModTime) > w.interval; {
+		case seen.done:
+		case (same || old) && now.After(seen.notBefore):
 			due = append(due, item)
+		default:
+			more = true
 		}
 	}
-	w.seen = listed
-	return due
+	w.seen, w.looked = listed, true
+	return due, more
 }
 
-func (w *watcher) remember(r *run, items []ingestor.Item, err error) {
-	if w.manager == nil {
-		return
-	}
+func (w *watcher) remember(r *run, items []ingestor.Item) {
 	for _, item := range items {
-		seen := w.seen[item.URI]
-		if record := w.manager.State().Items[item.URI]; record != nil && record.Run == r.id {
-			seen.ours = true
-		}
-		if _, bad := r.rejected[item.URI]; bad && err == nil {
-			seen.notBefore = time.Now().Add(retryIntervals * w.interval)
+		if _, bad := r.rejected[item.URI]; bad {
+			w.seen[item.URI].notBefore = time.Now().Add(retryIntervals * w.interval)
 		} else {
-			seen.done = err == nil
+			w.seen[item.URI].done = true
 		}
 	}
-	if err == nil {
-		w.resumed, w.Options.Force = true, false
+}
+
+// hasOnlyGrown reports whether a changed item is one whose writer had paused. One that
+// was overwritten is not: taking it would silently remove what it had stored.
+func (r *run) hasOnlyGrown(item ingestor.Item, record *chunkmanager.Item) bool {
+	earlier := r.state().Run(record.Run)
+	early := earlier != nil && earlier.Watch
+	switch {
+	case early && r.Template.Format() == templates.Zarr:
+		// Array files are filled in place, and a cube refuses one that has lost a time.
+		return true
+	case item.Size <= record.Size || !r.isFile(item):
+		return false
+	case len(item.Members) > 0:
+		return early
 	}
+	start, err := r.source.HashStart(r.ctx, item, record.Size)
+	return err == nil && start == record.Hash
 }

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -69,18 +70,29 @@ func (d *discovery) rootOf(key string, stores map[string]bool) (root string, fou
 	return "", false
 }
 
-// folderItem has an ETag that changes with any member, even where the sum of sizes and the latest time do not.
 func folderItem(uri, name, root string, files []file) ingestor.Item {
 	slices.SortFunc(files, func(a, b file) int { return strings.Compare(a.key, b.key) })
 	item := ingestor.Item{URI: uri, Name: name}
-	version := xxh3.New()
 	for _, f := range files {
 		f.Name = f.key[len(root):]
 		item.Members = append(item.Members, f.Item)
-		if item.Size += f.Size; f.ModTime.After(item.ModTime) {
-			item.ModTime = f.ModTime
+	}
+	return Summed(item)
+}
+
+// Summed gives an item with members their size, their latest time, and an ETag that
+// changes with any of them, even where those two do not.
+func Summed(item ingestor.Item) ingestor.Item {
+	if len(item.Members) == 0 {
+		return item
+	}
+	item.Size, item.ModTime = 0, time.Time{}
+	version := xxh3.New()
+	for _, member := range item.Members {
+		if item.Size += member.Size; member.ModTime.After(item.ModTime) {
+			item.ModTime = member.ModTime
 		}
-		fmt.Fprintln(version, f.Name, f.Size, f.ModTime.UnixNano(), f.ETag)
+		fmt.Fprintln(version, member.Name, member.Size, member.ModTime.UnixNano(), member.ETag)
 	}
 	item.ETag = fmt.Sprintf("%016x", version.Sum64())
 	return item

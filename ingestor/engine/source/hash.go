@@ -100,6 +100,16 @@ func (s *Source) hashFile(ctx context.Context, item ingestor.Item) (string, erro
 	return hashBlocks(ctx, file, known)
 }
 
+// HashStart returns the hash that a file had when it was only its first size bytes.
+func (s *Source) HashStart(ctx context.Context, item ingestor.Item, size int64) (string, error) {
+	file, err := s.Open(ctx, item)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return hashBlocks(ctx, section{io.NewSectionReader(file, 0, size), file}, nil)
+}
+
 func hashBlocks(ctx context.Context, file ingestor.File, known *digests) (string, error) {
 	buffer := blockBuffers.Get().(*[hashBlock]byte)
 	defer blockBuffers.Put(buffer)

@@ -53,6 +53,13 @@ func (s *Source) Close() error {
 	return s.scratch.remove()
 }
 
+// Forget drops what is known of the items so far, which must be discovered again to be opened.
+func (s *Source) Forget() {
+	s.packed.values.Clear()
+	s.broken.values.Clear()
+	s.digests.values.Clear()
+}
+
 func infoOf(key string, item ingestor.Item) storage.Info {
 	return storage.Info{Key: key, Size: item.Size, ModTime: item.ModTime, ETag: item.ETag}
 }

@@ -9,7 +9,6 @@ import (
 	"path"
 	"regexp"
 	"sync"
-	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -68,10 +67,11 @@ func (s *Source) visit(ctx context.Context, uri, address string) (_ *webFile, er
 	file := &webFile{File: web.New(address)}
 	if file.info, err = file.Stat(ctx); errors.Is(err, web.ErrNoRanges) {
 		// Nothing says whether it has changed since it was ingested, so its hash must.
-		file.downloaded, file.info = true, storage.Info{ModTime: time.Now()}
+		file.downloaded, file.info = true, storage.Info{}
 		var content ingestor.File
 		if content, err = s.download(ctx, file); err == nil {
 			file.info.Size = content.Size()
+			file.info.ETag, err = hashBlocks(ctx, content, nil)
 			content.Close()
 		}
 	}

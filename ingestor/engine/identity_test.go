@@ -1,0 +1,116 @@
+package engine_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/templates"
+)
+
+var resume = engine.Options{Resume: true}
+
+func (f *fixture) path(name string) string { return filepath.Join(f.dir, name) }
+
+func (f *fixture) state() *chunkmanager.State {
+	manager, err := chunkmanager.Open(f.Context(), f.store)
+	f.check(err)
+	return manager.State()
+}
+
+func TestAnItemThatIsCompressedLaterIsNotIngestedAgain(t *testing.T) {
+	f := newFixture(t, "a")
+	f.expect(f.request(resume), "a", "")
+	var packed bytes.Buffer
+	compressor := gzip.NewWriter(&packed)
+	_, _ = compressor.Write([]byte("content of a"))
+	f.check(compressor.Close())
+	f.write("a.gz", packed.String())
+	f.check(os.Remove(f.path("a")))
+	f.expect(f.request(resume), "", "")
+}
+
+func TestAnItemThatMakesWayForANewOneKeepsItsData(t *testing.T) {
+	for _, folder := range []string{"before", "past"} {
+		f := newFixture(t, "now")
+		f.expect(f.request(resume), "now", "")
+		f.write(folder+"/now", "content of now")
+		f.write("now", "the next day's content")
+		f.expect(f.request(resume), "now", "")
+		if items := f.state().Items; len(items) != 2 {
+			t.Errorf("the product holds %d items, want both", len(items))
+		}
+		f.expect(f.request(resume), "", "")
+	}
+}
+
+func TestAMovedItemThatCannotBeReadIsNotTakenForANewOne(t *testing.T) {
+	f := newFixture(t, "a")
+	f.expect(f.request(resume), "a", "")
+	f.check(os.Remove(f.path("a")))
+	f.write("moved/a", "content of a")
+	request := f.request(resume)
+	request.Hooks = []ingestor.Hook{hook(func(event ingestor.Event) ([]ingestor.Item, error) {
+		switch event.Stage { // the source is away for a moment
+		case ingestor.AfterDiscovery:
+			f.check(os.Rename(f.path("moved"), f.path(".away")))
+		case ingestor.BeforeBatch:
+			f.check(os.Rename(f.path(".away"), f.path("moved")))
+		}
+		return event.Items, nil
+	})}
+	f.expect(request, "", "a: ")
+}
+
+// oneGroup joins all files into an item of which it says nothing else.
+type oneGroup struct{}
+
+func (oneGroup) Group(_ ingestor.Context, items []ingestor.Item) ([]ingestor.Item, error) {
+	return []ingestor.Item{{URI: "scan:1", Name: "scan", Members: items}}, nil
+}
+
+// recorder is a template that reads nothing.
+type recorder struct{ copier }
+
+func (*recorder) Write(*templates.Job, *chunkmanager.Run, templates.Batch) (chunkmanager.Commit, error) {
+	return chunkmanager.Commit{}, nil
+}
+
+func TestAGroupThatGainsAMemberHasChanged(t *testing.T) {
+	f := newFixture(t, "segment1")
+	request := f.request(resume)
+	request.Product, request.Template = oneGroup{}, &recorder{}
+	_, err := engine.Ingest(t.Context(), request)
+	f.check(err)
+	f.write("segment2", "late")
+	if result, err := engine.Ingest(t.Context(), request); err == nil {
+		t.Errorf("skipped %d items, want the group refused as changed", result.Skipped)
+	}
+}
+
+func TestAFailureIsForgottenOnceTheItemIsAsItWas(t *testing.T) {
+	f := newFixture(t, "a")
+	skip := engine.Options{Resume: true, OnError: "skip"}
+	f.expect(f.request(skip), "a", "")
+	f.write("a", "changed")
+	f.expect(f.request(skip), "", "")
+	f.write("a", "content of a")
+	f.check(os.Chtimes(f.path("a"), longAgo, longAgo))
+	f.expect(f.request(skip), "", "")
+	if failed := f.state().Failed; len(failed) > 0 {
+		t.Errorf("still recorded as failed: %v", failed)
+	}
+}
+
+func TestALateItemAtTheMarkIsTaken(t *testing.T) {
+	f := newFixture(t, "a")
+	f.expect(f.incremental(), "a", "")
+	f.write("late/a", "another of the same name")
+	f.expect(f.incremental(), "a", "")
+	f.expect(f.incremental(), "", "")
+}
