@@ -1,9 +1,9 @@
 package table
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
@@ -32,6 +32,14 @@ func (c *change) readParts(parts []*partFile) frames {
 
 var errChecksum = errors.New("its checksum is not the one in the log")
 
+func (p *partFile) verify(object storage.Object) error {
+	sum, err := part.Checksum(io.NewSectionReader(object, 0, object.Size()))
+	if err == nil && sum != p.Checksum {
+		return errChecksum
+	}
+	return err
+}
+
 func (p *partFile) fault(err error) error {
 	if errors.Is(err, errChecksum) || errors.Is(err, storage.ErrNotFound) {
 		return fmt.Errorf("%s is damaged: %w; `firecube parquet validate` names the items to ingest again", p.Key, err)
@@ -42,14 +50,15 @@ func (p *partFile) fault(err error) error {
 // readPart checks the part first, lest damage be copied under a new checksum.
 func (c *change) readPart(p *partFile, yield func(frame.Frame, error) bool) (wanted bool, err error) {
 	ctx := c.job.Context
-	data, err := c.job.Store.Get(ctx, p.location())
+	object, err := c.job.Store.Open(ctx, p.location())
 	if err != nil {
 		return false, err
 	}
-	if sum, _ := part.Checksum(bytes.NewReader(data)); sum != p.Checksum { // memory cannot fail to be read
-		return false, errChecksum
+	defer func() { _ = object.Close() }()
+	if err := p.verify(object); err != nil {
+		return false, err
 	}
-	reader, err := part.NewReader(bytes.NewReader(data), int64(len(data)))
+	reader, err := part.NewReader(object, object.Size())
 	if err != nil {
 		return false, err
 	}

@@ -172,35 +172,45 @@ func distinctNames(values []string) int {
 	return len(names)
 }
 
-// isHeading reports whether a row below the header belongs to it: units, or the
-// further row in which data loggers name each column's statistic.
-func (m *sample) isHeading(r record, below int, s *settings) bool {
+// isHeading reports whether a row below the header belongs to it: a rule, units, or
+// the further row in which data loggers name each column's statistic.
+func (m *sample) isHeading(row, below int, s *settings) (bool, error) {
+	r := m.records[row]
 	if s.UnitsRow != nil {
-		return *s.UnitsRow && below == 0
+		return *s.UnitsRow && below == 0, nil
 	}
-	if below == 0 && m.fits(r) && strings.Trim(strings.Join(r.values, ""), "-=+|: ") == "" {
-		return true // a rule, or dashes for columns with no unit
+	if below == 0 && strings.Trim(strings.Join(r.values, ""), "-=+|: ") == "" {
+		return true, nil // or dashes, for columns with no unit
 	}
 	typed, labels := m.tally(r)
 	if !m.fits(r) || labels == 0 || typed > count(r.values, func(value string) bool { return value == "1" }) {
-		return false
+		return false, nil
 	}
+	named := false
 	for column, value := range r.values[:min(len(r.values), m.width)] {
-		if m.typed[column] && vote(value) < 0 && slices.ContainsFunc(m.records, func(other record) bool {
-			return column < len(other.values) && other.values[column] == value && other.start > r.start && slices.ContainsFunc(other.values, looksTyped)
+		named = named || !m.typed[column] && !isMissing(value)
+		if m.typed[column] && vote(value) < 0 && slices.ContainsFunc(m.records[row+1:], func(other record) bool {
+			return column < len(other.values) && other.values[column] == value && slices.ContainsFunc(other.values, looksTyped)
 		}) {
-			return false // a word for missing, such as M
+			return false, nil // a word for missing, such as M
 		}
 	}
-	if below > 0 {
-		return typed == 0 && (r.values[0] == "" || m.typed[0] && labels > 1)
+	switch {
+	case below > 0:
+		return typed == 0 && !named && (r.values[0] == "" || labels > 1), nil
+	case m.isUnits(r):
+		return true, nil
+	case typed > 0 || labels < 2 || distinctNames(r.values) < 3:
+		return false, nil
+	case named:
+		return false, fmt.Errorf("line %d has words where numbers follow; set units_row=true if they are units, units_row=false if they are data, or header_row=%[1]d", m.lineOf(row))
 	}
-	return m.isUnits(r) || typed == 0 && labels > 1 && distinctNames(r.values) > 2
+	return true, nil
 }
 
 var unitPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^[\[(].*[\])]$|[°%/²³µ^]|(?i:^deg|^(utc|gmt|units?|count|percent|celsius|kelvin|met(er|re)s?|seconds?|minutes?|hours?|days?|knots|yyyy.*|hh:?mm.*)$)|` +
-		`^[kmcdhnuMG]?(m|s|g|K|C|F|Pa|W|Wh|J|V|A|Hz|l|L|bar|mol|S|t|h)[23]?([ .].*)?$|^(ppm|ppb|psu|PSU|ft|in|mb|kt|mph|min|yr|mo|dy|hr|mn|dB|dBZ|NTU|rad|TS|RN|EUR|USD)$`)
+		`^[kmcdhnuMG]?(m|s|g|K|C|F|Pa|W|Wh|J|V|A|Hz|l|L|bar|mol|S|t|h)[23]?([ .].*)?$|^(ppm|ppb|psu|PSU|ft|in|mb|kt|mph|min|yr|mo|dy|hr|mn|dB|dBZ|NTU|rad|TS|RN|EUR|USD|\d+[sdn])$`)
 })
 
 // isUnits reports whether at least half of a row's values are known units.

@@ -120,8 +120,7 @@ func (m *sample) splitsValues(found *layout, single func() *sample) bool {
 		return false
 	}
 	if m.gap > 0 {
-		last := m.records[len(m.records)-1].values
-		return len(last) > 1 && strings.Contains(last[1], ":") && single().typed[0] && found.doubt != nil
+		return found.doubt != nil && shapeOfTime(strings.Join(m.records[len(m.records)-1].values, " ")).layout != ""
 	}
 	return m.width == 2 && found.doubt != nil && len(m.records[0].values) == 1 && single().typed[0]
 }
@@ -164,7 +163,8 @@ func (m *sample) layout(s *settings) *layout {
 		found.width = len(r.values) // the first row that differs will be reported
 	}
 	for below, row := range m.records[header+1 : min(len(m.records), header+3)] {
-		if !m.isHeading(row, below, s) {
+		heading, doubt := m.isHeading(header+1+below, below, s)
+		if found.doubt = cmp.Or(found.doubt, doubt); !heading {
 			break
 		}
 		if found.start = row.next; below == 0 {

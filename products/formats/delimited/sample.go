@@ -39,7 +39,7 @@ func newSample(d dialect, text []byte, start int) *sample {
 		switch {
 		case d.isBlank(line):
 			afterBlank = true
-		case d.isCommented(line) && rows == 0:
+		case d.isCommented(line) && rows == 0 && len(bytes.Trim(line, "# \t")) > 0:
 			// Only the last comments can be a header, so the others are never split.
 			s.records = append(s.records, record{start: start, next: next, comment: true})
 			firstComment = max(0, len(s.records)-3)
