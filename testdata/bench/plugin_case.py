@@ -24,7 +24,7 @@ def prepare(firecube: str, scratch: Path) -> dict[str, str]:
     executable = scratch / "bin" / "firecube-plugin-credited"
     subprocess.run(["go", "build", "-o", executable, "./examples/executable"], cwd=ROOT, check=True)
     project = shutil.copytree(ROOT / "examples" / "python", scratch / "project")  # pip builds in place
-    install = ["pip", "install", "--quiet", "--no-index", "--no-deps", "--no-build-isolation", "--target", scratch / "site"]
+    install = ["pip", "install", "--quiet", "--no-index", "--no-deps", "--no-build-isolation", f"--target={scratch / 'site'}"]
     subprocess.run([sys.executable, "-m", *install, project], check=True)
     return {
         "FIRECUBE_PLUGIN_PATH": os.fspath(executable.parent),

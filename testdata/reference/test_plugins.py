@@ -122,11 +122,11 @@ def test_scaffold_builds_passes_its_test_and_ingests_its_sample(user, home, lang
         user("plugins", "create", project.name, "--template", template, "--language", "go", "--target-dir", project)
         assert shell("gofmt -l .", project, {}) == ""
     commands = [line for line in readme_commands(project) if "pip install" not in line]
-    if template == "zarr":
+    if template == "direct":
         commands += [f"{commands[-1]} --resume > resumed", f"{commands[-1]} --force-reingest > forced"]
     shell("\n".join(commands), project, {})
     check_sample(template, project)
-    if template == "zarr":
+    if template == "direct":
         counts = [json.loads((project / name).read_text())["metrics"]["count"] for name in ("resumed", "forced")]
         assert counts == [0, 2]
 
