@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -152,6 +153,11 @@ func printReport(cmd *cobra.Command, report *inspect.Report) error {
 	for _, listing := range listings {
 		for i, title := range listing.Header {
 			listing.Header[i] = strings.ToUpper(title)
+		}
+		for _, row := range listing.Rows {
+			for i := 1; i < len(row)-1; i++ {
+				row[i] = cmp.Or(row[i], "-")
+			}
 		}
 		if len(listing.Rows) > 0 {
 			fmt.Fprintln(out)

@@ -76,14 +76,8 @@ func boxOf(ctx context.Context, report *inspect.Report) (box grid.Box, err error
 		if seen[[2]*ingestor.Variable{lon, lat}] = true; max(ingestor.Whole(lon.Shape).Len(), ingestor.Whole(lat.Shape).Len()) > maxValues {
 			return declaredBox(report), nil
 		}
-		lons, lats, err := readBoth(lon, lat)
-		if err != nil {
+		if err := addPlaces(&box, lon, lat); err != nil {
 			return box, err
-		}
-		if len(lons) > 0 && len(lats) > 0 {
-			for i := range max(len(lons), len(lats)) {
-				box.Add(lons[i%len(lons)], lats[i%len(lats)])
-			}
 		}
 	}
 	for _, group := range grid.Groups(report.Dataset) {
@@ -95,6 +89,36 @@ func boxOf(ctx context.Context, report *inspect.Report) (box grid.Box, err error
 		box = declaredBox(report)
 	}
 	return box, err
+}
+
+func addPlaces(box *grid.Box, lon, lat *ingestor.Variable) error {
+	lons, lats, err := readBoth(lon, lat)
+	if len(lons) == 0 || len(lats) == 0 {
+		return err
+	}
+	if len(lon.Dims) == 1 && len(lat.Dims) == 1 && lon.Dims[0] != lat.Dims[0] {
+		if grid.Unwrap(lons) {
+			lons = append(lons, -180, 180-1e-9)
+		} else {
+			lons = withEdges(lons)
+		}
+		lats = withEdges(lats)
+		for i, lat := range lats {
+			lats[i] = min(max(lat, -90), 90)
+		}
+	}
+	for i := range max(len(lons), len(lats)) {
+		box.Add(lons[i%len(lons)], lats[i%len(lats)])
+	}
+	return err
+}
+
+// withEdges adds the outer edges of the first and last cells to their centres.
+func withEdges(centres []float64) []float64 {
+	if last := len(centres) - 1; last > 0 {
+		return slices.Concat([]float64{1.5*centres[0] - centres[1]/2}, centres, []float64{1.5*centres[last] - centres[last-1]/2})
+	}
+	return centres
 }
 
 func readBoth(x, y *ingestor.Variable) (xs, ys []float64, err error) {
@@ -113,8 +137,8 @@ func addProjected(box *grid.Box, group grid.Group) error {
 		return nil
 	}
 	xs, ys, err := readBoth(x, y)
-	for _, x := range inspect.Spread(xs, 33) {
-		for _, y := range inspect.Spread(ys, 33) {
+	for _, x := range inspect.Spread(withEdges(xs), 33) {
+		for _, y := range inspect.Spread(withEdges(ys), 33) {
 			box.Add(invert(projection, x, y, system.Lon0))
 		}
 	}

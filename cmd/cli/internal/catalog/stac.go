@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"math"
 	"path"
 	"strings"
 	"time"
@@ -28,11 +29,15 @@ func STAC(ctx context.Context, report *inspect.Report, entry Entry, license stri
 		return nil, err
 	}
 	west, south, east, north, _ := box.Bounds()
+	bbox := []float64{west, south, east, north}
+	for i, degrees := range bbox {
+		bbox[i] = math.Round(degrees*1e6) / 1e6
+	}
 	collection := object{
 		"type": "Collection", "stac_version": "1.1.0", "id": entry.ID, "title": cmp.Or(report.Attrs["title"], entry.ID),
 		"description": markdown(description(report)), "license": license, "links": []object{},
 		"extent": object{
-			"spatial":  object{"bbox": [][]float64{{west, south, east, north}}},
+			"spatial":  object{"bbox": [][]float64{bbox}},
 			"temporal": object{"interval": [][]any{interval(report.Times...)}},
 		},
 	}

@@ -1,8 +1,9 @@
 package grid
 
-import (
-	"math"
-)
+import "math"
+
+// minSplit is the narrowest stretch of longitudes with no place that a box leaves out to cross the antimeridian.
+const minSplit = 60
 
 // Box gathers places into the smallest box of longitudes and latitudes that holds them. Its zero value is empty.
 type Box struct {
@@ -29,6 +30,20 @@ func IsPlace(lon, lat float64) bool { return math.Abs(lon) <= 720 && math.Abs(la
 // Wrap returns the longitude from west up to west+360 that is the same as lon.
 func Wrap(lon, west float64) float64 { return lon - 360*math.Floor((lon-west)/360) }
 
+// Unwrap makes a coordinate's longitudes run on across a seam or, if they go round the globe, centres them on Greenwich.
+func Unwrap(lons []float64) (global bool) {
+	for i := 1; i < len(lons); i++ {
+		lons[i] = Wrap(lons[i], lons[i-1]-180)
+	}
+	n := float64(len(lons))
+	if global = n > 1 && math.Abs(lons[len(lons)-1]-lons[0])*n/(n-1) > 359.9; global {
+		for i, lon := range lons {
+			lons[i] = Wrap(lon, -180)
+		}
+	}
+	return global
+}
+
 // Add takes in a place, and ignores what is none.
 func (b *Box) Add(lon, lat float64) {
 	if IsPlace(lon, lat) {
@@ -50,7 +65,6 @@ func (b *Box) Bounds() (west, south, east, north float64, ok bool) {
 		return -180, -90, 180, 90, false
 	}
 	west, east = held[0].low, held[len(held)-1].high
-	// A stretch without places splits the box only if it is clearly the widest.
 	widest := max(360-(east-west), minSplit)
 	for i := 1; i < len(held); i++ {
 		if empty := held[i].low - held[i-1].high; empty > widest {
@@ -59,5 +73,3 @@ func (b *Box) Bounds() (west, south, east, north float64, ok bool) {
 	}
 	return west, b.latitudes.low, east, b.latitudes.high, true
 }
-
-const minSplit = 60

@@ -88,25 +88,38 @@ func productByName(plugins []ingestor.Plugin, name string) string {
 func (s Source) Describe(ctx context.Context) (*Report, error) {
 	s.Options = maps.Clone(s.Options)
 	r, first, err := s.read(ctx)
-	// A product may refuse to choose among the dates in a name.
-	if named := cf.TimesInName(first.Name); err != nil && strings.Contains(err.Error(), timeFrom) && s.Options[timeFrom] == nil && len(named) > 0 {
-		doubt := err
-		s.Options[timeFrom] = "filename:" + named[0].Pattern
-		if r, first, err = s.read(ctx); err == nil {
-			r.note("The command takes the first date in the name. %v", doubt)
-		}
+	var refusals []error
+	for err != nil && s.mend(err, first) {
+		refusals = append(refusals, err)
+		r, first, err = s.read(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
+	for _, refusal := range refusals {
+		r.note("The command has an option for this: %v", refusal)
+	}
 	if r.Columns == nil {
-		s.dropUnsupported(r)
 		if err := s.tryOut(ctx, first); err != nil {
 			r.note("As it stands, ingest refuses it: %v", err)
 		}
 	}
 	r.Command = s.command(r)
 	return r, ctx.Err()
+}
+
+// mend sets the option that a product's refusal asks for, and reports false if there is none that is still unset.
+func (s Source) mend(refusal error, item ingestor.Item) bool {
+	const drop = "drop_variables"
+	if _, names, advised := strings.Cut(refusal.Error(), "--option "+drop+"="); advised && s.Options[drop] == nil {
+		s.Options[drop] = names
+		return true
+	}
+	if named := cf.TimesInName(item.Name); strings.Contains(refusal.Error(), timeFrom) && s.Options[timeFrom] == nil && len(named) > 0 {
+		s.Options[timeFrom] = "filename:" + named[0].Pattern
+		return true
+	}
+	return false
 }
 
 func (s Source) read(ctx context.Context) (r *Report, first ingestor.Item, err error) {
@@ -198,19 +211,6 @@ func (r *Report) addRecords(records array.RecordReader) error {
 		covered.Partial, r.Times = !whole, append(r.Times, covered)
 	}
 	return records.Err()
-}
-
-func (s Source) dropUnsupported(r *Report) {
-	var names []string
-	for _, v := range r.Variables {
-		if v.Unsupported != "" {
-			names = append(names, v.Name)
-		}
-	}
-	if len(names) > 0 && len(names) < len(r.Variables) && s.Options["drop_variables"] == nil {
-		s.Options["drop_variables"] = strings.Join(names, ",")
-		r.note("The command leaves out the variables that cannot be read.")
-	}
 }
 
 // tryOut plans the ingest of one item, and writes nothing.

@@ -33,12 +33,12 @@ func (r *Report) Facts() (facts [][]string) {
 	add(r.Kind == "cube", "Format", "Zarr v%d cube", r.ZarrFormat)
 	add(r.Kind == "table", "Format", "Parquet table in %s", english.Plural(r.Parts, "file", ""))
 	add(r.Kind == "source", "Product", "%s", r.Format)
-	add(true, "Items", "%s, %s", humanize.Comma(int64(r.Items)), humanize.Bytes(uint64(r.InputBytes)))
+	add(true, "Items", "%s (%s)", humanize.Comma(int64(r.Items)), humanize.Bytes(uint64(r.InputBytes)))
 	add(r.Kind == "source" && r.Items > 1, "First item", "%s, which is described below", r.Described)
 	add(r.Rows > 0, "Rows", "%s", humanize.Comma(r.Rows))
 	add(r.SampledRows != r.Rows, "Sample", "%s rows", humanize.Comma(r.SampledRows))
 	add(r.StoredBytes > 0, "Stored", "%s", r.stored())
-	add(r.Ratio > 0, "Ratio", "%s, of %s decoded", r.ratio(), humanize.Bytes(uint64(r.Bytes)))
+	add(r.ratio() != "", "Ratio", "%s (%s decoded)", r.ratio(), humanize.Bytes(uint64(r.Bytes)))
 	return facts
 }
 
@@ -50,7 +50,7 @@ func (s Size) stored() string {
 }
 
 func (s Size) ratio() string {
-	if s.Ratio == 0 {
+	if s.Ratio == 0 || s.Bytes < 1000 { // headers outweigh so little
 		return ""
 	}
 	return fmt.Sprintf("%.1fx", s.Ratio)
@@ -150,7 +150,7 @@ func (c *Column) spellTexts() string {
 
 // RunListing lists at most n of the latest runs.
 func (r *Report) RunListing(n int) Listing {
-	l := Listing{Header: []string{"Started (UTC)", "Run", "Status", "Took", "Items", "Data times", "Note"}}
+	l := Listing{Header: []string{"Started (UTC)", "Plugin", "Status", "Took", "Items", "Data times", "Note"}}
 	for _, run := range r.Runs[:min(n, len(r.Runs))] {
 		times := run.TimeMin
 		if run.TimeMax != run.TimeMin {

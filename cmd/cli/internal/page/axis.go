@@ -46,7 +46,7 @@ func (p *plane) axis(d int) (*axis, error) {
 		return a, err
 	}
 	if kind == grid.Longitude {
-		unwrap(positions)
+		grid.Unwrap(positions)
 	}
 	start := p.window.Start[d]
 	slices.SortStableFunc(a.indexes, func(i, j int) int { return cmp.Compare(positions[i-start], positions[j-start]) })
@@ -58,18 +58,6 @@ func (p *plane) axis(d int) (*axis, error) {
 	}
 	a.positions, a.ruler = positions, ruler{Name: coordinate.Name, units: coordinate.Attrs.Text("units"), kind: kind, low: low, high: high, measured: true}
 	return a, nil
-}
-
-// unwrap makes longitudes run on across a seam, and centres a whole globe on Greenwich.
-func unwrap(lons []float64) {
-	for i := 1; i < len(lons); i++ {
-		lons[i] = grid.Wrap(lons[i], lons[i-1]-180)
-	}
-	if n := float64(len(lons)); math.Abs(lons[len(lons)-1]-lons[0])*n/(n-1) > 359.9 {
-		for i, lon := range lons {
-			lons[i] = grid.Wrap(lon, -180)
-		}
-	}
 }
 
 // pixels is how many it takes to show every cell in its place.

@@ -136,6 +136,8 @@ type legend struct {
 	Bar          template.URL
 	Ticks        []tick
 	Floor, Range string
+	// Clipped is set if some values lie past the ends of the bar.
+	Clipped bool
 }
 
 func (s scale) legend() *legend {
@@ -144,7 +146,7 @@ func (s scale) legend() *legend {
 		bar[i] = uint8(firstShade + i)
 	}
 	l := &legend{Bar: s.encode(bar, shades), Range: spell(s.least) + " to " + spell(s.most)}
-	if !math.IsNaN(s.floor) {
+	if l.Clipped = s.high < s.most || s.low > s.least && math.IsNaN(s.floor); !math.IsNaN(s.floor) {
 		l.Floor = spell(s.floor)
 	}
 	for _, value := range s.ticks() {
@@ -157,9 +159,9 @@ func (s scale) ticks() (values []float64) {
 	if s.high == s.low {
 		return []float64{s.low}
 	}
-	step := roundStep(s.high/5 - s.low/5)
+	step := roundStep(s.high/7 - s.low/7)
 	for i := range 10 {
-		value := (math.Ceil(s.low/step)+float64(i))*step + 0
+		value := (math.Ceil(s.low/step) + float64(i)) * step
 		if s.logarithmic {
 			if value = math.Pow(10, math.Floor(math.Log10(s.low))+float64(i/2)) * float64(1+2*(i%2)); i%2 == 1 && s.high > 1000*s.low {
 				continue

@@ -61,13 +61,14 @@ func (r ruler) Ticks() (ticks []tick) {
 	if !r.measured {
 		return nil
 	}
-	step := roundStep((r.high - r.low) / 5)
-	if r.Title() == "" && step >= 20 {
-		step = 30 * math.Ceil(step/30)
+	rough := (r.high - r.low) / 6
+	step := roundStep(rough)
+	if r.Title() == "" && rough > 20 {
+		step = 30 * math.Ceil(rough/31)
 	}
 	for i := range 8 {
 		if position := (math.Ceil(r.low/step) + float64(i)) * step; position <= r.high {
-			ticks = append(ticks, tick{100 * r.fraction(position), r.spell(position + 0)})
+			ticks = append(ticks, tick{100 * r.fraction(position), r.spell(position)})
 		}
 	}
 	return ticks
