@@ -46,7 +46,7 @@ def test_report_and_page_agree_with_the_cube(firecube, tmp_path):
 
 def test_size_of_many_chunks_is_estimated(firecube, tmp_path):
     cube = tmp_path / "cube.zarr"
-    chunks = {"time": 1, "lat": 2, "lon": 3}
+    chunks = {"time": 1, "lat": 1, "lon": 3}
     firecube.ingest("netcdf", scenes.weather(tmp_path / "in", [1]), cube, zarr_chunk_shape=chunks, variables="sst")
     sst = inspect(firecube, cube)["variables"][0]
     assert sst["estimated"]

@@ -101,17 +101,42 @@ func (r *Report) measureCube(ctx context.Context) error {
 	return nil
 }
 
-func (r *Report) measureArray(ctx context.Context, v *Variable, array *zarr.Array) (err error) {
-	// Steps that are only reserved would flatter the ratio.
-	filled, objects := slices.Clone(v.Shape), slices.Clone(v.Shape)
-	if d, held := r.TimeAxis(v); d >= 0 {
-		filled[d] = len(held)
+// objectGrid is the chunks or shards that an array may have: along time, only those in some rows.
+type objectGrid struct {
+	counts, rows []int
+	along        int
+}
+
+func (g objectGrid) len() int { return ingestor.Whole(g.counts).Len() }
+
+// draw is at random, since a regular stride could keep time with the grid.
+func (g objectGrid) draw(random *rand.Rand) []int {
+	position := make([]int, len(g.counts))
+	for d, count := range g.counts {
+		if position[d] = random.IntN(count); d == g.along {
+			position[d] = g.rows[position[d]]
+		}
 	}
+	return position
+}
+
+func (r *Report) measureArray(ctx context.Context, v *Variable, array *zarr.Array) (err error) {
+	filled, objects := slices.Clone(v.Shape), objectGrid{counts: slices.Clone(v.Shape)}
 	for d, size := range array.ObjectShape() {
-		objects[d] = (objects[d] + size - 1) / size
+		objects.counts[d] = (v.Shape[d] + size - 1) / size
+	}
+	// Steps that are only reserved would flatter the ratio, and leave a sample empty.
+	var held []int
+	if objects.along, held = r.TimeAxis(v); objects.along >= 0 {
+		size := array.ObjectShape()[objects.along]
+		for _, step := range held {
+			objects.rows = append(objects.rows, step/size)
+		}
+		objects.rows = slices.Compact(objects.rows)
+		filled[objects.along], objects.counts[objects.along] = len(held), len(objects.rows)
 	}
 	size := Size{Bytes: int64(ingestor.Whole(filled).Len() * v.Type.Size())}
-	if size.Estimated = ingestor.Whole(objects).Len() > max(listedObjects/len(r.Variables), 1000); size.Estimated {
+	if size.Estimated = objects.len() > max(listedObjects/len(r.Variables), 1000); size.Estimated {
 		size.StoredBytes, err = r.estimateStored(ctx, v.Name, array, objects)
 	} else {
 		size.StoredBytes, err = r.listStored(ctx, v.Name, array)
@@ -132,17 +157,14 @@ func (r *Report) listStored(ctx context.Context, name string, array *zarr.Array)
 	return stored, nil
 }
 
-// estimateStored draws at random, since a regular stride could keep time with the grid.
-func (r *Report) estimateStored(ctx context.Context, name string, array *zarr.Array, objects []int) (int64, error) {
+func (r *Report) estimateStored(ctx context.Context, name string, array *zarr.Array, objects objectGrid) (int64, error) {
 	random, draws := rand.New(rand.NewPCG(1, 1)), max(drawnObjects/len(r.Variables), 1000)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(requests / 2)
 	var bytes atomic.Int64
-	present, sized, position := 0, 0, make([]int, len(objects))
+	present, sized := 0, 0
 	for range draws {
-		for d, count := range objects {
-			position[d] = random.IntN(count)
-		}
+		position := objects.draw(random)
 		if !r.cube.Expects(name, position) {
 			continue
 		}
@@ -160,5 +182,5 @@ func (r *Report) estimateStored(ctx context.Context, name string, array *zarr.Ar
 	}
 	err := group.Wait()
 	mean, share := float64(bytes.Load())/float64(max(sized, 1)), float64(present)/float64(draws)
-	return int64(mean * share * float64(ingestor.Whole(objects).Len())), err
+	return int64(mean * share * float64(objects.len())), err
 }
