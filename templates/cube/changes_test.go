@@ -1,12 +1,17 @@
 package cube_test
 
 import (
+	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/storage/counting"
 	"github.com/firecube/firecube/storage/memory"
 	"github.com/firecube/firecube/storage/zarr"
@@ -40,6 +45,35 @@ func TestOverlapsAndChangedItems(t *testing.T) {
 			agreesWithLog(t, store)
 		})
 	}
+}
+
+func TestAFileOfOtherVariablesNeverDisplacesOne(t *testing.T) {
+	field := func(name string, samples float64) file {
+		return step(name, 0, variable(name, "time=1 x=2", nil, 1.0, 2), variable("samples", "time=1", nil, samples))
+	}
+	store := filled(t, nil, field("p", 1))
+	for _, given := range []options{nil, force, {"on_overlap": "keep"}, {"on_overlap": "replace"}} {
+		refused(t, ingest(store, given, field("q", 2)), "different variables", "drop_variables=samples")
+	}
+	open(t, store).expect(t, values{"p": {1, 2}})
+}
+
+func TestAWatchedFileMayGrowButNotLoseStoredTimes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := memory.New()
+		r, err := request(store, nil, series("latest", []float64{0}, 1))
+		must(t, err)
+		later := []file{series("latest", []float64{0, 1}, 1, 2), series("latest", []float64{2}, 3)}
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+		defer cancel()
+		must(t, engine.Watch(ctx, r, time.Second, func(*engine.Result) {
+			if len(later) > 0 {
+				(*r.Product.(*shelf))[0], later = later[0], later[1:]
+			}
+		}))
+		open(t, store).expect(t, values{"time": {0, 1}, "v": {1, 2}})
+		refused(t, errors.New(state(t, store).Failed["test:latest"].Error), "without the stored time 1970-01-01T00:00:00")
+	})
 }
 
 func TestAStaticVariableIsReplacedWithAllItsItems(t *testing.T) {

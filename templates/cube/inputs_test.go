@@ -2,6 +2,7 @@ package cube_test
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"testing"
@@ -55,6 +56,15 @@ func TestEveryValueDecodesAsInItsOwnFile(t *testing.T) {
 	group := func(name string, variables ...*ingestor.Variable) *ingestor.Dataset {
 		return &ingestor.Dataset{Name: name, Variables: variables}
 	}
+	clock := attrs{"units": "hours since 1970-01-01"}
+	forecast := func(name string, start float64, dim, valid string) file {
+		return newFile(name, variable("reftime", "", attrs{"units": clock["units"], "axis": "T"}, start), variable(valid, dim+"=2", clock, start, start+6),
+			variable("v", dim+"=2", attrs{"coordinates": "reftime " + valid}, start+1, start+2))
+	}
+	labelled := func(name string, label *ingestor.Variable, times ...float64) file {
+		return newFile(name, hours(times...), label, variable("v", fmt.Sprint("time=", len(times)), attrs{"coordinates": label.Name}, times...))
+	}
+	lead := attrs{"standard_name": "forecast_period"}
 	for name, c := range map[string]struct {
 		files []file
 		given options
@@ -93,6 +103,41 @@ func TestEveryValueDecodesAsInItsOwnFile(t *testing.T) {
 					t.Error("the grid mapping gained time")
 				}
 			},
+		},
+		"the valid times of a forecast": {
+			files: []file{forecast("a", 0, "step", "valid"), forecast("b", 3, "step", "valid")},
+			want:  values{"reftime": {0, 3}, "valid": {0, 6, 3, 9}, "v": {1, 2, 4, 5}},
+		},
+		"forecasts along their valid times": {
+			files: []file{forecast("a", 0, "valid", "valid"), forecast("b", 3, "valid", "valid")},
+			given: options{"time_dim": "reftime"},
+			want:  values{"reftime": {0, 3}, "valid": {0, 6, 3, 9}, "v": {1, 2, 4, 5}},
+		},
+		"a lead time for each file": {
+			files: []file{labelled("a", variable("lead", "", lead, 1.0), 0), labelled("b", variable("lead", "", lead, 2.0), 1)},
+			want:  values{"lead": {1, 2}},
+		},
+		"preliminary data follows final data": {
+			files: []file{labelled("a", variable("expver", "", nil, 1.0), 0), labelled("b", variable("expver", "", nil, 5.0), 1)},
+			want:  values{"expver": {1, 5}},
+		},
+		"a coordinate lies along time in some files": {
+			files: []file{labelled("a", variable("z", "", nil, 1.0), 0), labelled("b", variable("z", "time=2", nil, 2.0, 3), 1, 2), labelled("c", variable("z", "", nil, 4.0), 3)},
+			want:  values{"z": {1, 2, 3, 4}},
+		},
+		"the dimension of bounds has another name": {
+			files: []file{
+				newFile("a", bounded("hours since 1970-01-01"), variable("bounds", "time=1 bnds=2", nil, 0.0, 2)),
+				newFile("b", bounded("hours since 1970-01-02"), variable("bounds", "time=1 nb2=2", nil, 0.0, 2)),
+			},
+			want: values{"bounds": {0, 2, 24, 26}},
+		},
+		"a gap in times of a calendar that has no missing date": {
+			files: []file{
+				newFile("a", dated("days since 1970-01-01", "noleap", 1.0), variable("mid", "time=1", attrs{"units": "days since 1970-01-01", "calendar": "noleap"}, 1.5)),
+				newFile("b", dated("days since 1970-01-01", "noleap", 2.0)),
+			},
+			want: values{"mid": {36, 0}},
 		},
 		"the time is in the name": {
 			files: []file{newFile("19700102", variable("v", "x=1", nil, 1.0), variable("time", "", nil, 7.0)), newFile("19700103", variable("v", "x=1", nil, 2.0))},
@@ -216,32 +261,56 @@ func TestDataIsAlignedToTheCubesCoordinates(t *testing.T) {
 	}
 }
 
+func TestStationsAreAlignedByACoordinateThatTellsThemApart(t *testing.T) {
+	stations := func(name string, hour float64, lat, lon []float64) file {
+		return step(name, hour, variable("lat", "n=3", nil, lat...), variable("lon", "n=3", nil, lon...), variable("v", "time=1 n=3", attrs{"coordinates": "lat lon"}, lon...))
+	}
+	store := filled(t, nil, stations("a", 0, []float64{1, 1, 2}, []float64{5, 6, 7}),
+		stations("b", 1, []float64{1, 2, 1}, []float64{6, 7, 5}), stations("c", 2, []float64{1, 1, 2}, []float64{6, 5, 7}))
+	open(t, store).expect(t, values{"v": {5, 6, 7, 5, 6, 7, 5, 6, 7}})
+}
+
+func TestAFileWithNoRecordsChangesNothing(t *testing.T) {
+	store := filled(t, nil, step("a", 0, variable("x", "x=1", nil, 1.0), variable("v", "time=1 x=1", attrs{"scale_factor": 2.0}, int8(1))))
+	before := objects(t, store)
+	must(t, ingest(store, nil, newFile("b", hours(), variable("x", "x=1", nil, 9e36), variable[int8]("v", "time=0 x=1", nil))))
+	if !maps.Equal(before, objects(t, store)) {
+		t.Error("the cube changed")
+	}
+}
+
 func TestAnItemThatDoesNotFitIsRefusedBeforeAnyWrite(t *testing.T) {
 	broken := variable("v", "time=1", nil, float32(0))
 	broken.Unsupported = errors.New("it is a compound")
 	height := func(metres float64) []*ingestor.Variable {
 		return []*ingestor.Variable{variable("height", "", nil, metres), variable("v", "time=1", attrs{"coordinates": "height"}, 1.0)}
 	}
-	zone := func(meridian float64) *ingestor.Variable {
-		return variable("crs", "", attrs{"grid_mapping_name": "transverse_mercator", "longitude_of_central_meridian": meridian}, 0.0)
+	second := func(hour float64) *ingestor.Variable {
+		return variable("time1", "time1=1", attrs{"units": "hours since 1970-01-01"}, hour)
+	}
+	zone := func(dims string, meridian float64) *ingestor.Variable {
+		return variable("crs", dims, attrs{"grid_mapping_name": "transverse_mercator", "longitude_of_central_meridian": meridian}, 0.0)
 	}
 	for name, c := range map[string]struct {
 		first, second file
 		words         []string
 	}{
-		"mixed calendars":        {step("a", 0), newFile("b", dated("days since 1970-01-01", "noleap", 1.0)), []string{"noleap", "standard"}},
-		"no time":                {step("a", 0), newFile("b").with(attrs{"start_time": "2024-01-01T00:00:00Z"}), []string{"time_from=attribute:start_time"}},
-		"a shifted grid":         {step("a", 0, variable("x", "x=2", nil, 5e6, 5e6+1)), step("b", 1, variable("x", "x=2", nil, 5e6+1, 5e6+2)), []string{"x differs"}},
-		"a longer dimension":     {step("a", 0, variable("v", "time=1 z=1", nil, 1.0)), step("b", 1, variable("v", "time=1 z=2", nil, 1.0, 2)), []string{"dimension z", "2 values, cube has 1"}},
-		"a new variable's grid":  {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("w", "z=2", nil, 1.0, 2)), []string{"dimension z of w"}},
-		"other dimensions":       {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("v", "y=1", nil, 1.0)), []string{"[y]", "[z]"}},
-		"a scalar coordinate":    {step("a", 0, height(2)...), step("b", 1, height(10)...), []string{"height differs"}},
-		"another projection":     {step("a", 0, zone(9)), step("b", 1, zone(15)), []string{"longitude_of_central_meridian"}},
-		"other units":            {step("a", 0, variable("v", "", attrs{"units": "K"}, 1.0)), step("b", 1, variable("v", "", attrs{"units": "degC"}, 1.0)), []string{`"K"`, `"degC"`}},
-		"text for numbers":       {series("a", []float64{0}, 1), step("b", 1, text("v", "time=1", "1")), []string{"string", "float32"}},
-		"other values at a time": {series("a", []float64{0}, 1), series("b", []float64{0}, 2), []string{"it and a", "1970-01-01T00:00:00", "on_overlap"}},
-		"a time twice":           {step("a", 0), series("b", []float64{1, 1}, 1, 2), []string{"twice", "on_overlap"}},
-		"an unreadable variable": {step("a", 0), step("b", 1, broken), []string{"compound", "drop_variables=v"}},
+		"mixed calendars":         {step("a", 0), newFile("b", dated("days since 1970-01-01", "noleap", 1.0)), []string{"noleap", "standard"}},
+		"no time":                 {step("a", 0), newFile("b").with(attrs{"start_time": "2024-01-01T00:00:00Z"}), []string{"time_from=attribute:start_time"}},
+		"a shifted grid":          {step("a", 0, variable("x", "x=2", nil, 5e6, 5e6+1)), step("b", 1, variable("x", "x=2", nil, 5e6+1, 5e6+2)), []string{"x differs"}},
+		"a longer dimension":      {step("a", 0, variable("v", "time=1 z=1", nil, 1.0)), step("b", 1, variable("v", "time=1 z=2", nil, 1.0, 2)), []string{"dimension z", "2 values, cube has 1"}},
+		"a new variable's grid":   {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("w", "z=2", nil, 1.0, 2)), []string{"dimension z of w"}},
+		"other dimensions":        {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("v", "y=1", nil, 1.0)), []string{"[y]", "[z]"}},
+		"a scalar coordinate":     {step("a", 0, height(2)...), step("b", 1, height(10)...), []string{"height differs", "drop_variables=height"}},
+		"a second time axis":      {step("a", 0, second(0)), step("b", 1, second(1)), []string{"time1 differs", "time_dim"}},
+		"an ambiguous order":      {step("a", 0, variable("x", "x=3", nil, 1.0, 1, 2)), step("b", 1, variable("x", "x=3", nil, 2.0, 1, 1)), []string{"x differs"}},
+		"a projection along time": {step("a", 0, zone("time=1", 9)), step("b", 1, zone("time=1", 15)), []string{"longitude_of_central_meridian"}},
+		"another projection":      {step("a", 0, zone("", 9)), step("b", 1, zone("", 15)), []string{"longitude_of_central_meridian"}},
+		"other units":             {step("a", 0, variable("v", "", attrs{"units": "K"}, 1.0)), step("b", 1, variable("v", "", attrs{"units": "degC"}, 1.0)), []string{`"K"`, `"degC"`, `attributes.variables={"v":{"units":"K"}}`}},
+		"text for numbers":        {series("a", []float64{0}, 1), step("b", 1, text("v", "time=1", "1")), []string{"string", "float32"}},
+		"other values at a time":  {series("a", []float64{0}, 1), series("b", []float64{0}, 2), []string{"it and a", "1970-01-01T00:00:00", "on_overlap"}},
+		"a time twice":            {step("a", 0), series("b", []float64{1, 1}, 1, 2), []string{"twice", "on_overlap"}},
+		"an unreadable variable":  {step("a", 0), step("b", 1, broken), []string{"compound", "drop_variables=v"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			store := memory.New()

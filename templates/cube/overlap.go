@@ -168,6 +168,20 @@ func (p *plan) compareArray(id int, steps timeline.Timeline, c *contest) error {
 	return nil
 }
 
+// complement reports whether each of two items has a variable of its own that is larger
+// than any they share. Neither is a version of the other, so neither may displace it.
+func (p *plan) complement(axis int, a, b *timeline.Holder) bool {
+	largest := func(inA, inB bool) (size int) {
+		for id, s := range p.specs {
+			if s.axis == axis && s.role == intake.Data && a.Arrays.Has(id) == inA && b.Arrays.Has(id) == inB {
+				size = max(size, ingestor.Whole(s.shape).Len())
+			}
+		}
+		return size
+	}
+	return a.URI != b.URI && min(largest(true, false), largest(false, true)) > largest(true, true)
+}
+
 // judge applies on_overlap to the contests, which at each step are in the items' order.
 func (p *plan) judge(axis int, steps timeline.Timeline, contests []contest, skip func(error) error) error {
 	lost := map[*timeline.Holder]map[cf.Time]bool{}
@@ -179,6 +193,9 @@ func (p *plan) judge(axis int, steps timeline.Timeline, contests []contest, skip
 				continue
 			}
 			switch replacing := p.job.OnOverlap == templates.OverlapReplace; {
+			case p.complement(axis, c.entry.holder, c.other):
+				loser, c.err = c.entry.holder, c.entry.refuse("it and %s hold different variables at %s, but disagree on %s; leave that out with --option drop_variables=%[3]s",
+					c.other.Name, p.axes[axis].Calendar.Format(time), c.differences[step])
 			case c.rival == nil && (replacing || p.job.Force):
 				evicted = append(evicted, time)
 			case p.job.OnOverlap == templates.OverlapKeep:

@@ -79,6 +79,9 @@ func (t *Template) describe(job *templates.Job, item ingestor.Item, alone bool) 
 	case t.TimeDim != "":
 		return nil, fmt.Errorf("time_dim=%s: it has no such dimension%s", t.TimeDim, ingestor.DidYouMean(t.TimeDim, dimsOf(h)))
 	case alone:
+		if h.Suggestion != "" {
+			job.Context.Logger().Info("the item has no time axis and is converted as it is; for a cube that can grow, add --option time_from="+h.Suggestion, "item", item.Name)
+		}
 		return h, nil
 	}
 	return nil, fmt.Errorf("it has no time axis to place it in the cube; %s", adviseTimeFrom(h))

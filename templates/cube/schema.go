@@ -7,6 +7,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
 	"github.com/firecube/firecube/templates/cube/view"
@@ -132,6 +133,9 @@ func (p *plan) enter(h *intake.Header) (err error) {
 	if wanted, err := p.narrow(e); err != nil || !wanted {
 		return err
 	}
+	if err := p.checkGrown(e); err != nil {
+		return err
+	}
 	if last := len(p.entries) - 1; last >= 0 && slices.EqualFunc(h.Variables, p.entries[last].Variables, (*intake.Variable).Equal) {
 		e.fit = p.entries[last].fit
 	} else {
@@ -161,9 +165,30 @@ func (p *plan) checkDepth(h *intake.Header) error {
 	return fmt.Errorf("its variables lie %s, but the cube's lie %s; select the same ones as before, or ingest it into another target", item, cube)
 }
 
+// checkGrown refuses a changed item that has lost stored times, unless the user asked
+// for replacement. A watch passes on changed items, since their writer may only have paused.
+func (p *plan) checkGrown(e *entry) error {
+	if !p.stale[e.Item.URI] || p.job.Force || p.job.OnOverlap == templates.OverlapReplace || p.job.Slots != nil || p.allocating {
+		return nil
+	}
+	holdings, err := p.current.held(p.job.State().Items[e.Item.URI])
+	for _, holding := range holdings {
+		for x, axis := range p.axes {
+			if lost := holding.On(x).Without(e.times(x).Has); len(lost) > 0 {
+				return e.refuse("it was replaced by a file without the stored time %s; give each file a name of its own, "+
+					"or choose with --option on_overlap=keep or on_overlap=replace", axis.Calendar.Format(lost[0]))
+			}
+		}
+	}
+	return err
+}
+
 // conform finds the place of each of an item's variables. axes are the cube's numbers of the item's.
 func (p *plan) conform(e *entry, axes []int) error {
 	e.fit = &fit{supplies: map[int][]supply{}}
+	if p.bringsNothing(e.Header) {
+		return nil
+	}
 	orders, err := p.align(e)
 	if err != nil {
 		return err
@@ -205,6 +230,14 @@ func (p *plan) conform(e *entry, axes []int) error {
 	return nil
 }
 
+// bringsNothing reports whether an item has no step and no new variable. Its writer
+// may have stopped before the coordinates, so they are not held against it.
+func (p *plan) bringsNothing(h *intake.Header) bool {
+	hasSteps := func(a intake.Axis) bool { return len(a.Times) > 0 }
+	isNew := func(v *intake.Variable) bool { _, known := p.ids[v.Path]; return !known }
+	return len(h.Axes) > 0 && !slices.ContainsFunc(h.Axes, hasSteps) && !slices.ContainsFunc(h.Variables, isNew)
+}
+
 // specFor returns the array that a variable goes into, which it adds if need be.
 func (p *plan) specFor(e *entry, v *intake.Variable, axes []int) (int, error) {
 	if v.Role == intake.Time && p.axes[axes[v.Axis]].Array != static {
@@ -242,6 +275,9 @@ func (s *spec) supply(v *intake.Variable, orders alignment) (supply, error) {
 	own, shape := withoutTime(v.Dims, v.Along), wholeStep(v)
 	placed := supply{Variable: v, box: ingestor.Whole(s.shape), mapping: make(view.Mapping, len(s.dims))}
 	unused := slices.Clone(own)
+	if last := len(own) - 1; s.role.IsBounds() && last >= 0 && len(own) == len(s.dims) && !slices.Contains(own, s.dims[last]) {
+		unused[last] = s.dims[last] // each tool has its own name for a cell's corners
+	}
 	for d, name := range s.dims {
 		i := slices.Index(unused, name)
 		if i < 0 || len(own) != len(s.dims) {
@@ -269,11 +305,12 @@ func (p *plan) agree(e *entry, id int, v *intake.Variable, axes []int) error {
 	s := &p.specs[id]
 	for i, name := range intake.MeaningAttrs {
 		if v.Meaning[i] != s.meaning[i] && v.Form.IsTime() == s.form.IsTime() && s.role != intake.GridMapping && s.role != intake.Bounds {
-			return fmt.Errorf("%s has the %s %q, but the cube's has %q; convert it with a transform, or ingest it into another target", v.Path, name, v.Meaning[i], s.meaning[i])
+			return fmt.Errorf("%s has the %s %q, but the cube's has %q; ingest it into another target or, if only the spelling differs, "+
+				"add --option transform=attributes --option 'attributes.variables={%[1]q:{%[2]q:%[4]q}}'", v.Path, name, v.Meaning[i], s.meaning[i])
 		}
 	}
-	if s.role == intake.GridMapping {
-		return sameMapping(v, s.mapping)
+	if err := sameMapping(v, s.mapping); err != nil || s.role == intake.GridMapping {
+		return err
 	}
 	joined, err := s.joined.Join(v.Form)
 	if err != nil {
@@ -284,7 +321,7 @@ func (p *plan) agree(e *entry, id int, v *intake.Variable, axes []int) error {
 		s.joined = joined
 	}
 	switch {
-	case v.Timed && !s.timed() && !s.role.IsGrid():
+	case v.Timed && !s.timed() && (v.Along != static || !s.role.IsGrid()):
 		return p.giveTime(id, axes[v.Axis], max(v.Along, 0))
 	case v.Timed && s.axis != axes[v.Axis], s.timed() && !slices.Contains(axes, s.axis):
 		return fmt.Errorf("%s does not lie along the same time axis as the cube's; set time_dim or time_from as for the cube", v.Path)
@@ -294,6 +331,6 @@ func (p *plan) agree(e *entry, id int, v *intake.Variable, axes []int) error {
 
 func (p *plan) giveTime(id, axis, along int) error {
 	s := p.edit(id)
-	s.axis, s.along, s.parts = axis, along, nil
+	s.axis, s.along, s.role, s.parts = axis, along, intake.Data, nil
 	return p.claimDims(s)
 }

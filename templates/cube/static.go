@@ -71,7 +71,7 @@ func (a alignment) of(path, dim string, length int) view.Dim {
 }
 
 // align compares an item's coordinates of one dimension with the cube's. A
-// dimension goes by the one of its own name, or else by its first.
+// dimension goes by the one of its own name, or else by the first that shows another order.
 func (p *plan) align(e *entry) (alignment, error) {
 	orders := alignment{}
 	for _, named := range []bool{true, false} {
@@ -92,7 +92,9 @@ func (p *plan) align(e *entry) (alignment, error) {
 			if err != nil {
 				return nil, err
 			}
-			orders[key] = ordering{dim, v.Shape[0]}
+			if named || dim.Reversed || dim.Order != nil {
+				orders[key] = ordering{dim, v.Shape[0]}
+			}
 		}
 	}
 	return orders, nil
@@ -173,7 +175,7 @@ func (p *plan) sameStatic(e *entry, id int, s *supply, known reference) (bool, e
 
 func (p *plan) staticDiffers(e *entry, id int, s supply, known reference, axes []int) error {
 	if p.specs[id].role.IsGrid() {
-		return e.refuse("%s differs from the cube (the same shape, but other values); ingest it into another target", s.Path)
+		return e.refuse("%s differs from the cube (the same shape, but other values); %s", s.Path, adviseOnCoordinate(s.Variable))
 	}
 	if known.entry == nil && !known.confirmed && !p.outlives(id) {
 		edited := p.edit(id)
@@ -186,6 +188,16 @@ func (p *plan) staticDiffers(e *entry, id int, s supply, known reference, axes [
 		return e.refuse("%w", err)
 	}
 	return nil
+}
+
+func adviseOnCoordinate(v *intake.Variable) string {
+	switch {
+	case v.Form.IsTime():
+		return "it is a second time axis, so give its variables a cube of their own, with the options variables and time_dim"
+	case len(v.Dims) == 0:
+		return "ingest it into another target, or leave that out with --option drop_variables=" + v.Path
+	}
+	return "ingest it into another target"
 }
 
 // outlives reports whether an item that this run does not replace has an array.

@@ -35,7 +35,7 @@ type Variable struct {
 	Whole []int
 	// Suggested is the chunk shape that the product asks for.
 	Suggested []int
-	// Mapping holds the attributes of a GridMapping.
+	// Mapping holds the attributes of a grid mapping, even one that lies along time.
 	Mapping ingestor.Attrs
 }
 
@@ -165,9 +165,12 @@ func (s *scope) date(v *Variable, source *ingestor.Variable, axis Axis) error {
 	case v.index == s.variable:
 		v.Role = Time
 	case v.Along >= 0 && v.Role.IsGrid():
-		v.Role, v.Mapping = Data, nil
+		v.Role = Data
 	}
 	v.Timed = v.Along >= 0 || v.Role == TimeBounds || s.dim == "" && !v.Role.IsGrid()
+	if s.dim == "" && v.Role.IsGrid() && v.Form.IsTime() {
+		v.Role = Data // the valid times of a forecast, which gain its reference time if they differ
+	}
 	if s.variable < 0 && v.Path == join(axis.Group, givenName) {
 		v.Path += "_in_source" // the time from time_from takes its name
 	}

@@ -34,6 +34,9 @@ func (r Role) IsDerived() bool { return r == Time || r == Presence }
 // IsGrid reports whether all items must agree on the variable.
 func (r Role) IsGrid() bool { return r == Coordinate || r == Bounds || r == GridMapping }
 
+// IsBounds reports whether the variable's last dimension counts the corners of cells.
+func (r Role) IsBounds() bool { return r == Bounds || r == TimeBounds }
+
 // roles says which variables describe the grid, should they have no time dimension.
 // dated are the axes of the groups.
 func (c *contents) roles(dated []*scope) []Role {
@@ -58,8 +61,8 @@ func (c *contents) roles(dated []*scope) []Role {
 			}
 		}
 	}
-	each("coordinates", func(g, _, to int) {
-		if roles[to] == Data && !datesTheItem(c.variables[to].Variable, dated[g]) {
+	each("coordinates", func(_, _, to int) {
+		if roles[to] == Data && !movesWithTime(c.variables[to].Variable) {
 			roles[to] = Coordinate
 		}
 	})
@@ -94,8 +97,8 @@ func isCoordinate(v *ingestor.Variable) bool {
 	return geographic && (strings.Contains(name, "lat") || strings.Contains(name, "lon"))
 }
 
-// datesTheItem reports whether a scalar coordinate is expected to move with the item's time.
-func datesTheItem(v *ingestor.Variable, axis *scope) bool {
-	leadTime := v.Attrs.Text("standard_name") == "forecast_period" && axis != nil && axis.dim == ""
-	return len(v.Dims) == 0 && (cf.IsTime(v) || leadTime)
+// movesWithTime reports whether an auxiliary coordinate describes the item and not the grid:
+// another time, a lead time, or ECMWF's mark that tells preliminary data from final.
+func movesWithTime(v *ingestor.Variable) bool {
+	return cf.IsTime(v) || v.Attrs.Text("standard_name") == "forecast_period" || v.Name == "expver"
 }

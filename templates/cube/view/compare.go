@@ -142,7 +142,8 @@ func Tolerance(values []float64) float64 {
 }
 
 // Reordering returns, for each of the n values of want, the index of the same value
-// in have. It is nil if they are not the same values. Both views have one dimension.
+// in have. It is nil if they are not the same values, or if one is there twice and
+// so could go to either place. Both views have one dimension.
 func Reordering(want, have View, n int) ([]int, error) {
 	form, err := want.From.Join(have.From)
 	if err != nil {
@@ -152,7 +153,7 @@ func Reordering(want, have View, n int) ([]int, error) {
 	var ranked [2][]int
 	for side, v := range []View{want, have} {
 		v.Texts, v.To = texts, form.Wide()
-		if ranked[side], err = v.ranking(n); err != nil {
+		if ranked[side], err = v.ranking(n); err != nil || ranked[side] == nil {
 			return nil, err
 		}
 	}
@@ -167,7 +168,8 @@ func Reordering(want, have View, n int) ([]int, error) {
 	return order, nil
 }
 
-// ranking lists indexes in an order of their values that is the same for any view of that form.
+// ranking lists indexes in an order of their values that is the same for any view of
+// that form. It is nil if two values are equal.
 func (v View) ranking(n int) ([]int, error) {
 	width := chunkwriter.Width(v.To.Type)
 	values, indexes := make([]byte, n*width), make([]int, n)
@@ -177,12 +179,16 @@ func (v View) ranking(n int) ([]int, error) {
 	for i := range indexes {
 		indexes[i] = i
 	}
-	slices.SortStableFunc(indexes, func(i, j int) int {
+	compare := func(i, j int) int {
 		x, y := values[i*width:(i+1)*width], values[j*width:(j+1)*width]
 		if v.To.Type != ingestor.Float64 {
 			return bytes.Compare(x, y)
 		}
 		return cmp.Compare(math.Float64frombits(binary.LittleEndian.Uint64(x)), math.Float64frombits(binary.LittleEndian.Uint64(y)))
-	})
+	}
+	slices.SortFunc(indexes, compare)
+	if len(slices.CompactFunc(indexes, func(i, j int) bool { return compare(i, j) == 0 })) < n {
+		return nil, nil
+	}
 	return indexes, nil
 }

@@ -115,8 +115,11 @@ func (f Form) String() string {
 
 // ShowsGap reports whether an array of this form can have gaps that hold fill.
 func (f Form) ShowsGap(fill []byte) bool {
-	if !f.isNumber() || f.IsTime() && f == f.Wide() {
+	switch {
+	case !f.isNumber() || f.IsTime() && f == f.Wide():
 		return true
+	case f.IsTime() && !f.hasNaT():
+		return false
 	}
 	var value [1]float64
 	f.encoding.Decode(value[:], fill)
