@@ -58,16 +58,16 @@ func Tiles(box ingestor.Region, tile, origin []int) iter.Seq[ingestor.Region] {
 func (a *array) readGrid(p *Piece) (tile, origin []int) {
 	switch {
 	case p.Tile == nil:
-		return FreeTile(p.Box.Shape, a.Array.Chunks, a.width), make([]int, len(p.Box.Shape))
+		return freeTile(p.Box.Shape, a.Array.Chunks, a.width), make([]int, len(p.Box.Shape))
 	case a.bytes(p.Tile) < tinyTile && !slices.Equal(p.Tile, a.Array.Chunks):
 		return Grow(p.Tile, p.Box.Shape, a.width, goodTile), p.Origin
 	}
 	return p.Tile, p.Origin
 }
 
-// FreeTile chooses blocks of long runs that suit chunks, for a source of that
+// freeTile chooses blocks of long runs that suit chunks, for a source of that
 // shape which has no blocks of its own.
-func FreeTile(shape, chunks []int, width int) []int {
+func freeTile(shape, chunks []int, width int) []int {
 	tile := slices.Clone(chunks)
 	if last := len(tile) - 1; last >= 0 {
 		copy(tile[last:], Grow(tile[last:], shape[last:], width, tinyTile))

@@ -1,0 +1,48 @@
+package cube_test
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/firecube/firecube/storage/zarr"
+)
+
+func TestAppendingToAShardCopiesItsFinishedChunksUndecoded(t *testing.T) {
+	store := filled(t, options{"zarr_chunk_shape": `{"time":2}`, "zarr_shard_shape": `{"time":8}`}, series("a", []float64{0, 1, 2}, 1, 2, 3))
+	sharding, err := open(t, store).Arrays["v"].Sharding()
+	must(t, err)
+	chunks := func() [][]byte {
+		split, err := sharding.Split([]byte(objects(t, store)["v/c/0"]))
+		must(t, err)
+		return split
+	}
+	// Decoding these bytes would fail.
+	marked := chunks()
+	marked[0] = []byte("a finished chunk")
+	shard, err := sharding.Build(nil, marked)
+	must(t, err)
+	must(t, store.Put(t.Context(), "v/c/0", shard))
+
+	must(t, ingest(store, nil, series("b", []float64{3, 4}, 4, 5)))
+	if after := chunks(); !bytes.Equal(after[0], marked[0]) || bytes.Equal(after[1], marked[1]) || after[2] == nil {
+		t.Errorf("the shard holds %q", after)
+	}
+}
+
+func TestKeptSourceChunksAreStoredByteForByte(t *testing.T) {
+	v := variable("v", "time=1 x=2", nil, int16(258), 772)
+	v.Chunks = []int{1, 2}
+	source := shuffled{*v}
+	v.Data = source
+	store := filled(t, options{"zarr_keep_source_chunks": true}, step("a", 0, v))
+	stream, _, err := source.ReadDeflated([]int{0, 0}, nil)
+	must(t, err)
+	if !strings.Contains(objects(t, store)["v/c/0/0"], string(stream)) {
+		t.Error("the chunk was encoded again")
+	}
+	c := open(t, store)
+	if c.expect(t, values{"v": {258, 772}}); !zarr.SameCodecs(c.Arrays["v"].Codecs, zarr.DeflateCodecs(3, v.Type)) {
+		t.Errorf("the codecs are %v", c.Arrays["v"].Codecs)
+	}
+}
