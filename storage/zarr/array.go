@@ -199,7 +199,7 @@ func CheckName(name string) error {
 		cause = errors.New("it is empty or only dots")
 	case strings.ContainsAny(name, `/\`):
 		cause = errors.New("it holds a slash")
-	case strings.HasPrefix(name, "__"):
+	case strings.HasPrefix(name, "__") && name != "__xarray_dataarray_variable__": // xarray's unnamed array, which readers take
 		cause = errors.New("names that start with __ are reserved")
 	case slices.Contains([]string{keyV3, keyArray, keyAttrs, keyGroup, keyConsolidated, ".firecube"}, strings.ToLower(name)):
 		cause = errors.New("the store keeps its metadata under that name")

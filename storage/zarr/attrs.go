@@ -123,10 +123,7 @@ func (a *Array) attrsV3() object {
 	}
 	switch value := valueOf(a.Type, fill); {
 	case a.Type == ingestor.String:
-		// xarray fails on a text array's _FillValue, and treats missing_value alike.
-		if _, taken := attrs[missingValue]; !taken && len(fill) > 0 {
-			attrs[missingValue] = value
-		}
+		markMissingText(attrs, fill) // xarray fails on a text array's _FillValue
 	case a.Type.IsFloat():
 		attrs[fillValue] = base64Float(value)
 	case complexPart(a.Type) != "":
@@ -136,6 +133,13 @@ func (a *Array) attrsV3() object {
 		attrs[fillValue] = value
 	}
 	return attrs
+}
+
+// markMissingText states a text's _FillValue as missing_value, which xarray treats alike.
+func markMissingText(attrs object, fill []byte) {
+	if _, taken := attrs[missingValue]; !taken && len(fill) > 0 {
+		attrs[missingValue] = string(fill)
+	}
 }
 
 func base64Float(value any) string {

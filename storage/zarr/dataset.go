@@ -47,7 +47,7 @@ func (t tree) group(path string) *ingestor.Dataset {
 
 func (t tree) add(path string, v *ingestor.Variable) {
 	parent, name := Split(path)
-	if v.Name = name; path == "" || name == "__xarray_dataarray_variable__" {
+	if v.Name = name; path == "" {
 		v.Name = rootArrayName
 	}
 	group := t.group(parent)

@@ -1,6 +1,7 @@
 package zarr
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -120,6 +121,10 @@ func (a *Array) documentsV2() (*arrayV2, object, error) {
 	attrs[dimensionsAttr] = toJSON(a.Dims)
 	if a.Dims == nil && len(a.Shape) > 0 {
 		delete(attrs, dimensionsAttr)
+	}
+	if hasFill && a.Type == ingestor.String && !bytes.Equal(fill, a.Fill) {
+		markMissingText(attrs, fill)
+		hasFill = false
 	}
 	if hasFill || !isZero(a.Fill) {
 		stored.FillValue = a.fillJSON(2)

@@ -104,6 +104,14 @@ def test_chosen_codecs_are_read_by_xarray(firecube, tmp_path, codecs, version):
     xr.testing.assert_identical(opened(tmp_path / "cube"), weather(days(1, 2)))
 
 
+@pytest.mark.parametrize("version", [2, 3])
+def test_an_unnamed_text_array_keeps_its_missing_values(firecube, tmp_path, version):
+    words = xr.DataArray(np.array(["a", "none"], object), dims="x", attrs={"_FillValue": "none"})
+    words.to_netcdf(tmp_path / "words.nc")
+    firecube.ingest("netcdf", tmp_path / "words.nc", tmp_path / "cube", zarr_format=version)
+    assert xr.open_dataarray(tmp_path / "cube", engine="zarr").isnull().values.tolist() == [False, True]
+
+
 def ingest_steps(firecube, folder, cube, times, *flags, **options):
     folder.mkdir(exist_ok=True)
     for time in times:
