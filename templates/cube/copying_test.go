@@ -2,6 +2,7 @@ package cube_test
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,8 +32,8 @@ func TestAppendingToAShardCopiesItsFinishedChunksUndecoded(t *testing.T) {
 }
 
 func TestKeptSourceChunksAreStoredByteForByte(t *testing.T) {
-	v := variable("v", "time=1 x=2", nil, int16(258), 772)
-	v.Chunks = []int{1, 2}
+	v := variable("v", "time=1 x=400", nil, slices.Repeat([]int16{258, 772}, 200)...)
+	v.Chunks = []int{1, 400}
 	source := shuffled{*v}
 	v.Data = source
 	store := filled(t, options{"zarr_keep_source_chunks": true}, step("a", 0, v))
@@ -42,7 +43,7 @@ func TestKeptSourceChunksAreStoredByteForByte(t *testing.T) {
 		t.Error("the chunk was encoded again")
 	}
 	c := open(t, store)
-	if c.expect(t, values{"v": {258, 772}}); !zarr.SameCodecs(c.Arrays["v"].Codecs, zarr.DeflateCodecs(3, v.Type)) {
+	if c.expect(t, values{"v": slices.Repeat([]float64{258, 772}, 200)}); !zarr.SameCodecs(c.Arrays["v"].Codecs, zarr.DeflateCodecs(3, v.Type)) {
 		t.Errorf("the codecs are %v", c.Arrays["v"].Codecs)
 	}
 }

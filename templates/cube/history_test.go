@@ -45,7 +45,7 @@ func (s shuffled) ReadPlanes(chunk []int, dst []byte) (bool, error) {
 func (s shuffled) ReadDeflated(chunk []int, dst []byte) ([]byte, bool, error) {
 	planes := make([]byte, ingestor.Whole(s.Chunks).Len()*s.Type.Size())
 	_, err := s.ReadPlanes(chunk, planes)
-	return codec.AppendZlib(dst, planes, 0), true, err
+	return codec.AppendZlib(dst, planes, 1), true, err
 }
 
 func draw(random *rand.Rand, name string, reversed bool) drawn {
