@@ -150,6 +150,7 @@ func TestFindAxis(t *testing.T) {
 		"observations":    {variables: []*ingestor.Variable{vector("time", "report", days, []int32{2, 1, 1})}},
 		"time_dim":        {TimeOptions{TimeDim: "b"}, []*ingestor.Variable{vector("time", "time", days, []int32{0}), vector("b", "b", days, []int32{1})}, "b 2000-01-02T00:00:00"},
 		"text variable":   {TimeOptions{TimeFrom: "variable:Times"}, []*ingestor.Variable{wrf}, "Time 2005-09-21T03:00:00"},
+		"absolute time":   {TimeOptions{TimeFrom: "variable:t"}, []*ingestor.Variable{vector("t", "t", "day as %Y%m%d.%f", []float64{20200101 + 1.0/3})}, "t 2020-01-01T08:00:00"},
 		"two attributes":  {TimeOptions{TimeFrom: "attribute:start_date+start_time"}, nil, " 2015-07-02T08:42:00"},
 		"named month":     {TimeOptions{TimeFrom: "attribute:knmi"}, nil, " 2010-08-26T00:05:00"},
 		"name":            {TimeOptions{TimeFrom: "filename:G16*_s%Y%j%H%M"}, nil, " 2019-02-27T09:07:00"},
@@ -163,9 +164,10 @@ func TestFindAxis(t *testing.T) {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)
 		}
 	}
-	gap := &ingestor.Dataset{Variables: []*ingestor.Variable{vector("time", "time", days, []float64{math.NaN()})}}
-	if _, err := (TimeOptions{}).FindAxis(gap, ""); !errors.Is(err, ErrMissingTime) {
-		t.Errorf("a missing time gave %v", err)
+	for _, gap := range []*ingestor.Variable{vector("time", "time", days, []float64{math.NaN()}), vector("time", "time", days, []int32{0, -2147483647})} {
+		if _, err := (TimeOptions{}).FindAxis(&ingestor.Dataset{Variables: []*ingestor.Variable{gap}}, ""); !errors.Is(err, ErrMissingTime) {
+			t.Errorf("a missing %s time gave %v", gap.Type, err)
+		}
 	}
 	nwcsaf := ingestor.Attrs{"date_created": "2018-06-01T07:14:00Z", "time_coverage_start": "2018-06-01T07:08:58Z", "nominal_product_time": "2018-06-01T07:00:00Z"}
 	for want, dataset := range map[string]*ingestor.Dataset{

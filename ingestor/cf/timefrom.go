@@ -123,7 +123,13 @@ func dateTexts(v *ingestor.Variable) ([]string, error) {
 	}
 	values, err := ReadFloats(v)
 	texts := make([]string, len(values))
+	absolute := strings.HasPrefix(v.Attrs.Text("units"), "day as %Y%m%d") // CDO's, with the fraction of a day
 	for i, value := range values {
+		if day, fraction := math.Modf(value); absolute && day > 0 {
+			seconds := int(math.Round(fraction * secondsPerDay))
+			texts[i] = fmt.Sprintf("%08.0f %02d:%02d:%02d", day, seconds/3600, seconds/60%60, seconds%60)
+			continue
+		}
 		if value < 1000 || value != math.Trunc(value) {
 			return nil, fmt.Errorf("%s has no units such as \"days since 2000-01-01\", and %v is not a date such as 20240131", v.Name, value)
 		}

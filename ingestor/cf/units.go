@@ -146,7 +146,7 @@ func (u Units) FromFloat(value float64, stored ingestor.DataType) (Time, error) 
 	case math.Abs(whole) >= 1<<63:
 		return Time{}, errRange
 	case fraction != 0 && u.months != 0:
-		return Time{}, errors.New("a fraction of a month or year has no exact length in this calendar")
+		return Time{}, errors.New("a fraction of a month or year has no exact length in this calendar; rewrite the times in days, as `cdo settunits,days` does")
 	}
 	t, err := u.FromInt(int64(whole))
 	if err != nil || fraction == 0 {
