@@ -78,7 +78,7 @@ func (l *log) append(ctx context.Context, e *entry) error {
 	if err := l.store.Create(ctx, l.key(l.length+1), data); err != nil {
 		stored, _, unreadable := l.get(ctx, l.length+1)
 		if unreadable != nil {
-			return fmt.Errorf("cannot write to the log: %w", err)
+			return fmt.Errorf("cannot write to the target %s: %w", l.store.URI(), err)
 		}
 		if stored.ID != e.ID {
 			return errLostRace

@@ -26,6 +26,8 @@ type Manager struct {
 	lanes      map[Range]*lane
 	// snapshotAt is the length of the main log that the stored snapshot covers.
 	snapshotAt int64
+	// vacant is set once a target with no log was found to hold nothing else either.
+	vacant bool
 }
 
 // Open reads a product's log, and writes nothing. A target with no log has an empty State.
@@ -45,7 +47,7 @@ func OpenSlots(ctx context.Context, store storage.Store, slots *Range) (*Manager
 func newManager(store storage.Store, slots *Range) *Manager {
 	return &Manager{
 		store: store, slots: slots, main: log{store: store, folder: Folder + "/log"},
-		base: new(State).clone(), lanes: map[Range]*lane{},
+		base: new(State).withMaps(), lanes: map[Range]*lane{},
 	}
 }
 
@@ -76,6 +78,7 @@ func (m *Manager) Refresh(ctx context.Context) error {
 
 // Revisit is Refresh after a long while, in which the product may have been removed or unmounted.
 func (m *Manager) Revisit(ctx context.Context) error {
+	m.vacant = false
 	if m.main.length > 0 {
 		if there, err := m.main.holds(ctx, m.main.length, m.main.lastID); !there {
 			return cmp.Or(err, m.main.lost())
@@ -123,30 +126,30 @@ var ErrForeign = errors.New("is not empty and was not written by this firecube")
 
 // CheckTarget refuses a target that a run of that format must not write to.
 func (m *Manager) CheckTarget(ctx context.Context, format string) error {
-	foreign := m.base.Adopting
-	if m.main.length == 0 {
-		for object, err := range m.store.List(ctx, "") {
-			if err != nil {
-				return err
-			}
-			if !strings.HasPrefix(object.Key, Folder+"/") {
-				// A racing first run may have written that since the log was read.
-				if err := m.Refresh(ctx); err != nil {
-					return err
-				}
-				foreign = m.main.length == 0 || m.base.Adopting
-				break
-			}
+	if m.main.length == 0 && !m.vacant {
+		occupied, err := holdsData(ctx, m.store)
+		if occupied { // a racing first run may have written that since the log was read
+			err = m.Refresh(ctx)
 		}
-	}
-	if foreign {
-		if err := m.CheckRestored(ctx); err != nil {
+		if err != nil {
 			return err
 		}
+		m.vacant = !occupied
+	}
+	if m.main.length == 0 && !m.vacant || m.base.Adopting {
 		return fmt.Errorf("%s %w; choose another target or, if it is a Zarr cube, take it over with `firecube zarr adopt -p`", m.store.URI(), ErrForeign)
 	}
 	if stored := m.base.Format; stored != "" && stored != format {
 		return fmt.Errorf("%s holds %s output, and this run writes %s; choose another target", m.store.URI(), stored, format)
 	}
 	return nil
+}
+
+func holdsData(ctx context.Context, store storage.Store) (bool, error) {
+	for object, err := range store.List(ctx, "") {
+		if err != nil || !strings.HasPrefix(object.Key, Folder+"/") {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }

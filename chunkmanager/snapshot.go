@@ -48,7 +48,7 @@ func (m *Manager) loadSnapshot(ctx context.Context) error {
 	if fits, err := m.main.holds(ctx, s.Length, s.LastID); !fits {
 		return err
 	}
-	m.base, m.epoch, m.snapshotAt = s.State.clone(), s.Epoch, s.Length
+	m.base, m.epoch, m.snapshotAt = s.State.withMaps(), s.Epoch, s.Length
 	m.main.length, m.main.lastID = s.Length, s.LastID
 	return nil
 }

@@ -84,6 +84,9 @@ func (s *State) Unsettled() []RunRecord {
 	return s.runsWhere(func(r *RunRecord) bool { return r.Unsettled })
 }
 
+// AtRest reports whether no run holds a claim or has left anything unfinished.
+func (s *State) AtRest() bool { return len(s.Claims())+len(s.Unsettled()) == 0 }
+
 func (s *State) runsWhere(keep func(*RunRecord) bool) []RunRecord {
 	var runs []RunRecord
 	for i := range s.Runs {
@@ -97,16 +100,22 @@ func (s *State) runsWhere(keep func(*RunRecord) bool) []RunRecord {
 // clone returns a state that entries can be applied to without changing s.
 func (s *State) clone() *State {
 	c := *s
-	c.Items, c.Documents, c.Failed, c.Marks = cloneMap(s.Items), cloneMap(s.Documents), cloneMap(s.Failed), cloneMap(s.Marks)
+	c.Items, c.Documents, c.Failed, c.Marks = maps.Clone(s.Items), maps.Clone(s.Documents), maps.Clone(s.Failed), maps.Clone(s.Marks)
 	c.Runs, c.Spans = slices.Clone(s.Runs), slices.Clone(s.Spans)
-	return &c
+	return c.withMaps()
 }
 
-func cloneMap[V any](m map[string]V) map[string]V {
+// withMaps makes the maps that a new or a decoded state lacks.
+func (s *State) withMaps() *State {
+	s.Items, s.Documents, s.Failed, s.Marks = made(s.Items), made(s.Documents), made(s.Failed), made(s.Marks)
+	return s
+}
+
+func made[V any](m map[string]V) map[string]V {
 	if m == nil {
 		return map[string]V{}
 	}
-	return maps.Clone(m)
+	return m
 }
 
 func (s *State) apply(e *entry) {

@@ -3,7 +3,11 @@ package drivers
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/local"
@@ -32,8 +36,8 @@ func Open(ctx context.Context, location string, config Config) (storage.Store, e
 		return nil, err
 	}
 	if root.Type == Local {
-		if _, err := local.Stat(root.Path); err == nil {
-			return nil, fmt.Errorf("%s is a file, but a cube or dataset is a folder; give another path", root.Path)
+		if err := checkFolder(root.Path); err != nil {
+			return nil, err
 		}
 		return local.New(root.Path), nil
 	}
@@ -42,6 +46,20 @@ func Open(ctx context.Context, location string, config Config) (storage.Store, e
 		return nil, err
 	}
 	return store, nil
+}
+
+// checkFolder refuses a path that neither is a folder nor can become one.
+func checkFolder(path string) error {
+	if _, err := os.Lstat(path); err != nil && path != filepath.Dir(path) {
+		return checkFolder(filepath.Dir(path))
+	}
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s leads to nothing; if it is a link, create or mount the folder that it names", path)
+	case err == nil && !info.IsDir():
+		return fmt.Errorf("%s is a file, but a cube or dataset is a folder; give another path", path)
+	}
+	return nil
 }
 
 // Opener opens a bucket by its name.

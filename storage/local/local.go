@@ -20,6 +20,9 @@ import (
 // partialPrefix begins the name of a file that Put or Create has not finished.
 const partialPrefix = ".firecube-partial-"
 
+// LostAndFound is in the root of a fresh volume, where only root may read it.
+const LostAndFound = "lost+found"
+
 // Store is a storage.Store over a folder.
 type Store struct{ root string }
 
@@ -101,6 +104,9 @@ func (s *Store) Open(ctx context.Context, key string) (storage.Object, error) {
 
 func (s *Store) Get(ctx context.Context, key string) ([]byte, error) {
 	object, err := s.Open(ctx, key)
+	if errors.Is(err, storage.ErrNotFound) && s.revalidate(key) {
+		object, err = s.Open(ctx, key)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -108,6 +114,13 @@ func (s *Store) Get(ctx context.Context, key string) ([]byte, error) {
 	data := make([]byte, object.Size())
 	_, err = object.ReadAt(data, 0)
 	return data, err
+}
+
+// revalidate opens a key's folder, if it has one. An NFS client remembers that a name was
+// missing until it next asks about the folder, and would hide another host's log entry.
+func (s *Store) revalidate(key string) bool {
+	folder, err := os.OpenFile(filepath.Dir(filepath.Join(s.root, key)), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	return err == nil && folder.Close() == nil
 }
 
 func (s *Store) Stat(ctx context.Context, key string) (storage.Info, error) {
@@ -138,10 +151,10 @@ func (s *Store) List(ctx context.Context, folder string) iter.Seq2[storage.Info,
 			yield(storage.Info{}, err)
 			return
 		}
-		unfinished := func(key string) bool {
-			return prefix+key == storage.RunsFolder || strings.Contains(key, partialPrefix)
+		leftOut := func(key string) bool {
+			return prefix+key == storage.RunsFolder || prefix+key == LostAndFound || strings.Contains(key, partialPrefix)
 		}
-		for entry, err := range Walk(ctx, filepath.Join(s.root, folder), unfinished) {
+		for entry, err := range Walk(ctx, filepath.Join(s.root, folder), leftOut) {
 			entry.Key = prefix + entry.Key
 			if !yield(entry.Info, err) {
 				return

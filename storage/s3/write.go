@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"net/http"
 	"net/url"
@@ -127,38 +126,4 @@ func (b *Bucket) Delete(ctx context.Context, key string, condition remote.Condit
 		}, asking(condition))
 		return err
 	})
-}
-
-// Check tries both conditions, since some services accept the headers and ignore them.
-func (b *Bucket) Check(ctx context.Context, scratch string) error {
-	put := func(condition remote.Condition) (string, error) {
-		return b.Put(ctx, scratch, []byte("check"), condition)
-	}
-	etag, err := put(remote.Condition{})
-	if err != nil {
-		return err
-	}
-	// A leftover would be harmless: listings leave it out.
-	defer func() { _ = b.Delete(ctx, scratch, remote.Condition{}) }()
-	for _, wrong := range []remote.Condition{{Absent: true}, {ETag: strings.Repeat("0", 32)}} {
-		if _, err := put(wrong); !errors.Is(err, storage.ErrChanged) {
-			return b.unconditional(err)
-		}
-	}
-	if _, err = put(remote.Condition{ETag: etag}); errors.Is(err, storage.ErrChanged) {
-		// Some releases of Ceph compare the header's quotes too.
-		b.bareETags.Store(true)
-		_, err = put(remote.Condition{ETag: etag})
-	}
-	if err != nil {
-		return b.unconditional(err)
-	}
-	return nil
-}
-
-func (b *Bucket) unconditional(err error) error {
-	if status := reply(err).StatusCode; err != nil && !errors.Is(err, storage.ErrChanged) && status != http.StatusNotImplemented && status != http.StatusBadRequest {
-		return err
-	}
-	return fmt.Errorf("s3://%s does not honour conditional writes (If-None-Match and If-Match), so two runs could overwrite each other; upgrade the service, or write to a local folder and copy that", b.name)
 }
