@@ -134,6 +134,9 @@ func (r *timeRange) Set(text string) error {
 	for i := range len(text) {
 		from, to := strings.TrimSpace(text[:i]), strings.TrimSpace(text[i+1:])
 		if text[i] == ':' && from+to != "" && (from == "" || startsWithYear(from)) && (to == "" || startsWithYear(to) && !strings.Contains(to[:min(len(to), 10)], ":")) {
+			if to != "" && from[:min(len(from), len(to), 10)] > to[:min(len(to), 10)] {
+				return fmt.Errorf("%s is after %s", from, to)
+			}
 			r.from, r.to = from, to
 			return nil
 		}
@@ -172,26 +175,46 @@ func deleteSpanCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		request.Options.DryRun = true
-		removed, err := engine.Delete(cmd.Context(), request, what)
+		removed, err := deleteSpan(cmd, request, what, *dryRun)
 		if err != nil {
 			return err
 		}
-		amount := func() string { return count(removed.Rows, rowName(request.Template.Format())) }
-		verb := "Would remove"
-		if !*dryRun {
-			if err := confirm(cmd, fmt.Sprintf("Remove %s from %s?", amount(), request.Store.URI())); err != nil {
-				return err
-			}
-			request.Options.DryRun, verb = false, "Removed"
-			if removed, err = engine.Delete(cmd.Context(), request, what); err != nil {
-				return err
-			}
+		verb := "Removed"
+		if *dryRun {
+			verb = "Would remove"
 		}
 		return report{
 			json: object{"product": request.Labels().Product, "dry_run": *dryRun, "rows": removed.Rows, "time_min": removed.TimeMin, "time_max": removed.TimeMax},
-			rows: [][]string{{verb + " " + amount() + "."}},
+			rows: [][]string{{verb + " " + count(removed.Rows, rowName(request.Template.Format())) + "."}},
 		}.print(cmd, *format)
 	}
 	return cmd
+}
+
+// deleteSpan counts, asks and then removes.
+func deleteSpan(cmd *cobra.Command, request engine.Request, what templates.Deletion, dryRun bool) (removed chunkmanager.Extent, err error) {
+	manager, err := chunkmanager.Open(cmd.Context(), request.Store)
+	if err != nil {
+		return removed, err
+	}
+	state := manager.State()
+	if what.Run != "" && state.Run(what.Run) == nil {
+		return removed, fmt.Errorf("the product has no run %q; `firecube chunks runs list` shows its runs", what.Run)
+	}
+	if what.Batch != "" && !slices.ContainsFunc(state.Spans, func(span chunkmanager.Span) bool { return span.Batch == what.Batch }) {
+		return removed, fmt.Errorf("the product has no batch %q; `firecube chunks list` shows its batches", what.Batch)
+	}
+	request.Options.DryRun = true
+	if removed, err = engine.Delete(cmd.Context(), request, what); err != nil || dryRun {
+		return removed, err
+	}
+	// Even with no rows there may be work: items that gave none, or an earlier try that died.
+	if removed.Rows == 0 && what.Run+what.Batch == "" && state.AtRest() {
+		return removed, nil
+	}
+	if err := confirm(cmd, fmt.Sprintf("Remove %s from %s?", count(removed.Rows, rowName(state.Format)), request.Store.URI())); err != nil {
+		return removed, err
+	}
+	request.Options.DryRun = false
+	return engine.Delete(cmd.Context(), request, what)
 }

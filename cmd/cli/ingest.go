@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,7 +35,6 @@ func ingestCommand(a *app) *cobra.Command {
 	showOptions := flags.Bool("show-options", false, "list the product's options")
 	watch := flags.Bool("watch", false, "resume, then keep taking new items until stopped")
 	interval := flags.Duration("watch-interval", 5*time.Second, "how often --watch looks")
-	cmd.MarkFlagsMutuallyExclusive("watch", "dry-run")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *showOptions {
 			return run.showOptions(cmd, args[0])
@@ -50,11 +51,16 @@ func ingestCommand(a *app) *cobra.Command {
 		if request.Slots, err = slots.resolve(); err != nil {
 			return err
 		}
+		// By default a reader that goes away, as head does, would kill the run at its next log line.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		if !*watch {
 			return a.ingest(cmd, request, metrics)
 		}
 		if *interval <= 0 {
 			return usagef("--watch-interval must be more than 0, as in 5s")
+		}
+		if o.DryRun {
+			return usagef("a dry run does not go with --watch")
 		}
 		return a.watch(cmd, request, metrics, *interval)
 	}
@@ -93,6 +99,9 @@ func (a *app) ingest(cmd *cobra.Command, request engine.Request, metrics *teleme
 	}
 	defer request.Recorder.Close()
 	result, err := engine.Ingest(cmd.Context(), request)
+	if err != nil && result.Items > 0 && isTerminal(os.Stdout) {
+		_ = printResult(cmd, result) // what was committed before the failure stays
+	}
 	if err != nil {
 		return err
 	}
@@ -111,6 +120,9 @@ func (a *app) watch(cmd *cobra.Command, request engine.Request, metrics *telemet
 		return err
 	}
 	defer request.Recorder.Close()
+	if a.progress != nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Watching for new items every %s; Ctrl-C stops.\n", interval)
+	}
 	return engine.Watch(cmd.Context(), request, interval, func(result *engine.Result) {
 		_ = printResult(cmd, result) // a closed pipe is no reason to stop ingesting
 	})

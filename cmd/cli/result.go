@@ -46,7 +46,11 @@ func printResult(cmd *cobra.Command, r *engine.Result) error {
 
 func summary(r *engine.Result) string {
 	target := printable(strings.TrimPrefix(r.Target, "file://"))
-	if r.Items == 0 {
+	switch {
+	case r.Items > 0:
+	case len(r.Failed) > 0 || r.Skipped == 0:
+		return fmt.Sprintf("Nothing was ingested into %s.", target)
+	default:
 		return fmt.Sprintf("Nothing new for %s: %s already ingested.", target, count(r.Skipped, "item"))
 	}
 	text := fmt.Sprintf("Ingested %s (%s) into %s in %.1f s.\n  %s, %s stored",

@@ -1,11 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,14 +77,10 @@ func workerArgs(request engine.Request) ([]jobs.Arg, error) {
 		args = append(args, jobs.Arg{Text: "--product-name=" + request.Name})
 	}
 	for i, input := range request.Inputs {
-		if !strings.Contains(input, "://") && !findsOwnItems(request) {
-			absolute, err := filepath.Abs(input)
-			if err != nil {
-				return nil, err
-			}
-			input = absolute
+		location, err := drivers.Parse(input)
+		if err == nil && !strings.Contains(input, "://") && !findsOwnItems(request) {
+			input = location.Path
 		}
-		location, _ := drivers.Parse(input)
 		signed := location.IsURL() && strings.ContainsAny(input, "?@")
 		args = append(args, argument("--input-data=", input, signed, fmt.Sprintf("INPUT_%d", i+1)))
 	}
@@ -119,7 +115,11 @@ func argument(flag, value string, secret bool, name string) jobs.Arg {
 }
 
 func storageEnv(config drivers.Config) map[string]string {
-	env := map[string]string{"FIRECUBE_ENDPOINT_URL": config.Endpoint, "FIRECUBE_REGION": config.Region}
+	// A pod inherits nothing, and with no endpoint would send its keys to Amazon.
+	env := map[string]string{
+		"FIRECUBE_ENDPOINT_URL": cmp.Or(config.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL")),
+		"FIRECUBE_REGION":       cmp.Or(config.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
+	}
 	if config.PathStyle != nil {
 		env["FIRECUBE_PATH_STYLE"] = strconv.FormatBool(*config.PathStyle)
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ func Ingest(ctx context.Context, request Request) (*Result, error) {
 	s := newSession(request)
 	r := s.newRun()
 	err := r.execute(ctx, func() error {
-		items, err := r.discover()
+		items, err := r.survey()
 		if err != nil {
 			return err
 		}
@@ -99,16 +100,29 @@ func describe(err error) string {
 
 func (r *run) takesOver() bool { return r.Options.Resume || r.Options.Force }
 
+// survey discovers the items while it reads the log, since either may take a while.
+func (r *run) survey() (items []ingestor.Item, err error) {
+	ctx, stop := context.WithCancel(r.ctx)
+	defer stop()
+	read := make(chan error)
+	go func() { read <- guard(func() error { return r.readLog(ctx) }) }()
+	if err = guard(func() (err error) { items, err = r.discover(); return err }); err != nil {
+		stop()
+	}
+	return items, cmp.Or(err, <-read)
+}
+
 // checkProduct refuses a foreign or busy target, and recovers from dead runs.
 func (r *run) checkProduct() error {
-	if err := r.readLog(r.ctx); err != nil {
-		return err
-	}
 	if err := r.manager.CheckTarget(r.ctx, r.Template.Format()); err != nil {
 		return err
 	}
-	if state := r.manager.State(); len(state.Claims())+len(state.Unsettled()) == 0 {
+	if r.manager.State().AtRest() {
 		return nil
+	}
+	// The other run may have ended during discovery.
+	if err := r.manager.Refresh(r.ctx); err != nil || r.manager.State().AtRest() {
+		return err
 	}
 	if r.Options.DryRun {
 		return r.manager.CheckClaims(r.ctx, r.takesOver())

@@ -99,6 +99,9 @@ func (w *watcher) round(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if err := w.readLog(r.ctx); err != nil {
+			return err
+		}
 		return r.ingest(kept)
 	})
 	if w.whole = err == nil; w.whole {

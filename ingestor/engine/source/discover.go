@@ -31,9 +31,7 @@ func (s *Source) Discover(ctx context.Context, query Query) ([]ingestor.Item, er
 	}
 	d := &discovery{Source: s, query: query, filters: filters}
 	if target, err := drivers.Parse(query.Exclude); err == nil {
-		if d.target = target.URI(); target.Type == drivers.Local {
-			d.target = realURI(target.Path)
-		}
+		d.target = realOf(target)
 	}
 	files, err := gather(query.Inputs, func(input string) ([]file, error) {
 		found, err := d.listInput(ctx, input)

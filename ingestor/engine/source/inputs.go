@@ -50,7 +50,10 @@ func single(item ingestor.Item, real string) listing {
 func (d *discovery) listInput(ctx context.Context, input string) (listing, error) {
 	at, err := drivers.Parse(input)
 	if err != nil {
-		return listing{}, err
+		return listing{}, fmt.Errorf("an input: %w", err)
+	}
+	if d.inTarget(file{real: realOf(at)}) {
+		return listing{}, fmt.Errorf("input %s is within the target; give the target a folder of its own", strings.TrimPrefix(at.URI(), "file://"))
 	}
 	var found listing
 	switch {
@@ -132,7 +135,7 @@ func (d *discovery) listLocal(ctx context.Context, at drivers.Location) (listing
 	found := newListing(local.URI(root), real, pattern)
 	target, _ := strings.CutPrefix(d.target, found.real)
 	skip := func(key string) bool {
-		return d.query.skips(path.Base(key)) || key == target || outside(pattern, key) || d.filters.excludes(key) || key == "lost+found"
+		return d.query.skips(path.Base(key)) || key == target || outside(pattern, key) || d.filters.excludes(key) || key == local.LostAndFound
 	}
 	for entry, err := range local.Walk(ctx, root, skip) {
 		if err != nil {
@@ -141,6 +144,13 @@ func (d *discovery) listLocal(ctx context.Context, at drivers.Location) (listing
 		found.add(entry.Info, local.URI(entry.Real), pattern)
 	}
 	return found, nil
+}
+
+func realOf(at drivers.Location) string {
+	if at.Type == drivers.Local {
+		return realURI(at.Path)
+	}
+	return at.URI()
 }
 
 func realURI(path string) string {
