@@ -67,28 +67,43 @@ func boxOf(ctx context.Context, report *inspect.Report) (box grid.Box, err error
 	if report.Kind == "table" {
 		return report.TableBox(ctx)
 	}
-	seen := map[[2]*ingestor.Variable]bool{}
+	places, projected := map[[2]*ingestor.Variable]bool{}, map[string]grid.Group{}
 	for _, v := range report.Variables {
-		lon, lat := v.Group.LonLat(v.Source)
-		if v.Auxiliary || lon == nil || seen[[2]*ingestor.Variable{lon, lat}] {
+		if v.Auxiliary {
 			continue
 		}
-		if seen[[2]*ingestor.Variable{lon, lat}] = true; max(ingestor.Whole(lon.Shape).Len(), ingestor.Whole(lat.Shape).Len()) > maxValues {
-			return declaredBox(report), nil
-		}
-		if err := addPlaces(&box, lon, lat); err != nil {
-			return box, err
+		if lon, lat := v.Group.LonLat(v.Source); lon != nil {
+			places[[2]*ingestor.Variable{lon, lat}] = true
+		} else if isOnGrid(v) {
+			projected[v.Group.Path] = v.Group
 		}
 	}
-	for _, group := range grid.Groups(report.Dataset) {
-		if len(seen) == 0 && err == nil {
-			err = addProjected(&box, group)
+	for _, group := range projected {
+		if known, err := addProjected(&box, group); !known || err != nil {
+			return declaredBox(report), err
+		}
+	}
+	for pair := range places {
+		if max(ingestor.Whole(pair[0].Shape).Len(), ingestor.Whole(pair[1].Shape).Len()) > maxValues {
+			return declaredBox(report), nil
+		}
+		if err := addPlaces(&box, pair[0], pair[1]); err != nil {
+			return box, err
 		}
 	}
 	if _, _, _, _, found := box.Bounds(); !found {
 		box = declaredBox(report)
 	}
-	return box, err
+	return box, nil
+}
+
+func isOnGrid(v *inspect.Variable) bool {
+	var eastward, northward bool
+	for d := range v.Dims {
+		kind := v.Group.KindAlong(v.Source, d)
+		eastward, northward = eastward || kind.Eastward(), northward || kind.Northward()
+	}
+	return eastward && northward
 }
 
 func addPlaces(box *grid.Box, lon, lat *ingestor.Variable) error {
@@ -129,12 +144,12 @@ func readBoth(x, y *ingestor.Variable) (xs, ys []float64, err error) {
 }
 
 // addProjected takes in a grid whose system the crs package can compute, such as a UTM zone.
-func addProjected(box *grid.Box, group grid.Group) error {
+func addProjected(box *grid.Box, group grid.Group) (known bool, err error) {
 	code, _ := referenceSystem(group).(int)
 	system, x, y := crs.FromEPSG(code), group.Variable("x"), group.Variable("y")
 	projection, unknown := system.Projection()
 	if unknown != nil || !grid.IsNumeric(x) || !grid.IsNumeric(y) {
-		return nil
+		return false, nil
 	}
 	xs, ys, err := readBoth(x, y)
 	for _, x := range inspect.Spread(withEdges(xs), 33) {
@@ -142,7 +157,7 @@ func addProjected(box *grid.Box, group grid.Group) error {
 			box.Add(invert(projection, x, y, system.Lon0))
 		}
 	}
-	return err
+	return true, err
 }
 
 // invert finds by Newton's method the place that a projection takes to x and y.

@@ -149,7 +149,18 @@ func (g Group) LonLat(v *ingestor.Variable) (lon, lat *ingestor.Variable) {
 	if lon == nil || lat == nil {
 		return nil, nil
 	}
+	// A satellite's own place is not that of its image.
+	for d, dim := range v.Dims {
+		if g.KindAlong(v, d) != Other && !slices.Contains(lon.Dims, dim) && !slices.Contains(lat.Dims, dim) {
+			return nil, nil
+		}
+	}
 	return lon, lat
+}
+
+// KindAlong is the direction of one of a variable's dimensions.
+func (g Group) KindAlong(v *ingestor.Variable, d int) Kind {
+	return cmp.Or(KindOf(g.Coordinate(v, d)), KindOfName(v.Dims[d]))
 }
 
 // within reports whether v has all of c's dimensions.

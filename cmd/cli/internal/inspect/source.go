@@ -26,6 +26,8 @@ const (
 	timeFrom = "time_from"
 	// sniffedFiles bounds the files of a folder that are opened to find their format.
 	sniffedFiles = 16
+	// triedItems are checked against each other.
+	triedItems = 3
 )
 
 // Source is a file, folder or glob that could be ingested.
@@ -87,20 +89,23 @@ func productByName(plugins []ingestor.Plugin, name string) string {
 // Describe reads the source's first item, and works out the command that ingests them all.
 func (s Source) Describe(ctx context.Context) (*Report, error) {
 	s.Options = maps.Clone(s.Options)
-	r, first, err := s.read(ctx)
+	r, items, err := s.read(ctx)
 	var refusals []error
-	for err != nil && s.mend(err, first) {
+	for err != nil && len(items) > 0 && s.mend(err, items[0]) {
 		refusals = append(refusals, err)
-		r, first, err = s.read(ctx)
+		r, items, err = s.read(ctx)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if len(refusals) > 0 && r.Columns == nil && !slices.ContainsFunc(r.Variables, func(v *Variable) bool { return v.rank() > 0 }) {
+		return nil, refusals[0] // nothing worth ingesting is left
 	}
 	for _, refusal := range refusals {
 		r.note("The command has an option for this: %v", refusal)
 	}
 	if r.Columns == nil {
-		if err := s.tryOut(ctx, first); err != nil {
+		if err := s.tryOut(ctx, Spread(items, triedItems)); err != nil {
 			r.note("As it stands, ingest refuses it: %v", err)
 		}
 	}
@@ -122,18 +127,17 @@ func (s Source) mend(refusal error, item ingestor.Item) bool {
 	return false
 }
 
-func (s Source) read(ctx context.Context) (r *Report, first ingestor.Item, err error) {
+func (s Source) read(ctx context.Context) (r *Report, items []ingestor.Item, err error) {
 	request, err := s.Build(s.Product, s.Options)
 	if err != nil {
-		return nil, first, err
+		return nil, nil, err
 	}
 	request.Inputs = []string{s.Location}
 	err = engine.Maintain(ctx, request, func(m *engine.Maintenance) error {
-		items, err := m.Discover()
-		if err != nil {
+		if items, err = m.Discover(); err != nil {
 			return err
 		}
-		first = items[0]
+		first := items[0]
 		r = &Report{URI: shown(s.Location), Name: first.Name, Kind: "source", Format: s.Product, Items: len(items), Described: first.Name, Times: []*coverage.Coverage{}}
 		for _, item := range items {
 			r.InputBytes += item.Size
@@ -143,7 +147,7 @@ func (s Source) read(ctx context.Context) (r *Report, first ingestor.Item, err e
 		}
 		return nil
 	})
-	return r, first, err
+	return r, items, err
 }
 
 func (s Source) describeItem(ctx ingestor.Context, r *Report, product any, item ingestor.Item) error {
@@ -213,8 +217,8 @@ func (r *Report) addRecords(records array.RecordReader) error {
 	return records.Err()
 }
 
-// tryOut plans the ingest of one item, and writes nothing.
-func (s Source) tryOut(ctx context.Context, item ingestor.Item) error {
+// tryOut plans the ingest of some items, and writes nothing.
+func (s Source) tryOut(ctx context.Context, items []ingestor.Item) error {
 	request, err := s.Build(s.Product, s.Options)
 	if err != nil {
 		return err
@@ -224,7 +228,7 @@ func (s Source) tryOut(ctx context.Context, item ingestor.Item) error {
 		if _, err := m.Discover(); err != nil {
 			return err
 		}
-		_, err := request.Template.Plan(m.Job, []ingestor.Item{item})
+		_, err := request.Template.Plan(m.Job, items)
 		return err
 	})
 }

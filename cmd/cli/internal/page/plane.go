@@ -44,7 +44,7 @@ func planeOf(v *inspect.Variable, timeDim int) (*plane, bool) {
 		if long = append(long, d); p.lat != nil && slices.Contains(p.lat.Dims, dim) && slices.Contains(p.lon.Dims, dim) {
 			placed = append(placed, d)
 		}
-		if kind := p.kind(d); kind.Eastward() {
+		if kind := v.Group.KindAlong(v.Source, d); kind.Eastward() {
 			p.x = d
 		} else if kind.Northward() {
 			p.y = d
@@ -60,13 +60,6 @@ func planeOf(v *inspect.Variable, timeDim int) (*plane, bool) {
 		return nil, false
 	}
 	return p, true
-}
-
-func (p *plane) kind(d int) grid.Kind {
-	if kind := grid.KindOf(p.Group.Coordinate(p.Source, d)); kind != grid.Other {
-		return kind
-	}
-	return grid.KindOfName(p.Dims[d])
 }
 
 // isPicture reports whether a dimension could be one of a plain image, and not of levels or bounds.
