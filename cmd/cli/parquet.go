@@ -26,35 +26,43 @@ type tableValidation struct {
 	Duration     float64        `json:"duration_s"`
 }
 
-func parquetValidateCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "validate",
-		Short:   "Check every part of a table against its log",
-		Long:    "Check that every part is present and has its checksum, and that no other Parquet file lies among them. Damage exits 1 and names the items to ingest again.",
-		Example: "  firecube parquet validate -p obs.parquet",
-		Args:    cobra.NoArgs,
-	}
+// tableCommand completes a command that works on one table and prints a report.
+func (a *app) tableCommand(cmd *cobra.Command, run func(cmd *cobra.Command, request engine.Request, format string) error) *cobra.Command {
 	location, format := addProduct(cmd), addFormat(cmd, "table", "json")
+	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		request, err := a.maintenance(cmd, *location, templates.Parquet)
 		if err != nil {
 			return err
 		}
-		started, report := time.Now(), tableValidation{Product: request.Store.URI()}
-		err = engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) (err error) {
-			report.FilesChecked, report.InvalidFiles, err = table.Check(m.Job)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		report.Valid, report.Duration = len(report.InvalidFiles) == 0, time.Since(started).Seconds()
-		if err := report.print(cmd, *format); err != nil || report.Valid {
-			return err
-		}
-		return fmt.Errorf("%s is damaged in %s; ingest the items named again, together, with --force-reingest", report.Product, count(len(report.InvalidFiles), "file"))
+		return run(cmd, request, *format)
 	}
 	return cmd
+}
+
+func parquetValidateCommand(a *app) *cobra.Command {
+	return a.tableCommand(&cobra.Command{
+		Use:     "validate",
+		Short:   "Check every part of a table against its log",
+		Long:    "Check that every part is present and has its checksum, and that no other Parquet file lies among them. Damage exits 1 and names the items to ingest again.",
+		Example: "  firecube parquet validate -p obs.parquet",
+	}, validateTable)
+}
+
+func validateTable(cmd *cobra.Command, request engine.Request, format string) error {
+	started, report := time.Now(), tableValidation{Product: request.Store.URI()}
+	err := engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) (err error) {
+		report.FilesChecked, report.InvalidFiles, err = table.Check(m.Job)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	report.Valid, report.Duration = len(report.InvalidFiles) == 0, time.Since(started).Seconds()
+	if err := report.print(cmd, format); err != nil || report.Valid {
+		return err
+	}
+	return fmt.Errorf("%s is damaged in %s; ingest the items named again, together, with --force-reingest", report.Product, count(len(report.InvalidFiles), "file"))
 }
 
 func (v tableValidation) print(cmd *cobra.Command, format string) error {
@@ -81,35 +89,29 @@ type consolidation struct {
 }
 
 func parquetConsolidateCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
+	return a.tableCommand(&cobra.Command{
 		Use:     "consolidate",
 		Short:   "Merge a table's small parts",
 		Long:    "Merge neighbouring small parts of each folder, in place. Rows keep their order, and each item can still be replaced on its own.",
 		Example: "  firecube parquet consolidate -p obs.parquet",
-		Args:    cobra.NoArgs,
-	}
-	location, format := addProduct(cmd), addFormat(cmd, "table", "json")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		request, err := a.maintenance(cmd, *location, templates.Parquet)
-		if err != nil {
-			return err
+	}, consolidateTable)
+}
+
+func consolidateTable(cmd *cobra.Command, request engine.Request, format string) error {
+	started, report := time.Now(), consolidation{Product: request.Store.URI()}
+	err := engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) error {
+		run, err := m.Begin()
+		if err == nil {
+			report.PartsBefore, report.PartsAfter, err = request.Template.(*table.Template).Consolidate(m.Job, run)
 		}
-		started, report := time.Now(), consolidation{Product: request.Store.URI()}
-		err = engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) error {
-			run, err := m.Begin()
-			if err == nil {
-				report.PartsBefore, report.PartsAfter, err = request.Template.(*table.Template).Consolidate(m.Job, run)
-			}
-			return err
-		})
-		if report.Duration = time.Since(started).Seconds(); err != nil {
-			return err
-		}
-		if *format == "json" {
-			return printJSON(cmd, report)
-		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s had %s and now has %d.\n", report.Product, count(report.PartsBefore, "part"), report.PartsAfter)
+		return err
+	})
+	if report.Duration = time.Since(started).Seconds(); err != nil {
 		return err
 	}
-	return cmd
+	if format == "json" {
+		return printJSON(cmd, report)
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s had %s and now has %d.\n", report.Product, count(report.PartsBefore, "part"), report.PartsAfter)
+	return err
 }

@@ -41,8 +41,8 @@ func (f *file) planColumns() error {
 		if i < len(f.units) && !isMissing(f.units[i]) && strings.Trim(f.units[i], "-=+:") != "" {
 			c.units = trimBrackets(f.units[i])
 		}
-		if !f.isText([]byte(c.name + " " + c.units)) {
-			return fmt.Errorf("the heading %q %w", c.name+" "+c.units, errNotText)
+		if heading := strings.TrimSpace(c.name + " " + c.units); !f.isText([]byte(heading)) || strings.ContainsRune(heading, 0) {
+			return fmt.Errorf("the heading %q %w", shorten(heading), errNotText)
 		}
 		if c.units == "UTC" {
 			c.zone = time.UTC
@@ -57,6 +57,8 @@ func (f *file) planColumns() error {
 	for name, forced := range s.types {
 		if c, err := f.find("column_types", name); err == nil {
 			c.force(forced)
+		} else {
+			f.notice(err.Error()) // one file of a series may lack it
 		}
 	}
 	if err := f.planTimestamp(); err != nil {

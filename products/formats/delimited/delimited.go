@@ -154,7 +154,7 @@ func (f *file) headerRow() int {
 }
 
 func (f *file) isText(text []byte) bool {
-	return utf8.Valid(text) && !(f.transcoded && bytes.Contains(text, []byte(string(utf8.RuneError))))
+	return utf8.Valid(text) && (!f.transcoded || !bytes.Contains(text, []byte(string(utf8.RuneError))))
 }
 
 // parse converts a block and gives it up. Kinds, if not nil, has each column's

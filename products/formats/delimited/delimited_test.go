@@ -242,6 +242,8 @@ func TestDoubtsAndFaultsNameTheirLineAndTheWayOut(t *testing.T) {
 		{name: "bad bytes", text: "a,n\nx,1\nZ\xfcrich,1\n", want: "error: line 3, column 'a'*encoding"},
 		{name: "bad bytes in the header", text: "T \xb0C,n\n1,1\n", want: "error: encoding"},
 		{name: "bad bytes in another encoding", text: "a,n\nx\x81,1\n", options: Options{Encoding: "shift_jis"}, want: "error: line 2*encoding"},
+		{name: "a workbook", text: "PK\x03\x04\x14\x00", want: "error: save it as CSV"},
+		{name: "UTF-16 with no mark", text: "i\x00d\x00,\x00n\x00\n\x00", want: "error: encoding"},
 		{name: "a web page", text: "<html>\n<p>Not found</p>\n", want: "error: no table"},
 		{name: "the clocks change", text: "t,n\n2024-10-27 02:30,1\n", options: Options{Timezone: "Europe/Paris"}, want: "error: line 2*timezone"},
 		{name: "not the forced type", text: "a,n\nx,1\ny,1.5\n", options: Options{ColumnTypes: map[string]string{"n": "int"}}, want: "error: line 3, column 'n'"},
@@ -296,7 +298,7 @@ func TestLongFloatsAreTakenOnlyInTheirShortestSpelling(t *testing.T) {
 			text = append(text[:len(text)-random.IntN(2)], byte('0'+random.IntN(10)))
 		}
 		got, ok := longFloat(append(text, make([]byte, slack)...), cell{0, int32(len(text))}, '.', 0)
-		if taken += rankOf(ok); ok && strconv.FormatFloat(got, 'f', -1, 64) != string(text) {
+		if taken += oneIf(ok); ok && strconv.FormatFloat(got, 'f', -1, 64) != string(text) {
 			t.Fatalf("%s was read as %v", text, got)
 		}
 	}

@@ -34,7 +34,7 @@ func valueOf(word uint64) uint64 {
 	return word * (1 + 10000<<32) >> 32
 }
 
-func isMinus(c byte) int { return rankOf(c == '-') }
+func isMinus(c byte) int { return oneIf(c == '-') }
 
 // fastInts parses cells from row on, while they are plain integers of up to 15 digits.
 func fastInts(text []byte, cells []cell, values []int64, row int) int {
@@ -43,7 +43,7 @@ func fastInts(text []byte, cells []cell, values []int64, row int) int {
 		minus := isMinus(text[c.start])
 		start := int(c.start) + minus
 		digits, n := (*[32]byte)(text[start:start+32]), int(c.end)-start
-		if uint(n-1) >= 15 || rankOf(digits[0] == '0')&rankOf(n+minus > 1) != 0 {
+		if uint(n-1) >= 15 || oneIf(digits[0] == '0')&oneIf(n+minus > 1) != 0 {
 			break
 		}
 		word := firstDigits(digitsAt(digits, 0), min(n, 8))
@@ -87,11 +87,11 @@ func floatsPortable(text []byte, cells []cell, values []float64, row int, mark b
 		places := n - whole - 1
 		if places < 0 {
 			whole, places = n, 0
-		} else if digits[whole&15] != mark || mark == 0 || places == 0 || rankOf(digits[(n-1)&31] == '0')&rankOf(places != decimals) != 0 {
+		} else if digits[whole&15] != mark || mark == 0 || places == 0 || oneIf(digits[(n-1)&31] == '0')&oneIf(places != decimals) != 0 {
 			break
 		}
 		n = whole + places
-		if uint(n-1) >= 15 || whole == 0 || places < decimals || rankOf(byte(word) == 0)&rankOf(whole > 1) != 0 {
+		if uint(n-1) >= 15 || whole == 0 || places < decimals || oneIf(byte(word) == 0)&oneIf(whole > 1) != 0 {
 			break
 		}
 		before := marks&-marks>>4 - 1
@@ -115,7 +115,7 @@ func appendDigits(value uint64, text []byte, start, end int) (_ uint64, ok bool)
 	for ; start < end; start += 8 {
 		n := min(end-start, 8)
 		word := firstDigits(binary.LittleEndian.Uint64(text[start:])^0x3030303030303030, n)
-		wrong |= nonDigits(word) | uint64(rankOf(value > math.MaxInt64/powers[n]))
+		wrong |= nonDigits(word) | uint64(oneIf(value > math.MaxInt64/powers[n]))
 		value = value*powers[n] + valueOf(word)
 	}
 	return value, wrong == 0 && value <= math.MaxInt64

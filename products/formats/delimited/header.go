@@ -216,5 +216,5 @@ var unitPattern = sync.OnceValue(func() *regexp.Regexp {
 // isUnits reports whether at least half of a row's values are known units.
 func (m *sample) isUnits(r record) bool {
 	filled := count(r.values, func(value string) bool { return !isMissing(value) })
-	return filled > 0 && 2*count(r.values, func(value string) bool { return !isMissing(value) && unitPattern().MatchString(value) }) >= filled+rankOf(filled == 2)
+	return filled > 0 && 2*count(r.values, func(value string) bool { return !isMissing(value) && unitPattern().MatchString(value) }) >= filled+oneIf(filled == 2)
 }

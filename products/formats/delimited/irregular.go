@@ -24,7 +24,7 @@ func (s *scanner) cutAny(b *block, text []byte, start int) (int, error) {
 	row := bounds[kept:]
 	fits := next >= 0 && len(row) == s.width+1
 	switch {
-	case s.isCommented(line) && !(fits && s.startsWithHash(line)):
+	case s.isCommented(line) && (!fits || !s.startsWithHash(line)):
 		return nextLine, nil
 	case next < 0:
 		return -1, nil

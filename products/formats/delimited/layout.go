@@ -42,6 +42,9 @@ func findLayout(text []byte, whole bool, s *settings) (*layout, error) {
 	} else if len(text) == 0 {
 		return nil, fmt.Errorf("line 1 is longer than %d MiB", MaxRowSize>>20)
 	}
+	if bytes.HasPrefix(text, []byte("PK\x03\x04")) || bytes.HasPrefix(text, []byte("\xd0\xcf\x11\xe0")) {
+		return nil, errors.New("it is a workbook or an archive, not text; save it as CSV")
+	}
 	candidates, start := s.dialects, 0
 	if line, next := lineAt(text, 0); len(line) == 5 && bytes.EqualFold(line[:4], []byte("sep=")) { // Excel's hint
 		if start = next; candidates == nil && line[4] != '"' {
@@ -92,8 +95,8 @@ func chooseDialect(text []byte, start int, candidates []dialect, s *settings) *l
 			continue
 		}
 		found := m.layout(s)
-		rank := []int{rankOf(found.names != nil && found.doubt == nil), rankOf(m.gap == 0), m.score, rankOf(m.gap == 0) * m.width}
-		if slices.Compare(rank, top) > 0 && !(detected && m.splitsValues(found, single)) {
+		rank := []int{oneIf(found.names != nil && found.doubt == nil), oneIf(m.gap == 0), m.score, oneIf(m.gap == 0) * m.width}
+		if slices.Compare(rank, top) > 0 && (!detected || !m.splitsValues(found, single)) {
 			chosen, top = found, rank
 		}
 	}
@@ -106,8 +109,9 @@ func chooseDialect(text []byte, start int, candidates []dialect, s *settings) *l
 	return chosen
 }
 
-func rankOf(good bool) int {
-	if good {
+// oneIf compiles to no branch.
+func oneIf(condition bool) int {
+	if condition {
 		return 1
 	}
 	return 0

@@ -36,9 +36,9 @@ func scanNumeral(text []byte, mark byte, buffer []byte) (n numeral, ok bool) {
 	for ; i < len(text); i++ {
 		switch c := text[i]; {
 		case isDigit(c):
-			n.significant += rankOf(c != '0' || n.significant > 0)
-			n.decimals += rankOf(n.hasMark)
-			n.whole += rankOf(!n.hasMark)
+			n.significant += oneIf(c != '0' || n.significant > 0)
+			n.decimals += oneIf(n.hasMark)
+			n.whole += oneIf(!n.hasMark)
 		case c == mark && !n.hasMark:
 			n.hasMark, n.plain[i] = true, '.'
 		case c|0x20 == 'e' || c == 'D' && n.hasMark: // Fortran writes 1.5D+03

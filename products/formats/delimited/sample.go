@@ -58,7 +58,7 @@ func newSample(d dialect, text []byte, start int) *sample {
 			if scores[len(values)] += 1 + typed; typed > 0 && len(values) == namesAbove {
 				scores[len(values)] += len(values) // a header with a row below it
 			}
-			rows, afterBlank, namesAbove = rows+1, false, len(values)*rankOf(typed == 0)
+			rows, afterBlank, namesAbove = rows+1, false, len(values)*oneIf(typed == 0)
 		}
 		start = next
 	}

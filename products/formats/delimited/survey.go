@@ -28,8 +28,8 @@ func (f *file) findMark(b *block) (byte, error) {
 			continue
 		}
 		seen := c.weighMarks(b)
-		points += rankOf(seen.point > seen.other)
-		commas += rankOf(seen.comma > seen.other)
+		points += oneIf(seen.point > seen.other)
+		commas += oneIf(seen.comma > seen.other)
 		doubtful := seen.eitherComma
 		if seen.eitherPoint >= 0 {
 			// Three decimals are common, but hardly beside whole numbers where commas are spared.
@@ -81,7 +81,7 @@ func (c *column) weighMarks(b *block) markEvidence {
 			continue
 		}
 		if !hasPoint && !hasComma {
-			seen.whole += rankOf(string(text) != "0")
+			seen.whole += oneIf(string(text) != "0")
 			continue
 		}
 		switch point, comma := readsAsNumber(text, '.'), readsAsNumber(text, ','); {

@@ -99,7 +99,7 @@ func parseClock(text string) (clock time.Duration, zoned bool, err error) {
 	minute, _ := strconv.Atoi(m[2] + m[5] + m[7])
 	seconds, _ := time.ParseDuration("0" + strings.Replace(m[3]+m[8], ",", ".", 1) + "s")
 	if half := strings.ToUpper(m[9]); half != "" && hour <= 12 {
-		hour = hour%12 + 12*rankOf(half == "PM")
+		hour = hour%12 + 12*oneIf(half == "PM")
 	}
 	clock, ok := sinceMidnight(hour, minute, seconds)
 	if !ok {

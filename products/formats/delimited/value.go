@@ -58,7 +58,7 @@ func (p *columnParser) readBool(text []byte) (value, bool) {
 		truth, known := forcedTruths[strings.ToLower(string(text))]
 		return value{kind: kindBool, integer: truth, form: ingestor.LiteralForm(text)}, known && p.forced == kindBool
 	}
-	v.integer = int64(rankOf(len(text) == len("true")))
+	v.integer = int64(oneIf(len(text) == len("true")))
 	return v, true
 }
 
