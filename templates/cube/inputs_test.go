@@ -113,6 +113,10 @@ func TestEveryValueDecodesAsInItsOwnFile(t *testing.T) {
 			given: options{"time_dim": "reftime"},
 			want:  values{"reftime": {0, 3}, "valid": {0, 6, 3, 9}, "v": {1, 2, 4, 5}},
 		},
+		"a fine grid in both precisions": {
+			files: []file{step("a", 0, variable("x", "x=2", nil, 170.0001, 170.0002)), step("b", 1, variable("x", "x=2", nil, float32(170.0001), 170.0002))},
+			want:  values{"time": {0, 1}},
+		},
 		"a lead time for each file": {
 			files: []file{labelled("a", variable("lead", "", lead, 1.0), 0), labelled("b", variable("lead", "", lead, 2.0), 1)},
 			want:  values{"lead": {1, 2}},

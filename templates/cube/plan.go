@@ -170,14 +170,15 @@ func (p *plan) finish(t *Template) (err error) {
 	if err := p.realize(t); err != nil {
 		return err
 	}
+	for _, path := range p.final.widenForGaps(p.base(), spans) {
+		p.job.Context.Logger().Warn("some items lack a variable, whose values are missing at their steps", "variable", path)
+	}
 	if p.allocating {
 		p.final.followCoverage(byHolder(p.entries))
 		start, end := p.final.Start, p.final.End
 		p.final, spans = p.current.edited(p.final.layout, p.reservations())
 		p.final.Start, p.final.End = start, end
-	}
-	for _, path := range p.final.widenForGaps(p.base(), spans) {
-		p.job.Context.Logger().Warn("some items lack a variable, whose values are missing at their steps", "variable", path)
+		p.final.widenForGaps(p.base(), spans)
 	}
 	p.target = p.final.layout
 	if _, err := p.final.hierarchy(hiding{}).Documents(); err != nil {

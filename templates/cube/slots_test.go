@@ -37,8 +37,12 @@ func preallocateRequest(r engine.Request) error {
 }
 
 func work(store storage.Store, start, end int, given options, files ...file) error {
+	return workOn(store, "", start, end, given, files...)
+}
+
+func workOn(store storage.Store, group string, start, end int, given options, files ...file) error {
 	r, err := request(store, given, files...)
-	if r.Slots = (&chunkmanager.Range{Start: int64(start), End: int64(end)}); err == nil {
+	if r.Slots = (&chunkmanager.Range{Group: group, Start: int64(start), End: int64(end)}); err == nil {
 		_, err = engine.Ingest(context.Background(), r)
 	}
 	return err
@@ -102,6 +106,14 @@ func TestSixteenWorkersSomeKilledGiveTheCubeOfOneRun(t *testing.T) {
 			refused(t, ingest(store, nil, files...), "already ingested")
 		})
 	}
+}
+
+func TestAWorkerMayEmptyASlotOnceItsItemIsPreallocatedAgain(t *testing.T) {
+	store := filled(t, nil, newFile("a", hours(0, 1), variable("v", "time=2", nil, int8(1), 2)))
+	shorter := step("a", 0, variable("v", "time=1", nil, int8(3)))
+	must(t, preallocate(store, force, shorter))
+	must(t, work(store, 0, 2, force, shorter))
+	open(t, store).expect(t, values{"v": {3, nan}})
 }
 
 func TestAWorkerOpensOnlyItsOwnItems(t *testing.T) {

@@ -108,10 +108,12 @@ func compareBlock(a, b View, block ingestor.Region, rounding bool, differs func(
 	if rounding && !form.IsTime() && (a.From.hasFractions() || b.From.hasFractions()) {
 		tolerance = Tolerance(xs)
 	}
+	// On a fine grid the rounding to float32 alone can exceed the tolerance.
+	single := rounding && (a.From.Type == ingestor.Float32 || b.From.Type == ingestor.Float32)
 	for i := range block.Len() {
 		same := bytes.Equal(x[i*width:(i+1)*width], y[i*width:(i+1)*width])
 		if !same && xs != nil {
-			same = math.IsNaN(xs[i]) && math.IsNaN(ys[i]) || form.Type.IsFloat() && math.Abs(xs[i]-ys[i]) <= tolerance
+			same = math.IsNaN(xs[i]) && math.IsNaN(ys[i]) || form.Type.IsFloat() && (math.Abs(xs[i]-ys[i]) <= tolerance || single && float32(xs[i]) == float32(ys[i]))
 		}
 		if !same {
 			differs(i)
