@@ -180,6 +180,13 @@ func TestTheLayoutComesFromTheCube(t *testing.T) {
 	refused(t, ingest(memory.New(), options{"zarr_chunk_shape": `{"xx":2}`}, field("a", 0, "v")), "did you mean 'x'")
 }
 
+func TestTimeFromComesFromTheCube(t *testing.T) {
+	store := filled(t, options{"time_from": "filename:%Y%m%d"}, series("19700102", []float64{0}, 1))
+	must(t, ingest(store, nil, series("19700103", []float64{0}, 2)))
+	must(t, ingest(store, options{"time_from": "variable:time"}, series("dated", []float64{50}, 3)))
+	open(t, store).expect(t, values{"time": {24, 48, 50}, "v": {1, 2, 3}})
+}
+
 func TestAChunkOfFillValuesIsNotStored(t *testing.T) {
 	masked := func(value int8) file {
 		return step("a", 0, variable("v", "time=1 x=2", attrs{"_FillValue": int8(-1)}, value, 0), variable("zero", "time=1", nil, int8(0)))

@@ -22,9 +22,11 @@ type layout struct {
 	Options chunking.Options      `json:"options"`
 	Groups  map[string]zarr.Attrs `json:"groups"`
 	// Home is the group that an item's root goes into. Only an adopted cube has one.
-	Home   string   `json:"home,omitempty"`
-	Axes   []axis   `json:"axes"`
-	Arrays []*array `json:"arrays"`
+	Home string `json:"home,omitempty"`
+	// TimeFrom is the latest time_from, for a run that leaves it out.
+	TimeFrom string   `json:"time_from,omitempty"`
+	Axes     []axis   `json:"axes"`
+	Arrays   []*array `json:"arrays"`
 }
 
 // axis is a time axis. Its times are in the records of the items.

@@ -1,6 +1,7 @@
 package cube
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -57,7 +58,7 @@ func (t *Template) plan(job *templates.Job, items []ingestor.Item, allocating bo
 	if err != nil {
 		return nil, err
 	}
-	t.reader.Home = current.Home
+	t.reader.Home, t.reader.Options.TimeFrom = current.Home, cmp.Or(t.TimeFrom, current.TimeFrom)
 	base := plan{job: job, reader: t.reader, allocating: allocating}
 	base.current = &stored{cube: current, ctx: job.Context, store: job.Store, state: state}
 	if base.restart, err = t.admit(job, current, items); err != nil {
@@ -163,7 +164,7 @@ func (p *plan) finish(t *Template) (err error) {
 		return err
 	}
 	var spans []timeline.Span
-	p.final, spans = p.current.edited(layout{Home: p.current.Home, Axes: p.axes}, edits)
+	p.final, spans = p.current.edited(layout{Home: p.current.Home, TimeFrom: p.reader.Options.TimeFrom, Axes: p.axes}, edits)
 	if slices.ContainsFunc(p.final.Lengths, func(length int) bool { return length > timeline.MaxSteps }) {
 		return fmt.Errorf("the time axis would have more than the limit of %d steps", timeline.MaxSteps)
 	}
