@@ -48,9 +48,11 @@ func FuzzImport(f *testing.F) {
 	dataset, _ := connOver(nil).Export(sampleDataset(), nil)
 	seed, _ := json.Marshal(dataset)
 	f.Add(seed)
+	seed, _ = json.Marshal(Data{Table: sampleStream(f)})
+	f.Add(seed)
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var offer Data
-		if json.Unmarshal(text, &offer) != nil || offer.Table != nil { // that is for Arrow to parse
+		if json.Unmarshal(text, &offer) != nil {
 			return
 		}
 		conn, released := connOver(nil), 0

@@ -25,8 +25,10 @@ func encodeRows(dst []byte, schema *arrow.Schema, rows arrow.RecordBatch) ([]byt
 }
 
 func openRows(stream []byte) (*ipc.Reader, error) {
-	size := int64(len(stream))
-	return ipc.NewReader(bytes.NewReader(stream), ipc.WithMetadataSizeLimit(size), ipc.WithBodySizeLimit(size))
+	if err := checkStream(stream); err != nil {
+		return nil, err
+	}
+	return ipc.NewReader(bytes.NewReader(stream))
 }
 
 func (e *export) nextRows(*Params) (Result, error) {
@@ -88,6 +90,9 @@ func (t *remoteTable) fetchRows() error {
 	}
 	if !reader.Next() {
 		return t.conn.faultf("it sent a stream with no readable rows: %v", reader.Err())
+	}
+	if err := array.ValidateRecordFull(reader.RecordBatch()); err != nil {
+		return t.conn.faultf("its rows are damaged: %w", err)
 	}
 	t.rows = reader.RecordBatch()
 	t.rows.Retain()
