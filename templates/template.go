@@ -4,6 +4,8 @@
 package templates
 
 import (
+	"slices"
+
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage"
@@ -104,6 +106,8 @@ type Job struct {
 	// Force makes this run's items replace whatever is stored at their times.
 	Force     bool
 	OnOverlap Overlap
+	// Replace, if set, is what a table's commit removes as it adds the batch.
+	Replace *Deletion
 	// Slots is a slot worker's range, and otherwise nil.
 	Slots *chunkmanager.Range
 	// Reject reports a bad item. If it returns nil (on_error=skip), Plan or Write
@@ -120,6 +124,14 @@ type Deletion struct {
 	From, To string
 	// Spare names runs. What an item of theirs holds stays, whatever else matches.
 	Spare []string
+	// URIs, unless nil, are the only items to remove from.
+	URIs map[string]bool
+}
+
+// Selects reports whether an item matches, leaving its times aside.
+func (d Deletion) Selects(item *chunkmanager.Item) bool {
+	return (d.Run == "" || d.Run == item.Run) && (d.Batch == "" || d.Batch == item.Batch) &&
+		(d.URIs == nil || d.URIs[item.URI]) && !slices.Contains(d.Spare, item.Run)
 }
 
 // Deleter is a template that can remove data, after which it can be ingested again.

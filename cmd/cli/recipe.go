@@ -137,6 +137,9 @@ func (o recipeOutput) check(spec pipeline.Spec, request engine.Request) (faults 
 	if o.Replace != nil && (request.Options.Resume || request.Options.Incremental) {
 		add(o.Origin, "replace_where", "replace_where writes the whole range anew, so it does not go with resume or incremental")
 	}
+	if o.Replace != nil && request.Template != nil && request.Template.Format() == templates.Parquet && (len(o.Runs) > 1 || request.Options.OnError == "skip") {
+		add(o.Origin, "replace_where", "a table's range is replaced in one commit, so replace_where takes one input, whose path may be a list, and no on_error=skip")
+	}
 	return faults
 }
 
@@ -163,7 +166,7 @@ func listFaults(path string, joined error) error {
 	return usagef("the recipe has %s%s", count(len(faults), "fault"), lines.String())
 }
 
-// writeOutput carries out an output's runs. A range is replaced by writing first and
+// writeOutput carries out an output's runs. A cube's range is replaced by writing first and
 // removing what is left of the old data last, so that a failure loses nothing.
 func (a *app) writeOutput(cmd *cobra.Command, output recipeOutput, metrics *telemetry.Settings) error {
 	store, err := a.openStore(cmd.Context(), output.Target)
@@ -195,6 +198,6 @@ func (a *app) writeOutput(cmd *cobra.Command, output recipeOutput, metrics *tele
 	if err != nil {
 		return fmt.Errorf("the new data is stored, but older data in replace_where is still there; run the recipe again: %w", err)
 	}
-	a.logger.Info("removed the older data in replace_where", "rows", removed.Rows)
+	a.logger.Info("removed the older data in replace_where", "steps", removed.Rows)
 	return nil
 }

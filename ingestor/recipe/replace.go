@@ -66,16 +66,26 @@ func normalise(text string, isEnd bool) (string, error) {
 	return "", first
 }
 
-// Confined is a template that refuses data outside a range, and notes what it writes.
+// Confined is a template that changes nothing outside a range. A table's older rows
+// in the range go in the one commit that adds the new ones, lest a reader see both.
 type Confined struct {
 	templates.Template
 	Range TimeRange
-	// Run is the id of the run, once that has written a batch.
+	// Run is the id of the run, once that has written a batch to a cube. A step is
+	// never there twice, so the caller removes the older ones when all is stored.
 	Run string
 }
 
+func (c *Confined) isTable() bool { return c.Format() == templates.Parquet }
+
 // Plan refuses before anything is written.
 func (c *Confined) Plan(job *templates.Job, items []ingestor.Item) (*templates.Plan, error) {
+	if err := c.checkStored(job, items); err != nil {
+		return nil, err
+	}
+	if c.isTable() {
+		job.BatchSize = len(items)
+	}
 	plan, err := c.Template.Plan(job, items)
 	if err != nil {
 		return nil, err
@@ -83,13 +93,40 @@ func (c *Confined) Plan(job *templates.Job, items []ingestor.Item) (*templates.P
 	return plan, c.check(plan.TimeMin, plan.TimeMax)
 }
 
+// checkStored refuses items that stored data outside the range before, as an item is replaced whole.
+func (c *Confined) checkStored(job *templates.Job, items []ingestor.Item) error {
+	known := map[string]bool{}
+	for _, item := range items {
+		if job.State().Items[item.URI] != nil {
+			known[item.URI] = true
+		}
+	}
+	deleter, deletes := c.Template.(templates.Deleter)
+	if !deletes || len(known) == 0 {
+		return nil
+	}
+	dated, err := deleter.Delete(job, nil, templates.Deletion{URIs: known, From: "0001-01-01"})
+	if err != nil {
+		return err
+	}
+	inside, err := deleter.Delete(job, nil, templates.Deletion{URIs: known, From: c.Range.From, To: c.Range.To})
+	if err == nil && inside.Rows < dated.Rows {
+		err = errors.New("an input was ingested before with data outside replace_where, which would be lost; widen the range, or give the new file another name")
+	}
+	return err
+}
+
 // Write refuses before the commit, for a template that learns its times only by reading all.
 func (c *Confined) Write(job *templates.Job, run *chunkmanager.Run, batch templates.Batch) (chunkmanager.Commit, error) {
+	if c.isTable() {
+		job.Replace = &templates.Deletion{From: c.Range.From, To: c.Range.To}
+	} else {
+		c.Run = run.ID()
+	}
 	commit, err := c.Template.Write(job, run, batch)
 	if err != nil {
 		return commit, err
 	}
-	c.Run = run.ID()
 	return commit, c.check(commit.TimeMin, commit.TimeMax)
 }
 

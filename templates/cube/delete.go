@@ -67,8 +67,7 @@ func planDeletion(state *chunkmanager.State, what templates.Deletion) (*deletion
 	}
 	for _, uri := range slices.Sorted(maps.Keys(state.Items)) {
 		record := state.Items[uri]
-		chosen := (what.Run == "" || what.Run == record.Run) && (what.Batch == "" || what.Batch == record.Batch)
-		if chosen && !record.Planned && !slices.Contains(what.Spare, record.Run) {
+		if what.Selects(record) && !record.Planned {
 			if err := d.take(*record); err != nil {
 				return nil, err
 			}

@@ -23,6 +23,9 @@ type change struct {
 	job      *templates.Job
 	run      *chunkmanager.Run
 	records  []chunkmanager.Item
+	// replaced are the numbers of the items that are read again, and removed the URIs of those that go.
+	replaced map[int64]bool
+	removed  []string
 	// retired are the keys of stored or staged parts that are no longer needed.
 	retired []string
 }
@@ -34,21 +37,20 @@ func (t *Template) begin(job *templates.Job, run *chunkmanager.Run, replaced []i
 	if err != nil {
 		return nil, err
 	}
-	c := &change{contents: *stored, before: *stored, template: t, job: job, run: run}
+	c := &change{contents: *stored, before: *stored, template: t, job: job, run: run, replaced: map[int64]bool{}}
 	c.parts = slices.Clone(c.parts)
-	gone := map[int64]bool{}
 	for _, item := range replaced {
 		if record := state.Items[item.URI]; record != nil {
 			number, err := numberOf(record)
 			if err != nil {
 				return nil, err
 			}
-			gone[number] = true
+			c.replaced[number] = true
 		}
 	}
-	c.dropItems(gone)
+	c.dropItems(c.replaced)
 	remains := slices.ContainsFunc(c.parts, func(p *partFile) bool { return p.remaining() > 0 })
-	if len(replaced) > 0 && len(gone) == len(state.Items) {
+	if len(replaced) > 0 && len(c.replaced) == len(state.Items) {
 		c.schema = frame.NewSchema(nil) // no earlier item has a say in it any more
 	}
 	c.layout, err = t.over(stored.layout, remains)
@@ -152,7 +154,7 @@ func (c *change) keepOpenable() error {
 }
 
 func (c *change) commit() (chunkmanager.Commit, error) {
-	commit := chunkmanager.Commit{Items: c.records, Documents: map[string]json.RawMessage{}}
+	commit := chunkmanager.Commit{Items: c.records, Removed: c.removed, Documents: map[string]json.RawMessage{}}
 	if err := c.keepOpenable(); err != nil {
 		return commit, err
 	}

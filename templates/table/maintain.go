@@ -34,42 +34,47 @@ func (t *Template) Delete(job *templates.Job, run *chunkmanager.Run, what templa
 	if err != nil {
 		return chunkmanager.Commit{}, err
 	}
-	records, err := recordsByNumber(job.State())
-	if err != nil {
+	rows, err := c.remove(what)
+	if err != nil || run == nil {
+		return chunkmanager.Commit{Extent: chunkmanager.Extent{Rows: rows}}, err
+	}
+	if err := c.settle(); err != nil {
 		return chunkmanager.Commit{}, err
+	}
+	commit, err := c.commit()
+	commit.Rows = rows
+	return commit, err
+}
+
+// remove drops rows, amends their items' records and returns how many rows went.
+func (c *change) remove(what templates.Deletion) (rows int64, err error) {
+	records, err := recordsByNumber(c.job.State())
+	if err != nil {
+		return 0, err
 	}
 	chosen := map[int64]bool{}
 	for number, record := range records {
-		if (what.Run == "" || record.Run == what.Run) && (what.Batch == "" || record.Batch == what.Batch) && !slices.Contains(what.Spare, record.Run) {
+		if what.Selects(record) && !c.replaced[number] {
 			chosen[number] = true
 		}
 	}
 	byTime := what.From != "" || what.To != ""
-	if !byTime {
+	if !byTime || len(chosen) == 0 {
 		c.dropItems(chosen)
 	} else if err := c.dropTimes(chosen, what); err != nil {
-		return chunkmanager.Commit{}, err
+		return 0, err
 	}
 	lost, left := c.countDropped()
-	var commit chunkmanager.Commit
-	if run != nil {
-		if err := c.settle(); err != nil {
-			return commit, err
-		}
-		if commit, err = c.commit(); err != nil {
-			return commit, err
-		}
-	}
 	for _, number := range slices.Sorted(maps.Keys(chosen)) {
 		record := *records[number]
-		if commit.Rows += lost[number]; !byTime || lost[number] > 0 && left[number] == 0 {
-			commit.Removed = append(commit.Removed, record.URI)
+		if rows += lost[number]; !byTime || lost[number] > 0 && left[number] == 0 {
+			c.removed = append(c.removed, record.URI)
 		} else if lost[number] > 0 {
 			record.Missing = []chunkmanager.Range{{End: lost[number]}}
-			commit.Items = append(commit.Items, record)
+			c.records = append(c.records, record)
 		}
 	}
-	return commit, nil
+	return rows, nil
 }
 
 func (c *change) countDropped() (lost, left map[int64]int64) {

@@ -122,6 +122,9 @@ func (c *change) checkOptions() error {
 // Write stages a batch's rows, and every older part that must change with them.
 func (t *Template) Write(job *templates.Job, run *chunkmanager.Run, batch templates.Batch) (chunkmanager.Commit, error) {
 	c, err := t.begin(job, run, batch.Items)
+	if err == nil && job.Replace != nil {
+		_, err = c.remove(*job.Replace)
+	}
 	if err != nil {
 		return chunkmanager.Commit{}, err
 	}

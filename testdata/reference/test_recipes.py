@@ -1,5 +1,6 @@
 """Recipes that change stored data, read back with xarray and pandas."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -53,9 +54,26 @@ def test_replace_where_leaves_only_the_new_data_in_its_range(run, kind):
 def test_replace_where_that_fails_loses_nothing(run, kind):
     run(kind, "old", OLD)
     run(kind, "torn", {2: 20, 3: None}, RANGE, expect=1)
+    run(kind, "torn", {}, RANGE + ", pipeline_batch_size: 1", expect=1)
     run(kind, "empty", {}, RANGE, expect=1)
     assert "outside replace_where" in run(kind, "wide", {2: 20, 5: 50}, RANGE, expect=1).stderr
     assert stored(kind) == list(OLD.items())
+
+
+def test_replace_where_changes_a_table_in_one_commit(run, firecube):
+    run("parquet", "old", OLD)
+    run("parquet", "new", {2: 20, 3: 30}, RANGE + ", pipeline_batch_size: 1")
+    assert [span["type"] for span in json.loads(firecube("chunks", "list", "-p", "out", "-f", "json").stdout)] == ["span", "span"]
+    assert stored("parquet") == [(1, 1), (2, 20), (3, 30), (5, 5)]
+    assert "in one commit" in run("parquet", "new", {}, RANGE + ", on_error: skip", expect=2).stderr
+
+
+@pytest.mark.parametrize("kind", ["zarr", "parquet"])
+def test_replace_where_keeps_what_a_reused_file_name_stored_elsewhere(run, kind):
+    run(kind, "in", {1: 1, 2: 2})
+    max(Path("in").iterdir()).replace(min(Path("in").iterdir()))
+    assert "would be lost" in run(kind, "in", {}, RANGE, expect=1).stderr
+    assert stored(kind) == [(1, 1), (2, 2)]
 
 
 @pytest.mark.parametrize("kind", ["zarr", "parquet"])
