@@ -137,6 +137,9 @@ func (m *Manager) CheckTarget(ctx context.Context, format string) error {
 		m.vacant = !occupied
 	}
 	if m.main.length == 0 && !m.vacant || m.base.Adopting {
+		if err := m.CheckRestored(ctx); err != nil {
+			return err
+		}
 		return fmt.Errorf("%s %w; choose another target or, if it is a Zarr cube, take it over with `firecube zarr adopt -p`", m.store.URI(), ErrForeign)
 	}
 	if stored := m.base.Format; stored != "" && stored != format {
@@ -147,7 +150,7 @@ func (m *Manager) CheckTarget(ctx context.Context, format string) error {
 
 func holdsData(ctx context.Context, store storage.Store) (bool, error) {
 	for object, err := range store.List(ctx, "") {
-		if err != nil || !strings.HasPrefix(object.Key, Folder+"/") {
+		if err != nil || !strings.HasPrefix(object.Key, Folder+"/") || object.Key == RestoringKey {
 			return err == nil, err
 		}
 	}

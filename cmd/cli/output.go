@@ -91,11 +91,20 @@ func confirm(cmd *cobra.Command, question string) error {
 		return usagef("%s There is no terminal to ask at, so nothing was done; add --%s", question, yesFlag)
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "%s [y/N] ", question)
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-		return fmt.Errorf("nothing was done")
+	typed := make(chan string, 1)
+	go func() { // Ctrl-C ends the context, and not the read
+		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		typed <- strings.ToLower(strings.TrimSpace(answer))
+	}()
+	select {
+	case answer := <-typed:
+		if answer == "y" || answer == "yes" {
+			return nil
+		}
+	case <-cmd.Context().Done():
+		fmt.Fprintln(cmd.ErrOrStderr())
 	}
-	return nil
+	return fmt.Errorf("nothing was done")
 }
 
 // count spells a number of things, as in "1 item" and "2 batches".
