@@ -11,13 +11,9 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/cmd/cli/internal/archive"
+	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/templates"
 )
-
-func init() {
-	addCommand("archive", archiveCreateCommand)
-	addCommand("archive", archiveRestoreCommand)
-}
 
 func requiredFlag(cmd *cobra.Command, name, shorthand, usage string) *string {
 	value := cmd.Flags().StringP(name, shorthand, "", usage)
@@ -55,7 +51,7 @@ func archiveCreateCommand(a *app) *cobra.Command {
 		} else if exists && !*overwrite {
 			return fmt.Errorf("%s exists; choose another name, or add --overwrite", file.Location.URI())
 		}
-		publisher := newTemplate[manager.State().Format](nil)
+		publisher := pipeline.NewTemplate(manager.State().Format, nil)
 		summary, err := archive.Create(ctx, archive.Source{Manager: manager, Publisher: publisher, Wait: *wait, Logger: a.logger}, file)
 		if err != nil {
 			return err

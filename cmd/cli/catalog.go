@@ -14,11 +14,6 @@ import (
 	"github.com/firecube/firecube/storage/drivers"
 )
 
-func init() {
-	addCommand("catalog", intakeCommand)
-	addCommand("catalog", stacCommand)
-}
-
 func intakeCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "intake",

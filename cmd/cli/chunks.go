@@ -15,11 +15,6 @@ import (
 	"github.com/firecube/firecube/templates"
 )
 
-func init() {
-	addCommand("chunks", listSpansCommand)
-	addCommand("chunks", deleteSpanCommand)
-}
-
 // report is a command's result, for scripts and for people.
 type report struct {
 	json   any

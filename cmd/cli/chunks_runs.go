@@ -12,21 +12,6 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 )
 
-func init() {
-	addCommand("chunks", func(a *app) *cobra.Command {
-		return group("runs", "List runs, and abandon dead ones", listRunsCommand(a), abandonCommand(a))
-	})
-	addCommand("chunks", func(a *app) *cobra.Command {
-		return group("claims", "List and clear the claims of runs that have not ended", listClaimsCommand(a), clearClaimsCommand(a))
-	})
-}
-
-func group(name, short string, children ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short}
-	cmd.AddCommand(children...)
-	return cmd
-}
-
 func listRunsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List a product's runs", Example: "  firecube chunks runs list -p cube.zarr --status failed"}
 	var status string

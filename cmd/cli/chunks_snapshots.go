@@ -10,8 +10,6 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 )
 
-func init() { addCommand("chunks", snapshotsCommand) }
-
 func snapshotsCommand(a *app) *cobra.Command {
 	status := &cobra.Command{Use: "status", Short: "Show how much of the log the snapshot covers", Example: "  firecube chunks snapshots status -p cube.zarr"}
 	onLog(a, status, func(m *chunkmanager.Manager) (report, error) { return snapshotReport(status.Context(), m) })

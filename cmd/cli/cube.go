@@ -12,15 +12,8 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/storage/drivers"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube"
 )
-
-func init() {
-	newTemplate[templates.Zarr] = cube.New
-	addCommand("zarr", newPreallocate)
-	addCommand("zarr", newSlots)
-}
 
 // cubeRequest is request for a command that only works on cubes.
 func (f *runFlags) cubeRequest(a *app, cmd *cobra.Command, name string) (engine.Request, *cube.Template, error) {
@@ -32,7 +25,7 @@ func (f *runFlags) cubeRequest(a *app, cmd *cobra.Command, name string) (engine.
 	return request, template, err
 }
 
-func newPreallocate(a *app) *cobra.Command {
+func zarrPreallocateCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "preallocate PRODUCT",
 		Short: "Create a whole cube's metadata and coordinates, for slot workers to fill",
@@ -68,7 +61,7 @@ func newPreallocate(a *app) *cobra.Command {
 	return cmd
 }
 
-func newSlots(a *app) *cobra.Command {
+func zarrSlotsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "slots PRODUCT",
 		Short: "List the ranges of a preallocated cube that still have work, or print a job that fills them",

@@ -16,8 +16,6 @@ import (
 	"github.com/firecube/firecube/ingestor/telemetry"
 )
 
-func init() { addCommand("", ingestCommand) }
-
 func ingestCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ingest PRODUCT -i INPUT -t TARGET",

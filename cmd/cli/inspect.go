@@ -20,8 +20,6 @@ import (
 	"github.com/firecube/firecube/storage/memory"
 )
 
-func init() { addCommand("", inspectCommand) }
-
 // How many of them the terminal shows.
 const (
 	listedGaps = 10

@@ -12,12 +12,6 @@ import (
 	"github.com/firecube/firecube/templates/table"
 )
 
-func init() {
-	newTemplate[templates.Parquet] = table.New
-	addCommand("parquet", parquetValidateCommand)
-	addCommand("parquet", parquetConsolidateCommand)
-}
-
 type tableValidation struct {
 	Product      string         `json:"product"`
 	Valid        bool           `json:"valid"`

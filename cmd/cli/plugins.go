@@ -17,8 +17,6 @@ import (
 	"github.com/firecube/firecube/ingestor/scaffold"
 )
 
-func init() { addCommand("", pluginsCommand) }
-
 func pluginsCommand(*app) *cobra.Command {
 	cmd := listPluginsCommand("plugins", "List, describe and create plugins")
 	cmd.AddCommand(listPluginsCommand("list", "List the built-in and the installed plugins"), describePluginCommand(), createPluginCommand())

@@ -10,15 +10,11 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/storage"
 	_ "github.com/firecube/firecube/storage/blob" // registers gs:// and azblob://
 	"github.com/firecube/firecube/storage/drivers"
-	"github.com/firecube/firecube/templates"
 )
-
-// newTemplate builds the template of an output format, for a product or, for
-// maintenance, for nil. Each is added from init.
-var newTemplate = map[string]func(product any) templates.Template{}
 
 // addProduct adds the required flag -p/--product. It also answers to
 // -n/--product-name, as Python Firecube's chunks commands have it.
@@ -60,9 +56,10 @@ func (a *app) maintenance(cmd *cobra.Command, location, format string) (engine.R
 		return engine.Request{}, err
 	}
 	stored := manager.State().Format
-	if format != "" && stored != format || newTemplate[stored] == nil {
+	template := pipeline.NewTemplate(stored, nil)
+	if format != "" && stored != format || template == nil {
 		return engine.Request{}, fmt.Errorf("%s holds %s output, which `%s` is not for", manager.Store().URI(), stored, cmd.CommandPath())
 	}
-	request := engine.Request{Plugin: ingestor.Plugin{Name: cmd.Name()}, Template: newTemplate[stored](nil), Store: manager.Store(), Logger: a.logger, Progress: a.progress}
+	request := engine.Request{Plugin: ingestor.Plugin{Name: cmd.Name()}, Template: template, Store: manager.Store(), Logger: a.logger, Progress: a.progress}
 	return request, ingestor.DecodeOptions(cmd.Name(), nil, &request.Options, request.Template)
 }

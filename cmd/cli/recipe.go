@@ -22,11 +22,6 @@ import (
 	"github.com/firecube/firecube/templates"
 )
 
-func init() {
-	addCommand("", runCommand)
-	addCommand("", validateCommand)
-}
-
 func runCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "run RECIPE",

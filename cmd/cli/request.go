@@ -12,7 +12,6 @@ import (
 	"github.com/firecube/firecube/ingestor/engine/config"
 	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/templates"
-	"github.com/firecube/firecube/templates/custom"
 )
 
 // runFlags are the flags of the commands that read a product's items into a target.
@@ -42,18 +41,13 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	return f
 }
 
-func init() {
-	newTemplate[templates.Custom] = func(product any) templates.Template { return custom.New(product) }
-	pipeline.RegisterTemplates(newTemplate)
-}
-
 func (a *app) builder() pipeline.Builder {
-	return pipeline.Builder{Templates: newTemplate, Config: a.config}
+	return pipeline.Builder{Config: a.config}
 }
 
 // instantiate returns all that takes options in a run of a product, with none set.
 func (f *runFlags) instantiate(name string) (configurable []any, err error) {
-	return pipeline.Builder{Templates: newTemplate, Config: &config.Config{}}.Configurable(name, f.outputAs)
+	return pipeline.Builder{Config: &config.Config{}}.Configurable(name, f.outputAs)
 }
 
 // request turns the flags into a run of the named product.

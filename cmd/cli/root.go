@@ -47,23 +47,6 @@ type app struct {
 	progress *telemetry.Progress
 }
 
-// groups are the commands that only hold others.
-var groups = map[string]string{
-	"catalog": "Describe a product for Intake or STAC",
-	"archive": "Pack a product into one file, and restore it",
-	"chunks":  "Look at and maintain a product's log of runs, spans and claims",
-	"zarr":    "Prepare, check and adopt Zarr cubes",
-	"parquet": "Check and tidy Parquet datasets",
-}
-
-// commands are built by the group that holds them, "" for the top level.
-var commands = map[string][]func(*app) *cobra.Command{}
-
-// addCommand is called by each command's own file, from init.
-func addCommand(group string, build func(*app) *cobra.Command) {
-	commands[group] = append(commands[group], build)
-}
-
 func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "firecube",
@@ -76,18 +59,27 @@ func newRoot(a *app) *cobra.Command {
 	}
 	root.PersistentFlags().StringVar(&a.configFile, "config-file", "", "config.toml to read (default ~/.config/firecube/config.toml)")
 	root.PersistentFlags().BoolVar(&a.anonymous, "storage-anonymous", false, "reach object stores with no credentials")
-	for group, builders := range commands {
-		parent := root
-		if group != "" {
-			parent = &cobra.Command{Use: group, Short: groups[group]}
-			root.AddCommand(parent)
-		}
-		for _, build := range builders {
-			parent.AddCommand(build(a))
-		}
-	}
+	root.AddCommand(
+		ingestCommand(a), inspectCommand(a), runCommand(a), validateCommand(a), pluginsCommand(a),
+		group("zarr", "Prepare, check and adopt Zarr cubes", zarrPreallocateCommand(a), zarrSlotsCommand(a), zarrValidateCommand(a), zarrAdoptCommand(a)),
+		group("parquet", "Check and tidy Parquet datasets", parquetValidateCommand(a), parquetConsolidateCommand(a)),
+		group("chunks", "Look at and maintain a product's log of runs, spans and claims",
+			listSpansCommand(a), deleteSpanCommand(a), snapshotsCommand(a),
+			group("runs", "List runs, and abandon dead ones", listRunsCommand(a), abandonCommand(a)),
+			group("claims", "List and clear the claims of runs that have not ended", listClaimsCommand(a), clearClaimsCommand(a)),
+		),
+		group("catalog", "Describe a product for Intake or STAC", intakeCommand(a), stacCommand(a)),
+		group("archive", "Pack a product into one file, and restore it", archiveCreateCommand(a), archiveRestoreCommand(a)),
+	)
 	a.prepare(root)
 	return root
+}
+
+// group is a command that only holds others.
+func group(name, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short}
+	cmd.AddCommand(children...)
+	return cmd
 }
 
 // prepare gives every command what they all need: set-up before it runs, errors

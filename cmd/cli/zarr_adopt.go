@@ -11,8 +11,6 @@ import (
 	"github.com/firecube/firecube/templates/cube"
 )
 
-func init() { addCommand("zarr", zarrAdoptCommand) }
-
 type adoptionReport struct {
 	Product string `json:"product"`
 	// Status is adopted, adoptable (after a dry run) or already_adopted.

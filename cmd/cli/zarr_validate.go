@@ -13,8 +13,6 @@ import (
 	"github.com/firecube/firecube/templates/cube/audit"
 )
 
-func init() { addCommand("zarr", zarrValidateCommand) }
-
 // listedProblems is how many the table shows; JSON has them all.
 const listedProblems = 40
 

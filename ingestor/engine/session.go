@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"io"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -96,18 +95,12 @@ func (s *session) startPlugins(ctx ingestor.Context) error {
 
 func start(ctx ingestor.Context, plugin any) (err error) {
 	defer templates.Recover(&err)
-	if starter, ok := plugin.(ingestor.Starter); ok {
-		return starter.Start(ctx)
-	}
-	return nil
+	return ingestor.Start(ctx, plugin)
 }
 
 func stop(plugin any) (err error) {
 	defer templates.Recover(&err)
-	if closer, ok := plugin.(io.Closer); ok {
-		return closer.Close()
-	}
-	return nil
+	return ingestor.Close(plugin)
 }
 
 func (s *session) close() error {

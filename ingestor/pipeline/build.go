@@ -20,9 +20,7 @@ import (
 
 // Builder makes requests of specs.
 type Builder struct {
-	// Templates build the template of each output format for a product.
-	Templates map[string]func(product any) templates.Template
-	Config    *config.Config
+	Config *config.Config
 }
 
 // building goes on past a fault, so that all are reported at once.
@@ -171,9 +169,7 @@ func (b *building) addTemplate(spec Spec) (writer any) {
 			return nil
 		}
 	}
-	if build := b.Templates[format]; build != nil {
-		request.Template = build(request.Product)
-	}
+	request.Template = NewTemplate(format, request.Product)
 	return nil
 }
 

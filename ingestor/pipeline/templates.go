@@ -3,6 +3,9 @@ package pipeline
 import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/templates/cube"
+	"github.com/firecube/firecube/templates/custom"
+	"github.com/firecube/firecube/templates/table"
 )
 
 // namedTemplates are the templates as writers. A product decides between the two
@@ -16,11 +19,24 @@ var namedTemplates = []struct {
 	{"generic_parquet", templates.Parquet, "Adds rows to a Parquet dataset; `parquet` for short", struct{ ingestor.TableProduct }{}},
 }
 
-// RegisterTemplates lists the templates among the plugins.
-func RegisterTemplates(build map[string]func(product any) templates.Template) {
+// NewTemplate returns the template of an output format, or nil if there is none.
+// For work on what is stored already, the product is nil.
+func NewTemplate(format string, product any) templates.Template {
+	switch format {
+	case templates.Zarr:
+		return cube.New(product)
+	case templates.Parquet:
+		return table.New(product)
+	case templates.Custom:
+		return custom.New(product)
+	}
+	return nil
+}
+
+func init() {
 	for _, t := range namedTemplates {
 		ingestor.Register(ingestor.Plugin{
-			Name: t.name, Kind: ingestor.KindWriter, Summary: t.summary, New: func() any { return build[t.format](t.product) },
+			Name: t.name, Kind: ingestor.KindWriter, Summary: t.summary, New: func() any { return NewTemplate(t.format, t.product) },
 		})
 	}
 }
