@@ -70,7 +70,8 @@ func (m *Manager) Begin(ctx context.Context, id string, claim Claim, publisher P
 		}
 	}
 	if err := run.start(ctx); err != nil {
-		return nil, errors.Join(err, run.End(ctx, err))
+		// The log gets no error from here, since only the caller can mask its secrets.
+		return nil, errors.Join(err, run.End(ctx, errors.New("it failed as it started")))
 	}
 	return run, nil
 }

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,9 +23,12 @@ import (
 )
 
 // copier is a template that stores each item under its name, and fails on the content "bad".
-type copier struct{ written []string }
+type copier struct {
+	format  string
+	written []string
+}
 
-func (*copier) Format() string                                                         { return templates.Custom }
+func (c *copier) Format() string                                                       { return cmp.Or(c.format, templates.Custom) }
 func (*copier) Hide(context.Context, *chunkmanager.Run, json.RawMessage) error         { return nil }
 func (*copier) Publish(context.Context, *chunkmanager.Run) error                       { return nil }
 func (*copier) Clean(context.Context, *chunkmanager.Run, chunkmanager.RunRecord) error { return nil }

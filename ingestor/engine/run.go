@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/telemetry"
+	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/templates"
 )
 
@@ -140,6 +141,10 @@ func (r *run) acquire() (err error) {
 
 func (r *run) release(failure error) error {
 	if r.claim == nil {
+		return nil
+	}
+	if errors.Is(failure, storage.ErrFenced) {
+		_ = r.claim.End(r.ctx, storage.ErrFenced) // it could only fail for the same reason
 		return nil
 	}
 	if failure != nil {

@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/firecube/firecube/chunkmanager"
@@ -13,6 +15,9 @@ import (
 // A bad item that stays as it is gets another try after this many intervals, in case
 // it was its source that failed. Runs that keep failing slow down to the same pace.
 const retryIntervals = 60
+
+// lineIntervals is how long a table's file that ends within a line is given to go on.
+const lineIntervals = 12
 
 // Watch resumes, and then takes new items at every interval until ctx ends. Each
 // round that has work is a run of its own, whose result goes to report. Bad items
@@ -54,7 +59,7 @@ type sighting struct {
 	modTime time.Time
 	etag    string
 	done    bool
-	// notBefore delays the next try of a bad item.
+	// notBefore delays a bad item, or one that looks unfinished.
 	notBefore time.Time
 }
 
@@ -91,7 +96,7 @@ func (w *watcher) round(ctx context.Context) error {
 		return err
 	}
 	// With no items, a run still recovers from a failed one.
-	if items, r.heldBack = w.settled(items); len(items) == 0 && w.whole {
+	if items, r.heldBack = w.settled(ctx, items); len(items) == 0 && w.whole {
 		return nil
 	}
 	err = r.execute(ctx, func() error {
@@ -120,13 +125,16 @@ func (w *watcher) round(ctx context.Context) error {
 // settled returns the items that are due and have stopped changing: those that look as
 // they did a round ago and, in the first round, those that are older than one. It also
 // reports whether others will be due later.
-func (w *watcher) settled(items []ingestor.Item) (due []ingestor.Item, more bool) {
+func (w *watcher) settled(ctx context.Context, items []ingestor.Item) (due []ingestor.Item, more bool) {
 	listed, now := make(map[string]*sighting, len(items)), time.Now()
 	for _, item := range items {
 		seen := w.seen[item.URI]
 		same := seen != nil && seen.size == item.Size && seen.modTime.Equal(item.ModTime) && seen.etag == item.ETag
 		if !same {
 			seen = &sighting{size: item.Size, modTime: item.ModTime, etag: item.ETag}
+			if patience := lineIntervals * w.interval; now.Sub(item.ModTime) < patience && w.endsMidLine(ctx, item) {
+				seen.notBefore = now.Add(patience)
+			}
 		}
 		listed[item.URI] = seen
 		switch old := !w.looked && now.Sub(item.ModTime) > w.interval; {
@@ -139,6 +147,22 @@ func (w *watcher) settled(items []ingestor.Item) (due []ingestor.Item, more bool
 	}
 	w.seen, w.looked = listed, true
 	return due, more
+}
+
+// endsMidLine spots text that would parse, but whose cut value could change its column's
+// type for good. Only local files appear before they are complete.
+func (w *watcher) endsMidLine(ctx context.Context, item ingestor.Item) bool {
+	if w.Template.Format() != templates.Parquet || !isLocal(item) || strings.Contains(item.URI, "!/") {
+		return false
+	}
+	file, err := w.source.Open(ctx, item)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	tail := make([]byte, min(file.Size(), 512))
+	n, _ := file.ReadAt(tail, file.Size()-int64(len(tail)))
+	return n > 0 && tail[n-1] != '\n' && tail[n-1] != '\r' && !bytes.Contains(tail, []byte{0})
 }
 
 func (w *watcher) remember(r *run, items []ingestor.Item) {

@@ -12,6 +12,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/templates"
 )
 
 var longAgo = time.Date(1999, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -82,6 +83,22 @@ func TestWatchTakesAGrownItemAfterARestartButNeverAnOverwrittenOne(t *testing.T)
 		after, stop = f.watch(f.request(engine.Options{}))
 		defer stop()
 		after(3, "half")
+	})
+}
+
+func TestWatchWaitsLongerForATableThatEndsWithinALine(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		f.write("paused", "time\n2024-01-0")
+		f.write("unterminated", "time\n2024-01-02")
+		request := f.request(engine.Options{})
+		request.Template = &copier{format: templates.Parquet}
+		after, stop := f.watch(request)
+		defer stop()
+		after(5, "")
+		f.write("paused", "time\n2024-01-01\n")
+		after(2, "paused")
+		after(7, "paused unterminated")
 	})
 }
 

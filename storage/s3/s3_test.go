@@ -126,6 +126,24 @@ func TestWritesGetPastTheWaysOfServices(t *testing.T) {
 	}
 }
 
+func TestAPassingRefusalDoesNotEndConditions(t *testing.T) {
+	var expired atomic.Bool
+	store := fake(t, func(w http.ResponseWriter, r *http.Request, service http.Handler) {
+		deletesA := r.Method == http.MethodDelete && strings.HasSuffix(r.URL.Path, "/a")
+		if deletesA && r.Header.Get("If-Match") == "" {
+			t.Error("a delete was sent with no condition")
+		}
+		refusing(400, "TokenRefreshRequired", func(*http.Request) bool { return deletesA && !expired.Swap(true) })(w, r, service)
+	})
+	writer, err := store.Writer(t.Context(), "run", held)
+	if err := cmp.Or(err, store.Put(t.Context(), "a", []byte("1"))); err != nil {
+		t.Fatal(err)
+	}
+	if err := cmp.Or(writer.Delete(t.Context(), "a"), writer.Flush(t.Context())); err == nil {
+		t.Error("the refusal was not reported")
+	}
+}
+
 func TestAServiceThatIgnoresAConditionIsRefused(t *testing.T) {
 	for _, header := range []string{"If-None-Match", "If-Match"} {
 		store := fake(t, func(w http.ResponseWriter, r *http.Request, service http.Handler) {

@@ -10,6 +10,7 @@ import (
 	"hash/crc32"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -58,7 +59,8 @@ func withFeature(lacking *atomic.Bool, request func(use bool) error) error {
 		return request(false)
 	}
 	err := request(true)
-	if status := reply(err).StatusCode; status == http.StatusNotImplemented || status == http.StatusBadRequest && errorCode(err) != "BadDigest" {
+	passing := slices.Contains([]string{"BadDigest", "ExpiredToken", "TokenRefreshRequired", "RequestTimeout", "IncompleteBody"}, errorCode(err))
+	if status := reply(err).StatusCode; status == http.StatusNotImplemented || status == http.StatusBadRequest && !passing {
 		if err = request(false); err == nil {
 			lacking.Store(true)
 		}

@@ -127,6 +127,14 @@ def test_a_signal_ends_the_run_cleanly(firecube, series, tmp_path, stop):
     assert stored_steps(cube) == list(range(STEPS))
 
 
+def test_a_run_outlives_the_reader_of_its_logs(firecube, series, tmp_path):
+    cube = tmp_path / "cube.zarr"
+    process = after_first_commit(start(firecube, series, cube, *SMALL_BATCHES))
+    process.stderr.close()
+    assert process.wait() == 0
+    assert stored_steps(cube) == list(range(STEPS))
+
+
 def resident_megabytes(pid):
     with open(f"/proc/{pid}/statm") as statm:
         return int(statm.read().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6

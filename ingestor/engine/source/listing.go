@@ -16,6 +16,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/firecube/firecube/storage/drivers"
 	"github.com/firecube/firecube/storage/local"
 )
 
@@ -84,7 +85,7 @@ type cachedListing struct {
 	Entries []entry `json:"entries"`
 }
 
-// list remembers, from run to run, a listing that cannot be had without expanding something.
+// list remembers, from run to run, a listing that cannot be had without expanding or downloading something.
 func (s *Source) list(ctx context.Context, a *archive) ([]entry, error) {
 	read := s.listTar
 	if a.zip {
@@ -92,7 +93,8 @@ func (s *Source) list(ctx context.Context, a *archive) ([]entry, error) {
 	}
 	_, nested := s.packed.get(a.item.URI)
 	cache := s.listingCache()
-	if a.decompress == nil && !nested || a.item.Size < minCachedSize || cache == nil {
+	expands := (a.decompress != nil || nested) && a.item.Size >= minCachedSize
+	if !expands && drivers.Type(a.item.URI) == drivers.Local || cache == nil {
 		return read(ctx, a)
 	}
 	name := fmt.Sprintf("%x.json", xxh3.HashString128(a.item.URI).Bytes())

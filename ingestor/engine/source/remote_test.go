@@ -5,11 +5,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage/drivers"
 	"github.com/firecube/firecube/storage/s3/s3test"
 )
@@ -40,6 +43,25 @@ func TestARemoteFileIsDownloadedOnceInFewRequests(t *testing.T) {
 	}
 	if must(s.Hash(t.Context(), item)); requests.Load() > 6 || bytes.Load() != int64(len(content)) {
 		t.Errorf("reading and hashing took %d requests for %d bytes", requests.Load(), bytes.Load())
+	}
+}
+
+func TestAZipInABucketIsListedOnlyOnce(t *testing.T) {
+	var downloads atomic.Int64
+	config := s3test.Start(t, func(w http.ResponseWriter, r *http.Request, service http.Handler) {
+		if r.Header.Get("Range") != "" {
+			downloads.Add(1)
+		}
+		service.ServeHTTP(w, r)
+	})
+	inBucket(t, config, "s3://bucket", tree{"a.zip": zipped("a.nc", "content")})
+	workspace := t.TempDir()
+	for range 2 {
+		s := New(config, workspace)
+		defer s.Close()
+		if items := must(s.Discover(t.Context(), Query{Inputs: []string{"s3://bucket"}})); len(items) != 1 || downloads.Load() != 1 {
+			t.Errorf("%d items after %d downloads, want one of each", len(items), downloads.Load())
+		}
 	}
 }
 
@@ -90,6 +112,9 @@ func TestURLs(t *testing.T) {
 		if got := s.read(t, item); got != content || item.Size != int64(len(content)) || strings.Contains(item.URI, "s3cret") {
 			t.Errorf("%v holds %.60q", item, got)
 		}
+	}
+	if again := s.find(t, server.URL+"/whole?day=2&"+signed)[0]; !slices.ContainsFunc(items, func(item ingestor.Item) bool { return reflect.DeepEqual(item, again) }) {
+		t.Errorf("a download that has not changed looks new, so a watch would never take it: %v", again)
 	}
 	_, err := s.Discover(t.Context(), Query{Inputs: []string{server.URL + "/denied?" + signed}})
 	if err == nil || !strings.Contains(err.Error(), "403") || strings.Contains(err.Error(), "s3cret") {
