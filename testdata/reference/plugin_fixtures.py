@@ -3,9 +3,11 @@
 import ctypes
 import logging
 import os
+import shutil
 import time
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from importlib.util import find_spec
 from typing import Literal
 
 from firecube_sdk import Array, Item, Result, Schema, Write, option
@@ -29,7 +31,9 @@ class Moody:
         print("printing", self.token)
         os.write(1, b"from a C library\n")
         logging.getLogger("library").warning("logging %s", self.token)
-        ctx.telemetry.count("moods")
+        with ctx.telemetry.span("brooding"):
+            ctx.telemetry.count("moods")
+            ctx.telemetry.gauge("day", int(item.name[:2]))
         mood = item.name[3:]
         if mood == "raise":
             raise KeyError(f"no band for {self.token}")
@@ -92,6 +96,61 @@ class Varied:
         import xarray as xr
 
         return variants(xr.open_dataset(ctx.materialize(item)))
+
+
+def lookalikes(path):
+    """Lazy variables with the name, type and shape of one in a square file, but mostly other values."""
+    import xarray as xr
+
+    def fresh(name="v", **how):
+        return xr.open_dataset(path, **how)[name].variable
+
+    def relabelled(variable):
+        return xr.Variable(("time", "y", "x"), variable._data, variable.attrs, variable.encoding)
+
+    edited, added, bare, unscaled = fresh("f"), fresh(), fresh(), fresh(mask_and_scale=False)
+    edited.values[0, 0] = -1
+    added += 1
+    bare.encoding = {}
+    del unscaled.attrs["scale_factor"]
+    variables = {
+        "same": fresh(),
+        "edited": edited,
+        "added": added,
+        "bare": bare,
+        "unscaled": unscaled,
+        "undecoded": fresh(decode_cf=False),
+        "turned": relabelled(fresh().transpose("time", "x", "y")),
+        "turned_floats": relabelled(fresh("f").transpose("time", "x", "y")),
+        "flipped": fresh().isel(y=slice(None, None, -1)),
+        "shuffled": fresh().isel(x=[2, 0, 1]),
+        "grouped": fresh(group="inner"),
+        "of_a_tree": xr.open_datatree(path)["inner/v"].variable,
+        "by_path": fresh(engine="h5netcdf" if find_spec("h5netcdf") else "netcdf4", group="/inner"),
+        "unsigned": fresh("u"),
+        "big_endian": fresh("b"),
+    }
+    return xr.Dataset(variables, {"time": fresh("time")})
+
+
+@dataclass
+class Sly:
+    """Does something to its downloaded file once that is open."""
+
+    then: Literal["keep", "delete", "replace"] = "keep"
+
+    def dataset(self, ctx, item):
+        import netCDF4
+
+        path = ctx.materialize(item)
+        dataset = lookalikes(path)
+        if self.then == "replace":
+            with netCDF4.Dataset(shutil.copy(path, f"{path}.new"), "a") as other:
+                other["v"][:] = 0
+            os.replace(f"{path}.new", path)
+        elif self.then == "delete":
+            path.unlink()
+        return dataset
 
 
 class Frames:

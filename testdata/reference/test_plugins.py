@@ -12,6 +12,7 @@ import threading
 import venv
 import zipfile
 from pathlib import Path
+from time import sleep
 
 import netCDF4
 import numpy as np
@@ -65,7 +66,7 @@ def installed(firecube, home, env):
     shutil.copy(Path(__file__).with_name("plugin_fixtures.py"), site)
     (site / "fixtures-1.2.dist-info").mkdir()
     (site / "fixtures-1.2.dist-info" / "METADATA").write_text("Name: fixtures\nVersion: 1.2\n")
-    points = "".join(f"{name.lower()} = plugin_fixtures:{name}\n" for name in ("Moody", "Api", "Varied", "Frames", "Absent"))
+    points = "".join(f"{name.lower()} = plugin_fixtures:{name}\n" for name in ("Moody", "Api", "Varied", "Sly", "Frames", "Absent"))
     (site / "fixtures-1.2.dist-info" / "entry_points.txt").write_text(f"[firecube.plugins]\n{points}")
     subprocess.run(["go", "build", "-o", home / "examples", "./examples/executable"], cwd=ROOT, check=True)
     for name in GO_EXAMPLES:
@@ -159,6 +160,49 @@ def test_what_a_plugin_makes_of_a_dataset_is_what_is_stored(user, monkeypatch):
         np.testing.assert_array_equal(cube[name].transpose(*want[name].dims), want[name], name)
     packed = {name for name in cube if cube[name].encoding["dtype"] == "int16"}
     assert packed == {"sst", "renamed", "rescaled", "transposed"}
+
+
+@pytest.mark.parametrize("then", ["keep", "replace", "delete"])
+def test_values_read_from_the_file_are_those_of_the_plugin(user, monkeypatch, then):
+    monkeypatch.syspath_prepend(ROOT / "ingestor" / "external" / "python")
+    from plugin_fixtures import lookalikes
+
+    with netCDF4.Dataset("square.nc", "w") as file:
+        for dim, size in {"time": 1, "y": 3, "x": 3}.items():
+            file.createDimension(dim, size)
+        time = file.createVariable("time", "i4", "time")
+        time.units, time[:] = "days since 2024-01-01", 0
+        for n, (name, kind) in enumerate({"v": "i2", "inner/v": "i2", "f": "f4", "u": "i1", "b": ">i4"}.items()):
+            variable = file.createVariable(name, kind, ("time", "y", "x"), zlib=True, endian="big" if name == "b" else "native")
+            variable[:] = np.arange(9).reshape(1, 3, 3) - 10 * n
+            variable.setncatts({"i2": {"scale_factor": 0.5}, "i1": {"_Unsigned": "true"}}.get(kind, {}))
+    with zipfile.ZipFile("in.zip", "w") as archive:
+        archive.write("square.nc")
+    user.ingest("sly", "in.zip", "out.zarr", then=then)
+    cube = xr.open_zarr("out.zarr")
+    for name, want in xr.decode_cf(lookalikes("square.nc")).items():
+        np.testing.assert_array_equal(cube[name], want, name)
+
+
+def test_watch_goes_on_past_a_crash_and_exports_what_the_plugin_measures(user):
+    def await_metric(name, value):
+        for _ in range(600):
+            if Path("metrics").exists() and re.search(rf"^firecube_plugin_{name}\S* {value}$", Path("metrics").read_text(), re.M):
+                return
+            sleep(0.05)
+        pytest.fail(f"{name} never became {value}")
+
+    flags = ["-i", files("in", "01_ok"), "-t", "out.zarr", "--watch", "--watch-interval=50ms", "--metrics-file=metrics"]
+    with subprocess.Popen([user.binary, "ingest", "moody", *flags], stdout=subprocess.DEVNULL) as watch:
+        try:
+            await_metric("moods", 1)
+            files("in", "02_crash", "03_ok")
+            await_metric("day", 3)
+            await_metric("moods", r"[3-9]")
+        finally:
+            watch.terminate()
+    user.ingest("moody", "in", "out.zarr", "--resume", "--input-filters=*_ok")
+    assert xr.open_zarr("out.zarr")["v"][:, 0].values.tolist() == [1, 3]
 
 
 def test_remote_item_is_read_through_the_host(user, home):

@@ -62,14 +62,18 @@ class Context:
         self.telemetry = Telemetry(host, number)
         self.logger = logging.getLogger("firecube.plugin")
         self._host, self._number = host, number
-        self.materialized: set[Path] = set()
+        self._materialized: dict[Path, tuple[int, ...] | None] = {}
 
     def materialize(self, item: Item) -> Path:
         """Return a local path of an item or a member of one, valid until its batch ends."""
         result, _ = self._host.call("materialize", context=self._number, item=item.to_json())
         path = Path(result["path"])
-        self.materialized.add(path)
+        self._materialized.setdefault(path, _version(path))
         return path
+
+    def _untouched_files(self) -> set[Path]:
+        """A file that the plugin has replaced is no longer the one that its open dataset reads."""
+        return {path for path, version in self._materialized.items() if _version(path) == version}
 
     def open(self, item: Item) -> BinaryIO:
         """Open an item for reading and seeking. Of a remote one, only what is read is fetched."""
@@ -81,6 +85,13 @@ class Context:
                 remote.close()
                 return local
         return io.BufferedReader(remote, 1 << 18)
+
+
+def _version(path: Path) -> tuple[int, ...] | None:
+    with contextlib.suppress(OSError):
+        status = path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
+    return None
 
 
 class _RemoteFile(io.RawIOBase):

@@ -70,7 +70,7 @@ def offer_of(data: Any, ctx: Context, as_dataset: bool) -> Any:
     if as_dataset:
         from .datasets import DatasetOffer
 
-        return DatasetOffer(data, ctx.materialized)
+        return DatasetOffer(data, ctx._untouched_files())
     from .tables import TableOffer
 
     return TableOffer(data)
