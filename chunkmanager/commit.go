@@ -78,6 +78,8 @@ type Item struct {
 	Hash    string `json:"hash,omitempty"`
 	Run     string `json:"run,omitempty"`
 	Batch   string `json:"batch,omitempty"`
+	// Files are set for an item that an ingestor.Rememberer grouped.
+	Files []File `json:"files,omitempty"`
 	// Planned marks an item whose header was read and of which nothing was ever stored.
 	Planned bool `json:"planned,omitempty"`
 	// Missing is the part of the item that the product lacks, in units that the
@@ -91,11 +93,14 @@ type Item struct {
 
 // Record returns the record of an item's identity.
 func Record(item ingestor.Item) Item {
-	record := Item{URI: item.URI, Name: item.Name, Size: item.Size, ETag: item.ETag}
-	if !item.ModTime.IsZero() {
-		record.ModTime = item.ModTime.UnixNano()
+	return Item{URI: item.URI, Name: item.Name, Size: item.Size, ModTime: modTimeOf(item), ETag: item.ETag, Files: filesOf(item)}
+}
+
+func modTimeOf(item ingestor.Item) int64 {
+	if item.ModTime.IsZero() {
+		return 0
 	}
-	return record
+	return item.ModTime.UnixNano()
 }
 
 // sameVersion reports whether the source says that nothing changed.

@@ -195,8 +195,10 @@ func (d *decider) decide(item ingestor.Item) error {
 	if unchanged && (record.URI != now.URI || !record.sameVersion(&now)) {
 		d.relocate(*record, now)
 	}
+	// Files that were cleared away after their ingest take nothing from the product.
+	unchanged = unchanged || scope == Stored && record.covers(&now)
 	switch {
-	case d.rules.Force, record.Planned, unchanged && scope == Due, !unchanged && d.rules.AcceptChanged(item, record):
+	case d.rules.Force, record.Planned, unchanged && scope == Due, !unchanged && (record.GrewInto(item) || d.rules.AcceptChanged(item, record)):
 		d.Ingest = append(d.Ingest, item)
 	case !unchanged:
 		return d.rules.Reject(item, fmt.Errorf("it has changed since it was ingested (%s); use --force-reingest or --option on_overlap=replace to replace what it stored, or on_overlap=keep to keep that", record.span()))
@@ -212,7 +214,7 @@ func (d *decider) relocate(record, now Item) {
 	if record.URI != now.URI {
 		d.Relocations.Removed = append(d.Relocations.Removed, record.URI)
 	}
-	record.URI, record.Size, record.ModTime, record.ETag = now.URI, now.Size, now.ModTime, now.ETag
+	record.URI, record.Size, record.ModTime, record.ETag, record.Files = now.URI, now.Size, now.ModTime, now.ETag, now.Files
 	d.Relocations.Items = append(d.Relocations.Items, record)
 }
 

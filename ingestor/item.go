@@ -22,6 +22,8 @@ type Item struct {
 	// sorted by Name, which for them is the slash-separated path within the item.
 	// Such an item's Size is their sum and its ModTime their latest.
 	Members []Item `json:"members,omitempty"`
+	// Note is what a Rememberer has learned of a file.
+	Note string `json:"note,omitempty"`
 }
 
 // File is an opened item. ReadAt may be called concurrently.

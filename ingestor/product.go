@@ -45,6 +45,17 @@ type Grouper interface {
 	Group(ctx Context, items []Item) ([]Item, error)
 }
 
+// Rememberer is a Grouper that has to read files to group them, and reads each only
+// once. The Note that Group sets on a file is logged with its item, and later runs
+// find it set again while the file is unchanged. Such an item that gains files is
+// ingested again with no flag, and one that only loses files is unchanged.
+type Rememberer interface {
+	// Memory is JSON about all files so far, which is logged with what a run stores.
+	Memory() ([]byte, error)
+	// Recall is given the last Memory, or nil, before each call of Group.
+	Recall(memory []byte) error
+}
+
 // Starter is a plugin of any kind that needs setting up once a run, after its
 // options are set. One that needs cleaning up implements io.Closer.
 type Starter interface {

@@ -178,6 +178,9 @@ func (r *run) commit(parent *pluginContext, batch templates.Batch, commit chunkm
 	ctx, end := parent.span("batch.commit")
 	defer func() { end(err) }()
 	commit.Failed = r.unloggedFailures()
+	if err := r.remember(&commit); err != nil {
+		return err
+	}
 	// A signal waits for the commit, which is short, so that written work is not thrown away.
 	if err := r.claim.Commit(context.WithoutCancel(ctx), commit); err != nil {
 		return err

@@ -33,10 +33,7 @@ func (r *run) list() (items []ingestor.Item, err error) {
 		items, err = r.source.Discover(r.ctx, r.query(r.Plugin))
 	}
 	if grouper, ok := r.Product.(ingestor.Grouper); ok && err == nil && len(items) > 0 {
-		items, err = grouper.Group(r.ctx, items)
-		for i := range items {
-			items[i] = source.Summed(items[i])
-		}
+		items, err = r.group(grouper, items)
 	}
 	if err != nil {
 		return nil, r.nameRightProduct(err)

@@ -29,7 +29,14 @@ func Maintain(ctx context.Context, request Request, work func(*Maintenance) erro
 		if err := s.readLog(ctx); err != nil {
 			return err
 		}
-		return work(&Maintenance{Job: r.job(r.ctx), run: r})
+		if err := work(&Maintenance{Job: r.job(r.ctx), run: r}); err != nil || r.claim == nil {
+			return err
+		}
+		var note chunkmanager.Commit
+		if err := r.remember(&note); err != nil || note.Documents == nil {
+			return err
+		}
+		return r.note(note)
 	})
 	return errors.Join(err, s.close())
 }

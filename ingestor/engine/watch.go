@@ -181,6 +181,8 @@ func (r *run) hasOnlyGrown(item ingestor.Item, record *chunkmanager.Item) bool {
 	earlier := r.state().Run(record.Run)
 	early := earlier != nil && earlier.Watch
 	switch {
+	case record.LostFiles(item):
+		return false
 	case early && r.Template.Format() == templates.Zarr:
 		// Array files are filled in place, and a cube refuses one that has lost a time.
 		return true

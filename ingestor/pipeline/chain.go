@@ -84,6 +84,20 @@ func (c *chain) Group(ctx ingestor.Context, items []ingestor.Item) ([]ingestor.I
 	return group(ctx, c.product, items)
 }
 
+func (c *chain) Memory() ([]byte, error) {
+	if rememberer, ok := c.product.(ingestor.Rememberer); ok {
+		return rememberer.Memory()
+	}
+	return nil, nil
+}
+
+func (c *chain) Recall(memory []byte) error {
+	if rememberer, ok := c.product.(ingestor.Rememberer); ok {
+		return rememberer.Recall(memory)
+	}
+	return nil
+}
+
 func group(ctx ingestor.Context, product any, items []ingestor.Item) ([]ingestor.Item, error) {
 	if grouper, ok := product.(ingestor.Grouper); ok {
 		return grouper.Group(ctx, items)

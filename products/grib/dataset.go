@@ -140,7 +140,7 @@ func (a *assembly) attrs(s *series) ingestor.Attrs {
 	if parameter.ID != 0 {
 		attrs["GRIB_paramId"] = parameter.ID
 	}
-	if s.example.Grid.GridRelative {
+	if s.example.GridRelative {
 		attrs["GRIB_uvRelativeToGrid"] = 1
 	}
 	// The cube compares this where no coordinate would show that the points have moved.

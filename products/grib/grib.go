@@ -33,11 +33,15 @@ type Product struct {
 	TimeAxis string `option:"time_axis" default:"reference" choices:"reference|valid" help:"What the time dimension holds: each forecast's reference time, beside a step, or the time at which a field is valid."`
 	Float64  bool   `option:"float64" help:"Store float64. By default values are float32 unless they are packed in more than 24 bits."`
 
+	// recalled is the layout of what the cube holds, and stored the same unpacked.
+	recalled memory
+	stored   *layout
+
 	mutex sync.Mutex
-	// layout is the run's, which Group derives from all of its files.
+	// layout is the run's, which Group derives from that and the new files.
 	layout *layout
-	// scanned keeps headers by URI, so that a file is scanned once.
-	scanned map[string][]*gribfile.Field
+	// scanned keeps headers by URI, so that a file that waits or is passed over is scanned once.
+	scanned map[string]scan
 }
 
 // Dataset lays out the fields of a file, or of the files that Group has joined.
@@ -46,9 +50,7 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 	if err != nil {
 		return nil, err
 	}
-	p.mutex.Lock()
-	l := p.layout
-	p.mutex.Unlock()
+	l := p.runLayout()
 	if l == nil || !l.holds(fields) {
 		l = p.newLayout()
 		for _, f := range fields {
@@ -65,6 +67,12 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 		return !slices.ContainsFunc(group.Variables, func(v *ingestor.Variable) bool { return v.Attrs["GRIB_shortName"] != nil })
 	})
 	return dataset, nil
+}
+
+func (p *Product) runLayout() *layout {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.layout
 }
 
 // field is a field with the file that holds it.
@@ -94,13 +102,7 @@ func (p *Product) fieldsOf(ctx ingestor.Context, item ingestor.Item) ([]field, e
 	}
 	var fields []field
 	for _, file := range files {
-		p.mutex.Lock()
-		headers, known := p.scanned[file.URI]
-		p.mutex.Unlock()
-		var err error
-		if !known {
-			headers, err = p.scan(ctx, file)
-		}
+		headers, err := p.scan(ctx, file)
 		from := &source{file, len(files) > 1}
 		if err != nil {
 			return nil, from.blame(err)
@@ -117,8 +119,28 @@ func (p *Product) fieldsOf(ctx ingestor.Context, item ingestor.Item) ([]field, e
 
 var errNoMatch = errors.New("no field matches the option filter; the keys are those of `grib_ls FILE`")
 
+// scan is the outcome of reading the headers of one version of a file.
+type scan struct {
+	file   ingestor.Item
+	fields []*gribfile.Field
+	err    error
+}
+
 // scan returns the fields of a file that pass the filter.
-func (p *Product) scan(ctx ingestor.Context, item ingestor.Item) ([]*gribfile.Field, error) {
+func (p *Product) scan(ctx ingestor.Context, file ingestor.Item) ([]*gribfile.Field, error) {
+	p.mutex.Lock()
+	s, known := p.scanned[file.URI]
+	p.mutex.Unlock()
+	if !known || s.file.Size != file.Size || !s.file.ModTime.Equal(file.ModTime) || s.file.ETag != file.ETag {
+		s.fields, s.err = p.read(ctx, file)
+	}
+	if s.err == nil && p.stored != nil {
+		s.err = p.stored.checkSteps(s.fields)
+	}
+	return s.fields, s.err
+}
+
+func (p *Product) read(ctx ingestor.Context, item ingestor.Item) ([]*gribfile.Field, error) {
 	file, err := ctx.Open(item)
 	if err != nil {
 		return nil, err

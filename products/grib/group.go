@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -17,39 +20,44 @@ import (
 // maxKeptFields bounds the headers that stay in memory; files beyond are scanned again.
 const maxKeptFields = 200_000
 
+// scanAhead is how many files are scanned at once, which is mostly waiting.
+const scanAhead = 16
+
 // Group joins the files that share a time into one item, as a cube takes each
 // time from one item. It also gives the run one layout, so that a time which
-// lacks a step or a level has a gap there.
+// lacks a step or a level has a gap there. A file's note lists its times, and a
+// file that comes with one is not read.
 func (p *Product) Group(ctx ingestor.Context, files []ingestor.Item) ([]ingestor.Item, error) {
-	l, scanned, kept := p.newLayout(), map[string][]*gribfile.Field{}, 0
-	sets := newFileSets(len(files))
+	if files = slices.Clone(files); slices.ContainsFunc(files, func(file ingestor.Item) bool { return !isIndex(file) }) {
+		files = slices.DeleteFunc(files, isIndex)
+	}
+	l, scanned, kept := p.newLayout(), map[string]scan{}, 0
 	var unreadable, strangers []ingestor.Item
-	for i, file := range files {
-		fields, err := p.scan(ctx, file)
+	for i, s := range p.scanNew(ctx, files) {
 		switch {
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
-		case err != nil && isStranger(file.Name, err):
-			strangers = append(strangers, file)
-		case err != nil: // Dataset will say why, and on_error decides what follows
-			unreadable = append(unreadable, file)
+		case s.err == nil:
+			files[i].Note = l.addAll(s.fields)
+		case isStranger(s.file.Name, s.err):
+			strangers = append(strangers, s.file)
+		default: // Dataset will say why, and on_error decides what follows
+			unreadable = append(unreadable, s.file)
+			continue
 		}
-		for _, f := range fields {
-			l.add(f)
-			sets.add(i, l.time(f))
+		if kept += len(s.fields); kept <= maxKeptFields {
+			scanned[s.file.URI] = s
 		}
-		if kept += len(fields); err == nil && kept <= maxKeptFields {
-			scanned[file.URI] = fields
-		}
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
 	l.finish()
 	p.mutex.Lock()
 	p.layout, p.scanned = l, scanned
 	p.mutex.Unlock()
 
-	items := append(sets.items(files), unreadable...)
+	items := append(byTime(files), unreadable...)
 	switch {
-	case len(items) == 0 && len(strangers) == len(files):
+	case len(items) == 0 && len(strangers) > 0 && len(strangers) == len(files):
 		return strangers[:1], nil
 	case len(items) == 0:
 		return nil, errNoMatch
@@ -59,26 +67,82 @@ func (p *Product) Group(ctx ingestor.Context, files []ingestor.Item) ([]ingestor
 	return items, nil
 }
 
-// isStranger tells an index or a README from a GRIB file whose download failed.
+// scanNew scans the files that have no note, and yields them in order with their indexes.
+func (p *Product) scanNew(ctx ingestor.Context, files []ingestor.Item) iter.Seq2[int, scan] {
+	var fresh []int
+	for i, file := range files {
+		if file.Note == "" {
+			fresh = append(fresh, i)
+		}
+	}
+	return func(yield func(int, scan) bool) {
+		for some := range slices.Chunk(fresh, scanAhead) {
+			scans := make([]scan, len(some))
+			var scanning sync.WaitGroup
+			for j, i := range some {
+				scanning.Go(func() {
+					defer func() {
+						if cause := recover(); cause != nil { // Dataset meets it again, where the engine reports it
+							scans[j] = scan{file: files[i], err: fmt.Errorf("%v", cause)}
+						}
+					}()
+					fields, err := p.scan(ctx, files[i])
+					scans[j] = scan{files[i], fields, err}
+				})
+			}
+			scanning.Wait()
+			for j, i := range some {
+				if ctx.Err() != nil || !yield(i, scans[j]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// addAll adds a file's fields and returns its note.
+func (l *layout) addAll(fields []*gribfile.Field) string {
+	var times axis[string]
+	for _, f := range fields {
+		l.add(f)
+		times.add(strconv.FormatInt(l.time(f), 10))
+	}
+	times.sort(strings.Compare)
+	return strings.Join(times.values, " ")
+}
+
+// isIndex is true of the files that come one for each GRIB file, which are passed over unread.
+func isIndex(file ingestor.Item) bool {
+	return slices.Contains([]string{".idx", ".index", ".inv", ".gbx9", ".md5", ".sha1", ".sha256", ".sha512"}, strings.ToLower(path.Ext(file.Name)))
+}
+
+// isStranger tells a README or a list of checksums from a GRIB file whose download failed.
 func isStranger(name string, err error) bool {
 	name = strings.ToLower(name)
-	sidecars := []string{".idx", ".index", ".inv", ".ctl", ".gbx9", ".ncx4", ".md5", ".sha1", ".sha256", ".json", ".xml", ".txt", ".log", ".nc", ".png"}
-	looksLikeGRIB := strings.Contains(name, "grb") || strings.Contains(name, "grib")
-	return errors.Is(err, gribfile.ErrNotGRIB) && (!looksLikeGRIB || slices.Contains(sidecars, path.Ext(name)))
+	others := []string{".ctl", ".ncx4", ".json", ".xml", ".txt", ".md", ".html", ".pdf", ".log", ".nc", ".png", ".sh", ".py", ".md5sum", ".sha256sum", ".sig", ".asc"}
+	looksLikeGRIB := (strings.Contains(name, "grb") || strings.Contains(name, "grib")) && !strings.HasPrefix(name, "readme")
+	return errors.Is(err, gribfile.ErrNotGRIB) && (!looksLikeGRIB || slices.Contains(others, path.Ext(name)))
+}
+
+// byTime joins the files whose notes share a time, and leaves out those with no note.
+func byTime(files []ingestor.Item) []ingestor.Item {
+	sets := fileSets{slices.Repeat([]int{-1}, len(files)), map[string]int{}}
+	for i, file := range files {
+		for time := range strings.FieldsSeq(file.Note) {
+			sets.add(i, time)
+		}
+	}
+	return sets.items(files)
 }
 
 // fileSets is a union-find over files, which a shared time unites.
 type fileSets struct {
 	// parent is -1 for a file with no field.
 	parent []int
-	holder map[int64]int
+	holder map[string]int
 }
 
-func newFileSets(count int) *fileSets {
-	return &fileSets{slices.Repeat([]int{-1}, count), map[int64]int{}}
-}
-
-func (s *fileSets) add(file int, time int64) {
+func (s *fileSets) add(file int, time string) {
 	if s.parent[file] < 0 {
 		s.parent[file] = file
 	}
@@ -115,8 +179,7 @@ func (s *fileSets) items(files []ingestor.Item) []ingestor.Item {
 	return items
 }
 
-// join makes an item whose URI depends on its members: with one more it is a new
-// item that overlaps a stored time, and on_overlap decides.
+// join makes an item of several files. Once it is stored, the engine keeps its URI as files come and go.
 func join(members []ingestor.Item) ingestor.Item {
 	slices.SortFunc(members, func(a, b ingestor.Item) int {
 		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.URI, b.URI))

@@ -49,12 +49,30 @@ type seriesKey struct {
 type series struct {
 	seriesKey
 	name    string
-	example *gribfile.Field
+	example example
 	float64 bool
 	periods map[moment]time.Duration
 	// byPeriod is set once two periods end at one moment, such as the rain of the
 	// last six hours and that since the start. Each period is then a variable.
 	byPeriod bool
+}
+
+// example is what a variable's name and attributes take from the first of its fields.
+type example struct {
+	Parameter         gribfile.Parameter
+	Edition           int
+	Code              []int
+	StepType, Variant string
+	InEnsemble        bool
+	GridRelative      bool
+}
+
+func exampleOf(f *gribfile.Field) example {
+	return example{*f.Parameter, f.Edition, f.Code, f.StepType, f.Variant, f.InEnsemble, f.Grid.GridRelative}
+}
+
+func (e example) key() seriesKey {
+	return seriesKey{e.Parameter.Name, e.Parameter.ID, e.StepType, e.Variant, e.InEnsemble}
 }
 
 type moment struct {
@@ -68,11 +86,13 @@ type axis[T comparable] struct {
 	values []T
 }
 
-func (a *axis[T]) add(value T) {
+func (a *axis[T]) add(values ...T) {
 	if a.index == nil {
 		a.index = map[T]int{}
 	}
-	a.index[value] = 0
+	for _, value := range values {
+		a.index[value] = 0
+	}
 }
 
 func (a *axis[T]) has(value T) bool {
@@ -88,7 +108,9 @@ func (a *axis[T]) sort(compare func(a, b T) int) {
 }
 
 func (p *Product) newLayout() *layout {
-	return &layout{byValidTime: p.TimeAxis == "valid", alwaysFloat64: p.Float64, promisedSteps: p.Steps, groupsByLevel: map[gribfile.LevelKind][]*group{}}
+	l := &layout{byValidTime: p.TimeAxis == "valid", alwaysFloat64: p.Float64, promisedSteps: p.Steps, groupsByLevel: map[gribfile.LevelKind][]*group{}}
+	l.restore(p.recalled)
+	return l
 }
 
 // time is a field's place on the time axis, in seconds from 1970.
@@ -101,9 +123,7 @@ func (l *layout) step(f *gribfile.Field) time.Duration {
 	return f.Step
 }
 
-func keyOf(f *gribfile.Field) seriesKey {
-	return seriesKey{f.Parameter.Name, f.Parameter.ID, f.StepType, f.Variant, f.InEnsemble}
-}
+func keyOf(f *gribfile.Field) seriesKey { return exampleOf(f).key() }
 
 func (l *layout) groupOf(f *gribfile.Field) *group {
 	for _, g := range l.groupsByLevel[f.Level.Kind] {
@@ -114,11 +134,22 @@ func (l *layout) groupOf(f *gribfile.Field) *group {
 	return nil
 }
 
+func (l *layout) addGroup(grid *gribfile.Grid, kind gribfile.LevelKind, vertical []float64) *group {
+	g := &group{grid: grid, kind: kind, vertical: vertical, series: map[seriesKey]*series{}}
+	l.groups, l.groupsByLevel[kind] = append(l.groups, g), append(l.groupsByLevel[kind], g)
+	return g
+}
+
+func (g *group) addSeries(e example, float64 bool) *series {
+	s := &series{seriesKey: e.key(), example: e, float64: float64, periods: map[moment]time.Duration{}}
+	g.series[s.seriesKey] = s
+	return s
+}
+
 func (l *layout) add(f *gribfile.Field) {
 	g := l.groupOf(f)
 	if g == nil {
-		g = &group{grid: f.Grid, kind: f.Level.Kind, vertical: f.Vertical, series: map[seriesKey]*series{}}
-		l.groups, l.groupsByLevel[g.kind] = append(l.groups, g), append(l.groupsByLevel[g.kind], g)
+		g = l.addGroup(f.Grid, f.Level.Kind, f.Vertical)
 	}
 	g.steps.add(l.step(f))
 	g.levels.add(f.Level)
@@ -127,8 +158,7 @@ func (l *layout) add(f *gribfile.Field) {
 	}
 	s := g.series[keyOf(f)]
 	if s == nil {
-		s = &series{seriesKey: keyOf(f), example: f, float64: l.alwaysFloat64, periods: map[moment]time.Duration{}}
-		g.series[s.seriesKey] = s
+		s = g.addSeries(exampleOf(f), l.alwaysFloat64)
 	}
 	s.float64 = s.float64 || f.NeedsFloat64()
 	if at := (moment{l.time(f), l.step(f)}); f.StepType != "instant" {

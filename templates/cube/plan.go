@@ -120,7 +120,7 @@ func replaces(job *templates.Job) bool { return job.Force || job.OnOverlap != te
 func (p *plan) make(t *Template, headers []*intake.Header) (skipped map[string]bool, err error) {
 	p.stale, skipped = map[string]bool{}, map[string]bool{}
 	for _, h := range headers {
-		if p.job.State().Items[h.Item.URI] != nil && replaces(p.job) {
+		if record := p.job.State().Items[h.Item.URI]; record != nil && (replaces(p.job) || record.GrewInto(h.Item)) {
 			p.stale[h.Item.URI] = true
 		}
 	}

@@ -1,5 +1,6 @@
 """The grib product against ecCodes, on real files and on files that ecCodes writes."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -265,8 +266,43 @@ def test_later_runs_append_complete_or_are_refused(firecube, tmp_path):
         return error
 
     arrives(6, 0)
-    arrives(6, 6, on_overlap="replace")
+    arrives(6, 6)
     arrives(0, 6)
     assert "step" in arrives(12, 3, expect=1)
     assert "isobaricInhPa" in arrives(12, 0, expect=1, keys={"level": 500})
     assert "group" in arrives(12, 0, expect=1, keys={"typeOfLevel": "surface"})
+
+
+def blank(path):
+    """Make a file unreadable as GRIB, with the same size and time."""
+    before = path.stat()
+    path.write_bytes(bytes(before.st_size))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def forecasts(folder, hours):
+    folder.mkdir(exist_ok=True)
+    for hour in hours:
+        for step in (0, 6):
+            (folder / f"t{hour:02}z.f{step:03}.grib2").write_bytes(message(pattern() + hour + step, dataTime=100 * hour, step=step))
+    return folder
+
+
+def test_stored_files_are_not_read_again(firecube, tmp_path):
+    source, cube = forecasts(tmp_path / "in", (0, 6)), tmp_path / "cube.zarr"
+    firecube.ingest("grib", source, cube)
+    for path in source.iterdir():
+        blank(path)
+    firecube.ingest("grib", source, cube, "--resume")
+    firecube.ingest("grib", forecasts(source, (12,)), cube, "--resume")
+    check(forecasts(tmp_path / "all", (0, 6, 12)), cube)
+
+
+def test_a_slot_worker_reads_only_its_own_files(firecube, tmp_path):
+    source, cube = forecasts(tmp_path / "in", (0, 6)), tmp_path / "cube.zarr"
+    firecube("zarr", "preallocate", "grib", "-i", source, "-t", cube, "--option", 'zarr_chunk_shape={"time":1}')
+    for path in source.glob("t00z*"):
+        blank(path)
+    firecube.ingest("grib", source, cube, "--slot-start", "1", "--slot-end", "2")
+    firecube.ingest("grib", forecasts(source, (0,)), cube, "--slot-start", "0", "--slot-end", "1")
+    check(source, cube)

@@ -1,0 +1,116 @@
+package chunkmanager
+
+import (
+	"slices"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// File is a version of one file of a grouped item, with what its product noted of it.
+type File struct {
+	URI     string `json:"uri"`
+	Size    int64  `json:"size"`
+	ModTime int64  `json:"mod_time_ns"`
+	ETag    string `json:"etag,omitempty"`
+	Note    string `json:"note"`
+}
+
+// version is a file with nothing but what identifies its content.
+func (f File) version() File {
+	if f.Note = ""; f.ETag != "" {
+		f.ModTime = 0
+	}
+	return f
+}
+
+func fileOf(item ingestor.Item) File {
+	return File{item.URI, item.Size, modTimeOf(item), item.ETag, item.Note}
+}
+
+// filesOf lists the item, or those of its members, that have a note.
+func filesOf(item ingestor.Item) (files []File) {
+	if item.Note != "" {
+		return []File{fileOf(item)}
+	}
+	for _, member := range item.Members {
+		files = append(files, filesOf(member)...)
+	}
+	return files
+}
+
+// covers reports whether every file of a grouped item is, unchanged, one of i's.
+func (i *Item) covers(other *Item) bool {
+	own := make(map[File]bool, len(i.Files))
+	for _, file := range i.Files {
+		own[file.version()] = true
+	}
+	return len(other.Files) > 0 && !slices.ContainsFunc(other.Files, func(file File) bool { return !own[file.version()] })
+}
+
+// GrewInto reports whether item has gained files since the record, and changed in no other way.
+func (i *Item) GrewInto(item ingestor.Item) bool {
+	now := Record(item)
+	return len(now.Files) > len(i.Files) && now.covers(i)
+}
+
+// LostFiles reports whether a recorded file is no longer one of item's, in any version.
+func (i *Item) LostFiles(item ingestor.Item) bool {
+	present := map[string]bool{item.URI: len(item.Members) == 0}
+	for _, member := range item.Members {
+		present[member.URI] = true
+	}
+	return slices.ContainsFunc(i.Files, func(file File) bool { return !present[file.URI] })
+}
+
+// Groups finds recorded files, by version.
+type Groups map[File]grouped
+
+type grouped struct {
+	note   string
+	record *Item
+}
+
+// Groups indexes the files of the grouped items.
+func (s *State) Groups() Groups {
+	groups := Groups{}
+	for _, record := range s.Items {
+		for _, file := range record.Files {
+			if other := groups[file.version()].record; other == nil || record.outranks(other) {
+				groups[file.version()] = grouped{file.Note, record}
+			}
+		}
+	}
+	return groups
+}
+
+// outranks picks the same one, every time, of two records that a file has come to join.
+func (i *Item) outranks(other *Item) bool {
+	return len(i.Files) > len(other.Files) || len(i.Files) == len(other.Files) && i.URI < other.URI
+}
+
+// Note returns what was noted of a file, unless it has changed since.
+func (g Groups) Note(file ingestor.Item) string { return g[fileOf(file).version()].note }
+
+// Identify gives each item that shares a file with a record the URI of that record,
+// so that a group stays one item while files come and go.
+func (g Groups) Identify(items []ingestor.Item) {
+	taken := make(map[string]bool, len(items))
+	for _, item := range items {
+		taken[item.URI] = true
+	}
+	for i, item := range items {
+		var best *Item
+		for _, file := range filesOf(item) {
+			if record := g[file.version()].record; record != nil && (best == nil || record.outranks(best)) {
+				best = record
+			}
+		}
+		if best == nil || taken[best.URI] {
+			continue
+		}
+		if len(item.Members) == 0 {
+			items[i].Members, items[i].Note = []ingestor.Item{item}, ""
+		}
+		items[i].URI, taken[best.URI] = best.URI, true
+	}
+}

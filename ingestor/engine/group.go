@@ -1,0 +1,66 @@
+package engine
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/source"
+)
+
+// memoryDocument holds what an ingestor.Rememberer keeps in the log.
+const memoryDocument = "product"
+
+// group has the product join files into items, with what the log remembers of them.
+func (r *run) group(grouper ingestor.Grouper, files []ingestor.Item) ([]ingestor.Item, error) {
+	known, err := r.recall()
+	if err != nil {
+		return nil, err
+	}
+	if len(known) > 0 && !r.Options.Force {
+		for i := range files {
+			files[i].Note = known.Note(files[i])
+		}
+	}
+	items, err := grouper.Group(r.ctx, files)
+	for i := range items {
+		items[i] = source.Summed(items[i])
+	}
+	if len(known) > 0 {
+		known.Identify(items)
+	}
+	return items, err
+}
+
+func (r *run) recall() (chunkmanager.Groups, error) {
+	rememberer, ok := r.Product.(ingestor.Rememberer)
+	if !ok || r.Store == nil {
+		return nil, nil
+	}
+	if err := r.readLog(r.ctx); err != nil {
+		return nil, err
+	}
+	memory := r.state().Documents[memoryDocument]
+	if err := rememberer.Recall(memory); err != nil || memory == nil {
+		return nil, err
+	}
+	return r.state().Groups(), nil
+}
+
+// remember adds the product's memory to a commit, unless the log has it already.
+func (r *run) remember(commit *chunkmanager.Commit) error {
+	rememberer, ok := r.Product.(ingestor.Rememberer)
+	if !ok {
+		return nil
+	}
+	memory, err := rememberer.Memory()
+	if err != nil || memory == nil || bytes.Equal(memory, r.state().Documents[memoryDocument]) {
+		return err
+	}
+	if commit.Documents == nil {
+		commit.Documents = map[string]json.RawMessage{}
+	}
+	commit.Documents[memoryDocument] = memory
+	return nil
+}
