@@ -17,3 +17,7 @@ archives:
         formats: [zip]
 changelog:
   disable: true
+release:
+  github:
+    owner: firecube
+    name: firecube
