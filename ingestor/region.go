@@ -76,7 +76,7 @@ func CopyRegion[T any](dst []T, dstBox Region, src []T, srcBox Region, width int
 		return
 	}
 	rank := len(both.Shape)
-	dstStride, srcStride := strides(dstBox.Shape, width), strides(srcBox.Shape, width)
+	dstStride, srcStride := Strides(dstBox.Shape, width), Strides(srcBox.Shape, width)
 	to, from := 0, 0
 	for d := range rank {
 		to += (both.Start[d] - dstBox.Start[d]) * dstStride[d]
@@ -106,7 +106,8 @@ func CopyRegion[T any](dst []T, dstBox Region, src []T, srcBox Region, width int
 	}
 }
 
-func strides(shape []int, width int) []int {
+// Strides returns how far apart neighbours along each dimension are, in C order.
+func Strides(shape []int, width int) []int {
 	stride := make([]int, len(shape))
 	for d := len(shape) - 1; d >= 0; d-- {
 		stride[d] = width

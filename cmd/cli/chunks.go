@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/templates"
 )
@@ -120,23 +122,12 @@ func (r *timeRange) Type() string { return "FROM:TO" }
 
 func (r *timeRange) String() string { return strings.Trim(r.from+":"+r.to, ":") }
 
-// Set finds the colon that is in neither time: the one before a year, or at the end.
 func (r *timeRange) Set(text string) error {
-	text = strings.NewReplacer("/", ":", "..", ":", ",", ":").Replace(strings.TrimSpace(text))
-	startsWithYear := func(text string) bool {
-		return len(text) >= 4 && strings.Trim(text[:4], "0123456789") == ""
+	var found bool
+	if r.from, r.to, found = cf.SplitRange(text); !found {
+		return errors.New("want FROM:TO, as in 2024-01-01:2024-01-31T12:00")
 	}
-	for i := range len(text) {
-		from, to := strings.TrimSpace(text[:i]), strings.TrimSpace(text[i+1:])
-		if text[i] == ':' && from+to != "" && (from == "" || startsWithYear(from)) && (to == "" || startsWithYear(to) && !strings.Contains(to[:min(len(to), 10)], ":")) {
-			if to != "" && from[:min(len(from), len(to), 10)] > to[:min(len(to), 10)] {
-				return fmt.Errorf("%s is after %s", from, to)
-			}
-			r.from, r.to = from, to
-			return nil
-		}
-	}
-	return fmt.Errorf("want FROM:TO, as in 2024-01-01:2024-01-31T12:00")
+	return nil
 }
 
 // touches compares as text, which holds in every calendar.

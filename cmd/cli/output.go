@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 )
 
@@ -109,12 +110,5 @@ func confirm(cmd *cobra.Command, question string) error {
 
 // count spells a number of things, as in "1 item" and "2 batches".
 func count[N int | int64](n N, thing string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(thing, "ch"):
-		thing += "es"
-	default:
-		thing += "s"
-	}
-	return fmt.Sprintf("%d %s", n, thing)
+	return fmt.Sprintf("%d %s", n, english.PluralWord(int(n), thing, ""))
 }

@@ -150,7 +150,7 @@ func convert(dst []float64, raw []byte, kind ingestor.DataType) {
 	case ingestor.Uint64:
 		convertEach(dst, raw, 8, func(b []byte) float64 { return float64(le.Uint64(b)) })
 	case ingestor.Float16:
-		convertEach(dst, raw, 2, func(b []byte) float64 { return fromHalf(le.Uint16(b)) })
+		convertEach(dst, raw, 2, func(b []byte) float64 { return FromHalf(le.Uint16(b)) })
 	case ingestor.Float32:
 		convertEach(dst, raw, 4, func(b []byte) float64 { return float64(math.Float32frombits(le.Uint32(b))) })
 	case ingestor.Float64:
@@ -165,7 +165,8 @@ func convertEach(dst []float64, raw []byte, size int, element func([]byte) float
 	}
 }
 
-func fromHalf(bits uint16) float64 {
+// FromHalf returns the value of a Float16 element.
+func FromHalf(bits uint16) float64 {
 	sign, exponent, mantissa := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
 	switch {
 	case exponent == 0:

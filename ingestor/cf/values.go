@@ -143,7 +143,7 @@ func (n number) bits(kind ingestor.DataType) (uint64, bool) {
 		return uint64(math.Float32bits(float32(n.value))), float64(float32(n.value)) == n.value
 	case kind == ingestor.Float16:
 		for half := range uint64(1 << 16) {
-			if fromHalf(uint16(half)) == n.value {
+			if FromHalf(uint16(half)) == n.value {
 				return half, true
 			}
 		}

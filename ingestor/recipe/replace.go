@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
@@ -25,8 +24,8 @@ func readTimeRange(n *node) (r *TimeRange, err error) {
 	case n.isMap && len(n.fields) == 2:
 		ends = []*node{n.get("start"), n.get("end")}
 	case !n.isMap:
-		if parts := regexp.MustCompile(`^(\d.*?)\s*(?:[:/,]|\.\.)\s*(\d{4}-.*)$`).FindStringSubmatch(fmt.Sprint(n.scalar)); parts != nil {
-			ends = []*node{{scalar: parts[1]}, {scalar: parts[2]}}
+		if from, to, found := cf.SplitRange(fmt.Sprint(n.scalar)); found && from != "" && to != "" {
+			ends = []*node{{scalar: from}, {scalar: to}}
 		}
 	}
 	if len(ends) != 2 || slices.Contains(ends, nil) || ends[0].isNull() && ends[1].isNull() {
@@ -54,12 +53,11 @@ func normalise(text string, isEnd bool) (string, error) {
 	}
 	var first error
 	for _, calendar := range []cf.Calendar{cf.ProlepticGregorian, cf.Day360} {
-		t, err := calendar.Parse(text)
-		if err == nil {
-			if isEnd && !strings.ContainsAny(text, "T ") {
-				t = t.Add(cf.Day - 1)
-			}
-			return calendar.Format(t), nil
+		r, err := calendar.ParseRange(text, text)
+		if err == nil && isEnd {
+			return calendar.Format(r.Last), nil
+		} else if err == nil {
+			return calendar.Format(r.First), nil
 		}
 		first = cmp.Or(first, err)
 	}

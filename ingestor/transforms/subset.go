@@ -74,27 +74,6 @@ func finite(value float64) float64 {
 	return value
 }
 
-// times returns a test for times. A last day with no time of day counts whole.
-func (b bounds) times(calendar cf.Calendar) (func(cf.Time) bool, error) {
-	ends := [2]cf.Time{cf.Missing.Add(time.Second), {Seconds: math.MaxInt64}}
-	for i, text := range b {
-		if text == "" {
-			continue
-		}
-		var err error
-		if ends[i], err = calendar.Parse(text); err != nil {
-			return nil, err
-		}
-	}
-	if b[1] != "" && len(b[1]) <= len(time.DateOnly) && !strings.ContainsAny(b[1], "T :") {
-		ends[1] = ends[1].Add(cf.Day - 1)
-	}
-	if ends[0].Compare(ends[1]) > 0 {
-		return nil, fmt.Errorf("%s is after %s", b[0], b[1])
-	}
-	return func(t cf.Time) bool { return ends[0].Compare(t) <= 0 && t.Compare(ends[1]) <= 0 }, nil
-}
-
 func isLongitude(name, units string) bool {
 	if units != "" && units != "degrees" && units != "degree" {
 		return strings.HasPrefix(units, "degree") && (strings.HasSuffix(units, "east") || strings.HasSuffix(units, "E"))
@@ -141,11 +120,11 @@ func indexesWithin(coordinate *ingestor.Variable, within bounds) ([]int, error) 
 			return nil, err
 		}
 		times, unread := units.ReadTimes(coordinate)
-		keep, err := within.times(units.Calendar)
+		keep, err := units.Calendar.ParseRange(within[0], within[1])
 		if err = errors.Join(unread, err); err != nil {
 			return nil, err
 		}
-		return indexesWhere(times, keep), nil
+		return indexesWhere(times, keep.Contains), nil
 	}
 	values, unread := cf.ReadFloats(coordinate)
 	keep, err := within.numbers(coordinate.Type, isLongitude(coordinate.Name, coordinate.Attrs.Text("units")))
@@ -188,8 +167,8 @@ func (b bounds) cells(field arrow.Field) (func(any) bool, error) {
 	case nil:
 		return func(any) bool { return false }, nil
 	case time.Time:
-		keep, err := b.times(cf.ProlepticGregorian)
-		return func(value any) bool { return value != nil && keep(cf.FromGo(value.(time.Time))) }, err
+		keep, err := cf.ProlepticGregorian.ParseRange(b[0], b[1])
+		return func(value any) bool { return value != nil && keep.Contains(cf.FromGo(value.(time.Time))) }, err
 	case int, float64:
 		keep, err := b.numbers(ingestor.Float64, isLongitude(field.Name, ""))
 		return func(value any) bool {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/storage/codec"
 )
 
@@ -183,27 +184,13 @@ func valueOf(kind ingestor.DataType, raw []byte) any {
 	case ingestor.Bool:
 		return bits != 0
 	case ingestor.Float16:
-		return float32(halfValue(uint16(bits)))
+		return float32(cf.FromHalf(uint16(bits)))
 	case ingestor.Float32:
 		return math.Float32frombits(uint32(bits))
 	case ingestor.Float64:
 		return math.Float64frombits(bits)
 	}
 	return reflect.ValueOf(bits).Convert(goTypes[string(kind)]).Interface()
-}
-
-func halfValue(bits uint16) float64 {
-	exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff)
-	magnitude := math.Ldexp(1024+fraction, exponent-25)
-	switch {
-	case exponent == 0:
-		magnitude = math.Ldexp(fraction, -24)
-	case exponent == 0x1f && fraction == 0:
-		magnitude = math.Inf(1)
-	case exponent == 0x1f:
-		return math.NaN()
-	}
-	return math.Copysign(magnitude, 0.5-float64(bits>>15))
 }
 
 func halfBits(number float64) uint16 {

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 )
 
 func written(h *Hierarchy) objects {
@@ -105,7 +106,7 @@ func TestRecordedAttributesKeepTheirTypes(t *testing.T) {
 
 func TestEveryHalfFloatConvertsBothWays(t *testing.T) {
 	for bits := range 1 << 16 {
-		if value := halfValue(uint16(bits)); !math.IsNaN(value) && halfBits(value) != uint16(bits) {
+		if value := cf.FromHalf(uint16(bits)); !math.IsNaN(value) && halfBits(value) != uint16(bits) {
 			t.Fatalf("%#x is %g, which gives %#x", bits, value, halfBits(value))
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/cf"
@@ -56,11 +55,11 @@ func planDeletion(state *chunkmanager.State, what templates.Deletion) (*deletion
 	}
 	d := &deletion{cube: c, edits: make([]timeline.Edits, len(c.Axes)), times: make([]timeline.Times, len(c.Axes))}
 	for _, axis := range c.Axes {
-		within, err := timeRange(axis.Calendar, what.From, what.To)
+		within, err := axis.Calendar.ParseRange(what.From, what.To)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("the time range: %w", err)
 		}
-		d.within = append(d.within, within)
+		d.within = append(d.within, within.Contains)
 	}
 	if len(c.Axes) == 0 && what.From+what.To != "" {
 		return d, nil
@@ -74,24 +73,6 @@ func planDeletion(state *chunkmanager.State, what templates.Deletion) (*deletion
 		}
 	}
 	return d, nil
-}
-
-// timeRange tests for times between two inclusive bounds. A bare date as the upper one covers its day.
-func timeRange(calendar cf.Calendar, from, to string) (func(cf.Time) bool, error) {
-	bounds := [2]cf.Time{{Seconds: -1 << 62}, {Seconds: 1 << 62}}
-	for i, text := range []string{from, to} {
-		if text == "" {
-			continue
-		}
-		var err error
-		if bounds[i], err = calendar.Parse(text); err != nil {
-			return nil, fmt.Errorf("the time range: %w", err)
-		}
-	}
-	if date := strings.TrimSpace(to); date != "" && len(date) <= len("2024-01-31") && !strings.ContainsAny(date, "T :") {
-		bounds[1] = bounds[1].Add(cf.Day - 1)
-	}
-	return func(t cf.Time) bool { return t.Compare(bounds[0]) >= 0 && t.Compare(bounds[1]) <= 0 }, nil
 }
 
 // take removes an item's steps that are in range, and the item itself if that is all of them.

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
@@ -99,25 +97,20 @@ func (c *change) dropTimes(chosen map[int64]bool, what templates.Deletion) error
 	if column < 0 && extentOf(c.parts).Rows > 0 {
 		return errors.New("the table has no column of dates or times; delete by run or batch instead")
 	}
-	from, fromErr := parseBound(what.From, time.Unix(-1<<60, 0))
-	to, toErr := parseBound(what.To, time.Unix(1<<60, 0))
-	if err := errors.Join(fromErr, toErr); err != nil {
+	within, err := cf.ProlepticGregorian.ParseRange(what.From, what.To)
+	if err != nil {
 		return err
 	}
-	if what.To != "" && !strings.ContainsAny(strings.TrimSpace(what.To), "T: _") {
-		to = to.Add(24*time.Hour - 1) // a date stands for its whole day
-	}
 	for _, p := range c.parts {
-		first, firstErr := parseBound(p.TimeMin, to.Add(1))
-		last, lastErr := parseBound(p.TimeMax, from)
-		if firstErr == nil && lastErr == nil && (first.After(to) || last.Before(from)) {
+		held, err := cf.ProlepticGregorian.ParseRange(p.TimeMin, p.TimeMax)
+		if err == nil && (p.TimeMin == "" || held.First.Compare(within.Last) > 0 || held.Last.Compare(within.First) < 0) {
 			continue
 		}
-		err := c.scanColumns(p, []int{column}, func(f frame.Frame, start int) {
+		err = c.scanColumns(p, []int{column}, func(f frame.Frame, start int) {
 			at, row := frame.Times(f.Columns[0].Array), 0
 			for _, share := range frame.SliceShares(p.Items, start, start+f.Len) {
 				for end, wanted := row+share.Rows, chosen[share.Item]; row < end; row++ {
-					if wanted && f.Columns[0].IsValid(row) && !at(row).Before(from) && !at(row).After(to) {
+					if wanted && f.Columns[0].IsValid(row) && within.Contains(cf.FromGo(at(row))) {
 						p.drop(start+row, 1)
 					}
 				}
@@ -128,14 +121,6 @@ func (c *change) dropTimes(chosen map[int64]bool, what templates.Deletion) error
 		}
 	}
 	return nil
-}
-
-func parseBound(text string, open time.Time) (time.Time, error) {
-	if text == "" {
-		return open, nil
-	}
-	t, err := cf.ProlepticGregorian.Parse(text)
-	return t.Go(), err
 }
 
 // Consolidate joins neighbouring small parts and commits that. It returns the number of parts before and after.

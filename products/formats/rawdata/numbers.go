@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 )
 
 // Numbers decodes little-endian values as an attribute holds them: one alone,
@@ -29,7 +30,7 @@ func Numbers(kind ingestor.DataType, raw []byte) any {
 	case ingestor.Uint64:
 		return Values(raw, 8, le.Uint64)
 	case ingestor.Float16:
-		return Values(raw, 2, func(b []byte) float32 { return widenHalf(le.Uint16(b)) })
+		return Values(raw, 2, func(b []byte) float32 { return float32(cf.FromHalf(le.Uint16(b))) })
 	case ingestor.Float32, ingestor.Complex64:
 		return Values(raw, 4, func(b []byte) float32 { return math.Float32frombits(le.Uint32(b)) })
 	case ingestor.Float64, ingestor.Complex128:
@@ -48,12 +49,4 @@ func Values[T any](raw []byte, width int, decode func([]byte) T) any {
 		values[i] = decode(raw[i*width:][:width])
 	}
 	return values
-}
-
-func widenHalf(bits uint16) float32 {
-	sign, rest := uint32(bits>>15)<<31, uint32(bits&0x7fff)<<13
-	if bits&0x7c00 == 0x7c00 { // infinity or NaN
-		return math.Float32frombits(sign | 0x7f800000 | rest)
-	}
-	return math.Float32frombits(sign|rest) * 0x1p112 // the difference of the exponent biases
 }

@@ -14,19 +14,10 @@ import (
 // pickMemory bounds the chunks that are decoded at once.
 const pickMemory = 64 << 20
 
-// Strides returns how far apart, in C order, neighbours along each dimension are.
-func Strides(shape []int) []int {
-	strides, stride := make([]int, len(shape)), 1
-	for d := len(shape) - 1; d >= 0; d-- {
-		strides[d], stride = stride, stride*shape[d]
-	}
-	return strides
-}
-
 // Pick returns a chunked variable's unpacked values at offsets in C order, with NaN for a missing
 // value or a negative offset. It reads each chunk that they fall in once, and no other.
 func Pick(v *ingestor.Variable, offsets []int) ([]float64, error) {
-	values, byChunk, strides := make([]float64, len(offsets)), map[int][]int32{}, Strides(v.Shape)
+	values, byChunk, strides := make([]float64, len(offsets)), map[int][]int32{}, ingestor.Strides(v.Shape, 1)
 	for i, offset := range offsets {
 		if values[i] = math.NaN(); offset >= 0 {
 			corner := 0
@@ -48,7 +39,7 @@ func Pick(v *ingestor.Variable, offsets []int) ([]float64, error) {
 				box.Start[d] = corner / stride % v.Shape[d]
 			}
 			box = box.Intersect(ingestor.Whole(v.Shape))
-			raw, inner := make([]byte, box.Len()*size), Strides(box.Shape)
+			raw, inner := make([]byte, box.Len()*size), ingestor.Strides(box.Shape, 1)
 			if err := v.Data.Read(box, raw); err != nil {
 				return err
 			}

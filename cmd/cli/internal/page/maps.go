@@ -137,7 +137,7 @@ func (p *plane) slider(report *inspect.Report) (d int, indexes []int) {
 func (p *plane) position(report *inspect.Report, along, index int) (offset int, label string) {
 	timeDim, held := report.TimeAxis(p.Variable)
 	var words []string
-	for d, stride := range grid.Strides(p.Shape) {
+	for d, stride := range ingestor.Strides(p.Shape, 1) {
 		at := 0
 		switch d {
 		case p.x, p.y:

@@ -13,7 +13,7 @@ import (
 func (p *plane) placesAt(cells [][2]int) ([][2]float64, error) {
 	places := make([][2]float64, len(cells))
 	for which, v := range []*ingestor.Variable{p.lon, p.lat} {
-		offsets, strides := make([]int, len(cells)), grid.Strides(v.Shape)
+		offsets, strides := make([]int, len(cells)), ingestor.Strides(v.Shape, 1)
 		for d, dim := range v.Dims {
 			if along := slices.Index([]string{p.Dims[p.x], p.Dims[p.y]}, dim); along >= 0 {
 				for i, cell := range cells {
@@ -76,7 +76,7 @@ func (p *plane) scatter(side int) (*raster, error) {
 	}
 	r := &raster{frame: frameAround(places, side)}
 	r.offsets = slices.Repeat([]int{-1}, r.Width*r.Height)
-	radius, stride := min(int(math.Sqrt(float64(len(r.offsets))/float64(len(places)))/2+0.9), 4), grid.Strides(p.Shape)[p.x]
+	radius, stride := min(int(math.Sqrt(float64(len(r.offsets))/float64(len(places)))/2+0.9), 4), ingestor.Strides(p.Shape, 1)[p.x]
 	for _, reach := range []int{radius, 0} {
 		for i, place := range places {
 			r.stamp(place, reach, func(pixel int) { r.offsets[pixel] = cells[i][0] * stride })

@@ -113,7 +113,7 @@ func (p *plane) rasterize(side int) (*raster, error) {
 	}
 	r.frame = newFrame(across.ruler, up.ruler)
 	r.fit(side, across.pixels(), up.pixels())
-	strides, columns := grid.Strides(p.Shape), across.nearest(r.Width)
+	strides, columns := ingestor.Strides(p.Shape, 1), across.nearest(r.Width)
 	for _, row := range slices.Backward(up.nearest(r.Height)) {
 		for _, column := range columns {
 			r.offsets = append(r.offsets, row*strides[up.dim]+column*strides[across.dim])
