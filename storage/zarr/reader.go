@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage"
@@ -18,7 +20,7 @@ var ErrDamaged = errors.New("damaged")
 const cachedExtents = 1 << 18
 
 // Reader reads one array; it is an ingestor.Reader, TextReader and PlaneReader.
-// It remembers shard indexes, so a changed shard needs a new Reader.
+// It remembers shard indexes and one chunk, so changed values need a new Reader.
 type Reader struct {
 	ctx      context.Context
 	source   Source
@@ -29,6 +31,15 @@ type Reader struct {
 
 	mu      sync.Mutex
 	indexes map[string][]Extent
+	last    atomic.Pointer[sliced]
+}
+
+// sliced is the chunk that a small part was last read of.
+type sliced struct {
+	box    ingestor.Region
+	once   sync.Once
+	values any
+	err    error
 }
 
 // NewReader returns a reader of the array at that path. It reads nothing yet.
@@ -77,6 +88,12 @@ func (d decoder[T]) read(region ingestor.Region, dst []T) error {
 		return fmt.Errorf("%s: the region %v does not suit the array or the buffer", d.name, region)
 	}
 	for position, box := range region.Chunks(d.array.Chunks) {
+		if values, err := d.recall(region, box); err != nil {
+			return err
+		} else if values != nil {
+			ingestor.CopyRegion(dst, region, values, box, d.width)
+			continue
+		}
 		found, err := d.withChunk(position, func(stored []byte) error {
 			return d.place(dst, region, box, func(values []T) error { return d.decode(values, stored) })
 		})
@@ -88,6 +105,24 @@ func (d decoder[T]) read(region ingestor.Region, dst []T) error {
 		}
 	}
 	return nil
+}
+
+// recall returns a chunk's values once small parts of it are read in a row, as
+// when steps are inserted between its own. Otherwise it returns nil.
+func (d decoder[T]) recall(region, box ingestor.Region) ([]T, error) {
+	if box.Equal(region) || 4*box.Intersect(region).Len() > box.Len() {
+		return nil, nil
+	}
+	last := d.last.Load()
+	if last == nil || !last.box.Equal(box) {
+		d.last.Store(&sliced{box: ingestor.Region{Start: slices.Clone(box.Start), Shape: slices.Clone(box.Shape)}})
+		return nil, nil
+	}
+	last.once.Do(func() {
+		values := make([]T, box.Len()*d.width)
+		last.values, last.err = values, d.read(last.box, values)
+	})
+	return last.values.([]T), last.err
 }
 
 // place has produce make the values of box, and puts those within region in dst.

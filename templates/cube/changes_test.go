@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -139,6 +140,28 @@ func TestOnlyAffectedChunksAreWritten(t *testing.T) {
 			t.Errorf("%s wrote %d chunks beside the time axis, want %d", name, got, c.want)
 		}
 	}
+}
+
+func TestInterleavedStepsDoNotFetchAStoredChunkEach(t *testing.T) {
+	var times [2][]float64
+	for hour := range 200 {
+		times[hour%2] = append(times[hour%2], float64(hour))
+	}
+	own := func(name string, times []float64) file {
+		return newFile(name, hours(times...), variable("v", "time=100", nil, times...))
+	}
+	store, fetched := counting.Wrap(filled(t, nil, own("even", times[0]))), atomic.Int64{}
+	store.Observe = func(_, key string) {
+		if key == "v/c/0" {
+			fetched.Add(1)
+		}
+	}
+	must(t, ingest(store, options{"pipeline_workers": 1}, own("odd", times[1])))
+	if n := fetched.Load(); n > 5 {
+		t.Errorf("the stored chunk was asked for %d times", n)
+	}
+	c := open(t, store)
+	c.expect(t, values{"v": c.arrays["time"].values})
 }
 
 func TestDamageStopsAnAppendAndForceRepairsIt(t *testing.T) {

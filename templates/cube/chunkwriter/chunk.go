@@ -148,8 +148,9 @@ func (a *array) load(r *read) ([]byte, ingestor.Region, error) {
 }
 
 // loadEither reads the whole tile if the source has its planes, and else the needed part.
+// A few steps of a long tile are read as a part, since the source may have kept it for the steps before.
 func (a *array) loadEither(r *read) (values []byte, whole bool, err error) {
-	if a.planar {
+	if few := a.Along >= 0 && 8*r.box.Shape[a.Along] <= r.tile.Shape[a.Along]; a.planar && !few {
 		values = codec.Buffer(a.bytes(r.tile.Shape))
 		if whole, err = r.source.ReadPlanes(r.tile, values); whole || err != nil {
 			return values, whole, err
