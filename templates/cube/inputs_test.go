@@ -141,7 +141,7 @@ func TestEveryValueDecodesAsInItsOwnFile(t *testing.T) {
 				newFile("a", dated("days since 1970-01-01", "noleap", 1.0), variable("mid", "time=1", attrs{"units": "days since 1970-01-01", "calendar": "noleap"}, 1.5)),
 				newFile("b", dated("days since 1970-01-01", "noleap", 2.0)),
 			},
-			want: values{"mid": {36, 0}},
+			want: values{"mid": {36, (9999 - 1970) * 365 * 24}},
 		},
 		"the time is in the name": {
 			files: []file{newFile("19700102", variable("v", "x=1", nil, 1.0), variable("time", "", nil, 7.0)), newFile("19700103", variable("v", "x=1", nil, 2.0))},

@@ -105,6 +105,8 @@ func (a array) encoded(form view.Form, attrs ingestor.Attrs, options chunking.Op
 		a.Zarr.Fill = nil
 	case a.Zarr.Fill == nil && (form.Type == ingestor.Complex64 || form.Type == ingestor.Complex128):
 		a.Zarr.Fill = zarr.FillFor(form.Type, ingestor.Attrs{"_FillValue": math.NaN()})
+	case form.NoDate() != nil && a.Role != intake.Time && options.Version() == 3: // in version 2 xarray masks it, and then fails
+		a.Zarr.Fill = form.NoDate()
 	}
 	a.form = view.StoredForm(a.Zarr)
 	return &a

@@ -127,8 +127,22 @@ func (f Form) ShowsGap(fill []byte) bool {
 }
 
 // hasNaT reports whether xarray can show a missing time. In other calendars it
-// cannot open an array that ends in them, so there they are stored as 1970.
+// cannot even open an array that has one.
 func (f Form) hasNaT() bool { return f.Units.Calendar.Compatible(cf.Standard) }
+
+// NoDate is the element that stands for a missing time in a wide form without
+// NaT, and nil in any other: the year 9999, which nobody takes for data.
+func (f Form) NoDate() []byte {
+	if !f.IsTime() || f.hasNaT() || f != f.Wide() {
+		return nil
+	}
+	never, _ := f.Units.Calendar.Time(cf.Date{Year: 9999, Month: 1, Day: 1})
+	count, exact := f.Units.Encode(never)
+	if !exact {
+		count = math.MaxInt64
+	}
+	return binary.LittleEndian.AppendUint64(nil, uint64(count))
+}
 
 // Attrs returns a variable's attributes as they must be once its values, of the
 // given type, are converted to this form.
@@ -230,13 +244,16 @@ func convertTimes(dst []byte, to Form, raw []byte, from Form) error {
 	if err := from.Units.Decode(times, raw, from.encoding); err != nil {
 		return err
 	}
+	noDate := to.NoDate()
 	for i, t := range times {
-		if t == cf.Missing && !to.hasNaT() {
-			t = cf.Time{}
+		if t == cf.Missing && noDate != nil {
+			copy(dst[8*i:], noDate)
+			continue
 		}
 		count, exact := to.Units.Encode(from.Round(t))
 		if !exact {
-			return fmt.Errorf("the time %s cannot be counted in %s", to.Units.Calendar.Format(t), to.Units)
+			return fmt.Errorf("the time %s cannot be counted in %s; declare it as the _FillValue, or leave the variable out with drop_variables",
+				to.Units.Calendar.Format(t), to.Units)
 		}
 		binary.LittleEndian.PutUint64(dst[8*i:], uint64(count))
 	}
