@@ -200,7 +200,13 @@ func (w *writer) Delete(ctx context.Context, key string) error {
 	if err := storage.CheckKey(key); err != nil {
 		return err
 	}
-	return w.start(ctx, 0, func(ctx context.Context) error { return w.delete(ctx, key, "") })
+	return w.start(ctx, 0, func(ctx context.Context) error {
+		info, err := w.Stat(ctx, key)
+		if err != nil {
+			return unlessMissing(err)
+		}
+		return w.delete(ctx, key, info.ETag)
+	})
 }
 
 func (w *writer) delete(ctx context.Context, key, etag string) error {
