@@ -43,7 +43,7 @@ func matches(name string, patterns []string) bool {
 }
 
 func TestImportsPointOneWay(t *testing.T) {
-	forPlugins := []string{"ingestor", "ingestor/cf/...", "products/...", "examples/...", "storage/zarr/...", "storage/codec/..."}
+	forPlugins := []string{"ingestor", "ingestor/cf/...", "ingestor/pieces", "products/...", "examples/...", "storage/zarr/...", "storage/codec/..."}
 	engineOnly := []string{
 		"github.com/prometheus/...", "go.opentelemetry.io/...", "github.com/aws/...", "gocloud.dev/...", "github.com/spf13/cobra", "log",
 	}

@@ -3,7 +3,6 @@ package ingestor
 import (
 	"errors"
 	"io"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -94,30 +93,6 @@ func Close(plugin any) error {
 		return closer.Close()
 	}
 	return nil
-}
-
-// Methods names the interfaces that a plugin implements, each by its main method.
-func Methods(plugin any) []string {
-	var names []string
-	for name, has := range map[string]bool{
-		"dataset": is[DatasetProduct](plugin), "writes": is[DirectProduct](plugin),
-		"table": is[TableProduct](plugin), "process_batch": is[BatchProduct](plugin),
-		"discover": is[Discoverer](plugin), "group": is[Grouper](plugin),
-		"transform": is[Transform](plugin), "write": is[Writer](plugin),
-		"notify": is[Monitor](plugin), "hook": is[Hook](plugin),
-		"mark": is[MarkType](plugin), "load_mark": is[MarkStore](plugin),
-	} {
-		if has {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
-func is[T any](plugin any) bool {
-	_, ok := plugin.(T)
-	return ok
 }
 
 // Transform changes an item's named datasets or tables before they are written.

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/pieces"
 	"github.com/firecube/firecube/products/formats/delimited"
 )
 
@@ -37,7 +38,7 @@ func (p *Product) Table(ctx ingestor.Context, item ingestor.Item) (array.RecordR
 }
 
 // Pieces lets several workers parse one file.
-func (p *Product) Pieces(ctx ingestor.Context, item ingestor.Item) iter.Seq2[ingestor.Piece, error] {
+func (p *Product) Pieces(ctx ingestor.Context, item ingestor.Item) iter.Seq2[pieces.Piece, error] {
 	return p.source(ctx, item).Pieces()
 }
 

@@ -20,6 +20,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/pieces"
 	"github.com/firecube/firecube/products/formats/delimited"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/templates/table"
@@ -50,9 +51,9 @@ func (files) Table(ingestor.Context, ingestor.Item) (array.RecordReader, error) 
 	panic("the template prefers Pieces")
 }
 
-func (f files) Pieces(_ ingestor.Context, item ingestor.Item) iter.Seq2[ingestor.Piece, error] {
+func (f files) Pieces(_ ingestor.Context, item ingestor.Item) iter.Seq2[pieces.Piece, error] {
 	text := f[slices.IndexFunc(f, func(one file) bool { return one.name == item.Name })].text
-	return func(yield func(ingestor.Piece, error) bool) {
+	return func(yield func(pieces.Piece, error) bool) {
 		for piece := range strings.SplitSeq(text, "\f") {
 			source := delimited.Source{
 				Open:    func() (ingestor.File, error) { return textFile{strings.NewReader(piece)}, nil },

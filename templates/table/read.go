@@ -13,6 +13,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/pieces"
 	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/table/flatten"
 	"github.com/firecube/firecube/templates/table/frame"
@@ -188,7 +189,7 @@ func (r *reading) cut(item ingestor.Item, stream chan<- *future) {
 	}
 }
 
-func (r *reading) decode(item ingestor.Item, piece ingestor.Piece) (frame.Frame, error) {
+func (r *reading) decode(item ingestor.Item, piece pieces.Piece) (frame.Frame, error) {
 	rows, err := piece()
 	if err != nil {
 		return frame.Frame{}, err
@@ -196,12 +197,12 @@ func (r *reading) decode(item ingestor.Item, piece ingestor.Piece) (frame.Frame,
 	return r.layout.addColumns(frame.Of(rows), item)
 }
 
-// pieces gives any product's rows as a PieceProduct does.
-func (r *reading) pieces(item ingestor.Item) iter.Seq2[ingestor.Piece, error] {
-	if product, ok := r.template.product.(ingestor.PieceProduct); ok {
+// pieces gives any product's rows as a pieces.Product does.
+func (r *reading) pieces(item ingestor.Item) iter.Seq2[pieces.Piece, error] {
+	if product, ok := r.template.product.(pieces.Product); ok {
 		return product.Pieces(r.job.Context, item)
 	}
-	return func(yield func(ingestor.Piece, error) bool) {
+	return func(yield func(pieces.Piece, error) bool) {
 		records, err := r.records(item)
 		if err != nil {
 			yield(nil, err)
@@ -210,7 +211,7 @@ func (r *reading) pieces(item ingestor.Item) iter.Seq2[ingestor.Piece, error] {
 		defer records.Release()
 		give := func(record arrow.RecordBatch) bool {
 			record.Retain() // for good: the garbage collector frees it
-			return yield(func() (ingestor.Rows, error) { return ingestor.Rows{RecordBatch: record}, nil }, nil)
+			return yield(func() (pieces.Rows, error) { return pieces.Rows{RecordBatch: record}, nil }, nil)
 		}
 		given := false
 		for ; records.Next(); given = true {

@@ -62,7 +62,7 @@ func (s *server) describe() wire.Description {
 	return wire.Description{
 		Name: s.plugin.Name, Kind: s.plugin.Kind, Summary: s.plugin.Summary,
 		Extensions: s.plugin.Extensions, Folders: s.plugin.Folders,
-		Options: ingestor.DescribeOptions(s.instance), Methods: ingestor.Methods(s.instance),
+		Options: ingestor.DescribeOptions(s.instance), Methods: methodsOf(s.instance),
 	}
 }
 
@@ -166,4 +166,28 @@ func (s *server) readWrite(ctx ingestor.Context, p *wire.Params) (wire.Result, e
 		return wire.Result{}, errors.New("its Writes gave another answer when asked again for the same item")
 	}
 	return wire.Produce(p.Size, func(dst []byte) ([]byte, error) { return dst, writes[p.Index].Data.Read(p.Region, dst) })
+}
+
+// methodsOf names the interfaces that a plugin implements, each by its main method.
+func methodsOf(plugin any) []string {
+	var names []string
+	for name, has := range map[string]bool{
+		"dataset": is[ingestor.DatasetProduct](plugin), "writes": is[ingestor.DirectProduct](plugin),
+		"table": is[ingestor.TableProduct](plugin), "process_batch": is[ingestor.BatchProduct](plugin),
+		"discover": is[ingestor.Discoverer](plugin), "group": is[ingestor.Grouper](plugin),
+		"transform": is[ingestor.Transform](plugin), "write": is[ingestor.Writer](plugin),
+		"notify": is[ingestor.Monitor](plugin), "hook": is[ingestor.Hook](plugin),
+		"mark": is[ingestor.MarkType](plugin), "load_mark": is[ingestor.MarkStore](plugin),
+	} {
+		if has {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func is[T any](plugin any) bool {
+	_, ok := plugin.(T)
+	return ok
 }

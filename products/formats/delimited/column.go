@@ -14,7 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/pieces"
 )
 
 // columnParser turns one column of one block into an array. A fast path takes
@@ -30,9 +30,9 @@ type columnParser struct {
 	words    []int64
 	valid    []byte
 	nulls    int
-	spelling ingestor.Spelling
+	spelling pieces.Spelling
 	// run is the spelling in force, and style what the fast paths know of it.
-	run     ingestor.SpellingRun
+	run     pieces.SpellingRun
 	style   style
 	scratch []byte
 }
@@ -84,7 +84,7 @@ func (p *columnParser) parse(floor kind) (arrow.Array, error) {
 
 // parseAsKind stops at the first value that needs a wider kind, and returns that.
 func (p *columnParser) parseAsKind() (kind, error) {
-	p.valid, p.nulls, p.spelling, p.run, p.style = nil, 0, nil, ingestor.SpellingRun{}, style{plain: true}
+	p.valid, p.nulls, p.spelling, p.run, p.style = nil, 0, nil, pieces.SpellingRun{}, style{plain: true}
 	if p.words == nil && p.kind != kindNull {
 		p.words = make([]int64, len(p.cells))
 	}
@@ -100,7 +100,7 @@ func (p *columnParser) parseAsKind() (kind, error) {
 		}
 		v, err := p.read(bare)
 		if len(bare) < len(text) {
-			v.form, v.style = ingestor.LiteralForm(text), style{}
+			v.form, v.style = pieces.LiteralForm(text), style{}
 		}
 		wider := p.kind.join(v.kind)
 		if wider.hasNanos() && !fitsNanos(v.time) {
@@ -201,8 +201,8 @@ func (p *columnParser) setNull(row int, word []byte) {
 	}
 }
 
-func (p *columnParser) startRun(row int, form ingestor.Form, missing string) {
-	p.run = ingestor.SpellingRun{Row: row, Form: form, Missing: missing}
+func (p *columnParser) startRun(row int, form pieces.Form, missing string) {
+	p.run = pieces.SpellingRun{Row: row, Form: form, Missing: missing}
 	p.spelling = append(p.spelling, p.run)
 }
 
@@ -256,7 +256,7 @@ func (p *columnParser) wrap(contents ...[]byte) arrow.Array {
 
 // text keeps every cell as it is written. Only an empty one is null.
 func (p *columnParser) text() (arrow.Array, error) {
-	p.valid, p.nulls, p.words, p.run = nil, 0, nil, ingestor.SpellingRun{}
+	p.valid, p.nulls, p.words, p.run = nil, 0, nil, pieces.SpellingRun{}
 	offsets, size := make([]int32, len(p.cells)+1), int32(0)
 	for row, c := range p.cells {
 		size += c.end - c.start

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/pieces"
 )
 
 // Source is a file to read.
@@ -47,10 +48,10 @@ type file struct {
 
 // Pieces cuts the table into pieces that can be parsed in parallel. Each is typed
 // by its own values, and says how they were spelled.
-func (s Source) Pieces() iter.Seq2[ingestor.Piece, error] {
-	return func(yield func(ingestor.Piece, error) bool) {
+func (s Source) Pieces() iter.Seq2[pieces.Piece, error] {
+	return func(yield func(pieces.Piece, error) bool) {
 		err := s.eachBlock(func(f *file, b *block) bool {
-			return yield(func() (ingestor.Rows, error) { return f.parse(b, nil) }, nil)
+			return yield(func() (pieces.Rows, error) { return f.parse(b, nil) }, nil)
 		})
 		if err != nil {
 			yield(nil, err)
@@ -159,11 +160,11 @@ func (f *file) isText(text []byte) bool {
 
 // parse converts a block and gives it up. Kinds, if not nil, has each column's
 // narrowest kind, and is widened to what the block needs.
-func (f *file) parse(b *block, kinds []kind) (ingestor.Rows, error) {
+func (f *file) parse(b *block, kinds []kind) (pieces.Rows, error) {
 	defer blocks.Put(b)
 	var fields []arrow.Field
 	var arrays []arrow.Array
-	var rows ingestor.Rows
+	var rows pieces.Rows
 	for i, c := range f.columns {
 		floor := c.forced
 		if floor == kindTime {
@@ -203,7 +204,7 @@ func (c *column) parse(b *block, floor kind) (arrow.Array, *columnParser, error)
 // read twice, first for its types.
 func (s Source) Records() (array.RecordReader, error) {
 	var kinds []kind
-	var last ingestor.Rows
+	var last pieces.Rows
 	var fault error
 	count := 0
 	err := s.eachBlock(func(f *file, b *block) bool {

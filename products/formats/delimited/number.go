@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/pieces"
 )
 
 // maxExact is the largest integer up to which a float64 holds them all.
@@ -78,7 +78,7 @@ func digitsOf(number []byte) []byte {
 }
 
 // form guesses how the number is spelled, with as few fixed decimals as explain it.
-func (n numeral) form(mark byte, decimals int) ingestor.Form {
+func (n numeral) form(mark byte, decimals int) pieces.Form {
 	form := string(rune(mark)) + strconv.Itoa(decimals)
 	if n.plus {
 		form = "+" + form
@@ -86,7 +86,7 @@ func (n numeral) form(mark byte, decimals int) ingestor.Form {
 	if n.exponent != 0 {
 		form += string(rune(n.exponent))
 	}
-	return ingestor.Form(form)
+	return pieces.Form(form)
 }
 
 var typography = strings.NewReplacer("−", "-", "\u00a0", "'", "\u202f", "'", "\u2009", "'", "’", "'")

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/pieces"
 )
 
 // value is one cell, read with no assumption.
@@ -18,7 +18,7 @@ type value struct {
 	integer int64
 	float   float64
 	time    time.Time
-	form    ingestor.Form
+	form    pieces.Form
 	style   style
 }
 
@@ -56,7 +56,7 @@ func (p *columnParser) readBool(text []byte) (value, bool) {
 		v.form = "True"
 	default:
 		truth, known := forcedTruths[strings.ToLower(string(text))]
-		return value{kind: kindBool, integer: truth, form: ingestor.LiteralForm(text)}, known && p.forced == kindBool
+		return value{kind: kindBool, integer: truth, form: pieces.LiteralForm(text)}, known && p.forced == kindBool
 	}
 	v.integer = int64(oneIf(len(text) == len("true")))
 	return v, true
@@ -67,7 +67,7 @@ func (p *columnParser) readNumber(text []byte) (value, bool) {
 	n, plain := scanNumeral(text, mark, p.scratch)
 	if !plain {
 		if infinity, ok := parseInfinity(text); ok {
-			return value{kind: kindFloat, float: infinity, form: ingestor.LiteralForm(text)}, true
+			return value{kind: kindFloat, float: infinity, form: pieces.LiteralForm(text)}, true
 		}
 		var ok bool
 		if n, ok = scanNumeral(tidyNumber(text, mark), mark, p.scratch); !ok {
@@ -106,7 +106,7 @@ func (p *columnParser) valueOf(n numeral) (value, bool) {
 // spellNumber finds a form that gives text back, and prefers the one in force.
 func (p *columnParser) spellNumber(v *value, n numeral, mark byte, text []byte) {
 	var buffer [48]byte
-	spells := func(form ingestor.Form) bool {
+	spells := func(form pieces.Form) bool {
 		if p.kind != kindFloat && v.kind != kindFloat {
 			return bytes.Equal(form.AppendInt(buffer[:0], v.integer), text)
 		}
@@ -126,7 +126,7 @@ func (p *columnParser) spellNumber(v *value, n numeral, mark byte, text []byte) 
 			return
 		}
 	}
-	v.form = ingestor.LiteralForm(text)
+	v.form = pieces.LiteralForm(text)
 }
 
 func (p *columnParser) readTime(text string) (value, error) {
@@ -151,8 +151,8 @@ func (p *columnParser) readTime(text string) (value, error) {
 		v.kind++
 	}
 	_, offset := at.Zone()
-	if v.form = ingestor.TimeForm(layout, offset); string(v.form.AppendTime(p.scratch[:0], at, "")) != text {
-		v.form = ingestor.LiteralForm([]byte(text))
+	if v.form = pieces.TimeForm(layout, offset); string(v.form.AppendTime(p.scratch[:0], at, "")) != text {
+		v.form = pieces.LiteralForm([]byte(text))
 	} else if steady {
 		v.style.stencil = stencils.get(string(v.form), func() *stencil { return newStencil(layout, []byte(text), offset) })
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/compute"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/pieces"
 )
 
 func nulls(t arrow.DataType, n int) arrow.Array {
@@ -52,7 +52,7 @@ func asText(c Column) arrow.Array {
 	texts := array.NewBinaryBuilder(memory.DefaultAllocator, arrow.BinaryTypes.String)
 	texts.Reserve(c.Len())
 	spell, isNull, next := Speller(c.Array), Nulls(c.Array), 0
-	var run ingestor.SpellingRun
+	var run pieces.SpellingRun
 	var text []byte
 	for row := range c.Len() {
 		for ; next < len(c.Spelling) && c.Spelling[next].Row <= row; next++ {
@@ -83,18 +83,18 @@ func Nulls(values arrow.Array) func(row int) bool {
 }
 
 // Speller returns a function that appends the text of a value that is not null.
-func Speller(values arrow.Array) func(dst []byte, row int, form ingestor.Form) []byte {
+func Speller(values arrow.Array) func(dst []byte, row int, form pieces.Form) []byte {
 	switch values := values.(type) {
 	case *array.Int64:
-		return func(dst []byte, row int, form ingestor.Form) []byte { return form.AppendInt(dst, values.Value(row)) }
+		return func(dst []byte, row int, form pieces.Form) []byte { return form.AppendInt(dst, values.Value(row)) }
 	case *array.Float64:
-		return func(dst []byte, row int, form ingestor.Form) []byte { return form.AppendFloat(dst, values.Value(row)) }
+		return func(dst []byte, row int, form pieces.Form) []byte { return form.AppendFloat(dst, values.Value(row)) }
 	case *array.Float32:
-		return func(dst []byte, row int, _ ingestor.Form) []byte {
+		return func(dst []byte, row int, _ pieces.Form) []byte {
 			return strconv.AppendFloat(dst, float64(values.Value(row)), 'f', -1, 32)
 		}
 	case *array.Boolean:
-		return func(dst []byte, row int, form ingestor.Form) []byte { return form.AppendBool(dst, values.Value(row)) }
+		return func(dst []byte, row int, form pieces.Form) []byte { return form.AppendBool(dst, values.Value(row)) }
 	}
 	if at := Times(values); at != nil {
 		layout := time.DateOnly
@@ -103,9 +103,9 @@ func Speller(values arrow.Array) func(dst []byte, row int, form ingestor.Form) [
 				layout += "Z"
 			}
 		}
-		return func(dst []byte, row int, form ingestor.Form) []byte { return form.AppendTime(dst, at(row), layout) }
+		return func(dst []byte, row int, form pieces.Form) []byte { return form.AppendTime(dst, at(row), layout) }
 	}
-	return func(dst []byte, row int, _ ingestor.Form) []byte { return append(dst, values.ValueStr(row)...) }
+	return func(dst []byte, row int, _ pieces.Form) []byte { return append(dst, values.ValueStr(row)...) }
 }
 
 // IsTime reports whether a type holds dates or timestamps.

@@ -10,13 +10,13 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
-	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/pieces"
 )
 
 // AppendSpelling encodes a column's runs: their count, then for each the rows
 // since the one before, its form and its word for null. Numbers are varints, and
 // a text follows its length.
-func AppendSpelling(dst []byte, spelling ingestor.Spelling) []byte {
+func AppendSpelling(dst []byte, spelling pieces.Spelling) []byte {
 	dst = binary.AppendUvarint(dst, uint64(len(spelling)))
 	row := 0
 	for _, run := range spelling {
@@ -50,7 +50,7 @@ func ReadSpellings(columns []Column, data []byte) ([]byte, error) {
 	for i := range columns {
 		for runs, row := number(), 0; runs > 0 && !damaged; runs-- {
 			row += number()
-			columns[i].Spelling = append(columns[i].Spelling, ingestor.SpellingRun{Row: row, Form: ingestor.Form(text()), Missing: text()})
+			columns[i].Spelling = append(columns[i].Spelling, pieces.SpellingRun{Row: row, Form: pieces.Form(text()), Missing: text()})
 		}
 	}
 	if damaged {

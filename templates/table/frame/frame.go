@@ -13,7 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/compute"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/pieces"
 )
 
 // Frame is some rows. It is never changed once built, and nothing in it is released.
@@ -28,7 +28,7 @@ type Frame struct {
 // Column is one column's values.
 type Column struct {
 	arrow.Array
-	Spelling ingestor.Spelling
+	Spelling pieces.Spelling
 }
 
 // Share is consecutive rows of one item.
@@ -61,7 +61,7 @@ func SliceShares(shares []Share, start, end int) []Share {
 }
 
 // Of wraps a record batch, with no owners.
-func Of(rows ingestor.Rows) Frame {
+func Of(rows pieces.Rows) Frame {
 	f := Frame{Fields: rows.Schema().Fields(), Len: int(rows.NumRows())}
 	for i, values := range rows.Columns() {
 		f.Columns = append(f.Columns, Column{Array: values})
@@ -119,13 +119,13 @@ func (f Frame) Slice(start, end int) Frame {
 }
 
 // runAt returns the index of the run that holds a row, or -1 before the first.
-func runAt(spelling ingestor.Spelling, row int) int {
+func runAt(spelling pieces.Spelling, row int) int {
 	return sort.Search(len(spelling), func(i int) bool { return spelling[i].Row > row }) - 1
 }
 
 // appendRun adds a run, unless it says what the last one does.
-func appendRun(spelling ingestor.Spelling, run ingestor.SpellingRun, row int) ingestor.Spelling {
-	var last ingestor.SpellingRun
+func appendRun(spelling pieces.Spelling, run pieces.SpellingRun, row int) pieces.Spelling {
+	var last pieces.SpellingRun
 	if len(spelling) > 0 {
 		last = spelling[len(spelling)-1]
 	}
@@ -156,8 +156,8 @@ func (f Frame) Take(ctx context.Context, rows []int32) (Frame, error) {
 	return out, nil
 }
 
-func takeSpelling(spelling ingestor.Spelling, rows []int32) ingestor.Spelling {
-	var taken ingestor.Spelling
+func takeSpelling(spelling pieces.Spelling, rows []int32) pieces.Spelling {
+	var taken pieces.Spelling
 	at := -1
 	for i, row := range rows {
 		if at+1 < len(spelling) && spelling[at+1].Row <= int(row) {
@@ -169,13 +169,13 @@ func takeSpelling(spelling ingestor.Spelling, rows []int32) ingestor.Spelling {
 }
 
 // JoinSpellings returns one column's spelling over frames of one schema.
-func JoinSpellings(frames []Frame, column int) ingestor.Spelling {
-	var joined ingestor.Spelling
+func JoinSpellings(frames []Frame, column int) pieces.Spelling {
+	var joined pieces.Spelling
 	offset := 0
 	for _, f := range frames {
 		spelling := f.Columns[column].Spelling
 		if len(spelling) == 0 || spelling[0].Row > 0 {
-			joined = appendRun(joined, ingestor.SpellingRun{}, offset)
+			joined = appendRun(joined, pieces.SpellingRun{}, offset)
 		}
 		for _, run := range spelling {
 			joined = appendRun(joined, run, offset+run.Row)

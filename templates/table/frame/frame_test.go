@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/pieces"
 	"github.com/firecube/firecube/products/formats/delimited"
 )
 
@@ -37,7 +38,7 @@ func FuzzTextComesBackAsWritten(f *testing.F) {
 			Options: delimited.Options{Delimiter: ";", Decimal: map[bool]string{true: ",", false: "."}[comma], HeaderRow: new(1), UnitsRow: new(false)},
 		}
 		for piece, err := range source.Pieces() {
-			var rows ingestor.Rows
+			var rows pieces.Rows
 			if err == nil {
 				rows, err = piece()
 			}

@@ -1,4 +1,4 @@
-package ingestor
+package pieces
 
 import (
 	"bytes"

@@ -1,0 +1,32 @@
+// Package pieces is how the built-in readers of text give rows to the Parquet
+// template: on many workers, and with the way each value was written.
+package pieces
+
+import (
+	"iter"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// Product is an optional fast path of a TableProduct, with which the
+// template's workers share one item. Its pieces need not agree on a schema:
+// the template unifies them, as it does items.
+type Product interface {
+	// Pieces cuts an item into pieces of a few megabytes at most, in order.
+	// They may run concurrently, and after the sequence has ended.
+	Pieces(ctx ingestor.Context, item ingestor.Item) iter.Seq2[Piece, error]
+}
+
+// Piece decodes some of an item's rows. It is called at most once.
+type Piece func() (Rows, error)
+
+// Rows is a record batch in memory that the garbage collector owns.
+type Rows struct {
+	arrow.RecordBatch
+	// Spellings is nil, or says for each column how its values were written in a
+	// text file, so that a column that later turns into text has lost nothing.
+	Spellings []Spelling
+}
+
