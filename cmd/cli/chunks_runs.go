@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,7 +20,9 @@ func listRunsCommand(a *app) *cobra.Command {
 	return onLog(a, cmd, func(m *chunkmanager.Manager) (result report, err error) {
 		records := []object{}
 		result.header = []string{"RUN", "STATUS", "DOMAIN", "STARTED", "UPDATED", "COMMITS", "ERROR"}
-		for _, run := range m.State().Runs {
+		// The log holds slot workers' runs lane by lane.
+		byStart := func(a, b chunkmanager.RunRecord) int { return a.StartedAt.Compare(b.StartedAt) }
+		for _, run := range slices.SortedStableFunc(slices.Values(m.State().Runs), byStart) {
 			if status != "" && status != string(run.Status) {
 				continue
 			}

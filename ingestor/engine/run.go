@@ -208,7 +208,9 @@ func (r *run) planAndClaim(items []ingestor.Item) (*templates.Plan, error) {
 		if relocating {
 			r.relocated = r.manager.State().With(decision.Relocations)
 		}
+		r.Progress.Announce("checking the new items")
 		plan, err := r.plan(decision.Ingest)
+		r.Progress.Stop()
 		r.relocated = nil
 		if err != nil || r.Options.DryRun || len(plan.Batches) == 0 && !relocating {
 			return plan, err

@@ -22,17 +22,27 @@ func NewProgress(terminal io.Writer) *Progress { return &Progress{terminal: term
 
 // Start shows the bar, for that many bytes of work.
 func (p *Progress) Start(total int64) {
+	if p.Stop(); total > 0 {
+		p.show(total, "ingesting", progressbar.OptionShowBytes(true), progressbar.OptionSetPredictTime(true),
+			progressbar.OptionSetWidth(24), progressbar.OptionThrottle(100*time.Millisecond))
+	}
+}
+
+// Announce names work that has no measure, in the bar's place.
+func (p *Progress) Announce(work string) {
 	p.Stop()
-	if p == nil || total <= 0 {
+	p.show(-1, work, progressbar.OptionSetElapsedTime(false), progressbar.OptionSetSpinnerChangeInterval(0))
+}
+
+func (p *Progress) show(total int64, work string, options ...progressbar.Option) {
+	if p == nil {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.left = total
-	p.bar = progressbar.NewOptions64(total,
-		progressbar.OptionSetWriter(p.terminal), progressbar.OptionSetDescription("ingesting"),
-		progressbar.OptionShowBytes(true), progressbar.OptionSetPredictTime(true), progressbar.OptionSetWidth(24),
-		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
+	p.left = max(total, 0)
+	p.bar = progressbar.NewOptions64(total, append(options, progressbar.OptionSetWriter(p.terminal),
+		progressbar.OptionSetDescription(work), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())...)
 }
 
 // Add advances the bar.
