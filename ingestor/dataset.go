@@ -3,6 +3,8 @@ package ingestor
 import (
 	"encoding/binary"
 	"fmt"
+	"iter"
+	"path"
 )
 
 // Dataset is what one item holds, in the NetCDF data model with CF conventions.
@@ -36,6 +38,22 @@ func (d *Dataset) Variable(name string) *Variable {
 		}
 	}
 	return nil
+}
+
+// Walk yields the group and all below it, parents first, with their paths. Its own path is root.
+func (d *Dataset) Walk(root string) iter.Seq2[string, *Dataset] {
+	return func(yield func(string, *Dataset) bool) {
+		if !yield(root, d) {
+			return
+		}
+		for _, child := range d.Groups {
+			for at, group := range child.Walk(path.Join(root, child.Name)) {
+				if !yield(at, group) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Attrs are attributes. A value is a string, a bool, a Go number (its type is

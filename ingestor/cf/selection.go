@@ -151,7 +151,7 @@ func isBelow(p, group string) bool {
 func refuseUnsupported(dataset *ingestor.Dataset) error {
 	var names []string
 	var cause error
-	walkGroups(dataset, "/", func(at string, group *ingestor.Dataset) {
+	for at, group := range dataset.Walk("/") {
 		for _, v := range group.Variables {
 			if v.Unsupported != nil {
 				if names = append(names, path.Join(at, v.Name)[1:]); cause == nil {
@@ -159,7 +159,7 @@ func refuseUnsupported(dataset *ingestor.Dataset) error {
 				}
 			}
 		}
-	})
+	}
 	if cause == nil {
 		return nil
 	}

@@ -27,21 +27,14 @@ func indexTree(root *ingestor.Dataset) *selectionTree {
 		groups: map[string]*ingestor.Dataset{}, variables: map[string]*ingestor.Variable{},
 		kept: map[string]bool{}, keptDims: map[string]bool{}, keptGroups: map[string]bool{},
 	}
-	walkGroups(root, "/", func(at string, group *ingestor.Dataset) {
+	for at, group := range root.Walk("/") {
 		t.groups[at] = group
 		for _, v := range group.Variables {
 			p := path.Join(at, v.Name)
 			t.variables[p], t.paths = v, append(t.paths, p)
 		}
-	})
-	return t
-}
-
-func walkGroups(group *ingestor.Dataset, at string, visit func(at string, group *ingestor.Dataset)) {
-	visit(at, group)
-	for _, child := range group.Groups {
-		walkGroups(child, path.Join(at, child.Name), visit)
 	}
+	return t
 }
 
 // keep marks a variable and all that it refers to.

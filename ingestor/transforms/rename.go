@@ -53,7 +53,7 @@ func (r *rename) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
 	if err := r.checkClash("dimensions", dims); err != nil {
 		return nil, err
 	}
-	for _, group := range groupsOf(root) {
+	for _, group := range root.Walk("") {
 		var names []string
 		for _, v := range group.Variables {
 			names, v.Name = append(names, v.Name), r.of(v.Name)

@@ -90,7 +90,7 @@ func (s *subset) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
 		if _, present := variablesOf(root); !slices.Contains(present, name) {
 			return nil, noSuch("coordinate", name, present)
 		}
-		for _, group := range groupsOf(root) {
+		for _, group := range root.Walk("") {
 			if coordinate := group.Variable(name); coordinate != nil {
 				if err := narrow(group, coordinate, s.Ranges[name]); err != nil {
 					return nil, fmt.Errorf("%s: %w", name, err)

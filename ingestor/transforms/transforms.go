@@ -65,17 +65,8 @@ func clone(source *ingestor.Dataset) *ingestor.Dataset {
 	return group
 }
 
-// groupsOf lists a group and all below it, parents first.
-func groupsOf(root *ingestor.Dataset) []*ingestor.Dataset {
-	groups := []*ingestor.Dataset{root}
-	for _, child := range root.Groups {
-		groups = append(groups, groupsOf(child)...)
-	}
-	return groups
-}
-
 func variablesOf(root *ingestor.Dataset) (variables []*ingestor.Variable, names []string) {
-	for _, group := range groupsOf(root) {
+	for _, group := range root.Walk("") {
 		for _, v := range group.Variables {
 			variables, names = append(variables, v), append(names, v.Name)
 		}

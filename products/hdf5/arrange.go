@@ -25,7 +25,7 @@ func (p *Product) arrange(root *ingestor.Dataset) error {
 			return err
 		}
 	}
-	variables := listVariables(root, "/")
+	variables := listVariables(root)
 	for _, v := range variables {
 		nameUnnamed(v.Variable, ownDimNames(v.Attrs))
 	}
@@ -42,19 +42,18 @@ func (p *Product) arrange(root *ingestor.Dataset) error {
 	return checkLengths(variables)
 }
 
-func listVariables(group *ingestor.Dataset, at string) (variables []placed) {
-	for _, v := range group.Variables {
-		variables = append(variables, placed{v, path.Join(at, v.Name)})
-	}
-	for _, child := range group.Groups {
-		variables = append(variables, listVariables(child, path.Join(at, child.Name))...)
+func listVariables(root *ingestor.Dataset) (variables []placed) {
+	for at, group := range root.Walk("/") {
+		for _, v := range group.Variables {
+			variables = append(variables, placed{v, path.Join(at, v.Name)})
+		}
 	}
 	return variables
 }
 
 // moveToRoot leaves the groups with only their attributes, where time_from may look.
 func (p *Product) moveToRoot(root *ingestor.Dataset) error {
-	variables := listVariables(root, "/")
+	variables := listVariables(root)
 	removeVariables(root)
 	sources := map[string]string{}
 	for _, v := range variables {

@@ -46,7 +46,7 @@ func Records(dataset *ingestor.Dataset, rowDims []string) (array.RecordReader, e
 
 // LeftOut names the variables that have a dimension other than the rows'.
 func LeftOut(dataset *ingestor.Dataset, rowDims []string) []string {
-	variables := variablesOf(dataset, "")
+	variables := variablesOf(dataset)
 	if len(rowDims) == 0 {
 		rowDims, _ = onlyDims(variables) // Records reports it
 	}
@@ -67,15 +67,13 @@ type table struct {
 }
 
 // variablesOf names the variables of groups by their paths.
-func variablesOf(group *ingestor.Dataset, prefix string) []*ingestor.Variable {
-	var all []*ingestor.Variable
-	for _, v := range group.Variables {
-		named := *v
-		named.Name = path.Join(prefix, v.Name)
-		all = append(all, &named)
-	}
-	for _, child := range group.Groups {
-		all = append(all, variablesOf(child, path.Join(prefix, child.Name))...)
+func variablesOf(root *ingestor.Dataset) (all []*ingestor.Variable) {
+	for at, group := range root.Walk("") {
+		for _, v := range group.Variables {
+			named := *v
+			named.Name = path.Join(at, v.Name)
+			all = append(all, &named)
+		}
 	}
 	return all
 }
@@ -110,7 +108,7 @@ func onlyDims(variables []*ingestor.Variable) ([]string, error) {
 }
 
 func newTable(dataset *ingestor.Dataset, rowDims []string) (t *table, err error) {
-	variables := variablesOf(dataset, "")
+	variables := variablesOf(dataset)
 	if t = (&table{dims: rowDims}); len(rowDims) == 0 {
 		if t.dims, err = onlyDims(variables); err != nil {
 			return nil, err
