@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/config"
 	"github.com/firecube/firecube/ingestor/telemetry"
 )
 
@@ -101,15 +102,10 @@ func decode(step Step, targets ...any) error {
 func maskSecrets(values map[string]any, declared []ingestor.Option) {
 	for key, value := range values {
 		i := slices.IndexFunc(declared, func(option ingestor.Option) bool { return option.Name == key })
-		if value != nil && (i >= 0 && declared[i].Secret || soundsSecret(key)) {
+		if value != nil && (i >= 0 && declared[i].Secret || config.SoundsSecret(key)) {
 			telemetry.AddSecrets(fmt.Sprint(value))
 		}
 	}
-}
-
-func soundsSecret(key string) bool {
-	words := []string{"secret", "token", "password", "passwd", "credential", "api_key", "apikey", "access_key"}
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(key), word) })
 }
 
 func declaresNothing(plugin any) bool {

@@ -93,7 +93,8 @@ func parseBool(value any) (bool, error) {
 	return false, errors.New("must be true or false")
 }
 
-func isSecret(name string) bool {
+// SoundsSecret reports whether a setting is to be masked for its name alone.
+func SoundsSecret(name string) bool {
 	secret, _ := regexp.MatchString(`(?i)secret|passw|token|credential|(api|access|private)_?key`, name)
 	return secret
 }
@@ -115,7 +116,7 @@ func (c *Config) Secrets() []string {
 	}
 	for _, options := range c.Plugins {
 		for name, value := range options {
-			if text, ok := value.(string); ok && isSecret(name) {
+			if text, ok := value.(string); ok && SoundsSecret(name) {
 				secrets = append(secrets, text)
 			}
 		}
