@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// DefaultLease is how long a silent run keeps its claim.
-const DefaultLease = time.Minute
+// defaultLease is how long a silent run keeps its claim.
+const defaultLease = time.Minute
 
 // Claim is what a run asks for.
 type Claim struct {

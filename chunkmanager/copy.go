@@ -42,7 +42,7 @@ func (m *Manager) CheckRestored(ctx context.Context) error {
 		return nil
 	}
 	if _, err := m.store.Stat(ctx, RestoringKey); err != nil {
-		return ignoreNotFound(err)
+		return storage.UnlessMissing(err)
 	}
 	return fmt.Errorf("%s is only partly restored; run the same `firecube archive restore` again to finish it", m.store.URI())
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/firecube/firecube/storage"
 )
 
 // Owner is the process of a run.
@@ -121,7 +123,7 @@ func (m *Manager) Stale(ctx context.Context, run RunRecord) (bool, error) {
 func (m *Manager) LastHeartbeat(ctx context.Context, run RunRecord) (time.Time, error) {
 	data, err := m.store.Get(ctx, heartbeatKey(run.ID))
 	if err != nil {
-		return run.StartedAt, ignoreNotFound(err)
+		return run.StartedAt, storage.UnlessMissing(err)
 	}
 	beat, _ := time.Parse(time.RFC3339Nano, string(data)) // a damaged one proves nothing
 	if beat.Before(run.StartedAt) {

@@ -61,7 +61,7 @@ func (l *log) catchUp(ctx context.Context, apply func(*entry)) error {
 // holds reports whether the entry of that number is there, with that ID.
 func (l *log) holds(ctx context.Context, number int64, id string) (bool, error) {
 	e, _, err := l.get(ctx, number)
-	return err == nil && e.ID == id, ignoreNotFound(err)
+	return err == nil && e.ID == id, storage.UnlessMissing(err)
 }
 
 func (l *log) lost() error {

@@ -121,9 +121,6 @@ func (m *Manager) append(ctx context.Context, slots *Range, e entry) error {
 	return err
 }
 
-// ErrForeign means that a target holds data that firecube did not write.
-var ErrForeign = errors.New("is not empty and was not written by this firecube")
-
 // CheckTarget refuses a target that a run of that format must not write to.
 func (m *Manager) CheckTarget(ctx context.Context, format string) error {
 	if m.main.length == 0 && !m.vacant {
@@ -140,7 +137,7 @@ func (m *Manager) CheckTarget(ctx context.Context, format string) error {
 		if err := m.CheckRestored(ctx); err != nil {
 			return err
 		}
-		return fmt.Errorf("%s %w; choose another target or, if it is a Zarr cube, take it over with `firecube zarr adopt -p`", m.store.URI(), ErrForeign)
+		return fmt.Errorf("%s is not empty and was not written by this firecube; choose another target or, if it is a Zarr cube, take it over with `firecube zarr adopt -p`", m.store.URI())
 	}
 	if stored := m.base.Format; stored != "" && stored != format {
 		return fmt.Errorf("%s holds %s output, and this run writes %s; choose another target", m.store.URI(), stored, format)

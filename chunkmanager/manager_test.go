@@ -160,10 +160,10 @@ func TestAWriterThatCannotRenewStopsBeforeItsLeaseEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store := &outage{Store: memory.New()}
 		run := begin(t, store, nil)
-		time.Sleep(5 * DefaultLease)
+		time.Sleep(5 * defaultLease)
 		must(t, run.lease.held())
 		store.down.Store(true)
-		time.Sleep(DefaultLease * 3 / 4)
+		time.Sleep(defaultLease * 3 / 4)
 		if err := run.Writer().Put(t.Context(), "chunk", nil); !errors.Is(err, storage.ErrFenced) {
 			t.Errorf("got %v, want ErrFenced", err)
 		}

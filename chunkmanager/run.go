@@ -44,7 +44,7 @@ func NewRunID(plugin string) string {
 
 func newRun(m *Manager, id string, claim Claim, publisher Publisher) *Run {
 	if claim.Lease <= 0 {
-		claim.Lease = DefaultLease
+		claim.Lease = defaultLease
 	}
 	running.Store(id, true)
 	return &Run{manager: m, id: id, claim: claim, publisher: publisher, lease: lease{length: claim.Lease}}

@@ -37,7 +37,7 @@ type snapshot struct {
 func (m *Manager) loadSnapshot(ctx context.Context) error {
 	data, err := m.store.Get(ctx, SnapshotKey)
 	if err != nil {
-		return ignoreNotFound(err)
+		return storage.UnlessMissing(err)
 	}
 	var s snapshot
 	err = gob.NewDecoder(s2.NewReader(bytes.NewReader(data))).Decode(&s)
@@ -51,13 +51,6 @@ func (m *Manager) loadSnapshot(ctx context.Context) error {
 	m.base, m.epoch, m.snapshotAt = s.State.withMaps(), s.Epoch, s.Length
 	m.main.length, m.main.lastID = s.Length, s.LastID
 	return nil
-}
-
-func ignoreNotFound(err error) error {
-	if errors.Is(err, storage.ErrNotFound) {
-		return nil
-	}
-	return err
 }
 
 func (m *Manager) snapshotDue() bool {

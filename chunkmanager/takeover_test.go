@@ -30,7 +30,7 @@ func TestOfTwoRunsThatWatchADeadOneOnlyOneTakesOver(t *testing.T) {
 					refused.Add(1)
 					return
 				}
-				time.Sleep(2 * DefaultLease)
+				time.Sleep(2 * defaultLease)
 				if err := errors.Join(err, run.Commit(t.Context(), span("a")), run.End(t.Context(), nil)); err != nil {
 					t.Error("a live run was taken over:", err)
 				}
@@ -67,7 +67,7 @@ func TestATakeoverWaitsUntilTheHolderHasStoppedWhateverItsClockSays(t *testing.T
 		store, start := memory.New(), time.Now()
 		elsewhere(t, store, -10*time.Minute)
 		ingest(t, store, nil, span("later"))
-		if waited := time.Since(start); waited < DefaultLease*2/3 {
+		if waited := time.Since(start); waited < defaultLease*2/3 {
 			t.Errorf("took over after %v, when the holder may still write", waited)
 		}
 	})

@@ -20,6 +20,14 @@ var (
 	ErrChanged = errors.New("changed while it was in use")
 )
 
+// UnlessMissing returns err, or nil if that is ErrNotFound.
+func UnlessMissing(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
 // Store holds objects under slash-separated keys, relative to its root. A key is
 // never empty and has no empty, "." or ".." element. Every change is atomic:
 // readers see an object whole or not at all. A Store is safe for concurrent use,

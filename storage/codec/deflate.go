@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -45,6 +46,11 @@ func AppendGunzipped(dst, src []byte, limit int) ([]byte, error) {
 		return dst, corrupt("gzip", err)
 	}
 	return appendAll(dst, r, limit, "gzip")
+}
+
+// AppendUnbzipped decodes a bzip2 stream of at most limit bytes.
+func AppendUnbzipped(dst, src []byte, limit int) ([]byte, error) {
+	return appendAll(dst, bzip2.NewReader(bytes.NewReader(src)), limit, "bzip2")
 }
 
 func appendAll(dst []byte, r io.Reader, limit int, format string) ([]byte, error) {

@@ -139,17 +139,10 @@ func (s *Store) Delete(ctx context.Context, key string) error {
 	if err := storage.CheckKey(key); err != nil {
 		return err
 	}
-	return unlessMissing(s.bucket.Delete(ctx, s.prefix+key, Condition{}))
+	return storage.UnlessMissing(s.bucket.Delete(ctx, s.prefix+key, Condition{}))
 }
 
 // Revoke leaves a mark, which a writer looks for before it replaces or deletes anything.
 func (s *Store) Revoke(ctx context.Context, run string) error {
 	return s.Put(ctx, storage.RunKey(run), nil)
-}
-
-func unlessMissing(err error) error {
-	if errors.Is(err, storage.ErrNotFound) {
-		return nil
-	}
-	return err
 }

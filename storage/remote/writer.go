@@ -58,14 +58,14 @@ func (w *writer) expect(ctx context.Context, key, etag string) (Condition, error
 	condition := Condition{ETag: etag, Held: w.held}
 	if etag == "" {
 		info, err := w.Stat(ctx, key)
-		if unlessMissing(err) != nil {
+		if storage.UnlessMissing(err) != nil {
 			return condition, err
 		}
 		condition.Absent, condition.ETag = err != nil, info.ETag
 	}
 	// The order matters: with no mark now, what was seen above is older than any takeover.
 	_, err := w.Stat(ctx, storage.RunKey(w.run))
-	return condition, unlessMissing(cmp.Or(err, storage.ErrFenced))
+	return condition, storage.UnlessMissing(cmp.Or(err, storage.ErrFenced))
 }
 
 // change repeats a request for as long as it finds the key changed, which the run's
@@ -184,7 +184,7 @@ func (w *writer) Move(ctx context.Context, from, to string) error {
 	return w.start(ctx, 0, func(ctx context.Context) error {
 		source, err := w.bucket.Stat(ctx, w.prefix+from)
 		if err != nil {
-			return unlessMissing(err)
+			return storage.UnlessMissing(err)
 		}
 		err = w.change(ctx, to, "", func(condition Condition) error {
 			return w.bucket.Copy(ctx, source, w.prefix+to, condition)
@@ -203,7 +203,7 @@ func (w *writer) Delete(ctx context.Context, key string) error {
 	return w.start(ctx, 0, func(ctx context.Context) error {
 		info, err := w.Stat(ctx, key)
 		if err != nil {
-			return unlessMissing(err)
+			return storage.UnlessMissing(err)
 		}
 		return w.delete(ctx, key, info.ETag)
 	})
@@ -214,7 +214,7 @@ func (w *writer) delete(ctx context.Context, key, etag string) error {
 		if condition.Absent {
 			return nil
 		}
-		return unlessMissing(w.bucket.Delete(ctx, w.prefix+key, condition))
+		return storage.UnlessMissing(w.bucket.Delete(ctx, w.prefix+key, condition))
 	})
 }
 

@@ -1,11 +1,8 @@
 package zarr
 
 import (
-	"bytes"
-	"compress/bzip2"
 	"encoding/binary"
 	"fmt"
-	"io"
 	"math"
 	"strings"
 
@@ -82,13 +79,4 @@ func runningSum(code string) func([]byte) {
 			copy(values[at:], word[:size])
 		}
 	}
-}
-
-func appendUnbzipped(dst, src []byte, limit int) ([]byte, error) {
-	out := bytes.NewBuffer(dst)
-	n, err := io.Copy(out, io.LimitReader(bzip2.NewReader(bytes.NewReader(src)), int64(limit)+1))
-	if n > int64(limit) {
-		return nil, codec.ErrTooLarge
-	}
-	return out.Bytes(), err
 }

@@ -49,7 +49,7 @@ func newStage(c Codec, of *Array) (stage, error) {
 	case "lz4":
 		return compressor{appendSizedLZ4, appendUnsizedLZ4}, nil
 	case "bz2":
-		return readOnly{c.Name, appendUnbzipped}, nil
+		return readOnly{c.Name, codec.AppendUnbzipped}, nil
 	case "shuffle":
 		return shuffler(max(c.number("elementsize", 4), 1)), nil
 	case "crc32c":

@@ -21,8 +21,8 @@ import (
 	"github.com/firecube/firecube/templates/cube/view"
 )
 
-// AdoptedURI is that of the record which holds the steps of an adopted cube.
-const AdoptedURI = "adopted:"
+// adoptedURI is that of the record which holds the steps of an adopted cube.
+const adoptedURI = "adopted:"
 
 // Adoption is what was found in a cube of another tool's.
 type Adoption struct {
@@ -84,7 +84,7 @@ func (t *Template) examine(job *templates.Job, home string) (*Adoption, error) {
 	}
 	reader := &intake.Reader{Job: job, Product: store, Options: t.TimeOptions}
 	defer reader.CloseAll()
-	item := ingestor.Item{URI: AdoptedURI, Name: "the adopted cube"}
+	item := ingestor.Item{URI: adoptedURI, Name: "the adopted cube"}
 	header, err := reader.Describe(item, false)
 	if errors.Is(err, cf.ErrMissingTime) {
 		return nil, errors.New("some of its steps have no time; give them one, or shorten the cube to those that have")

@@ -159,7 +159,7 @@ func (f *foreign) checkEmpty(path string, box ingestor.Region) error {
 // foreignLayout keeps every array as it is stored.
 func foreignLayout(h *zarr.Hierarchy, header *intake.Header) (layout, timeline.Holding, error) {
 	found := layout{Options: chunking.Options{ZarrFormat: h.Format}, Groups: h.Groups}
-	holding := timeline.Holding{Holder: &timeline.Holder{URI: AdoptedURI, Name: header.Item.Name, Arrays: timeline.Numbers{0, len(header.Variables)}}}
+	holding := timeline.Holding{Holder: &timeline.Holder{URI: adoptedURI, Name: header.Item.Name, Arrays: timeline.Numbers{0, len(header.Variables)}}}
 	if len(header.Axes) == 0 {
 		return found, holding, errors.New("it has no time axis to append along; name its dimension with --time-dim")
 	}

@@ -69,7 +69,7 @@ func Audit(job *templates.Job, scope audit.Scope) (*audit.Report, error) {
 func anyItem(job *templates.Job) []string {
 	items := job.State().Items
 	for _, uri := range slices.Backward(slices.Sorted(maps.Keys(items))) {
-		if uri != AdoptedURI && !items[uri].Planned {
+		if uri != adoptedURI && !items[uri].Planned {
 			return []string{uri}
 		}
 	}
@@ -96,7 +96,7 @@ func Verdict(ctx ingestor.Context, report *audit.Report, scope audit.Scope) erro
 	}
 	message := fmt.Sprintf("%s is damaged (%s)", report.Product, report.Summary())
 	items, flags := slices.Clone(report.Items), "--force-reingest"
-	adopted := slices.Index(items, AdoptedURI)
+	adopted := slices.Index(items, adoptedURI)
 	if adopted >= 0 {
 		items[adopted] = "the files that hold the adopted steps at those times"
 	} else if len(items) > 1 { // a batch that ends within a damaged chunk would have to read the rest of it

@@ -11,8 +11,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// SecretName is the Kubernetes Secret whose keys become the workers' environment.
-const SecretName = "firecube"
+// secretName is the Kubernetes Secret whose keys become the workers' environment.
+const secretName = "firecube"
 
 const (
 	parallelPods = 16
@@ -36,7 +36,7 @@ func (j Job) Kubernetes(out io.Writer, image string, volumes []Volume) error {
 		}
 	}
 	keys := append([]string{"FIRECUBE_ACCESS_KEY", "FIRECUBE_SECRET_KEY"}, j.secrets()...)
-	fmt.Fprintf(out, "# Secrets come from the Secret %q, under keys such as %s.\n", SecretName, strings.Join(keys, ", "))
+	fmt.Fprintf(out, "# Secrets come from the Secret %q, under keys such as %s.\n", secretName, strings.Join(keys, ", "))
 	if len(completions) == 0 {
 		_, err := fmt.Fprintln(out, "# No slots have work, so there is no Job.")
 		return err
@@ -76,7 +76,7 @@ func (j Job) pod(group, image string, volumes []Volume) object {
 		env = append(env, object{"name": name, "value": literal(j.Env[name])})
 	}
 	for _, name := range j.secrets() { // unlike envFrom, these keep a pod from starting without them
-		env = append(env, object{"name": name, "valueFrom": object{"secretKeyRef": object{"name": SecretName, "key": name}}})
+		env = append(env, object{"name": name, "valueFrom": object{"secretKeyRef": object{"name": secretName, "key": name}}})
 	}
 	claims, mounts := []object{}, []object{}
 	for i, volume := range volumes {
@@ -86,7 +86,7 @@ func (j Job) pod(group, image string, volumes []Volume) object {
 	}
 	return object{"restartPolicy": "Never", "volumes": claims, "containers": []object{{
 		"name": "firecube", "image": image, "command": []string{"firecube"}, "args": args, "env": env, "volumeMounts": mounts,
-		"envFrom": []object{{"secretRef": object{"name": SecretName, "optional": true}}},
+		"envFrom": []object{{"secretRef": object{"name": secretName, "optional": true}}},
 	}}}
 }
 

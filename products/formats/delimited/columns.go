@@ -117,11 +117,11 @@ func (f *file) planTimestamp() error {
 		c.force(kinds[i])
 		f.timeParts = append(f.timeParts, c)
 	}
-	joined := &column{file: f, index: -1, name: TimestampColumn, forced: kindTime}
+	joined := &column{file: f, index: -1, name: timestampColumn, forced: kindTime}
 	f.columns = slices.Insert(f.columns, f.timeParts[0].index, joined)
 	f.columns = slices.DeleteFunc(f.columns, func(c *column) bool { return slices.Contains(f.timeParts, c) })
-	if count(f.columns, func(c *column) bool { return strings.EqualFold(c.name, TimestampColumn) }) > 1 {
-		return fmt.Errorf("timestamp_columns: the file already has a column '%s'", TimestampColumn)
+	if count(f.columns, func(c *column) bool { return strings.EqualFold(c.name, timestampColumn) }) > 1 {
+		return fmt.Errorf("timestamp_columns: the file already has a column '%s'", timestampColumn)
 	}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // maxTitleRows is how many rows that look like data may still lie above a header.
@@ -92,7 +94,7 @@ func (m *sample) checkAbove(header int) error {
 	}
 	if rival {
 		return fmt.Errorf("line %d has %s and line %d has %d, and either may be the header; mend the file, or set delimiter or header_row",
-			m.lineOf(header-1), plural(len(above.values), "field"), m.lineOf(header), m.width)
+			m.lineOf(header-1), english.Plural(len(above.values), "field", ""), m.lineOf(header), m.width)
 	}
 	return nil
 }
@@ -127,7 +129,7 @@ func (m *sample) findOddHeader(data int) (int, error) {
 			data--
 		}
 		return -1, fmt.Errorf("line %d has %s, but %s have %d; mend the file, or set delimiter or header_row",
-			m.lineOf(data), plural(len(m.records[data].values), "field"), m.linesOfWidth(), m.width)
+			m.lineOf(data), english.Plural(len(m.records[data].values), "field", ""), m.linesOfWidth(), m.width)
 	}
 	for column, value := range values {
 		if vote(value) < 0 && !m.recurs(column, value) {

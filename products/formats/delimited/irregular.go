@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // cutAny takes or skips the row or line at start, and returns the start of the next.
@@ -38,7 +40,7 @@ func (s *scanner) cutAny(b *block, text []byte, start int) (int, error) {
 	if s.footer == nil {
 		s.footerLine = b.lineAt(start)
 		s.footer = fmt.Errorf("line %d: the row has %s, but the table has %d columns; mend the row, or set delimiter or header_row",
-			s.footerLine, plural(len(row)-1, "field"), s.width)
+			s.footerLine, english.Plural(len(row)-1, "field", ""), s.width)
 	}
 	if !note {
 		return 0, s.footer
@@ -105,11 +107,4 @@ func (s *scanner) checkTotals(b *block) error {
 			b.lineOfRow(last), label)
 	}
 	return nil
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

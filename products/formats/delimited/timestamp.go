@@ -14,8 +14,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 )
 
-// TimestampColumn is the name of the column that timestamp_columns makes.
-const TimestampColumn = "timestamp"
+// timestampColumn is the name of the column that timestamp_columns makes.
+const timestampColumn = "timestamp"
 
 // joinTimestamp makes one time of a date and a time of day, or of year, month and so on.
 func (f *file) joinTimestamp(b *block) (arrow.Array, error) {

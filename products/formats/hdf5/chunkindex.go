@@ -150,7 +150,7 @@ func (r *indexReader) readBTree1() {
 
 func (r *indexReader) readBTree2() {
 	recordType := recordChunk
-	if r.d.IsFiltered() {
+	if r.d.isFiltered() {
 		recordType = recordFilteredChunk
 	}
 	r.walkBTree2(r.d.layout.address, recordType, func(record cursor) {

@@ -54,8 +54,8 @@ func (d *Dataset) Enum() (names []string, values any) {
 	return names, rawdata.Numbers(d.Type, d.element.values)
 }
 
-// IsFiltered reports whether chunks must be decoded whole.
-func (d *Dataset) IsFiltered() bool { return len(d.filters) > 0 }
+// isFiltered reports whether chunks must be decoded whole.
+func (d *Dataset) isFiltered() bool { return len(d.filters) > 0 }
 
 func (p *parser) dataset(name string, address uint64, h header) *Dataset {
 	d := &Dataset{Name: name, Address: address, file: p.file}

@@ -1,12 +1,9 @@
 package hdf5
 
 import (
-	"bytes"
-	"compress/bzip2"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"math/bits"
 	"slices"
 
@@ -86,7 +83,7 @@ func (f filter) decoder() decoder {
 	case filterBlosc:
 		return undoBlosc
 	case filterBzip2:
-		return undoBzip2
+		return appending(codec.AppendUnbzipped)
 	case filterLZ4:
 		return undoLZ4
 	case filterLZF:
@@ -190,14 +187,6 @@ func undoBlosc(_ filter, dst, src []byte) ([]byte, error) {
 		return nil, errBadStream
 	}
 	return dst[:size], codec.DecodeBlosc(dst[:size], src)
-}
-
-func undoBzip2(_ filter, dst, src []byte) ([]byte, error) {
-	out := bytes.NewBuffer(dst[:0:len(dst)])
-	if _, err := out.ReadFrom(io.LimitReader(bzip2.NewReader(bytes.NewReader(src)), int64(len(dst))+1)); err != nil {
-		return nil, fmt.Errorf("%w: %w", errBadStream, err)
-	}
-	return out.Bytes(), nil
 }
 
 // undoLZ4 reads the total size, the block size, and then each block after its own size.

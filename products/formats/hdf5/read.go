@@ -160,7 +160,7 @@ func (d *Dataset) decodeChunk(chunk *storedChunk, filters []filter, dst []byte) 
 // through after any first shuffle, and whether its content is byte planes.
 // The chunk is nil where only Read will do.
 func (d *Dataset) fastChunk(position []int) (chunk *storedChunk, filters []filter, shuffled bool, err error) {
-	if !d.IsFiltered() || !d.element.isPlain() || d.Unsupported != nil {
+	if !d.isFiltered() || !d.element.isPlain() || d.Unsupported != nil {
 		return nil, nil, false, nil
 	}
 	if chunk, err = d.findChunk(position); chunk == nil {
