@@ -216,6 +216,19 @@ func TestEveryValueDecodesAsInItsOwnFile(t *testing.T) {
 			},
 			want: values{"time": {0, 1}, "fast/time": {0, 0.5, 1}, "fast/v": {1, 2, 3}, "slow/v": {5, 6}, "fixed/v": {7}},
 		},
+		"the times of scan lines are in a group of their own": {
+			files: []file{
+				newFile("19700101").with(nil, group("scan", variable("time", "y=2", clock, 0.0, 1)), group("data", variable("v", "y=2", nil, 1.0, 2))),
+				newFile("19700102").with(nil, group("scan", variable("time", "y=2", clock, 24.0, 25)), group("data", variable("v", "y=2", nil, 3.0, 4))),
+			},
+			given: options{"time_from": "filename:%Y%m%d"},
+			want:  values{"time": {0, 24}, "scan/time": {0, 1, 24, 25}, "data/v": {1, 2, 3, 4}},
+			check: func(t *testing.T, c opened) {
+				if scan, data := c.arrays["scan/time"].Dims, c.arrays["data/v"].Dims; !slices.Equal(scan, data) {
+					t.Errorf("the times lie along %v, and the values along %v", scan, data)
+				}
+			},
+		},
 		"attributes are the earliest step's": {
 			files: []file{
 				step("z", 0, variable("v", "time=1", attrs{"comment": "first"}, 1.0)).with(attrs{"id": "first", "time_coverage_start": "s0", "time_coverage_end": "e0"}),

@@ -98,7 +98,7 @@ func (t *Template) admit(job *templates.Job, c *cube, items []ingestor.Item) (re
 		for uri, record := range job.State().Items {
 			if i := slices.IndexFunc(items, func(item ingestor.Item) bool { return item.URI != uri }); i >= 0 {
 				return false, fmt.Errorf("%s cannot join the cube, which is %s as it is and has no time axis; "+
-					"ingest it into another target, or both into a new one with --option time_from", items[i].Name, record.Name)
+					"ingest it into another target, or first ingest %[2]s alone with --force-reingest and --option time_from", items[i].Name, record.Name)
 			}
 		}
 		return replaces(job) && len(c.Arrays) > 0, nil

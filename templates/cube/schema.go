@@ -105,7 +105,7 @@ func (s *schema) claimDims(of *spec) error {
 		case !known:
 			s.sizes[dimension{group, name}] = shape[d]
 		case size != shape[d] && min(size, shape[d]) == static:
-			return fmt.Errorf("%s is the time dimension of some variables and not of others, such as %s; set time_dim", name, of.path)
+			return fmt.Errorf("%s is the time dimension of some variables and not of others, such as %s; set time_dim, or make each file one step with time_from", name, of.path)
 		case size != shape[d]:
 			return otherGrid(fmt.Sprintf("dimension %s of %s", name, of.path), shape[d], size)
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
@@ -73,6 +74,8 @@ func (r *Reader) findAxes(c *contents, h *Header) ([]*scope, error) {
 			return nil, err
 		case found == nil, inherited != nil && !overrides(found, inherited):
 			continue
+		case inherited != nil && inherited.given && c.sharesDim(group.path, found.Dim):
+			continue
 		}
 		axis, scope := newAxis(group, found)
 		scope.number = len(h.Axes)
@@ -87,6 +90,16 @@ func overrides(own *cf.Axis, inherited *scope) bool {
 		return false
 	}
 	return own.Dim != "" && (own.Dim != inherited.dim || own.Dim == own.Variable.Name)
+}
+
+// sharesDim reports whether a group elsewhere has a dimension and no times of its own
+// along it, as the measurements of a swath do with the times of its scan lines.
+func (c *contents) sharesDim(at, dim string) bool {
+	along := func(v *ingestor.Variable) bool { return slices.Contains(v.Dims, dim) }
+	dates := func(v *ingestor.Variable) bool { return along(v) && cf.IsTime(v) }
+	return slices.ContainsFunc(c.groups, func(g group) bool {
+		return !strings.HasPrefix(g.path+"/", at+"/") && slices.ContainsFunc(g.Variables, along) && !slices.ContainsFunc(g.Variables, dates)
+	})
 }
 
 func newAxis(g group, found *cf.Axis) (Axis, *scope) {
