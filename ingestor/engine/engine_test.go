@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -25,7 +26,14 @@ import (
 // copier is a template that stores each item under its name, and fails on the content "bad".
 type copier struct {
 	format  string
+	mutex   sync.Mutex
 	written []string
+}
+
+func (c *copier) names() string {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return strings.Join(c.written, " ")
 }
 
 func (c *copier) Format() string                                                       { return cmp.Or(c.format, templates.Custom) }
@@ -58,6 +66,8 @@ func (c *copier) Write(job *templates.Job, run *chunkmanager.Run, batch template
 	if err != nil {
 		return chunkmanager.Commit{}, err
 	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	c.written = append(c.written, item.Name)
 	return chunkmanager.Commit{}, run.Writer().Put(job.Context, item.Name, data)
 }
@@ -96,7 +106,7 @@ func (f *fixture) request(options engine.Options) engine.Request {
 func (f *fixture) expect(request engine.Request, written, failure string) *engine.Result {
 	f.Helper()
 	result, err := engine.Ingest(f.Context(), request)
-	if got := strings.Join(request.Template.(*copier).written, " "); got != written {
+	if got := request.Template.(*copier).names(); got != written {
 		f.Errorf("wrote %q, want %q", got, written)
 	}
 	if (err == nil) != (failure == "") || err != nil && !strings.Contains(err.Error(), failure) {

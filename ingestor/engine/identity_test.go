@@ -6,10 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/storage/counting"
+	"github.com/firecube/firecube/storage/faulty"
 	"github.com/firecube/firecube/templates"
 )
 
@@ -113,4 +116,27 @@ func TestALateItemAtTheMarkIsTaken(t *testing.T) {
 	f.write("late/a", "another of the same name")
 	f.expect(f.incremental(), "a", "")
 	f.expect(f.incremental(), "", "")
+}
+
+// rememberingGroup asks for the log during discovery.
+type rememberingGroup struct{ oneGroup }
+
+var _ ingestor.Rememberer = rememberingGroup{}
+
+func (rememberingGroup) Recall([]byte) error     { return nil }
+func (rememberingGroup) Memory() ([]byte, error) { return nil, nil }
+
+func TestTheLogIsOpenedOnceWhoeverAsksFirst(t *testing.T) {
+	f := newFixture(t, "segment1")
+	store, opened := counting.Wrap(faulty.Wrap(f.store, faulty.Plan{Latency: 10 * time.Millisecond})), 0
+	store.Observe = func(_, key string) {
+		if key == chunkmanager.SnapshotKey {
+			opened++
+		}
+	}
+	request := f.request(engine.Options{DryRun: true})
+	request.Product, request.Store = rememberingGroup{}, store
+	if _, err := engine.Ingest(t.Context(), request); err != nil || opened != 1 {
+		t.Errorf("opened the log %d times: %v", opened, err)
+	}
 }

@@ -26,7 +26,7 @@ func Maintain(ctx context.Context, request Request, work func(*Maintenance) erro
 	s := newSession(request)
 	r := s.newRun()
 	err := r.execute(ctx, func() error {
-		if err := s.readLog(ctx); err != nil {
+		if err := r.readLog(ctx); err != nil {
 			return err
 		}
 		if err := work(&Maintenance{Job: r.job(r.ctx), run: r}); err != nil || r.claim == nil {

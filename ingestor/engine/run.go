@@ -47,6 +47,9 @@ type run struct {
 	// relocated is the state with the relocations that are not logged yet.
 	relocated *chunkmanager.State
 
+	logOnce sync.Once
+	logErr  error
+
 	rejections sync.Mutex
 	rejected   map[string]chunkmanager.Failure
 }
@@ -101,12 +104,18 @@ func describe(err error) string {
 
 func (r *run) takesOver() bool { return r.Options.Resume || r.Options.Force }
 
+// readLog reads the log once for the run. Discovery may ask for it while survey does.
+func (r *run) readLog(ctx context.Context) error {
+	r.logOnce.Do(func() { r.logErr = guard(func() error { return r.updateManager(ctx) }) })
+	return r.logErr
+}
+
 // survey discovers the items while it reads the log, since either may take a while.
 func (r *run) survey() (items []ingestor.Item, err error) {
 	ctx, stop := context.WithCancel(r.ctx)
 	defer stop()
 	read := make(chan error)
-	go func() { read <- guard(func() error { return r.readLog(ctx) }) }()
+	go func() { read <- r.readLog(ctx) }()
 	if err = guard(func() (err error) { items, err = r.discover(); return err }); err != nil {
 		stop()
 	}

@@ -46,8 +46,8 @@ func newSession(request Request) *session {
 	return s
 }
 
-// readLog brings the manager up to date.
-func (s *session) readLog(ctx context.Context) (err error) {
+// updateManager opens the log, or reads on in it.
+func (s *session) updateManager(ctx context.Context) (err error) {
 	if s.manager != nil {
 		return s.manager.Revisit(ctx)
 	}

@@ -104,7 +104,7 @@ func (w *watcher) round(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := w.readLog(r.ctx); err != nil {
+		if err := r.readLog(r.ctx); err != nil {
 			return err
 		}
 		return r.ingest(kept)

@@ -27,7 +27,7 @@ func (f *fixture) watch(request engine.Request) (after func(rounds time.Duration
 		f.Helper()
 		time.Sleep(rounds * time.Second)
 		synctest.Wait()
-		if got := strings.Join(request.Template.(*copier).written, " "); got != want {
+		if got := request.Template.(*copier).names(); got != want {
 			f.Errorf("wrote %q, want %q", got, want)
 		}
 	}
