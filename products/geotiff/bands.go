@@ -21,25 +21,27 @@ func bandData(name string, image *tiff.Image, meta tiff.Metadata) (*ingestor.Var
 		Name: name, Dims: []string{"band", "y", "x"}, Shape: []int{image.Bands, image.Height, image.Width},
 		Type: image.Type, Attrs: ingestor.Attrs{}, Data: image,
 	}
-	fill, err := noData(meta.NoData, image.Type)
-	if err != nil {
-		return nil, err
-	}
+	var fills []any
 	var encodings []cf.Encoding
 	for _, band := range meta.Bands {
+		fill, err := noData(band.NoData, image.Type)
+		if err != nil {
+			return nil, err
+		}
+		fills = append(fills, fill)
 		encodings = append(encodings, cf.EncodingOf(image.Type, packingAttrs(band, fill)))
 	}
-	if fill != nil {
+	if fills[0] != nil {
 		image.Fill = encodings[0].Fill()
 	}
 	isComplex := image.Type == ingestor.Complex64 || image.Type == ingestor.Complex128
 	switch {
 	case isComplex && (image.Mask != nil || slices.ContainsFunc(meta.Bands, func(b tiff.Band) bool { return len(packingAttrs(b, nil)) > 0 })):
 		return nil, errors.New("complex bands with a mask, a scale or an offset are not supported")
-	case isComplex && meta.NoData != "":
-		v.Attrs["nodata"] = meta.NoData
+	case isComplex && meta.Bands[0].NoData != "":
+		v.Attrs["nodata"] = meta.Bands[0].NoData
 	case image.Mask == nil && len(slices.Compact(slices.Clone(encodings))) == 1:
-		v.Attrs = packingAttrs(meta.Bands[0], fill)
+		v.Attrs = packingAttrs(meta.Bands[0], fills[0])
 	default:
 		if v.Type = ingestor.Float64; !slices.ContainsFunc(encodings, cf.Encoding.Packed) && (image.Type.Size() <= 2 || image.Type == ingestor.Float32) {
 			v.Type = ingestor.Float32

@@ -89,13 +89,16 @@ func (p *Product) describe(image *tiff.Image, beside sidecars) (*ingestor.Datase
 		return nil, err
 	}
 	place, err := image.Georeference()
+	if err != nil {
+		return nil, err
+	}
+	system, err := beside.override(&meta, &place, p.givenCRS)
 	if err == nil && place.Transform == nil && place.ControlPoints == nil {
 		place.Transform, err = beside.transform()
 	}
 	if err != nil {
 		return nil, err
 	}
-	system := p.givenCRS
 	if system == nil {
 		if system, err = place.CRS(); err != nil {
 			return nil, fmt.Errorf("its reference system: %w; give it with --option crs=EPSG:CODE or as well-known text", err)

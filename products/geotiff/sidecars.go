@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/products/formats/crs"
 	"github.com/firecube/firecube/products/formats/tiff"
 )
 
-// sidecars are the files that GDAL looks for beside a TIFF. A remote file has none,
-// as each guess would be a request, and a missing object often answers as a forbidden one.
+// sidecars are the files that GDAL looks for beside a TIFF. Each guess is a request
+// for a remote file, so there only the one that overrides the TIFF is looked for.
 type sidecars struct {
 	ctx  ingestor.Context
 	item ingestor.Item
@@ -41,6 +42,28 @@ func (s sidecars) addMask(image *tiff.Image) error {
 		return fmt.Errorf("its .msk file: %w", err)
 	}
 	return image.SetMask(file)
+}
+
+// override applies a .aux.xml file. It returns the given reference system, else that file's, else nil.
+func (s sidecars) override(meta *tiff.Metadata, place *tiff.Georeference, given *crs.CRS) (*crs.CRS, error) {
+	uri := s.item.URI + ".aux.xml"
+	file, err := s.ctx.Open(ingestor.Item{URI: uri, Name: path.Base(uri)})
+	if err != nil { // as for GDAL, since a missing object often answers as a forbidden one
+		return given, nil
+	}
+	defer file.Close()
+	aux, err := tiff.ReadAuxiliary(file, file.Size())
+	if err == nil {
+		err = aux.Override(meta, place)
+	}
+	if err == nil && given == nil && aux.SRS != "" {
+		given = new(crs.CRS)
+		*given, err = crs.Parse(aux.SRS)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("its .aux.xml file: %w; mend or remove that file", err)
+	}
+	return given, nil
 }
 
 // transform reads a world file, which places the centre of the first pixel.

@@ -1,5 +1,6 @@
 """The geotiff product against GDAL, on real files and on files that GDAL writes."""
 
+import functools
 import http.server
 import itertools
 import re
@@ -219,6 +220,46 @@ def test_a_world_file_and_a_mask_file_are_read(firecube, tmp_path):
     assert {".tfw", ".msk"} <= {file.suffix for file in tmp_path.iterdir()}
     firecube.ingest("geotiff", path, tmp_path / "cube.zarr")
     check(path, tmp_path / "cube.zarr")
+
+
+AUXILIARY = {
+    "place": "<SRS>EPSG:4326</SRS><GeoTransform> 1.0e+01, 0.5, 0, 50, 0, -0.25</GeoTransform>",
+    "wkt": f"<SRS>{rasterio.CRS.from_epsg(3035).to_wkt()}</SRS>",
+    "esri": '<Metadata domain="xml:ESRI" format="xml"><GeodataXform><SpatialReference>'
+    f"<WKT>{rasterio.CRS.from_epsg(3857).to_wkt()}</WKT></SpatialReference></GeodataXform></Metadata>",
+    "one_band": '<PAMRasterBand band="2"><NoDataValue>7.00000000000000E+00</NoDataValue><Scale>3</Scale><Offset>1</Offset></PAMRasterBand>',
+    "statistics": '<PAMRasterBand band="1"><Metadata><MDI key="STATISTICS_MEAN">1</MDI></Metadata></PAMRasterBand>',
+}
+
+
+def with_auxiliary(folder, body):
+    folder.mkdir()
+    (folder / "a.tif.aux.xml").write_text(f"<PAMDataset>{body}</PAMDataset>")
+    return write(folder / "a.tif", pattern(2, "uint8") % 9, nodata=3)
+
+
+@pytest.mark.parametrize("case", AUXILIARY)
+def test_an_aux_xml_file_overrides_the_tiff(firecube, tmp_path, case):
+    path = with_auxiliary(tmp_path / "in", AUXILIARY[case])
+    firecube.ingest("geotiff", path.parent, tmp_path / "cube.zarr")
+    check(path, tmp_path / "cube.zarr")
+
+
+def test_an_aux_xml_file_is_read_in_an_archive_and_from_a_server(firecube, tmp_path):
+    path = with_auxiliary(tmp_path / "in", AUXILIARY["place"] + AUXILIARY["one_band"])
+    firecube.ingest("geotiff", shutil.make_archive(tmp_path / "all", "zip", path.parent), tmp_path / "zipped.zarr")
+    check(path, tmp_path / "zipped.zarr")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=path.parent)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        firecube.ingest("geotiff", f"http://127.0.0.1:{server.server_port}/a.tif", tmp_path / "served.zarr")
+        server.shutdown()
+    check(path, tmp_path / "served.zarr")
+
+
+@pytest.mark.parametrize("body", ['<GCPList><GCP Pixel="0" Line="0" X="1" Y="2"/></GCPList>', "<GeoTransform>1</GeoTransform>", "<SRS>"])
+def test_an_unusable_aux_xml_file_is_refused(firecube, tmp_path, body):
+    assert ".aux.xml" in firecube.ingest("geotiff", with_auxiliary(tmp_path / "in", body), tmp_path / "cube.zarr", expect=1).stderr
 
 
 def test_files_in_an_archive(firecube, tmp_path):

@@ -14,8 +14,6 @@ type Metadata struct {
 	// Items are by GDAL's names, such as TIFFTAG_DATETIME.
 	Items map[string]string
 	Bands []Band
-	// NoData is the missing value as it is written, or "".
-	NoData string
 	// Colors is a palette's reds, then its greens, then its blues.
 	Colors []int
 }
@@ -25,6 +23,8 @@ type Band struct {
 	Description, Units string
 	Scale, Offset      float64
 	Items              map[string]string
+	// NoData is the missing value as it is written, or "".
+	NoData string
 }
 
 var textTags = map[uint16]string{
@@ -34,9 +34,10 @@ var textTags = map[uint16]string{
 // Metadata reads the tags. Text that is not UTF-8 is for the caller to decode.
 func (m *Image) Metadata() (Metadata, error) {
 	d := m.directory
-	meta := Metadata{Items: map[string]string{}, Bands: make([]Band, m.Bands), NoData: strings.TrimSpace(d.text(tagGDALNoData)), Colors: d.ints(tagColorMap)}
+	meta := Metadata{Items: map[string]string{}, Bands: make([]Band, m.Bands), Colors: d.ints(tagColorMap)}
+	noData := strings.TrimSpace(d.text(tagGDALNoData))
 	for i := range meta.Bands {
-		meta.Bands[i] = Band{Scale: 1, Items: map[string]string{}}
+		meta.Bands[i] = Band{Scale: 1, Items: map[string]string{}, NoData: noData}
 	}
 	for tag, name := range textTags {
 		if text := d.text(tag); text != "" {
@@ -69,7 +70,7 @@ func (meta *Metadata) readGDAL(text string) error {
 	var err error
 	for _, item := range document.Items {
 		value := html.UnescapeString(item.Value) // GDAL escapes a value twice
-		if item.Domain != "" && item.Domain != "IMAGERY" {
+		if !isDescriptive(item.Domain) {
 			continue
 		}
 		if item.Sample == nil {
@@ -80,6 +81,8 @@ func (meta *Metadata) readGDAL(text string) error {
 	}
 	return err
 }
+
+func isDescriptive(domain string) bool { return domain == "" || domain == "IMAGERY" }
 
 func (b *Band) set(role, name, value string) (err error) {
 	switch strings.ToLower(role) {

@@ -115,3 +115,14 @@ func FuzzFile(f *testing.F) {
 		}
 	})
 }
+
+func FuzzAuxiliary(f *testing.F) {
+	f.Add([]byte(`<PAMDataset><GeoTransform>1,2,0,3,0,-4</GeoTransform><PAMRasterBand band="1"><Scale>3</Scale></PAMRasterBand></PAMDataset>`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		aux, err := ReadAuxiliary(bytes.NewReader(data), int64(len(data)))
+		meta, place := Metadata{Items: map[string]string{}, Bands: []Band{{Items: map[string]string{}}}}, Georeference{}
+		if err == nil && aux.Override(&meta, &place) == nil && place.Transform != nil && len(place.Transform) != 6 {
+			t.Errorf("the transform is %v", place.Transform)
+		}
+	})
+}
