@@ -64,6 +64,8 @@ type Blosc struct {
 	Level      int // 0 (store) to 9
 	Shuffle    ShuffleMode
 	TypeSize   int // bytes in an element
+	// Checksum makes every stream of Zstd a frame with a checksum, which any reader verifies.
+	Checksum bool
 }
 
 // Encode appends a frame that holds the elements in src.
@@ -160,7 +162,7 @@ func (b Blosc) header(size int) (bloscHeader, error) {
 	if b.Shuffle == NoShuffle || size%h.typeSize != 0 || h.streams(size) == 1 {
 		h.flags |= flagUnsplit
 	}
-	if b.Level == 0 || size < shortestStream {
+	if b.Level == 0 || size == 0 || size < shortestStream && !b.checks() {
 		h.flags |= flagCopied
 	}
 	return h, nil
@@ -175,10 +177,10 @@ func (b Blosc) appendFrame(dst []byte, h bloscHeader, block []byte) []byte {
 	start := len(dst)
 	dst = binary.LittleEndian.AppendUint32(h.append(dst), bloscHeaderSize+4)
 	if streams := h.streams(len(block)); b.Compressor == Zstd && b.Level == 1 {
-		dst = appendZstdPlanes(dst, block, streams)
+		dst = b.appendZstdPlanes(dst, block, streams)
 	} else {
 		for stream := range slices.Chunk(block, len(block)/streams) {
-			dst = appendStream(dst, stream, b.compress)
+			dst = b.appendStream(dst, stream, b.compress)
 		}
 	}
 	h.frameSize = len(dst) - start
@@ -196,12 +198,18 @@ func (b Blosc) compress(dst, src []byte) []byte {
 	return appendLZ4(dst, src)
 }
 
-// appendStream writes a length and then src, raw unless it shrinks: a reader knows
-// a raw stream by its length alone.
-func appendStream(dst, src []byte, compress func(dst, src []byte) []byte) []byte {
+func (b Blosc) checks() bool { return b.Checksum && b.Compressor == Zstd }
+
+// appendStream writes a length and then src, raw unless it shrinks or has a checksum:
+// a reader knows a raw stream by its length alone.
+func (b Blosc) appendStream(dst, src []byte, compress func(dst, src []byte) []byte) []byte {
 	start := len(dst) + 4
 	dst = compress(append(dst, 0, 0, 0, 0), src)
-	if len(dst)-start >= len(src) {
+	if b.checks() {
+		if dst = addZstdChecksum(dst, start, src); len(dst)-start == len(src) {
+			dst = append(dst, emptyZstdFrame...)
+		}
+	} else if len(dst)-start >= len(src) {
 		dst = append(dst[:start], src...)
 	}
 	binary.LittleEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))

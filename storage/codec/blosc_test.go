@@ -130,7 +130,7 @@ func TestRepeatsBeyondRunsAreFound(t *testing.T) {
 		noise := make([]byte, period)
 		_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 		data := bytes.Repeat(noise, 2<<20/period)
-		frame, _ := Blosc{Zstd, 1, ByteShuffle, 4}.Encode(nil, data)
+		frame, _ := Blosc{Zstd, 1, ByteShuffle, 4, false}.Encode(nil, data)
 		if expectFrame(t, frame, data, 4); len(frame) > len(data)/4 {
 			t.Errorf("%s: %d bytes of %d", name, len(frame), len(data))
 		}
@@ -154,4 +154,30 @@ func FuzzDamagedFramesNeverPanic(f *testing.F) {
 			t.Fatalf("an error of no known kind: %v", err)
 		}
 	})
+}
+
+func TestChecksumsCoverEveryStream(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for length := 4; length < 600; length += 4 {
+		values := make([]byte, length)
+		for i := range values[:length-length%50] { // some streams come out as long as their content
+			values[i] = byte(random.Uint32())
+		}
+		for _, b := range []Blosc{{Zstd, 1, ByteShuffle, 4, true}, {Zstd, 3, NoShuffle, 4, true}} {
+			frame, err := b.Encode(nil, values)
+			if err != nil {
+				t.Fatal(err)
+			}
+			expectFrame(t, frame, values, 4)
+			got := make([]byte, length)
+			for at := bloscHeaderSize; at < len(frame); at++ {
+				frame[at] ^= 0x10
+				looksRaw := at+4 <= len(frame) && (int32At(frame, at) == length || int32At(frame, at) == length/4)
+				if !looksRaw && DecodeBlosc(got, frame) == nil && !bytes.Equal(got, values) {
+					t.Fatalf("%v of %d bytes: damage at %d passes", b, length, at)
+				}
+				frame[at] ^= 0x10
+			}
+		}
+	}
 }

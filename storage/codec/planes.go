@@ -21,12 +21,12 @@ const (
 
 // appendZstdPlanes writes the streams of a block at level 1. It codes the runs in
 // every plane, and then hands the library those whose samples hold other repeats.
-func appendZstdPlanes(dst, block []byte, planes int) []byte {
+func (b Blosc) appendZstdPlanes(dst, block []byte, planes int) []byte {
 	var bounds [mostStreams + 1]int
 	bounds[0] = len(dst)
 	length := len(block) / planes
 	for j := range planes {
-		dst = appendStream(dst, block[j*length:][:length], runzstd.Append)
+		dst = b.appendStream(dst, block[j*length:][:length], runzstd.Append)
 		bounds[j+1] = len(dst)
 	}
 	least := worthSearching * float64(len(dst)-bounds[0])
@@ -35,7 +35,7 @@ func appendZstdPlanes(dst, block []byte, planes int) []byte {
 		if size := float64(len(stream)); size <= least || size*searchGain(plane, stream) <= least {
 			continue
 		}
-		searched := appendStream(Buffer(EncodedBound(length))[:0], plane, appendSearched)
+		searched := b.appendStream(Buffer(EncodedBound(length))[:0], plane, appendSearched)
 		if end := bounds[j] + len(searched); end < bounds[j+1] {
 			copy(dst[bounds[j]:], searched)
 			dst = append(dst[:end], dst[bounds[j+1]:]...)

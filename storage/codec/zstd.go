@@ -2,9 +2,11 @@ package codec
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"sync"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -34,6 +36,16 @@ func AppendZstd(dst, src []byte, level int, checksum bool) []byte {
 	}
 	defer pool.Put(encoder)
 	return encoder.EncodeAll(src, dst)
+}
+
+// emptyZstdFrame is a frame that decoders skip (RFC 8878, 3.1.2).
+const emptyZstdFrame = "\x50\x2a\x4d\x18\x00\x00\x00\x00"
+
+// addZstdChecksum gives the frame at dst[start:], which has none, that of its content.
+func addZstdChecksum(dst []byte, start int, content []byte) []byte {
+	const descriptor, hasChecksum = 4, 1 << 2
+	dst[start+descriptor] |= hasChecksum
+	return binary.LittleEndian.AppendUint32(dst, uint32(xxhash.Sum64(content)))
 }
 
 // Unzstd decodes zstd frames that must fill dst exactly.

@@ -71,6 +71,9 @@ func (c *Chain) takeSeal() {
 	if last := len(c.stages) - 1; last >= 0 {
 		if sum, ok := c.stages[last].(summer); ok && !sum.atStart {
 			c.stages, c.seal = c.stages[:last], &sum
+		} else if b, ok := c.stages[last].(blosc); ok { // with no seal, its streams carry their own
+			b.Checksum = true
+			c.stages[last] = b
 		}
 	}
 }

@@ -80,10 +80,10 @@ func bytesCodec(bigEndian bool) Codec {
 }
 
 // DefaultCodecs is Blosc with zstd and byte shuffle, then a checksum. Most readers
-// of version 2 take one codec only, so it gets zstd, which has a checksum of its own.
+// of version 2 take one codec only, so there the checksums are those of zstd.
 func DefaultCodecs(format int, kind ingestor.DataType) []Codec {
 	chosen := CodecList{{Name: "blosc"}}
-	if format == 2 || kind == ingestor.String {
+	if kind == ingestor.String {
 		chosen = CodecList{{"zstd", object{"level": 1, "checksum": true}}}
 	}
 	return append(chosen.For(kind), checksum(format)...)

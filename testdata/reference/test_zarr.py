@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tensorstore
 import xarray as xr
 import zarr
 from conftest import CORPUS, ROOT
@@ -102,6 +103,25 @@ def test_chosen_codecs_are_read_by_xarray(firecube, tmp_path, codecs, version):
     weather(days(1, 2)).to_zarr(tmp_path / "in")
     firecube.ingest("zarr", tmp_path / "in", tmp_path / "cube", zarr_codecs=codecs, zarr_format=version)
     xr.testing.assert_identical(opened(tmp_path / "cube"), weather(days(1, 2)))
+
+
+@pytest.mark.parametrize("size", [1, 3, 31, 33, 5000, 300_000])
+def test_other_readers_verify_the_checksums_of_version_2(firecube, tmp_path, size):
+    noise = np.random.default_rng(size).integers(1, 2**32, size, dtype="u4")
+    xr.Dataset({"noise": ("x", noise), "low": ("x", noise % 5 + 1), "byte": ("x", noise.astype("u1") | 1)}).to_zarr(tmp_path / "in")
+    firecube.ingest("zarr", tmp_path / "in", tmp_path / "cube", zarr_format=2)
+    for name, want in opened(tmp_path / "in").items():
+        folder = tmp_path / "cube" / name
+        spec = {"driver": "zarr", "kvstore": f"file://{folder}/"}
+        readers = (lambda path=folder: zarr.open_array(path)[:]), (lambda spec=spec: tensorstore.open(spec).result().read().result())
+        for read in readers:
+            np.testing.assert_array_equal(read(), want)
+        chunk = bytearray((folder / "0").read_bytes())
+        chunk[-5] ^= 1
+        (folder / "0").write_bytes(chunk)
+        for read in readers if name != "low" else ():
+            with pytest.raises((RuntimeError, ValueError), match="(?i)blosc"):
+                read()
 
 
 @pytest.mark.parametrize("version", [2, 3])
