@@ -17,20 +17,6 @@ import (
 	"github.com/firecube/firecube/templates"
 )
 
-// report is a command's result, for scripts and for people.
-type report struct {
-	json   any
-	header []string
-	rows   [][]string
-}
-
-func (r report) print(cmd *cobra.Command, format string) error {
-	if format == "json" {
-		return printJSON(cmd, r.json)
-	}
-	return printTable(cmd, r.header, r.rows)
-}
-
 // onLog completes a command that works on a product's log and prints a report.
 func onLog(a *app, cmd *cobra.Command, work func(*chunkmanager.Manager) (report, error)) *cobra.Command {
 	product, format := addProduct(cmd), addFormat(cmd, "table", "json")

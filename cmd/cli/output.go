@@ -112,3 +112,17 @@ func confirm(cmd *cobra.Command, question string) error {
 func count[N int | int64](n N, thing string) string {
 	return fmt.Sprintf("%d %s", n, english.PluralWord(int(n), thing, ""))
 }
+
+// report is a command's result, for scripts and for people.
+type report struct {
+	json   any
+	header []string
+	rows   [][]string
+}
+
+func (r report) print(cmd *cobra.Command, format string) error {
+	if format == "json" {
+		return printJSON(cmd, r.json)
+	}
+	return printTable(cmd, r.header, r.rows)
+}

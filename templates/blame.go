@@ -1,0 +1,43 @@
+package templates
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// PanicError is a panic, caught. The stack is for debug logs, not for the message.
+type PanicError struct {
+	Value any
+	Stack []byte
+}
+
+func (e *PanicError) Error() string {
+	return fmt.Sprintf("internal error: %v (FIRECUBE_LOG_LEVEL=DEBUG shows where; please report it)", e.Value)
+}
+
+// Recover, when deferred, turns a panic into an error.
+func Recover(err *error) {
+	if value := recover(); value != nil {
+		*err = &PanicError{value, debug.Stack()}
+	}
+}
+
+// Blame marks an error as an item's fault, which names the item and lets
+// on_error=skip go on without it. Failures of the target are never an item's.
+func Blame(item ingestor.Item, err error) error {
+	if _, blamed := errors.AsType[*ingestor.ItemError](err); err == nil || blamed || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return &ingestor.ItemError{Item: item, Err: err}
+}
+
+// Read calls into a product for an item, and blames the item for an error or a panic.
+func Read(item ingestor.Item, read func() error) (err error) {
+	defer func() { err = Blame(item, err) }()
+	defer Recover(&err)
+	return read()
+}
