@@ -109,10 +109,15 @@ func (r *timeRange) Type() string { return "FROM:TO" }
 func (r *timeRange) String() string { return strings.Trim(r.from+":"+r.to, ":") }
 
 func (r *timeRange) Set(text string) error {
-	var found bool
-	if r.from, r.to, found = cf.SplitRange(text); !found {
+	from, to, found := cf.SplitRange(text)
+	if !found {
 		return errors.New("want FROM:TO, as in 2024-01-01:2024-01-31T12:00")
 	}
+	// Only whole dates compare as text in every calendar.
+	if day := len(time.DateOnly); min(len(from), len(to)) >= day && from[7] == '-' && to[7] == '-' && from[:day] > to[:day] {
+		return fmt.Errorf("%s is after %s", from, to)
+	}
+	r.from, r.to = from, to
 	return nil
 }
 
