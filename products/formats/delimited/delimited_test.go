@@ -128,7 +128,7 @@ func TestTheTableIsFound(t *testing.T) {
 		{name: "units in brackets", text: "id,h\n,[m]\na,1\nb,2\n", want: "id:utf8=a|b h:int64[m]=1|2"},
 		{name: "units in comments", text: "#YY MM WSPD\n#yr mo m/s\n2024 11 5.5\n", want: "YY:int64[yr]=2024 MM:int64[mo]=11 WSPD:float64[m/s]=5.5"},
 		{name: "data logger", text: "TOA5,site\nTS1,REC,T\nTS,RN,Deg C\n,,Avg\n2024-01-02,1,2.5\n2024-01-03,2,3.5\n", want: "TS1:date32[TS]=2024-01-02|2024-01-03 REC:int64[RN]=1|2 T:float64[Deg C]=2.5|3.5"},
-		{name: "a word in the first row is no unit", text: "id,h\na,broken\nb,2\nc,3\n", want: "id:utf8=a|b|c h:utf8=broken|2|3"},
+		{name: "a word beside a number is no unit", text: "id,h,n\na,broken,5\nb,2,6\nc,3,7\n", want: "id:utf8=a|b|c h:utf8=broken|2|3 n:int64=5|6|7"},
 		{name: "a word for missing is no unit", text: "d,h\n1,m\n2,2\n3,m\n4,4\n5,5\n6,6\n", want: "d:int64=1|2|3|4|5|6 h:utf8=m|2|m|4|5|6"},
 		{name: "keys and values above", text: "Station,Paris\nHeight,75\n\nday,h\n2024-01-02,1\n2024-01-03,2\n2024-01-04,3\n", want: "day:date32=2024-01-02|2024-01-03|2024-01-04 h:int64=1|2|3"},
 		{name: "words first, after a blank line", text: "id,h\na,x\n\nb,y\nc,x\nd,x\ne,x\n" + strings.Repeat("f,1\n", 7), want: "id:utf8=a|b|c|d|e|f|f|f|f|f|f|f h:utf8=x|y|x|x|x|1|1|1|1|1|1|1"},
@@ -310,6 +310,7 @@ func TestLongFloatsAreTakenOnlyInTheirShortestSpelling(t *testing.T) {
 func FuzzRecords(f *testing.F) {
 	for _, seed := range []string{
 		"a,b\n1,2.50\n\"x\n\"\"\",NA\n", "# c\nt;v\nUTC;m\n2024-01-02 03:04:05.5+01:00;1.234,5\n", "a  b\n 1  03/04/2024\n\nnote\n", "sep=|\r#a|b\r1|true|\r",
+		"TOA5,x\nt,n,v\nTS,RN,m\n,,Avg\n1,2,3\n", "a\nb,c\nd\ne\n#f,g\n1,2\n3,4\n", "\"a\" \"b\"\n\"1\" 2 3\n", ",a,a\n,b,c\nday,,\n1,2,3\n4,5,6\n",
 	} {
 		f.Add(seed, byte(0))
 	}

@@ -2,11 +2,10 @@ package delimited
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+	"unicode"
 
 	"github.com/dustin/go-humanize/english"
 )
@@ -121,22 +120,69 @@ func (m *sample) findOddHeader(data int) (int, error) {
 	}
 	data = max(data, first)
 	values := m.records[data].values
-	if isYearHeader(values) {
+	if isYearHeader(values) || data == first && m.isNumberedHeader(first) {
 		return data, nil
+	}
+	if data == first+1 && m.isNumberedHeader(first) {
+		return first, nil
 	}
 	if data > first {
 		for data--; data > first && !m.records[data].afterBlank && len(m.records[data-1].values) > 1; {
 			data--
+		}
+		if m.fits(m.records[data]) {
+			return -1, m.headerOrRow(data)
 		}
 		return -1, fmt.Errorf("line %d has %s, but %s have %d; mend the file, or set delimiter or header_row",
 			m.lineOf(data), english.Plural(len(m.records[data].values), "field", ""), m.linesOfWidth(), m.width)
 	}
 	for column, value := range values {
 		if vote(value) < 0 && !m.recurs(column, value) {
-			return -1, fmt.Errorf("line %d may be the header or a row; set header_row=%[1]d, or header_row=0 if there is none", m.lineOf(data))
+			return -1, m.headerOrRow(data)
 		}
 	}
+	// pandas numbers the columns that have no name, and a matrix has an empty corner.
+	if m.width > 2 && (countsFromZero(values) || values[0] == "" && !m.recurs(0, "") && !slices.Contains(values[1:], "")) {
+		return -1, m.headerOrRow(data)
+	}
 	return -1, nil
+}
+
+func (m *sample) headerOrRow(row int) error {
+	return fmt.Errorf("line %d may be the header or a row; set header_row=%[1]d, or header_row=0 if there is none", m.lineOf(row))
+}
+
+// isNumberedHeader recognises a header whose names are numbers, such as depths, by its
+// first cell: a word above numbers or times, or the empty name of a pandas index.
+func (m *sample) isNumberedHeader(row int) bool {
+	r := m.records[row]
+	if m.width < 2 || !m.fits(r) || row+1 == len(m.records) {
+		return false
+	}
+	if r.values[0] == "" {
+		return countsFromZero(r.values[1:]) && !m.recurs(0, "")
+	}
+	return m.isOnlyWord(row, 0) && distinctNames(r.values) >= m.width
+}
+
+// isOnlyWord reports whether a cell is a word, and no other follows in its column of
+// numbers or times. Shorter ones, and those with digits, are flags such as ND or <0.5.
+func (m *sample) isOnlyWord(row, column int) bool {
+	value := m.records[row].values[column]
+	_, infinite := parseInfinity([]byte(value))
+	return m.typed[column] && len(value) > 2 && vote(value) < 0 && !infinite && !strings.ContainsFunc(value, unicode.IsDigit) &&
+		!slices.ContainsFunc(m.records[row+1:], func(r record) bool {
+			return len(r.values) == m.width && vote(r.values[column]) < 0 && slices.ContainsFunc(r.values, looksTyped)
+		})
+}
+
+func countsFromZero(values []string) bool {
+	for i, value := range values {
+		if value != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return true
 }
 
 func (m *sample) linesOfWidth() string {
@@ -172,51 +218,4 @@ func distinctNames(values []string) int {
 		return len(names) - 1
 	}
 	return len(names)
-}
-
-// isHeading reports whether a row below the header belongs to it: a rule, units, or
-// the further row in which data loggers name each column's statistic.
-func (m *sample) isHeading(row, below int, s *settings) (bool, error) {
-	r := m.records[row]
-	if s.UnitsRow != nil {
-		return *s.UnitsRow && below == 0, nil
-	}
-	if below == 0 && strings.Trim(strings.Join(r.values, ""), "-=+|: ") == "" {
-		return true, nil // or dashes, for columns with no unit
-	}
-	typed, labels := m.tally(r)
-	if !m.fits(r) || labels == 0 || typed > count(r.values, func(value string) bool { return value == "1" }) {
-		return false, nil
-	}
-	named := false
-	for column, value := range r.values[:min(len(r.values), m.width)] {
-		named = named || !m.typed[column] && !isMissing(value)
-		if m.typed[column] && vote(value) < 0 && slices.ContainsFunc(m.records[row+1:], func(other record) bool {
-			return column < len(other.values) && other.values[column] == value && slices.ContainsFunc(other.values, looksTyped)
-		}) {
-			return false, nil // a word for missing, such as M
-		}
-	}
-	switch {
-	case below > 0:
-		return typed == 0 && !named && (r.values[0] == "" || labels > 1), nil
-	case m.isUnits(r):
-		return true, nil
-	case typed > 0 || labels < 2 || distinctNames(r.values) < 3:
-		return false, nil
-	case named:
-		return false, fmt.Errorf("line %d has words where numbers follow; set units_row=true if they are units, units_row=false if they are data, or header_row=%[1]d", m.lineOf(row))
-	}
-	return true, nil
-}
-
-var unitPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[\[(].*[\])]$|[°%/²³µ^]|(?i:^deg|^(utc|gmt|units?|count|percent|celsius|kelvin|met(er|re)s?|seconds?|minutes?|hours?|days?|knots|yyyy.*|hh:?mm.*)$)|` +
-		`^[kmcdhnuMG]?(m|s|g|K|C|F|Pa|W|Wh|J|V|A|Hz|l|L|bar|mol|S|t|h)[23]?([ .].*)?$|^(ppm|ppb|psu|PSU|ft|in|mb|kt|mph|min|yr|mo|dy|hr|mn|dB|dBZ|NTU|rad|TS|RN|EUR|USD|\d+[sdn])$`)
-})
-
-// isUnits reports whether at least half of a row's values are known units.
-func (m *sample) isUnits(r record) bool {
-	filled := count(r.values, func(value string) bool { return !isMissing(value) })
-	return filled > 0 && 2*count(r.values, func(value string) bool { return !isMissing(value) && unitPattern().MatchString(value) }) >= filled+oneIf(filled == 2)
 }

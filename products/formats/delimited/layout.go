@@ -51,6 +51,9 @@ func findLayout(text []byte, whole bool, s *settings) (*layout, error) {
 			candidates = []dialect{{delimiter: line[4]}}
 		}
 	}
+	if bytes.HasPrefix(text, []byte(`"TOA5"`)) || bytes.HasPrefix(text, []byte("TOA5,")) { // the logger's own description
+		_, start = lineAt(text, 0)
+	}
 	if s.HeaderRow != nil && *s.HeaderRow > 0 {
 		start = 0
 		for range *s.HeaderRow - 1 {
@@ -142,6 +145,9 @@ func (m *sample) layout(s *settings) *layout {
 	if m.width == 0 {
 		return found // nothing but comments
 	}
+	if below := m.layoutBelowPreamble(s); below != nil {
+		return below
+	}
 	header := 0
 	switch {
 	case s.HeaderRow == nil:
@@ -157,9 +163,7 @@ func (m *sample) layout(s *settings) *layout {
 		return found
 	}
 	r := m.records[header]
-	if slices.ContainsFunc(m.records[:header], func(above record) bool {
-		return !above.comment && m.fits(above) && !slices.Contains(above.values, "")
-	}) {
+	if slices.ContainsFunc(m.records[:header], m.isRival) {
 		found.remark = fmt.Sprintf("line %d is taken for the header, and the lines above it for notes; header_row chooses another", m.lineOf(header))
 	}
 	found.names, found.start, found.headerText = r.values, r.next, m.lineText(r)
@@ -167,12 +171,16 @@ func (m *sample) layout(s *settings) *layout {
 		found.width = len(r.values) // the first row that differs will be reported
 	}
 	for below, row := range m.records[header+1 : min(len(m.records), header+3)] {
+		if r.values[0] == "" && m.namesIndex(header+1+below) {
+			found.names, found.start = slices.Concat(row.values[:1], r.values[1:]), row.next
+			break
+		}
 		heading, doubt := m.isHeading(header+1+below, below, s)
 		if found.doubt = cmp.Or(found.doubt, doubt); !heading {
 			break
 		}
 		if found.start = row.next; below == 0 {
-			found.units, found.unitsText = row.values, m.lineText(row)
+			found.units, found.unitsText = m.unitsIn(row), m.lineText(row)
 		}
 	}
 	return found

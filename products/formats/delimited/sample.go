@@ -70,6 +70,7 @@ func newSample(d dialect, text []byte, start int) *sample {
 		}
 	}
 	s.findTyped()
+	s.nameRowNames()
 	return s
 }
 

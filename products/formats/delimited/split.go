@@ -174,7 +174,11 @@ func (d dialect) values(text []byte, bounds []int32) []string {
 }
 
 // isBlank reports whether a line holds no value: spreadsheets save an empty row as bare separators.
+// In a table of one column, "" is how a missing value is written.
 func (d dialect) isBlank(line []byte) bool {
+	if d == oneColumn && string(line) == `""` {
+		return false
+	}
 	for _, c := range line {
 		if c != d.delimiter && c != '"' && c != 0x1a && !d.isPadding(c) { // 0x1a ends a DOS file
 			return false

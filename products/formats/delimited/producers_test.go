@@ -1,0 +1,52 @@
+package delimited
+
+import "testing"
+
+func TestATableIsFoundBelowABlockOfMetadata(t *testing.T) {
+	const seabass = "/begin_header\n/fields=z,chl\n/end_header\n1,0.5\n2,1.5\n"
+	check(t, []example{
+		{name: "ICARTT", text: "9, 1001\nDoe, Jane\nNASA\nOzone\n1, 1\nStart, seconds\n1\nR0: first\nStart, O3\n60, 31.5\n61, 32\n", want: "Start:int64=60|61 O3:float64=31.5|32"},
+		{name: "BADC-CSV", text: "Conventions,G,BADC-CSV,1\ntitle,G,air\nsource,G,MIDAS\ndata\nday,id,lo,hi\n2024-01-02,5,1,2\n2024-01-03,5,3,4\nend data\n",
+			want: "day:date32=2024-01-02|2024-01-03 id:int64=5|5 lo:int64=1|3 hi:int64=2|4"},
+		{name: "KNMI", text: "SOURCE: KNMI\nNote: moved\nDD = wind (north, east, south)\nFG = speed\n\n# STN,DD,FG\n\n  260,   ,  4\n  260, 90,  5\n", want: "STN:int64=260|260 DD:int64=∅|90 FG:int64=4|5"},
+		{name: "TOA5 as wide as its first line", text: "TOA5,site,CR1000\nTIMESTAMP,RECORD,T\nTS,RN,Deg C\n,,Avg\n2024-01-02,1,2.5\n2024-01-03,2,3.5\n",
+			want: "TIMESTAMP:date32[TS]=2024-01-02|2024-01-03 RECORD:int64[RN]=1|2 T:float64[Deg C]=2.5|3.5"},
+		{name: "no header", text: seabass, options: Options{HeaderRow: new(0)}, want: "column_1:int64=1|2 column_2:float64=0.5|1.5"},
+		{name: "no header, unasked", text: seabass, want: "error: header_row"},
+		{name: "a short first row is no note", text: "1,2\n3,4,5\n6,7,8\n", options: Options{HeaderRow: new(0)}, want: "error: line 1"},
+		{name: "rows above notes are never dropped", text: "a,b\n1,2\noff\noff\noff\nc,d\n3,4\n5,6\n", want: "error: line 3"},
+	})
+}
+
+func TestHeadersOfDataFrames(t *testing.T) {
+	check(t, []example{
+		{name: "R's row names", text: "\"a\" \"b\"\n\"1\" 1.5 \"x\"\n\"2\" 2.5 \"y\"\n", want: "column_1:int64=1|2 a:float64=1.5|2.5 b:utf8=x|y"},
+		{name: "R's named rows", text: "\"mpg\"\n\"Fiat\"\t32.4\n\"Volvo\"\t21.4\n", want: "column_1:utf8=Fiat|Volvo mpg:float64=32.4|21.4"},
+		{name: "a quoted title", text: "\"Depths\"\n\"id\",\"h\"\n\"a\",1\n\"b\",2\n", want: "id:utf8=a|b h:int64=1|2"},
+		{name: "a pandas series", text: ",0\n0,1.5\n1,2.5\n", want: "column_1:int64=0|1 0:float64=1.5|2.5"},
+		{name: "two levels of names", text: ",t,t\n,min,max\nday,,\n2024-01-02,1,2\n2024-01-03,3,4\n", want: "day:date32=2024-01-02|2024-01-03 min:int64=1|3 max:int64=2|4"},
+		{name: "numbered columns with no index", text: "0,1,2\n1.5,2.5,3.5\n", want: "error: line 1*header_row=0"},
+		{name: "a matrix", text: ",400,410\n1,2.5,3.5\n2,4.5,5.5\n", want: "error: line 1*header_row=0"},
+		{name: "a column for each depth", text: "time,0.5,1\n2024-01-02,3,4\n2024-01-03,5,6\n", want: "time:date32=2024-01-02|2024-01-03 0.5:int64=3|5 1:int64=4|6"},
+		{name: "names and depths", text: "time,rain,10,20\n2024-01-02,0,3,4\n", want: "time:date32=2024-01-02 rain:int64=0 10:int64=3 20:int64=4"},
+		{name: "a missing value in one column", text: "v\n1\n\"\"\n\n3\n", want: "v:int64=1|∅|3"},
+	})
+}
+
+func TestTheRowBelowTheHeader(t *testing.T) {
+	const twoRows = "Station,Air\nname,temperature\nParis,1.5\nRome,2.5\n"
+	check(t, []example{
+		{name: "a scale among units", text: "z,lat,sal\nm,degrees_north,1e-3\n1,3.5,35.1\n2,4.5,35.2\n", want: "z:int64[m]=1|2 lat:float64[degrees_north]=3.5|4.5 sal:float64[1e-3]=35.1|35.2"},
+		{name: "RDB's formats are no units", text: "agency\tflow\n5s\t14n\nUSGS\t12\nUSGS\t13\n", want: "agency:utf8=USGS|USGS flow:int64=12|13"},
+		{name: "units and no rows", text: "time,v\nUTC,m\n", want: "time:null[UTC]= v:null[m]="},
+		{name: "one row of codes", text: "class,sex\nA,F\n", want: "class:utf8=A sex:utf8=F"},
+		{name: "RDB with no rows", text: "agency\tflow\n5s\t14n\n", want: "agency:null= flow:null="},
+		{name: "a logger with no rows", text: "TOA5,site,CR1000\nt,n,T\nTS,RN,Volts\n,,Avg\n", want: "t:null[TS]= n:null[RN]= T:null[Volts]="},
+		{name: "a logger with a dead sensor", text: "TOA5,site\nt,n,T\nTS,RN,Volts\n,,Avg\n2024-01-02,1,NAN\n", want: "t:date32[TS]=2024-01-02 n:int64[RN]=1 T:null[Volts]=∅"},
+		{name: "aligned units with gaps", text: "yyyy  mm  tmax  rain\n          degC    mm\n1948   1   8.9  85.5\n", want: "yyyy:int64=1948 mm:int64=1 tmax:float64=8.9 rain:float64=85.5"},
+		{name: "a second row of names", text: twoRows, want: "error: line 2*units_row"},
+		{name: "said to be data", text: twoRows, options: Options{UnitsRow: new(false)}, want: "Station:utf8=name|Paris|Rome Air:utf8=temperature|1.5|2.5"},
+		{name: "infinity", text: "id,h\na,inf\nb,2\nc,3\n", want: "id:utf8=a|b|c h:float64=+Inf|2|3"},
+		{name: "a flag", text: "id,h\na,<0.5\nb,2\nc,3\n", want: "id:utf8=a|b|c h:utf8=<0.5|2|3"},
+	})
+}
