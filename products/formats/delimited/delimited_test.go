@@ -133,6 +133,7 @@ func TestTheTableIsFound(t *testing.T) {
 		{name: "keys and values above", text: "Station,Paris\nHeight,75\n\nday,h\n2024-01-02,1\n2024-01-03,2\n2024-01-04,3\n", want: "day:date32=2024-01-02|2024-01-03|2024-01-04 h:int64=1|2|3"},
 		{name: "words first, after a blank line", text: "id,h\na,x\n\nb,y\nc,x\nd,x\ne,x\n" + strings.Repeat("f,1\n", 7), want: "id:utf8=a|b|c|d|e|f|f|f|f|f|f|f h:utf8=x|y|x|x|x|1|1|1|1|1|1|1"},
 		{name: "no header", text: "1,2.5\n3,4.5\n", want: "column_1:int64=1|3 column_2:float64=2.5|4.5"},
+		{name: "no header, and decimal commas", text: "1,5;2,25\n3,5;4,75\n", want: "column_1:float64=1.5|3.5 column_2:float64=2.25|4.75"},
 		{name: "a column for each year", text: "land,2019,2020\nfr,1,2\nde,3,4\n", want: "land:utf8=fr|de 2019:int64=1|3 2020:int64=2|4"},
 		{name: "header only", text: "a,b\n", want: "a:null= b:null="},
 		{name: "empty", text: "", want: ""},

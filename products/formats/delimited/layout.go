@@ -51,9 +51,7 @@ func findLayout(text []byte, whole bool, s *settings) (*layout, error) {
 			candidates = []dialect{{delimiter: line[4]}}
 		}
 	}
-	if bytes.HasPrefix(text, []byte(`"TOA5"`)) || bytes.HasPrefix(text, []byte("TOA5,")) { // the logger's own description
-		_, start = lineAt(text, 0)
-	}
+	start = max(start, endOfMetadata(text))
 	if s.HeaderRow != nil && *s.HeaderRow > 0 {
 		start = 0
 		for range *s.HeaderRow - 1 {
@@ -98,7 +96,7 @@ func chooseDialect(text []byte, start int, candidates []dialect, s *settings) *l
 			continue
 		}
 		found := m.layout(s)
-		rank := []int{oneIf(found.names != nil && found.doubt == nil), oneIf(m.gap == 0), m.score, oneIf(m.gap == 0) * m.width}
+		rank := []int{oneIf(found.names != nil && found.doubt == nil), oneIf(m.gap == 0), m.score, oneIf(!slices.Contains(m.typed, false)), oneIf(m.gap == 0) * m.width}
 		if slices.Compare(rank, top) > 0 && (!detected || !m.splitsValues(found, single)) {
 			chosen, top = found, rank
 		}

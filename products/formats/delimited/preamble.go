@@ -1,6 +1,7 @@
 package delimited
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,31 @@ import (
 
 // minPreamble is how many lines of other widths show that no table has begun yet.
 const minPreamble = 3
+
+// markedBlocks has how a file begins, and the first field of its last line of metadata.
+var markedBlocks = [][2]string{
+	{`"TOA5"`, `"TOA5"`}, {"TOA5,", "TOA5"}, // Campbell's loggers
+	{"/* DATA DESCRIPTION", "*/"}, // PANGAEA
+	{"Conventions,G,BADC-CSV", "data"},
+	{"-BEGIN HEADER-", "-END HEADER-"}, // NASA POWER
+}
+
+// endOfMetadata returns the position after a block of metadata that its format marks, or 0.
+func endOfMetadata(text []byte) int {
+	for _, marks := range markedBlocks {
+		if !bytes.HasPrefix(text, []byte(marks[0])) {
+			continue
+		}
+		for start := 0; start < len(text); {
+			line, next := lineAt(text, start)
+			label, _, _ := strings.Cut(string(line), ",")
+			if start = next; strings.TrimSpace(label) == marks[1] {
+				return next
+			}
+		}
+	}
+	return 0
+}
 
 // layoutBelowPreamble reads the head again from below a block of metadata, some of
 // whose lines may have the table's width by chance. It returns nil if there is no

@@ -1,6 +1,9 @@
 package delimited
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestATableIsFoundBelowABlockOfMetadata(t *testing.T) {
 	const seabass = "/begin_header\n/fields=z,chl\n/end_header\n1,0.5\n2,1.5\n"
@@ -8,6 +11,8 @@ func TestATableIsFoundBelowABlockOfMetadata(t *testing.T) {
 		{name: "ICARTT", text: "9, 1001\nDoe, Jane\nNASA\nOzone\n1, 1\nStart, seconds\n1\nR0: first\nStart, O3\n60, 31.5\n61, 32\n", want: "Start:int64=60|61 O3:float64=31.5|32"},
 		{name: "BADC-CSV", text: "Conventions,G,BADC-CSV,1\ntitle,G,air\nsource,G,MIDAS\ndata\nday,id,lo,hi\n2024-01-02,5,1,2\n2024-01-03,5,3,4\nend data\n",
 			want: "day:date32=2024-01-02|2024-01-03 id:int64=5|5 lo:int64=1|3 hi:int64=2|4"},
+		{name: "BADC-CSV longer than the sample", text: "Conventions,G,BADC-CSV,1\n" + strings.Repeat("data_type,v,1\n", sampleRows) + "data\na,b\n1,2\n", want: "a:int64=1 b:int64=2"},
+		{name: "PANGAEA", text: "/* DATA DESCRIPTION:\n" + strings.Repeat("\tLATITUDE: 1.5 * LONGITUDE: 2\n", 9) + "*/\na\tb\n1\t2\n", want: "a:int64=1 b:int64=2"},
 		{name: "KNMI", text: "SOURCE: KNMI\nNote: moved\nDD = wind (north, east, south)\nFG = speed\n\n# STN,DD,FG\n\n  260,   ,  4\n  260, 90,  5\n", want: "STN:int64=260|260 DD:int64=∅|90 FG:int64=4|5"},
 		{name: "TOA5 as wide as its first line", text: "TOA5,site,CR1000\nTIMESTAMP,RECORD,T\nTS,RN,Deg C\n,,Avg\n2024-01-02,1,2.5\n2024-01-03,2,3.5\n",
 			want: "TIMESTAMP:date32[TS]=2024-01-02|2024-01-03 RECORD:int64[RN]=1|2 T:float64[Deg C]=2.5|3.5"},
@@ -46,6 +51,8 @@ func TestTheRowBelowTheHeader(t *testing.T) {
 		{name: "aligned units with gaps", text: "yyyy  mm  tmax  rain\n          degC    mm\n1948   1   8.9  85.5\n", want: "yyyy:int64=1948 mm:int64=1 tmax:float64=8.9 rain:float64=85.5"},
 		{name: "a second row of names", text: twoRows, want: "error: line 2*units_row"},
 		{name: "said to be data", text: twoRows, options: Options{UnitsRow: new(false)}, want: "Station:utf8=name|Paris|Rome Air:utf8=temperature|1.5|2.5"},
+		{name: "a word beside a code", text: "id,h\ns1,broken\ns2,2\ns3,3\n", want: "id:utf8=s1|s2|s3 h:utf8=broken|2|3"},
+		{name: "a word in one column", text: "id\nabc\n12\n13\n", want: "id:utf8=abc|12|13"},
 		{name: "infinity", text: "id,h\na,inf\nb,2\nc,3\n", want: "id:utf8=a|b|c h:float64=+Inf|2|3"},
 		{name: "a flag", text: "id,h\na,<0.5\nb,2\nc,3\n", want: "id:utf8=a|b|c h:utf8=<0.5|2|3"},
 	})

@@ -31,10 +31,9 @@ func (m *sample) isHeading(row, below int, s *settings) (bool, error) {
 	if !m.fits(r) || labels == 0 || typed > count(r.values, isScale) {
 		return false, nil
 	}
-	named, words := false, 0
+	named := false
 	for column, value := range r.values[:min(len(r.values), m.width)] {
 		named = named || !m.typed[column] && !isMissing(value)
-		words += oneIf(m.isOnlyWord(row, column))
 		if m.typed[column] && vote(value) < 0 && slices.ContainsFunc(m.records[row+1:], func(other record) bool {
 			return column < len(other.values) && other.values[column] == value && slices.ContainsFunc(other.values, looksTyped)
 		}) {
@@ -47,7 +46,7 @@ func (m *sample) isHeading(row, below int, s *settings) (bool, error) {
 		return typed == 0 && !named && (r.values[0] == "" || labels > 1), nil
 	case m.isUnits(r):
 		return true, nil
-	case typed > 0 || terse && words < count(m.typed, func(typed bool) bool { return typed }):
+	case typed > 0 || terse && !m.isUnlikeRows(row):
 		return false, nil
 	case named || terse:
 		return false, fmt.Errorf("line %d has words where numbers follow; set units_row=true if they are units, units_row=false if they are data, or header_row=%[1]d", m.lineOf(row))
@@ -64,6 +63,17 @@ var unitPattern = sync.OnceValue(func() *regexp.Regexp {
 func (m *sample) isUnits(r record) bool {
 	filled := count(r.values, func(value string) bool { return !isMissing(value) })
 	return filled > 0 && 2*count(r.values, func(value string) bool { return !isMissing(value) && unitPattern().MatchString(value) }) >= filled+oneIf(filled == 2)
+}
+
+// isUnlikeRows reports whether every cell of a row could be a name, and none is like those below it.
+func (m *sample) isUnlikeRows(row int) bool {
+	values := m.records[row].values
+	for column, value := range values[:min(len(values), m.width)] {
+		if m.typed[column] && !m.isOnlyWord(row, column) || strings.ContainsAny(value, "0123456789") || value != "" && m.recurs(column, value) {
+			return false
+		}
+	}
+	return m.width > 1
 }
 
 // isPlainlyUnits recognises a row of units with no help from numbers below it, which
