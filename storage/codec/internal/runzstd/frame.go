@@ -35,6 +35,7 @@ type encoder struct {
 	edges     kernel.RunEdges
 	literals  [blockSize + overcopy]byte
 	sequences [blockSize / kernel.ShortestRun]sequence
+	coded     [blockSize / kernel.ShortestRun]codedSequence
 	offsets   [blockSize / shortestWordMatch]uint32
 	words     wordTable
 	// No literal or match takes more than twice its own length.

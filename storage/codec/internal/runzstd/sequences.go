@@ -60,9 +60,14 @@ func (e *encoder) appendSequences(dst []byte, p parsed) []byte {
 		return dst
 	}
 	var counts [len(e.fse)][fseSymbols]uint32
-	for _, s := range p.sequences {
-		counts[literalTable][literalCodes.of(s.literals).symbol%fseSymbols]++
-		counts[matchTable][matchCodes.of(s.length-shortestMatch).symbol%fseSymbols]++
+	coded := e.coded[:n]
+	for i, s := range p.sequences {
+		length := s.length - shortestMatch
+		literal, match := literalCodes.of(s.literals), matchCodes.of(length)
+		counts[literalTable][literal.symbol%fseSymbols]++
+		counts[matchTable][match.symbol%fseSymbols]++
+		extra := bitWriter{}.addLow(uint64(s.literals), literal.extra).addLow(uint64(length), match.extra)
+		coded[i] = codedSequence{uint32(extra.pending), byte(extra.count), literal.symbol, match.symbol}
 	}
 	for _, offset := range p.offsets {
 		counts[offsetTable][offsetSymbol(offset)]++
@@ -77,7 +82,7 @@ func (e *encoder) appendSequences(dst []byte, p parsed) []byte {
 		dst, mode = e.fse[i].appendTable(dst, &counts[i], n)
 		dst[modes] |= mode << (6 - 2*i)
 	}
-	return appendSequenceBits(dst, p.sequences, p.offsets, &e.fse)
+	return appendSequenceBits(dst, coded, p.offsets, &e.fse)
 }
 
 func (t *fseTable) appendTable(dst []byte, counts *[fseSymbols]uint32, total int) (_ []byte, mode byte) {
@@ -91,37 +96,46 @@ func (t *fseTable) appendTable(dst []byte, counts *[fseSymbols]uint32, total int
 	return t.appendDescription(dst), compressed
 }
 
+// codedSequence is the symbols of a sequence's two lengths, and the extra bits of both.
+type codedSequence struct {
+	extra                 uint32
+	width, literal, match byte
+}
+
 // appendSequenceBits writes the sequences last first, because a decoder reads backwards.
-func appendSequenceBits(dst []byte, sequences []sequence, offsets []uint32, tables *[3]fseTable) []byte {
-	w := bitWriter{at: len(dst)}
-	var states [len(tables)]uint32
-	step := func(table int, symbol byte) {
-		state, value, width := tables[table].encode(states[table], symbol)
-		states[table], w = state, w.add(value, width)
+func appendSequenceBits(dst []byte, sequences []codedSequence, offsets []uint32, tables *[3]fseTable) []byte {
+	w, last := bitWriter{at: len(dst)}, len(sequences)-1
+	s := sequences[last]
+	literal, offset, match := tables[literalTable].start(s.literal), tables[offsetTable].start(repeatSymbol), tables[matchTable].start(s.match)
+	w = w.add(uint64(s.extra), uint(s.width)).flush(dst)
+	if offsets == nil {
+		w, literal, match = addSequences(dst, w, sequences[:last], tables, literal, match)
+	} else {
+		offset = tables[offsetTable].start(offsetSymbol(offsets[last]))
 	}
+	for i := len(offsets) - 1; i >= 0; i-- {
+		symbol := offsetSymbol(offsets[i])
+		if i < last {
+			next, value, width := tables[offsetTable].encode(offset, symbol)
+			offset = next
+			w, literal, match = addSequences(dst, w.add(value, width), sequences[i:i+1], tables, literal, match)
+		}
+		w = w.addLow(uint64(offsets[i]+repeatedOffsets), symbol).flush(dst)
+	}
+	w = tables[offsetTable].finish(tables[matchTable].finish(w, match), offset)
+	return tables[literalTable].finish(w, literal).end(dst)
+}
+
+// addSequences writes the lengths of sequences, and moves on the states of their two tables.
+func addSequences(dst []byte, w bitWriter, sequences []codedSequence, tables *[3]fseTable, literal, match uint32) (_ bitWriter, _, _ uint32) {
 	for i := len(sequences) - 1; i >= 0; i-- {
-		literals, length := sequences[i].literals, sequences[i].length-shortestMatch
-		literal, match := literalCodes.of(literals), matchCodes.of(length)
-		offset := byte(repeatSymbol)
-		if offsets != nil {
-			offset = offsetSymbol(offsets[i])
-		}
-		if i == len(sequences)-1 {
-			states = [...]uint32{tables[literalTable].start(literal.symbol), tables[offsetTable].start(offset), tables[matchTable].start(match.symbol)}
-		} else {
-			if offsets != nil {
-				step(offsetTable, offset)
-			}
-			step(matchTable, match.symbol)
-			step(literalTable, literal.symbol)
-		}
-		w = w.addLow(uint64(literals), literal.extra).addLow(uint64(length), match.extra).flush(dst)
-		if offsets != nil {
-			w = w.addLow(uint64(offsets[i]+repeatedOffsets), offset).flush(dst)
-		}
+		s := &sequences[i]
+		var value uint64
+		var width uint
+		match, value, width = tables[matchTable].encode(match, s.match)
+		w = w.add(value, width)
+		literal, value, width = tables[literalTable].encode(literal, s.literal)
+		w = w.add(value, width).add(uint64(s.extra), uint(s.width)).flush(dst)
 	}
-	for _, table := range [...]int{matchTable, offsetTable, literalTable} {
-		w = tables[table].finish(w, states[table])
-	}
-	return w.end(dst)
+	return w, literal, match
 }
