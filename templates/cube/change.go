@@ -105,6 +105,9 @@ func (c *change) jobs() []chunkwriter.Job {
 func (c *change) writeChunks(run *chunkmanager.Run, jobs []chunkwriter.Job) (int64, error) {
 	c.run = run
 	writer := chunkwriter.Writer{Out: run.Writer(), Workers: c.job.Workers, Memory: int(c.job.MemoryLimit), Workspace: c.job.Workspace}
+	for _, e := range c.fresh {
+		writer.Scattered = len(c.fresh) == 1 && len(e.Item.Members) > 0
+	}
 	if len(c.before.Arrays) > 0 && !isLocal(c.before.store) {
 		writer.Workers *= remoteReaders
 	}

@@ -20,6 +20,9 @@ type Writer struct {
 	Memory int
 	// Workspace is the folder for what does not fit in memory; "" is the system's.
 	Workspace string
+	// Scattered says that each tile is a file of its own, so that arrays gain nothing
+	// by advancing together and each may take the order that holds least memory.
+	Scattered bool
 }
 
 // Write stores every changed object of the jobs, and returns the bytes of their
@@ -85,7 +88,7 @@ func sweeps(arrays []*array, memory int) [][]*array {
 	used := 0
 	for _, a := range arrays {
 		held := a.rowBytes()
-		if held > memory {
+		if held > memory || held > 0 && a.Scattered {
 			all = append(all, []*array{a})
 			continue
 		}
