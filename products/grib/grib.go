@@ -135,7 +135,7 @@ func (p *Product) scan(ctx ingestor.Context, file ingestor.Item) ([]*gribfile.Fi
 		s.fields, s.err = p.read(ctx, file)
 	}
 	if s.err == nil && p.stored != nil {
-		s.err = p.stored.checkSteps(s.fields)
+		s.err = p.stored.checkRoom(s.fields)
 	}
 	return s.fields, s.err
 }

@@ -52,6 +52,7 @@ func (p *Product) Group(ctx ingestor.Context, files []ingestor.Item) ([]ingestor
 	}
 	l.finish()
 	p.mutex.Lock()
+	firstLook := p.scanned == nil
 	p.layout, p.scanned = l, scanned
 	p.mutex.Unlock()
 
@@ -61,7 +62,7 @@ func (p *Product) Group(ctx ingestor.Context, files []ingestor.Item) ([]ingestor
 		return strangers[:1], nil
 	case len(items) == 0:
 		return nil, errNoMatch
-	case len(strangers) > 0:
+	case len(strangers) > 0 && firstLook:
 		ctx.Logger().Info("passed over files that are not GRIB", "count", len(strangers), "first", strangers[0].Name)
 	}
 	return items, nil

@@ -93,17 +93,27 @@ func (l *layout) restore(m memory) {
 	}
 }
 
-// checkSteps refuses a field whose step the stored layout has no room for.
-func (l *layout) checkSteps(fields []*gribfile.Field) error {
+// checkRoom refuses a file that would lengthen an axis of the stored layout, so that
+// it does not change the layout of the run's other files.
+func (l *layout) checkRoom(fields []*gribfile.Field) error {
+	const anew = "start a new cube from files that have them all, with `-t NEW.zarr`"
+	refuse := func(name, key string, value any, advice string) error {
+		return fmt.Errorf("the cube has no room for its %s %v, and only the time axis can grow; %s, or leave it out with `--option 'filter=%s!=%[2]v'`", name, value, advice, key)
+	}
 	for _, f := range fields {
-		if g := l.groupOf(f); g != nil && !g.steps.has(l.step(f)) {
+		switch g := l.groupOf(f); {
+		case g == nil:
+		case !g.steps.has(l.step(f)):
 			var steps []string
-			for _, step := range g.steps.values {
+			for _, step := range append(slices.Clip(g.steps.values), f.Step) {
 				steps = append(steps, spell(step))
 			}
-			return fmt.Errorf("the cube has no room for its step %s, and only the time axis can grow; "+
-				"start a new cube with `-t NEW.zarr --option steps=%s,%[1]s` and add the steps still to come (0-48/3 is a range), "+
-				"or leave the step out with `--option 'filter=step!=%[1]s'`", spell(f.Step), strings.Join(steps, ","))
+			return refuse("step", "step", spell(f.Step),
+				"start a new cube with `-t NEW.zarr --option steps="+strings.Join(steps, ",")+"` and add the steps still to come (0-48/3 is a range)")
+		case !g.levels.has(f.Level):
+			return refuse(g.kind.Name, "level", f.Level.First, anew)
+		case f.InEnsemble && len(g.members.index) > 0 && !g.members.has(f.Member):
+			return refuse("ensemble member", "number", f.Member, anew)
 		}
 	}
 	return nil
