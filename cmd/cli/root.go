@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -31,10 +32,12 @@ const (
 
 // Main runs the command that the process was given, and exits.
 func Main() {
-	paceCollector()
+	ballast := paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	os.Exit(execute(ctx, os.Args[1:]))
+	code := execute(ctx, os.Args[1:])
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
 }
 
 // app is what all commands share. config and logger are set before a command runs.
@@ -178,14 +181,13 @@ func version() string {
 	return "(devel)"
 }
 
-// ballast is never touched, so it takes no memory.
-var ballast []byte
-
 // paceCollector has garbage collected once it is 48 MB plus half of what is live. By
 // default that happens many times a second in a small run, and lets a large one double.
-func paceCollector() {
+// The ballast must be kept alive; it is never touched, so it takes no memory.
+func paceCollector() (ballast []byte) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
 		ballast = make([]byte, 96<<20)
 	}
+	return ballast
 }

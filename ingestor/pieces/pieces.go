@@ -29,4 +29,3 @@ type Rows struct {
 	// text file, so that a column that later turns into text has lost nothing.
 	Spellings []Spelling
 }
-
