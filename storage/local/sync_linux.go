@@ -28,3 +28,11 @@ func renameIfFree(from, to string) error {
 	}
 	return linkIfFree(from, to)
 }
+
+// dropFromCache frees a synced file's pages, which the next files then reuse instead of pushing out the inputs.
+func dropFromCache(path string) {
+	if file, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
+		_ = unix.Fadvise(file, 0, 0, unix.FADV_DONTNEED)
+		_ = unix.Close(file)
+	}
+}

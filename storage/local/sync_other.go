@@ -6,6 +6,8 @@ import "os"
 
 func startWriteback(*os.File) {}
 
+func dropFromCache(string) {}
+
 func syncData(file *os.File) error { return file.Sync() }
 
 func renameIfFree(from, to string) error { return linkIfFree(from, to) }

@@ -21,10 +21,12 @@ import (
 	"github.com/firecube/firecube/storage/internal/background"
 )
 
-// A group of files is synced and renamed in the background once it has this many files or bytes.
+// Files are synced and renamed by groups, in the background. A group starts at groupBytes
+// if the one before is done, so that the disk's own cache drains while the workers
+// go on. Only at groupFiles does a caller wait for that.
 const (
 	groupFiles = 1024
-	groupBytes = 128 << 20
+	groupBytes = 12 << 20
 )
 
 // writer writes each file in its caller's goroutine, and puts files in place by groups.
@@ -42,6 +44,8 @@ type writer struct {
 	// group maps the path of each written file to its key.
 	group map[string]string
 	bytes int64
+	// placing counts the groups that were handed over and are not in place.
+	placing atomic.Int32
 
 	closing sync.Once
 }
@@ -107,7 +111,7 @@ func (w *writer) write(ctx context.Context, key string, fill func(*eagerFile) er
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	w.group[file.Name()] = key
-	if w.bytes += eager.size; w.bytes < groupBytes && len(w.group) < groupFiles {
+	if w.bytes += eager.size; (w.bytes < groupBytes || w.placing.Load() > 0) && len(w.group) < groupFiles {
 		return nil
 	}
 	return w.handOver(ctx)
@@ -115,8 +119,12 @@ func (w *writer) write(ctx context.Context, key string, fill func(*eagerFile) er
 
 // handOver starts placing the group, once the one before is in place. It needs the lock.
 func (w *writer) handOver(ctx context.Context) error {
-	group := w.group
-	err := w.tasks.Go(ctx, 1, func() error { return w.place(group) })
+	group, bulk := w.group, w.bytes >= groupBytes
+	w.placing.Add(1)
+	err := w.tasks.Go(ctx, 1, func() error {
+		defer w.placing.Add(-1)
+		return w.place(group, bulk)
+	})
 	if err == nil {
 		w.group, w.bytes = map[string]string{}, 0
 	}
@@ -124,11 +132,14 @@ func (w *writer) handOver(ctx context.Context) error {
 }
 
 // place makes the files' data durable before any of them has its name.
-func (w *writer) place(group map[string]string) error {
+func (w *writer) place(group map[string]string, bulk bool) error {
 	if err := w.volume.sync(slices.Collect(maps.Keys(group)), syncFile); err != nil {
 		return w.explain("", err)
 	}
 	for path, key := range group {
+		if bulk {
+			dropFromCache(path)
+		}
 		if err := w.rename(path, filepath.Join(w.store.root, key)); err != nil {
 			return w.explain(key, err)
 		}
