@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/pipeline"
+	"github.com/firecube/firecube/templates/cube"
+	"github.com/firecube/firecube/templates/table"
+)
+
+var update = flag.Bool("update", false, "rewrite the generated pages in docs/")
+
+const generated = "<!-- Generated from the code by `go test ./cmd/cli -run Reference -update`. -->\n"
+
+func TestReferencePagesFollowTheCode(t *testing.T) {
+	for path, want := range map[string]string{"../../docs/commands.md": commandsPage(), "../../docs/options.md": optionsPage()} {
+		if *update {
+			if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got, _ := os.ReadFile(path); string(got) != want {
+			t.Errorf("%s is out of date; run `go test ./cmd/cli -run Reference -update`", path)
+		}
+	}
+}
+
+func commandsPage() string {
+	var page strings.Builder
+	root := newRoot(&app{})
+	fmt.Fprintf(&page, "%s# Commands\n\nExit codes: 0 for success, 1 for a failure or a refusal, 2 for a fault in the command line. "+
+		"`firecube completion bash|zsh|fish|powershell` prints a script that completes commands, products and option keys. Every command takes:\n\n```text\n%s```\n",
+		generated, root.PersistentFlags().FlagUsages())
+	walk(root, func(cmd *cobra.Command) {
+		if cmd.HasSubCommands() && !cmd.HasAvailableLocalFlags() || cmd == root {
+			return
+		}
+		fmt.Fprintf(&page, "\n## %s\n\n%s\n\n```text\n%s\n\n%s\n", strings.TrimPrefix(cmd.CommandPath(), "firecube "),
+			strings.TrimSuffix(cmp.Or(cmd.Long, cmd.Short), ".")+".", cmd.UseLine(), cmd.Example)
+		if flags := cmd.LocalFlags().FlagUsages(); flags != "" {
+			page.WriteString("\n" + flags)
+		}
+		page.WriteString("```\n")
+	})
+	return page.String()
+}
+
+func optionsPage() string {
+	var page strings.Builder
+	page.WriteString(generated + "# Options\n\nGive an option as `--option KEY=VALUE`, or as a default under `[plugins.PRODUCT]` in `config.toml`. " +
+		"A list is JSON or separated by commas, a map is JSON, and `none` clears either. Booleans also take yes, no, on, off, 1 and 0. " +
+		"An unknown key is refused, unless it starts with `x_`.\n")
+	section := func(title, summary string, targets ...any) {
+		fmt.Fprintf(&page, "\n## %s\n\n%s.\n", title, strings.TrimSuffix(summary, "."))
+		rows := optionRows(ingestor.DescribeOptions(targets...))
+		if len(rows) > 0 {
+			page.WriteString("\n| Option | Type | Default | Meaning |\n|---|---|---|---|\n")
+		}
+		for _, row := range rows {
+			for i, cell := range row {
+				row[i] = strings.ReplaceAll(cell, "|", `\|`)
+			}
+			fmt.Fprintf(&page, "| `%s` | %s |\n", row[0], strings.Join(row[1:], " | "))
+		}
+	}
+	section("Every run", "The engine's options", &engine.Options{}, &pipeline.Options{})
+	section("Zarr output", "For every product that writes a cube, and the writers `generic_zarr` and `direct_zarr`", cube.New(nil))
+	section("Parquet output", "For every product that writes a table, and the writer `generic_parquet`", table.New(nil))
+	for _, kind := range []ingestor.Kind{
+		ingestor.KindProduct, ingestor.KindTransform, ingestor.KindMonitor, ingestor.KindMarkType, ingestor.KindMarkStore,
+	} {
+		for _, plugin := range ingestor.Plugins() {
+			if plugin.Kind == kind {
+				section(fmt.Sprintf("%s (%s)", plugin.Name, strings.ReplaceAll(string(kind), "_", " ")), plugin.Summary, plugin.New())
+			}
+		}
+	}
+	return page.String()
+}
