@@ -72,6 +72,14 @@ func MetadataKeys(format int, name string) []string {
 	return []string{path.Join(name, keyV3)}
 }
 
+// RootKey returns the key of a document that every hierarchy has.
+func RootKey(format int) string {
+	if format == 2 {
+		return keyGroup
+	}
+	return keyV3
+}
+
 // Split returns the path of a node's parent, and its own name.
 func Split(node string) (parent, name string) {
 	parent, name = path.Split(node)

@@ -91,7 +91,7 @@ func (t *Template) admit(job *templates.Job, c *cube, items []ingestor.Item) (re
 	if job.State().Documents[layoutDocument] == nil {
 		return false, nil
 	}
-	if err := t.Agree(c.Options); err != nil {
+	if err := errors.Join(t.Agree(c.Options), checkNotEmptied(job, c)); err != nil {
 		return false, err
 	}
 	if len(c.Axes) == 0 {

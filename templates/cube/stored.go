@@ -13,6 +13,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube/timeline"
 	"github.com/firecube/firecube/templates/cube/view"
 )
@@ -174,6 +175,21 @@ func isDamage(err error) bool {
 func explainDamage(err error) error {
 	if isDamage(err) {
 		return fmt.Errorf("the cube is damaged: %w; `firecube zarr validate` names the items to ingest again", err)
+	}
+	return err
+}
+
+// checkNotEmptied notices `rm -r cube.zarr/*`, which leaves the hidden log. New metadata
+// would show the lost chunks as fill values. Only a forced run, which mends, may go on.
+func checkNotEmptied(job *templates.Job, c *cube) error {
+	if job.Force || len(c.Arrays) == 0 {
+		return nil
+	}
+	key := zarr.RootKey(c.Options.Version())
+	_, err := job.Store.Stat(job.Context, key)
+	if errors.Is(err, storage.ErrNotFound) {
+		return fmt.Errorf("%s has a log but no %s, as if it was emptied; remove the whole folder to start again, "+
+			"or mend it with --force-reingest of all its inputs", job.Store.URI(), key)
 	}
 	return err
 }
