@@ -77,6 +77,9 @@ type Variable struct {
 	// Chunks is the shape of the blocks that the source decodes whole, or nil
 	// if any region is as cheap to read as another.
 	Chunks []int
+	// Streamed says that the chunks are too large for memory and are to be read in
+	// parts. The parts of a chunk, read while the dataset stays open, cost one decoding.
+	Streamed bool
 	// Data reads the values of every type but String, which Text reads.
 	Data Reader
 	Text TextReader
