@@ -18,13 +18,13 @@ func nulls(t arrow.DataType, n int) arrow.Array {
 	return array.MakeArrayOfNull(memory.DefaultAllocator, t, n)
 }
 
-// plain brings a column to its stored type.
-func plain(ctx context.Context, c Column) (_ Column, err error) {
+// Plain brings a column to its stored type.
+func Plain(ctx context.Context, c Column) (_ Column, err error) {
 	switch values := c.Array.(type) {
 	case array.ExtensionArray:
-		return plain(ctx, Column{Array: values.Storage()})
+		return Plain(ctx, Column{Array: values.Storage()})
 	case *array.Dictionary:
-		words, err := plain(ctx, Column{Array: values.Dictionary()})
+		words, err := Plain(ctx, Column{Array: values.Dictionary()})
 		if err == nil {
 			c.Array, err = compute.TakeArray(ctx, words.Array, values.Indices())
 		}
@@ -38,7 +38,7 @@ func convert(ctx context.Context, c Column, to arrow.DataType) (_ Column, err er
 	switch from := c.DataType(); {
 	case arrow.TypeEqual(from, to):
 	case to.ID() == arrow.STRING:
-		return Column{Array: asText(c)}, nil
+		return Column{Array: AsText(c)}, nil
 	case from.ID() == arrow.NULL:
 		c.Array = nulls(to, c.Len())
 	default:
@@ -47,8 +47,8 @@ func convert(ctx context.Context, c Column, to arrow.DataType) (_ Column, err er
 	return c, err
 }
 
-// asText gives each value back as it was written.
-func asText(c Column) arrow.Array {
+// AsText gives each value back as it was written.
+func AsText(c Column) arrow.Array {
 	texts := array.NewBinaryBuilder(memory.DefaultAllocator, arrow.BinaryTypes.String)
 	texts.Reserve(c.Len())
 	spell, isNull, next := Speller(c.Array), Nulls(c.Array), 0

@@ -229,7 +229,7 @@ func (s *Schema) conform(ctx context.Context, f Frame) (Frame, error) {
 		if place < 0 {
 			return out, fmt.Errorf("column '%s' is not in the table's schema", f.Fields[i].Name)
 		}
-		column, err := plain(ctx, f.Columns[i])
+		column, err := Plain(ctx, f.Columns[i])
 		if err != nil {
 			return out, fmt.Errorf("column '%s': %w", f.Fields[i].Name, err)
 		}
