@@ -12,6 +12,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external/internal/wire"
+	"github.com/firecube/firecube/storage/drivers"
 )
 
 // callbacks are what a process may refer to when it calls back.
@@ -85,19 +86,26 @@ func (p *process) answer(method string, params *wire.Params) (result wire.Result
 }
 
 func (p *process) openItem(ctx ingestor.Context, item ingestor.Item) (wire.Result, error) {
+	if path := localPath(item); path != "" {
+		return wire.Result{Path: path, Size: item.Size}, nil
+	}
 	file, err := ctx.Open(item)
 	if err != nil {
 		return wire.Result{}, err
 	}
-	result := wire.Result{Size: file.Size()}
-	if local, ok := file.(interface {
-		Name() string
-		Stat() (os.FileInfo, error)
-	}); ok {
-		result.Path = local.Name()
+	return wire.Result{Handle: p.conn.ExportFile(file), Size: file.Size()}, nil
+}
+
+// localPath is the file that a plugin can open by itself, or "". It is none for a member of an archive.
+func localPath(item ingestor.Item) string {
+	at, err := drivers.Parse(item.URI)
+	if err != nil || at.Type != drivers.Local {
+		return ""
 	}
-	result.Handle = p.conn.ExportFile(file)
-	return result, nil
+	if info, err := os.Stat(at.Path); err != nil || !info.Mode().IsRegular() || info.Size() != item.Size {
+		return ""
+	}
+	return at.Path
 }
 
 func (s scope) logger() *slog.Logger {

@@ -3,7 +3,6 @@ package external
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,10 +13,11 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external/internal/wire"
+	"github.com/firecube/firecube/storage/local"
 )
 
 func (r datasetRole) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
-	out, err := r.receive(ctx, "dataset", wire.Params{Item: item}, nil)
+	out, err := r.receive(ctx, "dataset", wire.Params{Item: item, Path: localPath(item)}, nil)
 	if err == nil && out[wire.Only].Dataset == nil {
 		err = errors.Join(fmt.Errorf("plugin '%s': it returned no dataset", r.found.Name), closeAll(out))
 	}
@@ -25,7 +25,7 @@ func (r datasetRole) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingesto
 }
 
 func (r tableRole) Table(ctx ingestor.Context, item ingestor.Item) (array.RecordReader, error) {
-	out, err := r.receive(ctx, "table", wire.Params{Item: item}, nil)
+	out, err := r.receive(ctx, "table", wire.Params{Item: item, Path: localPath(item)}, nil)
 	if err == nil && out[wire.Only].Table == nil {
 		err = errors.Join(fmt.Errorf("plugin '%s': it returned no table", r.found.Name), closeAll(out))
 	}
@@ -35,6 +35,9 @@ func (r tableRole) Table(ctx ingestor.Context, item ingestor.Item) (array.Record
 func (r transformRole) Transform(ctx ingestor.Context, in map[string]ingestor.Data) (map[string]ingestor.Data, error) {
 	return r.receive(ctx, "transform", wire.Params{}, in)
 }
+
+// readCounter is a context that keeps an item open if little of it was read.
+type readCounter interface{ ReadElsewhere(bytes int64) }
 
 // receive makes a request that is answered with data. The context, and the data
 // lent to the plugin, last until the last of that is closed.
@@ -62,6 +65,9 @@ func (in *instance) receive(ctx ingestor.Context, method string, params wire.Par
 			}
 		}
 		result, err := p.conn.Call(method, params)
+		if counter, ok := ctx.(readCounter); ok && result.Size > 0 {
+			counter.ReadElsewhere(result.Size)
+		}
 		importer := wire.Importer{Conn: p.conn, Native: files.variable, Released: func() { use(-1) }}
 		for name, offer := range result.Data {
 			use(1)
@@ -156,15 +162,11 @@ func (n *netcdfFiles) open(path string) *ingestor.Dataset {
 
 // Open takes the path that open put in the item.
 func (n *netcdfFiles) Open(item ingestor.Item) (ingestor.File, error) {
-	file, err := os.Open(item.URI)
+	file, err := local.Open(item.URI)
 	if err != nil {
 		return nil, err
 	}
-	info, err := file.Stat()
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return wire.LocalFile{File: file, Length: info.Size()}, nil
+	return file, nil
 }
 
 func (n *netcdfFiles) close() {

@@ -2,8 +2,6 @@ package external
 
 import (
 	"os"
-	"strconv"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,13 +12,4 @@ func enlargePipe(pipe *os.File) {
 	if raw, err := pipe.SyscallConn(); err == nil {
 		_ = raw.Control(func(descriptor uintptr) { _, _ = unix.FcntlInt(descriptor, unix.F_SETPIPE_SZ, 1<<20) })
 	}
-}
-
-// pipeIdentity lets a plugin tell whether the host itself reads its output.
-func pipeIdentity(pipe *os.File) string {
-	info, err := pipe.Stat()
-	if err != nil {
-		return ""
-	}
-	return strconv.FormatUint(info.Sys().(*syscall.Stat_t).Ino, 10)
 }

@@ -6,6 +6,3 @@ import "os"
 
 // enlargePipe does nothing, as only Linux can resize a pipe.
 func enlargePipe(*os.File) {}
-
-// pipeIdentity is of use only on Linux.
-func pipeIdentity(*os.File) string { return "" }

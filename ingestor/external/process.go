@@ -80,8 +80,6 @@ func startProcess(found Found) (*process, error) {
 		cleanUp()
 		return nil, err
 	}
-	reader := bufio.NewReader(&afterGreeting{source: bufio.NewReader(answers), skipped: p.output})
-	p.conn = wire.NewConn(reader, p.input, p.answer)
 	p.conn.Explain = func(err error) error { return p.explain(found.Name, err) }
 	running.Store(p, nil)
 	go func() {
@@ -113,7 +111,12 @@ func (p *process) start() (answers *os.File, err error) {
 	defer theirOutput.Close()
 	enlargePipe(input)
 	enlargePipe(answers)
-	p.command.Env = append(p.command.Env, wire.PipeVariable+"="+pipeIdentity(answers))
+	p.conn = wire.NewConn(bufio.NewReader(&afterGreeting{source: bufio.NewReader(answers), skipped: p.output}), input, p.answer)
+	memory, identity := p.conn.OfferMemory()
+	if p.command.Env = append(p.command.Env, wire.MemoryVariable+"="+identity); memory != nil {
+		defer memory.Close()
+		p.command.ExtraFiles = []*os.File{memory}
+	}
 	p.input, p.command.Stdin, p.command.Stdout = input, theirInput, theirOutput
 	if err := p.command.Start(); err != nil {
 		return nil, errors.Join(err, input.Close(), answers.Close())

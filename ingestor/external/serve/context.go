@@ -5,8 +5,8 @@ import (
 	"context"
 	"log/slog"
 	"maps"
-	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external/internal/wire"
@@ -16,8 +16,9 @@ import (
 type hostContext struct {
 	context.Context
 	*server
-	id  int64
-	run *ingestor.RunInfo
+	request *wire.Params
+	// read is the bytes that the call has read from local files.
+	read atomic.Int64
 }
 
 func (c *hostContext) Options() map[string]any {
@@ -27,32 +28,35 @@ func (c *hostContext) Options() map[string]any {
 	return options
 }
 
-func (c *hostContext) Run() ingestor.RunInfo         { return *cmp.Or(c.run, c.started.Run) }
+func (c *hostContext) Run() ingestor.RunInfo         { return *cmp.Or(c.request.Run, c.started.Run) }
 func (c *hostContext) Storage() ingestor.StorageInfo { return *c.started.Storage }
 func (c *hostContext) Telemetry() ingestor.Telemetry { return c }
 func (c *hostContext) Logger() *slog.Logger          { return slog.New(hostLog{context: c}) }
 
-func (c *hostContext) Open(item ingestor.Item) (ingestor.File, error) {
-	opened, err := c.conn.Call("open", wire.Params{Context: c.id, Item: item})
-	if err != nil {
-		return nil, err
-	}
-	remote := c.conn.ImportFile(opened.Handle, opened.Size)
-	if opened.Path != "" {
-		if file, err := os.Open(opened.Path); err == nil {
-			return wire.LocalFile{File: file, Length: opened.Size}, remote.Close()
+func (c *hostContext) Open(item ingestor.Item) (_ ingestor.File, err error) {
+	opened := wire.Result{Path: c.request.Path, Size: c.request.Item.Size}
+	if opened.Path == "" || item.URI != c.request.Item.URI {
+		if opened, err = c.conn.Call("open", wire.Params{Context: c.request.Context, Item: item}); err != nil {
+			return nil, err
 		}
 	}
-	return remote, nil
+	if opened.Path == "" {
+		return c.conn.ImportFile(opened.Handle, opened.Size), nil
+	}
+	file := &localFile{path: opened.Path, size: opened.Size, read: &c.read}
+	if err := file.open(); err != nil {
+		return nil, err
+	}
+	return file, nil
 }
 
 func (c *hostContext) Materialize(item ingestor.Item) (string, error) {
-	result, err := c.conn.Call("materialize", wire.Params{Context: c.id, Item: item})
+	result, err := c.conn.Call("materialize", wire.Params{Context: c.request.Context, Item: item})
 	return result.Path, err
 }
 
 func (c *hostContext) readItem(item ingestor.Item) (ingestor.Data, error) {
-	result, err := c.conn.Call("read_item", wire.Params{Context: c.id, Item: item})
+	result, err := c.conn.Call("read_item", wire.Params{Context: c.request.Context, Item: item})
 	if err != nil {
 		return ingestor.Data{}, err
 	}
@@ -60,15 +64,15 @@ func (c *hostContext) readItem(item ingestor.Item) (ingestor.Data, error) {
 }
 
 func (c *hostContext) Count(name string, delta float64) {
-	c.conn.Notify("count", wire.Params{Context: c.id, Name: name, Value: delta})
+	c.conn.Notify("count", wire.Params{Context: c.request.Context, Name: name, Value: delta})
 }
 
 func (c *hostContext) Gauge(name string, value float64) {
-	c.conn.Notify("gauge", wire.Params{Context: c.id, Name: name, Value: value})
+	c.conn.Notify("gauge", wire.Params{Context: c.request.Context, Name: name, Value: value})
 }
 
 func (c *hostContext) Span(name string) (end func()) {
-	span := wire.Params{Context: c.id, Name: name, Handle: c.spans.Add(1)}
+	span := wire.Params{Context: c.request.Context, Name: name, Handle: c.spans.Add(1)}
 	c.conn.Notify("start_span", span)
 	return sync.OnceFunc(func() { c.conn.Notify("end_span", span) })
 }
@@ -86,7 +90,7 @@ func (h hostLog) Handle(_ context.Context, record slog.Record) error {
 	var attrs []slog.Attr
 	record.Attrs(func(attr slog.Attr) bool { attrs = append(attrs, attr); return true })
 	h.context.conn.Notify("log", wire.Params{
-		Context: h.context.id, Level: record.Level.String(), Message: record.Message, Fields: h.with(attrs).fields,
+		Context: h.context.request.Context, Level: record.Level.String(), Message: record.Message, Fields: h.with(attrs).fields,
 	})
 	return nil
 }

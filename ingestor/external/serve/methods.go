@@ -11,7 +11,7 @@ import (
 )
 
 func (s *server) handle(method string, p *wire.Params) (result wire.Result, err error) {
-	ctx := &hostContext{s.lifetime, s, p.Context, p.Run}
+	ctx := &hostContext{Context: s.lifetime, server: s, request: p}
 	switch method {
 	case "describe":
 		result.Plugin = s.describe()
@@ -28,6 +28,7 @@ func (s *server) handle(method string, p *wire.Params) (result wire.Result, err 
 		result.Items, err = s.instance.(ingestor.Grouper).Group(ctx, p.Items)
 	case "dataset", "table":
 		result.Data, err = s.read(ctx, p.Item)
+		result.Size = ctx.read.Load()
 	case "schema":
 		result.Schema, err = s.schema(ctx)
 	case "time":
@@ -165,7 +166,7 @@ func (s *server) readWrite(ctx ingestor.Context, p *wire.Params) (wire.Result, e
 	if p.Index >= len(writes) || writes[p.Index].Array != p.Name {
 		return wire.Result{}, errors.New("its Writes gave another answer when asked again for the same item")
 	}
-	return wire.Produce(p.Size, func(dst []byte) ([]byte, error) { return dst, writes[p.Index].Data.Read(p.Region, dst) })
+	return p.Produce(p.Size, func(dst []byte) ([]byte, error) { return dst, writes[p.Index].Data.Read(p.Region, dst) })
 }
 
 // methodsOf names the interfaces that a plugin implements, each by its main method.

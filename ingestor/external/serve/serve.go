@@ -59,7 +59,8 @@ func run() error {
 	lifetime, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	s := &server{plugin: plugin, instance: plugin.New(), lifetime: lifetime}
-	s.conn = wire.NewConn(bufio.NewReader(in), lendTo(out), s.handle)
+	s.conn = wire.NewConn(bufio.NewReader(in), out, s.handle)
+	s.conn.AcceptMemory()
 	s.conn.Run(func(cause error) error {
 		if !errors.Is(cause, io.EOF) {
 			err = cause

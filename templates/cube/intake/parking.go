@@ -40,12 +40,15 @@ func (p *parking) Materialize(item ingestor.Item) (string, error) {
 	return p.Context.Materialize(item)
 }
 
+// ReadElsewhere counts what a product in another process has read from files that it need not keep open.
+func (p *parking) ReadElsewhere(bytes int64) { p.read.Add(bytes) }
+
 // park closes the files, while nothing reads them. It reports false if the product
 // has its data from elsewhere, so that there is no telling what it holds.
 func (p *parking) park() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.materialized || len(p.files) == 0 {
+	if p.materialized || len(p.files) == 0 && p.read.Load() == 0 {
 		return false
 	}
 	var failure error

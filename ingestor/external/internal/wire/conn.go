@@ -26,6 +26,7 @@ type Conn struct {
 	handler Handler
 	reader  *bufio.Reader
 	exports exports
+	shared  sharedMemory
 
 	writing sync.Mutex
 	writer  io.Writer
@@ -149,6 +150,7 @@ func (c *Conn) dispatch(h header) (result Result, err error) {
 		}
 	}()
 	params := cmp.Or(h.Params, &Params{})
+	params.room = c.shared.borrow(params.Slot)
 	if serve := exportMethod(h.Method); serve != nil {
 		return c.exports.serve(serve, params)
 	}
@@ -168,9 +170,10 @@ func (c *Conn) addServing(n int) {
 // send fails only for a header that JSON cannot hold. A broken pipe is left for
 // Run to meet, which can say why it broke.
 func (c *Conn) send(h header) error {
-	payload, recycle := []byte(nil), func() {}
+	var payload []byte
 	if h.Result != nil && h.Result.recycle != nil {
-		payload, recycle = h.Result.Payload, h.Result.recycle
+		payload = h.Result.Payload
+		defer h.Result.recycle()
 	}
 	frame, err := encodeHeader(h, len(payload))
 	if err != nil {
@@ -178,21 +181,10 @@ func (c *Conn) send(h header) error {
 	}
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	_, _ = c.writer.Write(frame)
-	if len(payload) == 0 {
-		recycle()
-	} else if lender, ok := c.writer.(lender); ok {
-		_ = lender.Lend(payload, recycle)
-	} else {
+	if _, _ = c.writer.Write(frame); len(payload) > 0 {
 		_, _ = c.writer.Write(payload)
-		recycle()
 	}
 	return nil
-}
-
-// lender is a writer that keeps the data itself for a while, and says when it is done.
-type lender interface {
-	Lend(data []byte, returned func()) error
 }
 
 // Call makes a request and waits for its answer.
@@ -226,12 +218,22 @@ func (c *Conn) fetch(method string, params Params, dst []byte) (Result, error) {
 	return waiting.result, c.explain(err)
 }
 
+// fetchInto makes a request whose payload should fill dst, and returns its length.
+func (c *Conn) fetchInto(method string, params Params, dst []byte) (int, error) {
+	params.Size, params.Slot = len(dst), c.shared.lend(len(dst))
+	defer c.shared.takeBack(params.Slot)
+	result, err := c.fetch(method, params, dst[:0:len(dst)])
+	if result.InSlot && params.Slot.Size > 0 {
+		return copy(dst, c.shared.bytes[params.Slot.Offset:]), err
+	}
+	return len(result.Payload), err
+}
+
 // Fill makes a request whose answer is exactly len(dst) bytes.
 func (c *Conn) Fill(method string, params Params, dst []byte) error {
-	params.Size = len(dst)
-	result, err := c.fetch(method, params, dst[:0:len(dst)])
-	if err == nil && len(result.Payload) != len(dst) {
-		return c.faultf("it sent %d bytes for a region of shape %v, which needs %d", len(result.Payload), params.Region.Shape, len(dst))
+	size, err := c.fetchInto(method, params, dst)
+	if err == nil && size != len(dst) {
+		return c.faultf("it sent %d bytes for a region of shape %v, which needs %d", size, params.Region.Shape, len(dst))
 	}
 	return err
 }

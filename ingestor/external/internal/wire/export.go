@@ -202,8 +202,13 @@ func checkRegion(name string, region ingestor.Region, shape []int) error {
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// Produce answers with the payload that fill makes of a pooled buffer of that size.
-func Produce(size int, fill func(buffer []byte) ([]byte, error)) (Result, error) {
+// Produce answers with the payload that fill makes of a buffer of that size. Unless the size is 0,
+// the payload is all of the buffer or nothing.
+func (p *Params) Produce(size int, fill func(buffer []byte) ([]byte, error)) (Result, error) {
+	if size > 0 && size == len(p.room) {
+		payload, err := fill(p.room)
+		return Result{InSlot: len(payload) > 0}, err
+	}
 	buffer := buffers.Get().(*[]byte)
 	if cap(*buffer) < size {
 		*buffer = make([]byte, size)
@@ -220,7 +225,7 @@ func (e *export) read(p *Params) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return Produce(p.Region.Len()*v.Type.Size(), func(dst []byte) ([]byte, error) { return dst, v.Data.Read(p.Region, dst) })
+	return p.Produce(p.Region.Len()*v.Type.Size(), func(dst []byte) ([]byte, error) { return dst, v.Data.Read(p.Region, dst) })
 }
 
 func (e *export) readText(p *Params) (Result, error) {
@@ -237,7 +242,7 @@ func (e *export) readPlanes(p *Params) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return Produce(ingestor.Whole(v.Chunks).Len()*v.Type.Size(), func(dst []byte) ([]byte, error) {
+	return p.Produce(ingestor.Whole(v.Chunks).Len()*v.Type.Size(), func(dst []byte) ([]byte, error) {
 		if reader, ok := v.Data.(ingestor.PlaneReader); ok {
 			if done, err := reader.ReadPlanes(p.Chunk, dst); done || err != nil {
 				return dst, err
@@ -253,7 +258,7 @@ func (e *export) readDeflated(p *Params) (Result, error) {
 		return Result{}, err
 	}
 	shuffled := false
-	result, err := Produce(0, func(dst []byte) (stream []byte, err error) {
+	result, err := p.Produce(0, func(dst []byte) (stream []byte, err error) {
 		if reader, ok := v.Data.(ingestor.DeflatedReader); ok {
 			stream, shuffled, err = reader.ReadDeflated(p.Chunk, dst)
 		}
@@ -268,7 +273,7 @@ func (e *export) readFile(p *Params) (Result, error) {
 		return Result{}, fmt.Errorf("cannot read %d bytes at offset %d", p.Size, p.Offset)
 	}
 	size := max(0, min(int64(p.Size), e.file.Size()-p.Offset))
-	return Produce(int(size), func(dst []byte) ([]byte, error) {
+	return p.Produce(int(size), func(dst []byte) ([]byte, error) {
 		_, err := io.ReadFull(io.NewSectionReader(e.file, p.Offset, size), dst)
 		return dst, err
 	})

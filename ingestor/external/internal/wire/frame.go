@@ -22,8 +22,8 @@ const Greeting = "firecube-plugin-protocol "
 const (
 	VersionVariable = "FIRECUBE_PLUGIN_PROTOCOL"
 	NameVariable    = "FIRECUBE_PLUGIN_NAME"
-	// PipeVariable is, on Linux, the inode of the pipe that the host reads.
-	PipeVariable = "FIRECUBE_PLUGIN_PIPE"
+	// MemoryVariable identifies the memory that the host shares, if any.
+	MemoryVariable = "FIRECUBE_PLUGIN_MEMORY"
 )
 
 const (

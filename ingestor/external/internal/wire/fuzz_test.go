@@ -75,8 +75,8 @@ func TestAnswerOfTheWrongLengthIsRefused(t *testing.T) {
 		fromHost, toPlugin := io.Pipe()
 		fromPlugin, toHost := io.Pipe()
 		host := NewConn(bufio.NewReader(fromPlugin), toPlugin, nil)
-		plugin := NewConn(bufio.NewReader(fromHost), toHost, func(string, *Params) (Result, error) {
-			return Produce(0, func([]byte) ([]byte, error) { return bytes.Repeat([]byte{1}, size), nil })
+		plugin := NewConn(bufio.NewReader(fromHost), toHost, func(_ string, p *Params) (Result, error) {
+			return p.Produce(0, func([]byte) ([]byte, error) { return bytes.Repeat([]byte{1}, size), nil })
 		})
 		for _, conn := range []*Conn{host, plugin} {
 			go conn.Run(func(cause error) error { return cause })

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"sync"
 
@@ -167,11 +166,11 @@ func (r *remoteVariable) ReadPlanes(chunk []int, dst []byte) (bool, error) {
 	if !r.planes {
 		return false, nil
 	}
-	result, err := r.conn.fetch("read_planes", Params{Handle: r.Handle, Index: r.Index, Chunk: chunk}, dst[:0:len(dst)])
-	if size := len(result.Payload); err == nil && size != 0 && size != len(dst) {
+	size, err := r.conn.fetchInto("read_planes", Params{Handle: r.Handle, Index: r.Index, Chunk: chunk}, dst)
+	if err == nil && size != 0 && size != len(dst) {
 		return false, r.conn.faultf("it sent %d bytes for a chunk of %d", size, len(dst))
 	}
-	return err == nil && len(result.Payload) > 0, err
+	return err == nil && size > 0, err
 }
 
 func (r *remoteVariable) ReadDeflated(chunk []int, dst []byte) ([]byte, bool, error) {
@@ -187,15 +186,6 @@ func (r *remoteVariable) ReadDeflated(chunk []int, dst []byte) ([]byte, bool, er
 
 // ImportFile returns the file that the other end offered with ExportFile.
 func (c *Conn) ImportFile(handle, size int64) ingestor.File { return remoteFile{c, handle, size} }
-
-// LocalFile is a file that needs no pipe, as both ends are on one machine.
-type LocalFile struct {
-	*os.File
-	Length int64
-}
-
-// Size is the file's length.
-func (f LocalFile) Size() int64 { return f.Length }
 
 type remoteFile struct {
 	conn         *Conn

@@ -16,6 +16,7 @@ type Params struct {
 	Storage *ingestor.StorageInfo `json:"storage,omitempty"`
 	Inputs  []string              `json:"inputs,omitempty"`
 	Item    ingestor.Item         `json:"item,omitzero"`
+	Path    string                `json:"path,omitempty"`
 	Items   []ingestor.Item       `json:"items,omitempty"`
 	Batch   ingestor.Batch        `json:"batch,omitzero"`
 	Event   ingestor.Event        `json:"event,omitzero"`
@@ -28,6 +29,9 @@ type Params struct {
 	Chunk  []int           `json:"chunk,omitempty"`
 	Offset int64           `json:"offset,omitempty"`
 	Size   int             `json:"size,omitempty"`
+	Slot   Slot            `json:"slot,omitzero"`
+	// room is the slot's memory, at an end that can write to it.
+	room []byte
 
 	Name    string         `json:"name,omitempty"`
 	Value   float64        `json:"value,omitempty"`
@@ -53,8 +57,10 @@ type Result struct {
 	Size     int64    `json:"size,omitempty"`
 	Text     []string `json:"text,omitempty"`
 	Shuffled bool     `json:"shuffled,omitempty"`
+	// InSlot says that the payload fills the request's slot instead.
+	InSlot bool `json:"in_slot,omitempty"`
 
-	// Payload travels after the header, as it is. To send one, use Produce.
+	// Payload travels after the header, as it is. To send one, use Params.Produce.
 	Payload []byte `json:"-"`
 	// recycle is called once the payload has been sent.
 	recycle func()

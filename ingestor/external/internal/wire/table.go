@@ -31,14 +31,14 @@ func openRows(stream []byte) (*ipc.Reader, error) {
 	return ipc.NewReader(bytes.NewReader(stream))
 }
 
-func (e *export) nextRows(*Params) (Result, error) {
+func (e *export) nextRows(p *Params) (Result, error) {
 	if e.table == nil {
 		return Result{}, errors.New("rows were asked of something that is no table")
 	}
 	if !e.table.Next() {
 		return Result{}, e.table.Err()
 	}
-	return Produce(0, func(dst []byte) ([]byte, error) { return encodeRows(dst, e.table.Schema(), e.table.RecordBatch()) })
+	return p.Produce(0, func(dst []byte) ([]byte, error) { return encodeRows(dst, e.table.Schema(), e.table.RecordBatch()) })
 }
 
 // remoteTable reads rows from the other end.

@@ -78,13 +78,9 @@ class Context:
     def open(self, item: Item) -> BinaryIO:
         """Open an item for reading and seeking. Of a remote one, only what is read is fetched."""
         result, _ = self._host.call("open", context=self._number, item=item.to_json())
-        remote = _RemoteFile(self._host, result["handle"], result.get("size", 0))
         if "path" in result:
-            with contextlib.suppress(OSError):
-                local = open(result["path"], "rb")
-                remote.close()
-                return local
-        return io.BufferedReader(remote, 1 << 18)
+            return open(result["path"], "rb")
+        return io.BufferedReader(_RemoteFile(self._host, result["handle"], result.get("size", 0)), 1 << 18)
 
 
 def _version(path: Path) -> tuple[int, ...] | None:
