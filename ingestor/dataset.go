@@ -77,6 +77,9 @@ type Variable struct {
 	// Chunks is the shape of the blocks that the source decodes whole, or nil
 	// if any region is as cheap to read as another.
 	Chunks []int
+	// ChunkOffset is how far into its chunk the first element lies, in a variable
+	// that was cut out of another. It is nil, or has a number for each dimension.
+	ChunkOffset []int
 	// Streamed says that the chunks are too large for memory and are to be read in
 	// parts. The parts of a chunk, read while the dataset stays open, cost one decoding.
 	Streamed bool

@@ -29,7 +29,16 @@ func takeAlong(group *ingestor.Dataset, dim string, size int, indexes []int) {
 func take(v *ingestor.Variable, axis int, indexes []int) {
 	v.Shape[axis] = len(indexes)
 	if v.Chunks != nil {
-		v.Chunks[axis] = max(1, min(v.Chunks[axis], len(indexes)))
+		offsets := make([]int, len(v.Chunks))
+		copy(offsets, v.ChunkOffset)
+		if size := v.Chunks[axis]; len(indexes) > size {
+			// Where longitudes wrap around there are two runs, and the middle lies in the longer one.
+			middle := len(indexes) / 2
+			offsets[axis] = (offsets[axis] + indexes[middle] - middle) % size
+		} else {
+			v.Chunks[axis], offsets[axis] = max(1, len(indexes)), 0
+		}
+		v.ChunkOffset = offsets
 	}
 	if v.Data != nil {
 		v.Data = taken[byte]{v.Data.Read, axis, indexes, v.Type.Size()}
