@@ -4,7 +4,6 @@ package geotiff
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
@@ -49,8 +48,8 @@ func (p *Product) Validate() error {
 
 // Dataset reads an item's tags.
 func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
-	return rawdata.OpenItem(ctx, item, func(file io.ReaderAt, size int64) (*ingestor.Dataset, error) {
-		image, err := p.image(file, size)
+	return rawdata.OpenItem(ctx, item, func(file rawdata.File) (*ingestor.Dataset, error) {
+		image, err := p.image(file)
 		if err != nil {
 			return nil, err
 		}
@@ -72,8 +71,8 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 	})
 }
 
-func (p *Product) image(r io.ReaderAt, size int64) (*tiff.Image, error) {
-	file, err := tiff.Open(r, size)
+func (p *Product) image(source rawdata.File) (*tiff.Image, error) {
+	file, err := tiff.Open(source)
 	if err != nil {
 		return nil, err
 	}

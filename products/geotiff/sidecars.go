@@ -1,7 +1,6 @@
 package geotiff
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"path"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/products/formats/crs"
+	"github.com/firecube/firecube/products/formats/rawdata"
 	"github.com/firecube/firecube/products/formats/tiff"
 )
 
@@ -37,7 +37,7 @@ func (s sidecars) addMask(image *tiff.Image) error {
 	if data == nil || err != nil || image.Mask != nil {
 		return err
 	}
-	file, err := tiff.Open(bytes.NewReader(data), int64(len(data)))
+	file, err := tiff.Open(rawdata.InMemory(data))
 	if err != nil {
 		return fmt.Errorf("its .msk file: %w", err)
 	}

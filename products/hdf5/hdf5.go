@@ -4,7 +4,6 @@ package hdf5
 import (
 	"errors"
 	"fmt"
-	"io"
 	"path"
 	"strings"
 
@@ -63,8 +62,8 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 	return rawdata.OpenItem(ctx, item, p.read)
 }
 
-func (p *Product) read(file io.ReaderAt, size int64) (*ingestor.Dataset, error) {
-	dataset, err := netcdf4.Open(file, size)
+func (p *Product) read(file rawdata.File) (*ingestor.Dataset, error) {
+	dataset, err := netcdf4.Open(file)
 	if errors.Is(err, hdf5.ErrNotHDF5) {
 		return nil, rawdata.WrongFormat("HDF5", file)
 	}

@@ -3,7 +3,6 @@ package netcdf
 
 import (
 	"errors"
-	"io"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
@@ -35,8 +34,8 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 	return rawdata.OpenItem(ctx, item, p.read)
 }
 
-func (p *Product) read(file io.ReaderAt, size int64) (*ingestor.Dataset, error) {
-	dataset, err := open(file, size)
+func (p *Product) read(file rawdata.File) (*ingestor.Dataset, error) {
+	dataset, err := open(file)
 	if err == nil {
 		dataset, err = p.Apply(dataset)
 	}
@@ -46,15 +45,15 @@ func (p *Product) read(file io.ReaderAt, size int64) (*ingestor.Dataset, error) 
 	return dataset, p.DecodeText(dataset)
 }
 
-func open(file io.ReaderAt, size int64) (*ingestor.Dataset, error) {
-	head := make([]byte, min(size, 4))
+func open(file rawdata.File) (*ingestor.Dataset, error) {
+	head := make([]byte, min(file.Size, 4))
 	if err := rawdata.ReadFull(file, head, 0); err != nil {
 		return nil, err
 	}
 	if netcdf3.Recognize(head) {
-		return netcdf3.Open(file, size)
+		return netcdf3.Open(file.ReaderAt, file.Size)
 	}
-	dataset, err := netcdf4.Open(file, size)
+	dataset, err := netcdf4.Open(file)
 	if errors.Is(err, hdf5.ErrNotHDF5) {
 		return nil, rawdata.WrongFormat("NetCDF", file)
 	}

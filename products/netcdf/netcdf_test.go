@@ -15,6 +15,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/ingestortest"
+	"github.com/firecube/firecube/products/formats/rawdata"
 )
 
 // The samples' generator, make_formats.py, says what they hold.
@@ -33,7 +34,7 @@ func load(content []byte, options map[string]any) (*ingestortest.Content, error)
 	if _, err := ingestortest.Start(product, options); err != nil {
 		return nil, err
 	}
-	dataset, err := product.read(bytes.NewReader(content), int64(len(content)))
+	dataset, err := product.read(rawdata.InMemory(content))
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +146,7 @@ func fuzzOpen(f *testing.F, patterns ...string) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		if dataset, err := open(bytes.NewReader(content), int64(len(content))); err == nil {
+		if dataset, err := open(rawdata.InMemory(content)); err == nil {
 			readCorners(t, dataset)
 		}
 	})

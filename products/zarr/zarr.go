@@ -7,6 +7,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/products/formats/rawdata"
 )
 
 func init() {
@@ -35,5 +36,10 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 	if err != nil {
 		return nil, err
 	}
-	return p.Apply(hierarchy.Dataset(ctx, store))
+	dataset, scratch := hierarchy.Dataset(ctx, store), rawdata.NewScratch(ctx)
+	streamHugeChunks(dataset, hierarchy, store, scratch)
+	if dataset, err = p.Apply(dataset); err == nil {
+		dataset.Release = scratch.Close
+	}
+	return dataset, err
 }

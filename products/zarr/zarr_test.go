@@ -26,6 +26,8 @@ type openFile struct{ *bytes.Reader }
 
 func (openFile) Close() error { return nil }
 
+func (folderContext) Options() map[string]any { return nil }
+
 func (c folderContext) Open(member ingestor.Item) (ingestor.File, error) {
 	if c.files[member.Name] == "" {
 		return nil, storage.ErrNotFound

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/firecube/firecube/products/formats/rawdata"
 	"github.com/firecube/firecube/storage/codec"
 )
 
@@ -75,7 +76,7 @@ func (f *Field) decode(r io.ReaderAt, dst []byte, size int) error {
 	if f.bitmap != (span{}) {
 		bitmap = codec.Buffer((points + 7) / 8)
 		defer codec.Recycle(bitmap)
-		if err := readFull(r, bitmap, f.bitmap.offset); err != nil {
+		if err := rawdata.ReadFull(r, bitmap, f.bitmap.offset); err != nil {
 			return err
 		}
 		bitmap[len(bitmap)-1] &= 0xff << (-points & 7)
@@ -89,7 +90,7 @@ func (f *Field) decode(r io.ReaderAt, dst []byte, size int) error {
 	}
 	data := codec.Buffer(int(f.data.length) + slack)
 	defer codec.Recycle(data)
-	if err := readFull(r, data[:f.data.length], f.data.offset); err != nil {
+	if err := rawdata.ReadFull(r, data[:f.data.length], f.data.offset); err != nil {
 		return err
 	}
 	// The values go to the end of dst, from where the bitmap spreads them forward.

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/firecube/firecube/products/formats/rawdata"
 )
 
 const (
@@ -81,22 +83,11 @@ func (s *scanner) read(at, length int64) (section, error) {
 		return nil, errTruncated
 	case at < s.windowAt || at+length > s.windowAt+int64(len(s.window)):
 		s.window, s.windowAt = make([]byte, min(max(length, readAhead), s.size-at)), at
-		if err := readFull(s.r, s.window, at); err != nil {
+		if err := rawdata.ReadFull(s.r, s.window, at); err != nil {
 			return nil, err
 		}
 	}
 	return s.window[at-s.windowAt:][:length], nil
-}
-
-func readFull(r io.ReaderAt, dst []byte, at int64) error {
-	switch n, err := r.ReadAt(dst, at); {
-	case n == len(dst):
-		return nil
-	case errors.Is(err, io.EOF):
-		return errTruncated
-	default:
-		return err
-	}
 }
 
 func (s *scanner) nextMessage(from int64) (start int64, found bool, err error) {

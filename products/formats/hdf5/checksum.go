@@ -3,6 +3,7 @@ package hdf5
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 )
 
 // lookup3 is Bob Jenkins' hash, which guards the newer structures.
@@ -35,12 +36,13 @@ func lookup3(data []byte) uint32 {
 }
 
 // fletcher32 sums big-endian words in one's complement, which guards chunks.
-func fletcher32(data []byte) uint32 {
+type fletcher32 struct{ low, high uint64 }
+
+// Write takes an even number of bytes, except at the end.
+func (f *fletcher32) Write(data []byte) (int, error) {
 	const blockSize = 1 << 20 // the sums of this many bytes fit in 64 bits
-	var low, high uint64
-	for len(data) > 0 {
-		block := data[:min(len(data), blockSize)]
-		data = data[len(block):]
+	for block := range slices.Chunk(data, blockSize) {
+		low, high := f.low, f.high
 		for ; len(block) >= 2; block = block[2:] {
 			low += uint64(binary.BigEndian.Uint16(block))
 			high += low
@@ -49,9 +51,18 @@ func fletcher32(data []byte) uint32 {
 			low += uint64(block[0]) << 8
 			high += low
 		}
-		low, high = foldCarries(low), foldCarries(high)
+		f.low, f.high = foldCarries(low), foldCarries(high)
 	}
-	return uint32(high<<16 | low)
+	return len(data), nil
+}
+
+func (f *fletcher32) verify(field []byte) error {
+	stored, sum := binary.LittleEndian.Uint32(field), uint32(f.high<<16|f.low)
+	// Before 1.6.3 the library swapped the bytes of each half.
+	if stored != sum && stored != bits.RotateLeft32(bits.ReverseBytes32(sum), 16) {
+		return corruptf("the chunk fails its Fletcher-32 checksum")
+	}
+	return nil
 }
 
 func foldCarries(sum uint64) uint64 {

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+
+	"github.com/firecube/firecube/products/formats/rawdata"
 )
 
 const checksumSize = 4
@@ -131,9 +133,7 @@ func untilNUL(b []byte) []byte {
 	return text
 }
 
-func alignUp(n, alignment int) int { return ceilDiv(n, alignment) * alignment }
-
-func ceilDiv(n, d int) int { return (n + d - 1) / d }
+func alignUp(n, alignment int) int { return rawdata.CeilDiv(n, alignment) * alignment }
 
 func log2(n int) int { return max(bits.Len(uint(n))-1, 0) }
 

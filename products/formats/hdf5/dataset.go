@@ -19,7 +19,9 @@ type Dataset struct {
 	Shape []int
 	// Chunks is nil unless the values are stored in chunks.
 	Chunks []int
-	Type   ingestor.DataType
+	// Streamed says that the chunks are huge, and that parts of them can be read.
+	Streamed bool
+	Type     ingestor.DataType
 	// Scales has the Address of each dimension's scale, or 0. It may be short.
 	Scales []uint64
 	// Unsupported says why the values cannot be read.
@@ -82,6 +84,7 @@ func (p *parser) dataset(name string, address uint64, h header) *Dataset {
 	}
 	d.Type, d.Unsupported = d.element.kind, d.whyUnreadable(h)
 	p.checkStorage(d)
+	d.chooseStreaming()
 	return d
 }
 

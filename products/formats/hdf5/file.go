@@ -5,7 +5,6 @@ package hdf5
 
 import (
 	"errors"
-	"io"
 
 	"github.com/firecube/firecube/products/formats/rawdata"
 )
@@ -21,8 +20,7 @@ var ErrNotHDF5 = errors.New("it is not an HDF5 file")
 
 // file is what the superblock says.
 type file struct {
-	reader io.ReaderAt
-	size   int64
+	rawdata.File
 	// base is the superblock's offset, from which all addresses count.
 	base       int64
 	offsetSize int
@@ -41,10 +39,10 @@ func Recognize(head []byte) bool {
 	return false
 }
 
-// Open reads the groups, datasets and attributes of a file of that size.
+// Open reads the groups, datasets and attributes of a file.
 // A dataset's values, and the index of its chunks, are read on demand.
-func Open(reader io.ReaderAt, size int64) (*Group, error) {
-	f := &file{reader: reader, size: size}
+func Open(source rawdata.File) (*Group, error) {
+	f := &file{File: source}
 	p := f.newParser()
 	defer p.release()
 	rootAddress := p.superblock()
@@ -59,7 +57,7 @@ func Open(reader io.ReaderAt, size int64) (*Group, error) {
 }
 
 func (p *parser) findSuperblock() bool {
-	for at := int64(0); at+int64(len(signature)) <= p.size && p.err == nil; at = max(2*at, firstUserBlock) {
+	for at := int64(0); at+int64(len(signature)) <= p.Size && p.err == nil; at = max(2*at, firstUserBlock) {
 		if string(p.read(uint64(at), len(signature))) == signature {
 			p.base = at
 			return true
@@ -76,8 +74,8 @@ func (p *parser) superblock() (root uint64) {
 	}
 	// No valid file is as short as the longest fixed part.
 	const longest = 100
-	if p.size-p.base < longest {
-		p.setError(rawdata.Truncated(p.size, uint64(p.base)+longest))
+	if p.Size-p.base < longest {
+		p.setError(rawdata.Truncated(p.Size, uint64(p.base)+longest))
 		return 0
 	}
 	c := p.cursor("superblock", p.read(0, longest))
@@ -106,8 +104,8 @@ func (p *parser) superblock() (root uint64) {
 		c.checksum()
 	}
 	// A user block that was added later has moved the end along with the base.
-	if need := end - storedBase + uint64(p.base); need > uint64(p.size) {
-		p.setError(rawdata.Truncated(p.size, need))
+	if need := end - storedBase + uint64(p.base); need > uint64(p.Size) {
+		p.setError(rawdata.Truncated(p.Size, need))
 	}
 	return root
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/bits"
 	"slices"
 
 	"github.com/firecube/firecube/storage/codec"
@@ -161,12 +160,9 @@ func verifyFletcher32(data []byte) ([]byte, error) {
 	if len(data) < checksumSize {
 		return nil, errWrongSize
 	}
-	data, stored := data[:len(data)-checksumSize], binary.LittleEndian.Uint32(data[len(data)-checksumSize:])
-	// Before 1.6.3 the library swapped the bytes of each half.
-	if sum := fletcher32(data); stored != sum && stored != bits.RotateLeft32(bits.ReverseBytes32(sum), 16) {
-		return nil, errors.New("the file is corrupt: the chunk fails its Fletcher-32 checksum")
-	}
-	return data, nil
+	var sum fletcher32
+	n, _ := sum.Write(data[:len(data)-checksumSize]) // it cannot fail
+	return data[:n], sum.verify(data[n:])
 }
 
 func undoShuffle(f filter, dst, src []byte) ([]byte, error) {

@@ -40,7 +40,19 @@ func readSample(t *testing.T, name string) []byte {
 
 // openSample returns a file's root, and its datasets by path.
 func openSample(t *testing.T, content []byte) (*Group, map[string]*Dataset) {
-	root, err := Open(bytes.NewReader(content), int64(len(content)))
+	return openFile(t, rawdata.InMemory(content))
+}
+
+// openStreamed takes every chunk for a huge one.
+func openStreamed(t *testing.T, content []byte) (*Group, map[string]*Dataset) {
+	source := rawdata.InMemory(content)
+	source.Scratch = &rawdata.Scratch{Folder: t.TempDir(), Threshold: 1}
+	t.Cleanup(func() { check(t, source.Scratch.Close()) })
+	return openFile(t, source)
+}
+
+func openFile(t *testing.T, source rawdata.File) (*Group, map[string]*Dataset) {
+	root, err := Open(source)
 	check(t, err)
 	datasets := map[string]*Dataset{}
 	var collect func(at string, group *Group)
@@ -94,6 +106,27 @@ func TestEveryStructureYieldsItsValues(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestHugeChunksYieldTheSameValues(t *testing.T) {
+	streamed := 0
+	for _, name := range []string{"layouts_latest.h5", "filters_latest.h5", "plugins_latest.h5"} {
+		_, datasets := openStreamed(t, readSample(t, name))
+		for at, d := range datasets {
+			if d.Streamed && d.isFiltered() {
+				streamed++
+			}
+			t.Run(name+"/"+at, func(t *testing.T) {
+				checkValues(t, d)
+				if whole := ingestor.Whole(d.Shape); whole.Len() > 2 {
+					checkPart(t, d, whole)
+				}
+			})
+		}
+	}
+	if streamed < 7 {
+		t.Errorf("only %d datasets were streamed", streamed)
 	}
 }
 
@@ -193,14 +226,16 @@ func TestFastPathsAgreeWithRead(t *testing.T) {
 func TestDamagedChunksAreErrors(t *testing.T) {
 	content := readSample(t, "filters_latest.h5")
 	_, datasets := openSample(t, content)
+	_, streamed := openStreamed(t, content)
 	for _, name := range []string{"fletcher32", "deflate", "masked"} {
-		d := datasets[name]
-		chunk, err := d.findChunk([]int{0, 0})
+		chunk, err := datasets[name].findChunk([]int{0, 0})
 		check(t, err)
 		content[int(chunk.address)+chunk.size/2]++
-		err = d.Read(ingestor.Whole(d.Chunks), make([]byte, d.layout.size))
-		if err == nil || !strings.Contains(err.Error(), "chunk [0 0]: the file is corrupt") {
-			t.Errorf("%s: got %v", name, err)
+		for _, d := range []*Dataset{datasets[name], streamed[name]} {
+			err = d.Read(ingestor.Whole(d.Chunks), make([]byte, d.layout.size))
+			if err == nil || !strings.Contains(err.Error(), "chunk [0 0]: the file is corrupt") {
+				t.Errorf("%s: got %v", name, err)
+			}
 		}
 	}
 }
@@ -210,7 +245,7 @@ func TestDamagedStructuresFailTheirChecksums(t *testing.T) {
 	for _, signature := range []string{"OHDR", "FRHP", "FHDB", "BTHD", "BTLF"} {
 		damaged := slices.Clone(content)
 		damaged[bytes.Index(damaged, []byte(signature))+14]++
-		if _, err := Open(bytes.NewReader(damaged), int64(len(damaged))); err == nil || !strings.Contains(err.Error(), "checksum") {
+		if _, err := Open(rawdata.InMemory(damaged)); err == nil || !strings.Contains(err.Error(), "checksum") {
 			t.Errorf("%s: got %v", signature, err)
 		}
 	}
@@ -222,7 +257,7 @@ func TestAHeaderThatContinuesInItselfIsRefused(t *testing.T) {
 	content[firstMessage] = messageContinuation
 	putLittleEndian(content[firstMessage+8:][:8], firstMessage)
 	putLittleEndian(content[firstMessage+16:][:8], 24)
-	if _, err := Open(bytes.NewReader(content), int64(len(content))); err == nil || !strings.Contains(err.Error(), "without end") {
+	if _, err := Open(rawdata.InMemory(content)); err == nil || !strings.Contains(err.Error(), "without end") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -41,7 +41,7 @@ type parser struct {
 }
 
 func (f *file) newParser() *parser {
-	return &parser{file: f, pages: map[int64][]byte{}, budget: min(budgetFloor+budgetPerByte*f.size, budgetCeiling)}
+	return &parser{file: f, pages: map[int64][]byte{}, budget: min(budgetFloor+budgetPerByte*f.Size, budgetCeiling)}
 }
 
 // release gives up the pages, so nothing that outlives a parser may point into what it read.
@@ -79,7 +79,7 @@ func (p *parser) spend(n int) bool {
 
 // holds reports whether n bytes at an address are within the file.
 func (f *file) holds(address uint64, n int) bool {
-	room := uint64(f.size - f.base)
+	room := uint64(f.Size - f.base)
 	return n >= 0 && address <= room && uint64(n) <= room-address
 }
 
@@ -116,7 +116,7 @@ func (p *parser) read(address uint64, n int) []byte {
 func (p *parser) page(number int64) []byte {
 	page, found := p.pages[number]
 	if !found {
-		page = p.fetch(codec.Buffer(pageSize)[:min(pageSize, p.size-number*pageSize)], number*pageSize)
+		page = p.fetch(codec.Buffer(pageSize)[:min(pageSize, p.Size-number*pageSize)], number*pageSize)
 		if page != nil {
 			p.pages[number] = page
 		}
@@ -125,7 +125,7 @@ func (p *parser) page(number int64) []byte {
 }
 
 func (p *parser) fetch(dst []byte, offset int64) []byte {
-	if err := rawdata.ReadFull(p.reader, dst, offset); err != nil {
+	if err := rawdata.ReadFull(p.ReaderAt, dst, offset); err != nil {
 		p.setError(err)
 		return nil
 	}

@@ -10,12 +10,6 @@ import (
 	"github.com/firecube/firecube/storage/codec"
 )
 
-// A chunk past trustedChunkSize is only given memory if its stored size could explain it.
-const (
-	trustedChunkSize = 256 << 20
-	maxExpansion     = 1100 // deflate's limit
-)
-
 // Read fills dst with a region's values, little-endian.
 func (d *Dataset) Read(region ingestor.Region, dst []byte) error {
 	if err := d.readStored(region, dst); err != nil {
@@ -74,7 +68,7 @@ func inChunk(position []int, err error) error {
 }
 
 func (d *Dataset) array(address uint64, shape []int) *rawdata.Array {
-	return &rawdata.Array{File: d.file.reader, Offset: d.file.base + int64(address), Shape: shape, Width: d.element.size}
+	return &rawdata.Array{File: d.file.ReaderAt, Offset: d.file.base + int64(address), Shape: shape, Width: d.element.size}
 }
 
 func (d *Dataset) fillIn(dst []byte) {
@@ -96,10 +90,8 @@ func (d *Dataset) readPart(position []int, box, region ingestor.Region, dst []by
 		filters = d.appliedFilters(chunk, position)
 	}
 	part := box
-	if len(filters) == 0 {
+	if len(filters) == 0 || d.Streamed {
 		part = box.Intersect(region)
-	} else if d.layout.size > max(trustedChunkSize, maxExpansion*chunk.size) {
-		return fmt.Errorf("its %d bytes would expand to %d, which passes the limit", chunk.size, d.layout.size)
 	}
 	values, direct := dst, part.Equal(region)
 	if !direct {
@@ -109,16 +101,15 @@ func (d *Dataset) readPart(position []int, box, region ingestor.Region, dst []by
 	switch {
 	case chunk == nil:
 		d.fillIn(values)
+	case len(filters) > 0 && d.Streamed:
+		err = d.file.Scratch.ReadPart(chunk, rawdata.Part{Region: part, Chunk: box, Bounds: d.Shape, Width: d.element.size}, values,
+			func(c *rawdata.Chunk) error { return d.streamChunk(c, chunk, filters) })
 	case len(filters) > 0:
 		err = d.decodeChunk(chunk, filters, values)
 	case chunk.size != d.layout.size:
 		err = errWrongSize
 	default:
-		within := ingestor.Region{Start: slices.Clone(part.Start), Shape: part.Shape}
-		for dim, start := range box.Start {
-			within.Start[dim] -= start
-		}
-		err = d.array(chunk.address, d.Chunks).Read(within, values)
+		err = d.array(chunk.address, d.Chunks).Read(rawdata.Within(box, part), values)
 	}
 	if err == nil && !direct {
 		ingestor.CopyRegion(dst, region, values, part, d.element.size)
@@ -150,7 +141,7 @@ func (d *Dataset) appliedFilters(chunk *storedChunk, position []int) []filter {
 func (d *Dataset) decodeChunk(chunk *storedChunk, filters []filter, dst []byte) error {
 	stored := codec.Buffer(chunk.size)
 	defer codec.Recycle(stored)
-	if err := rawdata.ReadFull(d.file.reader, stored, d.file.base+int64(chunk.address)); err != nil {
+	if err := rawdata.ReadFull(d.file.ReaderAt, stored, d.file.base+int64(chunk.address)); err != nil {
 		return err
 	}
 	return undoFilters(filters, dst, stored)
@@ -160,7 +151,7 @@ func (d *Dataset) decodeChunk(chunk *storedChunk, filters []filter, dst []byte) 
 // through after any first shuffle, and whether its content is byte planes.
 // The chunk is nil where only Read will do.
 func (d *Dataset) fastChunk(position []int) (chunk *storedChunk, filters []filter, shuffled bool, err error) {
-	if !d.isFiltered() || !d.element.isPlain() || d.Unsupported != nil {
+	if !d.isFiltered() || d.Streamed || !d.element.isPlain() || d.Unsupported != nil {
 		return nil, nil, false, nil
 	}
 	if chunk, err = d.findChunk(position); chunk == nil {
@@ -191,7 +182,7 @@ func (d *Dataset) ReadDeflated(position []int, dst []byte) (stream []byte, shuff
 	}
 	stream = slices.Grow(dst, chunk.size)[:len(dst)+chunk.size]
 	stored := stream[len(dst):]
-	if err = rawdata.ReadFull(d.file.reader, stored, d.file.base+int64(chunk.address)); err == nil && checksummed {
+	if err = rawdata.ReadFull(d.file.ReaderAt, stored, d.file.base+int64(chunk.address)); err == nil && checksummed {
 		stored, err = verifyFletcher32(stored)
 	}
 	if err != nil {

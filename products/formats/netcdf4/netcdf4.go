@@ -5,7 +5,6 @@ package netcdf4
 
 import (
 	"bytes"
-	"io"
 	"slices"
 	"strings"
 
@@ -19,9 +18,9 @@ const nonCoordinatePrefix = "_nc4_non_coord_"
 
 var hiddenAttrs = [...]string{"_Netcdf4Dimid", "_Netcdf4Coordinates", "_NCProperties", "_nc3_strict"}
 
-// Open reads the header of a file of that size.
-func Open(file io.ReaderAt, size int64) (*ingestor.Dataset, error) {
-	root, err := hdf5.Open(file, size)
+// Open reads the header of a file.
+func Open(file rawdata.File) (*ingestor.Dataset, error) {
+	root, err := hdf5.Open(file)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +59,7 @@ func variable(d *hdf5.Dataset, dims []*dimension) *ingestor.Variable {
 	v := &ingestor.Variable{
 		Name: strings.TrimPrefix(d.Name, nonCoordinatePrefix), Type: d.Type, Attrs: visible(d.Attrs),
 		Dims: make([]string, len(dims)), Shape: make([]int, len(dims)),
-		Chunks: slices.Clone(d.Chunks), Unsupported: d.Unsupported,
+		Chunks: slices.Clone(d.Chunks), Streamed: d.Streamed, Unsupported: d.Unsupported,
 	}
 	for i, dim := range dims {
 		v.Dims[i], v.Shape[i] = dim.name, dim.length

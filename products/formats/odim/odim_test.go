@@ -1,7 +1,6 @@
 package odim
 
 import (
-	"bytes"
 	"math"
 	"os"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/ingestortest"
 	"github.com/firecube/firecube/products/formats/netcdf4"
+	"github.com/firecube/firecube/products/formats/rawdata"
 )
 
 // openSample returns a file of make_odim.py, whose images start with undetect, nodata and 2.
@@ -22,7 +22,7 @@ func openSample(t *testing.T, name string) *ingestor.Dataset {
 	if err != nil {
 		t.Fatal(err)
 	}
-	file, err := netcdf4.Open(bytes.NewReader(content), int64(len(content)))
+	file, err := netcdf4.Open(rawdata.InMemory(content))
 	if err != nil || !IsComposite(file) {
 		t.Fatalf("%s is no composite: %v", name, err)
 	}

@@ -1,6 +1,6 @@
 // Package rawdata turns stored bytes into a dataset's values: arrays at a file
-// offset, attribute numbers and fixed-width text. It is what the NetCDF-3 and
-// HDF5 readers share, and knows neither format.
+// offset, chunks too large for memory, attribute numbers and fixed-width text.
+// It is what the readers share, and knows none of their formats.
 package rawdata
 
 import (
@@ -130,6 +130,9 @@ func ReadFull(file io.ReaderAt, dst []byte, offset int64) error {
 func Truncated(size int64, need uint64) error {
 	return fmt.Errorf("the file is truncated: it has %d bytes and needs at least %d; fetch it again", size, need)
 }
+
+// CeilDiv divides and rounds up.
+func CeilDiv(n, d int) int { return (n + d - 1) / d }
 
 // maxBytes keeps every size and offset within an array far from overflow.
 const maxBytes = 1 << 60

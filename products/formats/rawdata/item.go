@@ -9,19 +9,30 @@ import (
 	"github.com/firecube/firecube/ingestor"
 )
 
+// File is an open file, with the scratch space for its huge chunks.
+type File struct {
+	io.ReaderAt
+	Size    int64
+	Scratch *Scratch
+}
+
+// InMemory returns content as a File.
+func InMemory(content []byte) File {
+	return File{bytes.NewReader(content), int64(len(content)), new(Scratch)}
+}
+
 // OpenItem returns the dataset that read makes of an item, which stays open until the dataset is closed.
-func OpenItem(
-	ctx ingestor.Context, item ingestor.Item, read func(file io.ReaderAt, size int64) (*ingestor.Dataset, error),
-) (*ingestor.Dataset, error) {
-	file, err := ctx.Open(item)
+func OpenItem(ctx ingestor.Context, item ingestor.Item, read func(File) (*ingestor.Dataset, error)) (*ingestor.Dataset, error) {
+	opened, err := ctx.Open(item)
 	if err != nil {
 		return nil, err
 	}
-	dataset, err := read(file, file.Size())
+	file := File{opened, opened.Size(), NewScratch(ctx)}
+	dataset, err := read(file)
 	if err != nil {
-		return nil, errors.Join(err, file.Close())
+		return nil, errors.Join(err, opened.Close())
 	}
-	dataset.Release = file.Close
+	dataset.Release = func() error { return errors.Join(file.Scratch.Close(), opened.Close()) }
 	return dataset, nil
 }
 

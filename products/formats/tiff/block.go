@@ -3,6 +3,7 @@ package tiff
 import (
 	"encoding/binary"
 	"fmt"
+	"io"
 	"math"
 
 	"github.com/firecube/firecube/ingestor"
@@ -13,7 +14,13 @@ import (
 // Read fills dst with a region of bands, rows and columns, little-endian.
 func (m *Image) Read(region ingestor.Region, dst []byte) error {
 	return m.eachBlock(region, func(index int, box ingestor.Region) error {
-		values, err := m.block(index, box.Shape[1])
+		rows := rowRange{count: box.Shape[1]}
+		if m.Streamed {
+			part := box.Intersect(region)
+			rows = rowRange{part.Start[1] - box.Start[1], part.Shape[1], part.Len(), box.Intersect(m.whole()).Len()}
+			box.Start[1], box.Shape[1] = part.Start[1], part.Shape[1]
+		}
+		values, err := m.block(index, rows)
 		if err == nil {
 			ingestor.CopyRegion(dst, region, values, box, m.Type.Size())
 			codec.Recycle(values)
@@ -25,11 +32,11 @@ func (m *Image) Read(region ingestor.Region, dst []byte) error {
 // ReadPlanes fills dst with the byte planes of a region of whole blocks, which may
 // reach past the image. It reports false unless the file holds floats as planes already.
 func (m *Image) ReadPlanes(region ingestor.Region, dst []byte) (bool, error) {
-	if m.predictor != predictFloats || m.Block[0] > 1 || region.Shape[2]%m.Block[2] != 0 || m.sparse {
+	if m.predictor != predictFloats || m.Block[0] > 1 || region.Shape[2]%m.Block[2] != 0 || m.sparse || m.Streamed {
 		return false, nil
 	}
-	return true, m.eachBlock(region.Intersect(ingestor.Whole([]int{m.Bands, m.Height, m.Width})), func(index int, box ingestor.Region) error {
-		rows, err := m.stored(index, box.Shape[1])
+	return true, m.eachBlock(region.Intersect(m.whole()), func(index int, box ingestor.Region) error {
+		rows, err := m.stored(index, rowRange{count: box.Shape[1]})
 		top := box.Start[1] - region.Start[1]
 		for row := 0; err == nil && row < min(box.Shape[1], region.Shape[1]-top); row++ {
 			at := (top+row)*region.Shape[2] + box.Start[2] - region.Start[2]
@@ -40,8 +47,17 @@ func (m *Image) ReadPlanes(region ingestor.Region, dst []byte) (bool, error) {
 	})
 }
 
+func (m *Image) whole() ingestor.Region { return ingestor.Whole([]int{m.Bands, m.Height, m.Width}) }
+
+// rowRange is rows of a block: all of them, unless the image is Streamed.
+type rowRange struct {
+	first, count int
+	// share is how many of the block's values within the image, of whole, are wanted of these rows.
+	share, whole int
+}
+
 func (m *Image) eachBlock(region ingestor.Region, visit func(index int, box ingestor.Region) error) error {
-	down, across := ceilDiv(m.Height, m.Block[1]), ceilDiv(m.Width, m.Block[2])
+	down, across := rawdata.CeilDiv(m.Height, m.Block[1]), rawdata.CeilDiv(m.Width, m.Block[2])
 	for position, box := range region.Chunks(m.Block[:]) {
 		if !m.tiled {
 			box.Shape[1] = min(box.Shape[1], m.Height-box.Start[1])
@@ -54,9 +70,9 @@ func (m *Image) eachBlock(region ingestor.Region, visit func(index int, box inge
 }
 
 // block returns a pooled buffer of a block's values, band after band.
-func (m *Image) block(index, rows int) ([]byte, error) {
+func (m *Image) block(index int, rows rowRange) ([]byte, error) {
 	size := m.Type.Size()
-	length := m.Block[0] * rows * m.Block[2] * size
+	length := m.Block[0] * rows.count * m.Block[2] * size
 	if m.counts[index] == 0 {
 		values := codec.Buffer(length)
 		if clear(values); m.Fill != nil {
@@ -97,25 +113,47 @@ func (m *Image) block(index, rows int) ([]byte, error) {
 	return values, nil
 }
 
-// stored returns a block's decompressed bytes.
-func (m *Image) stored(index, rows int) ([]byte, error) {
-	length, count := rows*m.rowBytes(), m.counts[index]
-	if m.decompress == nil {
-		count = min(count, length)
+// stored returns a pooled buffer of rows, decompressed.
+func (m *Image) stored(index int, rows rowRange) ([]byte, error) {
+	source, offset, count := m.directory.file.source, int64(m.offsets[index]), m.counts[index]
+	start, length := rows.first*m.rowBytes(), rows.count*m.rowBytes()
+	room := m.Block[1] * m.rowBytes() // some writers pad the last strip
+	var raw []byte
+	readRows := func(r io.ReaderAt, offset int64, size int) error {
+		if size < start+length {
+			return errShortBlock(size, start+length)
+		}
+		raw = codec.Buffer(length)
+		return rawdata.ReadFull(r, raw, offset+int64(start))
 	}
-	raw := codec.Buffer(count)
-	err := rawdata.ReadFull(m.directory.file.r, raw, int64(m.offsets[index]))
-	if err == nil && m.decompress != nil {
-		defer codec.Recycle(raw)
-		raw, err = m.decompress(codec.Buffer(m.Block[1]*m.rowBytes()), raw) // some writers pad the last strip
+	if m.decompress == nil {
+		err := readRows(source, offset, count)
+		return raw, err
+	}
+	if m.Streamed {
+		err := source.Scratch.Use(&m.offsets[index], rows.share, rows.whole, func(c *rawdata.Chunk) error {
+			c.SectionReader = io.NewSectionReader(source, offset, int64(count))
+			return c.Decompress(m.stream, room)
+		}, func(c *rawdata.Chunk) error { return readRows(c, 0, int(c.Size())) })
+		return raw, err
+	}
+	compressed := codec.Buffer(count)
+	defer codec.Recycle(compressed)
+	err := rawdata.ReadFull(source, compressed, offset)
+	if err == nil {
+		raw, err = m.decompress(codec.Buffer(room), compressed)
 	}
 	if err == nil && len(raw) < length {
-		err = fmt.Errorf("it holds %d of its %d bytes; the file is corrupt", len(raw), length)
+		err = errShortBlock(len(raw), length)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return raw[:length], nil
+}
+
+func errShortBlock(have, need int) error {
+	return fmt.Errorf("it holds %d of its %d bytes; the file is corrupt", have, need)
 }
 
 // unpackBits widens samples that are not whole bytes. Each row starts on a byte.

@@ -1,11 +1,16 @@
 package tiff
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 
+	"golang.org/x/image/tiff/lzw"
+
+	"github.com/firecube/firecube/products/formats/rawdata"
 	"github.com/firecube/firecube/products/formats/tiff/jpeg"
 	"github.com/firecube/firecube/storage/codec"
 )
@@ -15,16 +20,18 @@ type decompressor func(room, src []byte) ([]byte, error)
 
 func (m *Image) chooseDecompressor() error {
 	d := m.directory
-	const none, lzw, jpegScheme, deflate, packBits, oldDeflate, zstd = 1, 5, 7, 8, 32773, 32946, 50000
+	const none, lzwScheme, jpegScheme, deflate, packBits, oldDeflate, zstd = 1, 5, 7, 8, 32773, 32946, 50000
 	scheme, ycbcr := d.int(tagCompression, none), d.int(tagPhotometric, 0) == photometricYCbCr
 	switch scheme {
 	case none:
-	case lzw:
-		m.decompress = unLZW
+	case lzwScheme:
+		m.decompress, m.stream = unLZW, streamLZW
 	case deflate, oldDeflate:
 		m.decompress = func(room, src []byte) ([]byte, error) { return codec.AppendInflated(room[:0], src, len(room)) }
+		m.stream = rawdata.StreamOf("zlib")
 	case zstd:
 		m.decompress = func(room, src []byte) ([]byte, error) { return codec.AppendUnzstd(room[:0], src, len(room)) }
+		m.stream = rawdata.StreamOf("zstd")
 	case packBits:
 		m.decompress = unPackBits
 	case jpegScheme:
@@ -69,6 +76,14 @@ func unPackBits(room, src []byte) ([]byte, error) {
 		}
 	}
 	return room[:at], nil
+}
+
+func streamLZW(w io.Writer, stored *io.SectionReader) error {
+	_, err := io.Copy(w, lzw.NewReader(bufio.NewReaderSize(stored, 1<<20), lzw.MSB, 8))
+	if errors.Is(err, io.ErrUnexpectedEOF) { // some writers leave out the end code
+		return nil
+	}
+	return err
 }
 
 // unLZW follows TIFF 6.0, section 13. Every string of the table is already in the

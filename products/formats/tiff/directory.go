@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -62,23 +61,22 @@ func Recognize(head []byte) bool {
 
 // File is the directories of a TIFF file, without those of overviews.
 type File struct {
-	r     io.ReaderAt
-	size  int64
-	order binary.ByteOrder
+	source rawdata.File
+	order  binary.ByteOrder
 	// word is the bytes of an offset: 4, or 8 in a BigTIFF.
 	word         int
 	pages, masks []*directory
 }
 
 // Open reads a file's directories.
-func Open(r io.ReaderAt, size int64) (*File, error) {
-	f := &File{r: r, size: size, order: binary.LittleEndian, word: 4}
-	head, err := f.read(0, uint64(min(size, 16)))
+func Open(source rawdata.File) (*File, error) {
+	f := &File{source: source, order: binary.LittleEndian, word: 4}
+	head, err := f.read(0, uint64(min(source.Size, 16)))
 	if err != nil {
 		return nil, err
 	}
 	if len(head) < 16 || !Recognize(head) {
-		return nil, rawdata.WrongFormat("TIFF", r)
+		return nil, rawdata.WrongFormat("TIFF", source)
 	}
 	if head[0] == 'M' {
 		f.order = binary.BigEndian
@@ -114,11 +112,11 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 func (f *File) Pages() int { return len(f.pages) }
 
 func (f *File) read(offset, length uint64) ([]byte, error) {
-	if offset > uint64(f.size) || length > uint64(f.size)-offset {
-		return nil, rawdata.Truncated(f.size, offset+length)
+	if offset > uint64(f.source.Size) || length > uint64(f.source.Size)-offset {
+		return nil, rawdata.Truncated(f.source.Size, offset+length)
 	}
 	data := make([]byte, length)
-	return data, rawdata.ReadFull(f.r, data, int64(offset))
+	return data, rawdata.ReadFull(f.source, data, int64(offset))
 }
 
 func (f *File) uint(b []byte, size int) uint64 {

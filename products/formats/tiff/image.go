@@ -11,8 +11,7 @@ import (
 )
 
 const (
-	maxSide       = 1 << 22
-	maxBlockBytes = 1 << 30
+	maxSide = 1 << 22
 	// maxRatio is more than any compression that is read can reach.
 	maxRatio = 1 << 16
 
@@ -26,6 +25,8 @@ type Image struct {
 	Type                 ingestor.DataType
 	// Block is the bands, rows and columns of a tile or a strip.
 	Block [3]int
+	// Streamed says that the blocks are huge, and that rows of them can be read.
+	Streamed bool
 	// Mask, if there is one, is 0 where a pixel has no data. It has one band or as many as the image.
 	Mask *Image
 	// Fill is the element that stands in the blocks that a sparse file leaves out; nil is zero.
@@ -38,6 +39,8 @@ type Image struct {
 	offsets, counts []int
 	// decompress is nil for blocks that are stored as they are.
 	decompress decompressor
+	// stream is its twin for huge blocks, if it has one.
+	stream rawdata.Stream
 }
 
 // Image returns a page, counted from 0.
@@ -124,24 +127,38 @@ func (m *Image) locateBlocks() error {
 	}
 	m.offsets = append(d.ints(tagTileOffsets), d.ints(tagStripOffsets)...)
 	m.counts = append(d.ints(tagTileByteCounts), d.ints(tagStripByteCounts)...)
-	blocks := m.Bands / m.Block[0] * ceilDiv(m.Height, m.Block[1]) * ceilDiv(m.Width, m.Block[2])
+	blocks := m.Bands / m.Block[0] * rawdata.CeilDiv(m.Height, m.Block[1]) * rawdata.CeilDiv(m.Width, m.Block[2])
 	if blocks < 1 || len(m.offsets) < blocks || len(m.counts) < blocks {
 		return fmt.Errorf("it locates %d of its %d blocks; the file is corrupt", min(len(m.offsets), len(m.counts)), blocks)
 	}
 	for i, offset := range m.offsets[:blocks] {
-		if end := offset + m.counts[i]; int64(end) > d.file.size {
-			return rawdata.Truncated(d.file.size, uint64(end))
+		if end := offset + m.counts[i]; int64(end) > d.file.source.Size {
+			return rawdata.Truncated(d.file.source.Size, uint64(end))
 		}
 		m.sparse = m.sparse || m.counts[i] == 0
 	}
 	if m.decompress == nil && !m.tiled && m.Block[1] == m.Height {
 		m.splitStrips()
 	}
-	if size := float64(m.Block[0]*m.Block[1]) * float64(m.Block[2]*m.Type.Size()); size > maxBlockBytes {
-		return fmt.Errorf("its blocks of %.0f bytes are past the limit of %d; rewrite it with tiles", size, maxBlockBytes)
+	if err := m.chooseStreaming(); err != nil {
+		return err
 	}
 	if first := m.counts[0]; first > 0 && m.rowBytes()*m.Block[1]/first > maxRatio {
 		return fmt.Errorf("a block of %d bytes cannot hold %d by %d pixels; the file is corrupt", first, m.Block[2], m.Block[1])
+	}
+	return nil
+}
+
+// chooseStreaming decides how blocks that are too large for memory are read. A row is always held whole.
+func (m *Image) chooseStreaming() error {
+	const maxRowBytes = 64 << 20
+	row := m.Block[0] * m.Block[2] * m.Type.Size()
+	if row > maxRowBytes {
+		return fmt.Errorf("its rows of %d MiB pass the limit of %d MiB; rewrite it with tiles", row>>20, maxRowBytes>>20)
+	}
+	size := row * m.Block[1]
+	if m.Streamed = m.directory.file.source.Scratch.Suits(size) && (m.decompress == nil || m.stream != nil); !m.Streamed && size > rawdata.MaxWholeChunk {
+		return fmt.Errorf("its blocks of %d MiB pass the limit of %d MiB for their compression; rewrite it with tiles", size>>20, rawdata.MaxWholeChunk>>20)
 	}
 	return nil
 }
@@ -162,6 +179,4 @@ func (m *Image) splitStrips() {
 }
 
 // rowBytes is the stored length of a block's row.
-func (m *Image) rowBytes() int { return ceilDiv(m.Block[0]*m.Block[2]*m.bits, 8) }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
+func (m *Image) rowBytes() int { return rawdata.CeilDiv(m.Block[0]*m.Block[2]*m.bits, 8) }

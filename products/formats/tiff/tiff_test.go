@@ -9,6 +9,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/products/formats/rawdata"
 )
 
 func samples(t testing.TB, pattern string) map[string][]byte {
@@ -23,8 +24,10 @@ func samples(t testing.TB, pattern string) map[string][]byte {
 	return files
 }
 
-func open(data []byte) (*Image, error) {
-	file, err := Open(bytes.NewReader(data), int64(len(data)))
+func open(data []byte) (*Image, error) { return openFile(rawdata.InMemory(data)) }
+
+func openFile(source rawdata.File) (*Image, error) {
+	file, err := Open(source)
 	if err != nil {
 		return nil, err
 	}
@@ -45,9 +48,17 @@ func readWhole(data []byte) ([]byte, error) {
 }
 
 func TestAnyRegionOfAnyLayoutHoldsWhatGDALWrote(t *testing.T) {
+	t.Run("in memory", func(t *testing.T) { checkLayouts(t, &rawdata.Scratch{}) })
+	t.Run("through scratch files", func(t *testing.T) { checkLayouts(t, &rawdata.Scratch{Folder: t.TempDir(), Threshold: 1}) })
+}
+
+func checkLayouts(t *testing.T, scratch *rawdata.Scratch) {
+	defer scratch.Close()
 	random := rand.New(rand.NewPCG(3, 4))
 	for name, data := range samples(t, "layouts/*") {
-		m, err := open(data)
+		source := rawdata.InMemory(data)
+		source.Scratch = scratch
+		m, err := openFile(source)
 		if err != nil {
 			t.Fatal(name, err)
 		}

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/firecube/firecube/products/formats/rawdata"
 )
 
 // Layout is what the TIFF directory says of a block.
@@ -109,9 +111,9 @@ func (d *decoder) frame(body []byte) error {
 		if c.across == 0 || c.down == 0 || max(c.across, c.down) > 4 || d.across%c.across != 0 || d.down%c.down != 0 {
 			return errCorrupt
 		}
-		c.width, c.height = ceilDiv(d.width*c.across, d.across), ceilDiv(d.height*c.down, d.down)
-		c.stride = ceilDiv(d.width, 8*d.across) * 8 * c.across
-		c.samples = make([]byte, c.stride*ceilDiv(d.height, 8*d.down)*8*c.down)
+		c.width, c.height = rawdata.CeilDiv(d.width*c.across, d.across), rawdata.CeilDiv(d.height*c.down, d.down)
+		c.stride = rawdata.CeilDiv(d.width, 8*d.across) * 8 * c.across
+		c.samples = make([]byte, c.stride*rawdata.CeilDiv(d.height, 8*d.down)*8*c.down)
 	}
 	return nil
 }
@@ -155,9 +157,9 @@ func (d *decoder) scan(header, data []byte) ([]byte, error) {
 		c.decoded = true
 		parts = append(parts, coded{component: c, dc: &d.codes[0][entry[1]>>4&3], ac: &d.codes[1][entry[1]&3], across: c.across, down: c.down})
 	}
-	columns, rows := ceilDiv(d.width, 8*d.across), ceilDiv(d.height, 8*d.down)
+	columns, rows := rawdata.CeilDiv(d.width, 8*d.across), rawdata.CeilDiv(d.height, 8*d.down)
 	if only := &parts[0]; len(parts) == 1 {
-		only.across, only.down, columns, rows = 1, 1, ceilDiv(only.width, 8), ceilDiv(only.height, 8)
+		only.across, only.down, columns, rows = 1, 1, rawdata.CeilDiv(only.width, 8), rawdata.CeilDiv(only.height, 8)
 	}
 	bits := bitReader{data: data}
 	for unit := range columns * rows {
@@ -183,5 +185,3 @@ func (d *decoder) scan(header, data []byte) ([]byte, error) {
 	}
 	return bits.data, nil
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
