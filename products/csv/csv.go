@@ -46,6 +46,7 @@ func (p *Product) source(ctx ingestor.Context, item ingestor.Item) delimited.Sou
 	return delimited.Source{
 		Open:    func() (ingestor.File, error) { return ctx.Open(item) },
 		Options: p.Options,
+		Series:  pieces.SeriesOf(ctx, item),
 		Notice: func(message string) {
 			level := slog.LevelWarn
 			if p.notices.Add(1) > maxWarnings {

@@ -51,7 +51,7 @@ func (t *Template) begin(job *templates.Job, run *chunkmanager.Run, replaced []i
 	c.dropItems(c.replaced)
 	remains := slices.ContainsFunc(c.parts, func(p *partFile) bool { return p.remaining() > 0 })
 	if len(replaced) > 0 && len(c.replaced) == len(state.Items) {
-		c.schema = frame.NewSchema(nil) // no earlier item has a say in it any more
+		c.schema, c.readings = frame.NewSchema(nil), nil // no earlier item has a say any more
 	}
 	c.layout, err = t.over(stored.layout, remains)
 	return c, err
@@ -171,6 +171,9 @@ func (c *change) commit() (chunkmanager.Commit, error) {
 	}
 	if !reflect.DeepEqual(c.layout, c.before.layout) {
 		note(layoutDocument, c.layout)
+	}
+	if len(c.readings)+len(c.before.readings) > 0 && !reflect.DeepEqual(c.readings, c.before.readings) {
+		note(readingsDocument, c.readings)
 	}
 	rewrite := &chunkmanager.Rewrite{Deletes: c.retired}
 	kept := map[*partFile]bool{}

@@ -35,6 +35,8 @@ type reading struct {
 	template *Template
 	job      *templates.Job
 	layout   Layout
+	// ctx is the product's.
+	ctx ingestor.Context
 	// stop ends when nobody wants more rows.
 	stop context.Context
 	// A token of open is held for each item, and one of busy for each call into the product.
@@ -49,6 +51,9 @@ func (c *change) read(items []ingestor.Item) frames {
 		stop, cancel := context.WithCancel(c.job.Context)
 		workers := max(1, c.job.Workers)
 		r := &reading{template: c.template, job: c.job, layout: c.layout, stop: stop, open: make(chan struct{}, workers), busy: make(chan struct{}, workers)}
+		conventions := pieces.NewConventions(c.readings, c.template.planned)
+		r.ctx = conventions.In(c.job.Context)
+		defer func() { c.readings = conventions.Readings() }()
 		defer r.running.Wait()
 		defer cancel()
 		streams := make(chan chan *future, 4*workers)
@@ -200,7 +205,7 @@ func (r *reading) decode(item ingestor.Item, piece pieces.Piece) (frame.Frame, e
 // pieces gives any product's rows as a pieces.Product does.
 func (r *reading) pieces(item ingestor.Item) iter.Seq2[pieces.Piece, error] {
 	if product, ok := r.template.product.(pieces.Product); ok {
-		return product.Pieces(r.job.Context, item)
+		return product.Pieces(r.ctx, item)
 	}
 	return func(yield func(pieces.Piece, error) bool) {
 		records, err := r.records(item)
@@ -229,7 +234,7 @@ func (r *reading) pieces(item ingestor.Item) iter.Seq2[pieces.Piece, error] {
 
 func (r *reading) records(item ingestor.Item) (array.RecordReader, error) {
 	t := r.template
-	data, err := ingestor.Read(r.job.Context, t.product, item)
+	data, err := ingestor.Read(r.ctx, t.product, item)
 	switch {
 	case err != nil:
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor/pieces"
 	"github.com/firecube/firecube/templates/table/frame"
 )
 
@@ -17,6 +18,7 @@ const (
 	schemaDocument   = "schema"
 	layoutDocument   = "layout"
 	countersDocument = "next"
+	readingsDocument = "readings"
 	partDocuments    = "part/"
 )
 
@@ -56,7 +58,9 @@ type contents struct {
 	schema *frame.Schema
 	layout Layout
 	next   counters
-	parts  []*partFile
+	// readings say how the items settled what some of them leave open.
+	readings map[string][]pieces.Reading
+	parts    []*partFile
 }
 
 // partFile is a part and what a change knows of it.
@@ -82,6 +86,8 @@ func load(state *chunkmanager.State) (*contents, error) {
 			err = json.Unmarshal(document, &c.layout)
 		case name == countersDocument:
 			err = json.Unmarshal(document, &c.next)
+		case name == readingsDocument:
+			err = json.Unmarshal(document, &c.readings)
 		case name == schemaDocument:
 			if err = json.Unmarshal(document, &schema); err == nil {
 				c.schema, err = frame.ParseSchema(schema)

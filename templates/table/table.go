@@ -30,6 +30,8 @@ type Template struct {
 	RowDims      []string `option:"row_dims" help:"For array files: the dimensions along which values become rows. Needed if the variables do not share them."`
 
 	product any
+	// planned are the items of the latest plan.
+	planned []ingestor.Item
 	// leftOut tells the user of the variables that are not columns.
 	leftOut sync.Once
 }
@@ -70,6 +72,7 @@ func (t *Template) Plan(job *templates.Job, items []ingestor.Item) (*templates.P
 	if err != nil {
 		return nil, err
 	}
+	t.planned = items
 	plan := &templates.Plan{}
 	if job.Context.Run().DryRun {
 		if err := c.preview(items, plan); err != nil {

@@ -35,6 +35,8 @@ type columnParser struct {
 	run     pieces.SpellingRun
 	style   style
 	scratch []byte
+	// hasFractions is set once holdsFractions has looked.
+	hasFractions *bool
 }
 
 // style is a form, as far as a fast path can follow it.
@@ -48,10 +50,10 @@ type style struct {
 
 func newColumnParser(c *column, b *block) *columnParser {
 	p := &columnParser{column: c, block: b, cells: b.fields(c.index)}
-	if c.file.settings.NullValues != nil {
+	if c.nullValues != nil {
 		p.unwrap()
 		for row, at := range p.cells {
-			if c.file.isNull(at.in(b.text), b.mark) {
+			if c.isNull(at.in(b.text), b.mark) {
 				p.cells[row].end = at.start
 			}
 		}
@@ -73,6 +75,7 @@ func (p *columnParser) parse(floor kind) (arrow.Array, error) {
 			return nil, err
 		}
 		if wider == p.kind {
+			p.noteCodes()
 			return p.array(), nil
 		}
 		p.kind = wider
@@ -113,6 +116,9 @@ func (p *columnParser) parseAsKind() (kind, error) {
 			return 0, p.fault(row, err)
 		}
 		if wider == kindText {
+			if err := p.file.checkNoHeader(p.block, row, string(bare)); err != nil {
+				return 0, err
+			}
 			p.noteText(row)
 		}
 		if wider != p.kind {
@@ -131,7 +137,14 @@ func (p *columnParser) noteText(row int) {
 	}
 	sample := p.cells[:min(len(p.cells), 8)]
 	if 2*count(sample, func(c cell) bool { return looksTyped(string(c.in(p.block.text))) }) > len(sample) && !p.noted.Swap(true) {
-		p.file.Notice(p.fault(row, errors.New("is unlike the other values, so the column is text; null_values can make it missing")).Error())
+		p.file.Notice(p.fault(row, errors.New("makes the column text; null_values can make it missing, and column_types an error")).Error())
+	}
+}
+
+// noteCodes tells of a column of nothing but NA, which may be a code such as Namibia's.
+func (p *columnParser) noteCodes() {
+	if p.kind == kindNull && p.run.Missing == "NA" && !p.noted.Swap(true) {
+		p.file.notice(fmt.Sprintf("column '%s' has no value but NA, which is missing unless other rows bring text; column_types can make it text", p.name))
 	}
 }
 

@@ -27,6 +27,7 @@ type column struct {
 	layouts      []string
 	compactDates bool
 	order        func() (dayOrder, error)
+	nullValues   []string
 	noted        atomic.Bool
 }
 
@@ -35,8 +36,18 @@ var timeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 // planColumns applies the options to the header.
 func (f *file) planColumns() error {
 	s := f.settings
+	f.isName = sync.OnceValue(func() map[string]bool {
+		names := map[string]bool{}
+		for _, name := range f.names {
+			names[name] = name != ""
+		}
+		return names
+	})
 	for i, name := range f.uniqueNames() {
-		c := &column{file: f, index: i, name: name, zone: s.zone, layouts: s.layouts}
+		c := &column{file: f, index: i, name: name, zone: s.zone, layouts: s.layouts, nullValues: s.NullValues}
+		if i < len(f.fillValues) && f.fillValues[i] != "" {
+			c.nullValues = append(slices.Clip(c.nullValues), f.fillValues[i])
+		}
 		c.unnamed = f.names != nil && (i >= len(f.names) || f.names[i] == "")
 		if i < len(f.units) && !isMissing(f.units[i]) && strings.Trim(f.units[i], "-=+:") != "" {
 			c.units = trimBrackets(f.units[i])
@@ -48,14 +59,14 @@ func (f *file) planColumns() error {
 			c.zone = time.UTC
 		}
 		c.compactDates = s.layouts != nil && timeName().MatchString(name)
-		c.order = sync.OnceValues(c.surveyOrder)
+		c.order = sync.OnceValues(c.findOrder)
 		if s.order != orderUnknown {
 			c.order = func() (dayOrder, error) { return s.order, nil }
 		}
 		f.columns = append(f.columns, c)
 	}
 	for name, forced := range s.types {
-		if c, err := f.find("column_types", name); err == nil {
+		if c, err := findColumn(f.columns, "column_types", name); err == nil {
 			c.force(forced)
 		} else {
 			f.notice(err.Error()) // one file of a series may lack it
@@ -81,10 +92,15 @@ func (c *column) force(forced kind) {
 	c.compactDates = forced.isTime()
 }
 
-// find prefers the exact name, and otherwise ignores case.
-func (f *file) find(option, name string) (*column, error) {
+// written returns the columns that are read from the text.
+func (f *file) written() []*column {
+	return slices.DeleteFunc(slices.Concat(f.columns, f.timeParts), func(c *column) bool { return c.index < 0 })
+}
+
+// findColumn prefers the exact name, and otherwise ignores case.
+func findColumn(columns []*column, option, name string) (*column, error) {
 	var names []string
-	for _, c := range f.columns {
+	for _, c := range columns {
 		names = append(names, c.name)
 	}
 	i := slices.Index(names, name)
@@ -94,7 +110,7 @@ func (f *file) find(option, name string) (*column, error) {
 	if i < 0 {
 		return nil, fmt.Errorf("%s: the file has no column '%s'%s", option, name, ingestor.DidYouMean(name, names))
 	}
-	return f.columns[i], nil
+	return columns[i], nil
 }
 
 func (f *file) planTimestamp() error {
@@ -107,7 +123,7 @@ func (f *file) planTimestamp() error {
 		kinds = []kind{kindDate, kindText}
 	}
 	for i, name := range names {
-		c, err := f.find("timestamp_columns", name)
+		c, err := findColumn(f.columns, "timestamp_columns", name)
 		if err != nil {
 			return err
 		}
@@ -132,7 +148,7 @@ func (f *file) keepColumns() error {
 	}
 	var kept []*column
 	for _, name := range f.settings.Columns {
-		c, err := f.find("columns", name)
+		c, err := findColumn(f.columns, "columns", name)
 		if err != nil {
 			return err
 		}
@@ -153,8 +169,8 @@ func (c *column) field(dataType arrow.DataType) arrow.Field {
 }
 
 // isNull reports whether null_values names a value. -999 also stands for -999.0.
-func (f *file) isNull(text []byte, mark byte) bool {
-	for _, word := range f.settings.NullValues {
+func (c *column) isNull(text []byte, mark byte) bool {
+	for _, word := range c.nullValues {
 		if len(text) < len(word) || string(text[:len(word)]) != word {
 			continue
 		}

@@ -25,6 +25,8 @@ type Source struct {
 	// Open may be called more than once, since some questions need a look ahead.
 	Open    func() (ingestor.File, error)
 	Options Options
+	// Series settles what the file leaves open.
+	Series pieces.Series
 	// Notice, if set, is told of notes around the table and of stray values. Calls may run concurrently.
 	Notice func(message string)
 }
@@ -44,6 +46,11 @@ type file struct {
 	transcoded bool
 	columns    []*column
 	timeParts  []*column
+	// isName has the names in the header.
+	isName func() map[string]bool
+	// mark is the decimal mark so far, which no number has shown if markAssumed is set.
+	mark        byte
+	markAssumed bool
 }
 
 // Pieces cuts the table into pieces that can be parsed in parallel. Each is typed
@@ -59,26 +66,36 @@ func (s Source) Pieces() iter.Seq2[pieces.Piece, error] {
 	}
 }
 
-func (s Source) eachBlock(visit func(*file, *block) bool) error {
+// begin reads a file's head, and returns a scanner at its first row.
+func (s Source) begin() (*file, *scanner, error) {
 	settings, err := s.Options.settle()
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	f := &file{Source: s, settings: settings}
-	scanner, closer, err := f.scan()
+	f := &file{Source: s, settings: settings, mark: settings.mark}
+	scanner, err := f.scan()
+	if err != nil || f.width == 0 {
+		return f, scanner, err
+	}
+	if err := f.planColumns(); err != nil {
+		scanner.close()
+		return nil, nil, err
+	}
+	return f, scanner, nil
+}
+
+func (s Source) eachBlock(visit func(*file, *block) bool) error {
+	f, scanner, err := s.begin()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = closer.Close() }()
+	defer scanner.close()
 	if f.width == 0 {
 		s.notice("the file holds no table, and adds no rows")
 		return nil
 	}
-	if err := f.planColumns(); err != nil {
-		return err
-	}
 	s.notice(f.remark)
-	for mark := settings.mark; ; {
+	for {
 		b, err := scanner.next()
 		if b == nil && err == nil && scanner.footer != nil {
 			s.notice(fmt.Sprintf("the text from line %d on is not part of the table", scanner.footerLine))
@@ -86,22 +103,17 @@ func (s Source) eachBlock(visit func(*file, *block) bool) error {
 		if b == nil || err != nil {
 			return err
 		}
-		if mark == 0 {
-			if mark, err = f.findMark(b); err != nil {
-				return err
-			}
-		}
-		if b.mark = mark; !visit(f, b) {
-			return nil
+		if err := f.settleMark(b); err != nil || !visit(f, b) {
+			return err
 		}
 	}
 }
 
 // scan opens the file and returns a scanner at its first row. The first call finds the layout.
-func (f *file) scan() (*scanner, io.Closer, error) {
+func (f *file) scan() (*scanner, error) {
 	opened, err := f.Open()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	raw := bufio.NewReaderSize(io.NewSectionReader(opened, 0, opened.Size()), int(min(opened.Size(), 128<<10)))
 	// UTF-8 passes as it is, and is checked only where it is stored.
@@ -113,12 +125,12 @@ func (f *file) scan() (*scanner, io.Closer, error) {
 		first, _ := raw.Peek(1)
 		f.transcoded = f.settings.decoder != nil || len(first) == 1 && first[0] >= 0xfe
 	}
-	s := &scanner{source: transform.NewReader(raw, unicode.BOMOverride(decoder)), line: 1}
+	s := &scanner{source: transform.NewReader(raw, unicode.BOMOverride(decoder)), file: opened, options: &f.Options, line: 1}
 	if err := f.skipHead(s); err != nil {
-		_ = opened.Close()
-		return nil, nil, err
+		s.close()
+		return nil, err
 	}
-	return s, opened, nil
+	return s, nil
 }
 
 func (f *file) skipHead(s *scanner) error {

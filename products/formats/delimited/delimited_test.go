@@ -112,6 +112,8 @@ func TestFilesAsPeopleSaveThemGiveTheSameTable(t *testing.T) {
 		"footnotes":              header + rows + "\nSource: the harbour office\n",
 		"code fence":             "```csv\n" + header + rows + "```\n",
 		"joined files":           header + "a,1.5,2\n" + header + "b,-20.25,3\n",
+		"joined with marks":      header + "a,1.5,2\n\ufeff" + header + "b,-20.25,3\n",
+		"comments with %":        "% about\n% id,depth,n\n" + rows,
 		"padding in quotes":      "id,depth,n\na,\"  1.5\",2\nb,\"-20.25 \",3\n",
 		"a rule":                 "id depth n\n-- ----- -\na 1.5 2\nb -20.25 3\n",
 		"typographic minus":      header + "a,1.5,2\nb,−20.25,3\n",
@@ -135,6 +137,10 @@ func TestTheTableIsFound(t *testing.T) {
 		{name: "no header", text: "1,2.5\n3,4.5\n", want: "column_1:int64=1|3 column_2:float64=2.5|4.5"},
 		{name: "no header, and decimal commas", text: "1,5;2,25\n3,5;4,75\n", want: "column_1:float64=1.5|3.5 column_2:float64=2.25|4.75"},
 		{name: "a column for each year", text: "land,2019,2020\nfr,1,2\nde,3,4\n", want: "land:utf8=fr|de 2019:int64=1|3 2020:int64=2|4"},
+		{name: "no header, and a first row of NA", text: "NA,NA\n1,2\n3,4\n", want: "column_1:int64=∅|1|3 column_2:int64=∅|2|4"},
+		{name: "rows with # kept", text: "what,n\na,1\n# of users,3\n", options: Options{HashRows: "keep"}, want: "what:utf8=a|# of users n:int64=1|3"},
+		{name: "rows with # skipped", text: "what,n\na,1\n#b,3\n", options: Options{HashRows: "skip"}, want: "what:utf8=a n:int64=1"},
+		{name: "short rows filled", text: "a,b,c\n1,2,x\n3\n4,5.5\n6,7,y\n", options: Options{ShortRows: "fill"}, want: "a:int64=1|3|4|6 b:float64=2|∅|5.5|7 c:utf8=x|∅|∅|y"},
 		{name: "header only", text: "a,b\n", want: "a:null= b:null="},
 		{name: "empty", text: "", want: ""},
 		{name: "comments only", text: "# none today\n", want: ""},
@@ -169,6 +175,11 @@ func TestATypeHoldsEveryValue(t *testing.T) {
 		{values: "9007199254740993|1.5", want: "utf8=9007199254740993|1.5"},
 		{values: "1700000000.123456789|1.5", want: "utf8=1700000000.123456789|1.5"},
 		{values: "1.000000000000000056e-01|0.30000000000000004", want: "float64=0.1|0.30000000000000004"},
+		{values: "1E5|12e3|300", want: "utf8=1E5|12e3|300"},
+		{values: "1E5|12e3|0.5", want: "float64=100000|12000|0.5"},
+		{values: "1e5|1E+05|3", want: "float64=100000|100000|3"},
+		{values: "1,5|#NV|#VALEUR!", want: "float64=1.5|∅|∅"},
+		{values: "2024-01-31 23:00|2024-01-31 24:00|2024-02-01 01:00", want: "us=2024-01-31T23:00:00|2024-02-01T00:00:00|2024-02-01T01:00:00"},
 		{values: "1e999|1", want: "utf8=1e999|1"},
 		{values: "+4915112345678|1", want: "utf8=+4915112345678|1"},
 		{values: "1|NA|-|NaN|-inf", want: "float64=1|∅|∅|∅|-Inf"},
@@ -207,6 +218,8 @@ func TestATimestampIsJoinedFromColumns(t *testing.T) {
 	check(t, []example{
 		{"date and time", "n,d,t\n1,2024-01-31,08:16:39\n2,20240131,0035\n3,2024-01-31,24:00\n4,,1:00\n", dateAndTime,
 			"n:int64=1|2|3|4 timestamp:us=2024-01-31T08:16:39|2024-01-31T00:35:00|2024-02-01T00:00:00|∅"},
+		{"no leading zeros", "d,t\n2024-01-31,5\n2024-01-31,1145\n", dateAndTime, "timestamp:us=2024-01-31T00:05:00|2024-01-31T11:45:00"},
+		{"hours or minutes", "d,t\n2024-01-31,5\n2024-01-31,11\n", dateAndTime, "error: line 2, column 't'"},
 		{"in a zone", "d,t\n2024-01-31,8:16 PM\n", Options{TimestampColumns: []string{"d", "t"}, Timezone: "-05"}, "timestamp:usZ=2024-02-01T01:16:00Z"},
 		{"year to hour", "y,m,d,h\n2024,01,31,06\n", Options{TimestampColumns: []string{"y", "m", "d", "h"}}, "timestamp:us=2024-01-31T06:00:00"},
 		{"no such day", "y,m,d\n2023,2,29\n", Options{TimestampColumns: []string{"y", "m", "d"}}, "error: line 2*2023-02-29"},
@@ -229,6 +242,10 @@ func TestDoubtsAndFaultsNameTheirLineAndTheWayOut(t *testing.T) {
 		{name: "every row is longer", text: "a,b\n1,2,3\n4,5,6\n", want: "error: line 1*line 2"},
 		{name: "a note between rows", text: "a,b\n1,2\nsensor off\n3,4\n", want: "error: line 3"},
 		{name: "a second table", text: "a,b\n1,2\n3,4\n5,6\n\nc,d,e\n1,2,3\n", want: "error: line"},
+		{name: "a second header", text: "a,b\n1,2\n5,6\nb,a\n3,4\n", want: "error: line 4*second header"},
+		{name: "a row or a comment", text: "what,n\nvisits,1\n# of users,3\nsales,5\n", want: "error: line 3*hash_rows"},
+		{name: "a first row with no numbers", text: "x,NA,\ny,2,3\nz,5,6\n", want: "error: line 1*header_row=0"},
+		{name: "a first row whose words recur", text: "Al,Rome\nBo,Rome\nCy,Rome\n", want: "error: line 1*header_row=0"},
 		{name: "two headers", text: "src,lat,lon\nx,1,2\nyear,ghi,dni\n2020,3,4\n2021,5,6\n2022,7,8\n", want: "error: lines 1 and 3*header_row"},
 		{name: "units or data", text: "id,a,b\nx,bad,lost\ny,1,2\nz,3,4\n", want: "error: line 2*units_row"},
 		{name: "a time with a blank between blanks", text: "at v\n2024-01-02 03:00 1.5\n", want: "error: line 1 has 2 fields"},
@@ -262,7 +279,10 @@ func TestEvidenceInALaterBlockCounts(t *testing.T) {
 	if len(values[0]) != rows+1 || values[0][rows] != "1.5" || values[2][0] != "2024-03-04" || values[3][rows-1] != "a\nb" {
 		t.Errorf("%d rows, ending in %s, first dated %s", len(values[0]), values[0][len(values[0])-1], values[2][0])
 	}
-	check(t, []example{{name: "line of a late fault", text: text + "1;2\r\n", want: fmt.Sprintf("error: line %d:", 2*rows+3)}})
+	check(t, []example{
+		{name: "line of a late fault", text: text + "1;2\r\n", want: fmt.Sprintf("error: line %d:", 2*rows+3)},
+		{name: "a late decimal comma", text: "a;b\n" + strings.Repeat("1.234;abcdefghijklm\n", rows) + "1.234,5;x\n", want: "error: decimal=comma"},
+	})
 }
 
 func TestNumbersAreThoseOfStrconv(t *testing.T) {
@@ -311,11 +331,11 @@ func TestLongFloatsAreTakenOnlyInTheirShortestSpelling(t *testing.T) {
 func FuzzRecords(f *testing.F) {
 	for _, seed := range []string{
 		"a,b\n1,2.50\n\"x\n\"\"\",NA\n", "# c\nt;v\nUTC;m\n2024-01-02 03:04:05.5+01:00;1.234,5\n", "a  b\n 1  03/04/2024\n\nnote\n", "sep=|\r#a|b\r1|true|\r",
-		"TOA5,x\nt,n,v\nTS,RN,m\n,,Avg\n1,2,3\n", "a\nb,c\nd\ne\n#f,g\n1,2\n3,4\n", "\"a\" \"b\"\n\"1\" 2 3\n", ",a,a\n,b,c\nday,,\n1,2,3\n4,5,6\n",
+		"a   b  c\n1   2  3\n4   5  6\n7      8 x\n", "TOA5,x\nt,n,v\nTS,RN,m\n,,Avg\n1,2,3\n", "a\nb,c\nd\ne\n#f,g\n1,2\n3,4\n", "\"a\" \"b\"\n\"1\" 2 3\n", ",a,a\n,b,c\nday,,\n1,2,3\n4,5,6\n",
 	} {
 		f.Add(seed, byte(0))
 	}
-	choices := []Options{{}, {HeaderRow: new(2)}, {HeaderRow: new(0), Delimiter: "spaces"}, {TimestampColumns: []string{"a", "b"}}, {Delimiter: ",", UnitsRow: new(true), DateFormat: "%d/%m/%y", Timezone: "UTC"}}
+	choices := []Options{{}, {HeaderRow: new(2)}, {ShortRows: "fill", HashRows: "keep"}, {HeaderRow: new(0), Delimiter: "spaces"}, {TimestampColumns: []string{"a", "b"}}, {Delimiter: ",", UnitsRow: new(true), DateFormat: "%d/%m/%y", Timezone: "UTC"}}
 	f.Fuzz(func(t *testing.T, text string, choice byte) {
 		headings, values, err := columnsOf(text, choices[int(choice)%len(choices)])
 		for i := range headings {

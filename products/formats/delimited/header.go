@@ -47,7 +47,18 @@ func (m *sample) findHeader() (int, error) {
 	if header < 0 || names*2 <= m.width && m.commentedHeader() >= 0 {
 		return m.findOddHeader(data)
 	}
+	if m.lacksNames(header) {
+		return m.findOddHeader(header)
+	}
 	return header, m.checkBelow(header, data)
+}
+
+// lacksNames reports whether a row has only missing values above numbers, as a row of data may.
+func (m *sample) lacksNames(row int) bool {
+	r := m.records[row]
+	typed, labels := m.tally(r)
+	index := r.values[0] == "" && !slices.Contains(m.typed[1:], true)
+	return typed+labels == 0 && slices.Contains(m.typed, true) && !index
 }
 
 // leadsToData reports whether data begins below a row, after its units at most.
@@ -83,6 +94,10 @@ func (m *sample) checkBelow(header, data int) error {
 
 // checkAbove guards a table of text alone, whose first row looks like any other.
 func (m *sample) checkAbove(header int) error {
+	names := m.records[header].values
+	if count(m.records[header+1:], func(r record) bool { return !slices.Equal(r.values, names) && sharesValue(r.values, names) }) > 1 {
+		return m.headerOrRow(header)
+	}
 	if header == 0 || m.records[header].afterBlank {
 		return nil
 	}
@@ -98,11 +113,21 @@ func (m *sample) checkAbove(header int) error {
 	return nil
 }
 
+func sharesValue(a, b []string) bool {
+	for i := range min(len(a), len(b)) {
+		if a[i] != "" && a[i] == b[i] {
+			return true
+		}
+	}
+	return false
+}
+
 // commentedHeader finds a header among the last comments above the rows.
 func (m *sample) commentedHeader() int {
 	header, first := -1, m.firstRow()
 	for i := first - 1; i >= 0 && m.fits(m.records[i]) && m.width > 1; i-- {
-		if typed, _ := m.tally(m.records[i]); typed > 0 {
+		// Names may be numbers, such as frequencies, beside several that are not.
+		if typed, labels := m.tally(m.records[i]); typed > 0 && (labels < 4 || looksTyped(m.records[i].values[0])) {
 			break
 		}
 		if header < 0 || m.isUnits(m.records[header]) {

@@ -11,6 +11,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 )
 
+const byteOrderMark = "\ufeff"
+
 // cutAny takes or skips the row or line at start, and returns the start of the next.
 func (s *scanner) cutAny(b *block, text []byte, start int) (int, error) {
 	line, nextLine := lineAt(text, start)
@@ -18,34 +20,62 @@ func (s *scanner) cutAny(b *block, text []byte, start int) (int, error) {
 		s.afterBlank = true
 		return nextLine, nil
 	}
-	if string(line) == s.headerText { // files were joined end to end
+	if s.repeatsHeader(line) {
 		return s.skipUnits(text, nextLine), nil
 	}
 	kept := len(b.bounds)
 	bounds, next := s.split(text, start, b.bounds)
 	row := bounds[kept:]
-	fits := next >= 0 && len(row) == s.width+1
-	switch {
-	case s.isCommented(line) && (!fits || !s.startsWithHash(line)):
-		return nextLine, nil
-	case next < 0:
+	if s.isCommented(line) {
+		if next < 0 || len(row) != s.width+1 {
+			return nextLine, nil
+		}
+		if data, err := s.isHashRow(b, row); !data {
+			return nextLine, err
+		}
+	}
+	if next < 0 {
 		return -1, nil
-	case fits && s.footer == nil:
-		b.bounds, s.afterBlank = bounds, false
-		return next, nil
-	case fits:
-		return 0, s.footer
 	}
-	note := len(row) < 1000 && s.isNote(s.values(text, row))
+	if len(row) != s.width+1 {
+		note := len(row) < 1000 && s.isNote(s.values(text, row))
+		mended := s.mend(text, row)
+		if note || mended == nil {
+			return next, s.misfit(b, row, note)
+		}
+		bounds = append(bounds[:kept], mended...)
+	}
 	if s.footer == nil {
-		s.footerLine = b.lineAt(start)
-		s.footer = fmt.Errorf("line %d: the row has %s, but the table has %d columns; mend the row, or set delimiter or header_row",
-			s.footerLine, english.Plural(len(row)-1, "field", ""), s.width)
+		b.bounds, s.afterBlank = bounds, false
 	}
-	if !note {
-		return 0, s.footer
+	return next, s.footer
+}
+
+// mend returns the bounds of a row of another width as the table's columns, or nil.
+func (s *scanner) mend(text []byte, row []int32) []int32 {
+	if aligned := s.realign(text, int(row[0])+1); aligned != nil || s.options.ShortRows == "" || len(row) > s.width {
+		return aligned
 	}
-	return next, nil
+	return append(row, slices.Repeat(row[len(row)-1:], s.width+1-len(row))...)
+}
+
+// misfit reports a row of another width. A note is a fault only if rows follow it.
+func (s *scanner) misfit(b *block, row []int32, note bool) error {
+	if s.footer == nil {
+		option := []string{"", "short_rows=fill, "}[oneIf(len(row) <= s.width && !note)]
+		s.footerLine = b.lineAt(int(row[0]) + 1)
+		s.footer = fmt.Errorf("line %d: the row has %s, but the table has %d columns; mend the row, or set %sdelimiter or header_row",
+			s.footerLine, english.Plural(len(row)-1, "field", ""), s.width, option)
+	}
+	if note {
+		return nil
+	}
+	return s.footer
+}
+
+// repeatsHeader finds where files were joined end to end.
+func (s *scanner) repeatsHeader(line []byte) bool {
+	return string(bytes.TrimPrefix(line, []byte(byteOrderMark))) == s.headerText
 }
 
 func (s *scanner) skipUnits(text []byte, start int) int {
@@ -57,14 +87,39 @@ func (s *scanner) skipUnits(text []byte, start int) int {
 	return start
 }
 
-// startsWithHash reports whether a line of the table's width is a row whose first
-// value begins with #, such as #N/A or #ff0000, rather than a comment.
-func (s *scanner) startsWithHash(line []byte) bool {
-	line = bytes.TrimLeft(line, " \t")
-	if end := bytes.IndexByte(line, s.delimiter); end > 0 && isMissing(line[:end]) {
-		return true
+// checkNoHeader refuses the header of another table, whose rows would pass as this
+// one's. It is asked of a row in which a word makes a column text.
+func (f *file) checkNoHeader(b *block, row int, word string) error {
+	if !f.isName()[word] {
+		return nil
 	}
-	return !s.firstTyped && s.gap == 0 && len(line) > 1 && line[1] != ' ' && line[1] != '#'
+	values := f.values(b.text, b.bounds[row*(b.width+1):][:b.width+1])
+	names := count(values, func(value string) bool { return f.isName()[value] })
+	if names < 2 || 2*names < len(values) || slices.ContainsFunc(values, looksTyped) || !slices.Contains(f.typed, true) {
+		return nil
+	}
+	return fmt.Errorf("line %d is a second header, with other columns than the first; split the file there", b.lineOfRow(row))
+}
+
+// isHashRow reports whether a line of the table's width is a row whose first value
+// begins with #, such as #N/A or #ff0000, rather than a comment.
+func (s *scanner) isHashRow(b *block, row []int32) (bool, error) {
+	values := s.values(b.text, row)
+	first := values[0]
+	switch {
+	case isMissing(first) && s.width > 1:
+		return true, nil
+	case s.options.HashRows != "":
+		return s.options.HashRows == "keep", nil
+	case s.typed[0] || s.gap > 0:
+		return false, nil
+	case len(first) > 1 && first[1] != ' ' && first[1] != '#':
+		return true, nil
+	}
+	if typed, labels := tally(values, s.typed); typed == 0 || labels > 0 {
+		return false, nil
+	}
+	return false, fmt.Errorf("line %d begins with # and may be a row or a comment; set hash_rows=keep or hash_rows=skip", b.lineAt(int(row[0])+1))
 }
 
 // isNote reports whether a line of another width is prose below the table, and
@@ -78,7 +133,7 @@ func (s *scanner) isNote(values []string) bool {
 	}
 	prose := strings.Count(values[0], " ") > 1 || s.gap > 0 && count(values, looksTyped)*2 < len(values)
 	wordsOnly := !slices.ContainsFunc(values, looksTyped)
-	if s.firstTyped {
+	if s.typed[0] {
 		return wordsOnly || prose && s.afterBlank
 	}
 	return s.afterBlank && (len(values) == 1 || prose && wordsOnly)
@@ -91,7 +146,7 @@ var totalsLabel = sync.OnceValue(func() *regexp.Regexp {
 // checkTotals deals with a spreadsheet's last row of sums, which would double them.
 func (s *scanner) checkTotals(b *block) error {
 	last := b.rows() - 1
-	if last < 1 || s.totals == "keep" {
+	if last < 1 || s.options.TotalsRow == "keep" {
 		return nil
 	}
 	start := last * (b.width + 1)
@@ -100,7 +155,7 @@ func (s *scanner) checkTotals(b *block) error {
 	if len(label) < 3 || label[0] < 'A' || !slices.ContainsFunc(values, looksTyped) || !totalsLabel().MatchString(label) {
 		return nil
 	}
-	if s.totals == "skip" {
+	if s.options.TotalsRow == "skip" {
 		b.bounds = b.bounds[:start]
 	} else if !bytes.Contains(b.text[b.bounds[0]+1:b.bounds[start]], []byte(label)) {
 		return fmt.Errorf("line %d: the last row is labelled '%s', so it may hold sums and no data; set totals_row=skip or totals_row=keep",

@@ -24,8 +24,12 @@ type layout struct {
 	start int
 	// headerText and unitsText are those lines as they stand.
 	headerText, unitsText string
-	firstTyped            bool
-	totals                string
+	// typed marks the columns that mostly hold numbers or times.
+	typed []bool
+	// spans are the columns' places in a line, if blanks line them up.
+	spans []cell
+	// fillValues are what the file's own metadata declares missing, by column.
+	fillValues []string
 	// remark tells of a row above the header that could have been one too.
 	remark string
 	// doubt says why the header is uncertain, and ends the read if this layout is chosen.
@@ -52,6 +56,12 @@ func findLayout(text []byte, whole bool, s *settings) (*layout, error) {
 		}
 	}
 	start = max(start, endOfMetadata(text))
+	declared, err := readDeclarations(text)
+	if s.HeaderRow == nil && err != nil {
+		return nil, err
+	} else if s.HeaderRow == nil {
+		start = max(start, declared.header)
+	}
 	if s.HeaderRow != nil && *s.HeaderRow > 0 {
 		start = 0
 		for range *s.HeaderRow - 1 {
@@ -64,7 +74,7 @@ func findLayout(text []byte, whole bool, s *settings) (*layout, error) {
 	if found.width == 0 && !whole {
 		return nil, fmt.Errorf("no table was found in the first %d lines", countLines(text))
 	}
-	found.totals = s.TotalsRow
+	found.fillValues = declared.fillValues
 	return found, found.doubt
 }
 
@@ -76,7 +86,8 @@ func chooseDialect(text []byte, start int, candidates []dialect, s *settings) *l
 	var samples []*sample
 	best := 0
 	for _, d := range candidates {
-		if d.gap == 0 && d != oneColumn && bytes.IndexByte(text[start:], d.delimiter) < 0 {
+		d.percent = text[0] == '%' && bytes.Contains(text[:min(len(text), 1000)], []byte("\n%"))
+		if d.gap == 0 && !d.isOneColumn() && bytes.IndexByte(text[start:], d.delimiter) < 0 {
 			continue
 		}
 		m := newSample(d, text, start)
@@ -139,7 +150,7 @@ func checkIsTable(heading string) error {
 
 // layout finds the header, the units and the first row.
 func (m *sample) layout(s *settings) *layout {
-	found := &layout{dialect: m.dialect, width: m.width, start: len(m.text)}
+	found := &layout{dialect: m.dialect, width: m.width, typed: m.typed, start: len(m.text)}
 	if m.width == 0 {
 		return found // nothing but comments
 	}
@@ -157,7 +168,7 @@ func (m *sample) layout(s *settings) *layout {
 	}
 	if header < 0 {
 		found.start = m.records[m.firstRow()].start
-		found.firstTyped = m.typed[0]
+		found.spans = m.findSpans(found.start)
 		return found
 	}
 	r := m.records[header]
@@ -165,7 +176,7 @@ func (m *sample) layout(s *settings) *layout {
 		found.remark = fmt.Sprintf("line %d is taken for the header, and the lines above it for notes; header_row chooses another", m.lineOf(header))
 	}
 	found.names, found.start, found.headerText = r.values, r.next, m.lineText(r)
-	if found.firstTyped = m.typed[0]; !m.fits(r) {
+	if !m.fits(r) {
 		found.width = len(r.values) // the first row that differs will be reported
 	}
 	for below, row := range m.records[header+1 : min(len(m.records), header+3)] {
@@ -180,6 +191,9 @@ func (m *sample) layout(s *settings) *layout {
 		if found.start = row.next; below == 0 {
 			found.units, found.unitsText = m.unitsIn(row), m.lineText(row)
 		}
+	}
+	if found.width == m.width {
+		found.spans = m.findSpans(found.start)
 	}
 	return found
 }

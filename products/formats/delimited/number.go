@@ -55,6 +55,11 @@ func scanNumeral(text []byte, mark byte, buffer []byte) (n numeral, ok bool) {
 	return n, n.whole+n.decimals > 0
 }
 
+// mayBeCode is true of 1E5 and 12e3. Programs write a sign or a mark, or else 1e5.
+func (n numeral) mayBeCode() bool {
+	return n.exponent != 0 && !n.hasMark && !bytes.ContainsAny(n.plain, "+-") && (n.exponent == 'E' || n.whole > 1)
+}
+
 // float returns the value, and whether it loses none of the digits written.
 func (n numeral) float() (float64, bool) {
 	value, err := strconv.ParseFloat(string(n.plain), 64)

@@ -20,6 +20,8 @@ type Options struct {
 	HeaderRow        *int              `option:"header_row" help:"The line that names the columns, counted from 1, or 0 if there is none. Detected if unset."`
 	UnitsRow         *bool             `option:"units_row" help:"Whether the row below the header holds units. Detected if unset."`
 	TotalsRow        string            `option:"totals_row" choices:"keep|skip" help:"What becomes of a last row labelled Total. It stops the run if unset."`
+	HashRows         string            `option:"hash_rows" choices:"keep|skip" help:"What becomes of rows of data that begin with #. If unset, those like #ff0000 are kept, those with a number or time after the # are skipped, and those in doubt stop the run."`
+	ShortRows        string            `option:"short_rows" choices:"fill" help:"With fill, a row of too few fields ends in missing values. It stops the run if unset."`
 	Encoding         string            `option:"encoding" default:"utf-8" help:"The character encoding of files with no byte-order mark, such as windows-1252."`
 	NullValues       []string          `option:"null_values" help:"More values that mean missing, in every column, such as -999."`
 	ColumnTypes      map[string]string `option:"column_types" help:"Types by column name: text, int, float, bool, date or timestamp."`

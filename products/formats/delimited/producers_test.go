@@ -6,9 +6,14 @@ import (
 )
 
 func TestATableIsFoundBelowABlockOfMetadata(t *testing.T) {
+	icartt := func(scale string) string {
+		return "16, 1001\n" + strings.Repeat("a, b\n", 8) + "1\n" + scale + "\n-99\nO3, ppbv\n0\n1\nt, O3\n60, 31.5\n-99, -99.0\n"
+	}
 	const seabass = "/begin_header\n/fields=z,chl\n/end_header\n1,0.5\n2,1.5\n"
 	check(t, []example{
 		{name: "ICARTT", text: "9, 1001\nDoe, Jane\nNASA\nOzone\n1, 1\nStart, seconds\n1\nR0: first\nStart, O3\n60, 31.5\n61, 32\n", want: "Start:int64=60|61 O3:float64=31.5|32"},
+		{name: "ICARTT's missing values", text: icartt("1"), want: "t:int64=60|-99 O3:float64=31.5|∅"},
+		{name: "ICARTT's scale factors", text: icartt("0.1"), want: "error: line 11*header_row=16"},
 		{name: "BADC-CSV", text: "Conventions,G,BADC-CSV,1\ntitle,G,air\nsource,G,MIDAS\ndata\nday,id,lo,hi\n2024-01-02,5,1,2\n2024-01-03,5,3,4\nend data\n",
 			want: "day:date32=2024-01-02|2024-01-03 id:int64=5|5 lo:int64=1|3 hi:int64=2|4"},
 		{name: "BADC-CSV longer than the sample", text: "Conventions,G,BADC-CSV,1\n" + strings.Repeat("data_type,v,1\n", sampleRows) + "data\na,b\n1,2\n", want: "a:int64=1 b:int64=2"},
@@ -54,6 +59,22 @@ func TestTheRowBelowTheHeader(t *testing.T) {
 		{name: "a word beside a code", text: "id,h\ns1,broken\ns2,2\ns3,3\n", want: "id:utf8=s1|s2|s3 h:utf8=broken|2|3"},
 		{name: "a word in one column", text: "id\nabc\n12\n13\n", want: "id:utf8=abc|12|13"},
 		{name: "infinity", text: "id,h\na,inf\nb,2\nc,3\n", want: "id:utf8=a|b|c h:float64=+Inf|2|3"},
+		{name: "limits of detection", text: "a,b,c\n<0.5,<0.1,<2\n1,2,3\n4,5,6\n", want: "a:utf8=<0.5|1|4 b:utf8=<0.1|2|5 c:utf8=<2|3|6"},
 		{name: "a flag", text: "id,h\na,<0.5\nb,2\nc,3\n", want: "id:utf8=a|b|c h:utf8=<0.5|2|3"},
+	})
+}
+
+func TestStationArchives(t *testing.T) {
+	const aligned = "yyyy   tmax   rain    sun\n1948    8.9   85.5   10.5\n1949   17.9  126.5  100.5\n"
+	check(t, []example{
+		{name: "ISD's figures and flags", text: "TMP,SLP\n\"+0056,1\",\"10163,1\"\n\"-0022,5\",\"10164,5\"\n", want: "TMP:utf8=+0056,1|-0022,5 SLP:utf8=10163,1|10164,5"},
+		{name: "NDBC's frequencies", text: "#YY MM DD hh .02\n2024 11 12 13 0.5\n", want: "YY:int64=2024 MM:int64=11 DD:int64=12 hh:int64=13 .02:float64=0.5"},
+		{name: "blank cells", text: aligned + "1950           1.5       \n",
+			want: "yyyy:int64=1948|1949|1950 tmax:float64=8.9|17.9|∅ rain:float64=85.5|126.5|1.5 sun:float64=10.5|100.5|∅"},
+		{name: "a remark", text: aligned + "1950    1.5    2.5    3.5  Provisional\n",
+			want: "yyyy:int64=1948|1949|1950 tmax:float64=8.9|17.9|1.5 rain:float64=85.5|126.5|2.5 sun:utf8=10.5|100.5|3.5  Provisional"},
+		{name: "a number too many", text: aligned + "1950    1.5    2.5    3.5    4.5\n", want: "error: line 4*5 fields"},
+		{name: "cut short", text: aligned + "1950    1.5", want: "error: line 4*2 fields"},
+		{name: "out of line", text: aligned + "1950 1.5 2.5             \n", want: "error: line 4*3 fields"},
 	})
 }

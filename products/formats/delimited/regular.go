@@ -73,13 +73,8 @@ func (s *scanner) cutRegular(b *block, text []byte, start, limit int) int {
 
 // isPlainRow reports whether a row of the right width is surely data.
 func (s *scanner) isPlainRow(row []byte) bool {
-	if c := row[0]; (c <= '#' || c == s.delimiter) && (s.isBlank(row) || s.isCommented(row)) {
+	if c := row[0]; (c <= '%' || c == s.delimiter || c == byteOrderMark[0]) && (s.isBlank(row) || s.isCommented(row) || s.repeatsHeader(row)) {
 		return false
 	}
 	return string(row) != s.headerText
-}
-
-func (d dialect) isCommented(line []byte) bool {
-	i := d.skipPadding(line, 0)
-	return i < len(line) && line[i] == '#'
 }

@@ -39,7 +39,7 @@ func newSample(d dialect, text []byte, start int) *sample {
 		switch {
 		case d.isBlank(line):
 			afterBlank = true
-		case d.isCommented(line) && rows == 0 && len(bytes.Trim(line, "# \t")) > 0:
+		case d.isCommented(line) && rows == 0 && len(bytes.Trim(line, "#% \t")) > 0:
 			// Only the last comments can be a header, so the others are never split.
 			s.records = append(s.records, record{start: start, next: next, comment: true})
 			firstComment = max(0, len(s.records)-3)
@@ -65,7 +65,7 @@ func newSample(d dialect, text []byte, start int) *sample {
 	s.records = s.records[firstComment:]
 	s.splitComments()
 	for width, score := range scores {
-		if (width > 1 || s.dialect == oneColumn) && (score > s.score || score == s.score && width > s.width) {
+		if (width > 1 || s.isOneColumn()) && (score > s.score || score == s.score && width > s.width) {
 			s.width, s.score = width, score
 		}
 	}
@@ -77,7 +77,7 @@ func newSample(d dialect, text []byte, start int) *sample {
 func (s *sample) splitComments() {
 	for i := 0; i < len(s.records) && s.records[i].comment; i++ {
 		r := &s.records[i]
-		line := bytes.TrimLeft(s.text[r.start:r.next], " #")
+		line := bytes.TrimLeft(s.text[r.start:r.next], " #%")
 		if bounds, end := s.split(line, 0, nil); end >= 0 {
 			r.values = s.values(line, bounds)
 		}
@@ -111,9 +111,11 @@ func vote(value string) int {
 }
 
 // tally counts a row's typed values and its text, in the typed columns.
-func (s *sample) tally(r record) (typed, text int) {
-	for column, value := range r.values[:min(len(r.values), s.width)] {
-		if s.typed[column] {
+func (s *sample) tally(r record) (typed, text int) { return tally(r.values, s.typed) }
+
+func tally(values []string, isTyped []bool) (typed, text int) {
+	for column, value := range values[:min(len(values), len(isTyped))] {
+		if isTyped[column] {
 			v := vote(value)
 			typed, text = typed+max(v, 0), text+max(-v, 0)
 		}
@@ -180,7 +182,8 @@ func isDigit(c byte) bool { return c-'0' <= 9 }
 func isMissing[T string | []byte](value T) bool {
 	switch string(value) {
 	case "", "NA", "N/A", "n/a", "na", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NAN", "-nan", "-NaN", "NaT", "null", "NULL", "Null", "None", `\N`,
-		"-", "--", "---", "–", "—", ".", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!":
+		"-", "--", "---", "–", "—", ".", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!",
+		"#NV", "#WERT!", "#BEZUG!", "#ZAHL!", "#VALEUR!", "#NOMBRE!", "#N/D", "#¡DIV/0!", "#¡VALOR!", "#VALOR!", "#VALORE!", "#N/B", "#WAARDE!", "#DEEL/0!":
 		return true
 	}
 	return false

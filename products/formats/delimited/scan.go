@@ -47,8 +47,7 @@ func (b *block) fields(index int) []cell {
 	b.cells = slices.Grow(b.cells[:0], b.rows())[:b.rows()]
 	cells, bounds, stride := b.cells, b.bounds, b.width+1
 	for row := range cells {
-		pair := (*[2]int32)(bounds[index : index+2])
-		cells[row] = cell{pair[0] + 1, pair[1]}
+		cells[row] = between(bounds[index : index+2])
 		index += stride
 	}
 	return cells
@@ -71,7 +70,9 @@ func isWrapped(text []byte, c cell) bool { return min(text[c.start], text[c.end-
 // blocks can be parsed in any order.
 type scanner struct {
 	*layout
-	source io.Reader
+	options *Options
+	source  io.Reader
+	file    io.Closer
 	// rest is text that has been read but is in no block yet; line is its first line.
 	rest  []byte
 	line  int
@@ -85,6 +86,8 @@ type scanner struct {
 	footer     error
 	footerLine int
 }
+
+func (s *scanner) close() { _ = s.file.Close() }
 
 // fill reads up to size bytes of text into b, and returns its whole lines.
 func (s *scanner) fill(b *block, size int) ([]byte, error) {

@@ -6,10 +6,19 @@ import "bytes"
 type dialect struct {
 	delimiter byte
 	gap       int
+	// percent lets comments begin with % as well as #.
+	percent bool
 }
 
 // oneColumn separates nothing, since its delimiter ends the row first.
 var oneColumn = dialect{delimiter: '\n'}
+
+func (d dialect) isOneColumn() bool { return d.delimiter == oneColumn.delimiter }
+
+func (d dialect) isCommented(line []byte) bool {
+	i := d.skipPadding(line, 0)
+	return i < len(line) && (line[i] == '#' || line[i] == '%' && d.percent)
+}
 
 func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
 
@@ -115,6 +124,9 @@ func countLines(text []byte) int {
 // cell is where a value lies in its text.
 type cell struct{ start, end int32 }
 
+// between returns the field after the first of some bounds. One that short_rows added is empty.
+func between(bounds []int32) cell { return cell{min(bounds[0]+1, bounds[1]), bounds[1]} }
+
 func (c cell) in(text []byte) []byte { return text[c.start:c.end] }
 
 // unwrap strips a field of its padding and quotes. Escapes are undone in place.
@@ -168,7 +180,8 @@ func (d dialect) values(text []byte, bounds []int32) []string {
 	row := bytes.Clone(text[offset:bounds[len(bounds)-1]])
 	values := make([]string, len(bounds)-1)
 	for i := range values {
-		values[i] = string(d.unwrap(row, cell{bounds[i] + 1 - offset, bounds[i+1] - offset}).in(row))
+		field := between(bounds[i:])
+		values[i] = string(d.unwrap(row, cell{field.start - offset, field.end - offset}).in(row))
 	}
 	return values
 }
@@ -176,7 +189,7 @@ func (d dialect) values(text []byte, bounds []int32) []string {
 // isBlank reports whether a line holds no value: spreadsheets save an empty row as bare separators.
 // In a table of one column, "" is how a missing value is written.
 func (d dialect) isBlank(line []byte) bool {
-	if d == oneColumn && string(line) == `""` {
+	if d.isOneColumn() && string(line) == `""` {
 		return false
 	}
 	for _, c := range line {

@@ -10,17 +10,6 @@ import (
 	"time"
 )
 
-// dayOrder says how to read a date such as 03/04/2024.
-type dayOrder int
-
-const (
-	orderUnknown dayOrder = iota
-	dayFirst
-	monthFirst
-	// noDates is a column in which such values are text among other text.
-	noDates
-)
-
 const monthNames = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 
 var timePatterns = sync.OnceValue(func() (p struct{ yearFirst, yearLast, dayMonth, monthDay, compact, clock *regexp.Regexp }) {
@@ -165,23 +154,6 @@ func hasClock(layout string) bool {
 	return strings.Contains(layout, "15") || strings.Contains(layout, "3") || strings.Contains(layout, "04")
 }
 
-// evidence tells which orders can read a value that allows two.
-func (s timeShape) evidence(value string) (order dayOrder, ambiguous bool) {
-	asDay, dayErr := time.Parse(s.layout, value)
-	asMonth, monthErr := time.Parse(s.swapped, value)
-	switch {
-	case dayErr != nil && monthErr != nil:
-		return noDates, false
-	case s.shortYear:
-		return orderUnknown, true
-	case monthErr != nil:
-		return dayFirst, false
-	case dayErr != nil:
-		return monthFirst, false
-	}
-	return orderUnknown, !asDay.Equal(asMonth)
-}
-
 var directives = map[byte]string{
 	'Y': "2006", 'y': "06", 'm': "01", 'd': "02", 'e': "_2", 'j': "002", 'b': "Jan", 'B': "January", 'a': "Mon", 'A': "Monday",
 	'H': "15", 'I': "03", 'M': "04", 'S': "05", 'f': "999999999", 'p': "PM", 'z': "Z07:00", 'F': "2006-01-02", 'T': "15:04:05", '%': "%",
@@ -195,7 +167,7 @@ func layoutsOfPattern(pattern string) ([]string, dayOrder, error) {
 		spelled = strings.NewReplacer("YYYY", "%Y", "YY", "%y", "HH:MM:SS", "%H:%M:%S", "HH:MM", "%H:%M", "MM", "%m", "DD", "%d").Replace(strings.ToUpper(pattern))
 	}
 	if !strings.Contains(strings.ToLower(spelled), "%y") && !strings.Contains(spelled, "%F") {
-		return nil, 0, fmt.Errorf("date_format=%s: want dmy, mdy, or a pattern with a year, such as %%d/%%m/%%Y", pattern)
+		return nil, "", fmt.Errorf("date_format=%s: want dmy, mdy, or a pattern with a year, such as %%d/%%m/%%Y", pattern)
 	}
 	var strict, lenient string
 	for i := 0; i < len(spelled); i++ {
@@ -204,7 +176,7 @@ func layoutsOfPattern(pattern string) ([]string, dayOrder, error) {
 			continue
 		}
 		if i++; i == len(spelled) || directives[spelled[i]] == "" {
-			return nil, 0, fmt.Errorf("date_format=%s: a %% is followed by none of Y y m d e j b B a A H I M S f p z F T", pattern)
+			return nil, "", fmt.Errorf("date_format=%s: a %% is followed by none of Y y m d e j b B a A H I M S f p z F T", pattern)
 		}
 		directive := directives[spelled[i]]
 		strict += directive

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -33,12 +34,17 @@ func (f *file) joinTimestamp(b *block) (arrow.Array, error) {
 		kind = kindInstant
 	}
 	times := array.NewTimestampBuilder(memory.DefaultAllocator, kind.dataType().(*arrow.TimestampType))
+	// Beside 1145, a spreadsheet's 5 is five past midnight.
+	unpadded := slices.ContainsFunc(last.cells, func(c cell) bool {
+		_, err := strconv.Atoi(string(c.in(b.text)))
+		return err == nil && (c.end-c.start == 3 || c.end-c.start == 4)
+	})
 	for row := range b.rows() {
 		if count(parts, func(part arrow.Array) bool { return isAbsent(part, row) }) > 0 {
 			times.AppendNull()
 			continue
 		}
-		at, zoned, err := wallTime(parts, row)
+		at, zoned, err := wallTime(parts, row, unpadded)
 		if err == nil && zoned && last.zone == nil {
 			err = errors.New("names a zone; set timezone for the times that do not")
 		} else if err == nil && !zoned && last.zone != nil && last.zone != time.UTC {
@@ -57,9 +63,13 @@ func isAbsent(part arrow.Array, row int) bool {
 	return part.IsNull(row) || isText && isMissing(text.Value(row))
 }
 
-func wallTime(parts []arrow.Array, row int) (at time.Time, zoned bool, err error) {
+func wallTime(parts []arrow.Array, row int, unpadded bool) (at time.Time, zoned bool, err error) {
 	if dates, ok := parts[0].(*array.Date32); ok {
-		clock, zoned, err := parseClock(parts[1].(*array.String).Value(row))
+		text := parts[1].(*array.String).Value(row)
+		if unpadded && len(text) < 3 {
+			text = "00" + text
+		}
+		clock, zoned, err := parseClock(text)
 		return dates.Value(row).ToTime().Add(clock), zoned, err
 	}
 	var n [6]int

@@ -34,6 +34,9 @@ func (m *sample) isHeading(row, below int, s *settings) (bool, error) {
 	named := false
 	for column, value := range r.values[:min(len(r.values), m.width)] {
 		named = named || !m.typed[column] && !isMissing(value)
+		if m.typed[column] && (strings.HasPrefix(value, "<") || strings.HasPrefix(value, ">")) && strings.ContainsAny(value, "0123456789") {
+			return false, nil // a limit of detection
+		}
 		if m.typed[column] && vote(value) < 0 && slices.ContainsFunc(m.records[row+1:], func(other record) bool {
 			return column < len(other.values) && other.values[column] == value && slices.ContainsFunc(other.values, looksTyped)
 		}) {
@@ -56,7 +59,7 @@ func (m *sample) isHeading(row, below int, s *settings) (bool, error) {
 
 var unitPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^[\[(].*[\])]$|[°%/²³µ^]|(?i:^deg|^(utc|gmt|units?|count|percent|celsius|kelvin|met(er|re)s?|seconds?|minutes?|hours?|days?|knots|yyyy.*|hh:?mm.*)$)|` +
-		`^[kmcdhnuMG]?(m|s|g|K|C|F|Pa|W|Wh|J|V|A|Hz|l|L|bar|mol|S|t|h)[23]?([ .].*)?$|^(ppm|ppb|psu|PSU|ft|in|mb|kt|mph|min|yr|mo|dy|hr|mn|dB|dBZ|NTU|rad|TS|RN|EUR|USD|\d+[sdn])$`)
+		`^[kmcdhnuMG]?(m|s|g|K|C|F|Pa|W|Wh|J|V|A|Hz|l|L|bar|mol|S|t|h)[23]?([ .].*)?$|^(ppm|ppb|psu|PSU|ft|in|mb|kt|mph|min|yr|mo|dy|hr|mn|dB|dBZ|NTU|rad|dbar|DBAR|ITS-90|PSS-78|TS|RN|EUR|USD|\d+[sdn])$`)
 })
 
 // isUnits reports whether at least half of a row's values are known units.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -82,10 +83,10 @@ func (p *columnParser) readNumber(text []byte) (value, bool) {
 	return v, ok
 }
 
-// valueOf refuses what only looks like a number: codes with leading zeros, telephone
+// valueOf refuses what only looks like a number: codes such as 0035 and 12E3, telephone
 // numbers, and more digits than a number type holds. A forced type overrules it.
 func (p *columnParser) valueOf(n numeral) (value, bool) {
-	if p.forced == kindNull && (n.padded || n.plus && !n.hasMark && n.exponent == 0 && n.whole > 7) {
+	if p.forced == kindNull && (n.padded || n.plus && !n.hasMark && n.exponent == 0 && n.whole > 7 || n.mayBeCode() && !p.holdsFractions()) {
 		return value{}, false
 	}
 	if n.hasMark || n.exponent != 0 || p.forced == kindFloat {
@@ -101,6 +102,17 @@ func (p *columnParser) valueOf(n numeral) (value, bool) {
 		v.kind = kindLong
 	}
 	return v, err == nil
+}
+
+// holdsFractions reports whether some cell is plainly a float, beside which 12E3 is one too.
+func (p *columnParser) holdsFractions() bool {
+	if p.hasFractions == nil {
+		p.hasFractions = new(slices.ContainsFunc(p.cells, func(c cell) bool {
+			n, ok := scanNumeral(bytes.Trim(c.in(p.block.text), " \t\""), cmp.Or(p.block.mark, '.'), nil)
+			return ok && (n.hasMark || n.exponent != 0 && !n.mayBeCode())
+		}))
+	}
+	return *p.hasFractions
 }
 
 // spellNumber finds a form that gives text back, and prefers the one in force.
@@ -162,7 +174,7 @@ func (p *columnParser) readTime(text string) (value, error) {
 // parseTime returns the layout that reads text, or none.
 func (p *columnParser) parseTime(text string) (time.Time, string, error) {
 	for _, layout := range p.layouts {
-		if at, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
+		if at, err := parseLayout(layout, text); err == nil {
 			return at, layout, nil
 		}
 	}
@@ -183,7 +195,7 @@ func (p *columnParser) parseTime(text string) (time.Time, string, error) {
 			layout, other = other, layout
 		}
 	}
-	at, err := time.ParseInLocation(layout, text, time.UTC)
+	at, err := parseLayout(layout, text)
 	if err == nil {
 		return at, layout, nil
 	}
