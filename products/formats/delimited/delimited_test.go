@@ -281,7 +281,7 @@ func TestEvidenceInALaterBlockCounts(t *testing.T) {
 	}
 	check(t, []example{
 		{name: "line of a late fault", text: text + "1;2\r\n", want: fmt.Sprintf("error: line %d:", 2*rows+3)},
-		{name: "a late decimal comma", text: "a;b\n" + strings.Repeat("1.234;abcdefghijklm\n", rows) + "1.234,5;x\n", want: "error: decimal=comma"},
+		{name: "a late decimal comma", text: "a;b\n" + strings.Repeat("1.234;1234567890123\n", rows) + "1.234;2,5\n", want: "error: decimal=comma"},
 	})
 }
 
