@@ -80,7 +80,7 @@ func TestATruncatedFileIsRefusedByItsHeader(t *testing.T) {
 	for _, name := range []string{"netcdf3_classic.nc", "netcdf3_64bit_data.nc", "netcdf4.nc", "types_earliest.h5"} {
 		content := readSample(t, samples+name)
 		for size := len(content) - 3; size > 8; size -= 1 + len(content)/200 { // the last bytes may be padding
-			if _, err := open(bytes.NewReader(content[:size]), int64(size)); err == nil || !strings.Contains(err.Error(), "truncated") {
+			if _, err := open(rawdata.InMemory(content[:size])); err == nil || !strings.Contains(err.Error(), "truncated") {
 				t.Fatalf("%s cut to %d bytes: got %v", name, size, err)
 			}
 		}
