@@ -19,6 +19,13 @@ type Product interface {
 	Pieces(ctx ingestor.Context, item ingestor.Item) iter.Seq2[Piece, error]
 }
 
+// Transform is an optional fast path of an ingestor.Transform that treats each
+// row on its own, so that pieces can pass through it with their spellings.
+type Transform interface {
+	// TransformRows leaves its argument as it is.
+	TransformRows(rows Rows) (Rows, error)
+}
+
 // Piece decodes some of an item's rows. It is called at most once.
 type Piece func() (Rows, error)
 

@@ -35,6 +35,9 @@ func (c *chain) asProduct() any {
 			ingestor.Discoverer
 		}{c, discoverer}
 	}
+	if c.passesPieces() {
+		return &piecewise{c}
+	}
 	return c
 }
 
@@ -160,10 +163,12 @@ func (c *chain) run(ctx ingestor.Context, item ingestor.Item, held *holdings) (i
 	return c.choose(named)
 }
 
+func (s stage) takes(name string) bool { return len(s.on) == 0 || slices.Contains(s.on, name) }
+
 func (s stage) apply(ctx ingestor.Context, named map[string]ingestor.Data, held *holdings) error {
 	in := map[string]ingestor.Data{}
 	for name, data := range named {
-		if len(s.on) == 0 || slices.Contains(s.on, name) {
+		if s.takes(name) {
 			in[name] = data
 			delete(named, name)
 		}

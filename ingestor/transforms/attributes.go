@@ -7,9 +7,10 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/pieces"
+	"github.com/firecube/firecube/templates/table/frame"
 )
 
 type attributes struct {
@@ -67,17 +68,17 @@ func as[T any](text []byte) (any, bool) {
 	return value, err == nil
 }
 
-func (a *attributes) table(source array.RecordReader) (array.RecordReader, error) {
-	schema := source.Schema()
-	fields := schema.Fields()
+func (a *attributes) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
+	schema, f := rows.Schema(), frame.Of(rows)
+	fields := f.Fields
 	for _, name := range slices.Sorted(maps.Keys(a.Variables)) {
 		if column := findColumn(schema, name); column >= 0 {
 			fields[column].Metadata = a.Variables[name].applyToMetadata(fields[column].Metadata)
 		} else if err := a.missing("column", name, columnNames(schema)); err != nil {
-			return nil, err
+			return rows, err
 		}
 	}
-	return project(source, nil, fields, a.Global.applyToMetadata(schema.Metadata())), nil
+	return rebuild(f, a.Global.applyToMetadata(schema.Metadata())), nil
 }
 
 func (c changes) applyToMetadata(metadata arrow.Metadata) arrow.Metadata {

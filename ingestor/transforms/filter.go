@@ -3,31 +3,29 @@ package transforms
 import (
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser"
-	"github.com/expr-lang/expr/types"
-	"github.com/expr-lang/expr/vm"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/pieces"
+	"github.com/firecube/firecube/templates/table/frame"
 )
 
 type filter struct {
-	Where string `option:"where" required:"true" help:"An expression over a row's columns, such as: frp > 10 and day >= date(\"2024-01-01\"). A comparison with a missing value is false, except for !=."`
+	Where string `option:"where" required:"true" help:"An expression over a row's columns, such as: frp > 10 and day >= \"2024-01-01\". A comparison with a missing value is false, except for !=."`
 
-	columns []string
+	condition condition
 }
 
 func (f *filter) Validate() error {
 	tree, err := parser.Parse(f.Where)
 	if err != nil {
-		return fmt.Errorf("where: %w", err)
+		return fmt.Errorf("where: %w\n(the operators are ==, !=, <, <=, >, >=, in, and, or, not, in small letters)", err)
 	}
-	f.columns = columnsIn(tree.Node, false)
+	f.condition = conditionOf(tree.Node)
 	return nil
 }
 
@@ -39,85 +37,75 @@ func (f *filter) dataset(*ingestor.Dataset) (*ingestor.Dataset, error) {
 	return nil, errors.New("a dataset has no rows; use subset")
 }
 
-func (f *filter) table(source array.RecordReader) (array.RecordReader, error) {
-	schema := source.Schema()
-	indexes := make([]int, len(f.columns))
-	typed, untyped := types.Map{}, types.Map{}
-	for i, name := range f.columns {
-		if indexes[i] = findColumn(schema, name); indexes[i] < 0 {
-			return nil, noSuch("column", name, columnNames(schema))
-		}
-		typed[name], untyped[name] = types.Any, types.Any
-		if sample := sampleCell(schema.Field(indexes[i]).Type); sample != nil {
-			typed[name] = types.TypeOf(sample)
-		}
-	}
-	// Types catch a number compared with text, but a typed program cannot run on a missing value.
-	if _, err := expr.Compile(f.Where, expr.Env(typed), expr.AsBool()); err != nil {
-		return nil, fmt.Errorf("where: %w", err)
-	}
-	program, err := expr.Compile(f.Where, expr.Env(untyped), expr.Patch(guardMissing{}))
-	if err != nil {
-		return nil, fmt.Errorf("where: %w", err)
-	}
-	var machine vm.VM
-	values := map[string]any{}
-	return keepRows(source, func(rows arrow.RecordBatch, row int) (bool, error) {
-		for i, name := range f.columns {
-			values[name] = cell(rows.Column(indexes[i]), row)
-		}
-		result, err := machine.Run(program, values)
-		if err != nil {
-			return false, fmt.Errorf("filter: for the row %v: %w\n(`column ?? value` stands in for a missing value)", values, err)
-		}
-		return result == true, nil
-	}), nil
+func (f *filter) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
+	return keepRows(rows, f.condition)
 }
 
-type visitor func(ast.Node)
-
-func (v visitor) Visit(node *ast.Node) { v(*node) }
-
-// columnsIn lists the columns that an expression reads, by name or as $env["a name"].
-// If needed, it leaves out those for which `??` supplies a value.
-func columnsIn(root ast.Node, needed bool) (names []string) {
-	others := []string{"$env"}
-	ast.Walk(&root, visitor(func(node ast.Node) {
-		switch node := node.(type) {
-		case *ast.IdentifierNode:
-			names = append(names, node.Value)
-		case *ast.VariableDeclaratorNode:
-			others = append(others, node.Name)
-		case *ast.MemberNode:
-			if name, ok := node.Property.(*ast.StringNode); ok && node.Node.String() == "$env" {
-				names = append(names, name.Value)
-			}
-		case *ast.BinaryNode:
-			if needed && node.Operator == "??" {
-				others = append(others, columnsIn(node.Left, false)...)
+// conditionOf works a column at a time where it can, and leaves the rest to the interpreter.
+func conditionOf(node ast.Node) condition {
+	switch node := node.(type) {
+	case *ast.UnaryNode:
+		if node.Operator == "not" || node.Operator == "!" {
+			return conditionOf(node.Node).not()
+		}
+	case *ast.BinaryNode:
+		switch node.Operator {
+		case "and", "&&":
+			return conditionOf(node.Left).and(conditionOf(node.Right))
+		case "or", "||":
+			return conditionOf(node.Left).or(conditionOf(node.Right))
+		case "!=":
+			return conditionOf(&ast.BinaryNode{Operator: "==", Left: node.Left, Right: node.Right}).not()
+		}
+		if compared := compareWithConstant(node.Left, node.Operator, node.Right); compared != nil {
+			return compared
+		}
+		if mirrored, ok := mirroredOperators[node.Operator]; ok {
+			if compared := compareWithConstant(node.Right, mirrored, node.Left); compared != nil {
+				return compared
 			}
 		}
-	}))
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return slices.Contains(others, name) })
+	}
+	return interpreted(node)
 }
 
-// guardMissing makes a comparison that needs a missing value false, and `!=` true, as pandas does.
-type guardMissing struct{}
+var mirroredOperators = map[string]string{"<": ">", "<=": ">=", "==": "==", ">=": "<=", ">": "<"}
 
-var comparisons = []string{"<", "<=", ">", ">=", "==", "!=", "in", "contains", "startsWith", "endsWith", "matches"}
+// compareWithConstant returns nil for anything but a column, a known operator and a constant.
+func compareWithConstant(left ast.Node, operator string, right ast.Node) condition {
+	name := columnNamedBy(left)
+	if name == "" || len(columnsIn(right, false)) > 0 {
+		return nil
+	}
+	constant, err := expr.Eval(right.String(), nil)
+	compared := comparison{operator, []any{constant}}
+	switch _, single := outcomes[operator]; {
+	case err != nil:
+		return nil
+	case operator == "==" && constant == nil:
+		return onColumn(name, func(frame.Column) (rowTest, error) {
+			return func(int) (bool, error) { return true, nil }, nil
+		}).not()
+	case operator == "in":
+		compared.constants, _ = constant.([]any)
+	case !single && textOperators[operator] == nil:
+		return nil
+	}
+	if test := compared.test(); test != nil {
+		return onColumn(name, test)
+	}
+	return nil
+}
 
-func (guardMissing) Visit(node *ast.Node) {
-	comparison, ok := (*node).(*ast.BinaryNode)
-	if !ok || !slices.Contains(comparisons, comparison.Operator) || comparison.Left.String() == "nil" || comparison.Right.String() == "nil" {
-		return
+// columnNamedBy knows a bare name and $env["a name"].
+func columnNamedBy(node ast.Node) string {
+	switch node := node.(type) {
+	case *ast.IdentifierNode:
+		return strings.TrimPrefix(node.Value, "$env")
+	case *ast.MemberNode:
+		if name, ok := node.Property.(*ast.StringNode); ok && node.Node.String() == "$env" {
+			return name.Value
+		}
 	}
-	test, join := "!=", "&&"
-	if comparison.Operator == "!=" {
-		test, join = "==", "||"
-	}
-	for _, name := range columnsIn(comparison, true) {
-		guard := &ast.BinaryNode{Operator: test, Left: &ast.IdentifierNode{Value: name}, Right: &ast.NilNode{}}
-		ast.Patch(node, &ast.BinaryNode{Operator: join, Left: guard, Right: *node})
-	}
+	return ""
 }

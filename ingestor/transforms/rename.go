@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow/array"
-
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/pieces"
+	"github.com/firecube/firecube/templates/table/frame"
 )
 
 type rename struct {
@@ -98,18 +98,14 @@ func (r *rename) followReferences(attrs ingestor.Attrs) {
 	}
 }
 
-func (r *rename) table(source array.RecordReader) (array.RecordReader, error) {
-	schema := source.Schema()
-	fields, exact := schema.Fields(), rename{Names: map[string]string{}}
+func (r *rename) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
+	schema, f, exact := rows.Schema(), frame.Of(rows), rename{Names: map[string]string{}}
 	for _, old := range slices.Sorted(maps.Keys(r.Names)) {
 		if column := findColumn(schema, old); column >= 0 {
-			exact.Names[fields[column].Name], fields[column].Name = r.Names[old], r.Names[old]
+			exact.Names[f.Fields[column].Name], f.Fields[column].Name = r.Names[old], r.Names[old]
 		} else if err := r.missing("column", old, columnNames(schema)); err != nil {
-			return nil, err
+			return rows, err
 		}
 	}
-	if err := exact.checkClash("columns", columnNames(schema)); err != nil {
-		return nil, err
-	}
-	return project(source, nil, fields, schema.Metadata()), nil
+	return rebuild(f, schema.Metadata()), exact.checkClash("columns", columnNames(schema))
 }

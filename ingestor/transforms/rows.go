@@ -2,85 +2,96 @@ package transforms
 
 import (
 	"context"
-	"math"
-	"strconv"
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/compute"
-	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/firecube/firecube/ingestor/pieces"
+	"github.com/firecube/firecube/templates/table/frame"
 )
 
-func keepRows(source array.RecordReader, keep func(rows arrow.RecordBatch, row int) (bool, error)) array.RecordReader {
-	return mapRows(source, source.Schema(), func(rows arrow.RecordBatch) (arrow.RecordBatch, error) {
-		builder := array.NewBooleanBuilder(memory.DefaultAllocator)
-		defer builder.Release()
-		for row := range int(rows.NumRows()) {
-			kept, err := keep(rows, row)
-			if err != nil {
-				return nil, err
+// changeTable changes a table batch by batch. One with no columns, as an empty file gives, stays as it is.
+func changeTable(c pieces.Transform, source array.RecordReader) (array.RecordReader, error) {
+	change := func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+		if batch.NumCols() == 0 {
+			batch.Retain()
+			return batch, nil
+		}
+		rows, err := c.TransformRows(pieces.Rows{RecordBatch: batch})
+		return rows.RecordBatch, err
+	}
+	empty, err := change(frame.Empty(source.Schema()))
+	if err != nil {
+		return nil, err
+	}
+	return array.ReaderFromIter(empty.Schema(), func(yield func(arrow.RecordBatch, error) bool) {
+		for source.Next() {
+			if batch, err := change(source.RecordBatch()); !yield(batch, err) || err != nil {
+				return
 			}
-			builder.Append(kept)
 		}
-		mask := builder.NewArray()
-		defer mask.Release()
-		return compute.FilterRecordBatch(context.Background(), rows, mask, compute.DefaultFilterOptions())
-	})
+		if err := source.Err(); err != nil {
+			yield(nil, err)
+		}
+	}), nil
 }
 
-// cell returns a value as nil, a bool, an int, a float64, a time or a string.
-func cell(column arrow.Array, row int) any {
-	if column.IsNull(row) {
-		return nil
+func columnNames(schema *arrow.Schema) []string {
+	names := make([]string, schema.NumFields())
+	for i := range names {
+		names[i] = schema.Field(i).Name
 	}
-	switch column := column.(type) {
-	case *array.Null:
-		return nil
-	case *array.Float64:
-		return column.Value(row)
-	case *array.Int64:
-		return int(column.Value(row))
-	case *array.Boolean:
-		return column.Value(row)
-	case *array.Timestamp:
-		return column.Value(row).ToTime(column.DataType().(*arrow.TimestampType).Unit)
-	case *array.Date32:
-		return column.Value(row).ToTime()
-	case *array.Date64:
-		return column.Value(row).ToTime()
-	case *array.Dictionary:
-		return cell(column.Dictionary(), column.GetValueIndex(row))
-	}
-	// Going by its text makes a float32 of 0.1 equal to the 0.1 that a user types.
-	text := column.ValueStr(row)
-	if id := column.DataType().ID(); arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id) {
-		if whole, err := strconv.Atoi(text); err == nil && arrow.IsInteger(id) {
-			return whole
-		}
-		if number, err := strconv.ParseFloat(text, 64); err == nil {
-			return number
-		}
-		return math.NaN()
-	}
-	return text
+	return names
 }
 
-// sampleCell returns a value of the type that cell gives for a column.
-func sampleCell(kind arrow.DataType) any {
-	switch id := kind.ID(); {
-	case id == arrow.NULL:
-		return nil
-	case id == arrow.BOOL:
-		return false
-	case arrow.IsInteger(id):
-		return 0
-	case arrow.IsFloating(id), arrow.IsDecimal(id):
-		return 0.0
-	case id == arrow.TIMESTAMP, id == arrow.DATE32, id == arrow.DATE64:
-		return time.Time{}
-	case id == arrow.DICTIONARY:
-		return sampleCell(kind.(*arrow.DictionaryType).ValueType)
+// findColumn ignores case where it must, as the table template does between files.
+func findColumn(schema *arrow.Schema, name string) int {
+	if exact := schema.FieldIndices(name); len(exact) > 0 {
+		return exact[0]
 	}
-	return ""
+	return slices.IndexFunc(columnNames(schema), func(column string) bool { return strings.EqualFold(column, name) })
+}
+
+// columnOf returns a column in one of the few types that a table stores.
+func columnOf(rows pieces.Rows, name string) (frame.Column, error) {
+	i := findColumn(rows.Schema(), name)
+	if i < 0 {
+		return frame.Column{}, noSuch("column", name, columnNames(rows.Schema()))
+	}
+	column := frame.Column{Array: rows.Column(i)}
+	if rows.Spellings != nil {
+		column.Spelling = rows.Spellings[i]
+	}
+	return frame.Plain(context.Background(), column)
+}
+
+// rebuild returns a frame's columns as rows with the given metadata.
+func rebuild(f frame.Frame, metadata arrow.Metadata) (rows pieces.Rows) {
+	var arrays []arrow.Array
+	for _, column := range f.Columns {
+		arrays, rows.Spellings = append(arrays, column.Array), append(rows.Spellings, column.Spelling)
+	}
+	rows.RecordBatch = array.NewRecordBatch(arrow.NewSchema(f.Fields, &metadata), arrays, int64(f.Len))
+	return rows
+}
+
+// keepRows returns the rows that meet a condition.
+func keepRows(rows pieces.Rows, meets condition) (pieces.Rows, error) {
+	all := make([]int32, rows.NumRows())
+	for i := range all {
+		all[i] = int32(i)
+	}
+	kept, err := meets(rows, all)
+	if err != nil {
+		return pieces.Rows{}, err
+	}
+	f := frame.Of(rows)
+	if len(kept) < f.Len {
+		if f, err = f.Take(context.Background(), kept); err != nil {
+			return pieces.Rows{}, err
+		}
+	}
+	return rebuild(f, rows.Schema().Metadata()), nil
 }

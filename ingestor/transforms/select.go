@@ -2,13 +2,13 @@ package transforms
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/pieces"
+	"github.com/firecube/firecube/templates/table/frame"
 )
 
 type selection struct {
@@ -48,37 +48,42 @@ func (s *selection) dataset(dataset *ingestor.Dataset) (*ingestor.Dataset, error
 	return s.Apply(dataset)
 }
 
-func (s *selection) table(source array.RecordReader) (array.RecordReader, error) {
+func (s *selection) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
 	if !s.forTables() {
-		return nil, errors.New("a table has no variables; use columns or drop_columns")
+		return rows, errors.New("a table has no variables; use columns or drop_columns")
 	}
-	schema, wanted := source.Schema(), s.Columns
+	schema, wanted := rows.Schema(), s.Columns
 	if len(wanted) == 0 {
 		wanted = columnNames(schema)
 	}
-	kept, err := s.find(schema, wanted)
-	if err != nil {
-		return nil, err
-	}
+	kept, absent := s.find(schema, wanted)
 	dropped, err := s.find(schema, s.DropColumns)
-	if err != nil {
-		return nil, err
+	if err = errors.Join(absent, err); err != nil {
+		return rows, err
 	}
-	if kept = slices.DeleteFunc(kept, func(column int) bool { return slices.Contains(dropped, column) }); len(kept) == 0 {
-		return nil, errors.New("no column is left")
+	passed := make([]bool, schema.NumFields())
+	for _, column := range dropped {
+		passed[column] = true
 	}
-	fields := make([]arrow.Field, len(kept))
-	for i, column := range kept {
-		fields[i] = schema.Field(column)
+	all := frame.Of(rows)
+	chosen := frame.Frame{Len: all.Len}
+	for _, column := range kept {
+		if !passed[column] {
+			chosen.Fields, chosen.Columns = append(chosen.Fields, all.Fields[column]), append(chosen.Columns, all.Columns[column])
+		}
+		passed[column] = true
 	}
-	return project(source, kept, fields, schema.Metadata()), nil
+	if len(chosen.Fields) == 0 {
+		return rows, errors.New("no column is left")
+	}
+	return rebuild(chosen, schema.Metadata()), nil
 }
 
 func (s *selection) find(schema *arrow.Schema, names []string) (columns []int, err error) {
 	for _, name := range names {
 		if column := findColumn(schema, name); column < 0 {
 			err = errors.Join(err, s.missing("column", name, columnNames(schema)))
-		} else if !slices.Contains(columns, column) {
+		} else {
 			columns = append(columns, column)
 		}
 	}

@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/pieces"
+	"github.com/firecube/firecube/templates/table/frame"
 )
 
 type subset struct {
@@ -147,36 +147,28 @@ func indexesWhere[T any](values []T, keep func(T) bool) (indexes []int) {
 	return indexes
 }
 
-func (s *subset) table(source array.RecordReader) (array.RecordReader, error) {
+func (s *subset) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
+	within := condition(func(_ pieces.Rows, among []int32) ([]int32, error) { return among, nil })
 	for _, name := range slices.Sorted(maps.Keys(s.Ranges)) {
-		column := findColumn(source.Schema(), name)
-		if column < 0 {
-			return nil, noSuch("column", name, columnNames(source.Schema()))
-		}
-		keep, err := s.Ranges[name].cells(source.Schema().Field(column))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		source = keepRows(source, func(rows arrow.RecordBatch, row int) (bool, error) { return keep(cell(rows.Column(column), row)), nil })
+		within = within.and(onColumn(name, func(column frame.Column) (rowTest, error) { return s.Ranges[name].test(name, column) }))
 	}
-	return source, nil
+	return keepRows(rows, within)
 }
 
-func (b bounds) cells(field arrow.Field) (func(any) bool, error) {
-	switch sampleCell(field.Type).(type) {
-	case nil:
-		return func(any) bool { return false }, nil
-	case time.Time:
-		keep, err := cf.ProlepticGregorian.ParseRange(b[0], b[1])
-		return func(value any) bool { return value != nil && keep.Contains(cf.FromGo(value.(time.Time))) }, err
-	case int, float64:
-		keep, err := b.numbers(ingestor.Float64, isLongitude(field.Name, ""))
-		return func(value any) bool {
-			if whole, ok := value.(int); ok {
-				value = float64(whole)
-			}
-			return value != nil && keep(value.(float64))
-		}, err
+func (b bounds) test(name string, column frame.Column) (rowTest, error) {
+	kind := ingestor.Float64
+	if column.DataType().ID() == arrow.FLOAT32 {
+		kind = ingestor.Float32
 	}
-	return nil, fmt.Errorf("it holds %v, and a range needs numbers or times", field.Type)
+	inside, err := b.numbers(kind, isLongitude(name, ""))
+	if frame.IsTime(column.DataType()) || err != nil && !isNumber(column.DataType()) {
+		var times cf.TimeRange
+		if times, err = cf.ProlepticGregorian.ParseRange(b[0], b[1]); err == nil {
+			return testTimes(column, times.Contains)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("does not suit its range: %w", err)
+	}
+	return testNumbers(column, inside)
 }

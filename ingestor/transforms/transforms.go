@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/pieces"
 )
 
 func init() {
@@ -29,7 +26,7 @@ func register[T any](name, summary string) {
 // changer makes a result that borrows from its input, and so has nothing to release.
 type changer interface {
 	dataset(*ingestor.Dataset) (*ingestor.Dataset, error)
-	table(array.RecordReader) (array.RecordReader, error)
+	pieces.Transform
 }
 
 func changeEach(c changer, in map[string]ingestor.Data) (out map[string]ingestor.Data, err error) {
@@ -39,7 +36,7 @@ func changeEach(c changer, in map[string]ingestor.Data) (out map[string]ingestor
 		if data := in[name]; data.Dataset != nil {
 			result.Dataset, err = c.dataset(clone(data.Dataset))
 		} else {
-			result.Table, err = c.table(data.Table)
+			result.Table, err = changeTable(c, data.Table)
 		}
 		if err != nil {
 			return nil, err
@@ -88,49 +85,4 @@ func (s Strictness) missing(what, name string, present []string) error {
 
 func noSuch(what, name string, present []string) error {
 	return fmt.Errorf("there is no %s '%s'%s", what, name, ingestor.DidYouMean(name, present))
-}
-
-func columnNames(schema *arrow.Schema) []string {
-	names := make([]string, schema.NumFields())
-	for i := range names {
-		names[i] = schema.Field(i).Name
-	}
-	return names
-}
-
-// findColumn ignores case where it must, as the table template does between files.
-func findColumn(schema *arrow.Schema, name string) int {
-	if exact := schema.FieldIndices(name); len(exact) > 0 {
-		return exact[0]
-	}
-	return slices.IndexFunc(columnNames(schema), func(column string) bool { return strings.EqualFold(column, name) })
-}
-
-// mapRows returns a table of what change makes of each batch of another.
-func mapRows(source array.RecordReader, schema *arrow.Schema, change func(arrow.RecordBatch) (arrow.RecordBatch, error)) array.RecordReader {
-	return array.ReaderFromIter(schema, func(yield func(arrow.RecordBatch, error) bool) {
-		for source.Next() {
-			if rows, err := change(source.RecordBatch()); !yield(rows, err) || err != nil {
-				return
-			}
-		}
-		if err := source.Err(); err != nil {
-			yield(nil, err)
-		}
-	})
-}
-
-// project returns some columns of a table, described by new fields.
-func project(source array.RecordReader, columns []int, fields []arrow.Field, metadata arrow.Metadata) array.RecordReader {
-	schema := arrow.NewSchema(fields, &metadata)
-	return mapRows(source, schema, func(rows arrow.RecordBatch) (arrow.RecordBatch, error) {
-		arrays := rows.Columns()
-		if columns != nil {
-			arrays = make([]arrow.Array, len(columns))
-			for i, column := range columns {
-				arrays[i] = rows.Column(column)
-			}
-		}
-		return array.NewRecordBatch(schema, arrays, rows.NumRows()), nil
-	})
 }

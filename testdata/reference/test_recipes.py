@@ -107,3 +107,19 @@ def test_data_time_mark_misses_a_late_file_that_resume_finds(run, kind):
     assert stored(kind) == [(9, 9), (10, 10)]
     run(kind, "in", {}, "mode: resume")
     assert stored(kind) == [(8, 8), (9, 9), (10, 10)]
+
+
+@pytest.mark.parametrize(
+    ("transform", "ids"),
+    [
+        ("{type: rename, params: {names: {v: w}}}", ["1.50", "1e3", "2.0", "x7"]),
+        ("{type: subset, params: {ranges: {v: [2, 9]}}}", ["1e3", "2.0", "x7"]),
+        ("""{type: filter, params: {where: 'id in ["1.50", "x7"] or v == 3'}}""", ["1.50", "1e3", "x7"]),
+    ],
+)
+def test_transforms_keep_spellings_and_pass_empty_files(run, transform, ids):
+    Path("in").mkdir()
+    for name, text in {"a": "id,v\n1.50,1\n2.0,2\n1e3,3\n", "b": "", "c": "id,v\nx7,4\n"}.items():
+        Path(f"in/{name}.csv").write_text(text)
+    run("parquet", "in", {}, transform=transform)
+    assert sorted(pd.read_parquet("out")["id"]) == ids

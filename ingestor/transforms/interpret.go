@@ -1,0 +1,105 @@
+package transforms
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/types"
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/firecube/firecube/ingestor/pieces"
+	"github.com/firecube/firecube/templates/table/frame"
+)
+
+// interpreted runs an expression for each row.
+func interpreted(node ast.Node) condition {
+	source, names := node.String(), columnsIn(node, false)
+	return func(rows pieces.Rows, among []int32) (kept []int32, err error) {
+		values, typed, untyped := map[string]any{}, types.Map{}, types.Map{}
+		var loaders []func(row int)
+		for _, name := range names {
+			column, err := columnOf(rows, name)
+			if err != nil {
+				return nil, err
+			}
+			cell, sample := cells(column.Array)
+			if values[name], typed[name], untyped[name] = nil, types.Any, types.Any; sample == nil {
+				continue
+			}
+			isNull := frame.Nulls(column.Array)
+			typed[name], loaders = types.TypeOf(sample), append(loaders, func(row int) {
+				if isNull(row) {
+					values[name] = nil
+				} else {
+					values[name] = cell(row)
+				}
+			})
+		}
+		// Types catch a number compared with text, but a typed program cannot run on a missing value.
+		_, mistyped := expr.Compile(source, expr.Env(typed), expr.AsBool())
+		program, err := expr.Compile(source, expr.Env(untyped), expr.Patch(guardMissing{}))
+		if err = cmp.Or(mistyped, err); err != nil {
+			return nil, fmt.Errorf("where: %w", err)
+		}
+		var machine vm.VM
+		for _, row := range among {
+			for _, load := range loaders {
+				load(int(row))
+			}
+			if result, err := machine.Run(program, values); err != nil {
+				return nil, fmt.Errorf("for the row %v: %w\n(`column ?? value` stands in for a missing value)", values, err)
+			} else if result == true {
+				kept = append(kept, row)
+			}
+		}
+		return kept, nil
+	}
+}
+
+type visitor func(ast.Node)
+
+func (v visitor) Visit(node *ast.Node) { v(*node) }
+
+// columnsIn lists the columns that an expression reads, by name or as $env["a name"].
+// If needed, it leaves out those for which `??` supplies a value.
+func columnsIn(root ast.Node, needed bool) (names []string) {
+	var others []string
+	ast.Walk(&root, visitor(func(node ast.Node) {
+		if name := columnNamedBy(node); name != "" {
+			names = append(names, name)
+		}
+		switch node := node.(type) {
+		case *ast.VariableDeclaratorNode:
+			others = append(others, node.Name)
+		case *ast.BinaryNode:
+			if needed && node.Operator == "??" {
+				others = append(others, columnsIn(node.Left, false)...)
+			}
+		}
+	}))
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return slices.Contains(others, name) })
+}
+
+// guardMissing makes a comparison that needs a missing value false, and `!=` true, as pandas does.
+type guardMissing struct{}
+
+var comparisons = []string{"<", "<=", ">", ">=", "==", "!=", "in", "contains", "startsWith", "endsWith", "matches"}
+
+func (guardMissing) Visit(node *ast.Node) {
+	comparison, ok := (*node).(*ast.BinaryNode)
+	if !ok || !slices.Contains(comparisons, comparison.Operator) || comparison.Left.String() == "nil" || comparison.Right.String() == "nil" {
+		return
+	}
+	test, join := "!=", "&&"
+	if comparison.Operator == "!=" {
+		test, join = "==", "||"
+	}
+	for _, name := range columnsIn(comparison, true) {
+		guard := &ast.BinaryNode{Operator: test, Left: &ast.IdentifierNode{Value: name}, Right: &ast.NilNode{}}
+		ast.Patch(node, &ast.BinaryNode{Operator: join, Left: guard, Right: *node})
+	}
+}
