@@ -161,11 +161,8 @@ func (a *Axis) readCounts(v *ingestor.Variable) error {
 	}
 	a.Calendar, a.Times = units.Calendar, make([]Time, len(raw)/v.Type.Size())
 	encoding := EncodingOf(v.Type, v.Attrs)
-	if encoding.missing == "" { // what NetCDF leaves in an integer record that was never written
-		unwritten := map[ingestor.DataType]int64{ingestor.Int32: -1<<31 + 1, ingestor.Uint32: 1<<32 - 1, ingestor.Int64: -1<<63 + 2}
-		if fill, has := unwritten[v.Type]; has {
-			encoding.missing = EncodingOf(v.Type, ingestor.Attrs{"_FillValue": fill}).missing
-		}
+	if encoding.missing == "" {
+		encoding.missing = EncodingOf(v.Type, ingestor.Attrs{"_FillValue": DefaultFill(v.Type)}).missing
 	}
 	if err := units.Decode(a.Times, raw, encoding); err != nil {
 		return fmt.Errorf("%s: %w", v.Name, err)

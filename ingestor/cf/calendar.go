@@ -25,15 +25,15 @@ func ParseCalendar(name string) (Calendar, error) {
 	switch strings.ToLower(strings.Trim(name, padding)) {
 	case "", "standard", "gregorian":
 		return Standard, nil
-	case "proleptic_gregorian":
+	case "proleptic_gregorian", "gregorian_proleptic": // the second is ROMS's
 		return ProlepticGregorian, nil
 	case "julian":
 		return Julian, nil
-	case "noleap", "no_leap", "365_day", "365":
+	case "noleap", "no_leap", "365_day", "365d", "365":
 		return NoLeap, nil
-	case "all_leap", "366_day", "366":
+	case "all_leap", "366_day", "366d", "366":
 		return AllLeap, nil
-	case "360_day", "360":
+	case "360_day", "360d", "360":
 		return Day360, nil
 	}
 	return "", fmt.Errorf("calendar %q is not supported; use standard, proleptic_gregorian, julian, noleap, all_leap or 360_day", name)

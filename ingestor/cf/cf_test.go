@@ -209,6 +209,7 @@ func FuzzTimeText(f *testing.F) {
 	f.Add("months since 19500101T06Z", "%y%b?%s", -3.0)
 	f.Fuzz(func(t *testing.T, text, pattern string, value float64) {
 		FindTime(text, pattern)
+		SameUnits(text, pattern)
 		TimesInName(text[:min(len(text), 255)])
 		for _, calendar := range calendars {
 			units, err := ParseUnits(text, string(calendar))

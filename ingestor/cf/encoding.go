@@ -20,7 +20,7 @@ type Encoding struct {
 }
 
 // EncodingOf reads scale_factor, add_offset, _FillValue, missing_value and
-// _Unsigned. As in xarray, a missing value that the type cannot hold marks nothing.
+// _Unsigned. As in xarray, a missing_value that the type cannot hold marks nothing.
 func EncodingOf(stored ingestor.DataType, attrs ingestor.Attrs) Encoding {
 	e := Encoding{Type: stored, Scale: 1}
 	if !isReal(stored) {
@@ -45,6 +45,9 @@ func EncodingOf(stored ingestor.DataType, attrs ingestor.Attrs) Encoding {
 		}
 	}
 	for _, fill := range numbersOf(attrs["_FillValue"]) {
+		if stored == ingestor.Float32 { // it has the variable's type, whatever type it was given in
+			fill.value = float64(float32(fill.value))
+		}
 		mark(fill, stored)
 		mark(fill, e.Type)
 	}
@@ -53,6 +56,28 @@ func EncodingOf(stored ingestor.DataType, attrs ingestor.Attrs) Encoding {
 	}
 	e.missing = string(missing)
 	return e
+}
+
+const defaultFloatFill = 9.9692099683868690e+36
+
+// DefaultFill is what NetCDF leaves in values that were never written. It is nil
+// for the narrow types, in which that is a likely value too.
+func DefaultFill(t ingestor.DataType) any {
+	switch t {
+	case ingestor.Int32:
+		return int32(-math.MaxInt32)
+	case ingestor.Uint32:
+		return uint32(math.MaxUint32)
+	case ingestor.Int64:
+		return int64(-math.MaxInt64 + 1)
+	case ingestor.Uint64:
+		return uint64(math.MaxUint64 - 1)
+	case ingestor.Float32:
+		return float32(defaultFloatFill)
+	case ingestor.Float64:
+		return float64(defaultFloatFill)
+	}
+	return nil
 }
 
 func isReal(t ingestor.DataType) bool { return t.IsFloat() || t.IsSigned() || t.IsUnsigned() }

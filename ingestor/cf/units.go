@@ -29,7 +29,7 @@ var steps = []struct {
 	names  string
 }{
 	{time.Second, "second sec s"}, {Day, "day d"}, {time.Hour, "hour hr h"}, {time.Minute, "minute min"},
-	{time.Millisecond, "millisecond millisec msec ms"}, {time.Microsecond, "microsecond microsec usec us"},
+	{time.Millisecond, "millisecond millisec msec ms"}, {time.Microsecond, "microsecond microsec usec us µs μs"},
 	{time.Nanosecond, "nanosecond nanosec nsec ns"}, {7 * Day, "week"}, {365 * Day, "common_year"},
 }
 
@@ -50,7 +50,15 @@ func splitUnits(units string) (step, epoch string, ok bool) {
 	step, rest, _ := strings.Cut(strings.Trim(units, padding), " ")
 	s := scanner{rest: rest}
 	s.spaces()
-	ok = s.word("since ")
+	if s.word("since ") {
+		return step, s.rest, true
+	}
+	// UDUNITS has other words, which also shift a length or a temperature.
+	if ok = s.word("after ") || s.word("from ") || s.word("ref ") || s.word("@"); ok {
+		_, ok = ParseStep(step)
+		s.spaces()
+		ok = ok && s.digits() > 0
+	}
 	return step, s.rest, ok
 }
 
@@ -62,6 +70,9 @@ func IsTime(v *ingestor.Variable) bool {
 
 // UnitsOf reads the units and calendar attributes.
 func UnitsOf(attrs ingestor.Attrs) (Units, error) {
+	if attrs["month_lengths"] != nil {
+		return Units{}, errors.New("a calendar that month_lengths defines is not supported")
+	}
 	return ParseUnits(attrs.Text("units"), attrs.Text("calendar"))
 }
 
@@ -76,6 +87,10 @@ func ParseUnits(units, calendar string) (u Units, err error) {
 	}
 	if u.Epoch, err = u.Calendar.Parse(epoch); err != nil {
 		return u, fmt.Errorf("units %q: %w", units, err)
+	}
+	// Writers that count from the year 0 mean different days by it, and CF 4.4.1 forbids it here.
+	if written := (&scanner{rest: strings.Trim(epoch, padding)}).date(); written.Year == 0 && u.Calendar.lacksYearZero() {
+		return u, fmt.Errorf("units %q: the %s calendar has no year 0; if it is meant, set calendar to proleptic_gregorian with --option transform=attributes", units, u.Calendar)
 	}
 	if u.Step, ok = ParseStep(step); ok {
 		return u, nil
@@ -218,7 +233,7 @@ func (u Units) Decode(dst []Time, raw []byte, encoding Encoding) error {
 			dst[i] = Missing
 		case exact && math.Abs(value[0]) < 1<<63:
 			dst[i], err = u.FromInt(n)
-		case value[0] == float64(float32(defaultFloatFill)):
+		case value[0] == defaultFloatFill:
 			dst[i] = Missing
 		case encoding.Packed():
 			dst[i], err = u.FromFloat(value[0], ingestor.Float64)
@@ -231,9 +246,6 @@ func (u Units) Decode(dst []Time, raw []byte, encoding Encoding) error {
 	}
 	return nil
 }
-
-// defaultFloatFill is what NetCDF leaves in floats that were never written.
-const defaultFloatFill = 9.9692099683868690e+36
 
 // ReadTimes decodes a whole variable. A bounds variable is given its coordinate's units.
 func (u Units) ReadTimes(v *ingestor.Variable) ([]Time, error) {

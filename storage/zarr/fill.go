@@ -24,13 +24,13 @@ const (
 // FillFor returns the Fill that reads as missing: _FillValue, else the first
 // missing_value, else NaN. It is nil for a type with none of those.
 func FillFor(kind ingestor.DataType, attrs ingestor.Attrs) []byte {
-	for _, value := range []any{attrs[fillValue], attrs[missingValue]} {
-		if fill, ok := declaredElement(kind, attrs, first(value)); ok {
-			return fill
-		}
+	if fill, ok := declaredElement(kind, attrs, first(attrs[fillValue])); ok {
+		return fill
 	}
-	if kind.IsFloat() {
-		fill, _ := elementOf(kind, math.NaN())
+	if kind.IsFloat() { // a missing_value of more digits than the type has marks nothing
+		return cf.EncodingOf(kind, attrs).Fill()
+	}
+	if fill, ok := declaredElement(kind, attrs, first(attrs[missingValue])); ok {
 		return fill
 	}
 	return nil

@@ -1,7 +1,6 @@
 package cube
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -26,7 +25,8 @@ type change struct {
 	// spans are where each timeline differs.
 	spans []timeline.Span
 	// fresh are the holders whose values are in items; those of all others are stored.
-	fresh map[*timeline.Holder]*entry
+	fresh   map[*timeline.Holder]*entry
+	entries []*entry
 	// stale are the URIs of stored items that give way to fresh ones.
 	stale map[string]bool
 	// statics say where the values of static arrays are, if not all in the store.
@@ -61,20 +61,16 @@ func (c *change) old(id int) *array {
 
 // rebuilds reports whether none of a stored array's objects can stay.
 func (c *change) rebuilds(id int) bool {
-	if c.restart {
-		return true
-	}
-	old, a := c.before.Arrays[id], c.after.Arrays[id]
-	return old.form != a.form || old.Axis != a.Axis || !bytes.Equal(old.Zarr.Fill, a.Zarr.Fill)
+	return c.restart || !c.after.Arrays[id].keepsObjectsOf(c.before.Arrays[id])
 }
 
 // write stores the chunks, and returns the commit without its item records.
 func (c *change) write(run *chunkmanager.Run) (commit chunkmanager.Commit, err error) {
-	base := c.before.cube
+	base := c.before
 	if c.restart {
-		base = &cube{}
+		base = &stored{cube: &cube{}}
 	}
-	c.after.widenForGaps(base, c.spans)
+	c.after.provideForGaps(base, c.spans, c.entries)
 	if err := c.declare(run); err != nil {
 		return commit, err
 	}
@@ -105,9 +101,7 @@ func (c *change) jobs() []chunkwriter.Job {
 func (c *change) writeChunks(run *chunkmanager.Run, jobs []chunkwriter.Job) (int64, error) {
 	c.run = run
 	writer := chunkwriter.Writer{Out: run.Writer(), Workers: c.job.Workers, Memory: int(c.job.MemoryLimit), Workspace: c.job.Workspace}
-	for _, e := range c.fresh {
-		writer.Scattered = len(c.fresh) == 1 && len(e.Item.Members) > 0
-	}
+	writer.Scattered = len(c.entries) == 1 && len(c.entries[0].Item.Members) > 0
 	if len(c.before.Arrays) > 0 && !isLocal(c.before.store) {
 		writer.Workers *= remoteReaders
 	}

@@ -73,7 +73,7 @@ func (d *Description) Items(array string, position []int) []string {
 	var uris []string
 	for _, step := range d.stored.stepsOf(a, object) {
 		for _, holder := range step.Crew.Holders() {
-			if a.Role.IsDerived() || a.holdsWithin(id, holder, object) {
+			if a.Role.IsDerived() || a.StandIn || a.holdsWithin(id, holder, object) {
 				uris = append(uris, holder.URI)
 			}
 		}

@@ -64,6 +64,11 @@ func TestEveryValueDecodesAsInItsOwnFile(t *testing.T) {
 	labelled := func(name string, label *ingestor.Variable, times ...float64) file {
 		return newFile(name, hours(times...), label, variable("v", fmt.Sprint("time=", len(times)), attrs{"coordinates": label.Name}, times...))
 	}
+	marked := func(missing string, values ...string) *ingestor.Variable {
+		v := text("s", "time=1 x=2", values...)
+		v.Attrs = attrs{"_FillValue": missing}
+		return v
+	}
 	lead := attrs{"standard_name": "forecast_period"}
 	for name, c := range map[string]struct {
 		files []file
@@ -136,12 +141,46 @@ func TestEveryValueDecodesAsInItsOwnFile(t *testing.T) {
 			},
 			want: values{"bounds": {0, 2, 24, 26}},
 		},
-		"a gap in times of a calendar that has no missing date": {
-			files: []file{
-				newFile("a", dated("days since 1970-01-01", "noleap", 1.0), variable("mid", "time=1", attrs{"units": "days since 1970-01-01", "calendar": "noleap"}, 1.5)),
-				newFile("b", dated("days since 1970-01-01", "noleap", 2.0)),
+		"bounds of dates that are not counts": {
+			files: []file{newFile("a", variable("time", "time=1", attrs{"units": "day as %Y%m%d.%f", "bounds": "b"}, 19700101.5), variable("b", "time=1 n=2", nil, 19700101.0, 19700102))},
+			given: options{"time_from": "variable:time"},
+			want:  values{"time": {12}, "b": {19700101, 19700102}},
+			check: func(t *testing.T, c opened) {
+				if c.arrays["time"].Attrs["bounds"] != nil {
+					t.Error("the bounds would be read in the units of the cube's times")
+				}
 			},
-			want: values{"mid": {36, (9999 - 1970) * 365 * 24}},
+		},
+		"units in another spelling": {
+			files: []file{step("a", 0, variable("v", "time=1", attrs{"units": "m s**-1"}, 1.0)), step("b", 1, variable("v", "time=1", attrs{"units": "m/s", "GRIB_stepType": "instant"}, 2.0))},
+			want:  values{"v": {1, 2}},
+		},
+		"ranges that differ are dropped, and a later flag is added": {
+			files: []file{
+				step("a", 0, variable("v", "time=1", attrs{"valid_max": 1, "actual_range": []int{0, 1}, "flag_values": []int8{0, 1}, "flag_meanings": "sea land"}, int8(1))),
+				step("b", 1, variable("v", "time=1", attrs{"valid_max": 2, "actual_range": []int{0, 1}, "flag_values": []int8{0, 1, 2}, "flag_meanings": "sea land ice"}, int8(2))),
+			},
+			check: func(t *testing.T, c opened) {
+				if got := fmt.Sprint(c.arrays["v"].Attrs); got != "map[actual_range:[0 1] flag_meanings:sea land ice flag_values:[0 1 2]]" {
+					t.Errorf("the attributes are %s", got)
+				}
+			},
+		},
+		"a parameter of the projection that only one file states": {
+			files: []file{step("a", 0, variable("crs", "", attrs{"grid_mapping_name": "mercator"}, 0.0)), step("b", 1, variable("crs", "", attrs{"grid_mapping_name": "mercator", "earth_radius": 6e6}, 0.0))},
+			check: func(t *testing.T, c opened) {
+				if got := fmt.Sprint(c.arrays["crs"].Attrs); got != "map[earth_radius:6e+06 grid_mapping_name:mercator]" {
+					t.Errorf("the attributes are %s", got)
+				}
+			},
+		},
+		"each file has its own text for a missing one": {
+			files: []file{step("a", 0, marked("n/a", "n/a", "-")), step("b", 1, marked("-", "n/a", "-"))},
+			check: func(t *testing.T, c opened) {
+				if s := c.arrays["s"]; !slices.Equal(s.texts, []string{"", "-", "n/a", ""}) || len(s.Attrs) > 0 {
+					t.Errorf("the strings are %q, with %v", s.texts, s.Attrs)
+				}
+			},
 		},
 		"the time is in the name": {
 			files: []file{newFile("19700102", variable("v", "x=1", nil, 1.0), variable("time", "", nil, 7.0)), newFile("19700103", variable("v", "x=1", nil, 2.0))},
@@ -302,32 +341,45 @@ func TestAnItemThatDoesNotFitIsRefusedBeforeAnyWrite(t *testing.T) {
 	height := func(metres float64) []*ingestor.Variable {
 		return []*ingestor.Variable{variable("height", "", nil, metres), variable("v", "time=1", attrs{"coordinates": "height"}, 1.0)}
 	}
-	second := func(hour float64) *ingestor.Variable {
-		return variable("time1", "time1=1", attrs{"units": "hours since 1970-01-01"}, hour)
+	second := func(hour float64) []*ingestor.Variable {
+		return []*ingestor.Variable{variable("time1", "time1=1", attrs{"units": "hours since 1970-01-01"}, hour), variable("v", "time1=1", nil, hour)}
 	}
 	zone := func(dims string, meridian float64) *ingestor.Variable {
 		return variable("crs", dims, attrs{"grid_mapping_name": "transverse_mercator", "longitude_of_central_meridian": meridian}, 0.0)
 	}
+	saying := func(name string, hour float64, a attrs) file {
+		return step(name, hour, variable("v", "time=1", a, int8(1)))
+	}
+	noLeap := attrs{"units": "days since 1970-01-01", "calendar": "noleap"}
 	for name, c := range map[string]struct {
 		first, second file
 		words         []string
 	}{
-		"mixed calendars":         {step("a", 0), newFile("b", dated("days since 1970-01-01", "noleap", 1.0)), []string{"noleap", "standard"}},
-		"no time":                 {step("a", 0), newFile("b").with(attrs{"start_time": "2024-01-01T00:00:00Z"}), []string{"time_from=attribute:start_time"}},
-		"a shifted grid":          {step("a", 0, variable("x", "x=2", nil, 5e6, 5e6+1)), step("b", 1, variable("x", "x=2", nil, 5e6+1, 5e6+2)), []string{"x differs"}},
-		"a longer dimension":      {step("a", 0, variable("v", "time=1 z=1", nil, 1.0)), step("b", 1, variable("v", "time=1 z=2", nil, 1.0, 2)), []string{"dimension z", "2 values, cube has 1"}},
-		"a new variable's grid":   {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("w", "z=2", nil, 1.0, 2)), []string{"dimension z of w"}},
-		"other dimensions":        {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("v", "y=1", nil, 1.0)), []string{"[y]", "[z]"}},
-		"a scalar coordinate":     {step("a", 0, height(2)...), step("b", 1, height(10)...), []string{"height differs", "drop_variables=height"}},
-		"a second time axis":      {step("a", 0, second(0)), step("b", 1, second(1)), []string{"time1 differs", "time_dim"}},
-		"an ambiguous order":      {step("a", 0, variable("x", "x=3", nil, 1.0, 1, 2)), step("b", 1, variable("x", "x=3", nil, 2.0, 1, 1)), []string{"x differs"}},
-		"a projection along time": {step("a", 0, zone("time=1", 9)), step("b", 1, zone("time=1", 15)), []string{"longitude_of_central_meridian"}},
-		"another projection":      {step("a", 0, zone("", 9)), step("b", 1, zone("", 15)), []string{"longitude_of_central_meridian"}},
-		"other units":             {step("a", 0, variable("v", "", attrs{"units": "K"}, 1.0)), step("b", 1, variable("v", "", attrs{"units": "degC"}, 1.0)), []string{`"K"`, `"degC"`, `attributes.variables={"v":{"units":"K"}}`}},
-		"text for numbers":        {series("a", []float64{0}, 1), step("b", 1, text("v", "time=1", "1")), []string{"string", "float32"}},
-		"other values at a time":  {series("a", []float64{0}, 1), series("b", []float64{0}, 2), []string{"it and a", "1970-01-01T00:00:00", "on_overlap"}},
-		"a time twice":            {step("a", 0), series("b", []float64{1, 1}, 1, 2), []string{"twice", "on_overlap"}},
-		"an unreadable variable":  {step("a", 0), step("b", 1, broken), []string{"compound", "drop_variables=v"}},
+		"mixed calendars":            {step("a", 0), newFile("b", dated("days since 1970-01-01", "noleap", 1.0)), []string{"noleap", "standard"}},
+		"no time":                    {step("a", 0), newFile("b").with(attrs{"start_time": "2024-01-01T00:00:00Z"}), []string{"time_from=attribute:start_time"}},
+		"a shifted grid":             {step("a", 0, variable("x", "x=2", nil, 5e6, 5e6+1)), step("b", 1, variable("x", "x=2", nil, 5e6+1, 5e6+2)), []string{"x differs"}},
+		"a longer dimension":         {step("a", 0, variable("v", "time=1 z=1", nil, 1.0)), step("b", 1, variable("v", "time=1 z=2", nil, 1.0, 2)), []string{"dimension z", "2 values, cube has 1"}},
+		"a new variable's grid":      {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("w", "z=2", nil, 1.0, 2)), []string{"dimension z of w"}},
+		"other dimensions":           {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("v", "y=1", nil, 1.0)), []string{"[y]", "[z]"}},
+		"a scalar coordinate":        {step("a", 0, height(2)...), step("b", 1, height(10)...), []string{"height differs", "drop_variables=height"}},
+		"a second time axis":         {step("a", 0, second(0)...), step("b", 1, second(1)...), []string{"time1 differs", "time_dim"}},
+		"an ambiguous order":         {step("a", 0, variable("x", "x=3", nil, 1.0, 1, 2)), step("b", 1, variable("x", "x=3", nil, 2.0, 1, 1)), []string{"x differs"}},
+		"a projection along time":    {step("a", 0, zone("time=1", 9)), step("b", 1, zone("time=1", 15)), []string{"longitude_of_central_meridian"}},
+		"another projection":         {step("a", 0, zone("", 9)), step("b", 1, zone("", 15)), []string{"longitude_of_central_meridian"}},
+		"other units":                {step("a", 0, variable("v", "", attrs{"units": "K"}, 1.0)), step("b", 1, variable("v", "", attrs{"units": "degC"}, 1.0)), []string{`"K"`, `"degC"`, `attributes.variables={"v":{"units":"K"}}`}},
+		"a false easting":            {step("a", 0, zone("", 9)), step("b", 1, variable("crs", "", attrs{"grid_mapping_name": "transverse_mercator", "false_easting": 5e5}, 0.0)), []string{"false_easting"}},
+		"other flags":                {saying("a", 0, attrs{"flag_values": []int8{0, 1}, "flag_meanings": "sea land"}), saying("b", 1, attrs{"flag_values": []int8{0, 1}, "flag_meanings": "land sea"}), []string{`"land = 0"`, `"sea = 0"`}},
+		"other masks":                {saying("a", 0, attrs{"flag_masks": 1, "flag_meanings": "cloud"}), saying("b", 1, attrs{"flag_masks": 2, "flag_meanings": "cloud"}), []string{"mask 2", "mask 1"}},
+		"other flags, as text":       {saying("a", 0, attrs{"flag_values": "0b, 1b"}), saying("b", 1, attrs{"flag_values": "1b, 2b"}), []string{"2b"}},
+		"another slope":              {saying("a", 0, attrs{"Slope": 0.1}), saying("b", 1, attrs{"Slope": 0.01}), []string{"Slope=0.1", "Slope=0.01"}},
+		"a maximum for a mean":       {saying("a", 0, attrs{"cell_methods": "area: time: mean"}), saying("b", 1, attrs{"cell_methods": "area: mean time: maximum"}), []string{"time: maximum"}},
+		"a gap with no missing date": {newFile("a", variable("time", "time=1", noLeap, 0.0), variable("mid", "time=1", noLeap, 0.5)), newFile("b", variable("time", "time=1", noLeap, 1.0)), []string{"no missing date", "drop_variables=mid"}},
+		"a gap in long integers":     {step("a", 0, variable("id", "time=1", nil, int64(1<<53+1))), step("b", 1), []string{"too many digits", "drop_variables=id"}},
+		"the year 0":                 {step("a", 0), newFile("b", dated("days since 0000-01-01", "", 730000.0)), []string{"no year 0", "proleptic_gregorian"}},
+		"text for numbers":           {series("a", []float64{0}, 1), step("b", 1, text("v", "time=1", "1")), []string{"string", "float32"}},
+		"other values at a time":     {series("a", []float64{0}, 1), series("b", []float64{0}, 2), []string{"it and a", "1970-01-01T00:00:00", "on_overlap"}},
+		"a time twice":               {step("a", 0), series("b", []float64{1, 1}, 1, 2), []string{"twice", "on_overlap"}},
+		"an unreadable variable":     {step("a", 0), step("b", 1, broken), []string{"compound", "drop_variables=v"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			store := memory.New()
@@ -351,7 +403,7 @@ func TestAnItemThatDoesNotFitIsRefusedBeforeAnyWrite(t *testing.T) {
 
 func TestIntegersAreNeverRoundedByWidening(t *testing.T) {
 	store := filled(t, nil, step("a", 0, variable("id", "time=1", nil, int64(1<<53+1))))
-	refused(t, ingest(store, nil, step("b", 1)), "too many digits")
+	refused(t, ingest(store, nil, step("b", 1, variable("id", "time=1", nil, 0.5))), "too many digits")
 	agreesWithLog(t, store)
 }
 

@@ -1,6 +1,7 @@
 package cube
 
 import (
+	"bytes"
 	"math"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/chunking"
 	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/meaning"
 	"github.com/firecube/firecube/templates/cube/timeline"
 	"github.com/firecube/firecube/templates/cube/view"
 )
@@ -55,6 +57,8 @@ type array struct {
 	Along int `json:"along"`
 	// Parts are what is stored of a static array.
 	Parts []part `json:"parts,omitempty"`
+	// StandIn says that its gaps are stored, as a standIn has them.
+	StandIn bool `json:"stand_in,omitempty"`
 
 	form view.Form
 }
@@ -93,6 +97,8 @@ func (a *array) holdsWithin(id int, holder *timeline.Holder, box ingestor.Region
 // row is the steps of one stored object.
 func (a *array) row() int { return a.Zarr.ObjectShape()[a.Along] }
 
+func (a *array) meaning() meaning.Meaning { return meaning.Of(a.form, ingestor.Attrs(a.Zarr.Attrs)) }
+
 func (a *array) showsGaps() bool { return a.form.ShowsGap(a.Zarr.FillElement()) }
 
 // encoded returns the array with a new form and attributes, and the fill value and codecs that go with them.
@@ -105,8 +111,6 @@ func (a array) encoded(form view.Form, attrs ingestor.Attrs, options chunking.Op
 		a.Zarr.Fill = nil
 	case a.Zarr.Fill == nil && (form.Type == ingestor.Complex64 || form.Type == ingestor.Complex128):
 		a.Zarr.Fill = zarr.FillFor(form.Type, ingestor.Attrs{"_FillValue": math.NaN()})
-	case form.NoDate() != nil && a.Role != intake.Time && options.Version() == 3: // in version 2 xarray masks it, and then fails
-		a.Zarr.Fill = form.NoDate()
 	}
 	a.form = view.StoredForm(a.Zarr)
 	return &a
@@ -115,7 +119,20 @@ func (a array) encoded(form view.Form, attrs ingestor.Attrs, options chunking.Op
 // widened returns the array in the form that can show gaps.
 func (a *array) widened(options chunking.Options) *array {
 	wide := a.form.Wide()
+	if wide.IsTime() && wide == a.form {
+		return a
+	}
 	return a.encoded(wide, wide.Attrs(a.Zarr.Type, ingestor.Attrs(a.Zarr.Attrs)), options, false)
+}
+
+func (a array) withStandIn() *array {
+	a.StandIn = true
+	return &a
+}
+
+// keepsObjectsOf reports whether an object of an earlier version of the array still means the same.
+func (a *array) keepsObjectsOf(old *array) bool {
+	return a.form == old.form && a.Axis == old.Axis && a.StandIn == old.StandIn && bytes.Equal(a.Zarr.Fill, old.Zarr.Fill)
 }
 
 func withoutTime[T any](values []T, along int) []T {

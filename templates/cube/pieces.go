@@ -2,7 +2,6 @@ package cube
 
 import (
 	"encoding/binary"
-	"fmt"
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
@@ -161,6 +160,11 @@ func (s *source) values(run timeline.Run, kept []keptRun) (_ []keptRun, fresh []
 		}
 	}
 	keep(true)
+	if s.StandIn {
+		for _, box := range claim(s.whole) {
+			fresh = append(fresh, chunkwriter.Piece{Box: s.across(box, run.From, run.To), Change: s.all, Source: standIn{s.array, s.after.steps[s.Axis]}})
+		}
+	}
 	return kept, fresh
 }
 
@@ -190,6 +194,8 @@ func (s *source) marks(run timeline.Run) (marks []chunkwriter.Piece) {
 		if !visible || repairs {
 			added(s.whole)
 		}
+	case !visible && s.StandIn:
+		added(s.whole)
 	case !visible:
 		for _, holder := range holders {
 			for _, box := range holder.Parts(s.id, s.whole) {
@@ -230,15 +236,11 @@ type clock struct {
 
 func (c clock) Read(region ingestor.Region, dst []byte) error {
 	for i, step := range c.steps[region.Start[0]:][:region.Shape[0]] {
-		count, exact := c.form.Units.Encode(step.Time)
-		if !exact {
-			return fmt.Errorf("the time %s cannot be counted in %s", c.form.Units.Calendar.Format(step.Time), c.form.Units)
+		count, err := c.form.Count(step.Time)
+		if err != nil {
+			return err
 		}
 		binary.LittleEndian.PutUint64(dst[8*i:], uint64(count))
 	}
 	return nil
 }
-
-func (clock) ReadPlanes(ingestor.Region, []byte) (bool, error) { return false, nil }
-
-func (clock) ReadEncoded(ingestor.Region, *zarr.Chain, []byte) ([]byte, error) { return nil, nil }

@@ -171,15 +171,17 @@ func (p *plan) finish(t *Template) (err error) {
 	if err := p.realize(t); err != nil {
 		return err
 	}
-	for _, path := range p.final.widenForGaps(p.base(), spans) {
-		p.job.Context.Logger().Warn("some items lack a variable, whose values are missing at their steps", "variable", path)
+	for _, id := range p.final.provideForGaps(p.base(), spans, p.entries) {
+		if err := p.reportLacking(id); err != nil {
+			return err
+		}
 	}
 	if p.allocating {
 		p.final.followCoverage(byHolder(p.entries))
 		start, end := p.final.Start, p.final.End
 		p.final, spans = p.current.edited(p.final.layout, p.reservations())
 		p.final.Start, p.final.End = start, end
-		p.final.widenForGaps(p.base(), spans)
+		p.final.provideForGaps(p.base(), spans, p.entries)
 	}
 	p.target = p.final.layout
 	if _, err := p.final.hierarchy(hiding{}).Documents(); err != nil {
@@ -189,11 +191,11 @@ func (p *plan) finish(t *Template) (err error) {
 }
 
 // base is the cube that the plan builds on.
-func (p *plan) base() *cube {
+func (p *plan) base() *stored {
 	if p.restart {
-		return &cube{}
+		return &stored{cube: &cube{}}
 	}
-	return p.current.cube
+	return p.current
 }
 
 func (p *plan) reservations() []timeline.Edits {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage/zarr"
-	"github.com/firecube/firecube/templates/cube/chunkwriter"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
 )
@@ -22,7 +21,7 @@ const (
 )
 
 // derived returns the source of an array whose values follow from its timeline.
-func (c *cube) derived(a *array) chunkwriter.Source {
+func (c *cube) derived(a *array) ingestor.Reader {
 	times := clock{c.steps[a.Axis], a.form}
 	if a.Role == intake.Presence {
 		return presence{times}

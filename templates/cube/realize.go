@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/meaning"
 	"github.com/firecube/firecube/templates/cube/timeline"
 	"github.com/firecube/firecube/templates/cube/view"
 )
@@ -24,9 +24,6 @@ func (p *plan) realize(t *Template) error {
 		final.Options = t.Options
 	case len(p.base().Arrays) == 0:
 		final.Options = final.Options.WithShapes(t.Options)
-	}
-	if err := p.checkCase(); err != nil {
-		return err
 	}
 	dims := []string{}
 	for dim := range maps.Keys(p.sizes) {
@@ -50,21 +47,6 @@ func (p *plan) realize(t *Template) error {
 		final.Arrays = append(final.Arrays, a)
 	}
 	return p.realizeGroups(earliest)
-}
-
-// checkCase refuses names that would share a folder where, as is usual there, letter case does not count.
-func (p *plan) checkCase() error {
-	if runtime.GOOS != "darwin" && runtime.GOOS != "windows" || !isLocal(p.job.Store) {
-		return nil
-	}
-	folded := map[string]string{}
-	for _, s := range p.specs {
-		if other, taken := folded[strings.ToLower(s.path)]; taken {
-			return fmt.Errorf("%s and %s would share a folder on this system; leave one out with drop_variables", other, s.path)
-		}
-		folded[strings.ToLower(s.path)] = s.path
-	}
-	return nil
 }
 
 // ranking is the holders of the final cube by their first times.
@@ -176,6 +158,10 @@ func clockStep(steps timeline.Timeline) time.Duration {
 func clockAttrs(form view.Form, kind ingestor.DataType, source ingestor.Attrs) ingestor.Attrs {
 	attrs := form.Attrs(kind, source)
 	delete(attrs, "_FillValue")
+	if !view.FormOf(kind, source).IsTime() { // the bounds of dates such as 20240131 would be read in the new units
+		delete(attrs, "bounds")
+		delete(attrs, "climatology")
+	}
 	return attrs
 }
 
@@ -190,12 +176,16 @@ func (p *plan) realizeArray(id int, source *entry) (*array, error) {
 	if err != nil {
 		return nil, err
 	}
+	if attrs, err = p.stated(s, form, attrs); err != nil {
+		return nil, err
+	}
 	var old *array
 	if id < len(p.base().Arrays) {
 		old = p.base().Arrays[id]
 	}
 	if old != nil && old.Axis == s.axis {
 		kept := *old.Zarr
+		a.StandIn = old.StandIn && (form == old.form || form.IsTime())
 		if a.Zarr, a.form, kept.Attrs = &kept, old.form, zarr.Attrs(attrs); form == old.form {
 			return &a, nil
 		}
@@ -207,6 +197,21 @@ func (p *plan) realizeArray(id int, source *entry) (*array, error) {
 		return nil, fmt.Errorf("%s: %w", s.path, err)
 	}
 	return realized, nil
+}
+
+// stated turns one item's attributes into those that hold for all.
+func (p *plan) stated(s *spec, form view.Form, attrs ingestor.Attrs) (ingestor.Attrs, error) {
+	if s.role == intake.GridMapping {
+		return meaning.JoinMappings(attrs, s.mapping, s.path)
+	}
+	if !s.timed() {
+		return attrs, nil
+	}
+	means := s.meaning
+	if p.allocating {
+		means.Ranges = means.Ranges.WithoutActual()
+	}
+	return means.State(form, attrs), nil
 }
 
 func (p *plan) attrsOf(id int, form view.Form, source *entry) (attrs ingestor.Attrs, err error) {

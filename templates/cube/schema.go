@@ -9,6 +9,7 @@ import (
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/meaning"
 	"github.com/firecube/firecube/templates/cube/timeline"
 	"github.com/firecube/firecube/templates/cube/view"
 )
@@ -33,7 +34,7 @@ type spec struct {
 	shape       []int
 	axis, along int
 	role        intake.Role
-	meaning     intake.Meaning
+	meaning     meaning.Meaning
 	mapping     ingestor.Attrs
 	// form is that of the stored or first values, and joined holds those of all items.
 	form, joined view.Form
@@ -63,10 +64,9 @@ func (p *plan) begin(t *Template, headers []*intake.Header) error {
 	base := p.base()
 	p.schema = schema{axes: slices.Clone(base.Axes), ids: map[string]int{}, sizes: map[dimension]int{}}
 	for _, a := range base.Arrays {
-		attrs := ingestor.Attrs(a.Zarr.Attrs)
 		s := spec{
 			path: a.Path, dims: withoutTime(a.Zarr.Dims, a.Along), shape: a.step().Shape, axis: a.Axis, along: a.Along,
-			role: a.Role, meaning: intake.MeaningOf(a.form, attrs), mapping: attrs, form: a.form, joined: a.form,
+			role: a.Role, meaning: a.meaning(), mapping: ingestor.Attrs(a.Zarr.Attrs), form: a.form, joined: a.form,
 		}
 		for _, stored := range a.Parts {
 			s.parts = append(s.parts, reference{part: stored})
@@ -303,22 +303,30 @@ func (s *spec) supply(v *intake.Variable, orders alignment) (supply, error) {
 // agree checks what a variable's values mean, and widens the array or gives it time if need be.
 func (p *plan) agree(e *entry, id int, v *intake.Variable, axes []int) error {
 	s := &p.specs[id]
-	for i, name := range intake.MeaningAttrs {
-		if v.Meaning[i] != s.meaning[i] && v.Form.IsTime() == s.form.IsTime() && s.role != intake.GridMapping && s.role != intake.Bounds {
-			return fmt.Errorf("%s has the %s %q, but the cube's has %q; ingest it into another target or, if only the spelling differs, "+
-				"add --option transform=attributes --option 'attributes.variables={%[1]q:{%[2]q:%[4]q}}'", v.Path, name, v.Meaning[i], s.meaning[i])
-		}
-	}
-	if err := sameMapping(v, s.mapping); err != nil || s.role == intake.GridMapping {
+	mapping, err := meaning.JoinMappings(s.mapping, v.Mapping, v.Path)
+	if err != nil {
 		return err
+	}
+	if len(mapping) > len(s.mapping) {
+		s = p.edit(id)
+		s.mapping = mapping
+	}
+	if s.role == intake.GridMapping {
+		return nil
 	}
 	joined, err := s.joined.Join(v.Form)
 	if err != nil {
 		return fmt.Errorf("%s %w; ingest it into another target", v.Path, err)
 	}
-	if joined != s.joined {
+	means := s.meaning
+	if s.role != intake.Bounds { // they take theirs from the coordinate
+		if means, err = means.Join(v.Meaning, v.Path); err != nil {
+			return err
+		}
+	}
+	if joined != s.joined || !means.Equal(s.meaning) {
 		s = p.edit(id)
-		s.joined = joined
+		s.joined, s.meaning = joined, means
 	}
 	switch {
 	case v.Timed && !s.timed() && (v.Along != static || !s.role.IsGrid()):

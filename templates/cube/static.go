@@ -2,15 +2,11 @@ package cube
 
 import (
 	"fmt"
-	"maps"
-	"math"
-	"reflect"
 	"slices"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
 	"github.com/firecube/firecube/templates/cube/intake"
@@ -180,6 +176,7 @@ func (p *plan) staticDiffers(e *entry, id int, s supply, known reference, axes [
 	if known.entry == nil && !known.confirmed && !p.outlives(id) {
 		edited := p.edit(id)
 		edited.form, edited.joined, edited.origin, edited.sample = s.Form, s.Form, e, s.Variable
+		edited.meaning = s.Meaning
 		edited.parts = []reference{{part: part{s.box, s.digest()}, entry: e, supply: s}}
 		p.atomic = true // no commit may show the new values beside steps that had the old ones
 		return nil
@@ -211,22 +208,4 @@ func (p *plan) outlives(id int) bool {
 		}
 	}
 	return false
-}
-
-// sameMapping refuses another projection, which may well have the same coordinates.
-func sameMapping(v *intake.Variable, cube ingestor.Attrs) error {
-	incidental := []string{"long_name", "comment", "description", "history", "units", "coordinates", "_FillValue", "GeoTransform"}
-	for _, name := range slices.Sorted(maps.Keys(v.Mapping)) {
-		theirs, both := cube[name]
-		if !both || slices.Contains(incidental, name) {
-			continue
-		}
-		a, b := cf.Numbers(v.Mapping, name), cf.Numbers(cube, name)
-		near := func(x, y float64) bool { return !(math.Abs(x-y) > view.Tolerance([]float64{x})) }
-		if _, isText := theirs.(string); isText && !reflect.DeepEqual(theirs, v.Mapping[name]) || !slices.EqualFunc(a, b, near) {
-			return fmt.Errorf("the grid mapping %s differs from the cube (%s is %.80v, cube has %.80v); ingest it into another target",
-				v.Path, name, fmt.Sprint(v.Mapping[name]), fmt.Sprint(theirs))
-		}
-	}
-	return nil
 }

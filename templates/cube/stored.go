@@ -76,7 +76,7 @@ func (c *cube) covers(id int, box ingestor.Region) bool {
 	}
 	holds := func(h *timeline.Holder) bool { return a.holdsWithin(id, h, box) }
 	return slices.ContainsFunc(c.stepsOf(a, box), func(step timeline.Step) bool {
-		return a.Role.IsDerived() || slices.ContainsFunc(step.Crew.Holders(), holds)
+		return a.Role.IsDerived() || a.StandIn || slices.ContainsFunc(step.Crew.Holders(), holds)
 	})
 }
 

@@ -1,7 +1,6 @@
 package cube
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -151,9 +150,10 @@ func (p *plan) checkWorker() error {
 		switch stored := p.current.Arrays; {
 		case id >= len(stored):
 			change = "add"
-		case a.form != stored[id].form || !bytes.Equal(a.Zarr.Fill, stored[id].Zarr.Fill):
+		case a.Axis == stored[id].Axis && !a.keepsObjectsOf(stored[id]):
 			change = "widen"
-		case a.Axis != stored[id].Axis || slices.ContainsFunc(p.specs[id].parts, func(r reference) bool { return r.entry != nil }):
+		case a.Axis != stored[id].Axis || a.timed() && !p.specs[id].meaning.StatedBy(stored[id].meaning()) ||
+			slices.ContainsFunc(p.specs[id].parts, func(r reference) bool { return r.entry != nil }):
 			change = "change"
 		default:
 			continue
@@ -161,6 +161,6 @@ func (p *plan) checkWorker() error {
 		return fmt.Errorf("these items would %s the variable %s, which a slot worker cannot do; %s", change, a.Path, preallocateAgain)
 	}
 	// Which gaps remain for a while depends on where batches end, and only a wider type could show them.
-	p.atomic = slices.ContainsFunc(p.target.Arrays, func(a *array) bool { return a.timed() && !a.Role.IsDerived() && !a.showsGaps() })
+	p.atomic = slices.ContainsFunc(p.target.Arrays, func(a *array) bool { return a.timed() && !a.Role.IsDerived() && !a.showsGaps() && !a.StandIn })
 	return nil
 }

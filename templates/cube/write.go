@@ -39,7 +39,7 @@ func (t *Template) Write(job *templates.Job, run *chunkmanager.Run, batch templa
 // change is the step from the current cube to the one with some edits.
 func (p *plan) change(edits []timeline.Edits, entries []*entry) *change {
 	c := newChange(p.job, p.current.cube, p.target, edits)
-	c.fresh, c.stale, c.restart = byHolder(entries), p.stale, p.restart
+	c.entries, c.fresh, c.stale, c.restart = entries, byHolder(entries), p.stale, p.restart
 	if !p.started {
 		c.statics = map[int][]reference{}
 		for id, s := range p.specs {

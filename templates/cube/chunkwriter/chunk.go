@@ -96,14 +96,15 @@ func (a *array) inBounds(chunk ingestor.Region) ingestor.Region {
 
 // transfer stores a tile that is a chunk as it stands.
 func (a *array) transfer(r *read, c *chunk) error {
-	scratch := codec.Buffer(a.chain.Bound())
-	encoded, err := r.source.ReadEncoded(r.tile, a.chain, scratch[:0])
-	if err == nil && encoded != nil {
-		err = a.store(c, encoded)
-	}
-	codec.Recycle(scratch)
-	if err != nil || encoded != nil {
-		return err
+	if tiles, ok := r.source.(TileSource); ok {
+		scratch := codec.Buffer(a.chain.Bound())
+		encoded, err := tiles.ReadEncoded(r.tile, a.chain, scratch[:0])
+		if err == nil && encoded != nil {
+			err = a.store(c, encoded)
+		}
+		if codec.Recycle(scratch); err != nil || encoded != nil {
+			return err
+		}
 	}
 	values, err := a.loadTile(r)
 	defer codec.Recycle(values)
@@ -150,9 +151,10 @@ func (a *array) load(r *read) ([]byte, ingestor.Region, error) {
 // loadEither reads the whole tile if the source has its planes, and else the needed part.
 // A few steps of a long tile are read as a part, since the source may have kept it for the steps before.
 func (a *array) loadEither(r *read) (values []byte, whole bool, err error) {
-	if few := a.Along >= 0 && 8*r.box.Shape[a.Along] <= r.tile.Shape[a.Along]; a.planar && !few {
+	few := a.Along >= 0 && 8*r.box.Shape[a.Along] <= r.tile.Shape[a.Along]
+	if tiles, ok := r.source.(TileSource); ok && a.planar && !few {
 		values = codec.Buffer(a.bytes(r.tile.Shape))
-		if whole, err = r.source.ReadPlanes(r.tile, values); whole || err != nil {
+		if whole, err = tiles.ReadPlanes(r.tile, values); whole || err != nil {
 			return values, whole, err
 		}
 		codec.Recycle(values)

@@ -8,10 +8,8 @@ import (
 	"github.com/firecube/firecube/storage/zarr"
 )
 
-// Source supplies the values of a piece, in the array's own type and coordinates.
-// Calls may run concurrently.
-type Source interface {
-	ingestor.Reader
+// TileSource is an optional fast path of a piece's Source. Calls may run concurrently.
+type TileSource interface {
 	// ReadPlanes fills dst with one whole tile as byte planes, or reports false.
 	ReadPlanes(tile ingestor.Region, dst []byte) (bool, error)
 	// ReadEncoded appends a tile that is also one of the array's chunks, encoded
@@ -36,8 +34,9 @@ const (
 type Piece struct {
 	Box    ingestor.Region
 	Change Change
-	// Source is nil for a piece that only marks its box as changed.
-	Source Source
+	// Source has the values in the array's own type and coordinates. It is nil
+	// for a piece that only marks its box as changed.
+	Source ingestor.Reader
 	// Tile is the shape of the blocks that Source decodes whole, and Origin a
 	// corner of one. Tile is nil if any region is as cheap to read as another.
 	Tile, Origin []int

@@ -6,7 +6,6 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage/codec"
-	"github.com/firecube/firecube/storage/zarr"
 )
 
 // spill covers a box that does not fit in memory although each tile reaches
@@ -112,10 +111,6 @@ func (s scratch) Read(_ ingestor.Region, dst []byte) error {
 	}
 	return nil
 }
-
-func (scratch) ReadPlanes(ingestor.Region, []byte) (bool, error) { return false, nil }
-
-func (scratch) ReadEncoded(ingestor.Region, *zarr.Chain, []byte) ([]byte, error) { return nil, nil }
 
 func spillError(err error) error {
 	return fmt.Errorf("these chunks need scratch space: %w; set workspace, or raise memory_limit", err)

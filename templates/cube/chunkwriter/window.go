@@ -12,7 +12,7 @@ const maxCells = 1 << 18
 
 // read is one tile of a piece, and the chunks that it goes into.
 type read struct {
-	source Source
+	source ingestor.Reader
 	// box is the part of tile that is needed.
 	tile, box ingestor.Region
 	step      int

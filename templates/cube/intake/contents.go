@@ -76,7 +76,7 @@ func join(group, name string) string {
 }
 
 func boundsOf(v *ingestor.Variable) string {
-	return cmp.Or(v.Attrs.Text("bounds"), v.Attrs.Text("climatology"))
+	return strings.TrimSpace(cmp.Or(v.Attrs.Text("bounds"), v.Attrs.Text("climatology")))
 }
 
 // dateBounds gives the bounds of times the units and calendar that they inherit.
@@ -86,7 +86,7 @@ func (c *contents) dateBounds(g group) {
 		if name == "" || !cf.IsTime(v) {
 			continue
 		}
-		i := slices.IndexFunc(g.Variables, func(bounds *ingestor.Variable) bool { return bounds.Name == name })
+		i := slices.IndexFunc(g.Variables, func(bounds *ingestor.Variable) bool { return bounds.Name == path.Base(name) })
 		if i < 0 {
 			continue
 		}
@@ -105,12 +105,8 @@ func (c *contents) dateBounds(g group) {
 
 // maskUnwrittenTimes declares what NetCDF leaves in times that were never written, or xarray could not open them.
 func (c *contents) maskUnwrittenTimes() {
-	defaults := map[ingestor.DataType]any{
-		ingestor.Int32: int32(-2147483647), ingestor.Int64: int64(-9223372036854775806),
-		ingestor.Float32: float32(9.96921e36), ingestor.Float64: 9.969209968386869e36,
-	}
 	for i, v := range c.variables {
-		if fill := defaults[v.Type]; fill != nil && cf.IsTime(v.Variable) && v.Attrs["_FillValue"] == nil {
+		if fill := cf.DefaultFill(v.Type); fill != nil && cf.IsTime(v.Variable) && v.Attrs["_FillValue"] == nil {
 			masked := *v.Variable
 			masked.Attrs = maps.Clone(v.Attrs)
 			masked.Attrs["_FillValue"], c.variables[i].Variable = fill, &masked

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/templates/cube/meaning"
 	"github.com/firecube/firecube/templates/cube/view"
 )
 
@@ -28,6 +28,7 @@ type Header struct {
 // Variable describes the values that an item has for one array.
 type Variable struct {
 	traits
+	Meaning       meaning.Meaning
 	Dims          []string
 	Shape, Chunks []int
 	// Box is where the values go, and Whole the array's shape, if they are only a part of it.
@@ -40,10 +41,9 @@ type Variable struct {
 }
 
 type traits struct {
-	Path    string
-	Form    view.Form
-	Role    Role
-	Meaning Meaning
+	Path string
+	Form view.Form
+	Role Role
 	// Axis is the item's axis that serves the variable, or -1.
 	Axis int
 	// Along is the dimension that is that axis, or -1.
@@ -61,27 +61,10 @@ type traits struct {
 
 // Equal reports whether two items say the same of a variable.
 func (v *Variable) Equal(other *Variable) bool {
-	return v == other || v.traits == other.traits && slices.Equal(v.Dims, other.Dims) &&
+	return v == other || v.traits == other.traits && v.Meaning.Equal(other.Meaning) && slices.Equal(v.Dims, other.Dims) &&
 		slices.Equal(v.Shape, other.Shape) && slices.Equal(v.Chunks, other.Chunks) &&
 		(v.Box == nil && other.Box == nil || reflect.DeepEqual(v.Box, other.Box)) &&
 		(v.Mapping == nil && other.Mapping == nil || reflect.DeepEqual(v.Mapping, other.Mapping))
-}
-
-// MeaningAttrs are the attributes that say what a variable's numbers measure.
-var MeaningAttrs = [...]string{"units", "GRIB_typeOfLevel", "GRIB_stepType", "GRIB_grid"}
-
-// Meaning holds the values of MeaningAttrs, on which all items must agree.
-type Meaning [len(MeaningAttrs)]string
-
-// MeaningOf reads a Meaning. It leaves out the units of times, which are converted.
-func MeaningOf(form view.Form, attrs ingestor.Attrs) (meaning Meaning) {
-	for i, name := range MeaningAttrs {
-		meaning[i] = strings.Trim(attrs.Text(name), " \x00")
-	}
-	if form.IsTime() {
-		meaning[0] = ""
-	}
-	return meaning
 }
 
 // describe reads a header. With timeless set it looks for no axis.
@@ -150,7 +133,7 @@ func (c *contents) describeVariable(i int, role Role) *Variable {
 	source := c.variables[i]
 	v := &Variable{Dims: source.Dims, Shape: source.Shape, Chunks: source.Chunks}
 	v.traits = traits{Path: source.path, Form: view.FormOf(source.Type, source.Attrs), Role: role, Axis: -1, Along: -1, index: i, source: source.Name}
-	v.Meaning = MeaningOf(v.Form, source.Attrs)
+	v.Meaning = meaning.Of(v.Form, source.Attrs)
 	_, v.Deflated = source.Data.(ingestor.DeflatedReader)
 	if role == GridMapping {
 		v.Mapping = source.Attrs
@@ -184,8 +167,12 @@ func (s *scope) date(v *Variable, source *ingestor.Variable, axis Axis) error {
 func (r *Reader) share(h *Header) {
 	if last := r.last.Load(); last != nil {
 		for i := range min(len(h.Variables), len(last.Variables)) {
-			if h.Variables[i].Equal(last.Variables[i]) {
-				h.Variables[i] = last.Variables[i]
+			v, previous := h.Variables[i], last.Variables[i]
+			if v.Path == previous.Path { // ranges that differ are dropped anyway
+				v.Meaning.Ranges = v.Meaning.Ranges.Join(previous.Meaning.Ranges)
+			}
+			if v.Equal(previous) {
+				h.Variables[i] = previous
 			}
 		}
 		if slices.Equal(h.Variables, last.Variables) {

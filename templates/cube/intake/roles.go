@@ -46,7 +46,7 @@ func (c *contents) roles(dated []*scope) []Role {
 		switch {
 		case v.Attrs.Text("grid_mapping_name") != "":
 			roles[i] = GridMapping
-		case isCoordinate(v.Variable):
+		case isCoordinate(v.Variable) && !c.isLoneTime(v.Variable):
 			roles[i] = Coordinate
 		}
 	}
@@ -82,6 +82,17 @@ func (c *contents) roles(dated []*scope) []Role {
 		})
 	}
 	return roles
+}
+
+// isLoneTime reports whether a variable is one time with a dimension to itself, as a
+// reference time often is. It describes the item and not the grid.
+func (c *contents) isLoneTime(v *ingestor.Variable) bool {
+	if len(v.Shape) != 1 || v.Shape[0] != 1 || !cf.IsTime(v) {
+		return false
+	}
+	return !slices.ContainsFunc(c.variables, func(other located) bool {
+		return other.Name != v.Name && other.Name != boundsOf(v) && slices.Contains(other.Dims, v.Dims[0])
+	})
 }
 
 func isCoordinate(v *ingestor.Variable) bool {

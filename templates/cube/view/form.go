@@ -3,11 +3,11 @@
 package view
 
 import (
-	"encoding/binary"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/firecube/firecube/ingestor"
@@ -26,6 +26,8 @@ type Form struct {
 	numPy bool
 	// void marks packing by NaN, under which every value is missing.
 	void bool
+	// blanks are the texts or complex numbers that stand for missing ones, with a NUL after each.
+	blanks string
 }
 
 // FormOf reads a form from CF attributes.
@@ -34,12 +36,39 @@ func FormOf(kind ingestor.DataType, attrs ingestor.Attrs) Form {
 	if math.IsNaN(form.encoding.Scale) || math.IsNaN(form.encoding.Offset) { // NaN would differ from itself
 		form.encoding.Scale, form.encoding.Offset, form.void = 1, 0, true
 	}
+	if !form.isNumber() {
+		form.blanks = blanksOf(attrs)
+	}
 	if cf.IsTime(&ingestor.Variable{Type: kind, Attrs: attrs}) {
 		if units, err := cf.UnitsOf(attrs); err == nil { // otherwise they are units like any other
 			form.Units = units
 		}
 	}
 	return form
+}
+
+func blanksOf(attrs ingestor.Attrs) (blanks string) {
+	for _, name := range []string{"_FillValue", "missing_value"} {
+		texts, isList := attrs[name].([]string)
+		if !isList && attrs[name] != nil {
+			texts = []string{fmt.Sprint(attrs[name])}
+		}
+		for _, text := range texts {
+			if text != "" && !isAmong(blanks, text) {
+				blanks += text + "\x00"
+			}
+		}
+	}
+	return blanks
+}
+
+func isAmong(blanks, text string) bool {
+	for blank := range strings.SplitSeq(blanks, "\x00") {
+		if blank == text {
+			return true
+		}
+	}
+	return false
 }
 
 // StoredForm is the form of a stored array.
@@ -55,9 +84,6 @@ func StoredForm(a *zarr.Array) Form {
 	}
 	return form
 }
-
-// Float is the form that every number fits.
-func Float() Form { return FormOf(ingestor.Float64, nil) }
 
 // Clock is the form that counts steps since 1970.
 func Clock(calendar cf.Calendar, step time.Duration) Form {
@@ -86,7 +112,7 @@ func (f Form) Wide() Form {
 	case f.IsTime():
 		return Clock(f.Units.Calendar, time.Microsecond)
 	case f.isNumber():
-		return Float()
+		return FormOf(ingestor.Float64, nil)
 	}
 	return FormOf(f.Type, nil)
 }
@@ -100,6 +126,8 @@ func (f Form) Join(other Form) (Form, error) {
 		return f, fmt.Errorf("is in the %s calendar, but the cube's is in the %s calendar", other.Units.Calendar, f.Units.Calendar)
 	case f.IsTime() && other.IsTime() && other.Units.Step == time.Nanosecond:
 		return Clock(f.Units.Calendar, time.Nanosecond), nil
+	case f.Type == other.Type && f.Type != ingestor.String && f.blanks != other.blanks:
+		return f, errors.New("has another _FillValue than the cube's")
 	case f.IsTime() == other.IsTime() && (f.Type == other.Type || f.isNumber() && other.isNumber()):
 		return f.Wide(), nil
 	}
@@ -116,32 +144,23 @@ func (f Form) String() string {
 // ShowsGap reports whether an array of this form can have gaps that hold fill.
 func (f Form) ShowsGap(fill []byte) bool {
 	switch {
+	case f.IsTime() && !f.HasNaT():
+		return false
 	case !f.isNumber() || f.IsTime() && f == f.Wide():
 		return true
-	case f.IsTime() && !f.hasNaT():
-		return false
 	}
 	var value [1]float64
 	f.encoding.Decode(value[:], fill)
 	return math.IsNaN(value[0])
 }
 
-// hasNaT reports whether xarray can show a missing time. In other calendars it
+// HasNaT reports whether xarray can show a missing time. In other calendars it
 // cannot even open an array that has one.
-func (f Form) hasNaT() bool { return f.Units.Calendar.Compatible(cf.Standard) }
+func (f Form) HasNaT() bool { return f.Units.Calendar.Compatible(cf.Standard) }
 
-// NoDate is the element that stands for a missing time in a wide form without
-// NaT, and nil in any other: the year 9999, which nobody takes for data.
-func (f Form) NoDate() []byte {
-	if !f.IsTime() || f.hasNaT() || f != f.Wide() {
-		return nil
-	}
-	never, _ := f.Units.Calendar.Time(cf.Date{Year: 9999, Month: 1, Day: 1})
-	count, exact := f.Units.Encode(never)
-	if !exact {
-		count = math.MaxInt64
-	}
-	return binary.LittleEndian.AppendUint64(nil, uint64(count))
+// MayRound reports whether the values are integers of more digits than the wide form has.
+func (f Form) MayRound() bool {
+	return (f.Type == ingestor.Int64 || f.Type == ingestor.Uint64) && !f.encoding.Packed() && !f.IsTime()
 }
 
 // Attrs returns a variable's attributes as they must be once its values, of the
@@ -149,13 +168,13 @@ func (f Form) NoDate() []byte {
 func (f Form) Attrs(kind ingestor.DataType, source ingestor.Attrs) ingestor.Attrs {
 	attrs := ingestor.Attrs{}
 	maps.Copy(attrs, source)
+	for _, name := range []string{"scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned"} {
+		delete(attrs, name)
+	}
 	if !f.isNumber() {
 		return attrs
 	}
 	from := cf.EncodingOf(kind, source)
-	for _, name := range []string{"scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned"} {
-		delete(attrs, name)
-	}
 	// A range in one file's packing or epoch would mask the values of another.
 	if from.Packed() || from.Type != kind || f.IsTime() {
 		for _, name := range []string{"valid_range", "valid_min", "valid_max"} {
@@ -167,8 +186,8 @@ func (f Form) Attrs(kind ingestor.DataType, source ingestor.Attrs) ingestor.Attr
 		if attrs.Text("dtype") == "bool" { // xarray would turn a gap into true
 			delete(attrs, "dtype")
 		}
-		if flags := cf.Numbers(source, "flag_values"); flags != nil {
-			attrs["flag_values"] = unpackFlags(flags, from)
+		if flags := FormOf(kind, source).FlagValues(source); flags != nil {
+			attrs["flag_values"] = flags
 		}
 		return attrs
 	}
@@ -177,13 +196,15 @@ func (f Form) Attrs(kind ingestor.DataType, source ingestor.Attrs) ingestor.Attr
 	if named, err := cf.ParseCalendar(attrs.Text("calendar")); err != nil || named != f.Units.Calendar {
 		attrs["calendar"] = string(f.Units.Calendar)
 	}
-	if f.hasNaT() {
+	if f.HasNaT() {
 		attrs["_FillValue"] = int64(math.MinInt64)
 	}
 	return attrs
 }
 
-func unpackFlags(flags []float64, from cf.Encoding) []float64 {
+// FlagValues returns the numbers that the attribute flag_values stands for.
+func (f Form) FlagValues(attrs ingestor.Attrs) []float64 {
+	flags, from := cf.Numbers(attrs, "flag_values"), f.encoding
 	for i, flag := range flags {
 		if flag < 0 && from.Type.IsUnsigned() {
 			flag += math.Ldexp(1, 8*from.Type.Size())
@@ -193,71 +214,16 @@ func unpackFlags(flags []float64, from cf.Encoding) []float64 {
 	return flags
 }
 
-const convertBlock = 4096
-
-// convert fills dst, in a wide form, with the values of raw.
-func convert(dst []byte, to Form, raw []byte, from Form) error {
-	if !to.isNumber() {
-		copy(dst, raw)
-		return nil
+// Count is a time in a form whose values are plain counts.
+func (f Form) Count(t cf.Time) (int64, error) {
+	count, exact := f.Units.Encode(t)
+	switch {
+	case t == cf.Missing && !f.HasNaT():
+		return 0, fmt.Errorf("a time is missing, which xarray cannot show in the %s calendar", f.Units.Calendar)
+	case !exact:
+		return 0, fmt.Errorf("the time %s cannot be counted in %s", f.Units.Calendar.Format(t), f.Units)
 	}
-	each := convertNumbers
-	if to.IsTime() {
-		each = convertTimes
-	}
-	for block := range slices.Chunk(raw, convertBlock*from.Type.Size()) {
-		if err := each(dst, to, block, from); err != nil {
-			return err
-		}
-		dst = dst[8*len(block)/from.Type.Size():]
-	}
-	return nil
-}
-
-func convertNumbers(dst []byte, _ Form, raw []byte, from Form) error {
-	var block [convertBlock]float64
-	values := block[:len(raw)/from.Type.Size()]
-	from.encoding.Decode(values, raw)
-	mayRound := from.Type.Size() == 8 && !from.Type.IsFloat() && !from.encoding.Packed()
-	for i, value := range values {
-		bits := math.Float64bits(value)
-		if math.IsNaN(value) || from.void {
-			bits = 0x7ff8 << 48 // the NaN that is Zarr's fill value
-		} else if mayRound && !holdsExactly(value, binary.LittleEndian.Uint64(raw[8*i:])) {
-			return fmt.Errorf("it must become float64, to hold gaps or another file's encoding, but %.0f has too many digits "+
-				"for that; give it one _FillValue in all files, or leave it out with drop_variables", value)
-		}
-		binary.LittleEndian.PutUint64(dst[8*i:], bits)
-	}
-	return nil
-}
-
-func holdsExactly(value float64, integer uint64) bool {
-	if value < 0 {
-		return uint64(int64(value)) == integer
-	}
-	return value < 1<<64 && uint64(value) == integer
-}
-
-func convertTimes(dst []byte, to Form, raw []byte, from Form) error {
-	times := make([]cf.Time, len(raw)/from.Type.Size())
-	if err := from.Units.Decode(times, raw, from.encoding); err != nil {
-		return err
-	}
-	noDate := to.NoDate()
-	for i, t := range times {
-		if t == cf.Missing && noDate != nil {
-			copy(dst[8*i:], noDate)
-			continue
-		}
-		count, exact := to.Units.Encode(from.Round(t))
-		if !exact {
-			return fmt.Errorf("the time %s cannot be counted in %s; declare it as the _FillValue, or leave the variable out with drop_variables",
-				to.Units.Calendar.Format(t), to.Units)
-		}
-		binary.LittleEndian.PutUint64(dst[8*i:], uint64(count))
-	}
-	return nil
+	return count, nil
 }
 
 // Round drops what is below a microsecond, unless the source counts nanoseconds:

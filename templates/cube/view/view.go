@@ -77,7 +77,7 @@ func (m Mapping) Tiles(shape, chunks []int) (tile, origin []int) {
 	return tile, origin
 }
 
-// View is a variable as a chunkwriter.Source.
+// View is a variable as the source of a chunkwriter.Piece.
 type View struct {
 	Variable *ingestor.Variable
 	Mapping  Mapping
@@ -106,7 +106,7 @@ func (v View) locate(region ingestor.Region) (box ingestor.Region, inOrder bool)
 
 // Read fills dst with a region of the array.
 func (v View) Read(region ingestor.Region, dst []byte) error {
-	if v.From == v.To {
+	if v.From == v.To || !v.To.isNumber() {
 		return v.arrange(region, dst)
 	}
 	raw := codec.Buffer(region.Len() * chunkwriter.Width(v.From.Type))
@@ -150,6 +150,13 @@ func (v View) fetch(box ingestor.Region, dst []byte) error {
 	values := make([]string, box.Len())
 	if err := v.Variable.Text.ReadText(box, values); err != nil {
 		return err
+	}
+	if v.From.blanks != v.To.blanks {
+		for i, text := range values {
+			if isAmong(v.From.blanks, text) {
+				values[i] = ""
+			}
+		}
 	}
 	v.Texts.Pack(dst, values)
 	return nil
