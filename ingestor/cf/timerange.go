@@ -14,7 +14,7 @@ func (r TimeRange) Contains(t Time) bool {
 	return t != Missing && r.First.Compare(t) <= 0 && t.Compare(r.Last) <= 0
 }
 
-// ParseRange reads a range's ends, of which an empty one is open. A last day with no time of day counts whole.
+// ParseRange reads a range's ends, of which an empty one is open. A last day, month or year counts whole.
 func (c Calendar) ParseRange(from, to string) (r TimeRange, err error) {
 	r = TimeRange{Missing, Time{Seconds: math.MaxInt64}}
 	if from != "" {
@@ -26,15 +26,31 @@ func (c Calendar) ParseRange(from, to string) (r TimeRange, err error) {
 		if r.Last, err = c.Parse(to); err != nil {
 			return r, err
 		}
-		s := scanner{rest: strings.Trim(to, padding)}
-		if s.date(); s.rest == "" || s.rest == "Z" {
-			r.Last = r.Last.Add(Day - 1)
-		}
+		r.Last = c.endOf(r.Last, strings.TrimSuffix(strings.Trim(to, padding), "Z"))
 	}
 	if r.First.Compare(r.Last) > 0 {
 		err = errors.New("the range ends before it starts")
 	}
 	return r, err
+}
+
+// endOf returns the last moment of the day, month or year that a text names, which begins at start.
+func (c Calendar) endOf(start Time, text string) Time {
+	s := scanner{rest: text}
+	if s.date(); s.rest != "" {
+		return start
+	}
+	months := 0
+	switch fields := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("-/:. ", r) }); {
+	case len(fields) == 1 && len(fields[0]) <= 4:
+		months = 12
+	case len(fields) == 2 && len(fields[1]) <= 2:
+		months = 1
+	}
+	if next, err := (Units{Epoch: start, Calendar: c}).addMonths(int64(months)); months > 0 && err == nil {
+		return next.Add(-1)
+	}
+	return start.Add(Day - 1)
 }
 
 // SplitRange cuts FROM:TO at the colon that is in neither time: the one before a year, or

@@ -14,3 +14,14 @@ func TestRangeEndsWithItsLastDayUnlessThatHasATime(t *testing.T) {
 		}
 	}
 }
+
+func TestARangeIncludesAllOfItsLastDayMonthOrYear(t *testing.T) {
+	for to, want := range map[string]string{
+		"2024": "2024-12-31T23:59:59.999999999", "2024-02": "2024-02-29T23:59:59.999999999", "2024-032": "2024-02-01T23:59:59.999999999",
+		"20240201": "2024-02-01T23:59:59.999999999", "2024-02-01Z": "2024-02-01T23:59:59.999999999", "2024-02-01T06": "2024-02-01T06:00:00",
+	} {
+		if r, err := Standard.ParseRange("", to); err != nil || Standard.Format(r.Last) != want {
+			t.Errorf("%s ends at %s (%v), want %s", to, Standard.Format(r.Last), err, want)
+		}
+	}
+}

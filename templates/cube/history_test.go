@@ -83,7 +83,14 @@ func draw(random *rand.Rand, name string, reversed bool) drawn {
 	v := variable("v", along+" y=3 x=4", attrs{"scale_factor": scale, "_FillValue": int16(-1)}, counts...)
 	if random.IntN(3) > 0 {
 		v.Chunks = []int{1 + random.IntN(2), 2 + random.IntN(2), 2}
-		v.Data = shuffled{*v}
+		switch random.IntN(6) {
+		case 0:
+			v.Streamed = true
+		case 1:
+			v.ChunkOffset = []int{0, 1, 1}
+		default:
+			v.Data = shuffled{*v}
+		}
 	}
 	d.file = newFile(name, hours(clock...), variable("y", "y=3", nil, y...), v, variable("serial", along, nil, serials...))
 	if random.IntN(5) > 0 {

@@ -56,8 +56,8 @@ func (s *source) writing() chunkwriter.Job {
 
 func (s *source) piece(box ingestor.Region, v view.View, from *entry) chunkwriter.Piece {
 	v.To, v.Texts = s.form, s.texts
-	p := chunkwriter.Piece{Box: box, Change: s.all}
-	p.Tile, p.Origin = v.Mapping.Tiles(v.Variable.Shape, v.Variable.Chunks)
+	p := chunkwriter.Piece{Box: box, Change: s.all, Streamed: v.Variable.Streamed}
+	p.Tile, p.Origin = v.Tiles()
 	if from == nil {
 		v.Verbatim = s.all == chunkwriter.Kept
 		p.Source = v

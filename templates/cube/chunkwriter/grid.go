@@ -57,7 +57,7 @@ func Tiles(box ingestor.Region, tile, origin []int) iter.Seq[ingestor.Region] {
 // readGrid chooses the blocks in which a piece is read.
 func (a *array) readGrid(p *Piece) (tile, origin []int) {
 	switch {
-	case p.Tile == nil:
+	case p.Tile == nil || p.Streamed:
 		return freeTile(p.Box.Shape, a.Array.Chunks, a.width), make([]int, len(p.Box.Shape))
 	case a.bytes(p.Tile) < tinyTile && !slices.Equal(p.Tile, a.Array.Chunks):
 		return Grow(p.Tile, p.Box.Shape, a.width, goodTile), p.Origin

@@ -40,6 +40,8 @@ type Piece struct {
 	// Tile is the shape of the blocks that Source decodes whole, and Origin a
 	// corner of one. Tile is nil if any region is as cheap to read as another.
 	Tile, Origin []int
+	// Streamed says that a tile is too large to hold. It is read in parts, one tile after another.
+	Streamed bool
 }
 
 // Object is a chunk, or a shard if the array has any.

@@ -16,7 +16,9 @@ type read struct {
 	// box is the part of tile that is needed.
 	tile, box ingestor.Region
 	step      int
-	chunks    []*chunk
+	// corner is that of the source's block, by which reads are ordered.
+	corner []int
+	chunks []*chunk
 	// opens is the memory of the objects that it begins and does not finish.
 	opens int
 }
@@ -183,20 +185,16 @@ func (a *array) locate(chunk []int) (object []int, number int) {
 // place is read at all steps of a row before the next, which frees it soonest.
 func (a *array) readsOf(pieces []Piece) []*read {
 	var reads []*read
-	for i, p := range pieces {
-		if p.Source == nil {
-			continue
-		}
-		shape, origin := a.readGrid(&pieces[i])
-		for tile := range Tiles(p.Box, shape, origin) {
-			r := &read{source: p.Source, tile: tile, box: tile.Intersect(p.Box)}
-			if !slices.Equal(shape, p.Tile) {
-				r.tile = r.box
+	for i := range pieces {
+		switch p := &pieces[i]; {
+		case p.Source == nil:
+		case p.Streamed:
+			for tile := range Tiles(p.Box, p.Tile, p.Origin) {
+				box := tile.Intersect(p.Box)
+				reads = a.appendReads(reads, p, box, box.Start)
 			}
-			if a.Along >= 0 {
-				r.step = r.box.Start[a.Along]
-			}
-			reads = append(reads, r)
+		default:
+			reads = a.appendReads(reads, p, p.Box, nil)
 		}
 	}
 	row := 1
@@ -204,14 +202,36 @@ func (a *array) readsOf(pieces []Piece) []*read {
 		row = a.Array.ObjectShape()[a.Along]
 	}
 	slices.SortStableFunc(reads, func(x, y *read) int {
-		order := cmp.Compare(x.step/row, y.step/row)
-		for d := 0; order == 0 && d < len(x.box.Start); d++ {
+		order := 0
+		if a.Along >= 0 {
+			order = cmp.Compare(x.corner[a.Along]/row, y.corner[a.Along]/row)
+		}
+		for d := 0; order == 0 && d < len(x.corner); d++ {
 			if d != a.Along {
-				order = cmp.Compare(x.box.Start[d], y.box.Start[d])
+				order = cmp.Compare(x.corner[d], y.corner[d])
 			}
 		}
 		return order
 	})
+	return reads
+}
+
+// appendReads adds those of a box of a piece. Without a corner each has its own.
+func (a *array) appendReads(reads []*read, p *Piece, box ingestor.Region, corner []int) []*read {
+	shape, origin := a.readGrid(p)
+	for tile := range Tiles(box, shape, origin) {
+		r := &read{source: p.Source, tile: tile, box: tile.Intersect(box), corner: corner}
+		if !slices.Equal(shape, p.Tile) {
+			r.tile = r.box
+		}
+		if corner == nil {
+			r.corner = r.box.Start
+		}
+		if a.Along >= 0 {
+			r.step = r.box.Start[a.Along]
+		}
+		reads = append(reads, r)
+	}
 	return reads
 }
 

@@ -28,9 +28,9 @@ type Header struct {
 // Variable describes the values that an item has for one array.
 type Variable struct {
 	traits
-	Meaning       meaning.Meaning
-	Dims          []string
-	Shape, Chunks []int
+	Meaning                    meaning.Meaning
+	Dims                       []string
+	Shape, Chunks, ChunkOffset []int
 	// Box is where the values go, and Whole the array's shape, if they are only a part of it.
 	Box   *ingestor.Region
 	Whole []int
@@ -54,6 +54,7 @@ type traits struct {
 	Digest uint64
 	// Deflated says that the chunks can be had undecoded.
 	Deflated bool
+	Streamed bool
 
 	index  int
 	source string
@@ -62,7 +63,7 @@ type traits struct {
 // Equal reports whether two items say the same of a variable.
 func (v *Variable) Equal(other *Variable) bool {
 	return v == other || v.traits == other.traits && v.Meaning.Equal(other.Meaning) && slices.Equal(v.Dims, other.Dims) &&
-		slices.Equal(v.Shape, other.Shape) && slices.Equal(v.Chunks, other.Chunks) &&
+		slices.Equal(v.Shape, other.Shape) && slices.Equal(v.Chunks, other.Chunks) && slices.Equal(v.ChunkOffset, other.ChunkOffset) &&
 		(v.Box == nil && other.Box == nil || reflect.DeepEqual(v.Box, other.Box)) &&
 		(v.Mapping == nil && other.Mapping == nil || reflect.DeepEqual(v.Mapping, other.Mapping))
 }
@@ -131,10 +132,11 @@ func (c *contents) describeVariables(h *Header, scopes []*scope) error {
 
 func (c *contents) describeVariable(i int, role Role) *Variable {
 	source := c.variables[i]
-	v := &Variable{Dims: source.Dims, Shape: source.Shape, Chunks: source.Chunks}
+	v := &Variable{Dims: source.Dims, Shape: source.Shape, Chunks: source.Chunks, ChunkOffset: source.ChunkOffset}
 	v.traits = traits{Path: source.path, Form: view.FormOf(source.Type, source.Attrs), Role: role, Axis: -1, Along: -1, index: i, source: source.Name}
 	v.Meaning = meaning.Of(v.Form, source.Attrs)
-	_, v.Deflated = source.Data.(ingestor.DeflatedReader)
+	_, deflated := source.Data.(ingestor.DeflatedReader)
+	v.Deflated, v.Streamed = deflated && !source.Streamed, source.Streamed
 	if role == GridMapping {
 		v.Mapping = source.Attrs
 	}

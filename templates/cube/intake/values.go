@@ -32,7 +32,10 @@ func (r *Reader) GroupAttrs(h *Header, path string) (attrs ingestor.Attrs, err e
 // for a failure. With cached set it is read whole, once, for many small reads.
 func (r *Reader) Values(h *Header, v *Variable, cached bool) *ingestor.Variable {
 	reader := &onDemand{r, h, v, cached}
-	return &ingestor.Variable{Name: v.Path, Dims: v.Dims, Shape: v.Shape, Chunks: v.Chunks, Type: v.Form.Type, Data: reader, Text: reader}
+	return &ingestor.Variable{
+		Name: v.Path, Dims: v.Dims, Shape: v.Shape, Type: v.Form.Type, Data: reader, Text: reader,
+		Chunks: v.Chunks, ChunkOffset: v.ChunkOffset, Streamed: v.Streamed,
+	}
 }
 
 type onDemand struct {

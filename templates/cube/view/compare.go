@@ -22,8 +22,8 @@ func (v View) blocks(box ingestor.Region) []ingestor.Region {
 	if box.Len()*width <= compareBytes {
 		return []ingestor.Region{box}[:min(box.Len(), 1)]
 	}
-	tile, origin := v.Mapping.Tiles(v.Variable.Shape, v.Variable.Chunks)
-	if tile == nil {
+	tile, origin := v.Tiles()
+	if tile == nil || v.Variable.Streamed {
 		tile, origin = slices.Repeat([]int{1}, len(box.Shape)), box.Start
 	}
 	var blocks []ingestor.Region

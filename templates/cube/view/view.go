@@ -55,28 +55,6 @@ func Identity(rank int) Mapping {
 	return mapping
 }
 
-// Tiles returns the grid, in the cube's coordinates, of a variable's chunks.
-func (m Mapping) Tiles(shape, chunks []int) (tile, origin []int) {
-	if chunks == nil {
-		return nil, nil
-	}
-	tile, origin = make([]int, len(m)), make([]int, len(m))
-	for d, dim := range m {
-		switch {
-		case dim.Source == Repeat:
-			tile[d] = 1
-		case dim.Order != nil:
-			tile[d] = len(dim.Order)
-		default:
-			tile[d], origin[d] = max(1, min(chunks[dim.Source], shape[dim.Source])), -dim.Offset
-			if dim.Reversed {
-				origin[d] = dim.Offset + 1
-			}
-		}
-	}
-	return tile, origin
-}
-
 // View is a variable as the source of a chunkwriter.Piece.
 type View struct {
 	Variable *ingestor.Variable
@@ -85,6 +63,32 @@ type View struct {
 	Texts    *chunkwriter.Texts
 	// Verbatim lets the variable's own encoded chunks go into the array.
 	Verbatim bool
+}
+
+// Tiles returns the grid, in the cube's coordinates, of the variable's chunks.
+func (v View) Tiles() (tile, origin []int) {
+	if v.Variable.Chunks == nil {
+		return nil, nil
+	}
+	tile, origin = make([]int, len(v.Mapping)), make([]int, len(v.Mapping))
+	for d, dim := range v.Mapping {
+		switch {
+		case dim.Source == Repeat:
+			tile[d] = 1
+		case dim.Order != nil:
+			tile[d] = len(dim.Order)
+		default:
+			skipped := 0
+			if v.Variable.ChunkOffset != nil {
+				skipped = v.Variable.ChunkOffset[dim.Source]
+			}
+			tile[d], origin[d] = max(1, min(v.Variable.Chunks[dim.Source], skipped+v.Variable.Shape[dim.Source])), -dim.Offset-skipped
+			if dim.Reversed {
+				origin[d] = dim.Offset + 1 + skipped
+			}
+		}
+	}
+	return tile, origin
 }
 
 // locate returns the part of the variable that a region shows, and whether its
@@ -189,7 +193,7 @@ func gather(dst, src []byte, offsets [][]int, width int) {
 // chunkAt returns the position of the variable's chunk that a tile shows just as it is stored.
 func (v View) chunkAt(tile ingestor.Region) ([]int, bool) {
 	box, inOrder := v.locate(tile)
-	if !inOrder || v.From != v.To || v.Variable.Chunks == nil || !slices.Equal(box.Shape, v.Variable.Chunks) {
+	if !inOrder || v.From != v.To || v.Variable.Chunks == nil || v.Variable.ChunkOffset != nil || !slices.Equal(box.Shape, v.Variable.Chunks) {
 		return nil, false
 	}
 	for d, size := range box.Shape {
