@@ -90,9 +90,12 @@ func (b *Bucket) Put(ctx context.Context, key string, data []byte, condition rem
 	return "", b.write(ctx, key, bytes.NewReader(data), len(data)+1, condition)
 }
 
-func (b *Bucket) Upload(ctx context.Context, key string, body io.Reader, condition remote.Condition) error {
+func (b *Bucket) Upload(ctx context.Context, key string, body io.Reader, condition remote.Condition, _ string) error {
 	return b.write(ctx, key, body, 16<<20, condition)
 }
+
+// Abort has nothing to do: both services drop an unfinished upload after a week.
+func (b *Bucket) Abort(context.Context, string) error { return nil }
 
 func (b *Bucket) write(ctx context.Context, key string, body io.Reader, bufferSize int, condition remote.Condition) error {
 	ctx, abort := context.WithCancel(ctx)

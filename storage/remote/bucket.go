@@ -25,8 +25,11 @@ type Bucket interface {
 	List(ctx context.Context, prefix string) iter.Seq2[storage.Info, error]
 	// Put stores an object in one request and returns its ETag, if it has one.
 	Put(ctx context.Context, key string, data []byte, condition Condition) (string, error)
-	// Upload stores an object of any size.
-	Upload(ctx context.Context, key string, body io.Reader, condition Condition) error
+	// Upload stores an object of any size. If a kill would leave parts behind, it keeps a
+	// receipt meanwhile under that key, unless the key is empty.
+	Upload(ctx context.Context, key string, body io.Reader, condition Condition, receipt string) error
+	// Abort removes a receipt, and the parts of its upload.
+	Abort(ctx context.Context, receipt string) error
 	Copy(ctx context.Context, from storage.Info, to string, condition Condition) error
 	Delete(ctx context.Context, key string, condition Condition) error
 	// Check refuses a store that ignores conditions. It may use the given key.

@@ -65,6 +65,13 @@ func (o *Object) ReadAt(data []byte, offset int64) (n int, err error) {
 	return n, nil
 }
 
+// Prefetch begins to download a small object whole.
+func (o *Object) Prefetch() {
+	if o.info.Size > 0 {
+		o.blocks(0, min((o.info.Size-1)/BlockSize, windowBlocks-1))
+	}
+}
+
 // blocks returns the blocks from first to last, having asked for those that the cache lacks.
 func (o *Object) blocks(first, last int64) []*block {
 	cache.Lock()

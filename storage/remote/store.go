@@ -18,6 +18,8 @@ type Store struct {
 	bucket      Bucket
 	uri, prefix string
 
+	etags etags
+
 	checking sync.Mutex
 	checked  bool
 }
@@ -46,6 +48,7 @@ func (s *Store) Get(ctx context.Context, key string) (data []byte, err error) {
 		_, err = buffer.ReadFrom(body)
 		body.Close()
 		if err == nil {
+			s.etags.swap(key, info.ETag)
 			return buffer.Bytes(), nil
 		}
 	}
@@ -57,6 +60,7 @@ func (s *Store) Open(ctx context.Context, key string) (storage.Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.etags.swap(key, info.ETag)
 	return s.OpenVersion(ctx, info), nil
 }
 
@@ -122,7 +126,7 @@ func (s *Store) Create(ctx context.Context, key string, data []byte) error {
 
 func (s *Store) Put(ctx context.Context, key string, data []byte) error {
 	if len(data) > largePut && storage.CheckKey(key) == nil {
-		return s.bucket.Upload(ctx, s.prefix+key, bytes.NewReader(data), Condition{})
+		return s.bucket.Upload(ctx, s.prefix+key, bytes.NewReader(data), Condition{}, "")
 	}
 	return s.put(ctx, key, data, Condition{})
 }
@@ -143,6 +147,19 @@ func (s *Store) Delete(ctx context.Context, key string) error {
 }
 
 // Revoke leaves a mark, which a writer looks for before it replaces or deletes anything.
+// It then drops the run's unfinished uploads.
 func (s *Store) Revoke(ctx context.Context, run string) error {
-	return s.Put(ctx, storage.RunKey(run), nil)
+	if err := s.Put(ctx, storage.RunKey(run), nil); err != nil {
+		return err
+	}
+	for receipt, err := range s.bucket.List(ctx, s.receipts(run)) {
+		if err != nil {
+			return err
+		}
+		_ = s.bucket.Abort(ctx, receipt.Key) // a lack of that right must not stop a recovery
+	}
+	return nil
 }
+
+// receipts is what the bucket's keys for the receipts of a run's uploads begin with.
+func (s *Store) receipts(run string) string { return s.prefix + storage.RunKey(run) + "-upload-" }

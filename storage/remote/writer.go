@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/internal/background"
@@ -18,9 +20,6 @@ const (
 	maxBuffered = 64 << 20
 	// largePut is the size above which an object is uploaded in parts.
 	largePut = 16 << 20
-	// maxConflicts bounds the attempts at a key that others keep changing.
-	maxConflicts = 20
-	maxETags     = 1 << 14
 )
 
 // writer fences a change by making it conditional on a state of the key that was
@@ -32,17 +31,18 @@ type writer struct {
 	held    func() error
 	tasks   *background.Tasks
 	buffers sync.Pool
-
-	mutex sync.Mutex
-	// etags holds what this writer stored lately, since metadata is replaced again and again.
-	etags map[string]string
+	// replacing is set while the keys that are put turn out to be taken.
+	replacing atomic.Bool
+	// nextCheck waits for a token of markChecks.
+	nextCheck  atomic.Pointer[markCheck]
+	markChecks chan struct{}
 }
 
 func (s *Store) Writer(ctx context.Context, run string, held func() error) (storage.Writer, error) {
 	if err := s.check(ctx); err != nil {
 		return nil, err
 	}
-	w := &writer{Store: s, run: run, held: held, tasks: background.New(maxBuffered), etags: map[string]string{}}
+	w := &writer{Store: s, run: run, held: held, tasks: background.New(maxBuffered), markChecks: make(chan struct{}, parallelChecks)}
 	w.buffers.New = func() any { return new(bytes.Buffer) }
 	return w, nil
 }
@@ -53,61 +53,26 @@ func (w *writer) start(ctx context.Context, size int, change func(context.Contex
 	return w.tasks.Go(ctx, int64(max(size, maxBuffered/MaxRequests)), func() error { return change(detached) })
 }
 
-// expect returns the condition that a key is as it is now, or as etag says.
-func (w *writer) expect(ctx context.Context, key, etag string) (Condition, error) {
-	condition := Condition{ETag: etag, Held: w.held}
-	if etag == "" {
-		info, err := w.Stat(ctx, key)
-		if storage.UnlessMissing(err) != nil {
-			return condition, err
-		}
-		condition.Absent, condition.ETag = err != nil, info.ETag
-	}
-	// The order matters: with no mark now, what was seen above is older than any takeover.
-	_, err := w.Stat(ctx, storage.RunKey(w.run))
-	return condition, storage.UnlessMissing(cmp.Or(err, storage.ErrFenced))
-}
-
-// change repeats a request for as long as it finds the key changed, which the run's
-// own request does when its reply is lost, and other runs do to metadata they share.
-func (w *writer) change(ctx context.Context, key, etag string, request func(Condition) error) (err error) {
-	for range maxConflicts {
-		var condition Condition
-		if condition, err = w.expect(ctx, key, etag); err != nil {
-			return err
-		}
-		if err = request(condition); !errors.Is(err, storage.ErrChanged) {
-			return err
-		}
-		etag = ""
-	}
-	return err
-}
-
-func (w *writer) swapETag(key, etag string) (old string) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	if old = w.etags[key]; len(w.etags) >= maxETags {
-		clear(w.etags)
-	}
-	w.etags[key] = etag
-	return old
-}
-
 func (w *writer) put(ctx context.Context, key string, data []byte) error {
 	request := func(condition Condition) error {
 		etag, err := w.bucket.Put(ctx, w.prefix+key, data, condition)
-		w.swapETag(key, etag)
+		w.etags.swap(key, etag)
 		return err
 	}
-	etag := w.swapETag(key, "")
-	if etag == "" {
+	etag := w.etags.swap(key, "")
+	if etag != "" {
+		return w.change(ctx, key, etag, request)
+	}
+	if !w.replacing.Load() {
 		// Most keys are new, and take this one request.
 		if err := request(Condition{Absent: true, Held: w.held}); !errors.Is(err, storage.ErrChanged) {
 			return err
 		}
 	}
-	return w.change(ctx, key, etag, request)
+	return w.change(ctx, key, "", func(condition Condition) error {
+		w.replacing.Store(!condition.Absent)
+		return request(condition)
+	})
 }
 
 func (w *writer) Put(ctx context.Context, key string, data []byte) error {
@@ -128,7 +93,8 @@ func (w *writer) Stream(ctx context.Context, key string, write func(io.Writer) e
 		if err != nil {
 			return err
 		}
-		return w.bucket.Upload(ctx, w.prefix+key, body, condition)
+		w.etags.swap(key, "")
+		return w.bucket.Upload(ctx, w.prefix+key, body, condition, w.receipts(w.run)+rand.Text())
 	}}
 	if err := out.fill(write); err != nil || out.pipe != nil {
 		return err
@@ -182,17 +148,26 @@ func (w *writer) Move(ctx context.Context, from, to string) error {
 		return err
 	}
 	return w.start(ctx, 0, func(ctx context.Context) error {
-		source, err := w.bucket.Stat(ctx, w.prefix+from)
-		if err != nil {
-			return storage.UnlessMissing(err)
-		}
-		err = w.change(ctx, to, "", func(condition Condition) error {
+		stat := sync.OnceValues(func() (storage.Info, error) { return w.bucket.Stat(ctx, w.prefix+from) })
+		go func() { _, _ = stat() }() // while change looks at the other key
+		err := w.change(ctx, to, w.etags.swap(to, ""), func(condition Condition) error {
+			source, err := stat()
+			if err != nil {
+				return storage.UnlessMissing(err)
+			}
 			return w.bucket.Copy(ctx, source, w.prefix+to, condition)
 		})
-		if err != nil {
+		source, missing := stat()
+		if err != nil || missing != nil {
 			return err
 		}
-		return w.delete(ctx, from, source.ETag)
+		// Now that it has been copied, any later run would remove this version too.
+		w.etags.swap(from, "")
+		err = w.bucket.Delete(ctx, source.Key, Condition{ETag: source.ETag, Held: w.held})
+		if errors.Is(err, storage.ErrChanged) {
+			return w.delete(ctx, from)
+		}
+		return storage.UnlessMissing(err)
 	})
 }
 
@@ -200,17 +175,11 @@ func (w *writer) Delete(ctx context.Context, key string) error {
 	if err := storage.CheckKey(key); err != nil {
 		return err
 	}
-	return w.start(ctx, 0, func(ctx context.Context) error {
-		info, err := w.Stat(ctx, key)
-		if err != nil {
-			return storage.UnlessMissing(err)
-		}
-		return w.delete(ctx, key, info.ETag)
-	})
+	return w.start(ctx, 0, func(ctx context.Context) error { return w.delete(ctx, key) })
 }
 
-func (w *writer) delete(ctx context.Context, key, etag string) error {
-	return w.change(ctx, key, etag, func(condition Condition) error {
+func (w *writer) delete(ctx context.Context, key string) error {
+	return w.change(ctx, key, w.etags.swap(key, ""), func(condition Condition) error {
 		if condition.Absent {
 			return nil
 		}

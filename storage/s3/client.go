@@ -41,9 +41,9 @@ type Bucket struct {
 	signIn func() error
 
 	// These hold what the service has shown about itself.
-	region                    atomic.Pointer[string]
-	rejectsCRC, bareETags     atomic.Bool
-	plainCopies, plainDeletes atomic.Bool
+	region                                  atomic.Pointer[string]
+	rejectsCRC, bareETags                   atomic.Bool
+	plainCopies, plainDeletes, plainUploads atomic.Bool
 }
 
 // Open prepares a client, and sends no request.

@@ -47,7 +47,17 @@ func explain(err error) error {
 		return storage.ErrNotFound
 	case status == http.StatusPreconditionFailed:
 		return storage.ErrChanged
-	case code == "InvalidAccessKeyId", code == "SignatureDoesNotMatch", code == "ExpiredToken", code == "InvalidToken":
+	case code == "ExpiredToken", code == "TokenRefreshRequired":
+		text = "the credentials have expired; renew them, and run again with --resume"
+	case code == "BadRequest": // the answer to a HEAD has no body to say more
+		text = "the service refused the request (400), as it does for expired credentials and a wrong region; check both"
+	case code == "SlowDown", status == http.StatusTooManyRequests:
+		text = "the service keeps asking for fewer requests; run again with --resume, or raise AWS_MAX_ATTEMPTS"
+	case code == "InvalidObjectState":
+		text = "the object is archived; restore it first"
+	case code == "KeyTooLongError":
+		text = "the key is longer than 1,024 bytes; use a shorter path"
+	case code == "InvalidAccessKeyId", code == "SignatureDoesNotMatch", code == "InvalidToken":
 		text = "the credentials were rejected (" + code + "); check the keys and the endpoint"
 	case code == "RequestTimeTooSkewed":
 		text = "this machine's clock is too far from the service's; set it"

@@ -4,12 +4,17 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
+	"encoding/json"
 	"io"
+	"net/http"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/remote"
 )
 
@@ -19,32 +24,91 @@ const partsInFlight = 4
 // 5 MiB to 5 GiB for an object of up to 5 TiB, whose size is not known beforehand.
 func partSize(index int) int64 { return 8 << 20 << (index / 1000) }
 
-func (b *Bucket) Upload(ctx context.Context, key string, body io.Reader, condition remote.Condition) error {
-	upload, err := send(ctx, b, key, b.client.CreateMultipartUpload, func() *s3.CreateMultipartUploadInput {
-		return &s3.CreateMultipartUploadInput{Bucket: &b.name, Key: &key}
+// upload names an upload in parts. A receipt holds it as JSON.
+type upload struct{ Key, ID string }
+
+// uploadTag is the object's metadata by which an upload knows its own result.
+const uploadTag = "firecube-upload"
+
+func (b *Bucket) Upload(ctx context.Context, key string, body io.Reader, condition remote.Condition, receipt string) (err error) {
+	tag := rand.Text()
+	created, err := send(ctx, b, key, b.client.CreateMultipartUpload, func() *s3.CreateMultipartUploadInput {
+		return &s3.CreateMultipartUploadInput{Bucket: &b.name, Key: &key, Metadata: map[string]string{uploadTag: tag}}
 	})
 	if err != nil {
 		return err
 	}
-	parts, err := b.uploadParts(ctx, key, upload.UploadId, body)
-	if err == nil {
-		_, err = send(ctx, b, key, b.client.CompleteMultipartUpload, func() *s3.CompleteMultipartUploadInput {
-			input := &s3.CompleteMultipartUploadInput{Bucket: &b.name, Key: &key, UploadId: upload.UploadId}
-			input.MultipartUpload = &types.CompletedMultipartUpload{Parts: parts}
-			input.IfMatch, input.IfNoneMatch = b.headers(condition)
-			return input
-		}, asking(condition))
+	u := upload{key, aws.ToString(created.UploadId)}
+	defer func() {
+		// Parts are billed until they are aborted. If that fails, the receipt stays for a takeover.
+		if ctx := context.WithoutCancel(ctx); (err == nil || b.abort(ctx, u) == nil) && receipt != "" {
+			_ = b.Delete(ctx, receipt, remote.Condition{})
+		}
+	}()
+	if receipt != "" {
+		encoded, _ := json.Marshal(u) // strings only
+		if _, err := b.Put(ctx, receipt, encoded, remote.Condition{}); err != nil {
+			return err
+		}
 	}
+	parts, err := b.uploadParts(ctx, key, &u.ID, body)
 	if err != nil {
-		// Parts are billed until they are aborted.
-		_, _ = send(context.WithoutCancel(ctx), b, key, b.client.AbortMultipartUpload, func() *s3.AbortMultipartUploadInput {
-			return &s3.AbortMultipartUploadInput{Bucket: &b.name, Key: &key, UploadId: upload.UploadId}
-		})
+		return err
 	}
-	return err
+	return b.complete(ctx, u, parts, tag, condition)
 }
 
-func (b *Bucket) uploadParts(ctx context.Context, key string, upload *string, body io.Reader) ([]types.CompletedPart, error) {
+func (b *Bucket) complete(ctx context.Context, u upload, parts []types.CompletedPart, tag string, condition remote.Condition) error {
+	err := withFeature(&b.plainUploads, func(conditional bool) error {
+		result, err := send(ctx, b, u.Key, b.client.CompleteMultipartUpload, func() *s3.CompleteMultipartUploadInput {
+			input := &s3.CompleteMultipartUploadInput{Bucket: &b.name, Key: &u.Key, UploadId: &u.ID}
+			if input.MultipartUpload = (&types.CompletedMultipartUpload{Parts: parts}); conditional {
+				input.IfMatch, input.IfNoneMatch = b.headers(condition)
+			}
+			return input
+		}, asking(condition))
+		if err == nil && result.ETag == nil {
+			return b.cutShort(u.Key)
+		}
+		return err
+	})
+	if err == nil {
+		return nil
+	}
+	// After a lost reply, the repeated request finds the upload gone or the key taken.
+	if stored, unknown := b.head(ctx, u.Key); unknown == nil && stored.Metadata[uploadTag] == tag {
+		return nil
+	}
+	return gone(err, condition)
+}
+
+func (b *Bucket) Abort(ctx context.Context, receipt string) error {
+	body, _, err := b.Read(ctx, receipt, 0, -1)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	var u upload
+	if err := json.NewDecoder(body).Decode(&u); err != nil {
+		return err
+	}
+	if err := b.abort(ctx, u); err != nil {
+		return err
+	}
+	return b.Delete(ctx, receipt, remote.Condition{})
+}
+
+func (b *Bucket) abort(ctx context.Context, u upload) error {
+	_, err := send(ctx, b, u.Key, b.client.AbortMultipartUpload, func() *s3.AbortMultipartUploadInput {
+		return &s3.AbortMultipartUploadInput{Bucket: &b.name, Key: &u.Key, UploadId: &u.ID}
+	})
+	if reply(err).StatusCode == http.StatusNotFound {
+		return nil
+	}
+	return storage.UnlessMissing(err)
+}
+
+func (b *Bucket) uploadParts(ctx context.Context, key string, id *string, body io.Reader) ([]types.CompletedPart, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	buffers := make(chan *bytes.Buffer, partsInFlight)
 	for range partsInFlight {
@@ -64,7 +128,7 @@ func (b *Bucket) uploadParts(ctx context.Context, key string, upload *string, bo
 			defer func() { buffers <- buffer }()
 			stored, err := send(ctx, b, key, b.client.UploadPart, func() *s3.UploadPartInput {
 				return &s3.UploadPartInput{
-					Bucket: &b.name, Key: &key, UploadId: upload, PartNumber: part.PartNumber,
+					Bucket: &b.name, Key: &key, UploadId: id, PartNumber: part.PartNumber,
 					Body: bytes.NewReader(buffer.Bytes()), ContentMD5: md5Header(buffer.Bytes()),
 				}
 			}, unsigned)

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"net/url"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/remote"
@@ -43,10 +45,14 @@ func (b *Bucket) Read(ctx context.Context, key string, offset, length int64) (io
 	return object.Body, info, nil
 }
 
-func (b *Bucket) Stat(ctx context.Context, key string) (storage.Info, error) {
-	object, err := send(ctx, b, key, b.client.HeadObject, func() *s3.HeadObjectInput {
+func (b *Bucket) head(ctx context.Context, key string) (*s3.HeadObjectOutput, error) {
+	return send(ctx, b, key, b.client.HeadObject, func() *s3.HeadObjectInput {
 		return &s3.HeadObjectInput{Bucket: &b.name, Key: &key}
 	})
+}
+
+func (b *Bucket) Stat(ctx context.Context, key string) (storage.Info, error) {
+	object, err := b.head(ctx, key)
 	if err != nil {
 		return storage.Info{}, err
 	}
@@ -57,14 +63,19 @@ func (b *Bucket) List(ctx context.Context, prefix string) iter.Seq2[storage.Info
 	return func(yield func(storage.Info, error) bool) {
 		for token, more := (*string)(nil), true; more; {
 			page, err := send(ctx, b, prefix, b.client.ListObjectsV2, func() *s3.ListObjectsV2Input {
-				return &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &prefix, ContinuationToken: token}
+				return &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &prefix, ContinuationToken: token, EncodingType: types.EncodingTypeUrl}
 			})
 			if err != nil {
 				yield(storage.Info{}, err)
 				return
 			}
 			for _, object := range page.Contents {
-				if !yield(describe(aws.ToString(object.Key), object.Size, object.LastModified, object.ETag), nil) {
+				// XML cannot carry every key as it is. Not every service encodes when asked.
+				key := aws.ToString(object.Key)
+				if decoded, err := url.QueryUnescape(key); err == nil && page.EncodingType == types.EncodingTypeUrl {
+					key = decoded
+				}
+				if !yield(describe(key, object.Size, object.LastModified, object.ETag), nil) {
 					return
 				}
 			}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -123,6 +124,68 @@ func TestWritesGetPastTheWaysOfServices(t *testing.T) {
 			}
 			wantContent(t, store, "b", "2")
 		})
+	}
+}
+
+func large(out io.Writer) error {
+	_, err := out.Write(make([]byte, 16<<20+1))
+	return err
+}
+
+func completes(r *http.Request) bool {
+	return r.Method == http.MethodPost && r.URL.Query().Has("uploadId")
+}
+
+func TestAnUploadInPartsOutlivesALostReply(t *testing.T) {
+	var lost atomic.Bool
+	store, ctx := fake(t, func(w http.ResponseWriter, r *http.Request, service http.Handler) {
+		if completes(r) && !lost.Swap(true) {
+			service.ServeHTTP(httptest.NewRecorder(), r)
+			panic(http.ErrAbortHandler)
+		}
+		service.ServeHTTP(w, r)
+	}), t.Context()
+	writer, err := store.Writer(ctx, "run", held)
+	if err := cmp.Or(err, writer.Stream(ctx, "a", large), writer.Flush(ctx)); err != nil || !lost.Load() {
+		t.Fatal(err)
+	}
+}
+
+func TestATakeoverAbortsUploadsInParts(t *testing.T) {
+	var store storage.Store
+	ctx := t.Context()
+	store = fake(t, func(w http.ResponseWriter, r *http.Request, service http.Handler) {
+		if completes(r) {
+			if err := store.Revoke(ctx, "run"); err != nil {
+				t.Error(err)
+			}
+		}
+		service.ServeHTTP(w, r)
+	})
+	writer, err := store.Writer(ctx, "run", held)
+	if err := cmp.Or(err, writer.Stream(ctx, "a", large)); err == nil || !strings.Contains(err.Error(), "NoSuchUpload") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestACopyThatFailsAfterA200KeepsItsSource(t *testing.T) {
+	t.Setenv("AWS_MAX_ATTEMPTS", "1")
+	for _, body := range []string{"", "  <Error><Code>InternalError</Code></Error>"} {
+		store, ctx := fake(t, func(w http.ResponseWriter, r *http.Request, service http.Handler) {
+			if r.Header.Get("X-Amz-Copy-Source") == "" {
+				service.ServeHTTP(w, r)
+			} else {
+				_, _ = io.WriteString(w, body)
+			}
+		}), t.Context()
+		writer, err := store.Writer(ctx, "run", held)
+		if err := cmp.Or(err, store.Put(ctx, "a", []byte("1")), writer.Move(ctx, "a", "b")); err != nil {
+			t.Fatal(err)
+		}
+		if writer.Flush(ctx) == nil {
+			t.Errorf("the answer %q passed for a copy", body)
+		}
+		wantContent(t, store, "a", "1")
 	}
 }
 
@@ -248,6 +311,9 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 		{"s3://me:test-secret@bucket", good, "s3://BUCKET/PATH"},
 		{"s3://bucket", s3test.Start(t, refusing(403, "SignatureDoesNotMatch", nil)), "credentials were rejected"},
 		{"s3://bucket", s3test.Start(t, refusing(403, "AccessDenied", nil)), "access denied"},
+		{"s3://bucket", s3test.Start(t, refusing(400, "ExpiredToken", nil)), "renew them"},
+		{"s3://bucket", s3test.Start(t, refusing(403, "InvalidObjectState", nil)), "restore it"},
+		{"s3://bucket", s3test.Start(t, refusing(503, "SlowDown", nil)), "AWS_MAX_ATTEMPTS"},
 		{"s3://bucket", s3test.Start(t, refusing(400, "AuthorizationHeaderMalformed", nil)), "FIRECUBE_REGION"},
 		{"s3://bucket", s3test.Start(t, func(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) }), "cannot reach"},
 	} {

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"net/http"
 	"net/url"
@@ -59,7 +60,7 @@ func withFeature(lacking *atomic.Bool, request func(use bool) error) error {
 		return request(false)
 	}
 	err := request(true)
-	passing := slices.Contains([]string{"BadDigest", "ExpiredToken", "TokenRefreshRequired", "RequestTimeout", "IncompleteBody"}, errorCode(err))
+	passing := slices.Contains([]string{"BadDigest", "ExpiredToken", "InvalidToken", "InvalidPart", "TokenRefreshRequired", "RequestTimeout", "IncompleteBody"}, errorCode(err))
 	if status := reply(err).StatusCode; status == http.StatusNotImplemented || status == http.StatusBadRequest && !passing {
 		if err = request(false); err == nil {
 			lacking.Store(true)
@@ -102,19 +103,28 @@ func (b *Bucket) Copy(ctx context.Context, from storage.Info, to string, conditi
 			return err
 		}
 		defer body.Close()
-		return b.Upload(ctx, to, body, condition)
+		return b.Upload(ctx, to, body, condition, "")
 	}
 	source := strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(b.name + "/" + from.Key))
 	return gone(withFeature(&b.plainCopies, func(conditional bool) error {
-		_, err := send(ctx, b, to, b.client.CopyObject, func() *s3.CopyObjectInput {
+		result, err := send(ctx, b, to, b.client.CopyObject, func() *s3.CopyObjectInput {
 			input := &s3.CopyObjectInput{Bucket: &b.name, Key: &to, CopySource: &source}
 			if conditional {
 				input.IfMatch, input.IfNoneMatch = b.headers(condition)
 			}
 			return input
 		}, asking(condition))
+		if err == nil && result.CopyObjectResult == nil {
+			return b.cutShort(to)
+		}
 		return err
 	}), condition)
+}
+
+// cutShort is for a slow request, which S3 answers with 200 before it knows the outcome.
+// The SDK finds an error in the body, but takes a body that never came for success.
+func (b *Bucket) cutShort(key string) error {
+	return fmt.Errorf("s3://%s/%s: the service did not confirm the write; run again with --resume", b.name, key)
 }
 
 func (b *Bucket) Delete(ctx context.Context, key string, condition remote.Condition) error {
