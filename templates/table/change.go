@@ -122,12 +122,18 @@ func (c *change) rewrite(chosen func(*partFile) bool, atLeast int) error {
 			groups = append(groups, []*partFile{p})
 		}
 	}
+	from := &opener{job: c.job}
+	for _, group := range groups {
+		if len(group) >= atLeast {
+			from.upcoming = append(from.upcoming, slices.DeleteFunc(slices.Clone(group), func(p *partFile) bool { return p.remaining() == 0 })...)
+		}
+	}
 	for _, group := range groups {
 		if len(group) < atLeast {
 			parts = append(parts, group...)
 			continue
 		}
-		written, err := c.writeParts(c.readParts(group), group)
+		written, err := c.writeParts(c.readParts(from, group), group)
 		if err != nil {
 			return err
 		}

@@ -101,12 +101,13 @@ func (c *change) dropTimes(chosen map[int64]bool, what templates.Deletion) error
 	if err != nil {
 		return err
 	}
-	for _, p := range c.parts {
+	parts := slices.DeleteFunc(slices.Clone(c.parts), func(p *partFile) bool {
 		held, err := cf.ProlepticGregorian.ParseRange(p.TimeMin, p.TimeMax)
-		if err == nil && (p.TimeMin == "" || held.First.Compare(within.Last) > 0 || held.Last.Compare(within.First) < 0) {
-			continue
-		}
-		err = c.scanColumns(p, []int{column}, func(f frame.Frame, start int) {
+		return err == nil && (p.TimeMin == "" || held.First.Compare(within.Last) > 0 || held.Last.Compare(within.First) < 0)
+	})
+	from := &opener{job: c.job, upcoming: parts}
+	for _, p := range parts {
+		err = c.scanColumns(from, p, []int{column}, func(f frame.Frame, start int) {
 			at, row := frame.Times(f.Columns[0].Array), 0
 			for _, share := range frame.SliceShares(p.Items, start, start+f.Len) {
 				for end, wanted := row+share.Rows, chosen[share.Item]; row < end; row++ {

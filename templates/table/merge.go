@@ -67,11 +67,15 @@ func (c *change) mergeKeys(firstItem int64) error {
 
 // eachKey visits the hashed keys of the chosen items' rows.
 func (c *change) eachKey(columns []int, chosen func(item int64) bool, visit func(xxh3.Uint128, rowAt)) error {
+	spared := func(p *partFile) bool {
+		return !slices.ContainsFunc(p.Items, func(share frame.Share) bool { return chosen(share.Item) })
+	}
+	from := &opener{job: c.job, upcoming: slices.DeleteFunc(slices.Clone(c.parts), spared)}
 	for i, p := range c.parts {
-		if !slices.ContainsFunc(p.Items, func(share frame.Share) bool { return chosen(share.Item) }) {
+		if spared(p) {
 			continue
 		}
-		err := c.scanColumns(p, columns, func(f frame.Frame, first int) {
+		err := c.scanColumns(from, p, columns, func(f frame.Frame, first int) {
 			hash, row := keyHasher(f), 0
 			for _, share := range frame.SliceShares(p.Items, first, first+f.Len) {
 				for end := row + share.Rows; row < end; row++ {

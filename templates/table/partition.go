@@ -45,6 +45,7 @@ func (l Layout) levels(schema *frame.Schema) []level {
 			next = level{key: spec, period: strings.ToLower(spec), column: l.timeOf(schema)}
 		}
 		next.key = "by_" + unsafeInKey().ReplaceAllString(next.key, "_")
+		next.key = next.key[:min(len(next.key), maxFolderValue)]
 		for slices.ContainsFunc(levels, func(other level) bool { return strings.EqualFold(other.key, next.key) }) {
 			next.key += "_"
 		}

@@ -13,13 +13,13 @@ import (
 )
 
 // readParts yields the rows that remain of parts.
-func (c *change) readParts(parts []*partFile) frames {
+func (c *change) readParts(from *opener, parts []*partFile) frames {
 	return func(yield func(frame.Frame, error) bool) {
 		for _, p := range parts {
 			if p.remaining() == 0 {
 				continue
 			}
-			wanted, err := c.readPart(p, yield)
+			wanted, err := c.readPart(from, p, yield)
 			if err != nil {
 				yield(frame.Frame{}, p.fault(err))
 			}
@@ -48,9 +48,9 @@ func (p *partFile) fault(err error) error {
 }
 
 // readPart checks the part first, lest damage be copied under a new checksum.
-func (c *change) readPart(p *partFile, yield func(frame.Frame, error) bool) (wanted bool, err error) {
+func (c *change) readPart(from *opener, p *partFile, yield func(frame.Frame, error) bool) (wanted bool, err error) {
 	ctx := c.job.Context
-	object, err := c.job.Store.Open(ctx, p.location())
+	object, err := from.open(p)
 	if err != nil {
 		return false, err
 	}
@@ -96,13 +96,13 @@ func (p *partFile) keptRows(start, rows int) []int32 {
 }
 
 // scanColumns visits some columns of a part, with the number of each frame's first row.
-func (c *change) scanColumns(p *partFile, columns []int, visit func(f frame.Frame, row int)) (err error) {
+func (c *change) scanColumns(from *opener, p *partFile, columns []int, visit func(f frame.Frame, row int)) (err error) {
 	defer func() {
 		if err != nil {
 			err = p.fault(err)
 		}
 	}()
-	object, err := c.job.Store.Open(c.job.Context, p.location())
+	object, err := from.open(p)
 	if err != nil {
 		return err
 	}

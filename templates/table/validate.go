@@ -34,7 +34,13 @@ func Check(job *templates.Job) (checked int, damages []Damage, err error) {
 		return 0, nil, err
 	}
 	reasons := make([]string, len(stored.parts))
-	err = job.Parallel(len(reasons), func(_, i int) (err error) {
+	// Small parts cost mostly waiting, so only the large ones take a worker.
+	busy := make(chan struct{}, max(1, job.Workers))
+	err = templates.Parallel(job.Context, max(job.Workers, partsAhead), len(reasons), func(_, i int) (err error) {
+		if stored.parts[i].Bytes > smallPart {
+			busy <- struct{}{}
+			defer func() { <-busy }()
+		}
 		reasons[i], err = checkPart(job, stored.parts[i])
 		return err
 	})
@@ -68,7 +74,7 @@ func Check(job *templates.Job) (checked int, damages []Damage, err error) {
 
 // checkPart returns what is wrong with a part. An error is the store's.
 func checkPart(job *templates.Job, p *partFile) (reason string, err error) {
-	object, err := job.Store.Open(job.Context, p.Key)
+	object, err := (&opener{job: job, upcoming: []*partFile{p}}).open(p)
 	if errors.Is(err, storage.ErrNotFound) {
 		return "it is missing", nil
 	} else if err != nil {

@@ -17,6 +17,8 @@ const (
 	maxRowGroups = 10_000
 	// maxGroupSize bounds a row group in memory.
 	maxGroupSize = 32 << 20
+	// maxPath is within S3's and macOS's limits. A part that cannot be moved after its commit would block the table.
+	maxPath = 1000
 )
 
 // rowGroup is frames of one folder and one schema.
@@ -131,6 +133,9 @@ func (w *partWriter) add(frames []frame.Frame) error {
 }
 
 func (c *change) writePart(p *partFile, fill func(*partWriter) error) error {
+	if len(c.job.Store.URI())+len(p.Key) > maxPath {
+		return fmt.Errorf("the path of %s would be longer than %d bytes; partition by fewer columns, or use a shorter target", p.Key, maxPath)
+	}
 	notes := map[string]string{}
 	if len(c.layout.Geometry) > 0 && p.schema.Index(geometryColumn) >= 0 {
 		notes["geo"] = geoMetadata

@@ -20,9 +20,9 @@ import (
 )
 
 // Checksum reads a file to its end and returns what Writer.Checksum did.
-func Checksum(source io.Reader) (string, error) {
+func Checksum(source *io.SectionReader) (string, error) {
 	hash := xxh3.New()
-	buffer := codec.Buffer(4 << 20)
+	buffer := codec.Buffer(int(min(source.Size()+1, 4<<20)))
 	defer codec.Recycle(buffer)
 	_, err := io.CopyBuffer(hash, source, buffer)
 	return spellHash(hash.Sum64()), err
