@@ -223,3 +223,19 @@ func TestMoreEntriesThanAPlainZipHolds(t *testing.T) {
 		t.Errorf("%d entries, want %d", len(reader.File), want)
 	}
 }
+
+func TestRestoreRefusesASmallFileThatClaimsMuch(t *testing.T) {
+	for want, header := range map[string]zip.FileHeader{
+		"expands to more": {Name: "a", Method: zip.Deflate, UncompressedSize64: 2 << 30},
+		"is longer than":  {Name: strings.Repeat("a/", 600) + "a"},
+	} {
+		file := newFile(t)
+		out := must(os.Create(file.Location.Path))
+		writer := zip.NewWriter(out)
+		must(writer.CreateRaw(&header))
+		must(0, errors.Join(writer.Close(), out.Close()))
+		if _, err := Restore(t.Context(), file, local.New(t.TempDir())); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

@@ -9,56 +9,17 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 
-	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/drivers"
-	"github.com/firecube/firecube/storage/zarr"
 )
 
 // stumblingBlock is no Parquet file, so readers fail on a partly restored table
 // instead of returning some of its rows. A cube needs none: its metadata comes last.
 const stumblingBlock = "0-RESTORE-IS-UNFINISHED.parquet"
-
-// stage orders what is restored. Each is durable before the next begins.
-type stage int
-
-const (
-	data stage = iota
-	nodeMetadata
-	rootMetadata
-	firstEntry
-	// The snapshot would make a product of a target that lacks its first entry.
-	snapshot
-	stages
-)
-
-func stageOf(key string) stage {
-	switch {
-	case key == chunkmanager.FirstEntryKey:
-		return firstEntry
-	case key == chunkmanager.SnapshotKey:
-		return snapshot
-	case !zarr.IsMetadata(key):
-		return data
-	case path.Dir(key) == ".":
-		return rootMetadata
-	}
-	return nodeMetadata
-}
-
-// contents is an archive's entries, checked.
-type contents struct {
-	Summary
-	stages [stages][]*zip.File
-	keys   map[string]bool
-	// digest tells one archive from another.
-	digest string
-}
 
 // marker is what chunkmanager.RestoringKey holds.
 type marker struct {
@@ -89,32 +50,6 @@ func Restore(ctx context.Context, file File, target storage.Store) (Summary, err
 	// The product is whole, and nothing reads the marker of one that has a log.
 	_ = target.Delete(ctx, chunkmanager.RestoringKey)
 	return c.Summary, nil
-}
-
-func readContents(object storage.Object) (*contents, error) {
-	reader, err := zip.NewReader(object, object.Size())
-	if err != nil {
-		return nil, fmt.Errorf("it is not a zip file, or is cut short (%w)", err)
-	}
-	c, digest := &contents{keys: map[string]bool{}}, xxh3.New()
-	for _, entry := range reader.File {
-		switch key := entry.Name; {
-		case entry.Mode().IsDir() || chunkmanager.Transient(key):
-		case storage.CheckKey(key) != nil || !entry.Mode().IsRegular():
-			return nil, fmt.Errorf("its entry %q is a link or leads out of the target; nothing was restored", key)
-		case c.keys[key]:
-			return nil, fmt.Errorf("it has two entries named %q; nothing was restored", key)
-		default:
-			c.keys[key], c.stages[stageOf(key)] = true, append(c.stages[stageOf(key)], entry)
-			c.Objects, c.Bytes = c.Objects+1, c.Bytes+int64(entry.UncompressedSize64)
-			fmt.Fprintln(digest, key, entry.CRC32)
-		}
-	}
-	if !c.keys[chunkmanager.FirstEntryKey] {
-		return nil, errors.New("it holds no product's log, so `archive create` did not make it; `firecube inspect` says how to ingest other zip files")
-	}
-	c.digest = fmt.Sprintf("%016x", digest.Sum64())
-	return c, nil
 }
 
 // begin checks and marks the target, and returns the id of this restore.
