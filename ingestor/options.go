@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -133,15 +134,21 @@ func DidYouMean(typed string, names []string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	typed = strings.ToLower(typed)
+	const longest = 100 // the distance costs the product of the lengths
+	typed = strings.ToLower(typed[:min(len(typed), longest)])
 	distance := func(name string) int {
-		name = strings.ToLower(name)
+		name = strings.ToLower(name[:min(len(name), longest)])
 		edits := levenshtein.ComputeDistance(typed, name)
 		if strings.Contains(name, strings.TrimSuffix(typed, "s")) { // "zarr_chunks" means "zarr_chunk_shape"
 			return min(edits, 2)
 		}
 		return edits
 	}
-	closest := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
+	closest, least := "", math.MaxInt
+	for _, name := range names {
+		if edits := distance(name); edits < least {
+			closest, least = name, edits
+		}
+	}
 	return fmt.Sprintf("; did you mean '%s'?", closest)
 }

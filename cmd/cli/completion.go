@@ -7,6 +7,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external"
+	"github.com/firecube/firecube/ingestor/pipeline"
 )
 
 // productNames lists the imported products.
@@ -49,7 +50,7 @@ func (f *runFlags) completeOption(args []string, typed string) (completions []st
 	if len(args) == 0 {
 		return nil
 	}
-	configurable, err := f.instantiate(args[0])
+	configurable, err := pipeline.Configurable(args[0], f.outputAs)
 	if err != nil {
 		return nil
 	}

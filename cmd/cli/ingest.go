@@ -13,6 +13,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/ingestor/telemetry"
 )
 
@@ -127,7 +128,7 @@ func (a *app) watch(cmd *cobra.Command, request engine.Request, metrics *telemet
 }
 
 func (f *runFlags) showOptions(cmd *cobra.Command, product string) error {
-	configurable, err := f.instantiate(product)
+	configurable, err := pipeline.Configurable(product, f.outputAs)
 	if err != nil {
 		return err
 	}

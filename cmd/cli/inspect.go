@@ -122,7 +122,7 @@ func (a *app) describeSource(ctx context.Context, location, product string, flag
 		if err != nil {
 			return engine.Request{}, err
 		}
-		request, err := a.builder().Build(spec)
+		request, err := pipeline.Build(spec, a.config)
 		request.Store, request.Options.DryRun = memory.New(), true
 		return request, err
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/firecube/firecube/ingestor/engine"
-	"github.com/firecube/firecube/ingestor/engine/config"
 	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/templates"
 )
@@ -41,15 +40,6 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	return f
 }
 
-func (a *app) builder() pipeline.Builder {
-	return pipeline.Builder{Config: a.config}
-}
-
-// instantiate returns all that takes options in a run of a product, with none set.
-func (f *runFlags) instantiate(name string) (configurable []any, err error) {
-	return pipeline.Builder{Config: &config.Config{}}.Configurable(name, f.outputAs)
-}
-
 // request turns the flags into a run of the named product.
 func (f *runFlags) request(a *app, cmd *cobra.Command, name string) (engine.Request, error) {
 	values, err := f.values(a.config.Plugins[name])
@@ -64,7 +54,7 @@ func (f *runFlags) request(a *app, cmd *cobra.Command, name string) (engine.Requ
 		return engine.Request{}, usagef("the writer %s decides the format; leave out --output-format", spec.Output.Name)
 	}
 	spec.Input.Paths, spec.Input.Filters, spec.Output.Name = f.inputs, f.filters, cmp.Or(spec.Output.Name, f.outputAs)
-	request, err := a.builder().Build(spec)
+	request, err := pipeline.Build(spec, a.config)
 	if err != nil {
 		return request, err
 	}

@@ -129,7 +129,6 @@ func (a *app) setUp() (err error) {
 		return usageError{err}
 	}
 	a.config.Storage.Anonymous = a.config.Storage.Anonymous || a.anonymous
-	telemetry.AddSecrets(a.config.Secrets()...)
 	return nil
 }
 

@@ -50,7 +50,11 @@ func zarrSlotsCommand(a *app) *cobra.Command {
 			}
 			return printTable(cmd, []string{"GROUP", "SLOT_START", "SLOT_END"}, rows)
 		}
-		return job.print(cmd, *format, request, ranges, sizes)
+		options, err := workerOptions(a.config, flags, args[0])
+		if err != nil {
+			return err
+		}
+		return job.print(cmd, *format, request, options, ranges, sizes)
 	}
 	return cmd
 }

@@ -14,8 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/cmd/cli/internal/jobs"
 	"github.com/firecube/firecube/ingestor/engine"
-	"github.com/firecube/firecube/ingestor/engine/jobs"
+	"github.com/firecube/firecube/ingestor/engine/config"
+	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage/drivers"
 )
@@ -40,11 +42,11 @@ func addJobFlags(cmd *cobra.Command) *jobFlags {
 }
 
 // print writes the script that runs the request on every range.
-func (f *jobFlags) print(cmd *cobra.Command, format string, request engine.Request, ranges []chunkmanager.Range, slotSize map[string]int64) error {
+func (f *jobFlags) print(cmd *cobra.Command, format string, request engine.Request, options map[string]any, ranges []chunkmanager.Range, slotSize map[string]int64) error {
 	if len(request.Inputs) == 0 && !findsOwnItems(request) {
 		return usagef("--format %s needs the workers' inputs; give them with -i", format)
 	}
-	args, err := workerArgs(request)
+	args, err := workerArgs(request, options)
 	if err != nil {
 		return err
 	}
@@ -70,8 +72,25 @@ func (f *jobFlags) print(cmd *cobra.Command, format string, request engine.Reque
 	return job.Kubernetes(cmd.OutOrStdout(), f.image, volumes)
 }
 
+// workerOptions are those given, and the config file's for the product and for each plugin that they name.
+func workerOptions(c *config.Config, flags *runFlags, product string) (map[string]any, error) {
+	options, err := flags.values(c.Plugins[product])
+	if err != nil {
+		return nil, err
+	}
+	spec, err := pipeline.FromOptions(product, options)
+	for _, step := range slices.Concat(spec.Transforms, spec.Hooks, spec.Monitors) {
+		for key, value := range c.Plugins[step.Name] {
+			if _, given := step.Params[key]; !given {
+				options[step.Name+"."+key] = value
+			}
+		}
+	}
+	return options, err
+}
+
 // workerArgs repeats the request for a worker that starts elsewhere, with no config file.
-func workerArgs(request engine.Request) ([]jobs.Arg, error) {
+func workerArgs(request engine.Request, options map[string]any) ([]jobs.Arg, error) {
 	args := []jobs.Arg{{Text: "ingest"}, {Text: request.Plugin.Name}, {Text: "--resume"}, {Text: "--target=" + request.Store.URI()}, {Text: "--write-mode=" + request.WriteMode}}
 	if request.Name != "" {
 		args = append(args, jobs.Arg{Text: "--product-name=" + request.Name})
@@ -82,28 +101,28 @@ func workerArgs(request engine.Request) ([]jobs.Arg, error) {
 			input = location.Path
 		}
 		signed := location.IsURL() && strings.ContainsAny(input, "?@")
-		args = append(args, argument("--input-data=", input, signed, fmt.Sprintf("INPUT_%d", i+1)))
+		args = append(args, argument("--input-data=", input, signed || telemetry.HoldsSecret(input), fmt.Sprintf("INPUT_%d", i+1)))
 	}
 	for _, filter := range request.Filters {
 		args = append(args, jobs.Arg{Text: "--input-filters=" + filter})
 	}
-	for _, key := range slices.Sorted(maps.Keys(request.Values)) {
-		text, typed := request.Values[key].(string)
+	for _, key := range slices.Sorted(maps.Keys(options)) {
+		text, typed := options[key].(string)
 		if !typed {
-			encoded, err := json.Marshal(request.Values[key])
+			encoded, err := json.Marshal(options[key])
 			if err != nil {
 				return nil, err
 			}
 			text = string(encoded)
 		}
-		args = append(args, argument("--option="+key+"=", text, telemetry.IsSecret(text), "OPTION_"+key))
+		args = append(args, argument("--option="+key+"=", text, telemetry.HoldsSecret(text), "OPTION_"+key))
 	}
 	return args, nil
 }
 
 // argument leaves a secret value to the variable FIRECUBE_NAME.
 func argument(flag, value string, secret bool, name string) jobs.Arg {
-	if !secret && telemetry.Mask(value) == value {
+	if !secret {
 		return jobs.Arg{Text: flag + value}
 	}
 	return jobs.Arg{Text: flag, Secret: "FIRECUBE_" + strings.Map(func(r rune) rune {

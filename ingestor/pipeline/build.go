@@ -18,23 +18,18 @@ import (
 	"github.com/firecube/firecube/templates/custom"
 )
 
-// Builder makes requests of specs.
-type Builder struct {
-	Config *config.Config
-}
-
 // building goes on past a fault, so that all are reported at once.
 type building struct {
-	Builder
+	config  *config.Config
 	request engine.Request
 	faults  []error
 }
 
 // Build returns a request that lacks only its target, and has written and started nothing.
-func (b Builder) Build(spec Spec) (engine.Request, error) {
-	run := &building{Builder: b}
+func Build(spec Spec, c *config.Config) (engine.Request, error) {
+	run := &building{config: c}
 	request := &run.request
-	request.Inputs, request.Filters, request.Storage = spec.Input.Paths, spec.Input.Filters, b.Config.Storage
+	request.Inputs, request.Filters, request.Storage = spec.Input.Paths, spec.Input.Filters, c.Storage
 	spec.Input.Step = run.withDefaults(spec.Input.Step)
 	request.Plugin, request.Product = run.instantiate(spec.Input.Step, ingestor.KindProduct)
 	product := request.Product
@@ -57,8 +52,8 @@ func (b Builder) Build(spec Spec) (engine.Request, error) {
 }
 
 // Configurable returns all that takes options in a plain run of a product, with none set.
-func (b Builder) Configurable(product, format string) ([]any, error) {
-	run := &building{Builder: b}
+func Configurable(product, format string) ([]any, error) {
+	run := &building{}
 	spec := Spec{Input: Input{Step: Step{Name: product}}, Output: Step{Name: format}}
 	_, run.request.Product = run.instantiate(spec.Input.Step, ingestor.KindProduct)
 	run.addTemplate(spec)
@@ -73,7 +68,7 @@ func (b *building) refuse(step Step, format string, args ...any) {
 
 func (b *building) withDefaults(step Step) Step {
 	params := map[string]any{}
-	maps.Copy(params, b.Config.Plugins[step.Name])
+	maps.Copy(params, b.config.Plugins[step.Name])
 	maps.Copy(params, step.Params)
 	step.Params = params
 	return step
@@ -89,6 +84,10 @@ func (b *building) instantiate(step Step, kind ingestor.Kind) (ingestor.Plugin, 
 	if err != nil {
 		step.Origin.Line = cmp.Or(step.Origin.Lines["format"], step.Origin.Line)
 		b.fail(step, err)
+		return plugin, nil
+	}
+	if plugin.Kind == ingestor.KindProduct && kind == ingestor.KindWriter {
+		b.refuse(step, "firecube reads %s and does not write it; an output is zarr, parquet or a writer", step.Name)
 		return plugin, nil
 	}
 	if plugin.Kind != kind {
@@ -123,7 +122,7 @@ func (b *building) addTransforms(spec Spec) {
 		if plugin, product := b.instantiate(input.Step, ingestor.KindProduct); product != nil {
 			b.fail(input.Step, decode(input.Step, product))
 			b.needData(input.Step, product, "a transform")
-			c.sides = append(c.sides, &side{Input: input, plugin: plugin, product: product, storage: b.Config.Storage})
+			c.sides = append(c.sides, &side{Input: input, plugin: plugin, product: product, storage: b.config.Storage})
 		}
 	}
 	if b.needData(spec.Input.Step, c.product, "a transform") {

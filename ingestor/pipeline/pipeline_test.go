@@ -88,7 +88,7 @@ func run(t *testing.T, store storage.Store, inputs string, options ...string) st
 		t.Fatal(err)
 	}
 	spec.Input.Paths = strings.Fields(inputs)
-	request, err := Builder{Config: &config.Config{Plugins: map[string]map[string]any{"sink": {"path": "configured"}}}}.Build(spec)
+	request, err := Build(spec, &config.Config{Plugins: map[string]map[string]any{"sink": {"path": "configured"}}})
 	if request.Store = store; err == nil {
 		_, err = engine.Ingest(t.Context(), request)
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/ingestor/engine/config"
 	"github.com/firecube/firecube/ingestor/telemetry"
+	"github.com/firecube/firecube/templates"
 )
 
 // configure shares out the input's and the output's settings. A key of the template
@@ -25,6 +25,7 @@ func (b *building) configure(spec Spec, product, writer any) {
 	if writer == nil && request.Template != nil {
 		writer = &templateKeys{}
 	}
+	input, output = b.refuseForeign(input, product, keys), b.refuseForeign(output, writer, keys)
 	b.decodeOwn(input, product, keys)
 	b.decodeOwn(output, writer, keys)
 
@@ -43,6 +44,25 @@ func (b *building) configure(spec Spec, product, writer any) {
 		}
 		b.fail(owner, err)
 	}
+}
+
+// refuseForeign explains the settings that only another output format has, and returns the step without them.
+func (b *building) refuseForeign(step Step, plugin any, shared []string) Step {
+	own := optionNames(plugin)
+	if b.request.Template == nil || len(own) == 0 {
+		return step
+	}
+	step.Params = maps.Clone(step.Params)
+	for _, format := range []string{templates.Zarr, templates.Parquet} {
+		for _, key := range optionNames(NewTemplate(format, nil)) {
+			if _, given := step.Params[key]; given && !slices.Contains(own, key) && !slices.Contains(shared, key) {
+				message := fmt.Sprintf("'%s' is a setting of %s output, and this is %s output", key, format, b.request.Template.Format())
+				b.fail(step, &ingestor.OptionError{Key: key, Message: message})
+				delete(step.Params, key)
+			}
+		}
+	}
+	return step
 }
 
 // decodeOwn gives a plugin those of a step's settings that are not only the engine's or the template's.
@@ -101,10 +121,7 @@ func decode(step Step, targets ...any) error {
 
 func maskSecrets(values map[string]any, declared []ingestor.Option) {
 	for key, value := range values {
-		i := slices.IndexFunc(declared, func(option ingestor.Option) bool { return option.Name == key })
-		if value != nil && (i >= 0 && declared[i].Secret || config.SoundsSecret(key)) {
-			telemetry.AddSecrets(fmt.Sprint(value))
-		}
+		telemetry.AddSetting(key, value, slices.ContainsFunc(declared, func(option ingestor.Option) bool { return option.Name == key && option.Secret }))
 	}
 }
 

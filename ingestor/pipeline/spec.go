@@ -83,10 +83,11 @@ func Split(err error) (all []error) {
 }
 
 // Blame makes each part of an error a Fault, on the line of its setting.
-func (o Origin) Blame(err error) (blamed error) {
+func (o Origin) Blame(err error) error {
 	if o.Path == "" {
 		return err
 	}
+	var blamed []error
 	for _, part := range Split(err) {
 		line := o.Line
 		if option, ok := errors.AsType[*ingestor.OptionError](part); ok {
@@ -97,10 +98,10 @@ func (o Origin) Blame(err error) (blamed error) {
 			}
 		}
 		if line > 0 {
-			blamed = errors.Join(blamed, &Fault{line, o.Path, part})
+			blamed = append(blamed, &Fault{line, o.Path, part})
 		}
 	}
-	return blamed
+	return errors.Join(blamed...)
 }
 
 // Options are those with which the command line adds plugins to a run.

@@ -3,41 +3,41 @@
 package recipe
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/pipeline"
 )
 
-// The modes of an output.
 const (
-	Append    = "append"
-	Resume    = "resume"
-	Overwrite = "overwrite"
+	modeAppend    = "append"
+	modeResume    = "resume"
+	modeOverwrite = "overwrite"
 )
 
 // Output is one of a recipe's outputs, with the runs that write it, in order.
 type Output struct {
 	Name string
-	// Target holds the log and, unless a writer takes it, the data. It is empty
-	// for a writer whose recipe leaves the place of the log open.
+	// Target holds the log and, unless a writer takes it, the data.
 	Target  string
 	Mode    string
 	Replace *TimeRange
 	Runs    []pipeline.Spec
-	Origin  pipeline.Origin
+	// Requests are the runs, built. They lack only their store.
+	Requests []engine.Request
+	Origin   pipeline.Origin
 }
 
-// Parse returns as much of a recipe as makes sense, and a *pipeline.Fault for all
-// that does not. The plugins' own settings are checked when a run is built.
-func Parse(text []byte) ([]Output, error) {
+// parse returns as much of a recipe as makes sense, and a fault for all that
+// does not. The plugins' own settings are checked when a run is built.
+func parse(text []byte) ([]Output, faultList) {
 	p := &parser{}
-	root := readYAML(text, &p.faultList)
+	root, weight := readYAML(text, &p.faultList)
 	if root == nil || !p.isMap(root, "", "inputs and outputs") {
-		return nil, errors.Join(p.faultList...)
+		return nil, p.faultList
 	}
 	p.checkKeys(root, "", "a recipe", "inputs", "transform", "outputs", "hooks", "monitors", "name", "description")
 	for _, f := range p.section(root, "inputs") {
@@ -47,17 +47,16 @@ func Parse(text []byte) ([]Output, error) {
 	p.shared.Transforms = p.steps(root.get("transform"), "transform", "on")
 	p.shared.Hooks, p.shared.Monitors = p.steps(root.get("hooks"), "hooks"), p.steps(root.get("monitors"), "monitors")
 	var all []Output
+	runs := 0
 	for _, f := range outputs {
-		all = append(all, p.readOutput(f))
+		output := p.readOutput(f)
+		if all, runs = append(all, output), runs+len(output.Runs); runs*weight > maxWeight {
+			p.add(f.line, "", "the recipe is too large for its %d or more pairs of an input and an output; list files under one input's path, or split it", runs)
+			return nil, p.faultList
+		}
 	}
 	p.checkWiring(all)
-	return all, errors.Join(p.faultList...)
-}
-
-type faultList []error
-
-func (l *faultList) add(line int, path, format string, args ...any) {
-	*l = append(*l, &pipeline.Fault{Line: line, Path: path, Err: fmt.Errorf(format, args...)})
+	return all, p.faultList
 }
 
 type parser struct {
@@ -187,10 +186,21 @@ func (p *parser) step(n *node, path string) pipeline.Step {
 	return append(all, pipeline.Step{})[0]
 }
 
+// format takes NetCDF for netcdf and Zarr for zarr.
+func (p *parser) format(f field, path string) string {
+	name := p.required(f.value, f.line, path, "format")
+	lower := strings.ToLower(name)
+	_, isTemplate := pipeline.FormatOf(lower)
+	if _, builtIn := ingestor.Lookup(lower); builtIn || isTemplate {
+		return lower
+	}
+	return name
+}
+
 func (p *parser) readInput(f field) {
 	path := "inputs." + f.key
 	input := pipeline.Input{
-		Step:  settings(p.required(f.value, f.line, path, "format"), f.value, f.line, path, "format", "path", "input_filters", "side"),
+		Step:  settings(p.format(f, path), f.value, f.line, path, "format", "path", "input_filters", "side"),
 		Label: f.key, Paths: p.texts(f.value, path, "path"), Filters: p.texts(f.value, path, "input_filters"),
 	}
 	var flags struct {
@@ -210,7 +220,7 @@ func (p *parser) readInput(f field) {
 
 func (p *parser) readOutput(f field) Output {
 	n, path := f.value, "outputs."+f.key
-	format := p.required(n, f.line, path, "format")
+	format := p.format(f, path)
 	output := Output{Name: f.key, Mode: p.mode(n, path)}
 	own := []string{"format", "mode", "replace_where", "from", "mark_type", "mark_store"}
 	if _, isTemplate := pipeline.FormatOf(format); isTemplate {
@@ -236,8 +246,8 @@ func (p *parser) readOutput(f field) Output {
 
 func (p *parser) mode(n *node, path string) string {
 	mode := strings.ToLower(p.text(n, path, "mode"))
-	if modes := []string{Append, Resume, Overwrite}; mode == "" {
-		return Append
+	if modes := []string{modeAppend, modeResume, modeOverwrite}; mode == "" {
+		return modeAppend
 	} else if !slices.Contains(modes, mode) {
 		p.add(n.get("mode").line, path, "'%s' is not a mode (append, resume or overwrite)%s", mode, ingestor.DidYouMean(mode, modes))
 	}

@@ -2,12 +2,9 @@ package recipe
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/firecube/firecube/ingestor/pipeline"
 )
 
 const (
@@ -16,10 +13,9 @@ const (
 )
 
 func faultsOf(text string) string {
-	_, err := Parse([]byte(text))
+	_, faults := parse([]byte(text))
 	var lines []string
-	for _, part := range pipeline.Split(err) {
-		fault, _ := errors.AsType[*pipeline.Fault](part)
+	for _, fault := range faults {
 		lines = append(lines, fmt.Sprintf("%d %v", fault.Line, fault))
 	}
 	return strings.Join(lines, "\n")
@@ -29,6 +25,13 @@ func aliasBomb() string {
 	text := "x-0: &a0 [x, x, x, x, x, x, x, x]\n"
 	for i := range 9 {
 		text += fmt.Sprintf("x-%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 8))
+	}
+	return text
+}
+
+func entries(n int) (text string) {
+	for i := range n {
+		text += fmt.Sprintf("  in%d: {format: zarr, path: in%[1]d}\n", i)
 	}
 	return text
 }
@@ -56,8 +59,9 @@ var faulty = [][2]string{
 	{input + "outputs: {out: {format: zarr, path: x, replace_where: [2024-02-01, 2024-01-01]}}", "ends before it starts"},
 	{input + "outputs: {out: {format: zarr, path: x, replace_where: [01/02/2024, null]}}", "'01/02/2024' is not a time"},
 	{"a: &a [*a]", "too deeply nested"},
+	{"inputs:\n" + entries(300) + "outputs:\n" + strings.ReplaceAll(entries(300), "in", "out"), "pairs of an input and an output"},
 	{aliasBomb(), "too large"},
-	{strings.Repeat("#", MaxSize+1), "too large"},
+	{strings.Repeat("#", maxSize+1), "too large"},
 }
 
 func TestFaultsComeWithTheirLines(t *testing.T) {
@@ -68,9 +72,9 @@ func TestFaultsComeWithTheirLines(t *testing.T) {
 	}
 }
 
-func parse(t *testing.T, text string) []Output {
+func mustParse(t *testing.T, text string) []Output {
 	t.Helper()
-	outputs, err := Parse([]byte(text))
+	outputs, err := parse([]byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,7 +84,7 @@ func parse(t *testing.T, text string) []Output {
 func TestValuesStayAsTheyWereTyped(t *testing.T) {
 	t.Setenv("TRICKY", "a: b\n{{ env.N }} # \"")
 	t.Setenv("N", "16")
-	outputs := parse(t, output+`
+	outputs := mustParse(t, output+`
 x-base: &base {format: netcdf, code: 1, kept: true}
 inputs:
   a:
@@ -102,7 +106,7 @@ inputs:
 
 func TestOutputsPairWithInputs(t *testing.T) {
 	var got []string
-	for _, output := range parse(t, `
+	for _, output := range mustParse(t, `
 inputs: {a: {format: x}, b: {format: x}, mask: {format: x, side: yes}}
 transform: masking
 outputs: {b: {format: w}, all: {format: w}, chosen: {format: w, from: [b, a]}, a: {format: w, from: b}}`) {
@@ -123,7 +127,7 @@ func TestSpellingsOfATimeRange(t *testing.T) {
 		"[2024-02-30, null]":                             {"2024-02-30T00:00:00", ""},
 		"{end: 2024-1-2, start: 2024-1-1}":               {"2024-01-01T00:00:00", "2024-01-02T23:59:59.999999999"},
 	} {
-		if got := *parse(t, input+"outputs:\n out:\n  format: zarr\n  path: x\n  replace_where: "+text)[0].Replace; got != want {
+		if got := *mustParse(t, input+"outputs:\n out:\n  format: zarr\n  path: x\n  replace_where: "+text)[0].Replace; got != want {
 			t.Errorf("%s: got %v, want %v", text, got, want)
 		}
 	}
@@ -131,17 +135,17 @@ func TestSpellingsOfATimeRange(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(input + output + "transform: {type: select, params: {variables: [a]}}")
-	for _, test := range faulty[:len(faulty)-2] {
+	for _, test := range faulty[:len(faulty)-3] {
 		f.Add(test[0])
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		outputs, err := Parse([]byte(text))
-		for _, part := range pipeline.Split(err) {
-			if fault, ok := errors.AsType[*pipeline.Fault](part); !ok || fault.Line < 1 {
-				t.Errorf("a fault has no line: %v", part)
+		outputs, faults := parse([]byte(text))
+		for _, fault := range faults {
+			if fault.Line < 1 {
+				t.Errorf("a fault has no line: %v", fault)
 			}
 		}
-		if err == nil && (len(outputs) == 0 || len(outputs[0].Runs) == 0) {
+		if faults == nil && (len(outputs) == 0 || len(outputs[0].Runs) == 0) {
 			t.Error("a valid recipe does nothing")
 		}
 	})

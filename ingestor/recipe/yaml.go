@@ -12,15 +12,18 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/firecube/firecube/ingestor/telemetry"
 )
 
 const (
-	// MaxSize is the most bytes of a recipe.
-	MaxSize  = 1 << 20
+	maxSize  = 1 << 20
 	maxDepth = 32
 	// maxValues and maxText count what aliases and variables expand to.
-	maxValues = 200_000
-	maxText   = 16 * MaxSize
+	maxValues = 20_000
+	maxText   = 4 * maxSize
+	// Each run is built anew, so maxWeight bounds the runs times the values, with long texts counted as several.
+	maxWeight = 100 * maxValues
 )
 
 // node is a YAML value with its line, after aliases and variables are put in.
@@ -84,13 +87,13 @@ type reader struct {
 	placeholder  *regexp.Regexp
 }
 
-var errTooLarge = errors.New("the recipe is too large or too deeply nested: the limits are 1 MiB, 32 levels and 200,000 values")
+var errTooLarge = errors.New("the recipe is too large or too deeply nested: the limits are 1 MiB, 32 levels and 20,000 values")
 
-// readYAML returns nil if the text is no YAML, or is past a limit.
-func readYAML(text []byte, faults *faultList) *node {
-	if len(text) > MaxSize {
+// readYAML returns no root if the text is no YAML, or is past a limit.
+func readYAML(text []byte, faults *faultList) (root *node, weight int) {
+	if len(text) > maxSize {
 		faults.add(1, "", "%v", errTooLarge)
-		return nil
+		return nil, 0
 	}
 	var documents []*yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
@@ -99,14 +102,14 @@ func readYAML(text []byte, faults *faultList) *node {
 			break
 		} else if err != nil {
 			addSyntaxError(text, err, faults)
-			return nil
+			return nil, 0
 		}
 		if len(document.Content) > 0 && document.Content[0].ShortTag() != "!!null" {
 			documents = append(documents, document.Content[0])
 		}
 	}
 	if len(documents) == 0 {
-		return &node{line: 1, isMap: true}
+		return &node{line: 1, isMap: true}, 0
 	}
 	if len(documents) > 1 {
 		faults.add(documents[1].Line, "", "a second YAML document starts here; a file holds one recipe")
@@ -116,7 +119,7 @@ func readYAML(text []byte, faults *faultList) *node {
 	if err != nil {
 		faults.add(1, "", "%v", err)
 	}
-	return root
+	return root, r.values + r.text/(maxText/maxValues)
 }
 
 func addSyntaxError(text []byte, err error, faults *faultList) {
@@ -183,6 +186,7 @@ func (r *reader) readMap(source *yaml.Node, depth int) (*node, error) {
 	var inherited []field
 	for pair := range slices.Chunk(source.Content, 2) {
 		key := pair[0]
+		r.text += len(key.Value)
 		value, err := r.read(pair[1], depth+1)
 		if err != nil {
 			return nil, err
@@ -224,6 +228,7 @@ func (r *reader) readScalar(source *yaml.Node) *node {
 			return ""
 		}
 		r.text += len(value)
+		telemetry.AddSetting(name, value, false)
 		return value
 	})
 	r.text += len(source.Value)

@@ -23,3 +23,14 @@ func TestLogsHideSecretsAndSpareAPersonTheIDs(t *testing.T) {
 		}
 	}
 }
+
+func TestSecretsAreFoundWithinSettings(t *testing.T) {
+	AddSetting("dsn", "postgres://me:hunter22@db/x", false)
+	AddSetting("headers", map[string]any{"X-Api-Key": "abcd1", "Accept": "text/csv"}, false)
+	AddSetting("headers", `{"Authorization": "Bearer abcd2"}`, false)
+	AddSetting("keys", []any{"abcd3\n"}, true)
+	const want = "*** *** text/csv *** ***"
+	if got := Mask("hunter22 abcd1 text/csv Bearer abcd2 abcd3"); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

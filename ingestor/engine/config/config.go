@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
-	"regexp"
-	"slices"
 	"strings"
 
+	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage/drivers"
 )
 
@@ -46,7 +44,8 @@ func (c *Config) settings() []setting {
 }
 
 // Load reads the file at path, or else at FIRECUBE_CONFIG, or else at
-// ~/.config/firecube/config.toml if there is one. No error quotes a value.
+// ~/.config/firecube/config.toml if there is one. No error quotes a value,
+// and the secrets are masked from then on.
 func Load(path string) (*Config, error) {
 	config := &Config{Plugins: map[string]map[string]any{}}
 	path = cmp.Or(path, os.Getenv("FIRECUBE_CONFIG"), defaultPath())
@@ -62,6 +61,7 @@ func Load(path string) (*Config, error) {
 			}
 		}
 	}
+	config.maskSecrets()
 	return config, nil
 }
 
@@ -93,34 +93,17 @@ func parseBool(value any) (bool, error) {
 	return false, errors.New("must be true or false")
 }
 
-// SoundsSecret reports whether a setting is to be masked for its name alone.
-func SoundsSecret(name string) bool {
-	secret, _ := regexp.MatchString(`(?i)secret|passw|token|credential|(api|access|private)_?key`, name)
-	return secret
-}
-
-// Secrets returns the values that must never be shown, the longest first.
-func (c *Config) Secrets() []string {
-	secrets := []string{c.Storage.AccessKey, c.Storage.SecretKey}
+// maskSecrets keeps the credentials of the settings, and those that the cloud libraries read, out of all output.
+func (c *Config) maskSecrets() {
+	telemetry.AddSecrets(c.Storage.AccessKey, c.Storage.SecretKey)
 	for _, variable := range []string{
 		"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AZURE_CLIENT_SECRET",
 		"AZURE_STORAGE_KEY", "AZURE_STORAGE_SAS_TOKEN", "AZURE_STORAGE_CONNECTION_STRING",
 	} {
-		secrets = append(secrets, os.Getenv(variable))
+		telemetry.AddSecrets(os.Getenv(variable))
 	}
-	for _, address := range []string{c.Storage.Endpoint, c.Metrics.PushgatewayURL} {
-		if parsed, err := url.Parse(address); err == nil {
-			password, _ := parsed.User.Password()
-			secrets = append(secrets, password, parsed.User.String())
-		}
-	}
+	telemetry.AddSetting("addresses", []any{c.Storage.Endpoint, c.Metrics.PushgatewayURL}, false)
 	for _, options := range c.Plugins {
-		for name, value := range options {
-			if text, ok := value.(string); ok && SoundsSecret(name) {
-				secrets = append(secrets, text)
-			}
-		}
+		telemetry.AddSetting("options", options, false)
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return secret == "" })
 }

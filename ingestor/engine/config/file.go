@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -18,6 +19,8 @@ import (
 // Python Firecube's files hold these, which have no meaning here. They are let
 // through so that one file can serve both programs.
 var pythonOnly = []string{"database", "archive", "storage.type", "storage.driver", "storage.bucket", "storage.target_path", "metrics.label_allowlist"}
+
+const maxSize = 256 << 10
 
 func defaultPath() string {
 	home, err := os.UserHomeDir()
@@ -39,7 +42,7 @@ func (c *Config) readFile(path string) error {
 			continue
 		}
 		if !isTable || !slices.Contains([]string{"storage", "metrics", "plugins"}, name) {
-			return fmt.Errorf("%q is not a section; settings go under [storage], [metrics] or [plugins.NAME]", name)
+			return fmt.Errorf("%.80q is not a section; settings go under [storage], [metrics] or [plugins.NAME]", name)
 		}
 		for _, key := range slices.Sorted(maps.Keys(section)) {
 			if err := c.readKey(name, key, section[key]); err != nil {
@@ -51,12 +54,17 @@ func (c *Config) readFile(path string) error {
 }
 
 func parse(path string) (sections map[string]any, err error) {
-	data, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxSize+1))
+	if err != nil {
 		return nil, err
+	}
+	if len(data) > maxSize {
+		return nil, errors.New("it is larger than 256 KiB; check the path")
 	}
 	// The parser's own message can quote a part of a secret.
 	err = toml.Unmarshal(data, &sections)

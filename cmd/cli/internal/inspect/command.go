@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/firecube/firecube/cmd/cli/internal/shell"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage/drivers"
 )
@@ -24,7 +24,7 @@ func (s Source) command(r *Report) string {
 		words = append(words, "--option", telemetry.Mask(fmt.Sprint(key, "=", s.Options[key])))
 	}
 	for i, word := range words {
-		words[i] = quote(word)
+		words[i] = shell.Quote(word)
 	}
 	return strings.Join(words, " ")
 }
@@ -35,26 +35,4 @@ func shown(location string) string {
 		return parsed.URI()
 	}
 	return location
-}
-
-// quote spells a word for a shell, on one line and with nothing that a terminal would act on.
-func quote(word string) string {
-	special := func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:=,+@%", r)
-	}
-	if word != "" && !strings.ContainsFunc(word, special) {
-		return word
-	}
-	var quoted strings.Builder
-	for _, b := range []byte(word) {
-		switch {
-		case b == '\'':
-			quoted.WriteString(`'\''`)
-		case b < ' ' || b == 0x7f:
-			fmt.Fprintf(&quoted, `'$'\%03o''`, b)
-		default:
-			quoted.WriteByte(b)
-		}
-	}
-	return "'" + quoted.String() + "'"
 }

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/firecube/firecube/cmd/cli/internal/shell"
 )
 
 // maxTasks stays within Slurm's default MaxArraySize. Past it a task takes several ranges.
@@ -24,11 +26,11 @@ set -u
 
 `, resourceName(j.Name), tasks-1)
 	for _, name := range slices.Sorted(maps.Keys(j.Env)) {
-		fmt.Fprintf(&script, "export %s=%s\n", name, shellQuote(j.Env[name]))
+		fmt.Fprintf(&script, "export %s=%s\n", name, shell.Quote(j.Env[name]))
 	}
-	fmt.Fprintf(&script, "worker=(\n  %s\n", shellQuote(program))
+	fmt.Fprintf(&script, "worker=(\n  %s\n", shell.Quote(program))
 	for _, arg := range j.Args {
-		word := shellQuote(arg.Text)
+		word := shell.Quote(arg.Text)
 		if arg.Secret != "" {
 			word += `"${` + arg.Secret + `:?export it before sbatch}"`
 		}
@@ -36,7 +38,7 @@ set -u
 	}
 	script.WriteString(")\n# group, first slot, slot to stop before\nranges=(\n")
 	for _, slots := range j.Ranges {
-		fmt.Fprintf(&script, "  %s %d %d\n", shellQuote(slots.Group), slots.Start, slots.End)
+		fmt.Fprintf(&script, "  %s %d %d\n", shell.Quote(slots.Group), slots.Start, slots.End)
 	}
 	fmt.Fprintf(&script, `)
 
@@ -56,9 +58,4 @@ exit "$status"
 `, attempts, len(j.Ranges), tasks)
 	_, err := io.WriteString(out, script.String())
 	return err
-}
-
-// shellQuote keeps a word on one line, where no part of it can pass for an #SBATCH directive.
-func shellQuote(text string) string {
-	return "'" + strings.NewReplacer("'", `'\''`, "\n", `'$'\n''`, "\r", `'$'\r''`).Replace(text) + "'"
 }
