@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/firecube/firecube/cmd/cli/internal/scaffold"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external"
-	"github.com/firecube/firecube/ingestor/scaffold"
 )
 
 func pluginsCommand(*app) *cobra.Command {

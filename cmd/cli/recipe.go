@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/firecube/firecube/cmd/cli/internal/recipe"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
-	"github.com/firecube/firecube/ingestor/recipe"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/templates"
 )

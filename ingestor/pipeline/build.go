@@ -11,9 +11,9 @@ import (
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/config"
 	"github.com/firecube/firecube/ingestor/external"
-	"github.com/firecube/firecube/ingestor/marks"
-	_ "github.com/firecube/firecube/ingestor/monitors" // built in
-	_ "github.com/firecube/firecube/ingestor/transforms"
+	"github.com/firecube/firecube/ingestor/internal/marks"
+	_ "github.com/firecube/firecube/ingestor/internal/monitors" // built in
+	_ "github.com/firecube/firecube/ingestor/internal/transforms"
 	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/custom"
 )
