@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// The kinds of error that every driver reports, for errors.Is.
+// The kinds of error that every driver reports, for errors.Is. A denial is fs.ErrPermission.
 var (
 	ErrNotFound = errors.New("not found")
 	ErrExists   = errors.New("already exists")

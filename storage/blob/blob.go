@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
 	"net/http"
 	"time"
@@ -39,7 +40,9 @@ func (b *Bucket) explain(key string, err error) error {
 	google, _ := errors.AsType[*googleapi.Error](err)
 	switch code := gcerrors.Code(err); {
 	case google != nil && google.Code == http.StatusForbidden:
-		err = fmt.Errorf("access denied; check the credentials: %w", google)
+		err = fmt.Errorf("%w; check the credentials: %w", fs.ErrPermission, google)
+	case code == gcerrors.PermissionDenied:
+		err = fmt.Errorf("%w; check the credentials: %w", fs.ErrPermission, err)
 	case errors.Is(err, gcs.ErrBucketNotExist):
 		err = gcs.ErrBucketNotExist
 	case code == gcerrors.NotFound:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/url"
 
@@ -37,6 +38,12 @@ type advice struct {
 func (a advice) Error() string { return a.text }
 
 func (a advice) Unwrap() error { return a.cause }
+
+// Is makes a denial fs.ErrPermission. S3 gives one for a missing object too, to those who may not list.
+func (a advice) Is(target error) bool {
+	code := errorCode(a.cause)
+	return target == fs.ErrPermission && (code == "AccessDenied" || code == "Forbidden")
+}
 
 func explain(err error) error {
 	var text string

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -323,6 +324,9 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 		}
 		if err == nil || errors.Is(err, storage.ErrNotFound) || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "test-secret") {
 			t.Errorf("got %v, want %q", err, test.want)
+		}
+		if errors.Is(err, fs.ErrPermission) != (test.want == "access denied") {
+			t.Errorf("%v is mistaken as to fs.ErrPermission", err)
 		}
 	}
 }

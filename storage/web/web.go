@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"strings"
@@ -90,14 +91,16 @@ func try(request *http.Request) (response *http.Response, again bool, err error)
 		return nil, true, failure.Err
 	}
 	switch status := response.StatusCode; {
-	case status == http.StatusNotFound:
+	case status == http.StatusNotFound, status == http.StatusGone:
 		err = storage.ErrNotFound
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		err = fmt.Errorf("%w: the server answered %s", fs.ErrPermission, response.Status)
 	case status == http.StatusRequestedRangeNotSatisfiable:
 		err = ErrNoRanges
 	case status != http.StatusOK && status != http.StatusPartialContent:
 		again, err = status >= 500 || status == http.StatusTooManyRequests, fmt.Errorf("the server answered %s", response.Status)
 	case strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") && request.URL.Host != response.Request.URL.Host:
-		err = fmt.Errorf("the server redirected to a web page on %s, probably to log in; download the file first", response.Request.URL.Host)
+		err = fmt.Errorf("%w: the server redirected to a web page on %s, probably to log in; download the file first", fs.ErrPermission, response.Request.URL.Host)
 	default:
 		return response, false, nil
 	}
