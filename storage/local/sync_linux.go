@@ -3,6 +3,7 @@ package local
 import (
 	"errors"
 	"os"
+	"runtime"
 
 	"golang.org/x/sys/unix"
 )
@@ -12,10 +13,15 @@ func startWriteback(file *os.File) {
 	_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
 }
 
-func syncData(file *os.File) error {
+func syncData(file *os.File) error { return syncBy(unix.SYS_FDATASYNC, file) }
+
+func syncBy(call uintptr, file *os.File) error {
+	defer runtime.KeepAlive(file)
 	for {
-		if err := unix.Fdatasync(int(file.Fd())); err != unix.EINTR {
-			return os.NewSyscallError("sync", err)
+		if errno := awaitDisk(call, file.Fd()); errno == 0 {
+			return nil
+		} else if errno != unix.EINTR {
+			return os.NewSyscallError("sync", errno)
 		}
 	}
 }

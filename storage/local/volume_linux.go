@@ -66,7 +66,7 @@ func (v *volume) sync(paths []string, one func(string) error) error {
 		return syncEach(paths, one)
 	}
 	// With no journal, syncfs writes its last blocks after it has flushed the disk's cache.
-	return cmp.Or(os.NewSyscallError("syncfs", unix.Syncfs(int(v.root.Fd()))), v.root.Sync())
+	return cmp.Or(syncBy(unix.SYS_SYNCFS, v.root), syncBy(unix.SYS_FSYNC, v.root))
 }
 
 func (v *volume) close() {
