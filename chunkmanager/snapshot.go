@@ -24,7 +24,7 @@ const snapshotLayout = 3
 // A run ends with a new snapshot once the log has grown past either limit.
 const (
 	maxTailEntries = 12
-	maxTailBytes   = 256 << 10
+	maxTailBytes   = 1 << 20
 )
 
 type snapshot struct {
