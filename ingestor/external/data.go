@@ -36,7 +36,7 @@ func (r transformRole) Transform(ctx ingestor.Context, in map[string]ingestor.Da
 	return r.receive(ctx, "transform", wire.Params{}, in)
 }
 
-// readCounter is a context that keeps an item open if little of it was read.
+// readCounter is a context that keeps an item open if little of it was read, and reads ahead of a process.
 type readCounter interface{ ReadElsewhere(bytes int64) }
 
 // receive makes a request that is answered with data. The context, and the data
@@ -65,7 +65,7 @@ func (in *instance) receive(ctx ingestor.Context, method string, params wire.Par
 			}
 		}
 		result, err := p.conn.Call(method, params)
-		if counter, ok := ctx.(readCounter); ok && result.Size > 0 {
+		if counter, ok := ctx.(readCounter); ok {
 			counter.ReadElsewhere(result.Size)
 		}
 		importer := wire.Importer{Conn: p.conn, Native: files.variable, Released: func() { use(-1) }}

@@ -18,6 +18,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external"
 	"github.com/firecube/firecube/ingestor/ingestortest"
+	"github.com/firecube/firecube/products/netcdf"
 	"github.com/firecube/firecube/templates"
 )
 
@@ -73,13 +74,31 @@ func TestFastPathsCrossThePipe(t *testing.T) {
 	same(t, chunks[0], chunks[1])
 }
 
+func TestMoreDatasetsWaitThanHaveDescriptors(t *testing.T) {
+	piped, ctx := start(t, "piped_netcdf", nil)
+	item, err := ingestortest.Item(sample)
+	check(t, err)
+	waiting := make([]ingestor.Data, 200)
+	for i := range waiting {
+		waiting[i], err = ingestor.Read(ctx, piped, item)
+		check(t, err)
+	}
+	want, err := ingestortest.Read(new(netcdf.Product), sample, nil)
+	check(t, err)
+	for _, data := range waiting {
+		got, err := ingestortest.Load(data)
+		check(t, err)
+		same(t, want, got)
+	}
+}
+
 func TestConcurrentReadsKeepTheirOwnValues(t *testing.T) {
 	product, ctx := start(t, "moody", nil)
 	data, err := ingestor.Read(ctx, product, ingestor.Item{Name: "large"})
 	check(t, err)
 	defer data.Close()
 	v := data.Dataset.Variable("v")
-	check(t, templates.Parallel(ctx, 8, v.Shape[0], func(_, row int) error {
+	check(t, templates.Parallel(ctx, 24, v.Shape[0], func(_, row int) error {
 		values := make([]byte, v.Shape[1]*v.Type.Size())
 		err := v.Data.Read(ingestor.Region{Start: []int{row, 0}, Shape: []int{1, v.Shape[1]}}, values)
 		if err == nil && bytes.Count(values, []byte{byte(row)}) != len(values) {

@@ -104,6 +104,8 @@ func (c *change) writeChunks(run *chunkmanager.Run, jobs []chunkwriter.Job) (int
 	writer.Scattered = len(c.entries) == 1 && len(c.entries[0].Item.Members) > 0
 	if len(c.before.Arrays) > 0 && !isLocal(c.before.store) {
 		writer.Workers *= remoteReaders
+	} else if len(c.entries) > 0 && c.entries[0].Elsewhere {
+		writer.Workers *= 2 // one chunk is encoded while a plugin reads the next
 	}
 	return writer.Write(c.before.ctx, jobs)
 }

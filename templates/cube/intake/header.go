@@ -21,6 +21,8 @@ type Header struct {
 	CoverageEnd string
 	// Suggestion is a value of time_from for an item that has no axis.
 	Suggestion string
+	// Elsewhere says that another process reads the values.
+	Elsewhere bool
 
 	timeless bool
 }
@@ -70,7 +72,7 @@ func (v *Variable) Equal(other *Variable) bool {
 
 // describe reads a header. With timeless set it looks for no axis.
 func (r *Reader) describe(c *contents, item ingestor.Item, timeless bool) (h *Header, err error) {
-	h = &Header{Item: item, CoverageEnd: c.root.Attrs.Text("time_coverage_end"), timeless: timeless}
+	h = &Header{Item: item, CoverageEnd: c.root.Attrs.Text("time_coverage_end"), Elsewhere: c.files.elsewhere.Load(), timeless: timeless}
 	for _, v := range c.variables {
 		if err := v.check(c.placed != nil); err != nil {
 			return nil, err

@@ -14,7 +14,8 @@ import (
 type parking struct {
 	ingestor.Context
 	// read is the bytes that the product has read, and so about the most that it holds.
-	read atomic.Int64
+	read      atomic.Int64
+	elsewhere atomic.Bool
 
 	mu           sync.Mutex
 	files        []*parkedFile
@@ -41,7 +42,10 @@ func (p *parking) Materialize(item ingestor.Item) (string, error) {
 }
 
 // ReadElsewhere counts what a product in another process has read from files that it need not keep open.
-func (p *parking) ReadElsewhere(bytes int64) { p.read.Add(bytes) }
+func (p *parking) ReadElsewhere(bytes int64) {
+	p.read.Add(bytes)
+	p.elsewhere.Store(true)
+}
 
 // park closes the files, while nothing reads them. It reports false if the product
 // has its data from elsewhere, so that there is no telling what it holds.

@@ -278,7 +278,7 @@ def main(entry_point: str) -> None:
         try:
             result, payload = server.answer(request["method"], request.get("params", {}))
             if "id" in request:
-                connection.send({"id": request["id"], "result": result}, payload)
+                connection.answer(request, result, payload)
         except (Exception, SystemExit) as error:
             if "id" in request:
                 connection.send({"id": request["id"], "error": _describe_error(error)})

@@ -15,6 +15,16 @@ from .model import Json
 VERSION = 1
 GRACE_SECONDS = 5
 PREFIX = struct.Struct("<IQ")
+SHARED_MEMORY = 3
+
+
+def _shares_memory() -> bool:
+    """A program between firecube and this one may have closed the descriptor, or put another file in its place."""
+    try:
+        status = os.fstat(SHARED_MEMORY)
+    except OSError:
+        return False
+    return os.environ.get("FIRECUBE_PLUGIN_MEMORY") == f"{status.st_dev}:{status.st_ino}"
 
 
 class HostError(RuntimeError):
@@ -31,6 +41,7 @@ class Connection:
         self._ids = itertools.count(1)
         self._waiting: dict[int, queue.SimpleQueue[tuple[Json, bytearray]]] = {}
         self._process = os.getpid()
+        self._shares_memory = _shares_memory()
         sink.write(f"\nfirecube-plugin-protocol {VERSION}\n".encode())
         sink.flush()
         threading.Thread(target=self._receive, name="firecube", daemon=True).start()
@@ -71,6 +82,12 @@ class Connection:
             self._sink.write(PREFIX.pack(len(text), memoryview(payload).nbytes) + text)
             self._sink.write(payload)
             self._sink.flush()
+
+    def answer(self, request: Json, result: Json, payload: Any) -> None:
+        slot = request.get("params", {}).get("slot")
+        if slot and self._shares_memory and memoryview(payload).nbytes == slot["size"] == os.pwrite(SHARED_MEMORY, payload, slot["offset"]):
+            result, payload = result | {"in_slot": True}, b""
+        self.send({"id": request["id"], "result": result}, payload)
 
     def notify(self, method: str, **params: Any) -> None:
         if self.usable:
