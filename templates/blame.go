@@ -9,6 +9,10 @@ import (
 	"github.com/firecube/firecube/ingestor"
 )
 
+// ErrReopen marks a failed read that is not the item's fault: the plugin's process that held
+// the item has ended, and another may open it again.
+var ErrReopen = errors.New("the item must be opened again")
+
 // PanicError is a panic, caught. The stack is for debug logs, not for the message.
 type PanicError struct {
 	Value any

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/ingestor/external/internal/wire"
+	"github.com/firecube/firecube/templates"
 )
 
 const (
@@ -35,9 +36,9 @@ type process struct {
 	input   *os.File
 	output  *transcript
 	calls   callbacks
-	// exited is closed when the process is gone, and ended once its calls have failed too.
-	exited, ended chan struct{}
-	broken        atomic.Bool
+	// exited is closed when the process is gone, ended once its calls have failed too, and blamed after headStart.
+	exited, ended, blamed chan struct{}
+	broken                atomic.Bool
 	// interrupted cuts the patience with silence down to grace.
 	interrupted atomic.Bool
 	stoppedFor  atomic.Pointer[error]
@@ -72,7 +73,7 @@ func startProcess(found Found) (*process, error) {
 		return nil, err
 	}
 	command.Env = append(command.Environ(), wire.VersionVariable+"="+strconv.Itoa(wire.Version), wire.NameVariable+"="+found.Name)
-	p := &process{command: command, exited: make(chan struct{}), ended: make(chan struct{})}
+	p := &process{command: command, exited: make(chan struct{}), ended: make(chan struct{}), blamed: make(chan struct{})}
 	p.output = &transcript{emit: func(line string) { p.logPrinted(found.Name, line) }}
 	command.Stderr, command.WaitDelay = p.output, grace
 	answers, err := p.start()
@@ -93,6 +94,7 @@ func startProcess(found Found) (*process, error) {
 		p.conn.Run(p.finish)
 		running.Delete(p)
 		close(p.ended)
+		time.AfterFunc(headStart, func() { close(p.blamed) })
 	}()
 	go p.watch(timeout)
 	return p, nil
@@ -192,15 +194,20 @@ func (p *process) shutDown() {
 type failure struct {
 	message string
 	cause   error
+	// innocent is set if the process had ended over another call.
+	innocent bool
 }
+
+func (f *failure) Is(target error) bool { return f.innocent && target == templates.ErrReopen }
 
 func (f *failure) Error() string { return f.message }
 
 func (f *failure) Unwrap() error { return f.cause }
 
 func (p *process) explain(name string, err error) error {
-	if _, innocent := errors.AsType[*wire.Bystander](err); innocent {
-		time.Sleep(headStart)
+	_, innocent := errors.AsType[*wire.Bystander](err)
+	if innocent {
+		<-p.blamed
 	}
-	return &failure{fmt.Sprintf("plugin '%s': %s", name, p.mask(err.Error())), err}
+	return &failure{fmt.Sprintf("plugin '%s': %s", name, p.mask(err.Error())), err, innocent}
 }

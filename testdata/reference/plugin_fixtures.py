@@ -91,6 +91,29 @@ def variants(dataset):
     )
 
 
+class Brittle:
+    """Crashes on opening an item such as 03_open, or on reading the values of 05_read."""
+
+    def dataset(self, ctx, item):
+        import numpy as np
+        import xarray as xr
+        from xarray.backends import BackendArray
+        from xarray.core.indexing import LazilyIndexedArray
+
+        class Values(BackendArray):
+            shape, dtype = (1, 20_000), np.dtype("int32")
+
+            def __getitem__(self, key):
+                if item.name.endswith("read"):
+                    ctypes.string_at(0)
+                return np.full(self.shape, day, self.dtype)[key.tuple]
+
+        if item.name.endswith("open"):
+            ctypes.string_at(0)
+        day = int(item.name[:2])
+        return xr.Dataset({"v": (("time", "x"), LazilyIndexedArray(Values()))}, {"time": [datetime(2024, 1, day)]})
+
+
 class Varied:
     def dataset(self, ctx, item):
         import xarray as xr

@@ -66,7 +66,8 @@ def installed(firecube, home, env):
     shutil.copy(Path(__file__).with_name("plugin_fixtures.py"), site)
     (site / "fixtures-1.2.dist-info").mkdir()
     (site / "fixtures-1.2.dist-info" / "METADATA").write_text("Name: fixtures\nVersion: 1.2\n")
-    points = "".join(f"{name.lower()} = plugin_fixtures:{name}\n" for name in ("Moody", "Api", "Varied", "Sly", "Frames", "Absent"))
+    names = ("Moody", "Brittle", "Api", "Varied", "Sly", "Frames", "Absent")
+    points = "".join(f"{name.lower()} = plugin_fixtures:{name}\n" for name in names)
     (site / "fixtures-1.2.dist-info" / "entry_points.txt").write_text(f"[firecube.plugins]\n{points}")
     subprocess.run(["go", "build", "-o", home / "examples", "./examples/executable"], cwd=ROOT, check=True)
     for name in GO_EXAMPLES:
@@ -256,6 +257,12 @@ def test_run_goes_on_past_a_crash_if_told_to(user):
     user.ingest("moody", files("in", "01_ok", "02_crash", "03_ok"), "out.zarr", "--metrics-file=metrics", expect=1, on_error="skip")
     assert xr.open_zarr("out.zarr")["v"][:, 0].values.tolist() == [1, 3]
     assert "firecube_plugin_moods" in Path("metrics").read_text()
+
+
+def test_crash_costs_no_other_item_that_the_process_held(user):
+    moods = {7: "open", 9: "read"}
+    user.ingest("brittle", files("in", *(f"{day:02}_{moods.get(day, 'ok')}" for day in range(1, 13))), "out.zarr", expect=1, on_error="skip")
+    assert xr.open_zarr("out.zarr")["v"][:, -1].values.tolist() == [day for day in range(1, 13) if day not in moods]
 
 
 def test_settings_are_typed_and_typos_refused(user):

@@ -148,6 +148,14 @@ func (r *Reader) wake(h *handle) {
 
 // use lends an open item to read, and blames the item for any failure.
 func (r *Reader) use(h *Header, read func(*contents) error) error {
+	err := r.useOnce(h, read)
+	if errors.Is(err, templates.ErrReopen) {
+		return r.useOnce(h, read)
+	}
+	return err
+}
+
+func (r *Reader) useOnce(h *Header, read func(*contents) error) (err error) {
 	r.prepare.Do(func() { r.calls = make(chan struct{}, max(r.Job.Workers, 1)) })
 	r.calls <- struct{}{}
 	defer func() { <-r.calls }()
@@ -157,7 +165,7 @@ func (r *Reader) use(h *Header, read func(*contents) error) error {
 	r.wake(used)
 	used.users++
 	r.mu.Unlock()
-	defer r.release(used)
+	defer func() { r.release(used, errors.Is(err, templates.ErrReopen)) }()
 
 	used.once.Do(func() {
 		used.err = templates.Read(h.Item, func() (err error) {
@@ -173,10 +181,15 @@ func (r *Reader) use(h *Header, read func(*contents) error) error {
 	return templates.Read(h.Item, func() error { return read(used.contents) })
 }
 
-func (r *Reader) release(h *handle) {
+func (r *Reader) release(h *handle, lost bool) {
 	r.mu.Lock()
+	if lost && r.open[h.header] == h {
+		delete(r.open, h.header)
+	}
 	var evicted []*contents
-	if h.users--; h.users == 0 {
+	if h.users--; h.users == 0 && r.open[h.header] != h {
+		evicted = append(evicted, h.contents)
+	} else if h.users == 0 {
 		for r.crowded() {
 			evicted = append(evicted, r.evict())
 		}
