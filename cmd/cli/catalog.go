@@ -33,7 +33,6 @@ func stacCommand(a *app) *cobra.Command {
 		Use:     "stac",
 		Short:   "Write a STAC Collection of a cube or dataset",
 		Example: "  firecube catalog stac -p s3://bucket/cube.zarr -o collection.json --license CC-BY-4.0",
-		Args:    cobra.NoArgs,
 	}
 	license := cmd.Flags().String("license", "other", "the data's licence, as an SPDX identifier")
 	a.writesCatalog(cmd, func(ctx context.Context, report *inspect.Report, entry catalog.Entry) ([]byte, error) {

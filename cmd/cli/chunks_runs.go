@@ -74,7 +74,7 @@ func claimReport(ctx context.Context, m *chunkmanager.Manager, runs []chunkmanag
 			return result, err
 		}
 		records = append(records, object{
-			"product": productName(m), "domain": run.Domain(), "owner_id": run.ID, "host": run.Owner.Host, "stale": stale,
+			"product": productName(m), "domain": run.Domain(), "owner_id": run.ID, "host": run.Owner.Host, "stale": stale, "claim_path": logURI(m.Store().URI()),
 			"acquired_at": epochSeconds(run.StartedAt), "last_heartbeat_at": epochSeconds(beat),
 			"heartbeat_interval_s": run.HeartbeatInterval().Seconds(), "stale_threshold_s": run.Lease.Seconds(),
 		})

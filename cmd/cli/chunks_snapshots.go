@@ -31,6 +31,7 @@ func snapshotReport(ctx context.Context, m *chunkmanager.Manager) (report, error
 	if status.Covered > 0 {
 		age = time.Since(status.Written).Round(time.Second).String()
 		record["age_seconds"], record["age_human"] = time.Since(status.Written).Seconds(), age
+		record["completed_before"] = epochSeconds(status.Written)
 		record["snapshot_path"] = m.Store().URI() + "/" + chunkmanager.SnapshotKey
 	}
 	return report{record, []string{"AGE", "ENTRIES COVERED", "ENTRIES AFTER", "ITEMS"},

@@ -23,7 +23,6 @@ type tableValidation struct {
 // tableCommand completes a command that works on one table and prints a report.
 func (a *app) tableCommand(cmd *cobra.Command, run func(cmd *cobra.Command, request engine.Request, format string) error) *cobra.Command {
 	location, format := addProduct(cmd), addFormat(cmd, "table", "json")
-	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		request, err := a.maintenance(cmd, *location, templates.Parquet)
 		if err != nil {
@@ -76,6 +75,7 @@ func (v tableValidation) print(cmd *cobra.Command, format string) error {
 }
 
 type consolidation struct {
+	Status      string  `json:"status"`
 	Product     string  `json:"product"`
 	PartsBefore int     `json:"parts_before"`
 	PartsAfter  int     `json:"parts_after"`
@@ -92,7 +92,7 @@ func parquetConsolidateCommand(a *app) *cobra.Command {
 }
 
 func consolidateTable(cmd *cobra.Command, request engine.Request, format string) error {
-	started, report := time.Now(), consolidation{Product: request.Store.URI()}
+	started, report := time.Now(), consolidation{Status: "ok", Product: request.Store.URI()}
 	err := engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) error {
 		run, err := m.Begin()
 		if err == nil {

@@ -21,7 +21,18 @@ import (
 func addProduct(cmd *cobra.Command) *string {
 	location := cmd.Flags().StringP("product", "p", "", "the cube or dataset: a path or URI")
 	cmd.Flags().AddFlag(&pflag.Flag{Name: "product-name", Shorthand: "n", Value: cmd.Flag("product").Value, Hidden: true})
-	cmd.MarkFlagsOneRequired("product", "product-name")
+	others := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case *location == "":
+			return fmt.Errorf("give the cube or dataset with -p, as in -p %s", append(args, "cube.zarr")[0])
+		case others != nil:
+			return others(cmd, args)
+		case len(args) > 0:
+			return fmt.Errorf("'%s' belongs to no flag", args[0])
+		}
+		return nil
+	}
 	return location
 }
 

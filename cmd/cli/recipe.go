@@ -9,7 +9,6 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/telemetry"
-	"github.com/firecube/firecube/templates"
 )
 
 func runCommand(a *app) *cobra.Command {
@@ -100,7 +99,9 @@ func (a *app) writeOutput(cmd *cobra.Command, output recipe.Output, metrics *tel
 	request := engine.Request{
 		Plugin: ingestor.Plugin{Name: "replace_where"}, Template: last.Template, Options: last.Options, Store: store, Logger: a.logger,
 	}
-	removed, err := engine.Delete(cmd.Context(), request, templates.Deletion{From: output.Replace.From, To: output.Replace.To, Spare: written})
+	older := output.Replace.Deletion()
+	older.Spare = written
+	removed, err := engine.Delete(cmd.Context(), request, older)
 	if err != nil {
 		return fmt.Errorf("the new data is stored, but older data in replace_where is still there; run the recipe again: %w", err)
 	}

@@ -61,6 +61,9 @@ func (f *runFlags) request(a *app, cmd *cobra.Command, name string) (engine.Requ
 	if f.target == "" {
 		return request, usagef("give the cube or dataset to write with -t")
 	}
+	if f.outputAs == "" && strings.HasSuffix(f.target, ".parquet") && request.Template.Format() == templates.Zarr {
+		a.logger.Warn("the target is named like a table, but this writes a Zarr cube; for rows, add --output-format parquet")
+	}
 	request.Name, request.WriteMode, request.Logger, request.Progress = f.name, f.writeMode, a.logger, a.progress
 	request.Store, err = a.openStore(cmd.Context(), f.target)
 	return request, err

@@ -37,7 +37,7 @@ func printResult(cmd *cobra.Command, r *engine.Result) error {
 	if r.TimeMin != "" {
 		coverage = append(coverage, object{"time_min": r.TimeMin, "time_max": r.TimeMax})
 	}
-	stored := object{"path": r.Target, "control_root": r.Target + "/" + chunkmanager.Folder, "files": r.Objects, "bytes": r.Bytes, "duration_s": r.Writing}
+	stored := object{"path": r.Target, "control_root": logURI(r.Target), "files": r.Objects, "bytes": r.Bytes, "duration_s": r.Writing}
 	report := identity(r)
 	report["files"], report["bytes"], report["duration_s"] = r.Objects, r.Bytes, r.Total
 	report["metrics"] = object{"storage": stored, "pipeline": pipeline, "count": r.Rows, "coverage": coverage}

@@ -25,7 +25,6 @@ func zarrAdoptCommand(a *app) *cobra.Command {
 		Long: "Check the cube and start a log that records its steps. No data is rewritten but a time coordinate whose\n" +
 			"units are too coarse. A cube that could not be kept right is refused, unchanged.",
 		Example: "  firecube zarr adopt -p cube.zarr\n  firecube ingest netcdf -i ./new -t cube.zarr",
-		Args:    cobra.NoArgs,
 	}
 	location, format, scope := addProduct(cmd), addFormat(cmd, "table", "json"), addBudget(cmd)
 	home := cmd.Flags().StringP("group", "g", "", "the group that later files go into (default: the root, the only group with times, or Python Firecube's default)")

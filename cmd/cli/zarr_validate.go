@@ -38,7 +38,6 @@ func zarrValidateCommand(a *app) *cobra.Command {
 		Long: "Check that the metadata and the time axis are as the log says, and that every chunk is present and has\n" +
 			"its checksum. Damage exits 1 and names the items to ingest again. Nothing is changed.",
 		Example: "  firecube zarr validate -p cube.zarr\n  firecube zarr validate -p s3://bucket/cube.zarr --timeout 600 --format json",
-		Args:    cobra.NoArgs,
 	}
 	location, format, scope := addProduct(cmd), addFormat(cmd, "table", "json"), addBudget(cmd)
 	cmd.Flags().StringVarP(&scope.Group, "group", "g", "", "check only the chunks of this group or array")

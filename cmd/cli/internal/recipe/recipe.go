@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firecube/firecube/cmd/cli/internal/period"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/pipeline"
@@ -24,7 +25,7 @@ type Output struct {
 	// Target holds the log and, unless a writer takes it, the data.
 	Target  string
 	Mode    string
-	Replace *TimeRange
+	Replace *period.Period
 	Runs    []pipeline.Spec
 	// Requests are the runs, built. They lack only their store.
 	Requests []engine.Request
@@ -155,6 +156,10 @@ func (p *parser) steps(n *node, path string, more ...string) (all []pipeline.Ste
 	if n.isNull() {
 		return nil
 	}
+	if len(n.list) > maxSteps {
+		p.add(n.line, path, "want at most %d steps", maxSteps)
+		return nil
+	}
 	for i, element := range n.elements() {
 		at := path
 		if n.isList {
@@ -233,9 +238,10 @@ func (p *parser) readOutput(f field) Output {
 	spec.MarkType, spec.MarkStore = p.step(n.get("mark_type"), path+".mark_type"), p.step(n.get("mark_store"), path+".mark_store")
 	output.Origin = spec.Output.Origin
 	if where := n.get("replace_where"); !where.isNull() && !where.unset {
-		var err error
-		if output.Replace, err = readTimeRange(where); err != nil {
+		if replaced, err := readPeriod(where); err != nil {
 			p.add(where.line, path, "replace_where: %v", err)
+		} else {
+			output.Replace = &replaced
 		}
 	}
 	for _, spec.Input = range p.feeding(f, path) {

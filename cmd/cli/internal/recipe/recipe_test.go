@@ -120,14 +120,13 @@ outputs: {b: {format: w}, all: {format: w}, chosen: {format: w, from: [b, a]}, a
 }
 
 func TestSpellingsOfATimeRange(t *testing.T) {
-	for text, want := range map[string]TimeRange{
-		"2024-01-01:2024-01-31":                          {"2024-01-01T00:00:00", "2024-01-31T23:59:59.999999999"},
-		"2024-01-01T06:00:00Z:2024-01-01T18:30:00+01:00": {"2024-01-01T06:00:00", "2024-01-01T17:30:00"},
-		"2024-01-01 06:00 / 2024-01-02 00:00":            {"2024-01-01T06:00:00", "2024-01-02T00:00:00"},
-		"[2024-02-30, null]":                             {"2024-02-30T00:00:00", ""},
-		"{end: 2024-1-2, start: 2024-1-1}":               {"2024-01-01T00:00:00", "2024-01-02T23:59:59.999999999"},
+	for text, want := range map[string]string{
+		"2024-01-01 06:00 / 2024-01-02":    "2024-01-01 06:00:2024-01-02",
+		"[2024-02-30, null]":               "2024-02-30:",
+		"[2023, 2024]":                     "2023:2024",
+		"{end: 2024-1-2, start: 2024-1-1}": "2024-1-1:2024-1-2",
 	} {
-		if got := *mustParse(t, input+"outputs:\n out:\n  format: zarr\n  path: x\n  replace_where: "+text)[0].Replace; got != want {
+		if got := mustParse(t, input+"outputs:\n out:\n  format: zarr\n  path: x\n  replace_where: "+text)[0].Replace.String(); got != want {
 			t.Errorf("%s: got %v, want %v", text, got, want)
 		}
 	}

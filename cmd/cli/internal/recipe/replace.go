@@ -1,22 +1,19 @@
 package recipe
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/cmd/cli/internal/period"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/templates"
 )
 
-// TimeRange is inclusive, in ISO 8601 with no zone, so that times compare as text. An open end is "".
-type TimeRange struct{ From, To string }
-
-func readTimeRange(n *node) (r *TimeRange, err error) {
+// readPeriod takes an open end only where it is spelled null, lest a slip replace half of all time.
+func readPeriod(n *node) (period.Period, error) {
 	var ends []*node
 	switch {
 	case n.isList:
@@ -24,51 +21,27 @@ func readTimeRange(n *node) (r *TimeRange, err error) {
 	case n.isMap && len(n.fields) == 2:
 		ends = []*node{n.get("start"), n.get("end")}
 	case !n.isMap:
-		if from, to, found := cf.SplitRange(fmt.Sprint(n.scalar)); found && from != "" && to != "" {
-			ends = []*node{{scalar: from}, {scalar: to}}
+		from, to, _ := cf.SplitRange(fmt.Sprint(n.scalar))
+		ends = []*node{{scalar: from}, {scalar: to}}
+	}
+	isBlank := func(end *node) bool { return end == nil || end.scalar == "" }
+	if len(ends) != 2 || slices.ContainsFunc(ends, isBlank) || ends[0].isNull() && ends[1].isNull() {
+		return period.Period{}, errors.New("want a range of times, as in 2024-01-01:2024-01-31 or [2024-01-01T06:00, 2024-01-01T18:00]")
+	}
+	var texts [2]string
+	for i, end := range ends {
+		if !end.isNull() {
+			texts[i] = fmt.Sprint(end.plain())
 		}
 	}
-	if len(ends) != 2 || slices.Contains(ends, nil) || ends[0].isNull() && ends[1].isNull() {
-		return nil, errors.New("want a range of times, as in 2024-01-01:2024-01-31 or [2024-01-01T06:00, 2024-01-01T18:00]")
-	}
-	r = &TimeRange{}
-	for i, end := range []*string{&r.From, &r.To} {
-		if !ends[i].isNull() {
-			if *end, err = normalise(fmt.Sprint(ends[i].plain()), end == &r.To); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if r.To != "" && r.From > r.To {
-		return nil, errors.New("the range ends before it starts")
-	}
-	return r, nil
-}
-
-// normalise takes a date of any calendar, since the product's is not known yet.
-// As a range's end, a day with no time of day counts whole.
-func normalise(text string, isEnd bool) (string, error) {
-	if !regexp.MustCompile(`^\d{4}-\d\d?-\d\d?([T ]|$)`).MatchString(text) {
-		return "", fmt.Errorf("'%s' is not a time such as 2024-01-31 or 2024-01-31T06:30", text)
-	}
-	var first error
-	for _, calendar := range []cf.Calendar{cf.ProlepticGregorian, cf.Day360} {
-		r, err := calendar.ParseRange(text, text)
-		if err == nil && isEnd {
-			return calendar.Format(r.Last), nil
-		} else if err == nil {
-			return calendar.Format(r.First), nil
-		}
-		first = cmp.Or(first, err)
-	}
-	return "", first
+	return period.New(texts[0], texts[1])
 }
 
 // Confined is a template that changes nothing outside a range. A table's older rows
 // in the range go in the one commit that adds the new ones, lest a reader see both.
 type Confined struct {
 	templates.Template
-	Range TimeRange
+	Range period.Period
 	// Run is the id of the run, once that has written a batch to a cube. A step is
 	// never there twice, so the caller removes the older ones when all is stored.
 	Run string
@@ -107,7 +80,9 @@ func (c *Confined) checkStored(job *templates.Job, items []ingestor.Item) error 
 	if err != nil {
 		return err
 	}
-	inside, err := deleter.Delete(job, nil, templates.Deletion{URIs: known, From: c.Range.From, To: c.Range.To})
+	within := c.Range.Deletion()
+	within.URIs = known
+	inside, err := deleter.Delete(job, nil, within)
 	if err == nil && inside.Rows < dated.Rows {
 		err = errors.New("an input was ingested before with data outside replace_where, which would be lost; widen the range, or give the new file another name")
 	}
@@ -117,7 +92,7 @@ func (c *Confined) checkStored(job *templates.Job, items []ingestor.Item) error 
 // Write refuses before the commit, for a template that learns its times only by reading all.
 func (c *Confined) Write(job *templates.Job, run *chunkmanager.Run, batch templates.Batch) (chunkmanager.Commit, error) {
 	if c.isTable() {
-		job.Replace = &templates.Deletion{From: c.Range.From, To: c.Range.To}
+		job.Replace = new(c.Range.Deletion())
 	} else {
 		c.Run = run.ID()
 	}
@@ -130,7 +105,7 @@ func (c *Confined) Write(job *templates.Job, run *chunkmanager.Run, batch templa
 
 func (c *Confined) check(times ...string) error {
 	for _, text := range times {
-		if t, err := normalise(text, false); err == nil && (t < c.Range.From || c.Range.To != "" && t > c.Range.To) {
+		if text != "" && !c.Range.Contains(text) {
 			return fmt.Errorf("the input has data at %s, outside replace_where; widen the range or narrow the input", text)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 const (
 	maxSize  = 1 << 20
 	maxDepth = 32
+	maxSteps = 100
 	// maxValues and maxText count what aliases and variables expand to.
 	maxValues = 20_000
 	maxText   = 4 * maxSize

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/templates/cube"
+)
+
+// placement is where some items lie on one time axis of a cube, by Python Firecube's names.
+type placement struct {
+	Group  string   `json:"group"`
+	Dim    string   `json:"time_dim_name"`
+	Arrays []string `json:"arrays"`
+	// Ranges include both ends. Aligned says that they begin and end with chunks, or with the axis.
+	Ranges  [][2]int `json:"time_index_ranges"`
+	Aligned bool     `json:"aligned"`
+	TimeMin string   `json:"time_min"`
+	TimeMax string   `json:"time_max"`
+}
+
+// placements sorts a cube's steps by the label of the items that hold them, and leaves out the label "".
+func placements(d *cube.Description, labelOf func(uri string) string) map[string][]placement {
+	all := map[string][]placement{}
+	for _, axis := range d.Axes {
+		arrays, chunks := arraysAlong(d, axis)
+		splits := func(step int) bool {
+			return step < len(axis.Steps) && slices.ContainsFunc(chunks, func(size int) bool { return step%size != 0 })
+		}
+		spell := func(step int) string { return axis.Units.Calendar.Format(axis.Steps[step].Time) }
+		for label, ranges := range rangesByLabel(axis, labelOf) {
+			all[label] = append(all[label], placement{
+				Group: "/" + axis.Group, Dim: axis.Dim, Arrays: arrays, Ranges: ranges,
+				Aligned: !slices.ContainsFunc(ranges, func(r [2]int) bool { return splits(r[0]) || splits(r[1]+1) }),
+				TimeMin: spell(ranges[0][0]), TimeMax: spell(ranges[len(ranges)-1][1]),
+			})
+		}
+	}
+	return all
+}
+
+func rangesByLabel(axis cube.Axis, labelOf func(uri string) string) map[string][][2]int {
+	ranges := map[string][][2]int{}
+	for i, step := range axis.Steps {
+		for _, holder := range step.Crew.Holders() {
+			label := labelOf(holder.URI)
+			if own := ranges[label]; len(own) > 0 && own[len(own)-1][1] >= i-1 {
+				own[len(own)-1][1] = i
+			} else if label != "" {
+				ranges[label] = append(own, [2]int{i, i})
+			}
+		}
+	}
+	return ranges
+}
+
+// arraysAlong returns the data arrays of an axis, and their chunk sizes along it.
+func arraysAlong(d *cube.Description, axis cube.Axis) (names []string, chunks []int) {
+	names = []string{}
+	for _, name := range slices.Sorted(maps.Keys(d.Hierarchy.Arrays)) {
+		array := d.Hierarchy.Arrays[name]
+		inGroup := axis.Group == "" || strings.HasPrefix(name, axis.Group+"/")
+		if along := slices.Index(array.Dims, axis.Dim); along >= 0 && inGroup && name != axis.Array {
+			names, chunks = append(names, name), append(chunks, array.Chunks[along])
+		}
+	}
+	slices.Sort(chunks)
+	return names, slices.Compact(chunks)
+}
