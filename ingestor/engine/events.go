@@ -20,7 +20,7 @@ func (r *run) notify(ctx *pluginContext, event ingestor.Event) ([]ingestor.Item,
 			return err
 		})
 		if err != nil {
-			r.Recorder.Count("pipeline_hook_failures", 1)
+			r.hookFailures.Add(1)
 			return nil, fmt.Errorf("a hook stopped the run at %s: %w", event.Stage, err)
 		}
 		if event.Stage == ingestor.AfterDiscovery || event.Stage == ingestor.BeforeBatch {

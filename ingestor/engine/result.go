@@ -28,6 +28,7 @@ type Result struct {
 	Items, Skipped         int
 	Failed                 []chunkmanager.Failure
 	Batches, BatchesFailed int
+	HookFailures           int
 	InputBytes             int64
 	chunkmanager.Extent
 	// Objects counts those written, metadata included.
@@ -81,6 +82,7 @@ func (r *Result) Measures() []Measure {
 		{"batch_size", "pipeline_batch_size", float64(r.BatchSize)},
 		{"batches_total", "pipeline_batches_total", float64(r.Batches + r.BatchesFailed)},
 		{"batches_failed", "pipeline_batches_failed_total", float64(r.BatchesFailed)},
+		{"hook_failures", "pipeline_hook_failures_total", float64(r.HookFailures)},
 		{"files_processed", "files_processed_total", float64(r.Items)},
 		{"files_skipped", "files_skipped_total", float64(r.Skipped)},
 		{"files_failed", "files_failed_total", float64(len(r.Failed))},
@@ -91,6 +93,8 @@ func (r *Result) Measures() []Measure {
 		{"duration_batch_creation_s", "pipeline_batch_creation_duration_seconds", float64(r.Planning)},
 		{"duration_processing_s", "pipeline_batch_duration_seconds", float64(r.Writing)},
 		{"duration_cpu_s", "pipeline_cpu_duration_seconds", float64(r.CPU)},
+		{"cpu_utilization_estimate", "pipeline_cpu_utilization_estimate", float64(r.CPU / max(r.Total, 1e-9))},
+		{"non_cpu_wait_s", "pipeline_non_cpu_wait_seconds", float64(max(r.Total-r.CPU, 0))},
 		{"resume_guard_enforce_duration_s", "resume_guard_enforce_duration_seconds", float64(r.Resume)},
 		{"storage_client_requests", "storage_client_requests_total", float64(r.Storage.Requests)},
 		{"storage_client_errors", "storage_client_errors_total", float64(r.Storage.Errors)},

@@ -19,11 +19,11 @@ import (
 // session is what the runs of one request share: one run, or a watch's many.
 type session struct {
 	Request
-	source  *source.Source
-	store   *counting.Store
-	objects atomic.Int64
-	manager *chunkmanager.Manager
-	started bool
+	source                *source.Source
+	store                 *counting.Store
+	objects, hookFailures atomic.Int64
+	manager               *chunkmanager.Manager
+	started               bool
 	// watching makes a bad item that the log already knows no news, and lets items grow.
 	watching bool
 }
@@ -117,6 +117,6 @@ func (s *session) close() error {
 func (s *session) excuseMonitor(err error) {
 	if err != nil {
 		s.Logger.Warn("a monitor failed; the run goes on", "error", err)
-		s.Recorder.Count("pipeline_hook_failures", 1)
+		s.hookFailures.Add(1)
 	}
 }
