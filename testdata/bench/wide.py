@@ -2,17 +2,21 @@
 
 There are no peers here. Each case runs at --scale, so two scales show whether time
 grows linearly and memory stays put. Inputs are written anew and removed afterwards.
+With --via, each ingest is also run as a recipe, or through the example plugins in Go and Python.
 """
 
 import argparse
+import contextlib
 import json
 import os
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import duckdb
 import numpy as np
+import plugin_case
 from generate import new_file, put, smooth_field, table
 from race import run
 
@@ -83,9 +87,6 @@ def series(out: Path, scale: float) -> Steps:
     yield "  delete one step", ["chunks", "delete-span", "-p", "cube", "-y", "--time-range=2024-01-01T00:05:00:2024-01-01T00:05:00"]
     yield "maps, sharded", ingest("netcdf", "sharded", zarr_sharding=True)
     yield "maps, Zarr v2", ingest("netcdf", "v2", zarr_format=2)
-    recipe = {"inputs": {"maps": {"format": "netcdf", "path": "in"}}, "outputs": {"cube": {"format": "zarr", "path": "by-recipe"}}}
-    Path("recipe.yaml").write_text(json.dumps(recipe))
-    yield "maps, by a recipe", ["run", "recipe.yaml"]
 
 
 def columns(out: Path, scale: float) -> Steps:
@@ -110,20 +111,54 @@ def one_table(out: Path, scale: float) -> Steps:
 CASES: dict[str, Callable[[Path, float], Steps]] = {
     case.__name__: case for case in (one_file, huge_chunk, variables, files, series, columns, one_table)
 }
+PLUGINS = {"go": "credited", "python": "xarray"}
+
+
+def routed(arguments: list[str], via: str) -> list[str] | None:
+    """The same ingest by another way and into a target of its own, if that way has it."""
+    if via == "cli":
+        return arguments
+    if arguments[0] != "ingest":
+        return None
+    _, product, _, _, _, target, *flags = arguments
+    if via in PLUGINS:
+        return ["ingest", PLUGINS[via], "-i", "in", "-t", f"{via}/{target}", *flags] if product == "netcdf" else None
+    source: dict[str, object] = {"format": product, "path": "in"}
+    output: dict[str, object] = {"format": "zarr" if product == "netcdf" else "parquet", "path": f"{via}/{target}"}
+    for flag, _, value in (flag.partition("=") for flag in flags):
+        if flag == "--option":
+            output[value.partition("=")[0]] = json.loads(value.partition("=")[2])
+        elif flag == "--resume":
+            output["mode"] = "resume"
+        else:
+            source["input_filters"] = [value]
+    Path("recipe.yaml").write_text(json.dumps({"inputs": {"files": source}, "outputs": {"product": output}}))
+    return ["run", "recipe.yaml"]
+
+
+def measure(name: str, args: argparse.Namespace, env: dict[str, str]) -> None:
+    (inputs := Path("in")).mkdir()
+    for label, step in CASES[name](inputs, args.scale):
+        figures = ""
+        for via in ("cli", *args.via):
+            if arguments := routed(step, via):
+                os.sync()
+                seconds, peak = run([args.firecube, *arguments], env)
+                figures += f" | {via} {seconds:6.2f} s {peak:4.0f} MB"
+            if name == "one_file":  # several copies may not fit on the disk
+                shutil.rmtree("cube" if via == "cli" else via)
+        print(f"{label:28} {sum(file.stat().st_size for file in inputs.iterdir()) / 1e6:6.0f} MB{figures}", flush=True)
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", choices=CASES, help="default: all")
     parser.add_argument("--firecube", default="firecube", help="on PATH, or an absolute path")
     parser.add_argument("--scale", type=float, default=1)
-    args = parser.parse_args()
-    for name in args.cases or CASES:
-        with tempfile.TemporaryDirectory() as scratch:
-            os.chdir(scratch)
-            (inputs := Path("in")).mkdir()
-            for label, arguments in CASES[name](inputs, args.scale):
-                os.sync()
-                seconds, peak = run([args.firecube, *arguments])
-                size = sum(file.stat().st_size for file in inputs.iterdir()) / 1e6
-                print(f"{label:28} {size:7.0f} MB in {seconds:7.2f} s {peak:6.0f} MB peak", flush=True)
-            os.chdir("/")
+    parser.add_argument("--via", action="append", default=[], choices=("recipe", *PLUGINS))
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as installed:
+        variables_of_plugins = plugin_case.prepare(options.firecube, Path(installed)) if PLUGINS.keys() & options.via else {}
+        for case_name in options.cases or CASES:
+            with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+                measure(case_name, options, variables_of_plugins)
