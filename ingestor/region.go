@@ -14,7 +14,10 @@ type Region struct {
 
 // Whole is the region that covers an array of the given shape.
 func Whole(shape []int) Region {
-	return Region{Start: make([]int, len(shape)), Shape: slices.Clone(shape)}
+	rank := len(shape)
+	both := make([]int, 2*rank)
+	copy(both[rank:], shape)
+	return Region{Start: both[:rank:rank], Shape: both[rank:]}
 }
 
 // Len is the number of elements.
@@ -71,38 +74,41 @@ func (r Region) Chunks(chunkShape []int) iter.Seq2[[]int, Region] {
 // their boxes in C order, with width slice elements to each array element: the
 // type's size for bytes, and 1 for strings or typed slices.
 func CopyRegion[T any](dst []T, dstBox Region, src []T, srcBox Region, width int) {
-	both := dstBox.Intersect(srcBox)
-	if both.Len() == 0 {
+	var space [8]stride // enough for the usual ranks, with no allocation
+	outer, to, from, run := space[:0], 0, 0, width
+	for d, dstStep, srcStep := len(dstBox.Shape)-1, width, width; d >= 0; d-- {
+		start := max(dstBox.Start[d], srcBox.Start[d])
+		count := min(dstBox.Start[d]+dstBox.Shape[d], srcBox.Start[d]+srcBox.Shape[d]) - start
+		switch {
+		case count <= 0:
+			return
+		case len(outer) == 0 && dstStep == run && srcStep == run: // contiguous on both sides so far
+			run *= count
+		case count > 1:
+			outer = append(outer, stride{count, dstStep, srcStep})
+		}
+		to, from = to+(start-dstBox.Start[d])*dstStep, from+(start-srcBox.Start[d])*srcStep
+		dstStep, srcStep = dstStep*dstBox.Shape[d], srcStep*srcBox.Shape[d]
+	}
+	copyRuns(dst[to:], src[from:], run, outer)
+}
+
+// stride is one dimension of a copy: how many runs it has, and how far apart they are on each side.
+type stride struct{ count, dst, src int }
+
+// copyRuns takes the innermost dimension first.
+func copyRuns[T any](dst, src []T, run int, dims []stride) {
+	if len(dims) == 0 {
+		copy(dst[:run], src[:run])
 		return
 	}
-	rank := len(both.Shape)
-	dstStride, srcStride := Strides(dstBox.Shape, width), Strides(srcBox.Shape, width)
-	to, from := 0, 0
-	for d := range rank {
-		to += (both.Start[d] - dstBox.Start[d]) * dstStride[d]
-		from += (both.Start[d] - srcBox.Start[d]) * srcStride[d]
-	}
-	// Trailing dimensions that are contiguous on both sides become one run.
-	run, outer := width, rank
-	for outer > 0 && dstStride[outer-1] == run && srcStride[outer-1] == run {
-		outer--
-		run *= both.Shape[outer]
-	}
-	index := make([]int, outer)
-	for {
-		copy(dst[to:to+run], src[from:from+run])
-		d := outer - 1
-		for ; d >= 0 && index[d] == both.Shape[d]-1; d-- {
-			to -= index[d] * dstStride[d]
-			from -= index[d] * srcStride[d]
-			index[d] = 0
+	inner, last := dims[:len(dims)-1], dims[len(dims)-1]
+	for i := range last.count {
+		if to, from := i*last.dst, i*last.src; len(inner) == 0 {
+			copy(dst[to:to+run], src[from:from+run])
+		} else {
+			copyRuns(dst[to:], src[from:], run, inner)
 		}
-		if d < 0 {
-			return
-		}
-		index[d]++
-		to += dstStride[d]
-		from += srcStride[d]
 	}
 }
 

@@ -16,23 +16,26 @@ type object struct {
 	Object
 	// first and last are the reads that begin and finish it, while it is planned.
 	first, last *read
-	held        int
+	// held is the memory of its chunks, if it takes more than one read.
+	held int
 
 	mu      sync.Mutex
 	awaited int
 	encoded [][]byte
 }
 
-// chunk is the buffer that reads are copied into.
+// chunk gathers the parts of reads that fall into it.
 type chunk struct {
 	object *object
 	// number is its place in a shard.
-	number  int
-	box     ingestor.Region
-	covered int
-	awaited atomic.Int32
-	once    sync.Once
-	buffer  []byte
+	number int
+	box    ingestor.Region
+	// gathered spans the covered values only, so that a chunk at an edge holds no more memory than it must.
+	gathered block
+	covered  int
+	reads    int32
+	arrived  atomic.Int32
+	once     sync.Once
 }
 
 // add gives an object a chunk. An unchanged object is nil, and has none.
@@ -42,16 +45,34 @@ func (o *object) add(box ingestor.Region, number int) *chunk {
 	}
 	o.Covered = true
 	o.awaited++
-	return &chunk{object: o, number: number, box: box}
+	c := &chunk{object: o, number: number, box: box}
+	c.gathered.box = ingestor.Whole(box.Shape)
+	clear(c.gathered.box.Shape)
+	return c
 }
 
-func (c *chunk) expect(r *read) {
+func (c *chunk) expect(r *read, width int) {
 	r.chunks = append(r.chunks, c)
-	c.awaited.Add(1)
-	c.covered += c.box.Intersect(r.box).Len()
+	c.reads++
+	c.object.held -= width * c.gathered.box.Len()
+	c.cover(r.box)
+	c.object.held += width * c.gathered.box.Len()
 	if c.object.last = r; c.object.first == nil {
 		c.object.first = r
 	}
+}
+
+// cover extends what is gathered to the chunk's part of a box.
+func (c *chunk) cover(box ingestor.Region) {
+	hull, count := c.gathered.box, 1
+	for d := range box.Shape {
+		from, to := max(box.Start[d], c.box.Start[d]), min(box.Start[d]+box.Shape[d], c.box.Start[d]+c.box.Shape[d])
+		if count *= to - from; c.covered > 0 {
+			from, to = min(from, hull.Start[d]), max(to, hull.Start[d]+hull.Shape[d])
+		}
+		hull.Start[d], hull.Shape[d] = from, to-from
+	}
+	c.covered += count
 }
 
 // perform reads one tile, copies it into its chunks, and stores those that it completes.
@@ -59,136 +80,66 @@ func (a *array) perform(r *read) error {
 	if c := r.chunks[0]; r.tile.Equal(c.box) && r.box.Equal(a.inBounds(c.box)) {
 		return a.transfer(r, c)
 	}
-	values, box, err := a.load(r)
-	defer codec.Recycle(values)
-	if err != nil {
-		return err
+	tile, err := a.load(r)
+	defer tile.recycle()
+	if err == nil {
+		a.pool.share(len(r.chunks), func(i int) error { return a.gather(r.chunks[i], tile) })
 	}
-	a.pool.share(len(r.chunks), func(i int) error {
-		c := r.chunks[i]
-		if box.Equal(c.box) {
-			return a.encode(c, values)
-		}
-		c.once.Do(func() {
-			if c.buffer = codec.Buffer(a.bytes(c.box.Shape)); c.covered < c.box.Len() {
-				a.blank(c.buffer)
-			}
-		})
-		a.copy(c.buffer, c.box, values, box)
-		if c.awaited.Add(-1) > 0 {
-			return nil
-		}
-		buffer := c.buffer
-		c.buffer = nil
-		defer codec.Recycle(buffer)
-		return a.encode(c, buffer)
-	})
-	return nil
+	return err
 }
 
-// inBounds is the part of a chunk that no later step can fill and that is not past the array's edge.
-func (a *array) inBounds(chunk ingestor.Region) ingestor.Region {
-	if a.Along < 0 {
-		return chunk.Intersect(a.steps(0, 1))
+func (a *array) gather(c *chunk, tile block) error {
+	if tile.box.Equal(c.gathered.box) && c.reads == 1 {
+		return a.finish(c, tile)
 	}
-	return chunk.Intersect(a.steps(chunk.Start[a.Along], chunk.Start[a.Along]+chunk.Shape[a.Along]))
+	c.once.Do(func() {
+		if box := c.gathered.box; c.covered < box.Len() {
+			c.gathered.values = a.blank(box).values
+		} else {
+			c.gathered.values = a.block(box).values
+		}
+	})
+	if a.copy(c.gathered, tile); c.arrived.Add(1) < c.reads {
+		return nil
+	}
+	whole := c.gathered
+	c.gathered.values = nil
+	defer whole.recycle()
+	return a.finish(c, whole)
+}
+
+// finish stores a chunk that has the fill value around a block.
+func (a *array) finish(c *chunk, b block) error {
+	if b.box.Equal(c.box) {
+		return a.encode(c, b.values)
+	}
+	padded := a.blank(c.box)
+	defer padded.recycle()
+	a.copy(padded, b)
+	return a.encode(c, padded.values)
 }
 
 // transfer stores a tile that is a chunk as it stands.
 func (a *array) transfer(r *read, c *chunk) error {
 	if tiles, ok := r.source.(TileSource); ok {
-		scratch := codec.Buffer(a.chain.Bound())
-		encoded, err := tiles.ReadEncoded(r.tile, a.chain, scratch[:0])
+		room := codec.Buffer(a.chain.Bound())
+		encoded, err := tiles.ReadEncoded(r.tile, a.chain, room[:0])
 		if err == nil && encoded != nil {
 			err = a.store(c, encoded)
 		}
-		if codec.Recycle(scratch); err != nil || encoded != nil {
+		if codec.Recycle(room); err != nil || encoded != nil {
 			return err
 		}
 	}
-	values, err := a.loadTile(r)
-	defer codec.Recycle(values)
+	tile, err := a.load(r)
+	defer tile.recycle()
 	if err != nil {
 		return err
 	}
-	return a.encode(c, values)
-}
-
-// loadTile reads a whole tile, with the fill value past the array's edge.
-func (a *array) loadTile(r *read) ([]byte, error) {
-	values, whole, err := a.loadEither(r)
-	if err != nil || r.box.Equal(r.tile) {
-		return values, err
+	for _, edge := range Subtract(tile.box, r.box) {
+		a.moved(tile, a.blank(edge))
 	}
-	if whole {
-		for _, edge := range Subtract(r.tile, r.box) {
-			fill := codec.Buffer(a.bytes(edge.Shape))
-			a.blank(fill)
-			a.copy(values, r.tile, fill, edge)
-			codec.Recycle(fill)
-		}
-		return values, nil
-	}
-	defer codec.Recycle(values)
-	padded := codec.Buffer(a.bytes(r.tile.Shape))
-	a.blank(padded)
-	a.copy(padded, r.tile, values, r.box)
-	return padded, nil
-}
-
-// load reads the needed part of a tile.
-func (a *array) load(r *read) ([]byte, ingestor.Region, error) {
-	values, whole, err := a.loadEither(r)
-	if err != nil || !whole || r.box.Equal(r.tile) {
-		return values, r.box, err
-	}
-	defer codec.Recycle(values)
-	part := codec.Buffer(a.bytes(r.box.Shape))
-	a.copy(part, r.box, values, r.tile)
-	return part, r.box, nil
-}
-
-// loadEither reads the whole tile if the source has its planes, and else the needed part.
-// A few steps of a long tile are read as a part, since the source may have kept it for the steps before.
-func (a *array) loadEither(r *read) (values []byte, whole bool, err error) {
-	few := a.Along >= 0 && 8*r.box.Shape[a.Along] <= r.tile.Shape[a.Along]
-	if tiles, ok := r.source.(TileSource); ok && a.planar && !few {
-		values = codec.Buffer(a.bytes(r.tile.Shape))
-		if whole, err = tiles.ReadPlanes(r.tile, values); whole || err != nil {
-			return values, whole, err
-		}
-		codec.Recycle(values)
-	}
-	values = codec.Buffer(a.bytes(r.box.Shape))
-	if err = r.source.Read(r.box, values); err != nil || !a.planar || a.width == 1 {
-		return values, false, err
-	}
-	defer codec.Recycle(values)
-	planes := codec.Buffer(len(values))
-	codec.Shuffle(planes, values, a.width)
-	return planes, false, nil
-}
-
-func (a *array) copy(dst []byte, dstBox ingestor.Region, src []byte, srcBox ingestor.Region) {
-	if !a.planar {
-		ingestor.CopyRegion(dst, dstBox, src, srcBox, a.width)
-		return
-	}
-	dstPlane, srcPlane := len(dst)/a.width, len(src)/a.width
-	for i := range a.width {
-		ingestor.CopyRegion(dst[i*dstPlane:], dstBox, src[i*srcPlane:], srcBox, 1)
-	}
-}
-
-func (a *array) blank(buffer []byte) {
-	if !a.planar {
-		codec.Fill(buffer, a.fill)
-		return
-	}
-	plane := len(buffer) / a.width
-	for i := range a.width {
-		codec.Fill(buffer[i*plane:(i+1)*plane], a.fill[i:i+1])
-	}
+	return a.finish(c, tile)
 }
 
 func (a *array) encode(c *chunk, values []byte) error {

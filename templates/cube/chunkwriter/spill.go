@@ -5,7 +5,6 @@ import (
 	"os"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/storage/codec"
 )
 
 // spill covers a box that does not fit in memory although each tile reaches
@@ -54,7 +53,7 @@ func (a *array) spill(box ingestor.Region, pieces []Piece, yield func(*read, err
 func (a *array) divide(box ingestor.Region, reads int) []ingestor.Region {
 	chunks := gridOf(box, a.Array.Chunks).Len()
 	first, second, ok := a.halve(box, make([]int, len(box.Shape)))
-	if !ok || chunks*a.bytes(a.Array.Chunks) <= a.Memory/2 && chunks*reads <= 16*maxCells {
+	if !ok || chunks*a.bytes(a.Array.Chunks) <= a.Memory/4 && chunks*reads <= 16*maxCells {
 		return []ingestor.Region{box}
 	}
 	return append(a.divide(first, reads), a.divide(second, reads)...)
@@ -74,7 +73,7 @@ func (a *array) fillScratch(file *os.File, reads []*read, parts []ingestor.Regio
 				ends[i] += int64(a.bytes(fragment.Shape))
 			}
 		}
-		if a.pool.start(2*a.bytes(r.box.Shape), 0, func() error { return a.scatter(file, r, offsets) }) != nil {
+		if a.pool.start(2*a.bytes(r.tile.Shape), 0, func() error { return a.scatter(file, r, offsets) }) != nil {
 			break
 		}
 	}
@@ -82,16 +81,16 @@ func (a *array) fillScratch(file *os.File, reads []*read, parts []ingestor.Regio
 }
 
 func (a *array) scatter(file *os.File, r *read, fragments map[int64]ingestor.Region) error {
-	values := codec.Buffer(a.bytes(r.box.Shape))
-	defer codec.Recycle(values)
-	if err := r.source.Read(r.box, values); err != nil {
+	tile, err := a.load(r)
+	defer tile.recycle()
+	if err != nil {
 		return err
 	}
-	for offset, fragment := range fragments {
-		buffer := codec.Buffer(a.bytes(fragment.Shape))
-		ingestor.CopyRegion(buffer, fragment, values, r.box, a.width)
-		_, err := file.WriteAt(buffer, offset)
-		codec.Recycle(buffer)
+	for offset, box := range fragments {
+		fragment := a.block(box)
+		a.copy(fragment, tile)
+		_, err := file.WriteAt(fragment.values, offset)
+		fragment.recycle()
 		if err != nil {
 			return spillError(err)
 		}
@@ -99,7 +98,7 @@ func (a *array) scatter(file *os.File, r *read, fragments map[int64]ingestor.Reg
 	return nil
 }
 
-// scratch is a fragment in the scratch file. It is one tile, and is read whole.
+// scratch is a block in the scratch file. It is one tile, and is read whole.
 type scratch struct {
 	file   *os.File
 	offset int64

@@ -165,12 +165,12 @@ func (a *array) plan(box ingestor.Region, pieces []Piece) *window {
 				*c = objects[indexIn(objectGrid, owner)].add(chunkBox, number)
 			}
 			if *c != nil {
-				(*c).expect(r)
+				(*c).expect(r, a.width)
 			}
 		}
 		w.reads = append(w.reads, r)
 	}
-	w.measure(a.bytes(a.Array.ObjectShape()))
+	w.measure()
 	return w
 }
 
@@ -236,13 +236,14 @@ func (a *array) appendReads(reads []*read, p *Piece, box ingestor.Region, corner
 }
 
 // measure works out the memory that is held between reads.
-func (w *window) measure(objectBytes int) {
+func (w *window) measure() {
 	closes := map[*read]int{}
 	for _, o := range w.objects {
-		if o.first != o.last {
-			o.held = objectBytes
-			o.first.opens += objectBytes
-			closes[o.last] += objectBytes
+		if o.first == o.last {
+			o.held = 0
+		} else {
+			o.first.opens += o.held
+			closes[o.last] += o.held
 		}
 		o.first, o.last = nil, nil
 	}

@@ -39,10 +39,6 @@ func (c *counted) Read(region ingestor.Region, dst []byte) error {
 	return c.failure()
 }
 
-func (*counted) ReadPlanes(ingestor.Region, []byte) (bool, error) { return false, nil }
-
-func (*counted) ReadEncoded(ingestor.Region, *zarr.Chain, []byte) ([]byte, error) { return nil, nil }
-
 // write stores a source through a writer, and reads it back.
 func write(t *testing.T, w Writer, source *counted, chunks, shards []int) ([]byte, error) {
 	t.Helper()
