@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 )
 
 // pool runs tasks on a bounded number of workers, within a bound on memory.
@@ -80,15 +81,21 @@ func (p *pool) release(memory int) {
 // share runs the parts of a task, with the help of any idle workers.
 func (p *pool) share(parts int, part func(i int) error) {
 	var helpers sync.WaitGroup
-	for i := range parts {
-		task := func() error { return part(i) }
-		if i < parts-1 && p.borrowWorker() {
+	var taken atomic.Int64
+	next := func() bool {
+		i := int(taken.Add(1)) - 1
+		if i < parts {
+			p.run(func() error { return part(i) })
+		}
+		return i < parts-1
+	}
+	for more := true; more; more = next() {
+		for int(taken.Load()) < parts-1 && p.borrowWorker() {
 			helpers.Go(func() {
-				p.run(task)
+				for next() {
+				}
 				<-p.workers
 			})
-		} else {
-			p.run(task)
 		}
 	}
 	helpers.Wait()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"math"
+	"runtime"
 	"slices"
 	"sync/atomic"
 
@@ -36,7 +37,12 @@ func (w Writer) Write(ctx context.Context, jobs []Job) (stored int64, err error)
 			return 0, err
 		}
 	}
+	var last *array
 	for _, sweep := range sweeps(arrays, w.Memory/2) {
+		if len(sweep) > 0 {
+			sweep[0].follow(last)
+			last = sweep[0]
+		}
 		if err := dispatch(sweep); err != nil {
 			pool.fail(err)
 			break
@@ -99,6 +105,17 @@ func sweeps(arrays []*array, memory int) [][]*array {
 		together, used = append(together, a), used+held
 	}
 	return append(all, together)
+}
+
+// follow lets go of the pooled buffers of an earlier array that held much memory in
+// chunks of another size, which would otherwise lie idle beside this array's.
+func (a *array) follow(earlier *array) {
+	if earlier == nil || earlier.rowBytes() < a.Memory/4 || a.rowBytes() < a.Memory/4 || earlier.chain.Size() == a.chain.Size() {
+		return
+	}
+	_ = a.pool.wait() // the next task reports it
+	runtime.GC()
+	runtime.GC() // a sync.Pool survives one collection
 }
 
 // rowBytes is the memory that stays held from one step to the next.
