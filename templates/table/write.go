@@ -13,8 +13,9 @@ import (
 const (
 	// partSize ends a part. Replacing one item rewrites no more than that needlessly.
 	partSize = 64 << 20
-	// maxRowGroups is below the format's limit, and bounds a footer.
+	// maxRowGroups is below the format's limit, and maxChunks bounds a wide table's footer.
 	maxRowGroups = 10_000
+	maxChunks    = 50_000
 	// maxGroupSize bounds a row group in memory.
 	maxGroupSize = 32 << 20
 	// maxPath is within S3's and macOS's limits. A part that cannot be moved after its commit would block the table.
@@ -88,13 +89,14 @@ func (c *change) writeParts(source frames, replaced []*partFile) (written []*par
 		p, folder := c.newPart(group.folder, place), group.folder
 		p.schema = group.schema
 		written = append(written, p)
+		groups := min(maxRowGroups, max(1, maxChunks/max(1, len(p.schema.Fields))))
 		// A fault of the rows is kept apart from those of the store.
 		storeErr := c.writePart(p, func(w *partWriter) error {
-			for n := 0; more && group.folder == folder && group.schema == p.schema && w.Size() < partSize && n < maxRowGroups; n++ {
+			for n := 0; more && group.folder == folder && group.schema == p.schema && w.Size() < partSize && n < groups; n++ {
 				if err := w.add(group.frames); err != nil {
 					return err
 				}
-				group = rowGroup{}
+				clear(group.frames) // the iterator would hold them until the next group is whole
 				if group, err, more = next(); err != nil {
 					return err
 				}

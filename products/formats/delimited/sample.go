@@ -33,16 +33,15 @@ func newSample(d dialect, text []byte, start int) *sample {
 	s := &sample{dialect: d, text: text}
 	scores := map[int]int{}
 	var bounds []int32
-	afterBlank, firstComment, namesAbove := false, 0, 0
+	afterBlank, namesAbove := false, 0
 	for rows := 0; start < len(text) && rows < sampleRows; {
 		line, next := lineAt(text, start)
 		switch {
 		case d.isBlank(line):
 			afterBlank = true
 		case d.isCommented(line) && rows == 0 && len(bytes.Trim(line, "#% \t")) > 0:
-			// Only the last comments can be a header, so the others are never split.
-			s.records = append(s.records, record{start: start, next: next, comment: true})
-			firstComment = max(0, len(s.records)-3)
+			// Only the last comments can be a header, so the others are not kept.
+			s.records = append(slices.Delete(s.records, 0, max(0, len(s.records)-2)), record{start: start, next: next, comment: true})
 		case !d.isCommented(line):
 			var end int
 			if bounds, end = d.split(text, start, bounds[:0]); end < 0 {
@@ -62,7 +61,6 @@ func newSample(d dialect, text []byte, start int) *sample {
 		}
 		start = next
 	}
-	s.records = s.records[firstComment:]
 	s.splitComments()
 	for width, score := range scores {
 		if (width > 1 || s.isOneColumn()) && (score > s.score || score == s.score && width > s.width) {

@@ -125,8 +125,8 @@ func (s *scanner) next() (*block, error) {
 	b := blocks.Get().(*block)
 	b.width = s.width
 	// A wide table needs more text for the same number of rows.
-	for size := max(blockSize, min(s.width<<11, 8<<20)); size <= MaxRowSize*2; size *= 2 {
-		text, err := s.fill(b, size+lookahead)
+	for size := max(blockSize, min(s.width<<11, 4<<20)); size < MaxRowSize*2; size *= 2 {
+		text, err := s.fill(b, min(size, MaxRowSize)+lookahead)
 		if err != nil {
 			return nil, err
 		}
