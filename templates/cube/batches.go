@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
@@ -28,7 +29,7 @@ func (p *plan) batches() []templates.Batch {
 	var batches []templates.Batch
 	from := 0
 	for _, to := range append(p.cuts(), len(p.entries)) {
-		batch := templates.Batch{Work: work{p, p.entries[from:to]}}
+		batch := templates.Batch{Work: work{p, p.entries[from:to]}, Items: make([]ingestor.Item, 0, to-from)}
 		for _, e := range p.entries[from:to] {
 			batch.Items, batch.Bytes = append(batch.Items, e.Item), batch.Bytes+e.bytes()
 		}
@@ -115,20 +116,22 @@ func (p *plan) lateEntries() (late timeline.Span) {
 // extentOf counts the steps of some entries.
 func (p *plan) extentOf(entries []*entry) (extent chunkmanager.Extent) {
 	for x, axis := range p.axes {
-		var times timeline.Times
-		for _, e := range entries {
-			times = append(times, e.times(x)...)
-		}
-		extent.Add(extentOf(axis, times))
+		extent.Add(extentOf(axis, timesOf(entries, x)))
 	}
 	return extent
+}
+
+func timesOf(entries []*entry, axis int) timeline.Times {
+	lists := make([]timeline.Times, len(entries))
+	for i, e := range entries {
+		lists[i] = e.times(axis)
+	}
+	return timeline.Union(lists...)
 }
 
 func extentOf(axis axis, times timeline.Times) chunkmanager.Extent {
 	if len(times) == 0 {
 		return chunkmanager.Extent{}
 	}
-	slices.SortFunc(times, cf.Time.Compare)
-	times = slices.Compact(times)
 	return chunkmanager.Extent{Rows: int64(len(times)), TimeMin: axis.Calendar.Format(times[0]), TimeMax: axis.Calendar.Format(times[len(times)-1])}
 }

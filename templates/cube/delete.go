@@ -17,7 +17,7 @@ type deletion struct {
 	// within tests the times of each axis.
 	within  []func(cf.Time) bool
 	edits   []timeline.Edits
-	times   []timeline.Times
+	times   [][]timeline.Times
 	records []chunkmanager.Item
 	removed []string
 }
@@ -43,7 +43,7 @@ func (t *Template) Delete(job *templates.Job, run *chunkmanager.Run, what templa
 	}
 	commit.Items, commit.Removed = d.records, d.removed
 	for x, axis := range d.Axes {
-		commit.Add(extentOf(axis, d.times[x]))
+		commit.Add(extentOf(axis, timeline.Union(d.times[x]...)))
 	}
 	return commit, nil
 }
@@ -53,7 +53,7 @@ func planDeletion(state *chunkmanager.State, what templates.Deletion) (*deletion
 	if err != nil {
 		return nil, err
 	}
-	d := &deletion{cube: c, edits: make([]timeline.Edits, len(c.Axes)), times: make([]timeline.Times, len(c.Axes))}
+	d := &deletion{cube: c, edits: make([]timeline.Edits, len(c.Axes)), times: make([][]timeline.Times, len(c.Axes))}
 	for _, axis := range c.Axes {
 		within, err := axis.Calendar.ParseRange(what.From, what.To)
 		if err != nil {
@@ -88,7 +88,7 @@ func (d *deletion) take(record chunkmanager.Item) error {
 			times := holding.On(x).Without(func(t cf.Time) bool { return !within(t) })
 			d.edits[x].Add(timeline.Leave, holding.Holder, times)
 			d.edits[x].Add(timeline.Reserve, nil, times)
-			d.times[x] = append(d.times[x], times...)
+			d.times[x] = append(d.times[x], times)
 			record.Missing = append(record.Missing, holding.On(x).Ranges(d.Axes[x].Group, within)...)
 			taken, left = taken+len(times), left+len(holding.On(x))-len(times)
 		}

@@ -26,7 +26,7 @@ type entry struct {
 	reader *intake.Reader
 	holder *timeline.Holder
 	// steps are, for each axis of the cube, those that the run stores of the item.
-	steps []intake.Axis
+	steps []intake.Steps
 	// elsewhere are its times that belong to other slot workers.
 	elsewhere []timeline.Times
 	// evictions are the steps that it takes from stored items.

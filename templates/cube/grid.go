@@ -182,26 +182,26 @@ func parseBound(option, text string, calendar cf.Calendar) (*int64, error) {
 }
 
 // place returns an item's times as an axis of the cube has them.
-func (p *plan) place(own intake.Axis, x int) (intake.Axis, error) {
+func (p *plan) place(own intake.Axis, x int) (intake.Steps, error) {
 	axis := p.axes[x]
 	if !axis.Calendar.Compatible(own.Calendar) {
-		return own, fmt.Errorf("its times are in the %s calendar, but the cube's are in the %s calendar; ingest it into another target", own.Calendar, axis.Calendar)
+		return own.Steps, fmt.Errorf("its times are in the %s calendar, but the cube's are in the %s calendar; ingest it into another target", own.Calendar, axis.Calendar)
 	}
 	if axis.Grid == nil && axis.Tolerance == 0 {
-		return own, nil
+		return own.Steps, nil
 	}
 	times := make(timeline.Times, len(own.Times))
 	for i, t := range own.Times {
 		var err error
 		if times[i], err = axis.snap(t, p.current.line(x)); err != nil {
-			return own, err
+			return own.Steps, err
 		}
 		if i > 0 && times[i] == times[i-1] {
-			return own, fmt.Errorf("two of its times fall into the slot %s; lower time_tolerance", axis.Calendar.Format(times[i]))
+			return own.Steps, fmt.Errorf("two of its times fall into the slot %s; lower time_tolerance", axis.Calendar.Format(times[i]))
 		}
 	}
 	own.Times = times
-	return own, nil
+	return own.Steps, nil
 }
 
 // snap returns the slot of a time. Without a grid, a time that is near no slot stays as it is.
@@ -238,10 +238,7 @@ func (p *plan) slots() ([]timeline.Times, error) {
 			continue
 		}
 		steps := p.current.line(x)
-		times := steps.Times(func(timeline.Step) bool { return true })
-		for _, e := range p.entries {
-			times = append(times, e.times(x)...)
-		}
+		times := timeline.Union(steps.Times(func(timeline.Step) bool { return true }), timesOf(p.entries, x))
 		if axis.Grid != nil {
 			var err error
 			if times, err = axis.Grid.covering(times); err != nil {
@@ -267,10 +264,13 @@ func (g *grid) covering(times timeline.Times) (timeline.Times, error) {
 	for _, t := range times {
 		first, last = min(first, timeline.Micros(t)), max(last, timeline.Micros(t))
 	}
-	if first <= last && (last-first)/g.Step.micros() >= timeline.MaxSteps {
+	if first > last {
+		return nil, nil
+	}
+	if (last-first)/g.Step.micros() >= timeline.MaxSteps {
 		return nil, fmt.Errorf("time_step=%s gives more than the limit of %d slots", g.Step, timeline.MaxSteps)
 	}
-	var slots timeline.Times
+	slots := make(timeline.Times, 0, (last-first)/g.Step.micros()+1)
 	for at := first; at <= last; at += g.Step.micros() {
 		slots = append(slots, fromMicros(at))
 	}

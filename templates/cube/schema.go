@@ -119,7 +119,7 @@ func otherGrid(what string, size, cube int) error {
 
 // enter fits an item to the schema, or leaves the schema as it was.
 func (p *plan) enter(h *intake.Header) (err error) {
-	e := &entry{Header: h, reader: p.reader, steps: make([]intake.Axis, len(p.axes))}
+	e := &entry{Header: h, reader: p.reader, steps: make([]intake.Steps, len(p.axes))}
 	if err := p.checkDepth(h); err != nil {
 		return e.refuse("%w", err)
 	}

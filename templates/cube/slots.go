@@ -69,7 +69,7 @@ func (p *plan) plannedRecords() ([]chunkmanager.Item, error) {
 			continue
 		}
 		planned := *e
-		planned.steps, planned.elsewhere = make([]intake.Axis, len(p.axes)), nil
+		planned.steps, planned.elsewhere = make([]intake.Steps, len(p.axes)), nil
 		for x := range p.axes {
 			planned.elsewhere = append(planned.elsewhere, e.times(x))
 		}

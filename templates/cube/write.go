@@ -51,7 +51,7 @@ func (p *plan) change(edits []timeline.Edits, entries []*entry) *change {
 
 // records returns those of the batch's items, and of the items that lose steps to them.
 func (w work) records() ([]chunkmanager.Item, error) {
-	var records []chunkmanager.Item
+	records := make([]chunkmanager.Item, 0, len(w.batch))
 	evictions := map[string][]eviction{}
 	for _, e := range w.batch {
 		record, err := w.record(e)
@@ -90,8 +90,7 @@ func (p *plan) record(e *entry) (record chunkmanager.Item, err error) {
 	for x, axis := range p.axes {
 		times := e.times(x)
 		if e.elsewhere != nil {
-			times = slices.Concat(times, e.elsewhere[x])
-			slices.SortFunc(times, cf.Time.Compare)
+			times = timeline.Union(times, e.elsewhere[x])
 			record.Missing = append(record.Missing, times.Ranges(axis.Group, e.elsewhere[x].Has)...)
 		}
 		holding.Steps = append(holding.Steps, times)

@@ -19,21 +19,25 @@ const givenName = "time"
 // Axis is one time axis of an item. It serves its group and those below that have none.
 type Axis struct {
 	Group string
-	// Dim and Name are what a new cube calls the dimension and its variable.
-	Dim, Name string
-	Calendar  cf.Calendar
-	// Times has no time twice.
+	// Dim is what a new cube calls the dimension.
+	Dim      string
+	Calendar cf.Calendar
+	Steps
+}
+
+// Steps are an item's times on an axis.
+type Steps struct {
 	Times timeline.Times
 	// Index is where each time is in the item. It is nil if they are all there, in order.
 	Index []int
 }
 
 // Source is the item's index of the ith time.
-func (a *Axis) Source(i int) int {
-	if a.Index == nil {
+func (s *Steps) Source(i int) int {
+	if s.Index == nil {
 		return i
 	}
-	return a.Index[i]
+	return s.Index[i]
 }
 
 // scope is an axis as the item has it.
@@ -103,7 +107,7 @@ func (c *contents) sharesDim(at, dim string) bool {
 }
 
 func newAxis(g group, found *cf.Axis) (Axis, *scope) {
-	axis := Axis{Group: g.path, Dim: givenName, Name: givenName, Calendar: found.Calendar, Times: found.Times}
+	axis := Axis{Group: g.path, Dim: givenName, Calendar: found.Calendar, Steps: Steps{Times: found.Times}}
 	s := &scope{dim: found.Dim, length: len(found.Times), variable: -1, given: found.Given}
 	v := found.Variable
 	if v == nil {
@@ -114,7 +118,7 @@ func newAxis(g group, found *cf.Axis) (Axis, *scope) {
 		axis.Times[i] = form.Round(t)
 	}
 	if i := slices.Index(g.Variables, v); i >= 0 && (!found.Given || v.Name == givenName) {
-		s.variable, axis.Name, axis.Dim = g.first+i, v.Name, v.Name
+		s.variable, axis.Dim = g.first+i, v.Name
 	}
 	if found.Dim != "" && !found.Given {
 		axis.Dim = found.Dim

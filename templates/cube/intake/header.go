@@ -179,6 +179,9 @@ func (r *Reader) share(h *Header) {
 				h.Variables[i] = previous
 			}
 		}
+		if slices.Equal(h.Groups, last.Groups) {
+			h.Groups = last.Groups
+		}
 		if slices.Equal(h.Variables, last.Variables) {
 			h.Variables = last.Variables
 		}

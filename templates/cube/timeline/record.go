@@ -69,6 +69,16 @@ func (t Times) Has(time cf.Time) bool {
 	return found
 }
 
+// Union returns the times that are in any of several lists, and may be one of them.
+func Union(lists ...Times) Times {
+	if lists = slices.DeleteFunc(lists, func(t Times) bool { return len(t) == 0 }); len(lists) == 1 {
+		return lists[0]
+	}
+	all := slices.Concat(lists...)
+	slices.SortFunc(all, cf.Time.Compare)
+	return slices.Compact(all)
+}
+
 // Without returns the times that fail a test.
 func (t Times) Without(drop func(cf.Time) bool) Times {
 	if !slices.ContainsFunc(t, drop) {
@@ -127,7 +137,11 @@ func (t *Times) UnmarshalJSON(text []byte) error {
 		if run[1] < 0 || run[1] >= 1e9 || count > MaxSteps-int64(len(*t)) || count > 1 && run[3] <= 0 {
 			return errRun
 		}
-		for at := (cf.Time{Seconds: run[0], Nanos: int32(run[1])}); count > 0; count-- {
+		at := cf.Time{Seconds: run[0], Nanos: int32(run[1])}
+		if len(*t) > 0 && at.Compare((*t)[len(*t)-1]) <= 0 {
+			return errRun
+		}
+		for *t = slices.Grow(*t, int(count)); count > 0; count-- {
 			*t, at = append(*t, at), at.Add(time.Duration(run[3]))
 		}
 	}

@@ -3,7 +3,6 @@
 package timeline
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
@@ -72,97 +71,10 @@ func (t Timeline) Times(keep func(Step) bool) Times {
 	return times
 }
 
-// Action is what an edit does. At one time, actions take effect in this order.
-type Action int
-
-const (
-	// Leave removes the holders that have the URI of the edit's.
-	Leave Action = iota
-	// Join adds a holder.
-	Join
-	// Reserve keeps the step on the axis from now on.
-	Reserve
-)
-
-// Edit is one change of one step.
-type Edit struct {
-	Time   cf.Time
-	Action Action
-	Holder *Holder
-}
-
-// Edits are changes of one timeline.
-type Edits []Edit
-
-// Add appends the same change for several times.
-func (e *Edits) Add(action Action, holder *Holder, times []cf.Time) {
-	*e = slices.Grow(*e, len(times))
-	for _, time := range times {
-		*e = append(*e, Edit{time, action, holder})
-	}
-}
-
 // Span is a half-open range of steps.
 type Span struct {
 	From int `json:"from"`
 	To   int `json:"to"`
-}
-
-// Apply returns the timeline after some edits, which it sorts, and a span outside
-// which the two timelines are the same.
-func (t Timeline) Apply(edits Edits) (Timeline, Span) {
-	if len(edits) == 0 {
-		return t, Span{}
-	}
-	order := func(a, b Edit) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Action, b.Action)) }
-	if !slices.IsSortedFunc(edits, order) {
-		slices.SortStableFunc(edits, order)
-	}
-	next, rest := make(Timeline, 0, len(t)+len(edits)), t
-	var changed Span
-	changed.From, _ = t.Find(edits[0].Time)
-	var holders []*Holder
-	for len(edits) > 0 {
-		step := Step{Time: edits[0].Time}
-		at, found := rest.Find(step.Time)
-		if next, rest = append(next, rest[:at]...), rest[at:]; found {
-			step, rest = rest[0], rest[1:]
-		}
-		holders = append(holders[:0], step.Crew.Holders()...)
-		for ; len(edits) > 0 && edits[0].Time == step.Time; edits = edits[1:] {
-			holders = edits[0].apply(&step, holders)
-		}
-		if step.Crew = next.crewOf(holders); step.Crew != nil || step.Reserved {
-			next = append(next, step)
-		}
-	}
-	changed.To = len(next)
-	if next = append(next, rest...); len(next) != len(t) {
-		changed.To = max(len(next), len(t))
-	}
-	return next, changed
-}
-
-func (e Edit) apply(step *Step, holders []*Holder) []*Holder {
-	switch e.Action {
-	case Leave:
-		return slices.DeleteFunc(holders, func(h *Holder) bool { return h.URI == e.Holder.URI })
-	case Join:
-		return append(holders, e.Holder)
-	}
-	step.Reserved = true
-	return holders
-}
-
-// crewOf returns a crew for the step that comes next.
-func (t Timeline) crewOf(holders []*Holder) *Crew {
-	switch {
-	case len(holders) == 0:
-		return nil
-	case len(t) > 0 && slices.Equal(t[len(t)-1].Crew.Holders(), holders):
-		return t[len(t)-1].Crew
-	}
-	return &Crew{slices.Clone(holders)}
 }
 
 // Run is consecutive steps that have one crew and one history.
