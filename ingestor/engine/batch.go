@@ -87,7 +87,9 @@ func (r *run) write(parent *pluginContext, batch *templates.Batch) (_ chunkmanag
 	hashing.Go(func() { early, _ = r.hashAll(hashCtx, local, (r.Options.Workers+3)/4, tryLater) })
 	defer func() { stopHashing(); hashing.Wait() }()
 
+	r.source.Expect(batch.Items)
 	commit, err := r.Template.Write(r.job(ctx), r.claim, *batch)
+	r.source.Expect(nil) // hashes need only the blocks that were never read
 	if err != nil {
 		return chunkmanager.Commit{}, err
 	}
@@ -115,7 +117,7 @@ func (r *run) write(parent *pluginContext, batch *templates.Batch) (_ chunkmanag
 }
 
 // remoteChecks is how many remote items are checked at once, which is mostly waiting.
-const remoteChecks = 16
+const remoteChecks = 64
 
 func (r *run) readers(items []ingestor.Item) int {
 	if slices.ContainsFunc(items, func(item ingestor.Item) bool { return !isLocal(item) }) {

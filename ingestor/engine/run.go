@@ -269,6 +269,7 @@ func (r *run) plan(items []ingestor.Item) (plan *templates.Plan, err error) {
 	ctx, end := r.ctx.span("batch.prepare")
 	defer func() { end(err) }()
 	defer r.result.Planning.time()()
+	r.source.Expect(items)
 	plan, err = r.Template.Plan(r.job(ctx), items)
 	return plan, r.nameRightProduct(err)
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -40,6 +41,8 @@ type Source struct {
 	broken  table[error]
 	urls    table[*webFile]
 	digests table[*digests]
+
+	expected atomic.Pointer[queue]
 }
 
 // New returns a source that keeps its temporary files in workspace ("" for the system's place).
@@ -104,6 +107,7 @@ func (s *Source) Open(ctx context.Context, item ingestor.Item) (ingestor.File, e
 	if !described(item) {
 		return bucket.Open(ctx, at.Path)
 	}
+	s.fetchAhead(ctx, item)
 	return s.observed(item, bucket.OpenVersion(ctx, infoOf(at.Path, item))), nil
 }
 
