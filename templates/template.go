@@ -115,6 +115,10 @@ type Job struct {
 	Reject func(item ingestor.Item, err error) error
 	// Progress reports bytes of work done. Like Reject, any worker may call it.
 	Progress func(bytes int64)
+	// Hash returns what an item's record will have as its Hash. Any worker may call it.
+	Hash func(item ingestor.Item) (string, error)
+	// Exists reports whether a recorded item's file is still there. Any worker may call it.
+	Exists func(uri string) (bool, error)
 }
 
 // Deletion selects what to remove from a product. Every field that is set must match.

@@ -175,6 +175,13 @@ func (r *run) job(ctx *pluginContext) *templates.Job {
 		Context: ctx, Store: r.store, State: r.state, Slots: r.Slots,
 		Workers: o.Workers, BatchSize: o.BatchSize, MemoryLimit: int64(o.MemoryLimit), Workspace: o.Workspace,
 		Force: o.Force, OnOverlap: o.OnOverlap, Reject: r.reject, Progress: r.Progress.Add,
+		Exists: func(uri string) (bool, error) { return r.source.Exists(ctx, uri) },
+		Hash: func(item ingestor.Item) (string, error) {
+			if !r.isFile(item) {
+				return "", nil
+			}
+			return r.source.Hash(ctx, item)
+		},
 	}
 }
 

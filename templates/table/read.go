@@ -1,15 +1,18 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"iter"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
@@ -28,6 +31,8 @@ type future struct {
 	done  chan struct{}
 	frame frame.Frame
 	err   error
+	// release makes room for a later piece of the item.
+	release func()
 }
 
 // reading decodes items ahead of their use, with the job's workers.
@@ -36,23 +41,35 @@ type reading struct {
 	job      *templates.Job
 	layout   Layout
 	// ctx is the product's.
-	ctx ingestor.Context
+	ctx       ingestor.Context
+	originals originals
 	// stop ends when nobody wants more rows.
 	stop context.Context
 	// A token of open is held for each item, and one of busy for each call into the product.
 	open, busy chan struct{}
 	running    sync.WaitGroup
+	// room bounds the bytes of one item's waiting pieces, each taken to be as large as the last.
+	room      int64
+	pieceSize atomic.Int64
 }
 
 // read yields the items' rows in order, under c.schema, which it widens as they
 // come. It numbers the items and adds their records.
 func (c *change) read(items []ingestor.Item) frames {
 	return func(yield func(frame.Frame, error) bool) {
+		originals, err := c.findOriginals(items)
+		if err != nil {
+			yield(frame.Frame{}, err)
+			return
+		}
 		stop, cancel := context.WithCancel(c.job.Context)
 		workers := max(1, c.job.Workers)
-		r := &reading{template: c.template, job: c.job, layout: c.layout, stop: stop, open: make(chan struct{}, workers), busy: make(chan struct{}, workers)}
 		conventions := pieces.NewConventions(c.readings, c.template.planned)
-		r.ctx = conventions.In(c.job.Context)
+		r := &reading{
+			template: c.template, job: c.job, layout: c.layout, ctx: conventions.In(c.job.Context), originals: originals, stop: stop,
+			open: make(chan struct{}, workers), busy: make(chan struct{}, workers),
+			room: max(2, c.groupSize()*2/int64(min(workers, max(1, len(items))))),
+		}
 		defer func() { c.readings = conventions.Readings() }()
 		defer r.running.Wait()
 		defer cancel()
@@ -76,6 +93,7 @@ func (c *change) readItem(item ingestor.Item, stream <-chan *future, yield func(
 	c.next.Item++
 	for piece := range stream {
 		<-piece.done
+		piece.release()
 		f, err := piece.frame, piece.err
 		if err == nil {
 			f, err = c.admit(item, f)
@@ -88,7 +106,8 @@ func (c *change) readItem(item ingestor.Item, stream <-chan *future, yield func(
 				yield(frame.Frame{}, err)
 				return false
 			}
-			for range stream {
+			for piece := range stream {
+				piece.release()
 			}
 			return true
 		}
@@ -167,12 +186,17 @@ func send[T any](ctx context.Context, channel chan<- T, value T) bool {
 func (r *reading) cut(item ingestor.Item, stream chan<- *future) {
 	r.busy <- struct{}{}
 	err := templates.Read(item, func() error {
+		if renamed, err := r.isRenamed(item); renamed || err != nil {
+			return err
+		}
+		room := semaphore.NewWeighted(r.room)
 		for piece, err := range r.pieces(item) {
 			if err != nil {
 				return err
 			}
 			// The piece takes over this worker, on which its text is still in the cache.
-			f := &future{done: make(chan struct{})}
+			weight := min(cmp.Or(r.pieceSize.Load(), r.room), r.room/2)
+			f := &future{done: make(chan struct{}), release: func() { room.Release(weight) }}
 			r.running.Go(func() {
 				defer func() { close(f.done); <-r.busy }()
 				f.err = templates.Read(item, func() (err error) {
@@ -180,7 +204,7 @@ func (r *reading) cut(item ingestor.Item, stream chan<- *future) {
 					return err
 				})
 			})
-			wanted := send(r.stop, stream, f)
+			wanted := room.Acquire(r.stop, weight) == nil && send(r.stop, stream, f)
 			if r.busy <- struct{}{}; !wanted {
 				break
 			}
@@ -188,7 +212,7 @@ func (r *reading) cut(item ingestor.Item, stream chan<- *future) {
 		return nil
 	})
 	if <-r.busy; err != nil {
-		failed := &future{done: make(chan struct{}), err: err}
+		failed := &future{done: make(chan struct{}), err: err, release: func() {}}
 		close(failed.done)
 		send(r.stop, stream, failed)
 	}
@@ -199,7 +223,9 @@ func (r *reading) decode(item ingestor.Item, piece pieces.Piece) (frame.Frame, e
 	if err != nil {
 		return frame.Frame{}, err
 	}
-	return r.layout.addColumns(frame.Of(rows), item)
+	f, err := r.layout.addColumns(frame.Of(rows), item)
+	r.pieceSize.Store(f.Size())
+	return f, err
 }
 
 // pieces gives any product's rows as a pieces.Product does.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -146,6 +147,13 @@ func (s *Source) unchangedFile(ctx context.Context, item ingestor.Item) error {
 		return fmt.Errorf("%w; once it is complete, run again with --resume", storage.ErrChanged)
 	}
 	return err
+}
+
+// Exists reports whether there is a file at a URI, or the archive that it points into.
+func (s *Source) Exists(ctx context.Context, uri string) (bool, error) {
+	uri, _, _ = strings.Cut(uri, "!/")
+	_, err := s.stat(ctx, ingestor.Item{URI: uri})
+	return err == nil, storage.UnlessMissing(err)
 }
 
 func (s *Source) stat(ctx context.Context, item ingestor.Item) (storage.Info, error) {
