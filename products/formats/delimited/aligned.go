@@ -23,11 +23,11 @@ func (m *sample) findSpans(start int) []cell {
 			spans = words
 		}
 		for i, word := range words {
-			spans[i] = cell{min(spans[i].start, word.start), max(spans[i].end, word.end)}
+			spans[i] = cell{Start: min(spans[i].Start, word.Start), End: max(spans[i].End, word.End)}
 		}
 	}
 	for i := 1; i < len(spans); i++ {
-		if spans[i].start <= spans[i-1].end {
+		if spans[i].Start <= spans[i-1].End {
 			return nil
 		}
 	}
@@ -42,7 +42,7 @@ func (d dialect) words(line []byte) []cell {
 	bounds, _ := d.split(line, 0, nil)
 	words := make([]cell, len(bounds)-1)
 	for i := range words {
-		words[i] = cell{int32(d.skipPadding(line, int(bounds[i])+1)), bounds[i+1]}
+		words[i] = cell{Start: int32(d.skipPadding(line, int(bounds[i])+1)), End: bounds[i+1]}
 	}
 	return words
 }
@@ -56,15 +56,15 @@ func (l *layout) realign(text []byte, start int) []int32 {
 	}
 	ends, previous := make([]int32, l.width), -1
 	for _, word := range l.words(text[start:next]) {
-		touches := func(span cell) bool { return word.start < span.end && span.start < word.end }
+		touches := func(span cell) bool { return word.Start < span.End && span.Start < word.End }
 		column := slices.IndexFunc(l.spans, touches)
 		if column < 0 {
 			column = previous
 		}
-		if column < 0 || count(l.spans, touches) > 1 || column == previous && looksTyped(string(word.in(line))) {
+		if column < 0 || count(l.spans, touches) > 1 || column == previous && looksTyped(string(word.In(line))) {
 			return nil
 		}
-		ends[column], previous = word.end, column
+		ends[column], previous = word.End, column
 	}
 	bounds := []int32{int32(start - 1)}
 	for column, end := range ends {
@@ -72,7 +72,7 @@ func (l *layout) realign(text []byte, start int) []int32 {
 		blank := bounds[column] + 1
 		if end > 0 {
 			bounds = append(bounds, int32(start)+end)
-		} else if int(l.spans[column].start) < len(line) && text[blank] == ' ' {
+		} else if int(l.spans[column].Start) < len(line) && text[blank] == ' ' {
 			bounds = append(bounds, blank)
 		} else {
 			return nil

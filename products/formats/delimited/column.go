@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/firecube/firecube/ingestor/pieces"
+	"github.com/firecube/firecube/products/formats/delimited/internal/kernel"
 )
 
 // columnParser turns one column of one block into an array. A fast path takes
@@ -45,7 +46,7 @@ type style struct {
 	decimals int
 	plain    bool
 	layout   string
-	stencil  *stencil
+	stencil  *kernel.Stencil
 }
 
 func newColumnParser(c *column, b *block) *columnParser {
@@ -53,8 +54,8 @@ func newColumnParser(c *column, b *block) *columnParser {
 	if c.nullValues != nil {
 		p.unwrap()
 		for row, at := range p.cells {
-			if c.isNull(at.in(b.text), b.mark) {
-				p.cells[row].end = at.start
+			if c.isNull(at.In(b.text), b.mark) {
+				p.cells[row].End = at.Start
 			}
 		}
 	}
@@ -92,10 +93,10 @@ func (p *columnParser) parseAsKind() (kind, error) {
 		p.words = make([]int64, len(p.cells))
 	}
 	for row := p.fast(0); row < len(p.cells); row = p.fast(row + 1) {
-		if c := p.cells[row]; c.start < c.end && isWrapped(p.block.text, c) {
+		if c := p.cells[row]; c.Start < c.End && isWrapped(p.block.text, c) {
 			p.unwrap()
 		}
-		text := p.cells[row].in(p.block.text)
+		text := p.cells[row].In(p.block.text)
 		bare := bytes.Trim(text, " ") // quotes may hold padding
 		if isMissing(bare) {
 			p.setNull(row, text)
@@ -106,7 +107,7 @@ func (p *columnParser) parseAsKind() (kind, error) {
 			v.form, v.style = pieces.LiteralForm(text), style{}
 		}
 		wider := p.kind.join(v.kind)
-		if wider.hasNanos() && !fitsNanos(v.time) {
+		if wider.hasNanos() && !kernel.FitsNanos(v.time) {
 			wider = kindText
 		}
 		if err == nil && p.forced != kindNull && !p.allows(wider) {
@@ -131,12 +132,12 @@ func (p *columnParser) parseAsKind() (kind, error) {
 
 // noteText tells of a stray value that makes text of a column of numbers or times.
 func (p *columnParser) noteText(row int) {
-	value := p.cells[row].in(p.block.text)
+	value := p.cells[row].In(p.block.text)
 	if p.file.Notice == nil || value[0] == '0' || p.kind == kindNull && looksTyped(string(value)) && isDigit(value[0]) && isDigit(value[len(value)-1]) {
 		return
 	}
 	sample := p.cells[:min(len(p.cells), 8)]
-	if 2*count(sample, func(c cell) bool { return looksTyped(string(c.in(p.block.text))) }) > len(sample) && !p.noted.Swap(true) {
+	if 2*count(sample, func(c cell) bool { return looksTyped(string(c.In(p.block.text))) }) > len(sample) && !p.noted.Swap(true) {
 		p.file.Notice(p.fault(row, errors.New("makes the column text; null_values can make it missing, and column_types an error")).Error())
 	}
 }
@@ -153,43 +154,24 @@ func (p *columnParser) allows(k kind) bool {
 }
 
 func (p *columnParser) fault(row int, err error) error {
-	value := shorten(string(p.cells[row].in(p.block.text)))
+	value := shorten(string(p.cells[row].In(p.block.text)))
 	return fmt.Errorf("line %d, column '%s': %q %w", p.block.lineOfRow(row), p.name, value, err)
 }
 
 // fast returns the first row, from row on, that no fast path takes.
 func (p *columnParser) fast(row int) int {
-	text := p.block.text[:len(p.block.text)+slack]
+	text := p.block.text[:len(p.block.text)+kernel.Slack]
 	switch {
 	case (p.kind == kindInt || p.kind == kindLong) && p.run.Form == "":
-		for ; ; row++ {
-			if row = fastInts(text, p.cells, p.words, row); row == len(p.cells) {
-				return row
-			}
-			value, ok := longInt(text, p.cells[row])
-			if p.words[row] = value; !ok || p.kind == kindInt && max(value, -value) > maxExact {
-				return row
-			}
-		}
+		return kernel.Ints(text, p.cells, p.words, row, []int64{maxExact, math.MaxInt64}[oneIf(p.kind == kindLong)])
 	case p.kind == kindFloat && p.style.plain:
-		mark, values := p.style.mark, arrow.GetData[float64](arrow.GetBytes(p.words))
+		mark := p.style.mark
 		if p.run.Form == "" && p.block.mark == '.' {
 			mark = '.'
 		}
-		for ; ; row++ {
-			if row < len(p.cells) && p.cells[row].end-p.cells[row].start < 18 {
-				row = fastFloats(text, p.cells, values, row, mark, p.style.decimals)
-			}
-			if row == len(p.cells) {
-				return row
-			}
-			value, ok := longFloat(text, p.cells[row], mark, p.style.decimals)
-			if values[row] = value; !ok {
-				return row
-			}
-		}
+		return kernel.Floats(text, p.cells, arrow.GetData[float64](arrow.GetBytes(p.words)), row, mark, p.style.decimals)
 	case p.style.stencil != nil:
-		return p.style.stencil.fill(text, p.cells, p.words, row, p.unit())
+		return p.style.stencil.Fill(text, p.cells, p.words, row, p.unit())
 	}
 	return row
 }
@@ -272,27 +254,27 @@ func (p *columnParser) text() (arrow.Array, error) {
 	p.valid, p.nulls, p.words, p.run = nil, 0, nil, pieces.SpellingRun{}
 	offsets, size := make([]int32, len(p.cells)+1), int32(0)
 	for row, c := range p.cells {
-		size += c.end - c.start
+		size += c.End - c.Start
 		offsets[row+1] = size
 	}
-	text, data := p.block.text[:len(p.block.text)+slack], make([]byte, size+16)
+	text, data := p.block.text[:len(p.block.text)+kernel.Slack], make([]byte, size+16)
 	firsts := byte(0)
 	for row, c := range p.cells {
-		switch length := c.end - c.start; {
+		switch length := c.End - c.Start; {
 		case length == 0:
 			p.setNull(row, nil)
 			continue
 		case length <= 16: // a copy of fixed size needs no call
-			*(*[16]byte)(data[offsets[row]:]) = [16]byte(text[c.start:])
+			*(*[16]byte)(data[offsets[row]:]) = [16]byte(text[c.Start:])
 		default:
-			copy(data[offsets[row]:], c.in(text))
+			copy(data[offsets[row]:], c.In(text))
 		}
-		firsts |= text[c.start]
+		firsts |= text[c.Start]
 	}
 	// Halves of a character in neighbouring cells would pass as one.
 	if firsts >= utf8.RuneSelf || !p.file.isText(data[:size]) {
 		for row, c := range p.cells {
-			if !p.file.isText(c.in(text)) {
+			if !p.file.isText(c.In(text)) {
 				return nil, p.fault(row, errNotText)
 			}
 		}

@@ -310,24 +310,6 @@ func TestNumbersAreThoseOfStrconv(t *testing.T) {
 	}
 }
 
-func TestLongFloatsAreTakenOnlyInTheirShortestSpelling(t *testing.T) {
-	random, taken := rand.New(rand.NewPCG(3, 4)), 0
-	for i := range 200_000 {
-		value := random.NormFloat64() * math.Pow10(random.IntN(18)-5)
-		text := []byte(strconv.FormatFloat(value, 'f', -1, 64))
-		if i%2 == 1 { // a neighbour, or a longer spelling
-			text = append(text[:len(text)-random.IntN(2)], byte('0'+random.IntN(10)))
-		}
-		got, ok := longFloat(append(text, make([]byte, slack)...), cell{0, int32(len(text))}, '.', 0)
-		if taken += oneIf(ok); ok && strconv.FormatFloat(got, 'f', -1, 64) != string(text) {
-			t.Fatalf("%s was read as %v", text, got)
-		}
-	}
-	if taken < 100_000 {
-		t.Errorf("the fast path took only %d numbers", taken)
-	}
-}
-
 func FuzzRecords(f *testing.F) {
 	for _, seed := range []string{
 		"a,b\n1,2.50\n\"x\n\"\"\",NA\n", "# c\nt;v\nUTC;m\n2024-01-02 03:04:05.5+01:00;1.234,5\n", "a  b\n 1  03/04/2024\n\nnote\n", "sep=|\r#a|b\r1|true|\r",

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/firecube/firecube/products/formats/delimited/internal/kernel"
 )
 
 // MaxColumns bounds a table's width.
@@ -121,13 +123,7 @@ func chooseDialect(text []byte, start int, candidates []dialect, s *settings) *l
 	return chosen
 }
 
-// oneIf compiles to no branch.
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}
+func oneIf(condition bool) int { return kernel.OneIf(condition) }
 
 // splitsValues reports whether the table has one column, whose decimal commas or
 // times only look like two.

@@ -138,7 +138,7 @@ func (f *file) commaSign() byte {
 
 // peek returns a cell without undoing its escapes.
 func (c *column) peek(b *block, row int) []byte {
-	text := between(b.bounds[row*(b.width+1)+c.index:]).in(b.text)
+	text := between(b.bounds[row*(b.width+1)+c.index:]).In(b.text)
 	if len(text) > 0 && min(text[0], text[len(text)-1]) <= '"' {
 		return bytes.Trim(text, " \t\"")
 	}

@@ -28,7 +28,7 @@ func scanNumeral(text []byte, mark byte, buffer []byte) (n numeral, ok bool) {
 		return n, false
 	}
 	n.plain = append(buffer[:0], text...)
-	i := isMinus(text[0])
+	i := oneIf(text[0] == '-')
 	if n.plus = text[0] == '+'; n.plus {
 		i++
 	}
@@ -136,5 +136,5 @@ func parseInfinity(text []byte) (float64, bool) {
 	if len(text)-len(word) > 1 || !bytes.EqualFold(word, []byte("inf")) && !bytes.EqualFold(word, []byte("infinity")) {
 		return 0, false
 	}
-	return math.Inf(-isMinus(text[0])), true
+	return math.Inf(-oneIf(text[0] == '-')), true
 }

@@ -93,7 +93,7 @@ func (c *column) surveyDates() (survey dateSurvey, err error) {
 			return survey, err
 		}
 		for _, at := range s.unwrapAll(b.text, b.fields(c.index)) {
-			text := at.in(b.text)
+			text := at.In(b.text)
 			if isMissing(text) || c.isNull(text, 0) || len(previous) > 7 && string(text[:min(len(text), 10)]) == previous {
 				continue
 			}

@@ -1,34 +1,6 @@
 package delimited
 
-import (
-	"encoding/binary"
-	"math/bits"
-	"slices"
-)
-
-// markStops sets a bit for each delimiter, quote and control character up to CR.
-func markStops(stops []uint64, text []byte, delimiter byte) []uint64 {
-	words := (len(text) + 63) / 64
-	if stops = slices.Grow(stops[:0], words)[:words]; !markStopsVector(stops, text, delimiter) {
-		markStopsPortable(stops, text[:words*64], delimiter)
-	}
-	return stops
-}
-
-func markStopsPortable(stops []uint64, text []byte, delimiter byte) {
-	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	delimiters := ones * uint64(delimiter)
-	for i := range stops {
-		group, mask := (*[64]byte)(text[i*64:]), uint64(0)
-		for at := 0; at <= 56; at += 8 {
-			word := binary.LittleEndian.Uint64(group[at:])
-			ascii := word & low
-			others := ((ascii^delimiters)+low)&((ascii^ones*'"')+low)&(ascii+ones*(0x7f-'\r')) | word
-			mask = mask>>8 | (^others&^low)*0x0002040810204081&(0xff<<56)
-		}
-		stops[i] = mask
-	}
-}
+import "math/bits"
 
 // cutRegular is the fast path: it takes rows until one needs a closer look.
 func (s *scanner) cutRegular(b *block, text []byte, start, limit int) int {

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"sync"
+
+	"github.com/firecube/firecube/products/formats/delimited/internal/kernel"
 )
 
 const (
@@ -14,8 +16,6 @@ const (
 	blockSize = 512 << 10
 	// lookahead is read past a block, so that the last block holds all of a table's end.
 	lookahead = 16 << 10
-	// slack lets a word be loaded at any position of a block.
-	slack = 64
 	// MaxRowSize bounds a row, and so what an unclosed quote can swallow.
 	MaxRowSize = 32 << 20
 )
@@ -56,7 +56,7 @@ func (b *block) fields(index int) []cell {
 // unwrapAll leaves only values in cells. It may be called once for a column, since it changes the text.
 func (d dialect) unwrapAll(text []byte, cells []cell) []cell {
 	for row, c := range cells {
-		if c.start < c.end && isWrapped(text, c) {
+		if c.Start < c.End && isWrapped(text, c) {
 			cells[row] = d.unwrap(text, c)
 		}
 	}
@@ -64,7 +64,7 @@ func (d dialect) unwrapAll(text []byte, cells []cell) []cell {
 }
 
 // isWrapped is true for a cell with padding or quotes, and for a few others.
-func isWrapped(text []byte, c cell) bool { return min(text[c.start], text[c.end-1]) <= '"' }
+func isWrapped(text []byte, c cell) bool { return min(text[c.Start], text[c.End-1]) <= '"' }
 
 // scanner cuts a file's text into blocks. It alone decides what is a row, so
 // blocks can be parsed in any order.
@@ -92,7 +92,7 @@ func (s *scanner) close() { _ = s.file.Close() }
 // fill reads up to size bytes of text into b, and returns its whole lines.
 func (s *scanner) fill(b *block, size int) ([]byte, error) {
 	size = max(size, len(s.rest))
-	b.text = append(slices.Grow(b.text[:0], size+1+slack), s.rest...)
+	b.text = append(slices.Grow(b.text[:0], size+1+kernel.Slack), s.rest...)
 	for len(b.text) < size && !s.ended {
 		n, err := s.source.Read(b.text[len(b.text):size])
 		b.text = b.text[:len(b.text)+n]
@@ -156,7 +156,7 @@ func (s *scanner) cut(b *block, text []byte, limit int) (int, error) {
 	b.bounds = b.bounds[:0]
 	fast := s.gap == 0 && s.width > 1
 	if fast {
-		b.stops = markStops(b.stops, text, s.delimiter)
+		b.stops = kernel.MarkStops(b.stops, text, s.delimiter)
 	}
 	position := 0
 	for position < limit {

@@ -1,6 +1,10 @@
 package delimited
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/firecube/firecube/products/formats/delimited/internal/kernel"
+)
 
 // dialect is what separates fields: a delimiter, or a run of at least gap blanks.
 type dialect struct {
@@ -121,29 +125,26 @@ func countLines(text []byte) int {
 	return lines
 }
 
-// cell is where a value lies in its text.
-type cell struct{ start, end int32 }
+type cell = kernel.Cell
 
 // between returns the field after the first of some bounds. One that short_rows added is empty.
-func between(bounds []int32) cell { return cell{min(bounds[0]+1, bounds[1]), bounds[1]} }
-
-func (c cell) in(text []byte) []byte { return text[c.start:c.end] }
+func between(bounds []int32) cell { return cell{Start: min(bounds[0]+1, bounds[1]), End: bounds[1]} }
 
 // unwrap strips a field of its padding and quotes. Escapes are undone in place.
 func (d dialect) unwrap(text []byte, c cell) cell {
-	for c.start < c.end && d.isPadding(text[c.start]) {
-		c.start++
+	for c.Start < c.End && d.isPadding(text[c.Start]) {
+		c.Start++
 	}
-	for c.start < c.end && d.isPadding(text[c.end-1]) {
-		c.end--
+	for c.Start < c.End && d.isPadding(text[c.End-1]) {
+		c.End--
 	}
-	if c.end-c.start < 2 || text[c.start] != '"' || text[c.end-1] != '"' {
+	if c.End-c.Start < 2 || text[c.Start] != '"' || text[c.End-1] != '"' {
 		return c
 	}
-	c = cell{c.start + 1, c.end - 1}
-	for _, char := range c.in(text) {
+	c = cell{Start: c.Start + 1, End: c.End - 1}
+	for _, char := range c.In(text) {
 		if char == '"' || char == '\r' {
-			c.end = c.start + int32(unescape(c.in(text)))
+			c.End = c.Start + int32(unescape(c.In(text)))
 			break
 		}
 	}
@@ -181,7 +182,7 @@ func (d dialect) values(text []byte, bounds []int32) []string {
 	values := make([]string, len(bounds)-1)
 	for i := range values {
 		field := between(bounds[i:])
-		values[i] = string(d.unwrap(row, cell{field.start - offset, field.end - offset}).in(row))
+		values[i] = string(d.unwrap(row, cell{Start: field.Start - offset, End: field.End - offset}).In(row))
 	}
 	return values
 }

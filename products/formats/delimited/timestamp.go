@@ -36,8 +36,8 @@ func (f *file) joinTimestamp(b *block) (arrow.Array, error) {
 	times := array.NewTimestampBuilder(memory.DefaultAllocator, kind.dataType().(*arrow.TimestampType))
 	// Beside 1145, a spreadsheet's 5 is five past midnight.
 	unpadded := slices.ContainsFunc(last.cells, func(c cell) bool {
-		_, err := strconv.Atoi(string(c.in(b.text)))
-		return err == nil && (c.end-c.start == 3 || c.end-c.start == 4)
+		_, err := strconv.Atoi(string(c.In(b.text)))
+		return err == nil && (c.End-c.Start == 3 || c.End-c.Start == 4)
 	})
 	for row := range b.rows() {
 		if count(parts, func(part arrow.Array) bool { return isAbsent(part, row) }) > 0 {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/ingestor/pieces"
+	"github.com/firecube/firecube/products/formats/delimited/internal/kernel"
 )
 
 // value is one cell, read with no assumption.
@@ -108,7 +109,7 @@ func (p *columnParser) valueOf(n numeral) (value, bool) {
 func (p *columnParser) holdsFractions() bool {
 	if p.hasFractions == nil {
 		p.hasFractions = new(slices.ContainsFunc(p.cells, func(c cell) bool {
-			n, ok := scanNumeral(bytes.Trim(c.in(p.block.text), " \t\""), cmp.Or(p.block.mark, '.'), nil)
+			n, ok := scanNumeral(bytes.Trim(c.In(p.block.text), " \t\""), cmp.Or(p.block.mark, '.'), nil)
 			return ok && (n.hasMark || n.exponent != 0 && !n.mayBeCode())
 		}))
 	}
@@ -166,7 +167,7 @@ func (p *columnParser) readTime(text string) (value, error) {
 	if v.form = pieces.TimeForm(layout, offset); string(v.form.AppendTime(p.scratch[:0], at, "")) != text {
 		v.form = pieces.LiteralForm([]byte(text))
 	} else if steady {
-		v.style.stencil = stencils.get(string(v.form), func() *stencil { return newStencil(layout, []byte(text), offset) })
+		v.style.stencil = stencils.get(string(v.form), func() *kernel.Stencil { return kernel.NewStencil(layout, []byte(text), offset) })
 	}
 	return v, nil
 }

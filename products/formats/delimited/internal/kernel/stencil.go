@@ -1,4 +1,4 @@
-package delimited
+package kernel
 
 import (
 	"encoding/binary"
@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// stencil is the fast path for times that are written just like an earlier one:
+// Stencil is the fast path for times that are written just like an earlier one:
 // digits in the same places, and all else equal.
-type stencil struct {
+type Stencil struct {
 	length int32
 	words  int
 	// These mask the value's characters, those that vary, and those of the date.
@@ -20,9 +20,9 @@ type stencil struct {
 	places, offset                                   int
 }
 
-// newStencil returns nil unless all of the layout's numbers have a fixed width.
-func newStencil(layout string, example []byte, offset int) *stencil {
-	s := &stencil{length: int32(len(example)), words: (len(example) + 7) / 8, offset: offset}
+// NewStencil returns nil unless all of the layout's numbers have a fixed width.
+func NewStencil(layout string, example []byte, offset int) *Stencil {
+	s := &Stencil{length: int32(len(example)), words: (len(example) + 7) / 8, offset: offset}
 	var within, digits, fixed [40]byte
 	if len(layout) != len(example) || len(example) > len(fixed) {
 		return nil
@@ -56,7 +56,7 @@ func newStencil(layout string, example []byte, offset int) *stencil {
 
 func wordAt(value *[40]byte, i int) uint64 { return binary.LittleEndian.Uint64(value[i*8:]) }
 
-func (s *stencil) matches(value *[40]byte) bool {
+func (s *Stencil) matches(value *[40]byte) bool {
 	var wrong uint64
 	for i := range s.words {
 		word := (wordAt(value, i) ^ s.example[i]) & s.within[i]
@@ -73,22 +73,22 @@ func pairAt(value *[40]byte, at int) int {
 }
 
 // midnight returns the start of a value's day in seconds since 1970, if there is such a day.
-func (s *stencil) midnight(value *[40]byte, unit time.Duration) (int64, bool) {
+func (s *Stencil) midnight(value *[40]byte, unit time.Duration) (int64, bool) {
 	year, month, day := pairAt(value, s.year)*100+pairAt(value, s.year+2), pairAt(value, s.month), pairAt(value, s.day)
 	start := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
 	_, m, d := start.Date()
-	return start.Unix() - int64(s.offset), int(m) == month && d == day && year != 0 && (unit != time.Nanosecond || fitsNanos(start))
+	return start.Unix() - int64(s.offset), int(m) == month && d == day && year != 0 && (unit != time.Nanosecond || FitsNanos(start))
 }
 
-// fill parses cells from row on, while they match, into counts of a unit since 1970.
-func (s *stencil) fill(text []byte, cells []cell, values []int64, row int, unit time.Duration) int {
+// Fill parses cells from row on, while they match, into counts of a unit since 1970.
+func (s *Stencil) Fill(text []byte, cells []Cell, values []int64, row int, unit time.Duration) int {
 	var lastDate [2]uint64
 	var midnight int64
 	perSecond := int64(time.Second / unit)
 	for ; row < len(cells); row++ {
 		c := cells[row]
-		value := (*[40]byte)(text[c.start : c.start+40])
-		if c.end-c.start != s.length || !s.matches(value) {
+		value := (*[40]byte)(text[c.Start : c.Start+40])
+		if c.End-c.Start != s.length || !s.matches(value) {
 			break
 		}
 		if first, second := wordAt(value, 0)&s.date[0], wordAt(value, 1)&s.date[1]; first != lastDate[0] || second != lastDate[1] {
@@ -120,5 +120,5 @@ func (s *stencil) fill(text []byte, cells []cell, values []int64, row int, unit 
 	return row
 }
 
-// fitsNanos reports whether a count of nanoseconds can hold a time's year.
-func fitsNanos(t time.Time) bool { return t.Year() > 1677 && t.Year() < 2262 }
+// FitsNanos reports whether a count of nanoseconds can hold a time's year.
+func FitsNanos(t time.Time) bool { return t.Year() > 1677 && t.Year() < 2262 }

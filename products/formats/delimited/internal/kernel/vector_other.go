@@ -1,7 +1,7 @@
 //go:build !amd64 || purego
 
-package delimited
+package kernel
 
 func markStopsVector([]uint64, []byte, byte) bool { return false }
 
-func floatsVector([]byte, []cell, []float64, byte, int) int { return 0 }
+func floatsVector([]byte, []Cell, []float64, byte, int) int { return 0 }

@@ -1,4 +1,4 @@
-package delimited
+package kernel
 
 import (
 	"bytes"
@@ -34,16 +34,46 @@ func valueOf(word uint64) uint64 {
 	return word * (1 + 10000<<32) >> 32
 }
 
-func isMinus(c byte) int { return oneIf(c == '-') }
+func isMinus(c byte) int { return OneIf(c == '-') }
+
+// Ints parses cells from row on, while they are plain integers of at most that size.
+// Like Floats and Stencil.Fill, it returns the first row that it leaves.
+func Ints(text []byte, cells []Cell, values []int64, row int, limit int64) int {
+	for ; ; row++ {
+		if row = fastInts(text, cells, values, row); row == len(cells) {
+			return row
+		}
+		value, ok := longInt(text, cells[row])
+		if values[row] = value; !ok || max(value, -value) > limit {
+			return row
+		}
+	}
+}
+
+// Floats parses cells from row on, while they are spelled with that mark, at least so many decimals and no further trailing zero.
+func Floats(text []byte, cells []Cell, values []float64, row int, mark byte, decimals int) int {
+	for ; ; row++ {
+		if row < len(cells) && cells[row].End-cells[row].Start < 18 {
+			row = fastFloats(text, cells, values, row, mark, decimals)
+		}
+		if row == len(cells) {
+			return row
+		}
+		value, ok := longFloat(text, cells[row], mark, decimals)
+		if values[row] = value; !ok {
+			return row
+		}
+	}
+}
 
 // fastInts parses cells from row on, while they are plain integers of up to 15 digits.
-func fastInts(text []byte, cells []cell, values []int64, row int) int {
+func fastInts(text []byte, cells []Cell, values []int64, row int) int {
 	for values = values[:len(cells)]; row < len(cells); row++ {
 		c := cells[row]
-		minus := isMinus(text[c.start])
-		start := int(c.start) + minus
-		digits, n := (*[32]byte)(text[start:start+32]), int(c.end)-start
-		if uint(n-1) >= 15 || oneIf(digits[0] == '0')&oneIf(n+minus > 1) != 0 {
+		minus := isMinus(text[c.Start])
+		start := int(c.Start) + minus
+		digits, n := (*[32]byte)(text[start:start+32]), int(c.End)-start
+		if uint(n-1) >= 15 || OneIf(digits[0] == '0')&OneIf(n+minus > 1) != 0 {
 			break
 		}
 		word := firstDigits(digitsAt(digits, 0), min(n, 8))
@@ -63,7 +93,7 @@ func fastInts(text []byte, cells []cell, values []int64, row int) int {
 // fastFloats parses cells from row on, while they have at most 15 digits and are
 // spelled with at least the given decimals and no further trailing zero. Digits
 // and power are then exact as floats, so one division rounds correctly.
-func fastFloats(text []byte, cells []cell, values []float64, row int, mark byte, decimals int) int {
+func fastFloats(text []byte, cells []Cell, values []float64, row int, mark byte, decimals int) int {
 	for row < len(cells) {
 		row += floatsVector(text, cells[row:], values[row:], mark, decimals)
 		end := min(row+32, len(cells))
@@ -74,12 +104,12 @@ func fastFloats(text []byte, cells []cell, values []float64, row int, mark byte,
 	return row
 }
 
-func floatsPortable(text []byte, cells []cell, values []float64, row int, mark byte, decimals int) int {
+func floatsPortable(text []byte, cells []Cell, values []float64, row int, mark byte, decimals int) int {
 	for values = values[:len(cells)]; row < len(cells); row++ {
 		c := cells[row]
-		minus := isMinus(text[c.start])
-		start := int(c.start) + minus
-		digits, n := (*[32]byte)(text[start:start+32]), int(c.end)-start
+		minus := isMinus(text[c.Start])
+		start := int(c.Start) + minus
+		digits, n := (*[32]byte)(text[start:start+32]), int(c.End)-start
 		word := digitsAt(digits, 0)
 		// Of digits and marks, only the marks have this bit.
 		marks := word & 0x1010101010101010
@@ -87,11 +117,11 @@ func floatsPortable(text []byte, cells []cell, values []float64, row int, mark b
 		places := n - whole - 1
 		if places < 0 {
 			whole, places = n, 0
-		} else if digits[whole&15] != mark || mark == 0 || places == 0 || oneIf(digits[(n-1)&31] == '0')&oneIf(places != decimals) != 0 {
+		} else if digits[whole&15] != mark || mark == 0 || places == 0 || OneIf(digits[(n-1)&31] == '0')&OneIf(places != decimals) != 0 {
 			break
 		}
 		n = whole + places
-		if uint(n-1) >= 15 || whole == 0 || places < decimals || oneIf(byte(word) == 0)&oneIf(whole > 1) != 0 {
+		if uint(n-1) >= 15 || whole == 0 || places < decimals || OneIf(byte(word) == 0)&OneIf(whole > 1) != 0 {
 			break
 		}
 		before := marks&-marks>>4 - 1
@@ -115,25 +145,25 @@ func appendDigits(value uint64, text []byte, start, end int) (_ uint64, ok bool)
 	for ; start < end; start += 8 {
 		n := min(end-start, 8)
 		word := firstDigits(binary.LittleEndian.Uint64(text[start:])^0x3030303030303030, n)
-		wrong |= nonDigits(word) | uint64(oneIf(value > math.MaxInt64/powers[n]))
+		wrong |= nonDigits(word) | uint64(OneIf(value > math.MaxInt64/powers[n]))
 		value = value*powers[n] + valueOf(word)
 	}
 	return value, wrong == 0 && value <= math.MaxInt64
 }
 
 // longInt parses a plain integer of any length.
-func longInt(text []byte, c cell) (int64, bool) {
-	minus := isMinus(text[c.start])
-	start := int(c.start) + minus
-	value, ok := appendDigits(0, text, start, int(c.end))
-	return int64(value) * int64(1-2*minus), ok && start < int(c.end) && text[start] != '0'
+func longInt(text []byte, c Cell) (int64, bool) {
+	minus := isMinus(text[c.Start])
+	start := int(c.Start) + minus
+	value, ok := appendDigits(0, text, start, int(c.End))
+	return int64(value) * int64(1-2*minus), ok && start < int(c.End) && text[start] != '0'
 }
 
 // longFloat parses a number of 16 or 17 digits if it is the shortest that gives its
 // float, as programs print them. That is far quicker than parsing and printing it.
-func longFloat(text []byte, c cell, mark byte, decimals int) (float64, bool) {
-	minus := isMinus(text[c.start])
-	start, end := int(c.start)+minus, int(c.end)
+func longFloat(text []byte, c Cell, mark byte, decimals int) (float64, bool) {
+	minus := isMinus(text[c.Start])
+	start, end := int(c.Start)+minus, int(c.End)
 	if end-start < 16 {
 		return 0, false
 	}

@@ -1,6 +1,6 @@
 //go:build !purego
 
-package delimited
+package kernel
 
 import "golang.org/x/sys/cpu"
 
@@ -15,9 +15,9 @@ func markStopsVector(stops []uint64, text []byte, delimiter byte) bool {
 
 // floatsVector does the work of fastFloats, four cells at a time, while all four
 // have at most eight digits. It returns how many are done. Cells rise in text.
-func floatsVector(text []byte, cells []cell, values []float64, mark byte, decimals int) int {
+func floatsVector(text []byte, cells []Cell, values []float64, mark byte, decimals int) int {
 	n := min(len(cells), len(values)) &^ 3
-	if !cpu.X86.HasAVX2 || n == 0 || mark == 0 || int(cells[n-1].start)+16 > len(text) {
+	if !cpu.X86.HasAVX2 || n == 0 || mark == 0 || int(cells[n-1].Start)+16 > len(text) {
 		return 0
 	}
 	return floatsAVX2(&values[0], &text[0], &cells[0], n, mark^'0', decimals)
@@ -27,4 +27,4 @@ func floatsVector(text []byte, cells []cell, values []float64, mark byte, decima
 func markStopsAVX2(stops *uint64, text *byte, n int, delimiter byte)
 
 //go:noescape
-func floatsAVX2(values *float64, text *byte, cells *cell, n int, mark byte, decimals int) int
+func floatsAVX2(values *float64, text *byte, cells *Cell, n int, mark byte, decimals int) int

@@ -84,7 +84,7 @@ next:
 	VPOR   twoTo52<>(SB), lanes, lanes; \
 	VSUBPD twoTo52<>(SB), lanes, lanes
 
-// func floatsAVX2(values *float64, text *byte, cells *cell, n int, mark byte, decimals int) int
+// func floatsAVX2(values *float64, text *byte, cells *Cell, n int, mark byte, decimals int) int
 TEXT ·floatsAVX2(SB), NOSPLIT, $0-56
 	MOVQ         values+0(FP), DI
 	MOVQ         text+8(FP), SI
