@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -35,41 +34,6 @@ func endOfMetadata(text []byte) int {
 		}
 	}
 	return 0
-}
-
-// declarations is what an ICARTT file says of its table.
-type declarations struct {
-	// header is where the line of names begins.
-	header     int
-	fillValues []string
-}
-
-// readDeclarations reads the head of ICARTT's format 1001, and of no other file. The
-// first line counts the head's lines; the 11th and 12th have an entry for each column after the first.
-func readDeclarations(text []byte) (d declarations, err error) {
-	var count, format int
-	if first, _ := lineAt(text, 0); len(first) < 40 {
-		_, _ = fmt.Sscanf(string(first), "%d,%d", &count, &format) // any other line leaves a zero
-	}
-	if format != 1001 || count < 15 || count > countLines(text) {
-		return d, nil
-	}
-	var lines [][]string
-	for start := 0; len(lines) < count; {
-		line, next := lineAt(text, start)
-		lines, d.header, start = append(lines, strings.Split(strings.ReplaceAll(string(line), " ", ""), ",")), start, next
-	}
-	variables, scales, fills := lines[9], lines[10], lines[11]
-	if !slices.Equal(variables, []string{strconv.Itoa(len(fills))}) {
-		return declarations{}, nil
-	}
-	d.fillValues = slices.Insert(fills, 0, "")
-	for _, scale := range scales {
-		if factor, _ := strconv.ParseFloat(scale, 64); factor != 1 {
-			return d, fmt.Errorf("line 11 declares the scale factor %s, which is not applied; header_row=%d takes the values as they are written", shorten(scale), count)
-		}
-	}
-	return d, nil
 }
 
 // layoutBelowPreamble reads the head again from below a block of metadata, some of

@@ -13,7 +13,8 @@ func TestATableIsFoundBelowABlockOfMetadata(t *testing.T) {
 	check(t, []example{
 		{name: "ICARTT", text: "9, 1001\nDoe, Jane\nNASA\nOzone\n1, 1\nStart, seconds\n1\nR0: first\nStart, O3\n60, 31.5\n61, 32\n", want: "Start:int64=60|61 O3:float64=31.5|32"},
 		{name: "ICARTT's missing values", text: icartt("1"), want: "t:int64=60|-99 O3:float64=31.5|∅"},
-		{name: "ICARTT's scale factors", text: icartt("0.1"), want: "error: line 11*header_row=16"},
+		{name: "ICARTT's scale factors", text: icartt("0.1"), want: "error: 0.1*header_row=16"},
+		{name: "BADC-CSV's scale factors", text: "Conventions,G,BADC-CSV,1\nscale_factor,b,10\ndata\na,b\n1,2\n", want: "error: 10*header_row=4"},
 		{name: "BADC-CSV", text: "Conventions,G,BADC-CSV,1\ntitle,G,air\nsource,G,MIDAS\ndata\nday,id,lo,hi\n2024-01-02,5,1,2\n2024-01-03,5,3,4\nend data\n",
 			want: "day:date32=2024-01-02|2024-01-03 id:int64=5|5 lo:int64=1|3 hi:int64=2|4"},
 		{name: "BADC-CSV longer than the sample", text: "Conventions,G,BADC-CSV,1\n" + strings.Repeat("data_type,v,1\n", sampleRows) + "data\na,b\n1,2\n", want: "a:int64=1 b:int64=2"},
