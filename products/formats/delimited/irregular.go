@@ -107,7 +107,7 @@ func (s *scanner) isHashRow(b *block, row []int32) (bool, error) {
 	values := s.values(b.text, row)
 	first := values[0]
 	switch {
-	case isMissing(first) && s.width > 1:
+	case isMissing(first):
 		return true, nil
 	case s.options.HashRows != "":
 		return s.options.HashRows == "keep", nil

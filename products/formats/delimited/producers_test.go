@@ -41,6 +41,7 @@ func TestHeadersOfDataFrames(t *testing.T) {
 		{name: "a column for each depth", text: "time,0.5,1\n2024-01-02,3,4\n2024-01-03,5,6\n", want: "time:date32=2024-01-02|2024-01-03 0.5:int64=3|5 1:int64=4|6"},
 		{name: "names and depths", text: "time,rain,10,20\n2024-01-02,0,3,4\n", want: "time:date32=2024-01-02 rain:int64=0 10:int64=3 20:int64=4"},
 		{name: "a missing value in one column", text: "v\n1\n\"\"\n\n3\n", want: "v:int64=1|∅|3"},
+		{name: "an error in one column", text: "v\n1\n#N/A\n3\n", want: "v:int64=1|∅|3"},
 	})
 }
 
