@@ -62,7 +62,7 @@ func (a *app) writesCatalog(cmd *cobra.Command, describe func(context.Context, *
 		if published.Type == drivers.Local {
 			entry.URL = published.Path
 		} else if published.Type == "s3" && !*bare {
-			entry.StorageOptions = catalog.StorageOptions(a.config.Storage)
+			entry.StorageOptions = catalog.StorageOptions(withAWSVariables(a.config.Storage))
 		}
 		text, err := describe(ctx, report, entry)
 		if err != nil {

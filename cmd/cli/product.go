@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -73,4 +75,11 @@ func (a *app) maintenance(cmd *cobra.Command, location, format string) (engine.R
 	}
 	request := engine.Request{Plugin: ingestor.Plugin{Name: cmd.Name()}, Template: template, Store: manager.Store(), Logger: a.logger, Progress: a.progress}
 	return request, ingestor.DecodeOptions(cmd.Name(), nil, &request.Options, request.Template)
+}
+
+// withAWSVariables spells out what the AWS library would take from this process's environment, for a reader elsewhere.
+func withAWSVariables(config drivers.Config) drivers.Config {
+	config.Endpoint = cmp.Or(config.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
+	config.Region = cmp.Or(config.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))
+	return config
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -134,11 +133,8 @@ func argument(flag, value string, secret bool, name string) jobs.Arg {
 }
 
 func storageEnv(config drivers.Config) map[string]string {
-	// A pod inherits nothing, and with no endpoint would send its keys to Amazon.
-	env := map[string]string{
-		"FIRECUBE_ENDPOINT_URL": cmp.Or(config.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL")),
-		"FIRECUBE_REGION":       cmp.Or(config.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
-	}
+	config = withAWSVariables(config) // a pod inherits nothing, and with no endpoint would send its keys to Amazon
+	env := map[string]string{"FIRECUBE_ENDPOINT_URL": config.Endpoint, "FIRECUBE_REGION": config.Region}
 	if config.PathStyle != nil {
 		env["FIRECUBE_PATH_STYLE"] = strconv.FormatBool(*config.PathStyle)
 	}

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import rasterio
 import xarray as xr
 
 
@@ -123,3 +124,15 @@ def test_transforms_keep_spellings_and_pass_empty_files(run, transform, ids):
         Path(f"in/{name}.csv").write_text(text)
     run("parquet", "in", {}, transform=transform)
     assert sorted(pd.read_parquet("out")["id"]) == ids
+
+
+def test_subset_of_an_image_lies_where_gdal_cuts_it(firecube, tmp_path):
+    scene, corner = tmp_path / "scene_20240131.tif", rasterio.Affine(30, 0, 500_000, 0, -30, 4_000_000)
+    with rasterio.open(scene, "w", "GTiff", 8, 8, 1, "EPSG:32633", corner, "uint8") as image:
+        image.write(np.arange(64, dtype="u1").reshape(1, 8, 8))
+    cut = {"transform": "subset", "subset.ranges": {"x": [500_060, None], "y": [None, 3_999_910]}}
+    firecube.ingest("geotiff", scene, tmp_path / "cut.zarr", **cut)
+    cube = xr.open_zarr(tmp_path / "cut.zarr", decode_coords="all")
+    assert "GeoTransform" not in cube.spatial_ref.attrs
+    with rasterio.open(f'ZARR:"{tmp_path / "cut.zarr"}":/{next(iter(cube.data_vars))}') as image:
+        assert image.transform == corner * rasterio.Affine.translation(2, 3)

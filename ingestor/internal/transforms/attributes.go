@@ -53,13 +53,22 @@ func (c changes) apply(attrs ingestor.Attrs) {
 			delete(attrs, name)
 			continue
 		}
-		for _, decode := range []func([]byte) (any, bool){as[int64], as[[]int64], as[[]float64], as[[]string], as[any]} {
-			if value, fits := decode(text); fits {
-				attrs[name] = value
-				break
-			}
+		attrs[name] = attributeOf(text)
+	}
+}
+
+// attributeOf keeps whole numbers whole. A list with a null keeps it, where a typed one would have a zero.
+func attributeOf(text []byte) any {
+	plain, _ := as[any](text)
+	if list, isList := plain.([]any); isList && slices.Contains(list, nil) {
+		return plain
+	}
+	for _, decode := range []func([]byte) (any, bool){as[int64], as[uint64], as[[]int64], as[[]float64], as[[]string]} {
+		if value, fits := decode(text); fits {
+			return value
 		}
 	}
+	return plain
 }
 
 func as[T any](text []byte) (any, bool) {

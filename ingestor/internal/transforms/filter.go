@@ -34,7 +34,7 @@ func (f *filter) Transform(_ ingestor.Context, in map[string]ingestor.Data) (map
 }
 
 func (f *filter) dataset(*ingestor.Dataset) (*ingestor.Dataset, error) {
-	return nil, errors.New("a dataset has no rows; use subset")
+	return nil, errors.New("it is for tables, and this is a dataset; use subset to keep a range of a coordinate")
 }
 
 func (f *filter) TransformRows(rows pieces.Rows) (pieces.Rows, error) {

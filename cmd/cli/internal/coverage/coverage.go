@@ -108,7 +108,7 @@ func Distinct(times []cf.Time) []cf.Time {
 func (c *Coverage) noteGap(from, to cf.Time, vacant int) {
 	r, missing := c.rhythm, vacant
 	if r.step > 0 {
-		missing = max(missing, int(math.Round(r.distance(from, to)/r.step))-1)
+		missing = max(missing, int(math.Round(r.distance(from, to)/r.stepAfter(from)))-1)
 	}
 	if missing > 0 || r.longest > 0 && Seconds(from, to) > r.longest {
 		c.Gaps = append(c.Gaps, Gap{c.Calendar.Format(from), c.Calendar.Format(to), missing, Seconds(from, to), from, to})
@@ -131,6 +131,9 @@ func (c *Coverage) Rhythm() string {
 		return ""
 	case r.step == 0:
 		return "irregular"
+	case r.stretches != nil:
+		latest := Coverage{rhythm: rhythm{monthly: r.monthly, step: r.step}}
+		return "lately " + latest.Rhythm()
 	case r.monthly && math.Mod(r.step, 12) == 0:
 		return strings.Replace(fmt.Sprintf("every %g years", r.step/12), "every 1 years", "yearly", 1)
 	case r.monthly:

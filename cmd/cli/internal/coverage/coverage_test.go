@@ -66,3 +66,16 @@ func TestSpansLeaveGapsOnlyWhereNoneReaches(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestASeriesThatChangesItsStepIsJudgedByEach(t *testing.T) {
+	var times []cf.Time
+	for minute := int64(0); minute < 3000; minute += 15 {
+		if hourly := minute < 2400; (!hourly || minute%60 == 0) && minute != 1200 && minute != 2700 {
+			times = append(times, cf.Time{Seconds: 60 * minute})
+		}
+	}
+	got := Of("time", cf.Standard, times, nil)
+	if want := "1970-01-01T19:00:00 1, 1970-01-02T20:45:00 1"; spellGaps(got) != want || got.Rhythm() != "lately every 15 min" {
+		t.Errorf("%s with the gaps %s, want %s", got.Rhythm(), spellGaps(got), want)
+	}
+}

@@ -15,6 +15,8 @@ type rhythm struct {
 	// monthly makes months the unit of step, in place of seconds.
 	monthly, even bool
 	step, longest float64
+	// stretches are set for a series that changes its step. Then step is the latest.
+	stretches []stretch
 }
 
 func (r rhythm) distance(from, to cf.Time) float64 {
@@ -33,6 +35,10 @@ func rhythmOf(calendar cf.Calendar, times []cf.Time) rhythm {
 	spacings := make([]float64, len(times)-1)
 	for i := range spacings {
 		spacings[i] = r.distance(times[i], times[i+1])
+	}
+	if r.stretches = stretchesOf(times, spacings); r.stretches != nil {
+		r.step = r.stretches[len(r.stretches)-1].step
+		return r
 	}
 	slices.Sort(spacings)
 	quantile := func(percent int) float64 { return spacings[(len(spacings)-1)*percent/100] }
