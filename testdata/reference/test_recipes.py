@@ -135,4 +135,4 @@ def test_subset_of_an_image_lies_where_gdal_cuts_it(firecube, tmp_path):
     cube = xr.open_zarr(tmp_path / "cut.zarr", decode_coords="all")
     assert "GeoTransform" not in cube.spatial_ref.attrs
     with rasterio.open(f'ZARR:"{tmp_path / "cut.zarr"}":/{next(iter(cube.data_vars))}') as image:
-        assert image.transform == corner * rasterio.Affine.translation(2, 3)
+        assert image.transform == rasterio.Affine(30, 0, 500_060, 0, -30, 3_999_910)
