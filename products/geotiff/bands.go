@@ -19,7 +19,7 @@ import (
 func bandData(name string, image *tiff.Image, meta tiff.Metadata) (*ingestor.Variable, error) {
 	v := &ingestor.Variable{
 		Name: name, Dims: []string{"band", "y", "x"}, Shape: []int{image.Bands, image.Height, image.Width},
-		Type: image.Type, Attrs: ingestor.Attrs{}, Data: image,
+		Type: image.Type, Attrs: ingestor.Attrs{}, Data: image, Streamed: image.Streamed,
 	}
 	var fills []any
 	var encodings []cf.Encoding
@@ -52,7 +52,6 @@ func bandData(name string, image *tiff.Image, meta tiff.Metadata) (*ingestor.Var
 		v.Attrs["colormap"] = meta.Colors
 	}
 	chunks := chunksOf(image, v.Type.Size())
-	v.Streamed = image.Streamed && image.Block[0] == 1
 	if v.Chunks = chunks; image.Bands == 1 {
 		v.Dims, v.Shape, v.Chunks = v.Dims[1:], v.Shape[1:], v.Chunks[1:]
 	}
@@ -131,9 +130,6 @@ func noData(text string, kind ingestor.DataType) (any, error) {
 func chunksOf(image *tiff.Image, size int) []int {
 	const goal = 1 << 20
 	chunks, shape := image.Block, [3]int{image.Bands, image.Height, image.Width}
-	if image.Streamed && chunks[0] > 1 { // a row of one band costs that of all, so they are read together
-		chunks[1] = 1
-	}
 	for chunks[0]*chunks[1]*chunks[2]*size < goal && (chunks[1] < shape[1] || chunks[2] < shape[2]) {
 		if chunks[2] < shape[2] && (chunks[2] <= chunks[1] || chunks[1] >= shape[1]) {
 			chunks[2] *= 2

@@ -53,16 +53,13 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 		if err != nil {
 			return nil, err
 		}
-		beside := sidecars{ctx, item}
+		beside := sidecars{ctx, item, p.Decode, file.Scratch}
 		if err := beside.addMask(image); err != nil {
 			return nil, err
 		}
 		dataset, err := p.describe(image, beside)
 		if given, _ := ctx.Options()["time_from"].(string); err == nil && given == "" {
 			err = addTime(dataset, item.Name)
-		}
-		if err == nil {
-			err = p.DecodeText(dataset)
 		}
 		if err != nil {
 			return nil, err
@@ -72,7 +69,7 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 }
 
 func (p *Product) image(source rawdata.File) (*tiff.Image, error) {
-	file, err := tiff.Open(source)
+	file, err := tiff.Open(source, p.Decode)
 	if err != nil {
 		return nil, err
 	}

@@ -15,8 +15,10 @@ import (
 // sidecars are the files that GDAL looks for beside a TIFF. Each guess is a request
 // for a remote file, so there only the one that overrides the TIFF is looked for.
 type sidecars struct {
-	ctx  ingestor.Context
-	item ingestor.Item
+	ctx     ingestor.Context
+	item    ingestor.Item
+	decode  tiff.Decoder
+	scratch *rawdata.Scratch
 }
 
 // read returns nil, as GDAL would find, if no such file can be opened.
@@ -37,7 +39,9 @@ func (s sidecars) addMask(image *tiff.Image) error {
 	if data == nil || err != nil || image.Mask != nil {
 		return err
 	}
-	file, err := tiff.Open(rawdata.InMemory(data))
+	source := rawdata.InMemory(data)
+	source.Scratch = s.scratch
+	file, err := tiff.Open(source, s.decode)
 	if err != nil {
 		return fmt.Errorf("its .msk file: %w", err)
 	}
@@ -52,7 +56,7 @@ func (s sidecars) override(meta *tiff.Metadata, place *tiff.Georeference, given 
 		return given, nil
 	}
 	defer file.Close()
-	aux, err := tiff.ReadAuxiliary(file, file.Size())
+	aux, err := tiff.ReadAuxiliary(file, file.Size(), s.decode)
 	if err == nil {
 		err = aux.Override(meta, place)
 	}

@@ -129,6 +129,33 @@ def test_bands_and_places(firecube, tmp_path, case):
         assert list(stored.band_description.values) == ["red & <far>", "blue"]
 
 
+def test_heights_are_scaled_by_the_georeferencing_tags(firecube, tmp_path):
+    path = tmp_path / "a.tif"
+    with rasterio.open(path, "w", "GTiff", 2, 2, 1, "EPSG:32618+3855", TRANSFORM, "int16") as file:
+        file.scales, file.offsets = (0.5,), (5,)
+        file.write(pattern(1, "int16", 2, 2))
+    assert b"SCALE" not in path.read_bytes()
+    firecube.ingest("geotiff", path, tmp_path / "cube.zarr")
+    assert check(path, tmp_path / "cube.zarr").band_data.min() == 5
+
+
+def test_a_strip_with_no_byte_count_is_not_taken_for_a_sparse_one(firecube, tmp_path):
+    path = write(tmp_path / "a.tif", pattern(1, "uint8"))
+    content, found = re.subn(rb"(?s)(\x17\x01[\x03\x04]\0\x01\0\0\0)....", lambda entry: entry[1] + bytes(4), path.read_bytes())
+    assert found
+    path.write_bytes(content)
+    firecube.ingest("geotiff", path, tmp_path / "cube.zarr")
+    check(path, tmp_path / "cube.zarr")
+
+
+def test_metadata_in_another_encoding_is_read_once_that_is_named(firecube, tmp_path):
+    path = write(tmp_path / "a.tif", pattern(1, "uint8"), tags={"unit": "~C"})
+    path.write_bytes(path.read_bytes().replace(b">~C<", b">\xb0C<"))
+    assert "encoding=latin1" in firecube.ingest("geotiff", path, tmp_path / "cube.zarr", expect=1).stderr
+    firecube.ingest("geotiff", path, tmp_path / "cube.zarr", encoding="latin1")
+    assert xr.open_zarr(tmp_path / "cube.zarr").unit == "°C"
+
+
 PROJECTIONS = """+proj=sinu +R=6371007.181
 +proj=longlat +a=6378100 +b=6356700
 +proj=utm +zone=33 +south +ellps=intl +towgs84=-87,-98,-121

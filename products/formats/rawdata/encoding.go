@@ -2,6 +2,7 @@ package rawdata
 
 import (
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -58,11 +59,11 @@ func (t *TextEncoding) decodeAttrs(attrs ingestor.Attrs) (err error) {
 		switch value := value.(type) {
 		case string:
 			text := []string{value}
-			if err = t.decode(text); text[0] != value {
+			if err = t.decodeAll(text); text[0] != value {
 				attrs[name] = text[0]
 			}
 		case []string:
-			err = t.decode(value)
+			err = t.decodeAll(value)
 		}
 		if err != nil {
 			return fmt.Errorf("attribute %s: %w", name, err)
@@ -71,18 +72,24 @@ func (t *TextEncoding) decodeAttrs(attrs ingestor.Attrs) (err error) {
 	return nil
 }
 
-func (t *TextEncoding) decode(texts []string) (err error) {
-	for i, text := range texts {
-		if t.charset != nil {
-			texts[i], err = t.charset.NewDecoder().String(text)
-		} else if !utf8.ValidString(text) {
-			err = fmt.Errorf("%.60q is not UTF-8; name its encoding, as in --option encoding=latin1", text)
-		}
-		if err != nil {
-			return err
-		}
+// Decode makes one text UTF-8.
+func (t *TextEncoding) Decode(text string) (string, error) {
+	if t.charset != nil {
+		return t.charset.NewDecoder().String(text)
 	}
-	return nil
+	if !utf8.ValidString(text) {
+		const shown = 30 // on each side of the first bad byte
+		at := strings.IndexRune(text, utf8.RuneError)
+		return "", fmt.Errorf("%q is not UTF-8; name its encoding, as in --option encoding=latin1", text[max(at-shown, 0):min(at+shown, len(text))])
+	}
+	return text, nil
+}
+
+func (t *TextEncoding) decodeAll(texts []string) (err error) {
+	for i := 0; i < len(texts) && err == nil; i++ {
+		texts[i], err = t.Decode(texts[i])
+	}
+	return err
 }
 
 type decodedText struct {
@@ -94,5 +101,5 @@ func (d decodedText) ReadText(region ingestor.Region, dst []string) error {
 	if err := d.stored.ReadText(region, dst); err != nil {
 		return err
 	}
-	return d.encoding.decode(dst)
+	return d.encoding.decodeAll(dst)
 }

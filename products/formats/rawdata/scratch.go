@@ -37,10 +37,10 @@ func NewScratch(ctx ingestor.Context) *Scratch {
 // Suits reports whether a chunk of that size is too large for memory.
 func (s *Scratch) Suits(size int) bool { return size > cmp.Or(s.Threshold, hugeChunk) }
 
-// Use lends read the chunk that key stands for, which decode makes on its first use.
+// use lends read the chunk that key stands for, which decode makes on its first use.
 // Each use takes a share of it, and the chunk leaves the disk once they add up to
 // the whole. Decoding it again is then paid for by as much reading.
-func (s *Scratch) Use(key any, share, whole int, decode, read func(*Chunk) error) error {
+func (s *Scratch) use(key any, share, whole int, decode, read func(*Chunk) error) error {
 	s.mu.Lock()
 	if s.chunks == nil {
 		s.chunks = map[any]*Chunk{}
@@ -58,7 +58,7 @@ func (s *Scratch) Use(key any, share, whole int, decode, read func(*Chunk) error
 		defer s.mu.Unlock()
 		if c.users, c.taken = c.users-1, c.taken+share; c.users == 0 && (c.taken >= whole || c.err != nil) {
 			delete(s.chunks, key)
-			c.discard()
+			c.discard(len(c.cleanups))
 		}
 	}()
 	if c.once.Do(func() { c.err = decode(c) }); c.err != nil {
@@ -78,7 +78,7 @@ type Part struct {
 // ReadPart fills dst with a part of a chunk that decodes to its values in C order.
 func (s *Scratch) ReadPart(key any, part Part, dst []byte, decode func(*Chunk) error) error {
 	whole := part.Chunk.Intersect(ingestor.Whole(part.Bounds)).Len()
-	return s.Use(key, part.Region.Len(), whole, decode, func(c *Chunk) error {
+	return s.use(key, part.Region.Len(), whole, decode, func(c *Chunk) error {
 		return (&Array{File: c, Shape: part.Chunk.Shape, Width: part.Width}).Read(Within(part.Chunk, part.Region), dst)
 	})
 }
@@ -97,7 +97,7 @@ func (s *Scratch) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range s.chunks {
-		c.discard()
+		c.discard(len(c.cleanups))
 	}
 	s.chunks = nil
 	return nil
@@ -127,10 +127,12 @@ func (c *Chunk) newFile() (*os.File, error) {
 // CloseWith keeps a file open for as long as the chunk may read it.
 func (c *Chunk) CloseWith(file io.Closer) { c.cleanups = append(c.cleanups, file.Close) }
 
-func (c *Chunk) discard() {
-	for _, cleanup := range c.cleanups {
+// discard runs the first cleanups.
+func (c *Chunk) discard(count int) {
+	for _, cleanup := range c.cleanups[:count] {
 		_ = cleanup() // nothing depends on it
 	}
+	c.cleanups = c.cleanups[count:]
 }
 
 func scratchError(err error) error {

@@ -24,7 +24,7 @@ func TestAChunkIsDecodedOnceUntilAllOfItIsRead(t *testing.T) {
 	}
 	for i := range 8 {
 		got := make([]byte, 1)
-		err := scratch.Use("key", 1, 4, decode, func(c *Chunk) error { return ReadFull(c, got, int64(i%4)) })
+		err := scratch.use("key", 1, 4, decode, func(c *Chunk) error { return ReadFull(c, got, int64(i%4)) })
 		if err != nil || got[0] != "abcd"[i%4] || decodings != 1+i/4 {
 			t.Fatalf("read %d gave %q after %d decodings: %v", i, got, decodings, err)
 		}
@@ -73,7 +73,7 @@ func TestAFailedStreamNamesItsCause(t *testing.T) {
 		if err := chunk.Decompress(StreamOf("zlib"), c.limit); err == nil || !strings.HasPrefix(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
-		chunk.discard()
+		chunk.discard(len(chunk.cleanups))
 	}
 }
 

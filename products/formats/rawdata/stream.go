@@ -95,6 +95,22 @@ func (s *streamEnds) Write(data []byte) (int, error) {
 	return s.out.Write(data)
 }
 
+// Rewrite replaces the chunk by what write puts in a scratch file.
+func (c *Chunk) Rewrite(write func(io.WriterAt) error) error {
+	earlier := len(c.cleanups)
+	file, err := c.newFile()
+	if err != nil {
+		return err
+	}
+	if err := write(file); err != nil {
+		return scratchError(err)
+	}
+	c.discard(earlier)
+	size, err := file.Seek(0, io.SeekEnd)
+	c.SectionReader = io.NewSectionReader(file, 0, size)
+	return err
+}
+
 // CutChecksum takes four bytes off the chunk's end, and has sum read the rest.
 func (c *Chunk) CutChecksum(sum io.Writer) (stored []byte, err error) {
 	stored = make([]byte, 4)

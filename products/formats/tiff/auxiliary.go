@@ -52,7 +52,7 @@ type auxBand struct {
 }
 
 // ReadAuxiliary reads a .aux.xml file. One that is none, such as a server's answer to any name, says nothing.
-func ReadAuxiliary(r io.ReaderAt, size int64) (*Auxiliary, error) {
+func ReadAuxiliary(r io.ReaderAt, size int64, decode Decoder) (*Auxiliary, error) {
 	const maxSize = 256 << 20
 	a := new(Auxiliary)
 	head, err := io.ReadAll(io.NewSectionReader(r, 0, min(size, 4096)))
@@ -63,8 +63,12 @@ func ReadAuxiliary(r io.ReaderAt, size int64) (*Auxiliary, error) {
 		return nil, errors.New("it is past the limit of 256 MiB")
 	}
 	data, err := io.ReadAll(io.NewSectionReader(r, 0, size))
+	if err != nil {
+		return nil, err
+	}
+	text, err := decode(string(data))
 	if err == nil {
-		err = xml.Unmarshal(bytes.ToValidUTF8(data, []byte("\uFFFD")), a)
+		err = xml.NewDecoder(strings.NewReader(text)).Decode(a)
 	}
 	if err != nil {
 		return nil, err

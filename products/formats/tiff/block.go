@@ -3,7 +3,6 @@ package tiff
 import (
 	"encoding/binary"
 	"fmt"
-	"io"
 	"math"
 
 	"github.com/firecube/firecube/ingestor"
@@ -14,13 +13,7 @@ import (
 // Read fills dst with a region of bands, rows and columns, little-endian.
 func (m *Image) Read(region ingestor.Region, dst []byte) error {
 	return m.eachBlock(region, func(index int, box ingestor.Region) error {
-		rows := rowRange{count: box.Shape[1]}
-		if m.Streamed {
-			part := box.Intersect(region)
-			rows = rowRange{part.Start[1] - box.Start[1], part.Shape[1], part.Len(), box.Intersect(m.whole()).Len()}
-			box.Start[1], box.Shape[1] = part.Start[1], part.Shape[1]
-		}
-		values, err := m.block(index, rows)
+		values, box, err := m.block(index, box, region)
 		if err == nil {
 			ingestor.CopyRegion(dst, region, values, box, m.Type.Size())
 			codec.Recycle(values)
@@ -35,8 +28,8 @@ func (m *Image) ReadPlanes(region ingestor.Region, dst []byte) (bool, error) {
 	if m.predictor != predictFloats || m.Block[0] > 1 || region.Shape[2]%m.Block[2] != 0 || m.sparse || m.Streamed {
 		return false, nil
 	}
-	return true, m.eachBlock(region.Intersect(m.whole()), func(index int, box ingestor.Region) error {
-		rows, err := m.stored(index, rowRange{count: box.Shape[1]})
+	return true, m.eachBlock(region.Intersect(ingestor.Whole(m.shape())), func(index int, box ingestor.Region) error {
+		rows, err := m.stored(index, box.Shape[1])
 		top := box.Start[1] - region.Start[1]
 		for row := 0; err == nil && row < min(box.Shape[1], region.Shape[1]-top); row++ {
 			at := (top+row)*region.Shape[2] + box.Start[2] - region.Start[2]
@@ -47,14 +40,7 @@ func (m *Image) ReadPlanes(region ingestor.Region, dst []byte) (bool, error) {
 	})
 }
 
-func (m *Image) whole() ingestor.Region { return ingestor.Whole([]int{m.Bands, m.Height, m.Width}) }
-
-// rowRange is rows of a block: all of them, unless the image is Streamed.
-type rowRange struct {
-	first, count int
-	// share is how many of the block's values within the image, of whole, are wanted of these rows.
-	share, whole int
-}
+func (m *Image) shape() []int { return []int{m.Bands, m.Height, m.Width} }
 
 func (m *Image) eachBlock(region ingestor.Region, visit func(index int, box ingestor.Region) error) error {
 	down, across := rawdata.CeilDiv(m.Height, m.Block[1]), rawdata.CeilDiv(m.Width, m.Block[2])
@@ -69,21 +55,31 @@ func (m *Image) eachBlock(region ingestor.Region, visit func(index int, box inge
 	return nil
 }
 
-// block returns a pooled buffer of a block's values, band after band.
-func (m *Image) block(index int, rows rowRange) ([]byte, error) {
-	size := m.Type.Size()
-	length := m.Block[0] * rows.count * m.Block[2] * size
-	if m.counts[index] == 0 {
-		values := codec.Buffer(length)
-		if clear(values); m.Fill != nil {
-			codec.Fill(values, m.Fill)
+// block returns a pooled buffer of the values of the block that covers box, or of
+// just its part within region, and the box that they fill.
+func (m *Image) block(index int, box, region ingestor.Region) ([]byte, ingestor.Region, error) {
+	if m.counts[index] > 0 && !m.Streamed {
+		rows, err := m.stored(index, box.Shape[1])
+		if err != nil {
+			return nil, box, err
 		}
-		return values, nil
+		return m.decode(rows), box, nil
 	}
-	values, err := m.stored(index, rows)
-	if err != nil {
-		return nil, err
+	part := box.Intersect(region)
+	values := codec.Buffer(part.Len() * m.Type.Size())
+	if m.counts[index] > 0 {
+		return values, part, m.readPart(index, box, part, values)
 	}
+	if clear(values); m.Fill != nil {
+		codec.Fill(values, m.Fill)
+	}
+	return values, part, nil
+}
+
+// decode turns a pooled buffer of stored rows into one of their values, band after band.
+func (m *Image) decode(values []byte) []byte {
+	size := m.Type.Size()
+	length := len(values) / m.rowBytes() * m.Block[0] * m.Block[2] * size
 	// through passes the values to a step that writes them anew.
 	through := func(step func(dst, src []byte)) {
 		next := codec.Buffer(length)
@@ -110,38 +106,20 @@ func (m *Image) block(index int, rows rowRange) ([]byte, error) {
 	if m.Block[0] > 1 {
 		through(m.separateBands)
 	}
-	return values, nil
+	return values
 }
 
-// stored returns a pooled buffer of rows, decompressed.
-func (m *Image) stored(index int, rows rowRange) ([]byte, error) {
-	source, offset, count := m.directory.file.source, int64(m.offsets[index]), m.counts[index]
-	start, length := rows.first*m.rowBytes(), rows.count*m.rowBytes()
-	room := m.Block[1] * m.rowBytes() // some writers pad the last strip
-	var raw []byte
-	readRows := func(r io.ReaderAt, offset int64, size int) error {
-		if size < start+length {
-			return errShortBlock(size, start+length)
-		}
-		raw = codec.Buffer(length)
-		return rawdata.ReadFull(r, raw, offset+int64(start))
-	}
+// stored returns a block's decompressed bytes.
+func (m *Image) stored(index, rows int) ([]byte, error) {
+	length, count := rows*m.rowBytes(), m.counts[index]
 	if m.decompress == nil {
-		err := readRows(source, offset, count)
-		return raw, err
+		count = min(count, length)
 	}
-	if m.Streamed {
-		err := source.Scratch.Use(&m.offsets[index], rows.share, rows.whole, func(c *rawdata.Chunk) error {
-			c.SectionReader = io.NewSectionReader(source, offset, int64(count))
-			return c.Decompress(m.stream, room)
-		}, func(c *rawdata.Chunk) error { return readRows(c, 0, int(c.Size())) })
-		return raw, err
-	}
-	compressed := codec.Buffer(count)
-	defer codec.Recycle(compressed)
-	err := rawdata.ReadFull(source, compressed, offset)
-	if err == nil {
-		raw, err = m.decompress(codec.Buffer(room), compressed)
+	raw := codec.Buffer(count)
+	err := rawdata.ReadFull(m.directory.file.source.ReaderAt, raw, int64(m.offsets[index]))
+	if err == nil && m.decompress != nil {
+		defer codec.Recycle(raw)
+		raw, err = m.decompress(codec.Buffer(m.Block[1]*m.rowBytes()), raw) // some writers pad the last strip
 	}
 	if err == nil && len(raw) < length {
 		err = errShortBlock(len(raw), length)

@@ -64,13 +64,20 @@ type File struct {
 	source rawdata.File
 	order  binary.ByteOrder
 	// word is the bytes of an offset: 4, or 8 in a BigTIFF.
-	word         int
-	pages, masks []*directory
+	word  int
+	pages []*directory
+	// decode makes text UTF-8.
+	decode Decoder
+	// budget bounds the bytes of directories and tags that are read, as they could all overlap.
+	budget int64
 }
 
+// Decoder makes a file's text UTF-8. TIFF leaves the encoding open.
+type Decoder func(text string) (string, error)
+
 // Open reads a file's directories.
-func Open(source rawdata.File) (*File, error) {
-	f := &File{source: source, order: binary.LittleEndian, word: 4}
+func Open(source rawdata.File, decode Decoder) (*File, error) {
+	f := &File{source: source, order: binary.LittleEndian, word: 4, decode: decode, budget: 1<<20 + 8*source.Size}
 	head, err := f.read(0, uint64(min(source.Size, 16)))
 	if err != nil {
 		return nil, err
@@ -96,8 +103,9 @@ func Open(source rawdata.File) (*File, error) {
 		const overview, mask = 1, 4
 		switch kind := d.int(tagSubfileType, 0); {
 		case kind&overview != 0 && len(f.pages) > 0:
-		case kind&mask != 0:
-			f.masks = append(f.masks, d)
+		case kind&mask != 0 && len(f.pages) > 0:
+			page := f.pages[len(f.pages)-1]
+			page.masks = append(page.masks, d)
 		default:
 			f.pages = append(f.pages, d)
 		}
@@ -114,6 +122,9 @@ func (f *File) Pages() int { return len(f.pages) }
 func (f *File) read(offset, length uint64) ([]byte, error) {
 	if offset > uint64(f.source.Size) || length > uint64(f.source.Size)-offset {
 		return nil, rawdata.Truncated(f.source.Size, offset+length)
+	}
+	if f.budget -= int64(length); f.budget < 0 {
+		return nil, errors.New("its directories or tags overlap; the file is corrupt")
 	}
 	data := make([]byte, length)
 	return data, rawdata.ReadFull(f.source, data, int64(offset))
@@ -136,7 +147,9 @@ type directory struct {
 	file *File
 	// entries holds each tag's type, count, and value or offset.
 	entries map[uint16][]byte
-	err     error
+	// masks are those that follow a page.
+	masks []*directory
+	err   error
 }
 
 func (f *File) directory(offset uint64) (d *directory, next uint64, err error) {
@@ -215,5 +228,13 @@ func (d *directory) floats(tag uint16) []float64 {
 
 func (d *directory) text(tag uint16) string {
 	raw, _ := d.values(tag)
-	return strings.TrimRight(string(raw), "\x00")
+	return d.decoded(tag, raw)
+}
+
+func (d *directory) decoded(tag uint16, raw []byte) string {
+	text, err := d.file.decode(strings.TrimRight(string(raw), "\x00"))
+	if err != nil && d.err == nil {
+		d.err = fmt.Errorf("tag %d: %w", tag, err)
+	}
+	return text
 }

@@ -79,8 +79,10 @@ func (m *Image) Georeference() (Georeference, error) {
 
 func (d *directory) geoKeys() geoKeys {
 	k := geoKeys{numbers: map[int][]float64{}, texts: map[int]string{}}
-	entries, doubles, text := d.ints(tagGeoKeys), d.floats(tagGeoDoubles), d.text(tagGeoText)
-	for i := 4; i+4 <= len(entries); i += 4 {
+	entries, doubles := d.ints(tagGeoKeys), d.floats(tagGeoDoubles)
+	text, _ := d.values(tagGeoText)
+	const maxKeys = 256 // the standard has about 50
+	for i := 4; i+4 <= min(len(entries), 4*maxKeys); i += 4 {
 		k.revision = entries[2]
 		switch key, tag, count, at := entries[i], entries[i+1], entries[i+2], entries[i+3]; {
 		case tag == 0:
@@ -88,10 +90,19 @@ func (d *directory) geoKeys() geoKeys {
 		case tag == tagGeoDoubles && count > 0 && at+count <= len(doubles):
 			k.numbers[key] = doubles[at : at+count]
 		case tag == tagGeoText && at <= len(text):
-			k.texts[key] = strings.TrimRight(text[at:min(at+count, len(text))], "|\x00")
+			k.texts[key] = strings.TrimRight(d.decoded(tagGeoText, text[at:min(at+count, len(text))]), "|")
 		}
 	}
 	return k
+}
+
+// heightScale is the scale and offset that GDAL keeps among these tags for one band with a vertical system.
+func (d *directory) heightScale() (scale, offset float64) {
+	scales, ties := d.floats(tagPixelScale), d.floats(tagTiepoints)
+	if k := d.geoKeys(); len(scales) < 3 || scales[2] == 0 || len(ties) < 6 || k.revision < 1 || k.number(keyVertical) == 0 {
+		return 1, 0
+	}
+	return scales[2], ties[5] - ties[2]*scales[2]
 }
 
 // number returns the first of those keys that is there, or 0.

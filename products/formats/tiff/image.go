@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/products/formats/rawdata"
@@ -25,7 +26,7 @@ type Image struct {
 	Type                 ingestor.DataType
 	// Block is the bands, rows and columns of a tile or a strip.
 	Block [3]int
-	// Streamed says that the blocks are huge, and that rows of them can be read.
+	// Streamed says that the blocks are huge, and that parts of them can be read.
 	Streamed bool
 	// Mask, if there is one, is 0 where a pixel has no data. It has one band or as many as the image.
 	Mask *Image
@@ -49,16 +50,21 @@ func (f *File) Image(page int) (*Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, d := range f.masks {
-		if page == 0 && d.int(tagWidth, 0) == m.Width && d.int(tagHeight, 0) == m.Height {
+	for _, d := range f.pages[page].masks {
+		if d.int(tagWidth, 0) == m.Width && d.int(tagHeight, 0) == m.Height {
 			return m, m.setMask(d)
 		}
 	}
 	return m, nil
 }
 
-// SetMask takes the image's mask from a file of its own.
-func (m *Image) SetMask(file *File) error { return m.setMask(file.pages[0]) }
+// SetMask takes the image's mask from a file of its own, if GDAL has marked that as one.
+func (m *Image) SetMask(file *File) error {
+	if d := file.pages[0]; strings.Contains(d.text(tagGDALMetadata), "INTERNAL_MASK_FLAGS") {
+		return m.setMask(d)
+	}
+	return file.pages[0].err
+}
 
 func (m *Image) setMask(d *directory) (err error) {
 	if m.Mask, err = newImage(d); err != nil {
@@ -128,6 +134,9 @@ func (m *Image) locateBlocks() error {
 	m.offsets = append(d.ints(tagTileOffsets), d.ints(tagStripOffsets)...)
 	m.counts = append(d.ints(tagTileByteCounts), d.ints(tagStripByteCounts)...)
 	blocks := m.Bands / m.Block[0] * rawdata.CeilDiv(m.Height, m.Block[1]) * rawdata.CeilDiv(m.Width, m.Block[2])
+	if blocks == 1 && len(m.offsets) == 1 && m.offsets[0] > 0 && cmp.Or(m.counts...) == 0 {
+		m.counts = []int{max(int(d.file.source.Size)-m.offsets[0], 1)} // as libtiff does for writers that leave it out
+	}
 	if blocks < 1 || len(m.offsets) < blocks || len(m.counts) < blocks {
 		return fmt.Errorf("it locates %d of its %d blocks; the file is corrupt", min(len(m.offsets), len(m.counts)), blocks)
 	}
@@ -145,20 +154,6 @@ func (m *Image) locateBlocks() error {
 	}
 	if first := m.counts[0]; first > 0 && m.rowBytes()*m.Block[1]/first > maxRatio {
 		return fmt.Errorf("a block of %d bytes cannot hold %d by %d pixels; the file is corrupt", first, m.Block[2], m.Block[1])
-	}
-	return nil
-}
-
-// chooseStreaming decides how blocks that are too large for memory are read. A row is always held whole.
-func (m *Image) chooseStreaming() error {
-	const maxRowBytes = 64 << 20
-	row := m.Block[0] * m.Block[2] * m.Type.Size()
-	if row > maxRowBytes {
-		return fmt.Errorf("its rows of %d MiB pass the limit of %d MiB; rewrite it with tiles", row>>20, maxRowBytes>>20)
-	}
-	size := row * m.Block[1]
-	if m.Streamed = m.directory.file.source.Scratch.Suits(size) && (m.decompress == nil || m.stream != nil); !m.Streamed && size > rawdata.MaxWholeChunk {
-		return fmt.Errorf("its blocks of %d MiB pass the limit of %d MiB for their compression; rewrite it with tiles", size>>20, rawdata.MaxWholeChunk>>20)
 	}
 	return nil
 }

@@ -31,7 +31,7 @@ var textTags = map[uint16]string{
 	269: "TIFFTAG_DOCUMENTNAME", 270: "TIFFTAG_IMAGEDESCRIPTION", 305: "TIFFTAG_SOFTWARE", 306: "TIFFTAG_DATETIME", 315: "TIFFTAG_ARTIST", 33432: "TIFFTAG_COPYRIGHT",
 }
 
-// Metadata reads the tags. Text that is not UTF-8 is for the caller to decode.
+// Metadata reads the tags.
 func (m *Image) Metadata() (Metadata, error) {
 	d := m.directory
 	meta := Metadata{Items: map[string]string{}, Bands: make([]Band, m.Bands), Colors: d.ints(tagColorMap)}
@@ -39,12 +39,15 @@ func (m *Image) Metadata() (Metadata, error) {
 	for i := range meta.Bands {
 		meta.Bands[i] = Band{Scale: 1, Items: map[string]string{}, NoData: noData}
 	}
+	if band := &meta.Bands[0]; m.Bands == 1 {
+		band.Scale, band.Offset = d.heightScale()
+	}
 	for tag, name := range textTags {
 		if text := d.text(tag); text != "" {
 			meta.Items[name] = text
 		}
 	}
-	if text := strings.TrimSpace(d.text(tagGDALMetadata)); text != "" {
+	if text := strings.TrimSpace(d.text(tagGDALMetadata)); text != "" && d.err == nil {
 		if err := meta.readGDAL(text); err != nil {
 			return meta, fmt.Errorf("its GDAL_METADATA tag: %w", err)
 		}

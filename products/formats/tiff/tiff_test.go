@@ -27,7 +27,7 @@ func samples(t testing.TB, pattern string) map[string][]byte {
 func open(data []byte) (*Image, error) { return openFile(rawdata.InMemory(data)) }
 
 func openFile(source rawdata.File) (*Image, error) {
-	file, err := Open(source)
+	file, err := Open(source, new(rawdata.TextEncoding).Decode)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +130,7 @@ func FuzzFile(f *testing.F) {
 func FuzzAuxiliary(f *testing.F) {
 	f.Add([]byte(`<PAMDataset><GeoTransform>1,2,0,3,0,-4</GeoTransform><PAMRasterBand band="1"><Scale>3</Scale></PAMRasterBand></PAMDataset>`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		aux, err := ReadAuxiliary(bytes.NewReader(data), int64(len(data)))
+		aux, err := ReadAuxiliary(bytes.NewReader(data), int64(len(data)), new(rawdata.TextEncoding).Decode)
 		meta, place := Metadata{Items: map[string]string{}, Bands: []Band{{Items: map[string]string{}}}}, Georeference{}
 		if err == nil && aux.Override(&meta, &place) == nil && place.Transform != nil && len(place.Transform) != 6 {
 			t.Errorf("the transform is %v", place.Transform)
