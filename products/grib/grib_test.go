@@ -132,3 +132,12 @@ func write(t *testing.T, name string, data []byte) string {
 	}
 	return path
 }
+
+func TestStepsAreWrittenAsTheyAreRead(t *testing.T) {
+	for _, text := range []string{"0h", "0h,6h", "0h-120h/1h,123h-384h/3h", "0h,15m,1h-5h/2h,6h"} {
+		var steps Steps
+		if err := steps.UnmarshalText([]byte(text)); err != nil || steps.ranges() != text {
+			t.Errorf("%s became %s (%v)", text, steps.ranges(), err)
+		}
+	}
+}

@@ -104,12 +104,9 @@ func (l *layout) checkRoom(fields []*gribfile.Field) error {
 		switch g := l.groupOf(f); {
 		case g == nil:
 		case !g.steps.has(l.step(f)):
-			var steps []string
-			for _, step := range append(slices.Clip(g.steps.values), f.Step) {
-				steps = append(steps, spell(step))
-			}
+			steps := Steps(slices.Sorted(slices.Values(append(slices.Clip(g.steps.values), f.Step))))
 			return refuse("step", "step", spell(f.Step),
-				"start a new cube with `-t NEW.zarr --option steps="+strings.Join(steps, ",")+"` and add the steps still to come (0-48/3 is a range)")
+				"start a new cube with `-t NEW.zarr --option steps="+steps.ranges()+"`, adding any steps still to come")
 		case !g.levels.has(f.Level):
 			return refuse(g.kind.Name, "level", f.Level.First, anew)
 		case f.InEnsemble && len(g.members.index) > 0 && !g.members.has(f.Member):

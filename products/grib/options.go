@@ -154,3 +154,20 @@ func (s *Steps) UnmarshalText(text []byte) error {
 	}
 	return nil
 }
+
+// ranges writes rising steps as UnmarshalText reads them.
+func (s Steps) ranges() string {
+	var terms []string
+	for len(s) > 0 {
+		run := 2
+		for run < len(s) && s[run]-s[run-1] == s[1]-s[0] {
+			run++
+		}
+		if run > 2 {
+			terms, s = append(terms, spell(s[0])+"-"+spell(s[run-1])+"/"+spell(s[1]-s[0])), s[run:]
+		} else {
+			terms, s = append(terms, spell(s[0])), s[1:]
+		}
+	}
+	return strings.Join(terms, ",")
+}

@@ -235,6 +235,14 @@ def test_members_steps_and_levels_share_exact_axes(convert):
     assert (t.count(), u.count()) == (2 * ROWS * COLUMNS, ROWS * COLUMNS)
 
 
+@pytest.mark.parametrize("template", [1, 11, 41, 45, 49, 59, 61, 71, 77, 81, 84, 104, 109, 111, 117, 118])
+def test_a_product_template_gives_its_step_level_and_member(convert, template):
+    keys = {"productDefinitionTemplateNumber": template, "forecastTime": 7, "perturbationNumber": 300 if template > 116 else 3}
+    _, cube = convert([message(tablesVersion=34, **keys)])
+    stored = xr.open_zarr(cube)
+    assert (stored.step, stored.isobaricInhPa, stored.number) == (np.timedelta64(7, "h"), 850, keys["perturbationNumber"])
+
+
 def test_fields_that_differ_only_in_their_statistic_are_all_kept(convert):
     rate = {"centre": "kwbc", "typeOfLevel": "surface", "parameterCategory": 1, "parameterNumber": 7}
     period = {"productDefinitionTemplateNumber": 8, "typeOfTimeIncrement": 2}

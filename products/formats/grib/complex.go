@@ -78,7 +78,7 @@ func (g *groups) locate(data []byte) error {
 	}
 	if g.order > 0 && size > 0 {
 		for i := range g.seeds {
-			g.seeds[i] = uint32(section(data).int(1+i*size, size))
+			g.seeds[i] = uint32(section(data).uint(1+i*size, size))
 		}
 		g.minimum, b.at = uint32(section(data).int(1+g.order*size, size)), uint(8*size*(g.order+1))
 	}

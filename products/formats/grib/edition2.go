@@ -96,6 +96,9 @@ var productTemplates = [][6]int{
 	{70, 17, 28, 0, 0, 40}, {71, 17, 28, 40, 0, 43}, {72, 17, 28, 0, 40, 64}, {73, 17, 28, 40, 43, 67},
 	{76, 15, 26, 0, 0, 38}, {77, 15, 26, 38, 0, 41}, {78, 15, 26, 0, 38, 62}, {79, 15, 26, 38, 41, 65},
 	{85, 25, 36, 48, 51, 75}, {86, 12, 23, 0, 0, 39}, {87, 12, 23, 0, 39, 63}, {103, 23, 34, 0, 0, 46}, {104, 23, 34, 46, 0, 49},
+	{80, 37, 48, 0, 0, 60}, {81, 37, 48, 60, 0, 63}, {84, 26, 37, 49, 52, 76},
+	{108, 23, 34, 0, 0, 46}, {109, 23, 34, 46, 0, 49}, {110, 23, 34, 0, 46, 70}, {111, 23, 34, 46, 49, 73},
+	{117, 12, 23, 35, 0, 44}, {118, 12, 23, 35, 44, 68},
 }
 
 func (f *Field) readProduct(discipline int, s section) error {
@@ -115,8 +118,10 @@ func (f *Field) readProduct(discipline int, s section) error {
 		clues.first, clues.firstValue = s.uint(t.level, 1), s.scaled(t.level+1)
 		clues.second, clues.secondValue = s.uint(t.level+6, 1), s.scaled(t.level+7)
 	}
-	if t.ensemble != 0 {
-		f.Member, f.InEnsemble = s.uint(t.ensemble+1, 1), true
+	if f.InEnsemble = t.ensemble != 0; f.Template == 117 || f.Template == 118 { // large ensembles
+		f.Member = s.uint(t.ensemble+1, 4)
+	} else if f.InEnsemble {
+		f.Member = s.uint(t.ensemble+1, 1)
 	}
 	if t.statistics != 0 {
 		clues.statistic = s.uint(t.statistics+12, 1)
