@@ -12,6 +12,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	gribfile "github.com/firecube/firecube/products/formats/grib"
+	"github.com/firecube/firecube/products/formats/rawdata"
 )
 
 func init() {
@@ -66,7 +67,7 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 	dataset.Groups = slices.DeleteFunc(dataset.Groups, func(group *ingestor.Dataset) bool {
 		return !slices.ContainsFunc(group.Variables, func(v *ingestor.Variable) bool { return v.Attrs["GRIB_shortName"] != nil })
 	})
-	return dataset, nil
+	return dataset, rawdata.CheckClaims(dataset, item.Size)
 }
 
 func (p *Product) runLayout() *layout {

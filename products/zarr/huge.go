@@ -26,6 +26,8 @@ type hugeChunks struct {
 	name     string
 	array    *zarr.Array
 	sharding *zarr.Sharding
+	// size is a decoded chunk's.
+	size int
 	// steps undo the codecs, the last one first.
 	steps []func(*rawdata.Chunk) error
 	// swap is the size of a big-endian word, or 0.
@@ -48,8 +50,12 @@ func streamHugeChunks(dataset *ingestor.Dataset, hierarchy *zarr.Hierarchy, stor
 
 // stream makes a variable with huge chunks read them in parts, or refuses it where they pass the limit.
 func (h hugeChunks) stream(v *ingestor.Variable) {
-	size := h.chunkSize()
-	if !h.scratch.Suits(size) {
+	size := ingestor.Whole(h.array.Chunks).Len() * cmp.Or(h.array.Type.Size(), rawdata.StringSize)
+	if h.array.NumPy != "" { // strings of a fixed length may be longer
+		chain, _ := h.array.Chain() // or the variable would be unsupported
+		size = max(size, chain.Size())
+	}
+	if h.size = size; !h.scratch.Suits(size) {
 		return
 	}
 	if h.array.NumPy == "" && h.bindCodecs() {
@@ -60,19 +66,13 @@ func (h hugeChunks) stream(v *ingestor.Variable) {
 	}
 }
 
-// chunkSize counts a string as the least that it takes in memory.
-func (h *hugeChunks) chunkSize() int {
-	const stringSize = 16
-	return ingestor.Whole(h.array.Chunks).Len() * cmp.Or(h.array.Type.Size(), stringSize)
-}
-
 // bindCodecs reports whether each codec can do without the whole chunk.
 func (h *hugeChunks) bindCodecs() bool {
 	for _, c := range slices.Backward(h.array.Codecs) {
 		name := strings.TrimPrefix(c.Name, "numcodecs.")
 		switch stream := rawdata.StreamOf(name); {
 		case stream != nil:
-			h.steps = append(h.steps, func(c *rawdata.Chunk) error { return c.Decompress(stream, codec.EncodedBound(h.chunkSize())) })
+			h.steps = append(h.steps, func(c *rawdata.Chunk) error { return c.Decompress(stream, codec.EncodedBound(h.size)) })
 		case name == "shuffle":
 			width, err := strconv.Atoi(fmt.Sprint(c.Configuration["elementsize"]))
 			if err != nil {
@@ -150,8 +150,8 @@ func (h *hugeChunks) decode(c *rawdata.Chunk, position []int) error {
 			return err
 		}
 	}
-	if c.Size() != int64(h.chunkSize()) {
-		return fmt.Errorf("%w: it holds %d bytes, not %d", zarr.ErrDamaged, c.Size(), h.chunkSize())
+	if c.Size() != int64(h.size) {
+		return fmt.Errorf("%w: it holds %d bytes, not %d", zarr.ErrDamaged, c.Size(), h.size)
 	}
 	return nil
 }

@@ -9,12 +9,16 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/products/formats/rawdata"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/codec"
 	"github.com/firecube/firecube/storage/zarr"
 )
 
-const maxDocument = 128 << 20
+const (
+	maxDocument = 128 << 20
+	maxObject   = 2 * rawdata.MaxWholeChunk
+)
 
 // members is a zarr.Source over an item's files.
 type members struct {
@@ -65,8 +69,8 @@ func (m *members) Get(ctx context.Context, key string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if file.Size() > zarr.MaxChunkBytes {
-		return nil, fmt.Errorf("%s is over the limit of 2 GiB", key)
+	if file.Size() > maxObject {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB for a chunk that is read whole", key, maxObject>>20)
 	}
 	data := codec.Buffer(int(file.Size()))
 	_, err = io.ReadFull(io.NewSectionReader(file, 0, file.Size()), data)

@@ -38,8 +38,9 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 	}
 	dataset, scratch := hierarchy.Dataset(ctx, store), rawdata.NewScratch(ctx)
 	streamHugeChunks(dataset, hierarchy, store, scratch)
-	if dataset, err = p.Apply(dataset); err == nil {
-		dataset.Release = scratch.Close
+	if dataset, err = p.Apply(dataset); err != nil {
+		return nil, err
 	}
-	return dataset, err
+	dataset.Release = scratch.Close
+	return dataset, rawdata.CheckClaims(dataset, item.Size)
 }

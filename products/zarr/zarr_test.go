@@ -35,12 +35,15 @@ func (c folderContext) Open(member ingestor.Item) (ingestor.File, error) {
 	return openFile{bytes.NewReader([]byte(c.files[member.Name]))}, nil
 }
 
-func (f folder) dataset() (*ingestor.Dataset, error) {
-	var item ingestor.Item
+func (f folder) item() (item ingestor.Item) {
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		item.Members = append(item.Members, ingestor.Item{Name: name})
 	}
-	return new(Product).Dataset(folderContext{files: f}, item)
+	return item
+}
+
+func (f folder) dataset() (*ingestor.Dataset, error) {
+	return new(Product).Dataset(folderContext{files: f}, f.item())
 }
 
 func zarray(dtype string, length int, fill string) string {

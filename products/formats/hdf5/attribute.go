@@ -8,7 +8,8 @@ import (
 )
 
 // attributes returns an object's attributes and the dimension scales that they
-// attach. Those that hold addresses mean nothing outside the file and are left out.
+// attach. Those that hold addresses mean nothing outside the file and are left out,
+// as are floats of no known type, whose bytes would pass for numbers.
 func (p *parser) attributes(h header) (attrs ingestor.Attrs, scales []uint64) {
 	attrs = ingestor.Attrs{}
 	add := func(m message) {
@@ -23,7 +24,7 @@ func (p *parser) attributes(h header) (attrs ingestor.Attrs, scales []uint64) {
 		case p.err != nil:
 		case string(name) == "DIMENSION_LIST" && t.class == classVariable && t.base.class == classReference:
 			scales = p.dimensionScales(&t, raw)
-		case !t.holdsReferences():
+		case !t.holdsReferences() && (t.class != classFloat || t.kind != ""):
 			attrs[string(name)] = p.value(&t, raw)
 		}
 	}

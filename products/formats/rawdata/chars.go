@@ -12,6 +12,9 @@ import (
 // Char is the type of a NetCDF character array until FoldChars has seen it.
 const Char ingestor.DataType = "char"
 
+// StringSize is the least memory that a string takes.
+const StringSize = 16
+
 // maxTextSize is the most padded text that is read at once.
 const maxTextSize = 512 << 20
 

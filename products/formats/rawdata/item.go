@@ -29,6 +29,9 @@ func OpenItem(ctx ingestor.Context, item ingestor.Item, read func(File) (*ingest
 	}
 	file := File{opened, opened.Size(), NewScratch(ctx)}
 	dataset, err := read(file)
+	if err == nil {
+		err = CheckClaims(dataset, file.Size)
+	}
 	if err != nil {
 		return nil, errors.Join(err, opened.Close())
 	}
