@@ -1,19 +1,23 @@
 package geotiff
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 	"strings"
+	"syscall"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/products/formats/crs"
 	"github.com/firecube/firecube/products/formats/rawdata"
 	"github.com/firecube/firecube/products/formats/tiff"
+	"github.com/firecube/firecube/storage"
 )
 
-// sidecars are the files that GDAL looks for beside a TIFF. Each guess is a request
-// for a remote file, so there only the one that overrides the TIFF is looked for.
+// sidecars are the files that GDAL looks for beside a TIFF.
 type sidecars struct {
 	ctx     ingestor.Context
 	item    ingestor.Item
@@ -21,70 +25,86 @@ type sidecars struct {
 	scratch *rawdata.Scratch
 }
 
-// read returns nil, as GDAL would find, if no such file can be opened.
-func (s sidecars) read(uri string) ([]byte, error) {
-	if strings.Contains(uri, "://") && !strings.HasPrefix(uri, "file://") {
-		return nil, nil
+// use lends read the file with that ending, if there is one.
+func (s sidecars) use(stem, ending string, read func(ingestor.File) error) error {
+	remote := strings.Contains(stem, "://") && !strings.HasPrefix(stem, "file://")
+	if strings.HasPrefix(stem, "http") && strings.Contains(path.Base(s.item.URI), "#") { // it was named by a query
+		return nil
 	}
-	file, err := s.ctx.Open(ingestor.Item{URI: uri, Name: path.Base(uri)})
-	if err != nil {
-		return nil, nil
+	file, err := s.ctx.Open(ingestor.Item{URI: stem + ending, Name: path.Base(stem + ending)})
+	switch {
+	case errors.Is(err, storage.ErrNotFound), errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENAMETOOLONG):
+		return nil
+	case remote && errors.Is(err, fs.ErrPermission): // a missing object often answers as a forbidden one
+		return nil
+	case err != nil:
+		return fmt.Errorf("looking for its %s file: %w", ending, err)
 	}
 	defer file.Close()
-	return io.ReadAll(io.NewSectionReader(file, 0, file.Size()))
+	if err := read(file); err != nil {
+		return fmt.Errorf("its %s file: %w; mend or remove that file", ending, err)
+	}
+	return nil
 }
 
+// addMask keeps a .msk file in memory, where its compression makes it small.
 func (s sidecars) addMask(image *tiff.Image) error {
-	data, err := s.read(s.item.URI + ".msk")
-	if data == nil || err != nil || image.Mask != nil {
-		return err
+	const maxSize = 256 << 20
+	if image.Mask != nil {
+		return nil
 	}
-	source := rawdata.InMemory(data)
-	source.Scratch = s.scratch
-	file, err := tiff.Open(source, s.decode)
-	if err != nil {
-		return fmt.Errorf("its .msk file: %w", err)
-	}
-	return image.SetMask(file)
+	return s.use(s.item.URI, ".msk", func(file ingestor.File) error {
+		if file.Size() > maxSize {
+			return fmt.Errorf("it is past the limit of %d MiB", maxSize>>20)
+		}
+		content := make([]byte, file.Size())
+		if err := rawdata.ReadFull(file, content, 0); err != nil || !tiff.Recognize(content) { // some servers answer to any name
+			return err
+		}
+		source := rawdata.InMemory(content)
+		source.Scratch = s.scratch
+		mask, err := tiff.Open(source, s.decode)
+		if err != nil {
+			return err
+		}
+		return image.SetMask(mask)
+	})
 }
 
 // override applies a .aux.xml file. It returns the given reference system, else that file's, else nil.
 func (s sidecars) override(meta *tiff.Metadata, place *tiff.Georeference, given *crs.CRS) (*crs.CRS, error) {
-	uri := s.item.URI + ".aux.xml"
-	file, err := s.ctx.Open(ingestor.Item{URI: uri, Name: path.Base(uri)})
-	if err != nil { // as for GDAL, since a missing object often answers as a forbidden one
-		return given, nil
-	}
-	defer file.Close()
-	aux, err := tiff.ReadAuxiliary(file, file.Size(), s.decode)
-	if err == nil {
-		err = aux.Override(meta, place)
-	}
-	if err == nil && given == nil && aux.SRS != "" {
-		given = new(crs.CRS)
-		*given, err = crs.Parse(aux.SRS)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("its .aux.xml file: %w; mend or remove that file", err)
-	}
-	return given, nil
+	err := s.use(s.item.URI, ".aux.xml", func(file ingestor.File) error {
+		aux, err := tiff.ReadAuxiliary(file, file.Size(), s.decode)
+		if err == nil {
+			err = aux.Override(meta, place)
+		}
+		if err == nil && given == nil && aux.SRS != "" {
+			given = new(crs.CRS)
+			*given, err = crs.Parse(aux.SRS)
+		}
+		return err
+	})
+	return given, err
 }
 
 // transform reads a world file, which places the centre of the first pixel.
-func (s sidecars) transform() ([]float64, error) {
-	for _, extension := range []string{".tfw", ".TFW", ".tifw", ".wld"} {
-		data, err := s.read(strings.TrimSuffix(s.item.URI, path.Ext(s.item.URI)) + extension)
-		if err != nil {
-			return nil, err
-		} else if data == nil {
-			continue
+func (s sidecars) transform() (t []float64, err error) {
+	read := func(file ingestor.File) error {
+		text, err := io.ReadAll(io.NewSectionReader(file, 0, 4096))
+		if err != nil || bytes.HasPrefix(text, []byte("<")) { // some servers answer to any name
+			return err
 		}
-		t := make([]float64, 6)
-		if _, err := fmt.Sscan(strings.ReplaceAll(string(data), ",", "."), &t[1], &t[4], &t[2], &t[5], &t[0], &t[3]); err != nil {
-			return nil, fmt.Errorf("its %s file does not hold six numbers: %w", extension, err)
+		t = make([]float64, 6)
+		if _, err := fmt.Sscan(strings.ReplaceAll(string(text), ",", "."), &t[1], &t[4], &t[2], &t[5], &t[0], &t[3]); err != nil {
+			return fmt.Errorf("it does not hold six numbers: %w", err)
 		}
 		t[0], t[3] = t[0]-(t[1]+t[2])/2, t[3]-(t[4]+t[5])/2
-		return t, nil
+		return nil
 	}
-	return nil, nil
+	for _, ending := range []string{".tfw", ".TFW", ".tifw", ".tiffw", ".wld"} {
+		if err = s.use(strings.TrimSuffix(s.item.URI, path.Ext(s.item.URI)), ending, read); t != nil || err != nil {
+			break
+		}
+	}
+	return t, err
 }

@@ -1,5 +1,6 @@
 """The geotiff product against GDAL, on real files and on files that GDAL writes."""
 
+import contextlib
 import functools
 import http.server
 import itertools
@@ -213,6 +214,9 @@ def test_a_remote_cog_is_read_by_ranges(firecube, tmp_path):
 
     class Ranges(http.server.BaseHTTPRequestHandler):
         def do_HEAD(self):
+            if self.path != "/cog.tif":
+                self.send_error(404)
+                return b""
             asked = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
             first, last = (int(asked[1]), min(int(asked[2] or len(data)), len(data) - 1)) if asked else (0, len(data) - 1)
             self.send_response(206 if asked else 200)
@@ -241,12 +245,31 @@ def test_a_remote_cog_is_read_by_ranges(firecube, tmp_path):
     check(path, tmp_path / "cube.zarr")
 
 
+@contextlib.contextmanager
+def serving(folder, failing=()):
+    """Yield the URL of a folder. Names with the failing endings get an error."""
+
+    class Files(http.server.SimpleHTTPRequestHandler):
+        def send_head(self):
+            return self.send_error(418) if self.path.endswith(failing) else super().send_head()
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Files, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
 def test_a_world_file_and_a_mask_file_are_read(firecube, tmp_path):
     with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False):
         path = write(tmp_path / "a.tif", pattern(1, "uint8"), pattern(1, "uint8")[0] > 9, profile="baseline", tfw="yes", crs=None)
     assert {".tfw", ".msk"} <= {file.suffix for file in tmp_path.iterdir()}
     firecube.ingest("geotiff", path, tmp_path / "cube.zarr")
     check(path, tmp_path / "cube.zarr")
+    with serving(tmp_path) as url:
+        firecube.ingest("geotiff", f"{url}/a.tif", tmp_path / "served.zarr")
+    check(path, tmp_path / "served.zarr")
+    with serving(tmp_path, failing=".msk") as url:
+        assert ".msk" in firecube.ingest("geotiff", f"{url}/a.tif", tmp_path / "unmasked.zarr", expect=1).stderr
 
 
 AUXILIARY = {
@@ -276,11 +299,8 @@ def test_an_aux_xml_file_is_read_in_an_archive_and_from_a_server(firecube, tmp_p
     path = with_auxiliary(tmp_path / "in", AUXILIARY["place"] + AUXILIARY["one_band"])
     firecube.ingest("geotiff", shutil.make_archive(tmp_path / "all", "zip", path.parent), tmp_path / "zipped.zarr")
     check(path, tmp_path / "zipped.zarr")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=path.parent)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        firecube.ingest("geotiff", f"http://127.0.0.1:{server.server_port}/a.tif", tmp_path / "served.zarr")
-        server.shutdown()
+    with serving(path.parent) as url:
+        firecube.ingest("geotiff", f"{url}/a.tif", tmp_path / "served.zarr")
     check(path, tmp_path / "served.zarr")
 
 
