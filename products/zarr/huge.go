@@ -78,7 +78,7 @@ func (h *hugeChunks) bindCodecs() bool {
 			if err != nil {
 				return false
 			}
-			h.steps = append(h.steps, func(c *rawdata.Chunk) error { c.Unshuffle(width); return nil })
+			h.steps = append(h.steps, func(c *rawdata.Chunk) error { return c.Unshuffle(width) })
 		case name == "crc32c" && c.Configuration["location"] != "start":
 			h.steps = append(h.steps, verifyCRC32C)
 		case name != "bytes":

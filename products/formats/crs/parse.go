@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -16,7 +17,7 @@ func Parse(text string) (CRS, error) {
 	}
 	switch {
 	case strings.HasSuffix(text, "]"):
-		return CRS{Text: text}, nil
+		return FromWKT(text), nil
 	case strings.Contains(text, "proj="):
 		c, err := parseProj(text)
 		if err != nil {
@@ -25,6 +26,14 @@ func Parse(text string) (CRS, error) {
 		return c, nil
 	}
 	return CRS{}, fmt.Errorf("%q is not EPSG:CODE, well-known text or a PROJ string", text)
+}
+
+// FromWKT keeps well-known text as it is, and tells from it only whether coordinates are degrees.
+func FromWKT(text string) CRS {
+	if strings.HasPrefix(text, "GEOGC") {
+		return CRS{Text: text, Method: Geographic}
+	}
+	return CRS{Text: text}
 }
 
 // projTerms are the terms of a PROJ string that have not been used yet.
@@ -69,7 +78,7 @@ func parseProj(text string) (CRS, error) {
 		c.Datum.Radius, c.Unit = c.Datum.Radius*1000, c.unit()*1000
 	}
 	for key, value := range p {
-		if key != "no_defs" && key != "type" && key != "wktext" && key != "over" {
+		if !slices.Contains([]string{"no_defs", "type", "wktext", "over"}, key) && key+value != "nadgrids@null" {
 			return c, fmt.Errorf("+%s=%s is not supported", key, value)
 		}
 	}

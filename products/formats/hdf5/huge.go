@@ -35,7 +35,7 @@ func (d *Dataset) streamChunk(c *rawdata.Chunk, stored *storedChunk, filters []f
 	for i, f := range slices.Backward(filters) {
 		switch f.id {
 		case filterShuffle:
-			c.Unshuffle(f.parameter(0))
+			err = c.Unshuffle(f.parameter(0))
 		case filterFletcher32:
 			var sum fletcher32
 			var field []byte

@@ -44,7 +44,9 @@ func TestAnyRunOfAShuffledChunkIsGathered(t *testing.T) {
 		shuffled := make([]byte, len(want))
 		codec.Shuffle(shuffled, want, width)
 		c := Chunk{SectionReader: sectionOf(shuffled)}
-		c.Unshuffle(width)
+		if err := c.Unshuffle(width); err != nil {
+			t.Fatal(err)
+		}
 		start := random.IntN(len(want))
 		got := make([]byte, 1+random.IntN(len(want)-start))
 		if err := ReadFull(c, got, int64(start)); err != nil || !bytes.HasPrefix(want[start:], got) {

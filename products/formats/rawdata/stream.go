@@ -124,10 +124,15 @@ func (c *Chunk) CutChecksum(sum io.Writer) (stored []byte, err error) {
 }
 
 // Unshuffle shows the chunk's byte planes as elements of a width.
-func (c *Chunk) Unshuffle(width int) {
+func (c *Chunk) Unshuffle(width int) error {
+	const maxWidth = 4096 // each plane is a read of its own
+	if width > maxWidth {
+		return fmt.Errorf("shuffled elements of %d bytes pass the limit of %d in a chunk this large", width, maxWidth)
+	}
 	if size := c.Size(); width > 1 && int64(width) <= size {
 		c.SectionReader = io.NewSectionReader(planes{c.SectionReader, int64(width), size / int64(width)}, 0, size)
 	}
+	return nil
 }
 
 // planes undoes codec.Shuffle for any run of bytes.

@@ -142,10 +142,8 @@ func (g Georeference) CRS() (*crs.CRS, error) {
 			c = crs.CRS{EPSG: c.EPSG, Method: crs.Geographic}
 		}
 	case esri != "":
-		c = crs.CRS{Text: esri, Unit: k.unit()}
-		if strings.HasPrefix(esri, "GEOGC") {
-			c.Method = crs.Geographic
-		}
+		c = crs.FromWKT(esri)
+		c.Unit = k.unit()
 	case geographic && k.number(keyGeographic, keyDatum, keyEllipsoid, keySemiMajor) != 0:
 		c.Method = crs.Geographic
 		c.Datum, err = k.datum()
