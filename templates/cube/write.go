@@ -31,7 +31,9 @@ func (t *Template) Write(job *templates.Job, run *chunkmanager.Run, batch templa
 	commit.Add(w.extentOf(w.batch))
 	for _, e := range w.batch {
 		delete(w.stale, e.Item.URI)
+		delete(t.headers, e.Item.URI)
 	}
+	clear(w.batch) // so that a long run holds less and less of its plan
 	w.current, w.target, w.started, w.restart = &stored{cube: c.after}, c.after.layout, true, false
 	return commit, nil
 }
