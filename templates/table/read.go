@@ -68,7 +68,7 @@ func (c *change) read(items []ingestor.Item) frames {
 		r := &reading{
 			template: c.template, job: c.job, layout: c.layout, ctx: conventions.In(c.job.Context), originals: originals, stop: stop,
 			open: make(chan struct{}, workers), busy: make(chan struct{}, workers),
-			room: max(2, c.groupSize()*2/int64(min(workers, max(1, len(items))))),
+			room: max(c.groupSize(), c.job.MemoryLimit/8) / int64(min(workers, max(1, len(items)))),
 		}
 		defer func() { c.readings = conventions.Readings() }()
 		defer r.running.Wait()
