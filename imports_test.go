@@ -47,14 +47,15 @@ func TestImportsPointOneWay(t *testing.T) {
 	engineOnly := []string{
 		"github.com/prometheus/...", "go.opentelemetry.io/...", "github.com/aws/...", "gocloud.dev/...", "github.com/spf13/cobra", "log",
 	}
-	forServing := []string{"ingestor", "ingestor/external/internal/wire"}
+	forServing := []string{"ingestor", "ingestor/host", "ingestor/external/internal/wire"}
 	for _, rule := range []struct {
 		packages string
 		ours     []string
 	}{
 		{"ingestor", nil},
 		{"ingestor/cf/...", []string{"ingestor", "ingestor/cf/..."}},
-		{"ingestor/ingestortest", []string{"ingestor", "ingestor/cf"}},
+		{"ingestor/host", []string{"ingestor"}},
+		{"ingestor/ingestortest", []string{"ingestor", "ingestor/cf", "ingestor/host"}},
 		{"ingestor/external/serve", forServing},
 		{"ingestor/external/internal/wire", forServing},
 		// The package storage is the interface alone, which storage/zarr reads through.

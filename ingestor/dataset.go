@@ -130,7 +130,7 @@ type DeflatedReader interface {
 // NewVariable returns a variable over values in memory, in C order.
 func NewVariable[T Number](name string, dims []string, shape []int, values []T, attrs Attrs) *Variable {
 	raw, _ := binary.Append(nil, binary.LittleEndian, values) // cannot fail on a Number
-	kind := TypeOf[T]()
+	kind := typeOf[T]()
 	return &Variable{
 		Name: name, Dims: dims, Shape: shape, Type: kind, Attrs: attrs,
 		Data:        inMemory[byte]{raw, Whole(shape), kind.Size()},

@@ -53,8 +53,7 @@ type Number interface {
 	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
 }
 
-// TypeOf returns the DataType of a Go number type.
-func TypeOf[T Number]() DataType {
+func typeOf[T Number]() DataType {
 	switch any(T(0)).(type) {
 	case int8:
 		return Int8

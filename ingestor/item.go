@@ -1,6 +1,3 @@
-// Package ingestor is the plugin SDK: what a product, a transform or any other
-// plugin is given, and what it gives back. It knows nothing of the engine, the
-// log or the storage drivers.
 package ingestor
 
 import (

@@ -3,129 +3,29 @@ package ingestor
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
-	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"github.com/dustin/go-humanize"
 )
-
-// Option describes one setting. A plugin declares it as a tagged field:
-//
-//	Level int    `option:"level" default:"3" help:"How hard to try."`
-//	Mode  string `option:"mode" choices:"fast|exact" required:"true"`
-//	Token string `option:"token" secret:"true"`
-//
-// The fields of an embedded struct count too. A pointer field stays nil unless set.
-type Option struct {
-	Name     string   `json:"name"`
-	Type     string   `json:"type"`
-	Default  string   `json:"default,omitempty"`
-	Help     string   `json:"help,omitempty"`
-	Choices  []string `json:"choices,omitempty"`
-	Required bool     `json:"required,omitempty"`
-	// Secret values are masked wherever they would be shown or recorded.
-	Secret bool `json:"secret,omitempty"`
-}
-
-// Configurable is a plugin whose options are not known until it runs.
-type Configurable interface {
-	// Options lists the settings. A plugin that lists none accepts any key.
-	Options() []Option
-	// Configure is given the values of those settings, defaults included.
-	Configure(values map[string]any) error
-}
 
 // Validator is a plugin that checks its options once they are set.
 type Validator interface {
 	Validate() error
 }
 
-// OptionError is a setting that is unknown, missing or has a bad value.
-type OptionError struct {
-	Key     string
-	Message string
-}
+// ByteSize is an option type for a size such as 512MB or 2GiB.
+type ByteSize int64
 
-func (e *OptionError) Error() string { return e.Message }
-
-// DescribeOptions lists the options of the targets, which are pointers to structs.
-func DescribeOptions(targets ...any) []Option {
-	var options []Option
-	for _, target := range targets {
-		if dynamic, ok := target.(Configurable); ok {
-			options = append(options, dynamic.Options()...)
-			continue
-		}
-		for _, field := range optionFields(target) {
-			options = append(options, field.Option)
-		}
+// UnmarshalText parses a size.
+func (b *ByteSize) UnmarshalText(text []byte) error {
+	size, err := humanize.ParseBytes(string(text))
+	if err != nil || size > math.MaxInt64 {
+		return errors.New("want a size such as 512MB")
 	}
-	return options
-}
-
-// DecodeOptions sets the targets' options from values, which are text as typed
-// on a command line or values from JSON, TOML or YAML. It reports every fault,
-// each as an *OptionError; owner names the plugin in them.
-func DecodeOptions(owner string, values map[string]any, targets ...any) error {
-	var names []string
-	for _, option := range DescribeOptions(targets...) {
-		names = append(names, option.Name)
-	}
-	unknown := maps.Clone(values)
-	maps.DeleteFunc(unknown, func(key string, _ any) bool { return slices.Contains(names, key) })
-
-	var faults []error
-	acceptsAny := false
-	for _, target := range targets {
-		if dynamic, ok := target.(Configurable); ok {
-			acceptsAny = acceptsAny || len(dynamic.Options()) == 0
-			faults = append(faults, configure(owner, dynamic, values, unknown))
-			continue
-		}
-		for _, field := range optionFields(target) {
-			faults = append(faults, field.set(owner, values))
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(unknown)) {
-		if !acceptsAny {
-			message := fmt.Sprintf("'%s' is not a setting of '%s'%s", key, owner, DidYouMean(key, names))
-			faults = append(faults, &OptionError{key, message})
-		}
-	}
-	if err := errors.Join(faults...); err != nil {
-		return err
-	}
-	for _, target := range targets {
-		if validator, ok := target.(Validator); ok {
-			if err := validator.Validate(); err != nil {
-				faults = append(faults, &OptionError{Message: err.Error()})
-			}
-		}
-	}
-	return errors.Join(faults...)
-}
-
-func configure(owner string, target Configurable, values, unknown map[string]any) error {
-	options := target.Options()
-	if len(options) == 0 {
-		return target.Configure(unknown)
-	}
-	var faults []error
-	own := map[string]any{}
-	for _, option := range options {
-		field := optionField{option, reflect.New(typeNamed(option.Type)).Elem()}
-		faults = append(faults, field.set(owner, values))
-		if _, given := values[option.Name]; given || option.Default != "" {
-			own[option.Name] = field.value.Interface()
-		}
-	}
-	if err := errors.Join(faults...); err != nil {
-		return err
-	}
-	return target.Configure(own)
+	*b = ByteSize(size)
+	return nil
 }
 
 // DidYouMean returns "; did you mean 'x'?" for the name closest to a mistyped

@@ -1,7 +1,5 @@
 package ingestor
 
-import "io"
-
 // A product is a value that implements one of DatasetProduct, DirectProduct,
 // TableProduct and BatchProduct, and any of the optional interfaces below. Its
 // methods are called from several workers at once.
@@ -62,20 +60,4 @@ type Rememberer interface {
 // options are set. One that needs cleaning up implements io.Closer.
 type Starter interface {
 	Start(ctx Context) error
-}
-
-// Start starts a plugin if it is a Starter.
-func Start(ctx Context, plugin any) error {
-	if starter, ok := plugin.(Starter); ok {
-		return starter.Start(ctx)
-	}
-	return nil
-}
-
-// Close closes a plugin if it is an io.Closer.
-func Close(plugin any) error {
-	if closer, ok := plugin.(io.Closer); ok {
-		return closer.Close()
-	}
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pipeline"
 )
 
@@ -55,7 +56,7 @@ func (f *runFlags) completeOption(args []string, typed string) (completions []st
 		return nil
 	}
 	key, _, hasKey := strings.Cut(typed, "=")
-	for _, option := range ingestor.DescribeOptions(configurable...) {
+	for _, option := range host.DescribeOptions(configurable...) {
 		if !hasKey && strings.HasPrefix(option.Name, key) {
 			completions = append(completions, cobra.CompletionWithDesc(option.Name+"=", option.Help))
 		}

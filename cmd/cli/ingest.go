@@ -13,6 +13,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/ingestor/telemetry"
 )
@@ -132,12 +133,12 @@ func (f *runFlags) showOptions(cmd *cobra.Command, product string) error {
 	if err != nil {
 		return err
 	}
-	return printTable(cmd, optionHeader, optionRows(ingestor.DescribeOptions(configurable...)))
+	return printTable(cmd, optionHeader, optionRows(host.DescribeOptions(configurable...)))
 }
 
 var optionHeader = []string{"OPTION", "TYPE", "DEFAULT", "MEANING"}
 
-func optionRows(options []ingestor.Option) (rows [][]string) {
+func optionRows(options []host.Option) (rows [][]string) {
 	for _, option := range options {
 		if option.Required {
 			option.Default = "(required)"

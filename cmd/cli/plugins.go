@@ -15,6 +15,7 @@ import (
 	"github.com/firecube/firecube/cmd/cli/internal/scaffold"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 func pluginsCommand(*app) *cobra.Command {
@@ -32,19 +33,19 @@ type pluginInfo struct {
 	Reason  string `json:"reason,omitempty"`
 	Summary string `json:"summary"`
 	// Origin is built-in, executable or python.
-	Origin     string            `json:"origin"`
-	Source     string            `json:"source,omitempty"`
-	Package    string            `json:"package,omitempty"`
-	Version    string            `json:"version,omitempty"`
-	Extensions []string          `json:"extensions,omitempty"`
-	Options    []ingestor.Option `json:"options,omitempty"`
+	Origin     string        `json:"origin"`
+	Source     string        `json:"source,omitempty"`
+	Package    string        `json:"package,omitempty"`
+	Version    string        `json:"version,omitempty"`
+	Extensions []string      `json:"extensions,omitempty"`
+	Options    []host.Option `json:"options,omitempty"`
 
 	clash error
 }
 
 func (i pluginInfo) with(plugin ingestor.Plugin) pluginInfo {
 	i.Name, i.Kind, i.Summary, i.Status = plugin.Name, plugin.Kind, plugin.Summary, "ok"
-	i.Extensions, i.Options = slices.Concat(plugin.Extensions, plugin.Folders), ingestor.DescribeOptions(plugin.New())
+	i.Extensions, i.Options = slices.Concat(plugin.Extensions, plugin.Folders), host.DescribeOptions(plugin.New())
 	for n := range i.Options {
 		if i.Options[n].Secret && i.Options[n].Default != "" {
 			i.Options[n].Default = "***"

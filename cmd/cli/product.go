@@ -12,6 +12,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/storage"
 	_ "github.com/firecube/firecube/storage/blob" // registers gs:// and azblob://
@@ -74,7 +75,7 @@ func (a *app) maintenance(cmd *cobra.Command, location, format string) (engine.R
 		return engine.Request{}, fmt.Errorf("%s holds %s output, which `%s` is not for", manager.Store().URI(), stored, cmd.CommandPath())
 	}
 	request := engine.Request{Plugin: ingestor.Plugin{Name: cmd.Name()}, Template: template, Store: manager.Store(), Logger: a.logger, Progress: a.progress}
-	return request, ingestor.DecodeOptions(cmd.Name(), nil, &request.Options, request.Template)
+	return request, host.DecodeOptions(cmd.Name(), nil, &request.Options, request.Template)
 }
 
 // withAWSVariables spells out what the AWS library would take from this process's environment, for a reader elsewhere.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/templates/cube"
 	"github.com/firecube/firecube/templates/table"
@@ -61,7 +62,7 @@ func optionsPage() string {
 		"An unknown key is refused, unless it starts with `x_`.\n")
 	section := func(title, summary string, targets ...any) {
 		fmt.Fprintf(&page, "\n## %s\n\n%s.\n", title, strings.TrimSuffix(summary, "."))
-		rows := optionRows(ingestor.DescribeOptions(targets...))
+		rows := optionRows(host.DescribeOptions(targets...))
 		if len(rows) > 0 {
 			page.WriteString("\n| Option | Type | Default | Meaning |\n|---|---|---|---|\n")
 		}

@@ -17,9 +17,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/config"
 	"github.com/firecube/firecube/ingestor/external"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/templates"
 )
@@ -158,7 +158,7 @@ func execute(ctx context.Context, args []string) int {
 		return exitUsage
 	}
 	_, badUsage := errors.AsType[usageError](err)
-	if _, badOption := errors.AsType[*ingestor.OptionError](err); badUsage || badOption {
+	if _, badOption := errors.AsType[*host.OptionError](err); badUsage || badOption {
 		return exitUsage
 	}
 	return exitFailure

@@ -8,6 +8,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/templates/cube"
 )
 
@@ -37,7 +38,7 @@ func zarrAdoptCommand(a *app) *cobra.Command {
 		}
 		template := cube.New(nil).(*cube.Template)
 		request := engine.Request{Plugin: ingestor.Plugin{Name: cmd.Name()}, Template: template, Store: store, Logger: a.logger, Progress: a.progress}
-		if err := ingestor.DecodeOptions(cmd.Name(), nil, &request.Options, template); err != nil {
+		if err := host.DecodeOptions(cmd.Name(), nil, &request.Options, template); err != nil {
 			return err
 		}
 		template.TimeDim, template.Scope = *timeDim, *scope

@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/source"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/storage/counting"
 	"github.com/firecube/firecube/storage/staged"
 	"github.com/firecube/firecube/templates"
@@ -95,12 +96,12 @@ func (s *session) startPlugins(ctx ingestor.Context) error {
 
 func start(ctx ingestor.Context, plugin any) (err error) {
 	defer templates.Recover(&err)
-	return ingestor.Start(ctx, plugin)
+	return host.Start(ctx, plugin)
 }
 
 func stop(plugin any) (err error) {
 	defer templates.Recover(&err)
-	return ingestor.Close(plugin)
+	return host.Close(plugin)
 }
 
 func (s *session) close() error {

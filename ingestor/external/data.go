@@ -13,6 +13,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external/internal/wire"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/storage/local"
 )
 
@@ -150,9 +151,9 @@ func (n *netcdfFiles) open(path string) *ingestor.Dataset {
 	}
 	var data ingestor.Data
 	product := plugin.New()
-	err := ingestor.DecodeOptions(plugin.Name, nil, product)
+	err := host.DecodeOptions(plugin.Name, nil, product)
 	if err == nil {
-		data, err = ingestor.Read(n, product, ingestor.Item{URI: path, Name: filepath.Base(path)})
+		data, err = host.Read(n, product, ingestor.Item{URI: path, Name: filepath.Base(path)})
 	}
 	if err != nil {
 		n.Logger().Debug("the plugin will read this file itself", "path", path, "reason", err.Error())

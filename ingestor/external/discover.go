@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 const (
@@ -138,7 +139,7 @@ func enabled() (bool, error) {
 	var settings struct {
 		Enabled bool `option:"FIRECUBE_PLUGINS_ENABLED"`
 	}
-	err := ingestor.DecodeOptions("firecube", map[string]any{enabledVariable: cmp.Or(os.Getenv(enabledVariable), "true")}, &settings)
+	err := host.DecodeOptions("firecube", map[string]any{enabledVariable: cmp.Or(os.Getenv(enabledVariable), "true")}, &settings)
 	return settings.Enabled, err
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external/internal/wire"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/templates"
 )
 
@@ -28,7 +29,7 @@ type instance struct {
 	processes []*process
 }
 
-func (in *instance) Options() []ingestor.Option { return in.description.Options }
+func (in *instance) Options() []host.Option { return in.description.Options }
 
 // Configure has the plugin check its settings now, so that a run with bad ones writes nothing.
 func (in *instance) Configure(values map[string]any) error {
@@ -53,7 +54,7 @@ func (in *instance) Configure(values map[string]any) error {
 	}
 	defer p.load.Add(-1)
 	if _, err = p.conn.Call("configure", wire.Params{Options: in.settings}); err != nil {
-		return &ingestor.OptionError{Message: err.Error()}
+		return &host.OptionError{Message: err.Error()}
 	}
 	p.configured = true
 	return nil

@@ -17,6 +17,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/ingestortest"
 	"github.com/firecube/firecube/products/netcdf"
 	"github.com/firecube/firecube/templates"
@@ -53,12 +54,12 @@ func TestProductGivesTheSameImportedOrNot(t *testing.T) {
 func TestFastPathsCrossThePipe(t *testing.T) {
 	piped, ctx := start(t, "piped_netcdf", nil)
 	imported := fixtures["piped_netcdf"].New()
-	check(t, ingestor.DecodeOptions("netcdf", nil, imported))
+	check(t, host.DecodeOptions("netcdf", nil, imported))
 	item, err := ingestortest.Item(sample)
 	check(t, err)
 	var chunks [2][]any
 	for i, product := range []any{imported, piped} {
-		data, err := ingestor.Read(ctx, product, item)
+		data, err := host.Read(ctx, product, item)
 		check(t, err)
 		v := data.Dataset.Variable("sst")
 		planes := make([]byte, ingestor.Whole(v.Chunks).Len()*v.Type.Size())
@@ -80,7 +81,7 @@ func TestMoreDatasetsWaitThanHaveDescriptors(t *testing.T) {
 	check(t, err)
 	waiting := make([]ingestor.Data, 200)
 	for i := range waiting {
-		waiting[i], err = ingestor.Read(ctx, piped, item)
+		waiting[i], err = host.Read(ctx, piped, item)
 		check(t, err)
 	}
 	want, err := ingestortest.Read(new(netcdf.Product), sample, nil)
@@ -94,7 +95,7 @@ func TestMoreDatasetsWaitThanHaveDescriptors(t *testing.T) {
 
 func TestConcurrentReadsKeepTheirOwnValues(t *testing.T) {
 	product, ctx := start(t, "moody", nil)
-	data, err := ingestor.Read(ctx, product, ingestor.Item{Name: "large"})
+	data, err := host.Read(ctx, product, ingestor.Item{Name: "large"})
 	check(t, err)
 	defer data.Close()
 	v := data.Dataset.Variable("v")
@@ -122,7 +123,7 @@ func TestFailureNamesThePluginAndTheNextItemIsRead(t *testing.T) {
 				parts = append(parts, "(*moody).Dataset")
 			}
 			product, ctx := start(t, "moody", map[string]any{"token": "hunter2"})
-			_, err := ingestor.Read(ctx, product, ingestor.Item{Name: name})
+			_, err := host.Read(ctx, product, ingestor.Item{Name: name})
 			wantError(t, err, append(parts, "plugin 'moody'")...)
 			if err != nil && strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("the secret is in: %v", err)
@@ -140,7 +141,7 @@ func TestInterruptedRunDoesNotWaitForAHungPlugin(t *testing.T) {
 	ctx.Context, cancel = context.WithCancel(t.Context())
 	check(t, product.(ingestor.Starter).Start(ctx))
 	cancel()
-	if _, err := ingestor.Read(ctx, product, ingestor.Item{Name: "hang"}); !errors.Is(err, context.Canceled) {
+	if _, err := host.Read(ctx, product, ingestor.Item{Name: "hang"}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -164,7 +165,7 @@ func TestEachWorkerGetsAProcess(t *testing.T) {
 	ctx.RunInfo.Workers = 3
 	processes := map[any]bool{}
 	for range 7 {
-		data, err := ingestor.Read(ctx, product, ingestor.Item{Name: "pid"})
+		data, err := host.Read(ctx, product, ingestor.Item{Name: "pid"})
 		check(t, err)
 		defer data.Close()
 		processes[data.Dataset.Variable("v").Attrs["pid"]] = true
@@ -182,7 +183,7 @@ func TestSettingsAreCheckedBeforeARun(t *testing.T) {
 		plugin, err := external.Resolve(test.plugin)
 		check(t, err)
 		instance := plugin.New()
-		if err := ingestor.DecodeOptions(test.plugin, map[string]any{test.key: test.value}, instance); test.want == "" {
+		if err := host.DecodeOptions(test.plugin, map[string]any{test.key: test.value}, instance); test.want == "" {
 			check(t, err)
 		} else {
 			wantError(t, err, test.want)
@@ -216,7 +217,7 @@ func TestWriterReadsItemsAndBlamesOne(t *testing.T) {
 		if item.URI == "bad" {
 			return ingestor.Data{}, errors.New("unreadable")
 		}
-		return ingestor.Read(ctx, rows{}, item)
+		return host.Read(ctx, rows{}, item)
 	}
 	result, err := writer.(ingestor.Writer).Write(ctx, ingestor.Batch{ID: "b1", Items: []ingestor.Item{{URI: "a"}, {URI: "b"}}}, read)
 	check(t, err)

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // Context is an ingestor.Context over local files. It records what a plugin
@@ -45,10 +46,10 @@ func NewContext(options map[string]any) *Context {
 // Start gives a plugin its options and starts it, as a run does.
 func Start(plugin any, options map[string]any) (*Context, error) {
 	ctx := NewContext(options)
-	if err := ingestor.DecodeOptions("the plugin", options, plugin); err != nil {
+	if err := host.DecodeOptions("the plugin", options, plugin); err != nil {
 		return nil, err
 	}
-	return ctx, ingestor.Start(ctx, plugin)
+	return ctx, host.Start(ctx, plugin)
 }
 
 // Options returns a copy of RunOptions.

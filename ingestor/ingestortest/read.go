@@ -13,6 +13,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // Content is all that a plugin gave for an item, read and decoded.
@@ -55,7 +56,7 @@ func (c *Context) Read(product any, path string) (*Content, error) {
 	if direct, ok := product.(ingestor.DirectProduct); ok {
 		return readDirect(c, direct, item)
 	}
-	data, err := ingestor.Read(c, product, item)
+	data, err := host.Read(c, product, item)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ func Transform(transform ingestor.Transform, data ingestor.Data, options map[str
 	if err != nil {
 		return nil, err
 	}
-	out, err := transform.Transform(ctx, map[string]ingestor.Data{"data": data.Borrow()})
+	out, err := transform.Transform(ctx, map[string]ingestor.Data{"data": host.Owning(data, nil)})
 	if err != nil {
 		return nil, err
 	}

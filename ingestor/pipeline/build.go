@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/config"
 	"github.com/firecube/firecube/ingestor/external"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/internal/marks"
 	_ "github.com/firecube/firecube/ingestor/internal/monitors" // built in
 	_ "github.com/firecube/firecube/ingestor/internal/transforms"
@@ -63,7 +64,7 @@ func Configurable(product, format string) ([]any, error) {
 func (b *building) fail(step Step, err error) { b.faults = append(b.faults, step.Origin.Blame(err)) }
 
 func (b *building) refuse(step Step, format string, args ...any) {
-	b.fail(step, &ingestor.OptionError{Message: fmt.Sprintf(format, args...)})
+	b.fail(step, &host.OptionError{Message: fmt.Sprintf(format, args...)})
 }
 
 func (b *building) withDefaults(step Step) Step {

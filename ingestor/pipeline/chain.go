@@ -10,6 +10,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/source"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/storage/drivers"
 	"github.com/firecube/firecube/templates"
 )
@@ -59,7 +60,7 @@ func (c *chain) plugins() []any {
 
 func (c *chain) Start(ctx ingestor.Context) error {
 	for _, plugin := range c.plugins() {
-		if err := ingestor.Start(ctx, plugin); err != nil {
+		if err := host.Start(ctx, plugin); err != nil {
 			return err
 		}
 	}
@@ -68,7 +69,7 @@ func (c *chain) Start(ctx ingestor.Context) error {
 
 func (c *chain) Close() (err error) {
 	for _, plugin := range slices.Backward(c.plugins()) {
-		err = errors.Join(err, ingestor.Close(plugin))
+		err = errors.Join(err, host.Close(plugin))
 	}
 	return err
 }
@@ -123,7 +124,7 @@ func (c *chain) Transformed(ctx ingestor.Context, item ingestor.Item) (ingestor.
 	if err != nil {
 		return ingestor.Data{}, errors.Join(err, held.close())
 	}
-	return result.Owning(held.close), nil
+	return host.Owning(result, held.close), nil
 }
 
 // holdings are the data of every stage. Each stage only borrows from the one
@@ -132,7 +133,7 @@ type holdings []ingestor.Data
 
 func (h *holdings) lend(data ingestor.Data) ingestor.Data {
 	*h = append(*h, data)
-	return data.Borrow()
+	return host.Owning(data, nil)
 }
 
 func (h *holdings) close() (err error) {
@@ -144,13 +145,13 @@ func (h *holdings) close() (err error) {
 }
 
 func (c *chain) run(ctx ingestor.Context, item ingestor.Item, held *holdings) (ingestor.Data, error) {
-	data, err := ingestor.Read(ctx, c.product, item)
+	data, err := host.Read(ctx, c.product, item)
 	if err != nil {
 		return data, err
 	}
 	named := map[string]ingestor.Data{c.label: held.lend(data)}
 	for _, s := range c.sides {
-		if data, err = ingestor.Read(ctx, s.product, s.item); err != nil {
+		if data, err = host.Read(ctx, s.product, s.item); err != nil {
 			return data, fmt.Errorf("the side input %s: %w", s.Label, err)
 		}
 		named[s.Label] = held.lend(data)
@@ -212,7 +213,7 @@ type side struct {
 }
 
 func (s *side) Start(ctx ingestor.Context) error {
-	if err := ingestor.Start(ctx, s.product); err != nil {
+	if err := host.Start(ctx, s.product); err != nil {
 		return err
 	}
 	items, err := s.discover(ctx)
@@ -238,4 +239,4 @@ func (s *side) discover(ctx ingestor.Context) ([]ingestor.Item, error) {
 	return items, errors.Join(err, files.Close())
 }
 
-func (s *side) Close() error { return ingestor.Close(s.product) }
+func (s *side) Close() error { return host.Close(s.product) }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/templates"
 )
@@ -39,7 +40,7 @@ func (b *building) configure(spec Spec, product, writer any) {
 	}
 	for _, err := range Split(decode(Step{Name: input.Name, Params: common}, shared...)) {
 		owner := output
-		if option, ok := errors.AsType[*ingestor.OptionError](err); ok && output.Params[option.Key] == nil && input.Params[option.Key] != nil {
+		if option, ok := errors.AsType[*host.OptionError](err); ok && output.Params[option.Key] == nil && input.Params[option.Key] != nil {
 			owner = input
 		}
 		b.fail(owner, err)
@@ -57,7 +58,7 @@ func (b *building) refuseForeign(step Step, plugin any, shared []string) Step {
 		for _, key := range optionNames(NewTemplate(format, nil)) {
 			if _, given := step.Params[key]; given && !slices.Contains(own, key) && !slices.Contains(shared, key) {
 				message := fmt.Sprintf("'%s' is a setting of %s output, and this is %s output", key, format, b.request.Template.Format())
-				b.fail(step, &ingestor.OptionError{Key: key, Message: message})
+				b.fail(step, &host.OptionError{Key: key, Message: message})
 				delete(step.Params, key)
 			}
 		}
@@ -83,7 +84,7 @@ type templateKeys struct {
 }
 
 func optionNames(targets ...any) (names []string) {
-	for _, option := range ingestor.DescribeOptions(targets...) {
+	for _, option := range host.DescribeOptions(targets...) {
 		names = append(names, option.Name)
 	}
 	return names
@@ -94,9 +95,9 @@ type hints []string
 
 func (h hints) Configure(map[string]any) error { return nil }
 
-func (h hints) Options() (options []ingestor.Option) {
+func (h hints) Options() (options []host.Option) {
 	for _, name := range h {
-		options = append(options, ingestor.Option{Name: name})
+		options = append(options, host.Option{Name: name})
 	}
 	return options
 }
@@ -104,7 +105,7 @@ func (h hints) Options() (options []ingestor.Option) {
 // decode sets options, once their secrets are masked. Keys that start with x_ are
 // the user's own, for plugins to read from Context.Options.
 func decode(step Step, targets ...any) error {
-	options := ingestor.DescribeOptions(targets...)
+	options := host.DescribeOptions(targets...)
 	maskSecrets(step.Params, options)
 	if len(targets) == 1 && declaresNothing(targets[0]) {
 		return nil
@@ -116,18 +117,18 @@ func decode(step Step, targets ...any) error {
 	if len(options) > 0 && len(step.Origin.Keys) > 0 {
 		targets = append(targets, hints(step.Origin.Keys))
 	}
-	return ingestor.DecodeOptions(step.Name, checked, targets...)
+	return host.DecodeOptions(step.Name, checked, targets...)
 }
 
-func maskSecrets(values map[string]any, declared []ingestor.Option) {
+func maskSecrets(values map[string]any, declared []host.Option) {
 	for key, value := range values {
-		telemetry.AddSetting(key, value, slices.ContainsFunc(declared, func(option ingestor.Option) bool { return option.Name == key && option.Secret }))
+		telemetry.AddSetting(key, value, slices.ContainsFunc(declared, func(option host.Option) bool { return option.Name == key && option.Secret }))
 	}
 }
 
 func declaresNothing(plugin any) bool {
-	_, dynamic := plugin.(ingestor.Configurable)
-	return !dynamic && len(ingestor.DescribeOptions(plugin)) == 0
+	_, dynamic := plugin.(host.Configurable)
+	return !dynamic && len(host.DescribeOptions(plugin)) == 0
 }
 
 // withParams shows a plugin that declares no settings its own in Context.Options,
@@ -159,9 +160,9 @@ func (c paramsContext) Options() map[string]any {
 
 func (u *undeclared) in(ctx ingestor.Context) ingestor.Context { return paramsContext{ctx, u.params} }
 
-func (u *undeclared) Start(ctx ingestor.Context) error { return ingestor.Start(u.in(ctx), u.plugin) }
+func (u *undeclared) Start(ctx ingestor.Context) error { return host.Start(u.in(ctx), u.plugin) }
 
-func (u *undeclared) Close() error { return ingestor.Close(u.plugin) }
+func (u *undeclared) Close() error { return host.Close(u.plugin) }
 
 func (u *undeclared) Transform(ctx ingestor.Context, in map[string]ingestor.Data) (map[string]ingestor.Data, error) {
 	return u.plugin.(ingestor.Transform).Transform(u.in(ctx), in)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // Step is a plugin and its settings.
@@ -90,7 +91,7 @@ func (o Origin) Blame(err error) error {
 	var blamed []error
 	for _, part := range Split(err) {
 		line := o.Line
-		if option, ok := errors.AsType[*ingestor.OptionError](part); ok {
+		if option, ok := errors.AsType[*host.OptionError](part); ok {
 			// A plugin's own check starts its message with the setting.
 			key, _, _ := strings.Cut(option.Message, ":")
 			if at, known := o.Lines[cmp.Or(option.Key, key)]; known {
@@ -118,11 +119,11 @@ type Options struct {
 func FromOptions(product string, values map[string]any) (Spec, error) {
 	var o Options
 	rest, own := maps.Clone(values), map[string]any{}
-	for _, option := range ingestor.DescribeOptions(&o) {
+	for _, option := range host.DescribeOptions(&o) {
 		own[option.Name] = rest[option.Name]
 		delete(rest, option.Name)
 	}
-	if err := ingestor.DecodeOptions(product, own, &o); err != nil {
+	if err := host.DecodeOptions(product, own, &o); err != nil {
 		return Spec{}, err
 	}
 	step := func(name string) Step {
@@ -148,7 +149,7 @@ func FromOptions(product string, values map[string]any) (Spec, error) {
 	for _, key := range slices.Sorted(maps.Keys(rest)) {
 		name, _, dotted := strings.Cut(key, ".")
 		if plugin, known := ingestor.Lookup(name); dotted && known && plugin.Kind != ingestor.KindProduct {
-			return spec, &ingestor.OptionError{Key: key, Message: fmt.Sprintf("'%s' needs --option %s=%s", key, plugin.Kind, name)}
+			return spec, &host.OptionError{Key: key, Message: fmt.Sprintf("'%s' needs --option %s=%s", key, plugin.Kind, name)}
 		}
 	}
 	keys := slices.Sorted(maps.Keys(own))

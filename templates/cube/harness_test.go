@@ -14,6 +14,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/memory"
 	"github.com/firecube/firecube/storage/zarr"
@@ -95,7 +96,7 @@ func (s shelf) Dataset(_ ingestor.Context, item ingestor.Item) (*ingestor.Datase
 func request(store storage.Store, given options, files ...file) (engine.Request, error) {
 	product := new(shelf(files))
 	r := engine.Request{Product: product, Template: cube.New(product), Store: store}
-	return r, ingestor.DecodeOptions("test", given, r.Template, &r.Options)
+	return r, host.DecodeOptions("test", given, r.Template, &r.Options)
 }
 
 func ingest(store storage.Store, given options, files ...file) error {

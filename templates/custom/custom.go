@@ -12,6 +12,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/templates"
 )
 
@@ -44,10 +45,10 @@ func NewWriter(product any, writer ingestor.Writer) *Template {
 }
 
 // Start starts the writer; the engine starts a product itself.
-func (t *Template) Start(ctx ingestor.Context) error { return ingestor.Start(ctx, t.writer) }
+func (t *Template) Start(ctx ingestor.Context) error { return host.Start(ctx, t.writer) }
 
 // Close closes the writer.
-func (t *Template) Close() error { return ingestor.Close(t.writer) }
+func (t *Template) Close() error { return host.Close(t.writer) }
 
 // openItems are what a writer has read during one batch.
 type openItems struct {
@@ -61,7 +62,7 @@ type openItems struct {
 
 func (o *openItems) read(item ingestor.Item) (data ingestor.Data, err error) {
 	err = templates.Read(item, func() (err error) {
-		data, err = ingestor.Read(o.ctx, o.product, item)
+		data, err = host.Read(o.ctx, o.product, item)
 		return err
 	})
 	o.mutex.Lock()
@@ -72,7 +73,7 @@ func (o *openItems) read(item ingestor.Item) (data ingestor.Data, err error) {
 	}
 	release := sync.OnceValue(data.Close) // a writer may close it early
 	o.closers = append(o.closers, release)
-	return data.Owning(release), nil
+	return host.Owning(data, release), nil
 }
 
 func (o *openItems) close() (err error) {

@@ -20,6 +20,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pieces"
 	"github.com/firecube/firecube/products/formats/delimited"
 	"github.com/firecube/firecube/storage"
@@ -71,7 +72,7 @@ func (f files) Pieces(_ ingestor.Context, item ingestor.Item) iter.Seq2[pieces.P
 func request(t testing.TB, store storage.Store, product any, values options) engine.Request {
 	t.Helper()
 	r := engine.Request{Product: product, Template: table.New(product), Store: store}
-	if err := ingestor.DecodeOptions("test", values, &r.Options, r.Template); err != nil {
+	if err := host.DecodeOptions("test", values, &r.Options, r.Template); err != nil {
 		t.Fatal(err)
 	}
 	return r

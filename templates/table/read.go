@@ -16,6 +16,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pieces"
 	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/table/flatten"
@@ -260,7 +261,7 @@ func (r *reading) pieces(item ingestor.Item) iter.Seq2[pieces.Piece, error] {
 
 func (r *reading) records(item ingestor.Item) (array.RecordReader, error) {
 	t := r.template
-	data, err := ingestor.Read(r.ctx, t.product, item)
+	data, err := host.Read(r.ctx, t.product, item)
 	switch {
 	case err != nil:
 		return nil, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external/internal/wire"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 func (s *server) handle(method string, p *wire.Params) (result wire.Result, err error) {
@@ -19,9 +20,9 @@ func (s *server) handle(method string, p *wire.Params) (result wire.Result, err 
 		err = s.configure(p.Options)
 	case "start":
 		s.started = *p
-		err = ingestor.Start(ctx, s.instance)
+		err = host.Start(ctx, s.instance)
 	case "close":
-		err = ingestor.Close(s.instance)
+		err = host.Close(s.instance)
 	case "discover":
 		result.Items, err = s.instance.(ingestor.Discoverer).Discover(ctx, p.Inputs)
 	case "group":
@@ -63,7 +64,7 @@ func (s *server) describe() wire.Description {
 	return wire.Description{
 		Name: s.plugin.Name, Kind: s.plugin.Kind, Summary: s.plugin.Summary,
 		Extensions: s.plugin.Extensions, Folders: s.plugin.Folders,
-		Options: ingestor.DescribeOptions(s.instance), Methods: methodsOf(s.instance),
+		Options: host.DescribeOptions(s.instance), Methods: methodsOf(s.instance),
 	}
 }
 
@@ -74,10 +75,10 @@ func (s *server) configure(values map[string]any) error {
 			values[key] = "none"
 		}
 	}
-	if _, dynamic := s.instance.(ingestor.Configurable); !dynamic && len(ingestor.DescribeOptions(s.instance)) == 0 {
+	if _, dynamic := s.instance.(host.Configurable); !dynamic && len(host.DescribeOptions(s.instance)) == 0 {
 		return nil
 	}
-	return ingestor.DecodeOptions(s.plugin.Name, values, s.instance)
+	return host.DecodeOptions(s.plugin.Name, values, s.instance)
 }
 
 func batchResult(done ingestor.PipelineResult, err error) (wire.Result, error) {
@@ -85,7 +86,7 @@ func batchResult(done ingestor.PipelineResult, err error) (wire.Result, error) {
 }
 
 func (s *server) read(ctx ingestor.Context, item ingestor.Item) (map[string]wire.Data, error) {
-	data, err := ingestor.Read(ctx, s.instance, item)
+	data, err := host.Read(ctx, s.instance, item)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +102,7 @@ func (s *server) transform(ctx ingestor.Context, offers map[string]wire.Data) (m
 		if err != nil {
 			return nil, err
 		}
-		in[name] = data.Borrow()
+		in[name] = host.Owning(data, nil)
 	}
 	out, err := s.instance.(ingestor.Transform).Transform(ctx, in)
 	if err != nil {

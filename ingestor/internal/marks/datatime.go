@@ -11,6 +11,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 type dataTime struct {
@@ -26,7 +27,7 @@ func (d *dataTime) UseProduct(product any) { d.product = product }
 // Start notes where the run takes its times from.
 func (d *dataTime) Start(ctx ingestor.Context) error {
 	options := ctx.Options()
-	return ingestor.DecodeOptions("data_time", map[string]any{"time_dim": options["time_dim"], "time_from": options["time_from"]}, &d.times)
+	return host.DecodeOptions("data_time", map[string]any{"time_dim": options["time_dim"], "time_from": options["time_from"]}, &d.times)
 }
 
 func (d *dataTime) Mark(ctx ingestor.Context, item ingestor.Item) (string, error) {
@@ -45,7 +46,7 @@ func (d *dataTime) dates(ctx ingestor.Context, item ingestor.Item) (dates []stri
 		step, err := direct.Time(ctx, item)
 		return []string{step.UTC().Format(sortable)}, err
 	}
-	data, err := ingestor.Read(ctx, d.product, item)
+	data, err := host.Read(ctx, d.product, item)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // The names of the defaults. The engine itself keeps marks in the log.
@@ -32,11 +33,11 @@ func init() {
 // noSettings refuses every key, where a plugin that just declares none would accept any.
 type noSettings struct{}
 
-func (noSettings) Options() []ingestor.Option { return nil }
+func (noSettings) Options() []host.Option { return nil }
 
 func (noSettings) Configure(values map[string]any) (err error) {
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		err = errors.Join(err, &ingestor.OptionError{Key: key, Message: fmt.Sprintf("'%s' is not a setting: this plugin has none", key)})
+		err = errors.Join(err, &host.OptionError{Key: key, Message: fmt.Sprintf("'%s' is not a setting: this plugin has none", key)})
 	}
 	return err
 }

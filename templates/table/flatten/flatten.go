@@ -19,6 +19,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // batchValues is about the number of values in a record batch.
@@ -38,7 +39,7 @@ func Records(dataset *ingestor.Dataset, rowDims []string) (array.RecordReader, e
 			}
 		}
 	})
-	return ingestor.Data{Table: records}.Owning(func() error {
+	return host.Owning(ingestor.Data{Table: records}, func() error {
 		records.Release()
 		return dataset.Close()
 	}).Table, nil

@@ -19,6 +19,7 @@ import (
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/source"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/templates/table/frame"
 )
 
@@ -151,7 +152,7 @@ func (s Source) read(ctx context.Context) (r *Report, items []ingestor.Item, err
 }
 
 func (s Source) describeItem(ctx ingestor.Context, r *Report, product any, item ingestor.Item) error {
-	data, err := ingestor.Read(ctx, product, item)
+	data, err := host.Read(ctx, product, item)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/config"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage/drivers"
@@ -59,7 +60,7 @@ func Load(path string, c *config.Config) ([]Output, error) {
 // check finds the faults that show only once the plugins are known.
 func (o Output) check(spec pipeline.Spec, request engine.Request) (faults error) {
 	add := func(origin pipeline.Origin, key, message string) {
-		faults = errors.Join(faults, origin.Blame(&ingestor.OptionError{Key: key, Message: message}))
+		faults = errors.Join(faults, origin.Blame(&host.OptionError{Key: key, Message: message}))
 	}
 	_, ownItems := request.Product.(ingestor.Discoverer)
 	if request.Product != nil && !ownItems && len(request.Inputs) == 0 {
@@ -101,7 +102,7 @@ func checkTargets(outputs []Output) error {
 			pair := [2]string{location.URI(), run.Input.Label}
 			if other, taken := takers[pair]; taken {
 				message := fmt.Sprintf("the output '%s' writes the input '%s' to the same place; give each a path of its own", other, run.Input.Label)
-				faults = append(faults, output.Origin.Blame(&ingestor.OptionError{Key: "path", Message: message}))
+				faults = append(faults, output.Origin.Blame(&host.OptionError{Key: "path", Message: message}))
 			}
 			takers[pair] = output.Name
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/firecube/firecube/cmd/cli/internal/period"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pipeline"
 )
 
@@ -212,7 +213,7 @@ func (p *parser) readInput(f field) {
 		Side bool `option:"side"`
 	}
 	if side := p.text(f.value, path, "side"); side != "" {
-		if err := ingestor.DecodeOptions(path, map[string]any{"side": side}, &flags); err != nil {
+		if err := host.DecodeOptions(path, map[string]any{"side": side}, &flags); err != nil {
 			p.add(f.value.get("side").line, path, "%v", err)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // Params are the arguments of any method; each uses a few.
@@ -75,10 +76,10 @@ type Description struct {
 	Kind    ingestor.Kind `json:"kind"`
 	Summary string        `json:"summary,omitempty"`
 	// Methods are those it has of the methods that depend on the plugin.
-	Methods    []string          `json:"methods"`
-	Extensions []string          `json:"extensions,omitempty"`
-	Folders    []string          `json:"folders,omitempty"`
-	Options    []ingestor.Option `json:"options,omitempty"`
+	Methods    []string      `json:"methods"`
+	Extensions []string      `json:"extensions,omitempty"`
+	Folders    []string      `json:"folders,omitempty"`
+	Options    []host.Option `json:"options,omitempty"`
 	// Sources are the files, beside an executable, whose change may change the description.
 	Sources []string `json:"sources,omitempty"`
 }

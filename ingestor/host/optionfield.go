@@ -1,4 +1,4 @@
-package ingestor
+package host
 
 import (
 	"cmp"
@@ -6,28 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
+	"github.com/firecube/firecube/ingestor"
 )
-
-// ByteSize is an option type for a size such as 512MB or 2GiB.
-type ByteSize int64
-
-// UnmarshalText parses a size.
-func (b *ByteSize) UnmarshalText(text []byte) error {
-	size, err := humanize.ParseBytes(string(text))
-	if err != nil || size > math.MaxInt64 {
-		return errors.New("want a size such as 512MB")
-	}
-	*b = ByteSize(size)
-	return nil
-}
 
 // optionField is an option and the field that holds it.
 type optionField struct {
@@ -61,7 +47,7 @@ func optionFields(target any) []optionField {
 var namedTypes = map[string]reflect.Type{
 	"bool": reflect.TypeFor[bool](), "int": reflect.TypeFor[int64](), "float": reflect.TypeFor[float64](),
 	"text": reflect.TypeFor[string](), "list": reflect.TypeFor[[]any](), "map": reflect.TypeFor[map[string]any](),
-	"size": reflect.TypeFor[ByteSize](), "duration": reflect.TypeFor[time.Duration](),
+	"size": reflect.TypeFor[ingestor.ByteSize](), "duration": reflect.TypeFor[time.Duration](),
 }
 
 func typeNamed(name string) reflect.Type { return cmp.Or(namedTypes[name], reflect.TypeFor[any]()) }

@@ -1,4 +1,4 @@
-package ingestor
+package host
 
 import (
 	"strings"
@@ -6,18 +6,20 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/firecube/firecube/ingestor"
 )
 
 type testOptions struct {
-	Level   int            `option:"level" default:"3"`
-	Fast    bool           `option:"fast"`
-	Mode    string         `option:"mode" choices:"exact|rough"`
-	Names   []string       `option:"names"`
-	Chunks  map[string]int `option:"chunks"`
-	Limit   ByteSize       `option:"memory_limit"`
-	Wait    time.Duration  `option:"wait"`
-	Ratio   *float64       `option:"ratio"`
-	PIN     int            `option:"pin" secret:"true"`
+	Level   int               `option:"level" default:"3"`
+	Fast    bool              `option:"fast"`
+	Mode    string            `option:"mode" choices:"exact|rough"`
+	Names   []string          `option:"names"`
+	Chunks  map[string]int    `option:"chunks"`
+	Limit   ingestor.ByteSize `option:"memory_limit"`
+	Wait    time.Duration     `option:"wait"`
+	Ratio   *float64          `option:"ratio"`
+	PIN     int               `option:"pin" secret:"true"`
 	Ignored string
 }
 
