@@ -28,6 +28,9 @@ type Axis struct {
 	Given bool
 }
 
+// MaxTimes is the longest Axis.
+const MaxTimes = 1 << 25
+
 // ErrMissingTime is returned for a time axis that has a missing value.
 var ErrMissingTime = errors.New("a time is missing")
 
@@ -134,6 +137,8 @@ func axisOf(v *ingestor.Variable) (*Axis, error) {
 	switch {
 	case len(v.Dims) > 1:
 		return nil, fmt.Errorf("%s has %d dimensions, and a time axis has one", v.Name, len(v.Dims))
+	case len(v.Dims) == 1 && v.Shape[0] > MaxTimes:
+		return nil, fmt.Errorf("%s has %d times, and the limit is %d", v.Name, v.Shape[0], MaxTimes)
 	case len(v.Dims) == 1:
 		axis.Dim = v.Dims[0]
 	}

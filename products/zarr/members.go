@@ -16,8 +16,7 @@ import (
 )
 
 const (
-	maxDocument = 128 << 20
-	maxObject   = 2 * rawdata.MaxWholeChunk
+	maxObject = 2 * rawdata.MaxWholeChunk
 )
 
 // members is a zarr.Source over an item's files.
@@ -27,17 +26,13 @@ type members struct {
 }
 
 func (m *members) load() (*zarr.Hierarchy, error) {
-	var keys []string
+	sizes := map[string]int64{}
 	for _, file := range m.files {
-		if !zarr.IsMetadata(file.Name) {
-			continue
+		if zarr.IsMetadata(file.Name) {
+			sizes[file.Name] = file.Size
 		}
-		if file.Size > maxDocument {
-			return nil, fmt.Errorf("%s is over the limit of 128 MiB for metadata", file.Name)
-		}
-		keys = append(keys, file.Name)
 	}
-	hierarchy, err := zarr.Load(m.ctx, m, keys)
+	hierarchy, err := zarr.Load(m.ctx, m, sizes)
 	if errors.Is(err, zarr.ErrNoMetadata) {
 		return nil, errors.New("not a Zarr store; name the folder or zip file that holds zarr.json, .zgroup or .zarray")
 	}

@@ -96,6 +96,15 @@ func NewArray(format int, kind ingestor.DataType, dims []string, shape, chunks [
 	return a
 }
 
+// ObjectAt is the box of the chunk or shard at a position.
+func (a *Array) ObjectAt(position []int) ingestor.Region {
+	box := ingestor.Whole(a.ObjectShape())
+	for d, size := range box.Shape {
+		box.Start[d] = position[d] * size
+	}
+	return box
+}
+
 // ObjectShape is the part of the array that one key holds: a shard, or else a chunk.
 func (a *Array) ObjectShape() []int {
 	if a.Shards != nil {
@@ -132,6 +141,15 @@ func (a *Array) Position(name, key string) ([]int, bool) {
 		position[d] = max(index, 0)
 	}
 	return position, a.Key(name, position) == key
+}
+
+// allowEmptyChunks takes the chunk size 0, which some writers give a dimension of no length, as 1.
+func (a *Array) allowEmptyChunks() {
+	for d := range min(len(a.Shape), len(a.Chunks)) {
+		if a.Shape[d] == 0 && a.Chunks[d] == 0 {
+			a.Chunks[d] = 1
+		}
+	}
 }
 
 // Check reports whether the shapes agree with each other and are within the limits.

@@ -72,12 +72,12 @@ func MetadataKeys(format int, name string) []string {
 	return []string{path.Join(name, keyV3)}
 }
 
-// RootKey returns the key of a document that every hierarchy has.
-func RootKey(format int) string {
+// GroupKeys returns the keys of the documents that describe one group.
+func GroupKeys(format int, name string) []string {
 	if format == 2 {
-		return keyGroup
+		return []string{path.Join(name, keyGroup), path.Join(name, keyAttrs), path.Join(name, keyConsolidated)}
 	}
-	return keyV3
+	return []string{path.Join(name, keyV3)}
 }
 
 // Split returns the path of a node's parent, and its own name.

@@ -183,3 +183,19 @@ func FuzzConsolidated(f *testing.F) {
 		}
 	})
 }
+
+func TestOversizedMetadataIsRefused(t *testing.T) {
+	for want, attribute := range map[string]string{
+		"values": "[" + strings.Repeat("0,", maxValues) + "0]",
+		"nested": strings.Repeat("[", maxNesting) + strings.Repeat("]", maxNesting),
+	} {
+		store := objects{keyV3: []byte(`{"zarr_format": 3, "node_type": "group", "attributes": {"a": ` + attribute + `}}`)}
+		if _, err := store.load(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+	half := int64(maxMetadata/2 + 1)
+	if _, err := Load(t.Context(), objects{}, map[string]int64{keyV3: half, "a/" + keyV3: half}); err == nil || !strings.Contains(err.Error(), "32 MiB") {
+		t.Errorf("got %v, want a refusal before anything is read", err)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"iter"
 	"math"
 	"reflect"
 	"slices"
@@ -34,24 +35,36 @@ func unmarshal(document []byte, target any) error {
 	return nil
 }
 
+// unquoted yields the bytes of a JSON document that are outside its strings, with their offsets.
+func unquoted(document []byte) iter.Seq2[int, byte] {
+	return func(yield func(int, byte) bool) {
+		for i, quoted := 0, false; i < len(document); i++ {
+			switch c := document[i]; {
+			case c == '"':
+				quoted = !quoted
+			case quoted && c == '\\':
+				i++
+			case !quoted && !yield(i, c):
+				return
+			}
+		}
+	}
+}
+
 func replaceBareWords(document []byte) []byte {
 	var out []byte
-	copied, quoted := 0, false
+	copied := 0
 	replace := func(at int, word, number string) {
 		if bytes.HasPrefix(document[at:], []byte(word)) && at >= copied {
 			out = append(append(out, document[copied:at]...), number...)
 			copied = at + len(word)
 		}
 	}
-	for i := 0; i < len(document); i++ {
-		switch c := document[i]; {
-		case c == '"':
-			quoted = !quoted
-		case quoted && c == '\\':
-			i++
-		case !quoted && c == 'N':
+	for i, c := range unquoted(document) {
+		switch c {
+		case 'N':
 			replace(i, "NaN", nanNumber)
-		case !quoted && c == 'I':
+		case 'I':
 			replace(i, "Infinity", infinityNumber)
 		}
 	}

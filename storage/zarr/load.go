@@ -1,6 +1,7 @@
 package zarr
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,6 +35,11 @@ type PooledSource interface {
 var ErrNoMetadata = errors.New("no Zarr metadata (zarr.json, .zgroup or .zarray) at its root")
 
 const (
+	// maxMetadata is the bytes of all documents of a store.
+	maxMetadata = 32 << 20
+	// maxValues is their JSON values, each of which takes many times its text in memory.
+	maxValues        = 1 << 20
+	maxNesting       = 32
 	maxDepth         = 64
 	metadataRequests = 16
 )
@@ -43,21 +49,27 @@ func IsMetadata(key string) bool {
 	return slices.Contains([]string{keyV3, keyArray, keyAttrs, keyGroup, keyConsolidated}, path.Base(key))
 }
 
-// Load reads each node's own metadata. keys lists the store; those that are not
-// metadata are ignored. Where both versions are present, 3 is read.
-func Load(ctx context.Context, source Source, keys []string) (*Hierarchy, error) {
+// Load reads each node's own metadata. sizes lists the store by key; objects that are
+// not metadata are ignored. Where both versions are present, 3 is read.
+func Load(ctx context.Context, source Source, sizes map[string]int64) (*Hierarchy, error) {
 	wanted := []string{keyV3}
-	if !slices.Contains(keys, keyV3) {
+	if _, found := sizes[keyV3]; !found {
 		wanted = []string{keyArray, keyAttrs, keyGroup}
+	}
+	var keys []string
+	room := int64(maxMetadata)
+	for key, size := range sizes {
+		if slices.Contains(wanted, path.Base(key)) && !strings.HasPrefix(key, ".firecube/") {
+			if keys, room = append(keys, key), room-size; room < 0 {
+				return nil, fmt.Errorf("its metadata is over the limit of %d MiB", maxMetadata>>20)
+			}
+		}
 	}
 	documents := map[string]json.RawMessage{}
 	var mu sync.Mutex
 	var reads errgroup.Group
 	reads.SetLimit(metadataRequests)
 	for _, key := range keys {
-		if !slices.Contains(wanted, path.Base(key)) || strings.HasPrefix(key, ".firecube/") {
-			continue
-		}
 		reads.Go(func() error {
 			data, err := source.Get(ctx, key)
 			mu.Lock()
@@ -67,6 +79,9 @@ func Load(ctx context.Context, source Source, keys []string) (*Hierarchy, error)
 		})
 	}
 	if err := reads.Wait(); err != nil {
+		return nil, err
+	}
+	if err := checkSize(documents); err != nil {
 		return nil, err
 	}
 	return parseDocuments(documents)
@@ -84,6 +99,9 @@ func LoadConsolidated(ctx context.Context, source Source) (*Hierarchy, error) {
 	if errors.Is(err, storage.ErrNotFound) {
 		return nil, ErrNoMetadata
 	} else if err != nil {
+		return nil, err
+	}
+	if err := checkSize(map[string]json.RawMessage{key: root}); err != nil {
 		return nil, err
 	}
 	var listed struct {
@@ -106,6 +124,34 @@ func LoadConsolidated(ctx context.Context, source Source) (*Hierarchy, error) {
 		documents[name+"/"+keyV3] = document
 	}
 	return parseDocuments(documents)
+}
+
+// checkSize refuses documents that would take too much memory to decode or to write again.
+func checkSize(documents map[string]json.RawMessage) error {
+	values := 0
+	for key, document := range documents {
+		nesting := 0
+		for _, escaped := range "<>&" { // each is six bytes when it is written again
+			values += bytes.Count(document, []byte{byte(escaped)})
+		}
+		for _, c := range unquoted(document) {
+			switch c {
+			case '[', '{':
+				values, nesting = values+1, nesting+1
+			case ']', '}':
+				nesting--
+			case ',':
+				values++
+			}
+			if nesting > maxNesting {
+				return fmt.Errorf("%s is nested deeper than the limit of %d", key, maxNesting)
+			}
+			if values > maxValues {
+				return fmt.Errorf("its metadata has more than the limit of %d values", maxValues)
+			}
+		}
+	}
+	return nil
 }
 
 func parseDocuments(documents map[string]json.RawMessage) (*Hierarchy, error) {

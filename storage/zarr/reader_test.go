@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -40,7 +39,11 @@ func (o objects) Open(ctx context.Context, key string) (storage.Object, error) {
 }
 
 func (o objects) load() (*Hierarchy, error) {
-	return Load(context.Background(), o, slices.Collect(maps.Keys(o)))
+	sizes := map[string]int64{}
+	for key, data := range o {
+		sizes[key] = int64(len(data))
+	}
+	return Load(context.Background(), o, sizes)
 }
 
 func must[T any](value T, err error) T {

@@ -73,6 +73,7 @@ func parseArrayV2(document []byte, attrs object) (*Array, error) {
 		}
 	}
 	a.Codecs = stored.codecs(a.element(), dtype[0] == '>')
+	a.allowEmptyChunks()
 	return a, a.Check()
 }
 

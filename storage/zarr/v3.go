@@ -85,6 +85,7 @@ func (n *nodeV3) array() (*Array, error) {
 	if err := a.setFill(fromJSON(n.FillValue)); err != nil {
 		return nil, err
 	}
+	a.allowEmptyChunks()
 	return a, a.Check()
 }
 

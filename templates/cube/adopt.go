@@ -192,7 +192,8 @@ func (a *Adoption) listAbsent() error {
 	c := &change{before: &stored{state: &chunkmanager.State{}}}
 	for _, array := range a.found.Arrays {
 		for position := range ingestor.Whole(a.found.shaped(array).Shape).Chunks(array.Zarr.ObjectShape()) {
-			c.noteBlank(array, position, !a.store.keys[array.Zarr.Key(array.Path, position)])
+			_, stored := a.store.sizes[array.Zarr.Key(array.Path, position)]
+			c.noteBlank(array, position, !stored)
 		}
 	}
 	return c.recordBlanks(a.documents)

@@ -193,7 +193,7 @@ func (c *change) finishRewrite() (*chunkmanager.Rewrite, error) {
 	}
 	for group := range c.before.Groups {
 		if _, stays := c.after.Groups[group]; !stays && group != "" {
-			c.rewrite.Deletes = append(c.rewrite.Deletes, groupKeys(c.before.Options.Version(), group)...)
+			c.rewrite.Deletes = append(c.rewrite.Deletes, zarr.GroupKeys(c.before.Options.Version(), group)...)
 		}
 	}
 	if len(c.rewrite.Moves)+len(c.rewrite.Deletes)+len(c.hiding.Arrays) == 0 {
@@ -202,13 +202,4 @@ func (c *change) finishRewrite() (*chunkmanager.Rewrite, error) {
 	var err error
 	c.rewrite.Hide, err = json.Marshal(c.hiding)
 	return &c.rewrite, err
-}
-
-// groupKeys returns the keys of a group's own metadata.
-func groupKeys(format int, group string) []string {
-	keys := zarr.MetadataKeys(format, group)
-	if format == 2 {
-		keys[0] = keys[0][:len(keys[0])-len(".zarray")] + ".zgroup"
-	}
-	return keys
 }

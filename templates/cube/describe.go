@@ -69,7 +69,7 @@ func (d *Description) Items(array string, position []int) []string {
 	if !a.timed() {
 		return d.earliestWith(id)
 	}
-	object := a.objectAt(position)
+	object := a.Zarr.ObjectAt(position)
 	var uris []string
 	for _, step := range d.stored.stepsOf(a, object) {
 		for _, holder := range step.Crew.Holders() {

@@ -29,13 +29,13 @@ const (
 // foreign is a store that another tool wrote. It is a product with one dataset.
 type foreign struct {
 	*zarr.Hierarchy
-	job  *templates.Job
-	keys map[string]bool
+	job   *templates.Job
+	sizes map[string]int64
 }
 
 // openForeign lists a store, and refuses arrays that could not be kept up.
 func openForeign(job *templates.Job) (*foreign, error) {
-	f := &foreign{job: job, keys: map[string]bool{}}
+	f := &foreign{job: job, sizes: map[string]int64{}}
 	for object, err := range job.Store.List(job.Context, "") {
 		switch {
 		case err != nil:
@@ -43,11 +43,11 @@ func openForeign(job *templates.Job) (*foreign, error) {
 		case strings.HasPrefix(object.Key, pythonClaims) && time.Since(object.ModTime) < pythonLease:
 			return nil, errors.New("a run of Python Firecube holds a claim on it; wait until that has ended")
 		case !strings.HasPrefix(object.Key, chunkmanager.Folder+"/"):
-			f.keys[object.Key] = true
+			f.sizes[object.Key] = object.Size
 		}
 	}
 	var err error
-	if f.Hierarchy, err = zarr.Load(job.Context, job.Store, slices.Collect(maps.Keys(f.keys))); err != nil {
+	if f.Hierarchy, err = zarr.Load(job.Context, job.Store, f.sizes); err != nil {
 		return nil, err
 	}
 	if len(f.Unreadable) > 0 {
@@ -119,7 +119,7 @@ func (f *foreign) outdated() []string {
 		kept[document.Key] = true
 	}
 	var keys []string
-	for key := range f.keys {
+	for key := range f.sizes {
 		node, _ := zarr.Split(key)
 		if _, isGroup := f.Groups[node]; zarr.IsMetadata(key) && !kept[key] && (isGroup || f.Arrays[node] != nil) {
 			keys = append(keys, key)

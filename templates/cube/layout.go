@@ -79,15 +79,6 @@ func (a *array) across(part ingestor.Region, from, to int) ingestor.Region {
 	return ingestor.Region{Start: withTime(part.Start, a.Along, from), Shape: withTime(part.Shape, a.Along, to-from)}
 }
 
-// objectAt is the box of the chunk or shard at a position.
-func (a *array) objectAt(position []int) ingestor.Region {
-	box := ingestor.Whole(a.Zarr.ObjectShape())
-	for d, size := range box.Shape {
-		box.Start[d] = position[d] * size
-	}
-	return box
-}
-
 // holdsWithin reports whether a holder's steps have values of the array numbered id within a box of it.
 func (a *array) holdsWithin(id int, holder *timeline.Holder, box ingestor.Region) bool {
 	place := ingestor.Region{Start: withoutTime(box.Start, a.Along), Shape: withoutTime(box.Shape, a.Along)}

@@ -86,8 +86,8 @@ func (t *Template) publish(ctx context.Context, run *chunkmanager.Run, hidden hi
 	var gone []string
 	if run.State().Documents[layoutDocument] == nil {
 		// An earlier run that stored nothing may have begun in the other version.
-		if c.Options, gone = t.Options, append(groupKeys(2, ""), ".zmetadata"); t.Version() == 2 {
-			gone = groupKeys(3, "")
+		if c.Options, gone = t.Options, zarr.GroupKeys(2, ""); t.Version() == 2 {
+			gone = zarr.GroupKeys(3, "")
 		}
 	}
 	h := c.hierarchy(hidden)

@@ -62,7 +62,7 @@ func (s *stored) blanksIn(document string) blanks {
 // expects reports whether the store should have an object of the array numbered id.
 func (s *stored) expects(id int, position []int) bool {
 	a := s.Arrays[id]
-	if !s.covers(id, a.objectAt(position)) {
+	if !s.covers(id, a.Zarr.ObjectAt(position)) {
 		return false
 	}
 	document, number := blankOf(a, position)
@@ -185,7 +185,7 @@ func checkNotEmptied(job *templates.Job, c *cube) error {
 	if job.Force || len(c.Arrays) == 0 {
 		return nil
 	}
-	key := zarr.RootKey(c.Options.Version())
+	key := zarr.GroupKeys(c.Options.Version(), "")[0]
 	_, err := job.Store.Stat(job.Context, key)
 	if errors.Is(err, storage.ErrNotFound) {
 		return fmt.Errorf("%s has a log but no %s, as if it was emptied; remove the whole folder to start again, "+

@@ -82,7 +82,7 @@ func (d *Description) Times(array string, position []int) string {
 	if !a.timed() {
 		return ""
 	}
-	steps, calendar := d.stored.stepsOf(a, a.objectAt(position)), d.stored.Axes[a.Axis].Calendar
+	steps, calendar := d.stored.stepsOf(a, a.Zarr.ObjectAt(position)), d.stored.Axes[a.Axis].Calendar
 	if len(steps) == 1 {
 		return calendar.Format(steps[0].Time)
 	}

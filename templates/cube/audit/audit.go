@@ -121,7 +121,9 @@ func (a *Audit) CheckChunks() error {
 	for _, name := range names {
 		array := a.Hierarchy.Arrays[name]
 		a.report.Arrays = append(a.report.Arrays, Array{name, append([]int{}, array.Shape...), append([]int{}, array.Chunks...)})
-		if err := a.checkArray(ctx, name, array); err != nil && context.Cause(ctx) == errBudget {
+	}
+	for some := range slices.Chunk(names, requests) {
+		if err := a.checkArrays(ctx, some); err != nil && context.Cause(ctx) == errBudget {
 			a.report.BudgetExceeded = true
 			break
 		} else if err != nil {

@@ -38,43 +38,74 @@ type objects struct {
 	sizes    map[string]int64
 }
 
-func (a *Audit) checkArray(ctx context.Context, name string, array *zarr.Array) (err error) {
-	o := objects{Audit: a, name: name, array: array, sizes: map[string]int64{}}
-	if o.chain, err = array.Chain(); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+// checkArrays lists several arrays at once and then reads their objects, so that many small ones do not each wait for the store.
+func (a *Audit) checkArrays(ctx context.Context, names []string) error {
+	arrays := make([]objects, len(names))
+	err := templates.Parallel(ctx, requests, len(names), func(_, i int) (err error) {
+		arrays[i], err = a.list(ctx, names[i])
+		return err
+	})
+	if err != nil {
+		return err
 	}
-	if o.sharding, err = array.Sharding(); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+	type object struct {
+		of  *objects
+		key string
+	}
+	var due []object
+	memory := int64(1)
+	for i, o := range arrays {
+		present := o.checkPresence()
+		if left := a.scope.MaxChunks - a.processed.Load() - int64(len(due)); a.scope.MaxChunks > 0 && int64(len(present)) > left {
+			present, a.report.BudgetExceeded = present[int64(len(present))-left:], true // the latest are the least tried
+		}
+		for _, key := range present {
+			due = append(due, object{&arrays[i], key})
+		}
+		memory = max(memory, o.memory())
+	}
+	workers := min(int64(max(a.job.Workers, requests)), a.job.MemoryLimit/memory)
+	return templates.Parallel(ctx, int(workers), len(due), func(_, i int) error { return due[i].of.check(ctx, due[i].key) })
+}
+
+func (a *Audit) list(ctx context.Context, name string) (o objects, err error) {
+	o = objects{Audit: a, name: name, array: a.Hierarchy.Arrays[name], sizes: map[string]int64{}}
+	if o.chain, err = o.array.Chain(); err == nil {
+		o.sharding, err = o.array.Sharding()
+	}
+	if err != nil {
+		return o, fmt.Errorf("%s: %w", name, err)
 	}
 	for object, err := range a.job.Store.List(ctx, name) {
 		if err != nil {
-			return err
+			return o, err
 		}
 		o.sizes[object.Key] = object.Size
 	}
-	present := o.checkPresence()
-	if left := a.scope.MaxChunks - a.processed.Load(); a.scope.MaxChunks > 0 && int64(len(present)) > left {
-		present, a.report.BudgetExceeded = present[int64(len(present))-left:], true // the latest are the least tried
-	}
-	memory := 2 * int64(o.chain.Size()+1)
+	return o, nil
+}
+
+// memory is what checking one object takes.
+func (o objects) memory() int64 {
 	if o.sharding != nil {
-		memory += wholeShard
+		return 2*int64(o.chain.Size()) + wholeShard
 	}
-	workers := min(int64(max(a.job.Workers, requests)), a.job.MemoryLimit/memory)
-	return templates.Parallel(ctx, int(workers), len(present), func(_, i int) error {
-		position, _ := array.Position(name, present[i])
-		err := o.verify(ctx, present[i], position)
-		if errors.Is(err, storage.ErrNotFound) {
-			err = errMissing
-		}
-		if fault, ok := errors.AsType[damage](err); ok {
-			o.blame(present[i], position, fault)
-		} else if err != nil {
-			return err
-		}
-		a.processed.Add(1)
-		return nil
-	})
+	return 2 * int64(o.chain.Size())
+}
+
+func (o objects) check(ctx context.Context, key string) error {
+	position, _ := o.array.Position(o.name, key)
+	err := o.verify(ctx, key, position)
+	if errors.Is(err, storage.ErrNotFound) {
+		err = errMissing
+	}
+	if fault, ok := errors.AsType[damage](err); ok {
+		o.blame(key, position, fault)
+	} else if err != nil {
+		return err
+	}
+	o.processed.Add(1)
+	return nil
 }
 
 // checkPresence compares the listing with what is expected, and returns the keys that are both.
@@ -155,11 +186,7 @@ func (o objects) verifyShard(shard io.ReaderAt, size int64) error {
 
 // compare checks a sound object against the values that it is known to hold.
 func (o objects) compare(ctx context.Context, position []int) error {
-	box := ingestor.Whole(o.array.ObjectShape())
-	for d, size := range box.Shape {
-		box.Start[d] = position[d] * size
-	}
-	box = box.Intersect(ingestor.Whole(o.array.Shape))
+	box := o.array.ObjectAt(position).Intersect(ingestor.Whole(o.array.Shape))
 	got, want := make([]byte, box.Len()*o.array.Type.Size()), make([]byte, box.Len()*o.array.Type.Size())
 	reader, err := zarr.NewReader(ctx, o.job.Store, o.name, o.array)
 	if err == nil {

@@ -4,8 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"maps"
-	"slices"
+	"io"
 
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/zarr"
@@ -20,7 +19,7 @@ func (a *Audit) CheckMetadata(restorers []string) error {
 		return err
 	}
 	return templates.Parallel(a.job.Context, requests, len(documents), func(_, i int) error {
-		stored, err := a.job.Store.Get(a.job.Context, documents[i].Key)
+		stored, err := a.readDocument(documents[i])
 		switch {
 		case errors.Is(err, storage.ErrNotFound):
 			a.add(Problem{Key: documents[i].Key, Problem: errMissing.Error(), Items: restorers})
@@ -31,6 +30,18 @@ func (a *Audit) CheckMetadata(restorers []string) error {
 		}
 		return nil
 	})
+}
+
+// readDocument reads no more than it takes to tell that the stored document is not the wanted one.
+func (a *Audit) readDocument(want zarr.Document) ([]byte, error) {
+	object, err := a.job.Store.Open(a.job.Context, want.Key)
+	if err != nil {
+		return nil, err
+	}
+	defer object.Close()
+	stored := make([]byte, min(object.Size(), int64(8*len(want.Data)+1<<20)))
+	_, err = io.ReadFull(io.NewSectionReader(object, 0, object.Size()), stored)
+	return stored, err
 }
 
 // sameMeaning lets pass a document that another tool, or another release, wrote in its own way.
@@ -63,7 +74,11 @@ func (documents) Open(context.Context, string) (storage.Object, error) {
 
 // meaning is the documents as they are written here, or nil if they cannot be read.
 func (d documents) meaning(ctx context.Context, consolidated bool) []byte {
-	h, err := zarr.Load(ctx, d, slices.Collect(maps.Keys(d)))
+	sizes := map[string]int64{}
+	for key, data := range d {
+		sizes[key] = int64(len(data))
+	}
+	h, err := zarr.Load(ctx, d, sizes)
 	if consolidated {
 		h, err = zarr.LoadConsolidated(ctx, d)
 	}

@@ -140,9 +140,6 @@ func (s *scope) along(v *ingestor.Variable) int {
 func (r *Reader) order(c *contents, h *Header, number int) error {
 	axis := &h.Axes[number]
 	times := axis.Times
-	if len(times) > timeline.MaxSteps {
-		return UnusableAxisError{fmt.Errorf("it has %d times, and the limit is %d", len(times), timeline.MaxSteps)}
-	}
 	if i := slices.IndexFunc(times, func(t cf.Time) bool { return !timeline.Countable(t) }); i >= 0 {
 		return UnusableAxisError{fmt.Errorf("its time %s is more than 140,000 years from 1970; set time_from to take it from elsewhere", axis.Calendar.Format(times[i]))}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // MaxSteps is the longest time axis.
-const MaxSteps = 1 << 25
+const MaxSteps = cf.MaxTimes
 
 // Holder is what one item supplies to each of its steps.
 type Holder struct {
