@@ -61,7 +61,9 @@ func (p *process) answer(method string, params *wire.Params) (result wire.Result
 	case "open":
 		return p.openItem(ctx, params.Item)
 	case "materialize":
-		result.Path, err = ctx.Materialize(params.Item)
+		if result.Path = localPath(params.Item); result.Path == "" {
+			result.Path, err = ctx.Materialize(params.Item)
+		}
 	case "read_item":
 		if ctx.readItem == nil {
 			return result, errors.New("an item can be read only while its batch is being written")

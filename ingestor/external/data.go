@@ -37,8 +37,8 @@ func (r transformRole) Transform(ctx ingestor.Context, in map[string]ingestor.Da
 	return r.receive(ctx, "transform", wire.Params{}, in)
 }
 
-// readCounter is a context that keeps an item open if little of it was read, and reads ahead of a process.
-type readCounter interface{ ReadElsewhere(bytes int64) }
+// keeper is a context that decides how long an item stays open, and reads ahead of a process.
+type keeper interface{ HeldElsewhere(read int64) }
 
 // receive makes a request that is answered with data. The context, and the data
 // lent to the plugin, last until the last of that is closed.
@@ -46,7 +46,7 @@ func (in *instance) receive(ctx ingestor.Context, method string, params wire.Par
 	out := map[string]ingestor.Data{}
 	err := in.using(ctx, func(p *process) (err error) {
 		leave := p.calls.enter(scope{Context: ctx}, &params)
-		lent, files := &loans{conn: p.conn}, &netcdfFiles{Context: ctx}
+		lent, files := &loans{conn: p.conn}, &netcdfFiles{Context: ctx, item: params.Item, path: params.Path}
 		var users atomic.Int64
 		use := func(n int64) {
 			p.open.Add(n)
@@ -66,14 +66,14 @@ func (in *instance) receive(ctx ingestor.Context, method string, params wire.Par
 			}
 		}
 		result, err := p.conn.Call(method, params)
-		if counter, ok := ctx.(readCounter); ok {
-			counter.ReadElsewhere(result.Size)
-		}
 		importer := wire.Importer{Conn: p.conn, Native: files.variable, Released: func() { use(-1) }}
 		for name, offer := range result.Data {
 			use(1)
 			data, failed := importer.Import(offer)
 			out[name], err = data, errors.Join(err, failed)
+			if keeper, ok := ctx.(keeper); ok && importer.Remote {
+				keeper.HeldElsewhere(result.Size)
+			}
 		}
 		return err
 	})
@@ -118,6 +118,9 @@ func (l *loans) withdraw() {
 // with the netcdf product. Where that fails, the plugin sends the values.
 type netcdfFiles struct {
 	ingestor.Context
+	// item is the one that was asked for, and path its local file.
+	item   ingestor.Item
+	path   string
 	opened map[string]*ingestor.Dataset
 }
 
@@ -163,6 +166,9 @@ func (n *netcdfFiles) open(path string) *ingestor.Dataset {
 
 // Open takes the path that open put in the item.
 func (n *netcdfFiles) Open(item ingestor.Item) (ingestor.File, error) {
+	if item.URI == n.path {
+		return n.Context.Open(n.item)
+	}
 	file, err := local.Open(item.URI)
 	if err != nil {
 		return nil, err

@@ -60,7 +60,7 @@ func (c *hostContext) readItem(item ingestor.Item) (ingestor.Data, error) {
 	if err != nil {
 		return ingestor.Data{}, err
 	}
-	return wire.Importer{Conn: c.conn}.Import(result.Data[wire.Only])
+	return (&wire.Importer{Conn: c.conn}).Import(result.Data[wire.Only])
 }
 
 func (c *hostContext) Count(name string, delta float64) {

@@ -98,7 +98,7 @@ func (s *server) read(ctx ingestor.Context, item ingestor.Item) (map[string]wire
 func (s *server) transform(ctx ingestor.Context, offers map[string]wire.Data) (map[string]wire.Data, error) {
 	in := map[string]ingestor.Data{}
 	for name, offer := range offers {
-		data, err := wire.Importer{Conn: s.conn}.Import(offer)
+		data, err := (&wire.Importer{Conn: s.conn}).Import(offer)
 		if err != nil {
 			return nil, err
 		}

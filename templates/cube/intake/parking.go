@@ -16,10 +16,11 @@ type parking struct {
 	// read is the bytes that the product has read, and so about the most that it holds.
 	read      atomic.Int64
 	elsewhere atomic.Bool
+	// pinned is set if the product holds what cannot be closed behind its back.
+	pinned atomic.Bool
 
-	mu           sync.Mutex
-	files        []*parkedFile
-	materialized bool
+	mu    sync.Mutex
+	files []*parkedFile
 }
 
 func (p *parking) Open(item ingestor.Item) (ingestor.File, error) {
@@ -35,16 +36,18 @@ func (p *parking) Open(item ingestor.Item) (ingestor.File, error) {
 }
 
 func (p *parking) Materialize(item ingestor.Item) (string, error) {
-	p.mu.Lock()
-	p.materialized = true
-	p.mu.Unlock()
+	p.pinned.Store(true)
 	return p.Context.Materialize(item)
 }
 
-// ReadElsewhere counts what a product in another process has read from files that it need not keep open.
-func (p *parking) ReadElsewhere(bytes int64) {
-	p.read.Add(bytes)
+// HeldElsewhere says that another process holds values of the item. It gives the bytes that it
+// read for them, or 0 if it cannot tell or keeps files open.
+func (p *parking) HeldElsewhere(read int64) {
+	p.read.Add(read)
 	p.elsewhere.Store(true)
+	if read == 0 {
+		p.pinned.Store(true)
+	}
 }
 
 // park closes the files, while nothing reads them. It reports false if the product
@@ -52,7 +55,7 @@ func (p *parking) ReadElsewhere(bytes int64) {
 func (p *parking) park() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.materialized || len(p.files) == 0 && p.read.Load() == 0 {
+	if p.pinned.Load() || len(p.files) == 0 && p.read.Load() == 0 {
 		return false
 	}
 	var failure error

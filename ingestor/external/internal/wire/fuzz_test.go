@@ -57,7 +57,7 @@ func FuzzImport(f *testing.F) {
 		}
 		conn, released := connOver(nil), 0
 		conn.Run(func(cause error) error { return cause })
-		data, _ := Importer{Conn: conn, Released: func() { released++ }}.Import(offer)
+		data, _ := (&Importer{Conn: conn, Released: func() { released++ }}).Import(offer)
 		for i := 0; data.Dataset != nil && i < len(data.Dataset.Variables); i++ {
 			v := data.Dataset.Variables[i]
 			if whole := ingestor.Whole(v.Shape); v.Data != nil && whole.Len() < 1<<16 {

@@ -22,12 +22,17 @@ type Importer struct {
 	Native func(NetCDFVariable) *ingestor.Variable
 	// Released, if set, is called once for each offer, when this end is done with it.
 	Released func()
+	// Remote is set by Import if some values are left at the other end.
+	Remote bool
 }
 
 // Import returns the offered data. Closing it releases the offer, as a failure does.
-func (i Importer) Import(offer Data) (data ingestor.Data, err error) {
+// The other end is told at once if it has nothing more to give.
+func (i *Importer) Import(offer Data) (data ingestor.Data, err error) {
+	i.Remote = offer.Table != nil
+	notify := sync.OnceFunc(func() { i.Conn.Notify("release", Params{Handle: offer.Handle}) })
 	release := sync.OnceFunc(func() {
-		i.Conn.Notify("release", Params{Handle: offer.Handle})
+		notify()
 		if i.Released != nil {
 			i.Released()
 		}
@@ -46,10 +51,13 @@ func (i Importer) Import(offer Data) (data ingestor.Data, err error) {
 		release()
 		return ingestor.Data{}, i.Conn.explain(err)
 	}
+	if !i.Remote {
+		notify()
+	}
 	return data, nil
 }
 
-func (i Importer) group(group Group, handle int64) (*ingestor.Dataset, error) {
+func (i *Importer) group(group Group, handle int64) (*ingestor.Dataset, error) {
 	attrs, err := decodeAttrs(group.Attrs)
 	if err != nil {
 		return nil, err
@@ -72,7 +80,7 @@ func (i Importer) group(group Group, handle int64) (*ingestor.Dataset, error) {
 	return dataset, nil
 }
 
-func (i Importer) variable(described Variable, handle int64) (v *ingestor.Variable, err error) {
+func (i *Importer) variable(described Variable, handle int64) (v *ingestor.Variable, err error) {
 	v = &ingestor.Variable{Name: described.Name, Dims: described.Dims, Shape: described.Shape, Type: described.Type, Chunks: described.Chunks}
 	if v.Attrs, err = decodeAttrs(described.Attrs); err != nil {
 		return nil, err
@@ -89,9 +97,9 @@ func (i Importer) variable(described Variable, handle int64) (v *ingestor.Variab
 	case same != nil && same.Unsupported == nil && same.Type == v.Type && slices.Equal(same.Shape, v.Shape):
 		v.Data, v.Text, v.Chunks = same.Data, same.Text, same.Chunks
 	case v.Type == ingestor.String:
-		v.Text = remote
+		v.Text, i.Remote = remote, true
 	case described.Values == nil:
-		v.Data = remote
+		v.Data, i.Remote = remote, true
 	case len(described.Values) != ingestor.Whole(v.Shape).Len()*v.Type.Size():
 		return nil, fmt.Errorf("%d bytes are no %s array of shape %v", len(described.Values), v.Type, v.Shape)
 	default:
@@ -104,7 +112,7 @@ func (i Importer) variable(described Variable, handle int64) (v *ingestor.Variab
 }
 
 // sameValues finds a variable at this end whose values need not cross the pipe.
-func (i Importer) sameValues(described Variable) *ingestor.Variable {
+func (i *Importer) sameValues(described Variable) *ingestor.Variable {
 	if described.NetCDF != nil && i.Native != nil {
 		return i.Native(*described.NetCDF)
 	}
