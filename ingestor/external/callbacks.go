@@ -12,6 +12,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external/internal/wire"
+	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/drivers"
 )
 
@@ -92,7 +93,9 @@ func (p *process) openItem(ctx ingestor.Context, item ingestor.Item) (wire.Resul
 		return wire.Result{Path: path, Size: item.Size}, nil
 	}
 	file, err := ctx.Open(item)
-	if err != nil {
+	if errors.Is(err, storage.ErrNotFound) {
+		return wire.Result{}, &wire.Error{Message: err.Error(), Kind: wire.NotFound}
+	} else if err != nil {
 		return wire.Result{}, err
 	}
 	return wire.Result{Handle: p.conn.ExportFile(file), Size: file.Size()}, nil

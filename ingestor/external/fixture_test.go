@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"math"
 	"os"
@@ -136,6 +137,9 @@ func (m *moody) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dat
 			copy(dst, bytes.Repeat([]byte{byte(region.Start[0])}, len(dst)))
 			return nil
 		})
+	case "sidecar":
+		_, err := ctx.Open(ingestor.Item{URI: "file:///no/such/sidecar"})
+		v.Attrs["absent"] = errors.Is(err, fs.ErrNotExist)
 	case "pid":
 		v.Attrs["pid"] = os.Getpid()
 	case "context":

@@ -160,6 +160,14 @@ func TestContextReachesTheHost(t *testing.T) {
 	}
 }
 
+func TestAbsentFileIsKnownAsSuchAcrossThePipe(t *testing.T) {
+	product, ctx := start(t, "moody", nil)
+	data, err := host.Read(ctx, product, ingestor.Item{Name: "sidecar"})
+	check(t, err)
+	defer data.Close()
+	same(t, true, data.Dataset.Variable("v").Attrs["absent"])
+}
+
 func TestEachWorkerGetsAProcess(t *testing.T) {
 	product, ctx := start(t, "moody", nil)
 	ctx.RunInfo.Workers = 3

@@ -140,6 +140,11 @@ func describeError(err error) *Error {
 	if blamed, ok := errors.AsType[*ingestor.ItemError](err); ok {
 		described = &Error{Message: blamed.Err.Error(), Item: blamed.Item.URI}
 	}
+	for kind, cause := range errorKinds {
+		if errors.Is(err, cause) {
+			described.Kind = kind
+		}
+	}
 	return described
 }
 

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 )
 
@@ -50,7 +51,18 @@ type Error struct {
 	Traceback string `json:"traceback,omitempty"`
 	// Item is the URI of the item to blame, in a call about several.
 	Item string `json:"item,omitempty"`
+	// Kind is a key of errorKinds, or empty.
+	Kind string `json:"kind,omitempty"`
 }
+
+// errorKinds let a plugin tell an absent file from a failed request.
+var errorKinds = map[string]error{NotFound: fs.ErrNotExist, "forbidden": fs.ErrPermission}
+
+// NotFound is the Kind of an absent file.
+const NotFound = "not_found"
+
+// Is matches the error of its kind.
+func (e *Error) Is(target error) bool { return errorKinds[e.Kind] == target }
 
 func (e *Error) Error() string {
 	if e.Traceback == "" {

@@ -31,6 +31,9 @@ class HostError(RuntimeError):
     """firecube could not do what the plugin asked."""
 
 
+ERROR_KINDS: dict[str, type[Exception]] = {"not_found": FileNotFoundError, "forbidden": PermissionError}
+
+
 class Connection:
     """Requests queue up for the main thread and end with None, while any thread may call the host."""
 
@@ -101,5 +104,5 @@ class Connection:
         self.send({"id": number, "method": method, "params": params})
         message, payload = answer.get()
         if "error" in message:
-            raise HostError(message["error"]["message"])
+            raise ERROR_KINDS.get(message["error"].get("kind", ""), HostError)(message["error"]["message"])
         return message.get("result", {}), payload
