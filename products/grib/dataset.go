@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/products/formats/rawdata"
 )
 
 // dataset returns an item's fields: at the root if the run has one group of them.
@@ -19,10 +20,12 @@ func (l *layout) dataset(ctx ingestor.Context, fields []field) *ingestor.Dataset
 		g := l.groupOf(f.Field)
 		byGroup[g] = append(byGroup[g], f)
 	}
-	root := &ingestor.Dataset{}
+	scratch := rawdata.NewScratch(ctx)
+	root := &ingestor.Dataset{Release: scratch.Close}
 	for _, g := range slices.SortedFunc(maps.Keys(byGroup), func(a, b *group) int { return strings.Compare(a.name, b.name) }) {
-		dataset := l.groupDataset(ctx, g, byGroup[g])
+		dataset := l.groupDataset(ctx, scratch, g, byGroup[g])
 		if g.name == "" {
+			dataset.Release = root.Release
 			return dataset
 		}
 		root.Groups = append(root.Groups, dataset)
@@ -35,7 +38,7 @@ func globalAttrs(f field) ingestor.Attrs {
 	return ingestor.Attrs{"Conventions": "CF-1.8", "GRIB_edition": f.Edition, "GRIB_centre": f.Centre}
 }
 
-func (l *layout) groupDataset(ctx ingestor.Context, g *group, fields []field) *ingestor.Dataset {
+func (l *layout) groupDataset(ctx ingestor.Context, scratch *rawdata.Scratch, g *group, fields []field) *ingestor.Dataset {
 	var times axis[int64]
 	byName := map[string][]field{}
 	for _, f := range fields {
@@ -44,7 +47,7 @@ func (l *layout) groupDataset(ctx ingestor.Context, g *group, fields []field) *i
 		byName[name] = append(byName[name], f)
 	}
 	times.sort(cmp.Compare)
-	a := assembly{l, g, times, l.timeFrame(g, times.values), g.memberFrame(), g.levelFrame(), g.geometry()}
+	a := assembly{scratch, l, g, times, l.timeFrame(g, times.values), g.memberFrame(), g.levelFrame(), g.geometry()}
 
 	dataset := &ingestor.Dataset{Name: g.name, Time: "time", Attrs: globalAttrs(fields[0])}
 	for _, v := range slices.Concat(a.when.variables, a.who.variables, a.height.variables, a.where.variables) {
@@ -75,6 +78,7 @@ func spell(d time.Duration) string {
 
 // assembly is one group of one item.
 type assembly struct {
+	scratch                  *rawdata.Scratch
 	layout                   *layout
 	group                    *group
 	times                    axis[int64]
@@ -98,7 +102,9 @@ func (a *assembly) variables(ctx ingestor.Context, name string, fields []field) 
 	}
 	v.Chunks = append(slices.Repeat([]int{1}, len(v.Dims)-len(a.where.dims)), a.where.shape...)
 	data := &stack{ctx: ctx, grid: g.grid, shape: v.Shape, chunks: v.Chunks, size: v.Type.Size(), fields: map[int]field{}}
-	v.Data = data
+	if v.Data, v.Streamed = data, g.grid.Points()*data.size > rawdata.MaxWholeChunk; v.Streamed {
+		data.scratch = a.scratch
+	}
 
 	steps := len(g.steps.values)
 	periods := slices.Repeat([]float64{math.NaN()}, len(a.times.values)*steps)

@@ -3,11 +3,15 @@ package grib
 import (
 	"bytes"
 	"fmt"
+	"io"
+	"runtime"
+	"sync"
 	"time"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	gribfile "github.com/firecube/firecube/products/formats/grib"
+	"github.com/firecube/firecube/products/formats/rawdata"
 	"github.com/firecube/firecube/storage/codec"
 )
 
@@ -19,6 +23,8 @@ type stack struct {
 	size          int
 	// fields are by the index of their chunk, in C order.
 	fields map[int]field
+	// scratch is set if the fields are so large that they are read in parts.
+	scratch *rawdata.Scratch
 }
 
 // put places a field. Producers repeat some fields, so a second one may be equal to the first.
@@ -44,25 +50,34 @@ func (s *stack) put(index int, f field) error {
 		f.Reference.Add(f.Step).Format(time.RFC3339), spell(f.Step), f.Level.Kind.Name, f.Level.First, first.Offset, first.file.Name, f.Offset, f.file.Name)
 }
 
+// fieldAt returns the field of the chunk at a grid position.
+func (s *stack) fieldAt(position []int) (f field, present bool) {
+	index := 0
+	for d, at := range position {
+		index = index*(s.shape[d]/s.chunks[d]) + at
+	}
+	f, present = s.fields[index]
+	return f, present
+}
+
 func (s *stack) Read(region ingestor.Region, dst []byte) error {
+	if s.scratch != nil {
+		return s.readParts(region, dst)
+	}
 	length, done := s.grid.Points()*s.size, 0
 	rank := len(s.shape)
 	wholeFields := region.Shape[rank-1] == s.grid.Nx && (s.grid.IsList() || region.Shape[rank-2] == s.grid.Ny)
-	var scratch []byte
+	var whole []byte
 	if !wholeFields {
-		scratch = codec.Buffer(length)
-		defer codec.Recycle(scratch)
+		whole = codec.Buffer(length)
+		defer codec.Recycle(whole)
 	}
 	for position, box := range region.Chunks(s.chunks) {
-		index := 0
-		for d, at := range position {
-			index = index*(s.shape[d]/s.chunks[d]) + at
-		}
-		values := scratch
+		values := whole
 		if wholeFields {
 			values, done = dst[done:done+length], done+length
 		}
-		if f, present := s.fields[index]; !present {
+		if f, present := s.fieldAt(position); !present {
 			codec.Fill(values, s.missing())
 		} else if err := s.decode(f, values); err != nil {
 			return err
@@ -72,6 +87,38 @@ func (s *stack) Read(region ingestor.Region, dst []byte) error {
 		}
 	}
 	return nil
+}
+
+func (s *stack) readParts(region ingestor.Region, dst []byte) error {
+	for position, box := range region.Chunks(s.chunks) {
+		part := rawdata.Part{Region: box.Intersect(region), Chunk: box, Bounds: s.shape, Width: s.size}
+		values := codec.Buffer(part.Region.Len() * s.size)
+		if f, present := s.fieldAt(position); !present {
+			codec.Fill(values, s.missing())
+		} else if err := s.scratch.ReadPart(f.Field, part, values, func(c *rawdata.Chunk) error { return s.decodeToDisk(f, c) }); err != nil {
+			return err
+		}
+		ingestor.CopyRegion(dst, region, values, part.Region, s.size)
+		codec.Recycle(values)
+	}
+	return nil
+}
+
+// oneHugeField keeps the others waiting, since each is decoded in memory.
+var oneHugeField sync.Mutex
+
+func (s *stack) decodeToDisk(f field, c *rawdata.Chunk) error {
+	oneHugeField.Lock()
+	defer oneHugeField.Unlock()
+	defer runtime.GC() // or the next field would find this one's memory still taken
+	values := make([]byte, s.grid.Points()*s.size)
+	if err := s.decode(f, values); err != nil {
+		return err
+	}
+	return c.Rewrite(func(file io.WriterAt) error {
+		_, err := file.WriteAt(values, 0)
+		return err
+	})
 }
 
 func (s *stack) missing() []byte {

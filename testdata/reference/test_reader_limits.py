@@ -167,3 +167,10 @@ def test_a_chunk_larger_than_the_memory_is_read(firecube, tmp_path, product):
     write(tmp_path / f"in.{product}", values)
     ingest(firecube, product, tmp_path / f"in.{product}", megabytes=values.nbytes >> 20, expect=0)
     assert np.array_equal(zarr.open_group(tmp_path / "cube.zarr")[name][...], values)
+
+
+def test_the_largest_grib_field_fits_under_the_cap(firecube, tmp_path):
+    product, write = grib(12_000)
+    write(tmp_path / "in.grib")
+    ingest(firecube, product, tmp_path / "in.grib", expect=0)
+    assert not zarr.open_group(tmp_path / "cube.zarr")["t"][0, -1].any()
