@@ -40,9 +40,14 @@ func dropTransform(group *ingestor.Dataset, v *ingestor.Variable) {
 	delete(v.Attrs, "spatial:transform")
 }
 
+// narrowGap is not worth a read of its own.
+const narrowGap = 64
+
 func take(v *ingestor.Variable, axis int, indexes []int) {
 	v.Shape[axis] = len(indexes)
+	stride := narrowGap
 	if v.Chunks != nil {
+		stride = max(stride, v.Chunks[axis])
 		offsets := make([]int, len(v.Chunks))
 		copy(offsets, v.ChunkOffset)
 		if size := v.Chunks[axis]; len(indexes) > size {
@@ -55,10 +60,10 @@ func take(v *ingestor.Variable, axis int, indexes []int) {
 		v.ChunkOffset = offsets
 	}
 	if v.Data != nil {
-		v.Data = taken[byte]{v.Data.Read, axis, indexes, v.Type.Size()}
+		v.Data = taken[byte]{v.Data.Read, axis, indexes, v.Type.Size(), stride}
 	}
 	if v.Text != nil {
-		v.Text = taken[string]{v.Text.ReadText, axis, indexes, 1}
+		v.Text = taken[string]{v.Text.ReadText, axis, indexes, 1, stride}
 	}
 }
 
@@ -68,15 +73,22 @@ type taken[T any] struct {
 	axis    int
 	indexes []int
 	width   int
+	// stride is a gap that is always read over, since it skips no whole chunk.
+	stride int
 }
 
-// Read reads from the first to the last wanted index at once, as the source's
-// chunks would otherwise be decoded again for every run of indexes.
+// Read reads over narrow gaps, as the source's chunks would otherwise be decoded
+// again for every run of indexes.
 func (t taken[T]) Read(region ingestor.Region, dst []T) error {
 	if region.Len() == 0 {
 		return nil
 	}
 	wanted := t.indexes[region.Start[t.axis]:][:region.Shape[t.axis]]
+	for i := 1; i < len(wanted); i++ {
+		if gap := wanted[i] - wanted[i-1]; gap > t.stride && 4*gap > wanted[len(wanted)-1]-wanted[0] {
+			return t.readApart(region, i, dst)
+		}
+	}
 	hull := ingestor.Region{Start: slices.Clone(region.Start), Shape: slices.Clone(region.Shape)}
 	hull.Start[t.axis], hull.Shape[t.axis] = wanted[0], wanted[len(wanted)-1]+1-wanted[0]
 	if hull.Shape[t.axis] == len(wanted) {
@@ -91,6 +103,22 @@ func (t taken[T]) Read(region ingestor.Region, dst []T) error {
 		for _, index := range wanted {
 			dst = dst[copy(dst, block[(index-wanted[0])*inner:][:inner]):]
 		}
+	}
+	return nil
+}
+
+// readApart reads the first count indexes of a region, and then the rest.
+func (t taken[T]) readApart(region ingestor.Region, count int, dst []T) error {
+	first, rest := region.Intersect(region), region.Intersect(region)
+	first.Shape[t.axis] = count
+	rest.Start[t.axis] += count
+	rest.Shape[t.axis] -= count
+	for _, part := range []ingestor.Region{first, rest} {
+		values := make([]T, part.Len()*t.width)
+		if err := t.Read(part, values); err != nil {
+			return err
+		}
+		ingestor.CopyRegion(dst, region, values, part, t.width)
 	}
 	return nil
 }

@@ -151,3 +151,18 @@ func TestInputIsLeftAsItWas(t *testing.T) {
 		t.Errorf("got %v\nwant %v", got, want)
 	}
 }
+
+func TestSubsetAcrossTheSeamReadsOnlyItsTwoEnds(t *testing.T) {
+	lons, values := make([]float64, 360), make([]int16, 2*360)
+	for i := range values {
+		lons[i%360], values[i] = float64(i%360), int16(i)
+	}
+	v, cells := ingestor.NewVariable("v", []string{"y", "lon"}, []int{2, 360}, values, nil), 0
+	all := v.Data
+	v.Data = ingestor.ReaderFunc(func(region ingestor.Region, dst []byte) error { cells += region.Len(); return all.Read(region, dst) })
+	dataset := &ingestor.Dataset{Variables: []*ingestor.Variable{v, ingestor.NewVariable("lon", []string{"lon"}, []int{360}, lons, nil)}}
+	got, err := apply("subset", `{"ranges": {"lon": [-1, 1]}}`, ingestor.Data{Dataset: dataset})
+	if err != nil || !strings.Contains(fmt.Sprint(got.Arrays["v"]), "[0 1 359 360 361 719]") || cells != 6 {
+		t.Errorf("got %v and %v from %d cells", got, err, cells)
+	}
+}
