@@ -89,22 +89,28 @@ func (o Output) check(spec pipeline.Spec, request engine.Request) (faults error)
 	return faults
 }
 
-// checkTargets refuses an input that goes to one target twice, since the log would skip or replace it the second time.
+// checkTargets refuses files that go to one target twice, since the log would skip or replace them the second time.
 func checkTargets(outputs []Output) error {
 	var faults []error
-	takers := map[[2]string]string{}
+	senders := map[[3]string]string{}
 	for _, output := range outputs {
-		location, err := drivers.Parse(output.Target)
+		target, err := drivers.Parse(output.Target)
 		if err != nil {
 			continue
 		}
 		for _, run := range output.Runs {
-			pair := [2]string{location.URI(), run.Input.Label}
-			if other, taken := takers[pair]; taken {
-				message := fmt.Sprintf("the output '%s' writes the input '%s' to the same place; give each a path of its own", other, run.Input.Label)
-				faults = append(faults, output.Origin.Blame(&host.OptionError{Key: "path", Message: message}))
+			sender := run.Input.Label + " to " + output.Name
+			for _, files := range run.Input.Paths {
+				if location, err := drivers.Parse(files); err == nil && !location.IsURL() {
+					files = location.URI()
+				}
+				route := [3]string{target.URI(), files, strings.Join(run.Input.Filters, "\n")}
+				if other, taken := senders[route]; taken && other != sender {
+					message := fmt.Sprintf("the same files would go to the same place twice (%s, %s), and a product holds a file once", other, sender)
+					faults = append(faults, output.Origin.Blame(&host.OptionError{Key: "path", Message: message}))
+				}
+				senders[route] = sender
 			}
-			takers[pair] = output.Name
 		}
 	}
 	return errors.Join(faults...)
