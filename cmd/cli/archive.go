@@ -1,25 +1,15 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/cmd/cli/internal/archive"
 	"github.com/firecube/firecube/ingestor/pipeline"
-	"github.com/firecube/firecube/templates"
 )
-
-func requiredFlag(cmd *cobra.Command, name, shorthand, usage string) *string {
-	value := cmd.Flags().StringP(name, shorthand, "", usage)
-	_ = cmd.MarkFlagRequired(name)
-	return value
-}
 
 func archiveCreateCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -90,15 +80,6 @@ func archiveRestoreCommand(a *app) *cobra.Command {
 }
 
 func printMoved(cmd *cobra.Command, verb string, summary archive.Summary, uri string) error {
-	_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s %s (%s) into %s\n", verb, count(summary.Objects, "object"), humanize.Bytes(uint64(summary.Bytes)), printable(uri))
+	_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s %s (%s) into %s\n", verb, count(summary.Objects, "object"), size(summary.Bytes), printable(uri))
 	return err
-}
-
-// openData is openProduct for the commands that need a cube or a table.
-func (a *app) openData(ctx context.Context, location string) (*chunkmanager.Manager, error) {
-	manager, err := a.openProduct(ctx, location)
-	if err == nil && manager.State().Format == templates.Custom {
-		return nil, fmt.Errorf("%s holds the log of a plugin's own output, and this command is for cubes and tables", manager.Store().URI())
-	}
-	return manager, err
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"os"
 	"path"
 	"strings"
 
@@ -70,24 +69,4 @@ func (a *app) writesCatalog(cmd *cobra.Command, describe func(context.Context, *
 		}
 		return a.writeFile(cmd, *output, text)
 	}
-}
-
-// writeFile writes to a path or URI, or for none to standard output.
-func (a *app) writeFile(cmd *cobra.Command, output string, text []byte) error {
-	if output == "" {
-		_, err := cmd.OutOrStdout().Write(text)
-		return err
-	}
-	location, err := drivers.Parse(output)
-	if err != nil {
-		return err
-	}
-	if location.Type == drivers.Local {
-		return os.WriteFile(location.Path, text, 0o666)
-	}
-	bucket, err := drivers.OpenRemote(cmd.Context(), drivers.Location{Type: location.Type, Bucket: location.Bucket}, a.config.Storage)
-	if err != nil {
-		return err
-	}
-	return bucket.Put(cmd.Context(), location.Path, text)
 }

@@ -29,11 +29,15 @@ func deleteSpanCommand(a *app) *cobra.Command {
 		if what.Run, what.Batch = *run, *batch; what.Run+what.Batch == "" && times.IsAll() {
 			return usagef("the run or batch is empty, which would select everything; name one")
 		}
-		request, err := a.maintenance(cmd, *product, "")
+		manager, err := a.openProduct(cmd.Context(), *product)
 		if err != nil {
 			return err
 		}
-		removed, err := deleteSpan(cmd, request, what, *dryRun)
+		request, err := a.maintenanceOf(cmd, manager, "")
+		if err != nil {
+			return err
+		}
+		removed, err := deleteSpan(cmd, manager.State(), request, what, *dryRun)
 		if err != nil {
 			return err
 		}
@@ -50,12 +54,7 @@ func deleteSpanCommand(a *app) *cobra.Command {
 }
 
 // deleteSpan counts, asks and then removes.
-func deleteSpan(cmd *cobra.Command, request engine.Request, what templates.Deletion, dryRun bool) (removed chunkmanager.Extent, err error) {
-	manager, err := chunkmanager.Open(cmd.Context(), request.Store)
-	if err != nil {
-		return removed, err
-	}
-	state := manager.State()
+func deleteSpan(cmd *cobra.Command, state *chunkmanager.State, request engine.Request, what templates.Deletion, dryRun bool) (removed chunkmanager.Extent, err error) {
 	if what.Run != "" && state.Run(what.Run) == nil {
 		return removed, fmt.Errorf("the product has no run %q; `firecube chunks runs list` shows its runs", what.Run)
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,36 +12,44 @@ import (
 	"github.com/firecube/firecube/ingestor/pipeline"
 )
 
-// productNames lists the imported products.
-func productNames() (names []string) {
+// importedNames lists the compiled-in plugins of a kind, or of all for "".
+func importedNames(kind ingestor.Kind) (names []string) {
 	for _, plugin := range ingestor.Plugins() {
-		if plugin.Kind == ingestor.KindProduct {
+		if kind == "" || plugin.Kind == kind {
 			names = append(names, plugin.Name)
 		}
 	}
 	return names
 }
 
-func addCompletions(cmd *cobra.Command, f *runFlags) {
-	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+func productNames() []string { return importedNames(ingestor.KindProduct) }
+
+// completePlugin completes a command's one argument.
+func completePlugin(kind ingestor.Kind) cobra.CompletionFunc {
+	return func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return append(productNames(), installedProducts()...), cobra.ShellCompDirectiveNoFileComp
+		return usableNames(kind), cobra.ShellCompDirectiveNoFileComp
 	}
+}
+
+func addCompletions(cmd *cobra.Command, f *runFlags) {
+	cmd.ValidArgsFunction = completePlugin(ingestor.KindProduct)
 	_ = cmd.RegisterFlagCompletionFunc("option", func(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		return f.completeOption(args, typed), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 	})
 }
 
-// installedProducts leaves out what is broken, since a shell has nowhere to say so.
-func installedProducts() (names []string) {
+// usableNames leaves out what is broken, since a shell has nowhere to say so.
+func usableNames(kind ingestor.Kind) []string {
+	names := importedNames(kind)
 	installed, _ := external.Discover()
 	for _, found := range installed {
 		if found.Excluded != "" {
 			continue
 		}
-		if plugin, err := found.Describe(); err == nil && plugin.Kind == ingestor.KindProduct {
+		if plugin, err := found.Describe(); err == nil && (kind == "" || plugin.Kind == kind) {
 			names = append(names, plugin.Name)
 		}
 	}
@@ -61,10 +70,20 @@ func (f *runFlags) completeOption(args []string, typed string) (completions []st
 			completions = append(completions, cobra.CompletionWithDesc(option.Name+"=", option.Help))
 		}
 		if hasKey && option.Name == key {
-			for _, choice := range option.Choices {
+			for _, choice := range valuesOf(option) {
 				completions = append(completions, key+"="+choice)
 			}
 		}
 	}
 	return completions
+}
+
+func valuesOf(option host.Option) []string {
+	switch kind := ingestor.Kind(option.Name); {
+	case option.Type == "bool":
+		return []string{"true", "false"}
+	case slices.Contains(pluginKinds, kind):
+		return usableNames(kind)
+	}
+	return option.Choices
 }

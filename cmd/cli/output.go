@@ -1,47 +1,18 @@
 package cli
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"unicode"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
+
+	"github.com/firecube/firecube/storage/drivers"
 )
-
-// choice is a flag with a few allowed values.
-type choice struct {
-	value   *string
-	allowed []string
-}
-
-func (c choice) String() string { return *c.value }
-func (c choice) Type() string   { return strings.Join(c.allowed, "|") }
-
-func (c choice) Set(value string) error {
-	if *c.value = strings.ToLower(value); !slices.Contains(c.allowed, *c.value) {
-		return fmt.Errorf("want one of %s", strings.Join(c.allowed, ", "))
-	}
-	return nil
-}
-
-// addChoice adds a flag whose default is what value holds.
-func addChoice(cmd *cobra.Command, value *string, name, shorthand, usage string, allowed ...string) {
-	cmd.Flags().VarP(choice{value, allowed}, name, shorthand, usage)
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
-}
-
-// addFormat adds -f/--format, whose default is the first of the formats.
-func addFormat(cmd *cobra.Command, formats ...string) *string {
-	format := formats[0]
-	addChoice(cmd, &format, "format", "f", "how to print the result", formats...)
-	return &format
-}
 
 func printJSON(cmd *cobra.Command, value any) error {
 	encoder := json.NewEncoder(cmd.OutOrStdout())
@@ -76,38 +47,6 @@ func printable(text string) string {
 	}, text)
 }
 
-const yesFlag = "yes-i-really-mean-it"
-
-// addConfirmation adds the flag that answers confirm's question.
-func addConfirmation(cmd *cobra.Command) {
-	cmd.Flags().BoolP(yesFlag, "y", false, "do not ask first")
-}
-
-// confirm asks before something that cannot be undone.
-func confirm(cmd *cobra.Command, question string) error {
-	if yes, _ := cmd.Flags().GetBool(yesFlag); yes {
-		return nil
-	}
-	if !isTerminal(os.Stdin) {
-		return usagef("%s There is no terminal to ask at, so nothing was done; add --%s", question, yesFlag)
-	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "%s [y/N] ", question)
-	typed := make(chan string, 1)
-	go func() { // Ctrl-C ends the context, and not the read
-		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-		typed <- strings.ToLower(strings.TrimSpace(answer))
-	}()
-	select {
-	case answer := <-typed:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
-	case <-cmd.Context().Done():
-		fmt.Fprintln(cmd.ErrOrStderr())
-	}
-	return fmt.Errorf("nothing was done")
-}
-
 // count spells a number of things, as in "1 item" and "2 batches".
 func count[N int | int64](n N, thing string) string {
 	return fmt.Sprintf("%d %s", n, english.PluralWord(int(n), thing, ""))
@@ -125,4 +64,24 @@ func (r report) print(cmd *cobra.Command, format string) error {
 		return printJSON(cmd, r.json)
 	}
 	return printTable(cmd, r.header, r.rows)
+}
+
+// writeFile writes to a path or URI, or for none to standard output.
+func (a *app) writeFile(cmd *cobra.Command, output string, text []byte) error {
+	if output == "" {
+		_, err := cmd.OutOrStdout().Write(text)
+		return err
+	}
+	location, err := drivers.Parse(output)
+	if err != nil {
+		return err
+	}
+	if location.Type == drivers.Local {
+		return os.WriteFile(location.Path, text, 0o666)
+	}
+	bucket, err := drivers.OpenRemote(cmd.Context(), drivers.Location{Type: location.Type, Bucket: location.Bucket}, a.config.Storage)
+	if err != nil {
+		return err
+	}
+	return bucket.Put(cmd.Context(), location.Path, text)
 }

@@ -24,6 +24,10 @@ func pluginsCommand(*app) *cobra.Command {
 	return cmd
 }
 
+var pluginKinds = []ingestor.Kind{
+	ingestor.KindProduct, ingestor.KindTransform, ingestor.KindWriter, ingestor.KindMonitor, ingestor.KindHook, ingestor.KindMarkType, ingestor.KindMarkStore,
+}
+
 // pluginInfo is what is shown of a plugin.
 type pluginInfo struct {
 	Name string        `json:"name"`
@@ -119,10 +123,7 @@ func listPlugins() ([]pluginInfo, error) {
 	for _, plugin := range ingestor.Plugins() {
 		infos = append(infos, builtInInfo(plugin))
 	}
-	kinds := []ingestor.Kind{
-		ingestor.KindProduct, ingestor.KindTransform, ingestor.KindWriter, ingestor.KindMonitor,
-		ingestor.KindHook, ingestor.KindMarkType, ingestor.KindMarkStore, "",
-	}
+	kinds := append(slices.Clone(pluginKinds), "") // a broken plugin has none
 	slices.SortFunc(infos, func(a, b pluginInfo) int {
 		return cmp.Or(slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), cmp.Compare(a.Name, b.Name))
 	})
@@ -132,7 +133,7 @@ func listPlugins() ([]pluginInfo, error) {
 func describePluginCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "describe NAME", Short: "Show what a plugin is, where it comes from, and its settings",
-		Args: cobra.ExactArgs(1), Example: "  firecube plugins describe subset",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: completePlugin(""), Example: "  firecube plugins describe subset",
 	}
 	format := addFormat(cmd, "table", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

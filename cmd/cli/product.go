@@ -17,6 +17,7 @@ import (
 	"github.com/firecube/firecube/storage"
 	_ "github.com/firecube/firecube/storage/blob" // registers gs:// and azblob://
 	"github.com/firecube/firecube/storage/drivers"
+	"github.com/firecube/firecube/templates"
 )
 
 // addProduct adds the required flag -p/--product. It also answers to
@@ -69,6 +70,10 @@ func (a *app) maintenance(cmd *cobra.Command, location, format string) (engine.R
 	if err != nil {
 		return engine.Request{}, err
 	}
+	return a.maintenanceOf(cmd, manager, format)
+}
+
+func (a *app) maintenanceOf(cmd *cobra.Command, manager *chunkmanager.Manager, format string) (engine.Request, error) {
 	stored := manager.State().Format
 	template := pipeline.NewTemplate(stored, nil)
 	if format != "" && stored != format || template == nil {
@@ -83,4 +88,13 @@ func withAWSVariables(config drivers.Config) drivers.Config {
 	config.Endpoint = cmp.Or(config.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
 	config.Region = cmp.Or(config.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))
 	return config
+}
+
+// openData is openProduct for the commands that need a cube or a table.
+func (a *app) openData(ctx context.Context, location string) (*chunkmanager.Manager, error) {
+	manager, err := a.openProduct(ctx, location)
+	if err == nil && manager.State().Format == templates.Custom {
+		return nil, fmt.Errorf("%s holds the log of a plugin's own output, and this command is for cubes and tables", manager.Store().URI())
+	}
+	return manager, err
 }

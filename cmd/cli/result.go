@@ -40,7 +40,10 @@ func printResult(cmd *cobra.Command, r *engine.Result) error {
 	stored := object{"path": r.Target, "control_root": logURI(r.Target), "files": r.Objects, "bytes": r.Bytes, "duration_s": r.Writing}
 	report := identity(r)
 	report["files"], report["bytes"], report["duration_s"] = r.Objects, r.Bytes, r.Total
-	report["metrics"] = object{"storage": stored, "pipeline": pipeline, "count": r.Rows, "coverage": coverage}
+	metrics := object{"storage": stored, "pipeline": pipeline, "count": r.Rows, "coverage": coverage, "storage_handled": true}
+	if report["metrics"], pipeline["coverage"] = metrics, coverage; r.OutputFormat == templates.Zarr {
+		metrics["zarr"] = object{"coverage": coverage}
+	}
 	return printJSON(cmd, report)
 }
 

@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -88,12 +88,7 @@ func slotRanges(groups []cube.SlotGroup) (ranges []chunkmanager.Range, sizes map
 	return ranges, sizes
 }
 
-func groupName(slots chunkmanager.Range) string {
-	if slots.Group == "" {
-		return "/"
-	}
-	return slots.Group
-}
+func groupName(slots chunkmanager.Range) string { return cmp.Or(slots.Group, "/") }
 
 func slotPlan(request engine.Request, groups []cube.SlotGroup, ranges []chunkmanager.Range) map[string]any {
 	listed := []map[string]any{}
@@ -105,10 +100,7 @@ func slotPlan(request engine.Request, groups []cube.SlotGroup, ranges []chunkman
 		}
 		listed = append(listed, map[string]any{"group": groupName(slots), "slot_start": slots.Start, "slot_end": slots.End, "env": env, "cli_args": args})
 	}
-	driver, _, _ := strings.Cut(request.Store.URI(), "://")
-	if driver == "file" {
-		driver = drivers.Local
-	}
+	driver := drivers.Type(request.Store.URI())
 	return map[string]any{
 		"schema_version": "v1", "product_name": request.Labels().Product, "target": request.Store.URI(), "storage_type": driver,
 		"storage_driver": driver, "write_mode": request.WriteMode, "strategy": "indexed-region", "groups": groups, "ranges": listed,

@@ -72,7 +72,7 @@ func checkAtRest(job *templates.Job) error {
 		return err
 	}
 	before, after := job.State(), now.State()
-	if len(after.Runs) != len(before.Runs) || len(before.Claims())+len(before.Unsettled()) > 0 {
+	if len(after.Runs) != len(before.Runs) || !before.AtRest() {
 		return errors.New("a run was changing it; let that end, or finish it with `ingest --resume` if it died, and validate again")
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,6 +13,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/templates/table/frame"
 )
 
 type dataTime struct {
@@ -83,32 +85,23 @@ func (d *dataTime) groupDates(group *ingestor.Dataset, name string, parents ...*
 
 func (d *dataTime) tableDates(table array.RecordReader) ([]string, error) {
 	column := slices.IndexFunc(table.Schema().Fields(), func(field arrow.Field) bool {
-		id := field.Type.ID()
-		return (d.Column == "" || field.Name == d.Column) && (id == arrow.TIMESTAMP || id == arrow.DATE32)
+		return (d.Column == "" || strings.EqualFold(field.Name, d.Column)) && frame.IsTime(field.Type)
 	})
 	var latest time.Time
 	for table.Next() {
-		if column < 0 && table.RecordBatch().NumRows() > 0 {
+		rows := table.RecordBatch()
+		if rows.NumRows() == 0 {
+			continue
+		}
+		if column < 0 {
 			return nil, errors.New("it has no column of dates or times to take a mark from; check data_time.column")
 		}
-		for row := range int(table.RecordBatch().NumRows()) {
-			if t := timeAt(table.RecordBatch().Column(column), row); t.After(latest) {
-				latest = t
-			}
+		if _, last, found := frame.TimeRange(rows.Column(column)); found && last.After(latest) {
+			latest = last
 		}
 	}
 	if latest.IsZero() {
 		return nil, table.Err()
 	}
 	return []string{latest.UTC().Format(sortable)}, table.Err()
-}
-
-func timeAt(column arrow.Array, row int) time.Time {
-	if column.IsNull(row) {
-		return time.Time{}
-	}
-	if days, ok := column.(*array.Date32); ok {
-		return days.Value(row).ToTime()
-	}
-	return column.(*array.Timestamp).Value(row).ToTime(column.DataType().(*arrow.TimestampType).Unit)
 }

@@ -58,7 +58,7 @@ func (s Source) copyTo(ctx context.Context, packed *pack) error {
 		if err := s.awaitRest(ctx); err != nil {
 			return err
 		}
-		died := len(m.State().Claims())+len(m.State().Unsettled()) > 0
+		died := !m.State().AtRest()
 		if died || round > freeRounds {
 			err := s.underClaim(ctx, packed, !died)
 			if _, beaten := errors.AsType[*chunkmanager.ClaimError](err); beaten || died && err == nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/firecube/firecube/cmd/cli/internal/inspect"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/templates"
 )
 
 // The maps share readBytes of decoding and pagePixels.
@@ -23,6 +24,8 @@ const (
 	maxSide    = 800
 	readBytes  = 1 << 30
 	pagePixels = 16 << 20
+	// drawnAtOnce hides a remote store's latency.
+	drawnAtOnce = 4
 )
 
 // figure is one map.
@@ -45,9 +48,9 @@ type step struct {
 func (f *figure) Last() int { return len(f.Steps) - 1 }
 
 // drawMaps also returns how many variables it left out.
-func drawMaps(ctx context.Context, report *inspect.Report) (figures []*figure, undrawn int) {
+func drawMaps(ctx context.Context, report *inspect.Report) (figures []*figure, undrawn int, err error) {
 	if len(report.Places) > 0 {
-		return []*figure{drawPlaces(report)}, 0
+		return []*figure{drawPlaces(report)}, 0, nil
 	}
 	var planes []*plane
 	for _, v := range report.Variables {
@@ -56,18 +59,17 @@ func drawMaps(ctx context.Context, report *inspect.Report) (figures []*figure, u
 			planes = append(planes, p)
 		}
 	}
-	count := min(len(planes), maxMaps)
-	for _, p := range planes[:count] {
-		if ctx.Err() != nil {
-			break
-		}
+	figures = make([]*figure, min(len(planes), maxMaps))
+	err = templates.Parallel(ctx, drawnAtOnce, len(figures), func(_, i int) error {
+		p := planes[i]
 		f := &figure{Name: p.Name, Description: p.Description, Units: p.Units, Points: p.x == p.y}
-		if err := f.draw(report, p, count); err != nil {
+		if err := f.draw(report, p, len(figures)); err != nil {
 			f.Steps, f.Notes = nil, []string{fmt.Sprintf("It cannot be drawn: %v", err)}
 		}
-		figures = append(figures, f)
-	}
-	return figures, len(planes) - count
+		figures[i] = f
+		return nil
+	})
+	return figures, len(planes) - len(figures), err
 }
 
 func (f *figure) draw(report *inspect.Report, p *plane, among int) error {

@@ -2,6 +2,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
@@ -31,8 +32,8 @@ func Write(ctx context.Context, out io.Writer, report *inspect.Report) error {
 	if err != nil {
 		return err
 	}
-	figures, undrawn := drawMaps(ctx, report)
-	if err := context.Cause(ctx); err != nil {
+	figures, undrawn, err := drawMaps(ctx, report)
+	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 		return err
 	}
 	var timelines []timeline
