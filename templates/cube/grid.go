@@ -184,7 +184,7 @@ func parseBound(option, text string, calendar cf.Calendar) (*int64, error) {
 // place returns an item's times as an axis of the cube has them.
 func (p *plan) place(own intake.Axis, x int) (intake.Steps, error) {
 	axis := p.axes[x]
-	if !axis.Calendar.Compatible(own.Calendar) {
+	if !axis.Calendar.Compatible(own.Calendar) || len(own.Times) > 0 && axis.Calendar.Date(own.Times[0]) != own.Calendar.Date(own.Times[0]) {
 		return own.Steps, fmt.Errorf("its times are in the %s calendar, but the cube's are in the %s calendar; ingest it into another target", own.Calendar, axis.Calendar)
 	}
 	if axis.Grid == nil && axis.Tolerance == 0 {

@@ -69,6 +69,10 @@ func TestEveryValueDecodesAsInItsOwnFile(t *testing.T) {
 		v.Attrs = attrs{"_FillValue": missing}
 		return v
 	}
+	unusual := func(name string, hour float64) file {
+		return step(name, hour, variable("run", "time=1", attrs{"units": "minutes since simulation start"}, hour),
+			variable("start", "", attrs{"units": "days since 1970-01-01", "calendar": "gregorian_proleptic"}, 0.0))
+	}
 	lead := attrs{"standard_name": "forecast_period"}
 	for name, c := range map[string]struct {
 		files []file
@@ -148,6 +152,21 @@ func TestEveryValueDecodesAsInItsOwnFile(t *testing.T) {
 			check: func(t *testing.T, c opened) {
 				if c.arrays["time"].Attrs["bounds"] != nil {
 					t.Error("the bounds would be read in the units of the cube's times")
+				}
+			},
+		},
+		"long integers in another order": {
+			files: []file{
+				step("a", 0, variable("id", "id=2", nil, int64(1e17+1), 1e17+2), variable("v", "time=1 id=2", nil, 1.0, 1)),
+				step("b", 1, variable("id", "id=2", nil, int64(1e17+2), 1e17+1), variable("v", "time=1 id=2", nil, 2.0, 2)),
+			},
+			want: values{"v": {1, 1, 2, 2}},
+		},
+		"units and calendars that xarray would not open": {
+			files: []file{unusual("a", 0), unusual("b", 1)},
+			check: func(t *testing.T, c opened) {
+				if units, calendar := c.arrays["run"].Attrs["units"], c.arrays["start"].Attrs["calendar"]; units != "minutes after simulation start" || calendar != "proleptic_gregorian" {
+					t.Errorf("the units are %v, and the calendar is %v", units, calendar)
 				}
 			},
 		},
@@ -355,31 +374,33 @@ func TestAnItemThatDoesNotFitIsRefusedBeforeAnyWrite(t *testing.T) {
 		first, second file
 		words         []string
 	}{
-		"mixed calendars":            {step("a", 0), newFile("b", dated("days since 1970-01-01", "noleap", 1.0)), []string{"noleap", "standard"}},
-		"no time":                    {step("a", 0), newFile("b").with(attrs{"start_time": "2024-01-01T00:00:00Z"}), []string{"time_from=attribute:start_time"}},
-		"a shifted grid":             {step("a", 0, variable("x", "x=2", nil, 5e6, 5e6+1)), step("b", 1, variable("x", "x=2", nil, 5e6+1, 5e6+2)), []string{"x differs"}},
-		"a longer dimension":         {step("a", 0, variable("v", "time=1 z=1", nil, 1.0)), step("b", 1, variable("v", "time=1 z=2", nil, 1.0, 2)), []string{"dimension z", "2 values, cube has 1"}},
-		"a new variable's grid":      {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("w", "z=2", nil, 1.0, 2)), []string{"dimension z of w"}},
-		"other dimensions":           {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("v", "y=1", nil, 1.0)), []string{"[y]", "[z]"}},
-		"a scalar coordinate":        {step("a", 0, height(2)...), step("b", 1, height(10)...), []string{"height differs", "drop_variables=height"}},
-		"a second time axis":         {step("a", 0, second(0)...), step("b", 1, second(1)...), []string{"time1 differs", "time_dim"}},
-		"an ambiguous order":         {step("a", 0, variable("x", "x=3", nil, 1.0, 1, 2)), step("b", 1, variable("x", "x=3", nil, 2.0, 1, 1)), []string{"x differs"}},
-		"a projection along time":    {step("a", 0, zone("time=1", 9)), step("b", 1, zone("time=1", 15)), []string{"longitude_of_central_meridian"}},
-		"another projection":         {step("a", 0, zone("", 9)), step("b", 1, zone("", 15)), []string{"longitude_of_central_meridian"}},
-		"other units":                {step("a", 0, variable("v", "", attrs{"units": "K"}, 1.0)), step("b", 1, variable("v", "", attrs{"units": "degC"}, 1.0)), []string{`"K"`, `"degC"`, `attributes.variables={"v":{"units":"K"}}`}},
-		"a false easting":            {step("a", 0, zone("", 9)), step("b", 1, variable("crs", "", attrs{"grid_mapping_name": "transverse_mercator", "false_easting": 5e5}, 0.0)), []string{"false_easting"}},
-		"other flags":                {saying("a", 0, attrs{"flag_values": []int8{0, 1}, "flag_meanings": "sea land"}), saying("b", 1, attrs{"flag_values": []int8{0, 1}, "flag_meanings": "land sea"}), []string{`"land = 0"`, `"sea = 0"`}},
-		"other masks":                {saying("a", 0, attrs{"flag_masks": 1, "flag_meanings": "cloud"}), saying("b", 1, attrs{"flag_masks": 2, "flag_meanings": "cloud"}), []string{"mask 2", "mask 1"}},
-		"other flags, as text":       {saying("a", 0, attrs{"flag_values": "0b, 1b"}), saying("b", 1, attrs{"flag_values": "1b, 2b"}), []string{"2b"}},
-		"another slope":              {saying("a", 0, attrs{"Slope": 0.1}), saying("b", 1, attrs{"Slope": 0.01}), []string{"Slope=0.1", "Slope=0.01"}},
-		"a maximum for a mean":       {saying("a", 0, attrs{"cell_methods": "area: time: mean"}), saying("b", 1, attrs{"cell_methods": "area: mean time: maximum"}), []string{"time: maximum"}},
-		"a gap with no missing date": {newFile("a", variable("time", "time=1", noLeap, 0.0), variable("mid", "time=1", noLeap, 0.5)), newFile("b", variable("time", "time=1", noLeap, 1.0)), []string{"no missing date", "drop_variables=mid"}},
-		"a gap in long integers":     {step("a", 0, variable("id", "time=1", nil, int64(1<<53+1))), step("b", 1), []string{"too many digits", "drop_variables=id"}},
-		"the year 0":                 {step("a", 0), newFile("b", dated("days since 0000-01-01", "", 730000.0)), []string{"no year 0", "proleptic_gregorian"}},
-		"text for numbers":           {series("a", []float64{0}, 1), step("b", 1, text("v", "time=1", "1")), []string{"string", "float32"}},
-		"other values at a time":     {series("a", []float64{0}, 1), series("b", []float64{0}, 2), []string{"it and a", "1970-01-01T00:00:00", "on_overlap"}},
-		"a time twice":               {step("a", 0), series("b", []float64{1, 1}, 1, 2), []string{"twice", "on_overlap"}},
-		"an unreadable variable":     {step("a", 0), step("b", 1, broken), []string{"compound", "drop_variables=v"}},
+		"mixed calendars":                   {step("a", 0), newFile("b", dated("days since 1970-01-01", "noleap", 1.0)), []string{"noleap", "standard"}},
+		"no time":                           {step("a", 0), newFile("b").with(attrs{"start_time": "2024-01-01T00:00:00Z"}), []string{"time_from=attribute:start_time"}},
+		"a shifted grid":                    {step("a", 0, variable("x", "x=2", nil, 5e6, 5e6+1)), step("b", 1, variable("x", "x=2", nil, 5e6+1, 5e6+2)), []string{"x differs"}},
+		"a longer dimension":                {step("a", 0, variable("v", "time=1 z=1", nil, 1.0)), step("b", 1, variable("v", "time=1 z=2", nil, 1.0, 2)), []string{"dimension z", "2 values, cube has 1"}},
+		"a new variable's grid":             {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("w", "z=2", nil, 1.0, 2)), []string{"dimension z of w"}},
+		"other dimensions":                  {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("v", "y=1", nil, 1.0)), []string{"[y]", "[z]"}},
+		"a scalar coordinate":               {step("a", 0, height(2)...), step("b", 1, height(10)...), []string{"height differs", "drop_variables=height"}},
+		"a second time axis":                {step("a", 0, second(0)...), step("b", 1, second(1)...), []string{"time1 differs", "time_dim"}},
+		"an ambiguous order":                {step("a", 0, variable("x", "x=3", nil, 1.0, 1, 2)), step("b", 1, variable("x", "x=3", nil, 2.0, 1, 1)), []string{"x differs"}},
+		"a projection along time":           {step("a", 0, zone("time=1", 9)), step("b", 1, zone("time=1", 15)), []string{"longitude_of_central_meridian"}},
+		"another projection":                {step("a", 0, zone("", 9)), step("b", 1, zone("", 15)), []string{"longitude_of_central_meridian"}},
+		"other units":                       {step("a", 0, variable("v", "", attrs{"units": "K"}, 1.0)), step("b", 1, variable("v", "", attrs{"units": "degC"}, 1.0)), []string{`"K"`, `"degC"`, `attributes.variables={"v":{"units":"K"}}`}},
+		"a false easting":                   {step("a", 0, zone("", 9)), step("b", 1, variable("crs", "", attrs{"grid_mapping_name": "transverse_mercator", "false_easting": 5e5}, 0.0)), []string{"false_easting"}},
+		"other flags":                       {saying("a", 0, attrs{"flag_values": []int8{0, 1}, "flag_meanings": "sea land"}), saying("b", 1, attrs{"flag_values": []int8{0, 1}, "flag_meanings": "land sea"}), []string{`"land = 0"`, `"sea = 0"`}},
+		"other masks":                       {saying("a", 0, attrs{"flag_masks": 1, "flag_meanings": "cloud"}), saying("b", 1, attrs{"flag_masks": 2, "flag_meanings": "cloud"}), []string{"mask 2", "mask 1"}},
+		"other flags, as text":              {saying("a", 0, attrs{"flag_values": "0b, 1b"}), saying("b", 1, attrs{"flag_values": "1b, 2b"}), []string{"2b"}},
+		"another slope":                     {saying("a", 0, attrs{"Slope": 0.1}), saying("b", 1, attrs{"Slope": 0.01}), []string{"Slope=0.1", "Slope=0.01"}},
+		"a maximum for a mean":              {saying("a", 0, attrs{"cell_methods": "area: time: mean"}), saying("b", 1, attrs{"cell_methods": "area: mean time: maximum"}), []string{"time: maximum"}},
+		"a gap with no missing date":        {newFile("a", variable("time", "time=1", noLeap, 0.0), variable("mid", "time=1", noLeap, 0.5)), newFile("b", variable("time", "time=1", noLeap, 1.0)), []string{"no missing date", "drop_variables=mid"}},
+		"a gap in long integers":            {step("a", 0, variable("id", "time=1", nil, int64(1<<53+1))), step("b", 1), []string{"too many digits", "drop_variables=id"}},
+		"calendars that differ before 1582": {newFile("a", dated("days since 0900-01-01", "", 0.0)), newFile("b", dated("days since 1000-01-01", "proleptic_gregorian", 0.0)), []string{"proleptic_gregorian", "standard"}},
+		"two lead times of one forecast":    {step("a", 0, variable("valid", "time=1", noLeap, 0.0)), step("b", 0, variable("valid", "time=1", noLeap, 1.0)), []string{"time_dim=valid"}},
+		"the year 0":                        {step("a", 0), newFile("b", dated("days since 0000-01-01", "", 730000.0)), []string{"no year 0", "proleptic_gregorian"}},
+		"text for numbers":                  {series("a", []float64{0}, 1), step("b", 1, text("v", "time=1", "1")), []string{"string", "float32"}},
+		"other values at a time":            {series("a", []float64{0}, 1), series("b", []float64{0}, 2), []string{"it and a", "1970-01-01T00:00:00", "on_overlap"}},
+		"a time twice":                      {step("a", 0), series("b", []float64{1, 1}, 1, 2), []string{"twice", "on_overlap"}},
+		"an unreadable variable":            {step("a", 0), step("b", 1, broken), []string{"compound", "drop_variables=v"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			store := memory.New()

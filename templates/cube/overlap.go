@@ -2,6 +2,7 @@ package cube
 
 import (
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
@@ -21,7 +22,9 @@ type contest struct {
 	rival *entry
 	// differences name a variable that differs at each step where one does.
 	differences map[int]string
-	err         error
+	// otherTime is a variable of single times that differs, and so could be the axis instead.
+	otherTime string
+	err       error
 }
 
 // settleOverlaps decides the steps that two items hold with different values.
@@ -161,7 +164,9 @@ func (p *plan) compareArray(id int, steps timeline.Timeline, c *contest) error {
 				return err
 			}
 			for step := range differences {
-				c.differences[step] = s.path
+				if c.differences[step] = s.path; s.form.IsTime() && len(s.shape) == 0 {
+					c.otherTime = s.path
+				}
 			}
 		}
 	}
@@ -180,6 +185,14 @@ func (p *plan) complement(axis int, a, b *timeline.Holder) bool {
 		return size
 	}
 	return a.URI != b.URI && min(largest(true, false), largest(false, true)) > largest(true, true)
+}
+
+func (c *contest) advice() string {
+	const choose = "choose with --option on_overlap=keep or on_overlap=replace"
+	if c.otherTime != "" {
+		return "keep both in a new cube along the time that tells them apart, with --option time_dim=" + path.Base(c.otherTime) + ", or " + choose
+	}
+	return choose
 }
 
 // judge applies on_overlap to the contests, which at each step are in the items' order.
@@ -201,8 +214,8 @@ func (p *plan) judge(axis int, steps timeline.Timeline, contests []contest, skip
 			case p.job.OnOverlap == templates.OverlapKeep:
 				loser = c.entry.holder
 			case !replacing:
-				loser, c.err = c.entry.holder, c.entry.refuse("it and %s both hold %s, with different values of %s; choose with --option on_overlap=keep or on_overlap=replace",
-					c.other.Name, p.axes[axis].Calendar.Format(time), c.differences[step])
+				loser, c.err = c.entry.holder, c.entry.refuse("it and %s both hold %s, with different values of %s; %s",
+					c.other.Name, p.axes[axis].Calendar.Format(time), c.differences[step], c.advice())
 			}
 			if lost[loser] == nil {
 				lost[loser] = map[cf.Time]bool{}

@@ -32,7 +32,7 @@ var termNames = [...]string{"positive", "cell_methods", "GRIB_typeOfLevel", "GRI
 func Of(form view.Form, attrs ingestor.Attrs) Meaning {
 	m := Meaning{Ranges: rangesOf(attrs), packing: packingOf(attrs), flags: flagsOf(form, attrs)}
 	if !form.IsTime() {
-		m.units = strings.Trim(attrs.Text("units"), " \x00")
+		m.units = withoutSince(strings.Trim(attrs.Text("units"), " \x00"))
 	}
 	for i, name := range termNames {
 		if m.terms[i] = strings.Trim(attrs.Text(name), " \x00"); name == "cell_methods" {

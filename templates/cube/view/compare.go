@@ -61,8 +61,8 @@ func Differences(a, b View, box ingestor.Region, along int, rounding bool) (map[
 	if err != nil {
 		return nil, err
 	}
-	if rounding && !form.IsTime() {
-		form = form.Wide()
+	if rounding {
+		form = form.comparable()
 	}
 	a.Texts, a.To = &chunkwriter.Texts{}, form
 	b.Texts, b.To = a.Texts, form
@@ -122,6 +122,14 @@ func compareBlock(a, b View, block ingestor.Region, rounding bool, differs func(
 	return nil
 }
 
+// comparable is the form in which coordinates are compared: the wide one, unless they are exact as they are.
+func (f Form) comparable() Form {
+	if f.IsTime() && !f.hasFractions() || f.MayRound() {
+		return f
+	}
+	return f.Wide()
+}
+
 func (f Form) hasFractions() bool { return f.Type.IsFloat() || f.encoding.Packed() }
 
 // Tolerance is how far coordinates may move by rounding: a few steps of float32
@@ -154,7 +162,7 @@ func Reordering(want, have View, n int) ([]int, error) {
 	texts := &chunkwriter.Texts{}
 	var ranked [2][]int
 	for side, v := range []View{want, have} {
-		v.Texts, v.To = texts, form.Wide()
+		v.Texts, v.To = texts, form.comparable()
 		if ranked[side], err = v.ranking(n); err != nil || ranked[side] == nil {
 			return nil, err
 		}
