@@ -43,7 +43,7 @@ func TestAnyRunOfAShuffledChunkIsGathered(t *testing.T) {
 		}
 		shuffled := make([]byte, len(want))
 		codec.Shuffle(shuffled, want, width)
-		c := Chunk{SectionReader: sectionOf(shuffled)}
+		c := &Chunk{SectionReader: sectionOf(shuffled)}
 		if err := c.Unshuffle(width); err != nil {
 			t.Fatal(err)
 		}
