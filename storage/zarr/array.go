@@ -19,11 +19,11 @@ import (
 
 // Limits past which metadata is refused.
 const (
-	MaxRank = 32
-	// MaxChunkBytes is the largest decoded chunk, which is also Blosc's limit.
-	MaxChunkBytes = math.MaxInt32 - 32
-	// MaxShardChunks is the most chunks in one shard.
-	MaxShardChunks = 1 << 22
+	maxRank = 32
+	// maxChunkBytes is the largest decoded chunk, which is also Blosc's limit.
+	maxChunkBytes = math.MaxInt32 - 32
+	// maxShardChunks is the most chunks in one shard.
+	maxShardChunks = 1 << 22
 	// maxChunks is the most that an array has if all of it is to be read.
 	maxChunks   = 1 << 27
 	maxElements = 1 << 56
@@ -156,8 +156,8 @@ func (a *Array) allowEmptyChunks() {
 func (a *Array) Check() error {
 	rank := len(a.Shape)
 	switch {
-	case rank > MaxRank:
-		return fmt.Errorf("it has %d dimensions, and the limit is %d", rank, MaxRank)
+	case rank > maxRank:
+		return fmt.Errorf("it has %d dimensions, and the limit is %d", rank, maxRank)
 	case a.Type != ingestor.String && a.Type.Size() == 0:
 		return fmt.Errorf("the data type %q is not supported", a.Type)
 	case a.Type != ingestor.String && len(a.Fill) != 0 && len(a.Fill) != a.Type.Size():
@@ -168,7 +168,7 @@ func (a *Array) Check() error {
 		return fmt.Errorf("its shape %v is negative or too large", a.Shape)
 	case len(a.Chunks) != rank || !fits(a.Chunks, 1, maxElements):
 		return fmt.Errorf("its chunk shape %v does not suit its shape %v", a.Chunks, a.Shape)
-	case !fits(a.Chunks, 1, MaxChunkBytes/a.memoryWidth()):
+	case !fits(a.Chunks, 1, maxChunkBytes/a.memoryWidth()):
 		return fmt.Errorf("its chunks of %v are over the limit of 2 GiB", a.Chunks)
 	case a.Shards != nil:
 		_, err := chunksPerShard(a.Shards, a.Chunks)

@@ -108,9 +108,6 @@ func (c *Chain) Size() int { return c.count * c.element.size }
 // Bound is room enough for Encode to append a chunk without growing dst.
 func (c *Chain) Bound() int { return codec.EncodedBound(c.Size()) + sumSize }
 
-// HasChecksum reports whether Verify can do without decoding.
-func (c *Chain) HasChecksum() bool { return c.seal != nil }
-
 // Encode appends the stored form of a chunk.
 func (c *Chain) Encode(dst, values []byte) ([]byte, error) {
 	if err := c.checkSize(values); err != nil {
@@ -222,7 +219,7 @@ func (c *Chain) Verify(stored []byte) error {
 	values := codec.Buffer(c.Size())
 	defer codec.Recycle(values)
 	if c.TakesPlanes() {
-		return c.DecodePlanes(values, stored)
+		return c.decodePlanes(values, stored)
 	}
 	return c.Decode(values, stored)
 }

@@ -49,7 +49,7 @@ func TestEveryFormOfAChunkDecodesAlike(t *testing.T) {
 				"deflated planes": must(chain.WrapDeflated([]byte("x"), codec.AppendZlib(nil, planes, 1), true)),
 			} {
 				gotValues, gotPlanes := make([]byte, len(values)), make([]byte, len(values))
-				err := errors.Join(chain.Decode(gotValues, stored[1:]), chain.DecodePlanes(gotPlanes, stored[1:]), chain.Verify(stored[1:]))
+				err := errors.Join(chain.Decode(gotValues, stored[1:]), chain.decodePlanes(gotPlanes, stored[1:]), chain.Verify(stored[1:]))
 				if err != nil || stored[0] != 'x' || !bytes.Equal(gotValues, values) || !bytes.Equal(gotPlanes, planes) {
 					t.Errorf("from %s: differs, %v", form, err)
 				}
@@ -138,7 +138,11 @@ func TestShardsGiveBackTheirChunks(t *testing.T) {
 	for _, atStart := range []bool{false, true} {
 		a := &Array{Shape: []int{9, 9}, Chunks: []int{1, 2}, Shards: []int{2, 4}, Type: ingestor.Int8, Index: ShardIndex{AtStart: atStart}}
 		sharding := must(a.Sharding())
-		shard := must(sharding.Build(nil, chunks))
+		var stream bytes.Buffer
+		if err := sharding.Write(&stream, chunks); err != nil {
+			t.Fatal(err)
+		}
+		shard := stream.Bytes()
 		if got := must(sharding.Split(shard)); !slices.EqualFunc(got, chunks, bytes.Equal) {
 			t.Errorf("got %q", got)
 		}

@@ -35,8 +35,8 @@ func (c *Chain) EncodePlanes(dst, planes []byte) ([]byte, error) {
 	return c.Encode(dst, values)
 }
 
-// DecodePlanes is Decode for planes. It works on every chain.
-func (c *Chain) DecodePlanes(planes, stored []byte) error {
+// decodePlanes is Decode for planes. It works on every chain.
+func (c *Chain) decodePlanes(planes, stored []byte) error {
 	if err := c.checkSize(planes); err != nil {
 		return err
 	}

@@ -144,7 +144,7 @@ func (r *Reader) ReadPlanes(chunk []int, dst []byte) (bool, error) {
 	if !r.chain.TakesPlanes() {
 		return false, nil
 	}
-	return r.withChunk(chunk, func(stored []byte) error { return r.chain.DecodePlanes(dst, stored) })
+	return r.withChunk(chunk, func(stored []byte) error { return r.chain.decodePlanes(dst, stored) })
 }
 
 // ReadStored appends the chunk at a grid position as it is stored, still encoded.

@@ -57,8 +57,8 @@ func chunksPerShard(shard, chunk []int) ([]int, error) {
 		}
 		grid[d] = shard[d] / chunk[d]
 	}
-	if len(shard) != len(chunk) || !fits(grid, 1, MaxShardChunks) {
-		return nil, fmt.Errorf("a shard of %v holds more than the limit of %d chunks of %v", shard, MaxShardChunks, chunk)
+	if len(shard) != len(chunk) || !fits(grid, 1, maxShardChunks) {
+		return nil, fmt.Errorf("a shard of %v holds more than the limit of %d chunks of %v", shard, maxShardChunks, chunk)
 	}
 	return grid, nil
 }
@@ -102,7 +102,7 @@ func (a *Array) Sharding() (*Sharding, error) {
 			return nil, errIndexSize
 		}
 	}
-	if index.HasChecksum() {
+	if index.seal != nil {
 		s.indexSize += sumSize
 	}
 	return s, nil
@@ -121,19 +121,7 @@ func (s *Sharding) Locate(chunk []int) (shard []int, number int) {
 	return shard, number
 }
 
-// Build appends a shard of Count encoded chunks, of which an absent one is nil.
-func (s *Sharding) Build(dst []byte, chunks [][]byte) ([]byte, error) {
-	shard := bytes.NewBuffer(dst)
-	size := int(s.indexSize)
-	for _, chunk := range chunks {
-		size += len(chunk)
-	}
-	shard.Grow(size)
-	err := s.Write(shard, chunks)
-	return shard.Bytes(), err
-}
-
-// Write is Build for a stream.
+// Write writes a shard of Count encoded chunks, of which an absent one is nil.
 func (s *Sharding) Write(w io.Writer, chunks [][]byte) error {
 	extents, offset := make([]Extent, len(chunks)), int64(0)
 	if s.atStart {
@@ -143,7 +131,7 @@ func (s *Sharding) Write(w io.Writer, chunks [][]byte) error {
 		extents[i] = Extent{offset, int64(len(chunk))}
 		offset += int64(len(chunk))
 	}
-	index, err := s.EncodeIndex(nil, extents)
+	index, err := s.encodeIndex(extents)
 	if err != nil {
 		return err
 	}
@@ -159,8 +147,7 @@ func (s *Sharding) Write(w io.Writer, chunks [][]byte) error {
 	return nil
 }
 
-// EncodeIndex appends the index of Count extents, for a caller that streams chunks as they come.
-func (s *Sharding) EncodeIndex(dst []byte, extents []Extent) ([]byte, error) {
+func (s *Sharding) encodeIndex(extents []Extent) ([]byte, error) {
 	raw := make([]byte, 0, extentSize*len(extents))
 	for _, extent := range extents {
 		offset, length := uint64(extent.Offset), uint64(extent.Length)
@@ -169,7 +156,7 @@ func (s *Sharding) EncodeIndex(dst []byte, extents []Extent) ([]byte, error) {
 		}
 		raw = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(raw, offset), length)
 	}
-	return s.index.Encode(dst, raw)
+	return s.index.Encode(nil, raw)
 }
 
 // ReadIndex reads and checks the index of a shard of the given size, with one read.
@@ -202,7 +189,7 @@ func (s *Sharding) ReadIndex(shard io.ReaderAt, size int64) ([]Extent, error) {
 	return extents, nil
 }
 
-// Split is the reverse of Build. The chunks are slices of shard, still encoded.
+// Split is the reverse of Write. The chunks are slices of shard, still encoded.
 func (s *Sharding) Split(shard []byte) ([][]byte, error) {
 	extents, err := s.ReadIndex(bytes.NewReader(shard), int64(len(shard)))
 	chunks := make([][]byte, len(extents))

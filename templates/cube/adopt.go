@@ -189,14 +189,15 @@ func (a *Adoption) refineTimes() {
 
 // listAbsent records the objects that the other tool left out as blank.
 func (a *Adoption) listAbsent() error {
-	c := &change{before: &stored{state: &chunkmanager.State{}}}
+	var absent blankChanges
+	nothing := &stored{state: &chunkmanager.State{}}
 	for _, array := range a.found.Arrays {
 		for position := range ingestor.Whole(a.found.shaped(array).Shape).Chunks(array.Zarr.ObjectShape()) {
 			_, stored := a.store.sizes[array.Zarr.Key(array.Path, position)]
-			c.noteBlank(array, position, !stored)
+			absent.note(nothing, array, position, !stored)
 		}
 	}
-	return c.recordBlanks(a.documents)
+	return absent.record(nothing, a.documents)
 }
 
 func (a *Adoption) commit(run *chunkmanager.Run) error {

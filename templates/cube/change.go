@@ -2,7 +2,6 @@ package cube
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 	"sync"
 
@@ -41,8 +40,7 @@ type change struct {
 	mu      sync.Mutex
 	rewrite chunkmanager.Rewrite
 	hiding  hiding
-	// blanks say, by document and array, whether each written object is blank.
-	blanks map[string]map[string]map[int]bool
+	blanks  blankChanges
 }
 
 func newChange(job *templates.Job, before *cube, target layout, edits []timeline.Edits) *change {
@@ -83,7 +81,7 @@ func (c *change) write(run *chunkmanager.Run) (commit chunkmanager.Commit, err e
 			return commit, err
 		}
 	}
-	if err := c.recordBlanks(commit.Documents); err != nil {
+	if err := c.blanks.record(c.before, commit.Documents); err != nil {
 		return commit, err
 	}
 	commit.Rewrite, err = c.finishRewrite()
@@ -115,7 +113,7 @@ func (c *change) place(a *array, o chunkwriter.Object) string {
 	key := a.Zarr.Key(a.Path, o.Position)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.noteBlank(a, o.Position, false)
+	c.blanks.note(c.before, a, o.Position, false)
 	if o.Change != chunkwriter.Replaced {
 		return key
 	}
@@ -136,45 +134,9 @@ func (c *change) omit(id int, o chunkwriter.Object) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.noteBlank(a, o.Position, o.Covered)
+	c.blanks.note(c.before, a, o.Position, o.Covered)
 	if stored && o.Change == chunkwriter.Replaced {
 		c.rewrite.Deletes = append(c.rewrite.Deletes, key)
-	}
-	return nil
-}
-
-func (c *change) noteBlank(a *array, position []int, blank bool) {
-	document, number := blankOf(a, position)
-	if blank == c.before.blanksIn(document)[a.Path].Has(number) {
-		return
-	}
-	if c.blanks == nil {
-		c.blanks = map[string]map[string]map[int]bool{}
-	}
-	if c.blanks[document] == nil {
-		c.blanks[document] = map[string]map[int]bool{}
-	}
-	if c.blanks[document][a.Path] == nil {
-		c.blanks[document][a.Path] = map[int]bool{}
-	}
-	c.blanks[document][a.Path][number] = blank
-}
-
-func (c *change) recordBlanks(documents map[string]json.RawMessage) (err error) {
-	for document, arrays := range c.blanks {
-		listed := blanks{}
-		maps.Copy(listed, c.before.blanksIn(document))
-		for path, changed := range arrays {
-			if listed[path] = listed[path].With(changed); len(listed[path]) == 0 {
-				delete(listed, path)
-			}
-		}
-		if len(listed) == 0 {
-			listed = nil
-		}
-		if documents[document], err = json.Marshal(listed); err != nil {
-			return err
-		}
 	}
 	return nil
 }

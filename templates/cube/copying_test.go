@@ -21,9 +21,9 @@ func TestAppendingToAShardCopiesItsFinishedChunksUndecoded(t *testing.T) {
 	// Decoding these bytes would fail.
 	marked := chunks()
 	marked[0] = []byte("a finished chunk")
-	shard, err := sharding.Build(nil, marked)
-	must(t, err)
-	must(t, store.Put(t.Context(), "v/c/0", shard))
+	var shard bytes.Buffer
+	must(t, sharding.Write(&shard, marked))
+	must(t, store.Put(t.Context(), "v/c/0", shard.Bytes()))
 
 	must(t, ingest(store, nil, series("b", []float64{3, 4}, 4, 5)))
 	if after := chunks(); !bytes.Equal(after[0], marked[0]) || bytes.Equal(after[1], marked[1]) || after[2] == nil {

@@ -37,12 +37,6 @@ type extent struct {
 	End     coverage `json:"end,omitzero"`
 }
 
-// coverage is the first or last time that holds data, and its time_coverage attribute.
-type coverage struct {
-	Time cf.Time `json:"time"`
-	Text string  `json:"text"`
-}
-
 func readDocument(state *chunkmanager.State, name string, into any) error {
 	if document := state.Documents[name]; document != nil {
 		if err := json.Unmarshal(document, into); err != nil {

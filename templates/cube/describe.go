@@ -81,6 +81,19 @@ func (d *Description) Items(array string, position []int) []string {
 	return slices.Compact(slices.Sorted(slices.Values(uris)))
 }
 
+// Times describes the steps that the chunk or shard at a position of an array spans.
+func (d *Description) Times(array string, position []int) string {
+	a := d.stored.Arrays[d.ids[array]]
+	if !a.timed() {
+		return ""
+	}
+	steps, calendar := d.stored.stepsOf(a, a.Zarr.ObjectAt(position)), d.stored.Axes[a.Axis].Calendar
+	if len(steps) == 1 {
+		return calendar.Format(steps[0].Time)
+	}
+	return calendar.Format(steps[0].Time) + " to " + calendar.Format(steps[len(steps)-1].Time)
+}
+
 // earliestWith returns the first items that have a static array.
 func (d *Description) earliestWith(id int) (uris []string) {
 	for _, steps := range d.stored.steps {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
 	"github.com/firecube/firecube/templates/cube/intake"
@@ -159,38 +158,68 @@ func (e *entry) bytes() int64 {
 	return int64(total)
 }
 
-// itemSource is an item's view as the chunk writer reads it.
-type itemSource struct {
-	view.View
-	item     ingestor.Item
-	progress func(int64)
-}
-
-func (s itemSource) done(region ingestor.Region, err error) error {
-	if err == nil {
-		s.progress(int64(region.Len() * chunkwriter.Width(s.From.Type)))
-		return nil
+// enter fits an item to the schema, or leaves the schema as it was.
+func (p *plan) enter(h *intake.Header) (err error) {
+	e := &entry{Header: h, reader: p.reader, steps: make([]intake.Steps, len(p.axes))}
+	if err := p.checkDepth(h); err != nil {
+		return e.refuse("%w", err)
 	}
-	if blamed := templates.Blame(s.item, err); blamed == err {
+	axes := make([]int, len(h.Axes))
+	for i, own := range h.Axes {
+		axes[i] = slices.IndexFunc(p.axes, func(a axis) bool { return a.Group == own.Group })
+		if e.steps[axes[i]], err = p.place(own, axes[i]); err != nil {
+			return e.refuse("%w", err)
+		}
+	}
+	if wanted, err := p.narrow(e); err != nil || !wanted {
 		return err
 	}
-	return templates.Blame(s.item, fmt.Errorf("%s: %w", s.Variable.Name, err))
-}
-
-func (s itemSource) Read(region ingestor.Region, dst []byte) error {
-	return s.done(region, s.View.Read(region, dst))
-}
-
-func (s itemSource) ReadPlanes(tile ingestor.Region, dst []byte) (bool, error) {
-	if read, err := s.View.ReadPlanes(tile, dst); read || err != nil {
-		return read, s.done(tile, err)
+	if err := p.checkGrown(e); err != nil {
+		return err
 	}
-	return false, nil
+	if last := len(p.entries) - 1; last >= 0 && slices.EqualFunc(h.Variables, p.entries[last].Variables, (*intake.Variable).Equal) {
+		e.fit = p.entries[last].fit
+	} else {
+		saved := p.schema
+		p.shared = true
+		if err := p.conform(e, axes); err != nil {
+			p.schema = saved
+			return err
+		}
+	}
+	e.holder = &timeline.Holder{URI: h.Item.URI, Name: h.Item.Name, Arrays: e.arrays, Boxes: e.boxes}
+	p.entries = append(p.entries, e)
+	return nil
 }
 
-func (s itemSource) ReadEncoded(tile ingestor.Region, chain *zarr.Chain, dst []byte) ([]byte, error) {
-	if encoded, err := s.View.ReadEncoded(tile, chain, dst); encoded != nil || err != nil {
-		return encoded, s.done(tile, err)
+// checkDepth refuses an item whose steps would grow groups beside a cube at the root, or the reverse.
+func (p *plan) checkDepth(h *intake.Header) error {
+	atRoot := func(a axis) bool { return a.Group == "" && a.Array != static }
+	started := slices.ContainsFunc(p.axes, func(a axis) bool { return a.Array != static })
+	if !started || slices.ContainsFunc(p.axes, atRoot) == (h.Axes[0].Group == "") {
+		return nil
 	}
-	return nil, nil
+	item, cube := "in groups", "at the root"
+	if h.Axes[0].Group == "" {
+		item, cube = cube, item
+	}
+	return fmt.Errorf("its variables lie %s, but the cube's lie %s; select the same ones as before, or ingest it into another target", item, cube)
+}
+
+// checkGrown refuses a changed item that has lost stored times, unless the user asked
+// for replacement. A watch passes on changed items, since their writer may only have paused.
+func (p *plan) checkGrown(e *entry) error {
+	if !p.stale[e.Item.URI] || p.job.Force || p.job.OnOverlap == templates.OverlapReplace || p.job.Slots != nil || p.allocating {
+		return nil
+	}
+	holdings, err := p.current.held(p.job.State().Items[e.Item.URI])
+	for _, holding := range holdings {
+		for x, axis := range p.axes {
+			if lost := holding.On(x).Without(e.times(x).Has); len(lost) > 0 {
+				return e.refuse("it was replaced by a file without the stored time %s; give each file a name of its own, "+
+					"or choose with --option on_overlap=keep or on_overlap=replace", axis.Calendar.Format(lost[0]))
+			}
+		}
+	}
+	return err
 }

@@ -156,6 +156,25 @@ func (f *foreign) checkEmpty(path string, box ingestor.Region) error {
 	return nil
 }
 
+// vacancies returns the times of an axis that its presence array marks as holding no data.
+func (f *foreign) vacancies(found layout, axis int, times timeline.Times) (vacant timeline.Times, err error) {
+	i := slices.IndexFunc(found.Arrays, func(a *array) bool { return a.Role == intake.Presence && a.Axis == axis })
+	if i < 0 {
+		return nil, nil
+	}
+	path, states := found.Arrays[i].Path, make([]byte, len(times))
+	reader, err := zarr.NewReader(f.job.Context, f.job.Store, path, f.Arrays[path])
+	if err == nil {
+		err = reader.Read(ingestor.Whole([]int{len(states)}), states)
+	}
+	for step, state := range states {
+		if state == stepDeleted || state == stepFailed {
+			vacant = append(vacant, times[step])
+		}
+	}
+	return vacant, err
+}
+
 // foreignLayout keeps every array as it is stored.
 func foreignLayout(h *zarr.Hierarchy, header *intake.Header) (layout, timeline.Holding, error) {
 	found := layout{Options: chunking.Options{ZarrFormat: h.Format}, Groups: h.Groups}

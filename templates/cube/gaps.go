@@ -1,13 +1,11 @@
 package cube
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/storage/codec"
 	"github.com/firecube/firecube/templates/cube/timeline"
 	"github.com/firecube/firecube/templates/cube/view"
 )
@@ -122,27 +120,4 @@ func (p *plan) reportLacking(id int) error {
 		}
 	}
 	return refusal
-}
-
-// standIn is the source of the gaps of an array that cannot show any. A time is that
-// of its step, so that a cell has no length. An integer is NetCDF's default fill value.
-type standIn struct {
-	*array
-	steps timeline.Timeline
-}
-
-func (s standIn) Read(region ingestor.Region, dst []byte) error {
-	if !s.form.IsTime() {
-		codec.Fill(dst, cf.EncodingOf(s.form.Type, ingestor.Attrs{"_FillValue": cf.DefaultFill(s.form.Type)}).Fill())
-		return nil
-	}
-	inner := ingestor.Region{Shape: region.Shape[s.Along+1:]}.Len()
-	for i := range region.Len() {
-		count, err := s.form.Count(s.form.Round(s.steps[region.Start[s.Along]+i/inner%region.Shape[s.Along]].Time))
-		if err != nil {
-			return err
-		}
-		binary.LittleEndian.PutUint64(dst[8*i:], uint64(count))
-	}
-	return nil
 }

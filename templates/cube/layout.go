@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/templates/cube/chunking"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/meaning"
+	"github.com/firecube/firecube/templates/cube/regular"
 	"github.com/firecube/firecube/templates/cube/timeline"
 	"github.com/firecube/firecube/templates/cube/view"
 )
@@ -37,10 +38,10 @@ type axis struct {
 	Dim      string      `json:"dim"`
 	Calendar cf.Calendar `json:"calendar"`
 	// Array holds its times.
-	Array int   `json:"array"`
-	Grid  *grid `json:"grid,omitempty"`
+	Array int           `json:"array"`
+	Grid  *regular.Grid `json:"grid,omitempty"`
 	// Tolerance is how far an item's time may be from its slot.
-	Tolerance Step `json:"tolerance,omitempty"`
+	Tolerance regular.Step `json:"tolerance,omitempty"`
 	// Steps and ShardSteps are the sizes along time that all arrays of an axis with slots share.
 	Steps      int `json:"steps,omitempty"`
 	ShardSteps int `json:"shard_steps,omitempty"`

@@ -1,11 +1,12 @@
 package cube
 
 import (
-	"encoding/binary"
+	"fmt"
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
@@ -228,19 +229,38 @@ func (s *source) replace(box ingestor.Region, span timeline.Span) chunkwriter.Pi
 	return chunkwriter.Piece{Box: s.across(box, span.From, span.To), Change: chunkwriter.Replaced}
 }
 
-// clock is the source of a time coordinate.
-type clock struct {
-	steps timeline.Timeline
-	form  view.Form
+// itemSource is an item's view as the chunk writer reads it.
+type itemSource struct {
+	view.View
+	item     ingestor.Item
+	progress func(int64)
 }
 
-func (c clock) Read(region ingestor.Region, dst []byte) error {
-	for i, step := range c.steps[region.Start[0]:][:region.Shape[0]] {
-		count, err := c.form.Count(step.Time)
-		if err != nil {
-			return err
-		}
-		binary.LittleEndian.PutUint64(dst[8*i:], uint64(count))
+func (s itemSource) done(region ingestor.Region, err error) error {
+	if err == nil {
+		s.progress(int64(region.Len() * chunkwriter.Width(s.From.Type)))
+		return nil
 	}
-	return nil
+	if blamed := templates.Blame(s.item, err); blamed == err {
+		return err
+	}
+	return templates.Blame(s.item, fmt.Errorf("%s: %w", s.Variable.Name, err))
+}
+
+func (s itemSource) Read(region ingestor.Region, dst []byte) error {
+	return s.done(region, s.View.Read(region, dst))
+}
+
+func (s itemSource) ReadPlanes(tile ingestor.Region, dst []byte) (bool, error) {
+	if read, err := s.View.ReadPlanes(tile, dst); read || err != nil {
+		return read, s.done(tile, err)
+	}
+	return false, nil
+}
+
+func (s itemSource) ReadEncoded(tile ingestor.Region, chain *zarr.Chain, dst []byte) ([]byte, error) {
+	if encoded, err := s.View.ReadEncoded(tile, chain, dst); encoded != nil || err != nil {
+		return encoded, s.done(tile, err)
+	}
+	return nil, nil
 }

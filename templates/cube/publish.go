@@ -3,17 +3,11 @@ package cube
 import (
 	"context"
 	"encoding/json"
-	"maps"
 	"slices"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/storage/zarr"
-)
-
-const (
-	coverageStart = "time_coverage_start"
-	coverageEnd   = "time_coverage_end"
 )
 
 // hiding is what readers must not see while a rewrite is applied.
@@ -52,16 +46,6 @@ func (c *cube) hierarchy(hidden hiding) *zarr.Hierarchy {
 		}
 	}
 	return h
-}
-
-func (c *cube) coveredGroups() map[string]zarr.Attrs {
-	groups, root := maps.Clone(c.Groups), maps.Clone(c.Groups[c.Home])
-	for name, covered := range map[string]coverage{coverageStart: c.Start, coverageEnd: c.End} {
-		if c.rootText(name) != "" && covered.Text != "" {
-			root[name], groups[c.Home] = covered.Text, root
-		}
-	}
-	return groups
 }
 
 // Hide publishes a cube that ends before the first rewritten step, without the arrays that are rebuilt.

@@ -2,9 +2,6 @@ package cube
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -13,7 +10,6 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/zarr"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube/timeline"
 	"github.com/firecube/firecube/templates/cube/view"
 )
@@ -26,37 +22,6 @@ type stored struct {
 	state *chunkmanager.State
 
 	variables, blanks sync.Map
-}
-
-// blanks lists, by array, the objects of a row that items cover but that are not
-// stored, because they hold nothing but fill values. Each row has a document of its
-// own, so that slot workers never share one.
-type blanks map[string]timeline.Numbers
-
-// blankOf returns the document that lists an object, and its number there.
-func blankOf(a *array, position []int) (document string, number int) {
-	step := 0
-	for d, size := range a.Zarr.ObjectShape() {
-		if d == a.Along {
-			step = position[d] * size
-		} else {
-			number = number*((a.Zarr.Shape[d]+size-1)/size) + position[d]
-		}
-	}
-	return fmt.Sprintf("cube/blank/%d/%d", a.Axis, step), number
-}
-
-func (s *stored) blanksIn(document string) blanks {
-	if s.state.Documents[document] == nil {
-		return nil
-	}
-	if known, ok := s.blanks.Load(document); ok {
-		return known.(blanks)
-	}
-	var listed blanks
-	_ = json.Unmarshal(s.state.Documents[document], &listed) // a damaged one lists nothing, and its objects count as lost
-	s.blanks.Store(document, listed)
-	return listed
 }
 
 // expects reports whether the store should have an object of the array numbered id.
@@ -135,61 +100,4 @@ type unreadable struct{ err error }
 func (u unreadable) Read(ingestor.Region, []byte) error       { return u.err }
 func (u unreadable) ReadText(ingestor.Region, []string) error { return u.err }
 
-// guarded reads one array's objects. It keeps a lost one from passing as fill values.
-type guarded struct {
-	*stored
-	id int
-}
-
-var errLost = errors.New("it is missing")
-
-func (g guarded) Get(ctx context.Context, key string) ([]byte, error) {
-	data, err := g.store.Get(ctx, key)
-	return data, g.judge(key, err)
-}
-
-func (g guarded) Open(ctx context.Context, key string) (storage.Object, error) {
-	object, err := g.store.Open(ctx, key)
-	return object, g.judge(key, err)
-}
-
-func (g guarded) judge(key string, err error) error {
-	if a := g.Arrays[g.id]; errors.Is(err, storage.ErrNotFound) {
-		if position, ok := a.Zarr.Position(a.Path, key); ok && g.expects(g.id, position) {
-			return errLost
-		}
-	}
-	return err
-}
-
 func isLocal(store storage.Store) bool { return strings.HasPrefix(store.URI(), "file:") }
-
-// isDamage reports whether an error is that of a lost or corrupt object of the cube.
-func isDamage(err error) bool {
-	if _, blamed := errors.AsType[*ingestor.ItemError](err); blamed {
-		return false
-	}
-	return errors.Is(err, errLost) || errors.Is(err, zarr.ErrDamaged)
-}
-
-func explainDamage(err error) error {
-	if isDamage(err) {
-		return fmt.Errorf("the cube is damaged: %w; `firecube zarr validate` names the items to ingest again", err)
-	}
-	return err
-}
-
-// checkNotEmptied notices `rm -r cube.zarr/*`, which leaves the hidden log. New metadata
-// would show the lost chunks as fill values. Only a forced run, which mends, may go on.
-func checkNotEmptied(job *templates.Job, c *cube) error {
-	if job.Force || len(c.Arrays) == 0 {
-		return nil
-	}
-	key := zarr.GroupKeys(c.Options.Version(), "")[0]
-	_, err := job.Store.Stat(job.Context, key)
-	if errors.Is(err, storage.ErrNotFound) {
-		return fmt.Errorf("%s has a log but no %s, as if it was emptied; remove the whole folder to start again, "+
-			"or mend it with --force-reingest of all its inputs", job.Store.URI(), key)
-	}
-	return err
-}

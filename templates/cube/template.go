@@ -14,7 +14,11 @@ import (
 	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube/chunking"
 	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/regular"
 )
+
+// SlotOptions give a cube a regular time axis.
+type SlotOptions = regular.Options
 
 // Template writes a Zarr cube. Its tagged fields are its options.
 type Template struct {

@@ -76,19 +76,6 @@ func anyItem(job *templates.Job) []string {
 	return nil
 }
 
-// Times describes the steps that the chunk or shard at a position of an array spans.
-func (d *Description) Times(array string, position []int) string {
-	a := d.stored.Arrays[d.ids[array]]
-	if !a.timed() {
-		return ""
-	}
-	steps, calendar := d.stored.stepsOf(a, a.Zarr.ObjectAt(position)), d.stored.Axes[a.Axis].Calendar
-	if len(steps) == 1 {
-		return calendar.Format(steps[0].Time)
-	}
-	return calendar.Format(steps[0].Time) + " to " + calendar.Format(steps[len(steps)-1].Time)
-}
-
 // Verdict is the error, if any, that a report ends a command with.
 func Verdict(ctx ingestor.Context, report *audit.Report, scope audit.Scope) error {
 	if report.Valid {

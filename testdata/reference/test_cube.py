@@ -169,6 +169,7 @@ def test_an_unfilled_cube_in_another_calendar_opens(firecube, tmp_path):
     firecube.ingest("netcdf", source, tmp_path / "cube.zarr", "--slot-start=0", "--slot-end=3")
     cube = open_cube(tmp_path / "cube.zarr")
     assert list(cube["bounds"].values[1]) == [cftime.Datetime360Day(2024, 2, 1), cftime.Datetime360Day(2024, 3, 1)]
+    assert list(cube["bounds"].values[2]) == [cftime.Datetime360Day(2024, 3, 1)] * 2
     np.testing.assert_array_equal(cube["v"][:, 0], [np.nan, 1, np.nan])
 
 
