@@ -30,6 +30,8 @@ const (
 	// spellingsKey is the footer's list of where each row group's spellings lie.
 	// They follow the row group as one zstd frame, which other readers never visit.
 	spellingsKey = "firecube:spellings"
+	// columnsAtOnce bounds the encoded pages that wait to be written.
+	columnsAtOnce = 512
 )
 
 type extent struct {
@@ -120,19 +122,6 @@ type chunk struct {
 
 // WriteRowGroup writes frames of the file's schema, and encodes columns in parallel.
 func (w *Writer) WriteRowGroup(ctx context.Context, workers int, frames []frame.Frame) error {
-	chunks := make([]chunk, len(w.fields))
-	err := templates.Parallel(ctx, workers, len(chunks), func(_, i int) (err error) {
-		if encode := encoderFor(w.fields[i].Type); encode != nil {
-			leaf := w.blank.Schema.Column(w.leaves[w.blank.Schema.Root().Field(i)])
-			chunks[i], err = encodeChunk(encode, frame.Arrays(frames, i), metadata.NewColumnChunkMetaDataBuilder(w.properties, leaf))
-		} else {
-			chunks[i], err = w.encodeWithArrow(w.fields[i], frame.Arrays(frames, i))
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
 	rows := 0
 	for _, f := range frames {
 		rows += f.Len
@@ -140,15 +129,34 @@ func (w *Writer) WriteRowGroup(ctx context.Context, workers int, frames []frame.
 	group := w.footer.AppendRowGroup()
 	group.SetNumRows(rows)
 	w.starts = append(w.starts, w.size)
-	for _, c := range chunks {
-		w.place(group, c)
-		codec.Recycle(c.data)
+	for first := 0; first < len(w.fields); first += columnsAtOnce {
+		chunks := make([]chunk, min(columnsAtOnce, len(w.fields)-first))
+		err := templates.Parallel(ctx, workers, len(chunks), func(_, i int) (err error) {
+			chunks[i], err = w.encode(first+i, frame.Arrays(frames, first+i))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for _, c := range chunks {
+			w.place(group, c)
+			codec.Recycle(c.data)
+		}
 	}
 	w.writeSpellings(frames)
 	if w.err != nil {
 		return w.err
 	}
 	return group.Finish(0, int16(len(w.starts)-1))
+}
+
+func (w *Writer) encode(column int, arrays []arrow.Array) (chunk, error) {
+	encode := encoderFor(w.fields[column].Type)
+	if encode == nil {
+		return w.encodeWithArrow(w.fields[column], arrays)
+	}
+	leaf := w.blank.Schema.Column(w.leaves[w.blank.Schema.Root().Field(column)])
+	return encodeChunk(encode, arrays, metadata.NewColumnChunkMetaDataBuilder(w.properties, leaf))
 }
 
 // place copies a chunk into the file, and moves its offsets along.
