@@ -16,6 +16,9 @@ const (
 	requestBlocks = 16
 	// windowBlocks is how far a long read runs ahead of the bytes that it has copied.
 	windowBlocks = 4 * requestBlocks
+	// After scatteredMisses, as in a walk over many headers, each read of an object of up to maxScattered takes a full request.
+	scatteredMisses = 6
+	maxScattered    = 64 << 20
 	// downloadAttempts bounds the tries at a download that breaks off.
 	downloadAttempts = 4
 )
@@ -28,6 +31,8 @@ type Object struct {
 
 	ctx context.Context
 	version
+	// misses counts the reads that had to wait for a new request, under the cache's lock.
+	misses int
 }
 
 type version struct {
@@ -78,10 +83,17 @@ func (o *Object) blocks(first, last int64) []*block {
 	defer cache.Unlock()
 	end := last + 1
 	if cache.has(blockKey{o.version, first - 1}) && cache.has(blockKey{o.version, first - 2}) {
-		end = min((last/requestBlocks+2)*requestBlocks, (o.info.Size+BlockSize-1)/BlockSize)
+		end = (last/requestBlocks + 2) * requestBlocks
 	}
+	start := first
+	if !cache.has(blockKey{o.version, first}) {
+		if o.misses++; o.misses > scatteredMisses && o.info.Size <= maxScattered {
+			start, end = first-first%requestBlocks, max(end, (last/requestBlocks+1)*requestBlocks)
+		}
+	}
+	end = min(end, (o.info.Size+BlockSize-1)/BlockSize)
 	var blocks, missing []*block
-	for index := first; index < end; index++ {
+	for index := start; index < end; index++ {
 		block, isNew := cache.get(blockKey{o.version, index})
 		blocks = append(blocks, block)
 		if isNew {
@@ -92,7 +104,7 @@ func (o *Object) blocks(first, last int64) []*block {
 			missing = nil
 		}
 	}
-	return blocks[:last+1-first]
+	return blocks[first-start : last+1-start]
 }
 
 // fetch fills neighbouring blocks, and goes on where a download broke off.
