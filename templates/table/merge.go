@@ -10,8 +10,8 @@ import (
 	"github.com/firecube/firecube/templates/table/frame"
 )
 
-// keysPerPass bounds the keys held in memory. More rows take more passes over the key columns.
-const keysPerPass = 2 << 20
+// keySize is the most that a key takes in a map.
+const keySize = 80
 
 // rowAt is a row of one of a change's parts.
 type rowAt struct {
@@ -41,9 +41,11 @@ func (c *change) mergeKeys(firstItem int64) error {
 		return err
 	}
 	sortParts(c.parts)
-	passes := uint64(fresh/keysPerPass + 1)
+	// More keys than fit in memory take more passes over the key columns.
+	passes := uint64(fresh*keySize/max(c.job.MemoryLimit, 16<<20) + 1)
+	latest := make(map[xxh3.Uint128]rowAt, uint64(fresh)/passes)
 	for pass := range passes {
-		latest := map[xxh3.Uint128]rowAt{}
+		clear(latest)
 		for _, batch := range []bool{true, false} {
 			err := c.eachKey(columns, func(item int64) bool { return item >= firstItem == batch }, func(key xxh3.Uint128, at rowAt) {
 				if key.Hi%passes != pass {

@@ -2,7 +2,7 @@
 
 SeaweedFS (`weed` on PATH) runs on loopback, behind a relay that holds back each reply.
 A table gives each job's time, its requests, and the most of them that ran one after
-another, which is what distance costs. With --grid, a folder of large NetCDF files is
+another, which bounds what distance costs. With --grid, a folder of large NetCDF files is
 also ingested with and without the delay, and the exit code is 1 if that misses the goal.
 """
 
