@@ -261,7 +261,8 @@ def test_run_goes_on_past_a_crash_if_told_to(user):
 
 def test_crash_costs_no_other_item_that_the_process_held(user):
     moods = {7: "open", 9: "read"}
-    user.ingest("brittle", files("in", *(f"{day:02}_{moods.get(day, 'ok')}" for day in range(1, 13))), "out.zarr", expect=1, on_error="skip")
+    files("in", *(f"{day:02}_{moods.get(day, 'ok')}" for day in range(1, 13)))
+    user.ingest("brittle", "in", "out.zarr", expect=1, on_error="skip")
     assert xr.open_zarr("out.zarr")["v"][:, -1].values.tolist() == [day for day in range(1, 13) if day not in moods]
 
 
