@@ -25,6 +25,7 @@ func interpreted(node ast.Node) condition {
 			if err != nil {
 				return nil, err
 			}
+			name = columnPrefix + name
 			cell, sample := cells(column.Array)
 			if values[name], typed[name], untyped[name] = nil, types.Any, types.Any; sample == nil {
 				continue
@@ -39,8 +40,8 @@ func interpreted(node ast.Node) condition {
 			})
 		}
 		// Types catch a number compared with text, but a typed program cannot run on a missing value.
-		_, mistyped := expr.Compile(source, expr.Env(typed), expr.AsBool())
-		program, err := expr.Compile(source, expr.Env(untyped), expr.Patch(guardMissing{}))
+		_, mistyped := expr.Compile(source, expr.Env(typed), expr.Patch(prefixing(names)), expr.AsBool())
+		program, err := expr.Compile(source, expr.Env(untyped), expr.Patch(prefixing(names)), expr.Patch(guardMissing{}))
 		if err = cmp.Or(mistyped, err); err != nil {
 			return nil, fmt.Errorf("where: %w", err)
 		}
@@ -56,6 +57,18 @@ func interpreted(node ast.Node) condition {
 			}
 		}
 		return kept, nil
+	}
+}
+
+// columnPrefix keeps a column such as date from hiding the function of its name.
+const columnPrefix = "column "
+
+// prefixing gives these columns their prefix.
+type prefixing []string
+
+func (p prefixing) Visit(node *ast.Node) {
+	if name := columnNamedBy(*node); slices.Contains(p, name) {
+		ast.Patch(node, &ast.IdentifierNode{Value: columnPrefix + name})
 	}
 }
 
