@@ -13,7 +13,7 @@ import (
 
 // regulate applies the slot options to every axis.
 func (p *plan) regulate(t *Template, headers []*intake.Header) error {
-	options := t.SlotOptions.Or(t.reader.Schema)
+	options := t.WithSchema(t.reader.Schema)
 	for x := range p.axes {
 		axis := &p.axes[x]
 		axis.Tolerance = cmp.Or(options.TimeTolerance, axis.Tolerance)

@@ -20,8 +20,8 @@ type Options struct {
 	TimeTolerance Step   `option:"time_tolerance" help:"How far an item's time may be from a slot, such as 30s."`
 }
 
-// Or fills in what the user left out from a DirectProduct's schema, which may be nil.
-func (o Options) Or(schema *ingestor.Schema) Options {
+// WithSchema fills in what the user left out from a DirectProduct's schema, which may be nil.
+func (o Options) WithSchema(schema *ingestor.Schema) Options {
 	if schema == nil {
 		return o
 	}
