@@ -18,6 +18,7 @@ import time
 from collections.abc import Callable
 from contextlib import chdir, suppress
 from dataclasses import dataclass
+from datetime import date, timedelta
 from pathlib import Path
 
 import generate
@@ -129,7 +130,7 @@ def variables(service: Service, folder: Path, scale: float) -> Steps:
 def table(service: Service, folder: Path, scale: float) -> Steps:
     count, target = round(200 * scale), service.new_uri("table.parquet")
     for day in range(count):
-        rows = (f"{np.datetime64('2024-01-01') + day},s{row % 20},{day + row / 7:.2f}\n" for row in range(500))
+        rows = (f"{date(2024, 1, 1) + timedelta(day)},s{row % 20},{day + row / 7:.2f}\n" for row in range(500))
         (folder / f"{day:05}.csv").write_text("day,station,value\n" + "".join(rows))
     flags = ["--option=parquet_partition_by=station", "--input-filters=!00000.csv"]
     yield f"{count - 1} small CSV files to S3, in 20 folders", ingest("csv", folder, target, *flags)

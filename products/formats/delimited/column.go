@@ -117,7 +117,7 @@ func (p *columnParser) parseAsKind() (kind, error) {
 			return 0, p.fault(row, err)
 		}
 		if wider == kindText {
-			if err := p.file.checkNoHeader(p.block, row, string(bare)); err != nil {
+			if err := p.file.checkNoHeader(p.block, row, string(bare)); err != nil && (p.kind != kindNull || slices.Contains(p.file.typed, true)) {
 				return 0, err
 			}
 			p.noteText(row)

@@ -95,7 +95,7 @@ func (f *file) checkNoHeader(b *block, row int, word string) error {
 	}
 	values := f.values(b.text, b.bounds[row*(b.width+1):][:b.width+1])
 	names := count(values, func(value string) bool { return f.isName()[value] })
-	if names < 2 || 2*names < len(values) || slices.ContainsFunc(values, looksTyped) || !slices.Contains(f.typed, true) {
+	if names < 2 || 2*names < len(values) || slices.ContainsFunc(values, looksTyped) {
 		return nil
 	}
 	return fmt.Errorf("line %d is a second header, with other columns than the first; split the file there", b.lineOfRow(row))

@@ -71,6 +71,7 @@ func TestStationArchives(t *testing.T) {
 	check(t, []example{
 		{name: "ISD's figures and flags", text: "TMP,SLP\n\"+0056,1\",\"10163,1\"\n\"-0022,5\",\"10164,5\"\n", want: "TMP:utf8=+0056,1|-0022,5 SLP:utf8=10163,1|10164,5"},
 		{name: "NDBC's frequencies", text: "#YY MM DD hh .02\n2024 11 12 13 0.5\n", want: "YY:int64=2024 MM:int64=11 DD:int64=12 hh:int64=13 .02:float64=0.5"},
+		{name: "RDB with two sites", text: "agency\tday\tflow\n5s\t10d\t14n\nUSGS\t2024-01-02\t12\n#\nagency\tday\tstage\n5s\t10d\t14n\nUSGS\t2024-01-02\t3\n", want: "error: line"},
 		{name: "blank cells", text: aligned + "1950           1.5       \n",
 			want: "yyyy:int64=1948|1949|1950 tmax:float64=8.9|17.9|∅ rain:float64=85.5|126.5|1.5 sun:float64=10.5|100.5|∅"},
 		{name: "a remark", text: aligned + "1950    1.5    2.5    3.5  Provisional\n",
