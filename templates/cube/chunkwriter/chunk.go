@@ -51,24 +51,28 @@ func (o *object) add(box ingestor.Region, number int) *chunk {
 	return c
 }
 
-func (c *chunk) expect(r *read, width int) {
+func (c *chunk) expect(r *read, a *array) {
 	r.chunks = append(r.chunks, c)
 	c.reads++
-	c.object.held -= width * c.gathered.box.Len()
-	c.cover(r.box)
-	c.object.held += width * c.gathered.box.Len()
+	c.object.held -= a.bytes(c.gathered.box.Shape)
+	c.cover(r.box, a.Along)
+	c.object.held += a.bytes(c.gathered.box.Shape)
 	if c.object.last = r; c.object.first == nil {
 		c.object.first = r
 	}
 }
 
-// cover extends what is gathered to the chunk's part of a box.
-func (c *chunk) cover(box ingestor.Region) {
+// cover extends what is gathered to the chunk's part of a box. Half of its steps
+// count as all, so that a last row can take the buffers of the row before.
+func (c *chunk) cover(box ingestor.Region, along int) {
 	hull, count := c.gathered.box, 1
 	for d := range box.Shape {
 		from, to := max(box.Start[d], c.box.Start[d]), min(box.Start[d]+box.Shape[d], c.box.Start[d]+c.box.Shape[d])
 		if count *= to - from; c.covered > 0 {
 			from, to = min(from, hull.Start[d]), max(to, hull.Start[d]+hull.Shape[d])
+		}
+		if d == along && 2*(to-from) >= c.box.Shape[d] {
+			from, to = c.box.Start[d], c.box.Start[d]+c.box.Shape[d]
 		}
 		hull.Start[d], hull.Shape[d] = from, to-from
 	}

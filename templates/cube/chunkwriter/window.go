@@ -165,7 +165,7 @@ func (a *array) plan(box ingestor.Region, pieces []Piece) *window {
 				*c = objects[indexIn(objectGrid, owner)].add(chunkBox, number)
 			}
 			if *c != nil {
-				(*c).expect(r, a.width)
+				(*c).expect(r, a)
 			}
 		}
 		w.reads = append(w.reads, r)
