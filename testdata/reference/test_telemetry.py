@@ -97,7 +97,9 @@ def test_a_watch_serves_its_metrics(firecube, tmp_path):
     flags = ["-i", SAMPLES, "-t", tmp_path / "cube.zarr", "--watch", "--watch-interval=50ms", "--metrics-listen", address]
     with subprocess.Popen([firecube.binary, "ingest", "netcdf", *flags], stdout=subprocess.DEVNULL) as watch:
         try:
-            assert metric(fetch(f"http://{address}/metrics", 'write_mode="direct"} 3\n'), "run_success") == 1
+            # A run sets its metrics one by one, so each is waited for.
+            fetch(f"http://{address}/metrics", 'write_mode="direct"} 3\n')
+            assert metric(fetch(f"http://{address}/metrics", "firecube_run_success{"), "run_success") == 1
         finally:
             watch.terminate()
     assert watch.returncode == 0
