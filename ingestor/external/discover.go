@@ -145,8 +145,9 @@ func enabled() (bool, error) {
 
 func exclusion(name string) string {
 	names := func(variable string) []string {
-		return strings.Fields(strings.ReplaceAll(os.Getenv(variable), ",", " "))
+		return strings.Fields(strings.ReplaceAll(strings.ToLower(os.Getenv(variable)), ",", " "))
 	}
+	name = strings.ToLower(name)
 	if slices.Contains(names(blacklistVariable), name) {
 		return blacklistVariable
 	}

@@ -19,7 +19,7 @@ func TestExcludedPluginIsNeverStarted(t *testing.T) {
 		{"false", "", "", "FIRECUBE_PLUGINS_ENABLED"},
 		{"flase", "", "", "want true or false"},
 		{"", "other", "", "FIRECUBE_PLUGINS_WHITELIST"},
-		{"", "spy", "other, spy", "FIRECUBE_PLUGINS_BLACKLIST"},
+		{"", "spy", "other, Spy", "FIRECUBE_PLUGINS_BLACKLIST"},
 	} {
 		folder := install(t)
 		script(t, folder, "spy", `echo > "$0.started"`)
