@@ -17,6 +17,7 @@ import (
 	_ "github.com/firecube/firecube/ingestor/internal/transforms"
 	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/custom"
+	"github.com/firecube/firecube/templates/table"
 )
 
 // building goes on past a fault, so that all are reported at once.
@@ -34,13 +35,15 @@ func Build(spec Spec, c *config.Config) (engine.Request, error) {
 	spec.Input.Step = run.withDefaults(spec.Input.Step)
 	request.Plugin, request.Product = run.instantiate(spec.Input.Step, ingestor.KindProduct)
 	product := request.Product
+	transforms := &chain{product: product, label: spec.Input.Label, take: spec.Take}
 	if len(spec.Transforms) > 0 {
-		run.addTransforms(spec)
+		run.addTransforms(spec, transforms)
 	}
 	if _, isTemplate := FormatOf(spec.Output.Name); !isTemplate {
 		spec.Output = run.withDefaults(spec.Output)
 	}
 	writer := run.addTemplate(spec)
+	transforms.output, _ = request.Template.(*table.Template)
 	run.configure(spec, product, writer)
 	for _, step := range spec.Hooks {
 		request.Hooks = append(request.Hooks, create[ingestor.Hook](run, step, ingestor.KindHook))
@@ -113,8 +116,7 @@ func create[T any](b *building, step Step, kind ingestor.Kind) (plugin T) {
 	return withParams(instance, step.Params).(T)
 }
 
-func (b *building) addTransforms(spec Spec) {
-	c := &chain{product: b.request.Product, label: spec.Input.Label, take: spec.Take}
+func (b *building) addTransforms(spec Spec, c *chain) {
 	for _, step := range spec.Transforms {
 		c.stages = append(c.stages, stage{step.Name, step.On, create[ingestor.Transform](b, step, ingestor.KindTransform)})
 	}

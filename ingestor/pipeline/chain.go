@@ -13,6 +13,7 @@ import (
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/storage/drivers"
 	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/templates/table"
 )
 
 // chain is a product followed by transforms, and is a product to the engine.
@@ -21,6 +22,8 @@ type chain struct {
 	label, take string
 	sides       []*side
 	stages      []stage
+	// output is set if the result becomes a table.
+	output *table.Template
 }
 
 type stage struct {
@@ -157,11 +160,31 @@ func (c *chain) run(ctx ingestor.Context, item ingestor.Item, held *holdings) (i
 		named[s.Label] = held.lend(data)
 	}
 	for _, s := range c.stages {
+		if err := c.flattenFor(ctx, s, named, held); err != nil {
+			return data, err
+		}
 		if err := s.apply(ctx, named, held); err != nil {
 			return data, fmt.Errorf("transform %s: %w", s.name, err)
 		}
 	}
 	return c.choose(named)
+}
+
+// flattenFor makes rows early of the datasets that a transform for tables is given.
+func (c *chain) flattenFor(ctx ingestor.Context, s stage, named map[string]ingestor.Data, held *holdings) error {
+	if _, needsRows := s.transform.(interface{ NeedsRows() }); !needsRows || c.output == nil {
+		return nil
+	}
+	for name, data := range named {
+		if s.takes(name) && data.Dataset != nil {
+			rows, err := c.output.RowsOf(ctx, data.Dataset)
+			if err != nil {
+				return err
+			}
+			named[name] = held.lend(ingestor.Data{Table: rows})
+		}
+	}
+	return nil
 }
 
 func (s stage) takes(name string) bool { return len(s.on) == 0 || slices.Contains(s.on, name) }

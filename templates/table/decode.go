@@ -157,17 +157,22 @@ func (r *reading) records(item ingestor.Item) (array.RecordReader, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case data.Table != nil && len(t.RowDims) > 0:
+	case data.Table != nil && len(t.RowDims) > 0 && !t.flattened.Load():
 		return nil, errors.Join(errors.New("row_dims is for array files, and this is a table"), data.Close())
 	case data.Table != nil:
 		return data.Table, nil
 	case data.Dataset == nil:
 		return nil, errors.New("the product gave nothing for it")
 	}
-	t.leftOut.Do(func() {
-		if names := flatten.LeftOut(data.Dataset, t.RowDims); len(names) > 0 && len(t.RowDims) > 0 {
-			r.job.Context.Logger().Info("variables along other dimensions than row_dims are left out", "variables", strings.Join(names, ", "))
+	return t.RowsOf(r.ctx, data.Dataset)
+}
+
+// RowsOf takes over a dataset and returns its rows along row_dims.
+func (t *Template) RowsOf(ctx ingestor.Context, dataset *ingestor.Dataset) (array.RecordReader, error) {
+	if first := !t.flattened.Swap(true); first && len(t.RowDims) > 0 {
+		if names := flatten.LeftOut(dataset, t.RowDims); len(names) > 0 {
+			ctx.Logger().Info("variables along other dimensions than row_dims are left out", "variables", strings.Join(names, ", "))
 		}
-	})
-	return flatten.Records(data.Dataset, t.RowDims)
+	}
+	return flatten.Records(dataset, t.RowDims)
 }

@@ -8,7 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -33,8 +33,8 @@ type Template struct {
 	product any
 	// planned are the items of the latest plan.
 	planned []ingestor.Item
-	// leftOut tells the user of the variables that are not columns.
-	leftOut sync.Once
+	// flattened is set once a dataset has been turned into rows.
+	flattened atomic.Bool
 }
 
 // New returns the template for a TableProduct or a DatasetProduct, or for nil to maintain a table.

@@ -33,6 +33,9 @@ func (f *filter) Transform(_ ingestor.Context, in map[string]ingestor.Data) (map
 	return changeEach(f, in)
 }
 
+// NeedsRows has a dataset that is bound for a table turned into rows first.
+func (f *filter) NeedsRows() {}
+
 func (f *filter) dataset(*ingestor.Dataset) (*ingestor.Dataset, error) {
 	return nil, errors.New("it is for tables, and this is a dataset; use subset to keep a range of a coordinate")
 }
