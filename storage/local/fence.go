@@ -74,9 +74,7 @@ func (s *Store) Revoke(ctx context.Context, run string) error {
 		if err := os.Rename(string(own), removed); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if err := os.RemoveAll(removed); err != nil {
-			return err
-		}
+		_ = os.RemoveAll(removed) // on NFS, a file that the paused run has open stays until it ends
 	}
 	return ctx.Err()
 }

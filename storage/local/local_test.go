@@ -81,6 +81,21 @@ func TestAWriterLeavesNoEmptyFolderOrUnfinishedFile(t *testing.T) {
 	}
 }
 
+func TestABusyWriterKeepsItsFenceAndLeavesNoBlanks(t *testing.T) {
+	ctx, store := t.Context(), New(t.TempDir())
+	writer, err := store.Writer(ctx, "run", func() error { return nil })
+	check(t, err, writer.Put(ctx, "a", make([]byte, groupBytes)), writer.Flush(ctx), writer.Put(ctx, "b", []byte("b")), writer.Flush(ctx))
+	if content, err := store.Get(ctx, "b"); string(content) != "b" {
+		t.Errorf("b holds %q: %v", content, err)
+	}
+	check(t, store.Revoke(ctx, "run"))
+	err = cmp.Or(writer.Put(ctx, "c", nil), writer.Flush(ctx))
+	check(t, writer.Close())
+	if got, want := everything(t, store), []string{".firecube", ".firecube/tmp", ".firecube/tmp/run.run", "a", "b"}; !errors.Is(err, storage.ErrFenced) || !slices.Equal(got, want) {
+		t.Errorf("after the takeover it gave %v and left %v", err, got)
+	}
+}
+
 func TestReadingCreatesNothing(t *testing.T) {
 	store := New(filepath.Join(t.TempDir(), "cube"))
 	_, err := store.Get(t.Context(), "a")

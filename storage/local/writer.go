@@ -12,7 +12,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -35,7 +34,7 @@ type writer struct {
 	fence  fence
 	volume *volume
 	held   func() error
-	names  atomic.Int64
+	blanks *blanks
 	tasks  *background.Tasks
 	// changed holds paths to sync, and emptied the keys of folders that have lost a file.
 	changed, emptied folders
@@ -55,7 +54,7 @@ func (s *Store) Writer(_ context.Context, run string, held func() error) (storag
 	if err := w.fence.raise(s.root); err != nil {
 		return nil, err
 	}
-	w.volume = openVolume(s.root)
+	w.volume, w.blanks = openVolume(s.root), newBlanks(string(w.fence))
 	return w, nil
 }
 
@@ -96,7 +95,7 @@ func (w *writer) write(ctx context.Context, key string, fill func(*eagerFile) er
 	if _, err := w.store.path(ctx, key); err != nil {
 		return err
 	}
-	file, err := createFile(filepath.Join(string(w.fence), strconv.FormatInt(w.names.Add(1), 10)))
+	file, err := w.blanks.take()
 	if err != nil {
 		return w.explain(key, err)
 	}
@@ -120,6 +119,9 @@ func (w *writer) write(ctx context.Context, key string, fill func(*eagerFile) er
 // handOver starts placing the group, once the one before is in place. It needs the lock.
 func (w *writer) handOver(ctx context.Context) error {
 	group, bulk := w.group, w.bytes >= groupBytes
+	if bulk {
+		w.blanks.makeAhead()
+	}
 	w.placing.Add(1)
 	err := w.tasks.Go(ctx, 1, func() error {
 		defer w.placing.Add(-1)
@@ -220,6 +222,7 @@ func (w *writer) Flush(ctx context.Context) error {
 func (w *writer) Close() (err error) {
 	w.closing.Do(func() {
 		w.tasks.Close()
+		w.blanks.close()
 		w.volume.close()
 		if w.fence.check() == nil {
 			err = os.RemoveAll(string(w.fence))
