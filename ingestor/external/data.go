@@ -99,7 +99,7 @@ type loans struct {
 }
 
 func (l *loans) offer(data ingestor.Data) (wire.Data, error) {
-	offer, err := l.conn.Export(data, nil)
+	offer, err := l.conn.Export(data, nil, nil)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.handles = append(l.handles, offer.Handle)

@@ -45,8 +45,9 @@ func fixture[T any](kind ingestor.Kind) ingestor.Plugin {
 }
 
 var fixtures = map[string]ingestor.Plugin{
-	"moody": fixture[moody](ingestor.KindProduct), "piped_netcdf": fixture[netcdf.Product](ingestor.KindProduct),
-	"rows": fixture[rows](ingestor.KindProduct), "tiles": fixture[tiles](ingestor.KindProduct),
+	"moody": fixture[moody](ingestor.KindProduct), "piped_netcdf": fixture[pipedNetCDF](ingestor.KindProduct),
+	"swapped": fixture[swapped](ingestor.KindProduct),
+	"rows":    fixture[rows](ingestor.KindProduct), "tiles": fixture[tiles](ingestor.KindProduct),
 	"negate": fixture[negate](ingestor.KindTransform), "summer": fixture[summer](ingestor.KindWriter),
 	"hook": fixture[follower](ingestor.KindHook), "store": fixture[follower](ingestor.KindMarkStore),
 	"confused": fixture[follower](ingestor.KindWriter),
@@ -158,6 +159,26 @@ func (m *moody) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dat
 	}
 	names := ingestor.NewTextVariable("names", []string{"x"}, []int{2}, []string{"é", ""}, nil)
 	return &ingestor.Dataset{Variables: []*ingestor.Variable{v}, Groups: []*ingestor.Dataset{{Name: "g", Variables: []*ingestor.Variable{names}}}}, nil
+}
+
+// pipedNetCDF hides from the host that it could read the values itself.
+type pipedNetCDF struct{ netcdf.Product }
+
+func (p *pipedNetCDF) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
+	return p.Product.Dataset(struct{ ingestor.Context }{ctx}, item)
+}
+
+// swapped leaves most values as they are in the file, under other names, and zeroes one variable.
+type swapped struct{ netcdf.Product }
+
+func (s *swapped) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
+	dataset, err := s.Product.Dataset(ctx, item)
+	if err == nil {
+		sst, wind := dataset.Variable("sst"), dataset.Variable("wind_speed")
+		sst.Name, wind.Name = wind.Name, sst.Name
+		wind.Data = ingestor.ReaderFunc(func(_ ingestor.Region, dst []byte) error { clear(dst); return nil })
+	}
+	return dataset, err
 }
 
 type rows struct{}

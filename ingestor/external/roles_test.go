@@ -19,6 +19,7 @@ import (
 	"github.com/firecube/firecube/ingestor/external"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/ingestortest"
+	"github.com/firecube/firecube/products/formats/hdf5"
 	"github.com/firecube/firecube/products/netcdf"
 	"github.com/firecube/firecube/templates"
 )
@@ -34,7 +35,7 @@ func same(t *testing.T, want, got any) {
 
 func TestProductGivesTheSameImportedOrNot(t *testing.T) {
 	for name, options := range map[string]map[string]any{
-		"moody": {"sizes": "3,4", "wait": "2m"}, "piped_netcdf": {"drop_variables": "wind_speed"}, "rows": nil, "tiles": nil,
+		"moody": {"sizes": "3,4", "wait": "2m"}, "piped_netcdf": {"drop_variables": "wind_speed"}, "swapped": nil, "rows": nil, "tiles": nil,
 	} {
 		t.Run(name, func(t *testing.T) {
 			want, err := ingestortest.Read(fixtures[name].New(), sample, options)
@@ -73,6 +74,20 @@ func TestFastPathsCrossThePipe(t *testing.T) {
 		chunks[i] = []any{planes, stream, shuffled}
 	}
 	same(t, chunks[0], chunks[1])
+}
+
+func TestHostReadsWhatAPluginLeftUntouched(t *testing.T) {
+	product, ctx := start(t, "swapped", nil)
+	item, err := ingestortest.Item(sample)
+	check(t, err)
+	data, err := host.Read(ctx, product, item)
+	check(t, err)
+	defer data.Close()
+	for name, want := range map[string]bool{"wind_speed": true, "sst": false} {
+		if _, inHost := data.Dataset.Variable(name).Data.(*hdf5.Dataset); inHost != want {
+			t.Errorf("the host reads %s: %v", name, inHost)
+		}
+	}
 }
 
 func TestMoreDatasetsWaitThanHaveDescriptors(t *testing.T) {

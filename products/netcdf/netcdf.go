@@ -31,18 +31,29 @@ type Product struct {
 
 // Dataset reads an item's header.
 func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
-	return rawdata.OpenItem(ctx, item, p.read)
+	return rawdata.OpenItem(ctx, item, func(file rawdata.File) (*ingestor.Dataset, error) {
+		dataset, err := open(file)
+		if err != nil {
+			return nil, err
+		}
+		if process, ok := ctx.(pluginProcess); ok {
+			process.OpenedNetCDF(item, dataset)
+		}
+		return p.prepare(dataset)
+	})
 }
 
-func (p *Product) read(file rawdata.File) (*ingestor.Dataset, error) {
-	dataset, err := open(file)
-	if err == nil {
-		dataset, err = p.Apply(dataset)
-	}
+func (p *Product) prepare(stored *ingestor.Dataset) (*ingestor.Dataset, error) {
+	dataset, err := p.Apply(stored)
 	if err != nil {
 		return nil, err
 	}
 	return dataset, p.DecodeText(dataset)
+}
+
+// pluginProcess is the context of an executable plugin, which spares untouched values the way to the engine.
+type pluginProcess interface {
+	OpenedNetCDF(item ingestor.Item, dataset *ingestor.Dataset)
 }
 
 func open(file rawdata.File) (*ingestor.Dataset, error) {

@@ -34,7 +34,10 @@ func load(content []byte, options map[string]any) (*ingestortest.Content, error)
 	if _, err := ingestortest.Start(product, options); err != nil {
 		return nil, err
 	}
-	dataset, err := product.read(rawdata.InMemory(content))
+	dataset, err := open(rawdata.InMemory(content))
+	if err == nil {
+		dataset, err = product.prepare(dataset)
+	}
 	if err != nil {
 		return nil, err
 	}

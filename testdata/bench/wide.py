@@ -2,7 +2,7 @@
 
 There are no peers here. Each case runs at --scale, so two scales show whether time
 grows linearly and memory stays put. Inputs are written anew and removed afterwards.
-With --via, each ingest is also run as a recipe, or through the example plugins in Go and Python.
+With --via, each ingest is also run as a recipe, or through a plugin in Go or Python (see plugin_case.py).
 """
 
 import argparse
@@ -111,7 +111,7 @@ def one_table(out: Path, scale: float) -> Steps:
 CASES: dict[str, Callable[[Path, float], Steps]] = {
     case.__name__: case for case in (one_file, huge_chunk, variables, files, series, columns, one_table)
 }
-PLUGINS = {"go": "credited", "python": "xarray"}
+PLUGINS = {"go": "opaque", "python": "xarray"}
 
 
 def routed(arguments: list[str], via: str) -> list[str] | None:

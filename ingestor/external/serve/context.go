@@ -19,6 +19,9 @@ type hostContext struct {
 	request *wire.Params
 	// read is the bytes that the call has read from local files.
 	read atomic.Int64
+
+	noting sync.Mutex
+	places wire.Places
 }
 
 func (c *hostContext) Options() map[string]any {
@@ -48,6 +51,22 @@ func (c *hostContext) Open(item ingestor.Item) (_ ingestor.File, err error) {
 		return nil, err
 	}
 	return file, nil
+}
+
+// OpenedNetCDF lets the host read for itself whatever the plugin leaves untouched of the call's own file.
+func (c *hostContext) OpenedNetCDF(item ingestor.Item, dataset *ingestor.Dataset) {
+	c.noting.Lock()
+	defer c.noting.Unlock()
+	if c.request.Path != "" && item.URI == c.request.Item.URI {
+		c.places = wire.Places{}
+		c.places.Add(c.request.Path, dataset)
+	}
+}
+
+func (c *hostContext) notedPlaces() wire.Places {
+	c.noting.Lock()
+	defer c.noting.Unlock()
+	return c.places
 }
 
 func (c *hostContext) Materialize(item ingestor.Item) (string, error) {

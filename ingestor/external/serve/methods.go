@@ -85,12 +85,12 @@ func batchResult(done ingestor.PipelineResult, err error) (wire.Result, error) {
 	return wire.Result{Outputs: done.Outputs, Rows: done.Rows}, err
 }
 
-func (s *server) read(ctx ingestor.Context, item ingestor.Item) (map[string]wire.Data, error) {
+func (s *server) read(ctx *hostContext, item ingestor.Item) (map[string]wire.Data, error) {
 	data, err := host.Read(ctx, s.instance, item)
 	if err != nil {
 		return nil, err
 	}
-	offer, err := s.conn.Export(data, data.Close)
+	offer, err := s.conn.Export(data, data.Close, ctx.notedPlaces())
 	return map[string]wire.Data{wire.Only: offer}, err
 }
 
@@ -110,7 +110,7 @@ func (s *server) transform(ctx ingestor.Context, offers map[string]wire.Data) (m
 	}
 	results := map[string]wire.Data{}
 	for _, name := range slices.Sorted(maps.Keys(out)) {
-		offer, failed := s.conn.Export(out[name], out[name].Close)
+		offer, failed := s.conn.Export(out[name], out[name].Close, nil)
 		results[name], err = offer, errors.Join(err, failed)
 	}
 	return results, err

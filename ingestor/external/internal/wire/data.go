@@ -1,6 +1,10 @@
 package wire
 
-import "github.com/firecube/firecube/ingestor"
+import (
+	"reflect"
+
+	"github.com/firecube/firecube/ingestor"
+)
 
 // Data is a dataset or a table that its sender keeps under Handle until it is released.
 type Data struct {
@@ -29,6 +33,8 @@ type Variable struct {
 	Type        ingestor.DataType `json:"type"`
 	Attrs       map[string]Attr   `json:"attrs,omitempty"`
 	Chunks      []int             `json:"chunks,omitempty"`
+	ChunkOffset []int             `json:"chunk_offset,omitempty"`
+	Streamed    bool              `json:"streamed,omitempty"`
 	Unsupported string            `json:"unsupported,omitempty"`
 
 	// Values are all of a small array, which spares a request.
@@ -47,6 +53,29 @@ type Origin struct {
 	Handle int64 `json:"handle"`
 	Index  int   `json:"index"`
 }
+
+// Places are the readers that give a NetCDF variable's values as they are stored.
+type Places map[ingestor.Reader]*NetCDFVariable
+
+// Add notes the variables of a file that has just been opened.
+func (p Places) Add(file string, root *ingestor.Dataset) {
+	for at, group := range root.Walk("") {
+		for _, v := range group.Variables {
+			if isPointer(v.Data) {
+				p[v.Data] = &NetCDFVariable{file, at + "/" + v.Name}
+			}
+		}
+	}
+}
+
+func (p Places) of(reader ingestor.Reader) *NetCDFVariable {
+	if !isPointer(reader) { // a function is no key
+		return nil
+	}
+	return p[reader]
+}
+
+func isPointer(reader ingestor.Reader) bool { return reflect.ValueOf(reader).Kind() == reflect.Pointer }
 
 // NetCDFVariable is a variable of a local file.
 type NetCDFVariable struct {

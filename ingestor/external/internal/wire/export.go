@@ -89,12 +89,12 @@ func (c *Conn) ExportFile(file ingestor.File) int64 {
 
 // Export offers data to the other end. release, if not nil, is called when the
 // data is released or withdrawn, or cannot be offered.
-func (c *Conn) Export(data ingestor.Data, release func() error) (offer Data, err error) {
+func (c *Conn) Export(data ingestor.Data, release func() error, places Places) (offer Data, err error) {
 	entry := &export{table: data.Table, release: release}
 	switch {
 	case data.Dataset != nil:
 		var root Group
-		root, err = c.describeGroup(data.Dataset, entry)
+		root, err = c.describeGroup(data.Dataset, entry, places)
 		offer.Dataset = &root
 	case data.Table != nil:
 		offer.Table, err = encodeRows(nil, data.Table.Schema(), nil)
@@ -108,13 +108,13 @@ func (c *Conn) Export(data ingestor.Data, release func() error) (offer Data, err
 	return offer, nil
 }
 
-func (c *Conn) describeGroup(dataset *ingestor.Dataset, entry *export) (group Group, err error) {
+func (c *Conn) describeGroup(dataset *ingestor.Dataset, entry *export, places Places) (group Group, err error) {
 	group = Group{Name: dataset.Name, Time: dataset.Time}
 	if group.Attrs, err = encodeAttrs(dataset.Attrs); err != nil {
 		return group, err
 	}
 	for _, v := range dataset.Variables {
-		described, err := c.describeVariable(v)
+		described, err := c.describeVariable(v, places.of(v.Data))
 		if err != nil {
 			return group, fmt.Errorf("variable %s: %w", v.Name, err)
 		}
@@ -122,7 +122,7 @@ func (c *Conn) describeGroup(dataset *ingestor.Dataset, entry *export) (group Gr
 		entry.variables, group.Variables = append(entry.variables, v), append(group.Variables, described)
 	}
 	for _, child := range dataset.Groups {
-		described, err := c.describeGroup(child, entry)
+		described, err := c.describeGroup(child, entry, places)
 		if err != nil {
 			return group, err
 		}
@@ -131,8 +131,11 @@ func (c *Conn) describeGroup(dataset *ingestor.Dataset, entry *export) (group Gr
 	return group, nil
 }
 
-func (c *Conn) describeVariable(v *ingestor.Variable) (described Variable, err error) {
-	described = Variable{Name: v.Name, Dims: v.Dims, Shape: v.Shape, Type: v.Type, Chunks: v.Chunks}
+func (c *Conn) describeVariable(v *ingestor.Variable, place *NetCDFVariable) (described Variable, err error) {
+	described = Variable{
+		Name: v.Name, Dims: v.Dims, Shape: v.Shape, Type: v.Type,
+		Chunks: v.Chunks, ChunkOffset: v.ChunkOffset, Streamed: v.Streamed, NetCDF: place,
+	}
 	if described.Attrs, err = encodeAttrs(v.Attrs); err != nil {
 		return described, err
 	}
@@ -147,7 +150,7 @@ func (c *Conn) describeVariable(v *ingestor.Variable) (described Variable, err e
 	_, described.Planes = v.Data.(ingestor.PlaneReader)
 	_, described.Deflated = v.Data.(ingestor.DeflatedReader)
 	whole := ingestor.Whole(v.Shape)
-	if len(v.Shape) <= 1 && v.Data != nil && whole.Len() > 0 && whole.Len() <= maxInline/max(v.Type.Size(), 1) {
+	if len(v.Shape) <= 1 && place == nil && v.Data != nil && whole.Len() > 0 && whole.Len() <= maxInline/max(v.Type.Size(), 1) {
 		// If this fails, so will the request of whoever needs the values.
 		if values := make([]byte, whole.Len()*v.Type.Size()); v.Data.Read(whole, values) == nil {
 			described.Values = values

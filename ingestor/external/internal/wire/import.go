@@ -81,7 +81,10 @@ func (i *Importer) group(group Group, handle int64) (*ingestor.Dataset, error) {
 }
 
 func (i *Importer) variable(described Variable, handle int64) (v *ingestor.Variable, err error) {
-	v = &ingestor.Variable{Name: described.Name, Dims: described.Dims, Shape: described.Shape, Type: described.Type, Chunks: described.Chunks}
+	v = &ingestor.Variable{
+		Name: described.Name, Dims: described.Dims, Shape: described.Shape, Type: described.Type,
+		Chunks: described.Chunks, ChunkOffset: described.ChunkOffset, Streamed: described.Streamed,
+	}
 	if v.Attrs, err = decodeAttrs(described.Attrs); err != nil {
 		return nil, err
 	}
@@ -92,10 +95,13 @@ func (i *Importer) variable(described Variable, handle int64) (v *ingestor.Varia
 	if err := checkLayout(v.Dims, v.Shape, v.Chunks, v.Type); err != nil {
 		return nil, err
 	}
+	if v.ChunkOffset != nil && (len(v.ChunkOffset) != len(v.Chunks) || !countable(v.ChunkOffset, 0)) {
+		return nil, fmt.Errorf("%v is no offset into chunks of shape %v", v.ChunkOffset, v.Chunks)
+	}
 	remote := &remoteVariable{i.Conn, Origin{handle, described.Index}, described.Planes, described.Deflated}
 	switch same := i.sameValues(described); {
 	case same != nil && same.Unsupported == nil && same.Type == v.Type && slices.Equal(same.Shape, v.Shape):
-		v.Data, v.Text, v.Chunks = same.Data, same.Text, same.Chunks
+		v.Data, v.Text, v.Chunks, v.ChunkOffset, v.Streamed = same.Data, same.Text, same.Chunks, same.ChunkOffset, same.Streamed
 	case v.Type == ingestor.String:
 		v.Text, i.Remote = remote, true
 	case described.Values == nil:
