@@ -98,7 +98,9 @@ def test_of_racing_processes_one_writes(firecube, series, tmp_path):
 
 def test_a_paused_writer_changes_nothing_after_a_takeover(firecube, series, tmp_path):
     def contents():
-        return {path: path.read_bytes() for path in cube.rglob("*") if path.is_file() and "heartbeats" not in path.parts}
+        """All but what the paused run may still remove of its own: a heartbeat, and an entry that never got its name."""
+        files = (path for path in cube.rglob("*") if path.is_file() and "heartbeats" not in path.parts)
+        return {path: path.read_bytes() for path in files if not path.name.startswith(".firecube-partial-")}
 
     cube = tmp_path / "cube.zarr"
     paused = after_first_commit(start(firecube, series, cube, "--option=pipeline_batch_size=1"))
