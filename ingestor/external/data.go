@@ -18,7 +18,11 @@ import (
 )
 
 func (r datasetRole) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
-	out, err := r.receive(ctx, "dataset", wire.Params{Item: item, Path: localPath(item)}, nil)
+	params := wire.Params{Item: item, Path: localPath(item)}
+	if dataset := r.replays.open(ctx, params); dataset != nil {
+		return dataset, nil
+	}
+	out, err := r.receive(ctx, "dataset", params, nil)
 	if err == nil && out[wire.Only].Dataset == nil {
 		err = errors.Join(fmt.Errorf("plugin '%s': it returned no dataset", r.found.Name), closeAll(out))
 	}
@@ -73,6 +77,9 @@ func (in *instance) receive(ctx ingestor.Context, method string, params wire.Par
 			out[name], err = data, errors.Join(err, failed)
 			if keeper, ok := ctx.(keeper); ok && importer.Remote {
 				keeper.HeldElsewhere(result.Size)
+			}
+			if _, readsOwnFile := files.opened[params.Path]; readsOwnFile && len(files.opened) == 1 && !importer.Remote && err == nil {
+				in.replays.keep(ctx, params.Item, replay{p.conn, offer.Dataset})
 			}
 		}
 		return err

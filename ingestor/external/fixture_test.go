@@ -46,8 +46,8 @@ func fixture[T any](kind ingestor.Kind) ingestor.Plugin {
 
 var fixtures = map[string]ingestor.Plugin{
 	"moody": fixture[moody](ingestor.KindProduct), "piped_netcdf": fixture[pipedNetCDF](ingestor.KindProduct),
-	"swapped": fixture[swapped](ingestor.KindProduct),
-	"rows":    fixture[rows](ingestor.KindProduct), "tiles": fixture[tiles](ingestor.KindProduct),
+	"counted": fixture[counted](ingestor.KindProduct), "swapped": fixture[swapped](ingestor.KindProduct),
+	"rows": fixture[rows](ingestor.KindProduct), "tiles": fixture[tiles](ingestor.KindProduct),
 	"negate": fixture[negate](ingestor.KindTransform), "summer": fixture[summer](ingestor.KindWriter),
 	"hook": fixture[follower](ingestor.KindHook), "store": fixture[follower](ingestor.KindMarkStore),
 	"confused": fixture[follower](ingestor.KindWriter),
@@ -177,6 +177,20 @@ func (s *swapped) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 		sst, wind := dataset.Variable("sst"), dataset.Variable("wind_speed")
 		sst.Name, wind.Name = wind.Name, sst.Name
 		wind.Data = ingestor.ReaderFunc(func(_ ingestor.Region, dst []byte) error { clear(dst); return nil })
+	}
+	return dataset, err
+}
+
+// counted says how often it has been asked.
+type counted struct {
+	netcdf.Product
+	calls int32
+}
+
+func (c *counted) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
+	dataset, err := c.Product.Dataset(ctx, item)
+	if c.calls++; err == nil {
+		dataset.Attrs["calls"] = c.calls
 	}
 	return dataset, err
 }

@@ -23,6 +23,7 @@ type instance struct {
 	*loaded
 	settings map[string]any
 	secrets  *strings.Replacer
+	replays  replays
 
 	mutex     sync.Mutex
 	run       ingestor.Context

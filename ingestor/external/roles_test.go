@@ -90,6 +90,17 @@ func TestHostReadsWhatAPluginLeftUntouched(t *testing.T) {
 	}
 }
 
+func TestPluginIsAskedOnceForAnUntouchedFile(t *testing.T) {
+	product, ctx := start(t, "counted", nil)
+	for range 2 {
+		content, err := ctx.Read(product, sample)
+		check(t, err)
+		want, err := ingestortest.Read(new(counted), sample, nil)
+		check(t, err)
+		same(t, want, content)
+	}
+}
+
 func TestMoreDatasetsWaitThanHaveDescriptors(t *testing.T) {
 	piped, ctx := start(t, "piped_netcdf", nil)
 	item, err := ingestortest.Item(sample)

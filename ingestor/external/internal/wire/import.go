@@ -30,7 +30,11 @@ type Importer struct {
 // The other end is told at once if it has nothing more to give.
 func (i *Importer) Import(offer Data) (data ingestor.Data, err error) {
 	i.Remote = offer.Table != nil
-	notify := sync.OnceFunc(func() { i.Conn.Notify("release", Params{Handle: offer.Handle}) })
+	notify := sync.OnceFunc(func() {
+		if offer.Handle != 0 { // one that is imported again has none
+			i.Conn.Notify("release", Params{Handle: offer.Handle})
+		}
+	})
 	release := sync.OnceFunc(func() {
 		notify()
 		if i.Released != nil {
