@@ -63,24 +63,53 @@ func looksLikeNoise(literals []byte) bool {
 	return pairs < evenPairs*6/5 // 2^(8*leastSaving)
 }
 
-// histogram counts in four tables, so that equal neighbours do not wait for each other.
-func histogram(data []byte) (counts [256]uint32) {
-	var parts [4][256]uint32
+// histogram counts a quarter of the data first. If nearly every byte occurs in that,
+// it stands for the whole, with a count for the others too.
+func histogram(data []byte) [256]uint32 {
+	const stripes, stripe, leastSampled, mostUnseen = 4, 256, 32 << 10, 16
+	var t tally
+	for first := range stripes {
+		for at := first * stripe; at < len(data); at += stripes * stripe {
+			t.add(data[at:min(at+stripe, len(data))])
+		}
+		if first > 0 || len(data) < leastSampled {
+			continue
+		}
+		counts, unseen := t.sums(), 0
+		for b, count := range &counts {
+			if counts[b] = max(stripes*count, 1); count == 0 {
+				unseen++
+			}
+		}
+		if unseen <= mostUnseen {
+			return counts
+		}
+	}
+	return t.sums()
+}
+
+// tally counts in four tables, so that equal neighbours do not wait for each other.
+type tally [4][256]uint32
+
+func (t *tally) add(data []byte) {
 	for ; len(data) >= 8; data = data[8:] {
-		parts[0][data[0]]++
-		parts[1][data[1]]++
-		parts[2][data[2]]++
-		parts[3][data[3]]++
-		parts[0][data[4]]++
-		parts[1][data[5]]++
-		parts[2][data[6]]++
-		parts[3][data[7]]++
+		t[0][data[0]]++
+		t[1][data[1]]++
+		t[2][data[2]]++
+		t[3][data[3]]++
+		t[0][data[4]]++
+		t[1][data[5]]++
+		t[2][data[6]]++
+		t[3][data[7]]++
 	}
 	for _, b := range data {
-		parts[0][b]++
+		t[0][b]++
 	}
+}
+
+func (t *tally) sums() (counts [256]uint32) {
 	for b := range counts {
-		counts[b] = parts[0][b] + parts[1][b] + parts[2][b] + parts[3][b]
+		counts[b] = t[0][b] + t[1][b] + t[2][b] + t[3][b]
 	}
 	return counts
 }
