@@ -9,8 +9,7 @@ import (
 	"sync/atomic"
 )
 
-// blanksAhead is about as many files as the workers write during one sync.
-const blanksAhead = 64
+const mostBlanks = 64
 
 // blanks makes the empty files of a folder. A sync may hold the folder for as long as the
 // disk takes to flush its cache, so a busy writer has files made ahead of its workers.
@@ -18,45 +17,52 @@ type blanks struct {
 	folder string
 	names  atomic.Int64
 
-	ready   chan *os.File
+	// ready is nil until files are made ahead.
+	ready   atomic.Pointer[chan *os.File]
 	stop    chan struct{}
 	started sync.Once
-	making  sync.WaitGroup
 }
 
 func newBlanks(folder string) *blanks {
-	return &blanks{folder: folder, ready: make(chan *os.File, blanksAhead), stop: make(chan struct{})}
+	return &blanks{folder: folder, stop: make(chan struct{})}
 }
 
 func (b *blanks) take() (*os.File, error) {
-	select {
-	case file := <-b.ready:
-		return file, nil
-	default:
-		return b.create()
+	if ready := b.ready.Load(); ready != nil {
+		select {
+		case file, open := <-*ready:
+			if open {
+				return file, nil
+			}
+		default:
+		}
 	}
+	return b.create()
 }
 
 func (b *blanks) create() (*os.File, error) {
 	return createFile(filepath.Join(b.folder, strconv.FormatInt(b.names.Add(1), 10)))
 }
 
-// makeAhead stops at a failure, which take then meets and reports.
-func (b *blanks) makeAhead() {
+// makeAhead keeps some files ready from now on. It stops at a failure, which take then meets and reports.
+func (b *blanks) makeAhead(count int) {
 	if runtime.GOOS == "windows" {
 		return // an open file would keep a takeover from moving the folder
 	}
 	b.started.Do(func() {
-		b.making.Go(func() {
+		ready := make(chan *os.File, min(count, mostBlanks))
+		b.ready.Store(&ready)
+		go func() {
+			defer close(ready)
 			for file, err := b.create(); err == nil; file, err = b.create() {
 				select {
-				case b.ready <- file:
+				case ready <- file:
 				case <-b.stop:
 					file.Close()
 					return
 				}
 			}
-		})
+		}()
 	})
 }
 
@@ -64,8 +70,9 @@ func (b *blanks) makeAhead() {
 func (b *blanks) close() {
 	b.started.Do(func() {})
 	close(b.stop)
-	b.making.Wait()
-	for len(b.ready) > 0 {
-		(<-b.ready).Close()
+	if ready := b.ready.Load(); ready != nil {
+		for file := range *ready {
+			file.Close()
+		}
 	}
 }

@@ -120,7 +120,7 @@ func (w *writer) write(ctx context.Context, key string, fill func(*eagerFile) er
 func (w *writer) handOver(ctx context.Context) error {
 	group, bulk := w.group, w.bytes >= groupBytes
 	if bulk {
-		w.blanks.makeAhead()
+		w.blanks.makeAhead(2 * len(group))
 	}
 	w.placing.Add(1)
 	err := w.tasks.Go(ctx, 1, func() error {

@@ -20,7 +20,8 @@ const (
 // CheckClaims refuses a dataset whose variables are out of all proportion to the size of its item.
 func CheckClaims(dataset *ingestor.Dataset, itemSize int64) error {
 	var total, most float64
-	var largest string
+	var largest *ingestor.Variable
+	var largestIn string
 	for at, group := range dataset.Walk("") {
 		for _, v := range group.Variables {
 			size := float64(cmp.Or(v.Type.Size(), StringSize))
@@ -28,13 +29,13 @@ func CheckClaims(dataset *ingestor.Dataset, itemSize int64) error {
 				size *= float64(length)
 			}
 			if total += size; size > most {
-				most, largest = size, fmt.Sprint(path.Join(at, v.Name), " of shape ", v.Shape)
+				most, largest, largestIn = size, v, at
 			}
 		}
 	}
 	if total <= max(anyClaim, claimPerByte*float64(itemSize)) {
 		return nil
 	}
-	return fmt.Errorf("it claims %s of values, past the limit of %d GiB or %d times its size; leave out the largest, %s, with drop_variables",
-		humanize.SIWithDigits(total, 1, "B"), anyClaim>>30, claimPerByte, largest)
+	return fmt.Errorf("it claims %s of values, past the limit of %d GiB or %d times its size; leave out the largest, %s of shape %v, with drop_variables",
+		humanize.SIWithDigits(total, 1, "B"), anyClaim>>30, claimPerByte, path.Join(largestIn, largest.Name), largest.Shape)
 }
