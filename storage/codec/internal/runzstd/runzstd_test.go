@@ -26,6 +26,21 @@ func roundTrip(t *testing.T, data []byte) {
 	}
 }
 
+func TestBytesThatTheHistogramsSampleMissesAreCoded(t *testing.T) {
+	data := make([]byte, blockSize)
+	for i := range data {
+		if data[i] = byte(i * 11 % 245); i%1024 >= 256 {
+			data[i] = 245 + byte(i%11)
+		} else if i%2 == 0 {
+			data[i] = byte(i % 8)
+		}
+	}
+	if counts := histogram(data); counts[250] != 1 {
+		t.Fatalf("the sample was not used: byte 250 has a count of %d", counts[250])
+	}
+	roundTrip(t, data)
+}
+
 func FuzzTheLibraryDecodesSamples(f *testing.F) {
 	for seed := range uint64(300) {
 		f.Add(seed, uint32(seed*seed*seed/150))
