@@ -194,20 +194,23 @@ func (p *process) shutDown() {
 type failure struct {
 	message string
 	cause   error
-	// innocent is set if the process had ended over another call.
-	innocent bool
 }
 
-func (f *failure) Is(target error) bool { return f.innocent && target == templates.ErrReopen }
+func (f *failure) Is(target error) bool { return target == templates.ErrReopen && isBystander(f.cause) }
+
+// isBystander reports whether a call failed because the process had ended over another.
+func isBystander(err error) bool {
+	_, innocent := errors.AsType[*wire.Bystander](err)
+	return innocent
+}
 
 func (f *failure) Error() string { return f.message }
 
 func (f *failure) Unwrap() error { return f.cause }
 
 func (p *process) explain(name string, err error) error {
-	_, innocent := errors.AsType[*wire.Bystander](err)
-	if innocent {
+	if isBystander(err) {
 		<-p.blamed
 	}
-	return &failure{fmt.Sprintf("plugin '%s': %s", name, p.mask(err.Error())), err, innocent}
+	return &failure{fmt.Sprintf("plugin '%s': %s", name, p.mask(err.Error())), err}
 }
