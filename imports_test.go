@@ -43,7 +43,10 @@ func matches(name string, patterns []string) bool {
 }
 
 func TestImportsPointOneWay(t *testing.T) {
-	forPlugins := []string{"ingestor", "ingestor/cf/...", "ingestor/pieces", "products/...", "examples/...", "storage/zarr/...", "storage/codec/..."}
+	forPlugins := []string{
+		"ingestor", "ingestor/cf/...", "ingestor/geo", "ingestor/pieces", "products/...", "examples/...",
+		"storage/zarr/...", "storage/codec/...",
+	}
 	engineOnly := []string{
 		"github.com/prometheus/...", "go.opentelemetry.io/...", "github.com/aws/...", "gocloud.dev/...", "github.com/spf13/cobra", "log",
 	}
@@ -54,6 +57,7 @@ func TestImportsPointOneWay(t *testing.T) {
 	}{
 		{"ingestor", nil},
 		{"ingestor/cf/...", []string{"ingestor", "ingestor/cf/..."}},
+		{"ingestor/geo", []string{"ingestor", "ingestor/cf"}},
 		{"ingestor/host", []string{"ingestor"}},
 		{"ingestor/ingestortest", []string{"ingestor", "ingestor/cf", "ingestor/host"}},
 		{"ingestor/external/serve", forServing},

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/products/formats/crs"
+	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/products/formats/tiff"
 )
 
@@ -15,10 +15,10 @@ const gridMapping = "spatial_ref"
 
 // georeference adds the coordinates of pixel centres and the grid mapping. With no
 // transform they count pixels, as in GDAL.
-func georeference(dataset *ingestor.Dataset, data *ingestor.Variable, place tiff.Georeference, system *crs.CRS) {
+func georeference(dataset *ingestor.Dataset, data *ingestor.Variable, place tiff.Georeference, system *geo.CRS) {
 	height, width := data.Shape[len(data.Shape)-2], data.Shape[len(data.Shape)-1]
 	if system == nil {
-		system = new(crs.CRS)
+		system = new(geo.CRS)
 	}
 	xAttrs, yAttrs := system.AxisAttrs()
 	mapping, t := system.Variable(gridMapping), place.Transform

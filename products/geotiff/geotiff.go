@@ -7,7 +7,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/products/formats/crs"
+	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/products/formats/rawdata"
 	"github.com/firecube/firecube/products/formats/tiff"
 )
@@ -31,13 +31,13 @@ type Product struct {
 	CRS  string `option:"crs" help:"The reference system, in place of the files' own: EPSG:CODE, well-known text or a PROJ string."`
 	Page int    `option:"page" help:"The image to read, counted from 1, where a file holds several at full resolution."`
 
-	givenCRS *crs.CRS
+	givenCRS *geo.CRS
 }
 
 // Validate reads the options crs and encoding.
 func (p *Product) Validate() error {
 	if p.CRS != "" {
-		system, err := crs.Parse(p.CRS)
+		system, err := geo.Parse(p.CRS)
 		if err != nil {
 			return fmt.Errorf("crs: %w", err)
 		}

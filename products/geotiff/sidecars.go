@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/products/formats/crs"
+	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/products/formats/rawdata"
 	"github.com/firecube/firecube/products/formats/tiff"
 	"github.com/firecube/firecube/storage"
@@ -72,15 +72,15 @@ func (s sidecars) addMask(image *tiff.Image) error {
 }
 
 // override applies a .aux.xml file. It returns the given reference system, else that file's, else nil.
-func (s sidecars) override(meta *tiff.Metadata, place *tiff.Georeference, given *crs.CRS) (*crs.CRS, error) {
+func (s sidecars) override(meta *tiff.Metadata, place *tiff.Georeference, given *geo.CRS) (*geo.CRS, error) {
 	err := s.use(s.item.URI, ".aux.xml", func(file ingestor.File) error {
 		aux, err := tiff.ReadAuxiliary(file, file.Size(), s.decode)
 		if err == nil {
 			err = aux.Override(meta, place)
 		}
 		if err == nil && given == nil && aux.SRS != "" {
-			given = new(crs.CRS)
-			*given, err = crs.Parse(aux.SRS)
+			given = new(geo.CRS)
+			*given, err = geo.Parse(aux.SRS)
 		}
 		return err
 	})

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/products/formats/crs"
+	"github.com/firecube/firecube/ingestor/geo"
 	gribfile "github.com/firecube/firecube/products/formats/grib"
 )
 
@@ -56,14 +56,14 @@ func newGeometry(grid *gribfile.Grid) geometry {
 		switch {
 		case grid.IsList():
 			f.addDim("values", grid.Nx)
-		case grid.CRS.Method == crs.Geographic:
+		case grid.CRS.Method == geo.Geographic:
 			addDimension(&f, "latitude", grid.Ys(), y)
 			addDimension(&f, "longitude", grid.Xs(), x)
 		default:
 			addDimension(&f, "y", grid.Ys(), y)
 			addDimension(&f, "x", grid.Xs(), x)
 		}
-		if grid.HasPositions() && (grid.IsList() || grid.CRS.Method != crs.Geographic) {
+		if grid.HasPositions() && (grid.IsList() || grid.CRS.Method != geo.Geographic) {
 			f.addPositions(grid)
 		}
 		if !grid.IsList() {

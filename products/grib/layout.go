@@ -11,7 +11,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/firecube/firecube/products/formats/crs"
+	"github.com/firecube/firecube/ingestor/geo"
 	gribfile "github.com/firecube/firecube/products/formats/grib"
 )
 
@@ -274,7 +274,7 @@ func compareGrids(a, b *gribfile.Grid) (same, flipX, flipY bool) {
 		return a.IsList() && a.Definition == b.Definition && a.Nx == b.Nx, false, false
 	}
 	// The editions assume different spheres, which moves no point that is given in degrees.
-	if a.CRS.Method != crs.Geographic && !reflect.DeepEqual(a.CRS, b.CRS) {
+	if a.CRS.Method != geo.Geographic && !reflect.DeepEqual(a.CRS, b.CRS) {
 		return false, false, false
 	}
 	sameX, flipX := compareAxes(a.X, b.X, a.Nx)

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/firecube/firecube/products/formats/crs"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 // Grid is where a field's points lie: Ny rows of Nx along the axes of a reference
@@ -14,7 +14,7 @@ type Grid struct {
 	// Kind is ecCodes' gridType.
 	Kind   string
 	Nx, Ny int
-	CRS    crs.CRS
+	CRS    geo.CRS
 	// X and Y run in the order that the file scans them.
 	X, Y Axis
 	// GridRelative says that vector components follow the axes rather than east and north.
@@ -82,7 +82,7 @@ func (g *Grid) spanDegrees(lat1, lon1, lat2, lon2 float64) {
 			*east += 360
 		}
 	}
-	if g.CRS.Method == crs.RotatedPole && *west >= 180 {
+	if g.CRS.Method == geo.RotatedPole && *west >= 180 {
 		*west, *east = *west-360, *east-360
 	}
 }
@@ -160,9 +160,9 @@ func (g *Grid) Positions() (lons, lats []float64) {
 		}
 		for _, x := range xs {
 			lon, lat := projection.Inverse(x, y)
-			if g.CRS.Method == crs.RotatedPole { // the ranges are those of ecCodes
+			if g.CRS.Method == geo.RotatedPole { // the ranges are those of ecCodes
 				lon = math.Remainder(lon, 360)
-			} else if g.CRS.Method != crs.Geographic {
+			} else if g.CRS.Method != geo.Geographic {
 				lon -= 360 * math.Floor(lon/360)
 			}
 			lons, lats = append(lons, lon), append(lats, lat)

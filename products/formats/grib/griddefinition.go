@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/firecube/firecube/products/formats/crs"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 const gridRelativeFlag, southPoleFlag = 0x08, 0x80
@@ -21,7 +21,7 @@ func parseGrid2(s section) (*Grid, error) {
 		10: {"mercator", 47, 60, 72}, 20: {"polar_stereographic", 47, 65, 65}, 30: {"lambert", 47, 65, 73},
 		140: {"lambert_azimuthal_equal_area", 55, 64, 64},
 	}[template]
-	g := &Grid{Kind: known.kind, Nx: s.uint(31, 4), Ny: s.uint(35, 4), CRS: crs.CRS{Datum: earth2(s)}}
+	g := &Grid{Kind: known.kind, Nx: s.uint(31, 4), Ny: s.uint(35, 4), CRS: geo.CRS{Datum: earth2(s)}}
 	if !supported {
 		g.Kind = cmp.Or(map[int]string{50: "sh", 90: "space_view", 101: "unstructured_grid", 150: "healpix"}[template], fmt.Sprintf("template_%d", template))
 		return g.asList(points, s[12:]), nil
@@ -55,30 +55,30 @@ func (g *Grid) place2(s section, template int) (turned bool) {
 		g.placeMercator(degrees(39), degrees(43), degrees(48), metres(65), metres(69))
 		return s.uint(61, 4) != 0 && !s.missing(61, 4)
 	case 20:
-		c.Method, c.Lon0, c.Lat1 = crs.PolarStereographic, math.Remainder(degrees(52), 360), degrees(48)
+		c.Method, c.Lon0, c.Lat1 = geo.PolarStereographic, math.Remainder(degrees(52), 360), degrees(48)
 		if s.uint(64, 1)&southPoleFlag != 0 {
 			c.Lat1 = -math.Abs(c.Lat1)
 		}
 		g.spanMetres(degrees(39), degrees(43), metres(56), metres(60))
 	case 30:
-		c.Method, c.Lon0 = crs.LambertConformal2SP, math.Remainder(degrees(52), 360)
+		c.Method, c.Lon0 = geo.LambertConformal2SP, math.Remainder(degrees(52), 360)
 		if c.Lat0, c.Lat1, c.Lat2 = degrees(48), degrees(66), degrees(70); math.Abs(c.Lat0) >= 90 {
 			c.Lat0 = c.Lat1
 		}
 		g.spanMetres(degrees(39), degrees(43), metres(56), metres(60))
 	case 140:
-		c.Method, c.Lat0, c.Lon0 = crs.LambertAzimuthal, degrees(47), math.Remainder(degrees(51), 360)
+		c.Method, c.Lat0, c.Lon0 = geo.LambertAzimuthal, degrees(47), math.Remainder(degrees(51), 360)
 		g.spanMetres(degrees(39), degrees(43), metres(56), metres(60))
 	default:
 		if basic, parts := s.uint(39, 4), s.uint(43, 4); basic != 0 && parts != 0 && !s.missing(39, 4) && !s.missing(43, 4) {
 			degrees = func(octet int) float64 { return float64(s.int(octet, 4)) * float64(basic) / float64(parts) }
 		}
-		c.Method = crs.Geographic
+		c.Method = geo.Geographic
 		if template == 40 || template == 41 {
 			g.parallels = s.uint(68, 4)
 		}
 		if template == 1 || template == 41 {
-			c.Method, c.Lat0, c.Lon0, turned = crs.RotatedPole, degrees(73), degrees(77), s.int(81, 4) != 0 && !s.missing(81, 4)
+			c.Method, c.Lat0, c.Lon0, turned = geo.RotatedPole, degrees(73), degrees(77), s.int(81, 4) != 0 && !s.missing(81, 4)
 		}
 		g.spanDegrees(degrees(47), degrees(51), degrees(56), degrees(60))
 	}
@@ -87,7 +87,7 @@ func (g *Grid) place2(s section, template int) (turned bool) {
 
 // placeMercator picks a central meridian, which GRIB lacks, that keeps the grid in one piece.
 func (g *Grid) placeMercator(lat, lon, trueScale, dx, dy float64) {
-	g.CRS.Method, g.CRS.Lat1 = crs.Mercator2SP, trueScale
+	g.CRS.Method, g.CRS.Lat1 = geo.Mercator2SP, trueScale
 	g.spanMetres(lat, lon, dx, dy)
 	projection, _ := g.CRS.Projection()
 	if edge, _ := projection.Forward(180, 0); math.Abs(g.X.Last) > math.Abs(edge) {
@@ -98,9 +98,9 @@ func (g *Grid) placeMercator(lat, lon, trueScale, dx, dy float64) {
 }
 
 // earth2 follows code table 3.2.
-func earth2(s section) crs.Datum {
+func earth2(s section) geo.Datum {
 	shape := s.uint(15, 1)
-	if datum, known := crs.KnownEllipsoid(map[int]int{4: 7019, 5: 7030, 9: 7001, 10: 7030}[shape]); known {
+	if datum, known := geo.KnownEllipsoid(map[int]int{4: 7019, 5: 7030, 9: 7001, 10: 7030}[shape]); known {
 		return datum
 	}
 	metres := func(octet int) float64 { // producers confuse metres and kilometres
@@ -112,17 +112,17 @@ func earth2(s section) crs.Datum {
 	}
 	switch {
 	case shape == 0:
-		return crs.Datum{Radius: 6367470}
+		return geo.Datum{Radius: 6367470}
 	case shape == 1 && metres(16) > 0:
-		return crs.Datum{Radius: metres(16)}
+		return geo.Datum{Radius: metres(16)}
 	case shape == 2:
-		return crs.WithAxes(6378160, 6356775)
+		return geo.WithAxes(6378160, 6356775)
 	case (shape == 3 || shape == 7) && metres(26) > 0 && metres(21) >= metres(26):
-		return crs.WithAxes(metres(21), metres(26))
+		return geo.WithAxes(metres(21), metres(26))
 	case shape == 8:
-		return crs.Datum{Radius: 6371200}
+		return geo.Datum{Radius: 6371200}
 	}
-	return crs.Datum{Radius: 6371229}
+	return geo.Datum{Radius: 6371229}
 }
 
 func parseGrid1(s section) (*Grid, error) {
@@ -135,25 +135,25 @@ func parseGrid1(s section) (*Grid, error) {
 	g := &Grid{Nx: s.uint(7, 2), Ny: s.uint(9, 2), scanning: s.uint(28, 1) & 0xe0, GridRelative: flags&gridRelativeFlag != 0}
 	c := &g.CRS
 	if c.Datum.Radius = 6367470; flags&0x40 != 0 {
-		c.Datum = crs.WithAxes(6378160, 6356775)
+		c.Datum = geo.WithAxes(6378160, 6356775)
 	}
 	switch kind {
 	case 0:
-		g.Kind, c.Method = "regular_ll", crs.Geographic
+		g.Kind, c.Method = "regular_ll", geo.Geographic
 	case 4:
-		g.Kind, c.Method, g.parallels = "regular_gg", crs.Geographic, s.uint(26, 2)
+		g.Kind, c.Method, g.parallels = "regular_gg", geo.Geographic, s.uint(26, 2)
 	case 10:
-		g.Kind, c.Method, c.Lat0, c.Lon0 = "rotated_ll", crs.RotatedPole, degrees(33), degrees(36)
+		g.Kind, c.Method, c.Lat0, c.Lon0 = "rotated_ll", geo.RotatedPole, degrees(33), degrees(36)
 	case 14:
-		g.Kind, c.Method, c.Lat0, c.Lon0, g.parallels = "rotated_gg", crs.RotatedPole, degrees(33), degrees(36), s.uint(26, 2)
+		g.Kind, c.Method, c.Lat0, c.Lon0, g.parallels = "rotated_gg", geo.RotatedPole, degrees(33), degrees(36), s.uint(26, 2)
 	case 1:
 		g.Kind = "mercator"
 		g.placeMercator(degrees(11), degrees(14), degrees(24), metres(29), metres(32))
 		return g, s.need(34, "grid")
 	case 3, 5:
-		g.Kind, c.Method, c.Lon0, c.Lat1 = "polar_stereographic", crs.PolarStereographic, math.Remainder(degrees(18), 360), 60
+		g.Kind, c.Method, c.Lon0, c.Lat1 = "polar_stereographic", geo.PolarStereographic, math.Remainder(degrees(18), 360), 60
 		if kind == 3 {
-			g.Kind, c.Method, c.Lat0, c.Lat1, c.Lat2 = "lambert", crs.LambertConformal2SP, degrees(29), degrees(29), degrees(32)
+			g.Kind, c.Method, c.Lat0, c.Lat1, c.Lat2 = "lambert", geo.LambertConformal2SP, degrees(29), degrees(29), degrees(32)
 		} else if s.uint(27, 1)&southPoleFlag != 0 {
 			c.Lat1 = -60
 		}
@@ -164,7 +164,7 @@ func parseGrid1(s section) (*Grid, error) {
 		return g.asList(max(1, g.Points()), s[5:32]), nil
 	}
 	g.spanDegrees(degrees(11), degrees(14), degrees(18), degrees(21))
-	turned := c.Method == crs.RotatedPole && s.ibm(39) != 0
+	turned := c.Method == geo.RotatedPole && s.ibm(39) != 0
 	if s.missing(7, 2) {
 		at := max(1, s.uint(5, 1)) + 4*s.uint(4, 1) // the rows follow the vertical coordinates
 		definition := fmt.Append(slices.Concat(s[5:32], s.octets(at, 2*g.Ny)), c.Lat0, c.Lon0)

@@ -7,7 +7,7 @@ import (
 	"math"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/products/formats/crs"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 
 type grid struct {
 	gridKey
-	system crs.CRS
+	system geo.CRS
 }
 
 type gridKey struct {
@@ -40,7 +40,7 @@ func gridOf(im image) (g grid, err error) {
 	if g.definition = im.where.Text("projdef"); g.definition == "" {
 		return g, errors.New("where/projdef is missing")
 	}
-	if g.system, err = crs.Parse(g.definition); err != nil {
+	if g.system, err = geo.Parse(g.definition); err != nil {
 		return g, err
 	}
 	projection, err := g.system.Projection()
@@ -59,7 +59,7 @@ func gridOf(im image) (g grid, err error) {
 }
 
 // edges projects the corners. An edge is NaN if both its corners are missing.
-func edges(projection crs.Projection, where ingestor.Attrs) (west, north, east, south float64) {
+func edges(projection geo.Projection, where ingestor.Attrs) (west, north, east, south float64) {
 	var xs, ys, xCounts, yCounts [2]float64
 	for i, corner := range []string{"UL", "UR", "LL", "LR"} {
 		lon, hasLon := number(where, corner+"_lon")
@@ -75,7 +75,7 @@ func edges(projection crs.Projection, where ingestor.Attrs) (west, north, east, 
 	return xs[0] / xCounts[0], ys[0] / yCounts[0], xs[1] / xCounts[1], ys[1] / yCounts[1]
 }
 
-func (g *grid) inDegrees() bool { return g.system.Method == crs.Geographic }
+func (g *grid) inDegrees() bool { return g.system.Method == geo.Geographic }
 
 // axisBetween centres the pixels between two edges. That is right both for the outer
 // corners that the model asks for and for the pixel centres that some producers give.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firecube/firecube/products/formats/crs"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 // Georeference places an image, as GDAL does: pixel positions count from the outer corner of the first pixel.
@@ -124,28 +124,28 @@ func (k geoKeys) code(key int) int {
 }
 
 // CRS returns the reference system, or nil if the file names none.
-func (g Georeference) CRS() (*crs.CRS, error) {
+func (g Georeference) CRS() (*geo.CRS, error) {
 	k := g.keys
 	geographic := k.number(keyModelType) == modelGeographic || k.number(keyModelType, keyProjected, keyMethod) == 0
 	_, esri, _ := strings.Cut(cmp.Or(k.texts[keyProjectedCitation], k.texts[keyGeographicCitation]), "ESRI PE String = ")
-	var c crs.CRS
+	var c geo.CRS
 	var err error
 	switch {
 	case !geographic && k.code(keyProjected) != 0 && k.code(keyProjected) < userDefined:
-		c = crs.FromEPSG(k.code(keyProjected))
-		if c.Unit = k.unit(); c.Method == crs.TransverseMercator && c.Unit != 0 && c.Unit != 1 { // a UTM zone in feet
+		c = geo.FromEPSG(k.code(keyProjected))
+		if c.Unit = k.unit(); c.Method == geo.TransverseMercator && c.Unit != 0 && c.Unit != 1 { // a UTM zone in feet
 			c.EPSG, c.FalseEasting, c.FalseNorthing = 0, c.FalseEasting/c.Unit, c.FalseNorthing/c.Unit
 		}
 	case geographic && k.code(keyGeographic) != 0:
-		c = crs.FromEPSG(k.code(keyGeographic))
-		if c.Method == crs.Unknown {
-			c = crs.CRS{EPSG: c.EPSG, Method: crs.Geographic}
+		c = geo.FromEPSG(k.code(keyGeographic))
+		if c.Method == geo.Unknown {
+			c = geo.CRS{EPSG: c.EPSG, Method: geo.Geographic}
 		}
 	case esri != "":
-		c = crs.FromWKT(esri)
+		c = geo.FromWKT(esri)
 		c.Unit = k.unit()
 	case geographic && k.number(keyGeographic, keyDatum, keyEllipsoid, keySemiMajor) != 0:
-		c.Method = crs.Geographic
+		c.Method = geo.Geographic
 		c.Datum, err = k.datum()
 	case k.code(keyProjection) != 0 || k.code(keyMethod) != 0:
 		c, err = k.projected()
@@ -158,32 +158,32 @@ func (g Georeference) CRS() (*crs.CRS, error) {
 }
 
 // withHeights adds the vertical system, which GDAL trusts only from GeoTIFF 1.1 on.
-func (k geoKeys) withHeights(c crs.CRS) *crs.CRS {
+func (k geoKeys) withHeights(c geo.CRS) *geo.CRS {
 	switch code := k.code(keyVertical); {
 	case k.revision < 1 || c.EPSG == 0:
 	case code/100 != 49:
 		c.Vertical = code
-	case c.Method == crs.Geographic: // codes from 4900 are whole systems of three dimensions
-		c = crs.CRS{EPSG: code, Method: crs.Geographic}
+	case c.Method == geo.Geographic: // codes from 4900 are whole systems of three dimensions
+		c = geo.CRS{EPSG: code, Method: geo.Geographic}
 	}
 	return &c
 }
 
 func (k geoKeys) unit() float64 {
-	return cmp.Or(map[int]float64{9001: 1, 9002: 0.3048, 9003: crs.USSurveyFoot, 9036: 1000}[k.code(keyLinearUnits)], k.number(keyUnitSize))
+	return cmp.Or(map[int]float64{9001: 1, 9002: 0.3048, 9003: geo.USSurveyFoot, 9036: 1000}[k.code(keyLinearUnits)], k.number(keyUnitSize))
 }
 
-func (k geoKeys) datum() (crs.Datum, error) {
+func (k geoKeys) datum() (geo.Datum, error) {
 	const datumToSystem, degree, anyDegree, greenwich = 2000, 9102, 9122, 8901
 	if unit := k.code(keyAngularUnits); unit != 0 && unit != degree && unit != anyDegree {
-		return crs.Datum{}, fmt.Errorf("the angular unit %d is not supported", unit)
+		return geo.Datum{}, fmt.Errorf("the angular unit %d is not supported", unit)
 	}
-	if datum, known := crs.KnownDatum(cmp.Or(k.code(keyGeographic), k.code(keyDatum)-datumToSystem)); known {
+	if datum, known := geo.KnownDatum(cmp.Or(k.code(keyGeographic), k.code(keyDatum)-datumToSystem)); known {
 		return datum, nil
 	}
-	datum, known := crs.KnownEllipsoid(k.code(keyEllipsoid))
+	datum, known := geo.KnownEllipsoid(k.code(keyEllipsoid))
 	if major := k.number(keySemiMajor); !known && major > 0 {
-		datum = crs.WithAxes(major, cmp.Or(k.number(keySemiMinor), major))
+		datum = geo.WithAxes(major, cmp.Or(k.number(keySemiMinor), major))
 		datum.InverseFlattening = cmp.Or(k.number(keyInverseFlattening), datum.InverseFlattening)
 	} else if !known {
 		return datum, fmt.Errorf("the ellipsoid of datum %.0f is not known", k.number(keyGeographic, keyDatum, keyEllipsoid))
@@ -207,16 +207,16 @@ func (k geoKeys) datum() (crs.Datum, error) {
 	return datum, nil
 }
 
-var methods = map[int]crs.Method{
-	1: crs.TransverseMercator, 3: crs.ObliqueMercator, 7: crs.Mercator1SP, 8: crs.LambertConformal2SP, 9: crs.LambertConformal1SP,
-	10: crs.LambertAzimuthal, 11: crs.Albers, 12: crs.AzimuthalEquidistant, 13: crs.EquidistantConic, 14: crs.Stereographic,
-	15: crs.PolarStereographic, 16: crs.ObliqueStereographic, 17: crs.Equirectangular, 18: crs.Cassini, 19: crs.Gnomonic, 20: crs.Miller,
-	21: crs.Orthographic, 22: crs.Polyconic, 23: crs.Robinson, 24: crs.Sinusoidal, 28: crs.CylindricalEqualArea, 9815: crs.ObliqueMercatorCenter,
+var methods = map[int]geo.Method{
+	1: geo.TransverseMercator, 3: geo.ObliqueMercator, 7: geo.Mercator1SP, 8: geo.LambertConformal2SP, 9: geo.LambertConformal1SP,
+	10: geo.LambertAzimuthal, 11: geo.Albers, 12: geo.AzimuthalEquidistant, 13: geo.EquidistantConic, 14: geo.Stereographic,
+	15: geo.PolarStereographic, 16: geo.ObliqueStereographic, 17: geo.Equirectangular, 18: geo.Cassini, 19: geo.Gnomonic, 20: geo.Miller,
+	21: geo.Orthographic, 22: geo.Polyconic, 23: geo.Robinson, 24: geo.Sinusoidal, 28: geo.CylindricalEqualArea, 9815: geo.ObliqueMercatorCenter,
 }
 
 // projected takes each parameter from any key that writers use for it.
-func (k geoKeys) projected() (c crs.CRS, err error) {
-	c = crs.CRS{
+func (k geoKeys) projected() (c geo.CRS, err error) {
+	c = geo.CRS{
 		Method: methods[k.code(keyMethod)], Name: cmp.Or(k.texts[keyProjectedCitation], k.texts[keyCitation]),
 		Lon0: k.number(keyPoleLongitude, keyFalseLongitude, keyOriginLongitude, keyCenterLongitude),
 		Lat0: k.number(keyFalseLatitude, keyOriginLatitude, keyCenterLatitude),
@@ -227,13 +227,13 @@ func (k geoKeys) projected() (c crs.CRS, err error) {
 	}
 	switch code := k.code(keyProjection); {
 	case (code/100 == 160 || code/100 == 161) && code%100 >= 1 && code%100 <= 60:
-		c = crs.UTM(code%100, code/100 == 161)
+		c = geo.UTM(code%100, code/100 == 161)
 		c.FalseEasting, c.FalseNorthing = c.FalseEasting/cmp.Or(k.unit(), 1), c.FalseNorthing/cmp.Or(k.unit(), 1)
-	case c.Method == crs.Unknown:
+	case c.Method == geo.Unknown:
 		return c, fmt.Errorf("the projection %d is not supported", cmp.Or(k.code(keyMethod), code))
-	case c.Method == crs.Mercator1SP && k.numbers[keyFirstParallel] != nil:
-		c.Method = crs.Mercator2SP
-	case c.Method == crs.PolarStereographic:
+	case c.Method == geo.Mercator1SP && k.numbers[keyFirstParallel] != nil:
+		c.Method = geo.Mercator2SP
+	case c.Method == geo.PolarStereographic:
 		c.Lat1 = c.Lat0
 	}
 	if c.Unit = k.unit(); c.Unit == 0 && k.code(keyLinearUnits) != 0 {

@@ -12,7 +12,7 @@ import (
 	"github.com/firecube/firecube/cmd/cli/internal/inspect"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/products/formats/crs"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 const (
@@ -146,7 +146,7 @@ func readBoth(x, y *ingestor.Variable) (xs, ys []float64, err error) {
 // addProjected takes in a grid whose system the crs package can compute, such as a UTM zone.
 func addProjected(box *grid.Box, group grid.Group) (known bool, err error) {
 	code, _ := referenceSystem(group).(int)
-	system, x, y := crs.FromEPSG(code), group.Variable("x"), group.Variable("y")
+	system, x, y := geo.FromEPSG(code), group.Variable("x"), group.Variable("y")
 	projection, unknown := system.Projection()
 	if unknown != nil || !grid.IsNumeric(x) || !grid.IsNumeric(y) {
 		return false, nil
@@ -161,7 +161,7 @@ func addProjected(box *grid.Box, group grid.Group) (known bool, err error) {
 }
 
 // invert finds by Newton's method the place that a projection takes to x and y.
-func invert(projection crs.Projection, x, y, lon float64) (float64, float64) {
+func invert(projection geo.Projection, x, y, lon float64) (float64, float64) {
 	const nudge = 1e-5
 	lat := 0.0
 	for range 12 {

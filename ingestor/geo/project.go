@@ -1,4 +1,4 @@
-package crs
+package geo
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package crs
+package geo
 
 // ellipsoids are the common ones, by EPSG code and by their names in PROJ.
 var ellipsoids = []struct {

@@ -1,7 +1,4 @@
-// Package crs describes coordinate reference systems, so that CF readers and
-// GDAL both find them in a cube, and computes the common map projections. It
-// holds no EPSG database: a code is passed on as a code.
-package crs
+package geo
 
 import (
 	"cmp"
