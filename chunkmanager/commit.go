@@ -124,6 +124,8 @@ type Failure struct {
 	Name  string `json:"name"`
 	Run   string `json:"run"`
 	Error string `json:"error"`
+	// Held marks an item that is sound, but cannot be stored until the user chooses how.
+	Held bool `json:"held,omitempty"`
 }
 
 // Range is the half-open interval from Start to End along one group's time

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/firecube/firecube/storage"
 )
 
 // Publisher is the template's part in showing commits to readers. It works from
@@ -66,7 +68,9 @@ func (r *Run) applyRewrite(ctx context.Context, w *Rewrite) error {
 	if err := r.deleteAll(ctx, w.Deletes); err != nil {
 		return err
 	}
-	return r.flushAfter(ctx, each(w.Moves, func(move Move) error { return r.writer.Move(ctx, move.From, move.To) }))
+	return r.flushAfter(ctx, each(w.Moves, func(move Move) error {
+		return storage.UnlessMissing(r.writer.Move(ctx, move.From, move.To))
+	}))
 }
 
 func (r *Run) deleteAll(ctx context.Context, keys []string) error {

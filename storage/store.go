@@ -69,8 +69,8 @@ type Writer interface {
 	Put(ctx context.Context, key string, data []byte) error
 	// Stream stores an object of any size, which write produces before Stream returns.
 	Stream(ctx context.Context, key string, write func(io.Writer) error) error
-	// Move renames a flushed object, replacing any other. A missing source is no
-	// error, so that a move can be repeated after a crash.
+	// Move renames a flushed object, replacing any other. If the source is missing,
+	// Move itself returns ErrNotFound, and the Writer can still be used.
 	Move(ctx context.Context, from, to string) error
 	// Delete removes an object. A missing one is no error.
 	Delete(ctx context.Context, key string) error

@@ -8,7 +8,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/engine"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
 func deleteSpanCommand(a *app) *cobra.Command {
@@ -54,7 +54,7 @@ func deleteSpanCommand(a *app) *cobra.Command {
 }
 
 // deleteSpan counts, asks and then removes.
-func deleteSpan(cmd *cobra.Command, state *chunkmanager.State, request engine.Request, what templates.Deletion, dryRun bool) (removed chunkmanager.Extent, err error) {
+func deleteSpan(cmd *cobra.Command, state *chunkmanager.State, request engine.Request, what contract.Deletion, dryRun bool) (removed chunkmanager.Extent, err error) {
 	if what.Run != "" && state.Run(what.Run) == nil {
 		return removed, fmt.Errorf("the product has no run %q; `firecube chunks runs list` shows its runs", what.Run)
 	}

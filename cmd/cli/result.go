@@ -10,7 +10,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/engine"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
 // object is a JSON object that is only ever printed.
@@ -41,7 +41,7 @@ func printResult(cmd *cobra.Command, r *engine.Result) error {
 	report := identity(r)
 	report["files"], report["bytes"], report["duration_s"] = r.Objects, r.Bytes, r.Total
 	metrics := object{"storage": stored, "pipeline": pipeline, "count": r.Rows, "coverage": coverage, "storage_handled": true}
-	if report["metrics"], pipeline["coverage"] = metrics, coverage; r.OutputFormat == templates.Zarr {
+	if report["metrics"], pipeline["coverage"] = metrics, coverage; r.OutputFormat == contract.Zarr {
 		metrics["zarr"] = object{"coverage": coverage}
 	}
 	return printJSON(cmd, report)
@@ -68,7 +68,7 @@ func summary(r *engine.Result) string {
 }
 
 func rowName(format string) string {
-	if format == templates.Zarr {
+	if format == contract.Zarr {
 		return "time step"
 	}
 	return "row"
@@ -82,7 +82,7 @@ func printPlan(cmd *cobra.Command, r *engine.Result) error {
 		report["dry_run"], report["items"], report["skipped"], report["batches"] = true, r.PlannedItems, r.Skipped, len(r.Plan.Batches)
 		report["input_bytes"], report["data_bytes"] = r.PlannedInput, r.PlannedBytes
 		report["time_min"], report["time_max"] = r.Plan.TimeMin, r.Plan.TimeMax
-		report["variables"] = append([]templates.PlannedVariable{}, r.Plan.Variables...)
+		report["variables"] = append([]contract.PlannedVariable{}, r.Plan.Variables...)
 		return printJSON(cmd, report)
 	}
 	out := cmd.OutOrStdout()

@@ -18,10 +18,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/firecube/firecube/ingestor/engine/config"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/external"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/telemetry"
-	"github.com/firecube/firecube/templates"
 )
 
 // The exit codes.
@@ -107,7 +107,7 @@ func (a *app) prepare(cmd *cobra.Command) {
 				err = commandError{err}
 			}
 		}()
-		defer templates.Recover(&err)
+		defer contract.Recover(&err)
 		if err := a.setUp(); err != nil {
 			return err
 		}

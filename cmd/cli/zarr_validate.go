@@ -8,7 +8,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/engine"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube"
 	"github.com/firecube/firecube/templates/cube/audit"
 )
@@ -42,7 +42,7 @@ func zarrValidateCommand(a *app) *cobra.Command {
 	location, format, scope := addProduct(cmd), addFormat(cmd, "table", "json"), addBudget(cmd)
 	cmd.Flags().StringVarP(&scope.Group, "group", "g", "", "check only the chunks of this group or array")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		request, err := a.maintenance(cmd, *location, templates.Zarr)
+		request, err := a.maintenance(cmd, *location, contract.Zarr)
 		if err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func zarrValidateCommand(a *app) *cobra.Command {
 }
 
 // checkAtRest keeps a run's unfinished work from being called damage.
-func checkAtRest(job *templates.Job) error {
+func checkAtRest(job *contract.Job) error {
 	now, err := chunkmanager.Open(job.Context, job.Store)
 	if err != nil {
 		return err

@@ -10,12 +10,12 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
 // writeAll commits the plan's batches in order. When one loses items, to a hook
 // or because they are bad, the rest is planned again.
-func (r *run) writeAll(plan *templates.Plan) error {
+func (r *run) writeAll(plan *contract.Plan) error {
 	defer r.result.Writing.time()()
 	r.Progress.Start(r.result.PlannedBytes)
 	for batches := plan.Batches; len(batches) > 0; {
@@ -39,7 +39,7 @@ func (r *run) writeAll(plan *templates.Plan) error {
 }
 
 // attempt commits a batch and returns nil, or else returns those of its items that remain to be written.
-func (r *run) attempt(batch templates.Batch) (remaining []ingestor.Item, err error) {
+func (r *run) attempt(batch contract.Batch) (remaining []ingestor.Item, err error) {
 	if err := context.Cause(r.ctx); err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (r *run) attempt(batch templates.Batch) (remaining []ingestor.Item, err err
 }
 
 // write has the template store a batch, and drops from the batch what the template rejected.
-func (r *run) write(parent *pluginContext, batch *templates.Batch) (_ chunkmanager.Commit, err error) {
+func (r *run) write(parent *pluginContext, batch *contract.Batch) (_ chunkmanager.Commit, err error) {
 	ctx, end := parent.span("batch." + r.Template.Format() + "_write")
 	defer func() { end(err) }()
 	// Local files are hashed meanwhile. Remote ones are hashed as their blocks arrive, so they wait.
@@ -96,7 +96,7 @@ func (r *run) write(parent *pluginContext, batch *templates.Batch) (_ chunkmanag
 	hashing.Wait()
 	batch.Items = r.withoutRejected(batch.Items)
 	hashes := make([]string, len(batch.Items))
-	err = templates.Parallel(ctx, r.readers(batch.Items), len(hashes), func(_, i int) (err error) {
+	err = contract.Parallel(ctx, r.readers(batch.Items), len(hashes), func(_, i int) (err error) {
 		item := batch.Items[i]
 		if !r.isFile(item) {
 			return nil
@@ -107,7 +107,7 @@ func (r *run) write(parent *pluginContext, batch *templates.Batch) (_ chunkmanag
 		if err == nil {
 			err = r.source.Unchanged(ctx, item)
 		}
-		return templates.Blame(item, err)
+		return contract.Blame(item, err)
 	})
 	if err != nil {
 		return chunkmanager.Commit{}, err
@@ -130,16 +130,10 @@ func tryLater(ingestor.Item, error) error { return nil }
 
 func isLocal(item ingestor.Item) bool { return strings.HasPrefix(item.URI, "file://") }
 
-// isFile is false for what a product discovered elsewhere, such as a page of an API.
-func (r *run) isFile(item ingestor.Item) bool {
-	_, ownDiscovery := r.Product.(ingestor.Discoverer)
-	return !ownDiscovery || isLocal(item) && !item.ModTime.IsZero()
-}
-
 // hashAll returns hashes by URI. It leaves out an unreadable item, if failed lets it go on.
 func (r *run) hashAll(ctx context.Context, items []ingestor.Item, workers int, failed func(ingestor.Item, error) error) (map[string]string, error) {
 	sums := make([]string, len(items))
-	err := templates.Parallel(ctx, workers, len(items), func(_, i int) error {
+	err := contract.Parallel(ctx, workers, len(items), func(_, i int) error {
 		if !r.isFile(items[i]) {
 			return nil
 		}
@@ -158,7 +152,7 @@ func (r *run) hashAll(ctx context.Context, items []ingestor.Item, workers int, f
 }
 
 // identify gives every item of the batch a full record in the commit.
-func (r *run) identify(commit *chunkmanager.Commit, batch templates.Batch, hashes []string) {
+func (r *run) identify(commit *chunkmanager.Commit, batch contract.Batch, hashes []string) {
 	commit.Batch = batch.ID
 	at := make(map[string]int, len(commit.Items))
 	for i, record := range commit.Items {
@@ -176,7 +170,7 @@ func (r *run) identify(commit *chunkmanager.Commit, batch templates.Batch, hashe
 	}
 }
 
-func (r *run) commit(parent *pluginContext, batch templates.Batch, commit chunkmanager.Commit) (err error) {
+func (r *run) commit(parent *pluginContext, batch contract.Batch, commit chunkmanager.Commit) (err error) {
 	ctx, end := parent.span("batch.commit")
 	defer func() { end(err) }()
 	commit.Failed = r.unloggedFailures()

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/engine/source"
-	"github.com/firecube/firecube/templates"
 )
 
 // discover lists the run's items, between the hooks.
@@ -46,6 +46,12 @@ func (r *run) list() (items []ingestor.Item, err error) {
 		uris[item.URI] = true
 	}
 	return items, nil
+}
+
+// isFile is false for what a product discovered elsewhere, such as a page of an API.
+func (r *run) isFile(item ingestor.Item) bool {
+	_, ownDiscovery := r.Product.(ingestor.Discoverer)
+	return !ownDiscovery || isLocal(item) && !item.ModTime.IsZero()
 }
 
 func (r *run) query(plugin ingestor.Plugin) source.Query {
@@ -93,7 +99,7 @@ func (r *run) nameRightProduct(err error) error {
 	}
 	file, unreadable := r.source.Open(r.ctx, bad.Item)
 	if unreadable != nil { // such as a corrupt archive, in which the product found nothing
-		return templates.Blame(bad.Item, unreadable)
+		return contract.Blame(bad.Item, unreadable)
 	}
 	defer file.Close()
 	products := Recognize(file)

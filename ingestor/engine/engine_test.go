@@ -17,10 +17,10 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/counting"
 	"github.com/firecube/firecube/storage/memory"
-	"github.com/firecube/firecube/templates"
 )
 
 // copier is a template that stores each item under its name, and fails on the content "bad".
@@ -36,23 +36,24 @@ func (c *copier) names() string {
 	return strings.Join(c.written, " ")
 }
 
-func (c *copier) Format() string                                                       { return cmp.Or(c.format, templates.Custom) }
+func (c *copier) Labelled() bool                                                       { return c.format == contract.Zarr }
+func (c *copier) Format() string                                                       { return cmp.Or(c.format, contract.Custom) }
 func (*copier) Hide(context.Context, *chunkmanager.Run, json.RawMessage) error         { return nil }
 func (*copier) Publish(context.Context, *chunkmanager.Run) error                       { return nil }
 func (*copier) Clean(context.Context, *chunkmanager.Run, chunkmanager.RunRecord) error { return nil }
 
-func (*copier) Plan(_ *templates.Job, items []ingestor.Item) (*templates.Plan, error) {
-	plan := &templates.Plan{}
+func (*copier) Plan(_ *contract.Job, items []ingestor.Item) (*contract.Plan, error) {
+	plan := &contract.Plan{}
 	for _, item := range items {
-		plan.Batches = append(plan.Batches, templates.Batch{Items: []ingestor.Item{item}})
+		plan.Batches = append(plan.Batches, contract.Batch{Items: []ingestor.Item{item}})
 	}
 	return plan, nil
 }
 
-func (c *copier) Write(job *templates.Job, run *chunkmanager.Run, batch templates.Batch) (chunkmanager.Commit, error) {
+func (c *copier) Write(job *contract.Job, run *chunkmanager.Run, batch contract.Batch) (chunkmanager.Commit, error) {
 	item := batch.Items[0]
 	var data []byte
-	err := templates.Read(item, func() error {
+	err := contract.Read(item, func() error {
 		file, err := job.Context.Open(item)
 		if err != nil {
 			return err
@@ -136,7 +137,7 @@ func TestResumeRules(t *testing.T) {
 			f.check(os.Chtimes(filepath.Join(f.dir, "a"), later, later))
 		}, [4]outcome{{"", "a: it has changed"}, {"", "a: it has changed"}, {"a b", ""}, {"a", ""}}},
 	} {
-		for i, options := range []engine.Options{{}, {Resume: true}, {Force: true}, {Resume: true, OnOverlap: templates.OverlapReplace}} {
+		for i, options := range []engine.Options{{}, {Resume: true}, {Force: true}, {Resume: true, OnOverlap: contract.OverlapReplace}} {
 			t.Run(name, func(t *testing.T) {
 				f := newFixture(t, "a", "b")
 				f.expect(f.request(engine.Options{}), "a b", "")

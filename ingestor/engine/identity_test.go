@@ -11,9 +11,9 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage/counting"
 	"github.com/firecube/firecube/storage/faulty"
-	"github.com/firecube/firecube/templates"
 )
 
 var resume = engine.Options{Resume: true}
@@ -80,7 +80,7 @@ func (oneGroup) Group(_ ingestor.Context, items []ingestor.Item) ([]ingestor.Ite
 // recorder is a template that reads nothing.
 type recorder struct{ copier }
 
-func (*recorder) Write(*templates.Job, *chunkmanager.Run, templates.Batch) (chunkmanager.Commit, error) {
+func (*recorder) Write(*contract.Job, *chunkmanager.Run, contract.Batch) (chunkmanager.Commit, error) {
 	return chunkmanager.Commit{}, nil
 }
 

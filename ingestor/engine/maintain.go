@@ -8,13 +8,13 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
 // Maintenance is a command's handle on a product, for work other than an ingest.
 type Maintenance struct {
 	// Job's State is the product as last read. Until Begin, other runs may change it.
-	Job *templates.Job
+	Job *contract.Job
 	run *run
 }
 
@@ -58,8 +58,8 @@ func (m *Maintenance) Adopt() (*chunkmanager.Run, error) {
 }
 
 // Delete removes data from a product, and returns how much. With Options.DryRun it only counts.
-func Delete(ctx context.Context, request Request, what templates.Deletion) (removed chunkmanager.Extent, err error) {
-	deleter, ok := request.Template.(templates.Deleter)
+func Delete(ctx context.Context, request Request, what contract.Deletion) (removed chunkmanager.Extent, err error) {
+	deleter, ok := request.Template.(contract.Deleter)
 	if !ok {
 		return removed, fmt.Errorf("data cannot be deleted from %s output", request.Template.Format())
 	}

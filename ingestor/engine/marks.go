@@ -7,7 +7,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
 // marks follows an incremental run's high-water mark. It is nil in any other run.
@@ -39,7 +39,7 @@ func (r *run) pastMark(items []ingestor.Item) (past []ingestor.Item, err error) 
 	}
 	found := make([]string, len(items))
 	err = r.job(r.ctx).Parallel(len(items), func(_, i int) error {
-		err := templates.Read(items[i], func() (err error) { found[i], err = r.Mark.Mark(r.ctx, items[i]); return err })
+		err := contract.Read(items[i], func() (err error) { found[i], err = r.Mark.Mark(r.ctx, items[i]); return err })
 		if err != nil {
 			return r.reject(items[i], err)
 		}

@@ -14,10 +14,10 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/drivers"
-	"github.com/firecube/firecube/templates"
 )
 
 // Request is everything that a run needs. Template and Store are required; any
@@ -26,7 +26,7 @@ type Request struct {
 	// Plugin describes Product, an instance of it whose options are set.
 	Plugin   ingestor.Plugin
 	Product  any
-	Template templates.Template
+	Template contract.Template
 	Options  Options
 	// Values are the options as given, for Context.Options.
 	Values map[string]any
@@ -69,7 +69,7 @@ type Options struct {
 	Resume      bool              `option:"resume_existing" help:"The same as --resume."`
 	Force       bool              `option:"force_reingest" help:"The same as --force-reingest."`
 	DryRun      bool              `option:"dry_run" help:"The same as --dry-run."`
-	OnOverlap   templates.Overlap `option:"on_overlap" default:"refuse" choices:"refuse|keep|replace" help:"What to do when an item has changed, or brings other values for a stored time."`
+	OnOverlap   contract.Overlap  `option:"on_overlap" default:"refuse" choices:"refuse|keep|replace" help:"What to do when an item has changed, or brings other values for a stored time."`
 	OnError     string            `option:"on_error" default:"stop" choices:"stop|skip" help:"Whether a bad item stops the run, or is recorded as failed while the run goes on and exits 1."`
 	Incremental bool              `option:"incremental" help:"Take only items past the high-water mark, and move it."`
 	Lease       time.Duration     `option:"claim_lease" default:"60s" help:"How long a run that has gone silent keeps its claim against other hosts."`
@@ -101,7 +101,7 @@ func (r Request) withDefaults() Request {
 	o.Workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
 	o.MemoryLimit = cmp.Or(o.MemoryLimit, ingestor.ByteSize(max(o.Workers, 2)*memoryPerWorker))
 	o.Workspace = cmp.Or(o.Workspace, os.TempDir())
-	o.OnOverlap = cmp.Or(o.OnOverlap, templates.OverlapRefuse)
+	o.OnOverlap = cmp.Or(o.OnOverlap, contract.OverlapRefuse)
 	o.Resume = o.Resume || o.Incremental
 	r.Plugin.Name = cmp.Or(r.Plugin.Name, "product")
 	r.Name = cmp.Or(r.Name, path.Base(r.Store.URI()))

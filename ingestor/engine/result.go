@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage/counting"
-	"github.com/firecube/firecube/templates"
 )
 
 // Result is what a run planned and did.
@@ -19,7 +19,7 @@ type Result struct {
 	BatchSize int
 
 	// Plan is nil if the run ended before it had one.
-	Plan         *templates.Plan
+	Plan         *contract.Plan
 	PlannedItems int
 	// PlannedBytes is the template's estimate of the work, and PlannedInput the items' size.
 	PlannedBytes, PlannedInput int64
@@ -47,7 +47,7 @@ func (s *Seconds) time() func() {
 	return func() { *s += Seconds(time.Since(start).Seconds()) }
 }
 
-func (r *Result) describePlan(plan *templates.Plan) {
+func (r *Result) describePlan(plan *contract.Plan) {
 	r.Plan = plan
 	for _, batch := range plan.Batches {
 		r.PlannedItems += len(batch.Items)
@@ -58,7 +58,7 @@ func (r *Result) describePlan(plan *templates.Plan) {
 	}
 }
 
-func (r *Result) addBatch(batch templates.Batch, extent chunkmanager.Extent) {
+func (r *Result) addBatch(batch contract.Batch, extent chunkmanager.Extent) {
 	r.Batches++
 	r.BatchSize = max(r.BatchSize, len(batch.Items))
 	r.Items += len(batch.Items)

@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage"
-	"github.com/firecube/firecube/templates"
 )
 
 // Ingest carries out one run. The result is never nil, and says what was
@@ -44,6 +43,9 @@ type run struct {
 	marks  *marks
 	// heldBack is set if a watch keeps items from the run that are still to be ingested.
 	heldBack bool
+	// settling are the items that are still being written, and deferred the URIs of those that wait for them.
+	settling []ingestor.Item
+	deferred map[string]bool
 	// relocated is the state with the relocations that are not logged yet.
 	relocated *chunkmanager.State
 
@@ -55,7 +57,10 @@ type run struct {
 }
 
 func (s *session) newRun() *run {
-	return &run{session: s, id: chunkmanager.NewRunID(s.Plugin.Name), rejected: map[string]chunkmanager.Failure{}}
+	return &run{
+		session: s, id: chunkmanager.NewRunID(s.Plugin.Name),
+		rejected: map[string]chunkmanager.Failure{}, deferred: map[string]bool{},
+	}
 }
 
 // execute surrounds a run's work with its span, its plugins' set-up, its first and
@@ -77,7 +82,7 @@ func (r *run) execute(ctx context.Context, work func() error) error {
 	if err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("%w; what was committed stays, and --resume goes on from there", context.Cause(ctx))
 	}
-	if crash, ok := errors.AsType[*templates.PanicError](err); ok {
+	if crash, ok := errors.AsType[*contract.PanicError](err); ok {
 		r.ctx.logger.Debug("panic", "stack", string(crash.Stack))
 	}
 	err = errors.Join(err, r.release(err))
@@ -90,7 +95,7 @@ func (r *run) execute(ctx context.Context, work func() error) error {
 }
 
 func guard(work func() error) (err error) {
-	defer templates.Recover(&err)
+	defer contract.Recover(&err)
 	return work()
 }
 
@@ -169,12 +174,13 @@ func (r *run) state() *chunkmanager.State {
 	return r.manager.State()
 }
 
-func (r *run) job(ctx *pluginContext) *templates.Job {
+func (r *run) job(ctx *pluginContext) *contract.Job {
 	o := r.Options
-	return &templates.Job{
+	return &contract.Job{
 		Context: ctx, Store: r.store, State: r.state, Slots: r.Slots,
 		Workers: o.Workers, BatchSize: o.BatchSize, MemoryLimit: int64(o.MemoryLimit), Workspace: o.Workspace,
 		Force: o.Force, OnOverlap: o.OnOverlap, Reject: r.reject, Progress: r.Progress.Add,
+		Hold: r.hold, Settling: r.settling, Defer: r.postpone,
 		Exists: func(uri string) (bool, error) { return r.source.Exists(ctx, uri) },
 		Hash: func(item ingestor.Item) (string, error) {
 			if !r.isFile(item) {
@@ -204,14 +210,14 @@ func (r *run) ingest(items []ingestor.Item) error {
 	if err := r.writeAll(plan); err != nil {
 		return err
 	}
-	if finisher, ok := r.Template.(templates.Finisher); ok {
+	if finisher, ok := r.Template.(contract.Finisher); ok {
 		return finisher.Finish(r.job(r.ctx))
 	}
 	return nil
 }
 
 // planAndClaim plans first and claims second, and plans again if another run got in between.
-func (r *run) planAndClaim(items []ingestor.Item) (*templates.Plan, error) {
+func (r *run) planAndClaim(items []ingestor.Item) (*contract.Plan, error) {
 	for {
 		version := r.manager.State().Version
 		decision, err := r.decide(items)
@@ -244,34 +250,9 @@ func (r *run) planAndClaim(items []ingestor.Item) (*templates.Plan, error) {
 	}
 }
 
-func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err error) {
-	rules := chunkmanager.Rules{
-		Resume: r.Options.Resume, Force: r.Options.Force, AcceptChanged: r.acceptsChanged, Reject: r.reject,
-		Hash: func(items []ingestor.Item) (map[string]string, error) {
-			// An unreadable item must not pass for a new one, whose rows would double.
-			return r.hashAll(r.ctx, items, r.readers(items), r.reject)
-		},
-	}
-	if r.Slots != nil {
-		template, ok := r.Template.(templates.SlotTemplate)
-		if !ok {
-			return decision, fmt.Errorf("slots are for Zarr cubes, and this run writes %s output; leave out the --slot options", r.Template.Format())
-		}
-		if rules.Scope, err = template.SlotScope(r.job(r.ctx)); err != nil {
-			return decision, err
-		}
-	}
-	defer r.result.Resume.time()()
-	return r.manager.State().Decide(items, rules)
-}
-
-func (r *run) acceptsChanged(item ingestor.Item, record *chunkmanager.Item) bool {
-	return r.Options.OnOverlap != templates.OverlapRefuse || r.watching && r.hasOnlyGrown(item, record)
-}
-
-func (r *run) plan(items []ingestor.Item) (plan *templates.Plan, err error) {
+func (r *run) plan(items []ingestor.Item) (plan *contract.Plan, err error) {
 	if items = r.withoutRejected(items); len(items) == 0 {
-		return &templates.Plan{}, nil
+		return &contract.Plan{}, nil
 	}
 	ctx, end := r.ctx.span("batch.prepare")
 	defer func() { end(err) }()
@@ -279,27 +260,4 @@ func (r *run) plan(items []ingestor.Item) (plan *templates.Plan, err error) {
 	r.source.Expect(items)
 	plan, err = r.Template.Plan(r.job(ctx), items)
 	return plan, r.nameRightProduct(err)
-}
-
-func (r *run) withoutRejected(items []ingestor.Item) []ingestor.Item {
-	return slices.DeleteFunc(slices.Clone(items), func(item ingestor.Item) bool { _, bad := r.rejected[item.URI]; return bad })
-}
-
-// reject deals with a bad item as on_error says.
-func (r *run) reject(item ingestor.Item, err error) error {
-	err = r.nameRightProduct(templates.Blame(item, err))
-	if r.Options.OnError != skipBadItems || r.ctx.Err() != nil {
-		return err
-	}
-	r.rejections.Lock()
-	defer r.rejections.Unlock()
-	if _, again := r.rejected[item.URI]; !again {
-		failure := chunkmanager.Failure{URI: item.URI, Name: item.Name, Run: r.id, Error: describe(err)}
-		r.rejected[item.URI] = failure
-		r.result.Failed = append(r.result.Failed, failure)
-		if !r.watching || r.state().Failed[item.URI].Error != failure.Error {
-			r.ctx.logger.Error("skipping a bad item", "item", item.URI, "error", err)
-		}
-	}
-	return nil
 }

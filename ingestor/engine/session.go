@@ -10,11 +10,11 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/engine/source"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/storage/counting"
 	"github.com/firecube/firecube/storage/staged"
-	"github.com/firecube/firecube/templates"
 )
 
 // session is what the runs of one request share: one run, or a watch's many.
@@ -42,8 +42,8 @@ func newSession(request Request) *session {
 		}
 	}
 	s.source = source.New(s.Storage, s.Options.Workspace)
-	// In a cube a copy's equal values are the same steps; anywhere else its rows would double.
-	s.source.SpareDownloads = s.Template.Format() == templates.Zarr
+	// Under labels a copy's equal values are stored once; anywhere else its rows would double.
+	s.source.SpareDownloads = s.Template.Labelled()
 	return s
 }
 
@@ -95,12 +95,12 @@ func (s *session) startPlugins(ctx ingestor.Context) error {
 }
 
 func start(ctx ingestor.Context, plugin any) (err error) {
-	defer templates.Recover(&err)
+	defer contract.Recover(&err)
 	return host.Start(ctx, plugin)
 }
 
 func stop(plugin any) (err error) {
-	defer templates.Recover(&err)
+	defer contract.Recover(&err)
 	return host.Close(plugin)
 }
 

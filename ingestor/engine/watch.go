@@ -9,7 +9,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
 // A bad item that stays as it is gets another try after this many intervals, in case
@@ -59,6 +59,7 @@ type sighting struct {
 	modTime time.Time
 	etag    string
 	done    bool
+	bad     bool
 	// notBefore delays a bad item, or one that looks unfinished.
 	notBefore time.Time
 }
@@ -96,7 +97,7 @@ func (w *watcher) round(ctx context.Context) error {
 		return err
 	}
 	// With no items, a run still recovers from a failed one.
-	if items, r.heldBack = w.settled(ctx, items); len(items) == 0 && w.whole {
+	if items, r.settling, r.heldBack = w.settled(ctx, items); len(items) == 0 && w.whole {
 		return nil
 	}
 	err = r.execute(ctx, func() error {
@@ -124,8 +125,8 @@ func (w *watcher) round(ctx context.Context) error {
 
 // settled returns the items that are due and have stopped changing: those that look as
 // they did a round ago and, in the first round, those that are older than one. It also
-// reports whether others will be due later.
-func (w *watcher) settled(ctx context.Context, items []ingestor.Item) (due []ingestor.Item, more bool) {
+// returns those that are still changing, and reports whether others will be due later.
+func (w *watcher) settled(ctx context.Context, items []ingestor.Item) (due, settling []ingestor.Item, more bool) {
 	listed, now := make(map[string]*sighting, len(items)), time.Now()
 	for _, item := range items {
 		seen := w.seen[item.URI]
@@ -141,18 +142,20 @@ func (w *watcher) settled(ctx context.Context, items []ingestor.Item) (due []ing
 		case seen.done:
 		case (same || old) && now.After(seen.notBefore):
 			due = append(due, item)
-		default:
+		case seen.bad:
 			more = true
+		default:
+			settling, more = append(settling, item), true
 		}
 	}
 	w.seen, w.looked = listed, true
-	return due, more
+	return due, settling, more
 }
 
 // endsMidLine spots text that would parse, but whose cut value could change its column's
 // type for good. Only local files appear before they are complete.
 func (w *watcher) endsMidLine(ctx context.Context, item ingestor.Item) bool {
-	if w.Template.Format() != templates.Parquet || !isLocal(item) || strings.Contains(item.URI, "!/") {
+	if w.Template.Format() != contract.Parquet || !isLocal(item) || strings.Contains(item.URI, "!/") {
 		return false
 	}
 	file, err := w.source.Open(ctx, item)
@@ -168,29 +171,10 @@ func (w *watcher) endsMidLine(ctx context.Context, item ingestor.Item) bool {
 func (w *watcher) remember(r *run, items []ingestor.Item) {
 	for _, item := range items {
 		if _, bad := r.rejected[item.URI]; bad {
+			w.seen[item.URI].bad = true
 			w.seen[item.URI].notBefore = time.Now().Add(retryIntervals * w.interval)
-		} else {
+		} else if !r.deferred[item.URI] {
 			w.seen[item.URI].done = true
 		}
 	}
-}
-
-// hasOnlyGrown reports whether a changed item is one whose writer had paused. One that
-// was overwritten is not: taking it would silently remove what it had stored.
-func (r *run) hasOnlyGrown(item ingestor.Item, record *chunkmanager.Item) bool {
-	earlier := r.state().Run(record.Run)
-	early := earlier != nil && earlier.Watch
-	switch {
-	case record.LostFiles(item):
-		return false
-	case early && r.Template.Format() == templates.Zarr:
-		// Array files are filled in place, and a cube refuses one that has lost a time.
-		return true
-	case item.Size <= record.Size || !r.isFile(item):
-		return false
-	case len(item.Members) > 0:
-		return early
-	}
-	start, err := r.source.HashStart(r.ctx, item, record.Size)
-	return err == nil && start == record.Hash
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
-	"github.com/firecube/firecube/templates"
 )
 
 var longAgo = time.Date(1999, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -92,7 +92,7 @@ func TestWatchWaitsLongerForATableThatEndsWithinALine(t *testing.T) {
 		f.write("paused", "time\n2024-01-0")
 		f.write("unterminated", "time\n2024-01-02")
 		request := f.request(engine.Options{})
-		request.Template = &copier{format: templates.Parquet}
+		request.Template = &copier{format: contract.Parquet}
 		after, stop := f.watch(request)
 		defer stop()
 		after(5, "")

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/external/internal/wire"
 	"github.com/firecube/firecube/ingestor/host"
-	"github.com/firecube/firecube/templates"
 )
 
 // instance stands for one configured plugin. It starts a process whenever all
@@ -178,7 +178,7 @@ func (in *instance) setUp(p *process) (err error) {
 // chance, except in a transform, which may have used up the tables that it was given.
 func (in *instance) using(ctx ingestor.Context, work func(*process) error) error {
 	err := in.attempt(ctx, work)
-	if errors.Is(err, templates.ErrReopen) && in.description.Kind != ingestor.KindTransform && ctx.Err() == nil {
+	if errors.Is(err, contract.ErrReopen) && in.description.Kind != ingestor.KindTransform && ctx.Err() == nil {
 		return in.attempt(ctx, work)
 	}
 	return err

@@ -15,8 +15,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/external/internal/wire"
-	"github.com/firecube/firecube/templates"
 )
 
 const (
@@ -196,7 +196,7 @@ type failure struct {
 	cause   error
 }
 
-func (f *failure) Is(target error) bool { return target == templates.ErrReopen && isBystander(f.cause) }
+func (f *failure) Is(target error) bool { return target == contract.ErrReopen && isBystander(f.cause) }
 
 // isBystander reports whether a call failed because the process had ended over another.
 func isBystander(err error) bool {

@@ -16,12 +16,12 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/external"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/ingestortest"
 	"github.com/firecube/firecube/products/formats/hdf5"
 	"github.com/firecube/firecube/products/netcdf"
-	"github.com/firecube/firecube/templates"
 )
 
 const sample = "../../testdata/samples/netcdf/sst_20240101.nc"
@@ -125,7 +125,7 @@ func TestConcurrentReadsKeepTheirOwnValues(t *testing.T) {
 	check(t, err)
 	defer data.Close()
 	v := data.Dataset.Variable("v")
-	check(t, templates.Parallel(ctx, 24, v.Shape[0], func(_, row int) error {
+	check(t, contract.Parallel(ctx, 24, v.Shape[0], func(_, row int) error {
 		values := make([]byte, v.Shape[1]*v.Type.Size())
 		err := v.Data.Read(ingestor.Region{Start: []int{row, 0}, Shape: []int{1, v.Shape[1]}}, values)
 		if err == nil && bytes.Count(values, []byte{byte(row)}) != len(values) {

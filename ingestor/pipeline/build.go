@@ -10,12 +10,12 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/config"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/external"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/internal/marks"
 	_ "github.com/firecube/firecube/ingestor/internal/monitors" // built in
 	_ "github.com/firecube/firecube/ingestor/internal/transforms"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/custom"
 	"github.com/firecube/firecube/templates/table"
 )
@@ -181,13 +181,13 @@ func formatsFor(product any) []string {
 	case interface{ formats() []string }:
 		return product.formats()
 	case ingestor.DirectProduct:
-		return []string{templates.Zarr}
+		return []string{contract.Zarr}
 	case ingestor.DatasetProduct:
-		return []string{templates.Zarr, templates.Parquet}
+		return []string{contract.Zarr, contract.Parquet}
 	case ingestor.TableProduct:
-		return []string{templates.Parquet}
+		return []string{contract.Parquet}
 	case ingestor.BatchProduct:
-		return []string{templates.Custom}
+		return []string{contract.Custom}
 	}
 	return nil
 }

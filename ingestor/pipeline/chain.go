@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/engine/source"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/storage/drivers"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/table"
 )
 
@@ -47,7 +47,7 @@ func (c *chain) asProduct() any {
 
 // formats has both, as a transform may turn a table into a dataset.
 func (c *chain) formats() []string {
-	return append(formatsFor(c.product), templates.Zarr)
+	return append(formatsFor(c.product), contract.Zarr)
 }
 
 func (c *chain) plugins() []any {

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/telemetry"
-	"github.com/firecube/firecube/templates"
 )
 
 // configure shares out the input's and the output's settings. A key of the template
@@ -54,7 +54,7 @@ func (b *building) refuseForeign(step Step, plugin any, shared []string) Step {
 		return step
 	}
 	step.Params = maps.Clone(step.Params)
-	for _, format := range []string{templates.Zarr, templates.Parquet} {
+	for _, format := range []string{contract.Zarr, contract.Parquet} {
 		for _, key := range optionNames(NewTemplate(format, nil)) {
 			if _, given := step.Params[key]; given && !slices.Contains(own, key) && !slices.Contains(shared, key) {
 				message := fmt.Sprintf("'%s' is a setting of %s output, and this is %s output", key, format, b.request.Template.Format())

@@ -2,7 +2,7 @@ package pipeline
 
 import (
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube"
 	"github.com/firecube/firecube/templates/custom"
 	"github.com/firecube/firecube/templates/table"
@@ -14,20 +14,20 @@ var namedTemplates = []struct {
 	name, format, summary string
 	product               any
 }{
-	{"generic_zarr", templates.Zarr, "Appends datasets to a Zarr cube; `zarr` for short", struct{ ingestor.DatasetProduct }{}},
-	{"direct_zarr", templates.Zarr, "Puts a direct product's writes in their places in a Zarr cube", struct{ ingestor.DirectProduct }{}},
-	{"generic_parquet", templates.Parquet, "Adds rows to a Parquet dataset; `parquet` for short", struct{ ingestor.TableProduct }{}},
+	{"generic_zarr", contract.Zarr, "Appends datasets to a Zarr cube; `zarr` for short", struct{ ingestor.DatasetProduct }{}},
+	{"direct_zarr", contract.Zarr, "Puts a direct product's writes in their places in a Zarr cube", struct{ ingestor.DirectProduct }{}},
+	{"generic_parquet", contract.Parquet, "Adds rows to a Parquet dataset; `parquet` for short", struct{ ingestor.TableProduct }{}},
 }
 
 // NewTemplate returns the template of an output format, or nil if there is none.
 // For work on what is stored already, the product is nil.
-func NewTemplate(format string, product any) templates.Template {
+func NewTemplate(format string, product any) contract.Template {
 	switch format {
-	case templates.Zarr:
+	case contract.Zarr:
 		return cube.New(product)
-	case templates.Parquet:
+	case contract.Parquet:
 		return table.New(product)
-	case templates.Custom:
+	case contract.Custom:
 		return custom.New(product)
 	}
 	return nil
@@ -49,5 +49,5 @@ func FormatOf(name string) (format string, isTemplate bool) {
 			return t.format, true
 		}
 	}
-	return name, name == "" || name == templates.Custom
+	return name, name == "" || name == contract.Custom
 }

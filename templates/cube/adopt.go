@@ -12,8 +12,8 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage/zarr"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube/audit"
 	"github.com/firecube/firecube/templates/cube/chunking"
 	"github.com/firecube/firecube/templates/cube/intake"
@@ -46,7 +46,7 @@ type Adoption struct {
 // Adopt checks the cube in the job's store, its chunks within the budget of t.Scope,
 // and records it under the claim that begin takes. With a nil begin it only checks.
 // home may be empty. The result is nil if the log has recorded the cube already.
-func (t *Template) Adopt(job *templates.Job, home string, begin func() (*chunkmanager.Run, error)) (*Adoption, error) {
+func (t *Template) Adopt(job *contract.Job, home string, begin func() (*chunkmanager.Run, error)) (*Adoption, error) {
 	if state := job.State(); state.Format != "" && !state.Adopting {
 		return nil, finishAdoption(job, begin)
 	}
@@ -65,11 +65,11 @@ func (t *Template) Adopt(job *templates.Job, home string, begin func() (*chunkma
 }
 
 // finishAdoption completes one that died after its commit.
-func finishAdoption(job *templates.Job, begin func() (*chunkmanager.Run, error)) (err error) {
+func finishAdoption(job *contract.Job, begin func() (*chunkmanager.Run, error)) (err error) {
 	state := job.State()
 	adopts := func(run chunkmanager.RunRecord) bool { return run.Adopt }
 	switch {
-	case state.Format != templates.Zarr:
+	case state.Format != contract.Zarr:
 		err = fmt.Errorf("%s holds %s output, and is no Zarr cube", job.Store.URI(), state.Format)
 	case begin != nil && slices.ContainsFunc(slices.Concat(state.Claims(), state.Unsettled()), adopts):
 		_, err = begin()
@@ -77,7 +77,7 @@ func finishAdoption(job *templates.Job, begin func() (*chunkmanager.Run, error))
 	return err
 }
 
-func (t *Template) examine(job *templates.Job, home string) (*Adoption, error) {
+func (t *Template) examine(job *contract.Job, home string) (*Adoption, error) {
 	store, err := openForeign(job)
 	if err != nil {
 		return nil, err

@@ -6,7 +6,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
@@ -25,11 +25,11 @@ type work struct {
 	batch []*entry
 }
 
-func (p *plan) batches() []templates.Batch {
-	var batches []templates.Batch
+func (p *plan) batches() []contract.Batch {
+	var batches []contract.Batch
 	from := 0
 	for _, to := range append(p.cuts(), len(p.entries)) {
-		batch := templates.Batch{Work: work{p, p.entries[from:to]}, Items: make([]ingestor.Item, 0, to-from)}
+		batch := contract.Batch{Work: work{p, p.entries[from:to]}, Items: make([]ingestor.Item, 0, to-from)}
 		for _, e := range p.entries[from:to] {
 			batch.Items, batch.Bytes = append(batch.Items, e.Item), batch.Bytes+e.bytes()
 		}

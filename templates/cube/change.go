@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage/zarr"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
 	"github.com/firecube/firecube/templates/cube/timeline"
 )
@@ -18,7 +18,7 @@ const remoteReaders = 8
 // change takes the store from one cube to the next. What readers can see is
 // staged and moved into place after the commit; the rest is written in place.
 type change struct {
-	job    *templates.Job
+	job    *contract.Job
 	before *stored
 	after  *cube
 	// spans are where each timeline differs.
@@ -43,7 +43,7 @@ type change struct {
 	blanks  blankChanges
 }
 
-func newChange(job *templates.Job, before *cube, target layout, edits []timeline.Edits) *change {
+func newChange(job *contract.Job, before *cube, target layout, edits []timeline.Edits) *change {
 	c := &change{job: job, before: &stored{cube: before, ctx: job.Context, store: job.Store, state: job.State()}}
 	c.after, c.spans = before.edited(target, edits)
 	return c

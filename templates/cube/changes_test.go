@@ -13,10 +13,10 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage/counting"
 	"github.com/firecube/firecube/storage/memory"
 	"github.com/firecube/firecube/storage/zarr"
-	"github.com/firecube/firecube/templates"
 )
 
 var (
@@ -97,7 +97,7 @@ func TestAFileWithNoTimeAxisIsTheWholeCube(t *testing.T) {
 	open(t, store).expect(t, values{"v": {4, 5, 6}})
 	agreesWithLog(t, store)
 
-	must(t, deleteSpan(store, templates.Deletion{Run: state(t, store).Items["test:mask"].Run}))
+	must(t, deleteSpan(store, contract.Deletion{Run: state(t, store).Items["test:mask"].Run}))
 	agreesWithLog(t, store)
 	must(t, ingest(store, nil, series("rays", []float64{1, 1}, 1, 2)))
 	open(t, store).expect(t, values{"time": {1, 1}, "v": {1, 2}})
@@ -109,12 +109,12 @@ func TestDeletedStepsAreMissingAndCanBeIngestedAgain(t *testing.T) {
 	}
 	files := []file{counts("a", 0, 1), counts("b", 2, 3), counts("c", 24, 25)}
 	store := filled(t, nil, files...)
-	must(t, deleteSpan(store, templates.Deletion{From: hour(1), To: "1970-01-01"}))
+	must(t, deleteSpan(store, contract.Deletion{From: hour(1), To: "1970-01-01"}))
 	open(t, store).expect(t, values{"time": {0, 1, 2, 3, 24, 25}, "v": {0, nan, nan, nan, 0, 1}})
 	agreesWithLog(t, store)
 
 	must(t, ingest(store, resume, files...))
-	must(t, deleteSpan(store, templates.Deletion{From: hour(0), Spare: []string{state(t, store).Items["test:a"].Run}}))
+	must(t, deleteSpan(store, contract.Deletion{From: hour(0), Spare: []string{state(t, store).Items["test:a"].Run}}))
 	open(t, store).expect(t, values{"v": {0, 1, 0, 1, nan, nan}})
 }
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/chunkmanager"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
@@ -107,7 +107,7 @@ func (s *stored) remove(run *chunkmanager.Run, keys []string) error {
 
 // restore makes the objects of a span of steps what the log says.
 func (s *stored) restore(run *chunkmanager.Run, axis int, span timeline.Span) error {
-	job := &templates.Job{Workers: runtime.GOMAXPROCS(0), MemoryLimit: cleaningMemory}
+	job := &contract.Job{Workers: runtime.GOMAXPROCS(0), MemoryLimit: cleaningMemory}
 	c := &change{job: job, before: s, after: s.cube, spans: make([]timeline.Span, len(s.Axes)), redo: true}
 	c.spans[axis] = span
 	var keys []string

@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/zarr"
-	"github.com/firecube/firecube/templates"
 )
 
 // guarded reads one array's objects. It keeps a lost one from passing as fill values.
@@ -55,7 +55,7 @@ func explainDamage(err error) error {
 
 // checkNotEmptied notices `rm -r cube.zarr/*`, which leaves the hidden log. New metadata
 // would show the lost chunks as fill values. Only a forced run, which mends, may go on.
-func checkNotEmptied(job *templates.Job, c *cube) error {
+func checkNotEmptied(job *contract.Job, c *cube) error {
 	if job.Force || len(c.Arrays) == 0 {
 		return nil
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/timeline"
 )
 
@@ -24,7 +24,7 @@ type deletion struct {
 
 // Delete makes steps read as missing. They stay on the time axis, and their items
 // can be ingested again. A step that another item holds too keeps that one's values.
-func (t *Template) Delete(job *templates.Job, run *chunkmanager.Run, what templates.Deletion) (commit chunkmanager.Commit, err error) {
+func (t *Template) Delete(job *contract.Job, run *chunkmanager.Run, what contract.Deletion) (commit chunkmanager.Commit, err error) {
 	d, err := planDeletion(job.State(), what)
 	if err != nil {
 		return commit, err
@@ -48,7 +48,7 @@ func (t *Template) Delete(job *templates.Job, run *chunkmanager.Run, what templa
 	return commit, nil
 }
 
-func planDeletion(state *chunkmanager.State, what templates.Deletion) (*deletion, error) {
+func planDeletion(state *chunkmanager.State, what contract.Deletion) (*deletion, error) {
 	c, err := load(state)
 	if err != nil {
 		return nil, err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
@@ -92,7 +92,7 @@ func (e *entry) drop(axis int, unwanted func(cf.Time) bool) {
 }
 
 func (e *entry) refuse(format string, args ...any) error {
-	return templates.Blame(e.Item, fmt.Errorf(format, args...))
+	return contract.Blame(e.Item, fmt.Errorf(format, args...))
 }
 
 // view shows a supply as one step, or as a static array.
@@ -209,7 +209,7 @@ func (p *plan) checkDepth(h *intake.Header) error {
 // checkGrown refuses a changed item that has lost stored times, unless the user asked
 // for replacement. A watch passes on changed items, since their writer may only have paused.
 func (p *plan) checkGrown(e *entry) error {
-	if !p.stale[e.Item.URI] || p.job.Force || p.job.OnOverlap == templates.OverlapReplace || p.job.Slots != nil || p.allocating {
+	if !p.stale[e.Item.URI] || p.job.Force || p.job.OnOverlap == contract.OverlapReplace || p.job.Slots != nil || p.allocating {
 		return nil
 	}
 	holdings, err := p.current.held(p.job.State().Items[e.Item.URI])

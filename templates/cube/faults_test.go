@@ -7,10 +7,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/faulty"
 	"github.com/firecube/firecube/storage/local"
-	"github.com/firecube/firecube/templates"
 )
 
 // byTime is what a cube shows of each variable at each time.
@@ -69,7 +69,7 @@ func TestAFaultAtAnyOperationShowsNothingWrongAndIsResumed(t *testing.T) {
 		"widening":          {chunked, ingesting(nil, scene("c", 2, 2, 8))},
 		"fill a slot":       {merged(chunked, options{"time_step": "1h"}), ingesting(nil, scene("c", 1, 1, 3))},
 		"delete": {sharded, func(store storage.Store) error {
-			return deleteSpan(store, templates.Deletion{From: hour(2), To: hour(5)})
+			return deleteSpan(store, contract.Deletion{From: hour(2), To: hour(5)})
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

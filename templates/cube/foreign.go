@@ -10,8 +10,8 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage/zarr"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube/chunking"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
@@ -29,12 +29,12 @@ const (
 // foreign is a store that another tool wrote. It is a product with one dataset.
 type foreign struct {
 	*zarr.Hierarchy
-	job   *templates.Job
+	job   *contract.Job
 	sizes map[string]int64
 }
 
 // openForeign lists a store, and refuses arrays that could not be kept up.
-func openForeign(job *templates.Job) (*foreign, error) {
+func openForeign(job *contract.Job) (*foreign, error) {
 	f := &foreign{job: job, sizes: map[string]int64{}}
 	for object, err := range job.Store.List(job.Context, "") {
 		switch {

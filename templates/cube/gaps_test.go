@@ -8,9 +8,9 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage/memory"
 	"github.com/firecube/firecube/storage/zarr"
-	"github.com/firecube/firecube/templates"
 )
 
 func TestAVacantStepHasStandInsWhereNoValueCanBeMissing(t *testing.T) {
@@ -53,7 +53,7 @@ func TestAVacantStepHasStandInsWhereNoValueCanBeMissing(t *testing.T) {
 		}
 		t.Run(string(c.calendar)+"/deleted", func(t *testing.T) {
 			store, second := filled(t, c.layout, at(0), at(1), at(2)), c.calendar.Format(cf.Time{Seconds: epoch.Seconds + 3600})
-			must(t, deleteSpan(store, templates.Deletion{From: second, To: second}))
+			must(t, deleteSpan(store, contract.Deletion{From: second, To: second}))
 			check(t, store, 1)
 			must(t, ingest(store, nil, at(3)))
 			check(t, store, 1)

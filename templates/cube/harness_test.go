@@ -14,11 +14,11 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/memory"
 	"github.com/firecube/firecube/storage/zarr"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube"
 )
 
@@ -107,7 +107,7 @@ func ingest(store storage.Store, given options, files ...file) error {
 	return err
 }
 
-func deleteSpan(store storage.Store, what templates.Deletion) error {
+func deleteSpan(store storage.Store, what contract.Deletion) error {
 	_, err := engine.Delete(context.Background(), engine.Request{Template: cube.New(nil), Store: store}, what)
 	return err
 }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage/codec"
 	"github.com/firecube/firecube/storage/memory"
-	"github.com/firecube/firecube/templates"
 )
 
 const rows, columns = 3, 4
@@ -166,7 +166,7 @@ func TestRandomHistoriesMatchASimpleModel(t *testing.T) {
 			m, given := model{map[int]*drawn{}, map[int]bool{}}, drawLayout(random)
 			for run := range 7 {
 				if from := random.IntN(16); run > 0 && random.IntN(5) == 0 {
-					must(t, deleteSpan(store, templates.Deletion{From: hour(from), To: hour(from + 2)}))
+					must(t, deleteSpan(store, contract.Deletion{From: hour(from), To: hour(from + 2)}))
 					maps.DeleteFunc(m.steps, func(time int, _ *drawn) bool {
 						if time >= from && time <= from+2 {
 							m.deleted[time] = true

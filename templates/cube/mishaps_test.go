@@ -11,10 +11,10 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/faulty"
 	"github.com/firecube/firecube/storage/memory"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube"
 	"github.com/firecube/firecube/templates/cube/timeline"
 )
@@ -134,7 +134,7 @@ func (a *archive) disturb(t *testing.T, store storage.Store, layout options) err
 	given = merged(given, []options{force, merged(resume, options{"on_overlap": "replace"})}[a.IntN(2)])
 	switch from := a.IntN(16); a.IntN(6) {
 	case 0:
-		return deleteSpan(store, templates.Deletion{From: hour(from), To: hour(from + 2)})
+		return deleteSpan(store, contract.Deletion{From: hour(from), To: hour(from + 2)})
 	case 1:
 		_ = ingest(faulty.Wrap(store, faulty.Plan{Fault: faulty.Crash, At: 5 + a.IntN(80)}), given, some...)
 	case 2:

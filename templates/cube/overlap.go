@@ -7,7 +7,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
 	"github.com/firecube/firecube/templates/cube/view"
@@ -205,13 +205,13 @@ func (p *plan) judge(axis int, steps timeline.Timeline, contests []contest, skip
 			if c.err != nil || lost[c.other][time] || lost[c.entry.holder][time] {
 				continue
 			}
-			switch replacing := p.job.OnOverlap == templates.OverlapReplace; {
+			switch replacing := p.job.OnOverlap == contract.OverlapReplace; {
 			case p.complement(axis, c.entry.holder, c.other):
 				loser, c.err = c.entry.holder, c.entry.refuse("it and %s hold different variables at %s, but disagree on %s; leave that out with --option drop_variables=%[3]s",
 					c.other.Name, p.axes[axis].Calendar.Format(time), c.differences[step])
 			case c.rival == nil && (replacing || p.job.Force):
 				evicted = append(evicted, time)
-			case p.job.OnOverlap == templates.OverlapKeep:
+			case p.job.OnOverlap == contract.OverlapKeep:
 				loser = c.entry.holder
 			case !replacing:
 				loser, c.err = c.entry.holder, c.entry.refuse("it and %s both hold %s, with different values of %s; %s",

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage/zarr"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
@@ -241,10 +241,10 @@ func (s itemSource) done(region ingestor.Region, err error) error {
 		s.progress(int64(region.Len() * chunkwriter.Width(s.From.Type)))
 		return nil
 	}
-	if blamed := templates.Blame(s.item, err); blamed == err {
+	if blamed := contract.Blame(s.item, err); blamed == err {
 		return err
 	}
-	return templates.Blame(s.item, fmt.Errorf("%s: %w", s.Variable.Name, err))
+	return contract.Blame(s.item, fmt.Errorf("%s: %w", s.Variable.Name, err))
 }
 
 func (s itemSource) Read(region ingestor.Region, dst []byte) error {

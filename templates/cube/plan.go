@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
 )
 
 // plan is how a run's items go into a cube.
 type plan struct {
-	job    *templates.Job
+	job    *contract.Job
 	reader *intake.Reader
 	// current is the cube with every batch so far.
 	current *stored
@@ -39,7 +39,7 @@ type plan struct {
 }
 
 // Plan reads the items' headers, fits them to the cube and cuts them into batches.
-func (t *Template) Plan(job *templates.Job, items []ingestor.Item) (*templates.Plan, error) {
+func (t *Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Plan, error) {
 	p, err := t.plan(job, items, false)
 	if err != nil {
 		return nil, explainDamage(err)
@@ -49,7 +49,7 @@ func (t *Template) Plan(job *templates.Job, items []ingestor.Item) (*templates.P
 	return report, nil
 }
 
-func (t *Template) plan(job *templates.Job, items []ingestor.Item, allocating bool) (*plan, error) {
+func (t *Template) plan(job *contract.Job, items []ingestor.Item, allocating bool) (*plan, error) {
 	if err := t.prepare(job); err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (t *Template) plan(job *templates.Job, items []ingestor.Item, allocating bo
 
 // admit checks the options and the items against an existing cube, and reports
 // whether the one item starts it afresh.
-func (t *Template) admit(job *templates.Job, c *cube, items []ingestor.Item) (restart bool, err error) {
+func (t *Template) admit(job *contract.Job, c *cube, items []ingestor.Item) (restart bool, err error) {
 	if job.State().Documents[layoutDocument] == nil {
 		return false, nil
 	}
@@ -114,7 +114,7 @@ func (t *Template) admit(job *templates.Job, c *cube, items []ingestor.Item) (re
 }
 
 // replaces reports whether an item that is ingested again replaces what it stored.
-func replaces(job *templates.Job) bool { return job.Force || job.OnOverlap != templates.OverlapKeep }
+func replaces(job *contract.Job) bool { return job.Force || job.OnOverlap != contract.OverlapKeep }
 
 // make plans for some items, and returns those that it had to skip.
 func (p *plan) make(t *Template, headers []*intake.Header) (skipped map[string]bool, err error) {
@@ -238,15 +238,15 @@ func (p *plan) retire(e *entry, edits []timeline.Edits) error {
 	return err
 }
 
-func (p *plan) report() *templates.Plan {
+func (p *plan) report() *contract.Plan {
 	if len(p.entries) == 0 {
-		return &templates.Plan{}
+		return &contract.Plan{}
 	}
 	extent := p.extentOf(p.entries)
-	report := &templates.Plan{Batches: p.batches(), TimeMin: extent.TimeMin, TimeMax: extent.TimeMax}
+	report := &contract.Plan{Batches: p.batches(), TimeMin: extent.TimeMin, TimeMax: extent.TimeMax}
 	for _, a := range p.final.Arrays {
 		shaped := p.final.shaped(a)
-		report.Variables = append(report.Variables, templates.PlannedVariable{
+		report.Variables = append(report.Variables, contract.PlannedVariable{
 			Name: a.Path, Type: string(shaped.Type), Dims: shaped.Dims, Shape: shaped.Shape, Chunks: shaped.Chunks,
 		})
 	}

@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/intake"
 )
 
 // prepare makes the reader of the job's run.
-func (t *Template) prepare(job *templates.Job) error {
+func (t *Template) prepare(job *contract.Job) error {
 	if t.reader != nil && t.reader.Job.Context.Run().ID == job.Context.Run().ID {
 		t.reader.Job = job
 		return nil
@@ -41,7 +41,7 @@ func (t *Template) prepare(job *templates.Job) error {
 
 // scan reads the headers of items, and returns them in time order. alone says that
 // the only item will be the whole cube, and so needs no time axis.
-func (t *Template) scan(job *templates.Job, items []ingestor.Item, alone bool) ([]*intake.Header, error) {
+func (t *Template) scan(job *contract.Job, items []ingestor.Item, alone bool) ([]*intake.Header, error) {
 	headers := make([]*intake.Header, len(items))
 	err := job.Parallel(len(items), func(_, i int) (err error) {
 		if headers[i] = t.headers[items[i].URI]; headers[i] == nil {
@@ -65,7 +65,7 @@ func (t *Template) scan(job *templates.Job, items []ingestor.Item, alone bool) (
 	return headers, nil
 }
 
-func (t *Template) describe(job *templates.Job, item ingestor.Item, alone bool) (*intake.Header, error) {
+func (t *Template) describe(job *contract.Job, item ingestor.Item, alone bool) (*intake.Header, error) {
 	h, err := t.reader.Describe(item, false)
 	unusable, isUnusable := errors.AsType[intake.UnusableAxisError](err)
 	switch {

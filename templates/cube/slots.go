@@ -9,7 +9,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
 )
@@ -17,7 +17,7 @@ import (
 // Preallocate reads every item's header and creates the whole cube but for the
 // values of its steps, so that slot workers can fill it. It calls begin, to claim
 // the product, only if something is to change. It returns the slots of each group.
-func (t *Template) Preallocate(job *templates.Job, items []ingestor.Item, begin func() (*chunkmanager.Run, error)) (map[string]int, error) {
+func (t *Template) Preallocate(job *contract.Job, items []ingestor.Item, begin func() (*chunkmanager.Run, error)) (map[string]int, error) {
 	var run *chunkmanager.Run
 	for {
 		p, err := t.plan(job, items, true)

@@ -11,7 +11,7 @@ import (
 	"errors"
 
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/chunking"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/regular"
@@ -38,10 +38,13 @@ type Template struct {
 
 // New returns the template for a DatasetProduct or a DirectProduct. Commands that
 // work from the log alone pass nil.
-func New(product any) templates.Template { return &Template{product: product} }
+func New(product any) contract.Template { return &Template{product: product} }
 
-// Format is templates.Zarr.
-func (t *Template) Format() string { return templates.Zarr }
+// Format is contract.Zarr.
+func (t *Template) Format() string { return contract.Zarr }
+
+// Labelled is true: a cube stores each value at its own time and place.
+func (t *Template) Labelled() bool { return true }
 
 // Validate refuses options that are malformed or contradict each other.
 func (t *Template) Validate() error {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/audit"
 )
 
@@ -22,7 +22,7 @@ type Validation struct {
 }
 
 // Finish validates the cube, if that was asked for.
-func (t *Template) Finish(job *templates.Job) error {
+func (t *Template) Finish(job *contract.Job) error {
 	if !t.ValidateZarr {
 		return nil
 	}
@@ -34,7 +34,7 @@ func (t *Template) Finish(job *templates.Job) error {
 }
 
 // Audit compares a stored cube with its log. A slot worker's job covers its own slots.
-func Audit(job *templates.Job, scope audit.Scope) (*audit.Report, error) {
+func Audit(job *contract.Job, scope audit.Scope) (*audit.Report, error) {
 	d, err := Describe(job.State())
 	if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func Audit(job *templates.Job, scope audit.Scope) (*audit.Report, error) {
 }
 
 // anyItem returns one to ingest again, since every commit writes all metadata that differs.
-func anyItem(job *templates.Job) []string {
+func anyItem(job *contract.Job) []string {
 	items := job.State().Items
 	for _, uri := range slices.Backward(slices.Sorted(maps.Keys(items))) {
 		if uri != adoptedURI && !items[uri].Planned {

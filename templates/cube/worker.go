@@ -8,7 +8,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
 )
@@ -73,7 +73,7 @@ func (c *cube) outsideOf(slots *chunkmanager.Range, axis int) func(cf.Time) bool
 func (p *plan) outside(axis int) func(cf.Time) bool { return p.current.outsideOf(p.job.Slots, axis) }
 
 // SlotScope checks a worker's range, and says from the log which items have steps in it.
-func (t *Template) SlotScope(job *templates.Job) (func(*chunkmanager.Item) chunkmanager.Scope, error) {
+func (t *Template) SlotScope(job *contract.Job) (func(*chunkmanager.Item) chunkmanager.Scope, error) {
 	c, err := load(job.State())
 	if err != nil {
 		return nil, err

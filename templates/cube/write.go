@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/chunkmanager"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/timeline"
 )
 
 // Write stores a batch of the latest plan.
-func (t *Template) Write(job *templates.Job, run *chunkmanager.Run, batch templates.Batch) (commit chunkmanager.Commit, err error) {
+func (t *Template) Write(job *contract.Job, run *chunkmanager.Run, batch contract.Batch) (commit chunkmanager.Commit, err error) {
 	w := batch.Work.(work)
 	w.job, w.reader.Job = job, job
 	defer w.reader.CloseIdle()

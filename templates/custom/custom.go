@@ -12,8 +12,8 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
-	"github.com/firecube/firecube/templates"
 )
 
 const defaultBatchSize = 10
@@ -61,7 +61,7 @@ type openItems struct {
 }
 
 func (o *openItems) read(item ingestor.Item) (data ingestor.Data, err error) {
-	err = templates.Read(item, func() (err error) {
+	err = contract.Read(item, func() (err error) {
 		data, err = host.Read(o.ctx, o.product, item)
 		return err
 	})
@@ -83,14 +83,17 @@ func (o *openItems) close() (err error) {
 	return err
 }
 
-// Format is templates.Custom.
-func (*Template) Format() string { return templates.Custom }
+// Format is contract.Custom.
+func (*Template) Format() string { return contract.Custom }
+
+// Labelled is false: nothing is known of the output.
+func (*Template) Labelled() bool { return false }
 
 // Plan cuts the items into batches.
-func (*Template) Plan(job *templates.Job, items []ingestor.Item) (*templates.Plan, error) {
-	plan := &templates.Plan{}
+func (*Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Plan, error) {
+	plan := &contract.Plan{}
 	for part := range slices.Chunk(items, cmp.Or(job.BatchSize, defaultBatchSize)) {
-		batch := templates.Batch{Items: part}
+		batch := contract.Batch{Items: part}
 		for _, item := range part {
 			batch.Bytes += item.Size
 		}
@@ -100,11 +103,11 @@ func (*Template) Plan(job *templates.Job, items []ingestor.Item) (*templates.Pla
 }
 
 // Write has the plugin write a batch, and records where it says that went.
-func (t *Template) Write(job *templates.Job, _ *chunkmanager.Run, batch templates.Batch) (commit chunkmanager.Commit, err error) {
-	defer templates.Recover(&err)
+func (t *Template) Write(job *contract.Job, _ *chunkmanager.Run, batch contract.Batch) (commit chunkmanager.Commit, err error) {
+	defer contract.Recover(&err)
 	var sent []ingestor.Item
 	for _, item := range batch.Items {
-		if record := job.State().Items[item.URI]; record != nil && job.OnOverlap == templates.OverlapKeep && !job.Force {
+		if record := job.State().Items[item.URI]; record != nil && job.OnOverlap == contract.OverlapKeep && !job.Force {
 			commit.Items = append(commit.Items, chunkmanager.Item{URI: item.URI, Detail: record.Detail})
 		} else {
 			sent = append(sent, item)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/table/frame"
 )
 
@@ -20,7 +20,7 @@ type change struct {
 	contents
 	before   contents
 	template *Template
-	job      *templates.Job
+	job      *contract.Job
 	run      *chunkmanager.Run
 	records  []chunkmanager.Item
 	// replaced are the numbers of the items that are read again, and removed the URIs of those that go.
@@ -31,7 +31,7 @@ type change struct {
 }
 
 // begin loads the table, and drops the rows of the items that are to be replaced.
-func (t *Template) begin(job *templates.Job, run *chunkmanager.Run, replaced []ingestor.Item) (*change, error) {
+func (t *Template) begin(job *contract.Job, run *chunkmanager.Run, replaced []ingestor.Item) (*change, error) {
 	state := job.State()
 	stored, err := load(state)
 	if err != nil {

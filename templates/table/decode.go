@@ -14,9 +14,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pieces"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/table/flatten"
 	"github.com/firecube/firecube/templates/table/frame"
 )
@@ -33,7 +33,7 @@ type future struct {
 // reading decodes items ahead of their use, with the job's workers.
 type reading struct {
 	template *Template
-	job      *templates.Job
+	job      *contract.Job
 	layout   Layout
 	// ctx is the product's.
 	ctx       ingestor.Context
@@ -78,7 +78,7 @@ func send[T any](ctx context.Context, channel chan<- T, value T) bool {
 // cut sends a future for each of an item's pieces, and one for its failure.
 func (r *reading) cut(item ingestor.Item, stream chan<- *future) {
 	r.busy <- struct{}{}
-	err := templates.Read(item, func() error {
+	err := contract.Read(item, func() error {
 		if renamed, err := r.isRenamed(item); renamed || err != nil {
 			return err
 		}
@@ -92,7 +92,7 @@ func (r *reading) cut(item ingestor.Item, stream chan<- *future) {
 			f := &future{done: make(chan struct{}), release: func() { room.Release(weight) }}
 			r.running.Go(func() {
 				defer func() { close(f.done); <-r.busy }()
-				f.err = templates.Read(item, func() (err error) {
+				f.err = contract.Read(item, func() (err error) {
 					f.frame, err = r.decode(item, piece)
 					return err
 				})

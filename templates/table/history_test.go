@@ -13,10 +13,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/faulty"
 	"github.com/firecube/firecube/storage/memory"
-	"github.com/firecube/firecube/templates"
 )
 
 func sorted(lines []string) []string { return slices.Sorted(slices.Values(lines)) }
@@ -35,7 +35,7 @@ func TestNoFaultLosesOrDoublesARow(t *testing.T) {
 		"merge":       run(files{{"d", header + "3,2024-01-03,5\n"}}, options{"merge_keys": "id"}),
 		"consolidate": func(store storage.Store) error { return consolidate(t, store) },
 		"delete": func(store storage.Store) error {
-			_, err := engine.Delete(context.Background(), request(t, store, nil, nil), templates.Deletion{To: "2024-01-01"})
+			_, err := engine.Delete(context.Background(), request(t, store, nil, nil), contract.Deletion{To: "2024-01-01"})
 			if err == nil { // a delete that was logged leaves nothing to do, and any writer finishes it
 				err = ingest(t, store, stored[1:], options{"resume_existing": true})
 			}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/table/frame"
 )
 
@@ -27,7 +27,7 @@ func recordsByNumber(state *chunkmanager.State) (map[int64]*chunkmanager.Item, e
 }
 
 // Delete removes rows. An item that loses only some is due again, and is then replaced whole.
-func (t *Template) Delete(job *templates.Job, run *chunkmanager.Run, what templates.Deletion) (chunkmanager.Commit, error) {
+func (t *Template) Delete(job *contract.Job, run *chunkmanager.Run, what contract.Deletion) (chunkmanager.Commit, error) {
 	c, err := t.begin(job, run, nil)
 	if err != nil {
 		return chunkmanager.Commit{}, err
@@ -45,7 +45,7 @@ func (t *Template) Delete(job *templates.Job, run *chunkmanager.Run, what templa
 }
 
 // remove drops rows, amends their items' records and returns how many rows went.
-func (c *change) remove(what templates.Deletion) (rows int64, err error) {
+func (c *change) remove(what contract.Deletion) (rows int64, err error) {
 	records, err := recordsByNumber(c.job.State())
 	if err != nil {
 		return 0, err
@@ -92,7 +92,7 @@ func (c *change) countDropped() (lost, left map[int64]int64) {
 	return lost, left
 }
 
-func (c *change) dropTimes(chosen map[int64]bool, what templates.Deletion) error {
+func (c *change) dropTimes(chosen map[int64]bool, what contract.Deletion) error {
 	column := c.layout.timeOf(c.schema)
 	if column < 0 && extentOf(c.parts).Rows > 0 {
 		return errors.New("the table has no column of dates or times; delete by run or batch instead")
@@ -125,7 +125,7 @@ func (c *change) dropTimes(chosen map[int64]bool, what templates.Deletion) error
 }
 
 // Consolidate joins neighbouring small parts and commits that. It returns the number of parts before and after.
-func (t *Template) Consolidate(job *templates.Job, run *chunkmanager.Run) (before, after int, err error) {
+func (t *Template) Consolidate(job *contract.Job, run *chunkmanager.Run) (before, after int, err error) {
 	c, err := t.begin(job, run, nil)
 	if err != nil {
 		return 0, 0, err

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
-	"github.com/firecube/firecube/templates"
 )
 
 // Small parts are fetched whole and many at a time, since each costs a round trip to an object store.
@@ -16,7 +16,7 @@ const (
 
 // opener opens parts in a known order, of which some may be left out.
 type opener struct {
-	job      *templates.Job
+	job      *contract.Job
 	upcoming []*partFile
 	// fetched has the content of the first upcoming parts, or nil for one that is to be opened alone.
 	fetched [][]byte
@@ -31,7 +31,7 @@ func (o *opener) open(p *partFile) (storage.Object, error) {
 	o.upcoming, o.fetched = o.upcoming[skipped:], o.fetched[min(skipped, len(o.fetched)):]
 	if len(o.fetched) == 0 {
 		o.fetched = make([][]byte, min(partsAhead, len(o.upcoming)))
-		err := templates.Parallel(o.job.Context, partsAhead, len(o.fetched), func(_, i int) (err error) {
+		err := contract.Parallel(o.job.Context, partsAhead, len(o.fetched), func(_, i int) (err error) {
 			if next := o.upcoming[i]; next.Bytes <= smallPart {
 				o.fetched[i], err = o.job.Store.Get(o.job.Context, next.location())
 			}

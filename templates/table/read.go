@@ -10,8 +10,8 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/pieces"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/table/frame"
 	"github.com/firecube/firecube/templates/table/part"
 )
@@ -64,7 +64,7 @@ func (c *change) readItem(item ingestor.Item, stream <-chan *future, yield func(
 		if err == nil {
 			f, err = c.admit(item, f)
 		}
-		if err = templates.Blame(item, err); err != nil {
+		if err = contract.Blame(item, err); err != nil {
 			if _, blamed := errors.AsType[*ingestor.ItemError](err); blamed && (!begun || c.run == nil) && c.job.Context.Err() == nil {
 				err = c.job.Reject(item, err)
 			}

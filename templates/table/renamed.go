@@ -6,7 +6,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
 // originals are the stored items with rows, of which a batch's files may be renamed
@@ -47,7 +47,7 @@ func (c *change) findOriginals(items []ingestor.Item) (originals, error) {
 	return found, nil
 }
 
-func firstGone(job *templates.Job, records []*chunkmanager.Item) (string, error) {
+func firstGone(job *contract.Job, records []*chunkmanager.Item) (string, error) {
 	for _, record := range records {
 		if exists, err := job.Exists(record.URI); err != nil || !exists {
 			return record.Name, err

@@ -14,7 +14,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
 // A batch's rows share parts, so batches are large.
@@ -38,10 +38,13 @@ type Template struct {
 }
 
 // New returns the template for a TableProduct or a DatasetProduct, or for nil to maintain a table.
-func New(product any) templates.Template { return &Template{product: product} }
+func New(product any) contract.Template { return &Template{product: product} }
 
-// Format is templates.Parquet.
-func (*Template) Format() string { return templates.Parquet }
+// Format is contract.Parquet.
+func (*Template) Format() string { return contract.Parquet }
+
+// Labelled is false: rows that are stored twice count twice.
+func (*Template) Labelled() bool { return false }
 
 // Validate checks the options.
 func (t *Template) Validate() error {
@@ -61,9 +64,9 @@ func (*Template) Publish(context.Context, *chunkmanager.Run) error { return nil 
 func (*Template) Clean(context.Context, *chunkmanager.Run, chunkmanager.RunRecord) error { return nil }
 
 // Plan cuts batches. Only a dry run reads items here, to tell their columns and faults.
-func (t *Template) Plan(job *templates.Job, items []ingestor.Item) (*templates.Plan, error) {
+func (t *Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Plan, error) {
 	state := job.State()
-	if job.OnOverlap == templates.OverlapKeep && !job.Force {
+	if job.OnOverlap == contract.OverlapKeep && !job.Force {
 		items = slices.DeleteFunc(slices.Clone(items), func(item ingestor.Item) bool {
 			record := state.Items[item.URI]
 			return record != nil && len(record.Missing) == 0
@@ -74,7 +77,7 @@ func (t *Template) Plan(job *templates.Job, items []ingestor.Item) (*templates.P
 		return nil, err
 	}
 	t.planned = items
-	plan := &templates.Plan{}
+	plan := &contract.Plan{}
 	if job.Context.Run().DryRun {
 		if err := c.preview(items, plan); err != nil {
 			return nil, err
@@ -83,7 +86,7 @@ func (t *Template) Plan(job *templates.Job, items []ingestor.Item) (*templates.P
 	for _, item := range items {
 		last := len(plan.Batches) - 1
 		if last < 0 || isFull(plan.Batches[last], job.BatchSize) {
-			plan.Batches, last = append(plan.Batches, templates.Batch{}), last+1
+			plan.Batches, last = append(plan.Batches, contract.Batch{}), last+1
 		}
 		plan.Batches[last].Items = append(plan.Batches[last].Items, item)
 		plan.Batches[last].Bytes += item.Size
@@ -91,14 +94,14 @@ func (t *Template) Plan(job *templates.Job, items []ingestor.Item) (*templates.P
 	return plan, nil
 }
 
-func isFull(batch templates.Batch, size int) bool {
+func isFull(batch contract.Batch, size int) bool {
 	if size > 0 {
 		return len(batch.Items) >= size
 	}
 	return len(batch.Items) >= batchItems || batch.Bytes >= batchBytes
 }
 
-func (c *change) preview(items []ingestor.Item, plan *templates.Plan) error {
+func (c *change) preview(items []ingestor.Item, plan *contract.Plan) error {
 	var times timeRange
 	for f, err := range c.read(items) {
 		if err != nil {
@@ -108,7 +111,7 @@ func (c *change) preview(items []ingestor.Item, plan *templates.Plan) error {
 	}
 	plan.TimeMin, plan.TimeMax = times.spell()
 	for _, field := range c.schema.Fields {
-		plan.Variables = append(plan.Variables, templates.PlannedVariable{Name: field.Name, Type: field.Type.String()})
+		plan.Variables = append(plan.Variables, contract.PlannedVariable{Name: field.Name, Type: field.Type.String()})
 	}
 	return c.checkOptions()
 }
@@ -124,7 +127,7 @@ func (c *change) checkOptions() error {
 }
 
 // Write stages a batch's rows, and every older part that must change with them.
-func (t *Template) Write(job *templates.Job, run *chunkmanager.Run, batch templates.Batch) (chunkmanager.Commit, error) {
+func (t *Template) Write(job *contract.Job, run *chunkmanager.Run, batch contract.Batch) (chunkmanager.Commit, error) {
 	c, err := t.begin(job, run, batch.Items)
 	if err == nil && job.Replace != nil {
 		_, err = c.remove(*job.Replace)

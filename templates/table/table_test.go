@@ -15,8 +15,8 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage/memory"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/table"
 )
 
@@ -104,7 +104,7 @@ func TestATableWithNoRowsStillOpens(t *testing.T) {
 	if v := wantRows(t, store, "n=1"); len(v.keys) != 1 {
 		t.Fatalf("the empty part stayed: %v", v.keys)
 	}
-	_, err := engine.Delete(context.Background(), request(t, store, nil, nil), templates.Deletion{})
+	_, err := engine.Delete(context.Background(), request(t, store, nil, nil), contract.Deletion{})
 	must(t, err)
 	if v := wantRows(t, store); v.types() != "n:int64 m:null" {
 		t.Fatalf("got %s", v.types())
@@ -169,7 +169,7 @@ func TestRowsDeletedByTimeCanBeIngestedAgain(t *testing.T) {
 	store := memory.New()
 	input := files{{"a", "at,n\n2024-01-01 10:00,1\n2024-01-02 10:00,2\n"}, {"b", "at,n\n2024-01-03 23:00,3\n"}, {"c", "at,n\n2024-01-04 00:00,4\n"}}
 	must(t, ingest(t, store, input, nil))
-	removed, err := engine.Delete(context.Background(), request(t, store, nil, nil), templates.Deletion{From: "2024-01-02", To: "2024-01-03"})
+	removed, err := engine.Delete(context.Background(), request(t, store, nil, nil), contract.Deletion{From: "2024-01-02", To: "2024-01-03"})
 	if must(t, err); removed.Rows != 2 {
 		t.Errorf("%d rows were removed", removed.Rows)
 	}

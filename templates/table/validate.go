@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
-	"github.com/firecube/firecube/templates"
 )
 
 // Damage is a file that is not as the log says.
@@ -20,7 +20,7 @@ type Damage struct {
 }
 
 // Check reads every part, and looks for Parquet files that readers would take for parts.
-func Check(job *templates.Job) (checked int, damages []Damage, err error) {
+func Check(job *contract.Job) (checked int, damages []Damage, err error) {
 	state := job.State()
 	if i := slices.IndexFunc(state.Runs, func(run chunkmanager.RunRecord) bool { return run.Pending != nil }); i >= 0 {
 		return 0, nil, fmt.Errorf("run %s has not finished moving parts into place; wait for it or, if it died, repeat it with --resume", state.Runs[i].ID)
@@ -36,7 +36,7 @@ func Check(job *templates.Job) (checked int, damages []Damage, err error) {
 	reasons := make([]string, len(stored.parts))
 	// Small parts cost mostly waiting, so only the large ones take a worker.
 	busy := make(chan struct{}, max(1, job.Workers))
-	err = templates.Parallel(job.Context, max(job.Workers, partsAhead), len(reasons), func(_, i int) (err error) {
+	err = contract.Parallel(job.Context, max(job.Workers, partsAhead), len(reasons), func(_, i int) (err error) {
 		if stored.parts[i].Bytes > smallPart {
 			busy <- struct{}{}
 			defer func() { <-busy }()
@@ -73,7 +73,7 @@ func Check(job *templates.Job) (checked int, damages []Damage, err error) {
 }
 
 // checkPart returns what is wrong with a part. An error is the store's.
-func checkPart(job *templates.Job, p *partFile) (reason string, err error) {
+func checkPart(job *contract.Job, p *partFile) (reason string, err error) {
 	object, err := (&opener{job: job, upcoming: []*partFile{p}}).open(p)
 	if errors.Is(err, storage.ErrNotFound) {
 		return "it is missing", nil

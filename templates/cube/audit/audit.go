@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage/zarr"
-	"github.com/firecube/firecube/templates"
 )
 
 // Scope says what to check, and at what cost at most.
@@ -90,7 +90,7 @@ type Problem struct {
 // Audit is a check under way.
 type Audit struct {
 	Subject
-	job   *templates.Job
+	job   *contract.Job
 	scope Scope
 
 	mu        sync.Mutex
@@ -99,7 +99,7 @@ type Audit struct {
 }
 
 // New prepares a check of the job's store.
-func New(job *templates.Job, subject Subject, scope Scope) *Audit {
+func New(job *contract.Job, subject Subject, scope Scope) *Audit {
 	scope.Group = strings.Trim(scope.Group, "/")
 	return &Audit{Subject: subject, job: job, scope: scope, report: Report{Product: job.Store.URI(), Group: scope.Group}}
 }

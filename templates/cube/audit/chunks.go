@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/codec"
 	"github.com/firecube/firecube/storage/zarr"
-	"github.com/firecube/firecube/templates"
 )
 
 const (
@@ -41,7 +41,7 @@ type objects struct {
 // checkArrays lists several arrays at once and then reads their objects, so that many small ones do not each wait for the store.
 func (a *Audit) checkArrays(ctx context.Context, names []string) error {
 	arrays := make([]objects, len(names))
-	err := templates.Parallel(ctx, requests, len(names), func(_, i int) (err error) {
+	err := contract.Parallel(ctx, requests, len(names), func(_, i int) (err error) {
 		arrays[i], err = a.list(ctx, names[i])
 		return err
 	})
@@ -65,7 +65,7 @@ func (a *Audit) checkArrays(ctx context.Context, names []string) error {
 		memory = max(memory, o.memory())
 	}
 	workers := min(int64(max(a.job.Workers, requests)), a.job.MemoryLimit/memory)
-	return templates.Parallel(ctx, int(workers), len(due), func(_, i int) error { return due[i].of.check(ctx, due[i].key) })
+	return contract.Parallel(ctx, int(workers), len(due), func(_, i int) error { return due[i].of.check(ctx, due[i].key) })
 }
 
 func (a *Audit) list(ctx context.Context, name string) (o objects, err error) {

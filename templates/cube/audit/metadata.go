@@ -6,9 +6,9 @@ import (
 	"errors"
 	"io"
 
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/zarr"
-	"github.com/firecube/firecube/templates"
 )
 
 // CheckMetadata compares every metadata document with the hierarchy's. restorers
@@ -18,7 +18,7 @@ func (a *Audit) CheckMetadata(restorers []string) error {
 	if err != nil {
 		return err
 	}
-	return templates.Parallel(a.job.Context, requests, len(documents), func(_, i int) error {
+	return contract.Parallel(a.job.Context, requests, len(documents), func(_, i int) error {
 		stored, err := a.readDocument(documents[i])
 		switch {
 		case errors.Is(err, storage.ErrNotFound):

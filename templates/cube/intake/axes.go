@@ -8,7 +8,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/timeline"
 	"github.com/firecube/firecube/templates/cube/view"
 )
@@ -161,9 +161,9 @@ func (r *Reader) order(c *contents, h *Header, number int) error {
 		switch {
 		case last < 0 || axis.Times[last] != times[i]:
 			axis.Times, axis.Index = append(axis.Times, times[i]), append(axis.Index, i)
-		case r.Job.OnOverlap == templates.OverlapReplace:
+		case r.Job.OnOverlap == contract.OverlapReplace:
 			axis.Index[last] = i
-		case r.Job.OnOverlap != templates.OverlapKeep:
+		case r.Job.OnOverlap != contract.OverlapKeep:
 			if err := sameSteps(c, h, number, axis.Index[last], i); err != nil {
 				return fmt.Errorf("it holds %s twice, %w", axis.Calendar.Format(times[i]), err)
 			}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 
 // Reader opens a product's items. It is safe for concurrent use.
 type Reader struct {
-	Job *templates.Job
+	Job *contract.Job
 	// Product is a DatasetProduct, or a DirectProduct whose Schema is given.
 	Product any
 	Schema  *ingestor.Schema
@@ -86,7 +86,7 @@ func (r *Reader) homeOf(root *ingestor.Dataset) string {
 
 // Describe reads an item's header. With timeless set it looks for no time axis.
 func (r *Reader) Describe(item ingestor.Item, timeless bool) (h *Header, err error) {
-	err = templates.Read(item, func() error {
+	err = contract.Read(item, func() error {
 		c, err := r.openItem(item, timeless)
 		if err != nil {
 			return err
@@ -149,7 +149,7 @@ func (r *Reader) wake(h *handle) {
 // use lends an open item to read, and blames the item for any failure.
 func (r *Reader) use(h *Header, read func(*contents) error) error {
 	err := r.useOnce(h, read)
-	if errors.Is(err, templates.ErrReopen) {
+	if errors.Is(err, contract.ErrReopen) {
 		return r.useOnce(h, read)
 	}
 	return err
@@ -165,10 +165,10 @@ func (r *Reader) useOnce(h *Header, read func(*contents) error) (err error) {
 	r.wake(used)
 	used.users++
 	r.mu.Unlock()
-	defer func() { r.release(used, errors.Is(err, templates.ErrReopen)) }()
+	defer func() { r.release(used, errors.Is(err, contract.ErrReopen)) }()
 
 	used.once.Do(func() {
-		used.err = templates.Read(h.Item, func() (err error) {
+		used.err = contract.Read(h.Item, func() (err error) {
 			if used.contents, err = r.openItem(h.Item, h.timeless); err == nil && !used.contents.matches(h) {
 				return errors.New("it changed while the run was reading it; run again")
 			}
@@ -178,7 +178,7 @@ func (r *Reader) useOnce(h *Header, read func(*contents) error) (err error) {
 	if used.err != nil {
 		return used.err
 	}
-	return templates.Read(h.Item, func() error { return read(used.contents) })
+	return contract.Read(h.Item, func() error { return read(used.contents) })
 }
 
 func (r *Reader) release(h *handle, lost bool) {

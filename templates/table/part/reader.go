@@ -14,8 +14,8 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	"github.com/zeebo/xxh3"
 
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage/codec"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/table/frame"
 )
 
@@ -39,7 +39,7 @@ type Reader struct {
 
 // NewReader reads a file's footer.
 func NewReader(source io.ReaderAt, size int64) (_ *Reader, err error) {
-	defer templates.Recover(&err)
+	defer contract.Recover(&err)
 	r := &Reader{source: io.NewSectionReader(source, 0, size)}
 	opened, err := file.NewParquetReader(r.source)
 	if err != nil {
@@ -69,7 +69,7 @@ func (r *Reader) ReadColumns(ctx context.Context, workers, group int, columns []
 	for _, column := range columns {
 		f.Fields = append(f.Fields, r.Fields[column])
 	}
-	return f, templates.Parallel(ctx, workers, len(columns), func(_, i int) (err error) {
+	return f, contract.Parallel(ctx, workers, len(columns), func(_, i int) (err error) {
 		if f.Columns[i].Array, err = r.readColumn(ctx, group, columns[i], f.Len); err != nil {
 			return fmt.Errorf("column '%s': %w", f.Fields[i].Name, err)
 		}

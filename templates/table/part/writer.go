@@ -20,8 +20,8 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/zeebo/xxh3"
 
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage/codec"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/table/frame"
 )
 
@@ -131,7 +131,7 @@ func (w *Writer) WriteRowGroup(ctx context.Context, workers int, frames []frame.
 	w.starts = append(w.starts, w.size)
 	for first := 0; first < len(w.fields); first += columnsAtOnce {
 		chunks := make([]chunk, min(columnsAtOnce, len(w.fields)-first))
-		err := templates.Parallel(ctx, workers, len(chunks), func(_, i int) (err error) {
+		err := contract.Parallel(ctx, workers, len(chunks), func(_, i int) (err error) {
 			chunks[i], err = w.encode(first+i, frame.Arrays(frames, first+i))
 			return err
 		})

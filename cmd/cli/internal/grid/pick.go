@@ -8,7 +8,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
 // pickMemory bounds the chunks that are decoded at once.
@@ -33,7 +33,7 @@ func Pick(v *ingestor.Variable, offsets []int) ([]float64, error) {
 	readers.SetLimit(min(max(pickMemory/(ingestor.Whole(v.Chunks).Len()*size), 1), 16))
 	for corner, wanted := range byChunk {
 		readers.Go(func() (err error) {
-			defer templates.Recover(&err)
+			defer contract.Recover(&err)
 			box := ingestor.Region{Start: slices.Clone(strides), Shape: v.Chunks}
 			for d, stride := range strides {
 				box.Start[d] = corner / stride % v.Shape[d]

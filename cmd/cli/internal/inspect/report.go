@@ -14,8 +14,8 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/cmd/cli/internal/coverage"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
-	"github.com/firecube/firecube/templates"
 	"github.com/firecube/firecube/templates/cube"
 	"github.com/firecube/firecube/templates/table"
 )
@@ -107,7 +107,7 @@ func Open(ctx context.Context, manager *chunkmanager.Manager) (*Report, error) {
 		r.InputBytes += item.Size
 	}
 	describe := r.describeTable
-	if state.Format == templates.Zarr {
+	if state.Format == contract.Zarr {
 		describe = r.describeCube
 	}
 	if err := describe(ctx, state); err != nil {

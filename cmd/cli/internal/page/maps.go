@@ -14,7 +14,7 @@ import (
 	"github.com/firecube/firecube/cmd/cli/internal/inspect"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
 // The maps share readBytes of decoding and pagePixels.
@@ -60,7 +60,7 @@ func drawMaps(ctx context.Context, report *inspect.Report) (figures []*figure, u
 		}
 	}
 	figures = make([]*figure, min(len(planes), maxMaps))
-	err = templates.Parallel(ctx, drawnAtOnce, len(figures), func(_, i int) error {
+	err = contract.Parallel(ctx, drawnAtOnce, len(figures), func(_, i int) error {
 		p := planes[i]
 		f := &figure{Name: p.Name, Description: p.Description, Units: p.Units, Points: p.x == p.y}
 		if err := f.draw(report, p, len(figures)); err != nil {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
 // Period includes both ends. Its zero value is all time.
@@ -84,4 +84,4 @@ func (p Period) Touches(e chunkmanager.Extent) bool {
 }
 
 // Deletion selects the period's data. The template reads the ends in its own calendar.
-func (p Period) Deletion() templates.Deletion { return templates.Deletion{From: p.from, To: p.to} }
+func (p Period) Deletion() contract.Deletion { return contract.Deletion{From: p.from, To: p.to} }

@@ -16,11 +16,11 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/config"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage/drivers"
-	"github.com/firecube/firecube/templates"
 )
 
 // maxFaults is where the search for more ends.
@@ -77,13 +77,13 @@ func (o Output) check(spec pipeline.Spec, request engine.Request) (faults error)
 	if request.Options.Incremental && len(o.Runs) > 1 {
 		add(o.Origin, "incremental", "an incremental output has one mark, so it takes one input; use mode resume")
 	}
-	if _, deletes := request.Template.(templates.Deleter); o.Replace != nil && request.Template != nil && !deletes {
+	if _, deletes := request.Template.(contract.Deleter); o.Replace != nil && request.Template != nil && !deletes {
 		add(o.Origin, "replace_where", "replace_where is for cubes and Parquet datasets; firecube cannot remove what a plugin wrote")
 	}
 	if o.Replace != nil && (request.Options.Resume || request.Options.Incremental) {
 		add(o.Origin, "replace_where", "replace_where writes the whole range anew, so it does not go with resume or incremental")
 	}
-	if o.Replace != nil && request.Template != nil && request.Template.Format() == templates.Parquet && (len(o.Runs) > 1 || request.Options.OnError == "skip") {
+	if o.Replace != nil && request.Template != nil && request.Template.Format() == contract.Parquet && (len(o.Runs) > 1 || request.Options.OnError == "skip") {
 		add(o.Origin, "replace_where", "a table's range is replaced in one commit, so replace_where takes one input, whose path may be a list, and no on_error=skip")
 	}
 	return faults

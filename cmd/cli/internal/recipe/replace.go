@@ -9,7 +9,7 @@ import (
 	"github.com/firecube/firecube/cmd/cli/internal/period"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/templates"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
 // readPeriod takes an open end only where it is spelled null, lest a slip replace half of all time.
@@ -40,17 +40,17 @@ func readPeriod(n *node) (period.Period, error) {
 // Confined is a template that changes nothing outside a range. A table's older rows
 // in the range go in the one commit that adds the new ones, lest a reader see both.
 type Confined struct {
-	templates.Template
+	contract.Template
 	Range period.Period
 	// Run is the id of the run, once that has written a batch to a cube. A step is
 	// never there twice, so the caller removes the older ones when all is stored.
 	Run string
 }
 
-func (c *Confined) isTable() bool { return c.Format() == templates.Parquet }
+func (c *Confined) isTable() bool { return c.Format() == contract.Parquet }
 
 // Plan refuses before anything is written.
-func (c *Confined) Plan(job *templates.Job, items []ingestor.Item) (*templates.Plan, error) {
+func (c *Confined) Plan(job *contract.Job, items []ingestor.Item) (*contract.Plan, error) {
 	if err := c.checkStored(job, items); err != nil {
 		return nil, err
 	}
@@ -65,18 +65,18 @@ func (c *Confined) Plan(job *templates.Job, items []ingestor.Item) (*templates.P
 }
 
 // checkStored refuses items that stored data outside the range before, as an item is replaced whole.
-func (c *Confined) checkStored(job *templates.Job, items []ingestor.Item) error {
+func (c *Confined) checkStored(job *contract.Job, items []ingestor.Item) error {
 	known := map[string]bool{}
 	for _, item := range items {
 		if job.State().Items[item.URI] != nil {
 			known[item.URI] = true
 		}
 	}
-	deleter, deletes := c.Template.(templates.Deleter)
+	deleter, deletes := c.Template.(contract.Deleter)
 	if !deletes || len(known) == 0 {
 		return nil
 	}
-	dated, err := deleter.Delete(job, nil, templates.Deletion{URIs: known, From: "0001-01-01"})
+	dated, err := deleter.Delete(job, nil, contract.Deletion{URIs: known, From: "0001-01-01"})
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (c *Confined) checkStored(job *templates.Job, items []ingestor.Item) error 
 }
 
 // Write refuses before the commit, for a template that learns its times only by reading all.
-func (c *Confined) Write(job *templates.Job, run *chunkmanager.Run, batch templates.Batch) (chunkmanager.Commit, error) {
+func (c *Confined) Write(job *contract.Job, run *chunkmanager.Run, batch contract.Batch) (chunkmanager.Commit, error) {
 	if c.isTable() {
 		job.Replace = new(c.Range.Deletion())
 	} else {
@@ -113,8 +113,8 @@ func (c *Confined) check(times ...string) error {
 }
 
 // Finish passes on to the template.
-func (c *Confined) Finish(job *templates.Job) error {
-	if finisher, ok := c.Template.(templates.Finisher); ok {
+func (c *Confined) Finish(job *contract.Job) error {
+	if finisher, ok := c.Template.(contract.Finisher); ok {
 		return finisher.Finish(job)
 	}
 	return nil

@@ -1,4 +1,4 @@
-package templates
+package contract
 
 import (
 	"context"

@@ -1,7 +1,7 @@
-// Package templates is the contract between the engine and the templates, which
+// Package contract says what the engine and the templates owe each other. Templates
 // own batching and writes. The engine finds items, decides which to ingest, holds
 // the claim and logs commits; a template knows one output format.
-package templates
+package contract
 
 import (
 	"slices"
@@ -24,6 +24,10 @@ type Template interface {
 	chunkmanager.Publisher
 	// Format is Zarr, Parquet or Custom.
 	Format() string
+	// Labelled reports whether values are stored under labels, such as times, so that
+	// storing one twice does not double it. Such a template is given changed items,
+	// and judges them by their values.
+	Labelled() bool
 	// Plan checks items against each other and the product, and cuts them into
 	// batches. It writes nothing, and may be called again at any point between
 	// commits, with fewer items. An item that the State already records is to
@@ -56,6 +60,8 @@ type Plan struct {
 	TimeMin   string            `json:"time_min,omitempty"`
 	TimeMax   string            `json:"time_max,omitempty"`
 	Variables []PlannedVariable `json:"variables,omitempty"`
+	// Effects say in sentences what the run does to stored data, such as replacing it.
+	Effects []string `json:"effects,omitempty"`
 }
 
 // PlannedVariable is an array or a column as it will be stored.
@@ -113,6 +119,13 @@ type Job struct {
 	// Reject reports a bad item. If it returns nil (on_error=skip), Plan or Write
 	// goes on as if the item were not there; otherwise it returns that error.
 	Reject func(item ingestor.Item, err error) error
+	// Hold leaves out an item that is sound but cannot be stored yet. The run goes on
+	// whatever on_error says, and ends as one with a failed item.
+	Hold func(item ingestor.Item, reason error)
+	// Settling are the input's items that are still being written, and so not in the run.
+	Settling []ingestor.Item
+	// Defer leaves out an item that must not be stored before one of Settling.
+	Defer func(item ingestor.Item)
 	// Progress reports bytes of work done. Like Reject, any worker may call it.
 	Progress func(bytes int64)
 	// Hash returns what an item's record will have as its Hash. Any worker may call it.
