@@ -28,10 +28,25 @@ const (
 	DiskFull Fault = "full disk"
 	// Crash fails this operation and all later ones.
 	Crash Fault = "crash"
+	// NotFound says once, wrongly, that an object is missing. It strikes a Get, an Open, a Stat or a Move.
+	NotFound Fault = "wrong not found"
+	// Late fails one change, which takes effect later all the same: see Plan.Delay and Store.Land.
+	Late Fault = "late request"
 )
 
-// Faults lists every kind.
+// Faults lists the kinds that give a true error and are then over. A test asks for NotFound and Late by name.
 var Faults = []Fault{Fail, LoseReply, DiskFull, Crash}
+
+// targets lists the operations of the faults that cannot strike every one.
+var targets = map[Fault][]string{
+	NotFound: {"Get", "Open", "Stat", "Writer.Move"},
+	Late:     {"Create", "Put", "Delete", "Writer.Put", "Writer.Stream", "Writer.Move", "Writer.Delete"},
+}
+
+func (f Fault) canStrike(operation string) bool {
+	names, limited := targets[f]
+	return !limited || slices.Contains(names, operation)
+}
 
 // ErrInjected is in the chain of every error that a fault causes.
 var ErrInjected = errors.New("injected fault")
@@ -39,8 +54,13 @@ var ErrInjected = errors.New("injected fault")
 // Plan says what goes wrong and when. The zero Plan only counts operations.
 type Plan struct {
 	Fault Fault
-	// At numbers the operation, from 1.
+	// At numbers the operation, from 1. A fault that cannot strike it waits for the next that it can.
 	At int
+	// Delay is how many further operations are made before a Late change lands. If zero, it waits for Store.Land.
+	Delay int
+	// Unconditional lets a writer's Late change land on whatever the key holds by then. Otherwise it lands
+	// only if the key holds the same bytes as when it was sent, which is all that S3's If-Match can tell.
+	Unconditional bool
 	// Seed varies the order of unflushed changes, and which of them are lost.
 	Seed uint64
 	// Latency is added to every operation.
@@ -50,17 +70,20 @@ type Plan struct {
 // Store is a store that follows a Plan.
 type Store struct {
 	storage.Store
-	plan Plan
+	inner storage.Store
+	plan  Plan
 
-	mutex      sync.Mutex
-	operations int
+	mutex sync.Mutex
+	// operations has the name of each that was attempted.
+	operations []string
 	struck     string
 	writers    []*lazyWriter
+	late       *lateChange
 }
 
 // Wrap returns inner with the plan's fault. To recover, go on with inner itself.
 func Wrap(inner storage.Store, plan Plan) *Store {
-	s := &Store{plan: plan}
+	s := &Store{inner: inner, plan: plan}
 	s.Store = intercept.Store{Inner: lazyStore{inner, s}, Around: s.around}
 	return s
 }
@@ -79,11 +102,24 @@ func Sweep(operations int, faults ...Fault) iter.Seq[Plan] {
 	}
 }
 
+// Sweep yields the plans that put a fault at each operation of this store's job that the fault can strike.
+func (s *Store) Sweep(faults ...Fault) iter.Seq[Plan] {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	var plans []Plan
+	for plan := range Sweep(len(s.operations), faults...) {
+		if plan.Fault.canStrike(s.operations[plan.At-1]) {
+			plans = append(plans, plan)
+		}
+	}
+	return slices.Values(plans)
+}
+
 // Operations returns how many have been attempted.
 func (s *Store) Operations() int {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return s.operations
+	return len(s.operations)
 }
 
 // Struck describes the operation that the plan names, or is empty until that is reached.
@@ -100,13 +136,18 @@ var needSpace = []string{"Create", "Put", "Writer", "Writer.Put", "Writer.Stream
 func (s *Store) around(operation *intercept.Operation, call func() error) error {
 	time.Sleep(s.plan.Latency)
 	s.mutex.Lock()
-	s.operations++
-	now := s.operations == s.plan.At
+	s.operations = append(s.operations, operation.Name)
+	number := len(s.operations)
+	reached := s.plan.At > 0 && number >= s.plan.At
+	now := reached && s.struck == "" && s.plan.Fault.canStrike(operation.Name)
 	if now {
-		s.struck = fmt.Sprintf("%s at operation %d, %s %s", s.plan.Fault, s.plan.At, operation.Name, operation.Key)
+		s.struck = fmt.Sprintf("%s at operation %d, %s %s", s.plan.Fault, number, operation.Name, operation.Key)
 	}
-	struck, writers := s.struck, s.writers
+	struck, writers, late := s.struck, s.writers, s.late
 	s.mutex.Unlock()
+	if late != nil && s.plan.Delay > 0 && number > late.sent+s.plan.Delay {
+		late.land()
+	}
 	if struck == "" {
 		return call()
 	}
@@ -125,6 +166,10 @@ func (s *Store) around(operation *intercept.Operation, call func() error) error 
 		return injected
 	case fault == Fail && now:
 		return injected
+	case fault == NotFound && now:
+		return fmt.Errorf("%w: %w", storage.ErrNotFound, injected)
+	case fault == Late && now:
+		return errors.Join(injected, s.postpone(operation, number))
 	}
 	return call()
 }

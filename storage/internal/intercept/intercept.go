@@ -16,6 +16,10 @@ type Operation struct {
 	Name string
 	// Key is the key, folder or run that the call names.
 	Key string
+	// From is the source of a move.
+	From string
+	// Content produces the object that the call stores, if it stores one.
+	Content func(io.Writer) error
 	// Read and Written count bytes, once the call has been made.
 	Read, Written int64
 }
@@ -26,8 +30,16 @@ type Store struct {
 	Around func(operation *Operation, call func() error) error
 }
 
-func (s Store) do(name, key string, written int, call func() error) error {
-	return s.Around(&Operation{Name: name, Key: key, Written: int64(written)}, call)
+func (s Store) do(name, key string, call func() error) error {
+	return s.Around(&Operation{Name: name, Key: key}, call)
+}
+
+func (s Store) write(name, key string, data []byte, call func() error) error {
+	content := func(out io.Writer) error {
+		_, err := out.Write(data)
+		return err
+	}
+	return s.Around(&Operation{Name: name, Key: key, Content: content, Written: int64(len(data))}, call)
 }
 
 func (s Store) URI() string { return s.Inner.URI() }
@@ -47,7 +59,7 @@ func (s Store) Get(ctx context.Context, key string) (data []byte, err error) {
 
 func (s Store) Open(ctx context.Context, key string) (storage.Object, error) {
 	var opened storage.Object
-	err := s.do("Open", key, 0, func() (err error) {
+	err := s.do("Open", key, func() (err error) {
 		opened, err = s.Inner.Open(ctx, key)
 		return err
 	})
@@ -77,7 +89,7 @@ func (o object) ReadAt(data []byte, offset int64) (n int, err error) {
 }
 
 func (s Store) Stat(ctx context.Context, key string) (info storage.Info, err error) {
-	err = s.do("Stat", key, 0, func() (err error) {
+	err = s.do("Stat", key, func() (err error) {
 		info, err = s.Inner.Stat(ctx, key)
 		return err
 	})
@@ -87,7 +99,7 @@ func (s Store) Stat(ctx context.Context, key string) (info storage.Info, err err
 func (s Store) List(ctx context.Context, folder string) iter.Seq2[storage.Info, error] {
 	return func(yield func(storage.Info, error) bool) {
 		wanted := true
-		err := s.do("List", folder, 0, func() error {
+		err := s.do("List", folder, func() error {
 			for info, err := range s.Inner.List(ctx, folder) {
 				if err != nil {
 					return err
@@ -105,24 +117,24 @@ func (s Store) List(ctx context.Context, folder string) iter.Seq2[storage.Info, 
 }
 
 func (s Store) Create(ctx context.Context, key string, data []byte) error {
-	return s.do("Create", key, len(data), func() error { return s.Inner.Create(ctx, key, data) })
+	return s.write("Create", key, data, func() error { return s.Inner.Create(ctx, key, data) })
 }
 
 func (s Store) Put(ctx context.Context, key string, data []byte) error {
-	return s.do("Put", key, len(data), func() error { return s.Inner.Put(ctx, key, data) })
+	return s.write("Put", key, data, func() error { return s.Inner.Put(ctx, key, data) })
 }
 
 func (s Store) Delete(ctx context.Context, key string) error {
-	return s.do("Delete", key, 0, func() error { return s.Inner.Delete(ctx, key) })
+	return s.do("Delete", key, func() error { return s.Inner.Delete(ctx, key) })
 }
 
 func (s Store) Revoke(ctx context.Context, run string) error {
-	return s.do("Revoke", run, 0, func() error { return s.Inner.Revoke(ctx, run) })
+	return s.do("Revoke", run, func() error { return s.Inner.Revoke(ctx, run) })
 }
 
 func (s Store) Writer(ctx context.Context, run string, held func() error) (storage.Writer, error) {
 	var inner storage.Writer
-	err := s.do("Writer", run, 0, func() (err error) {
+	err := s.do("Writer", run, func() (err error) {
 		inner, err = s.Inner.Writer(ctx, run, held)
 		return err
 	})
@@ -138,11 +150,11 @@ type writer struct {
 }
 
 func (w writer) Put(ctx context.Context, key string, data []byte) error {
-	return w.store.do("Writer.Put", key, len(data), func() error { return w.Writer.Put(ctx, key, data) })
+	return w.store.write("Writer.Put", key, data, func() error { return w.Writer.Put(ctx, key, data) })
 }
 
 func (w writer) Stream(ctx context.Context, key string, write func(io.Writer) error) error {
-	operation := Operation{Name: "Writer.Stream", Key: key}
+	operation := Operation{Name: "Writer.Stream", Key: key, Content: write}
 	return w.store.Around(&operation, func() error {
 		return w.Writer.Stream(ctx, key, func(out io.Writer) error { return write(tally{out, &operation.Written}) })
 	})
@@ -160,13 +172,14 @@ func (t tally) Write(data []byte) (int, error) {
 }
 
 func (w writer) Move(ctx context.Context, from, to string) error {
-	return w.store.do("Writer.Move", to, 0, func() error { return w.Writer.Move(ctx, from, to) })
+	operation := Operation{Name: "Writer.Move", Key: to, From: from}
+	return w.store.Around(&operation, func() error { return w.Writer.Move(ctx, from, to) })
 }
 
 func (w writer) Delete(ctx context.Context, key string) error {
-	return w.store.do("Writer.Delete", key, 0, func() error { return w.Writer.Delete(ctx, key) })
+	return w.store.do("Writer.Delete", key, func() error { return w.Writer.Delete(ctx, key) })
 }
 
 func (w writer) Flush(ctx context.Context) error {
-	return w.store.do("Writer.Flush", "", 0, func() error { return w.Writer.Flush(ctx) })
+	return w.store.do("Writer.Flush", "", func() error { return w.Writer.Flush(ctx) })
 }
