@@ -47,6 +47,13 @@ func (i *Item) covers(other *Item) bool {
 	return len(other.Files) > 0 && !slices.ContainsFunc(other.Files, func(file File) bool { return !own[file.version()] })
 }
 
+// Unchanged reports whether the record is of this very content. It reads nothing, because by the
+// time a template asks, the record of an item that was only touched or moved has been relocated.
+func (i *Item) Unchanged(item ingestor.Item) bool {
+	now := Record(item)
+	return i.sameVersion(&now)
+}
+
 // GrewInto reports whether item has gained files since the record, and changed in no other way.
 func (i *Item) GrewInto(item ingestor.Item) bool {
 	now := Record(item)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
 // A bad item that stays as it is gets another try after this many intervals, in case
@@ -155,7 +154,7 @@ func (w *watcher) settled(ctx context.Context, items []ingestor.Item) (due, sett
 // endsMidLine spots text that would parse, but whose cut value could change its column's
 // type for good. Only local files appear before they are complete.
 func (w *watcher) endsMidLine(ctx context.Context, item ingestor.Item) bool {
-	if w.Template.Format() != contract.Parquet || !isLocal(item) || strings.Contains(item.URI, "!/") {
+	if _, givesRows := w.Product.(ingestor.TableProduct); !givesRows || !isLocal(item) || strings.Contains(item.URI, "!/") {
 		return false
 	}
 	file, err := w.source.Open(ctx, item)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
-	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
 )
 
@@ -92,7 +91,7 @@ func TestWatchWaitsLongerForATableThatEndsWithinALine(t *testing.T) {
 		f.write("paused", "time\n2024-01-0")
 		f.write("unterminated", "time\n2024-01-02")
 		request := f.request(engine.Options{})
-		request.Template = &copier{format: contract.Parquet}
+		request.Product = struct{ ingestor.TableProduct }{}
 		after, stop := f.watch(request)
 		defer stop()
 		after(5, "")
