@@ -12,7 +12,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
-	"github.com/firecube/firecube/templates/table/frame"
+	"github.com/firecube/firecube/ingestor/frame"
 )
 
 // change is the work towards one commit. Its contents are the table as it will be.

@@ -15,10 +15,10 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pieces"
 	"github.com/firecube/firecube/templates/table/flatten"
-	"github.com/firecube/firecube/templates/table/frame"
 )
 
 // future is a piece that a worker is decoding.

@@ -20,12 +20,12 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pieces"
 	"github.com/firecube/firecube/products/formats/delimited"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/templates/table"
-	"github.com/firecube/firecube/templates/table/frame"
 )
 
 // file is an item held in memory. A form feed cuts its text into pieces.

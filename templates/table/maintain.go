@@ -11,7 +11,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
-	"github.com/firecube/firecube/templates/table/frame"
+	"github.com/firecube/firecube/ingestor/frame"
 )
 
 func recordsByNumber(state *chunkmanager.State) (map[int64]*chunkmanager.Item, error) {

@@ -11,8 +11,8 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/pieces"
-	"github.com/firecube/firecube/templates/table/frame"
 	"github.com/firecube/firecube/templates/table/part"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/pieces"
-	"github.com/firecube/firecube/templates/table/frame"
 )
 
 // The names of a table's documents in the log.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
+	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/storage"
-	"github.com/firecube/firecube/templates/table/frame"
 	"github.com/firecube/firecube/templates/table/part"
 )
 

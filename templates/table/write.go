@@ -6,7 +6,7 @@ import (
 	"iter"
 	"path"
 
-	"github.com/firecube/firecube/templates/table/frame"
+	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/templates/table/part"
 )
 

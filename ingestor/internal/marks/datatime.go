@@ -12,8 +12,8 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/host"
-	"github.com/firecube/firecube/templates/table/frame"
 )
 
 type dataTime struct {

@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/pieces"
-	"github.com/firecube/firecube/templates/table/frame"
 )
 
 type attributes struct {

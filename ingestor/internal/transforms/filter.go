@@ -10,8 +10,8 @@ import (
 	"github.com/expr-lang/expr/parser"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/pieces"
-	"github.com/firecube/firecube/templates/table/frame"
 )
 
 type filter struct {

@@ -10,8 +10,8 @@ import (
 	"github.com/expr-lang/expr/types"
 	"github.com/expr-lang/expr/vm"
 
+	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/pieces"
-	"github.com/firecube/firecube/templates/table/frame"
 )
 
 // interpreted runs an expression for each row.

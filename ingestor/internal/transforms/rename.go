@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/pieces"
-	"github.com/firecube/firecube/templates/table/frame"
 )
 
 type rename struct {

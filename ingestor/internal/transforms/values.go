@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/compute"
 
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/templates/table/frame"
+	"github.com/firecube/firecube/ingestor/frame"
 )
 
 // Each part of a text file is typed by its own values, so one column may hold numbers

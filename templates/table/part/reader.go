@@ -15,8 +15,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/storage/codec"
-	"github.com/firecube/firecube/templates/table/frame"
 )
 
 // Checksum reads a file to its end and returns what Writer.Checksum did.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/templates/table/frame"
+	"github.com/firecube/firecube/ingestor/frame"
 )
 
 const (

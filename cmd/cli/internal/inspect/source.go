@@ -19,8 +19,8 @@ import (
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/source"
+	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/host"
-	"github.com/firecube/firecube/templates/table/frame"
 )
 
 const (

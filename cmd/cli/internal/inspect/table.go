@@ -15,8 +15,8 @@ import (
 	"github.com/firecube/firecube/cmd/cli/internal/coverage"
 	"github.com/firecube/firecube/cmd/cli/internal/grid"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/templates/table"
-	"github.com/firecube/firecube/templates/table/frame"
 	"github.com/firecube/firecube/templates/table/part"
 )
 
