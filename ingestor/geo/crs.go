@@ -3,9 +3,8 @@ package geo
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
-	"strconv"
+	"slices"
 
 	"github.com/firecube/firecube/ingestor"
 )
@@ -28,9 +27,14 @@ type CRS struct {
 	// FalseEasting and FalseNorthing are in the unit of the coordinates.
 	FalseEasting, FalseNorthing float64
 	// Azimuth and GridAngle, in degrees, orient an oblique Mercator.
+	// For RotatedPole, GridAngle is the turn about the new polar axis, as GRIB counts it.
 	Azimuth, GridAngle float64
+	// Height is that of a satellite above the surface, in metres.
+	Height float64
 	// Unit is the metres in one unit of the coordinates; 0 stands for 1.
 	Unit float64
+	// westward and southward say that x or y counts against its usual direction.
+	westward, southward bool
 }
 
 // Datum is a geographic system: an ellipsoid and where it lies.
@@ -54,90 +58,24 @@ func WithAxes(major, minor float64) Datum {
 	return Datum{Radius: major, InverseFlattening: major / (major - minor)}
 }
 
-// FromEPSG returns the system of that code, spelled out if it is one of the commonest.
-func FromEPSG(code int) CRS {
-	c := CRS{EPSG: code}
-	if datum, known := KnownDatum(code); known {
-		c.Method, c.Datum = Geographic, datum
-	}
-	if zone, south := code%100, code/100 == 327; (south || code/100 == 326) && zone >= 1 && zone <= 60 {
-		c = UTM(zone, south)
-		c.Datum, _ = KnownDatum(4326)
-		c.EPSG, c.Name = code, "WGS 84 / "+c.Name
-	}
-	return c
-}
-
 // UTM returns a zone of the Universal Transverse Mercator, with no datum.
 func UTM(zone int, south bool) CRS {
-	c := CRS{Method: TransverseMercator, Name: fmt.Sprintf("UTM zone %dN", zone), Lon0: float64(6*zone - 183), Scale: 0.9996, FalseEasting: 500_000}
+	c := CRS{
+		Method: TransverseMercator, Name: fmt.Sprintf("UTM zone %dN", zone),
+		Lon0: float64(6*zone - 183), Scale: 0.9996, FalseEasting: 500_000,
+	}
 	if south {
 		c.Name, c.FalseNorthing = fmt.Sprintf("UTM zone %dS", zone), 10_000_000
 	}
 	return c
 }
 
-// Variable returns the grid mapping variable.
-func (c CRS) Variable(name string) *ingestor.Variable {
-	attrs := ingestor.Attrs{}
-	if wkt := c.WKT(); wkt != "" {
-		attrs["crs_wkt"] = wkt
-	} else if c.EPSG != 0 {
-		attrs["spatial_ref"] = c.code() // where rioxarray and pyproj look next
-	}
-	if c.EPSG != 0 {
-		attrs["epsg_code"] = c.code()
-	}
-	// CF has no scale factor for a cone, so only the WKT describes one that has it.
-	if method := methods[c.Method]; method.cf != "" && (c.Method != LambertConformal1SP || c.scale() == 1) {
-		attrs["grid_mapping_name"] = method.cf
-		maps.Copy(attrs, c.cfParameters())
-		if c.Datum.InverseFlattening != 0 {
-			attrs["semi_major_axis"], attrs["inverse_flattening"] = c.Datum.Radius, c.Datum.InverseFlattening
-		} else if c.Datum.Radius != 0 {
-			attrs["earth_radius"] = c.Datum.Radius
-		}
-		if c.Datum.Meridian != 0 {
-			attrs["longitude_of_prime_meridian"] = c.Datum.Meridian
-		}
-	}
-	return ingestor.NewVariable(name, nil, nil, []int32{0}, attrs)
-}
-
-func (c CRS) cfParameters() ingestor.Attrs {
-	attrs := ingestor.Attrs{}
-	for _, p := range c.parameters() {
-		if first, second := attrs[p.cf].(float64); second {
-			attrs[p.cf] = []float64{first, p.value}
-		} else if p.cf != "" {
-			attrs[p.cf] = p.value
-		}
-	}
-	switch c.Method {
-	case PolarStereographic:
-		attrs["latitude_of_projection_origin"] = math.Copysign(90, c.Lat1)
-		if math.Abs(c.Lat1) == 90 {
-			delete(attrs, "standard_parallel")
-			attrs["scale_factor_at_projection_origin"] = c.scale()
-		}
-	case LambertConformal1SP:
-		attrs["standard_parallel"] = c.Lat0
-	case RotatedPole:
-		attrs["grid_north_pole_latitude"], attrs["grid_north_pole_longitude"] = -c.Lat0, math.Remainder(c.Lon0+180, 360)
-	}
-	return attrs
-}
-
 // Link sets the attributes by which a data variable names its system: CF's
 // grid_mapping, and _CRS, which GDAL's Zarr driver reads instead.
 func (c CRS) Link(attrs ingestor.Attrs, gridMapping string) {
 	attrs["grid_mapping"] = gridMapping
-	if c.Vertical != 0 {
-		attrs["_CRS"] = map[string]any{"wkt": c.code()} // GDAL takes any spelling here
-	} else if c.EPSG != 0 {
-		attrs["_CRS"] = map[string]any{"url": "http://www.opengis.net/def/crs/EPSG/0/" + strconv.Itoa(c.EPSG)}
-	} else if wkt := c.WKT(); wkt != "" {
-		attrs["_CRS"] = map[string]any{"wkt": wkt}
+	if gdal := c.forGDAL(); gdal != nil {
+		attrs["_CRS"] = gdal
 	}
 }
 
@@ -180,3 +118,27 @@ func (c CRS) code() string {
 func (c CRS) scale() float64 { return cmp.Or(c.Scale, 1) }
 
 func (c CRS) unit() float64 { return cmp.Or(c.Unit, 1) }
+
+// isAngular reports whether the coordinates are degrees.
+func (c CRS) isAngular() bool { return c.Method == Geographic || c.Method == RotatedPole }
+
+func (c CRS) hasUnit(metres float64) bool {
+	const rounding = 1e-9
+	return math.Abs(c.unit()/metres-1) < rounding
+}
+
+// InUnit returns the same projection for coordinates in a unit of that many metres.
+// It reports false if the unit is another and the system cannot be spelled out.
+func (c CRS) InUnit(metres float64) (CRS, bool) {
+	if c.hasUnit(metres) {
+		return c, true
+	}
+	ratio := c.unit() / metres
+	c.FalseEasting, c.FalseNorthing = c.FalseEasting*ratio, c.FalseNorthing*ratio
+	c.Unit, c.EPSG, c.Vertical, c.Text, c.Name = metres, 0, 0, "", ""
+	return c, c.Method != Unknown
+}
+
+func isFinite(values ...float64) bool {
+	return !slices.ContainsFunc(values, func(value float64) bool { return math.IsNaN(value) || math.IsInf(value, 0) })
+}

@@ -1,12 +1,5 @@
 package geo
 
-import (
-	"cmp"
-	"fmt"
-	"strconv"
-	"strings"
-)
-
 // Method is a kind of map projection.
 type Method int
 
@@ -19,6 +12,7 @@ const (
 	TransverseMercator
 	Mercator1SP
 	Mercator2SP
+	WebMercator
 	ObliqueMercator
 	ObliqueMercatorCenter
 	LambertConformal1SP
@@ -39,132 +33,159 @@ const (
 	Polyconic
 	Robinson
 	Sinusoidal
+	GeostationarySweepX
+	GeostationarySweepY
+	VerticalPerspective
 )
 
-// methods gives each method's names in WKT 1 and CF, and its parameters as letters of CRS.parameters.
-var methods = [...]struct{ wkt, cf, parameters string }{
-	Geographic:            {"", "latitude_longitude", ""},
-	RotatedPole:           {"", "rotated_latitude_longitude", ""},
-	TransverseMercator:    {"Transverse_Mercator", "transverse_mercator", "omKen"},
-	Mercator1SP:           {"Mercator_1SP", "mercator", "lken"},
-	Mercator2SP:           {"Mercator_2SP", "mercator", "1len"},
-	ObliqueMercator:       {"Hotine_Oblique_Mercator", "", "cCagken"},
-	ObliqueMercatorCenter: {"Hotine_Oblique_Mercator_Azimuth_Center", "oblique_mercator", "cCagken"},
-	LambertConformal1SP:   {"Lambert_Conformal_Conic_1SP", "lambert_conformal_conic", "omsen"},
-	LambertConformal2SP:   {"Lambert_Conformal_Conic_2SP", "lambert_conformal_conic", "om12en"},
-	LambertAzimuthal:      {"Lambert_Azimuthal_Equal_Area", "lambert_azimuthal_equal_area", "cCen"},
-	Albers:                {"Albers_Conic_Equal_Area", "albers_conical_equal_area", "cM12en"},
-	AzimuthalEquidistant:  {"Azimuthal_Equidistant", "azimuthal_equidistant", "cCen"},
-	EquidistantConic:      {"Equidistant_Conic", "", "cC12en"},
-	Stereographic:         {"Stereographic", "stereographic", "olken"},
-	PolarStereographic:    {"Polar_Stereographic", "polar_stereographic", "tvsen"},
-	ObliqueStereographic:  {"Oblique_Stereographic", "", "olken"},
-	Equirectangular:       {"Equirectangular", "", "o1len"},
-	CylindricalEqualArea:  {"Cylindrical_Equal_Area", "lambert_cylindrical_equal_area", "1men"},
-	Cassini:               {"Cassini_Soldner", "", "olen"},
-	Gnomonic:              {"Gnomonic", "", "olen"},
-	Miller:                {"Miller_Cylindrical", "", "cCen"},
-	Orthographic:          {"Orthographic", "orthographic", "olen"},
-	Polyconic:             {"Polyconic", "", "olen"},
-	Robinson:              {"Robinson", "", "Cen"},
-	Sinusoidal:            {"Sinusoidal", "sinusoidal", "Cen"},
+// quantity is one of the numbers in a CRS.
+type quantity int
+
+const (
+	originLatitude quantity = iota + 1
+	originLongitude
+	firstParallel
+	secondParallel
+	azimuth
+	gridAngle
+	scaleFactor
+	falseEasting
+	falseNorthing
+	height
+)
+
+func (q quantity) isAngle() bool { return q <= gridAngle }
+
+func (c *CRS) field(q quantity) *float64 {
+	return [...]*float64{
+		originLatitude: &c.Lat0, originLongitude: &c.Lon0, firstParallel: &c.Lat1, secondParallel: &c.Lat2,
+		azimuth: &c.Azimuth, gridAngle: &c.GridAngle, scaleFactor: &c.Scale,
+		falseEasting: &c.FalseEasting, falseNorthing: &c.FalseNorthing, height: &c.Height,
+	}[q]
 }
 
+func (c CRS) value(q quantity) float64 {
+	if q == scaleFactor {
+		return c.scale()
+	}
+	return *c.field(q)
+}
+
+// parameter is a quantity with the names that one method gives it in WKT 1, WKT 2 and CF.
+// A name is empty where that standard does not state the quantity.
 type parameter struct {
-	wkt, cf string
-	value   float64
+	quantity
+	wkt1, wkt2, cf string
 }
 
-func (c CRS) parameters() []parameter {
-	all := map[rune]parameter{
-		'o': {"latitude_of_origin", "latitude_of_projection_origin", c.Lat0},
-		'c': {"latitude_of_center", "latitude_of_projection_origin", c.Lat0},
-		'l': {"central_meridian", "longitude_of_projection_origin", c.Lon0},
-		'm': {"central_meridian", "longitude_of_central_meridian", c.Lon0},
-		'v': {"central_meridian", "straight_vertical_longitude_from_pole", c.Lon0},
-		'C': {"longitude_of_center", "longitude_of_projection_origin", c.Lon0},
-		'M': {"longitude_of_center", "longitude_of_central_meridian", c.Lon0},
-		't': {"latitude_of_origin", "standard_parallel", c.Lat1},
-		'1': {"standard_parallel_1", "standard_parallel", c.Lat1},
-		'2': {"standard_parallel_2", "standard_parallel", c.Lat2},
-		'k': {"scale_factor", "scale_factor_at_projection_origin", c.scale()},
-		'K': {"scale_factor", "scale_factor_at_central_meridian", c.scale()},
-		's': {"scale_factor", "", c.scale()},
-		'a': {"azimuth", "azimuth_of_central_line", c.Azimuth},
-		'g': {"rectified_grid_angle", "", c.GridAngle},
-		'e': {"false_easting", "false_easting", c.FalseEasting},
-		'n': {"false_northing", "false_northing", c.FalseNorthing},
+func (p parameter) inWKT1(name string) parameter { p.wkt1 = name; return p }
+func (p parameter) inWKT2(name string) parameter { p.wkt2 = name; return p }
+func (p parameter) inCF(name string) parameter   { p.cf = name; return p }
+
+var (
+	lat0 = parameter{originLatitude, "latitude_of_origin", "Latitude of natural origin", "latitude_of_projection_origin"}
+	lon0 = parameter{originLongitude, "central_meridian", "Longitude of natural origin", "longitude_of_projection_origin"}
+	lat1 = parameter{firstParallel, "standard_parallel_1", "Latitude of 1st standard parallel", "standard_parallel"}
+	lat2 = parameter{secondParallel, "standard_parallel_2", "Latitude of 2nd standard parallel", "standard_parallel"}
+	k0   = parameter{scaleFactor, "scale_factor", "Scale factor at natural origin", "scale_factor_at_projection_origin"}
+	x0   = parameter{falseEasting, "false_easting", "False easting", "false_easting"}
+	y0   = parameter{falseNorthing, "false_northing", "False northing", "false_northing"}
+
+	meridian  = lon0.inCF("longitude_of_central_meridian")
+	centreLat = lat0.inWKT1("latitude_of_center")
+	centreLon = lon0.inWKT1("longitude_of_center")
+	satellite = parameter{height, "satellite_height", "Satellite Height", "perspective_point_height"}
+
+	coneLat = lat0.inWKT2("Latitude of false origin")
+	coneLon = meridian.inWKT2("Longitude of false origin")
+	coneX   = x0.inWKT2("Easting at false origin")
+	coneY   = y0.inWKT2("Northing at false origin")
+	// centredCone is the parameters of the cones that WKT 1 gives a centre and not an origin.
+	centredCone = []parameter{
+		coneLat.inWKT1("latitude_of_center"), coneLon.inWKT1("longitude_of_center"), lat1, lat2, coneX, coneY,
 	}
-	var list []parameter
-	for _, letter := range methods[c.Method].parameters {
-		list = append(list, all[letter])
+)
+
+// hotine is the parameters of an oblique Mercator, whose two variants differ in the false origin.
+func hotine(x, y parameter) []parameter {
+	return []parameter{
+		centreLat.inWKT2("Latitude of projection centre"), centreLon.inWKT2("Longitude of projection centre"),
+		{azimuth, "azimuth", "Azimuth of initial line", "azimuth_of_central_line"},
+		{gridAngle, "rectified_grid_angle", "Angle from Rectified to Skew Grid", ""},
+		k0.inWKT2("Scale factor on initial line"), x, y,
 	}
-	return list
 }
 
-const degree = `"degree",0.0174532925199433`
-
-// WKT returns well-known text, or "" for a system known by its code alone.
-func (c CRS) WKT() string {
-	switch {
-	case c.Text != "" || c.Method == Unknown || c.Datum.Radius == 0:
-		return c.Text
-	case c.Method == Geographic:
-		return c.Datum.wkt()
-	case c.Method == RotatedPole:
-		return c.rotatedWKT()
-	}
-	text := fmt.Sprintf(`PROJCS[%s,%s,PROJECTION["%s"]`, quoted(c.Name), c.Datum.wkt(), methods[c.Method].wkt)
-	for _, p := range c.parameters() {
-		text += fmt.Sprintf(`,PARAMETER["%s",%s]`, p.wkt, number(p.value))
-	}
-	unit := map[float64]string{1: "metre", 1000: "kilometre", 0.3048: "foot", USSurveyFoot: "US survey foot"}[c.unit()]
-	return text + fmt.Sprintf(`,UNIT[%s,%s]%s]`, quoted(unit), number(c.unit()), authority(c.EPSG))
+// notation is a method's names in WKT 1, WKT 2 and CF, and its parameters.
+type notation struct {
+	wkt1, wkt2, cf string
+	parameters     []parameter
 }
 
-// USSurveyFoot is that unit in metres.
-const USSurveyFoot = 1200.0 / 3937
-
-func (d Datum) wkt() string {
-	shift, meridian := "", "Greenwich"
-	if len(d.ToWGS84) > 0 {
-		terms := strings.Split("0,0,0,0,0,0,0", ",")
-		for i, term := range d.ToWGS84[:min(len(d.ToWGS84), len(terms))] {
-			terms[i] = number(term)
-		}
-		shift = ",TOWGS84[" + strings.Join(terms, ",") + "]"
-	}
-	if d.Meridian != 0 {
-		meridian = ""
-	}
-	return fmt.Sprintf(`GEOGCS[%s,DATUM[%s,SPHEROID[%s]%s],PRIMEM[%s,%s],UNIT[%s]%s]`,
-		quoted(d.System), quoted(d.Name), d.shape(), shift, quoted(meridian), number(d.Meridian), degree, authority(d.EPSG))
+var methods = [...]notation{
+	Geographic: {cf: "latitude_longitude"},
+	RotatedPole: {"", "Pole rotation (GRIB convention)", "rotated_latitude_longitude", []parameter{
+		{originLatitude, "", "Latitude of the southern pole (GRIB convention)", ""},
+		{originLongitude, "", "Longitude of the southern pole (GRIB convention)", ""},
+		{gridAngle, "", "Axis rotation (GRIB convention)", ""},
+	}},
+	TransverseMercator: {"Transverse_Mercator", "Transverse Mercator", "transverse_mercator",
+		[]parameter{lat0, meridian, k0.inCF("scale_factor_at_central_meridian"), x0, y0}},
+	Mercator1SP: {"Mercator_1SP", "Mercator (variant A)", "mercator",
+		[]parameter{lat0.inWKT1("").inCF(""), lon0, k0, x0, y0}},
+	Mercator2SP: {"Mercator_2SP", "Mercator (variant B)", "mercator",
+		[]parameter{lat1, lon0, x0, y0}},
+	WebMercator: {"", "Popular Visualisation Pseudo Mercator", "",
+		[]parameter{lat0, lon0, x0, y0}},
+	ObliqueMercator: {"Hotine_Oblique_Mercator", "Hotine Oblique Mercator (variant A)", "",
+		hotine(x0, y0)},
+	ObliqueMercatorCenter: {"Hotine_Oblique_Mercator_Azimuth_Center", "Hotine Oblique Mercator (variant B)",
+		"oblique_mercator", hotine(x0.inWKT2("Easting at projection centre"), y0.inWKT2("Northing at projection centre"))},
+	LambertConformal1SP: {"Lambert_Conformal_Conic_1SP", "Lambert Conic Conformal (1SP)", "lambert_conformal_conic",
+		[]parameter{lat0, meridian, k0.inCF(""), x0, y0}},
+	LambertConformal2SP: {"Lambert_Conformal_Conic_2SP", "Lambert Conic Conformal (2SP)", "lambert_conformal_conic",
+		[]parameter{coneLat, coneLon, lat1, lat2, coneX, coneY}},
+	LambertAzimuthal: {"Lambert_Azimuthal_Equal_Area", "Lambert Azimuthal Equal Area", "lambert_azimuthal_equal_area",
+		[]parameter{centreLat, centreLon, x0, y0}},
+	Albers: {"Albers_Conic_Equal_Area", "Albers Equal Area", "albers_conical_equal_area",
+		centredCone},
+	AzimuthalEquidistant: {"Azimuthal_Equidistant", "Azimuthal Equidistant", "azimuthal_equidistant",
+		[]parameter{centreLat, centreLon, x0, y0}},
+	EquidistantConic: {"Equidistant_Conic", "Equidistant Conic", "",
+		centredCone},
+	Stereographic: {"Stereographic", "Stereographic", "stereographic",
+		[]parameter{lat0, lon0, k0, x0, y0}},
+	PolarStereographic: {"Polar_Stereographic", "Polar Stereographic (variant B)", "polar_stereographic", []parameter{
+		{firstParallel, "latitude_of_origin", "Latitude of standard parallel", "standard_parallel"},
+		{originLongitude, "central_meridian", "Longitude of origin", "straight_vertical_longitude_from_pole"},
+		k0.inWKT2("").inCF(""), x0, y0,
+	}},
+	ObliqueStereographic: {"Oblique_Stereographic", "Oblique Stereographic", "",
+		[]parameter{lat0, lon0, k0, x0, y0}},
+	Equirectangular: {"Equirectangular", "Equidistant Cylindrical", "",
+		[]parameter{lat0, lat1, lon0, x0, y0}},
+	CylindricalEqualArea: {"Cylindrical_Equal_Area", "Lambert Cylindrical Equal Area", "lambert_cylindrical_equal_area",
+		[]parameter{lat1, meridian, x0, y0}},
+	Cassini:      {"Cassini_Soldner", "Cassini-Soldner", "", []parameter{lat0, lon0, x0, y0}},
+	Gnomonic:     {"Gnomonic", "Gnomonic", "", []parameter{lat0, lon0, x0, y0}},
+	Miller:       {"Miller_Cylindrical", "Miller Cylindrical", "", []parameter{centreLat.inWKT2(""), centreLon, x0, y0}},
+	Orthographic: {"Orthographic", "Orthographic", "orthographic", []parameter{lat0, lon0, x0, y0}},
+	Polyconic:    {"Polyconic", "American Polyconic", "", []parameter{lat0, lon0, x0, y0}},
+	Robinson:     {"Robinson", "Robinson", "", []parameter{centreLon, x0, y0}},
+	Sinusoidal:   {"Sinusoidal", "Sinusoidal", "sinusoidal", []parameter{centreLon, x0, y0}},
+	GeostationarySweepX: {"", "Geostationary Satellite (Sweep X)", "geostationary",
+		[]parameter{lon0, satellite, x0, y0}},
+	GeostationarySweepY: {"Geostationary_Satellite", "Geostationary Satellite (Sweep Y)", "geostationary",
+		[]parameter{lon0, satellite, x0, y0}},
+	VerticalPerspective: {"", "Vertical Perspective", "vertical_perspective", []parameter{
+		lat0.inWKT2("Latitude of topocentric origin"), lon0.inWKT2("Longitude of topocentric origin"),
+		satellite.inWKT2("Viewpoint height"), x0, y0,
+	}},
 }
 
-func (d Datum) shape() string {
-	return quoted(d.Ellipsoid) + "," + number(d.Radius) + "," + number(d.InverseFlattening)
-}
+// polarVariantA is how WKT 2 states a polar stereographic projection that has a scale factor at the pole.
+var polarVariantA = notation{wkt2: "Polar Stereographic (variant A)", parameters: []parameter{
+	{quantity: firstParallel, wkt2: lat0.wkt2}, lon0, k0, x0, y0,
+}}
 
-// rotatedWKT is WKT 2, as the first version has no derived geographic systems.
-func (c CRS) rotatedWKT() string {
-	angle := func(name string, value float64) string {
-		return fmt.Sprintf(`PARAMETER["%s (GRIB convention)",%s,ANGLEUNIT[%s]]`, name, number(value), degree)
-	}
-	return fmt.Sprintf(`GEOGCRS["Rotated pole",BASEGEOGCRS["unknown",DATUM["unknown",ELLIPSOID[%s]]],`+
-		`DERIVINGCONVERSION["Pole rotation (GRIB convention)",METHOD["Pole rotation (GRIB convention)"],%s,%s,%s],`+
-		`CS[ellipsoidal,2],AXIS["latitude",north],AXIS["longitude",east],ANGLEUNIT[%s]]`, c.Datum.shape(),
-		angle("Latitude of the southern pole", c.Lat0), angle("Longitude of the southern pole", c.Lon0), angle("Axis rotation", 0), degree)
-}
-
-func authority(code int) string {
-	if code == 0 {
-		return ""
-	}
-	return fmt.Sprintf(`,AUTHORITY["EPSG","%d"]`, code)
-}
-
-func quoted(name string) string {
-	return `"` + strings.ReplaceAll(cmp.Or(name, "unknown"), `"`, `""`) + `"`
-}
-
-func number(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
+func (m Method) isGeostationary() bool { return m == GeostationarySweepX || m == GeostationarySweepY }

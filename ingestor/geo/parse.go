@@ -2,18 +2,27 @@ package geo
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
+// codePattern matches an EPSG code in its usual spellings, and the code of a system of heights after it.
+var codePattern = regexp.MustCompile(
+	`^(?:(?:\+init=|urn:ogc:def:crs:)?epsg::?|https?://www\.opengis\.net/def/crs/epsg/0/)?([1-9]\d{0,6})(?:\+(\d{1,7}))?$`)
+
 // Parse reads EPSG:CODE, well-known text or a PROJ string.
 func Parse(text string) (CRS, error) {
 	text = strings.TrimSpace(text)
-	if code, err := strconv.Atoi(strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(text), "+init="), "epsg:")); err == nil && code > 0 {
-		return FromEPSG(code), nil
+	if parts := codePattern.FindStringSubmatch(strings.ToLower(text)); parts != nil {
+		code, _ := strconv.Atoi(parts[1])
+		c := FromEPSG(code)
+		c.Vertical, _ = strconv.Atoi(parts[2])
+		return c, nil
 	}
 	switch {
 	case strings.HasSuffix(text, "]"):
@@ -26,14 +35,6 @@ func Parse(text string) (CRS, error) {
 		return c, nil
 	}
 	return CRS{}, fmt.Errorf("%q is not EPSG:CODE, well-known text or a PROJ string", text)
-}
-
-// FromWKT keeps well-known text as it is, and tells from it only whether coordinates are degrees.
-func FromWKT(text string) CRS {
-	if strings.HasPrefix(text, "GEOGC") {
-		return CRS{Text: text, Method: Geographic}
-	}
-	return CRS{Text: text}
 }
 
 // projTerms are the terms of a PROJ string that have not been used yet.
@@ -92,6 +93,7 @@ func (c *CRS) setMethod(p projTerms) error {
 		"merc": Mercator1SP, "lcc": LambertConformal2SP, "laea": LambertAzimuthal, "aea": Albers, "aeqd": AzimuthalEquidistant,
 		"stere": Stereographic, "sterea": ObliqueStereographic, "eqc": Equirectangular, "cea": CylindricalEqualArea,
 		"gnom": Gnomonic, "ortho": Orthographic, "sinu": Sinusoidal, "somerc": ObliqueMercatorCenter,
+		"geos": GeostationarySweepY, "ob_tran": RotatedPole,
 	}[name]
 	_, hasTrueScale := p["lat_ts"]
 	trueScale := p.number("lat_ts", c.Lat0)
@@ -111,6 +113,18 @@ func (c *CRS) setMethod(p projTerms) error {
 		if c.Method = LambertConformal1SP; c.Lat1 != c.Lat0 || c.Lat2 != c.Lat0 {
 			return fmt.Errorf("a scale factor with two standard parallels is not supported")
 		}
+	case c.Method == GeostationarySweepY:
+		if c.Height = p.number("h", 0); c.Height <= 0 {
+			return errors.New("+h is missing")
+		}
+		if p.text("sweep") == "x" {
+			c.Method = GeostationarySweepX
+		}
+	case c.Method == RotatedPole:
+		if inner := p.text("o_proj"); !slices.Contains([]string{"longlat", "latlong", "lonlat", "latlon"}, inner) {
+			return fmt.Errorf("+o_proj=%s is not supported", inner)
+		}
+		c.Lat0, c.GridAngle, c.Unit = -p.number("o_lat_p", 90), 0-p.number("o_lon_p", 0), 0
 	case c.Method == ObliqueMercatorCenter:
 		c.Azimuth, c.GridAngle = 90, 90
 	case hasTrueScale && (c.Method == Equirectangular || c.Method == CylindricalEqualArea):
@@ -119,13 +133,17 @@ func (c *CRS) setMethod(p projTerms) error {
 	return nil
 }
 
+// projEllipsoids has the EPSG codes of the common ellipsoids, by their names in PROJ.
+var projEllipsoids = map[string]int{
+	"airy": 7001, "bessel": 7004, "clrk66": 7008, "grs80": 7019, "intl": 7022, "krass": 7024,
+	"wgs84": 7030, "wgs72": 7043, "sphere": 7052,
+}
+
 func (p projTerms) datum() Datum {
 	datum, _ := KnownEllipsoid(7019) // PROJ's default
-	for _, e := range ellipsoids {
-		if strings.EqualFold(p["ellps"], e.proj) {
-			datum, _ = KnownEllipsoid(e.code)
-			delete(p, "ellps")
-		}
+	if named, known := KnownEllipsoid(projEllipsoids[strings.ToLower(p["ellps"])]); known {
+		datum = named
+		delete(p, "ellps")
 	}
 	if named, known := KnownDatum(map[string]int{"WGS84": 4326, "NAD83": 4269, "NAD27": 4267}[p["datum"]]); known {
 		datum = named

@@ -24,17 +24,12 @@ type mapping struct {
 // Projection returns the conversions of a geographic, rotated, Mercator, transverse
 // or Swiss Mercator, Lambert, stereographic or azimuthal equidistant system.
 func (c CRS) Projection() (Projection, error) {
-	var e eccentricity
-	if c.Datum.InverseFlattening != 0 {
-		flattening := 1 / c.Datum.InverseFlattening
-		e = eccentricity(math.Sqrt(flattening * (2 - flattening)))
-	}
+	e := c.Datum.eccentricity()
 	lat0, lat1, scale := c.Lat0*radian, c.Lat1*radian, c.scale()
 	var m mapping
 	switch c.Method {
 	case Geographic:
-		same := func(a, b float64) (float64, float64) { return a, b }
-		return Projection{same, same}, nil
+		return Projection{unchanged, unchanged}, nil
 	case RotatedPole:
 		return c.rotation(), nil
 	case Mercator1SP:
@@ -54,7 +49,7 @@ func (c CRS) Projection() (Projection, error) {
 	default:
 		var known bool
 		if m, known = c.oblique(e); !known {
-			return Projection{}, fmt.Errorf("positions in the projection %s cannot be computed", quoted(methods[c.Method].wkt))
+			return Projection{}, fmt.Errorf("positions in the projection %s cannot be computed", quoted(methods[c.Method].wkt2))
 		}
 	}
 	return c.place(m, scale*c.Datum.Radius/c.unit()), nil
@@ -79,10 +74,10 @@ func (c CRS) rotation() Projection {
 	return Projection{
 		Forward: func(lon, lat float64) (x, y float64) {
 			x, y = tilted((lon-c.Lon0)*radian, lat*radian, -tilt)
-			return x / radian, y / radian
+			return x/radian - c.GridAngle, y / radian
 		},
 		Inverse: func(x, y float64) (lon, lat float64) {
-			lon, lat = tilted(x*radian, y*radian, tilt)
+			lon, lat = tilted((x+c.GridAngle)*radian, y*radian, tilt)
 			return lon/radian + c.Lon0, lat / radian
 		},
 	}
@@ -99,6 +94,14 @@ func tilted(lon, lat, angle float64) (float64, float64) {
 }
 
 type eccentricity float64
+
+func (d Datum) eccentricity() eccentricity {
+	if d.InverseFlattening == 0 {
+		return 0
+	}
+	flattening := 1 / d.InverseFlattening
+	return eccentricity(math.Sqrt(flattening * (2 - flattening)))
+}
 
 func (e eccentricity) parallelRadius(lat float64) float64 {
 	sin := float64(e) * math.Sin(lat)

@@ -133,8 +133,8 @@ func (g Georeference) CRS() (*geo.CRS, error) {
 	switch {
 	case !geographic && k.code(keyProjected) != 0 && k.code(keyProjected) < userDefined:
 		c = geo.FromEPSG(k.code(keyProjected))
-		if c.Unit = k.unit(); c.Method == geo.TransverseMercator && c.Unit != 0 && c.Unit != 1 { // a UTM zone in feet
-			c.EPSG, c.FalseEasting, c.FalseNorthing = 0, c.FalseEasting/c.Unit, c.FalseNorthing/c.Unit
+		if unit := k.unit(); unit != 0 && c.Method != geo.Unknown {
+			c, _ = c.InUnit(unit)
 		}
 	case geographic && k.code(keyGeographic) != 0:
 		c = geo.FromEPSG(k.code(keyGeographic))

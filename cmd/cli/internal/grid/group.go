@@ -1,174 +1,29 @@
-// Package grid finds where a dataset's variables lie on the Earth, by the CF
-// conventions and by common names, and reads scattered values of them.
+// Package grid gathers places into boxes, and reads scattered values of a variable.
 package grid
 
-import (
-	"cmp"
-	"path"
-	"slices"
-	"strings"
+import "github.com/firecube/firecube/ingestor/geo"
 
-	"github.com/firecube/firecube/ingestor"
+// The commands that draw and describe a product know these parts of package geo by this package's name.
+type (
+	// Group is a dataset or one of its groups.
+	Group = geo.Group
+	// Kind is the horizontal direction that a coordinate measures.
+	Kind = geo.Kind
 )
 
-// Group is a dataset or one of its groups.
-type Group struct {
-	*ingestor.Dataset
-	Path string
-	// Parents enclose the group, the nearest first.
-	Parents []*ingestor.Dataset
-}
-
-// Groups lists a dataset's root and every group below it.
-func Groups(root *ingestor.Dataset) []Group {
-	groups := []Group{{Dataset: root}}
-	for i := 0; i < len(groups); i++ {
-		parent := groups[i]
-		for _, child := range parent.Groups {
-			groups = append(groups, Group{child, parent.PathOf(child.Name), append([]*ingestor.Dataset{parent.Dataset}, parent.Parents...)})
-		}
-	}
-	return groups
-}
-
-// PathOf is the path of one of the group's members.
-func (g Group) PathOf(name string) string { return strings.TrimPrefix(g.Path+"/"+name, "/") }
-
-// Find returns the nearest variable of a name, or nil.
-func (g Group) Find(name string) *ingestor.Variable {
-	found := g.Variable(path.Base(name))
-	for _, parent := range g.Parents {
-		found = cmp.Or(found, parent.Variable(path.Base(name)))
-	}
-	return found
-}
-
-// Coordinate returns the variable that labels one of a variable's dimensions, or nil.
-func (g Group) Coordinate(v *ingestor.Variable, d int) *ingestor.Variable {
-	if c := g.Find(v.Dims[d]); c != nil && c.Unsupported == nil && slices.Equal(c.Dims, v.Dims[d:d+1]) && c.Shape[0] == v.Shape[d] {
-		return c
-	}
-	return nil
-}
-
-// Auxiliary returns the names of the group's variables that only describe others.
-func (g Group) Auxiliary() map[string]bool {
-	names := map[string]bool{}
-	for _, v := range g.Variables {
-		if kind := KindOf(v); kind == Longitude || kind == Latitude || slices.Equal(v.Dims, []string{v.Name}) {
-			names[v.Name] = true
-		}
-		for _, attribute := range []string{"coordinates", "bounds", "climatology", "grid_mapping"} {
-			for name := range strings.FieldsSeq(v.Attrs.Text(attribute)) {
-				names[name] = names[name] || name != v.Name
-			}
-		}
-	}
-	return names
-}
-
-// IsNumeric reports whether a variable's values can be read as real numbers.
-func IsNumeric(v *ingestor.Variable) bool {
-	return v != nil && v.Unsupported == nil && (v.Type.IsFloat() || v.Type.IsSigned() || v.Type.IsUnsigned() || v.Type == ingestor.Bool)
-}
-
-// Kind is the horizontal direction that a coordinate measures.
-type Kind int
-
-// The kinds. X and Y are those of a projection, or of a picture.
+// The kinds.
 const (
-	Other Kind = iota
-	Longitude
-	Latitude
-	X
-	Y
+	Other     = geo.Other
+	Longitude = geo.Longitude
+	Latitude  = geo.Latitude
+	X         = geo.X
+	Y         = geo.Y
 )
 
-// Eastward reports whether a kind runs across a map.
-func (k Kind) Eastward() bool { return k == Longitude || k == X }
-
-// Northward reports whether a kind runs up a map.
-func (k Kind) Northward() bool { return k == Latitude || k == Y }
-
-// KindOf reads a coordinate's attributes, and then its name.
-func KindOf(v *ingestor.Variable) Kind {
-	if !IsNumeric(v) {
-		return Other
-	}
-	switch v.Attrs.Text("standard_name") {
-	case "projection_x_coordinate", "projection_x_angular_coordinate", "grid_longitude":
-		return X
-	case "projection_y_coordinate", "projection_y_angular_coordinate", "grid_latitude":
-		return Y
-	case "longitude":
-		return Longitude
-	case "latitude":
-		return Latitude
-	}
-	switch strings.NewReplacer("degrees", "", "degree", "", "_", "", " ", "").Replace(strings.ToLower(v.Attrs.Text("units"))) {
-	case "east", "e":
-		return Longitude
-	case "north", "n":
-		if strings.HasPrefix(strings.ToLower(v.Attrs.Text("units")), "degree") { // N alone is newtons
-			return Latitude
-		}
-	}
-	return cmp.Or(KindOfName(v.Name), KindOfName(v.Attrs.Text("axis")))
-}
-
-// KindOfName reads the name of a dimension, a variable or a column.
-func KindOfName(name string) Kind {
-	name, _, _ = strings.Cut(strings.ToLower(name), " (")
-	switch name {
-	case "lon", "long", "lng", "longitude", "nlon", "nav_lon", "xlong", "xlong_m", "decimallongitude":
-		return Longitude
-	case "lat", "latitude", "nlat", "nav_lat", "xlat", "xlat_m", "decimallatitude":
-		return Latitude
-	case "x", "nx", "xc", "rlon", "xgrid", "west_east", "west_east_stag", "easting":
-		return X
-	case "y", "ny", "yc", "rlat", "ygrid", "south_north", "south_north_stag", "northing":
-		return Y
-	}
-	return Other
-}
-
-// LonLat returns the variables that give the place of each of a variable's values, or nil.
-func (g Group) LonLat(v *ingestor.Variable) (lon, lat *ingestor.Variable) {
-	var candidates []*ingestor.Variable
-	for name := range strings.FieldsSeq(v.Attrs.Text("coordinates")) {
-		candidates = append(candidates, g.Find(name))
-	}
-	for _, c := range append(candidates, g.Variables...) {
-		switch kind := KindOf(c); {
-		case kind == Longitude && within(c, v):
-			lon = cmp.Or(lon, c)
-		case kind == Latitude && within(c, v):
-			lat = cmp.Or(lat, c)
-		}
-	}
-	if lon == nil || lat == nil {
-		return nil, nil
-	}
-	// A satellite's own place is not that of its image.
-	for d, dim := range v.Dims {
-		if g.KindAlong(v, d) != Other && !slices.Contains(lon.Dims, dim) && !slices.Contains(lat.Dims, dim) {
-			return nil, nil
-		}
-	}
-	return lon, lat
-}
-
-// KindAlong is the direction of one of a variable's dimensions.
-func (g Group) KindAlong(v *ingestor.Variable, d int) Kind {
-	return cmp.Or(KindOf(g.Coordinate(v, d)), KindOfName(v.Dims[d]))
-}
-
-// within reports whether v has all of c's dimensions.
-func within(c, v *ingestor.Variable) bool {
-	for d, name := range c.Dims {
-		if i := slices.Index(v.Dims, name); i < 0 || v.Shape[i] != c.Shape[d] {
-			return false
-		}
-	}
-	return true
-}
+// The functions that go with them.
+var (
+	Groups     = geo.Groups
+	IsNumeric  = geo.IsNumeric
+	KindOf     = geo.KindOf
+	KindOfName = geo.KindOfName
+)

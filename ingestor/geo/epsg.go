@@ -1,0 +1,81 @@
+package geo
+
+import (
+	_ "embed" // for the table of systems
+	"fmt"
+	"sort"
+	"strconv"
+	"strings"
+)
+
+// wgs84 is the EPSG code of the geographic system of GPS.
+const wgs84 = 4326
+
+// epsgTable is a part of the EPSG Geodetic Parameter Dataset, which IOGP owns. The script
+// testdata/epsg.py writes it and describes its columns. Its lines are sorted, so it is searched in place.
+//
+//go:embed epsg.tsv
+var epsgTable string
+
+// FromEPSG returns the system of that code. It is spelled out if the table has it, and otherwise only the code.
+func FromEPSG(code int) CRS {
+	if datum, known := KnownDatum(code); known {
+		return CRS{EPSG: code, Method: Geographic, Datum: datum}
+	}
+	row := epsgRow("P", code)
+	if row == nil {
+		return CRS{EPSG: code}
+	}
+	c := CRS{EPSG: code, Name: row[0], Method: methodsByName()[plainName(epsgRow("M", atoi(row[2]))[0])]}
+	c.Datum, _ = KnownDatum(atoi(row[1]))
+	c.Unit = atof(row[3])
+	for i, text := range row[4:] {
+		*c.field(originLatitude + quantity(i)) = atof(text)
+	}
+	return c
+}
+
+// KnownDatum returns the geographic system of that EPSG code, if it counts in degrees.
+func KnownDatum(code int) (Datum, bool) {
+	row := epsgRow("G", code)
+	if row == nil {
+		return Datum{}, false
+	}
+	d, _ := KnownEllipsoid(atoi(row[2]))
+	d.EPSG, d.System, d.Name, d.Meridian = code, row[0], row[1], atof(row[3])
+	return d, true
+}
+
+// KnownEllipsoid returns a datum with no name on the ellipsoid of that EPSG code.
+func KnownEllipsoid(code int) (Datum, bool) {
+	row := epsgRow("E", code)
+	if row == nil {
+		return Datum{}, false
+	}
+	return Datum{Ellipsoid: row[0], Radius: atof(row[1]), InverseFlattening: atof(row[2])}, true
+}
+
+// epsgRow returns the columns that follow a code of one kind, or nil.
+func epsgRow(kind string, code int) []string {
+	key := fmt.Sprintf("%s%06d\t", kind, code)
+	offset := sort.Search(len(epsgTable), func(offset int) bool { return epsgLineAt(offset) >= key })
+	columns, found := strings.CutPrefix(epsgLineAt(offset), key)
+	if !found {
+		return nil
+	}
+	return strings.Split(columns, "\t")
+}
+
+func epsgLineAt(offset int) string {
+	start := strings.LastIndexByte(epsgTable[:offset], '\n') + 1
+	line, _, _ := strings.Cut(epsgTable[start:], "\n")
+	return line
+}
+
+// atof reads a cell of the table, where an empty one is 0.
+func atof(cell string) float64 {
+	value, _ := strconv.ParseFloat(cell, 64)
+	return value
+}
+
+func atoi(cell string) int { return int(atof(cell)) }
