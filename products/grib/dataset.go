@@ -43,8 +43,9 @@ func (l *layout) groupDataset(ctx ingestor.Context, scratch *rawdata.Scratch, g 
 	byName := map[string][]field{}
 	for _, f := range fields {
 		times.add(l.time(f.Field))
-		name := g.series[keyOf(f.Field)].variableName(f)
-		byName[name] = append(byName[name], f)
+		for _, name := range g.series[keyOf(f.Field)].variableNames(f) {
+			byName[name] = append(byName[name], f)
+		}
 	}
 	times.sort(cmp.Compare)
 	a := assembly{scratch, l, g, times, l.timeFrame(g, times.values), g.memberFrame(), g.levelFrame(), g.geometry()}
@@ -61,8 +62,19 @@ func (l *layout) groupDataset(ctx ingestor.Context, scratch *rawdata.Scratch, g 
 	return dataset
 }
 
-func (s *series) variableName(f field) string {
-	return withSuffix(s.name, spell(f.Period), s.byPeriod && f.Period != f.Step)
+// variableNames returns each variable whose period the field has. The first hour
+// of a forecast is both a total since the start and the first of the hourly ones.
+func (s *series) variableNames(f field) []string {
+	bucket := s.name + "_" + spell(f.Period)
+	switch {
+	case !s.byPeriod:
+		return []string{s.name}
+	case f.Period != f.Step:
+		return []string{bucket}
+	case s.buckets.has(f.Period):
+		return []string{s.name, bucket}
+	}
+	return []string{s.name}
 }
 
 // spell writes a duration in its largest whole unit.

@@ -59,6 +59,9 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 		}
 		l.finish()
 	}
+	if err := l.checkFrames(fields, p.Filter); err != nil {
+		return nil, err
+	}
 	dataset, err := p.Apply(l.dataset(ctx, fields))
 	if err != nil {
 		return nil, err
@@ -136,7 +139,7 @@ func (p *Product) scan(ctx ingestor.Context, file ingestor.Item) ([]*gribfile.Fi
 		s.fields, s.err = p.read(ctx, file)
 	}
 	if s.err == nil && p.stored != nil {
-		s.err = p.stored.checkRoom(s.fields)
+		s.err = p.stored.checkStored(s.fields, p.Filter)
 	}
 	return s.fields, s.err
 }
@@ -148,5 +151,10 @@ func (p *Product) read(ctx ingestor.Context, item ingestor.Item) ([]*gribfile.Fi
 	}
 	defer file.Close()
 	fields, err := gribfile.Scan(file, file.Size())
+	if p.stored != nil && p.stored.hasFormer {
+		for _, f := range fields { // before the filter, which uses the cube's names
+			p.stored.readAsFormerly(f)
+		}
+	}
 	return slices.DeleteFunc(fields, func(f *gribfile.Field) bool { return !p.Filter.keeps(f) }), err
 }

@@ -16,8 +16,15 @@ const samples = "../../testdata/samples/grib/"
 
 // run groups files as a run does, and loads each item.
 func run(t *testing.T, options map[string]any, paths ...string) ([]*ingestortest.Content, error) {
-	product := new(Product)
+	return resume(t, new(Product), nil, options, paths...)
+}
+
+// resume is run on a cube whose log holds a memory.
+func resume(t *testing.T, product *Product, memory []byte, options map[string]any, paths ...string) ([]*ingestortest.Content, error) {
 	ctx, err := ingestortest.Start(product, options)
+	if err == nil {
+		err = product.Recall(memory)
+	}
 	if err != nil {
 		return nil, err
 	}

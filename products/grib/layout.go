@@ -7,6 +7,8 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -23,6 +25,8 @@ type layout struct {
 	alwaysFloat64 bool
 	promisedSteps Steps
 	groupsByLevel map[gribfile.LevelKind][]*group
+	// hasFormer says that the first release stored some series.
+	hasFormer bool
 }
 
 // group is the fields that share a grid and a kind of level.
@@ -40,14 +44,15 @@ type group struct {
 
 // seriesKey is what the fields of one variable have in common.
 type seriesKey struct {
-	name              string
-	id                int
+	// id is the parameter's number in ecCodes, or else its code.
+	name, id          string
 	stepType, variant string
 	inEnsemble        bool
 }
 
 type series struct {
 	seriesKey
+	// name is that of its variable. A stored series keeps the one that it has.
 	name    string
 	example example
 	float64 bool
@@ -55,6 +60,10 @@ type series struct {
 	// byPeriod is set once two periods end at one moment, such as the rain of the
 	// last six hours and that since the start. Each period is then a variable.
 	byPeriod bool
+	// buckets are the periods that start after the reference time.
+	buckets axis[time.Duration]
+	// former says that the first release stored it.
+	former bool
 }
 
 // example is what a variable's name and attributes take from the first of its fields.
@@ -72,7 +81,11 @@ func exampleOf(f *gribfile.Field) example {
 }
 
 func (e example) key() seriesKey {
-	return seriesKey{e.Parameter.Name, e.Parameter.ID, e.StepType, e.Variant, e.InEnsemble}
+	id := strconv.Itoa(e.Parameter.ID)
+	if e.Parameter.ID == 0 { // WMO gives some parameters the same name
+		id = strings.ReplaceAll(strings.Trim(fmt.Sprint(e.Code), "[]"), " ", "_")
+	}
+	return seriesKey{e.Parameter.Name, id, e.StepType, e.Variant, e.InEnsemble}
 }
 
 type moment struct {
@@ -125,9 +138,12 @@ func (l *layout) step(f *gribfile.Field) time.Duration {
 
 func keyOf(f *gribfile.Field) seriesKey { return exampleOf(f).key() }
 
-func (l *layout) groupOf(f *gribfile.Field) *group {
+func (l *layout) groupOf(f *gribfile.Field) *group { return l.groupOn(f.Grid, f) }
+
+// groupOn returns the group that a field would have on a grid, or nil.
+func (l *layout) groupOn(grid *gribfile.Grid, f *gribfile.Field) *group {
 	for _, g := range l.groupsByLevel[f.Level.Kind] {
-		if same, _, _ := compareGrids(g.grid, f.Grid); same && slices.Equal(g.vertical, f.Vertical) {
+		if same, _, _ := compareGrids(g.grid, grid); same && slices.Equal(g.vertical, f.Vertical) {
 			return g
 		}
 	}
@@ -165,6 +181,9 @@ func (l *layout) add(f *gribfile.Field) {
 		period, known := s.periods[at]
 		s.byPeriod = s.byPeriod || known && period != f.Period
 		s.periods[at] = f.Period
+		if f.Period != f.Step {
+			s.buckets.add(f.Period)
+		}
 	}
 }
 
@@ -199,13 +218,28 @@ func (l *layout) finish() {
 		g.geometry = geometries[g.grid]
 		g.nameSeries()
 	}
-	names := shortestNames(l.groups, func(g *group) []string {
-		onGrid := fmt.Sprintf("%s_%s_%dx%d", g.kind.Name, g.grid.Kind, g.grid.Nx, g.grid.Ny)
-		return []string{"", g.kind.Name, onGrid, onGrid + "_" + fingerprint(g.grid.X, g.grid.Y, g.grid.CRS, g.grid.Definition, g.kind, g.vertical)}
-	})
-	for i, g := range l.groups {
-		g.name = names[i]
+	l.nameGroups((*group).names)
+}
+
+// nameGroups leaves a stored group its name. An only group has none, and is the root.
+func (l *layout) nameGroups(choices func(*group) []string) {
+	for i, name := range shortestNames(l.groups, choices) {
+		l.groups[i].name = cmp.Or(l.groups[i].name, name)
 	}
+}
+
+// names lists what a group may be called, the shortest first.
+func (g *group) names() []string {
+	names := g.formerNames()
+	atCorner := fmt.Sprintf("%s_at_%.7g_%.7g", names[2], g.grid.Y.First, g.grid.X.First)
+	return slices.Insert(names, 3, atCorner)
+}
+
+// formerNames are the choices of the first release, which did not log a group's name.
+func (g *group) formerNames() []string {
+	onGrid := fmt.Sprintf("%s_%s_%dx%d", g.kind.Name, g.grid.Kind, g.grid.Nx, g.grid.Ny)
+	unique := fingerprint(g.grid.X, g.grid.Y, g.grid.CRS, g.grid.Definition, g.kind, g.vertical)
+	return []string{"", g.kind.Name, onGrid, onGrid + "_" + unique}
 }
 
 // nameSeries adds to a parameter's name only what tells its variables apart.
@@ -220,14 +254,28 @@ func (g *group) nameSeries() {
 		for _, part := range []struct {
 			suffix string
 			needed bool
-		}{{s.stepType, s.stepType != "instant"}, {"ensemble", s.inEnsemble}, {fmt.Sprint(s.id), true}} {
+		}{{s.stepType, s.stepType != "instant"}, {"ensemble", s.inEnsemble}, {s.id, true}} {
 			choices = append(choices, withSuffix(choices[len(choices)-1], part.suffix, part.needed))
 		}
 		return choices
 	})
-	for i, s := range all {
-		s.name, s.periods = names[i], nil
+	stored := map[string]bool{}
+	for _, s := range all {
+		stored[s.name] = true
 	}
+	for i, s := range all {
+		if clear(s.periods); s.name == "" {
+			s.name = withSuffix(names[i], s.suffixBesideStored(), stored[names[i]])
+		}
+	}
+}
+
+// suffixBesideStored tells a new series from a stored one that has taken its name.
+func (s *series) suffixBesideStored() string {
+	if s.inEnsemble {
+		return s.stepType + "_ensemble"
+	}
+	return s.stepType
 }
 
 func withSuffix(name, suffix string, needed bool) string {

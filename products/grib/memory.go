@@ -21,6 +21,7 @@ type memory struct {
 }
 
 type groupMemory struct {
+	Name     string `json:",omitempty"`
 	Grid     *gribfile.Grid
 	Kind     gribfile.LevelKind
 	Vertical []float64 `json:",omitempty"`
@@ -33,6 +34,10 @@ type groupMemory struct {
 type seriesMemory struct {
 	example
 	Float64, ByPeriod bool
+	Buckets           []time.Duration `json:",omitempty"`
+	// Name is that of the variable. The first release wrote none, and Former keeps that fact.
+	Name   string
+	Former bool `json:",omitempty"`
 }
 
 // Memory returns the layout that Group arrived at.
@@ -43,12 +48,16 @@ func (p *Product) Memory() ([]byte, error) {
 	}
 	m := memory{TimeAxis: p.TimeAxis}
 	for _, g := range l.groups {
-		kept := groupMemory{Grid: g.grid, Kind: g.kind, Vertical: g.vertical, Steps: g.steps.values, Members: g.members.values}
+		kept := groupMemory{
+			Name: g.name, Grid: g.grid, Kind: g.kind, Vertical: g.vertical,
+			Steps: g.steps.values, Members: g.members.values,
+		}
 		for _, level := range g.levels.values {
 			kept.Levels = append(kept.Levels, [2]float64{level.First, level.Second})
 		}
 		for _, s := range slices.SortedFunc(maps.Values(g.series), func(a, b *series) int { return strings.Compare(a.name, b.name) }) {
-			kept.Series = append(kept.Series, seriesMemory{s.example, s.float64, s.byPeriod})
+			buckets := slices.Sorted(maps.Keys(s.buckets.index))
+			kept.Series = append(kept.Series, seriesMemory{s.example, s.float64, s.byPeriod, buckets, s.name, s.former})
 		}
 		m.Groups = append(m.Groups, kept)
 	}
@@ -81,6 +90,7 @@ func (p *Product) Recall(data []byte) error {
 func (l *layout) restore(m memory) {
 	for _, kept := range m.Groups {
 		g := l.addGroup(kept.Grid, kept.Kind, kept.Vertical)
+		g.name = kept.Name
 		g.steps.add(kept.Steps...)
 		g.members.add(kept.Members...)
 		for _, level := range kept.Levels {
@@ -88,30 +98,12 @@ func (l *layout) restore(m memory) {
 		}
 		for _, s := range kept.Series {
 			added := g.addSeries(s.example, s.Float64 || l.alwaysFloat64)
-			added.byPeriod = s.ByPeriod
+			added.name, added.byPeriod = s.Name, s.ByPeriod
+			added.buckets.add(s.Buckets...)
+			added.former = s.Former || s.Name == ""
+			l.hasFormer = l.hasFormer || added.former
 		}
+		g.nameSeries()
 	}
-}
-
-// checkRoom refuses a file that would lengthen an axis of the stored layout, so that
-// it does not change the layout of the run's other files.
-func (l *layout) checkRoom(fields []*gribfile.Field) error {
-	const anew = "start a new cube from files that have them all, with `-t NEW.zarr`"
-	refuse := func(name, key string, value any, advice string) error {
-		return fmt.Errorf("the cube has no room for its %s %v, and only the time axis can grow; %s, or leave it out with `--option 'filter=%s!=%[2]v'`", name, value, advice, key)
-	}
-	for _, f := range fields {
-		switch g := l.groupOf(f); {
-		case g == nil:
-		case !g.steps.has(l.step(f)):
-			steps := Steps(slices.Sorted(slices.Values(append(slices.Clip(g.steps.values), f.Step))))
-			return refuse("step", "step", spell(f.Step),
-				"start a new cube with `-t NEW.zarr --option steps="+steps.ranges()+"`, adding any steps still to come")
-		case !g.levels.has(f.Level):
-			return refuse(g.kind.Name, "level", f.Level.First, anew)
-		case f.InEnsemble && len(g.members.index) > 0 && !g.members.has(f.Member):
-			return refuse("ensemble member", "number", f.Member, anew)
-		}
-	}
-	return nil
+	l.nameGroups((*group).formerNames)
 }

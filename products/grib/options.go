@@ -33,6 +33,10 @@ func keysOf(f *gribfile.Field) map[string]any {
 		"dataDate": year*10000 + int(month)*100 + day, "dataTime": f.Reference.Hour()*100 + f.Reference.Minute(),
 		"edition": f.Edition, "centre": f.Centre, "gridType": f.Grid.Kind, "numberOfPoints": f.Grid.Points(), "packingType": f.Packing(),
 		"productDefinitionTemplateNumber": f.Template, "variant": f.Variant, "offset": f.Offset, "number": nil,
+		"frame": nil,
+	}
+	if frame := frameOf(f.Parameter, f.Grid, f.Grid.GridRelative); frame != "" {
+		keys["frame"] = frame
 	}
 	if f.InEnsemble {
 		keys["number"] = f.Member
@@ -100,6 +104,20 @@ func (f Filter) keeps(field *gribfile.Field) bool {
 		}
 	}
 	return true
+}
+
+// without returns the option that adds one more exclusion to the filter.
+func (f Filter) without(key string, value any) string {
+	var terms []string
+	for _, c := range f.conditions {
+		operator := "="
+		if c.negated {
+			operator = "!="
+		}
+		terms = append(terms, c.key+operator+strings.Join(c.values, "/"))
+	}
+	terms = append(terms, fmt.Sprintf("%s!=%v", key, value))
+	return "`--option 'filter=" + strings.Join(terms, ",") + "'`"
 }
 
 func equals(value any, want string) bool {

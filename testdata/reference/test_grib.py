@@ -1,7 +1,10 @@
 """The grib product against ecCodes, on real files and on files that ecCodes writes."""
 
 import os
+import re
+import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import eccodes
@@ -13,7 +16,21 @@ import xarray as xr
 import zarr
 
 sys.path.append(str(Path(__file__).parents[1] / "samples"))
-from make_grib import COLUMNS, MISSING, PACKINGS, ROWS, degrees, lambert, message, pattern, scanned  # noqa: E402
+from make_grib import (  # noqa: E402
+    COLUMNS,
+    MISSING,
+    PACKINGS,
+    ROWS,
+    code,
+    degrees,
+    lambert,
+    mended,
+    mercator,
+    message,
+    pattern,
+    scanned,
+    statistic,
+)
 
 REFUSED = {  # docs/grib.md lists these
     "CMC_glb_TMP_ISBL_1_latlon.24x.24_2021051800_P000.grib2": "JPEG 2000",
@@ -27,7 +44,6 @@ class Field:
     def __init__(self, handle):
         self.handle = handle
         eccodes.codes_set(handle, "missingValue", MISSING)
-        eccodes.codes_set(handle, "stepUnits", "s")
 
     def __getitem__(self, key):
         text = key in ("gridType", "typeOfLevel", "cfVarName", "units")
@@ -43,6 +59,9 @@ class Field:
         values = values.reshape(shape[::-1] if mode & 32 else shape)
         values = scanned(values, 16) if mode & 16 else values
         return values.T if mode & 32 else values
+
+    def time(self, date_key, time_key):
+        return np.datetime64(datetime.strptime(f"{self[date_key]:08.0f}{self[time_key]:04.0f}", "%Y%m%d%H%M"))
 
     def level(self, surface="First"):
         if self["edition"] == 1:
@@ -80,10 +99,10 @@ def find(stored, field):
     assert name == "unknown" or (variable.name, variable.attrs["units"]) == (name, field["units"])
 
     coords = variable.coords.variables
-    time = "{:04.0f}-{:02.0f}-{:02.0f}T{:02.0f}:{:02.0f}".format(*(field[k] for k in ("year", "month", "day", "hour", "minute")))
+    time = field.time("dataDate", "dataTime")
     matches = {
-        "time": coords["time"].values == np.datetime64(time),
-        "step": coords["step"].values == np.timedelta64(int(field["endStep"]), "s"),
+        "time": coords["time"].values == time,
+        "step": coords["step"].values == field.time("validityDate", "validityTime") - time,
         kind: np.isclose(coords[kind].values, field.level()),
     }
     if "second" in variable.attrs:  # layers may share their first surface
@@ -153,6 +172,65 @@ def test_corpus(firecube, corpus, tmp_path):
             check(source, cube)
 
 
+@pytest.mark.parametrize("name", ["ds.maxt.bin", "mercator.grib", "forecast_monthly_ukmo.grib"])
+def test_awkward_files(firecube, corpus, tmp_path, name):
+    firecube.ingest("grib", corpus / "awkward" / name, tmp_path / "cube.zarr")
+    check(corpus / "awkward" / name, tmp_path / "cube.zarr")
+
+
+def test_anomalies_are_apart_from_their_parameter(firecube, corpus, tmp_path):
+    source = corpus / "awkward" / "s2s-pdt12-pdt107-anomaly.grib2"
+    firecube.ingest("grib", source, tmp_path / "cube.zarr")
+    stored = {variable.name: variable for variable in variables(tmp_path / "cube.zarr")}
+    for field in fields(source):
+        suffix = "_mean_anomaly" if field["productDefinitionTemplateNumber"] == 107 else "_mean"
+        variable = stored.pop(field["cfVarName"] + suffix)
+        assert (variable.attrs["units"], variable.step) == ("K", np.timedelta64(24, "h"))
+        np.testing.assert_array_equal(variable.values.ravel(), field.values((1,)).astype("f4"))
+    assert not stored
+
+
+@pytest.mark.parametrize("name", ["member", "mercator", "rate", "stated_end", "thousandths"])
+def test_fields_that_the_first_release_misread(convert, name):
+    (variable,) = check(*convert([mended()[name]]))
+    assert variable.latitude.size > 1 and ("number" in variable.coords) == (name == "member")
+
+
+@pytest.mark.parametrize(("basic", "parts"), [(0, 1000), (2**32 - 1, 120), (2, 240), (1, 0)])
+def test_the_unit_of_angles(convert, basic, parts):
+    corners = {"latitudeOfFirstGridPoint": 60, "longitudeOfFirstGridPoint": 10, "iDirectionIncrement": 0.5}
+    corners |= {"latitudeOfLastGridPoint": 56, "longitudeOfLastGridPoint": 16, "jDirectionIncrement": 0.5}
+    per_degree = (parts or 1e6) / (2 if basic == 2 else 1)
+    unit = {"basicAngleOfTheInitialProductionDomain": basic, "subdivisionsOfBasicAngle": parts}
+    _, cube = convert([message(grid=degrees() | unit | {key: int(v * per_degree) for key, v in corners.items()})])
+    stored = xr.open_zarr(cube)
+    assert [*stored.latitude[[0, -1]].values, *stored.longitude[[0, -1]].values] == [60, 56, 10, 16]
+
+
+def test_a_mercator_grid_that_is_really_turned_has_no_coordinates(convert):
+    turned = mercator(orientationOfTheGridInDegrees=30, latitudeOfLastGridPointInDegrees=45)
+    assert "latitude" not in xr.open_zarr(convert([message(grid=turned)])[1]).coords
+
+
+def test_variants_are_spelled_in_words(convert):
+    band = {"productDefinitionTemplateNumber": 32, "NB": 1, "satelliteSeries": 333, "satelliteNumber": 72}
+    band |= {"instrumentType": 207, "scaleFactorOfCentralWaveNumber": 0, "scaledValueOfCentralWaveNumber": 80000}
+    waves = {"productDefinitionTemplateNumber": 103, "typeOfWavePeriodInterval": 7}
+    waves |= {"scaleFactorOfLowerWavePeriodLimit": 0, "scaleFactorOfUpperWavePeriodLimit": 0}
+    waves |= {"scaledValueOfLowerWavePeriodLimit": 3, "scaledValueOfUpperWavePeriodLimit": 5}
+    climate = statistic(0, "0-24") | {"productDefinitionTemplateNumber": 106, "typeOfRelationToReferenceDataset": 1}
+    wanted = {
+        "mass_density_concentration_aerosol62001_below_2.5um": mended()["dust"],
+        "t_satellite333_72_instrument207_12.5um": message(**band),
+        "t_waves_3s_to_5s": message(tablesVersion=34, **waves),
+        "avg_t_standardized_anomaly": message(tablesVersion=34, **climate, number=4),
+        "total_cloud_cover": mended()["cloud"],
+        "CLCT": message(centre="edzw", **code(0, 6, 1)),
+    }
+    for name, data in wanted.items():
+        assert [variable.name for variable in variables(convert([data])[1])] == [name]
+
+
 @pytest.mark.parametrize("float64", [False, True])
 def test_every_packing_width_and_bitmap(convert, float64):
     rng = np.random.default_rng(1)
@@ -189,10 +267,8 @@ def grids(edition):
     size = {"Nx": COLUMNS, "Ny": ROWS, "DxInMetres": 200_000, "DyInMetres": 150_000}
     polar = {"gridType": "polar_stereographic", **first, **size, "orientationOfTheGridInDegrees": 250}
     pole = {"latitudeOfSouthernPoleInDegrees": -40, "longitudeOfSouthernPoleInDegrees": 10}
-    mercator = {"gridType": "mercator", "Ni": COLUMNS, "Nj": ROWS, **first, "LaDInDegrees": 20, "DiInMetres": 2e5, "DjInMetres": 1e5}
-    mercator.update(latitudeOfLastGridPointInDegrees=36, longitudeOfLastGridPointInDegrees=193)
     yield "GRIB", {**degrees(2, -3, gridType="rotated_ll"), **pole}
-    yield "GRIB", mercator
+    yield "GRIB", mercator()
     yield "regular_gg_pl_grib", {}
     yield "reduced_gg_pl_32_grib", {}
     yield "reduced_rotated_gg_pl_32_grib", pole
@@ -275,7 +351,7 @@ def test_later_runs_append_complete_or_are_refused(firecube, tmp_path):
 
     arrives(6, 0)
     arrives(6, 6)
-    arrives(0, 6)
+    arrives(9, 6)
     assert "step" in arrives(12, 3, expect=1)
     assert "isobaricInhPa" in arrives(12, 0, expect=1, keys={"level": 500})
     assert "group" in arrives(12, 0, expect=1, keys={"typeOfLevel": "surface"})
@@ -314,3 +390,22 @@ def test_a_slot_worker_reads_only_its_own_files(firecube, tmp_path):
     firecube.ingest("grib", source, cube, "--slot-start", "1", "--slot-end", "2")
     firecube.ingest("grib", forecasts(source, (0,)), cube, "--slot-start", "0", "--slot-end", "1")
     check(source, cube)
+
+
+def test_the_advice_on_jpeg_2000_works(firecube, tmp_path):
+    source, repacked, cube = tmp_path / "jpeg.grib2", tmp_path / "ccsds.grib2", tmp_path / "cube.zarr"
+    source.write_bytes(message(packingType="grid_jpeg"))
+    (advice,) = re.findall(r"`(grib_set .*) IN OUT`", firecube.ingest("grib", source, cube, expect=1).stderr)
+    subprocess.run([*advice.split(), source, repacked], check=True)
+    firecube.ingest("grib", repacked, cube)
+    check(source, cube)
+
+
+def test_the_advice_on_two_fields_with_one_identity_works(firecube, tmp_path):
+    source, cube = tmp_path / "in", tmp_path / "cube.zarr"
+    source.mkdir()
+    for name, amount in (("first", 0), ("second", 1)):
+        (source / name).write_bytes(message(pattern() + amount))
+    assert "--input-filters" in firecube.ingest("grib", source, cube, expect=1).stderr
+    firecube.ingest("grib", source, cube, "--input-filters", "!first")
+    check(source / "second", cube)

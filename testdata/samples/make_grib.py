@@ -66,6 +66,43 @@ def lambert(**keys: Any) -> dict[str, Any]:
     return {"gridType": "lambert", "Nx": COLUMNS, "Ny": ROWS, **first, **cone, **keys}
 
 
+def mercator(**keys: Any) -> dict[str, Any]:
+    first = {"latitudeOfFirstGridPointInDegrees": 30, "longitudeOfFirstGridPointInDegrees": 170, "scanningMode": 64}
+    last = {"latitudeOfLastGridPointInDegrees": 36.396, "longitudeOfLastGridPointInDegrees": 192.968}
+    spacing = {"LaDInDegrees": 20, "DiInMetres": 2e5, "DjInMetres": 1e5}
+    return {"gridType": "mercator", "Ni": COLUMNS, "Nj": ROWS, **first, **last, **spacing, **keys}
+
+
+def code(discipline: int, category: int, number: int) -> dict[str, Any]:
+    return {"discipline": discipline, "parameterCategory": category, "parameterNumber": number}
+
+
+def statistic(kind: int, steps: str) -> dict[str, Any]:
+    keys = {"productDefinitionTemplateNumber": 8, "typeOfTimeIncrement": 2}
+    return {**keys, "typeOfStatisticalProcessing": kind, "stepRange": steps}
+
+
+def mended() -> dict[str, bytes]:
+    """Fields that the first release read otherwise."""
+    surface = {"typeOfLevel": "surface"}
+    thousandths = {"basicAngleOfTheInitialProductionDomain": 0, "subdivisionsOfBasicAngle": 1000}
+    thousandths |= {"latitudeOfFirstGridPoint": 60_000, "longitudeOfFirstGridPoint": 10_000}
+    thousandths |= {"latitudeOfLastGridPoint": 56_000, "longitudeOfLastGridPoint": 16_000}
+    thousandths |= {"iDirectionIncrement": 500, "jDirectionIncrement": 500}
+    dust = {"productDefinitionTemplateNumber": 48, "aerosolType": 62001, "typeOfWavelengthInterval": 255}
+    dust |= {"typeOfSizeInterval": 0, "scaleFactorOfFirstSize": 7, "scaledValueOfFirstSize": 25}
+    return {
+        "cloud": message(centre=54, **surface, **code(0, 6, 1)),
+        "dust": message(**dust, **code(0, 20, 0)),
+        "member": message(None, "GRIB1", localDefinitionNumber=12, perturbationNumber=3),
+        "mercator": message(grid=mercator(orientationOfTheGridInDegrees=295)),
+        "rate": message(**surface, **statistic(0, "0-6"), **code(0, 1, 52)),
+        "runoff": message(None, "GRIB1", centre=7, table2Version=2, indicatorOfParameter=90),
+        "stated_end": message(**statistic(2, "2-14"), **code(0, 0, 4), hourOfEndOfOverallTimeInterval=2),
+        "thousandths": message(grid=degrees() | thousandths),
+    }
+
+
 def main(out: Path) -> None:
     (out / "forecast").mkdir(parents=True, exist_ok=True)
     holed = np.where(np.indices((ROWS, COLUMNS)).sum(axis=0) % 7 == 3, np.nan, pattern())
@@ -75,6 +112,19 @@ def main(out: Path) -> None:
     (out / "scanning.grib2").write_bytes(b"".join(modes))
     (out / "edition1.grib").write_bytes(message(holed, "GRIB1") + message(pattern(), "GRIB1", lambert()))
     (out / "jpeg2000.grib2").write_bytes(message(packingType="grid_jpeg"))
+    for folder in ("mended", "winds", "buckets"):
+        (out / folder).mkdir(exist_ok=True)
+    for name, data in mended().items():
+        (out / "mended" / f"{name}.grib").write_bytes(data)
+    for flag in (0, 1):
+        grid = lambert(LaDInDegrees=33, uvRelativeToGrid=flag)
+        fields = (message(grid=grid, dataTime=1200 * flag, shortName=name) for name in "tu")
+        (out / "winds" / f"{flag}.grib2").write_bytes(b"".join(fields))
+    for hour in (1, 2):
+        rain = {"centre": "kwbc", "typeOfLevel": "surface", **code(0, 1, 8)}
+        starts = sorted({0, hour - 1})
+        fields = (message(pattern() * (hour - start), **rain, **statistic(1, f"{start}-{hour}")) for start in starts)
+        (out / "buckets" / f"f{hour}.grib2").write_bytes(b"".join(fields))
     for hour in (0, 12):
         for step in (0, 6):
             levels = (850, 500) if hour or step else (850,)

@@ -100,7 +100,7 @@ func (f *Field) readProduct1(s section) (err error) {
 		tables = ecmwf
 	}
 	f.Level = level1(s)
-	f.Parameter = findParameter(tables, f.Code, clues{first: s.uint(10, 1), firstValue: f.Level.First})
+	f.findParameter(tables, clues{first: s.uint(10, 1), firstValue: f.Level.First})
 	f.readStep1(s)
 	switch {
 	case len(s) >= 51 && tables == ecmwf:
@@ -128,7 +128,7 @@ func (f *Field) readStep1(s section) {
 }
 
 func (f *Field) readLocalECMWF(s section) {
-	const control, ensembleMean, ensembleStdev, waveSpectra = 10, 17, 18, 13
+	const control, ensembleMean, ensembleStdev, laggedSeasonal, waveSpectra = 10, 17, 18, 12, 13
 	definition, kind := s.uint(41, 1), s.uint(43, 1)
 	switch {
 	case kind == ensembleMean:
@@ -139,6 +139,10 @@ func (f *Field) readLocalECMWF(s section) {
 		f.Member, f.InEnsemble = s.uint(50, 2), true
 	case slices.Contains([]int{1, waveSpectra, 18, 26, 30, 36}, definition):
 		f.Member, f.InEnsemble = s.uint(50, 1), s.uint(50, 2) != 0 || kind == control
+	case definition == laggedSeasonal:
+		f.Member, f.InEnsemble, f.former.alone = s.uint(50, 2), true, true
+	case slices.Contains([]int{14, 27, 28, 31, 37, 40, 49, 50}, definition):
+		f.Member, f.InEnsemble, f.former.alone = s.uint(50, 1), s.uint(50, 2) != 0, true
 	}
 	if definition == waveSpectra {
 		f.addVariant("direction%d_frequency%d", s.uint(52, 1), s.uint(53, 1))
@@ -155,7 +159,7 @@ func (f *Field) readLocalNCEP(s section) {
 			f.addVariant("negative")
 		}
 	default:
-		f.addVariant("type%x", s.octets(42, 3))
+		f.addRespelled(fmt.Sprintf("type%x", s.octets(42, 3)), "type%d_%d_%d", kind, s.uint(43, 1), s.uint(44, 1))
 	}
 }
 

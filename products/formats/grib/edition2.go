@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // edition2 walks a message's sections, of which 2 to 7 may repeat; each data section ends a field.
@@ -58,13 +59,13 @@ func (s *scanner) addField2(f *Field, discipline int, sections *[7]section) (err
 		return err
 	}
 	f.Centre = id.uint(6, 2)
-	if f.Reference, err = date(id.uint(13, 2), id.uint(15, 1), id.uint(16, 1), id.uint(17, 1), id.uint(18, 1), id.uint(19, 1)); err != nil {
+	if f.Reference, err = id.date(13); err != nil {
 		return err
 	}
 	if f.Grid, err = s.grid(sections[3], parseGrid2); err != nil {
 		return err
 	}
-	if err := f.readProduct(discipline, sections[4]); err != nil {
+	if err := f.readProduct(discipline, id, sections[4]); err != nil {
 		return err
 	}
 	s.fields = append(s.fields, f)
@@ -98,18 +99,27 @@ var productTemplates = [][6]int{
 	{85, 25, 36, 48, 51, 75}, {86, 12, 23, 0, 0, 39}, {87, 12, 23, 0, 39, 63}, {103, 23, 34, 0, 0, 46}, {104, 23, 34, 46, 0, 49},
 	{80, 37, 48, 0, 0, 60}, {81, 37, 48, 60, 0, 63}, {84, 26, 37, 49, 52, 76},
 	{108, 23, 34, 0, 0, 46}, {109, 23, 34, 46, 0, 49}, {110, 23, 34, 0, 46, 70}, {111, 23, 34, 46, 49, 73},
+	{105, 12, 23, 0, 35, 74}, {106, 12, 23, 59, 35, 77}, {107, 12, 23, 0, 35, 76}, {112, 12, 23, 0, 35, 87},
 	{117, 12, 23, 35, 0, 44}, {118, 12, 23, 35, 44, 68},
 }
 
-func (f *Field) readProduct(discipline int, s section) error {
+func (f *Field) readProduct(discipline int, id, s section) error {
+	const lastEarlyTables = 33
 	f.Template, f.StepType = s.uint(8, 2), "instant"
 	f.Code = []int{discipline, s.uint(10, 1), s.uint(11, 1)}
-	clues := clues{first: 255, second: 255, statistic: 255}
+	clues := clues{first: 255, second: 255, statistic: 255, inner: 255, local: id.uint(11, 1)}
+	clues.early = f.Centre == ecmwf && id.uint(10, 1) <= lastEarlyTables
 	t, known := productTemplateOf(f.Template)
 	if !known {
 		f.refuse("product definition template 4.%d", f.Template)
 	} else if err := s.need(t.end-1, "product"); err != nil {
 		return err
+	}
+	if t.statistics != 0 && t.ensemble > t.statistics {
+		t.ensemble = afterStatistics(s, t.statistics)
+	}
+	if known {
+		clues.process = s.uint(t.process, 1)
 	}
 	if t.level != 0 || f.Template == 32 {
 		f.Step = f.advance(0, s.int(t.process+7, 4), s.uint(t.process+6, 1))
@@ -125,9 +135,13 @@ func (f *Field) readProduct(discipline int, s section) error {
 	}
 	if t.statistics != 0 {
 		clues.statistic = s.uint(t.statistics+12, 1)
+		if s.uint(t.statistics+7, 1) > 1 {
+			clues.inner = s.uint(t.statistics+24, 1)
+		}
 		f.readStatistics(s, t.statistics)
 	}
-	f.Level, f.Parameter = level2(f.Centre, clues), findParameter(f.Centre, f.Code, clues)
+	f.Level = level2(f.Centre, clues)
+	f.findParameter(f.Centre, clues)
 	if known {
 		f.readVariant(s, t)
 	}
@@ -163,65 +177,25 @@ func (f *Field) readStatistics(s section, at int) {
 			f.Step = end
 		}
 	}
-}
-
-// readVariant spells out what a template adds to the parameter, time, level and member.
-func (f *Field) readVariant(s section, t productTemplate) {
-	switch f.Template {
-	case 2, 12:
-		name := map[int]string{0: "mean", 1: "weighted_mean", 2: "stdev", 4: "spread", 8: "minimum", 9: "maximum"}[s.uint(35, 1)]
-		if name == "" {
-			name = fmt.Sprintf("derived%d", s.uint(35, 1))
-		}
-		f.addVariant("%s", name)
-	case 5, 9:
-		f.readProbability(s)
-	case 6, 10:
-		f.addVariant("percentile%d", s.uint(35, 1))
-	case 86, 87:
-		f.addVariant("quantile%dof%d", s.uint(37, 2), s.uint(35, 2))
-	case 15:
-		f.addVariant("spatial%d_%d", s.uint(35, 1), s.uint(36, 1))
-	case 30, 31:
-		f.addVariant("band%x", []byte(s[14:]))
-	case 32:
-		f.addVariant("band%x", []byte(s[23:]))
-	case 40, 41, 42, 43:
-		f.addVariant("constituent%d", s.uint(12, 2))
-	default:
-		if t.process > 12 {
-			f.addVariant("type%x", s.octets(12, t.process-12))
-		}
-	}
-	const forecastError, analysisError, negativelyPerturbed = 6, 7, 2
-	if process := s.uint(t.process, 1); process == forecastError || process == analysisError {
-		f.addVariant("error")
-	}
-	if t.ensemble != 0 && s.uint(t.ensemble, 1) == negativelyPerturbed {
-		f.addVariant("negative")
+	if s.uint(at+13, 1) != acrossForecasts {
+		f.takeStatedEnd(s, at, start)
 	}
 }
 
-// readProbability follows code table 4.9. The field holds percentages, not the parameter.
-func (f *Field) readProbability(s section) {
-	switch kind, lower, upper := s.uint(37, 1), s.scaled(38), s.scaled(43); kind {
-	case 0:
-		f.addVariant("prob_below_%g", lower)
-	case 1:
-		f.addVariant("prob_above_%g", upper)
-	case 2:
-		f.addVariant("prob_%g_to_%g", lower, upper)
-	case 3:
-		f.addVariant("prob_above_%g", lower)
-	case 4:
-		f.addVariant("prob_below_%g", upper)
-	default:
-		f.addVariant("prob%d_%g_%g", kind, lower, upper)
+// takeStatedEnd prefers the end that a message states to its forecast time plus the period,
+// as ecCodes does. The NDFD, for one, gives the end as the forecast time.
+func (f *Field) takeStatedEnd(s section, at int, start time.Duration) {
+	end, err := s.date(at)
+	stated := end.Sub(f.Reference)
+	isLastMoment := stated < f.Step && stated >= f.Step-time.Minute // such as 23:59 for a day
+	isPossible := err == nil && stated >= start && stated < maxStep // tools that edit a message may leave an old end
+	if isPossible && !isLastMoment && stated != f.Step {
+		f.Step, f.former.misdated = stated, true
 	}
-	probability := *f.Parameter
-	probability.Units, probability.StandardName = "%", ""
-	f.Parameter = &probability
 }
+
+// afterStatistics returns the octet that follows the time ranges.
+func afterStatistics(s section, at int) int { return at + 12 + 12*max(1, s.uint(at+7, 1)) }
 
 func level2(centre int, c clues) Level {
 	kind := LevelKind{Name: levelName(centre, c.first, c.second), Layer: c.second != 255}

@@ -2,6 +2,7 @@ package grib
 
 import (
 	"fmt"
+	"regexp"
 	"time"
 )
 
@@ -33,6 +34,8 @@ type Field struct {
 	// Unsupported says why the field cannot be read.
 	Unsupported error
 
+	question     question
+	former       former
 	packing      packing
 	bitmap, data span
 }
@@ -50,6 +53,14 @@ type LevelKind struct {
 	Layer       bool
 }
 
+// maxStep is within what a Duration holds.
+const maxStep = 290 * 365 * 24 * time.Hour
+
+// date reads the seven octets of a time in edition 2.
+func (s section) date(at int) (time.Time, error) {
+	return date(s.uint(at, 2), s.uint(at+2, 1), s.uint(at+3, 1), s.uint(at+4, 1), s.uint(at+5, 1), s.uint(at+6, 1))
+}
+
 func date(year, month, day, hour, minute, second int) (time.Time, error) {
 	t := time.Date(year, time.Month(month), day, hour, minute, second, 0, time.UTC)
 	if month < 1 || month > 12 || hour > 24 || minute > 59 || second > 60 || hour < 24 && t.Day() != day {
@@ -60,7 +71,6 @@ func date(year, month, day, hour, minute, second int) (time.Time, error) {
 
 // advance adds a count of the units of code table 4.4, or of table 4 in edition 1, to a step.
 func (f *Field) advance(step time.Duration, count, unit int) time.Duration {
-	const maxSeconds = 290 * 365 * 86400 // what a Duration holds
 	var seconds, months int64
 	switch {
 	case count == 0:
@@ -80,7 +90,7 @@ func (f *Field) advance(step time.Duration, count, unit int) time.Duration {
 	}
 	end := f.Reference.Add(step).AddDate(0, int(months)*count, 0).Unix() + seconds*int64(count)
 	total := end - f.Reference.Unix()
-	if max(total, -total) > maxSeconds {
+	if max(total, -total) > int64(maxStep/time.Second) {
 		f.refuse("a step of more than 290 years")
 		return 0
 	}
@@ -93,9 +103,9 @@ func (f *Field) refuse(format string, args ...any) {
 	}
 }
 
-func (f *Field) addVariant(format string, args ...any) {
-	if f.Variant != "" {
-		f.Variant += "_"
-	}
-	f.Variant += fmt.Sprintf(format, args...)
-}
+// vectorWords mark the long name of a vector's component or direction.
+var vectorWords = regexp.MustCompile(`(?i)component|\b[uvxy]\b|(east|north)ward|zonal|meridional|direction|^Parameter `)
+
+// MayBeVector reports whether the values may depend on which way the axes point.
+// That is assumed of a parameter that no table names.
+func (p *Parameter) MayBeVector() bool { return vectorWords.MatchString(p.LongName) }

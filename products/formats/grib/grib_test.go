@@ -25,6 +25,7 @@ func sample(t testing.TB, name string) []byte {
 func decodeAll(data []byte) (fields [][]float64, err error) {
 	headers, err := Scan(bytes.NewReader(data), int64(len(data)))
 	for _, f := range headers {
+		f.Former()
 		if f.Grid.Points() > 1<<16 || f.Grid.parallels > 64 {
 			continue // too slow for the fuzzer
 		}
@@ -87,6 +88,16 @@ func TestDamageIsAnError(t *testing.T) {
 	}
 }
 
+func TestAnyNumberOfZerosMayFollowTheLastMessage(t *testing.T) {
+	padded := slices.Concat(sample(t, "packings.grib2"), make([]byte, 2*maxGap+5))
+	if fields, err := decodeAll(padded); err != nil || len(fields) != 6 {
+		t.Errorf("%d fields, %v", len(fields), err)
+	}
+	if _, err := decodeAll(append(padded, "the rest of a message, 7777"...)); err == nil {
+		t.Error("a hole in the file was taken for padding")
+	}
+}
+
 func TestRunLengths(t *testing.T) {
 	// Levels 1 and 2 stand for 1.5 and 2.5, and the codes above 2 are digits in base 253.
 	template := append(make(section, 12), 0, 2, 0, 2, 1, 0, 15, 0, 25)
@@ -102,7 +113,7 @@ func TestRunLengths(t *testing.T) {
 }
 
 func FuzzFile(f *testing.F) {
-	for _, name := range []string{"packings.grib2", "edition1.grib"} {
+	for _, name := range []string{"packings.grib2", "edition1.grib", "mended/dust.grib", "mended/mercator.grib", "mended/stated_end.grib"} {
 		for message := range bytes.SplitAfterSeq(sample(f, name), []byte("7777")) {
 			f.Add(message)
 		}

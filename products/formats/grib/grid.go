@@ -22,6 +22,8 @@ type Grid struct {
 	// Definition identifies a list of points by the bytes that describe it.
 	Definition string
 
+	// former is the grid as the first release read it, if that was otherwise.
+	former   *Grid
 	scanning int
 	// parallels is the number of Gaussian latitudes from a pole to the equator, or 0.
 	parallels int
@@ -44,6 +46,11 @@ const (
 
 // Points is the number of points.
 func (g *Grid) Points() int { return g.Nx * g.Ny }
+
+// IsNorthUp reports whether the axes point east and north everywhere.
+func (g *Grid) IsNorthUp() bool {
+	return g.CRS.Method == geo.Geographic || g.CRS.Method == geo.Mercator2SP
+}
 
 // IsList reports whether the points form no rectangle.
 func (g *Grid) IsList() bool { return g.Definition != "" }

@@ -30,19 +30,31 @@ func parseGrid2(s section) (*Grid, error) {
 		return nil, err
 	}
 	g.scanning, g.GridRelative = s.uint(known.scanning, 1), s.uint(known.flags, 1)&gridRelativeFlag != 0
-	turned := g.place2(s, template)
-	switch size := s.uint(11, 1); {
-	case size > 0 && size <= 4 && s.missing(31, 4) && known.scanning == 72:
-		if g.reduce(s, known.length+1, size, turned) != points {
+	former := *g
+	turned, formerlyTurned := g.place2(s, template), former.placeAsFormerly(s, template)
+	if turned != formerlyTurned || g.X != former.X || g.Y != former.Y || g.CRS.Lat0 != former.CRS.Lat0 {
+		g.former = &former
+		_ = former.arrange2(s, known.length, formerlyTurned) // the same check follows
+	}
+	return g, g.arrange2(s, known.length, turned)
+}
+
+// arrange2 makes a list of a grid whose points form no rectangle. length is that of its template.
+func (g *Grid) arrange2(s section, length int, turned bool) error {
+	points, size := s.uint(7, 4), s.uint(11, 1)
+	inDegrees := g.CRS.Method == geo.Geographic || g.CRS.Method == geo.RotatedPole
+	switch {
+	case size > 0 && size <= 4 && s.missing(31, 4) && inDegrees:
+		if g.reduce(s, length+1, size, turned) != points {
 			g.rows = nil
 		}
-		return g.asList(points, s[12:]), nil
+		g.asList(points, s[12:])
 	case size > 0 || turned || g.scanning&scanStaggered != 0:
-		return g.asList(points, s[12:]), nil
+		g.asList(points, s[12:])
 	case g.Nx > points || g.Ny > points || g.Points() != points:
-		return nil, fmt.Errorf("its grid of %d by %d has %d points; the file is corrupt", g.Nx, g.Ny, points)
+		return fmt.Errorf("its grid of %d by %d has %d points; the file is corrupt", g.Nx, g.Ny, points)
 	}
-	return g, nil
+	return nil
 }
 
 // place2 sets the system and the axes, and reports whether the grid is turned against those axes.
@@ -53,7 +65,9 @@ func (g *Grid) place2(s section, template int) (turned bool) {
 	switch template {
 	case 10:
 		g.placeMercator(degrees(39), degrees(43), degrees(48), metres(65), metres(69))
-		return s.uint(61, 4) != 0 && !s.missing(61, 4)
+		// Producers leave stray values in the orientation, which can only be from 0 to 90 degrees.
+		orientation := degrees(61)
+		return orientation > 0 && orientation <= 90 && !g.endsAt(degrees(52), degrees(56))
 	case 20:
 		c.Method, c.Lon0, c.Lat1 = geo.PolarStereographic, math.Remainder(degrees(52), 360), degrees(48)
 		if s.uint(64, 1)&southPoleFlag != 0 {
@@ -70,9 +84,6 @@ func (g *Grid) place2(s section, template int) (turned bool) {
 		c.Method, c.Lat0, c.Lon0 = geo.LambertAzimuthal, degrees(47), math.Remainder(degrees(51), 360)
 		g.spanMetres(degrees(39), degrees(43), metres(56), metres(60))
 	default:
-		if basic, parts := s.uint(39, 4), s.uint(43, 4); basic != 0 && parts != 0 && !s.missing(39, 4) && !s.missing(43, 4) {
-			degrees = func(octet int) float64 { return float64(s.int(octet, 4)) * float64(basic) / float64(parts) }
-		}
 		c.Method = geo.Geographic
 		if template == 40 || template == 41 {
 			g.parallels = s.uint(68, 4)
@@ -80,9 +91,48 @@ func (g *Grid) place2(s section, template int) (turned bool) {
 		if template == 1 || template == 41 {
 			c.Method, c.Lat0, c.Lon0, turned = geo.RotatedPole, degrees(73), degrees(77), s.int(81, 4) != 0 && !s.missing(81, 4)
 		}
-		g.spanDegrees(degrees(47), degrees(51), degrees(56), degrees(60))
+		g.spanInUnits(s, unitOfAngles(s))
 	}
 	return turned
+}
+
+// angleUnit is a number of degrees and its subdivisions.
+type angleUnit struct{ basic, parts float64 }
+
+var microdegree = angleUnit{1, 1e6}
+
+func (u angleUnit) degrees(s section, octet int) float64 {
+	return float64(s.int(octet, 4)) * u.basic / u.parts
+}
+
+// unitOfAngles returns the unit of a grid's corners. Either half of it may be left out, as zero or as missing.
+func unitOfAngles(s section) angleUnit {
+	unit := microdegree
+	if isStated(s, 39) {
+		unit.basic = float64(s.uint(39, 4))
+	}
+	if isStated(s, 43) {
+		unit.parts = float64(s.uint(43, 4))
+	}
+	const pastThePole = 91
+	if max(math.Abs(unit.degrees(s, 47)), math.Abs(unit.degrees(s, 56))) > pastThePole {
+		return microdegree // the unit is a stray value
+	}
+	return unit
+}
+
+func isStated(s section, octet int) bool { return s.uint(octet, 4) != 0 && !s.missing(octet, 4) }
+
+func (g *Grid) spanInUnits(s section, unit angleUnit) {
+	g.spanDegrees(unit.degrees(s, 47), unit.degrees(s, 51), unit.degrees(s, 56), unit.degrees(s, 60))
+}
+
+// endsAt reports whether a position is within a cell of a projected grid's last point.
+func (g *Grid) endsAt(lat, lon float64) bool {
+	projection, _ := g.CRS.Projection()
+	x, y := projection.Forward(lon, lat)
+	cell := math.Hypot(g.X.Last-g.X.First, g.Y.Last-g.Y.First) / float64(max(g.Nx, g.Ny))
+	return math.Hypot(x-g.X.Last, y-g.Y.Last) <= cell
 }
 
 // placeMercator picks a central meridian, which GRIB lacks, that keeps the grid in one piece.

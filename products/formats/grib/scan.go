@@ -102,11 +102,27 @@ func (s *scanner) nextMessage(from int64) (start int64, found bool, err error) {
 		} else if !whole && len(gap) < maxGap {
 			continue
 		}
+		if i < 0 && !whole && len(s.fields) > 0 {
+			if whole, err = s.onlyZerosFrom(from + int64(len(gap))); err != nil {
+				return 0, false, err
+			}
+		}
 		if (isLost(gap, i < 0) || i < 0 && !whole) && (i >= 0 || len(s.fields) > 0) {
 			return 0, false, fmt.Errorf("the bytes from %d are not a whole GRIB message; the file is corrupt", from)
 		}
 		return from + int64(i), i >= 0, nil
 	}
+}
+
+// onlyZerosFrom reports whether the rest of the file is padding.
+func (s *scanner) onlyZerosFrom(at int64) (bool, error) {
+	for ; at < s.size; at += maxGap {
+		block, err := s.read(at, min(maxGap, s.size-at))
+		if err != nil || bytes.Count(block, []byte{0}) < len(block) {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // isLost reports whether bytes outside any message are a damaged one. At its end a
