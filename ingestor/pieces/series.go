@@ -5,7 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/firecube/firecube/ingestor"
 )
@@ -23,6 +27,8 @@ type Reading struct {
 // that each show their own way may differ, but not once one has relied on the others.
 type Conventions struct {
 	items []ingestor.Item
+	// units has the table's columns, by their names in lower case.
+	units map[string]string
 
 	mutex    sync.Mutex
 	readings map[string][]Reading
@@ -34,6 +40,14 @@ func NewConventions(stored map[string][]Reading, items []ingestor.Item) *Convent
 	c := &Conventions{items: items, readings: map[string][]Reading{}, surveys: map[string]*sync.Once{}}
 	maps.Copy(c.readings, stored)
 	return c
+}
+
+// SetColumns tells c which columns the table has before the run. It must be called before In.
+func (c *Conventions) SetColumns(columns []arrow.Field) {
+	c.units = map[string]string{}
+	for _, column := range columns {
+		c.units[strings.ToLower(column.Name)], _ = column.Metadata.GetValue(ingestor.FieldUnits)
+	}
 }
 
 // Readings returns what is known so far, by topic.
@@ -73,6 +87,36 @@ func SeriesOf(ctx ingestor.Context, item ingestor.Item) Series {
 	return Series{conventions, ctx, item.Name}
 }
 
+// Units returns the units of one of the table's columns, and whether it has that column.
+func (s Series) Units(column string) (units string, found bool) {
+	if s.conventions != nil {
+		units, found = s.conventions.units[strings.ToLower(column)]
+	}
+	return units, found
+}
+
+// rulesTopic is the reading that keeps the version of the reader's rules.
+const rulesTopic = "rules"
+
+// FirstRules returns the version of the reader's rules that began the table, and records it.
+// That is the current one for a new table, and 1 for a table that has columns and no record.
+func (s Series) FirstRules(current int) int {
+	c := s.conventions
+	if c == nil {
+		return current
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if len(c.readings[rulesTopic]) == 0 {
+		if len(c.units) > 0 {
+			current = 1
+		}
+		c.readings[rulesTopic] = []Reading{{Answer: strconv.Itoa(current)}}
+	}
+	version, _ := strconv.Atoi(c.readings[rulesTopic][0].Answer) // A damaged record counts as the oldest.
+	return version
+}
+
 // Note records how the item is read. It fails if that puts an assumption in doubt.
 func (s Series) Note(topic, answer string, assumed bool) error {
 	if s.conventions == nil {
@@ -90,9 +134,11 @@ func (c *Conventions) note(topic string, reading Reading) error {
 		case other.Answer == reading.Answer:
 			known = known || other.Assumed == reading.Assumed
 		case other.Assumed:
-			return fmt.Errorf("%s would be read with %s, but %s, which leaves that open, was read with %s", reading.Item, reading.Answer, other.Item, other.Answer)
+			return fmt.Errorf("%s would be read with %s, but %s, which leaves that open, was read with %s",
+				reading.Item, reading.Answer, other.Item, other.Answer)
 		case reading.Assumed:
-			return fmt.Errorf("%s would be read with %s, but leaves that open, and %s needs %s", reading.Item, reading.Answer, other.Item, other.Answer)
+			return fmt.Errorf("%s would be read with %s, but leaves that open, and %s needs %s",
+				reading.Item, reading.Answer, other.Item, other.Answer)
 		}
 	}
 	if !known {

@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -50,7 +51,10 @@ type style struct {
 }
 
 func newColumnParser(c *column, b *block) *columnParser {
-	p := &columnParser{column: c, block: b, cells: b.fields(c.index)}
+	p := &columnParser{column: c, block: b}
+	if c.index >= 0 {
+		p.cells = b.fields(c.index)
+	}
 	if c.nullValues != nil {
 		p.unwrap()
 		for row, at := range p.cells {
@@ -70,13 +74,16 @@ func (p *columnParser) unwrap() {
 
 // parse finds the narrowest kind, from floor up, that holds every cell.
 func (p *columnParser) parse(floor kind) (arrow.Array, error) {
+	if p.index < 0 {
+		return p.joinTimestamp(p.block)
+	}
 	for p.kind = floor; p.kind != kindText; {
 		wider, err := p.parseAsKind()
 		if err != nil {
 			return nil, err
 		}
 		if wider == p.kind {
-			p.noteCodes()
+			p.warnOfCodes()
 			return p.array(), nil
 		}
 		p.kind = wider
@@ -102,7 +109,7 @@ func (p *columnParser) parseAsKind() (kind, error) {
 			p.setNull(row, text)
 			continue
 		}
-		v, err := p.read(bare)
+		v, err := p.read(bare, row)
 		if len(bare) < len(text) {
 			v.form, v.style = pieces.LiteralForm(text), style{}
 		}
@@ -111,16 +118,16 @@ func (p *columnParser) parseAsKind() (kind, error) {
 			wider = kindText
 		}
 		if err == nil && p.forced != kindNull && !p.allows(wider) {
-			err = fmt.Errorf("is not of the type that the options ask for (%s)", p.forced.dataType().Name())
+			err = fmt.Errorf("is no %s; mend it, or make it missing with null_values", p.forced.dataType().Name())
 		}
 		if err != nil {
 			return 0, p.fault(row, err)
 		}
 		if wider == kindText {
-			if err := p.file.checkNoHeader(p.block, row, string(bare)); err != nil && (p.kind != kindNull || slices.Contains(p.file.typed, true)) {
+			if err := p.file.checkNoHeader(p.block, row, string(bare)); err != nil {
 				return 0, err
 			}
-			p.noteText(row)
+			p.warnOfText(row)
 		}
 		if wider != p.kind {
 			return wider, nil
@@ -130,22 +137,40 @@ func (p *columnParser) parseAsKind() (kind, error) {
 	return p.kind, nil
 }
 
-// noteText tells of a stray value that makes text of a column of numbers or times.
-func (p *columnParser) noteText(row int) {
-	value := p.cells[row].In(p.block.text)
-	if p.file.Notice == nil || value[0] == '0' || p.kind == kindNull && looksTyped(string(value)) && isDigit(value[0]) && isDigit(value[len(value)-1]) {
+var (
+	// codeOfDigits is text by rule, as 0035 is, and needs no warning.
+	codeOfDigits = pattern(`^[-+]?\d+([eE]\d+)?$`)
+	fraction     = pattern(`^[-+]?\d*([.,])\d+$`)
+)
+
+// warnOfText tells of a value that makes text of a column, if half of its first values are numbers or times.
+func (p *columnParser) warnOfText(row int) {
+	if p.file.Notice == nil || p.warned.Load() {
 		return
 	}
-	sample := p.cells[:min(len(p.cells), 8)]
-	if 2*count(sample, func(c cell) bool { return looksTyped(string(c.In(p.block.text))) }) > len(sample) && !p.noted.Swap(true) {
-		p.file.Notice(p.fault(row, errors.New("makes the column text; null_values can make it missing, and column_types an error")).Error())
+	mark, filled, typed := cmp.Or(p.block.mark, '.'), 0, 0
+	for i := 0; i < len(p.cells) && filled < 16; i++ {
+		if text := p.peek(p.block, i); !isMissing(text) && !p.isNull(text, mark) {
+			isNumber := readsAsNumber(text, mark) || isDigit(text[len(text)-1]) && fraction().Match(text)
+			filled, typed = filled+1, typed+oneIf(isNumber || shapeOfTime(string(text)).layout != "")
+		}
 	}
+	value := bytes.TrimSpace(p.cells[row].In(p.block.text))
+	if 2*typed < filled || codeOfDigits().Match(value) || p.warned.Swap(true) {
+		return
+	}
+	advice := "if it means no value, name it in null_values"
+	if number := fraction().FindSubmatch(value); number != nil {
+		advice = fmt.Sprintf(`if it is a number, set %s and column_types={"%s": "float"}`, markOptions[number[1][0]], p.name)
+	}
+	p.file.Notice(p.fault(row, errors.New("makes the column text; "+advice)).Error())
 }
 
-// noteCodes tells of a column of nothing but NA, which may be a code such as Namibia's.
-func (p *columnParser) noteCodes() {
-	if p.kind == kindNull && p.run.Missing == "NA" && !p.noted.Swap(true) {
-		p.file.notice(fmt.Sprintf("column '%s' has no value but NA, which is missing unless other rows bring text; column_types can make it text", p.name))
+// warnOfCodes tells of a column of nothing but NA, which may be a code such as Namibia's.
+func (p *columnParser) warnOfCodes() {
+	if p.kind == kindNull && p.run.Missing == "NA" && !p.warned.Swap(true) {
+		p.file.notice(fmt.Sprintf(`column '%s' has no value but NA, which is missing unless other rows bring text; `+
+			`column_types={"%[1]s": "text"} keeps it`, p.name))
 	}
 }
 
@@ -163,24 +188,20 @@ func (p *columnParser) fast(row int) int {
 	text := p.block.text[:len(p.block.text)+kernel.Slack]
 	switch {
 	case (p.kind == kindInt || p.kind == kindLong) && p.run.Form == "":
-		return kernel.Ints(text, p.cells, p.words, row, []int64{maxExact, math.MaxInt64}[oneIf(p.kind == kindLong)])
+		limit := []int64{maxExact, math.MaxInt64}[oneIf(p.kind == kindLong)]
+		return kernel.Ints(text, p.cells, p.words, row, limit)
 	case p.kind == kindFloat && p.style.plain:
 		mark := p.style.mark
 		if p.run.Form == "" && p.block.mark == '.' {
 			mark = '.'
 		}
-		return kernel.Floats(text, p.cells, arrow.GetData[float64](arrow.GetBytes(p.words)), row, mark, p.style.decimals)
+		floats := arrow.GetData[float64](arrow.GetBytes(p.words))
+		return kernel.Floats(text, p.cells, floats, row, mark, p.style.decimals)
 	case p.style.stencil != nil:
-		return p.style.stencil.Fill(text, p.cells, p.words, row, p.unit())
+		unit := []time.Duration{time.Microsecond, time.Nanosecond}[oneIf(p.kind.hasNanos())]
+		return p.style.stencil.Fill(text, p.cells, p.words, row, unit)
 	}
 	return row
-}
-
-func (p *columnParser) unit() time.Duration {
-	if p.kind.hasNanos() {
-		return time.Nanosecond
-	}
-	return time.Microsecond
 }
 
 func (p *columnParser) setNull(row int, word []byte) {
@@ -227,6 +248,11 @@ func (p *columnParser) array() arrow.Array {
 		values = make([]byte, (len(p.cells)+7)/8)
 		for row, word := range p.words {
 			bitutil.SetBitTo(values, row, word != 0)
+		}
+	case kindFloat:
+		if p.isScaled() {
+			p.applyScale(arrow.GetData[float64](values))
+			p.spelling = nil
 		}
 	case kindDate:
 		days := make([]int32, len(p.cells))

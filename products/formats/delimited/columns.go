@@ -1,8 +1,8 @@
 package delimited
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,74 +22,84 @@ type column struct {
 	name, units string
 	unnamed     bool
 	forced      kind
-	zone        *time.Location
+	// part is the part of a joined timestamp that the options say it holds.
+	part          string
+	zone          *time.Location
+	scale, offset float64
+	nullValues    []nullValue
 	// layouts are tried first for a time; compactDates lets them claim digits alone.
 	layouts      []string
 	compactDates bool
+	// order and secondPasses look ahead in the file when a value first needs them.
 	order        func() (dayOrder, error)
-	nullValues   []string
-	noted        atomic.Bool
+	secondPasses func() map[int]bool
+	warned       atomic.Bool
 }
 
-var timeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)dat|time|day|zeit|fecha|ymd`) })
+var timeName = pattern(`(?i)dat|time|day|zeit|fecha|ymd`)
 
-// planColumns applies the options to the header.
+func (f *file) newColumn(index int, name string) *column {
+	c := &column{file: f, index: index, name: name, zone: f.settings.zone, layouts: f.settings.layouts, scale: 1}
+	c.compactDates = c.layouts != nil && timeName().MatchString(name)
+	c.order, c.secondPasses = sync.OnceValues(c.findOrder), sync.OnceValue(c.findSecondPasses)
+	c.addNullValues(f.settings.nullValues[""]...)
+	return c
+}
+
+// planColumns applies the file's metadata and then the options to the header.
 func (f *file) planColumns() error {
-	s := f.settings
-	f.isName = sync.OnceValue(func() map[string]bool {
-		names := map[string]bool{}
-		for _, name := range f.names {
-			names[name] = name != ""
-		}
-		return names
-	})
+	attributes := f.metadata.attributesOf(f.names)
 	for i, name := range f.uniqueNames() {
-		c := &column{file: f, index: i, name: name, zone: s.zone, layouts: s.layouts, nullValues: s.NullValues}
-		if i < len(f.fillValues) && f.fillValues[i] != "" {
-			c.nullValues = append(slices.Clip(c.nullValues), f.fillValues[i])
-		}
+		c := f.newColumn(i, name)
 		c.unnamed = f.names != nil && (i >= len(f.names) || f.names[i] == "")
-		if i < len(f.units) && !isMissing(f.units[i]) && strings.Trim(f.units[i], "-=+:") != "" {
-			c.units = trimBrackets(f.units[i])
+		if i < len(f.units) {
+			c.setUnits(f.units[i])
 		}
-		if heading := strings.TrimSpace(c.name + " " + c.units); !f.isText([]byte(heading)) || strings.ContainsRune(heading, 0) {
+		for _, a := range attributes {
+			if a.column != i && a.column != everyColumn {
+				continue
+			}
+			if err := c.declare(a); err != nil {
+				return err
+			}
+		}
+		if heading := strings.TrimSpace(c.name + " " + c.units); !f.isText([]byte(heading)) {
 			return fmt.Errorf("the heading %q %w", shorten(heading), errNotText)
 		}
 		if c.units == "UTC" {
 			c.zone = time.UTC
 		}
-		c.compactDates = s.layouts != nil && timeName().MatchString(name)
-		c.order = sync.OnceValues(c.findOrder)
-		if s.order != orderUnknown {
-			c.order = func() (dayOrder, error) { return s.order, nil }
+		if c.isScaled() {
+			c.force(kindFloat)
 		}
 		f.columns = append(f.columns, c)
 	}
-	for name, forced := range s.types {
-		if c, err := findColumn(f.columns, "column_types", name); err == nil {
-			c.force(forced)
-		} else {
-			f.notice(err.Error()) // one file of a series may lack it
-		}
-	}
-	if err := f.planTimestamp(); err != nil {
-		return err
-	}
-	return f.keepColumns()
+	return cmp.Or(f.checkTable(), f.applyColumnOptions(), f.planTimestamp(), f.keepColumns())
 }
 
-func trimBrackets(units string) string {
-	if n := len(units); n > 2 && (units[0] == '[' || units[0] == '(') && strings.IndexAny(units, "])") == n-1 {
-		return units[1 : n-1]
+// applyColumnOptions only warns of an unknown column, since one file of a series may lack it.
+func (f *file) applyColumnOptions() error {
+	for name, values := range f.settings.nullValues {
+		if c, err := findColumn(f.columns, "null_values", name); err == nil {
+			c.addNullValues(values...)
+		} else if name != "" {
+			f.notice(err.Error())
+		}
 	}
-	return units
+	for name, forced := range f.settings.types {
+		if c, err := findColumn(f.columns, "column_types", name); err != nil {
+			f.notice(err.Error())
+		} else if c.force(forced); c.isScaled() && forced != kindFloat {
+			return fmt.Errorf("column_types: '%s' has a declared scale, so it is float; leave it out", name)
+		}
+	}
+	return nil
 }
 
 func (c *column) force(forced kind) {
-	if c.forced = forced; forced.isTime() {
+	if c.forced, c.compactDates = forced, forced.isTime(); c.compactDates {
 		c.layouts = slices.Concat(c.layouts, []string{"20060102", "2006010215", "200601021504", "20060102150405"})
 	}
-	c.compactDates = forced.isTime()
 }
 
 // written returns the columns that are read from the text.
@@ -113,41 +123,9 @@ func findColumn(columns []*column, option, name string) (*column, error) {
 	return columns[i], nil
 }
 
-func (f *file) planTimestamp() error {
-	names := f.settings.TimestampColumns
-	if len(names) == 0 {
-		return nil
-	}
-	kinds := []kind{kindInt, kindInt, kindInt, kindInt, kindInt, kindFloat}
-	if len(names) == 2 {
-		kinds = []kind{kindDate, kindText}
-	}
-	for i, name := range names {
-		c, err := findColumn(f.columns, "timestamp_columns", name)
-		if err != nil {
-			return err
-		}
-		if slices.Contains(f.timeParts, c) {
-			return fmt.Errorf("timestamp_columns: '%s' is named twice", name)
-		}
-		c.force(kinds[i])
-		f.timeParts = append(f.timeParts, c)
-	}
-	joined := &column{file: f, index: -1, name: timestampColumn, forced: kindTime}
-	f.columns = slices.Insert(f.columns, f.timeParts[0].index, joined)
-	f.columns = slices.DeleteFunc(f.columns, func(c *column) bool { return slices.Contains(f.timeParts, c) })
-	if count(f.columns, func(c *column) bool { return strings.EqualFold(c.name, timestampColumn) }) > 1 {
-		return fmt.Errorf("timestamp_columns: the file already has a column '%s'", timestampColumn)
-	}
-	return nil
-}
-
 func (f *file) keepColumns() error {
-	if len(f.settings.Columns) == 0 {
-		return nil
-	}
 	var kept []*column
-	for _, name := range f.settings.Columns {
+	for _, name := range f.Options.Columns {
 		c, err := findColumn(f.columns, "columns", name)
 		if err != nil {
 			return err
@@ -156,7 +134,9 @@ func (f *file) keepColumns() error {
 			kept = append(kept, c)
 		}
 	}
-	f.columns = kept
+	if kept != nil {
+		f.columns = kept
+	}
 	return nil
 }
 
@@ -166,22 +146,4 @@ func (c *column) field(dataType arrow.DataType) arrow.Field {
 		field.Metadata = arrow.NewMetadata([]string{ingestor.FieldUnits}, []string{c.units})
 	}
 	return field
-}
-
-// isNull reports whether null_values names a value. -999 also stands for -999.0.
-func (c *column) isNull(text []byte, mark byte) bool {
-	for _, word := range c.nullValues {
-		if len(text) < len(word) || string(text[:len(word)]) != word {
-			continue
-		}
-		rest := text[len(word):]
-		if len(rest) == 0 {
-			return true
-		}
-		if zeros := strings.TrimPrefix(string(rest), string(rune(mark))); looksTyped(word) && strings.Trim(zeros, "0") == "" &&
-			(len(zeros) < len(rest)) != strings.Contains(word, string(rune(mark))) {
-			return true
-		}
-	}
-	return false
 }

@@ -1,6 +1,10 @@
 // Package delimited reads CSV and its relatives straight into Arrow columns. It
 // finds the table in a file as people save it, and types each column by all of
 // its values. It knows nothing of runs.
+//
+// A file is read in three steps. Its head gives the layout: first any metadata that its format declares
+// (metadata.go), then the delimiter (layout.go), the header (header.go) and the units (units.go). A scanner
+// then cuts the text into blocks of rows (scan.go). Last, each column of each block is parsed (column.go).
 package delimited
 
 import (
@@ -42,12 +46,11 @@ type file struct {
 	Source
 	*layout
 	settings *settings
+	metadata metadata
 	// transcoded is set if the text is not UTF-8, so that U+FFFD marks a bad byte.
 	transcoded bool
 	columns    []*column
 	timeParts  []*column
-	// isName has the names in the header.
-	isName func() map[string]bool
 	// mark is the decimal mark so far, which no number has shown if markAssumed is set.
 	mark        byte
 	markAssumed bool
@@ -56,14 +59,9 @@ type file struct {
 // Pieces cuts the table into pieces that can be parsed in parallel. Each is typed
 // by its own values, and says how they were spelled.
 func (s Source) Pieces() iter.Seq2[pieces.Piece, error] {
-	return func(yield func(pieces.Piece, error) bool) {
-		err := s.eachBlock(func(f *file, b *block) bool {
-			return yield(func() (pieces.Rows, error) { return f.parse(b, nil) }, nil)
-		})
-		if err != nil {
-			yield(nil, err)
-		}
-	}
+	return eachResult(s, func(f *file, b *block) (pieces.Piece, error) {
+		return func() (pieces.Rows, error) { return f.parse(b, nil) }, nil
+	})
 }
 
 // begin reads a file's head, and returns a scanner at its first row.
@@ -74,37 +72,42 @@ func (s Source) begin() (*file, *scanner, error) {
 	}
 	f := &file{Source: s, settings: settings, mark: settings.mark}
 	scanner, err := f.scan()
-	if err != nil || f.width == 0 {
-		return f, scanner, err
+	if err == nil && f.width > 0 {
+		if err = f.planColumns(); err != nil {
+			scanner.close()
+		}
 	}
-	if err := f.planColumns(); err != nil {
-		scanner.close()
-		return nil, nil, err
-	}
-	return f, scanner, nil
+	return f, scanner, err
 }
 
-func (s Source) eachBlock(visit func(*file, *block) bool) error {
-	f, scanner, err := s.begin()
-	if err != nil {
-		return err
-	}
-	defer scanner.close()
-	if f.width == 0 {
-		s.notice("the file holds no table, and adds no rows")
-		return nil
-	}
-	s.notice(f.remark)
-	for {
-		b, err := scanner.next()
-		if b == nil && err == nil && scanner.footer != nil {
+// eachResult yields what convert makes of each block, up to the first error.
+func eachResult[T any](s Source, convert func(*file, *block) (T, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var result T
+		f, scanner, err := s.begin()
+		if err != nil {
+			yield(result, err)
+			return
+		}
+		defer scanner.close()
+		if f.width == 0 {
+			s.notice("the file holds no table, and adds no rows")
+			return
+		}
+		s.notice(f.remark)
+		for b, err := range scanner.blocks {
+			if err == nil {
+				err = f.settleMark(b)
+			}
+			if err == nil {
+				result, err = convert(f, b)
+			}
+			if !yield(result, err) || err != nil {
+				return
+			}
+		}
+		if scanner.footerLine > 0 {
 			s.notice(fmt.Sprintf("the text from line %d on is not part of the table", scanner.footerLine))
-		}
-		if b == nil || err != nil {
-			return err
-		}
-		if err := f.settleMark(b); err != nil || !visit(f, b) {
-			return err
 		}
 	}
 }
@@ -125,7 +128,8 @@ func (f *file) scan() (*scanner, error) {
 		first, _ := raw.Peek(1)
 		f.transcoded = f.settings.decoder != nil || len(first) == 1 && first[0] >= 0xfe
 	}
-	s := &scanner{source: transform.NewReader(raw, unicode.BOMOverride(decoder)), file: opened, options: &f.Options, line: 1}
+	text := transform.NewReader(raw, unicode.BOMOverride(decoder))
+	s := &scanner{source: text, file: opened, options: &f.Options, line: 1}
 	if err := f.skipHead(s); err != nil {
 		s.close()
 		return nil, err
@@ -133,37 +137,32 @@ func (f *file) scan() (*scanner, error) {
 	return s, nil
 }
 
+// skipHead reads more and more of the file, until it has enough lines below any metadata to find the layout.
 func (f *file) skipHead(s *scanner) error {
 	head := blocks.Get().(*block)
 	defer blocks.Put(head)
-	var text []byte
 	for size, wanted := 64<<10, sampleRows; ; size, wanted = size*4, max(wanted/3, 10) {
-		var err error
-		if text, err = s.fill(head, size); err != nil {
-			return err
-		}
-		if s.ended || size >= MaxRowSize || countLines(text)-bytes.Count(text, []byte("\n#")) > wanted+f.headerRow() {
-			break
-		}
-		s.keep(head, 0)
-	}
-	if f.layout == nil {
-		found, err := findLayout(text, s.ended, f.settings)
+		text, err := s.fill(head, size)
 		if err != nil {
 			return err
 		}
-		f.layout = found
+		declared, err := readMetadata(text)
+		if f.layout == nil {
+			f.metadata = declared
+		}
+		rows := countLines(text) - bytes.Count(text, []byte("\n#")) - max(f.linesAbove(), declared.length)
+		if !s.ended && size < MaxRowSize && rows <= wanted {
+			s.keep(head, 0)
+			continue
+		}
+		if err == nil && f.layout == nil {
+			f.layout, err = f.findLayout(text, s.ended)
+		}
+		if s.layout = f.layout; err == nil {
+			s.keep(head, f.start)
+		}
+		return err
 	}
-	s.layout = f.layout
-	s.keep(head, f.start)
-	return nil
-}
-
-func (f *file) headerRow() int {
-	if f.settings.HeaderRow == nil {
-		return 0
-	}
-	return *f.settings.HeaderRow
 }
 
 func (f *file) isText(text []byte) bool {
@@ -180,12 +179,13 @@ func (f *file) parse(b *block, kinds []kind) (pieces.Rows, error) {
 	for i, c := range f.columns {
 		floor := c.forced
 		if floor == kindTime {
-			floor = kindNull // with or without a zone, as the values tell
+			floor = kindNull // The values tell whether it has a zone.
 		}
 		if kinds != nil {
 			floor = floor.join(kinds[i])
 		}
-		values, p, err := c.parse(b, floor)
+		p := newColumnParser(c, b)
+		values, err := p.parse(floor)
 		if err != nil {
 			return rows, err
 		}
@@ -202,48 +202,27 @@ func (f *file) parse(b *block, kinds []kind) (pieces.Rows, error) {
 	return rows, nil
 }
 
-func (c *column) parse(b *block, floor kind) (arrow.Array, *columnParser, error) {
-	if c.index < 0 {
-		values, err := c.file.joinTimestamp(b)
-		return values, &columnParser{kind: kindTime}, err
-	}
-	p := newColumnParser(c, b)
-	values, err := p.parse(floor)
-	return values, p, err
-}
-
 // Records streams the table under one schema. A file of more than one block is
 // read twice, first for its types.
 func (s Source) Records() (array.RecordReader, error) {
 	var kinds []kind
-	var last pieces.Rows
-	var fault error
-	count := 0
-	err := s.eachBlock(func(f *file, b *block) bool {
-		if count++; kinds == nil {
+	parse := func(f *file, b *block) (arrow.RecordBatch, error) {
+		if kinds == nil {
 			kinds = make([]kind, len(f.columns))
 		}
-		last, fault = f.parse(b, kinds)
-		return fault == nil
-	})
-	switch {
-	case fault != nil:
-		return nil, fault
-	case err != nil:
-		return nil, err
-	case count == 0:
-		return array.NewRecordReader(arrow.NewSchema(nil, nil), nil)
-	case count == 1:
-		return array.NewRecordReader(last.Schema(), []arrow.RecordBatch{last.RecordBatch})
+		rows, err := f.parse(b, kinds)
+		return rows.RecordBatch, err
+	}
+	last, count := arrow.RecordBatch(array.NewRecordBatch(arrow.NewSchema(nil, nil), nil, 0)), 0
+	for batch, err := range eachResult(s, parse) {
+		if err != nil {
+			return nil, err
+		}
+		last, count = batch, count+1
+	}
+	if count <= 1 {
+		return array.NewRecordReader(last.Schema(), []arrow.RecordBatch{last}[:count])
 	}
 	s.Notice = nil
-	return array.ReaderFromIter(last.Schema(), func(yield func(arrow.RecordBatch, error) bool) {
-		err := s.eachBlock(func(f *file, b *block) bool {
-			rows, err := f.parse(b, kinds)
-			return yield(rows.RecordBatch, err) && err == nil
-		})
-		if err != nil {
-			yield(nil, err)
-		}
-	}), nil
+	return array.ReaderFromIter(last.Schema(), eachResult(s, parse)), nil
 }

@@ -2,11 +2,10 @@ package delimited
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dustin/go-humanize/english"
 )
@@ -62,10 +61,15 @@ func (s *scanner) mend(text []byte, row []int32) []int32 {
 // misfit reports a row of another width. A note is a fault only if rows follow it.
 func (s *scanner) misfit(b *block, row []int32, note bool) error {
 	if s.footer == nil {
-		option := []string{"", "short_rows=fill, "}[oneIf(len(row) <= s.width && !note)]
+		advice := "mend or remove the line"
+		if values := s.values(b.text, row[:min(len(row), 3)]); note || len(values) == 1 && isWord(values[0]) {
+			advice += ", or set skip_rows if all above it is notes"
+		} else if len(row) <= s.width {
+			advice += ", or set short_rows=fill to end it with missing values"
+		}
 		s.footerLine = b.lineAt(int(row[0]) + 1)
-		s.footer = fmt.Errorf("line %d: the row has %s, but the table has %d columns; mend the row, or set %sdelimiter or header_row",
-			s.footerLine, english.Plural(len(row)-1, "field", ""), s.width, option)
+		s.footer = fmt.Errorf("line %d: the row has %s, but the table has %d columns; %s",
+			s.footerLine, english.Plural(len(row)-1, "field", ""), s.width, advice)
 	}
 	if note {
 		return nil
@@ -90,15 +94,15 @@ func (s *scanner) skipUnits(text []byte, start int) int {
 // checkNoHeader refuses the header of another table, whose rows would pass as this
 // one's. It is asked of a row in which a word makes a column text.
 func (f *file) checkNoHeader(b *block, row int, word string) error {
-	if !f.isName()[word] {
+	if !slices.Contains(f.typed, true) || !slices.Contains(f.names, word) {
 		return nil
 	}
 	values := f.values(b.text, b.bounds[row*(b.width+1):][:b.width+1])
-	names := count(values, func(value string) bool { return f.isName()[value] })
-	if names < 2 || 2*names < len(values) || slices.ContainsFunc(values, looksTyped) {
+	names := count(values, func(value string) bool { return value != "" && slices.Contains(f.names, value) })
+	if names < 2 || 2*names < len(values) || anyTyped(values) {
 		return nil
 	}
-	return fmt.Errorf("line %d is a second header, with other columns than the first; split the file there", b.lineOfRow(row))
+	return fmt.Errorf("line %d is a second header, with other columns; split the file there", b.lineOfRow(row))
 }
 
 // isHashRow reports whether a line of the table's width is a row whose first value
@@ -119,47 +123,54 @@ func (s *scanner) isHashRow(b *block, row []int32) (bool, error) {
 	if typed, labels := tally(values, s.typed); typed == 0 || labels > 0 {
 		return false, nil
 	}
-	return false, fmt.Errorf("line %d begins with # and may be a row or a comment; set hash_rows=keep or hash_rows=skip", b.lineAt(int(row[0])+1))
+	return false, fmt.Errorf("line %d begins with # and may be a row or a comment; set hash_rows=keep or hash_rows=skip",
+		b.lineAt(int(row[0])+1))
 }
 
 // isNote reports whether a line of another width is prose below the table, and
 // cannot be a row that was cut short.
 func (s *scanner) isNote(values []string) bool {
-	if strings.HasPrefix(values[0], "```") {
+	if endMark().MatchString(strings.Join(values, " ")) {
+		s.endMarked = true
 		return true
 	}
-	if values[0] == "" || looksTyped(values[0]) || isMissing(values[0]) {
+	if !isWord(values[0]) {
 		return false
 	}
 	prose := strings.Count(values[0], " ") > 1 || s.gap > 0 && count(values, looksTyped)*2 < len(values)
-	wordsOnly := !slices.ContainsFunc(values, looksTyped)
+	wordsOnly := !anyTyped(values)
 	if s.typed[0] {
 		return wordsOnly || prose && s.afterBlank
 	}
 	return s.afterBlank && (len(values) == 1 || prose && wordsOnly)
 }
 
-var totalsLabel = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt):?$`)
-})
+var (
+	endMark     = pattern(`(?i)^\W*end[ _-]?(of[ _-])?(data|file|table)\W*$|^\*+ ?(end|eof) ?\*+ *$|^\x60{3}`)
+	totalsLabel = pattern(`(?i)^(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt):?$`)
+)
 
-// checkTotals deals with a spreadsheet's last row of sums, which would double them.
-func (s *scanner) checkTotals(b *block) error {
+// checkLastRow deals with a line of the table's width that marks its end, or holds a spreadsheet's sums.
+func (s *scanner) checkLastRow(b *block) error {
 	last := b.rows() - 1
-	if last < 1 || s.options.TotalsRow == "keep" {
+	if last < 0 {
 		return nil
 	}
 	start := last * (b.width + 1)
 	values := s.values(b.text, b.bounds[start:])
-	label := values[max(0, slices.IndexFunc(values, func(value string) bool { return value != "" }))]
-	if len(label) < 3 || label[0] < 'A' || !slices.ContainsFunc(values, looksTyped) || !totalsLabel().MatchString(label) {
+	label := cmp.Or(values...)
+	switch {
+	case endMark().MatchString(strings.Join(values, " ")):
+		s.footerLine = b.lineOfRow(last)
+	case last == 0 || s.options.TotalsRow == "keep" || !anyTyped(values) || !totalsLabel().MatchString(label):
 		return nil
+	case s.options.TotalsRow == "skip":
+	case bytes.Contains(b.text[b.bounds[0]+1:b.bounds[start]], []byte(label)):
+		return nil
+	default:
+		return fmt.Errorf("line %d: the last row is labelled '%s', so it may hold sums and no data; "+
+			"set totals_row=skip or totals_row=keep", b.lineOfRow(last), label)
 	}
-	if s.options.TotalsRow == "skip" {
-		b.bounds = b.bounds[:start]
-	} else if !bytes.Contains(b.text[b.bounds[0]+1:b.bounds[start]], []byte(label)) {
-		return fmt.Errorf("line %d: the last row is labelled '%s', so it may hold sums and no data; set totals_row=skip or totals_row=keep",
-			b.lineOfRow(last), label)
-	}
+	b.bounds = b.bounds[:start]
 	return nil
 }

@@ -38,26 +38,12 @@ func (k kind) isTime() bool { return k >= kindDate && k < kindText }
 
 func (k kind) hasNanos() bool { return k == kindTimeNanos || k == kindInstantNanos }
 
-func (k kind) dataType() arrow.DataType {
-	switch k {
-	case kindNull:
-		return arrow.Null
-	case kindBool:
-		return arrow.FixedWidthTypes.Boolean
-	case kindInt, kindLong:
-		return arrow.PrimitiveTypes.Int64
-	case kindFloat:
-		return arrow.PrimitiveTypes.Float64
-	case kindDate:
-		return arrow.FixedWidthTypes.Date32
-	case kindTime:
-		return &arrow.TimestampType{Unit: arrow.Microsecond}
-	case kindTimeNanos:
-		return &arrow.TimestampType{Unit: arrow.Nanosecond}
-	case kindInstant:
-		return arrow.FixedWidthTypes.Timestamp_us
-	case kindInstantNanos:
-		return arrow.FixedWidthTypes.Timestamp_ns
-	}
-	return arrow.BinaryTypes.String
+var dataTypes = [...]arrow.DataType{
+	kindNull: arrow.Null, kindBool: arrow.FixedWidthTypes.Boolean, kindText: arrow.BinaryTypes.String,
+	kindInt: arrow.PrimitiveTypes.Int64, kindLong: arrow.PrimitiveTypes.Int64,
+	kindFloat: arrow.PrimitiveTypes.Float64, kindDate: arrow.FixedWidthTypes.Date32,
+	kindTime: &arrow.TimestampType{Unit: arrow.Microsecond}, kindInstant: arrow.FixedWidthTypes.Timestamp_us,
+	kindTimeNanos: &arrow.TimestampType{Unit: arrow.Nanosecond}, kindInstantNanos: arrow.FixedWidthTypes.Timestamp_ns,
 }
+
+func (k kind) dataType() arrow.DataType { return dataTypes[k] }

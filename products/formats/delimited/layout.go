@@ -8,9 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-
-	"github.com/firecube/firecube/products/formats/delimited/internal/kernel"
 )
 
 // MaxColumns bounds a table's width.
@@ -24,216 +21,185 @@ type layout struct {
 	names, units []string
 	// start is where the rows begin.
 	start int
-	// headerText and unitsText are those lines as they stand.
-	headerText, unitsText string
+	// headerText and unitsText are those lines as they stand, and lineAbove is the one above the header.
+	headerText, unitsText, lineAbove string
 	// typed marks the columns that mostly hold numbers or times.
 	typed []bool
 	// spans are the columns' places in a line, if blanks line them up.
 	spans []cell
-	// fillValues are what the file's own metadata declares missing, by column.
-	fillValues []string
-	// remark tells of a row above the header that could have been one too.
+	// remark tells of lines that were not taken for rows, though they might be.
 	remark string
 	// doubt says why the header is uncertain, and ends the read if this layout is chosen.
 	doubt error
 }
 
 // The likelier of two dialects that explain a file equally well comes first.
-var dialects = []dialect{{delimiter: '\t'}, {delimiter: ';'}, {delimiter: ','}, {delimiter: '|'}, {gap: 1}, {gap: 2}}
+var dialects = []dialect{{delimiter: '\t'}, {delimiter: ';'}, commas, {delimiter: '|'}, {gap: 1}, {gap: 2}}
+
+// linesAbove is how many lines the options or the file's metadata place above the table.
+func (f *file) linesAbove() int {
+	if row := f.Options.HeaderRow; row != nil && *row > 0 {
+		return *row - 1
+	}
+	if f.metadata.doubt != nil && f.Options.SkipRows > 0 {
+		return f.Options.SkipRows
+	}
+	return max(f.Options.SkipRows, f.metadata.length)
+}
 
 // findLayout reads a file's head, which ends with a line end.
-func findLayout(text []byte, whole bool, s *settings) (*layout, error) {
-	if len(text) == 0 && whole {
-		return &layout{}, nil
-	} else if len(text) == 0 {
-		return nil, fmt.Errorf("line 1 is longer than %d MiB", MaxRowSize>>20)
+func (f *file) findLayout(text []byte, whole bool) (*layout, error) {
+	if f.metadata.doubt != nil && f.Options.SkipRows == 0 && f.Options.HeaderRow == nil {
+		return nil, f.metadata.doubt
 	}
-	if bytes.HasPrefix(text, []byte("PK\x03\x04")) || bytes.HasPrefix(text, []byte("\xd0\xcf\x11\xe0")) {
-		return nil, errors.New("it is a workbook or an archive, not text; save it as CSV")
-	}
-	candidates, start := s.dialects, 0
-	if line, next := lineAt(text, 0); len(line) == 5 && bytes.EqualFold(line[:4], []byte("sep=")) { // Excel's hint
-		if start = next; candidates == nil && line[4] != '"' {
-			candidates = []dialect{{delimiter: line[4]}}
+	candidates, skipped, start := f.settings.dialects, f.linesAbove(), 0
+	if len(text) > 5 && bytes.EqualFold(text[:4], []byte("sep=")) && isLineEnd(text[5]) { // This is Excel's hint.
+		if skipped = max(skipped, 1); candidates == nil && text[4] != '"' {
+			candidates = []dialect{{delimiter: text[4]}}
 		}
 	}
-	start = max(start, endOfMetadata(text))
-	declared, err := readDeclarations(text)
-	if s.HeaderRow == nil && err != nil {
-		return nil, err
-	} else if s.HeaderRow == nil {
-		start = max(start, declared.header)
+	for ; skipped > 0 && start < len(text); skipped-- {
+		_, start = lineAt(text, start)
 	}
-	if s.HeaderRow != nil && *s.HeaderRow > 0 {
-		start = 0
-		for range *s.HeaderRow - 1 {
-			if _, start = lineAt(text, start); start == len(text) {
-				return nil, fmt.Errorf("header_row=%d is past the head of the file", *s.HeaderRow)
-			}
-		}
+	if row := f.Options.HeaderRow; len(text) > 0 && (skipped > 0 || start == len(text) && row != nil && *row > 0) {
+		return nil, fmt.Errorf("the file ends at line %d, above its table; check skip_rows and header_row", countLines(text))
 	}
-	found := chooseDialect(text, start, candidates, s)
+	found := f.chooseDialect(text, start, candidates)
 	if found.width == 0 && !whole {
 		return nil, fmt.Errorf("no table was found in the first %d lines", countLines(text))
 	}
-	found.fillValues = declared.fillValues
+	if declared := len(f.metadata.names); declared > 0 && uint(found.width-declared) > 1 { // A separator may be spare.
+		return nil, fmt.Errorf("its metadata declares %d columns, but its rows have %d; give each row one whole line",
+			declared, found.width)
+	}
 	return found, found.doubt
 }
 
-func chooseDialect(text []byte, start int, candidates []dialect, s *settings) *layout {
+// chooseDialect detects the delimiter unless there is a candidate.
+func (f *file) chooseDialect(text []byte, start int, candidates []dialect) *layout {
 	detected := candidates == nil
 	if detected {
 		candidates = dialects
 	}
 	var samples []*sample
-	best := 0
+	bestScore := 0
 	for _, d := range candidates {
-		d.percent = text[0] == '%' && bytes.Contains(text[:min(len(text), 1000)], []byte("\n%"))
+		d.percent = bytes.HasPrefix(text, []byte("%")) && bytes.Contains(text[:min(len(text), 1000)], []byte("\n%"))
 		if d.gap == 0 && !d.isOneColumn() && bytes.IndexByte(text[start:], d.delimiter) < 0 {
 			continue
 		}
 		m := newSample(d, text, start)
 		if m.tooWide && m.width == 0 && (d.gap == 0 || len(samples) == 0) {
-			return &layout{width: MaxColumns, doubt: fmt.Errorf("the table has more than %d columns, which is the limit", MaxColumns)}
+			tooWide := fmt.Errorf("the table has more than %d columns, which is the limit", MaxColumns)
+			return &layout{width: MaxColumns, doubt: tooWide}
 		}
 		// Words are split at blanks only where that brings out numbers.
 		if m.width > 0 && (!detected || d.gap == 0 || slices.Contains(m.typed, true) || len(m.records) == 1) {
-			samples, best = append(samples, m), max(best, m.score)
+			samples, bestScore = append(samples, m), max(bestScore, m.score)
 		}
 	}
-	single := sync.OnceValue(func() *sample { return newSample(oneColumn, text, start) })
 	var chosen *layout
-	var top []int
+	var bestRank []int
 	for _, m := range samples {
-		if m.score*2 < best {
+		if 2*m.score < bestScore {
 			continue
 		}
-		found := m.layout(s)
-		rank := []int{oneIf(found.names != nil && found.doubt == nil), oneIf(m.gap == 0), m.score, oneIf(!slices.Contains(m.typed, false)), oneIf(m.gap == 0) * m.width}
-		if slices.Compare(rank, top) > 0 && (!detected || !m.splitsValues(found, single)) {
-			chosen, top = found, rank
+		found := m.layout(f)
+		hasHeader, hasDelimiter := found.names != nil && found.doubt == nil, oneIf(m.gap == 0)
+		allTyped := !slices.Contains(m.typed, false)
+		rank := []int{oneIf(hasHeader), hasDelimiter, m.score, oneIf(allTyped), hasDelimiter * m.width}
+		if slices.Compare(rank, bestRank) > 0 && (!detected || found.doubt == nil || !m.splitsValues()) {
+			chosen, bestRank = found, rank
 		}
 	}
-	if chosen == nil {
-		chosen = single().layout(s)
-		if detected && chosen.doubt == nil && len(chosen.names) == 1 {
-			chosen.doubt = checkIsTable(chosen.names[0])
-		}
+	if chosen != nil {
+		return chosen
 	}
-	return chosen
+	single := newSample(oneColumn, text, start)
+	if detected && single.width > 0 && f.Options.HeaderRow == nil && notTable().MatchString(single.records[0].values[0]) {
+		return &layout{width: 1, doubt: fmt.Errorf("no table was found: the file begins with %q; leave it out, or set "+
+			"delimiter and header_row", shorten(single.records[0].values[0]))}
+	}
+	return single.layout(f)
 }
 
-func oneIf(condition bool) int { return kernel.OneIf(condition) }
+// notTable matches the first line of HTML, JSON or prose.
+var notTable = pattern(`^[<{\[]|( .*){5}`)
 
-// splitsValues reports whether the table has one column, whose decimal commas or
-// times only look like two.
-func (m *sample) splitsValues(found *layout, single func() *sample) bool {
-	if m.width > 3 || m.gap == 0 && m.delimiter != ',' || found.names != nil && found.doubt == nil && m.gap == 0 {
-		return false
-	}
+// splitsValues reports whether the table has one column, whose decimal commas or times only look like two.
+func (m *sample) splitsValues() bool {
+	last := m.textOf(m.records[len(m.records)-1])
 	if m.gap > 0 {
-		return found.doubt != nil && shapeOfTime(strings.Join(m.records[len(m.records)-1].values, " ")).layout != ""
+		return shapeOfTime(last).layout != ""
 	}
-	return m.width == 2 && found.doubt != nil && len(m.records[0].values) == 1 && single().typed[0]
-}
-
-func checkIsTable(heading string) error {
-	if strings.HasPrefix(heading, "<") || strings.HasPrefix(heading, "{") || strings.HasPrefix(heading, "[") || strings.Count(heading, " ") > 4 {
-		return fmt.Errorf("no table was found: the file begins with %q; leave it out, or set delimiter and header_row", shorten(heading))
-	}
-	return nil
+	return len(m.records[0].values) == 1 && fraction().MatchString(last)
 }
 
 // layout finds the header, the units and the first row.
-func (m *sample) layout(s *settings) *layout {
-	found := &layout{dialect: m.dialect, width: m.width, typed: m.typed, start: len(m.text)}
+func (m *sample) layout(f *file) *layout {
+	l := &layout{dialect: m.dialect, width: m.width, typed: m.typed, start: len(m.text)}
+	if f.Options.HeaderRow == nil && f.metadata.doubt == nil {
+		l.names = f.metadata.names
+	}
 	if m.width == 0 {
-		return found // nothing but comments
+		l.width, l.typed = len(l.names), make([]bool, len(l.names))
+		return l
 	}
-	if below := m.layoutBelowPreamble(s); below != nil {
-		return below
-	}
-	header := 0
-	switch {
-	case s.HeaderRow == nil:
-		header, found.doubt = m.findHeader()
-	case *s.HeaderRow == 0:
-		header = -1
-	default:
-		m.takeHeaderAt(*s.HeaderRow)
-	}
-	if header < 0 {
-		found.start = m.records[m.firstRow()].start
-		found.spans = m.findSpans(found.start)
-		return found
-	}
-	r := m.records[header]
-	if slices.ContainsFunc(m.records[:header], m.isRival) {
-		found.remark = fmt.Sprintf("line %d is taken for the header, and the lines above it for notes; header_row chooses another", m.lineOf(header))
-	}
-	found.names, found.start, found.headerText = r.values, r.next, m.lineText(r)
-	if !m.fits(r) {
-		found.width = len(r.values) // the first row that differs will be reported
-	}
-	for below, row := range m.records[header+1 : min(len(m.records), header+3)] {
-		if r.values[0] == "" && m.namesIndex(header+1+below) {
-			found.names, found.start = slices.Concat(row.values[:1], r.values[1:]), row.next
-			break
+	m.nameRowNames()
+	var at top
+	switch row := f.Options.HeaderRow; {
+	case l.names != nil:
+	case row == nil:
+		if at, l.doubt = m.findTop(f.table()); l.doubt != nil {
+			return l
 		}
-		heading, doubt := m.isHeading(header+1+below, below, s)
-		if found.doubt = cmp.Or(found.doubt, doubt); !heading {
-			break
-		}
-		if found.start = row.next; below == 0 {
-			found.units, found.unitsText = m.unitsIn(row), m.lineText(row)
+	case *row > 0:
+		m.records, at.isHeader = append(m.commentsAbove(0), m.records...), true
+	case slices.Contains(m.typed, true) && f.Options.SkipRows == 0:
+		if first := m.startOfRun(m.firstData()); m.areNotes(first) {
+			at.row = first
 		}
 	}
-	if found.width == m.width {
-		found.spans = m.findSpans(found.start)
+	mayBeRow := func(r record) bool { return !at.isHeader || m.fits(r) && !slices.Contains(r.values, "") }
+	if at.weak {
+		l.remark = fmt.Sprintf("line %d is taken for the header; if it is a row, set header_row=0", m.lineOf(at.row))
+	} else if slices.ContainsFunc(m.records[:at.row], mayBeRow) {
+		l.remark = fmt.Sprintf("the text above line %d is taken for notes; header_row chooses a header there", m.lineOf(at.row))
 	}
-	return found
+	if at.isHeader {
+		l.lineAbove = lastLine(m.text[:m.records[at.row].start])
+		l.doubt = m.readHeading(l, at.row, f)
+	} else if comments := m.commentsAbove(at.row); slices.ContainsFunc(comments, m.isHashData) {
+		l.start = comments[slices.IndexFunc(comments, m.isHashData)].start
+	} else {
+		l.start = m.records[at.row].start
+	}
+	if l.width == m.width {
+		l.spans = m.findSpans(l.start)
+	}
+	return l
 }
 
-func (m *sample) lineText(r record) string {
-	return string(bytes.TrimRight(m.text[r.start:r.next], "\r\n"))
+// isHashData reports whether a comment may be a row that begins with #, which the scanner then decides.
+func (m *sample) isHashData(r record) bool {
+	typed, words := tally(r.values, m.typed)
+	return m.fits(r) && typed > 0 && words == 0
 }
-
-// takeHeaderAt makes the sample's first line its first record, even if it is one of many comments.
-func (m *sample) takeHeaderAt(line int) {
-	start, text := 0, m.text
-	for range line - 1 {
-		_, start = lineAt(text, start)
-	}
-	if m.records[0].start != start && m.records[0].comment {
-		_, next := lineAt(text, start)
-		m.records = slices.Insert(m.records, 0, record{start: start, next: next, comment: true})
-		m.splitComments()
-	}
-	if len(m.records[0].values) == 0 {
-		m.records[0].values = []string{""}
-	}
-}
-
-// columnName is the name of a column that has none.
-func columnName(index int) string { return "column_" + strconv.Itoa(index+1) }
 
 // uniqueNames names every column, and numbers those that repeat a name.
 func (l *layout) uniqueNames() []string {
 	names, given, repeats := make([]string, l.width), map[string]bool{}, map[string]int{}
-	for i := range names {
-		if i < len(l.names) {
-			names[i] = strings.TrimSpace(l.names[i])
-		}
-		names[i] = cmp.Or(names[i], columnName(i))
+	copy(names, l.names)
+	for i, name := range names {
+		names[i] = cmp.Or(strings.TrimSpace(name), "column_"+strconv.Itoa(i+1))
 		given[names[i]] = true
 	}
 	for i, name := range names {
-		if repeats[name]++; repeats[name] == 1 {
-			continue
+		for repeats[name]++; repeats[name] > 1; repeats[name]++ {
+			if names[i] = name + "_" + strconv.Itoa(repeats[name]); !given[names[i]] {
+				break
+			}
 		}
-		for ; given[name+"_"+strconv.Itoa(repeats[name])]; repeats[name]++ {
-		}
-		names[i] = name + "_" + strconv.Itoa(repeats[name])
 	}
 	return names
 }

@@ -3,8 +3,6 @@ package delimited
 import (
 	"bytes"
 	"fmt"
-
-	"github.com/firecube/firecube/ingestor"
 )
 
 // markOptions has the words in which a table's log keeps a decimal mark.
@@ -33,7 +31,8 @@ func (f *file) findMark(b *block) error {
 	case err != nil:
 		return err
 	case f.mark != 0 && own.shown != 0 && own.shown != f.mark:
-		return fmt.Errorf("the numbers from line %d on need %s, which those above left open; set it", b.line, markOptions[own.shown])
+		return fmt.Errorf("the numbers from line %d on need %s, which those above left open; set it",
+			b.line, markOptions[own.shown])
 	case own.shown != 0:
 		f.mark = own.shown
 	case f.mark != 0:
@@ -41,7 +40,7 @@ func (f *file) findMark(b *block) error {
 	case own.doubt == nil:
 		f.mark = own.likely
 	default:
-		answer := f.Series.Ask(f.markTopic(), f.markIn)
+		answer := f.askSeries(f.markTopic(), f.markIn)
 		if answer == "" {
 			return own.doubt
 		}
@@ -51,7 +50,7 @@ func (f *file) findMark(b *block) error {
 		return nil
 	}
 	if err := f.Series.Note(f.markTopic(), markOptions[f.mark], f.markAssumed); err != nil {
-		return fmt.Errorf("its numbers are in doubt: %w; set decimal, for each kind of file on its own if they differ", err)
+		return fmt.Errorf("its numbers are in doubt: %w; ingest each kind of file on its own, with its decimal", err)
 	}
 	return nil
 }
@@ -64,12 +63,7 @@ func (f *file) markTopic() string {
 }
 
 // markIn returns the decimal mark that the first block of another file shows.
-func (f *file) markIn(open func() (ingestor.File, error)) string {
-	other, s, err := Source{Open: open, Options: f.Options}.begin()
-	if err != nil {
-		return ""
-	}
-	defer s.close()
+func (f *file) markIn(other *file, s *scanner) string {
 	if other.width == 0 || other.markTopic() != f.markTopic() {
 		return ""
 	}
@@ -85,9 +79,9 @@ func (f *file) markIn(open func() (ingestor.File, error)) string {
 // markEvidence counts a column's values by the decimal mark under which they are numbers.
 type markEvidence struct {
 	point, comma, other, whole int
-	// lists are figures joined by commas.
-	lists int
-	// These are the first rows like 1.234 and 1,234, which are numbers under both, or -1.
+	// lists are figures joined by commas, such as 260,1,N,0046. Pairs such as 10132,5 may be a value and its flag.
+	lists, pairs int
+	// These are the first rows like 1.234 and 1,234, which are numbers under both marks, or -1.
 	eitherPoint, eitherComma int
 }
 
@@ -95,46 +89,43 @@ func (f *file) surveyMarks(b *block) (survey markSurvey, err error) {
 	if !bytes.ContainsRune(b.text, '.') && !bytes.ContainsRune(b.text, rune(f.commaSign())) {
 		return survey, nil
 	}
-	var points, commas, lists int
+	var pointColumns, commaColumns, lists int
 	for _, c := range f.written() {
 		if c.forced != kindNull && c.forced != kindInt && c.forced != kindFloat {
 			continue
 		}
 		seen := c.weighMarks(b)
-		points += oneIf(seen.point > seen.other)
-		commas += oneIf(seen.comma > seen.other)
+		pointColumns += oneIf(seen.point > seen.other)
+		commaColumns += oneIf(seen.comma > seen.other)
 		lists += seen.lists
+		if seen.eitherPoint >= 0 || seen.pairs > 0 {
+			survey.likely = '.'
+		}
+		// Three decimals are common, but hardly beside whole numbers where commas are spared.
 		doubtful := seen.eitherComma
-		if seen.eitherPoint >= 0 {
-			// Three decimals are common, but hardly beside whole numbers where commas are spared.
-			if survey.likely = '.'; seen.whole > 0 && f.delimiter == ';' {
-				doubtful = seen.eitherPoint
-			}
+		if seen.eitherPoint >= 0 && seen.whole > 0 && f.delimiter == ';' {
+			doubtful = seen.eitherPoint
 		}
 		if f.isOneColumn() && seen.comma > 0 && seen.whole > seen.comma {
-			return markSurvey{}, fmt.Errorf("column '%s': a few rows have a comma, which may mark decimals or a field too many; set decimal=comma, or delimiter=comma to find them", c.name)
+			return markSurvey{}, fmt.Errorf("column '%s': a few rows have a comma, which may mark decimals or a field "+
+				"too many; set decimal=comma, or mend those rows", c.name)
 		}
 		if doubtful >= 0 && seen.other == 0 && survey.doubt == nil {
-			survey.doubt = fmt.Errorf("line %d, column '%s': %q may have a mark of decimals or of thousands; set decimal=comma or decimal=point",
-				b.lineOfRow(doubtful), c.name, c.peek(b, doubtful))
+			survey.doubt = fmt.Errorf("line %d, column '%s': %q may have a mark of decimals or of thousands; "+
+				"set decimal=comma or decimal=point", b.lineOfRow(doubtful), c.name, c.peek(b, doubtful))
 		}
 	}
 	switch {
-	case commas > 0 && commas >= points && (f.delimiter != ',' || points+lists == 0):
+	case commaColumns > 0 && commaColumns >= pointColumns && (f.delimiter != ',' || pointColumns+lists == 0):
 		survey.shown = ','
-	case points+commas > 0:
+	case pointColumns+commaColumns > 0:
 		survey.shown = '.'
 	}
 	return survey, nil
 }
 
 // commaSign is a byte without which a block has no comma inside a value.
-func (f *file) commaSign() byte {
-	if f.delimiter == ',' {
-		return '"'
-	}
-	return ','
-}
+func (f *file) commaSign() byte { return `,"`[oneIf(f.delimiter == ',')] }
 
 // peek returns a cell without undoing its escapes.
 func (c *column) peek(b *block, row int) []byte {
@@ -145,44 +136,41 @@ func (c *column) peek(b *block, row int) []byte {
 	return text
 }
 
+var (
+	figureList   = pattern(`^[-+]?0\d+,\d+$|^\d[^ ,]*(,[^ ,]*){3,}$`)
+	valueAndFlag = pattern(`^[-+]?\d{3,},\d$`)
+)
+
 func (c *column) weighMarks(b *block) markEvidence {
+	const enoughTelling, enoughOpen = 8, 1000
 	seen := markEvidence{eitherPoint: -1, eitherComma: -1}
-	for row, either := 0, 0; row < b.rows() && seen.point+seen.comma+seen.other < 8 && either < 1000; row++ {
+	for row, open := 0, 0; row < b.rows() && seen.point+seen.comma+seen.other < enoughTelling && open < enoughOpen; row++ {
 		text := c.peek(b, row)
-		hasPoint, hasComma := bytes.IndexByte(text, '.') >= 0, bytes.IndexByte(text, ',') >= 0
 		if isMissing(text) || c.isNull(text, '.') {
 			continue
 		}
+		hasPoint, hasComma := bytes.IndexByte(text, '.') >= 0, bytes.IndexByte(text, ',') >= 0
 		if !hasPoint && !hasComma {
 			seen.whole += oneIf(string(text) != "0")
 			continue
 		}
 		switch point, comma := readsAsNumber(text, '.'), readsAsNumber(text, ','); {
-		case point && comma && hasPoint:
-			seen.eitherPoint, either = firstRow(seen.eitherPoint, row), either+1
 		case point && comma:
-			seen.eitherComma, either = firstRow(seen.eitherComma, row), either+1
+			if open++; hasPoint && seen.eitherPoint < 0 {
+				seen.eitherPoint = row
+			} else if !hasPoint && seen.eitherComma < 0 {
+				seen.eitherComma = row
+			}
 		case point:
 			seen.point++
-		case comma && (hasComma || c.file.delimiter == ';' && bytes.Count(text, []byte{'.'}) != 3): // not an IP address
+		case comma && c.file.delimiter == ',' && valueAndFlag().Match(text):
+			seen.pairs, open = seen.pairs+1, open+1
+		case comma && (hasComma || c.file.delimiter == ';' && bytes.Count(text, []byte{'.'}) != 3): // It is no IP address.
 			seen.comma++
 		default:
 			seen.other++
-			seen.lists += oneIf(hasComma && isList(text))
+			seen.lists += oneIf(hasComma && figureList().Match(text))
 		}
 	}
 	return seen
-}
-
-// isList is true of values such as 260,1,N,0046 and +0056,1, beside which 10163,1 is no fraction.
-func isList(text []byte) bool {
-	n, _ := scanNumeral(text, ',', nil)
-	return n.padded || isDigit(text[0]) && bytes.Count(text, []byte{','}) > 2 && !bytes.ContainsRune(text, ' ')
-}
-
-func firstRow(known, row int) int {
-	if known >= 0 {
-		return known
-	}
-	return row
 }

@@ -133,7 +133,8 @@ func readsAsNumber(text []byte, mark byte) bool {
 
 func parseInfinity(text []byte) (float64, bool) {
 	word := bytes.TrimLeft(text, "+-")
-	if len(text)-len(word) > 1 || !bytes.EqualFold(word, []byte("inf")) && !bytes.EqualFold(word, []byte("infinity")) {
+	isInfinity := bytes.EqualFold(word, []byte("inf")) || bytes.EqualFold(word, []byte("infinity"))
+	if !isInfinity || len(text)-len(word) > 1 {
 		return 0, false
 	}
 	return math.Inf(-oneIf(text[0] == '-')), true

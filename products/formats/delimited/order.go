@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/firecube/firecube/ingestor"
 )
 
 // dayOrder says how to read a date such as 03/04/2024. A table's log keeps these words.
@@ -22,8 +20,10 @@ const (
 )
 
 var (
-	errDayOrMonth = errors.New("may have the day or the month first, and no date in the column tells; set date_format=dmy or date_format=mdy")
-	errShortYear  = errors.New("has a year of two digits; set date_format to dmy, mdy or a pattern such as %y/%m/%d, or keep the column as text with column_types")
+	errDayOrMonth = errors.New("may have the day or the month first, and no date in the column tells; " +
+		"set date_format=dmy or date_format=mdy")
+	errShortYear = errors.New("has a year of two digits; set date_format to dmy, mdy or a pattern such as %y/%m/%d, " +
+		"or keep the column as text with column_types")
 )
 
 // dateSurvey is what a column's own dates say of their order.
@@ -41,6 +41,9 @@ func (d dateSurvey) topic(column string) string {
 
 // findOrder goes by the column's own dates, or else by those of the same column in the series.
 func (c *column) findOrder() (dayOrder, error) {
+	if given := c.file.settings.order; given != orderUnknown {
+		return given, nil
+	}
 	own, err := c.surveyDates()
 	switch {
 	case err != nil:
@@ -52,7 +55,7 @@ func (c *column) findOrder() (dayOrder, error) {
 	if order == orderUnknown && own.separator == "." {
 		order = dayFirst // hardly anybody writes the month first with dots
 	} else if order == orderUnknown {
-		order = dayOrder(c.file.Series.Ask(topic, func(open func() (ingestor.File, error)) string { return c.orderIn(open, topic) }))
+		order = dayOrder(c.file.askSeries(topic, func(other *file, _ *scanner) string { return c.orderIn(other, topic) }))
 	}
 	if order == orderUnknown {
 		return order, own.doubt
@@ -64,12 +67,7 @@ func (c *column) findOrder() (dayOrder, error) {
 }
 
 // orderIn returns the order that this column has in another file, if that shows one.
-func (c *column) orderIn(open func() (ingestor.File, error), topic string) string {
-	f, s, err := Source{Open: open, Options: c.file.Options}.begin()
-	if err != nil {
-		return ""
-	}
-	s.close()
+func (c *column) orderIn(f *file, topic string) string {
 	other, err := findColumn(f.written(), "", c.name)
 	if err != nil {
 		return ""
@@ -88,13 +86,14 @@ func (c *column) surveyDates() (survey dateSurvey, err error) {
 	}
 	defer s.close()
 	previous := ""
-	for b, err := s.next(); b != nil || err != nil; b, err = s.next() {
+	for b, err := range s.blocks {
 		if err != nil {
 			return survey, err
 		}
 		for _, at := range s.unwrapAll(b.text, b.fields(c.index)) {
 			text := at.In(b.text)
-			if isMissing(text) || c.isNull(text, 0) || len(previous) > 7 && string(text[:min(len(text), 10)]) == previous {
+			sameDay := len(previous) > 7 && string(text[:min(len(text), 10)]) == previous
+			if sameDay || isMissing(text) || c.isNull(text, 0) {
 				continue
 			}
 			value := string(text)

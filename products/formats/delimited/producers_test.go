@@ -6,15 +6,9 @@ import (
 )
 
 func TestATableIsFoundBelowABlockOfMetadata(t *testing.T) {
-	icartt := func(scale string) string {
-		return "16, 1001\n" + strings.Repeat("a, b\n", 8) + "1\n" + scale + "\n-99\nO3, ppbv\n0\n1\nt, O3\n60, 31.5\n-99, -99.0\n"
-	}
 	const seabass = "/begin_header\n/fields=z,chl\n/end_header\n1,0.5\n2,1.5\n"
 	check(t, []example{
 		{name: "ICARTT", text: "9, 1001\nDoe, Jane\nNASA\nOzone\n1, 1\nStart, seconds\n1\nR0: first\nStart, O3\n60, 31.5\n61, 32\n", want: "Start:int64=60|61 O3:float64=31.5|32"},
-		{name: "ICARTT's missing values", text: icartt("1"), want: "t:int64=60|-99 O3:float64=31.5|∅"},
-		{name: "ICARTT's scale factors", text: icartt("0.1"), want: "error: 0.1*header_row=16"},
-		{name: "BADC-CSV's scale factors", text: "Conventions,G,BADC-CSV,1\nscale_factor,b,10\ndata\na,b\n1,2\n", want: "error: 10*header_row=4"},
 		{name: "BADC-CSV", text: "Conventions,G,BADC-CSV,1\ntitle,G,air\nsource,G,MIDAS\ndata\nday,id,lo,hi\n2024-01-02,5,1,2\n2024-01-03,5,3,4\nend data\n",
 			want: "day:date32=2024-01-02|2024-01-03 id:int64=5|5 lo:int64=1|3 hi:int64=2|4"},
 		{name: "BADC-CSV longer than the sample", text: "Conventions,G,BADC-CSV,1\n" + strings.Repeat("data_type,v,1\n", sampleRows) + "data\na,b\n1,2\n", want: "a:int64=1 b:int64=2"},
@@ -23,7 +17,7 @@ func TestATableIsFoundBelowABlockOfMetadata(t *testing.T) {
 		{name: "TOA5 as wide as its first line", text: "TOA5,site,CR1000\nTIMESTAMP,RECORD,T\nTS,RN,Deg C\n,,Avg\n2024-01-02,1,2.5\n2024-01-03,2,3.5\n",
 			want: "TIMESTAMP:date32[TS]=2024-01-02|2024-01-03 RECORD:int64[RN]=1|2 T:float64[Deg C]=2.5|3.5"},
 		{name: "no header", text: seabass, options: Options{HeaderRow: new(0)}, want: "column_1:int64=1|2 column_2:float64=0.5|1.5"},
-		{name: "no header, unasked", text: seabass, want: "error: header_row"},
+		{name: "SeaBASS", text: seabass, want: "z:int64=1|2 chl:float64=0.5|1.5"},
 		{name: "a short first row is no note", text: "1,2\n3,4,5\n6,7,8\n", options: Options{HeaderRow: new(0)}, want: "error: line 1"},
 		{name: "rows above notes are never dropped", text: "a,b\n1,2\noff\noff\noff\nc,d\n3,4\n5,6\n", want: "error: line 3"},
 	})

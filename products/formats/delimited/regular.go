@@ -45,7 +45,8 @@ func (s *scanner) cutRegular(b *block, text []byte, start, limit int) int {
 
 // isPlainRow reports whether a row of the right width is surely data.
 func (s *scanner) isPlainRow(row []byte) bool {
-	if c := row[0]; (c <= '%' || c == s.delimiter || c == byteOrderMark[0]) && (s.isBlank(row) || s.isCommented(row) || s.repeatsHeader(row)) {
+	mayBeOther := row[0] <= '%' || row[0] == s.delimiter || row[0] == byteOrderMark[0]
+	if mayBeOther && (s.isBlank(row) || s.isCommented(row) || s.repeatsHeader(row)) {
 		return false
 	}
 	return string(row) != s.headerText

@@ -9,20 +9,20 @@ import (
 // sampleRows is how many lines, comments aside, decide a file's layout.
 const sampleRows = 300
 
-// record is a row of the sample.
+// record is a line of the sample, or several if quotes hold line breaks.
 type record struct {
 	values      []string
 	start, next int
-	comment     bool
 	afterBlank  bool
 }
 
-// sample is the head of a file as one dialect reads it.
+// sample is the head of a file, from start on, as one dialect reads it.
 type sample struct {
 	dialect
 	text    []byte
+	start   int
 	records []record
-	// width is the number of fields that explains the head best, and score how well.
+	// width is the number of fields that explains the head best, and score says how well.
 	width, score int
 	// typed marks the columns that mostly hold numbers, times or truth values.
 	typed   []bool
@@ -30,159 +30,144 @@ type sample struct {
 }
 
 func newSample(d dialect, text []byte, start int) *sample {
-	s := &sample{dialect: d, text: text}
-	scores := map[int]int{}
-	var bounds []int32
-	afterBlank, namesAbove := false, 0
-	for rows := 0; start < len(text) && rows < sampleRows; {
+	m := &sample{dialect: d, text: text, start: start}
+	for afterBlank := false; start < len(text) && len(m.records) < sampleRows && !m.tooWide; {
 		line, next := lineAt(text, start)
-		switch {
-		case d.isBlank(line):
-			afterBlank = true
-		case d.isCommented(line) && rows == 0 && len(bytes.Trim(line, "#% \t")) > 0:
-			// Only the last comments can be a header, so the others are not kept.
-			s.records = append(slices.Delete(s.records, 0, max(0, len(s.records)-2)), record{start: start, next: next, comment: true})
-		case !d.isCommented(line):
-			var end int
-			if bounds, end = d.split(text, start, bounds[:0]); end < 0 {
-				break
-			}
-			if next = end; len(bounds) > MaxColumns+1 {
-				s.tooWide, rows = true, rows+1
-				break
-			}
-			values := d.values(text, bounds)
-			s.records = append(s.records, record{values: values, start: start, next: end, afterBlank: afterBlank})
-			typed := count(values, looksTyped)
-			if scores[len(values)] += 1 + typed; typed > 0 && len(values) == namesAbove {
-				scores[len(values)] += len(values) // a header with a row below it
-			}
-			rows, afterBlank, namesAbove = rows+1, false, len(values)*oneIf(typed == 0)
+		if d.isBlank(line) || d.isCommented(line) {
+			afterBlank = afterBlank || d.isBlank(line)
+		} else if bounds, end := d.split(text, start, nil); len(bounds) > MaxColumns+1 {
+			m.tooWide = true
+		} else if end >= 0 {
+			m.records = append(m.records, record{d.values(text, bounds), start, end, afterBlank})
+			next, afterBlank = end, false
 		}
 		start = next
 	}
-	s.splitComments()
-	for width, score := range scores {
-		if (width > 1 || s.isOneColumn()) && (score > s.score || score == s.score && width > s.width) {
-			s.width, s.score = width, score
-		}
-	}
-	s.findTyped()
-	s.nameRowNames()
-	return s
+	m.findWidth()
+	m.findTyped()
+	return m
 }
 
-func (s *sample) splitComments() {
-	for i := 0; i < len(s.records) && s.records[i].comment; i++ {
-		r := &s.records[i]
-		line := bytes.TrimLeft(s.text[r.start:r.next], " #%")
-		if bounds, end := s.split(line, 0, nil); end >= 0 {
-			r.values = s.values(line, bounds)
+// findWidth favours the lines that hold numbers, above all those that have as many words above them.
+func (m *sample) findWidth() {
+	scores, wordsAbove := map[int]int{}, 0
+	for _, r := range m.records {
+		width, typed := len(r.values), count(r.values, looksTyped)
+		scores[width] += 1 + typed
+		if typed > 0 && width == wordsAbove {
+			scores[width] += width
+		}
+		wordsAbove = width * oneIf(typed == 0)
+	}
+	for width, score := range scores {
+		if (width > 1 || m.isOneColumn()) && (score > m.score || score == m.score && width > m.width) {
+			m.width, m.score = width, score
 		}
 	}
 }
 
 // findTyped looks at the later rows, which are the least likely to be headings.
-func (s *sample) findTyped() {
-	rows := slices.DeleteFunc(slices.Clone(s.records), func(r record) bool { return r.comment || len(r.values) != s.width })
+func (m *sample) findTyped() {
+	rows := slices.DeleteFunc(slices.Clone(m.records), func(r record) bool { return len(r.values) != m.width })
 	rows = rows[len(rows)/2:]
-	rows = rows[max(0, slices.IndexFunc(rows, func(r record) bool { return slices.ContainsFunc(r.values, looksTyped) })):]
-	s.typed = make([]bool, s.width)
-	for column := range s.typed {
-		balance := 0
-		for _, row := range rows {
-			balance += vote(row.values[column])
+	rows = rows[max(0, slices.IndexFunc(rows, func(r record) bool { return anyTyped(r.values) })):]
+	m.typed = make([]bool, m.width)
+	for column := range m.typed {
+		typed, words := 0, map[string]bool{} // A word that recurs is a flag, and counts once.
+		for _, r := range rows {
+			if value := r.values[column]; looksTyped(value) {
+				typed++
+			} else if !isMissing(value) {
+				words[value] = true
+			}
 		}
-		s.typed[column] = balance > 0
+		m.typed[column] = typed > len(words)
 	}
 }
 
-// vote is 1 for a typed value, -1 for text and 0 for a missing one.
-func vote(value string) int {
-	switch {
-	case looksTyped(value):
-		return 1
-	case isMissing(value):
-		return 0
+// commentsAbove returns the comments between a record and the one before it, without their marks.
+func (m *sample) commentsAbove(row int) (comments []record) {
+	start := m.start
+	if row > 0 {
+		start = m.records[row-1].next
 	}
-	return -1
+	for start < m.records[row].start {
+		line, next := lineAt(m.text, start)
+		if bare := bytes.TrimLeft(line, " \t#%"); m.isCommented(line) && !m.isBlank(bare) {
+			comments = append(comments, record{values: m.splitLine(string(bare)), start: start, next: next})
+		}
+		start = next
+	}
+	return comments
 }
 
-// tally counts a row's typed values and its text, in the typed columns.
-func (s *sample) tally(r record) (typed, text int) { return tally(r.values, s.typed) }
+func (m *sample) lineOf(row int) int { return 1 + countLines(m.text[:m.records[row].start]) }
 
-func tally(values []string, isTyped []bool) (typed, text int) {
+func (m *sample) textOf(r record) string {
+	return string(bytes.TrimRight(m.text[r.start:r.next], "\r\n"))
+}
+
+// fits reports whether a record has the table's width. Either it or the data may end in a spare separator.
+func (m *sample) fits(r record) bool {
+	switch len(r.values) - m.width {
+	case 1:
+		return r.values[m.width] == "" && m.gap == 0
+	case -1:
+		fillsLast := func(row record) bool { return len(row.values) == m.width && row.values[m.width-1] != "" }
+		return m.width > 2 && !slices.ContainsFunc(m.records, fillsLast)
+	}
+	return len(r.values) == m.width
+}
+
+// recurs reports whether a later row of data has the same value in that column.
+func (m *sample) recurs(row, column int) bool {
+	return slices.ContainsFunc(m.records[row+1:], func(r record) bool {
+		return column < len(r.values) && r.values[column] == m.records[row].values[column] && anyTyped(r.values)
+	})
+}
+
+// tally counts a row's typed values and its words, in the typed columns.
+func tally(values []string, isTyped []bool) (typed, words int) {
 	for column, value := range values[:min(len(values), len(isTyped))] {
 		if isTyped[column] {
-			v := vote(value)
-			typed, text = typed+max(v, 0), text+max(-v, 0)
+			typed, words = typed+oneIf(looksTyped(value)), words+oneIf(isWord(value))
 		}
 	}
-	return typed, text
+	return typed, words
 }
 
-// fits reports whether a row could name the columns. Either it or the data may end in a spare separator.
-func (s *sample) fits(r record) bool {
-	switch len(r.values) - s.width {
-	case 0:
-		return true
-	case 1:
-		return r.values[s.width] == "" && s.gap == 0
-	case -1:
-		return s.width > 2 && !slices.ContainsFunc(s.records, func(row record) bool {
-			return len(row.values) == s.width && row.values[s.width-1] != ""
-		})
-	}
-	return false
-}
-
-func count[T any](values []T, test func(T) bool) int {
-	n := 0
+func count[T any](values []T, test func(T) bool) (n int) {
 	for _, value := range values {
-		if test(value) {
-			n++
-		}
+		n += oneIf(test(value))
 	}
 	return n
 }
+
+func isDigit(c byte) bool           { return c-'0' <= 9 }
+func hasDigit(value string) bool    { return strings.ContainsAny(value, "0123456789") }
+func isFilled(value string) bool    { return value != "" }
+func isWord(value string) bool      { return !looksTyped(value) && !isMissing(value) }
+func anyTyped(values []string) bool { return slices.ContainsFunc(values, looksTyped) }
 
 // looksTyped is a quick guess at whether a value is a number, a time or a truth
 // value. It serves to find the table only, and never types a column.
 func looksTyped(value string) bool {
 	digits, letters := 0, 0
 	for _, c := range []byte(value) {
-		switch {
-		case isDigit(c):
-			digits++
-		case c == ';' || c == '|' || c == '\t' || c == '_' || c == '(':
+		if c == ';' || c == '|' || c == '\t' || c == '_' || c == '(' {
 			return false
-		case c|0x20 >= 'a' && c|0x20 <= 'z':
-			letters++
 		}
+		digits, letters = digits+oneIf(isDigit(c)), letters+oneIf(c|0x20 >= 'a' && c|0x20 <= 'z')
 	}
 	switch {
 	case digits == 0:
-		return strings.EqualFold(value, "true") || strings.EqualFold(value, "false")
-	case strings.HasSuffix(value, ","):
-		return false
-	case letters == 0:
-		return true
+		_, infinite := parseInfinity([]byte(value))
+		return infinite || strings.EqualFold(value, "true") || strings.EqualFold(value, "false")
+	case letters == 0 || strings.HasSuffix(value, ","):
+		return !strings.HasSuffix(value, ",")
 	case letters == 1 && digits > 1 && strings.ContainsAny(value[1:len(value)-1], "eE"):
 		return value[0] <= '9'
 	}
-	return digits >= 5 && isDigit(value[0]) && letters <= 6 && isDigit(value[min(len(value)-1, 9)]) || digits >= 3 && letters >= 3 && hasMonthName(value)
-}
-
-func isDigit(c byte) bool { return c-'0' <= 9 }
-
-// isMissing reports whether a value is one of the usual words for no value. They
-// count as such in typed columns only: among names, NA is Namibia.
-func isMissing[T string | []byte](value T) bool {
-	switch string(value) {
-	case "", "NA", "N/A", "n/a", "na", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NAN", "-nan", "-NaN", "NaT", "null", "NULL", "Null", "None", `\N`,
-		"-", "--", "---", "–", "—", ".", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!",
-		"#NV", "#WERT!", "#BEZUG!", "#ZAHL!", "#VALEUR!", "#NOMBRE!", "#N/D", "#¡DIV/0!", "#¡VALOR!", "#VALOR!", "#VALORE!", "#N/B", "#WAARDE!", "#DEEL/0!":
-		return true
-	}
-	return false
+	likeTimestamp := digits >= 5 && letters <= 6 && isDigit(value[0]) && isDigit(value[min(len(value)-1, 9)])
+	return likeTimestamp || digits >= 3 && letters >= 3 && hasMonthName(value)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/firecube/firecube/products/formats/delimited/internal/kernel"
@@ -26,8 +27,8 @@ type block struct {
 	// bounds has width+1 entries for each row, as dialect.split gives them.
 	bounds []int32
 	width  int
-	// line is the number of text's first line.
-	line int
+	// line is the number of text's first line, and firstRow counts the rows of earlier blocks.
+	line, firstRow int
 	// mark is the decimal mark, or 0 while no number has had one.
 	mark  byte
 	stops []uint64
@@ -77,10 +78,8 @@ type scanner struct {
 	rest  []byte
 	line  int
 	ended bool
-	// finished is set once the last block has been given out.
-	finished bool
 
-	afterBlank bool
+	afterBlank, endMarked bool
 	// footer is set once notes below the table have begun. It is the fault to
 	// report if they turn out to be a broken row.
 	footer     error
@@ -101,6 +100,9 @@ func (s *scanner) fill(b *block, size int) ([]byte, error) {
 		}
 	}
 	b.line = s.line
+	if zero := bytes.IndexByte(b.text, 0); zero >= 0 {
+		return nil, explainZero(b, zero)
+	}
 	if s.ended {
 		if len(b.text) > 0 && !isLineEnd(b.text[len(b.text)-1]) {
 			b.text = append(b.text, '\n')
@@ -111,17 +113,41 @@ func (s *scanner) fill(b *block, size int) ([]byte, error) {
 	return b.text[:bytes.LastIndexAny(bytes.TrimSuffix(b.text, []byte{'\r'}), "\r\n")+1], nil
 }
 
+// explainZero says why a file has a zero byte, which no text has.
+func explainZero(b *block, zero int) error {
+	switch start := string(b.text[:min(len(b.text), 4)]); {
+	case start == "PK\x03\x04" || start == "\xd0\xcf\x11\xe0":
+		return errors.New("it is a workbook or an archive, not text; save it as CSV")
+	case b.line == 1 && zero < 2 && strings.Count(start, "\x00") == 2:
+		return fmt.Errorf("it looks like UTF-16 with no byte-order mark; set encoding=utf-16%ce", "bl"[zero])
+	}
+	return fmt.Errorf("line %d has zero bytes, as in a file that was padded or never written to its end; "+
+		"copy the file again, or remove the zero bytes and any row that they cut short", b.lineAt(zero))
+}
+
 // keep leaves the text from position on to the next block.
 func (s *scanner) keep(b *block, position int) {
 	s.line = b.lineAt(position)
 	s.rest = append(s.rest[:0], b.text[position:]...)
 }
 
-// next returns the next block, which may have no rows, or nil after the last.
-func (s *scanner) next() (*block, error) {
-	if s.finished {
-		return nil, nil
+// blocks yields the rest of the file, up to the first error. A block may have no rows.
+func (s *scanner) blocks(yield func(*block, error) bool) {
+	for rows := 0; ; {
+		b, err := s.next()
+		if err == nil {
+			b.firstRow, rows = rows, rows+b.rows()
+		}
+		if err == nil && s.ended && rows == 0 && !s.endMarked {
+			err = s.footer // Notes with no rows above them may be the table itself.
+		}
+		if !yield(b, err) || err != nil || s.ended {
+			return
+		}
 	}
+}
+
+func (s *scanner) next() (*block, error) {
 	b := blocks.Get().(*block)
 	b.width = s.width
 	// A wide table needs more text for the same number of rows.
@@ -139,16 +165,15 @@ func (s *scanner) next() (*block, error) {
 			return nil, err
 		}
 		if s.ended && end < len(text) {
-			return nil, fmt.Errorf("line %d: a quote is never closed", b.lineAt(end))
+			return nil, fmt.Errorf("line %d: a quote is never closed; mend the file", b.lineAt(end))
 		}
 		if s.keep(b, end); s.ended {
-			s.finished = true
-			return b, s.checkTotals(b)
+			return b, s.checkLastRow(b)
 		} else if end > 0 {
 			return b, nil
 		}
 	}
-	return nil, fmt.Errorf("line %d: the row is longer than %d MiB, or a quote is never closed", s.line, MaxRowSize>>20)
+	return nil, fmt.Errorf("line %d: a quote is never closed, or the row is over %d MiB", s.line, MaxRowSize>>20)
 }
 
 // cut finds the rows that start before limit, and returns where it stopped.

@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/firecube/firecube/products/formats/delimited/internal/kernel"
 )
@@ -17,6 +18,8 @@ type dialect struct {
 // oneColumn separates nothing, since its delimiter ends the row first.
 var oneColumn = dialect{delimiter: '\n'}
 
+var commas = dialect{delimiter: ','}
+
 func (d dialect) isOneColumn() bool { return d.delimiter == oneColumn.delimiter }
 
 func (d dialect) isCommented(line []byte) bool {
@@ -27,7 +30,7 @@ func (d dialect) isCommented(line []byte) bool {
 func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
 
 // isPadding reports whether c may surround a value without being part of it.
-func (d dialect) isPadding(c byte) bool { return (c == ' ' || c == '\t' || c == 0) && c != d.delimiter }
+func (d dialect) isPadding(c byte) bool { return (c == ' ' || c == '\t') && c != d.delimiter }
 
 // separates reports whether a field ends at text[i].
 func (d dialect) separates(text []byte, i int) bool {
@@ -112,18 +115,42 @@ func lineAt(text []byte, start int) (line []byte, next int) {
 	return text[start:end], afterLineEnd(text, end)
 }
 
-func countLines(text []byte) int {
-	lines := bytes.Count(text, []byte{'\n'})
-	if returns := bytes.Count(text, []byte{'\r'}); returns > 0 {
-		for i, found := 0, 0; returns > 0; returns, i = returns-1, i+found+1 {
-			found = bytes.IndexByte(text[i:], '\r')
-			if i+found+1 == len(text) || text[i+found+1] != '\n' {
-				lines++
-			}
-		}
+// firstLines returns at most so many lines.
+func firstLines(text []byte, limit int) (lines []string) {
+	for start := 0; start < len(text) && len(lines) < limit; {
+		line, next := lineAt(text, start)
+		lines, start = append(lines, string(line)), next
 	}
 	return lines
 }
+
+func lastLine(text []byte) string {
+	text = bytes.TrimRight(text, "\r\n")
+	return string(text[bytes.LastIndexAny(text, "\r\n")+1:])
+}
+
+// countLines counts LF, CRLF and CR alike.
+func countLines(text []byte) int {
+	lines := bytes.Count(text, []byte{'\n'})
+	for _, rest, found := bytes.Cut(text, []byte{'\r'}); found; _, rest, found = bytes.Cut(rest, []byte{'\r'}) {
+		lines += oneIf(len(rest) == 0 || rest[0] != '\n')
+	}
+	return lines
+}
+
+// splitLine returns the values of a line, at least one.
+func (d dialect) splitLine(line string) []string {
+	text := []byte(line + "\n")
+	if bounds, next := d.split(text, 0, nil); next >= 0 {
+		return d.values(text, bounds)
+	}
+	return []string{line}
+}
+
+// splitWords cuts a line at commas and blanks.
+func splitWords(line string) []string { return strings.Fields(strings.ReplaceAll(line, ",", " ")) }
+
+func oneIf(condition bool) int { return kernel.OneIf(condition) }
 
 type cell = kernel.Cell
 

@@ -1,7 +1,6 @@
 package delimited
 
 import (
-	"errors"
 	"regexp"
 	"strings"
 	"sync"
@@ -11,18 +10,22 @@ import (
 	"github.com/firecube/firecube/products/formats/delimited/internal/kernel"
 )
 
-const monthNames = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+// pattern compiles a regular expression on first use, which keeps the program quick to start.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
 
-var timePatterns = sync.OnceValue(func() (p struct{ yearFirst, yearLast, dayMonth, monthDay, compact, clock *regexp.Regexp }) {
-	month := `((?i:` + monthNames + `)[A-Za-z]{0,6})`
-	p.yearFirst = regexp.MustCompile(`^\d{4}([-/.])(\d\d?)([-/.])(\d\d?)`)
-	p.yearLast = regexp.MustCompile(`^(\d\d?)([-/.])(\d\d?)([-/.])(\d{4}|\d\d)`)
-	p.dayMonth = regexp.MustCompile(`^(\d\d?)(\.? |-|/|)` + month + `(,? |-|/|)(\d{4}|\d\d)`)
-	p.monthDay = regexp.MustCompile(`^` + month + `([ -])(\d\d?)(,? |-)\d{4}`)
-	p.compact = regexp.MustCompile(`^\d{8}([T:_])\d{4}(\d\d)?(Z?)$`)
-	p.clock = regexp.MustCompile(`^(T|_|,? +)(\d\d?):\d\d(:\d\d([.,]\d{1,9})?)?( ?[AaPp][Mm])?( ?)(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$`)
-	return p
-})
+const monthName = `((?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6})`
+
+var (
+	yearFirst   = pattern(`^\d{4}([-/.])(\d\d?)([-/.])(\d\d?)`)
+	yearLast    = pattern(`^(\d\d?)([-/.])(\d\d?)([-/.])(\d{4}|\d\d)`)
+	dayMonth    = pattern(`^(\d\d?)(\.? |-|/|)` + monthName + `(,? |-|/|)(\d{4}|\d\d)`)
+	monthDay    = pattern(`^` + monthName + `([ -])(\d\d?)(,? |-)\d{4}`)
+	compactTime = pattern(`^\d{8}([T:_])\d{4}(\d\d)?(Z?)$`)
+	afterDate   = pattern(`^(T|_|,? +)(\d\d?):\d\d(:\d\d([.,]\d{1,9})?)?( ?[AaPp][Mm])?` +
+		`( ?)(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$`)
+)
 
 // hasMonthName reports whether a value's first word is a month, in full or cut short.
 func hasMonthName(value string) bool {
@@ -69,48 +72,37 @@ type timeShape struct {
 	shortYear bool
 }
 
-func padded(digits, layout string) string {
-	if len(digits) == 2 {
-		return "0" + layout
-	}
-	return layout
-}
+// padded gives a number's layout a leading zero if the number has two digits.
+func padded(digits, layout string) string { return "0"[:len(digits)-1] + layout }
 
-func monthLayout(name string) string {
-	if len(name) > 3 {
-		return "January"
-	}
-	return "Jan"
-}
+func monthLayout(name string) string { return []string{"Jan", "January"}[oneIf(len(name) > 3)] }
+
+var zeroDigits = strings.NewReplacer(strings.Split("102030405060708090", "")...)
 
 func shapeOfTime(value string) timeShape {
 	if len(value) < 6 || len(value) > 48 || !isDigit(value[0]) && !hasMonthName(value) {
 		return timeShape{}
 	}
-	outline := strings.Map(func(r rune) rune {
-		if r >= '0' && r <= '9' {
-			return '0'
-		}
-		return r
-	}, value)
+	outline := zeroDigits.Replace(value)
 	return shapes.get(outline, func() timeShape { return findShape(outline) })
 }
 
 func findShape(value string) timeShape {
-	p := timePatterns()
-	if m := p.compact.FindStringSubmatch(value); m != nil {
+	if m := compactTime().FindStringSubmatch(value); m != nil {
 		return timeShape{layout: "20060102" + m[1] + "1504" + "05"[:len(m[2])] + m[3]}
 	}
 	var shape timeShape
 	var m []string
-	if m = p.yearFirst.FindStringSubmatch(value); m != nil && m[1] == m[3] {
+	if m = yearFirst().FindStringSubmatch(value); m != nil && m[1] == m[3] {
 		shape.layout = "2006" + m[1] + padded(m[2], "1") + m[3] + padded(m[4], "2")
-	} else if m = p.yearLast.FindStringSubmatch(value); m != nil && m[2] == m[4] && (len(m[5]) == 4 || m[2] == "/") {
+	} else if m = yearLast().FindStringSubmatch(value); m != nil && m[2] == m[4] && (len(m[5]) == 4 || m[2] == "/") {
 		year := m[4] + "2006"[4-len(m[5]):]
-		shape = timeShape{padded(m[1], "2") + m[2] + padded(m[3], "1") + year, padded(m[1], "1") + m[2] + padded(m[3], "2") + year, len(m[5]) == 2}
-	} else if m = p.dayMonth.FindStringSubmatch(value); m != nil {
-		shape = timeShape{layout: padded(m[1], "2") + m[2] + monthLayout(m[3]) + m[4] + "2006"[4-len(m[5]):], shortYear: len(m[5]) == 2}
-	} else if m = p.monthDay.FindStringSubmatch(value); m != nil {
+		shape.layout, shape.shortYear = padded(m[1], "2")+m[2]+padded(m[3], "1")+year, len(m[5]) == 2
+		shape.swapped = padded(m[1], "1") + m[2] + padded(m[3], "2") + year
+	} else if m = dayMonth().FindStringSubmatch(value); m != nil {
+		shape.layout = padded(m[1], "2") + m[2] + monthLayout(m[3]) + m[4] + "2006"[4-len(m[5]):]
+		shape.shortYear = len(m[5]) == 2
+	} else if m = monthDay().FindStringSubmatch(value); m != nil {
 		shape.layout = monthLayout(m[1]) + m[2] + padded(m[3], "2") + m[4] + "2006"
 	} else {
 		return timeShape{}
@@ -127,7 +119,7 @@ func findShape(value string) timeShape {
 
 // clockLayout is the layout of what follows a date.
 func clockLayout(text string) (string, bool) {
-	m := timePatterns().clock.FindStringSubmatch(text)
+	m := afterDate().FindStringSubmatch(text)
 	if m == nil {
 		return "", text == ""
 	}
@@ -148,27 +140,10 @@ func clockLayout(text string) (string, bool) {
 }
 
 func hasZone(layout string) bool {
-	return strings.Contains(layout, "-07") || strings.Contains(layout, "Z") || strings.HasSuffix(layout, "UTC") || strings.HasSuffix(layout, "GMT")
+	return strings.Contains(layout, "-07") || strings.Contains(layout, "Z") ||
+		strings.HasSuffix(layout, "UTC") || strings.HasSuffix(layout, "GMT")
 }
 
 func hasClock(layout string) bool {
 	return strings.Contains(layout, "15") || strings.Contains(layout, "3") || strings.Contains(layout, "04")
-}
-
-var errClockChange = errors.New("does not name one moment, because the clocks change then; give timezone as a fixed offset, or leave it unset")
-
-// inZone returns the moment at which a zone's clocks show wall, which is given in UTC.
-func inZone(wall time.Time, zone *time.Location) (time.Time, error) {
-	var moments []time.Time
-	for _, shift := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
-		_, offset := wall.Add(shift).In(zone).Zone()
-		moment := wall.Add(-time.Duration(offset) * time.Second).In(zone)
-		if _, actual := moment.Zone(); actual == offset && (moments == nil || !moments[0].Equal(moment)) {
-			moments = append(moments, moment)
-		}
-	}
-	if len(moments) != 1 {
-		return wall, errClockChange
-	}
-	return moments[0], nil
 }

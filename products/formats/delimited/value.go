@@ -24,26 +24,22 @@ type value struct {
 	style   style
 }
 
-func (p *columnParser) read(text []byte) (value, error) {
+func (p *columnParser) read(text []byte, row int) (value, error) {
 	if p.forced == kindBool || text[0]|0x20 == 't' || text[0]|0x20 == 'f' {
 		if v, ok := p.readBool(text); ok {
 			return v, nil
 		}
 	}
 	// A column of times is asked first, since 20240131 may be either.
-	timeFirst := p.kind.isTime() || p.compactDates
-	if timeFirst {
-		if v, err := p.readTime(string(text)); v.kind != kindText || err != nil {
+	if p.kind.isTime() || p.compactDates {
+		if v, err := p.readTime(string(text), row); v.kind != kindText || err != nil {
 			return v, err
 		}
 	}
 	if v, ok := p.readNumber(text); ok {
 		return v, nil
 	}
-	if timeFirst {
-		return value{kind: kindText}, nil
-	}
-	return p.readTime(string(text))
+	return p.readTime(string(text), row)
 }
 
 var forcedTruths = map[string]int64{"1": 1, "t": 1, "y": 1, "yes": 1, "0": 0, "f": 0, "n": 0, "no": 0}
@@ -87,7 +83,8 @@ func (p *columnParser) readNumber(text []byte) (value, bool) {
 // valueOf refuses what only looks like a number: codes such as 0035 and 12E3, telephone
 // numbers, and more digits than a number type holds. A forced type overrules it.
 func (p *columnParser) valueOf(n numeral) (value, bool) {
-	if p.forced == kindNull && (n.padded || n.plus && !n.hasMark && n.exponent == 0 && n.whole > 7 || n.mayBeCode() && !p.holdsFractions()) {
+	isTelephone := n.plus && !n.hasMark && n.exponent == 0 && n.whole > 7
+	if p.forced == kindNull && (n.padded || isTelephone || n.mayBeCode() && !p.holdsFractions()) {
 		return value{}, false
 	}
 	if n.hasMark || n.exponent != 0 || p.forced == kindFloat {
@@ -142,7 +139,7 @@ func (p *columnParser) spellNumber(v *value, n numeral, mark byte, text []byte) 
 	v.form = pieces.LiteralForm(text)
 }
 
-func (p *columnParser) readTime(text string) (value, error) {
+func (p *columnParser) readTime(text string, row int) (value, error) {
 	at, layout, err := p.parseTime(text)
 	if layout == "" || err != nil || at.Year() == 0 {
 		return value{kind: kindText}, err
@@ -153,7 +150,7 @@ func (p *columnParser) readTime(text string) (value, error) {
 	case hasZone(layout):
 		v.kind = kindInstant
 	case p.zone != nil && (hasClock(layout) || p.forced == kindTime):
-		if at, err = inZone(at, p.zone); err != nil {
+		if at, err = p.inZone(at, p.block.firstRow+row); err != nil {
 			return v, err
 		}
 		v.kind, steady = kindInstant, p.zone == time.UTC || p.zone.String() == ""
@@ -167,7 +164,8 @@ func (p *columnParser) readTime(text string) (value, error) {
 	if v.form = pieces.TimeForm(layout, offset); string(v.form.AppendTime(p.scratch[:0], at, "")) != text {
 		v.form = pieces.LiteralForm([]byte(text))
 	} else if steady {
-		v.style.stencil = stencils.get(string(v.form), func() *kernel.Stencil { return kernel.NewStencil(layout, []byte(text), offset) })
+		newStencil := func() *kernel.Stencil { return kernel.NewStencil(layout, []byte(text), offset) }
+		v.style.stencil = stencils.get(string(v.form), newStencil)
 	}
 	return v, nil
 }
@@ -181,7 +179,8 @@ func (p *columnParser) parseTime(text string) (time.Time, string, error) {
 	}
 	// The parser takes decimals of a second that a layout lacks, hence the length.
 	if layout := p.style.layout; layout != "" {
-		if at, err := time.ParseInLocation(layout, text, time.UTC); err == nil && len(text) <= len(at.AppendFormat(p.scratch[:0], layout)) {
+		at, err := time.ParseInLocation(layout, text, time.UTC)
+		if err == nil && len(text) <= len(at.AppendFormat(p.scratch[:0], layout)) {
 			return at, layout, nil
 		}
 	}
@@ -201,7 +200,8 @@ func (p *columnParser) parseTime(text string) (time.Time, string, error) {
 		return at, layout, nil
 	}
 	if _, err := time.Parse(other, text); err == nil {
-		return at, "", errors.New("has its day and month in another order than the column's other dates or date_format; mend the file, or keep the column as text with column_types")
+		return at, "", errors.New("has its day and month in another order than the column's other dates or date_format; " +
+			"mend the file, or keep the column as text with column_types")
 	}
 	return at, "", nil
 }

@@ -1,0 +1,106 @@
+package delimited
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+)
+
+var (
+	errSkippedHour = errors.New("is skipped when the clocks go forward; mend it, or, only if the file's clock " +
+		"never changes to summer time, give timezone as a fixed offset")
+	errRepeatedHour = errors.New("comes twice in this timezone, and the order of the rows does not tell " +
+		"which is meant; add its offset in the file, or set repeated_hour=first or repeated_hour=second")
+)
+
+// momentsOf returns the moments, in order, at which a zone's clocks show wall, which is given in UTC.
+func momentsOf(wall time.Time, zone *time.Location) (moments []time.Time) {
+	for _, shift := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
+		_, offset := wall.Add(shift).In(zone).Zone()
+		moment := wall.Add(-time.Duration(offset) * time.Second).In(zone)
+		if _, actual := moment.Zone(); actual == offset && (moments == nil || !moments[0].Equal(moment)) {
+			moments = append(moments, moment)
+		}
+	}
+	return moments
+}
+
+// inZone returns the moment that a local time names, in a row that is counted from the top of the table.
+func (c *column) inZone(wall time.Time, row int) (time.Time, error) {
+	moments := momentsOf(wall, c.zone)
+	switch len(moments) {
+	case 0:
+		return wall, errSkippedHour
+	case 1:
+		return moments[0], nil
+	}
+	isSecond, settled := c.secondPasses()[row]
+	if !settled && c.file.Options.RepeatedHour == "" {
+		return wall, errRepeatedHour
+	}
+	return moments[oneIf(isSecond || !settled && c.file.Options.RepeatedHour == "second")], nil
+}
+
+// findSecondPasses reads the column as it is written. It tells, for each row in
+// a repeated hour that the order settles, whether it lies in the second pass.
+func (c *column) findSecondPasses() map[int]bool {
+	local := Source{Open: c.file.Open, Options: c.file.Options, Series: c.file.Series}
+	local.Options.Timezone, local.Options.RepeatedHour, local.Options.Columns = "", "", []string{c.name}
+	records, err := local.Records()
+	if err != nil {
+		return nil // The read that asks will meet the same fault.
+	}
+	defer records.Release()
+	hour := repeatedHour{isSecond: map[int]bool{}}
+	for first := 0; records.Next(); first += int(records.RecordBatch().NumRows()) {
+		times, isTime := records.RecordBatch().Column(0).(*array.Timestamp)
+		for row := 0; isTime && row < times.Len(); row++ {
+			wall := times.Value(row).ToTime(times.DataType().(*arrow.TimestampType).Unit)
+			if times.IsValid(row) && len(momentsOf(wall, c.zone)) == 2 {
+				hour.rows, hour.walls = append(hour.rows, first+row), append(hour.walls, wall)
+			} else if times.IsValid(row) {
+				hour.end(wall)
+			}
+		}
+	}
+	hour.end(time.Time{})
+	return hour.isSecond
+}
+
+// repeatedHour collects neighbouring rows whose times come twice.
+type repeatedHour struct {
+	rows   []int
+	walls  []time.Time
+	before time.Time
+	// sharedTimes is set once other rows have had equal times, as those of several stations do.
+	sharedTimes bool
+	isSecond    map[int]bool
+}
+
+// end settles the rows if their times run against those around them exactly once. That is where the clocks go back.
+func (h *repeatedHour) end(after time.Time) {
+	rows, walls, before := h.rows, h.walls, h.before
+	h.rows, h.walls, h.before = nil, nil, after
+	if len(rows) == 0 {
+		h.sharedTimes = h.sharedTimes || after.Equal(before)
+		return
+	}
+	first, last := walls[0], walls[len(walls)-1]
+	before, after = cmp.Or(before, first), cmp.Or(after, last)
+	direction := after.Compare(before)
+	var turns []int
+	for i := 1; i < len(walls); i++ {
+		if step := walls[i].Compare(walls[i-1]); step == -direction || step == 0 && !h.sharedTimes {
+			turns = append(turns, i)
+		}
+	}
+	if direction == 0 || len(turns) != 1 || first.Compare(before) == -direction || after.Compare(last) == -direction {
+		return
+	}
+	for i, row := range rows {
+		h.isSecond[row] = i >= turns[0] == (direction > 0)
+	}
+}
