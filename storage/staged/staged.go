@@ -6,10 +6,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"io"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -26,43 +23,27 @@ type store struct {
 }
 
 // Wrap returns inner with writers that stage in workspace ("" for the system's temporary folder).
-func Wrap(inner storage.Store, workspace string) storage.Store {
-	return store{inner, cmp.Or(workspace, os.TempDir())}
-}
-
-// folder is hidden, in case the workspace lies among the inputs.
-func (s store) folder(run string) string {
-	return filepath.Join(s.workspace, ".firecube-staged-"+filepath.Base(storage.RunKey(run)))
-}
+func Wrap(inner storage.Store, workspace string) storage.Store { return store{inner, workspace} }
 
 func (s store) Writer(ctx context.Context, run string, held func() error) (storage.Writer, error) {
 	inner, err := s.Store.Writer(ctx, run, held)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(os.MkdirAll(s.workspace, 0o777), os.MkdirAll(s.folder(run), 0o700)); err != nil {
-		inner.Close()
-		return nil, err
-	}
-	return &writer{Writer: inner, folder: s.folder(run)}, nil
-}
-
-func (s store) Revoke(ctx context.Context, run string) error {
-	err := s.Store.Revoke(ctx, run)
-	// The folder is there only if the run used this workspace, and nothing depends on it.
-	_ = os.RemoveAll(s.folder(run))
-	return err
+	return &writer{Writer: inner, workspace: s.workspace}, nil
 }
 
 type writer struct {
 	storage.Writer
-	folder string
+	workspace string
 
 	flushing sync.Mutex
 	failure  error
 
 	mutex   sync.Mutex
 	pending []func(context.Context) error
+	// idle are the scratch files that no Stream is appending to. Each holds many objects.
+	idle []*storage.ScratchFile
 }
 
 func (w *writer) later(change func(context.Context) error, keys ...string) error {
@@ -85,29 +66,54 @@ func (w *writer) Put(ctx context.Context, key string, data []byte) error {
 }
 
 func (w *writer) Stream(_ context.Context, key string, write func(io.Writer) error) error {
-	file, err := os.CreateTemp(w.folder, "")
-	if errors.Is(err, os.ErrNotExist) {
-		return errors.Join(storage.ErrFenced, err)
-	} else if err != nil {
+	if err := storage.CheckKey(key); err != nil {
 		return err
 	}
-	buffer := bufio.NewWriter(file)
-	if err := cmp.Or(write(buffer), buffer.Flush(), file.Close()); err != nil {
-		os.Remove(file.Name())
-		return err
-	}
-	return w.later(func(ctx context.Context) error { return w.upload(ctx, key, file.Name()) }, key)
-}
-
-func (w *writer) upload(ctx context.Context, key, path string) error {
-	defer os.Remove(path)
-	file, err := os.Open(path)
+	file, err := w.takeFile()
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	staged, err := appendTo(file, write)
+
+	// Both happen under one lock, so that Flush never closes a file whose objects it has not sent.
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.idle = append(w.idle, file)
+	if err == nil {
+		w.pending = append(w.pending, func(ctx context.Context) error { return w.upload(ctx, key, staged) })
+	}
+	return err
+}
+
+func (w *writer) takeFile() (*storage.ScratchFile, error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if len(w.idle) == 0 {
+		return storage.NewScratchFile(w.workspace)
+	}
+	file := w.idle[len(w.idle)-1]
+	w.idle = w.idle[:len(w.idle)-1]
+	return file, nil
+}
+
+// appendTo returns the part of the file that write produced.
+func appendTo(file *storage.ScratchFile, write func(io.Writer) error) (*io.SectionReader, error) {
+	start, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, err
+	}
+	buffer := bufio.NewWriter(file)
+	failure := write(buffer)
+	if err := buffer.Flush(); err != nil {
+		return nil, storage.ScratchError(err)
+	}
+	end, err := file.Seek(0, io.SeekEnd)
+	return io.NewSectionReader(file, start, end-start), cmp.Or(failure, err)
+}
+
+func (w *writer) upload(ctx context.Context, key string, staged *io.SectionReader) error {
 	return w.Writer.Stream(ctx, key, func(out io.Writer) error {
-		_, err := io.Copy(out, file)
+		_, err := io.Copy(out, staged)
 		return err
 	})
 }
@@ -126,10 +132,8 @@ func (w *writer) Flush(ctx context.Context) error {
 	if w.failure != nil {
 		return w.failure
 	}
-	w.mutex.Lock()
-	changes := w.pending
-	w.pending = nil
-	w.mutex.Unlock()
+	changes, files := w.takeStaged()
+	defer closeAll(files)
 
 	var group errgroup.Group
 	group.SetLimit(parallelUploads)
@@ -142,4 +146,22 @@ func (w *writer) Flush(ctx context.Context) error {
 	return w.Writer.Flush(ctx)
 }
 
-func (w *writer) Close() error { return errors.Join(w.Writer.Close(), os.RemoveAll(w.folder)) }
+func (w *writer) takeStaged() (changes []func(context.Context) error, files []*storage.ScratchFile) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	changes, files = w.pending, w.idle
+	w.pending, w.idle = nil, nil
+	return changes, files
+}
+
+func closeAll(files []*storage.ScratchFile) {
+	for _, file := range files {
+		_ = file.Close() // nothing depends on it
+	}
+}
+
+func (w *writer) Close() error {
+	_, files := w.takeStaged()
+	closeAll(files)
+	return w.Writer.Close()
+}

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/firecube/firecube/ingestor/frame"
+	"github.com/firecube/firecube/storage"
 )
 
 // fragment is some rows of one folder. Once spilled, its columns lie in the scratch file.
@@ -25,7 +25,7 @@ type sorter struct {
 	change  *change
 	folders map[string][]*fragment
 	held    []*fragment
-	scratch *os.File
+	scratch *storage.ScratchFile
 	size    int64
 	// keyTypes are the different types that the rows were sorted by.
 	keyTypes map[string]bool
@@ -108,10 +108,9 @@ func (s *sorter) add(group rowGroup) error {
 
 func (s *sorter) spill() (err error) {
 	if len(s.held) > 0 && s.scratch == nil {
-		if s.scratch, err = os.CreateTemp(s.change.job.Workspace, "firecube-rows-*"); err != nil {
-			return fmt.Errorf("%w; set workspace to a folder for scratch files", err)
+		if s.scratch, err = storage.NewScratchFile(s.change.job.Workspace); err != nil {
+			return err
 		}
-		_ = os.Remove(s.scratch.Name()) // where an open file can go at once, no kill leaves it behind
 	}
 	var growing sync.Mutex
 	err = s.change.job.Parallel(len(s.held), func(_, i int) error {
@@ -148,6 +147,5 @@ func (s *sorter) read(fragments []*fragment) frames {
 func (s *sorter) close() {
 	if s.scratch != nil {
 		_ = s.scratch.Close()
-		_ = os.Remove(s.scratch.Name())
 	}
 }

@@ -2,12 +2,12 @@ package source
 
 import (
 	"bufio"
-	"fmt"
 	"io"
 	"os"
 	"sync"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage"
 )
 
 // scratch is the source's own temporary folder, which is made when first needed.
@@ -39,29 +39,19 @@ func (s *scratch) remove() error {
 
 // temporary is a file that lasts until it is closed.
 type temporary struct {
-	*os.File
+	*storage.ScratchFile
 	size int64
 }
 
 func (t temporary) Size() int64 { return t.size }
 
-func (t temporary) Close() error {
-	defer os.Remove(t.Name())
-	return t.File.Close()
-}
-
 // keep copies content into a temporary file, whose name owes nothing to the input.
 func (s *scratch) keep(content io.Reader) (ingestor.File, error) {
-	if err := os.MkdirAll(s.parent, 0o777); err != nil {
+	file, err := storage.NewScratchFile(s.parent)
+	if err != nil {
 		return nil, err
 	}
-	file, err := os.CreateTemp(s.parent, ".firecube-input-")
-	if err != nil {
-		return nil, fmt.Errorf("%w; set the option workspace to a folder that can be written", err)
-	}
-	// Where an open file can be removed, not even a kill leaves it behind.
-	os.Remove(file.Name())
-	kept := temporary{File: file}
+	kept := temporary{ScratchFile: file}
 	if kept.size, err = io.Copy(file, content); err != nil {
 		kept.Close()
 		return nil, err

@@ -2,12 +2,12 @@ package rawdata
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"os"
 	"sync"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage"
 )
 
 const (
@@ -115,13 +115,12 @@ type Chunk struct {
 }
 
 func (c *Chunk) newFile() (*os.File, error) {
-	file, err := os.CreateTemp(c.folder, ".firecube-chunk-")
+	file, err := storage.NewScratchFile(c.folder)
 	if err != nil {
-		return nil, scratchError(err)
+		return nil, err
 	}
-	_ = os.Remove(file.Name()) // where an open file can be removed, a crash then leaves nothing
-	c.cleanups = append(c.cleanups, file.Close, func() error { return os.Remove(file.Name()) })
-	return file, nil
+	c.CloseWith(file)
+	return file.File, nil
 }
 
 // CloseWith keeps a file open for as long as the chunk may read it.
@@ -133,8 +132,4 @@ func (c *Chunk) discard(count int) {
 		_ = cleanup() // nothing depends on it
 	}
 	c.cleanups = c.cleanups[count:]
-}
-
-func scratchError(err error) error {
-	return fmt.Errorf("a chunk this large needs scratch space: %w; set workspace to a folder with room", err)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 
@@ -69,7 +70,7 @@ func TestAFailedStreamNamesItsCause(t *testing.T) {
 		{"the file is corrupt", folder, sectionOf(stream[:len(stream)-1]), 100},
 		{"the file is corrupt", folder, sectionOf(stream), 99},
 		{"no connection", folder, io.NewSectionReader(unreachable{}, 0, 50), 100},
-		{"a chunk this large needs scratch space", folder + "/absent", sectionOf(stream), 100},
+		{"this run needs scratch space", os.DevNull + "/absent", sectionOf(stream), 100},
 	} {
 		chunk := Chunk{SectionReader: c.stored, folder: c.folder}
 		if err := chunk.Decompress(StreamOf("zlib"), c.limit); err == nil || !strings.HasPrefix(err.Error(), c.want) {

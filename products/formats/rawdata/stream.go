@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/codec"
 )
 
@@ -60,7 +61,7 @@ func (c *Chunk) Decompress(stream Stream, limit int) error {
 	err = stream(ends, io.NewSectionReader(ends, 0, c.Size()))
 	switch flushErr := ends.out.Flush(); { // it repeats the error of an earlier write
 	case flushErr != nil:
-		return scratchError(flushErr)
+		return storage.ScratchError(flushErr)
 	case ends.readErr != nil:
 		return ends.readErr
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
@@ -103,7 +104,7 @@ func (c *Chunk) Rewrite(write func(io.WriterAt) error) error {
 		return err
 	}
 	if err := write(file); err != nil {
-		return scratchError(err)
+		return storage.ScratchError(err)
 	}
 	c.discard(earlier)
 	size, err := file.Seek(0, io.SeekEnd)

@@ -1,22 +1,18 @@
 package chunkwriter
 
 import (
-	"fmt"
-	"os"
-
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage"
 )
 
 // spill covers a box that does not fit in memory although each tile reaches
 // across most of it, as when maps become time series. Each tile is decoded once
 // into a scratch file, which is laid out in parts that do fit.
 func (a *array) spill(box ingestor.Region, pieces []Piece, yield func(*read, error) bool) bool {
-	file, err := os.CreateTemp(a.Workspace, "firecube-rechunk-")
+	file, err := storage.NewScratchFile(a.Workspace)
 	if err != nil {
-		return yield(nil, spillError(err)) && false
+		return yield(nil, err) && false
 	}
-	_ = os.Remove(file.Name()) // where an open file can be removed, a crash then leaves nothing
-	defer os.Remove(file.Name())
 	defer file.Close()
 
 	reads := a.readsOf(pieces)
@@ -60,7 +56,7 @@ func (a *array) divide(box ingestor.Region, reads int) []ingestor.Region {
 }
 
 // fillScratch writes, for one part after another, what each read has of it.
-func (a *array) fillScratch(file *os.File, reads []*read, parts []ingestor.Region) error {
+func (a *array) fillScratch(file *storage.ScratchFile, reads []*read, parts []ingestor.Region) error {
 	ends := make([]int64, len(parts))
 	for i := 1; i < len(parts); i++ {
 		ends[i] = ends[i-1] + int64(a.bytes(parts[i-1].Shape))
@@ -80,7 +76,7 @@ func (a *array) fillScratch(file *os.File, reads []*read, parts []ingestor.Regio
 	return a.pool.wait()
 }
 
-func (a *array) scatter(file *os.File, r *read, fragments map[int64]ingestor.Region) error {
+func (a *array) scatter(file *storage.ScratchFile, r *read, fragments map[int64]ingestor.Region) error {
 	tile, err := a.load(r)
 	defer tile.recycle()
 	if err != nil {
@@ -92,7 +88,7 @@ func (a *array) scatter(file *os.File, r *read, fragments map[int64]ingestor.Reg
 		_, err := file.WriteAt(fragment.values, offset)
 		fragment.recycle()
 		if err != nil {
-			return spillError(err)
+			return storage.ScratchError(err)
 		}
 	}
 	return nil
@@ -100,17 +96,13 @@ func (a *array) scatter(file *os.File, r *read, fragments map[int64]ingestor.Reg
 
 // scratch is a block in the scratch file. It is one tile, and is read whole.
 type scratch struct {
-	file   *os.File
+	file   *storage.ScratchFile
 	offset int64
 }
 
 func (s scratch) Read(_ ingestor.Region, dst []byte) error {
 	if _, err := s.file.ReadAt(dst, s.offset); err != nil {
-		return spillError(err)
+		return storage.ScratchError(err)
 	}
 	return nil
-}
-
-func spillError(err error) error {
-	return fmt.Errorf("these chunks need scratch space: %w; set workspace, or raise memory_limit", err)
 }

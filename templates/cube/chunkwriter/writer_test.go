@@ -85,15 +85,13 @@ func TestEachTileIsDecodedOnce(t *testing.T) {
 		"sharded series past memory": {tile: []int{1, 200, 210}, chunks: []int{6, 16, 16}, shards: []int{12, 32, 32}, memory: 1 << 17, spills: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			source, workspace := newCounted(shape, c.tile), filepath.Join(t.TempDir(), "scratch")
+			source, workspace := newCounted(shape, c.tile), filepath.Join(os.DevNull, "scratch")
 			w := Writer{Workers: 3, Memory: c.memory, Workspace: workspace}
 			if c.spills {
 				if _, err := write(t, w, source, c.chunks, c.shards); err == nil || !strings.Contains(err.Error(), "workspace") {
 					t.Fatalf("with no scratch folder got %v", err)
 				}
-				if err := os.Mkdir(workspace, 0o777); err != nil {
-					t.Fatal(err)
-				}
+				w.Workspace = t.TempDir()
 			}
 			stored, err := write(t, w, source, c.chunks, c.shards)
 			if err != nil || !bytes.Equal(stored, source.values) {
@@ -102,7 +100,7 @@ func TestEachTileIsDecodedOnce(t *testing.T) {
 			if c.tile != nil && source.decoded.Load() != int64(gridOf(source.whole, c.tile).Len()) {
 				t.Errorf("%d tiles were decoded, of %d", source.decoded.Load(), gridOf(source.whole, c.tile).Len())
 			}
-			if left, _ := os.ReadDir(workspace); len(left) > 0 {
+			if left, _ := os.ReadDir(w.Workspace); len(left) > 0 {
 				t.Errorf("the workspace still holds %v", left)
 			}
 		})
