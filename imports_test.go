@@ -42,37 +42,67 @@ func matches(name string, patterns []string) bool {
 	})
 }
 
-func TestImportsPointOneWay(t *testing.T) {
+// forbid fails the test for each import of the packages that is refused. Our own are given without the module.
+func forbid(t *testing.T, packages string, refused func(imported string, isOurs bool) bool) {
+	t.Helper()
+	for name, imports := range importsOf(t, strings.TrimSuffix(packages, "/...")) {
+		for _, imported := range imports {
+			if matches(name, []string{packages}) && refused(strings.CutPrefix(imported, module)) {
+				t.Errorf("%s must not import %s", name, imported)
+			}
+		}
+	}
+}
+
+func TestPluginsNeedOnlyTheSDK(t *testing.T) {
 	forPlugins := []string{
-		"ingestor", "ingestor/cf/...", "ingestor/geo", "ingestor/pieces", "products/...", "examples/...",
+		"ingestor", "ingestor/cf/...", "ingestor/geo/...", "ingestor/pieces", "products/...", "examples/...",
 		"storage/zarr/...", "storage/codec/...",
 	}
 	engineOnly := []string{
-		"github.com/prometheus/...", "go.opentelemetry.io/...", "github.com/aws/...", "gocloud.dev/...", "github.com/spf13/cobra", "log",
+		"github.com/prometheus/...", "go.opentelemetry.io/...", "github.com/aws/...", "gocloud.dev/...",
+		"github.com/spf13/cobra", "log",
 	}
 	forServing := []string{"ingestor", "ingestor/host", "ingestor/external/internal/wire"}
-	for _, rule := range []struct {
-		packages string
-		ours     []string
-	}{
-		{"ingestor", nil},
-		{"ingestor/cf/...", []string{"ingestor", "ingestor/cf/..."}},
-		{"ingestor/geo", []string{"ingestor", "ingestor/cf"}},
-		{"ingestor/host", []string{"ingestor"}},
-		{"ingestor/ingestortest", []string{"ingestor", "ingestor/cf", "ingestor/host"}},
-		{"ingestor/external/serve", forServing},
-		{"ingestor/external/internal/wire", forServing},
+	for packages, allowed := range map[string][]string{
+		"ingestor":                        nil,
+		"ingestor/cf/...":                 {"ingestor", "ingestor/cf/..."},
+		"ingestor/geo/...":                {"ingestor", "ingestor/cf", "ingestor/geo/..."},
+		"ingestor/pieces":                 {"ingestor"},
+		"ingestor/host":                   {"ingestor", "ingestor/pieces"},
+		"ingestor/ingestortest":           {"ingestor", "ingestor/cf", "ingestor/host"},
+		"ingestor/external/serve":         forServing,
+		"ingestor/external/internal/wire": forServing,
 		// The package storage is the interface alone, which storage/zarr reads through.
-		{"products/...", append(forPlugins, "storage")},
-		{"examples/...", forPlugins},
+		"products/...": append(forPlugins, "storage"),
+		"examples/...": forPlugins,
 	} {
-		for name, imports := range importsOf(t, strings.TrimSuffix(rule.packages, "/...")) {
-			for _, imported := range imports {
-				own, isOurs := strings.CutPrefix(imported, module)
-				if matches(name, []string{rule.packages}) && (isOurs && !matches(own, rule.ours) || matches(imported, engineOnly)) {
-					t.Errorf("%s must not import %s", name, imported)
-				}
+		forbid(t, packages, func(imported string, isOurs bool) bool {
+			if isOurs {
+				return !matches(imported, allowed)
 			}
-		}
+			return matches(imported, engineOnly)
+		})
+	}
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	// Products, templates and drivers register themselves, and only a program chooses among them.
+	chosenByMain := []string{"cmd/...", "products/...", "templates/...", "storage/s3", "storage/blob"}
+	engine := []string{"ingestor/engine/...", "ingestor/pipeline", "ingestor/external/..."}
+	outputFormats := []string{"storage/zarr/...", "storage/codec/..."}
+	engineItself := []string{"ingestor/engine", "ingestor/pipeline", "ingestor/external/..."}
+	programs := []string{"cmd/...", "products/...", "storage/s3", "storage/blob"}
+	for packages, refused := range map[string][]string{
+		"ingestor/...":        chosenByMain,
+		"ingestor/engine/...": outputFormats,
+		"chunkmanager/...":    slices.Concat(chosenByMain, engine, outputFormats),
+		"storage/...":         append([]string{"cmd/...", "products/...", "templates/...", "chunkmanager/..."}, engine...),
+		"storage/drivers":     chosenByMain,
+		"templates/...":       slices.Concat(programs, engineItself),
+		"templates/cube/...":  {"templates/table/..."},
+		"templates/table/...": {"templates/cube/..."},
+	} {
+		forbid(t, packages, func(imported string, isOurs bool) bool { return isOurs && matches(imported, refused) })
 	}
 }

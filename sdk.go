@@ -7,6 +7,6 @@ import "embed"
 // Files are the Go SDK's source, the versions of its dependencies and sample input.
 //
 //go:embed go.mod go.sum LICENSE testdata/samples/netcdf/sst_2024010[12].nc
-//go:embed ingestor/*.go ingestor/cf/*.go ingestor/host/*.go ingestor/ingestortest/*.go
+//go:embed ingestor/*.go ingestor/cf/*.go ingestor/host/*.go ingestor/ingestortest/*.go ingestor/pieces/*.go
 //go:embed ingestor/external/serve/*.go ingestor/external/internal/wire/*.go
 var Files embed.FS

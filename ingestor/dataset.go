@@ -109,24 +109,6 @@ type TextReader interface {
 	ReadText(region Region, dst []string) error
 }
 
-// PlaneReader is an optional fast path of a Reader whose source keeps its
-// chunks byte-shuffled, as the output does.
-type PlaneReader interface {
-	// ReadPlanes fills dst with the whole chunk at that grid position: every
-	// element's first byte, then every second byte, and so on. Elements past the
-	// array's end are undefined. It reports false if the caller must use Read.
-	ReadPlanes(chunk []int, dst []byte) (bool, error)
-}
-
-// DeflatedReader is an optional fast path of a Reader whose source keeps its
-// chunks as zlib streams of little-endian values.
-type DeflatedReader interface {
-	// ReadDeflated appends to dst the undecoded stream of the whole chunk at that
-	// grid position, and reports whether its content is byte-shuffled. The
-	// result is nil if the caller must use Read.
-	ReadDeflated(chunk []int, dst []byte) (stream []byte, shuffled bool, err error)
-}
-
 // NewVariable returns a variable over values in memory, in C order.
 func NewVariable[T Number](name string, dims []string, shape []int, values []T, attrs Attrs) *Variable {
 	raw, _ := binary.Append(nil, binary.LittleEndian, values) // cannot fail on a Number

@@ -15,6 +15,13 @@ type Validator interface {
 	Validate() error
 }
 
+// NameChecker is a product or a transform whose options name variables. One item may lack
+// a variable, so the names are checked only when all of a run's items have been described.
+type NameChecker interface {
+	// CheckNames refuses a name that matched nothing in any item so far.
+	CheckNames() error
+}
+
 // ByteSize is an option type for a size such as 512MB or 2GiB.
 type ByteSize int64
 

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/firecube/firecube/cmd/cli/internal/archive"
-	"github.com/firecube/firecube/ingestor/pipeline"
+	"github.com/firecube/firecube/ingestor/engine"
 )
 
 func archiveCreateCommand(a *app) *cobra.Command {
@@ -41,7 +41,11 @@ func archiveCreateCommand(a *app) *cobra.Command {
 		} else if exists && !*overwrite {
 			return fmt.Errorf("%s exists; choose another name, or add --overwrite", file.Location.URI())
 		}
-		publisher := pipeline.NewTemplate(manager.State().Format, nil)
+		request, err := a.maintenanceOf(cmd, manager, "")
+		if err != nil {
+			return err
+		}
+		publisher := engine.Publisher(request)
 		summary, err := archive.Create(ctx, archive.Source{Manager: manager, Publisher: publisher, Wait: *wait, Logger: a.logger}, file)
 		if err != nil {
 			return err

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pipeline"
@@ -68,8 +67,7 @@ func ingestCommand(a *app) *cobra.Command {
 }
 
 func findsOwnItems(request engine.Request) bool {
-	_, discoverer := request.Product.(ingestor.Discoverer)
-	return discoverer
+	return host.AbilitiesOf(request.Product).Discover != nil
 }
 
 func addMetricsFlags(cmd *cobra.Command) *telemetry.Settings {

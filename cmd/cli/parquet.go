@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/firecube/firecube/ingestor/engine"
-	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/table"
 )
 
@@ -24,7 +23,7 @@ type tableValidation struct {
 func (a *app) tableCommand(cmd *cobra.Command, run func(cmd *cobra.Command, request engine.Request, format string) error) *cobra.Command {
 	location, format := addProduct(cmd), addFormat(cmd, "table", "json")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		request, err := a.maintenance(cmd, *location, contract.Parquet)
+		request, err := a.maintenance(cmd, *location, table.Format)
 		if err != nil {
 			return err
 		}

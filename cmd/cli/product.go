@@ -12,12 +12,11 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
-	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/storage"
-	_ "github.com/firecube/firecube/storage/blob" // registers gs:// and azblob://
 	"github.com/firecube/firecube/storage/drivers"
+	"github.com/firecube/firecube/templates/custom"
 )
 
 // addProduct adds the required flag -p/--product. It also answers to
@@ -93,7 +92,7 @@ func withAWSVariables(config drivers.Config) drivers.Config {
 // openData is openProduct for the commands that need a cube or a table.
 func (a *app) openData(ctx context.Context, location string) (*chunkmanager.Manager, error) {
 	manager, err := a.openProduct(ctx, location)
-	if err == nil && manager.State().Format == contract.Custom {
+	if err == nil && manager.State().Format == custom.Format {
 		return nil, fmt.Errorf("%s holds the log of a plugin's own output, and this command is for cubes and tables", manager.Store().URI())
 	}
 	return manager, err

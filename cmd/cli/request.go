@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/firecube/firecube/ingestor/engine"
-	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/pipeline"
+	"github.com/firecube/firecube/templates/cube"
 )
 
 // runFlags are the flags of the commands that read a product's items into a target.
@@ -29,7 +29,7 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	flags.StringVarP(&f.name, "product-name", "n", "", "the name in logs and metrics (default the target's)")
 	flags.StringArrayVar(&f.options, "option", nil, "an option, as `KEY=VALUE`; ingest --show-options lists the keys (repeatable)")
 	addChoice(cmd, &f.writeMode, "write-mode", "w", "staged builds each batch in the workspace, then uploads it", engine.Direct, engine.Staged)
-	addChoice(cmd, &f.outputAs, "output-format", "", "what to write (default the product's own)", contract.Zarr, contract.Parquet)
+	addChoice(cmd, &f.outputAs, "output-format", "", "what to write (default the product's own)", pipeline.Formats()...)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) != 1 {
 			return fmt.Errorf("name one product (%s) and give inputs with -i; got %d arguments (quote a glob, so that the shell leaves it whole)", strings.Join(productNames(), ", "), len(args))
@@ -61,7 +61,7 @@ func (f *runFlags) request(a *app, cmd *cobra.Command, name string) (engine.Requ
 	if f.target == "" {
 		return request, usagef("give the cube or dataset to write with -t")
 	}
-	if f.outputAs == "" && strings.HasSuffix(f.target, ".parquet") && request.Template.Format() == contract.Zarr {
+	if f.outputAs == "" && strings.HasSuffix(f.target, ".parquet") && request.Template.Format() == cube.Format {
 		a.logger.Warn("the target is named like a table, but this writes a Zarr cube; for rows, add --output-format parquet")
 	}
 	request.Name, request.WriteMode, request.Logger, request.Progress = f.name, f.writeMode, a.logger, a.progress

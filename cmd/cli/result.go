@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/templates/cube"
 )
 
 // object is a JSON object that is only ever printed.
@@ -41,7 +42,7 @@ func printResult(cmd *cobra.Command, r *engine.Result) error {
 	report := identity(r)
 	report["files"], report["bytes"], report["duration_s"] = r.Objects, r.Bytes, r.Total
 	metrics := object{"storage": stored, "pipeline": pipeline, "count": r.Rows, "coverage": coverage, "storage_handled": true}
-	if report["metrics"], pipeline["coverage"] = metrics, coverage; r.OutputFormat == contract.Zarr {
+	if report["metrics"], pipeline["coverage"] = metrics, coverage; r.OutputFormat == cube.Format {
 		metrics["zarr"] = object{"coverage": coverage}
 	}
 	return printJSON(cmd, report)
@@ -68,7 +69,7 @@ func summary(r *engine.Result) string {
 }
 
 func rowName(format string) string {
-	if format == contract.Zarr {
+	if format == cube.Format {
 		return "time step"
 	}
 	return "row"

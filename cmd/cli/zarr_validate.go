@@ -42,7 +42,7 @@ func zarrValidateCommand(a *app) *cobra.Command {
 	location, format, scope := addProduct(cmd), addFormat(cmd, "table", "json"), addBudget(cmd)
 	cmd.Flags().StringVarP(&scope.Group, "group", "g", "", "check only the chunks of this group or array")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		request, err := a.maintenance(cmd, *location, contract.Zarr)
+		request, err := a.maintenance(cmd, *location, cube.Format)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,11 @@ import (
 	_ "github.com/firecube/firecube/products/netcdf"
 	_ "github.com/firecube/firecube/products/sentinel3frp"
 	_ "github.com/firecube/firecube/products/zarr"
+	_ "github.com/firecube/firecube/storage/blob"
+	_ "github.com/firecube/firecube/storage/s3"
+	_ "github.com/firecube/firecube/templates/cube"
+	_ "github.com/firecube/firecube/templates/custom"
+	_ "github.com/firecube/firecube/templates/table"
 )
 
 func main() { cli.Main() }

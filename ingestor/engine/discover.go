@@ -27,13 +27,13 @@ func (r *run) discover() ([]ingestor.Item, error) {
 }
 
 func (r *run) list() (items []ingestor.Item, err error) {
-	if discoverer, ok := r.Product.(ingestor.Discoverer); ok {
-		items, err = discoverer.Discover(r.ctx, r.Inputs)
+	if r.product.Discover != nil {
+		items, err = r.product.Discover(r.ctx, r.Inputs)
 	} else {
 		items, err = r.source.Discover(r.ctx, r.query(r.Plugin))
 	}
-	if grouper, ok := r.Product.(ingestor.Grouper); ok && err == nil && len(items) > 0 {
-		items, err = r.group(grouper, items)
+	if r.product.Group != nil && err == nil && len(items) > 0 {
+		items, err = r.group(items)
 	}
 	if err != nil {
 		return nil, r.nameRightProduct(err)
@@ -50,8 +50,7 @@ func (r *run) list() (items []ingestor.Item, err error) {
 
 // isFile is false for what a product discovered elsewhere, such as a page of an API.
 func (r *run) isFile(item ingestor.Item) bool {
-	_, ownDiscovery := r.Product.(ingestor.Discoverer)
-	return !ownDiscovery || isLocal(item) && !item.ModTime.IsZero()
+	return r.product.Discover == nil || isLocal(item) && !item.ModTime.IsZero()
 }
 
 func (r *run) query(plugin ingestor.Plugin) source.Query {
@@ -59,7 +58,7 @@ func (r *run) query(plugin ingestor.Plugin) source.Query {
 }
 
 func (r *run) explainNoInput() error {
-	if _, own := r.Product.(ingestor.Discoverer); own {
+	if r.product.Discover != nil {
 		return fmt.Errorf("no input: the product %s found no items", r.Plugin.Name)
 	}
 	wanted := strings.Join(slices.Concat(r.Plugin.Extensions, r.Plugin.Folders), ", ")

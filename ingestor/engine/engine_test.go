@@ -18,6 +18,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/counting"
 	"github.com/firecube/firecube/storage/memory"
@@ -36,11 +37,11 @@ func (c *copier) names() string {
 	return strings.Join(c.written, " ")
 }
 
-func (c *copier) Labelled() bool                                                       { return c.format == contract.Zarr }
-func (c *copier) Format() string                                                       { return cmp.Or(c.format, contract.Custom) }
-func (*copier) Hide(context.Context, *chunkmanager.Run, json.RawMessage) error         { return nil }
-func (*copier) Publish(context.Context, *chunkmanager.Run) error                       { return nil }
-func (*copier) Clean(context.Context, *chunkmanager.Run, chunkmanager.RunRecord) error { return nil }
+func (c *copier) Labelled() bool                                                     { return c.format == "zarr" }
+func (c *copier) Format() string                                                     { return cmp.Or(c.format, "custom") }
+func (*copier) Hide(context.Context, *chunkmanager.Run, json.RawMessage) error       { return nil }
+func (*copier) Publish(context.Context, *chunkmanager.Run) error                     { return nil }
+func (*copier) Clean(*contract.Job, *chunkmanager.Run, chunkmanager.RunRecord) error { return nil }
 
 func (*copier) Plan(_ *contract.Job, items []ingestor.Item) (*contract.Plan, error) {
 	plan := &contract.Plan{}
@@ -212,19 +213,21 @@ func (m *brokenMonitor) Notify(_ ingestor.Context, event ingestor.Event) error {
 func TestHooksFilterAndStopWhileMonitorsOnlyListen(t *testing.T) {
 	f := newFixture(t, "a", "b", "c", "d", "e")
 	request, monitor := f.request(engine.Options{}), &brokenMonitor{}
-	request.Monitors = []ingestor.Monitor{monitor}
-	request.Hooks = []ingestor.Hook{hook(func(event ingestor.Event) ([]ingestor.Item, error) {
+	request.Monitors = plugins(monitor)
+	request.Hooks = plugins(hook(func(event ingestor.Event) ([]ingestor.Item, error) {
 		if event.Stage == ingestor.BeforeBatch && event.Items[0].Name == "e" {
 			return nil, errors.New("enough")
 		}
 		unwanted := map[ingestor.Stage]string{ingestor.AfterDiscovery: "a", ingestor.BeforeBatch: "c"}[event.Stage]
 		return slices.DeleteFunc(event.Items, func(item ingestor.Item) bool { return item.Name == unwanted }), nil
-	})}
+	}))
 	f.expect(request, "b d", "enough")
 	if monitor.stages[0] != ingestor.BeforeRun || monitor.stages[len(monitor.stages)-1] != ingestor.AfterRun {
 		t.Errorf("the monitor heard %v", monitor.stages)
 	}
 }
+
+func plugins(plugin any) []*host.Abilities { return []*host.Abilities{host.AbilitiesOf(plugin)} }
 
 type nameMark struct{}
 
@@ -232,7 +235,7 @@ func (nameMark) Mark(_ ingestor.Context, item ingestor.Item) (string, error) { r
 
 func (f *fixture) incremental() engine.Request {
 	request := f.request(engine.Options{Incremental: true, OnError: "skip"})
-	request.Mark, request.MarkName = nameMark{}, "name"
+	request.Mark, request.MarkName = host.AbilitiesOf(nameMark{}), "name"
 	return request
 }
 
@@ -253,12 +256,12 @@ func TestCancellingEndsTheRunCleanly(t *testing.T) {
 	f := newFixture(t, "a", "b")
 	ctx, cancel := context.WithCancel(t.Context())
 	request := f.request(engine.Options{})
-	request.Hooks = []ingestor.Hook{hook(func(event ingestor.Event) ([]ingestor.Item, error) {
+	request.Hooks = plugins(hook(func(event ingestor.Event) ([]ingestor.Item, error) {
 		if event.Stage == ingestor.AfterBatch {
 			cancel()
 		}
 		return event.Items, nil
-	})}
+	}))
 	if _, err := engine.Ingest(ctx, request); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v, want the cancellation", err)
 	}

@@ -13,7 +13,7 @@ import (
 const memoryDocument = "product"
 
 // group has the product join files into items, with what the log remembers of them.
-func (r *run) group(grouper ingestor.Grouper, files []ingestor.Item) ([]ingestor.Item, error) {
+func (r *run) group(files []ingestor.Item) ([]ingestor.Item, error) {
 	known, err := r.recall()
 	if err != nil {
 		return nil, err
@@ -23,7 +23,7 @@ func (r *run) group(grouper ingestor.Grouper, files []ingestor.Item) ([]ingestor
 			files[i].Note = known.Note(files[i])
 		}
 	}
-	items, err := grouper.Group(r.ctx, files)
+	items, err := r.product.Group(r.ctx, files)
 	for i := range items {
 		items[i] = source.Summed(items[i])
 	}
@@ -34,15 +34,14 @@ func (r *run) group(grouper ingestor.Grouper, files []ingestor.Item) ([]ingestor
 }
 
 func (r *run) recall() (chunkmanager.Groups, error) {
-	rememberer, ok := r.Product.(ingestor.Rememberer)
-	if !ok || r.Store == nil {
+	if r.product.Memory == nil || r.Store == nil {
 		return nil, nil
 	}
 	if err := r.readLog(r.ctx); err != nil {
 		return nil, err
 	}
 	memory := r.state().Documents[memoryDocument]
-	if err := rememberer.Recall(memory); err != nil || memory == nil {
+	if err := r.product.Recall(memory); err != nil || memory == nil {
 		return nil, err
 	}
 	return r.state().Groups(), nil
@@ -50,11 +49,10 @@ func (r *run) recall() (chunkmanager.Groups, error) {
 
 // remember adds the product's memory to a commit, unless the log has it already.
 func (r *run) remember(commit *chunkmanager.Commit) error {
-	rememberer, ok := r.Product.(ingestor.Rememberer)
-	if !ok {
+	if r.product.Memory == nil {
 		return nil
 	}
-	memory, err := rememberer.Memory()
+	memory, err := r.product.Memory()
 	if err != nil || memory == nil || bytes.Equal(memory, r.state().Documents[memoryDocument]) {
 		return err
 	}

@@ -58,7 +58,7 @@ func TestAMovedItemThatCannotBeReadIsNotTakenForANewOne(t *testing.T) {
 	f.check(os.Remove(f.path("a")))
 	f.write("moved/a", "content of a")
 	request := f.request(resume)
-	request.Hooks = []ingestor.Hook{hook(func(event ingestor.Event) ([]ingestor.Item, error) {
+	request.Hooks = plugins(hook(func(event ingestor.Event) ([]ingestor.Item, error) {
 		switch event.Stage { // the source is away for a moment
 		case ingestor.AfterDiscovery:
 			f.check(os.Rename(f.path("moved"), f.path(".away")))
@@ -66,7 +66,7 @@ func TestAMovedItemThatCannotBeReadIsNotTakenForANewOne(t *testing.T) {
 			f.check(os.Rename(f.path(".away"), f.path("moved")))
 		}
 		return event.Items, nil
-	})}
+	}))
 	f.expect(request, "", "a: ")
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/drivers"
@@ -23,7 +24,7 @@ import (
 // Request is everything that a run needs. Template and Store are required; any
 // other zero value has a default.
 type Request struct {
-	// Plugin describes Product, an instance of it whose options are set.
+	// Plugin describes Product, which is an instance whose options are set, or its host.Abilities.
 	Plugin   ingestor.Plugin
 	Product  any
 	Template contract.Template
@@ -41,13 +42,12 @@ type Request struct {
 	WriteMode string
 	Slots     *chunkmanager.Range
 
-	Hooks    []ingestor.Hook
-	Monitors []ingestor.Monitor
+	Hooks, Monitors []*host.Abilities
 	// Mark is the mark type of an incremental run, and MarkName its name. The marks
 	// are kept in the product's log unless there is a MarkStore.
-	Mark      ingestor.MarkType
+	Mark      *host.Abilities
 	MarkName  string
-	MarkStore ingestor.MarkStore
+	MarkStore *host.Abilities
 
 	Logger   *slog.Logger
 	Recorder *telemetry.Recorder

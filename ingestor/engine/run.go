@@ -148,7 +148,7 @@ func (r *run) checkProduct() error {
 func (r *run) acquire() (err error) {
 	if r.claim == nil {
 		claim := chunkmanager.Claim{Plugin: r.Plugin.Name, Format: r.Template.Format(), Lease: r.Options.Lease, Adopt: r.adopt, Watch: r.watching}
-		r.claim, err = r.manager.Begin(r.ctx, r.id, claim, r.Template, r.takesOver())
+		r.claim, err = r.manager.Begin(r.ctx, r.id, claim, publisher{r.Template, r}, r.takesOver())
 	}
 	return err
 }

@@ -3,14 +3,12 @@ package engine
 import (
 	"context"
 	"errors"
-	"reflect"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/engine/source"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/storage/counting"
@@ -20,6 +18,7 @@ import (
 // session is what the runs of one request share: one run, or a watch's many.
 type session struct {
 	Request
+	product               *host.Abilities
 	source                *source.Source
 	store                 *counting.Store
 	objects, hookFailures atomic.Int64
@@ -30,7 +29,7 @@ type session struct {
 }
 
 func newSession(request Request) *session {
-	s := &session{Request: request.withDefaults()}
+	s := &session{Request: request.withDefaults(), product: host.AbilitiesOf(request.Product)}
 	target := s.Store
 	if s.WriteMode == Staged {
 		target = staged.Wrap(target, s.Options.Workspace)
@@ -63,19 +62,10 @@ func (s *session) updateManager(ctx context.Context) (err error) {
 	return nil
 }
 
-// plugins lists the instances that a run depends on, each once.
-func (s *session) plugins() []any {
-	all := []any{s.Product, s.Template, s.Mark, s.MarkStore}
-	for _, hook := range s.Hooks {
-		all = append(all, hook)
-	}
-	var distinct []any
-	for _, plugin := range all {
-		if plugin != nil && (!reflect.ValueOf(plugin).Comparable() || !slices.Contains(distinct, plugin)) {
-			distinct = append(distinct, plugin)
-		}
-	}
-	return distinct
+// plugins lists those that a run depends on, which leaves out the monitors.
+func (s *session) plugins() []*host.Abilities {
+	all := append([]*host.Abilities{s.product, host.AbilitiesOf(s.Template), s.Mark, s.MarkStore}, s.Hooks...)
+	return slices.DeleteFunc(all, func(plugin *host.Abilities) bool { return plugin == nil })
 }
 
 func (s *session) startPlugins(ctx ingestor.Context) error {
@@ -84,33 +74,23 @@ func (s *session) startPlugins(ctx ingestor.Context) error {
 	}
 	s.started = true
 	for _, monitor := range s.Monitors {
-		s.excuseMonitor(start(ctx, monitor))
+		s.excuseMonitor(guard(func() error { return monitor.Start(ctx) }))
 	}
 	for _, plugin := range s.plugins() {
-		if err := start(ctx, plugin); err != nil {
+		if err := guard(func() error { return plugin.Start(ctx) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func start(ctx ingestor.Context, plugin any) (err error) {
-	defer contract.Recover(&err)
-	return host.Start(ctx, plugin)
-}
-
-func stop(plugin any) (err error) {
-	defer contract.Recover(&err)
-	return host.Close(plugin)
-}
-
 func (s *session) close() error {
 	var faults []error
 	for _, plugin := range s.plugins() {
-		faults = append(faults, stop(plugin))
+		faults = append(faults, guard(plugin.Close))
 	}
 	for _, monitor := range s.Monitors {
-		s.excuseMonitor(stop(monitor))
+		s.excuseMonitor(guard(monitor.Close))
 	}
 	return errors.Join(append(faults, s.source.Close())...)
 }

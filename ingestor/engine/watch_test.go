@@ -119,12 +119,12 @@ func TestWatchDoesNotFloodTheLogWithFailedRuns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t, "a")
 		request := f.request(engine.Options{})
-		request.Hooks = []ingestor.Hook{hook(func(event ingestor.Event) ([]ingestor.Item, error) {
+		request.Hooks = plugins(hook(func(event ingestor.Event) ([]ingestor.Item, error) {
 			if event.Stage == ingestor.BeforeBatch {
 				return nil, errors.New("not now")
 			}
 			return event.Items, nil
-		})}
+		}))
 		after, stop := f.watch(request)
 		defer stop()
 		after(200, "")

@@ -17,32 +17,29 @@ import (
 	"github.com/firecube/firecube/storage/local"
 )
 
-func (r datasetRole) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
+func (in *instance) dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
 	params := wire.Params{Item: item, Path: localPath(item)}
-	if dataset := r.replays.open(ctx, params); dataset != nil {
+	if dataset := in.replays.open(ctx, params); dataset != nil {
 		return dataset, nil
 	}
-	out, err := r.receive(ctx, "dataset", params, nil)
+	out, err := in.receive(ctx, "dataset", params, nil)
 	if err == nil && out[wire.Only].Dataset == nil {
-		err = errors.Join(fmt.Errorf("plugin '%s': it returned no dataset", r.found.Name), closeAll(out))
+		err = errors.Join(fmt.Errorf("plugin '%s': it returned no dataset", in.found.Name), closeAll(out))
 	}
 	return out[wire.Only].Dataset, err
 }
 
-func (r tableRole) Table(ctx ingestor.Context, item ingestor.Item) (array.RecordReader, error) {
-	out, err := r.receive(ctx, "table", wire.Params{Item: item, Path: localPath(item)}, nil)
+func (in *instance) table(ctx ingestor.Context, item ingestor.Item) (array.RecordReader, error) {
+	out, err := in.receive(ctx, "table", wire.Params{Item: item, Path: localPath(item)}, nil)
 	if err == nil && out[wire.Only].Table == nil {
-		err = errors.Join(fmt.Errorf("plugin '%s': it returned no table", r.found.Name), closeAll(out))
+		err = errors.Join(fmt.Errorf("plugin '%s': it returned no table", in.found.Name), closeAll(out))
 	}
 	return out[wire.Only].Table, err
 }
 
-func (r transformRole) Transform(ctx ingestor.Context, in map[string]ingestor.Data) (map[string]ingestor.Data, error) {
-	return r.receive(ctx, "transform", wire.Params{}, in)
+func (in *instance) transform(ctx ingestor.Context, data map[string]ingestor.Data) (map[string]ingestor.Data, error) {
+	return in.receive(ctx, "transform", wire.Params{}, data)
 }
-
-// keeper is a context that decides how long an item stays open, and reads ahead of a process.
-type keeper interface{ HeldElsewhere(read int64) }
 
 // receive makes a request that is answered with data. The context, and the data
 // lent to the plugin, last until the last of that is closed.
@@ -75,8 +72,8 @@ func (in *instance) receive(ctx ingestor.Context, method string, params wire.Par
 			use(1)
 			data, failed := importer.Import(offer)
 			out[name], err = data, errors.Join(err, failed)
-			if keeper, ok := ctx.(keeper); ok && importer.Remote {
-				keeper.HeldElsewhere(result.Size)
+			if importer.Remote {
+				ingestor.ListenerOf(ctx).HeldElsewhere(result.Size)
 			}
 			if _, readsOwnFile := files.opened[params.Path]; readsOwnFile && len(files.opened) == 1 && !importer.Remote && err == nil {
 				in.replays.keep(ctx, params.Item, replay{p.conn, offer.Dataset})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external/internal/wire"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // loaded is a plugin that has described itself.
@@ -67,7 +68,7 @@ func (l *loaded) describe() error {
 	}
 	result, err := p.conn.Call("describe", wire.Params{})
 	l.description = result.Plugin
-	if err == nil && l.newInstance() == nil {
+	if err == nil && !host.AbilitiesOf(l.newInstance()).Is(l.description.Kind) {
 		err = p.conn.Explain(errors.New("it lacks the methods of its kind, '" + string(l.description.Kind) + "'"))
 	}
 	if err != nil {
@@ -84,7 +85,7 @@ func (l *loaded) plugin() ingestor.Plugin {
 }
 
 func (l *loaded) newInstance() any {
-	return (&instance{loaded: l, secrets: strings.NewReplacer()}).role()
+	return &instance{loaded: l, secrets: strings.NewReplacer()}
 }
 
 func (l *loaded) takeProcess() (*process, error) {

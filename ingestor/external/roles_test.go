@@ -44,8 +44,8 @@ func TestProductGivesTheSameImportedOrNot(t *testing.T) {
 			got, err := ctx.Read(product, sample)
 			check(t, err)
 			same(t, want, got)
-			_, discovers := fixtures[name].New().(ingestor.Discoverer)
-			if _, ok := product.(ingestor.Discoverer); ok != discovers {
+			discovers := host.AbilitiesOf(fixtures[name].New()).Discover != nil
+			if ok := host.AbilitiesOf(product).Discover != nil; ok != discovers {
 				t.Errorf("is a Discoverer: %v, want %v", ok, discovers)
 			}
 		})
@@ -64,9 +64,11 @@ func TestFastPathsCrossThePipe(t *testing.T) {
 		check(t, err)
 		v := data.Dataset.Variable("sst")
 		planes := make([]byte, ingestor.Whole(v.Chunks).Len()*v.Type.Size())
-		done, err := v.Data.(ingestor.PlaneReader).ReadPlanes([]int{0, 0, 0}, planes)
+		chunk, err := host.ReadChunk(v.Data, []int{0, 0, 0}, ingestor.BytePlanes, planes)
+		done := chunk.Bytes != nil
 		check(t, err)
-		stream, shuffled, err := v.Data.(ingestor.DeflatedReader).ReadDeflated([]int{0, 0, 0}, []byte("head"))
+		chunk, err = host.ReadChunk(v.Data, []int{0, 0, 0}, ingestor.Deflated, []byte("head"))
+		stream, shuffled := chunk.Bytes, chunk.Shuffled
 		check(t, errors.Join(err, data.Close()))
 		if !done || stream == nil {
 			t.Fatal("a fast path was refused")
@@ -165,7 +167,7 @@ func TestInterruptedRunDoesNotWaitForAHungPlugin(t *testing.T) {
 	ctx := ingestortest.NewContext(nil)
 	var cancel func()
 	ctx.Context, cancel = context.WithCancel(t.Context())
-	check(t, product.(ingestor.Starter).Start(ctx))
+	check(t, host.AbilitiesOf(product).Start(ctx))
 	cancel()
 	if _, err := host.Read(ctx, product, ingestor.Item{Name: "hang"}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
@@ -232,7 +234,7 @@ func TestTransformReadsFromTheHost(t *testing.T) {
 	table, err := rows{}.Table(ctx, ingestor.Item{})
 	check(t, err)
 	in := map[string]ingestor.Data{"data": {Dataset: &ingestor.Dataset{Variables: []*ingestor.Variable{v}}}, "table": {Table: table}}
-	out, err := transform.(ingestor.Transform).Transform(ctx, in)
+	out, err := host.AbilitiesOf(transform).Transform(ctx, in)
 	check(t, err)
 	if kept := out["data"].Dataset.Variable("v").Data; !cmp.Equal(kept, v.Data, cmp.Exporter(func(reflect.Type) bool { return true })) {
 		t.Errorf("an untouched variable is read through the plugin, by a %T", kept)
@@ -253,11 +255,11 @@ func TestWriterReadsItemsAndBlamesOne(t *testing.T) {
 		}
 		return host.Read(ctx, rows{}, item)
 	}
-	result, err := writer.(ingestor.Writer).Write(ctx, ingestor.Batch{ID: "b1", Items: []ingestor.Item{{URI: "a"}, {URI: "b"}}}, read)
+	result, err := host.AbilitiesOf(writer).Write(ctx, ingestor.Batch{ID: "b1", Items: []ingestor.Item{{URI: "a"}, {URI: "b"}}}, read)
 	check(t, err)
 	same(t, []any{int64(8), "b1"}, []any{result.Rows, result.Outputs.Primary})
 
-	_, err = writer.(ingestor.Writer).Write(ctx, ingestor.Batch{Items: []ingestor.Item{{URI: "a"}, {URI: "bad"}}}, read)
+	_, err = host.AbilitiesOf(writer).Write(ctx, ingestor.Batch{Items: []ingestor.Item{{URI: "a"}, {URI: "bad"}}}, read)
 	if blamed, ok := errors.AsType[*ingestor.ItemError](err); !ok || blamed.Item.URI != "bad" {
 		t.Errorf("got %v", err)
 	}
@@ -266,15 +268,15 @@ func TestWriterReadsItemsAndBlamesOne(t *testing.T) {
 func TestHookFiltersItems(t *testing.T) {
 	hook, ctx := start(t, "hook", nil)
 	items := []ingestor.Item{{URI: "a"}, {URI: "b"}}
-	kept, err := hook.(ingestor.Hook).Hook(ctx, ingestor.Event{Stage: ingestor.AfterDiscovery, Items: items})
+	kept, err := host.AbilitiesOf(hook).Hook(ctx, ingestor.Event{Stage: ingestor.AfterDiscovery, Items: items})
 	check(t, err)
 	same(t, items[1:], kept)
 }
 
 func TestMarkStoreKeepsItsState(t *testing.T) {
 	store, ctx := start(t, "store", nil)
-	check(t, store.(ingestor.MarkStore).SaveMark(ctx, "2024"))
-	mark, err := store.(ingestor.MarkStore).LoadMark(ctx)
+	check(t, host.AbilitiesOf(store).SaveMark(ctx, "2024"))
+	mark, err := host.AbilitiesOf(store).LoadMark(ctx)
 	check(t, err)
 	same(t, "2024", mark)
 }

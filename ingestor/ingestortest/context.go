@@ -49,7 +49,7 @@ func Start(plugin any, options map[string]any) (*Context, error) {
 	if err := host.DecodeOptions("the plugin", options, plugin); err != nil {
 		return nil, err
 	}
-	return ctx, host.Start(ctx, plugin)
+	return ctx, host.AbilitiesOf(plugin).Start(ctx)
 }
 
 // Options returns a copy of RunOptions.

@@ -53,10 +53,11 @@ func (c *Context) Read(product any, path string) (*Content, error) {
 	if err != nil {
 		return nil, err
 	}
-	if direct, ok := product.(ingestor.DirectProduct); ok {
-		return readDirect(c, direct, item)
+	abilities := host.AbilitiesOf(product)
+	if abilities.Writes != nil {
+		return readDirect(c, abilities, item)
 	}
-	data, err := host.Read(c, product, item)
+	data, err := host.Read(c, abilities, item)
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +159,7 @@ func loadVariable(v *ingestor.Variable, sizes map[string]int) (loaded Array, err
 	return loaded, err
 }
 
-func readDirect(ctx ingestor.Context, product ingestor.DirectProduct, item ingestor.Item) (*Content, error) {
+func readDirect(ctx ingestor.Context, product *host.Abilities, item ingestor.Item) (*Content, error) {
 	schema, err := product.Schema(ctx)
 	if err != nil {
 		return nil, err

@@ -12,7 +12,8 @@ import (
 
 // Product is an optional fast path of a TableProduct, with which the
 // template's workers share one item. Its pieces need not agree on a schema:
-// the template unifies them, as it does items.
+// the template unifies them, as it does items. A type that embeds one and has a Table
+// of its own is read through Table alone.
 type Product interface {
 	// Pieces cuts an item into pieces of a few megabytes at most, in order.
 	// They may run concurrently, and after the sequence has ended.
@@ -24,6 +25,12 @@ type Product interface {
 type Transform interface {
 	// TransformRows leaves its argument as it is.
 	TransformRows(rows Rows) (Rows, error)
+}
+
+// RowsOnly is a Transform that has no meaning for a dataset. A dataset that is bound
+// for a table is turned into rows before it.
+type RowsOnly interface {
+	NeedsRows()
 }
 
 // Piece decodes some of an item's rows. It is called at most once.

@@ -4,56 +4,47 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
-	"github.com/firecube/firecube/ingestor/engine/source"
 	"github.com/firecube/firecube/ingestor/host"
-	"github.com/firecube/firecube/storage/drivers"
-	"github.com/firecube/firecube/templates/table"
 )
 
-// chain is a product followed by transforms, and is a product to the engine.
+// chain is a product followed by transforms.
 type chain struct {
-	product     any
+	product     *host.Abilities
 	label, take string
 	sides       []*side
 	stages      []stage
-	// output is set if the result becomes a table.
-	output *table.Template
+	// flattener is set if the result becomes a table.
+	flattener contract.Flattener
 }
 
 type stage struct {
 	name      string
 	on        []string
-	transform ingestor.Transform
+	transform *host.Abilities
 }
 
-func (c *chain) asProduct() any {
-	if discoverer, ok := c.product.(ingestor.Discoverer); ok {
-		return &struct {
-			*chain
-			ingestor.Discoverer
-		}{c, discoverer}
-	}
+// asProduct returns the product's abilities with the transforms behind them.
+func (c *chain) asProduct() *host.Abilities {
+	whole := *c.product
+	whole.Start, whole.CheckNames, whole.Close = c.start, c.checkNames, c.close
+	// A transform may turn a table into a dataset.
+	whole.Gives = append(slices.Clone(whole.Gives), host.Datasets)
+	whole.Read, whole.Dataset, whole.Pieces = c.read, c.dataset, nil
 	if c.passesPieces() {
-		return &piecewise{c}
+		whole.Pieces = c.pieces
 	}
-	return c
+	return &whole
 }
 
-// formats has both, as a transform may turn a table into a dataset.
-func (c *chain) formats() []string {
-	return append(formatsFor(c.product), contract.Zarr)
-}
-
-func (c *chain) plugins() []any {
-	all := []any{c.product}
+func (c *chain) plugins() []*host.Abilities {
+	all := []*host.Abilities{c.product}
 	for _, s := range c.sides {
-		all = append(all, s)
+		all = append(all, s.abilities())
 	}
 	for _, s := range c.stages {
 		all = append(all, s.transform)
@@ -61,67 +52,40 @@ func (c *chain) plugins() []any {
 	return all
 }
 
-func (c *chain) Start(ctx ingestor.Context) error {
+func (c *chain) start(ctx ingestor.Context) error {
 	for _, plugin := range c.plugins() {
-		if err := host.Start(ctx, plugin); err != nil {
+		if err := plugin.Start(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *chain) Close() (err error) {
+func (c *chain) close() (err error) {
 	for _, plugin := range slices.Backward(c.plugins()) {
-		err = errors.Join(err, host.Close(plugin))
+		err = errors.Join(err, plugin.Close())
 	}
 	return err
 }
 
-// CheckNames passes on a template's question whether each name in the settings was ever met.
-func (c *chain) CheckNames() (err error) {
+func (c *chain) checkNames() (err error) {
 	for _, plugin := range c.plugins() {
-		if checker, ok := plugin.(interface{ CheckNames() error }); ok {
-			err = errors.Join(err, checker.CheckNames())
-		}
+		err = errors.Join(err, plugin.CheckNames())
 	}
 	return err
 }
 
-func (c *chain) Group(ctx ingestor.Context, items []ingestor.Item) ([]ingestor.Item, error) {
-	return group(ctx, c.product, items)
-}
-
-func (c *chain) Memory() ([]byte, error) {
-	if rememberer, ok := c.product.(ingestor.Rememberer); ok {
-		return rememberer.Memory()
-	}
-	return nil, nil
-}
-
-func (c *chain) Recall(memory []byte) error {
-	if rememberer, ok := c.product.(ingestor.Rememberer); ok {
-		return rememberer.Recall(memory)
-	}
-	return nil
-}
-
-func group(ctx ingestor.Context, product any, items []ingestor.Item) ([]ingestor.Item, error) {
-	if grouper, ok := product.(ingestor.Grouper); ok {
-		return grouper.Group(ctx, items)
-	}
-	return items, nil
-}
-
-func (c *chain) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
-	data, err := c.Transformed(ctx, item)
+func (c *chain) dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
+	data, err := c.read(ctx, item)
 	if err == nil && data.Dataset == nil {
-		err = errors.Join(errors.New("the transforms gave a table, and a cube needs a dataset; write it as parquet"), data.Close())
+		refusal := errors.New("the transforms gave a table, and a cube needs a dataset; write it as parquet")
+		err = errors.Join(refusal, data.Close())
 	}
 	return data.Dataset, err
 }
 
-// Transformed returns an item's result, which owns everything that led to it.
-func (c *chain) Transformed(ctx ingestor.Context, item ingestor.Item) (ingestor.Data, error) {
+// read returns an item's result, which owns everything that led to it.
+func (c *chain) read(ctx ingestor.Context, item ingestor.Item) (ingestor.Data, error) {
 	var held holdings
 	result, err := c.run(ctx, item, &held)
 	if err != nil {
@@ -148,13 +112,13 @@ func (h *holdings) close() (err error) {
 }
 
 func (c *chain) run(ctx ingestor.Context, item ingestor.Item, held *holdings) (ingestor.Data, error) {
-	data, err := host.Read(ctx, c.product, item)
+	data, err := c.product.Read(ctx, item)
 	if err != nil {
 		return data, err
 	}
 	named := map[string]ingestor.Data{c.label: held.lend(data)}
 	for _, s := range c.sides {
-		if data, err = host.Read(ctx, s.product, s.item); err != nil {
+		if data, err = s.read(ctx); err != nil {
 			return data, fmt.Errorf("the side input %s: %w", s.Label, err)
 		}
 		named[s.Label] = held.lend(data)
@@ -172,12 +136,12 @@ func (c *chain) run(ctx ingestor.Context, item ingestor.Item, held *holdings) (i
 
 // flattenFor makes rows early of the datasets that a transform for tables is given.
 func (c *chain) flattenFor(ctx ingestor.Context, s stage, named map[string]ingestor.Data, held *holdings) error {
-	if _, needsRows := s.transform.(interface{ NeedsRows() }); !needsRows || c.output == nil {
+	if !s.transform.NeedsRows || c.flattener == nil {
 		return nil
 	}
 	for name, data := range named {
 		if s.takes(name) && data.Dataset != nil {
-			rows, err := c.output.RowsOf(ctx, data.Dataset)
+			rows, err := c.flattener.RowsOf(ctx, data.Dataset)
 			if err != nil {
 				return err
 			}
@@ -225,41 +189,3 @@ func (c *chain) choose(named map[string]ingestor.Data) (ingestor.Data, error) {
 	}
 	return ingestor.Data{}, fmt.Errorf("the transforms gave [%s]; in a recipe, name each output after one of these", strings.Join(names, ", "))
 }
-
-// side is an input of one item, which it finds when the run starts.
-type side struct {
-	Input
-	plugin  ingestor.Plugin
-	product any
-	storage drivers.Config
-	item    ingestor.Item
-}
-
-func (s *side) Start(ctx ingestor.Context) error {
-	if err := host.Start(ctx, s.product); err != nil {
-		return err
-	}
-	items, err := s.discover(ctx)
-	if err == nil {
-		items, err = group(ctx, s.product, items)
-	}
-	if err == nil && len(items) != 1 {
-		err = fmt.Errorf("it must be one item, and is %d", len(items))
-	}
-	if err != nil {
-		return fmt.Errorf("the side input %s: %w", s.Label, err)
-	}
-	s.item = items[0]
-	return nil
-}
-
-func (s *side) discover(ctx ingestor.Context) ([]ingestor.Item, error) {
-	if discoverer, ok := s.product.(ingestor.Discoverer); ok {
-		return discoverer.Discover(ctx, s.Paths)
-	}
-	files := source.New(s.storage, os.TempDir())
-	items, err := files.Discover(ctx, source.Query{Inputs: s.Paths, Filters: s.Filters, Extensions: s.plugin.Extensions, Folders: s.plugin.Folders})
-	return items, errors.Join(err, files.Close())
-}
-
-func (s *side) Close() error { return host.Close(s.product) }

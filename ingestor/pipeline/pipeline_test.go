@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/ingestor/engine/config"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/local"
+	_ "github.com/firecube/firecube/templates/custom"
 )
 
 // diary is what the plugins below did, in order. The runs have one worker.

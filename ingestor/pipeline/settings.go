@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/telemetry"
 )
@@ -54,7 +52,7 @@ func (b *building) refuseForeign(step Step, plugin any, shared []string) Step {
 		return step
 	}
 	step.Params = maps.Clone(step.Params)
-	for _, format := range []string{contract.Zarr, contract.Parquet} {
+	for _, format := range Formats() {
 		for _, key := range optionNames(NewTemplate(format, nil)) {
 			if _, given := step.Params[key]; given && !slices.Contains(own, key) && !slices.Contains(shared, key) {
 				message := fmt.Sprintf("'%s' is a setting of %s output, and this is %s output", key, format, b.request.Template.Format())
@@ -129,65 +127,4 @@ func maskSecrets(values map[string]any, declared []host.Option) {
 func declaresNothing(plugin any) bool {
 	_, dynamic := plugin.(host.Configurable)
 	return !dynamic && len(host.DescribeOptions(plugin)) == 0
-}
-
-// withParams shows a plugin that declares no settings its own in Context.Options,
-// as it would see them in a process of its own.
-func withParams(plugin any, params map[string]any) any {
-	if len(params) == 0 || !declaresNothing(plugin) {
-		return plugin
-	}
-	return &undeclared{plugin, params}
-}
-
-// undeclared has the methods of every kind, and is used as its plugin's.
-type undeclared struct {
-	plugin any
-	params map[string]any
-}
-
-type paramsContext struct {
-	ingestor.Context
-	params map[string]any
-}
-
-func (c paramsContext) Options() map[string]any {
-	options := map[string]any{}
-	maps.Copy(options, c.Context.Options())
-	maps.Copy(options, c.params)
-	return options
-}
-
-func (u *undeclared) in(ctx ingestor.Context) ingestor.Context { return paramsContext{ctx, u.params} }
-
-func (u *undeclared) Start(ctx ingestor.Context) error { return host.Start(u.in(ctx), u.plugin) }
-
-func (u *undeclared) Close() error { return host.Close(u.plugin) }
-
-func (u *undeclared) Transform(ctx ingestor.Context, in map[string]ingestor.Data) (map[string]ingestor.Data, error) {
-	return u.plugin.(ingestor.Transform).Transform(u.in(ctx), in)
-}
-
-func (u *undeclared) Write(ctx ingestor.Context, batch ingestor.Batch, read func(ingestor.Item) (ingestor.Data, error)) (ingestor.PipelineResult, error) {
-	return u.plugin.(ingestor.Writer).Write(u.in(ctx), batch, read)
-}
-
-func (u *undeclared) Notify(ctx ingestor.Context, event ingestor.Event) error {
-	return u.plugin.(ingestor.Monitor).Notify(u.in(ctx), event)
-}
-
-func (u *undeclared) Hook(ctx ingestor.Context, event ingestor.Event) ([]ingestor.Item, error) {
-	return u.plugin.(ingestor.Hook).Hook(u.in(ctx), event)
-}
-
-func (u *undeclared) Mark(ctx ingestor.Context, item ingestor.Item) (string, error) {
-	return u.plugin.(ingestor.MarkType).Mark(u.in(ctx), item)
-}
-
-func (u *undeclared) LoadMark(ctx ingestor.Context) (string, error) {
-	return u.plugin.(ingestor.MarkStore).LoadMark(u.in(ctx))
-}
-
-func (u *undeclared) SaveMark(ctx ingestor.Context, mark string) error {
-	return u.plugin.(ingestor.MarkStore).SaveMark(u.in(ctx), mark)
 }

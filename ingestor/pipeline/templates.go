@@ -1,53 +1,90 @@
 package pipeline
 
 import (
+	"slices"
+
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
-	"github.com/firecube/firecube/templates/cube"
-	"github.com/firecube/firecube/templates/custom"
-	"github.com/firecube/firecube/templates/table"
+	"github.com/firecube/firecube/ingestor/host"
 )
-
-// namedTemplates are the templates as writers. A product decides between the two
-// for Zarr, so here each has a stand-in for its kind of product.
-var namedTemplates = []struct {
-	name, format, summary string
-	product               any
-}{
-	{"generic_zarr", contract.Zarr, "Appends datasets to a Zarr cube; `zarr` for short", struct{ ingestor.DatasetProduct }{}},
-	{"direct_zarr", contract.Zarr, "Puts a direct product's writes in their places in a Zarr cube", struct{ ingestor.DirectProduct }{}},
-	{"generic_parquet", contract.Parquet, "Adds rows to a Parquet dataset; `parquet` for short", struct{ ingestor.TableProduct }{}},
-}
 
 // NewTemplate returns the template of an output format, or nil if there is none.
 // For work on what is stored already, the product is nil.
 func NewTemplate(format string, product any) contract.Template {
-	switch format {
-	case contract.Zarr:
-		return cube.New(product)
-	case contract.Parquet:
-		return table.New(product)
-	case contract.Custom:
-		return custom.New(product)
+	if output, found := contract.OutputNamed(format); found {
+		return output.New(product)
 	}
 	return nil
-}
-
-func init() {
-	for _, t := range namedTemplates {
-		ingestor.Register(ingestor.Plugin{
-			Name: t.name, Kind: ingestor.KindWriter, Summary: t.summary, New: func() any { return NewTemplate(t.format, t.product) },
-		})
-	}
 }
 
 // FormatOf returns the output format that a name stands for, and false if it is
 // another writer's. No name is no format, which leaves the choice to the product.
 func FormatOf(name string) (format string, isTemplate bool) {
-	for _, t := range namedTemplates {
-		if name == t.name || name == t.format {
-			return t.format, true
+	if output, found := contract.OutputNamed(name); found {
+		return output.Format, true
+	}
+	return name, name == ""
+}
+
+// Formats lists the output formats that a user can ask for, in the order of the content that they are for.
+func Formats() (names []string) {
+	for _, content := range []host.Content{host.Datasets, host.Writes, host.Tables} {
+		for _, output := range contract.Outputs() {
+			if slices.Contains(output.DefaultFor, content) && !slices.Contains(names, output.Format) {
+				names = append(names, output.Format)
+			}
 		}
 	}
-	return name, name == "" || name == contract.Custom
+	return names
+}
+
+// addTemplate returns the writer, if the output is one that is not a template.
+func (b *building) addTemplate(spec Spec) (writer any) {
+	if _, isTemplate := FormatOf(spec.Output.Name); !isTemplate {
+		return b.addWriter(spec)
+	}
+	if b.product == nil { // its fault is reported, and the output's settings can still be checked
+		b.request.Template = NewTemplate(spec.Output.Name, nil)
+		return nil
+	}
+	gives, product := b.product.Gives, spec.Input.Name
+	if len(gives) == 0 {
+		b.refuse(spec.Input.Step, "the product %s has none of the methods Dataset, Writes, Table and ProcessBatch", product)
+		return nil
+	}
+	own, hasOwn := contract.FindOutput(func(o contract.Output) bool { return slices.Contains(o.DefaultFor, gives[0]) })
+	if !hasOwn {
+		b.refuse(spec.Input.Step, "the product %s gives %s, and this program has no template for that", product, gives[0])
+		return nil
+	}
+	output, named := contract.OutputNamed(spec.Output.Name)
+	if !named {
+		output = own
+	}
+	if !output.Takes(gives) {
+		b.refuse(spec.Output, "the product %s writes %s output, not %s", product, own.Format, output.Format)
+		return nil
+	}
+	b.request.Template = output.New(b.product)
+	return nil
+}
+
+func (b *building) addWriter(spec Spec) (writer any) {
+	step := spec.Output
+	if _, writer = b.instantiate(step, ingestor.KindWriter); writer == nil {
+		return nil
+	}
+	abilities := abilitiesWith(writer, step.Params)
+	if !abilities.Is(ingestor.KindWriter) {
+		b.refuse(step, "%s lacks the methods of a writer", step.Name)
+		return nil
+	}
+	output, found := contract.FindOutput(func(o contract.Output) bool { return o.NewForWriter != nil })
+	if !found {
+		b.refuse(step, "this program has no template for writers such as %s", step.Name)
+		return nil
+	}
+	b.needData(spec.Input.Step, b.product, "a writer")
+	b.request.Template = output.NewForWriter(b.product, abilities)
+	return writer
 }

@@ -71,16 +71,18 @@ func (b bandReader) Read(region ingestor.Region, dst []byte) error {
 	return b.image.Read(ingestor.Region{Start: withBand(region.Start, 0), Shape: withBand(region.Shape, 1)}, dst)
 }
 
-func (b bandReader) ReadPlanes(chunk []int, dst []byte) (bool, error) {
-	image, asStored := b.image.(*tiff.Image)
-	if !asStored {
-		return false, nil
-	}
+func (b bandReader) Offers(form ingestor.ChunkForm) bool {
+	_, asStored := b.image.(*tiff.Image)
+	return asStored && form == ingestor.BytePlanes
+}
+
+func (b bandReader) ReadChunk(chunk []int, _ ingestor.ChunkForm, dst []byte) (ingestor.Chunk, error) {
 	box := ingestor.Whole(b.chunks)
 	for d, position := range withBand(chunk, 0) {
 		box.Start[d] = position * b.chunks[d]
 	}
-	return image.ReadPlanes(box, dst)
+	filled, err := b.image.(*tiff.Image).ReadPlanes(box, dst)
+	return ingestor.Planes(dst, filled, err)
 }
 
 func packingAttrs(band tiff.Band, fill any) ingestor.Attrs {

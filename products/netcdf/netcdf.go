@@ -36,9 +36,7 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 		if err != nil {
 			return nil, err
 		}
-		if process, ok := ctx.(pluginProcess); ok {
-			process.OpenedNetCDF(item, dataset)
-		}
+		ingestor.ListenerOf(ctx).OpenedNetCDF(item, dataset)
 		return p.prepare(dataset)
 	})
 }
@@ -49,11 +47,6 @@ func (p *Product) prepare(stored *ingestor.Dataset) (*ingestor.Dataset, error) {
 		return nil, err
 	}
 	return dataset, p.DecodeText(dataset)
-}
-
-// pluginProcess is the context of an executable plugin, which spares untouched values the way to the engine.
-type pluginProcess interface {
-	OpenedNetCDF(item ingestor.Item, dataset *ingestor.Dataset)
 }
 
 func open(file rawdata.File) (*ingestor.Dataset, error) {

@@ -6,13 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/local"
 	"github.com/firecube/firecube/storage/remote"
-	"github.com/firecube/firecube/storage/s3"
 )
 
 // Config says how to reach an object store. Its zero value leaves everything to
@@ -29,7 +31,7 @@ type Config struct {
 	Anonymous bool
 }
 
-// Open returns the store whose root is a path, or a file, s3, gs or azblob URI.
+// Open returns the store whose root is a path, a file URI, or a URI of a registered scheme.
 func Open(ctx context.Context, location string, config Config) (storage.Store, error) {
 	root, err := Parse(location)
 	if err != nil {
@@ -65,14 +67,18 @@ func checkFolder(path string) error {
 // Opener opens a bucket by its name.
 type Opener func(ctx context.Context, name string, config Config) (remote.Bucket, error)
 
-var openers = map[string]Opener{
-	"s3": func(ctx context.Context, name string, config Config) (remote.Bucket, error) {
-		return s3.Open(ctx, name, s3.Config(config))
-	},
-}
+var openers = map[string]Opener{}
 
-// Register adds the driver of a scheme, from an init function.
-func Register(scheme string, open Opener) { openers[scheme] = open }
+// Register adds the driver of a scheme, from an init function. It replaces an earlier one.
+func Register(scheme string, open Opener) { openers[strings.ToLower(scheme)] = open }
+
+func unsupported(scheme string) error {
+	known := []string{"file://"}
+	for _, name := range slices.Sorted(maps.Keys(openers)) {
+		known = append(known, name+"://")
+	}
+	return fmt.Errorf("%s:// is not supported; use a path, or one of %s", scheme, strings.Join(known, ", "))
+}
 
 // OpenRemote returns the store at a location in a bucket.
 func OpenRemote(ctx context.Context, root Location, config Config) (*remote.Store, error) {
@@ -81,7 +87,7 @@ func OpenRemote(ctx context.Context, root Location, config Config) (*remote.Stor
 	}
 	open, known := openers[root.Type]
 	if !known {
-		return nil, fmt.Errorf("%s: this program was built without the storage/blob package", root.URI())
+		return nil, unsupported(root.Type)
 	}
 	bucket, err := open(ctx, root.Bucket, config)
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/firecube/firecube/storage/local"
@@ -17,7 +16,7 @@ const Local = "local"
 
 // Location is a path or URI in its one canonical form.
 type Location struct {
-	// Type is local, s3, gs, azblob, http or https.
+	// Type is local, http, https or a registered scheme, such as s3.
 	Type string
 	// Bucket is the bucket, container or host; it is empty for a local path.
 	Bucket string
@@ -36,7 +35,7 @@ func (l Location) URI() string {
 // IsURL reports whether the location is on a web server.
 func (l Location) IsURL() bool { return l.Type == "http" || l.Type == "https" }
 
-// Type returns the driver's name for a path or URI, such as a Store's: local, s3, gs or azblob.
+// Type returns the driver's name for a path or URI, such as a Store's: local, or the URI's scheme.
 func Type(location string) string {
 	scheme, _, isURI := strings.Cut(location, "://")
 	if scheme = strings.ToLower(scheme); !isURI || scheme == "file" || strings.ContainsAny(scheme, `/\`) {
@@ -52,7 +51,8 @@ func Parse(location string) (Location, error) {
 	switch kind {
 	case Local:
 		// Path libraries make this of a URI, and it would quietly become a local folder.
-		if scheme, _, ok := strings.Cut(location, ":/"); ok && slices.Contains([]string{"s3", "gs", "azblob", "http", "https"}, scheme) {
+		scheme, _, found := strings.Cut(location, ":/")
+		if found && (openers[scheme] != nil || Location{Type: scheme}.IsURL()) {
 			return Location{}, fmt.Errorf("a URI needs two slashes, as in %s://", scheme)
 		}
 		return parseLocal(location)
@@ -62,14 +62,16 @@ func Parse(location string) (Location, error) {
 			return Location{}, errors.New("an http(s) location is not a valid URL")
 		}
 		return Location{kind, address.Host, strings.Trim(address.EscapedPath(), "/")}, nil
-	case "s3", "gs", "azblob":
-		bucket, path, _ := strings.Cut(rest, "/")
-		if bucket == "" || strings.ContainsAny(bucket, "@:?") {
-			return Location{}, fmt.Errorf("write the location as %s://BUCKET/PATH; credentials and endpoints belong in config.toml or the environment", kind)
-		}
-		return Location{kind, bucket, strings.Trim(path, "/")}, nil
 	}
-	return Location{}, fmt.Errorf("%s:// is not supported; use a path, or file://, s3://, gs:// or azblob://", kind)
+	if openers[kind] == nil {
+		return Location{}, unsupported(kind)
+	}
+	bucket, path, _ := strings.Cut(rest, "/")
+	if bucket == "" || strings.ContainsAny(bucket, "@:?") {
+		return Location{}, fmt.Errorf("write the location as %s://BUCKET/PATH; "+
+			"credentials and endpoints belong in config.toml or the environment", kind)
+	}
+	return Location{kind, bucket, strings.Trim(path, "/")}, nil
 }
 
 func parseLocal(path string) (Location, error) {

@@ -3,12 +3,18 @@
 package drivers
 
 import (
+	"context"
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/firecube/firecube/storage/remote"
 )
 
 func TestLocationsHaveOneForm(t *testing.T) {
+	for _, scheme := range []string{"s3", "gs"} {
+		Register(scheme, func(context.Context, string, Config) (remote.Bucket, error) { return nil, nil })
+	}
 	t.Chdir(t.TempDir())
 	t.Setenv("HOME", "/home/me")
 	here, err := os.Getwd()

@@ -19,7 +19,7 @@ var ErrDamaged = errors.New("damaged")
 // cachedExtents bounds the shard indexes that one Reader keeps.
 const cachedExtents = 1 << 18
 
-// Reader reads one array; it is an ingestor.Reader, TextReader and PlaneReader.
+// Reader reads one array; it is an ingestor.Reader, TextReader and ChunkReader.
 // It remembers shard indexes and one chunk, so changed values need a new Reader.
 type Reader struct {
 	ctx      context.Context

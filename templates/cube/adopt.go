@@ -13,6 +13,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/audit"
 	"github.com/firecube/firecube/templates/cube/chunking"
@@ -69,7 +70,7 @@ func finishAdoption(job *contract.Job, begin func() (*chunkmanager.Run, error)) 
 	state := job.State()
 	adopts := func(run chunkmanager.RunRecord) bool { return run.Adopt }
 	switch {
-	case state.Format != contract.Zarr:
+	case state.Format != Format:
 		err = fmt.Errorf("%s holds %s output, and is no Zarr cube", job.Store.URI(), state.Format)
 	case begin != nil && slices.ContainsFunc(slices.Concat(state.Claims(), state.Unsettled()), adopts):
 		_, err = begin()
@@ -82,7 +83,7 @@ func (t *Template) examine(job *contract.Job, home string) (*Adoption, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader := &intake.Reader{Job: job, Product: store, Options: t.TimeOptions}
+	reader := &intake.Reader{Job: job, Product: host.AbilitiesOf(store), Options: t.TimeOptions}
 	defer reader.CloseAll()
 	item := ingestor.Item{URI: adoptedURI, Name: "the adopted cube"}
 	header, err := reader.Describe(item, false)

@@ -1,10 +1,8 @@
 package cube
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/firecube/firecube/chunkmanager"
@@ -13,9 +11,6 @@ import (
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/timeline"
 )
-
-// cleaningMemory is the budget for rebuilding chunks after a failed run.
-const cleaningMemory = 128 << 20
 
 // intent is what a change may write in place before its commit.
 type intent struct {
@@ -51,7 +46,7 @@ func (c *change) declare(run *chunkmanager.Run) error {
 
 // Clean removes the chunks that a run wrote and did not commit, and rebuilds
 // those that it added to from their committed steps.
-func (t *Template) Clean(ctx context.Context, run *chunkmanager.Run, left chunkmanager.RunRecord) error {
+func (t *Template) Clean(job *contract.Job, run *chunkmanager.Run, left chunkmanager.RunRecord) error {
 	t.published = nil
 	if len(left.Intents) == 0 {
 		return nil
@@ -60,7 +55,7 @@ func (t *Template) Clean(ctx context.Context, run *chunkmanager.Run, left chunkm
 	if err != nil {
 		return err
 	}
-	current := &stored{cube: c, ctx: ctx, store: run.Store(), state: run.State()}
+	current := &stored{cube: c, ctx: job.Context, store: run.Store(), state: run.State()}
 	for _, document := range left.Intents {
 		var declared intent
 		if err := json.Unmarshal(document, &declared); err != nil {
@@ -71,7 +66,7 @@ func (t *Template) Clean(ctx context.Context, run *chunkmanager.Run, left chunkm
 		}
 		for x, spans := range declared.Steps[:min(len(declared.Steps), len(c.Axes))] {
 			for _, span := range spans {
-				if err := current.restore(run, x, span); err != nil {
+				if err := current.restore(job, run, x, span); err != nil {
 					return err
 				}
 			}
@@ -106,8 +101,8 @@ func (s *stored) remove(run *chunkmanager.Run, keys []string) error {
 }
 
 // restore makes the objects of a span of steps what the log says.
-func (s *stored) restore(run *chunkmanager.Run, axis int, span timeline.Span) error {
-	job := &contract.Job{Workers: runtime.GOMAXPROCS(0), MemoryLimit: cleaningMemory}
+func (s *stored) restore(limits *contract.Job, run *chunkmanager.Run, axis int, span timeline.Span) error {
+	job := &contract.Job{Workers: limits.Workers, MemoryLimit: limits.MemoryLimit, Workspace: limits.Workspace}
 	c := &change{job: job, before: s, after: s.cube, spans: make([]timeline.Span, len(s.Axes)), redo: true}
 	c.spans[axis] = span
 	var keys []string

@@ -31,6 +31,17 @@ type shuffled struct{ ingestor.Variable }
 
 func (s shuffled) Read(region ingestor.Region, dst []byte) error { return s.Data.Read(region, dst) }
 
+func (s shuffled) Offers(form ingestor.ChunkForm) bool { return form != ingestor.AsStored }
+
+func (s shuffled) ReadChunk(position []int, form ingestor.ChunkForm, dst []byte) (ingestor.Chunk, error) {
+	if form == ingestor.Deflated {
+		stream, shuffled, err := s.ReadDeflated(position, dst)
+		return ingestor.Chunk{Bytes: stream, Shuffled: shuffled}, err
+	}
+	filled, err := s.ReadPlanes(position, dst)
+	return ingestor.Planes(dst, filled, err)
+}
+
 func (s shuffled) ReadPlanes(chunk []int, dst []byte) (bool, error) {
 	box := ingestor.Whole(s.Chunks)
 	for d := range chunk {

@@ -251,16 +251,9 @@ func (s itemSource) Read(region ingestor.Region, dst []byte) error {
 	return s.done(region, s.View.Read(region, dst))
 }
 
-func (s itemSource) ReadPlanes(tile ingestor.Region, dst []byte) (bool, error) {
-	if read, err := s.View.ReadPlanes(tile, dst); read || err != nil {
-		return read, s.done(tile, err)
-	}
-	return false, nil
-}
-
-func (s itemSource) ReadEncoded(tile ingestor.Region, chain *zarr.Chain, dst []byte) ([]byte, error) {
-	if encoded, err := s.View.ReadEncoded(tile, chain, dst); encoded != nil || err != nil {
-		return encoded, s.done(tile, err)
+func (s itemSource) ReadTile(request chunkwriter.TileRequest, dst []byte) ([]byte, error) {
+	if tile, err := s.View.ReadTile(request, dst); tile != nil || err != nil {
+		return tile, s.done(request.Tile, err)
 	}
 	return nil, nil
 }

@@ -69,8 +69,8 @@ func (t *Template) plan(job *contract.Job, items []ingestor.Item, allocating boo
 	if err != nil {
 		return nil, err
 	}
-	if checker, ok := t.product.(interface{ CheckNames() error }); ok && len(current.Arrays) == 0 && len(headers) > 0 {
-		if err := checker.CheckNames(); err != nil {
+	if len(current.Arrays) == 0 && len(headers) > 0 {
+		if err := t.product.CheckNames(); err != nil {
 			return nil, err
 		}
 	}

@@ -18,9 +18,9 @@ func (t *Template) prepare(job *contract.Job) error {
 	}
 	_ = t.Close() // never fails
 	reader := &intake.Reader{Job: job, Product: t.product, Options: t.TimeOptions}
-	switch product := t.product.(type) {
-	case ingestor.DirectProduct:
-		schema, err := product.Schema(job.Context)
+	switch {
+	case t.product.Schema != nil:
+		schema, err := t.product.Schema(job.Context)
 		if err == nil {
 			err = intake.CheckSchema(schema)
 		}
@@ -31,8 +31,7 @@ func (t *Template) prepare(job *contract.Job) error {
 			return errors.New("this product gives its own times; leave out time_dim and time_from")
 		}
 		reader.Schema = schema
-	case ingestor.DatasetProduct:
-	default:
+	case t.product.Dataset == nil:
 		return errors.New("a Zarr cube needs a product that gives datasets or writes")
 	}
 	t.reader, t.headers = reader, map[string]*intake.Header{}

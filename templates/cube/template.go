@@ -12,6 +12,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/templates/cube/chunking"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/regular"
@@ -27,7 +28,7 @@ type Template struct {
 	SlotOptions
 	Validation
 
-	product any
+	product *host.Abilities
 	reader  *intake.Reader
 	// headers are those that the current run has read, by URI.
 	headers map[string]*intake.Header
@@ -38,10 +39,10 @@ type Template struct {
 
 // New returns the template for a DatasetProduct or a DirectProduct. Commands that
 // work from the log alone pass nil.
-func New(product any) contract.Template { return &Template{product: product} }
+func New(product any) contract.Template { return &Template{product: host.AbilitiesOf(product)} }
 
-// Format is contract.Zarr.
-func (t *Template) Format() string { return contract.Zarr }
+// Format is the constant Format.
+func (t *Template) Format() string { return Format }
 
 // Labelled is true: a cube stores each value at its own time and place.
 func (t *Template) Labelled() bool { return true }

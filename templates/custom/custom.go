@@ -16,44 +16,56 @@ import (
 	"github.com/firecube/firecube/ingestor/host"
 )
 
+// Format is the name of this template's output in the log.
+const Format = "custom"
+
 const defaultBatchSize = 10
+
+func init() {
+	contract.Register(contract.Output{
+		Format: Format, DefaultFor: []host.Content{host.OwnOutput}, New: New, NewForWriter: NewWriter,
+	})
+}
 
 // Template hands over one batch at a time, in the order of discovery.
 type Template struct {
 	process func(ingestor.Context, ingestor.Batch) (ingestor.PipelineResult, error)
-	writer  ingestor.Writer
+	writer  *host.Abilities
 }
 
 // New returns the template of a product that writes its batches itself.
 // For maintenance, the product may be nil.
-func New(product any) *Template {
-	return &Template{process: func(ctx ingestor.Context, batch ingestor.Batch) (ingestor.PipelineResult, error) {
-		return product.(ingestor.BatchProduct).ProcessBatch(ctx, batch)
-	}}
+func New(product any) contract.Template {
+	abilities := host.AbilitiesOf(product)
+	process := func(ctx ingestor.Context, batch ingestor.Batch) (ingestor.PipelineResult, error) {
+		return abilities.ProcessBatch(ctx, batch)
+	}
+	return &Template{writer: host.None(), process: process}
 }
 
 // NewWriter returns the template that sends a dataset or table product's items to a writer.
-func NewWriter(product any, writer ingestor.Writer) *Template {
-	return &Template{writer: writer, process: func(ctx ingestor.Context, batch ingestor.Batch) (ingestor.PipelineResult, error) {
+func NewWriter(product, writer *host.Abilities) contract.Template {
+	process := func(ctx ingestor.Context, batch ingestor.Batch) (ingestor.PipelineResult, error) {
 		items := &openItems{ctx: ctx, product: product}
 		result, err := writer.Write(ctx, batch, items.read)
 		if _, blamed := errors.AsType[*ingestor.ItemError](err); err != nil && !blamed && items.failure != nil {
 			err = items.failure // an external writer passes it on only as text
 		}
 		return result, errors.Join(err, items.close())
-	}}
+	}
+	return &Template{writer: writer, process: process}
 }
 
 // Start starts the writer; the engine starts a product itself.
-func (t *Template) Start(ctx ingestor.Context) error { return host.Start(ctx, t.writer) }
+func (t *Template) Start(ctx ingestor.Context) error { return t.writer.Start(ctx) }
 
 // Close closes the writer.
-func (t *Template) Close() error { return host.Close(t.writer) }
+func (t *Template) Close() error { return t.writer.Close() }
 
 // openItems are what a writer has read during one batch.
 type openItems struct {
 	ctx     ingestor.Context
-	product any
+	product *host.Abilities
 
 	mutex   sync.Mutex
 	closers []func() error
@@ -62,7 +74,7 @@ type openItems struct {
 
 func (o *openItems) read(item ingestor.Item) (data ingestor.Data, err error) {
 	err = contract.Read(item, func() (err error) {
-		data, err = host.Read(o.ctx, o.product, item)
+		data, err = o.product.Read(o.ctx, item)
 		return err
 	})
 	o.mutex.Lock()
@@ -83,8 +95,8 @@ func (o *openItems) close() (err error) {
 	return err
 }
 
-// Format is contract.Custom.
-func (*Template) Format() string { return contract.Custom }
+// Format is the constant Format.
+func (*Template) Format() string { return Format }
 
 // Labelled is false: nothing is known of the output.
 func (*Template) Labelled() bool { return false }
@@ -135,4 +147,4 @@ func (*Template) Hide(context.Context, *chunkmanager.Run, json.RawMessage) error
 func (*Template) Publish(context.Context, *chunkmanager.Run) error { return nil }
 
 // Clean does nothing: a batch that was not recorded is sent again.
-func (*Template) Clean(context.Context, *chunkmanager.Run, chunkmanager.RunRecord) error { return nil }
+func (*Template) Clean(*contract.Job, *chunkmanager.Run, chunkmanager.RunRecord) error { return nil }

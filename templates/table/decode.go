@@ -123,7 +123,7 @@ func (r *reading) decode(item ingestor.Item, piece pieces.Piece) (frame.Frame, e
 
 // pieces gives any product's rows as a pieces.Product does.
 func (r *reading) pieces(item ingestor.Item) iter.Seq2[pieces.Piece, error] {
-	if product, ok := r.template.product.(pieces.Product); ok {
+	if product := r.template.product; product.Pieces != nil {
 		return product.Pieces(r.ctx, item)
 	}
 	return func(yield func(pieces.Piece, error) bool) {

@@ -15,6 +15,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // A batch's rows share parts, so batches are large.
@@ -30,7 +31,7 @@ type Template struct {
 	IdenticalFiles string   `option:"identical_files" choices:"keep|skip" help:"What becomes of the rows of a file that is the same as an ingested one that has gone, as a renamed file is. It stops the run if unset."`
 	RowDims        []string `option:"row_dims" help:"For array files: the dimensions along which values become rows. Needed if the variables do not share them."`
 
-	product any
+	product *host.Abilities
 	// planned are the items of the latest plan.
 	planned []ingestor.Item
 	// flattened is set once a dataset has been turned into rows.
@@ -38,10 +39,10 @@ type Template struct {
 }
 
 // New returns the template for a TableProduct or a DatasetProduct, or for nil to maintain a table.
-func New(product any) contract.Template { return &Template{product: product} }
+func New(product any) contract.Template { return &Template{product: host.AbilitiesOf(product)} }
 
-// Format is contract.Parquet.
-func (*Template) Format() string { return contract.Parquet }
+// Format is the constant Format.
+func (*Template) Format() string { return Format }
 
 // Labelled is false: rows that are stored twice count twice.
 func (*Template) Labelled() bool { return false }
@@ -61,7 +62,7 @@ func (*Template) Hide(context.Context, *chunkmanager.Run, json.RawMessage) error
 func (*Template) Publish(context.Context, *chunkmanager.Run) error { return nil }
 
 // Clean does nothing: what a run did not commit is in its staging folder.
-func (*Template) Clean(context.Context, *chunkmanager.Run, chunkmanager.RunRecord) error { return nil }
+func (*Template) Clean(*contract.Job, *chunkmanager.Run, chunkmanager.RunRecord) error { return nil }
 
 // Plan cuts batches. Only a dry run reads items here, to tell their columns and faults.
 func (t *Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Plan, error) {
@@ -118,8 +119,8 @@ func (c *change) preview(items []ingestor.Item, plan *contract.Plan) error {
 
 // checkOptions refuses names that match nothing. Once a table has rows, an item may lack what they name.
 func (c *change) checkOptions() error {
-	if product, ok := c.template.product.(interface{ CheckNames() error }); ok && len(c.before.parts) == 0 {
-		if err := product.CheckNames(); err != nil {
+	if len(c.before.parts) == 0 {
+		if err := c.template.product.CheckNames(); err != nil {
 			return err
 		}
 	}

@@ -4,25 +4,29 @@
 package contract
 
 import (
+	"context"
+	"encoding/json"
 	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage"
 )
 
-// The output formats.
-const (
-	Zarr    = "zarr"
-	Parquet = "parquet"
-	Custom  = "custom"
-)
+// Parquet is the format of tables.
+const Parquet = "parquet"
 
 // Template writes one product's items. Its tagged fields are its options. Its
 // methods are called one at a time; it runs its own workers with Job.Parallel.
 type Template interface {
-	chunkmanager.Publisher
-	// Format is Zarr, Parquet or Custom.
+	// Hide, Publish and Clean are those of chunkmanager.Publisher. Clean may have to
+	// rebuild data, so it is given a job, with the run's workers, memory and workspace.
+	Hide(ctx context.Context, run *chunkmanager.Run, what json.RawMessage) error
+	Publish(ctx context.Context, run *chunkmanager.Run) error
+	Clean(job *Job, run *chunkmanager.Run, left chunkmanager.RunRecord) error
+	// Format is the name under which the template registered its Output.
 	Format() string
 	// Labelled reports whether values are stored under labels, such as times, so that
 	// storing one twice does not double it. Such a template is given changed items,
@@ -51,6 +55,12 @@ type SlotTemplate interface {
 // Finisher is a template with work to do after a run's last commit, such as validation.
 type Finisher interface {
 	Finish(job *Job) error
+}
+
+// Flattener is a template that stores datasets as rows.
+type Flattener interface {
+	// RowsOf takes over a dataset and returns its rows.
+	RowsOf(ctx ingestor.Context, dataset *ingestor.Dataset) (array.RecordReader, error)
 }
 
 // Plan is the work of a run.

@@ -53,8 +53,8 @@ func (c *hostContext) Open(item ingestor.Item) (_ ingestor.File, err error) {
 	return file, nil
 }
 
-// OpenedNetCDF lets the host read for itself whatever the plugin leaves untouched of the call's own file.
-func (c *hostContext) OpenedNetCDF(item ingestor.Item, dataset *ingestor.Dataset) {
+// openedNetCDF lets the host read for itself whatever the plugin leaves untouched of the call's own file.
+func (c *hostContext) openedNetCDF(item ingestor.Item, dataset *ingestor.Dataset) {
 	c.noting.Lock()
 	defer c.noting.Unlock()
 	if c.request.Path != "" && item.URI == c.request.Item.URI {

@@ -20,40 +20,40 @@ func (s *server) handle(method string, p *wire.Params) (result wire.Result, err 
 		err = s.configure(p.Options)
 	case "start":
 		s.started = *p
-		err = host.Start(ctx, s.instance)
+		err = s.can.Start(ctx)
 	case "close":
-		err = host.Close(s.instance)
+		err = s.can.Close()
 	case "discover":
-		result.Items, err = s.instance.(ingestor.Discoverer).Discover(ctx, p.Inputs)
+		result.Items, err = s.can.Discover(ctx, p.Inputs)
 	case "group":
-		result.Items, err = s.instance.(ingestor.Grouper).Group(ctx, p.Items)
+		result.Items, err = s.can.Group(ctx, p.Items)
 	case "dataset", "table":
 		result.Data, err = s.read(ctx, p.Item)
 		result.Size = ctx.read.Load()
 	case "schema":
 		result.Schema, err = s.schema(ctx)
 	case "time":
-		result.Time, err = s.instance.(ingestor.DirectProduct).Time(ctx, p.Item)
+		result.Time, err = s.can.Time(ctx, p.Item)
 	case "writes":
 		result.Writes, err = s.listWrites(ctx, p.Item)
 	case "read_write":
 		return s.readWrite(ctx, p)
 	case "process_batch":
-		return batchResult(s.instance.(ingestor.BatchProduct).ProcessBatch(ctx, p.Batch))
+		return batchResult(s.can.ProcessBatch(ctx, p.Batch))
 	case "transform":
 		result.Data, err = s.transform(ctx, p.Data)
 	case "write":
-		return batchResult(s.instance.(ingestor.Writer).Write(ctx, p.Batch, ctx.readItem))
+		return batchResult(s.can.Write(ctx, p.Batch, ctx.readItem))
 	case "notify":
-		err = s.instance.(ingestor.Monitor).Notify(ctx, p.Event)
+		err = s.can.Notify(ctx, p.Event)
 	case "hook":
-		result.Items, err = s.instance.(ingestor.Hook).Hook(ctx, p.Event)
+		result.Items, err = s.can.Hook(ctx, p.Event)
 	case "mark":
-		result.Mark, err = s.instance.(ingestor.MarkType).Mark(ctx, p.Item)
+		result.Mark, err = s.can.Mark(ctx, p.Item)
 	case "load_mark":
-		result.Mark, err = s.instance.(ingestor.MarkStore).LoadMark(ctx)
+		result.Mark, err = s.can.LoadMark(ctx)
 	case "save_mark":
-		err = s.instance.(ingestor.MarkStore).SaveMark(ctx, p.Mark)
+		err = s.can.SaveMark(ctx, p.Mark)
 	default:
 		err = fmt.Errorf("it has no method '%s'", method)
 	}
@@ -64,7 +64,7 @@ func (s *server) describe() wire.Description {
 	return wire.Description{
 		Name: s.plugin.Name, Kind: s.plugin.Kind, Summary: s.plugin.Summary,
 		Extensions: s.plugin.Extensions, Folders: s.plugin.Folders,
-		Options: host.DescribeOptions(s.instance), Methods: methodsOf(s.instance),
+		Options: host.DescribeOptions(s.instance), Methods: methodsOf(s.can),
 	}
 }
 
@@ -86,7 +86,7 @@ func batchResult(done ingestor.PipelineResult, err error) (wire.Result, error) {
 }
 
 func (s *server) read(ctx *hostContext, item ingestor.Item) (map[string]wire.Data, error) {
-	data, err := host.Read(ctx, s.instance, item)
+	data, err := host.Read(ingestor.WithListener(ctx, ingestor.Listener{OpenedNetCDF: ctx.openedNetCDF}), s.can, item)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (s *server) transform(ctx ingestor.Context, offers map[string]wire.Data) (m
 		}
 		in[name] = host.Owning(data, nil)
 	}
-	out, err := s.instance.(ingestor.Transform).Transform(ctx, in)
+	out, err := s.can.Transform(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func (s *server) transform(ctx ingestor.Context, offers map[string]wire.Data) (m
 }
 
 func (s *server) schema(ctx ingestor.Context) (*wire.Schema, error) {
-	schema, err := s.instance.(ingestor.DirectProduct).Schema(ctx)
+	schema, err := s.can.Schema(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +140,7 @@ func (s *server) writes(ctx ingestor.Context, item ingestor.Item, fresh bool) ([
 	if i := slices.IndexFunc(recent, func(kept itemWrites) bool { return kept.uri == item.URI }); i >= 0 && !fresh {
 		return recent[i].writes, nil
 	}
-	writes, err := s.instance.(ingestor.DirectProduct).Writes(ctx, item)
+	writes, err := s.can.Writes(ctx, item)
 	if err != nil {
 		return nil, err
 	}
@@ -170,26 +170,16 @@ func (s *server) readWrite(ctx ingestor.Context, p *wire.Params) (wire.Result, e
 	return p.Produce(p.Size, func(dst []byte) ([]byte, error) { return dst, writes[p.Index].Data.Read(p.Region, dst) })
 }
 
-// methodsOf names the interfaces that a plugin implements, each by its main method.
-func methodsOf(plugin any) []string {
-	var names []string
-	for name, has := range map[string]bool{
-		"dataset": is[ingestor.DatasetProduct](plugin), "writes": is[ingestor.DirectProduct](plugin),
-		"table": is[ingestor.TableProduct](plugin), "process_batch": is[ingestor.BatchProduct](plugin),
-		"discover": is[ingestor.Discoverer](plugin), "group": is[ingestor.Grouper](plugin),
-		"transform": is[ingestor.Transform](plugin), "write": is[ingestor.Writer](plugin),
-		"notify": is[ingestor.Monitor](plugin), "hook": is[ingestor.Hook](plugin),
-		"mark": is[ingestor.MarkType](plugin), "load_mark": is[ingestor.MarkStore](plugin),
-	} {
-		if has {
-			names = append(names, name)
-		}
+// methodsOf names a plugin's abilities, each by its main method in the protocol.
+func methodsOf(can *host.Abilities) []string {
+	methods := map[string]bool{
+		"dataset": can.Dataset != nil, "writes": can.Writes != nil,
+		"table": slices.Contains(can.Gives, host.Tables), "process_batch": can.ProcessBatch != nil,
+		"discover": can.Discover != nil, "group": can.Group != nil,
+		"transform": can.Transform != nil, "write": can.Write != nil,
+		"notify": can.Notify != nil, "hook": can.Hook != nil,
+		"mark": can.Mark != nil, "load_mark": can.LoadMark != nil,
 	}
-	slices.Sort(names)
-	return names
-}
-
-func is[T any](plugin any) bool {
-	_, ok := plugin.(T)
-	return ok
+	maps.DeleteFunc(methods, func(_ string, has bool) bool { return !has })
+	return slices.Sorted(maps.Keys(methods))
 }

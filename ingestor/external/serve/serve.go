@@ -21,6 +21,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external/internal/wire"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // Main serves the registered plugin that firecube asks for, and exits. From its
@@ -58,7 +59,8 @@ func run() error {
 	defer runtime.KeepAlive(make([]byte, 32<<20))
 	lifetime, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	s := &server{plugin: plugin, instance: plugin.New(), lifetime: lifetime}
+	instance := plugin.New()
+	s := &server{plugin: plugin, instance: instance, can: host.AbilitiesOf(instance), lifetime: lifetime}
 	s.conn = wire.NewConn(bufio.NewReader(in), out, s.handle)
 	s.conn.AcceptMemory()
 	s.conn.Run(func(cause error) error {
@@ -74,6 +76,7 @@ func run() error {
 type server struct {
 	plugin   ingestor.Plugin
 	instance any
+	can      *host.Abilities
 	conn     *wire.Conn
 	lifetime context.Context
 

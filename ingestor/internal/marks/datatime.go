@@ -19,12 +19,12 @@ import (
 type dataTime struct {
 	Column string `option:"column" help:"The column of a table that holds the times. The default is the first of a date or time type."`
 
-	product any
+	product *host.Abilities
 	times   cf.TimeOptions
 }
 
-// UseProduct is called when the run is put together.
-func (d *dataTime) UseProduct(product any) { d.product = product }
+// Join notes the product, which the times are read with.
+func (d *dataTime) Join(peers host.Peers) { d.product = peers.Product }
 
 // Start notes where the run takes its times from.
 func (d *dataTime) Start(ctx ingestor.Context) error {
@@ -44,8 +44,8 @@ func (d *dataTime) Mark(ctx ingestor.Context, item ingestor.Item) (string, error
 }
 
 func (d *dataTime) dates(ctx ingestor.Context, item ingestor.Item) (dates []string, err error) {
-	if direct, ok := d.product.(ingestor.DirectProduct); ok {
-		step, err := direct.Time(ctx, item)
+	if d.product.Time != nil {
+		step, err := d.product.Time(ctx, item)
 		return []string{step.UTC().Format(sortable)}, err
 	}
 	data, err := host.Read(ctx, d.product, item)

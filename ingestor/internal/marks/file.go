@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 type file struct {
@@ -23,8 +24,8 @@ type savedMark struct {
 	Mark    string `json:"mark"`
 }
 
-// UseMarkType is called when the run is put together.
-func (f *file) UseMarkType(name string) { f.markType = name }
+// Join notes whose marks the file is to hold.
+func (f *file) Join(peers host.Peers) { f.markType = peers.MarkType }
 
 func (f *file) LoadMark(ctx ingestor.Context) (string, error) {
 	text, err := os.ReadFile(f.Path)

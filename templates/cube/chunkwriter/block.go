@@ -57,7 +57,8 @@ func (a *array) load(r *read) (block, error) {
 	few := a.Along >= 0 && 8*r.box.Shape[a.Along] <= r.tile.Shape[a.Along]
 	if tiles, ok := r.source.(TileSource); ok && a.planar && !few {
 		b := a.block(r.tile)
-		switch whole, err := tiles.ReadPlanes(b.box, b.values); {
+		planes, err := tiles.ReadTile(TileRequest{Tile: b.box}, b.values)
+		switch whole := planes != nil; {
 		case err != nil, whole && r.box.Equal(a.inBounds(r.tile)):
 			return b, err
 		case whole:

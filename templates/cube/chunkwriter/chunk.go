@@ -127,7 +127,7 @@ func (a *array) finish(c *chunk, b block) error {
 func (a *array) transfer(r *read, c *chunk) error {
 	if tiles, ok := r.source.(TileSource); ok {
 		room := codec.Buffer(a.chain.Bound())
-		encoded, err := tiles.ReadEncoded(r.tile, a.chain, room[:0])
+		encoded, err := tiles.ReadTile(TileRequest{Tile: r.tile, EncodedFor: a.chain}, room[:0])
 		if err == nil && encoded != nil {
 			err = a.store(c, encoded)
 		}

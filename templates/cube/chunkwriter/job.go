@@ -10,11 +10,15 @@ import (
 
 // TileSource is an optional fast path of a piece's Source. Calls may run concurrently.
 type TileSource interface {
-	// ReadPlanes fills dst with one whole tile as byte planes, or reports false.
-	ReadPlanes(tile ingestor.Region, dst []byte) (bool, error)
-	// ReadEncoded appends a tile that is also one of the array's chunks, encoded
-	// for chain. It returns nil if that would be no quicker than reading it.
-	ReadEncoded(tile ingestor.Region, chain *zarr.Chain, dst []byte) ([]byte, error)
+	// ReadTile returns one whole tile, or nil if that would be no quicker than reading its values.
+	ReadTile(request TileRequest, dst []byte) ([]byte, error)
+}
+
+// TileRequest asks for a tile as byte planes, which fill dst.
+type TileRequest struct {
+	Tile ingestor.Region
+	// EncodedFor, if set, asks instead for the tile as a chunk of that chain, appended to dst.
+	EncodedFor *zarr.Chain
 }
 
 // Change says what writing a piece does to the stored array.

@@ -32,7 +32,7 @@ func (p placement) apply(v *Variable) {
 // directDataset shows an item's writes as a dataset with a scalar time and one
 // variable for each write. An array that the item leaves alone gets an empty one.
 func (r *Reader) directDataset(item ingestor.Item) (*ingestor.Dataset, map[*ingestor.Variable]placement, error) {
-	product := r.Product.(ingestor.DirectProduct)
+	product := r.Product
 	when, err := product.Time(r.Job.Context, item)
 	if err != nil {
 		return nil, nil, err

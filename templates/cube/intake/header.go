@@ -7,6 +7,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/templates/cube/meaning"
 	"github.com/firecube/firecube/templates/cube/view"
 )
@@ -137,7 +138,7 @@ func (c *contents) describeVariable(i int, role Role) *Variable {
 	v := &Variable{Dims: source.Dims, Shape: source.Shape, Chunks: source.Chunks, ChunkOffset: source.ChunkOffset}
 	v.traits = traits{Path: source.path, Form: view.FormOf(source.Type, source.Attrs), Role: role, Axis: -1, Along: -1, index: i, source: source.Name}
 	v.Meaning = meaning.Of(v.Form, source.Attrs)
-	_, deflated := source.Data.(ingestor.DeflatedReader)
+	deflated := host.Offers(source.Data, ingestor.Deflated)
 	v.Deflated, v.Streamed = deflated && !source.Streamed, source.Streamed
 	if role == GridMapping {
 		v.Mapping = source.Attrs

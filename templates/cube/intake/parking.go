@@ -40,9 +40,12 @@ func (p *parking) Materialize(item ingestor.Item) (string, error) {
 	return p.Context.Materialize(item)
 }
 
-// HeldElsewhere says that another process holds values of the item. It gives the bytes that it
-// read for them, or 0 if it cannot tell or keeps files open.
-func (p *parking) HeldElsewhere(read int64) {
+// context is what the product is given.
+func (p *parking) context() ingestor.Context {
+	return ingestor.WithListener(p, ingestor.Listener{HeldElsewhere: p.heldElsewhere})
+}
+
+func (p *parking) heldElsewhere(read int64) {
 	p.read.Add(read)
 	p.elsewhere.Store(true)
 	if read == 0 {

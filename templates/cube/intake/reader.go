@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 const (
@@ -23,8 +24,8 @@ const (
 // Reader opens a product's items. It is safe for concurrent use.
 type Reader struct {
 	Job *contract.Job
-	// Product is a DatasetProduct, or a DirectProduct whose Schema is given.
-	Product any
+	// Product gives datasets, or else writes, whose Schema is then given.
+	Product *host.Abilities
 	Schema  *ingestor.Schema
 	Options cf.TimeOptions
 	// Home is the group that an item's root stands for.
@@ -57,7 +58,7 @@ func (r *Reader) openItem(item ingestor.Item, timeless bool) (c *contents, err e
 	if r.Schema != nil {
 		c.root, c.placed, err = r.directDataset(item)
 	} else {
-		c.root, err = r.Product.(ingestor.DatasetProduct).Dataset(c.files, item)
+		c.root, err = r.Product.Dataset(c.files.context(), item)
 	}
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // Attrs returns the attributes of an item's variable.
@@ -68,22 +69,13 @@ func (o *onDemand) ReadText(region ingestor.Region, dst []string) error {
 	return o.with(func(v *ingestor.Variable) error { return v.Text.ReadText(region, dst) })
 }
 
-func (o *onDemand) ReadPlanes(chunk []int, dst []byte) (done bool, err error) {
-	err = o.with(func(v *ingestor.Variable) (err error) {
-		if reader, ok := v.Data.(ingestor.PlaneReader); ok {
-			done, err = reader.ReadPlanes(chunk, dst)
-		}
-		return err
-	})
-	return done, err
-}
+// Offers answers without opening the item. An item's own codecs never suit the cube.
+func (o *onDemand) Offers(form ingestor.ChunkForm) bool { return form != ingestor.AsStored }
 
-func (o *onDemand) ReadDeflated(chunk []int, dst []byte) (stream []byte, shuffled bool, err error) {
+func (o *onDemand) ReadChunk(position []int, form ingestor.ChunkForm, dst []byte) (chunk ingestor.Chunk, err error) {
 	err = o.with(func(v *ingestor.Variable) (err error) {
-		if reader, ok := v.Data.(ingestor.DeflatedReader); ok {
-			stream, shuffled, err = reader.ReadDeflated(chunk, dst)
-		}
+		chunk, err = host.ReadChunk(v.Data, position, form, dst)
 		return err
 	})
-	return stream, shuffled, err
+	return chunk, err
 }

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/storage/codec"
-	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
 )
 
@@ -205,35 +205,38 @@ func (v View) chunkAt(tile ingestor.Region) ([]int, bool) {
 	return box.Start, true
 }
 
-// ReadPlanes fills dst with a tile's byte planes, if the variable has them at hand.
-func (v View) ReadPlanes(tile ingestor.Region, dst []byte) (bool, error) {
-	if reader, ok := v.Variable.Data.(ingestor.PlaneReader); ok {
-		if position, ok := v.chunkAt(tile); ok {
-			return reader.ReadPlanes(position, dst)
-		}
-	}
-	return false, nil
-}
-
-// ReadEncoded appends a tile as the variable has it encoded, if that suits the array.
-func (v View) ReadEncoded(tile ingestor.Region, chain *zarr.Chain, dst []byte) ([]byte, error) {
-	if !v.Verbatim {
+// ReadTile gives a tile in the form asked for, if the variable has it at hand.
+func (v View) ReadTile(request chunkwriter.TileRequest, dst []byte) ([]byte, error) {
+	if request.EncodedFor != nil && !v.Verbatim {
 		return nil, nil
 	}
-	position, ok := v.chunkAt(tile)
+	form := v.formFor(request)
+	if !host.Offers(v.Variable.Data, form) {
+		return nil, nil
+	}
+	position, ok := v.chunkAt(request.Tile)
 	if !ok {
 		return nil, nil
 	}
-	switch reader := v.Variable.Data.(type) {
-	case *zarr.Reader:
-		return reader.ReadStored(position, dst)
-	case ingestor.DeflatedReader:
-		stream, shuffled, err := reader.ReadDeflated(position, codec.Buffer(chain.Bound())[:0])
-		if err != nil || stream == nil {
-			return nil, err
-		}
-		defer codec.Recycle(stream)
-		return chain.WrapDeflated(dst, stream, shuffled)
+	if form != ingestor.Deflated {
+		chunk, err := host.ReadChunk(v.Variable.Data, position, form, dst)
+		return chunk.Bytes, err
 	}
-	return nil, nil
+	chunk, err := host.ReadChunk(v.Variable.Data, position, form, codec.Buffer(request.EncodedFor.Bound())[:0])
+	if err != nil || chunk.Bytes == nil {
+		return nil, err
+	}
+	defer codec.Recycle(chunk.Bytes)
+	return request.EncodedFor.WrapDeflated(dst, chunk.Bytes, chunk.Shuffled)
+}
+
+// formFor returns the form of the variable's chunks that serves a request.
+func (v View) formFor(request chunkwriter.TileRequest) ingestor.ChunkForm {
+	switch {
+	case request.EncodedFor == nil:
+		return ingestor.BytePlanes
+	case host.Offers(v.Variable.Data, ingestor.AsStored):
+		return ingestor.AsStored
+	}
+	return ingestor.Deflated
 }

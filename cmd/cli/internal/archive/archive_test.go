@@ -18,6 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/drivers"
 	"github.com/firecube/firecube/storage/faulty"
@@ -34,7 +35,7 @@ func must[T any](value T, err error) T {
 }
 
 // publisher has nothing to publish, so a test's product is just the objects that it puts.
-var publisher = new(table.Template)
+var publisher = engine.Publisher(engine.Request{Template: table.New(nil), Store: memory.New()})
 
 func begin(ctx context.Context, store storage.Store) (*chunkmanager.Run, error) {
 	return must(chunkmanager.Open(ctx, store)).Begin(ctx, chunkmanager.NewRunID("test"), chunkmanager.Claim{Format: "zarr"}, publisher, true)

@@ -13,7 +13,6 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/config"
 	"github.com/firecube/firecube/ingestor/engine/contract"
@@ -21,6 +20,7 @@ import (
 	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage/drivers"
+	"github.com/firecube/firecube/templates/table"
 )
 
 // maxFaults is where the search for more ends.
@@ -62,7 +62,7 @@ func (o Output) check(spec pipeline.Spec, request engine.Request) (faults error)
 	add := func(origin pipeline.Origin, key, message string) {
 		faults = errors.Join(faults, origin.Blame(&host.OptionError{Key: key, Message: message}))
 	}
-	_, ownItems := request.Product.(ingestor.Discoverer)
+	ownItems := host.AbilitiesOf(request.Product).Discover != nil
 	if request.Product != nil && !ownItems && len(request.Inputs) == 0 {
 		add(spec.Input.Origin, "path", "'path' is missing")
 	}
@@ -83,7 +83,7 @@ func (o Output) check(spec pipeline.Spec, request engine.Request) (faults error)
 	if o.Replace != nil && (request.Options.Resume || request.Options.Incremental) {
 		add(o.Origin, "replace_where", "replace_where writes the whole range anew, so it does not go with resume or incremental")
 	}
-	if o.Replace != nil && request.Template != nil && request.Template.Format() == contract.Parquet && (len(o.Runs) > 1 || request.Options.OnError == "skip") {
+	if o.Replace != nil && request.Template != nil && request.Template.Format() == table.Format && (len(o.Runs) > 1 || request.Options.OnError == "skip") {
 		add(o.Origin, "replace_where", "a table's range is replaced in one commit, so replace_where takes one input, whose path may be a list, and no on_error=skip")
 	}
 	return faults

@@ -3,6 +3,8 @@ package recipe
 import (
 	"encoding/json"
 	"fmt"
+	_ "github.com/firecube/firecube/templates/cube"
+	_ "github.com/firecube/firecube/templates/custom"
 	"strings"
 	"testing"
 )

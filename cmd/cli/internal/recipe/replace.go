@@ -10,6 +10,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/templates/table"
 )
 
 // readPeriod takes an open end only where it is spelled null, lest a slip replace half of all time.
@@ -47,7 +48,7 @@ type Confined struct {
 	Run string
 }
 
-func (c *Confined) isTable() bool { return c.Format() == contract.Parquet }
+func (c *Confined) isTable() bool { return c.Format() == table.Format }
 
 // Plan refuses before anything is written.
 func (c *Confined) Plan(job *contract.Job, items []ingestor.Item) (*contract.Plan, error) {

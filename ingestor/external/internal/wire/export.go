@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // maxInline is the bytes up to which a coordinate is sent with its description.
@@ -147,8 +148,8 @@ func (c *Conn) describeVariable(v *ingestor.Variable, place *NetCDFVariable) (de
 		described.Origin = &remote.Origin
 		return described, nil
 	}
-	_, described.Planes = v.Data.(ingestor.PlaneReader)
-	_, described.Deflated = v.Data.(ingestor.DeflatedReader)
+	described.Planes = host.Offers(v.Data, ingestor.BytePlanes)
+	described.Deflated = host.Offers(v.Data, ingestor.Deflated)
 	whole := ingestor.Whole(v.Shape)
 	if len(v.Shape) <= 1 && place == nil && v.Data != nil && whole.Len() > 0 && whole.Len() <= maxInline/max(v.Type.Size(), 1) {
 		// If this fails, so will the request of whoever needs the values.
@@ -246,12 +247,8 @@ func (e *export) readPlanes(p *Params) (Result, error) {
 		return Result{}, err
 	}
 	return p.Produce(ingestor.Whole(v.Chunks).Len()*v.Type.Size(), func(dst []byte) ([]byte, error) {
-		if reader, ok := v.Data.(ingestor.PlaneReader); ok {
-			if done, err := reader.ReadPlanes(p.Chunk, dst); done || err != nil {
-				return dst, err
-			}
-		}
-		return nil, nil
+		chunk, err := host.ReadChunk(v.Data, p.Chunk, ingestor.BytePlanes, dst)
+		return chunk.Bytes, err
 	})
 }
 
@@ -261,11 +258,10 @@ func (e *export) readDeflated(p *Params) (Result, error) {
 		return Result{}, err
 	}
 	shuffled := false
-	result, err := p.Produce(0, func(dst []byte) (stream []byte, err error) {
-		if reader, ok := v.Data.(ingestor.DeflatedReader); ok {
-			stream, shuffled, err = reader.ReadDeflated(p.Chunk, dst)
-		}
-		return stream, err
+	result, err := p.Produce(0, func(dst []byte) ([]byte, error) {
+		chunk, err := host.ReadChunk(v.Data, p.Chunk, ingestor.Deflated, dst)
+		shuffled = chunk.Shuffled
+		return chunk.Bytes, err
 	})
 	result.Shuffled = shuffled
 	return result, err

@@ -180,26 +180,24 @@ func (r *remoteVariable) ReadText(region ingestor.Region, dst []string) error {
 	return err
 }
 
-func (r *remoteVariable) ReadPlanes(chunk []int, dst []byte) (bool, error) {
-	if !r.planes {
-		return false, nil
-	}
-	size, err := r.conn.fetchInto("read_planes", Params{Handle: r.Handle, Index: r.Index, Chunk: chunk}, dst)
-	if err == nil && size != 0 && size != len(dst) {
-		return false, r.conn.faultf("it sent %d bytes for a chunk of %d", size, len(dst))
-	}
-	return err == nil && size > 0, err
+func (r *remoteVariable) Offers(form ingestor.ChunkForm) bool {
+	return form == ingestor.BytePlanes && r.planes || form == ingestor.Deflated && r.deflated
 }
 
-func (r *remoteVariable) ReadDeflated(chunk []int, dst []byte) ([]byte, bool, error) {
-	if !r.deflated {
-		return nil, false, nil
+func (r *remoteVariable) ReadChunk(position []int, form ingestor.ChunkForm, dst []byte) (ingestor.Chunk, error) {
+	params := Params{Handle: r.Handle, Index: r.Index, Chunk: position}
+	if form == ingestor.Deflated {
+		result, err := r.conn.fetch("read_deflated", params, dst)
+		if err != nil || len(result.Payload) == len(dst) {
+			return ingestor.Chunk{}, err
+		}
+		return ingestor.Chunk{Bytes: result.Payload, Shuffled: result.Shuffled}, nil
 	}
-	result, err := r.conn.fetch("read_deflated", Params{Handle: r.Handle, Index: r.Index, Chunk: chunk}, dst)
-	if err != nil || len(result.Payload) == len(dst) {
-		return nil, false, err
+	size, err := r.conn.fetchInto("read_planes", params, dst)
+	if err == nil && size != 0 && size != len(dst) {
+		err = r.conn.faultf("it sent %d bytes for a chunk of %d", size, len(dst))
 	}
-	return result.Payload, result.Shuffled, nil
+	return ingestor.Planes(dst, size > 0, err)
 }
 
 // ImportFile returns the file that the other end offered with ExportFile.

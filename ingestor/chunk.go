@@ -1,0 +1,41 @@
+package ingestor
+
+// ChunkReader is a Reader that can also give whole chunks in a form that is cheaper
+// than their values. A type that embeds one and has a Read of its own is read through
+// Read alone. Calls may run concurrently.
+type ChunkReader interface {
+	Reader
+	// Offers reports whether any chunk may be had in a form. It reads nothing.
+	Offers(form ChunkForm) bool
+	// ReadChunk returns the chunk at a position of the grid of Variable.Chunks, in a form
+	// that is offered. The result has no Bytes if this chunk must be read with Read.
+	ReadChunk(position []int, form ChunkForm, dst []byte) (Chunk, error)
+}
+
+// ChunkForm is a form in which a source may give a whole chunk.
+type ChunkForm int
+
+const (
+	// BytePlanes are every element's first byte, then every second byte, and so on. They
+	// fill dst, which has the chunk's size. Elements past the array's end are undefined.
+	BytePlanes ChunkForm = iota + 1
+	// Deflated is a zlib stream of the little-endian values, which is appended to dst.
+	Deflated
+	// AsStored is the bytes that the source's own codecs made, which are appended to dst.
+	AsStored
+)
+
+// Chunk is a whole chunk in the form that was asked for.
+type Chunk struct {
+	Bytes []byte
+	// Shuffled says that a Deflated stream holds byte planes.
+	Shuffled bool
+}
+
+// Planes returns the result of a read of BytePlanes, from whether it filled dst.
+func Planes(dst []byte, filled bool, err error) (Chunk, error) {
+	if !filled || err != nil {
+		return Chunk{}, err
+	}
+	return Chunk{Bytes: dst}, nil
+}

@@ -1,0 +1,21 @@
+package cube
+
+import (
+	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/ingestor/host"
+)
+
+// Format is the name of this template's output, in the log and on the command line.
+const Format = "zarr"
+
+func init() {
+	contract.Register(contract.Output{
+		Format: Format,
+		Writers: map[string]string{
+			"generic_zarr": "Appends datasets to a Zarr cube; `zarr` for short",
+			"direct_zarr":  "Puts a direct product's writes in their places in a Zarr cube",
+		},
+		DefaultFor: []host.Content{host.Datasets, host.Writes},
+		New:        func(product any) contract.Template { return New(product) },
+	})
+}
