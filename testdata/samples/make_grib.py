@@ -84,12 +84,12 @@ def statistic(kind: int, steps: str) -> dict[str, Any]:
 
 def mended() -> dict[str, bytes]:
     """Fields that the first release read otherwise."""
-    surface = {"typeOfLevel": "surface"}
+    surface: dict[str, Any] = {"typeOfLevel": "surface"}
     thousandths = {"basicAngleOfTheInitialProductionDomain": 0, "subdivisionsOfBasicAngle": 1000}
     thousandths |= {"latitudeOfFirstGridPoint": 60_000, "longitudeOfFirstGridPoint": 10_000}
     thousandths |= {"latitudeOfLastGridPoint": 56_000, "longitudeOfLastGridPoint": 16_000}
     thousandths |= {"iDirectionIncrement": 500, "jDirectionIncrement": 500}
-    dust = {"productDefinitionTemplateNumber": 48, "aerosolType": 62001, "typeOfWavelengthInterval": 255}
+    dust: dict[str, Any] = {"productDefinitionTemplateNumber": 48, "aerosolType": 62001, "typeOfWavelengthInterval": 255}
     dust |= {"typeOfSizeInterval": 0, "scaleFactorOfFirstSize": 7, "scaledValueOfFirstSize": 25}
     return {
         "cloud": message(centre=54, **surface, **code(0, 6, 1)),
@@ -121,7 +121,7 @@ def main(out: Path) -> None:
         fields = (message(grid=grid, dataTime=1200 * flag, shortName=name) for name in "tu")
         (out / "winds" / f"{flag}.grib2").write_bytes(b"".join(fields))
     for hour in (1, 2):
-        rain = {"centre": "kwbc", "typeOfLevel": "surface", **code(0, 1, 8)}
+        rain: dict[str, Any] = {"centre": "kwbc", "typeOfLevel": "surface", **code(0, 1, 8)}
         starts = sorted({0, hour - 1})
         fields = (message(pattern() * (hour - start), **rain, **statistic(1, f"{start}-{hour}")) for start in starts)
         (out / "buckets" / f"f{hour}.grib2").write_bytes(b"".join(fields))
