@@ -9,11 +9,13 @@ import (
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/firecube/firecube/storage"
 )
 
 // parallelSyncs is how many syncs wait at once, which lets the file system
 // answer them with one journal commit and one flush of the disk's cache.
-const parallelSyncs = 32
+const parallelSyncs = storage.Requests / 2
 
 func syncEach(paths []string, sync func(path string) error) error {
 	var group errgroup.Group

@@ -78,7 +78,7 @@ func readFolder(path string, skip func(name string) bool) ([]fs.FileInfo, error)
 	names = slices.DeleteFunc(names, skip)
 	slices.Sort(names)
 
-	const parallelStats, namesEach = 8, 256
+	const parallelStats, namesEach = storage.Requests / 8, 256
 	infos := make([]fs.FileInfo, len(names))
 	var group errgroup.Group
 	group.SetLimit(parallelStats)
