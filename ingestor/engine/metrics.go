@@ -45,7 +45,7 @@ func (r *run) measure() {
 		}
 	}
 	if newest, known := r.newestData(); known {
-		r.Recorder.Gauge("newest_data_timestamp_seconds", float64(newest.Unix()))
+		r.Recorder.Gauge(telemetry.NewestData, float64(newest.Unix()))
 	}
 }
 

@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"maps"
@@ -10,11 +11,19 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/push"
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 )
 
 // maxMetrics bounds what a plugin that makes up names can cost.
 const maxMetrics = 1000
+
+// NewestData names the gauge of a product's latest data time, on which alerts about stale
+// products rest. A run that fails early does not know it, and must leave the last value standing.
+const NewestData = "newest_data_timestamp_seconds"
+
+const namePrefix = "firecube_"
 
 // metrics are values by name. As in Python Firecube, a name that ends in _total is a counter.
 type metrics struct {
@@ -43,7 +52,7 @@ func (r *Recorder) SetRun(id string) {
 }
 
 func (m *metrics) update(name string, change func(float64) float64) {
-	name = model.EscapeName("firecube_"+Mask(name), model.UnderscoreEscaping)
+	name = model.EscapeName(namePrefix+Mask(name), model.UnderscoreEscaping)
 	m.Lock()
 	defer m.Unlock()
 	if m.values == nil {
@@ -52,6 +61,13 @@ func (m *metrics) update(name string, change func(float64) float64) {
 	if old, known := m.values[name]; known || len(m.values) < maxMetrics {
 		m.values[name] = change(old)
 	}
+}
+
+func (m *metrics) has(name string) bool {
+	m.Lock()
+	defer m.Unlock()
+	_, known := m.values[namePrefix+name]
+	return known
 }
 
 func (r *Recorder) labelValues() prometheus.Labels {
@@ -93,7 +109,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		if strings.HasSuffix(name, "_total") {
 			kind = prometheus.CounterValue
 		}
-		help := strings.ReplaceAll(strings.TrimPrefix(name, "firecube_"), "_", " ")
+		help := strings.ReplaceAll(strings.TrimPrefix(name, namePrefix), "_", " ")
 		if metric, err := prometheus.NewConstMetric(prometheus.NewDesc(name, help, nil, labels), kind, value); err == nil {
 			out <- metric
 		}
@@ -102,7 +118,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 
 func (r *Recorder) exportMetrics(ctx context.Context) {
 	if r.settings.MetricsFile != "" {
-		r.warn("metrics file", prometheus.WriteToTextfile(r.settings.MetricsFile, r.gatherer(nil)))
+		r.warn("metrics file", r.writeFile())
 	}
 	if r.settings.PushgatewayURL == "" {
 		return
@@ -114,7 +130,31 @@ func (r *Recorder) exportMetrics(ctx context.Context) {
 	for name, value := range grouping {
 		pusher.Grouping(name, value)
 	}
-	r.warn("pushgateway", pusher.PushContext(ctx))
+	// A push replaces the whole group, and an addition only the metrics that it names.
+	send := pusher.AddContext
+	if r.metrics.has(NewestData) {
+		send = pusher.PushContext
+	}
+	r.warn("pushgateway", send(ctx))
+}
+
+func (r *Recorder) writeFile() error {
+	gatherers := prometheus.Gatherers{r.gatherer(nil)}
+	if !r.metrics.has(NewestData) {
+		gatherers = append(gatherers, prometheus.GathererFunc(r.newestDataInFile))
+	}
+	return prometheus.WriteToTextfile(r.settings.MetricsFile, gatherers)
+}
+
+// newestDataInFile returns what an earlier run wrote, or nothing if that cannot be read.
+func (r *Recorder) newestDataInFile() ([]*dto.MetricFamily, error) {
+	text, _ := os.ReadFile(r.settings.MetricsFile)
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
+	if family, found := families[namePrefix+NewestData]; found && err == nil {
+		return []*dto.MetricFamily{family}, nil
+	}
+	return nil, nil
 }
 
 func (r *Recorder) groupingKey() map[string]string {

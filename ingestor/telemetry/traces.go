@@ -1,10 +1,13 @@
 package telemetry
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	"go.opentelemetry.io/otel"
@@ -21,6 +24,9 @@ func (r *Recorder) startTraces(ctx context.Context) error {
 	if os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")+os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") == "" || enabled("OTEL_SDK_DISABLED") {
 		return nil
 	}
+	if wanted, err := wantsOTLP(); !wanted {
+		return err
+	}
 	for header := range strings.SplitSeq(os.Getenv("OTEL_EXPORTER_OTLP_HEADERS")+","+os.Getenv("OTEL_EXPORTER_OTLP_TRACES_HEADERS"), ",") {
 		_, value, _ := strings.Cut(header, "=")
 		plain, _ := url.PathUnescape(value)
@@ -34,6 +40,19 @@ func (r *Recorder) startTraces(ctx context.Context) error {
 	service, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "firecube-ingestor-"+r.labels.Plugin)), resource.WithFromEnv())
 	r.traces = sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(service))
 	return err
+}
+
+// wantsOTLP reads OTEL_TRACES_EXPORTER, a list whose default is otlp.
+func wantsOTLP() (bool, error) {
+	setting := cmp.Or(os.Getenv("OTEL_TRACES_EXPORTER"), "otlp")
+	exporters := strings.Fields(strings.ReplaceAll(strings.ToLower(setting), ",", " "))
+	switch {
+	case slices.Contains(exporters, "none"):
+		return false, nil
+	case slices.Contains(exporters, "otlp"):
+		return true, nil
+	}
+	return false, fmt.Errorf("OTEL_TRACES_EXPORTER=%s is not supported; set it to otlp or none", setting)
 }
 
 // Tracing reports whether spans go anywhere.

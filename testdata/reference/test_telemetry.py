@@ -83,6 +83,31 @@ def test_metrics_spans_and_logs_arrive_without_secrets(firecube, tmp_path, pushg
     assert SECRET not in metrics + done.stderr + str(requests)
 
 
+def test_a_failed_run_leaves_the_alert_something_to_go_by(firecube, tmp_path, pushgateway):
+    env, flags = {"FIRECUBE_PUSHGATEWAY_URL": f"http://{pushgateway}"}, ["--resume", "--metrics-file", tmp_path / "run.prom"]
+    firecube.ingest("netcdf", SAMPLES, tmp_path / "cube.zarr", *flags, env=env)
+    (tmp_path / "cube.zarr").rename(tmp_path / "unmounted")
+    firecube.ingest("netcdf", tmp_path / "absent", tmp_path / "cube.zarr", *flags, env=env, expect=1)
+    for metrics in fetch(f"http://{pushgateway}/metrics"), (tmp_path / "run.prom").read_text():
+        assert metric(metrics, "run_success") == 0
+        assert metric(metrics, "newest_data_timestamp_seconds") == 1704283200
+
+
+@pytest.mark.parametrize(("exporter", "sent", "warned"), [("none", False, False), ("zipkin", False, True), ("otlp", True, False)])
+def test_the_choice_of_a_trace_exporter_is_honoured(firecube, tmp_path, otlp, exporter, sent, warned):
+    endpoint, bodies = otlp
+    env = {"OTEL_EXPORTER_OTLP_ENDPOINT": endpoint, "OTEL_TRACES_EXPORTER": exporter}
+    done = firecube.ingest("netcdf", SAMPLES, tmp_path / "cube.zarr", env=env)
+    assert (bool(bodies), "set it to otlp or none" in done.stderr) == (sent, warned)
+
+
+def test_a_taken_address_for_metrics_costs_nothing(firecube, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        flag = f"--metrics-listen=127.0.0.1:{taken.getsockname()[1]}"
+        assert "a free HOST:PORT" in firecube.ingest("netcdf", SAMPLES, tmp_path / "cube.zarr", flag, expect=1).stderr
+    firecube.ingest("netcdf", SAMPLES, tmp_path / "cube.zarr", flag)
+
+
 def test_a_collector_that_never_answers_does_not_fail_the_run(firecube, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
