@@ -68,6 +68,11 @@ func (f *jobFlags) print(cmd *cobra.Command, format string, request engine.Reque
 		}
 		volumes = append(volumes, jobs.Volume{Claim: claim, Path: path})
 	}
+	if target, err := drivers.Parse(request.Store.URI()); err == nil && target.Type == drivers.Local {
+		if job.Owner, err = jobs.OwnerOf(target.Path); err != nil {
+			return err
+		}
+	}
 	return job.Kubernetes(cmd.OutOrStdout(), f.image, volumes)
 }
 

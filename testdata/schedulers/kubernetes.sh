@@ -14,4 +14,10 @@ wait_for "${kubectl[@]}" get namespace default
 
 "$firecube" zarr slots "${run[@]}" --option x_token=not-for-the-manifest --format kubernetes --image firecube --volume "data:$work" >job.yaml
 if grep not-for-the-manifest job.yaml; then exit 1; fi
-"${kubectl[@]}" apply --dry-run=server --validate=strict --filename job.yaml
+grep -q "runAsUser: $(stat -c %u 'my cube.zarr')" job.yaml
+"${kubectl[@]}" apply --validate=strict --filename job.yaml
+
+# A second manifest makes a second Job.
+"$firecube" zarr slots "${run[@]}" --format kubernetes --image firecube --volume "data:$work" | "${kubectl[@]}" apply --filename -
+[ "$("${kubectl[@]}" get jobs --output name | wc -l)" = 2 ]
+echo "The API server took two Jobs"

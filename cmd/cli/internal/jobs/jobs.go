@@ -18,7 +18,12 @@ type Job struct {
 	// Ranges still have work. Each lies within one multiple of its group's slot size and the next.
 	Ranges   []chunkmanager.Range
 	SlotSize map[string]int64
+	// Owner is the user who can write the cube, if that is a folder.
+	Owner *User
 }
+
+// User is an account, by its numbers.
+type User struct{ ID, Group uint32 }
 
 // Arg is literal text, followed by the value of an environment variable if it holds a secret.
 type Arg struct {

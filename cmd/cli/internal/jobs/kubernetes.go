@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"crypto/rand"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -18,6 +19,8 @@ const (
 	parallelPods = 16
 	// maxCompletions is the API's limit for an Indexed Job with backoffLimitPerIndex.
 	maxCompletions = 100_000
+	// keptSeconds is how long a finished Job and its pods' logs stay in the cluster.
+	keptSeconds = 7 * 24 * 60 * 60
 )
 
 type object = map[string]any
@@ -41,16 +44,19 @@ func (j Job) Kubernetes(out io.Writer, image string, volumes []Volume) error {
 		_, err := fmt.Fprintln(out, "# No slots have work, so there is no Job.")
 		return err
 	}
+	// Applying a Job under the name of a finished one starts nothing, and kubectl apply takes no generateName.
+	suffix := "-" + strings.ToLower(rand.Text()[:6])
 	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
 	for _, group := range slices.Sorted(maps.Keys(completions)) {
 		err := encoder.Encode(object{
 			"apiVersion": "batch/v1", "kind": "Job",
-			"metadata": object{"name": resourceName(j.Name + "-" + group)},
+			"metadata": object{"name": resourceName(j.Name+"-"+group) + suffix},
 			"spec": object{
 				"completionMode": "Indexed", "completions": completions[group], "parallelism": min(completions[group], parallelPods),
-				"backoffLimitPerIndex": attempts - 1,
-				"template":             object{"spec": j.pod(group, image, volumes)},
+				"backoffLimitPerIndex":    attempts - 1,
+				"ttlSecondsAfterFinished": keptSeconds,
+				"template":                object{"spec": j.pod(group, image, volumes)},
 			},
 		})
 		if err != nil {
@@ -84,13 +90,19 @@ func (j Job) pod(group, image string, volumes []Volume) object {
 		claims = append(claims, object{"name": name, "persistentVolumeClaim": object{"claimName": volume.Claim}})
 		mounts = append(mounts, object{"name": name, "mountPath": volume.Path})
 	}
-	return object{"restartPolicy": "Never", "volumes": claims, "containers": []object{{
+	pod := object{"restartPolicy": "Never", "volumes": claims, "containers": []object{{
 		"name": "firecube", "image": image, "command": []string{"firecube"}, "args": args, "env": env, "volumeMounts": mounts,
 		"envFrom": []object{{"secretRef": object{"name": secretName, "optional": true}}},
 	}}}
+	if j.Owner != nil {
+		// The image's own user cannot write another's files. An fsGroup would change the
+		// group of every file on the volume, and does nothing on most shared volumes.
+		pod["securityContext"] = object{"runAsUser": j.Owner.ID, "runAsGroup": j.Owner.Group}
+	}
+	return pod
 }
 
-// resourceName makes a DNS label, with room for a pod's index. The checksum keeps
+// resourceName makes a DNS label, with room for a suffix and a pod's index. The checksum keeps
 // apart names that differ only in what a label cannot hold.
 func resourceName(name string) string {
 	words := strings.FieldsFunc("firecube-"+strings.ToLower(name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
