@@ -7,10 +7,15 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	"github.com/firecube/firecube/storage"
 )
 
 // Attempts is how often a request that fails for a passing reason is sent.
 const Attempts = 8
+
+// PartsInFlight is an upload's share of the budget of requests. It is small, as each part holds megabytes.
+const PartsInFlight = storage.Requests / 16
 
 // stallTimeout is how long a connection may carry no byte before its request fails.
 const stallTimeout = 2 * time.Minute
@@ -21,9 +26,43 @@ func Backoff(attempt int) time.Duration {
 	return half + rand.N(half)
 }
 
+// Retry makes a request until it succeeds, fails for a reason that will not pass, or has had its Attempts.
+func Retry(ctx context.Context, request func() (again bool, err error)) error {
+	for attempt := 1; ; attempt++ {
+		again, err := request()
+		if err == nil || !again || attempt == Attempts {
+			return err
+		}
+		if err := sleep(ctx, Backoff(attempt)); err != nil {
+			return err
+		}
+	}
+}
+
+func sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Passing reports whether a request that was answered with an HTTP status is worth another attempt.
+func Passing(status int) bool {
+	return status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+}
+
+// NewClient returns an HTTP client with a tuned transport of its own.
+func NewClient() *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	Tune(transport)
+	return &http.Client{Transport: transport}
+}
+
 // Tune fits a transport to many parallel requests, none of which may hang.
 func Tune(transport *http.Transport) {
-	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 2*MaxRequests
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 2*storage.Requests
 	transport.DisableCompression = true
 	dialer := net.Dialer{Timeout: 10 * time.Second}
 	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 
 	"github.com/firecube/firecube/storage"
 )
@@ -33,6 +34,8 @@ type Object struct {
 	version
 	// misses counts the reads that had to wait for a new request, under the cache's lock.
 	misses int
+	// first is the Version of the first download. It tells two objects apart where the store has no ETag for them.
+	first atomic.Pointer[string]
 }
 
 type version struct {
@@ -131,11 +134,16 @@ func (o *Object) fetch(blocks []*block) {
 
 func (o *Object) request(offset, length int64) (io.ReadCloser, error) {
 	body, info, err := o.reader.Read(o.ctx, o.info.Key, offset, min(length, o.info.Size-offset))
-	if err == nil && !info.Same(o.info) {
+	if err != nil {
+		return nil, err
+	}
+	o.first.CompareAndSwap(nil, &info.Version)
+	replaced := o.info.ETag == "" && info.Version != *o.first.Load()
+	if replaced || !info.Same(o.info) {
 		body.Close()
 		return nil, storage.ErrChanged
 	}
-	return body, err
+	return body, nil
 }
 
 func (o *Object) fill(block *block, body io.Reader) error {

@@ -18,7 +18,8 @@ type Store struct {
 	bucket      Bucket
 	uri, prefix string
 
-	etags etags
+	versions versions
+	doubts   doubts
 
 	checking sync.Mutex
 	checked  bool
@@ -29,6 +30,9 @@ func New(bucket Bucket, uri, folder string) (*Store, error) {
 	prefix, err := storage.Prefix(folder)
 	if err != nil {
 		return nil, fmt.Errorf("%s: the path has an empty, . or .. element", uri)
+	}
+	if rooted, ok := bucket.(Rooted); ok {
+		bucket = rooted.At(prefix)
 	}
 	return &Store{bucket: bucket, uri: uri, prefix: prefix}, nil
 }
@@ -48,7 +52,7 @@ func (s *Store) Get(ctx context.Context, key string) (data []byte, err error) {
 		_, err = buffer.ReadFrom(body)
 		body.Close()
 		if err == nil {
-			s.etags.swap(key, info.ETag)
+			s.versions.swap(key, info.Version)
 			return buffer.Bytes(), nil
 		}
 	}
@@ -56,12 +60,12 @@ func (s *Store) Get(ctx context.Context, key string) (data []byte, err error) {
 }
 
 func (s *Store) Open(ctx context.Context, key string) (storage.Object, error) {
-	info, err := s.Stat(ctx, key)
+	info, err := s.stat(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	s.etags.swap(key, info.ETag)
-	return s.OpenVersion(ctx, info), nil
+	s.versions.swap(key, info.Version)
+	return s.OpenVersion(ctx, info.Info), nil
 }
 
 // OpenVersion opens an object that Stat or List has described, with no request.
@@ -71,8 +75,13 @@ func (s *Store) OpenVersion(ctx context.Context, info storage.Info) *Object {
 }
 
 func (s *Store) Stat(ctx context.Context, key string) (storage.Info, error) {
+	info, err := s.stat(ctx, key)
+	return info.Info, err
+}
+
+func (s *Store) stat(ctx context.Context, key string) (Info, error) {
 	if err := storage.CheckKey(key); err != nil {
-		return storage.Info{}, err
+		return Info{}, err
 	}
 	info, err := s.bucket.Stat(ctx, s.prefix+key)
 	info.Key = key
@@ -102,22 +111,26 @@ func (s *Store) ListPrefix(ctx context.Context, folder, start string) iter.Seq2[
 	}
 }
 
-// check makes sure, before the first write that relies on it, that conditions are honoured.
-func (s *Store) check(ctx context.Context) (err error) {
+// check makes sure that a key may be changed and, the first time, that conditions are honoured.
+func (s *Store) check(ctx context.Context, key string) error {
+	if err := storage.CheckKey(key); err != nil {
+		return err
+	}
 	s.checking.Lock()
 	defer s.checking.Unlock()
-	if !s.checked {
-		err = s.bucket.Check(ctx, s.prefix+storage.RunsFolder+"/"+rand.Text())
-		s.checked = err == nil
+	if s.checked {
+		return nil
 	}
+	err := s.bucket.Check(ctx, s.prefix+storage.RunsFolder+"/"+rand.Text())
+	s.checked = err == nil
 	return err
 }
 
 func (s *Store) Create(ctx context.Context, key string, data []byte) error {
-	if err := s.check(ctx); err != nil {
+	if err := s.check(ctx, key); err != nil {
 		return err
 	}
-	err := s.put(ctx, key, data, Condition{Absent: true})
+	_, err := s.bucket.Put(ctx, s.prefix+key, data, Condition{Absent: true})
 	if errors.Is(err, storage.ErrChanged) {
 		return fmt.Errorf("%s/%s: %w", s.uri, key, storage.ErrExists)
 	}
@@ -125,25 +138,17 @@ func (s *Store) Create(ctx context.Context, key string, data []byte) error {
 }
 
 func (s *Store) Put(ctx context.Context, key string, data []byte) error {
-	if len(data) > largePut && storage.CheckKey(key) == nil {
-		return s.bucket.Upload(ctx, s.prefix+key, bytes.NewReader(data), Condition{}, "")
-	}
-	return s.put(ctx, key, data, Condition{})
-}
-
-func (s *Store) put(ctx context.Context, key string, data []byte, condition Condition) error {
-	if err := storage.CheckKey(key); err != nil {
+	if err := s.check(ctx, key); err != nil {
 		return err
 	}
-	_, err := s.bucket.Put(ctx, s.prefix+key, data, condition)
-	return err
+	return (&changer{store: s}).put(ctx, key, data)
 }
 
 func (s *Store) Delete(ctx context.Context, key string) error {
-	if err := storage.CheckKey(key); err != nil {
+	if err := s.check(ctx, key); err != nil {
 		return err
 	}
-	return storage.UnlessMissing(s.bucket.Delete(ctx, s.prefix+key, Condition{}))
+	return (&changer{store: s}).delete(ctx, key)
 }
 
 // Revoke leaves a mark, which a writer looks for before it replaces or deletes anything.

@@ -4,45 +4,33 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
 	"sync"
-	"sync/atomic"
 
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/internal/background"
 )
 
 const (
-	// MaxRequests is how many changes a writer has in flight, and maxBuffered how many bytes they hold.
-	MaxRequests = 64
+	// maxBuffered is how many bytes the changes that a writer has in flight may hold.
 	maxBuffered = 64 << 20
 	// largePut is the size above which an object is uploaded in parts.
 	largePut = 16 << 20
 )
 
-// writer fences a change by making it conditional on a state of the key that was
-// seen while the run still held its claim. Whatever a later run has written there,
-// a request that was delayed in between cannot overwrite.
+// writer makes a run's changes in the background, behind that run's fence.
 type writer struct {
-	*Store
-	run     string
-	held    func() error
+	changer
 	tasks   *background.Tasks
 	buffers sync.Pool
-	// replacing is set while the keys that are put turn out to be taken.
-	replacing atomic.Bool
-	// nextCheck waits for a token of markChecks.
-	nextCheck  atomic.Pointer[markCheck]
-	markChecks chan struct{}
 }
 
 func (s *Store) Writer(ctx context.Context, run string, held func() error) (storage.Writer, error) {
-	if err := s.check(ctx); err != nil {
+	if err := s.check(ctx, storage.RunKey(run)); err != nil {
 		return nil, err
 	}
-	w := &writer{Store: s, run: run, held: held, tasks: background.New(maxBuffered), markChecks: make(chan struct{}, parallelChecks)}
+	w := &writer{changer: changer{store: s, fence: newFence(s, run, held)}, tasks: background.New(maxBuffered)}
 	w.buffers.New = func() any { return new(bytes.Buffer) }
 	return w, nil
 }
@@ -50,32 +38,20 @@ func (s *Store) Writer(ctx context.Context, run string, held func() error) (stor
 // start runs a change in the background, where it outlives the context of the call.
 func (w *writer) start(ctx context.Context, size int, change func(context.Context) error) error {
 	detached := context.WithoutCancel(ctx)
-	return w.tasks.Go(ctx, int64(max(size, maxBuffered/MaxRequests)), func() error { return change(detached) })
-}
-
-func (w *writer) put(ctx context.Context, key string, data []byte) error {
-	request := func(condition Condition) error {
-		etag, err := w.bucket.Put(ctx, w.prefix+key, data, condition)
-		w.etags.swap(key, etag)
-		return err
-	}
-	etag := w.etags.swap(key, "")
-	if etag != "" {
-		return w.change(ctx, key, etag, request)
-	}
-	if !w.replacing.Load() {
-		// Most keys are new, and take this one request.
-		if err := request(Condition{Absent: true, Held: w.held}); !errors.Is(err, storage.ErrChanged) {
-			return err
+	return w.tasks.Go(ctx, int64(max(size, maxBuffered/storage.Requests)), func() error {
+		err := change(detached)
+		if errors.Is(err, storage.ErrNotFound) {
+			// A later Move may report this, and its caller would take it for a missing source.
+			return errors.New(err.Error())
 		}
-	}
-	return w.change(ctx, key, "", func(condition Condition) error {
-		w.replacing.Store(!condition.Absent)
-		return request(condition)
+		return err
 	})
 }
 
 func (w *writer) Put(ctx context.Context, key string, data []byte) error {
+	if len(data) > largePut && storage.CheckKey(key) == nil {
+		return w.put(ctx, key, data)
+	}
 	return w.Stream(ctx, key, func(out io.Writer) error {
 		_, err := out.Write(data)
 		return err
@@ -88,13 +64,10 @@ func (w *writer) Stream(ctx context.Context, key string, write func(io.Writer) e
 	}
 	buffer := w.buffers.Get().(*bytes.Buffer)
 	buffer.Reset()
-	out := &overflow{buffer: buffer, upload: func(body io.Reader) error {
-		condition, err := w.expect(ctx, key, "")
-		if err != nil {
-			return err
-		}
-		w.etags.swap(key, "")
-		return w.bucket.Upload(ctx, w.prefix+key, body, condition, w.receipts(w.run)+rand.Text())
+	out := &overflow{buffer: buffer, upload: func(rest io.Reader) error {
+		body := newReplay(buffer.Bytes(), rest)
+		defer body.close()
+		return w.upload(ctx, key, body.fromStart)
 	}}
 	if err := out.fill(write); err != nil || out.pipe != nil {
 		return err
@@ -108,7 +81,7 @@ func (w *writer) Stream(ctx context.Context, key string, write func(io.Writer) e
 // overflow collects a small object, and begins to upload one that turns out large.
 type overflow struct {
 	buffer *bytes.Buffer
-	upload func(io.Reader) error
+	upload func(rest io.Reader) error
 	pipe   *io.PipeWriter
 	done   chan error
 }
@@ -122,7 +95,7 @@ func (o *overflow) Write(data []byte) (int, error) {
 		rest, o.pipe = io.Pipe()
 		o.done = make(chan error, 1)
 		go func() {
-			err := o.upload(io.MultiReader(o.buffer, rest))
+			err := o.upload(rest)
 			rest.CloseWithError(err)
 			o.done <- err
 		}()
@@ -147,28 +120,11 @@ func (w *writer) Move(ctx context.Context, from, to string) error {
 	if err := cmp.Or(storage.CheckKey(from), storage.CheckKey(to)); err != nil {
 		return err
 	}
-	return w.start(ctx, 0, func(ctx context.Context) error {
-		stat := sync.OnceValues(func() (storage.Info, error) { return w.bucket.Stat(ctx, w.prefix+from) })
-		go func() { _, _ = stat() }() // while change looks at the other key
-		err := w.change(ctx, to, w.etags.swap(to, ""), func(condition Condition) error {
-			source, err := stat()
-			if err != nil {
-				return storage.UnlessMissing(err)
-			}
-			return w.bucket.Copy(ctx, source, w.prefix+to, condition)
-		})
-		source, missing := stat()
-		if err != nil || missing != nil {
-			return err
-		}
-		// Now that it has been copied, any later run would remove this version too.
-		w.etags.swap(from, "")
-		err = w.bucket.Delete(ctx, source.Key, Condition{ETag: source.ETag, Held: w.held})
-		if errors.Is(err, storage.ErrChanged) {
-			return w.delete(ctx, from)
-		}
+	source, err := w.store.bucket.Stat(ctx, w.store.prefix+from)
+	if err != nil {
 		return storage.UnlessMissing(err)
-	})
+	}
+	return w.start(ctx, 0, func(ctx context.Context) error { return w.move(ctx, from, source, to) })
 }
 
 func (w *writer) Delete(ctx context.Context, key string) error {
@@ -176,15 +132,6 @@ func (w *writer) Delete(ctx context.Context, key string) error {
 		return err
 	}
 	return w.start(ctx, 0, func(ctx context.Context) error { return w.delete(ctx, key) })
-}
-
-func (w *writer) delete(ctx context.Context, key string) error {
-	return w.change(ctx, key, w.etags.swap(key, ""), func(condition Condition) error {
-		if condition.Absent {
-			return nil
-		}
-		return storage.UnlessMissing(w.bucket.Delete(ctx, w.prefix+key, condition))
-	})
 }
 
 func (w *writer) Flush(ctx context.Context) error { return w.tasks.Wait(ctx) }

@@ -20,7 +20,7 @@ func (b *Bucket) Check(ctx context.Context, scratch string) error {
 	for i, trial := range []func(put trialPut, etag string) error{
 		func(put trialPut, _ string) error { return b.refuses(put(remote.Condition{Absent: true})) },
 		func(put trialPut, _ string) error {
-			return b.refuses(put(remote.Condition{ETag: strings.Repeat("0", 32)}))
+			return b.refuses(put(remote.Condition{Version: strings.Repeat("0", 32)}))
 		},
 		b.acceptsETag,
 	} {
@@ -53,11 +53,11 @@ func (b *Bucket) refuses(err error) error {
 }
 
 func (b *Bucket) acceptsETag(put trialPut, etag string) error {
-	err := put(remote.Condition{ETag: etag})
+	err := put(remote.Condition{Version: etag})
 	if errors.Is(err, storage.ErrChanged) {
 		// Some releases of Ceph compare the header's quotes too.
 		b.bareETags.Store(true)
-		err = put(remote.Condition{ETag: etag})
+		err = put(remote.Condition{Version: etag})
 	}
 	if err != nil {
 		return b.unconditional(err)

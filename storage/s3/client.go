@@ -42,7 +42,7 @@ type Bucket struct {
 
 	// These hold what the service has shown about itself.
 	region                                  atomic.Pointer[string]
-	rejectsCRC, bareETags                   atomic.Bool
+	exists, rejectsCRC, bareETags           atomic.Bool
 	plainCopies, plainDeletes, plainUploads atomic.Bool
 }
 
@@ -59,6 +59,8 @@ func Open(ctx context.Context, name string, config Config) (*Bucket, error) {
 	b := &Bucket{name: name}
 	b.region.Store(new(cmp.Or(shared.Region, "us-east-1")))
 	b.client = s3.NewFromConfig(shared, func(options *s3.Options) {
+		// The client opens the session of a directory bucket in this region, and not in the request's.
+		options.Region = *b.region.Load()
 		options.BaseEndpoint = cmp.Or(endpoint, options.BaseEndpoint)
 		options.UsePathStyle = *cmp.Or(config.PathStyle, new(options.BaseEndpoint != nil))
 		// Many services reject the SDK's trailing checksums, so Put sends one in a header.
@@ -78,6 +80,11 @@ func Open(ctx context.Context, name string, config Config) (*Bucket, error) {
 		return nil
 	})
 	return b, nil
+}
+
+// isDirectory reports whether the bucket is one of Amazon's directory buckets, or an access point of one.
+func (b *Bucket) isDirectory() bool {
+	return strings.HasSuffix(b.name, "--x-s3") || strings.HasSuffix(b.name, "--xa-s3")
 }
 
 func load(ctx context.Context, config Config) (aws.Config, error) {
@@ -117,10 +124,36 @@ func newRetryer() aws.Retryer {
 		options.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
 			return remote.Backoff(attempt), nil
 		})
-		// 409 is the answer to a conditional write that overlaps another request.
-		options.Retryables = append(options.Retryables, retry.RetryableHTTPStatusCode{
-			Codes: map[int]struct{}{http.StatusConflict: {}, http.StatusTooManyRequests: {}},
-		})
+		options.Retryables = append(options.Retryables, retry.IsErrorRetryableFunc(alsoPassing))
+	})
+}
+
+// alsoPassing adds to the failures after which the SDK tries again.
+func alsoPassing(err error) aws.Ternary {
+	response := reply(err)
+	// 409 is the answer to a conditional write that overlaps another request. It
+	// is final for the POST that completes an upload, which must begin again.
+	conflict := response.StatusCode == http.StatusConflict && method(response) != http.MethodPost
+	if conflict || isCut(err) || response.StatusCode == http.StatusTooManyRequests {
+		return aws.TrueTernary
+	}
+	return aws.UnknownTernary
+}
+
+// confirmed fails an attempt whose reply lacks its result. S3 answers a slow request with 200 before it
+// knows the outcome. The SDK finds an error in the body, but takes a body that never came for success.
+func confirmed[Out any](hasResult func(*Out) bool) func(*s3.Options) {
+	check := func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (
+		middleware.DeserializeOutput, middleware.Metadata, error,
+	) {
+		out, metadata, err := next.HandleDeserialize(ctx, in)
+		if result, ok := out.Result.(*Out); err == nil && (!ok || !hasResult(result)) {
+			err = errNoResult
+		}
+		return out, metadata, err
+	}
+	return s3.WithAPIOptions(func(stack *middleware.Stack) error {
+		return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("Confirm", check), middleware.Before)
 	})
 }
 
@@ -128,17 +161,20 @@ func newRetryer() aws.Retryer {
 type request[In, Out any] func(context.Context, *In, ...func(*s3.Options)) (*Out, error)
 
 // send makes a request about a key, in the bucket's own region, and explains its failure.
-func send[In, Out any](ctx context.Context, b *Bucket, key string, method request[In, Out], input func() *In, options ...func(*s3.Options)) (*Out, error) {
+func send[In, Out any](ctx context.Context, b *Bucket, key string, call request[In, Out], input func() *In, options ...func(*s3.Options)) (*Out, error) {
 	if err := b.signIn(); err != nil {
 		return nil, err
 	}
 	region := *b.region.Load()
 	options = append(options, func(options *s3.Options) { options.Region = region })
-	output, err := method(ctx, input(), options...)
+	output, err := call(ctx, input(), options...)
 	if actual := reply(err).Header.Get("X-Amz-Bucket-Region"); actual != "" && actual != region {
 		region = actual
 		b.region.Store(&actual)
-		output, err = method(ctx, input(), options...)
+		output, err = call(ctx, input(), options...)
+	}
+	if err == nil || errorCode(err) == "NoSuchKey" {
+		b.exists.Store(true)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("s3://%s/%s: %w", b.name, key, explain(err))

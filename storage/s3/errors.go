@@ -22,6 +22,20 @@ func reply(err error) *http.Response {
 	return &http.Response{}
 }
 
+func method(response *http.Response) string {
+	if response.Request == nil {
+		return ""
+	}
+	return response.Request.Method
+}
+
+var errNoResult = errors.New("the reply holds no result")
+
+// isCut reports whether a reply began as a success and then broke off.
+func isCut(err error) bool {
+	return errors.Is(err, errNoResult) || reply(err).StatusCode == http.StatusOK && errorCode(err) == ""
+}
+
 func errorCode(err error) string {
 	if failure, ok := errors.AsType[smithy.APIError](err); ok {
 		return failure.ErrorCode()
@@ -50,8 +64,12 @@ func explain(err error) error {
 	switch code, status := errorCode(err), reply(err).StatusCode; {
 	case code == "NoSuchBucket":
 		text = "the bucket does not exist; create it, or check its name and the endpoint"
-	case status == http.StatusNotFound && code != "NoSuchUpload":
+	case code == "NoSuchKey", status == http.StatusNotFound && method(reply(err)) == http.MethodHead:
 		return storage.ErrNotFound
+	case status == http.StatusNotFound && code != "NoSuchUpload":
+		text = "the answer was 404, but not from an S3 service; check FIRECUBE_ENDPOINT_URL and any proxy"
+	case isCut(err) && !errors.Is(err, context.Canceled):
+		text = "the service's replies keep breaking off; run again with --resume"
 	case status == http.StatusPreconditionFailed:
 		return storage.ErrChanged
 	case code == "ExpiredToken", code == "TokenRefreshRequired":

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 
@@ -17,8 +18,6 @@ import (
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/remote"
 )
-
-const partsInFlight = 4
 
 // partSize doubles after every 1,000 parts. That keeps within S3's 10,000 parts of
 // 5 MiB to 5 GiB for an object of up to 5 TiB, whose size is not known beforehand.
@@ -33,7 +32,11 @@ const uploadTag = "firecube-upload"
 func (b *Bucket) Upload(ctx context.Context, key string, body io.Reader, condition remote.Condition, receipt string) (err error) {
 	tag := rand.Text()
 	created, err := send(ctx, b, key, b.client.CreateMultipartUpload, func() *s3.CreateMultipartUploadInput {
-		return &s3.CreateMultipartUploadInput{Bucket: &b.name, Key: &key, Metadata: map[string]string{uploadTag: tag}}
+		input := &s3.CreateMultipartUploadInput{Bucket: &b.name, Key: &key, Metadata: map[string]string{uploadTag: tag}}
+		if b.isDirectory() {
+			input.ChecksumAlgorithm = types.ChecksumAlgorithmCrc32c
+		}
+		return input
 	})
 	if err != nil {
 		return err
@@ -59,17 +62,15 @@ func (b *Bucket) Upload(ctx context.Context, key string, body io.Reader, conditi
 }
 
 func (b *Bucket) complete(ctx context.Context, u upload, parts []types.CompletedPart, tag string, condition remote.Condition) error {
+	hasETag := func(reply *s3.CompleteMultipartUploadOutput) bool { return reply.ETag != nil }
 	err := withFeature(&b.plainUploads, func(conditional bool) error {
-		result, err := send(ctx, b, u.Key, b.client.CompleteMultipartUpload, func() *s3.CompleteMultipartUploadInput {
+		_, err := send(ctx, b, u.Key, b.client.CompleteMultipartUpload, func() *s3.CompleteMultipartUploadInput {
 			input := &s3.CompleteMultipartUploadInput{Bucket: &b.name, Key: &u.Key, UploadId: &u.ID}
 			if input.MultipartUpload = (&types.CompletedMultipartUpload{Parts: parts}); conditional {
 				input.IfMatch, input.IfNoneMatch = b.headers(condition)
 			}
 			return input
-		}, asking(condition))
-		if err == nil && result.ETag == nil {
-			return b.cutShort(u.Key)
-		}
+		}, asking(condition), confirmed(hasETag))
 		return err
 	})
 	if err == nil {
@@ -78,6 +79,9 @@ func (b *Bucket) complete(ctx context.Context, u upload, parts []types.Completed
 	// After a lost reply, the repeated request finds the upload gone or the key taken.
 	if stored, unknown := b.head(ctx, u.Key); unknown == nil && stored.Metadata[uploadTag] == tag {
 		return nil
+	}
+	if reply(err).StatusCode == http.StatusConflict {
+		return fmt.Errorf("s3://%s/%s: %w", b.name, u.Key, storage.ErrChanged)
 	}
 	return gone(err, condition)
 }
@@ -110,8 +114,8 @@ func (b *Bucket) abort(ctx context.Context, u upload) error {
 
 func (b *Bucket) uploadParts(ctx context.Context, key string, id *string, body io.Reader) ([]types.CompletedPart, error) {
 	group, ctx := errgroup.WithContext(ctx)
-	buffers := make(chan *bytes.Buffer, partsInFlight)
-	for range partsInFlight {
+	buffers := make(chan *bytes.Buffer, remote.PartsInFlight)
+	for range remote.PartsInFlight {
 		buffers <- new(bytes.Buffer)
 	}
 	var parts []types.CompletedPart
@@ -123,14 +127,22 @@ func (b *Bucket) uploadParts(ctx context.Context, key string, id *string, body i
 			return parts, cmp.Or(group.Wait(), err)
 		}
 		part := types.CompletedPart{PartNumber: new(int32(len(parts) + 1)), ETag: new("")}
+		if b.isDirectory() {
+			// Such a bucket takes no Content-MD5.
+			part.ChecksumCRC32C = crcHeader(buffer.Bytes())
+		}
 		parts = append(parts, part)
 		group.Go(func() error {
 			defer func() { buffers <- buffer }()
 			stored, err := send(ctx, b, key, b.client.UploadPart, func() *s3.UploadPartInput {
-				return &s3.UploadPartInput{
+				input := &s3.UploadPartInput{
 					Bucket: &b.name, Key: &key, UploadId: id, PartNumber: part.PartNumber,
-					Body: bytes.NewReader(buffer.Bytes()), ContentMD5: md5Header(buffer.Bytes()),
+					Body: bytes.NewReader(buffer.Bytes()), ChecksumCRC32C: part.ChecksumCRC32C,
 				}
+				if input.ChecksumCRC32C == nil {
+					input.ContentMD5 = md5Header(buffer.Bytes())
+				}
+				return input
 			}, unsigned)
 			if err == nil {
 				*part.ETag = `"` + bare(stored.ETag) + `"`

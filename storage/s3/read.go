@@ -2,6 +2,7 @@ package s3
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -24,7 +25,9 @@ func describe(key string, size *int64, modified *time.Time, etag *string) storag
 	return storage.Info{Key: key, Size: aws.ToInt64(size), ModTime: aws.ToTime(modified).UTC().Truncate(time.Second), ETag: bare(etag)}
 }
 
-func (b *Bucket) Read(ctx context.Context, key string, offset, length int64) (io.ReadCloser, storage.Info, error) {
+func versioned(info storage.Info) remote.Info { return remote.Info{Info: info, Version: info.ETag} }
+
+func (b *Bucket) Read(ctx context.Context, key string, offset, length int64) (io.ReadCloser, remote.Info, error) {
 	var span *string
 	if length >= 0 {
 		span = new(remote.Range(offset, length))
@@ -33,9 +36,9 @@ func (b *Bucket) Read(ctx context.Context, key string, offset, length int64) (io
 		return &s3.GetObjectInput{Bucket: &b.name, Key: &key, Range: span}
 	})
 	if err != nil {
-		return nil, storage.Info{}, err
+		return nil, remote.Info{}, err
 	}
-	info := describe(key, object.ContentLength, object.LastModified, object.ETag)
+	info := versioned(describe(key, object.ContentLength, object.LastModified, object.ETag))
 	if object.ContentRange != nil || offset > 0 {
 		if info.Size, err = remote.RangeSize(aws.ToString(object.ContentRange), offset); err != nil {
 			object.Body.Close()
@@ -51,20 +54,36 @@ func (b *Bucket) head(ctx context.Context, key string) (*s3.HeadObjectOutput, er
 	})
 }
 
-func (b *Bucket) Stat(ctx context.Context, key string) (storage.Info, error) {
+func (b *Bucket) Stat(ctx context.Context, key string) (remote.Info, error) {
 	object, err := b.head(ctx, key)
-	if err != nil {
-		return storage.Info{}, err
+	if errors.Is(err, storage.ErrNotFound) && !b.exists.Load() {
+		// The answer to a HEAD has no body to say whether the object is missing, or the whole bucket.
+		body, _, explained := b.Read(ctx, key, 0, -1)
+		if explained != nil {
+			return remote.Info{}, explained
+		}
+		// The HEAD still stands: some services answer a GET of a folder as if it were an empty object.
+		body.Close()
 	}
-	return describe(key, object.ContentLength, object.LastModified, object.ETag), nil
+	if err != nil {
+		return remote.Info{}, err
+	}
+	return versioned(describe(key, object.ContentLength, object.LastModified, object.ETag)), nil
 }
 
 func (b *Bucket) List(ctx context.Context, prefix string) iter.Seq2[storage.Info, error] {
+	asked := prefix
+	if b.isDirectory() {
+		// Such a bucket lists only whole folders.
+		asked = prefix[:strings.LastIndexByte(prefix, '/')+1]
+	}
 	return func(yield func(storage.Info, error) bool) {
 		for token, more := (*string)(nil), true; more; {
 			page, err := send(ctx, b, prefix, b.client.ListObjectsV2, func() *s3.ListObjectsV2Input {
-				return &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &prefix, ContinuationToken: token, EncodingType: types.EncodingTypeUrl}
-			})
+				return &s3.ListObjectsV2Input{
+					Bucket: &b.name, Prefix: &asked, ContinuationToken: token, EncodingType: types.EncodingTypeUrl,
+				}
+			}, confirmed(isListing))
 			if err != nil {
 				yield(storage.Info{}, err)
 				return
@@ -75,16 +94,24 @@ func (b *Bucket) List(ctx context.Context, prefix string) iter.Seq2[storage.Info
 				if decoded, err := url.QueryUnescape(key); err == nil && page.EncodingType == types.EncodingTypeUrl {
 					key = decoded
 				}
-				if !yield(describe(key, object.Size, object.LastModified, object.ETag), nil) {
+				unwanted := asked != prefix && !strings.HasPrefix(key, prefix)
+				if !unwanted && !yield(describe(key, object.Size, object.LastModified, object.ETag), nil) {
 					return
 				}
 			}
 			more = aws.ToBool(page.IsTruncated)
 			if next := aws.ToString(page.NextContinuationToken); more && (next == "" || next == aws.ToString(token)) {
-				yield(storage.Info{}, fmt.Errorf("s3://%s/%s: the service cut the listing short; it must support ListObjectsV2", b.name, prefix))
+				yield(storage.Info{}, fmt.Errorf("s3://%s/%s: %w", b.name, prefix, errNoPages))
 				return
 			}
 			token = page.NextContinuationToken
 		}
 	}
+}
+
+var errNoPages = errors.New("the service cut the listing short; it must support ListObjectsV2")
+
+// isListing tells the listing of an empty folder from an empty reply.
+func isListing(page *s3.ListObjectsV2Output) bool {
+	return page.Name != nil || page.IsTruncated != nil || page.KeyCount != nil || len(page.Contents) > 0
 }

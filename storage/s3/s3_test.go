@@ -21,7 +21,7 @@ import (
 	"github.com/firecube/firecube/storage/storagetest"
 )
 
-type around = func(w http.ResponseWriter, r *http.Request, service http.Handler)
+type around = storagetest.Around
 
 func open(t *testing.T, uri string, config drivers.Config) storage.Store {
 	t.Helper()

@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"net/http"
 	"net/url"
@@ -30,12 +29,12 @@ func (b *Bucket) headers(condition remote.Condition) (match, noneMatch *string) 
 	switch {
 	case condition.Absent:
 		return nil, new("*")
-	case condition.ETag == "":
+	case condition.Version == "":
 		return nil, nil
 	case b.bareETags.Load():
-		return &condition.ETag, nil
+		return &condition.Version, nil
 	}
-	return new(`"` + condition.ETag + `"`), nil
+	return new(`"` + condition.Version + `"`), nil
 }
 
 // unsigned spares the SHA-256 of a body, which a checksum in a signed header covers.
@@ -71,7 +70,7 @@ func withFeature(lacking *atomic.Bool, request func(use bool) error) error {
 
 // gone is for If-Match on a key with no object, which S3 answers with 404.
 func gone(err error, condition remote.Condition) error {
-	if condition.ETag != "" && errors.Is(err, storage.ErrNotFound) {
+	if condition.Version != "" && errors.Is(err, storage.ErrNotFound) {
 		return storage.ErrChanged
 	}
 	return err
@@ -81,7 +80,7 @@ func (b *Bucket) Put(ctx context.Context, key string, data []byte, condition rem
 	err = withFeature(&b.rejectsCRC, func(crc bool) error {
 		stored, err := send(ctx, b, key, b.client.PutObject, func() *s3.PutObjectInput {
 			input := &s3.PutObjectInput{Bucket: &b.name, Key: &key, Body: bytes.NewReader(data)}
-			if input.IfMatch, input.IfNoneMatch = b.headers(condition); crc {
+			if input.IfMatch, input.IfNoneMatch = b.headers(condition); crc || b.isDirectory() {
 				input.ChecksumCRC32C = crcHeader(data)
 			} else {
 				input.ContentMD5 = md5Header(data)
@@ -96,7 +95,7 @@ func (b *Bucket) Put(ctx context.Context, key string, data []byte, condition rem
 	return etag, gone(err, condition)
 }
 
-func (b *Bucket) Copy(ctx context.Context, from storage.Info, to string, condition remote.Condition) error {
+func (b *Bucket) Copy(ctx context.Context, from remote.Info, to string, condition remote.Condition) error {
 	if from.Size > maxCopy {
 		body, _, err := b.Read(ctx, from.Key, 0, -1)
 		if err != nil {
@@ -107,24 +106,15 @@ func (b *Bucket) Copy(ctx context.Context, from storage.Info, to string, conditi
 	}
 	source := strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(b.name + "/" + from.Key))
 	return gone(withFeature(&b.plainCopies, func(conditional bool) error {
-		result, err := send(ctx, b, to, b.client.CopyObject, func() *s3.CopyObjectInput {
+		_, err := send(ctx, b, to, b.client.CopyObject, func() *s3.CopyObjectInput {
 			input := &s3.CopyObjectInput{Bucket: &b.name, Key: &to, CopySource: &source}
 			if conditional {
 				input.IfMatch, input.IfNoneMatch = b.headers(condition)
 			}
 			return input
-		}, asking(condition))
-		if err == nil && result.CopyObjectResult == nil {
-			return b.cutShort(to)
-		}
+		}, asking(condition), confirmed(func(reply *s3.CopyObjectOutput) bool { return reply.CopyObjectResult != nil }))
 		return err
 	}), condition)
-}
-
-// cutShort is for a slow request, which S3 answers with 200 before it knows the outcome.
-// The SDK finds an error in the body, but takes a body that never came for success.
-func (b *Bucket) cutShort(key string) error {
-	return fmt.Errorf("s3://%s/%s: the service did not confirm the write; run again with --resume", b.name, key)
 }
 
 func (b *Bucket) Delete(ctx context.Context, key string, condition remote.Condition) error {

@@ -102,6 +102,7 @@ func missingObjects(s suite) {
 
 func roundTrip(s suite) {
 	objects := map[string]string{"empty": "", "a/b/c/0": "deep", ".hidden": "h", "k=a b+c%2F&é#/x": "odd"}
+	objects[`RH%/"why?"/etc../__0x25__`] = "as given"
 	s.put(map[string]string{".hidden": "replaced", "deleted": "d"})
 	s.put(objects)
 	s.must(s.store.Delete(s.Context(), "deleted"))

@@ -12,20 +12,30 @@ import (
 	"net/url"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/remote"
 )
 
 // ErrNoRanges means that a file can only be downloaded whole: its server sends no
-// ranges, or nothing by which to tell that two ranges are of one version.
+// ranges, compresses them, or gives nothing by which to tell that two are of one version.
 var ErrNoRanges = errors.New("the server does not send ranges")
 
+const maxRedirects = 10
+
+var errRedirects = errors.New("the server redirects without end, probably to log in; download the file first")
+
 var client = sync.OnceValue(func() *http.Client {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	remote.Tune(transport)
-	return &http.Client{Transport: transport}
+	client := remote.NewClient()
+	client.CheckRedirect = func(next *http.Request, earlier []*http.Request) error {
+		// It would show the next server the query, which may hold a token.
+		next.Header.Del("Referer")
+		if len(earlier) >= maxRedirects {
+			return errRedirects
+		}
+		return nil
+	}
+	return client
 })
 
 // File is a remote.Reader of the file at a URL, whatever the key.
@@ -40,55 +50,54 @@ func (f *File) Stat(ctx context.Context) (storage.Info, error) {
 	if err == nil {
 		body.Close()
 	}
-	return info, err
+	return info.Info, err
 }
 
-func (f *File) Read(ctx context.Context, _ string, offset, length int64) (io.ReadCloser, storage.Info, error) {
+func (f *File) Read(ctx context.Context, _ string, offset, length int64) (io.ReadCloser, remote.Info, error) {
+	var info remote.Info
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, f.url, nil)
 	if err != nil {
-		return nil, storage.Info{}, errors.New("not a valid URL")
+		return nil, info, errors.New("not a valid URL")
 	}
 	request.Header.Set("User-Agent", "firecube")
+	request.Header.Set("Accept-Encoding", "identity")
 	if length >= 0 {
 		request.Header.Set("Range", remote.Range(offset, length))
 	}
-	response, err := send(request)
+	var response *http.Response
+	err = remote.Retry(ctx, func() (again bool, err error) {
+		response, again, err = try(request)
+		return again, err
+	})
 	if err != nil {
-		return nil, storage.Info{}, err
+		return nil, info, err
 	}
 	// Mirrors of one site agree on the time more often than on the ETag.
-	info := storage.Info{Size: response.ContentLength}
 	if info.ModTime, err = http.ParseTime(response.Header.Get("Last-Modified")); err != nil {
 		info.ETag = strings.Trim(response.Header.Get("ETag"), `"`)
 	}
-	if length >= 0 {
-		info.Size, err = remote.RangeSize(response.Header.Get("Content-Range"), offset)
-		if err != nil || info.ModTime.IsZero() && info.ETag == "" {
-			response.Body.Close()
-			return nil, info, ErrNoRanges
-		}
+	if length < 0 {
+		info.Size = -1
+		body, err := decode(response, request.URL.Path)
+		return body, info, err
+	}
+	info.Size, err = remote.RangeSize(response.Header.Get("Content-Range"), offset)
+	unversioned := info.ModTime.IsZero() && info.ETag == ""
+	if err != nil || unversioned || isEncoded(response, request.URL.Path) {
+		response.Body.Close()
+		return nil, info, ErrNoRanges
 	}
 	return response.Body, info, nil
-}
-
-func send(request *http.Request) (*http.Response, error) {
-	for attempt := 1; ; attempt++ {
-		response, again, err := try(request)
-		if !again || attempt == remote.Attempts {
-			return response, err
-		}
-		select {
-		case <-time.After(remote.Backoff(attempt)):
-		case <-request.Context().Done():
-			return nil, request.Context().Err()
-		}
-	}
 }
 
 func try(request *http.Request) (response *http.Response, again bool, err error) {
 	response, err = client().Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, true, failure.Err
+		// The client has no type for this error, which quotes the whole address.
+		if strings.HasPrefix(failure.Err.Error(), "failed to parse Location") {
+			return nil, false, errors.New("the server redirects to an address that is not valid")
+		}
+		return nil, !errors.Is(err, errRedirects), failure.Err
 	}
 	switch status := response.StatusCode; {
 	case status == http.StatusNotFound, status == http.StatusGone:
@@ -98,7 +107,7 @@ func try(request *http.Request) (response *http.Response, again bool, err error)
 	case status == http.StatusRequestedRangeNotSatisfiable:
 		err = ErrNoRanges
 	case status != http.StatusOK && status != http.StatusPartialContent:
-		again, err = status >= 500 || status == http.StatusTooManyRequests, fmt.Errorf("the server answered %s", response.Status)
+		again, err = remote.Passing(status), fmt.Errorf("the server answered %s", response.Status)
 	case strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") && request.URL.Host != response.Request.URL.Host:
 		err = fmt.Errorf("%w: the server redirected to a web page on %s, probably to log in; download the file first", fs.ErrPermission, response.Request.URL.Host)
 	default:

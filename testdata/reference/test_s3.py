@@ -14,6 +14,7 @@ import pytest
 import tensorstore as ts
 import xarray as xr
 from conftest import ROOT, need
+from emulators import proxy
 from seaweed import BUCKET, SECRET_KEY, s3  # noqa: F401
 
 # ruff: noqa: F811
@@ -68,6 +69,24 @@ def test_a_cube_grows_from_and_to_s3(firecube, s3, tmp_path, monkeypatch, mode):
     np.testing.assert_array_equal(array.read().result(), expected.t)
     assert not list(workspace.glob("*"))
     assert not [file for file in (tmp_path / "copy").rglob("*") if file.is_file() and SECRET_KEY.encode() in file.read_bytes()]
+
+
+def test_a_request_to_hide_steps_that_lands_after_the_run_hides_nothing(firecube, s3, tmp_path):
+    target, delayed = s3.new_uri("cube.zarr"), {}
+    days = [day(tmp_path, number) for number in (1, 2, 3)]
+    firecube.ingest("netcdf", tmp_path, target, env=s3.env)
+
+    def meddle(method, path, body, forward):
+        key = path.partition("?")[0]
+        is_first_attempt = method == "PUT" and key.endswith("/zarr.json") and delayed.setdefault(key, forward) is forward
+        return (503, [], b"") if is_first_attempt else forward()
+
+    days[1] = day(tmp_path, 2, seed=1)
+    with proxy(s3.port, meddle) as port:
+        env = {**s3.env, "FIRECUBE_ENDPOINT_URL": f"http://127.0.0.1:{port}"}
+        firecube.ingest("netcdf", tmp_path / "day 2+.nc", target, "--force-reingest", env=env)
+    assert 412 in [forward()[0] for forward in delayed.values()]
+    xr.testing.assert_equal(xr.open_zarr(s3.download(target, tmp_path / "copy")), xr.concat(days, "time"))
 
 
 @MODES
