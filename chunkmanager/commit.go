@@ -78,6 +78,13 @@ type Item struct {
 	Hash    string `json:"hash,omitempty"`
 	Run     string `json:"run,omitempty"`
 	Batch   string `json:"batch,omitempty"`
+	// Unpacked is the length of the content, where Size is that of a compressed file.
+	Unpacked int64 `json:"unpacked,omitempty"`
+	// Head is a hash of the first bytes, by which the file is found once it has grown.
+	Head uint64 `json:"head,omitempty,string"`
+	// Sidecars lists the versions of the files that belong to the item, and SidecarHash covers their content.
+	Sidecars    string `json:"sidecars,omitempty"`
+	SidecarHash string `json:"sidecar_hash,omitempty"`
 	// Files are set for an item that an ingestor.Rememberer grouped.
 	Files []File `json:"files,omitempty"`
 	// Planned marks an item whose header was read and of which nothing was ever stored.
@@ -93,7 +100,10 @@ type Item struct {
 
 // Record returns the record of an item's identity.
 func Record(item ingestor.Item) Item {
-	return Item{URI: item.URI, Name: item.Name, Size: item.Size, ModTime: modTimeOf(item), ETag: item.ETag, Files: filesOf(item)}
+	return Item{
+		URI: item.URI, Name: item.Name, Size: item.Size, ModTime: modTimeOf(item), ETag: item.ETag,
+		Files: filesOf(item), Sidecars: sidecarsOf(item),
+	}
 }
 
 func modTimeOf(item ingestor.Item) int64 {

@@ -1,7 +1,12 @@
 package chunkmanager
 
 import (
+	"cmp"
+	"fmt"
+	"path"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 )
@@ -51,7 +56,23 @@ func (i *Item) covers(other *Item) bool {
 // time a template asks, the record of an item that was only touched or moved has been relocated.
 func (i *Item) Unchanged(item ingestor.Item) bool {
 	now := Record(item)
-	return i.sameVersion(&now)
+	return i.sameVersion(&now) && i.Sidecars == now.Sidecars
+}
+
+// Length is the size of the item's content, once that is unpacked.
+func (i *Item) Length() int64 { return cmp.Or(i.Unpacked, i.Size) }
+
+// OfFormat1 reports whether the record was made under the rules of format 1, which had no Head.
+func (i *Item) OfFormat1() bool { return i.Hash != "" && i.Head == 0 }
+
+// sidecarsOf spells the versions of an item's sidecars.
+func sidecarsOf(item ingestor.Item) string {
+	var versions []string
+	for _, sidecar := range item.Sidecars {
+		version := cmp.Or(sidecar.ETag, strconv.FormatInt(modTimeOf(sidecar), 10))
+		versions = append(versions, fmt.Sprintf("%s:%d:%s", path.Ext(sidecar.Name), sidecar.Size, version))
+	}
+	return strings.Join(versions, " ")
 }
 
 // GrewInto reports whether item has gained files since the record, and changed in no other way.

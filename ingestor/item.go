@@ -19,6 +19,8 @@ type Item struct {
 	// sorted by Name, which for them is the slash-separated path within the item.
 	// Such an item's Size is their sum and its ModTime their latest.
 	Members []Item `json:"members,omitempty"`
+	// Sidecars are the files beside it that Plugin.Sidecars names. A change of theirs is one of the item.
+	Sidecars []Item `json:"-"`
 	// Note is what a Rememberer has learned of a file.
 	Note string `json:"note,omitempty"`
 }

@@ -34,8 +34,12 @@ type Plugin struct {
 	// product reads as one item with Members.
 	Folders []string
 	// Recognize reports whether a file that starts with head (at most 4 KiB) is
-	// for this product, so that a user who names another product can be told.
+	// for this product, so that a user who names another product can be told. It also
+	// finds the files of an input in which no name has one of the Extensions.
 	Recognize func(head []byte) bool
+	// Sidecars returns the names of the files that the product looks for beside a file of that name.
+	// Each is that name, with or without its extension, and then a fixed ending.
+	Sidecars func(name string) []string
 	// New returns a pointer to a new instance. Its tagged fields are its options.
 	New func() any
 }

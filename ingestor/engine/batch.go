@@ -15,7 +15,13 @@ import (
 
 // writeAll commits the plan's batches in order. When one loses items, to a hook
 // or because they are bad, the rest is planned again.
-func (r *run) writeAll(plan *contract.Plan) error {
+func (r *run) writeAll(plan *contract.Plan) (err error) {
+	// Planning may have found a file to be unfinished, for which the items after it must wait.
+	if r.Template.Labelled() && len(r.settling) > 0 {
+		if plan, err = r.plan(itemsOf(plan.Batches)); err != nil {
+			return err
+		}
+	}
 	defer r.result.Writing.time()()
 	r.Progress.Start(r.result.PlannedBytes)
 	for batches := plan.Batches; len(batches) > 0; {
@@ -27,15 +33,19 @@ func (r *run) writeAll(plan *contract.Plan) error {
 			batches = batches[1:]
 			continue
 		}
-		for _, later := range batches[1:] {
-			kept = append(kept, later.Items...)
-		}
-		if plan, err = r.plan(kept); err != nil {
+		if plan, err = r.plan(append(kept, itemsOf(batches[1:])...)); err != nil {
 			return err
 		}
 		batches = plan.Batches
 	}
 	return r.noteLeftovers()
+}
+
+func itemsOf(batches []contract.Batch) (items []ingestor.Item) {
+	for _, batch := range batches {
+		items = append(items, batch.Items...)
+	}
+	return items
 }
 
 // attempt commits a batch and returns nil, or else returns those of its items that remain to be written.
@@ -80,11 +90,11 @@ func (r *run) write(parent *pluginContext, batch *contract.Batch) (_ chunkmanage
 	ctx, end := parent.span("batch." + r.Template.Format() + "_write")
 	defer func() { end(err) }()
 	// Local files are hashed meanwhile. Remote ones are hashed as their blocks arrive, so they wait.
-	var early map[string]string
+	var early map[string]chunkmanager.Item
 	local := slices.DeleteFunc(slices.Clone(batch.Items), func(item ingestor.Item) bool { return !isLocal(item) })
 	hashCtx, stopHashing := context.WithCancel(ctx)
 	var hashing sync.WaitGroup
-	hashing.Go(func() { early, _ = r.hashAll(hashCtx, local, (r.Options.Workers+3)/4, tryLater) })
+	hashing.Go(func() { early, _ = r.identifyAll(hashCtx, local, (r.Options.Workers+3)/4, tryLater) })
 	defer func() { stopHashing(); hashing.Wait() }()
 
 	r.source.Expect(batch.Items)
@@ -95,16 +105,13 @@ func (r *run) write(parent *pluginContext, batch *contract.Batch) (_ chunkmanage
 	}
 	hashing.Wait()
 	batch.Items = r.withoutRejected(batch.Items)
-	hashes := make([]string, len(batch.Items))
-	err = contract.Parallel(ctx, r.readers(batch.Items), len(hashes), func(_, i int) (err error) {
-		item := batch.Items[i]
-		if !r.isFile(item) {
-			return nil
+	records := make([]chunkmanager.Item, len(batch.Items))
+	err = contract.Parallel(ctx, r.readers(batch.Items), len(records), func(_, i int) (err error) {
+		item, hashed := batch.Items[i], false
+		if records[i], hashed = early[item.URI]; !hashed {
+			records[i], err = r.identify(ctx, item)
 		}
-		if hashes[i] = early[item.URI]; hashes[i] == "" {
-			hashes[i], err = r.source.Hash(ctx, item)
-		}
-		if err == nil {
+		if err == nil && r.isFile(item) {
 			err = r.source.Unchanged(ctx, item)
 		}
 		return contract.Blame(item, err)
@@ -112,7 +119,7 @@ func (r *run) write(parent *pluginContext, batch *contract.Batch) (_ chunkmanage
 	if err != nil {
 		return chunkmanager.Commit{}, err
 	}
-	r.identify(&commit, *batch, hashes)
+	r.addRecords(&commit, batch.ID, records)
 	return commit, nil
 }
 
@@ -130,38 +137,16 @@ func tryLater(ingestor.Item, error) error { return nil }
 
 func isLocal(item ingestor.Item) bool { return strings.HasPrefix(item.URI, "file://") }
 
-// hashAll returns hashes by URI. It leaves out an unreadable item, if failed lets it go on.
-func (r *run) hashAll(ctx context.Context, items []ingestor.Item, workers int, failed func(ingestor.Item, error) error) (map[string]string, error) {
-	sums := make([]string, len(items))
-	err := contract.Parallel(ctx, workers, len(items), func(_, i int) error {
-		if !r.isFile(items[i]) {
-			return nil
-		}
-		sum, err := r.source.Hash(ctx, items[i])
-		if err != nil {
-			return failed(items[i], err)
-		}
-		sums[i] = sum
-		return nil
-	})
-	hashes := make(map[string]string, len(items))
-	for i, item := range items {
-		hashes[item.URI] = sums[i]
-	}
-	return hashes, err
-}
-
-// identify gives every item of the batch a full record in the commit.
-func (r *run) identify(commit *chunkmanager.Commit, batch contract.Batch, hashes []string) {
-	commit.Batch = batch.ID
+// addRecords gives every item of a batch a full record in the commit.
+func (r *run) addRecords(commit *chunkmanager.Commit, batch string, records []chunkmanager.Item) {
+	commit.Batch = batch
 	at := make(map[string]int, len(commit.Items))
 	for i, record := range commit.Items {
 		at[record.URI] = i
 	}
-	for i, item := range batch.Items {
-		record := chunkmanager.Record(item)
-		record.Hash, record.Run, record.Batch = hashes[i], r.id, batch.ID
-		if j, given := at[item.URI]; given {
+	for _, record := range records {
+		record.Run, record.Batch = r.id, batch
+		if j, given := at[record.URI]; given {
 			record.Detail, record.Missing = commit.Items[j].Detail, commit.Items[j].Missing
 			commit.Items[j] = record
 		} else {

@@ -9,12 +9,12 @@ import (
 )
 
 func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err error) {
+	if items, err = r.withoutSettling(items); err != nil {
+		return decision, err
+	}
+	in := r.newInputs()
 	rules := chunkmanager.Rules{
-		Resume: r.Options.Resume, Force: r.Options.Force, AcceptChanged: r.acceptsChanged, Reject: r.reject,
-		Hash: func(items []ingestor.Item) (map[string]string, error) {
-			// An unreadable item must not pass for a new one, whose rows would double.
-			return r.hashAll(r.ctx, items, r.readers(items), r.reject)
-		},
+		Resume: r.Options.Resume, Force: r.Options.Force, AcceptChanged: in.acceptsChanged, Reject: r.reject, Inputs: in,
 	}
 	if r.Slots != nil {
 		template, ok := r.Template.(contract.SlotTemplate)
@@ -29,26 +29,19 @@ func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err
 	return r.manager.State().Decide(items, rules)
 }
 
-func (r *run) acceptsChanged(item ingestor.Item, record *chunkmanager.Item) bool {
-	return r.Options.OnOverlap != contract.OverlapRefuse || r.watching && r.hasOnlyGrown(item, record)
-}
-
-// hasOnlyGrown reports whether a changed item is one whose writer had paused. One that
-// was overwritten is not: taking it would silently remove what it had stored.
-func (r *run) hasOnlyGrown(item ingestor.Item, record *chunkmanager.Item) bool {
-	earlier := r.state().Run(record.Run)
-	early := earlier != nil && earlier.Watch
-	switch {
-	case record.LostFiles(item):
-		return false
-	case early && r.Template.Labelled():
-		// Array files are filled in place, and a cube refuses one that has lost a time.
+// acceptsChanged reports whether a changed item can be passed on with nothing lost unasked.
+func (in *inputs) acceptsChanged(item ingestor.Item, record *chunkmanager.Item) bool {
+	if in.Options.OnOverlap != contract.OverlapRefuse {
 		return true
-	case item.Size <= record.Size || !r.isFile(item):
-		return false
-	case len(item.Members) > 0:
-		return early
 	}
-	start, err := r.source.HashStart(r.ctx, item, record.Size)
-	return err == nil && start == record.Hash
+	if in.Template.Labelled() {
+		// Array files are filled in place, and a cube refuses one that has lost a time.
+		earlier := in.state().Run(record.Run)
+		return in.watching && earlier != nil && earlier.Watch && !record.LostFiles(item)
+	}
+	if in.keeper == nil {
+		return false
+	}
+	withRows, err := in.withRows()
+	return err == nil && !withRows[record.URI]
 }

@@ -54,12 +54,15 @@ func (r *run) isFile(item ingestor.Item) bool {
 }
 
 func (r *run) query(plugin ingestor.Plugin) source.Query {
-	return source.Query{Inputs: r.Inputs, Filters: r.Filters, Extensions: plugin.Extensions, Folders: plugin.Folders, Exclude: r.Store.URI()}
+	return source.Query{
+		Inputs: r.Inputs, Filters: r.Filters, Exclude: r.Store.URI(), Known: r.isKnown,
+		Extensions: plugin.Extensions, Folders: plugin.Folders, Recognize: plugin.Recognize, Sidecars: plugin.Sidecars,
+	}
 }
 
 func (r *run) explainNoInput() error {
 	if r.product.Discover != nil {
-		return fmt.Errorf("no input: the product %s found no items", r.Plugin.Name)
+		return fmt.Errorf("%w: the product %s found no items", errNoInput, r.Plugin.Name)
 	}
 	wanted := strings.Join(slices.Concat(r.Plugin.Extensions, r.Plugin.Folders), ", ")
 	advice := "name a file outright to read it whatever its name"
@@ -75,7 +78,7 @@ func (r *run) explainNoInput() error {
 			break
 		}
 	}
-	return fmt.Errorf("no input: found no files for %s (%s) in the inputs; %s", r.Plugin.Name, wanted, advice)
+	return fmt.Errorf("%w: found no files for %s (%s) in the inputs; %s", errNoInput, r.Plugin.Name, wanted, advice)
 }
 
 // wrongProductError adds the product that would have read an item.

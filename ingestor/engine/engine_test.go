@@ -129,8 +129,9 @@ func TestResumeRules(t *testing.T) {
 		"unchanged": {func(*fixture) {}, unchanged},
 		"touched":   {func(f *fixture) { f.check(os.Chtimes(filepath.Join(f.dir, "a"), later, later)) }, unchanged},
 		"moved":     {func(f *fixture) { f.check(os.Rename(f.dir, f.dir+"-moved")); f.dir += "-moved" }, unchanged},
-		"copied":    {func(f *fixture) { f.write("copy/a", "content of a") }, unchanged},
-		"only new":  {func(f *fixture) { f.dir = f.TempDir(); f.write("c", "new") }, [4]outcome{{"c", ""}, {"c", ""}, {"c", ""}, {"c", ""}}},
+		"copied": {func(f *fixture) { f.write("copy/a", "content of a") },
+			[4]outcome{{"", "already ingested"}, {"a", ""}, {"a b a", ""}, {"a", ""}}},
+		"only new": {func(f *fixture) { f.dir = f.TempDir(); f.write("c", "new") }, [4]outcome{{"c", ""}, {"c", ""}, {"c", ""}, {"c", ""}}},
 		"a namesake": {func(f *fixture) { f.write("other/a", "CONTENT of a") },
 			[4]outcome{{"", "--force-reingest"}, {"a", ""}, {"a b a", ""}, {"a", ""}}},
 		"changed, same size": {func(f *fixture) {

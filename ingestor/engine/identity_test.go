@@ -140,3 +140,56 @@ func TestTheLogIsOpenedOnceWhoeverAsksFirst(t *testing.T) {
 		t.Errorf("opened the log %d times: %v", opened, err)
 	}
 }
+
+func TestASidecarThatChangesAppearsOrGoesChangesItsItem(t *testing.T) {
+	for name, test := range map[string]struct {
+		change  func(*fixture)
+		failure string
+	}{
+		"touched": {func(f *fixture) { f.check(os.Chtimes(f.path("a.tif.aux"), longAgo, longAgo)) }, ""},
+		"moved":   {func(f *fixture) { f.check(os.Rename(f.dir, f.dir+"-moved")); f.dir += "-moved" }, ""},
+		"edited":  {func(f *fixture) { f.write("a.tif.aux", "another scale") }, "a.tif: it has changed"},
+		"added":   {func(f *fixture) { f.write("b.tif.aux", "a scale") }, "b.tif: it has changed"},
+		"removed": {func(f *fixture) { f.check(os.Remove(f.path("a.tif.aux"))) }, "a.tif: it has changed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, "a.tif", "a.tif.aux", "b.tif")
+			request := func() engine.Request {
+				request := f.request(resume)
+				request.Plugin.Extensions = []string{".tif"}
+				request.Plugin.Sidecars = func(name string) []string { return []string{name + ".aux"} }
+				return request
+			}
+			f.expect(request(), "a.tif b.tif", "")
+			test.change(f)
+			f.expect(request(), "", test.failure)
+		})
+	}
+}
+
+func TestAnEmptyFolderIsNoFaultOnceTheProductExists(t *testing.T) {
+	f := newFixture(t)
+	f.expect(f.request(resume), "", "no input")
+	f.write("a", "content")
+	f.expect(f.request(resume), "a", "")
+	f.check(os.Remove(f.path("a")))
+	f.expect(f.request(resume), "", "")
+	f.expect(f.request(engine.Options{}), "", "no input")
+}
+
+func TestTheMarkStaysBehindAnItemThatChangesDuringTheRun(t *testing.T) {
+	f := newFixture(t, "a", "b")
+	request := f.incremental()
+	request.Template = &recorder{}
+	request.Hooks = plugins(hook(func(event ingestor.Event) ([]ingestor.Item, error) {
+		if event.Stage == ingestor.AfterDiscovery {
+			f.write("a", "content of a, and the rest")
+		}
+		return event.Items, nil
+	}))
+	result, err := engine.Ingest(t.Context(), request)
+	if f.check(err); result.Items != 1 || len(result.Failed) > 0 {
+		t.Errorf("ingested %d items, and failed %v", result.Items, result.Failed)
+	}
+	f.expect(f.incremental(), "a", "")
+}

@@ -8,15 +8,20 @@ import (
 	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
+// withoutRejected leaves out the items that have failed, or wait.
 func (r *run) withoutRejected(items []ingestor.Item) []ingestor.Item {
 	return slices.DeleteFunc(slices.Clone(items), func(item ingestor.Item) bool {
 		_, bad := r.rejected[item.URI]
-		return bad
+		return bad || r.deferred[item.URI]
 	})
 }
 
 // reject deals with a bad item as on_error says.
 func (r *run) reject(item ingestor.Item, err error) error {
+	if r.failedForItsWriter(item) {
+		r.awaitWriter(item)
+		return nil
+	}
 	err = r.nameRightProduct(contract.Blame(item, err))
 	if r.Options.OnError != skipBadItems || r.ctx.Err() != nil {
 		return err
@@ -52,5 +57,7 @@ func (r *run) leaveOut(item ingestor.Item, err error, held bool) {
 // postpone leaves an item for a later run, and counts that as no failure.
 func (r *run) postpone(item ingestor.Item) {
 	r.ctx.logger.Info("an item waits for an earlier one that is still being written", "item", item.URI)
+	r.rejections.Lock()
+	defer r.rejections.Unlock()
 	r.deferred[item.URI] = true
 }

@@ -121,7 +121,7 @@ func (r *run) survey() (items []ingestor.Item, err error) {
 	defer stop()
 	read := make(chan error)
 	go func() { read <- r.readLog(ctx) }()
-	if err = guard(func() (err error) { items, err = r.discover(); return err }); err != nil {
+	if err = guard(func() (err error) { items, err = r.discoverNews(); return err }); err != nil {
 		stop()
 	}
 	return items, cmp.Or(err, <-read)

@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/firecube/firecube/chunkmanager"
@@ -54,9 +52,7 @@ type watcher struct {
 
 // sighting is a version of an item, and what became of it.
 type sighting struct {
-	size    int64
-	modTime time.Time
-	etag    string
+	version chunkmanager.Item
 	done    bool
 	bad     bool
 	// notBefore delays a bad item, or one that looks unfinished.
@@ -96,7 +92,7 @@ func (w *watcher) round(ctx context.Context) error {
 		return err
 	}
 	// With no items, a run still recovers from a failed one.
-	if items, r.settling, r.heldBack = w.settled(ctx, items); len(items) == 0 && w.whole {
+	if items, r.settling, r.heldBack = w.settled(r, items); len(items) == 0 && w.whole {
 		return nil
 	}
 	err = r.execute(ctx, func() error {
@@ -125,14 +121,15 @@ func (w *watcher) round(ctx context.Context) error {
 // settled returns the items that are due and have stopped changing: those that look as
 // they did a round ago and, in the first round, those that are older than one. It also
 // returns those that are still changing, and reports whether others will be due later.
-func (w *watcher) settled(ctx context.Context, items []ingestor.Item) (due, settling []ingestor.Item, more bool) {
+func (w *watcher) settled(r *run, items []ingestor.Item) (due, settling []ingestor.Item, more bool) {
 	listed, now := make(map[string]*sighting, len(items)), time.Now()
 	for _, item := range items {
 		seen := w.seen[item.URI]
-		same := seen != nil && seen.size == item.Size && seen.modTime.Equal(item.ModTime) && seen.etag == item.ETag
+		same := seen != nil && seen.version.Unchanged(item)
 		if !same {
-			seen = &sighting{size: item.Size, modTime: item.ModTime, etag: item.ETag}
-			if patience := lineIntervals * w.interval; now.Sub(item.ModTime) < patience && w.endsMidLine(ctx, item) {
+			seen = &sighting{version: chunkmanager.Record(item)}
+			patience := lineIntervals * w.interval
+			if now.Sub(item.ModTime) < patience && r.endingOf(item) == midLine {
 				seen.notBefore = now.Add(patience)
 			}
 		}
@@ -149,22 +146,6 @@ func (w *watcher) settled(ctx context.Context, items []ingestor.Item) (due, sett
 	}
 	w.seen, w.looked = listed, true
 	return due, settling, more
-}
-
-// endsMidLine spots text that would parse, but whose cut value could change its column's
-// type for good. Only local files appear before they are complete.
-func (w *watcher) endsMidLine(ctx context.Context, item ingestor.Item) bool {
-	if _, givesRows := w.Product.(ingestor.TableProduct); !givesRows || !isLocal(item) || strings.Contains(item.URI, "!/") {
-		return false
-	}
-	file, err := w.source.Open(ctx, item)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	tail := make([]byte, min(file.Size(), 512))
-	n, _ := file.ReadAt(tail, file.Size()-int64(len(tail)))
-	return n > 0 && tail[n-1] != '\n' && tail[n-1] != '\r' && !bytes.Contains(tail, []byte{0})
 }
 
 func (w *watcher) remember(r *run, items []ingestor.Item) {

@@ -19,6 +19,7 @@ func init() {
 		Summary:    "GeoTIFF and COG files, into a Zarr cube",
 		Extensions: []string{".tif", ".tiff", ".gtif", ".gtiff", ".geotiff", ".btf"},
 		Recognize:  tiff.Recognize,
+		Sidecars:   sidecarNames,
 		New:        func() any { return new(Product) },
 	})
 }

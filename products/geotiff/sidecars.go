@@ -17,6 +17,19 @@ import (
 	"github.com/firecube/firecube/storage"
 )
 
+const maskEnding, auxiliaryEnding = ".msk", ".aux.xml"
+
+// worldEndings replace a TIFF's extension, and are tried in this order.
+var worldEndings = []string{".tfw", ".TFW", ".tifw", ".tiffw", ".wld"}
+
+func sidecarNames(name string) []string {
+	names := []string{name + maskEnding, name + auxiliaryEnding}
+	for _, ending := range worldEndings {
+		names = append(names, strings.TrimSuffix(name, path.Ext(name))+ending)
+	}
+	return names
+}
+
 // sidecars are the files that GDAL looks for beside a TIFF.
 type sidecars struct {
 	ctx     ingestor.Context
@@ -53,7 +66,7 @@ func (s sidecars) addMask(image *tiff.Image) error {
 	if image.Mask != nil {
 		return nil
 	}
-	return s.use(s.item.URI, ".msk", func(file ingestor.File) error {
+	return s.use(s.item.URI, maskEnding, func(file ingestor.File) error {
 		if file.Size() > maxSize {
 			return fmt.Errorf("it is past the limit of %d MiB", maxSize>>20)
 		}
@@ -73,7 +86,7 @@ func (s sidecars) addMask(image *tiff.Image) error {
 
 // override applies a .aux.xml file. It returns the given reference system, else that file's, else nil.
 func (s sidecars) override(meta *tiff.Metadata, place *tiff.Georeference, given *geo.CRS) (*geo.CRS, error) {
-	err := s.use(s.item.URI, ".aux.xml", func(file ingestor.File) error {
+	err := s.use(s.item.URI, auxiliaryEnding, func(file ingestor.File) error {
 		aux, err := tiff.ReadAuxiliary(file, file.Size(), s.decode)
 		if err == nil {
 			err = aux.Override(meta, place)
@@ -101,7 +114,7 @@ func (s sidecars) transform() (t []float64, err error) {
 		t[0], t[3] = t[0]-(t[1]+t[2])/2, t[3]-(t[4]+t[5])/2
 		return nil
 	}
-	for _, ending := range []string{".tfw", ".TFW", ".tifw", ".tiffw", ".wld"} {
+	for _, ending := range worldEndings {
 		if err = s.use(strings.TrimSuffix(s.item.URI, path.Ext(s.item.URI)), ending, read); t != nil || err != nil {
 			break
 		}

@@ -79,7 +79,7 @@ func send[T any](ctx context.Context, channel chan<- T, value T) bool {
 func (r *reading) cut(item ingestor.Item, stream chan<- *future) {
 	r.busy <- struct{}{}
 	err := contract.Read(item, func() error {
-		if renamed, err := r.isRenamed(item); renamed || err != nil {
+		if repeats, err := r.addsNoRows(item); repeats || err != nil {
 			return err
 		}
 		room := semaphore.NewWeighted(r.room)

@@ -105,10 +105,10 @@ func (s *Source) unpack(ctx context.Context, member packed) (ingestor.File, erro
 // content opens a tar or a single file, decompressed.
 func (s *Source) content(ctx context.Context, a *archive) (ingestor.File, error) {
 	if a.decompress == nil {
-		return s.Open(ctx, a.item)
+		return s.open(ctx, a.item)
 	}
 	return s.expanded.get(a.key(), func() (ingestor.File, error) {
-		file, err := s.Open(ctx, a.item)
+		file, err := s.open(ctx, a.item)
 		if err != nil {
 			return nil, err
 		}
@@ -158,7 +158,7 @@ func (zipFile) Size() int64 { return 0 }
 func (s *Source) openZip(ctx context.Context, a *archive) (*zip.Reader, io.Closer, error) {
 	opened, err := s.expanded.get(a.key(), func() (ingestor.File, error) {
 		// It outlives this call in the pool.
-		file, err := s.Open(context.WithoutCancel(ctx), a.item)
+		file, err := s.open(context.WithoutCancel(ctx), a.item)
 		if err != nil {
 			return nil, err
 		}

@@ -19,6 +19,9 @@ type discovery struct {
 	filters filters
 	// target is the excluded URI, with symbolic links resolved.
 	target string
+	// urlItems are the inputs that are URLs.
+	urlItems       map[string]ingestor.Item
+	sidecarEndings []string
 }
 
 // Discover returns the items of a query, sorted by URI. A file that several inputs or
@@ -33,13 +36,23 @@ func (s *Source) Discover(ctx context.Context, query Query) ([]ingestor.Item, er
 	if target, err := drivers.Parse(query.Exclude); err == nil {
 		d.target = realOf(target)
 	}
+	if query.Sidecars != nil {
+		d.sidecarEndings = query.Sidecars("") // with no name, only the endings remain
+	}
+	if d.urlItems, err = s.visitURLs(ctx, query.Inputs); err != nil {
+		return nil, err
+	}
 	files, err := gather(query.Inputs, func(input string) ([]file, error) {
 		found, err := d.listInput(ctx, input)
 		if err != nil {
 			return nil, err
 		}
 		found.files = slices.DeleteFunc(found.files, d.inTarget)
-		return d.choose(ctx, found)
+		chosen, err := d.choose(ctx, found)
+		if err != nil {
+			return nil, err
+		}
+		return d.recognized(ctx, chosen)
 	})
 	if err != nil {
 		return nil, err
@@ -112,17 +125,23 @@ func (d *discovery) choose(ctx context.Context, in listing) ([]file, error) {
 	in.files = slices.DeleteFunc(in.files, func(f file) bool { return d.filters.excludes(in.trail + f.key) })
 	folders, loose := d.groupFolders(in)
 	var archives []file
-	loose = slices.DeleteFunc(loose, func(f file) bool {
+	wanted := loose[:0]
+	for _, f := range loose {
+		trail := in.trail + f.key
 		if packing, _ := packingOf(f.Name); packing != nil {
 			archives = append(archives, f)
-			return true
+		} else if d.filters.includes(trail) {
+			f.doubtful = !d.wantsName(f, trail)
+			if !f.doubtful || d.mayRecognize(f.Name) {
+				wanted = append(wanted, f)
+			}
 		}
-		return !d.wants(f, in.trail+f.key)
-	})
+	}
+	d.attachSidecars(in, wanted)
 	unpacked, err := gather(archives, func(f file) ([]file, error) { return d.lookInto(ctx, f, in) })
-	return append(append(loose, folders...), unpacked...), err
+	return append(append(wanted, folders...), unpacked...), err
 }
 
-func (d *discovery) wants(f file, trail string) bool {
-	return d.filters.includes(trail) && (f.named || !hidden(f.Name) && (d.query.knows(f.Name) || d.filters.spellOut(trail)))
+func (d *discovery) wantsName(f file, trail string) bool {
+	return f.named || !hidden(f.Name) && (d.query.knows(f.Name) || d.filters.spellOut(trail))
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"io"
+	"path"
 	"sync"
 	"sync/atomic"
 
@@ -33,13 +33,19 @@ var blockBuffers = sync.Pool{New: func() any { return new([hashBlock]byte) }}
 type digests struct {
 	version storage.Info
 	blocks  []atomic.Uint64
+	head    atomic.Uint64
 }
 
 func newDigests(version storage.Info) *digests {
-	return &digests{version, make([]atomic.Uint64, (version.Size+hashBlock-1)/hashBlock)}
+	return &digests{version: version, blocks: make([]atomic.Uint64, (version.Size+hashBlock-1)/hashBlock)}
 }
 
-func (d *digests) note(index int64, data []byte) { d.blocks[index].Store(xxh3.Hash(data)) }
+func (d *digests) note(index int64, data []byte) {
+	if index == 0 {
+		d.head.Store(headOf(data))
+	}
+	d.blocks[index].Store(xxh3.Hash(data))
+}
 
 // observedFile is a remote file whose blocks are hashed as they arrive.
 type observedFile struct {
@@ -61,74 +67,95 @@ func (s *Source) observed(item ingestor.Item, object *remote.Object) ingestor.Fi
 	return observedFile{object, known}
 }
 
-// Hash returns a fast hash of an item's content, or of its members' names and
-// contents. It is cheapest after the item has been read.
+// Content is what tells one item's bytes from another's.
+type Content struct {
+	// Hash is a fast hash of a file, or of the names and hashes of an item's members.
+	Hash string
+	// Length is the size of a file once it is unpacked.
+	Length int64
+	// Head is a hash of a file's first bytes, by which HashStarts finds it again. It is never zero.
+	Head uint64
+	// SidecarHash covers the item's sidecars, if it has any.
+	SidecarHash string
+}
+
+// Hash returns the Hash of an item's Content.
 func (s *Source) Hash(ctx context.Context, item ingestor.Item) (string, error) {
+	content, err := s.Content(ctx, item)
+	return content.Hash, err
+}
+
+// Content reads an item. It is cheapest after the item has been read.
+func (s *Source) Content(ctx context.Context, item ingestor.Item) (content Content, err error) {
 	if len(item.Members) == 0 {
-		return s.hashFile(ctx, item)
+		content, err = s.fileContent(ctx, item)
+	} else {
+		content.Length = item.Size
+		content.Hash, err = s.hashFiles(ctx, item.Members, func(name string) string { return name })
 	}
-	hashes := make([]string, len(item.Members))
+	if content.Head == 0 {
+		content.Head = xxh3.HashString(content.Hash)
+	}
+	if err == nil && len(item.Sidecars) > 0 {
+		content.SidecarHash, err = s.hashFiles(ctx, item.Sidecars, path.Ext)
+	}
+	return content, err
+}
+
+// hashFiles hashes the contents of some files, each with the part of its name that counts.
+func (s *Source) hashFiles(ctx context.Context, files []ingestor.Item, label func(name string) string) (string, error) {
+	hashes := make([]string, len(files))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelism)
-	for i, member := range item.Members {
+	for i, file := range files {
 		group.Go(func() (err error) {
-			hashes[i], err = s.Hash(ctx, member)
+			hashes[i], err = s.Hash(ctx, file)
 			return err
 		})
 	}
 	err := group.Wait()
 	sum := xxh3.New()
-	for i, member := range item.Members {
-		fmt.Fprintf(sum, "%s\x00%s\x00", member.Name, hashes[i])
+	for i, file := range files {
+		fmt.Fprintf(sum, "%s\x00%s\x00", label(file.Name), hashes[i])
 	}
 	return fmt.Sprintf("%x", sum.Sum128().Bytes()), err
 }
 
-func (s *Source) hashFile(ctx context.Context, item ingestor.Item) (string, error) {
-	file, err := s.Open(ctx, item)
+func (s *Source) fileContent(ctx context.Context, item ingestor.Item) (Content, error) {
+	file, err := s.open(ctx, item)
 	if err != nil {
-		return "", err
+		return Content{}, err
 	}
 	defer file.Close()
 	if _, isRemote := file.(*remote.Object); isRemote && s.knownByETag(item) {
-		return fmt.Sprintf("etag:%d:%s", file.Size(), item.ETag), nil
+		return Content{Hash: fmt.Sprintf("etag:%d:%s", file.Size(), item.ETag), Length: file.Size()}, nil
 	}
+	return hashBlocks(ctx, file)
+}
+
+// hashBlocks reads those blocks of a file that have not been hashed as they arrived.
+func hashBlocks(ctx context.Context, file ingestor.File) (Content, error) {
 	var known *digests
 	if observed, ok := file.(observedFile); ok {
 		known = observed.digests
+	} else {
+		known = newDigests(storage.Info{Size: file.Size()})
 	}
-	return hashBlocks(ctx, file, known)
-}
-
-// HashStart returns the hash that a file had when it was only its first size bytes.
-func (s *Source) HashStart(ctx context.Context, item ingestor.Item, size int64) (string, error) {
-	file, err := s.Open(ctx, item)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	return hashBlocks(ctx, section{io.NewSectionReader(file, 0, size), file}, nil)
-}
-
-func hashBlocks(ctx context.Context, file ingestor.File, known *digests) (string, error) {
 	buffer := blockBuffers.Get().(*[hashBlock]byte)
 	defer blockBuffers.Put(buffer)
 	var list []byte
-	for offset := int64(0); offset < file.Size() && ctx.Err() == nil; offset += hashBlock {
-		var digest uint64
-		if known != nil {
-			digest = known.blocks[offset/hashBlock].Load()
-		}
-		if digest == 0 {
-			block := buffer[:min(hashBlock, file.Size()-offset)]
-			if n, err := file.ReadAt(block, offset); n < len(block) && err == io.EOF {
-				return "", storage.ErrChanged
-			} else if n < len(block) {
-				return "", err
+	for index := int64(0); index < int64(len(known.blocks)) && ctx.Err() == nil; index++ {
+		if known.blocks[index].Load() == 0 {
+			block := buffer[:min(hashBlock, file.Size()-index*hashBlock)]
+			if err := readFull(file, block, index*hashBlock); err != nil {
+				return Content{}, err
 			}
-			digest = xxh3.Hash(block)
+			known.note(index, block)
 		}
-		list = binary.LittleEndian.AppendUint64(list, digest)
+		list = binary.LittleEndian.AppendUint64(list, known.blocks[index].Load())
 	}
-	return fmt.Sprintf("%x", xxh3.Hash128(list).Bytes()), ctx.Err()
+	return Content{Hash: spellHash(list), Length: file.Size(), Head: known.head.Load()}, ctx.Err()
 }
+
+// spellHash returns the hash of a file whose blocks have these digests.
+func spellHash(digests []byte) string { return fmt.Sprintf("%x", xxh3.Hash128(digests).Bytes()) }

@@ -29,6 +29,8 @@ type file struct {
 	real string
 	// named says that the user named it, so that its extension does not matter.
 	named bool
+	// doubtful says that only its first bytes can make it an item.
+	doubtful bool
 }
 
 // listing is the files at any depth of a folder or an archive, or one file on its own.
@@ -41,10 +43,12 @@ type listing struct {
 	name string
 	// within is set for an archive.
 	within *nesting
+	// sidecars holds, by URI, the files that may belong to others.
+	sidecars map[string]ingestor.Item
 }
 
 func single(item ingestor.Item, real string) listing {
-	return listing{files: []file{{item, item.Name, real, true}}}
+	return listing{files: []file{{Item: item, key: item.Name, real: real, named: true}}}
 }
 
 func (d *discovery) listInput(ctx context.Context, input string) (listing, error) {
@@ -60,14 +64,18 @@ func (d *discovery) listInput(ctx context.Context, input string) (listing, error
 	case at.Type == drivers.Local:
 		found, err = d.listLocal(ctx, at)
 	case at.IsURL():
-		found, err = d.listURL(ctx, at, input)
+		found = single(d.urlItems[input], d.urlItems[input].URI)
 	default:
 		found, err = d.listBucket(ctx, at)
 	}
+	return found, explainMissing(at, err)
+}
+
+func explainMissing(input drivers.Location, err error) error {
 	if errors.Is(err, storage.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-		return found, fmt.Errorf("input %s: %w; check the path", strings.TrimPrefix(at.URI(), "file://"), storage.ErrNotFound)
+		return fmt.Errorf("input %s: %w; check the path", strings.TrimPrefix(input.URI(), "file://"), storage.ErrNotFound)
 	}
-	return found, err
+	return err
 }
 
 // splitGlob returns the elements before the first with a wildcard, and the rest.
@@ -108,7 +116,8 @@ func newListing(uri, real, pattern string) listing {
 func (l *listing) add(info storage.Info, real, pattern string) {
 	if pattern == "" || covers(pattern, info.Key) {
 		item := itemOf(l.uri+info.Key, path.Base(info.Key), info)
-		l.files = append(l.files, file{item, info.Key, cmp.Or(real, item.URI), pattern != "" && spellsOut(pattern, info.Key)})
+		named := pattern != "" && spellsOut(pattern, info.Key)
+		l.files = append(l.files, file{Item: item, key: info.Key, real: cmp.Or(real, item.URI), named: named})
 	}
 }
 
@@ -130,17 +139,22 @@ func (d *discovery) listLocal(ctx context.Context, at drivers.Location) (listing
 	}
 	real := realURI(root)
 	if !info.IsDir() && pattern == "" {
-		return single(ingestor.Item{URI: local.URI(root), Name: info.Name(), Size: info.Size(), ModTime: info.ModTime()}, real), nil
+		item := ingestor.Item{URI: local.URI(root), Name: info.Name(), Size: info.Size(), ModTime: info.ModTime()}
+		return d.alone(ctx, item, real)
 	}
 	found := newListing(local.URI(root), real, pattern)
 	target, _ := strings.CutPrefix(d.target, found.real)
 	skip := func(key string) bool {
-		return d.query.skips(path.Base(key)) || key == target || outside(pattern, key) || d.filters.excludes(key) || key == local.LostAndFound
+		if d.query.skips(path.Base(key)) || key == target || key == local.LostAndFound {
+			return true
+		}
+		return (outside(pattern, key) || d.filters.excludes(key)) && !d.mayBeSidecar(key)
 	}
 	for entry, err := range local.Walk(ctx, root, skip) {
 		if err != nil {
 			return found, err
 		}
+		d.noteSidecar(&found, entry.Info)
 		found.add(entry.Info, local.URI(entry.Real), pattern)
 	}
 	return found, nil
@@ -167,7 +181,7 @@ func (d *discovery) listBucket(ctx context.Context, at drivers.Location) (listin
 	}
 	// Any failure here shows again, and better explained, in the listing.
 	if info, err := bucket.Stat(ctx, at.Path); err == nil {
-		return single(itemOf(at.URI(), path.Base(at.Path), info), at.URI()), nil
+		return d.alone(ctx, itemOf(at.URI(), path.Base(at.Path), info), at.URI())
 	}
 	var pattern string
 	if at.Path, pattern, err = splitGlob(at.Path, func(string) bool { return false }); err != nil {
@@ -183,6 +197,7 @@ func (d *discovery) listBucket(ctx context.Context, at drivers.Location) (listin
 			info.Key = info.Key[len(at.Path)+1:]
 		}
 		if !d.query.skipsAny(info.Key) {
+			d.noteSidecar(&found, info)
 			found.add(info, "", pattern)
 		}
 	}

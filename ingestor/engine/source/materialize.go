@@ -21,6 +21,7 @@ type materialized struct{ folder, path string }
 // What is not on the disk as it is gets copied, and lasts until Release.
 func (s *Source) Materialize(ctx context.Context, item ingestor.Item) (string, error) {
 	if path, ok := s.inPlace(item); ok {
+		s.pin(item.URI, path)
 		return path, nil
 	}
 	made, err := s.materialized.get(item.URI, func() (made materialized, err error) {
@@ -79,7 +80,7 @@ func (s *Source) copyItem(ctx context.Context, item ingestor.Item, folder, name 
 }
 
 func (s *Source) copyFile(ctx context.Context, item ingestor.Item, path string) error {
-	file, err := s.Open(ctx, item)
+	file, err := s.open(ctx, item)
 	if err != nil {
 		return err
 	}

@@ -83,7 +83,8 @@ func (d *discovery) enter(in *listing, a *archive, entries []entry, named bool) 
 		}
 		if !seen[entry.Name] && entry.Name != "" && (named || !d.query.skipsAny(entry.Name)) {
 			item := ingestor.Item{URI: in.uri + entry.Name, Name: path.Base(entry.Name), Size: entry.Size, ModTime: entry.ModTime, ETag: entry.ETag}
-			in.files = append(in.files, file{item, entry.Name, in.real + entry.Name, named})
+			in.files = append(in.files, file{Item: item, key: entry.Name, real: in.real + entry.Name, named: named})
+			d.noteSidecar(in, infoOf(entry.Name, item))
 			d.packed.set(item.URI, packed{a, entry.Position, entry.Size})
 			seen[entry.Name] = true
 		}

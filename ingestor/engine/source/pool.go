@@ -18,6 +18,8 @@ const (
 // pool shares files that were costly to open, and keeps them for a while, since an
 // item is opened to be planned, again to be written and again to be hashed.
 type pool struct {
+	mostIdle int
+
 	mutex sync.Mutex
 	files map[string]*shared
 	// idle holds the files that nobody uses, the oldest first.
@@ -98,7 +100,7 @@ func (p *pool) release(entry *shared) {
 		p.idleBytes += entry.file().Size()
 	}
 	p.mutex.Unlock()
-	p.evict(func() bool { return len(p.idle) > maxIdle || len(p.idle) > minIdle && p.idleBytes > maxIdleBytes })
+	p.evict(func() bool { return len(p.idle) > p.mostIdle || len(p.idle) > minIdle && p.idleBytes > maxIdleBytes })
 }
 
 // evict closes files without the lock, since one may hold a lease on another.

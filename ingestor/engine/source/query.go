@@ -19,6 +19,11 @@ type Query struct {
 	Filters []string
 	// Extensions and Folders are the product's, as in ingestor.Plugin. With neither, every file is an item.
 	Extensions, Folders []string
+	// Recognize and Sidecars are the product's too, or nil.
+	Recognize func(head []byte) bool
+	Sidecars  func(name string) []string
+	// Known, if set, reports that the file at a URI has been recognized before, so that it need not be opened.
+	Known func(uri string) bool
 	// Exclude is the target, which is never an input.
 	Exclude string
 }

@@ -7,12 +7,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"io"
+	"io/fs"
 	"os"
-	"strings"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage"
@@ -30,10 +28,11 @@ type Source struct {
 	// does not download the rest. Its copy elsewhere then counts as another item.
 	SpareDownloads bool
 
-	config    drivers.Config
-	workspace string
-	scratch   scratch
-	expanded  pool
+	config      drivers.Config
+	workspace   string
+	scratch     scratch
+	expanded    pool
+	descriptors descriptors
 
 	buckets      memo[*remote.Store]
 	materialized memo[materialized]
@@ -42,13 +41,19 @@ type Source struct {
 	broken  table[error]
 	urls    table[*webFile]
 	digests table[*digests]
+	stamps  table[stamp]
+	infos   table[fs.FileInfo]
 
 	expected atomic.Pointer[queue]
 }
 
 // New returns a source that keeps its temporary files in workspace ("" for the system's place).
 func New(config drivers.Config, workspace string) *Source {
-	return &Source{config: config, workspace: workspace, scratch: scratch{parent: cmp.Or(workspace, os.TempDir())}}
+	s := &Source{config: config, workspace: workspace, scratch: scratch{parent: cmp.Or(workspace, os.TempDir())}}
+	// Most descriptors are left to the target, to plugins and to the files that are being read.
+	limit := descriptorLimit()
+	s.descriptors.most, s.expanded.mostIdle = limit/4, min(maxIdle, limit/8)
+	return s
 }
 
 // Close removes all temporary files.
@@ -62,6 +67,8 @@ func (s *Source) Forget() {
 	s.packed.values.Clear()
 	s.broken.values.Clear()
 	s.digests.values.Clear()
+	s.stamps.values.Clear()
+	s.infos.values.Clear()
 }
 
 func infoOf(key string, item ingestor.Item) storage.Info {
@@ -80,8 +87,27 @@ func (s *Source) bucket(ctx context.Context, at drivers.Location) (*remote.Store
 	return s.buckets.get(at.URI(), func() (*remote.Store, error) { return drivers.OpenRemote(ctx, at, s.config) })
 }
 
-// Open gives random access to a file: an item with no members, or a member.
+// Open gives random access to a file: an item with no members, or a member. Any number may be open at once.
 func (s *Source) Open(ctx context.Context, item ingestor.Item) (ingestor.File, error) {
+	file, err := s.open(ctx, item)
+	if err != nil {
+		return nil, err
+	}
+	switch file.(type) {
+	case *remote.Object, observedFile: // they hold no descriptor
+		return file, nil
+	}
+	return s.descriptors.lend(file, func() (ingestor.File, error) {
+		ctx := context.WithoutCancel(ctx)
+		if err := s.unchangedFile(ctx, s.outermost(item)); err != nil {
+			return nil, err
+		}
+		return s.open(ctx, item)
+	}), nil
+}
+
+// open is Open for the source's own use, which is brief or bounded by the pool.
+func (s *Source) open(ctx context.Context, item ingestor.Item) (ingestor.File, error) {
 	if err, isBroken := s.broken.get(item.URI); isBroken {
 		return nil, err
 	}
@@ -97,7 +123,7 @@ func (s *Source) Open(ctx context.Context, item ingestor.Item) (ingestor.File, e
 	}
 	switch {
 	case at.Type == drivers.Local:
-		return openLocal(at.Path)
+		return s.openLocal(item.URI, at.Path)
 	case at.IsURL():
 		return s.openURL(ctx, item)
 	}
@@ -112,7 +138,8 @@ func (s *Source) Open(ctx context.Context, item ingestor.Item) (ingestor.File, e
 	return s.observed(item, bucket.OpenVersion(ctx, infoOf(at.Path, item))), nil
 }
 
-func openLocal(path string) (ingestor.File, error) {
+func (s *Source) openLocal(uri, path string) (ingestor.File, error) {
+	s.pin(uri, path)
 	file, err := local.Open(path)
 	if err != nil {
 		return nil, err
@@ -120,57 +147,14 @@ func openLocal(path string) (ingestor.File, error) {
 	return file, nil
 }
 
-// Unchanged checks, without reading them, that an item's files are as they were when discovered.
-func (s *Source) Unchanged(ctx context.Context, item ingestor.Item) error {
-	if len(item.Members) == 0 {
-		return s.unchangedFile(ctx, s.outermost(item))
-	}
-	files := map[string]ingestor.Item{}
-	for _, member := range item.Members {
-		file := s.outermost(member)
-		files[file.URI] = file
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelism)
-	for _, file := range files {
-		group.Go(func() error { return s.Unchanged(ctx, file) })
-	}
-	return group.Wait()
-}
-
-func (s *Source) unchangedFile(ctx context.Context, item ingestor.Item) error {
-	if !described(item) {
+// readFull fills data. A file that is shorter than it said has changed.
+func readFull(file ingestor.File, data []byte, offset int64) error {
+	n, err := file.ReadAt(data, offset)
+	switch {
+	case n == len(data):
 		return nil
-	}
-	now, err := s.stat(ctx, item)
-	if errors.Is(err, storage.ErrNotFound) || err == nil && !now.Same(infoOf("", item)) {
-		return fmt.Errorf("%w; once it is complete, run again with --resume", storage.ErrChanged)
+	case err == io.EOF:
+		return storage.ErrChanged
 	}
 	return err
-}
-
-// Exists reports whether there is a file at a URI, or the archive that it points into.
-func (s *Source) Exists(ctx context.Context, uri string) (bool, error) {
-	uri, _, _ = strings.Cut(uri, "!/")
-	_, err := s.stat(ctx, ingestor.Item{URI: uri})
-	return err == nil, storage.UnlessMissing(err)
-}
-
-func (s *Source) stat(ctx context.Context, item ingestor.Item) (storage.Info, error) {
-	at, err := drivers.Parse(item.URI)
-	if err != nil {
-		return storage.Info{}, err
-	}
-	switch {
-	case at.Type == drivers.Local:
-		return local.Stat(at.Path)
-	case at.IsURL():
-		// Each range that was read has been checked against the version.
-		return infoOf("", item), nil
-	}
-	bucket, err := s.bucket(ctx, at)
-	if err != nil {
-		return storage.Info{}, err
-	}
-	return bucket.Stat(ctx, at.Path)
 }

@@ -7,8 +7,7 @@ import (
 	"io"
 	"net/url"
 	"path"
-	"regexp"
-	"sync"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -22,61 +21,101 @@ import (
 // webFile is a file on a web server, with the whole URL that its item does not show.
 type webFile struct {
 	*web.File
-	info storage.Info
+	input, name string
+	// uri is its identity, and former the one that format 1 gave it.
+	uri, former string
+	info        storage.Info
 	// downloaded says that the server sends no ranges, so that reads go to a copy.
 	downloaded bool
 }
 
-// signing matches the query parameters of signed URLs and the like, which change while the file does not.
-var signing = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(x-amz-.*|x-goog-.*|sig|s[eipstv]|spr|sr|sk[a-z]{1,3}|expires|policy|key-pair-id|.*(signature|token|accesskeyid|accessid|api_?key))$`)
-})
-
-// urlIdentity tells apart URLs that differ in their query, by a hash that does not reveal it.
-func urlIdentity(at drivers.Location, address *url.URL) string {
-	query, err := url.ParseQuery(address.RawQuery)
-	for name := range query {
-		if signing().MatchString(name) {
-			delete(query, name)
+// visitURLs looks at the inputs that are URLs, and returns their items by input.
+func (s *Source) visitURLs(ctx context.Context, inputs []string) (map[string]ingestor.Item, error) {
+	var visited table[*webFile]
+	_, err := gather(inputs, func(input string) ([]file, error) {
+		at, err := drivers.Parse(input)
+		if err != nil || !at.IsURL() {
+			return nil, nil
+		}
+		found, err := s.visitInput(ctx, at, input)
+		visited.set(input, found)
+		return nil, explainMissing(at, err)
+	})
+	if err != nil {
+		return nil, err
+	}
+	byIdentity := map[string][]*webFile{}
+	for _, input := range inputs {
+		if found, isURL := visited.get(input); isURL {
+			byIdentity[found.uri] = append(byIdentity[found.uri], found)
 		}
 	}
-	text := query.Encode()
-	if err != nil {
-		text = address.RawQuery
+	items := map[string]ingestor.Item{}
+	for _, alike := range byIdentity {
+		if err := s.tellApart(ctx, alike); err != nil {
+			return nil, err
+		}
+		for _, found := range alike {
+			s.urls.set(found.uri, found)
+			items[found.input] = itemOf(found.uri, found.name, found.info)
+		}
 	}
-	if text == "" {
-		return at.URI()
-	}
-	return fmt.Sprintf("%s#%016x", at.URI(), xxh3.HashString(text))
+	return items, nil
 }
 
-func (s *Source) listURL(ctx context.Context, at drivers.Location, input string) (listing, error) {
+func (s *Source) visitInput(ctx context.Context, at drivers.Location, input string) (*webFile, error) {
 	address, err := url.Parse(input)
 	if err != nil {
-		return listing{}, errors.New("an input is not a valid URL")
+		return nil, errors.New("an input is not a valid URL")
 	}
-	uri := urlIdentity(at, address)
-	file, err := s.visit(ctx, uri, input)
+	found, err := s.visit(ctx, input)
 	if err != nil {
-		return listing{}, fmt.Errorf("%s: %w", at.URI(), err)
+		return nil, fmt.Errorf("%s: %w", at.URI(), err)
 	}
-	return single(itemOf(uri, path.Base(address.Host+address.Path), file.info), uri), nil
+	found.uri, found.former = urlIdentity(at, address, grantsAccess), formerIdentity(at, address)
+	found.name = path.Base(address.Host + address.Path)
+	return found, nil
 }
 
-func (s *Source) visit(ctx context.Context, uri, address string) (_ *webFile, err error) {
-	file := &webFile{File: web.New(address)}
+// tellApart gives URLs of one identity a variant each, unless they all have the same content.
+func (s *Source) tellApart(ctx context.Context, alike []*webFile) error {
+	if len(alike) == 1 {
+		return nil
+	}
+	hashes := make([]string, len(alike))
+	for i, found := range alike {
+		if found.downloaded {
+			hashes[i] = found.info.ETag
+			continue
+		}
+		opened := remote.NewObject(ctx, found.File, found.info)
+		content, err := hashBlocks(ctx, opened)
+		if err := errors.Join(err, opened.Close()); err != nil {
+			return fmt.Errorf("%s: %w", found.uri, err)
+		}
+		hashes[i] = content.Hash
+	}
+	if slices.Min(hashes) == slices.Max(hashes) {
+		return nil
+	}
+	for _, found := range alike {
+		found.uri += fmt.Sprintf("%s%016x", variantMark, xxh3.HashString(found.input))
+	}
+	return nil
+}
+
+func (s *Source) visit(ctx context.Context, address string) (_ *webFile, err error) {
+	file := &webFile{File: web.New(address), input: address}
 	if file.info, err = file.Stat(ctx); errors.Is(err, web.ErrNoRanges) {
 		// Nothing says whether it has changed since it was ingested, so its hash must.
 		file.downloaded, file.info = true, storage.Info{}
 		var content ingestor.File
 		if content, err = s.download(ctx, file); err == nil {
-			file.info.Size = content.Size()
-			file.info.ETag, err = hashBlocks(ctx, content, nil)
+			var hashed Content
+			hashed, err = hashBlocks(ctx, content)
+			file.info.Size, file.info.ETag = hashed.Length, hashed.Hash
 			content.Close()
 		}
-	}
-	if err == nil {
-		s.urls.set(uri, file)
 	}
 	return file, err
 }
@@ -104,7 +143,11 @@ func (s *Source) webFileOf(ctx context.Context, item ingestor.Item) (*webFile, e
 	if file, known := s.urls.get(item.URI); known {
 		return file, nil
 	}
-	return s.visit(ctx, item.URI, item.URI)
+	file, err := s.visit(ctx, item.URI)
+	if err == nil {
+		s.urls.set(item.URI, file)
+	}
+	return file, err
 }
 
 func (s *Source) openURL(ctx context.Context, item ingestor.Item) (ingestor.File, error) {
