@@ -13,10 +13,18 @@ const (
 	signature = "\x89HDF\r\n\x1a\n"
 	// firstUserBlock is the smallest user block; the larger ones double it.
 	firstUserBlock = 512
+
+	// These consistency flags of the superblock are set until the writer closes the file.
+	flagWriting      = 0x01
+	flagSingleWriter = 0x04
 )
 
 // ErrNotHDF5 means that a file has no HDF5 signature.
 var ErrNotHDF5 = errors.New("it is not an HDF5 file")
+
+// ErrOpenForWriting means that a file's values may not have been written yet.
+var ErrOpenForWriting = errors.New("it is still open for writing; run again once its writer has closed it " +
+	"(if the writer has died, write the file again, or accept what it holds with `h5clear --status`)")
 
 // file is what the superblock says.
 type file struct {
@@ -99,9 +107,13 @@ func (p *parser) superblock() (root uint64) {
 		c.skip(p.lengthSize) // the root's name
 		root, p.extension = c.address(), undefined
 	} else {
-		c.skip(1)
+		flags := c.u8()
 		storedBase, p.extension, end, root = c.address(), c.address(), c.address(), c.address()
 		c.checksum()
+		// Earlier versions have the flags too, but the library has left them set in closed files.
+		if version == 3 && flags&(flagWriting|flagSingleWriter) != 0 {
+			p.setError(ErrOpenForWriting)
+		}
 	}
 	// A user block that was added later has moved the end along with the base.
 	if need := end - storedBase + uint64(p.base); need > uint64(p.Size) {
