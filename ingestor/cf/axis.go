@@ -165,11 +165,7 @@ func (a *Axis) readCounts(v *ingestor.Variable) error {
 		return readError{err}
 	}
 	a.Calendar, a.Times = units.Calendar, make([]Time, len(raw)/v.Type.Size())
-	encoding := EncodingOf(v.Type, v.Attrs)
-	if encoding.missing == "" {
-		encoding.missing = EncodingOf(v.Type, ingestor.Attrs{"_FillValue": DefaultFill(v.Type)}).missing
-	}
-	if err := units.Decode(a.Times, raw, encoding); err != nil {
+	if err := units.Decode(a.Times, raw, EncodingOf(v.Type, WithDefaultFill(v.Type, v.Attrs))); err != nil {
 		return fmt.Errorf("%s: %w", v.Name, err)
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
@@ -17,10 +18,12 @@ type Encoding struct {
 	Scale, Offset float64
 	// missing holds the stored values that mean "missing", 8 bytes each, _FillValue first.
 	missing string
+	valid   limits
 }
 
-// EncodingOf reads scale_factor, add_offset, _FillValue, missing_value and
-// _Unsigned. As in xarray, a missing_value that the type cannot hold marks nothing.
+// EncodingOf reads scale_factor, add_offset, _FillValue, missing_value and _Unsigned, in
+// whatever type they are written. A marker that the variable's type cannot hold marks nothing.
+// Within adds the valid range, which users can choose to ignore.
 func EncodingOf(stored ingestor.DataType, attrs ingestor.Attrs) Encoding {
 	e := Encoding{Type: stored, Scale: 1}
 	if !isReal(stored) {
@@ -32,52 +35,49 @@ func EncodingOf(stored ingestor.DataType, attrs ingestor.Attrs) Encoding {
 	case stored.IsUnsigned() && strings.EqualFold(unsigned, "false"):
 		e.Type = stored[1:]
 	}
-	if scale, ok := Number(attrs, "scale_factor"); ok {
+	if scale, ok := factorOf(attrs["scale_factor"]); ok {
 		e.Scale = scale
 	}
-	e.Offset, _ = Number(attrs, "add_offset")
-
-	var missing []byte
-	mark := func(n number, kind ingestor.DataType) {
-		bits, fits := n.bits(kind)
-		if fits && !(Encoding{missing: string(missing)}).marks(bits) {
-			missing = binary.LittleEndian.AppendUint64(missing, bits)
+	e.Offset, _ = factorOf(attrs["add_offset"])
+	for _, name := range []string{"_FillValue", "missing_value"} {
+		for _, bits := range markersOf(attrs[name], stored, e.Type) {
+			if !e.marks(bits) {
+				e.missing += string(binary.LittleEndian.AppendUint64(nil, bits))
+			}
 		}
 	}
-	for _, fill := range numbersOf(attrs["_FillValue"]) {
-		if stored == ingestor.Float32 { // it has the variable's type, whatever type it was given in
-			fill.value = float64(float32(fill.value))
-		}
-		mark(fill, stored)
-		mark(fill, e.Type)
-	}
-	for _, value := range numbersOf(attrs["missing_value"]) {
-		mark(value, e.Type)
-	}
-	e.missing = string(missing)
 	return e
 }
 
-const defaultFloatFill = 9.9692099683868690e+36
-
-// DefaultFill is what NetCDF leaves in values that were never written. It is nil
-// for the narrow types, in which that is a likely value too.
-func DefaultFill(t ingestor.DataType) any {
-	switch t {
-	case ingestor.Int32:
-		return int32(-math.MaxInt32)
-	case ingestor.Uint32:
-		return uint32(math.MaxUint32)
-	case ingestor.Int64:
-		return int64(-math.MaxInt64 + 1)
-	case ingestor.Uint64:
-		return uint64(math.MaxUint64 - 1)
-	case ingestor.Float32:
-		return float32(defaultFloatFill)
-	case ingestor.Float64:
-		return float64(defaultFloatFill)
+// factorOf reads a scale or an offset.
+func factorOf(attribute any) (float64, bool) {
+	numbers := slices.Compact(declaredNumbers(attribute))
+	if len(numbers) != 1 {
+		return 0, false
 	}
-	return nil
+	return numbers[0].meant(), true
+}
+
+// markersOf returns the elements that an attribute declares missing. An integer may be
+// written with the sign of the stored type or with the one that _Unsigned gives it.
+func markersOf(attribute any, stored, signed ingestor.DataType) (markers []uint64) {
+	add := func(n number, kind ingestor.DataType) {
+		if bits, fits := n.bits(kind); fits && !slices.Contains(markers, bits) {
+			markers = append(markers, bits)
+		}
+	}
+	for _, n := range declaredNumbers(attribute) {
+		if stored == ingestor.Float32 {
+			n.value = toSingle(n.value)
+		}
+		add(n, stored)
+		add(n, signed)
+		// The writer may have filled its doubles from the float32, or from the decimal.
+		if stored == ingestor.Float64 && n.single {
+			add(number{value: n.meant()}, stored)
+		}
+	}
+	return markers
 }
 
 func isReal(t ingestor.DataType) bool { return t.IsFloat() || t.IsSigned() || t.IsUnsigned() }
@@ -113,23 +113,53 @@ func (e Encoding) marks(bits uint64) bool {
 	return false
 }
 
-// Decode fills dst with the numbers that raw little-endian values stand for, and
-// NaN for missing ones. The type must be a bool, an integer or a real float.
-func (e Encoding) Decode(dst []float64, raw []byte) {
-	const block = 2048 // each pass over it stays in the cache
+// Decode fills dst with the numbers that raw little-endian values stand for, and NaN for
+// missing ones. It returns how many of those are missing only for being outside the
+// valid range. The type must be a bool, an integer or a real float.
+func (e Encoding) Decode(dst []float64, raw []byte) (invalid int) {
 	size := e.Type.Size()
-	for values := range slices.Chunk(dst, block) {
+	for values := range slices.Chunk(dst, decodeBlock) {
 		convert(values, raw, e.Type)
 		for i := 0; i < len(e.missing); i += 8 {
 			e.mask(values, raw, []byte(e.missing[i:i+size]))
 		}
+		invalid += e.valid.mask(values)
 		if e.Packed() {
 			for i, value := range values {
-				values[i] = float64(value*e.Scale) + e.Offset // the conversion forbids a fused multiply-add
+				values[i] = e.Unpack(value)
 			}
 		}
 		raw = raw[len(values)*size:]
 	}
+	return invalid
+}
+
+// decodeBlock is so few values that each pass over them stays in the cache.
+const decodeBlock = 2048
+
+// Unpack returns the number that a stored one stands for.
+func (e Encoding) Unpack(stored float64) float64 {
+	return float64(stored*e.Scale) + e.Offset // the conversion forbids a fused multiply-add
+}
+
+// FieldDecimals is the key of a column's metadata that holds the Decimals of its unpacked values.
+// Files of one table may differ in it, and a table does not store keys with this prefix.
+const FieldDecimals = "ARROW:firecube:decimals"
+
+// Decimals is how many decimal places the values of packed integers have. It reports
+// false if they are not packed, or if float64 cannot tell so many places apart.
+func (e Encoding) Decimals() (int, bool) {
+	if !e.Packed() || e.Type.IsFloat() {
+		return 0, false
+	}
+	places := func(factor float64) int {
+		_, fraction, _ := strings.Cut(strconv.FormatFloat(factor, 'f', -1, 64), ".")
+		return len(fraction)
+	}
+	decimals := max(places(e.Scale), places(e.Offset))
+	largest := math.Ldexp(math.Abs(e.Scale), min(8*e.Type.Size(), 32)) + math.Abs(e.Offset)
+	const exactDigits = 1e15
+	return decimals, largest*math.Pow10(decimals) < exactDigits
 }
 
 func (e Encoding) mask(values []float64, raw, marker []byte) {

@@ -29,8 +29,9 @@ var steps = []struct {
 	names  string
 }{
 	{time.Second, "second sec s"}, {Day, "day d"}, {time.Hour, "hour hr h"}, {time.Minute, "minute min"},
-	{time.Millisecond, "millisecond millisec msec ms"}, {time.Microsecond, "microsecond microsec usec us µs μs"},
-	{time.Nanosecond, "nanosecond nanosec nsec ns"}, {7 * Day, "week"}, {365 * Day, "common_year"},
+	{time.Millisecond, "millisecond millisec milli msec ms"},
+	{time.Microsecond, "microsecond microsec micro usec us µs μs"},
+	{time.Nanosecond, "nanosecond nanosec nano nsec ns"}, {7 * Day, "week"}, {365 * Day, "common_year"},
 }
 
 // ParseStep reads a unit of duration such as "hours" or "s".
@@ -90,7 +91,8 @@ func ParseUnits(units, calendar string) (u Units, err error) {
 	}
 	// Writers that count from the year 0 mean different days by it, and CF 4.4.1 forbids it here.
 	if written := (&scanner{rest: strings.Trim(epoch, padding)}).date(); written.Year == 0 && u.Calendar.lacksYearZero() {
-		return u, fmt.Errorf("units %q: the %s calendar has no year 0; if it is meant, set calendar to proleptic_gregorian with --option transform=attributes", units, u.Calendar)
+		return u, fmt.Errorf("units %q: the %s calendar has no year 0; name the calendar that is meant, "+
+			"such as proleptic_gregorian or noleap, with --option transform=attributes", units, u.Calendar)
 	}
 	if u.Step, ok = ParseStep(step); ok {
 		return u, nil
@@ -161,7 +163,8 @@ func (u Units) FromFloat(value float64, stored ingestor.DataType) (Time, error) 
 	case math.Abs(whole) >= 1<<63:
 		return Time{}, errRange
 	case fraction != 0 && u.months != 0:
-		return Time{}, errors.New("a fraction of a month or year has no exact length in this calendar; rewrite the times in days, as `cdo settunits,days` does")
+		return Time{}, errors.New("a fraction of a month or year has no exact length in this calendar; " +
+			"take the time from elsewhere with time_from, or rewrite the times in days")
 	}
 	t, err := u.FromInt(int64(whole))
 	if err != nil || fraction == 0 {
@@ -233,7 +236,7 @@ func (u Units) Decode(dst []Time, raw []byte, encoding Encoding) error {
 			dst[i] = Missing
 		case exact && math.Abs(value[0]) < 1<<63:
 			dst[i], err = u.FromInt(n)
-		case value[0] == defaultFloatFill:
+		case value[0] == DefaultFloatFill:
 			dst[i] = Missing
 		case encoding.Packed():
 			dst[i], err = u.FromFloat(value[0], ingestor.Float64)

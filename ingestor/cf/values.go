@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"strconv"
+	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 )
@@ -99,6 +100,46 @@ type number struct {
 	value   float64
 	integer uint64
 	whole   bool
+	// float and single say that it was written as a float, and as a float32.
+	float, single bool
+}
+
+// meant is the decimal that a float32 was written for, such as 0.01 for 0.009999999776.
+func (n number) meant() float64 {
+	if fraction, _ := math.Frexp(n.value); !n.single || math.Abs(fraction) == 0.5 { // a power of two is exact
+		return n.value
+	}
+	decimal, _ := strconv.ParseFloat(strconv.FormatFloat(n.value, 'g', -1, 32), 64) // it is Go's own text
+	return decimal
+}
+
+// toSingle rounds a number to float32, unless it is beyond that type's range.
+func toSingle(value float64) float64 {
+	if rounded := float64(float32(value)); !math.IsInf(rounded, 0) {
+		return rounded
+	}
+	return value
+}
+
+// declaredNumbers reads an attribute that CF defines as numbers, which some producers write as text.
+func declaredNumbers(attribute any) (numbers []number) {
+	text, isText := attribute.(string)
+	if list, isList := attribute.([]string); isList {
+		text, isText = strings.Join(list, " "), true
+	}
+	if !isText {
+		return numbersOf(attribute)
+	}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(", []\t\n\x00", r) }) {
+		if _, err := strconv.ParseFloat(word, 64); err != nil {
+			word = strings.TrimRight(word, "fFdDsSbBlL") // the type's letter in CDL
+		}
+		if _, err := strconv.ParseFloat(word, 64); err != nil {
+			return nil
+		}
+		numbers = append(numbers, numbersOf(json.Number(word))...)
+	}
+	return numbers
 }
 
 func numbersOf(attribute any) []number {
@@ -112,12 +153,13 @@ func numbersOf(attribute any) []number {
 	}
 	switch v := reflect.ValueOf(attribute); {
 	case v.CanInt():
-		return []number{{float64(v.Int()), uint64(v.Int()), true}}
+		return []number{{value: float64(v.Int()), integer: uint64(v.Int()), whole: true}}
 	case v.CanUint():
-		return []number{{float64(v.Uint()), v.Uint(), true}}
+		return []number{{value: float64(v.Uint()), integer: v.Uint(), whole: true}}
 	case v.CanFloat():
 		f := v.Float()
-		n := number{f, uint64(int64(f)), f == math.Trunc(f) && f >= -(1<<63) && f < 1<<64}
+		n := number{value: f, integer: uint64(int64(f)), float: true, single: v.Kind() == reflect.Float32}
+		n.whole = f == math.Trunc(f) && f >= -(1<<63) && f < 1<<64
 		if f > 0 {
 			n.integer = uint64(f)
 		}

@@ -28,6 +28,8 @@ def as_text(value):
 
 
 def assert_same_values(want, got, name):
+    if want.dtype.kind == "f":  # xarray shows what was never written as a number
+        want = np.where(want == netCDF4.default_fillvals["f8"], np.nan, want)
     if want.dtype.kind == "M":
         assert np.array_equal(np.isnat(want), np.isnat(got)), name
         assert not np.any(abs(want - got) > np.timedelta64(1, "ms")), name

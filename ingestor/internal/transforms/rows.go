@@ -2,12 +2,16 @@ package transforms
 
 import (
 	"context"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/pieces"
 )
@@ -64,7 +68,31 @@ func columnOf(rows pieces.Rows, name string) (frame.Column, error) {
 	if rows.Spellings != nil {
 		column.Spelling = rows.Spellings[i]
 	}
+	if decimals, packed := rows.Schema().Field(i).Metadata.GetValue(cf.FieldDecimals); packed {
+		column.Array = rounded(column.Array, decimals)
+	}
 	return frame.Plain(context.Background(), column)
+}
+
+// rounded returns unpacked values as the decimals that they stand for. A constant then compares
+// as it would in packed units, although 35 times 0.01 is a little more than 0.35.
+func rounded(column arrow.Array, decimals string) arrow.Array {
+	floats, isFloat := column.(*array.Float64)
+	places, err := strconv.Atoi(decimals)
+	if !isFloat || err != nil {
+		return column
+	}
+	power := math.Pow10(places)
+	builder := array.NewFloat64Builder(memory.DefaultAllocator)
+	builder.Reserve(floats.Len())
+	for row, value := range floats.Float64Values() {
+		if floats.IsNull(row) {
+			builder.AppendNull()
+		} else {
+			builder.UnsafeAppend(math.Round(value*power) / power)
+		}
+	}
+	return builder.NewArray()
 }
 
 // rebuild returns a frame's columns as rows with the given metadata.

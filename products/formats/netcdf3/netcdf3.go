@@ -1,5 +1,5 @@
 // Package netcdf3 reads the classic, 64-bit offset and 64-bit data (CDF-5)
-// NetCDF formats. It knows nothing of runs or of the CF conventions.
+// NetCDF formats. Values that were never written read as missing.
 package netcdf3
 
 import (
@@ -8,6 +8,7 @@ import (
 	"math/bits"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/products/formats/rawdata"
 )
 
@@ -39,6 +40,7 @@ func Open(file io.ReaderAt, size int64) (*ingestor.Dataset, error) {
 			return nil, rawdata.Truncated(size, end)
 		}
 		v.Data = array
+		cf.MarkUnwritten(v.Variable)
 		dataset.Variables = append(dataset.Variables, v.Variable)
 	}
 	rawdata.FoldChars(dataset)

@@ -1,6 +1,6 @@
 // Package netcdf4 presents an HDF5 file in the NetCDF data model, as the NetCDF
 // library does: dimension scales name the dimensions, and the attributes that
-// serve the format are hidden. It knows nothing of the CF conventions.
+// serve the format are hidden. Values that were never written read as missing.
 package netcdf4
 
 import (
@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/products/formats/hdf5"
 	"github.com/firecube/firecube/products/formats/rawdata"
 )
@@ -75,6 +76,10 @@ func variable(d *hdf5.Dataset, dims []*dimension) *ingestor.Variable {
 		v.Text = reader
 	default:
 		v.Data = reader
+	}
+	// In plain HDF5 every integer may be a value.
+	if d.Type.IsFloat() || !slices.ContainsFunc(v.Dims, IsPhony) {
+		cf.MarkUnwritten(v)
 	}
 	if names, values := d.Enum(); names != nil && v.Attrs["flag_meanings"] == nil && v.Attrs["flag_values"] == nil {
 		for i, name := range names {

@@ -19,6 +19,8 @@ type column struct {
 	encoding cf.Encoding
 	units    cf.Units
 	read     func(ingestor.Region) (arrow.Array, error)
+	// invalid is how many values of the latest read were outside the valid range.
+	invalid int
 }
 
 var numberTypes = map[ingestor.DataType]arrow.DataType{
@@ -30,26 +32,38 @@ var numberTypes = map[ingestor.DataType]arrow.DataType{
 	ingestor.Float64: arrow.PrimitiveTypes.Float64, ingestor.Bool: arrow.FixedWidthTypes.Boolean,
 }
 
-func newColumn(v *ingestor.Variable) (c *column, err error) {
+func newColumn(v *ingestor.Variable, choice cf.RangeChoice) (c *column, err error) {
 	if v.Unsupported != nil {
 		return nil, v.Unsupported
 	}
-	c = &column{Variable: v, encoding: cf.EncodingOf(v.Type, v.Attrs)}
+	if err := cf.CheckPacking(v.Attrs); err != nil {
+		return nil, err
+	}
+	attrs := v.Attrs
+	if cf.IsTime(v) {
+		attrs = cf.WithDefaultFill(v.Type, attrs)
+	}
+	c = &column{Variable: v, encoding: cf.EncodingOf(v.Type, attrs)}
+	if choice != cf.IgnoreRange {
+		c.encoding = c.encoding.Within(attrs)
+	}
+	// Times that cannot be worked out stay numbers, with their units.
+	units, unknown := cf.UnitsOf(attrs)
+	isTime := unknown == nil && cf.IsTime(v)
+	c.units = units
 	dataType := numberTypes[c.encoding.Type]
 	switch c.read = c.readNumbers; {
 	case v.Type == ingestor.String:
 		dataType, c.read = arrow.BinaryTypes.String, c.readText
 	case dataType == nil:
 		return nil, fmt.Errorf("a table cannot hold the type %s", v.Type)
-	case cf.IsTime(v):
-		if c.units, err = cf.UnitsOf(v.Attrs); err == nil {
-			dataType, err = c.timeType()
-		}
+	case isTime:
+		dataType, err = c.timeType()
 		c.read = c.readTimes
 	case c.encoding.Packed():
 		dataType = arrow.PrimitiveTypes.Float64
 	}
-	c.field = fieldOf(v, dataType)
+	c.field = fieldOf(v, dataType, isTime, c.encoding)
 	return c, err
 }
 
@@ -75,7 +89,7 @@ func (c *column) readNumbers(region ingestor.Region) (arrow.Array, error) {
 		return nil, err
 	}
 	decoded := make([]float64, region.Len())
-	c.encoding.Decode(decoded, values)
+	c.invalid = c.encoding.Decode(decoded, values)
 	switch c.field.Type.ID() {
 	case arrow.FLOAT64:
 		values = arrow.GetBytes(decoded)
@@ -105,6 +119,9 @@ func (c *column) decodeTimes(region ingestor.Region) ([]cf.Time, error) {
 	raw, err := c.raw(region)
 	if err != nil {
 		return nil, err
+	}
+	if c.encoding.HasRange() {
+		c.invalid = c.encoding.Decode(make([]float64, region.Len()), raw)
 	}
 	times := make([]cf.Time, region.Len())
 	return times, c.units.Decode(times, raw, c.encoding)

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -25,10 +26,23 @@ import (
 // batchValues is about the number of values in a record batch.
 const batchValues = 1 << 19
 
-// Records streams a dataset's rows. With no rowDims the dataset must leave no
-// choice. It takes the dataset over, and closes it when the reader is released.
+// Options say how a dataset becomes rows.
+type Options struct {
+	// RowDims may be empty if the dataset leaves no choice.
+	RowDims    []string
+	ValidRange cf.RangeChoice
+	// Masked, unless nil, is told of the cells of a column that were outside its valid range.
+	Masked func(column string, cells int)
+}
+
+// Records is Options.Records with the default options.
 func Records(dataset *ingestor.Dataset, rowDims []string) (array.RecordReader, error) {
-	t, err := newTable(dataset, rowDims)
+	return Options{RowDims: rowDims}.Records(dataset)
+}
+
+// Records streams a dataset's rows. It takes the dataset over, and closes it when the reader is released.
+func (o Options) Records(dataset *ingestor.Dataset) (array.RecordReader, error) {
+	t, err := newTable(dataset, o)
 	if err != nil {
 		return nil, errors.Join(err, dataset.Close())
 	}
@@ -48,12 +62,11 @@ func Records(dataset *ingestor.Dataset, rowDims []string) (array.RecordReader, e
 // LeftOut names the variables that have a dimension other than the rows'.
 func LeftOut(dataset *ingestor.Dataset, rowDims []string) []string {
 	variables := variablesOf(dataset)
-	if len(rowDims) == 0 {
-		rowDims, _ = onlyDims(variables) // Records reports it
-	}
+	rowDims, _ = chooseDims(variables, rowDims) // Records reports it
+	owners, _ := ownersOf(variables, rowDims)
 	var names []string
 	for _, v := range variables {
-		if !within(v.Dims, rowDims) {
+		if !within(v.Dims, rowDims) && owners.of(v) == nil {
 			names = append(names, v.Name)
 		}
 	}
@@ -61,6 +74,7 @@ func LeftOut(dataset *ingestor.Dataset, rowDims []string) []string {
 }
 
 type table struct {
+	Options
 	dims    []string
 	shape   []int
 	columns []*column
@@ -81,6 +95,14 @@ func variablesOf(root *ingestor.Dataset) (all []*ingestor.Variable) {
 
 func within(dims, rowDims []string) bool {
 	return !slices.ContainsFunc(dims, func(dim string) bool { return !slices.Contains(rowDims, dim) })
+}
+
+// chooseDims returns the dimensions of the rows.
+func chooseDims(variables []*ingestor.Variable, given []string) ([]string, error) {
+	if len(given) > 0 {
+		return given, nil
+	}
+	return onlyDims(withoutInstances(variables))
 }
 
 // onlyDims returns the dimensions that span every variable but bounds, if one variable has them all.
@@ -108,12 +130,15 @@ func onlyDims(variables []*ingestor.Variable) ([]string, error) {
 	return nil, fmt.Errorf("its variables lie along different dimensions; say what a row is with %s", strings.Join(offers, " or "))
 }
 
-func newTable(dataset *ingestor.Dataset, rowDims []string) (t *table, err error) {
+func newTable(dataset *ingestor.Dataset, options Options) (t *table, err error) {
 	variables := variablesOf(dataset)
-	if t = (&table{dims: rowDims}); len(rowDims) == 0 {
-		if t.dims, err = onlyDims(variables); err != nil {
-			return nil, err
-		}
+	t = &table{Options: options}
+	if t.dims, err = chooseDims(variables, options.RowDims); err != nil {
+		return nil, err
+	}
+	owners, err := ownersOf(variables, t.dims)
+	if err != nil {
+		return nil, err
 	}
 	sizes := map[string]int{}
 	var fields []arrow.Field
@@ -124,13 +149,18 @@ func newTable(dataset *ingestor.Dataset, rowDims []string) (t *table, err error)
 			}
 			sizes[dim] = v.Shape[d]
 		}
-		if within(v.Dims, t.dims) {
-			c, err := newColumn(v)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w; leave it out with drop_variables", v.Name, err)
-			}
-			t.columns, fields = append(t.columns, c), append(fields, c.field)
+		owner := owners.of(v)
+		if !within(v.Dims, t.dims) && owner == nil {
+			continue
 		}
+		c, err := newColumn(v, options.ValidRange)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w; leave it out with drop_variables", v.Name, err)
+		}
+		if owner != nil {
+			c = owner.spread(c)
+		}
+		t.columns, fields = append(t.columns, c), append(fields, c.field)
 	}
 	for d, dim := range t.dims {
 		size, known := sizes[dim]
@@ -182,6 +212,9 @@ func (t *table) read(rows ingestor.Region) (arrow.RecordBatch, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Name, err)
 		}
+		if c.invalid > 0 && t.Masked != nil {
+			t.Masked(c.Name, c.invalid*(rows.Len()/own.Len()))
+		}
 		arrays[i] = values
 	}
 	return array.NewRecordBatch(t.schema, arrays, int64(rows.Len())), nil
@@ -209,10 +242,13 @@ func (t *table) positions(rows ingestor.Region, dims []string, shape []int) arro
 	return builder.NewArray()
 }
 
-func fieldOf(v *ingestor.Variable, dataType arrow.DataType) arrow.Field {
+func fieldOf(v *ingestor.Variable, dataType arrow.DataType, isTime bool, encoding cf.Encoding) arrow.Field {
 	notes := map[string]string{ingestor.FieldDescription: v.Attrs.Text("long_name"), "standard_name": v.Attrs.Text("standard_name")}
-	if !cf.IsTime(v) {
+	if !isTime {
 		notes[ingestor.FieldUnits] = v.Attrs.Text("units")
+	}
+	if decimals, exact := encoding.Decimals(); exact && dataType.ID() == arrow.FLOAT64 {
+		notes[cf.FieldDecimals] = strconv.Itoa(decimals)
 	}
 	maps.DeleteFunc(notes, func(_, value string) bool { return value == "" })
 	return arrow.Field{Name: v.Name, Type: dataType, Nullable: true, Metadata: arrow.MetadataFrom(notes)}
