@@ -294,7 +294,7 @@ func TestEveryValueDecodesAsInItsOwnFile(t *testing.T) {
 			},
 			check: func(t *testing.T, c opened) {
 				want := map[string]any{"id": "first", "time_coverage_start": "s0", "time_coverage_end": "e1"}
-				if !maps.Equal(c.Groups[""], want) || c.arrays["v"].Attrs["comment"] != "first" {
+				if !maps.Equal(c.Groups[""], want) || c.arrays["v"].Attrs["comment"] != nil {
 					t.Errorf("the attributes are %v and %v", c.Groups[""], c.arrays["v"].Attrs)
 				}
 			},

@@ -54,7 +54,7 @@ func (c *contents) list(dataset *ingestor.Dataset, at string, parent int) error 
 	self := len(c.groups)
 	c.groups = append(c.groups, group{dataset, at, parent, len(c.variables)})
 	for _, v := range dataset.Variables {
-		c.variables = append(c.variables, located{v, join(at, v.Name)})
+		c.variables = append(c.variables, located{respelled(v), join(at, v.Name)})
 	}
 	c.dateBounds(c.groups[self])
 	for _, child := range dataset.Groups {
@@ -90,9 +90,9 @@ func (c *contents) dateBounds(g group) {
 		if i < 0 {
 			continue
 		}
-		bounds := *g.Variables[i]
+		bounds := *c.variables[g.first+i].Variable
 		bounds.Attrs = ingestor.Attrs{}
-		maps.Copy(bounds.Attrs, g.Variables[i].Attrs)
+		maps.Copy(bounds.Attrs, c.variables[g.first+i].Attrs)
 		if !cf.IsTime(&bounds) {
 			bounds.Attrs["units"] = v.Attrs["units"]
 		}
@@ -106,10 +106,8 @@ func (c *contents) dateBounds(g group) {
 // maskUnwrittenTimes declares what NetCDF leaves in times that were never written, or xarray could not open them.
 func (c *contents) maskUnwrittenTimes() {
 	for i, v := range c.variables {
-		if fill := cf.DefaultFill(v.Type); fill != nil && cf.IsTime(v.Variable) && v.Attrs["_FillValue"] == nil {
-			masked := *v.Variable
-			masked.Attrs = maps.Clone(v.Attrs)
-			masked.Attrs["_FillValue"], c.variables[i].Variable = fill, &masked
+		if cf.IsTime(v.Variable) {
+			c.variables[i].Variable = declareDefaultFill(v.Variable)
 		}
 	}
 }
@@ -146,8 +144,11 @@ func (c *contents) inMemory(v *Variable) (*ingestor.Variable, error) {
 	return &variable, nil
 }
 
-// matches reports whether an item still is what its header says.
+// matches amends an item that was opened again, and reports whether it still is what its header says.
 func (c *contents) matches(h *Header) bool {
+	if !c.amendAgain(h) {
+		return false
+	}
 	for _, v := range h.Variables {
 		if v.index >= len(c.variables) {
 			return false

@@ -25,7 +25,8 @@ type Header struct {
 	// Elsewhere says that another process reads the values.
 	Elsewhere bool
 
-	timeless bool
+	timeless   bool
+	amendments []amendment
 }
 
 // Variable describes the values that an item has for one array.
@@ -58,6 +59,8 @@ type traits struct {
 	// Deflated says that the chunks can be had undecoded.
 	Deflated bool
 	Streamed bool
+	// Bounded says that the variable has a valid range, outside which it may have values.
+	Bounded bool
 
 	index  int
 	source string
@@ -84,9 +87,19 @@ func (r *Reader) describe(c *contents, item ingestor.Item, timeless bool) (h *He
 		if scopes, err = r.findAxes(c, h); err != nil {
 			return nil, err
 		}
+		if err := c.refuseRagged(scopes); err != nil {
+			return nil, err
+		}
 	}
-	if err := c.describeVariables(h, scopes); err != nil {
+	roles := c.roles(scopes)
+	if err := r.amend(c, h, scopes, roles); err != nil {
 		return nil, err
+	}
+	if err := c.describeVariables(h, scopes, roles); err != nil {
+		return nil, err
+	}
+	if r.Cube != nil {
+		r.Cube.renameScalars(h)
 	}
 	if len(h.Axes) == 0 {
 		h.Suggestion = cf.SuggestTimeFrom(c.root, item.Name)
@@ -108,8 +121,7 @@ func (r *Reader) describe(c *contents, item ingestor.Item, timeless bool) (h *He
 	return h, nil
 }
 
-func (c *contents) describeVariables(h *Header, scopes []*scope) error {
-	roles := c.roles(scopes)
+func (c *contents) describeVariables(h *Header, scopes []*scope, roles []Role) error {
 	for g, group := range c.groups {
 		h.Groups = append(h.Groups, group.path)
 		s := scopes[g]
@@ -124,7 +136,7 @@ func (c *contents) describeVariables(h *Header, scopes []*scope) error {
 					return err
 				}
 			}
-			if place, direct := c.placed[c.variables[i].Variable]; direct {
+			if place, direct := c.placed[group.Variables[i-group.first]]; direct {
 				place.apply(v)
 			}
 			h.Variables = append(h.Variables, v)
@@ -138,6 +150,7 @@ func (c *contents) describeVariable(i int, role Role) *Variable {
 	v := &Variable{Dims: source.Dims, Shape: source.Shape, Chunks: source.Chunks, ChunkOffset: source.ChunkOffset}
 	v.traits = traits{Path: source.path, Form: view.FormOf(source.Type, source.Attrs), Role: role, Axis: -1, Along: -1, index: i, source: source.Name}
 	v.Meaning = meaning.Of(v.Form, source.Attrs)
+	v.Bounded = v.Form.Within(source.Attrs) != v.Form
 	deflated := host.Offers(source.Data, ingestor.Deflated)
 	v.Deflated, v.Streamed = deflated && !source.Streamed, source.Streamed
 	if role == GridMapping {
@@ -172,12 +185,16 @@ func (s *scope) date(v *Variable, source *ingestor.Variable, axis Axis) error {
 func (r *Reader) share(h *Header) {
 	if last := r.last.Load(); last != nil {
 		for i := range min(len(h.Variables), len(last.Variables)) {
-			v, previous := h.Variables[i], last.Variables[i]
-			if v.Path == previous.Path { // ranges that differ are dropped anyway
-				v.Meaning.Ranges = v.Meaning.Ranges.Join(previous.Meaning.Ranges)
+			v, previous := *h.Variables[i], last.Variables[i]
+			// What differs between items is dropped anyway, and need not be kept for each.
+			narrowed, alike := v.Meaning.Narrowed(previous.Meaning)
+			if v.Meaning = previous.Meaning; !alike || !v.Equal(previous) {
+				continue
 			}
-			if v.Equal(previous) {
+			if narrowed.Equal(previous.Meaning) {
 				h.Variables[i] = previous
+			} else {
+				h.Variables[i].Meaning = narrowed
 			}
 		}
 		if slices.Equal(h.Groups, last.Groups) {

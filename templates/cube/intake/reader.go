@@ -30,6 +30,8 @@ type Reader struct {
 	Options cf.TimeOptions
 	// Home is the group that an item's root stands for.
 	Home string
+	// Cube is set by a run that adds to a cube, and is nil for one that only describes a store.
+	Cube *Cube
 
 	last atomic.Pointer[Header]
 	// calls keeps the calls into the product within the run's number of workers.

@@ -5,7 +5,9 @@ package meaning
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
@@ -19,10 +21,13 @@ type Meaning struct {
 	Ranges Ranges
 
 	units string
-	// packing spells the attributes by which a reader unpacks values by hand.
-	packing string
-	terms   [len(termNames)]string
-	flags   flags
+	// decoding are the attributes by which a reader decodes values by hand, and notes those that describe them.
+	decoding []decodingAttr
+	notes    notes
+	terms    [len(termNames)]string
+	flags    flags
+	// undecoded says that the values are times which xarray must leave as numbers.
+	undecoded bool
 }
 
 // termNames are attributes that must agree where two items have them.
@@ -30,9 +35,11 @@ var termNames = [...]string{"positive", "cell_methods", "GRIB_typeOfLevel", "GRI
 
 // Of reads a variable's meaning. It leaves out the units of times, which are converted.
 func Of(form view.Form, attrs ingestor.Attrs) Meaning {
-	m := Meaning{Ranges: rangesOf(attrs), packing: packingOf(attrs), flags: flagsOf(form, attrs)}
+	attrs = Openable(form, attrs)
+	m := Meaning{Ranges: rangesOf(form, attrs), flags: flagsOf(form, attrs), undecoded: attrs[undecodedName] != nil}
+	m.decoding, m.notes = classify(attrs)
 	if !form.IsTime() {
-		m.units = withoutSince(strings.Trim(attrs.Text("units"), " \x00"))
+		m.units = strings.Trim(attrs.Text("units"), " \x00")
 	}
 	for i, name := range termNames {
 		if m.terms[i] = strings.Trim(attrs.Text(name), " \x00"); name == "cell_methods" {
@@ -53,27 +60,6 @@ func methodInTime(cellMethods string) string {
 	return ""
 }
 
-// packingOf knows the names that producers use instead of CF's, and CF's own written as text.
-func packingOf(attrs ingestor.Attrs) string {
-	var stated []string
-	for name, value := range attrs {
-		switch name {
-		case "scale_factor", "add_offset":
-			if _, applied := cf.Number(attrs, name); applied {
-				continue
-			}
-			fallthrough
-		case "Slope", "Intercept", "slope", "intercept", "ScaleFactor", "Offset", "SCALING_FACTOR", "OFFSET", "Scale":
-			if numbers := cf.Numbers(attrs, name); numbers != nil {
-				value = spell(numbers)
-			}
-			stated = append(stated, fmt.Sprint(name, "=", value))
-		}
-	}
-	slices.Sort(stated)
-	return strings.Join(stated, " ")
-}
-
 // spell has the digits that a number keeps in either precision.
 func spell(numbers []float64) string {
 	return strings.Trim(fmt.Sprintf("%.7g", numbers), "[]")
@@ -81,16 +67,31 @@ func spell(numbers []float64) string {
 
 // Equal reports whether two meanings are spelled alike.
 func (m Meaning) Equal(other Meaning) bool {
-	return m.Ranges == other.Ranges && m.units == other.units && m.packing == other.packing && m.terms == other.terms && slices.Equal(m.flags, other.flags)
+	return m.Ranges == other.Ranges && slices.Equal(m.notes, other.notes) && m.sameValues(other)
+}
+
+func (m Meaning) sameValues(other Meaning) bool {
+	return m.units == other.units && m.terms == other.terms && m.undecoded == other.undecoded &&
+		slices.Equal(m.decoding, other.decoding) && slices.Equal(m.flags, other.flags)
+}
+
+// Narrowed returns what remains of m once it is joined with a meaning that differs only in its
+// ranges and its descriptions. It reports false for any other.
+func (m Meaning) Narrowed(other Meaning) (Meaning, bool) {
+	if !m.sameValues(other) {
+		return m, false
+	}
+	m.Ranges, m.notes = m.Ranges.Join(other.Ranges), m.notes.join(other.notes)
+	return m, true
 }
 
 // Join returns a meaning that is true of the cube's values and of those of an item's variable at path.
 func (m Meaning) Join(item Meaning, path string) (Meaning, error) {
-	switch {
-	case !cf.SameUnits(m.units, item.units):
+	if !cf.SameUnits(m.units, item.units) {
 		return m, differs(path, "units", item.units, m.units)
-	case m.packing != item.packing:
-		return m, fmt.Errorf("%s is packed with %q, but the cube's with %q; state that as scale_factor and add_offset, or ingest it into another target", path, item.packing, m.packing)
+	}
+	if err := checkDecoding(m.decoding, item.decoding, path); err != nil {
+		return m, err
 	}
 	for i, term := range item.terms {
 		if m.terms[i] == "" {
@@ -100,25 +101,33 @@ func (m Meaning) Join(item Meaning, path string) (Meaning, error) {
 		}
 	}
 	var err error
-	m.Ranges = m.Ranges.Join(item.Ranges)
+	m.Ranges, m.notes = m.Ranges.Join(item.Ranges), m.notes.join(item.notes)
+	m.undecoded = m.undecoded || item.undecoded
 	m.flags, err = m.flags.join(item.flags, path)
 	return m, err
 }
 
 func differs(path, attribute, item, cube string) error {
-	return fmt.Errorf("%s has the %s %q, but the cube's has %q; ingest it into another target or, if only the spelling differs, "+
-		"add --option transform=attributes --option 'attributes.variables={%[1]q:{%[2]q:%[4]q}}'", path, attribute, item, cube)
+	return fmt.Errorf("%s has the %s %q, but the cube's has %q; ingest it into another target or, "+
+		"if only the spelling differs, %s", path, attribute, item, cube, adviseSetting(path, attribute, strconv.Quote(cube)))
 }
 
-// StatedBy reports whether State would leave the attributes of another meaning as they are.
+// adviseSetting says how to give a variable an attribute, whose value is in JSON.
+func adviseSetting(variable, attribute, value string) string {
+	return fmt.Sprintf("add --option transform=attributes --option 'attributes.variables={%q:{%q:%s}}'",
+		path.Base(variable), attribute, value)
+}
+
+// StatedBy reports whether the attributes of another meaning decode the values of this one too.
 func (m Meaning) StatedBy(other Meaning) bool {
-	return m.Ranges.Join(other.Ranges) == other.Ranges && !m.flags.extends(other.flags)
+	return m.Ranges.Join(other.Ranges) == other.Ranges && !m.flags.extends(other.flags) &&
+		(other.undecoded || !m.undecoded)
 }
 
 // State returns one item's attributes, in an array's form, as they hold for all items.
 func (m Meaning) State(form view.Form, attrs ingestor.Attrs) ingestor.Attrs {
 	own := Of(form, attrs)
-	if m.StatedBy(own) {
+	if m.StatedBy(own) && slices.Equal(m.notes, own.notes) {
 		return attrs
 	}
 	stated := ingestor.Attrs{}
@@ -130,8 +139,16 @@ func (m Meaning) State(form view.Form, attrs ingestor.Attrs) ingestor.Attrs {
 			}
 		}
 	}
+	for _, described := range own.notes {
+		if !slices.Contains(m.notes, described) {
+			delete(stated, described.name)
+		}
+	}
 	if m.flags.extends(own.flags) {
 		m.flags.state(form, stated)
+	}
+	if m.undecoded {
+		return LeftAsNumbers(form, stated)
 	}
 	return stated
 }
@@ -142,7 +159,7 @@ type Ranges [len(rangeNames)]string
 
 var rangeNames = [...][]string{{"valid_range", "valid_min", "valid_max"}, {"actual_range"}}
 
-func rangesOf(attrs ingestor.Attrs) (r Ranges) {
+func rangesOf(form view.Form, attrs ingestor.Attrs) (r Ranges) {
 	for i, names := range rangeNames {
 		for _, name := range names {
 			if numbers := cf.Numbers(attrs, name); numbers != nil {
@@ -151,6 +168,10 @@ func rangesOf(attrs ingestor.Attrs) (r Ranges) {
 				r[i] += attrs.Text(name)
 			}
 		}
+	}
+	// The same numbers bound other values under another packing.
+	if encoding := cf.EncodingOf(form.Type, attrs); r[0] != "" && encoding.Packed() {
+		r[0] += " packed by " + spell([]float64{encoding.Scale, encoding.Offset})
 	}
 	return r
 }

@@ -2,37 +2,82 @@ package meaning
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/templates/cube/view"
 )
 
-// Openable respells what would keep xarray from opening the whole cube: a calendar
-// by a name that is not CF's, and units with the word "since" and no date.
+// Openable respells what xarray would misread, or what would keep it from opening the
+// whole cube. The values mean under the result what they meant before.
 func Openable(form view.Form, attrs ingestor.Attrs) ingestor.Attrs {
-	name, spelling := "units", withoutSince(attrs.Text("units"))
-	if form.IsTime() {
-		name, spelling = "calendar", attrs.Text("calendar")
-		if !slices.Contains([]string{"", "gregorian", "365_day", "366_day", string(form.Units.Calendar)}, strings.ToLower(spelling)) {
-			spelling = string(form.Units.Calendar)
+	attrs = cf.Respell(form.Type, attrs)
+	set := func(name string, value any) {
+		attrs = maps.Clone(attrs)
+		if attrs[name] = value; value == nil {
+			delete(attrs, name)
 		}
 	}
-	if spelling != attrs.Text(name) {
-		attrs = maps.Clone(attrs)
-		attrs[name] = spelling
+	if attrs["_Encoding"] != nil { // xarray would decode the text a second time
+		set("_Encoding", nil)
+	}
+	for _, name := range []string{"coordinates", "bounds"} { // xarray takes them for text
+		if list, isList := attrs[name].([]string); isList {
+			set(name, strings.Join(list, " "))
+		}
+	}
+	units := attrs.Text("units")
+	switch {
+	case !strings.Contains(units, "since"):
+	case !form.IsTime() || !HasPlainUnits(form.Units) || attrs[undecodedName] != nil:
+		set("units", strings.ReplaceAll(units, "since", "after")) // xarray passes over this synonym from UDUNITS
+	case !plainUnits.MatchString(units):
+		set("units", form.Units.String())
+	}
+	if form.IsTime() && attrs["calendar"] != nil {
+		known := []string{"gregorian", "365_day", "366_day", string(form.Units.Calendar)}
+		if !slices.Contains(known, strings.ToLower(attrs.Text("calendar"))) {
+			set("calendar", string(form.Units.Calendar))
+		}
 	}
 	return attrs
 }
 
-// withoutSince uses the UDUNITS synonym, which xarray passes over, in units such as "minutes since simulation start".
-func withoutSince(units string) string {
-	if strings.Contains(units, "since") {
-		if _, err := cf.ParseUnits(units, string(cf.AllLeap)); err != nil {
-			return strings.ReplaceAll(units, "since", "after")
-		}
+// undecodedName is the attribute of times that are not all ones that xarray can decode.
+const undecodedName = "time_decoding"
+
+// LeftAsNumbers returns attributes under which xarray does not take the values for times.
+func LeftAsNumbers(form view.Form, attrs ingestor.Attrs) ingestor.Attrs {
+	attrs = maps.Clone(attrs)
+	attrs[undecodedName] = "left as numbers, because some times are missing or out of range"
+	return Openable(form, attrs)
+}
+
+// plainUnits matches the spellings that pandas and cftime both read, and read alike.
+var plainUnits = regexp.MustCompile(`^(day|hour|minute|(milli|micro|nano)?second)s since \d{4}-\d\d?-\d\d?` +
+	`([ T]\d\d:\d\d(:\d\d(\.\d+)?)?( ?(Z|UTC|\+00:?00))?)?$`)
+
+// HasPlainUnits reports whether xarray can decode times in some spelling of these units.
+func HasPlainUnits(units cf.Units) bool {
+	const lastYear = 9999
+	year := units.Calendar.Date(units.Epoch).Year
+	lacksYearZero := units.Calendar == cf.Standard || units.Calendar == cf.Julian
+	if year < 0 || year == 0 && lacksYearZero || year > lastYear {
+		return false
 	}
-	return units
+	switch units.Step {
+	case cf.Day, time.Hour, time.Minute, time.Second, time.Millisecond, time.Microsecond:
+		return true
+	case time.Nanosecond: // cftime lacks them
+		return units.Calendar.Compatible(cf.Standard) && view.FitsNumPy(units.Epoch)
+	case 30 * cf.Day:
+		return units.Calendar == cf.Day360
+	case 365 * cf.Day:
+		return units.Calendar == cf.NoLeap
+	}
+	return false
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/storage/codec"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
 )
@@ -31,6 +32,49 @@ func (v View) blocks(box ingestor.Region) []ingestor.Region {
 		blocks = append(blocks, block.Intersect(box))
 	}
 	return blocks
+}
+
+// scan shows the stored values within a box of a variable of numbers, a part at a time, until each returns false.
+func scan(variable *ingestor.Variable, box ingestor.Region, each func(raw []byte) bool) error {
+	v := View{Variable: variable, Mapping: Identity(len(variable.Shape)), From: Form{Type: variable.Type}}
+	for _, block := range v.blocks(box) {
+		raw := codec.Buffer(block.Len() * variable.Type.Size())
+		err := variable.Data.Read(block, raw)
+		more := err == nil && each(raw)
+		codec.Recycle(raw)
+		if !more {
+			return err
+		}
+	}
+	return nil
+}
+
+// ScanNumbers shows the decoded values within a box, a part at a time, until each returns false.
+// It returns how many of them were outside the encoding's valid range.
+func ScanNumbers(
+	variable *ingestor.Variable, box ingestor.Region, encoding cf.Encoding, each func([]float64) bool,
+) (invalid int, err error) {
+	size := variable.Type.Size()
+	block := make([]float64, min(convertBlock, box.Len()))
+	err = scan(variable, box, func(all []byte) bool {
+		for raw := range slices.Chunk(all, convertBlock*size) {
+			values := block[:len(raw)/size]
+			if invalid += encoding.Decode(values, raw); !each(values) {
+				return false
+			}
+		}
+		return true
+	})
+	return invalid, err
+}
+
+// CountInvalid counts a variable's values that are outside its valid range and not marked as missing.
+func CountInvalid(variable *ingestor.Variable) (int, error) {
+	encoding := cf.EncodingOf(variable.Type, variable.Attrs).Within(variable.Attrs)
+	if !encoding.HasRange() {
+		return 0, nil
+	}
+	return ScanNumbers(variable, ingestor.Whole(variable.Shape), encoding, func([]float64) bool { return true })
 }
 
 // Digest is a hash of a variable's stored values.
@@ -113,7 +157,8 @@ func compareBlock(a, b View, block ingestor.Region, rounding bool, differs func(
 	for i := range block.Len() {
 		same := bytes.Equal(x[i*width:(i+1)*width], y[i*width:(i+1)*width])
 		if !same && xs != nil {
-			same = math.IsNaN(xs[i]) && math.IsNaN(ys[i]) || form.Type.IsFloat() && (math.Abs(xs[i]-ys[i]) <= tolerance || single && float32(xs[i]) == float32(ys[i]))
+			same = isBlank(xs[i]) && isBlank(ys[i]) ||
+				form.Type.IsFloat() && (math.Abs(xs[i]-ys[i]) <= tolerance || single && float32(xs[i]) == float32(ys[i]))
 		}
 		if !same {
 			differs(i)
@@ -121,6 +166,9 @@ func compareBlock(a, b View, block ingestor.Region, rounding bool, differs func(
 	}
 	return nil
 }
+
+// isBlank includes NetCDF's default fill, which earlier versions stored as it is.
+func isBlank(value float64) bool { return math.IsNaN(value) || value == cf.DefaultFloatFill }
 
 // comparable is the form in which coordinates are compared: the wide one, unless they are exact as they are.
 func (f Form) comparable() Form {

@@ -144,7 +144,7 @@ func (f Form) String() string {
 // ShowsGap reports whether an array of this form can have gaps that hold fill.
 func (f Form) ShowsGap(fill []byte) bool {
 	switch {
-	case f.IsTime() && !f.HasNaT():
+	case f.IsTime() && (!f.HasNaT() || !FitsNumPy(f.Units.Epoch)):
 		return false
 	case !f.isNumber() || f.IsTime() && f == f.Wide():
 		return true
@@ -157,6 +157,22 @@ func (f Form) ShowsGap(fill []byte) bool {
 // HasNaT reports whether xarray can show a missing time. In other calendars it
 // cannot even open an array that has one.
 func (f Form) HasNaT() bool { return f.Units.Calendar.Compatible(cf.Standard) }
+
+// FitsNumPy reports whether a time lies within 1678 to 2261. For any other, be it only the
+// epoch, xarray turns to cftime, which has no missing date.
+func FitsNumPy(t cf.Time) bool {
+	const limit = math.MaxInt64 / int64(time.Second)
+	return -limit < t.Seconds && t.Seconds < limit
+}
+
+// IsVoid reports whether the values are packed by NaN, and so are all missing.
+func (f Form) IsVoid() bool { return f.void }
+
+// Within returns the form under which the values outside the valid range of attrs are missing.
+func (f Form) Within(attrs ingestor.Attrs) Form {
+	f.encoding = f.encoding.Within(attrs)
+	return f
+}
 
 // MayRound reports whether the values are integers of more digits than the wide form has.
 func (f Form) MayRound() bool {
@@ -209,7 +225,7 @@ func (f Form) FlagValues(attrs ingestor.Attrs) []float64 {
 		if flag < 0 && from.Type.IsUnsigned() {
 			flag += math.Ldexp(1, 8*from.Type.Size())
 		}
-		flags[i] = float64(flag*from.Scale) + from.Offset
+		flags[i] = from.Unpack(flag)
 	}
 	return flags
 }

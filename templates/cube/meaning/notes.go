@@ -1,0 +1,146 @@
+package meaning
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+)
+
+// note stands for an attribute that describes a variable, such as long_name or a file's mean.
+type note struct {
+	name   string
+	digest uint64
+}
+
+// notes are sorted by name.
+type notes []note
+
+// join keeps what both say alike. Since a cube never gains a note, one that was dropped cannot come back.
+func (n notes) join(other notes) notes {
+	if slices.Equal(n, other) {
+		return n
+	}
+	return slices.DeleteFunc(slices.Clone(n), func(one note) bool { return !slices.Contains(other, one) })
+}
+
+// decodingAttr is an attribute outside CF that a reader needs in order to decode values.
+type decodingAttr struct {
+	name string
+	// spelled is what is compared, and json is what a user would give as the value.
+	spelled, json string
+}
+
+// classify sorts out the attributes for which no other part of a Meaning or a Form answers.
+func classify(attrs ingestor.Attrs) (decoding []decodingAttr, described notes) {
+	for _, name := range slices.Sorted(maps.Keys(attrs)) {
+		switch kindOf(name) {
+		case decodes:
+			text, _ := json.Marshal(attrs[name]) // NaN has none, and the advice then lacks it
+			decoding = append(decoding, decodingAttr{name, spellDecoding(attrs, name), string(text)})
+		case describes:
+			described = append(described, note{name, digestOf(attrs, name)})
+		}
+	}
+	return decoding, described
+}
+
+func spellDecoding(attrs ingestor.Attrs, name string) string {
+	if numbers := cf.Numbers(attrs, name); numbers != nil {
+		return spell(numbers)
+	}
+	text := strings.TrimSpace(fmt.Sprint(attrs[name]))
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
+		return spell([]float64{number})
+	}
+	return text
+}
+
+// digestOf is the same for a value before and after it has been through JSON.
+func digestOf(attrs ingestor.Attrs, name string) uint64 {
+	if text, isText := attrs[name].(string); isText {
+		return xxh3.HashString(text)
+	}
+	var spelled []byte
+	for _, number := range cf.Numbers(attrs, name) {
+		spelled = append(strconv.AppendFloat(spelled, number, 'g', -1, 64), ' ')
+	}
+	if spelled == nil {
+		return xxh3.HashString(fmt.Sprint(attrs[name]))
+	}
+	return xxh3.Hash(spelled[:len(spelled)-1])
+}
+
+// checkDecoding refuses an item whose values would be decoded wrongly by the cube's attributes.
+func checkDecoding(cube, item []decodingAttr, path string) error {
+	find := func(list []decodingAttr, name string) decodingAttr {
+		if i := slices.IndexFunc(list, func(a decodingAttr) bool { return a.name == name }); i >= 0 {
+			return list[i]
+		}
+		return decodingAttr{name: name, spelled: "none", json: "null"}
+	}
+	if slices.Equal(cube, item) {
+		return nil
+	}
+	for _, attr := range slices.Concat(item, cube) {
+		if own, theirs := find(item, attr.name), find(cube, attr.name); own.spelled != theirs.spelled {
+			return fmt.Errorf("%s has %s=%.80s, but the cube's has %[2]s=%.80[4]s, and one attribute cannot decode both; "+
+				"ingest it into another target or, if that says nothing of the values, %[5]s",
+				path, attr.name, own.spelled, theirs.spelled, adviseSetting(path, attr.name, theirs.json))
+		}
+	}
+	return nil
+}
+
+type kind int
+
+const (
+	// handled attributes are joined by rules of their own, refer to other variables, or are derived.
+	handled kind = iota
+	decodes
+	describes
+)
+
+var handledNames = slices.Concat(termNames[:], rangeNames[0], rangeNames[1], cf.PackingNames[:], []string{
+	"units", "calendar", "_FillValue", "missing_value", "_Unsigned", "dtype", "flag_values", "flag_masks", "flag_meanings",
+	"coordinates", "grid_mapping", "bounds", "climatology", "ancillary_variables", "cell_measures", "formula_terms",
+	"axis", "cf_role", "compress", "sample_dimension", "instance_dimension", "_CRS", "zarr_conventions",
+	undecodedName,
+})
+
+var (
+	wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+	// decodingName matches names such as BOA_ADD_OFFSET, ScaleFactor, RADIANCE_MULT_BAND_4 and CodeMissingValue.
+	decodingName = regexp.MustCompile(`^units?$|(^|_)(scal(e|ing)_?(factor)?|(add)?_?offset|slope|intercept|gain|mult|add|` +
+		`quantification|calibration_(coef[a-z]*|formula|factor)|fill_?(value)?|missing_?(value|data)|no_?data|undetect)s?` +
+		`(_(values?|equation|band|in_source|b?[0-9]+a?))*$`)
+	// otherSubject matches the names that are about something other than a variable's numbers.
+	otherSubject = regexp.MustCompile(`^grib_|(^|_)(time|utc|display|plot|color|percent|percentage|number|num|count)_`)
+	// kinds remembers the names, since each file of a series has the same.
+	kinds sync.Map
+)
+
+func kindOf(name string) kind {
+	if known, ok := kinds.Load(name); ok {
+		return known.(kind)
+	}
+	words := strings.ToLower(strings.ReplaceAll(wordStart.ReplaceAllString(name, "${1}_$2"), " ", "_"))
+	found := describes
+	switch {
+	case slices.Contains(handledNames, name), strings.HasPrefix(name, "spatial:"), strings.HasPrefix(name, "proj:"):
+		found = handled
+	case decodingName.MatchString(words) && !otherSubject.MatchString(words):
+		found = decodes
+	}
+	kinds.Store(name, found)
+	return found
+}
