@@ -2,19 +2,20 @@ package cf
 
 import (
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 )
 
 // patternFields are the strftime fields that a pattern may hold.
-const patternFields = "YymbBdjHMSfs%"
+const patternFields = "YymbBdjHMSfsz%"
 
 func checkPattern(pattern string) error {
 	hasYear := false
 	for rest := pattern; strings.Contains(rest, "%"); rest = rest[1:] {
 		_, rest, _ = strings.Cut(rest, "%")
 		if rest == "" || strings.IndexByte(patternFields, rest[0]) < 0 {
-			return fmt.Errorf("the pattern %q has a field other than %%Y %%y %%m %%b %%B %%d %%j %%H %%M %%S %%f %%s", pattern)
+			return fmt.Errorf("the pattern %q has a field other than %%Y %%y %%m %%b %%B %%d %%j %%H %%M %%S %%f %%s %%z",
+				pattern)
 		}
 		hasYear = hasYear || strings.IndexByte("Yys", rest[0]) >= 0
 	}
@@ -26,13 +27,20 @@ func checkPattern(pattern string) error {
 
 // FindTime returns the first time in a text that fits a pattern of strftime
 // fields, literal text and the wildcards * and ?. It prefers a match that does not
-// cut a number in two.
+// cut a number in two. Only if there is no match may a month, day or hour have one digit.
 func FindTime(text, pattern string) (Time, bool) {
+	if t, found := findTime(text, pattern, false); found {
+		return t, true
+	}
+	return findTime(text, pattern, true)
+}
+
+func findTime(text, pattern string, unpadded bool) (Time, bool) {
 	var best Time
 	fewestCuts := 3
 	for start := range len(text) {
-		t, end, ok := matchAt(text, start, pattern)
-		if !ok {
+		t, end, ok := matchAt(text, start, pattern, unpadded)
+		if !ok || unpadded && cutsNumber(text, start)+cutsNumber(text, end) > 0 {
 			continue
 		}
 		if cuts := cutsNumber(text, start)*2 + cutsNumber(text, end); cuts < fewestCuts {
@@ -55,13 +63,25 @@ func cutsNumber(text string, at int) int {
 // match is a pattern's progress through a text.
 type match struct {
 	scanner
+	calendar  Calendar
 	date      Date
 	dayOfYear int
 	unix      int64
+	offset    time.Duration
+	// unpadded lets a month, day or hour that stands apart have one digit.
+	unpadded bool
+	// afterNumber says that the last thing taken was a field.
+	afterNumber bool
 }
 
-func matchAt(text string, start int, pattern string) (t Time, end int, ok bool) {
-	m := match{scanner: scanner{rest: text[start:]}, date: Date{Year: 1970, Month: 1, Day: 1}, dayOfYear: 1}
+func newMatch(text string, calendar Calendar) match {
+	epoch := Date{Year: 1970, Month: 1, Day: 1}
+	return match{scanner: scanner{rest: text}, calendar: calendar, date: epoch, dayOfYear: 1}
+}
+
+func matchAt(text string, start int, pattern string, unpadded bool) (t Time, end int, ok bool) {
+	m := newMatch(text[start:], Standard)
+	m.unpadded = unpadded
 	parts := strings.SplitSeq(pattern, "*")
 	anchored := true
 	for part := range parts {
@@ -78,11 +98,11 @@ func matchAt(text string, start int, pattern string) (t Time, end int, ok bool) 
 }
 
 func (m *match) time() (Time, bool) {
-	t, ok := Standard.Time(m.date)
+	t, ok := m.calendar.Time(m.date)
 	t.Seconds += int64(m.dayOfYear-1) * secondsPerDay
-	ok = ok && (m.dayOfYear == 1 || Standard.Date(t).Year == m.date.Year)
+	ok = ok && (m.dayOfYear == 1 || m.calendar.Date(t).Year == m.date.Year)
 	t.Seconds += m.unix
-	return t, ok
+	return t.Add(-m.offset), ok
 }
 
 // consume advances over a part of a pattern with no *, or changes nothing.
@@ -93,11 +113,14 @@ func (m *match) consume(part string) bool {
 		case part[i] == '%' && i+1 < len(part):
 			i++
 			next.field(part[i])
+			next.afterNumber = part[i] != 'b' && part[i] != 'B'
+			continue
 		case part[i] == '?' && next.rest != "":
 			next.rest = next.rest[1:]
 		default:
 			next.failed = !next.take(part[i : i+1])
 		}
+		next.afterNumber = false
 	}
 	if next.failed {
 		return false
@@ -116,15 +139,15 @@ func (m *match) field(letter byte) {
 	case 'y':
 		d.Year = 1969 + (m.number(2, 2)+31)%100 // as POSIX: 69 is 1969, 68 is 2068
 	case 'm':
-		d.Month = m.number(2, 2)
+		d.Month = m.twoDigits()
 	case 'b', 'B':
 		d.Month = m.monthName()
 	case 'd':
-		d.Day = m.number(2, 2)
+		d.Day = m.twoDigits()
 	case 'j':
 		m.dayOfYear = m.number(3, 3)
 	case 'H':
-		d.Hour = m.number(2, 2)
+		d.Hour = m.twoDigits()
 	case 'M':
 		d.Minute = m.number(2, 2)
 	case 'S':
@@ -134,84 +157,32 @@ func (m *match) field(letter byte) {
 		d.Nanosecond = m.fraction()
 	case 's':
 		m.unix = int64(m.number(9, 10))
+	case 'z':
+		m.offset = m.signedOffset()
 	default:
 		m.failed = !m.take("%")
 	}
 }
 
-// NamedTime is a time in a file's name, with a pattern for which FindTime returns it.
-type NamedTime struct {
-	Time    Time
-	Pattern string
+func (m *match) twoDigits() int {
+	if m.unpadded && !m.afterNumber {
+		return m.number(1, 2)
+	}
+	return m.number(2, 2)
 }
 
-// TimesInName returns each different date from 1850 to 2199 that a name holds
-// with its year first, with the time of day that follows it.
-func TimesInName(name string) []NamedTime {
-	var found []NamedTime
-	for start := 0; start < len(name); start++ {
-		if !isDigit(name[start]) || cutsNumber(name, start) == 1 {
-			continue
-		}
-		named, end := longestTimeAt(name, start)
-		if end == 0 {
-			continue
-		}
-		for from := start - 1; from >= 0; from-- { // add the text before it until the pattern finds this one
-			if t, _ := FindTime(name, named.Pattern); t == named.Time {
-				break
-			}
-			literal := name[from : from+1]
-			if isDigit(name[from]) || literal == "%" || literal == "*" {
-				literal = "?"
-			}
-			named.Pattern = literal + named.Pattern
-		}
-		if !slices.ContainsFunc(found, func(other NamedTime) bool { return other.Time == named.Time }) {
-			found = append(found, named)
-		}
-		start = end
+// signedOffset takes Z, +01, +0100 or -01:00.
+func (m *match) signedOffset() time.Duration {
+	if m.take("Z") {
+		return 0
 	}
-	return found
-}
-
-var (
-	datePatterns  = []string{"%Y%m%d", "%Y-%m-%d", "%Y_%m_%d", "%Y.%m.%d", "%Y%j", "%Y-%m", "%Y_%m", "%Y.%m", "%Y%m"}
-	clockPatterns = []string{"%H%M%S", "%H:%M:%S", "%H-%M-%S", "%H_%M_%S", "%H.%M.%S", "%H%M%S%f", "%H%M", "%H:%M", "%H-%M", "%H_%M", "%H"}
-)
-
-func longestTimeAt(name string, start int) (named NamedTime, end int) {
-	fits := func(pattern string) bool {
-		t, stop, ok := matchAt(name, start, pattern)
-		if year := t.Go().Year(); !ok || cutsNumber(name, stop) == 1 || year < 1850 || year > 2199 {
-			return false
-		}
-		named, end = NamedTime{t, pattern}, stop
-		return true
+	sign := time.Duration(1)
+	if !m.take("+") {
+		sign, m.failed = -1, !m.take("-")
 	}
-	for _, date := range datePatterns {
-		_, stop, ok := matchAt(name, start, date)
-		if !ok {
-			continue
-		}
-		if stop < len(name) && strings.ContainsAny(date, "dj") {
-			joint := name[stop : stop+1]
-			if !strings.Contains("Tt_-. ", joint) {
-				joint = ""
-			}
-			for _, clock := range clockPatterns {
-				// Two digits set apart from the date are as often a version or a band as an hour.
-				unsure := clock == "%H" && joint != "" && joint != "T" && !strings.ContainsAny(name[min(stop+3, len(name)):min(stop+4, len(name))], "zZh")
-				// And a longer number is a second date.
-				unsure = unsure || clock == "%H%M%S%f" && joint != "" && joint != "T"
-				if !unsure && fits(date+joint+clock) {
-					return named, end
-				}
-			}
-		}
-		if fits(date) {
-			return named, end
-		}
-	}
-	return NamedTime{}, 0
+	hours := m.number(2, 2)
+	m.take(":")
+	minutes := m.number(0, 2)
+	m.failed = m.failed || hours > 14 || minutes > 59
+	return sign * time.Duration(hours*60+minutes) * time.Minute
 }

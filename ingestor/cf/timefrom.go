@@ -36,7 +36,7 @@ func (o TimeOptions) givenAxis(group *ingestor.Dataset, name string, parents []*
 	axis, err := &Axis{Calendar: Standard, Times: make([]Time, 1)}, error(nil)
 	switch source, argument, _ := strings.Cut(o.TimeFrom, ":"); source {
 	case "variable":
-		axis, err = variableAxis(scopes, argument)
+		axis, err = variablesAxis(scopes, argument)
 	case "attribute":
 		axis.Times[0], err = attributeTime(scopes, argument)
 	default:
@@ -85,18 +85,39 @@ func descend(group *ingestor.Dataset, path string) (*ingestor.Dataset, string) {
 	return group, strings.TrimPrefix(path, "/")
 }
 
-func variableAxis(scopes []*ingestor.Dataset, path string) (*Axis, error) {
+// variablesAxis reads the times of one variable, or of several that + joins.
+func variablesAxis(scopes []*ingestor.Dataset, paths string) (*Axis, error) {
+	if v, err := findVariable(scopes, paths); err == nil && !isPacked(v) {
+		return axisOf(v)
+	}
+	var parts []timePart
+	for term := range strings.SplitSeq(paths, "+") {
+		path, pattern, _ := strings.Cut(term, "=")
+		v, err := findVariable(scopes, path)
+		if err != nil {
+			return nil, err
+		}
+		own, err := partsOf(v, pattern)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, own...)
+	}
+	return joinParts(parts)
+}
+
+func findVariable(scopes []*ingestor.Dataset, path string) (*ingestor.Variable, error) {
 	var names []string
 	for _, scope := range scopes {
 		group, name := descend(scope, path)
 		if v := group.Variable(name); v != nil {
-			return axisOf(v)
+			return v, nil
 		}
 		for _, v := range group.Variables {
 			names = append(names, v.Name)
 		}
 	}
-	return nil, fmt.Errorf("there is no such variable%s", ingestor.DidYouMean(path, names))
+	return nil, fmt.Errorf("there is no variable %s%s", path, ingestor.DidYouMean(path, names))
 }
 
 // readDates takes times from text, or from numbers such as 20240131.
@@ -138,17 +159,29 @@ func dateTexts(v *ingestor.Variable) ([]string, error) {
 	return texts, err
 }
 
-// attributeTime reads NAME, GROUP/NAME or VARIABLE/NAME, or DATE+TIME where two attributes hold the parts.
+// attributeTime reads NAME, GROUP/NAME or VARIABLE/NAME, or several of these that + joins.
 func attributeTime(scopes []*ingestor.Dataset, paths string) (Time, error) {
-	var parts []string
-	for path := range strings.SplitSeq(paths, "+") {
+	var parts []timePart
+	var texts []string
+	for term := range strings.SplitSeq(paths, "+") {
+		path, pattern, _ := strings.Cut(term, "=")
 		text, err := attributeText(scopes, path)
 		if err != nil {
 			return Time{}, err
 		}
-		parts = append(parts, text)
+		texts = append(texts, text)
+		parts = append(parts, timePart{name: path, pattern: pattern, texts: []string{text}})
 	}
-	return Standard.Parse(strings.Join(parts, " "))
+	// The usual case is a whole time, or a date and a time of day as people write them.
+	t, err := Standard.Parse(strings.Join(texts, " "))
+	if isPlain := !strings.Contains(paths, "=") && !slices.ContainsFunc(parts[1:], timePart.isOneField); err == nil && isPlain {
+		return t, nil
+	}
+	axis, err := joinParts(parts)
+	if err != nil {
+		return Time{}, err
+	}
+	return axis.Times[0], nil
 }
 
 func attributeText(scopes []*ingestor.Dataset, path string) (string, error) {
@@ -169,53 +202,4 @@ func attributeText(scopes []*ingestor.Dataset, path string) (string, error) {
 	}
 	slices.Sort(names)
 	return "", fmt.Errorf("there is no attribute %s%s", path, ingestor.DidYouMean(path, names))
-}
-
-// SuggestTimeFrom returns the time_from value that most likely dates a dataset
-// with no time axis, or "" if nothing in it or in the item's name looks like a time.
-func SuggestTimeFrom(group *ingestor.Dataset, name string) string {
-	for _, v := range group.Variables {
-		if len(v.Dims) <= 1 && namesTime(v.Name) {
-			if axis, err := axisOf(v); err == nil && len(axis.Times) > 0 && increasing(axis.Times) && plausible(axis.Times[0]) {
-				return "variable:" + v.Name
-			}
-		}
-	}
-	named := TimesInName(name)
-	best, bestScore := "", 0
-	for _, key := range slices.Sorted(maps.Keys(group.Attrs)) {
-		// A start_date is often completed by a start_time.
-		if clock := strings.NewReplacer("date", "time", "Date", "Time", "DATE", "TIME").Replace(key); clock != key && group.Attrs[clock] != nil {
-			key += "+" + clock
-		}
-		t, err := attributeTime([]*ingestor.Dataset{group}, key)
-		if err != nil || !namesTime(key) || !plausible(t) {
-			continue
-		}
-		score := 1
-		if lower := strings.ToLower(key); strings.Contains(lower, "start") || strings.Contains(lower, "begin") || strings.Contains(lower, "nominal") {
-			score++
-		}
-		if len(named) > 0 && named[0].Time == t {
-			score += 2
-		}
-		if score > bestScore {
-			best, bestScore = "attribute:"+key, score
-		}
-	}
-	if bestScore < 2 && len(named) > 0 {
-		return "filename:" + named[0].Pattern
-	}
-	return best
-}
-
-func namesTime(name string) bool {
-	name = strings.ToLower(name)
-	return (strings.Contains(name, "time") || strings.Contains(name, "date")) && !aboutTheFile(name)
-}
-
-// plausible tells a date from a count that happens to parse as one.
-func plausible(t Time) bool {
-	year := t.Go().Year()
-	return year >= 1850 && year < 2200
 }

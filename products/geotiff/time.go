@@ -14,89 +14,143 @@ import (
 // acquisitionTags date the data, the most telling first. TIFFTAG_DATETIME is not
 // among them, as most writers put there when they made the file.
 var acquisitionTags = []string{
-	"acquisitiondatetime", "acquisition_datetime", "acquisition_time", "sensing_time", "datetime", "time_coverage_start",
-	"nc_global#time_coverage_start", "time", "acquisition_date", "date_acquired", "date",
+	"acquisitiondatetime", "acquisition_datetime", "acquisition_time", "sensing_time", "datetime",
+	"time_coverage_start", "nc_global#time_coverage_start", "time", "acquisition_date", "date_acquired", "date",
+}
+
+// clockTags hold the time of day for a tag that has only a date.
+var clockTags = map[string]string{
+	"date": "time", "acquisition_date": "acquisition_time", "date_acquired": "scene_center_time",
 }
 
 // dating is a time that a file offers, with the time_from value that takes it.
 type dating struct {
 	time   cf.Time
 	source string
+	// doubtful says that a user has to confirm it.
+	doubtful bool
 }
 
-// addTime gives the dataset a scalar time, if its tags and its name leave no doubt of one.
+// addTime gives the dataset its times, if its bands, its tags and its name leave no doubt of them.
+// With no date, or only a doubtful year or month, it has no time.
 func addTime(dataset *ingestor.Dataset, name string) error {
-	candidates := datings(dataset.Attrs, name)
-	if len(candidates) > 1 {
-		var choices []string
-		for _, c := range candidates {
-			choices = append(choices, fmt.Sprintf("time_from='%s' for %s", c.source, cf.Standard.Format(c.time)))
-		}
-		return fmt.Errorf("its date is ambiguous; set %s", strings.Join(choices, " or "))
+	bands := timesOfBands(dataset)
+	if bands != nil && len(bands.Dims) > 0 {
+		makeBandsTimes(dataset, bands)
+		return nil
 	}
-	for _, only := range candidates {
-		units := cf.Units{Step: time.Second, Epoch: only.time, Calendar: cf.Standard}
-		addCoordinate(dataset, dataset.Variables[0], ingestor.NewVariable("time", nil, nil, []int64{0}, ingestor.Attrs{"standard_name": "time", "units": units.String()}))
-		dataset.Time = "time"
+	candidates := datings(dataset, name)
+	switch {
+	case len(candidates) > 1 || len(candidates) == 1 && candidates[0].doubtful:
+		return doubt(candidates)
+	case len(candidates) == 1:
+		units := cf.Units{Step: time.Second, Epoch: candidates[0].time, Calendar: cf.Standard}
+		attrs := ingestor.Attrs{"standard_name": "time", "units": units.String()}
+		addCoordinate(dataset, dataset.Variables[0], ingestor.NewVariable("time", nil, nil, []int64{0}, attrs))
+	case bands != nil:
+		addCoordinate(dataset, dataset.Variables[0], bands)
+	default:
+		return nil
 	}
+	dataset.Time = "time"
 	return nil
 }
 
-func datings(attrs ingestor.Attrs, name string) []dating {
-	var named []dating
-	for _, found := range cf.TimesInName(name) {
-		named = append(named, dating{found.Time, "filename:" + found.Pattern})
+func doubt(candidates []dating) error {
+	var choices []string
+	for _, c := range candidates {
+		choices = append(choices, fmt.Sprintf("--option 'time_from=%s' for %s", c.source, cf.Standard.Format(c.time)))
 	}
-	if tagged := tagDatings(attrs, acquisitionTags...); tagged != nil {
-		sameDay := func(d dating) bool { return d.time.Go().Truncate(cf.Day).Equal(tagged[0].time.Go().Truncate(cf.Day)) }
-		i := slices.IndexFunc(named, sameDay)
-		if i >= 0 && tagged[0].time.Seconds%86400 == 0 { // the name may add the hour
-			return named[i : i+1]
-		}
-		if i >= 0 || named == nil {
-			return tagged[:1]
-		}
-		return append(named, tagged[0])
-	}
-	if named != nil {
-		return named
-	}
-	return looseDatings(attrs, name)
+	return fmt.Errorf("its time is in doubt; add %s (if an earlier release gave such files other times, "+
+		"ingest them all into a new target)", strings.Join(choices, " or "))
 }
 
-// looseDatings reads a name with its year last, and only then trusts TIFFTAG_DATETIME.
-func looseDatings(attrs ingestor.Attrs, name string) []dating {
-	var found []dating
-	try := func(pattern string) {
-		t, ok := cf.FindTime(name, pattern)
-		if year := t.Go().Year(); ok && year >= 1950 && year < 2100 && !slices.ContainsFunc(found, func(d dating) bool { return d.time == t }) {
-			found = append(found, dating{t, "filename:" + pattern})
-		}
+func datings(dataset *ingestor.Dataset, name string) []dating {
+	named := cf.TimesInName(name)
+	if tagged, found := taggedTime(dataset); found {
+		return reconcile(tagged, slices.DeleteFunc(named, cf.NamedTime.IsYear))
 	}
-	for _, pattern := range []string{"%d-%m-%Y", "%m-%d-%Y", "%d_%m_%Y", "%m_%d_%Y", "%d.%m.%Y", "%m.%d.%Y"} {
-		try(pattern)
+	found := readings(named...)
+	written, err := cf.Standard.Parse(dataset.Attrs.Text("TIFFTAG_DATETIME"))
+	if err == nil && len(named) == 1 && written.Go().Year() == found[0].time.Go().Year() {
+		// The first release took this tag if it had the year of a name that it could not read.
+		wasRead := strings.Contains(named[0].Pattern, "%m") || strings.Contains(named[0].Pattern, "%j")
+		found[0].doubtful = found[0].doubtful || !wasRead
+	} else if err == nil && (named == nil || named[0].IsYear()) {
+		return append(found, dating{time: written, source: "attribute:TIFFTAG_DATETIME"})
 	}
-	written := tagDatings(attrs, "tifftag_datetime")
-	if found != nil || written == nil {
-		return found
-	}
-	if try("%Y"); found != nil && found[0].time.Go().Year() == written[0].time.Go().Year() {
-		found = nil
-	}
-	return append(found, written...)
-}
-
-func tagDatings(attrs ingestor.Attrs, tags ...string) []dating {
-	var found []dating
-	keys := slices.Sorted(maps.Keys(attrs))
-	for _, tag := range tags {
-		for _, key := range keys {
-			if text := attrs.Text(key); strings.EqualFold(key, tag) && len(text) >= len("20240131") {
-				if t, err := cf.Standard.Parse(text); err == nil && t.Go().Year() >= 1850 && t.Go().Year() < 2200 {
-					found = append(found, dating{t, "attribute:" + key})
-				}
-			}
-		}
+	if isSure := len(found) == 1 && !found[0].doubtful; !isSure && !slices.ContainsFunc(named, cf.NamedTime.HasDay) {
+		return nil
 	}
 	return found
+}
+
+func readings(named ...cf.NamedTime) []dating {
+	var found []dating
+	for _, n := range named {
+		found = append(found, dating{n.Time, "filename:" + n.Pattern, n.Doubtful})
+		found = append(found, readings(n.Others...)...)
+	}
+	return found
+}
+
+// reconcile returns the one time on which a tag and a name agree, or else all that they offer.
+func reconcile(tagged dating, named []cf.NamedTime) []dating {
+	period := func(t cf.Time, n cf.NamedTime) string {
+		if n.HasDay() {
+			return t.Go().Format(time.DateOnly)
+		}
+		return t.Go().Format("2006-01")
+	}
+	for _, date := range named {
+		agrees := func(n cf.NamedTime) bool { return period(n.Time, n) == period(tagged.time, n) }
+		if !agrees(date) && !slices.ContainsFunc(date.Others, agrees) {
+			continue
+		}
+		if isMidnight := tagged.time.Go().Truncate(cf.Day).Equal(tagged.time.Go()); isMidnight && date.HasDay() {
+			differs := func(d dating) bool { return !agrees(cf.NamedTime{Time: d.time, Pattern: date.Pattern}) }
+			return slices.DeleteFunc(readings(date), differs) // the name may add the hour
+		}
+		return []dating{tagged}
+	}
+	return append(readings(named...), tagged)
+}
+
+// taggedTime reads the most telling tag that holds a date.
+func taggedTime(dataset *ingestor.Dataset) (dating, bool) {
+	keys := slices.Sorted(maps.Keys(dataset.Attrs))
+	spelled := func(tag string) string {
+		i := slices.IndexFunc(keys, func(key string) bool { return strings.EqualFold(key, tag) })
+		if i < 0 || tag == "" {
+			return ""
+		}
+		return keys[i]
+	}
+	for _, tag := range acquisitionTags {
+		key := spelled(tag)
+		text := dataset.Attrs.Text(key)
+		date, err := cf.Standard.Parse(text)
+		isPlausible := date.Go().Year() >= 1850 && date.Go().Year() < 2200
+		if key == "" || err != nil || len(text) < len("20240131") || !isPlausible {
+			continue
+		}
+		if clock := spelled(clockTags[tag]); clock != "" {
+			if whole, found := joinTags(dataset, key+"+"+clock); found && whole.time != date {
+				return whole, true
+			}
+		}
+		return dating{time: date, source: "attribute:" + key}, true
+	}
+	return dating{}, false
+}
+
+// joinTags reads a date and a time of day from two tags. The first release read only the date,
+// so the time needs confirming. ecCodes writes 06:00 as 600.
+func joinTags(dataset *ingestor.Dataset, keys string) (dating, bool) {
+	for _, source := range []string{"attribute:" + keys, "attribute:" + keys + "=%H%M"} {
+		if axis, err := (cf.TimeOptions{TimeFrom: source}).FindAxis(dataset, ""); err == nil {
+			return dating{axis.Times[0], source, true}, true
+		}
+	}
+	return dating{}, false
 }

@@ -85,7 +85,8 @@ func TestACubeOfTheFirstReleaseRefusesMoreOfWhatWasWrong(t *testing.T) {
 			continue
 		}
 		other := samples + "winds/0.grib2"
-		if contents, err := resume(t, new(Product), memory, advisedFilter(t, err), path, other); err != nil || len(contents) != 1 {
+		if contents, err := resume(t, new(Product), memory, advisedFilter(t, err), path,
+			other); err != nil || len(contents) != 1 {
 			t.Errorf("%s, with the advised filter: %v", sample, err)
 		}
 
@@ -140,14 +141,16 @@ func TestWindsInTwoFramesAreRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	memory, _ := product.Memory()
-	if _, err := resume(t, new(Product), memory, nil, earth); !strings.Contains(fmt.Sprint(err), "u is relative to the earth") {
+	if _, err := resume(t, new(Product), memory, nil, earth); !strings.Contains(fmt.Sprint(err),
+		"u is relative to the earth") {
 		t.Errorf("a later run: got %v", err)
 	}
 }
 
 func TestAStoredVariableKeepsItsName(t *testing.T) {
 	const cloud = "total_cloud_cover"
-	memory := strings.NewReplacer(`"param_0_6_1"`, `"`+cloud+`"`, `"instant"`, `"avg"`).Replace(string(firstRelease(t, "cloud")))
+	memory := strings.NewReplacer(`"param_0_6_1"`, `"`+cloud+`"`, `"instant"`,
+		`"avg"`).Replace(string(firstRelease(t, "cloud")))
 	contents, err := resume(t, new(Product), []byte(memory), nil, samples+"mended/cloud.grib")
 	if err != nil {
 		t.Fatal(err)
@@ -162,7 +165,8 @@ func TestTilesAreNamedByTheirFirstPoint(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"isobaricInhPa_regular_ll_13x9_at_60_-10/t", "isobaricInhPa_regular_ll_13x9_at_60_10/t"} {
+	for _, name := range []string{"isobaricInhPa_regular_ll_13x9_at_60_-10/t",
+		"isobaricInhPa_regular_ll_13x9_at_60_10/t"} {
 		if _, found := contents[0].Arrays[name]; !found {
 			t.Errorf("%s is not among %s", name, parameters(contents[0]))
 		}

@@ -20,7 +20,8 @@ func run(t *testing.T, options map[string]any, paths ...string) ([]*ingestortest
 }
 
 // resume is run on a cube whose log holds a memory.
-func resume(t *testing.T, product *Product, memory []byte, options map[string]any, paths ...string) ([]*ingestortest.Content, error) {
+func resume(t *testing.T, product *Product, memory []byte, options map[string]any,
+	paths ...string) ([]*ingestortest.Content, error) {
 	ctx, err := ingestortest.Start(product, options)
 	if err == nil {
 		err = product.Recall(memory)

@@ -113,7 +113,8 @@ func TestRunLengths(t *testing.T) {
 }
 
 func FuzzFile(f *testing.F) {
-	for _, name := range []string{"packings.grib2", "edition1.grib", "mended/dust.grib", "mended/mercator.grib", "mended/stated_end.grib"} {
+	for _, name := range []string{"packings.grib2", "edition1.grib", "mended/dust.grib",
+		"mended/mercator.grib", "mended/stated_end.grib"} {
 		for message := range bytes.SplitAfterSeq(sample(f, name), []byte("7777")) {
 			f.Add(message)
 		}

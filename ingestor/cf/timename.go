@@ -1,0 +1,436 @@
+package cf
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// NamedTime is a time in a file's name, with a pattern for which FindTime returns it.
+type NamedTime struct {
+	Time    Time
+	Pattern string
+	// Doubtful says that the name may mean another time, so that a user has to confirm this one.
+	Doubtful bool
+	// Others are less likely readings of the same part of the name.
+	Others []NamedTime
+}
+
+// HasDay reports whether the name gives more than a month.
+func (n NamedTime) HasDay() bool { return hasField(n.Pattern, "dj") }
+
+// IsYear reports whether the name gives only a year.
+func (n NamedTime) IsYear() bool { return !hasField(n.Pattern, "mbdj") }
+
+func hasField(pattern, letters string) bool {
+	isField := func(letter rune) bool { return strings.Contains(pattern, "%"+string(letter)) }
+	return strings.ContainsFunc(letters, isField)
+}
+
+// TimesInName returns each different date from 1850 to 2199 that a name holds, with the time of day
+// that goes with it. It leaves out a date that is labelled as that of the file or of its version.
+// A year counts only in a name with no other date.
+func TimesInName(name string) []NamedTime {
+	var dates [][]reading
+	for start := 0; start < len(name); start++ {
+		readings := readingsAt(name, start)
+		if readings == nil {
+			continue
+		}
+		if !labelsTheFile.MatchString(name[:start]) {
+			dates = append(dates, readings)
+		}
+		start = readings[0].end - 1
+	}
+	// A month in the midst of an identifier, as in 13SED190110, gives way to any other date.
+	isInWord := func(date []reading) bool {
+		return !hasField(date[0].pattern, "dj") && endsInLetter.MatchString(name[:date[0].start])
+	}
+	if apart := slices.DeleteFunc(slices.Clone(dates), isInWord); len(apart) > 0 {
+		dates = apart
+	}
+	switch len(dates) {
+	case 0:
+		if dates = monthFirstIn(name); dates == nil {
+			dates = yearsIn(name)
+		}
+	case 1:
+		dates[0] = withDistantClock(name, dates[0])
+	default:
+		for _, readings := range dates {
+			if len(readings) == 2 && strings.HasSuffix(readings[0].pattern, "%H") {
+				slices.Reverse(readings) // beside another date, two digits are more likely a version
+			}
+		}
+	}
+
+	var found []NamedTime
+	for _, readings := range dates {
+		named := readings[0].named(name)
+		named.Doubtful = len(readings) > 1 || readings[0].doubtful
+		for _, other := range readings[1:] {
+			named.Others = append(named.Others, other.named(name))
+		}
+		if !slices.ContainsFunc(found, func(other NamedTime) bool { return other.Time == named.Time }) {
+			found = append(found, named)
+		}
+	}
+	return found
+}
+
+// reading is a pattern that fits a part of a name.
+type reading struct {
+	pattern    string
+	start, end int
+	time       Time
+	doubtful   bool
+}
+
+// The forms of a date. A form is doubtful if it may be something else, or if the first release read only
+// a part of it: its cubes hold wrong times for such names, and must not grow with right ones unasked.
+var (
+	dayForms = []string{
+		"%Y%m%d", "%Y-%m-%d", "%Y_%m_%d", "%Y.%m.%d", "%Y%j", "%Ym%m%d", "%Ym%md%d",
+		"%d%b%Y", "%d-%b-%Y", "%d_%b_%Y", "%d.%b.%Y", "%Y%b%d", "%Y-%b-%d", "%Y_%b_%d", "%b-%d-%Y", "%b_%d_%Y",
+	}
+	doubtfulDayForms = []string{"%Y-%j", "%Y_%j", "%Y.%j", "%Y_doy%j", "%Y_DOY%j", "%Yd%j", "%Y_d%j"}
+	yearLastForms    = []string{"%d-%m-%Y", "%m-%d-%Y", "%d_%m_%Y", "%m_%d_%Y", "%d.%m.%Y", "%m.%d.%Y"}
+	packedYearLast   = []string{"%d%m%Y", "%m%d%Y"}
+	monthForms       = []string{
+		"%Y-%m", "%Y_%m", "%Y.%m", "%Y%m", "%Ym%m", "%Y%b", "%Y-%b", "%Y_%b", "%b%Y", "%b-%Y", "%b_%Y",
+	}
+
+	// The longest forms come first.
+	clockForms = []string{
+		"%H%M%S", "%H:%M:%S", "%H-%M-%S", "%H_%M_%S", "%H.%M.%S", "%H%M%S%f", "%Hh%Mm%S",
+		"%H%M", "%H:%M", "%H-%M", "%H_%M", "%H.%M", "%Hh%M", "%H",
+	}
+	doubtfulClockForms = []string{"%Hh%Mm%S", "%H.%M", "%Hh%M"}
+)
+
+// What may stand before and after the parts of a time.
+var (
+	labelsTheFile = regexp.MustCompile(
+		`(?i)(^|[^a-z0-9])([cv]|(ver|version|created|creation|proc|processed|produced|` +
+			`generated|updated|modified|exported)[-_.]?)$`)
+	endsInLetter  = regexp.MustCompile(`[A-Za-z]$`)
+	startsAWord   = regexp.MustCompile(`^[A-Za-z]`)
+	startsANumber = regexp.MustCompile(`^[-_.]?\d`)
+	startsAUnit   = regexp.MustCompile(
+		`(?i)^([kcm]?m|d|days?|h|hrs?|hours?|min|deg|arc[a-z]*|hpa|mb|pct|px|ft|p|x\d+)([^a-z]|$)`)
+	startsUTC    = regexp.MustCompile(`(?i)^(z|utc?|gmt)`)
+	startsAZone  = regexp.MustCompile(`^(\+\d\d(:?\d\d)?|-\d\d:\d\d)(\D|$)`)
+	startsAMinus = regexp.MustCompile(`^-\d\d\d\d(\D|$)`)
+	dayJoint     = regexp.MustCompile(`(?i)^[-_. ]?(day|d)?`)
+	clockJoint   = regexp.MustCompile(`(?i)^[-_. ]{0,3}((at|utc|hour|hr|[tsh])[-_]?)?`)
+	plainJoint   = regexp.MustCompile(`^[-_. Tt]?$`)
+	distantClock = regexp.MustCompile(`(?i)(?:^|[^a-z0-9])(t?)(\d\d(?::?\d\d){0,2})(z|utc)?(?:[^a-z0-9]|$)`)
+)
+
+// fit returns the reading of a pattern from a place in a name, if it takes whole numbers.
+func fit(name string, start int, pattern string, unpadded bool) (reading, bool) {
+	t, end, ok := matchAt(name, start, pattern, unpadded)
+	return reading{pattern, start, end, t, unpadded}, ok && plausible(t) && cutsNumber(name, end) == 0
+}
+
+func (r reading) doubted() reading {
+	r.doubtful = true
+	return r
+}
+
+// readingsAt returns the readings of the date that starts at a place, the likeliest first.
+func readingsAt(name string, start int) []reading {
+	if cutsNumber(name, start) == 1 || !isDigit(name[start]) && endsInLetter.MatchString(name[:start]) {
+		return nil
+	}
+	if readings := yearLastAt(name, start); readings != nil {
+		return readings
+	}
+	for _, form := range dayForms {
+		readings := withClock(name, start, form, false)
+		if readings == nil {
+			continue
+		}
+		day, _ := fit(name, start, form, false)
+		hasLetters := hasField(form, "b") || strings.HasPrefix(form, "%Ym")
+		if hasLetters && (readings[0].end > day.end || startsANumber.MatchString(name[day.end:])) {
+			return allDoubted(readings) // the first release took the digits after such a day for a month
+		}
+		return withLookAlikes(name, readings)
+	}
+	for _, form := range doubtfulDayForms {
+		if day, ok := fit(name, start, form, false); ok && !continuesAsWord(name[day.end:]) {
+			return allDoubted(withClock(name, start, form, false))
+		}
+	}
+	for _, form := range dayForms[1:] {
+		if day, ok := fit(name, start, form, true); ok && !startsAUnit.MatchString(name[day.end:]) {
+			return allDoubted(withClock(name, start, form, true))
+		}
+	}
+	return monthAt(name, start)
+}
+
+func allDoubted(readings []reading) []reading {
+	for i := range readings {
+		readings[i].doubtful = true
+	}
+	return readings
+}
+
+// yearLastAt reads a date such as 31-01-2024, whose day and month may be swapped.
+func yearLastAt(name string, start int) []reading {
+	var found []reading
+	for _, form := range slices.Concat(yearLastForms, packedYearLast) {
+		isPacked := slices.Contains(packedYearLast, form)
+		day, ok := fit(name, start, form, false)
+		if !ok && !isPacked && !endsInLetter.MatchString(name[:start]) { // v2.1.2024 is a version and a year
+			day, ok = fit(name, start, form, true)
+		}
+		if !ok {
+			continue
+		}
+		if _, yearFirst := fit(name, start, "%Y%m%d", false); yearFirst {
+			return nil
+		}
+		readings := withClock(name, start, form, day.doubtful)
+		if isPacked || startsANumber.MatchString(name[day.end:]) || readings[0].end > day.end {
+			readings = allDoubted(readings)
+		}
+		rival := readingsAt(name, day.end-len("2024"))
+		if rival != nil && hasField(rival[0].pattern, "d") && !isPacked {
+			readings = append(rival, readings...) // its year starts another date
+		}
+		found = append(found, readings...)
+	}
+	return distinct(found)
+}
+
+func distinct(readings []reading) []reading {
+	var kept []reading
+	for _, r := range readings {
+		if !slices.ContainsFunc(kept, func(other reading) bool { return other.time == r.time }) {
+			kept = append(kept, r)
+		}
+	}
+	return kept
+}
+
+// withLookAlikes adds what else a day may be: a month and a resolution, or GOES's day of the year.
+func withLookAlikes(name string, readings []reading) []reading {
+	first := readings[0]
+	isSeparated := len(first.pattern) == len("%Y_%m_%d") && strings.HasSuffix(first.pattern, "%d")
+	if isSeparated && startsAUnit.MatchString(name[first.end:]) {
+		if month, ok := fit(name, first.start, first.pattern[:len("%Y_%m")], false); ok {
+			return []reading{month, first}
+		}
+	}
+	if strings.HasSuffix(name[:first.start], "_s") || strings.HasSuffix(name[:first.start], "_e") {
+		if goes, ok := fit(name, first.start, "%Y%j%H%M%S%f", false); ok && first.pattern == "%Y%m%d%H%M%S" {
+			return []reading{goes, first}
+		}
+	}
+	return readings
+}
+
+// monthAt reads a month, and a day that is joined to it in an unusual way.
+func monthAt(name string, start int) []reading {
+	for _, unpadded := range []bool{false, true} {
+		for _, form := range monthForms {
+			month, ok := fit(name, start, form, unpadded)
+			rest := name[min(month.end, len(name)):]
+			if !ok || startsAWord.MatchString(rest) && (unpadded || strings.HasSuffix(form, "%b")) {
+				continue
+			}
+			if year, _ := fit(name, start, "%Y", false); cutsNumber(name, year.end) == 0 && year.end > 0 &&
+				startsAUnit.MatchString(rest) {
+				return []reading{year.doubted(), month} // 2024_10m
+			}
+			dayForm := form + literal(dayJoint.FindString(rest)) + "%d"
+			if day, ok := fit(name, start, dayForm, true); ok && !continuesAsWord(name[day.end:]) {
+				return distinct(append(allDoubted(withClock(name, start, dayForm, true)), month))
+			}
+			_, hidesAnHour := fit(name, start, dayForm+"%H", false) // 2024_01_1000m
+			hidesAnHour = hidesAnHour && slices.Contains(dayForms, dayForm)
+			isYearLast := strings.HasSuffix(form, "%Y")
+			month.doubtful = month.doubtful || hidesAnHour || isYearLast && startsANumber.MatchString(rest)
+			return []reading{month}
+		}
+	}
+	return nil
+}
+
+// continuesAsWord reports whether letters follow a day, other than the T before a time of day.
+func continuesAsWord(rest string) bool {
+	return startsAWord.MatchString(rest) && (len(rest) < 2 || rest[0] != 'T' || !isDigit(rest[1]))
+}
+
+// withClock returns the readings of a day in some form, with the time of day that follows it.
+func withClock(name string, start int, form string, unpadded bool) []reading {
+	day, whole := fit(name, start, form, unpadded)
+	if day.end == 0 || !plausible(day.time) {
+		return nil
+	}
+	joint := clockJoint.FindString(name[day.end:])
+	if _, isRange := fit(name, day.end+len(joint), form, false); isRange {
+		return []reading{day}
+	}
+	endsInUnit := false
+	for _, clockForm := range clockForms {
+		clock, ok := fit(name, start, form+literal(joint)+clockForm, unpadded)
+		isLongNumber := clockForm == "%H%M%S%f" && joint != "" && joint != "T"
+		isOneDigit := clock.end == day.end+len(joint)+1
+		if !ok || isLongNumber || isOneDigit {
+			continue
+		}
+		if strings.Contains(clockForm, "_") && startsAUnit.MatchString(name[clock.end:]) { // 06_10m
+			endsInUnit = true
+			continue
+		}
+		clock.doubtful = clock.doubtful || endsInUnit
+		if joint == "" && strings.ContainsAny(form, "-_.") { // 2024_01_1000m is no tenth of January
+			if clock.doubtful = true; startsAWord.MatchString(name[clock.end:]) {
+				return nil
+			}
+		}
+		return judgeClock(name, day, clock, joint, clockForm)
+	}
+	if !whole {
+		return nil
+	}
+	hour, ok := fit(name, start, form+literal(joint)+"%H", true)
+	if rest := name[min(hour.end, len(name)):]; ok && plainJoint.MatchString(joint) && !startsAWord.MatchString(rest) {
+		return distinct([]reading{hour, day})
+	} else if ok && startsUTC.MatchString(rest) {
+		return []reading{hour}
+	}
+	return []reading{day}
+}
+
+// judgeClock decides whether the digits after a day are a time of day, and how sure that is.
+func judgeClock(name string, day, clock reading, joint, form string) []reading {
+	rest := name[clock.end:]
+	isLabelled := strings.ContainsAny(joint, "T") || joint == ""
+	isUsual := plainJoint.MatchString(joint) && !slices.Contains(doubtfulClockForms, form)
+	zoned, hasZone := fit(name, clock.start, clock.pattern+"%z", false)
+	isWestern := startsAMinus.MatchString(rest) && isLabelled && hasField(form, "S") // T0600-0700 is a range
+	hasZone = hasZone && (startsAZone.MatchString(rest) || isWestern)
+	switch {
+	case hasZone && zoned.time != clock.time:
+		return []reading{zoned.doubted()}
+	case startsUTC.MatchString(rest):
+		isBareHour := form == "%H" && !isLabelled && !strings.ContainsAny(rest[:1], "zZ")
+		clock.doubtful = clock.doubtful || !isUsual || isBareHour
+		return []reading{clock}
+	case form == "%H" && startsAWord.MatchString(rest) && !isLabelled && !strings.ContainsAny(rest[:1], "hH"):
+		return []reading{day} // a tile or a resolution, such as h18v04 or 10m
+	case form == "%H" && startsAWord.MatchString(rest) && !isUsual:
+		return []reading{day}
+	case startsAUnit.MatchString(rest) && joint != "" && !strings.ContainsAny(rest[:1], "hH"):
+		return []reading{day.doubted()}
+	case startsAWord.MatchString(rest) && joint != "", form == "%H" && !isLabelled:
+		// Two digits that stand apart are as often a version or a band as an hour.
+		return distinct([]reading{clock.doubted(), day})
+	}
+	clock.doubtful = clock.doubtful || !isUsual
+	return []reading{clock}
+}
+
+// withDistantClock adds a reading for a time of day that stands apart from a name's only day.
+func withDistantClock(name string, readings []reading) []reading {
+	day := readings[0]
+	if !hasField(day.pattern, "dj") || hasField(day.pattern, "H") {
+		return readings
+	}
+	for from := 0; from < len(name); {
+		at := distantClock.FindStringSubmatchIndex(name[from:])
+		if at == nil {
+			break
+		}
+		label, start, end := from+at[2], from+at[4], from+at[5]
+		digits, isUTC := name[start:end], at[6] >= 0
+		from = end
+		// A bare number has to look like a round time, and before the day it may still be a year or a tile.
+		isRound := len(digits) > 2 && strings.ContainsAny(digits[len(digits)-1:], "05")
+		isBare := isRound && (start >= day.end || len(digits) == 4 && digits[:2] != "19" && digits[:2] != "20")
+		if start < day.end && end > day.start || !isUTC && !isBare && !strings.Contains(digits, ":") {
+			continue
+		}
+		form := map[int]string{2: "%H", 4: "%H%M", 5: "%H:%M", 6: "%H%M%S", 8: "%H:%M:%S"}[len(digits)]
+		first := max(0, label-1)
+		clockForm := literal(name[first:start]) + form + literal(name[end:min(end+1, len(name))])
+		clock, ok := fit(name, day.start, day.pattern+"*"+clockForm, false)
+		if start < day.start {
+			clock, ok = fit(name, first, clockForm+"*"+day.pattern, false)
+		}
+		if ok && form != "" {
+			return distinct(append([]reading{clock.doubted()}, readings...))
+		}
+	}
+	return readings
+}
+
+var (
+	digitRun = regexp.MustCompile(`\d+`)
+	// namesAPlace ends in a label of a tile, a system, a size or a version.
+	namesAPlace = regexp.MustCompile(`(?i)(^|[^a-z])([bcehnprstvwxz]|(epsg|srid|tile|row|col|path|zone|id|band)[-_]?)$`)
+	// dividesAYear finds what may be a part of a year: a small number, a season, or a month that was not read.
+	dividesAYear = regexp.MustCompile(`(?i)(^|[^a-z0-9])(` +
+		`(m|d|w|q|h|doy|day|week|month|dek|dekad|pentad)?\d{1,3}|djf|mam|jja|son|spring|summer|autumn|fall|winter|` +
+		`jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|` +
+		`sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?` +
+		`)([^a-z0-9]|$)`)
+	monthBeforeYear = regexp.MustCompile(`(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*[-_]?\d{4}`)
+	monthFirst      = regexp.MustCompile(`(?:^|[^A-Za-z0-9])(\d\d)([-_.])\d{4}`)
+	versionNumber   = regexp.MustCompile(`(?i)(^|[^a-z0-9])v\d+([._]\d{1,2})*([^0-9]|$)`)
+)
+
+// monthFirstIn reads 03-2024, whose first number may as well be a tile.
+func monthFirstIn(name string) [][]reading {
+	if at := monthFirst.FindStringSubmatchIndex(name); at != nil {
+		if month, ok := fit(name, at[2], "%m"+name[at[4]:at[5]]+"%Y", false); ok {
+			return [][]reading{{month.doubted()}}
+		}
+	}
+	return nil
+}
+
+// yearsIn reads the years of a name in which nothing could be a part of a year.
+func yearsIn(name string) [][]reading {
+	if dividesAYear.MatchString(versionNumber.ReplaceAllString(name, "_")) || monthBeforeYear.MatchString(name) {
+		return nil
+	}
+	var years [][]reading
+	for _, at := range digitRun.FindAllStringIndex(name, -1) {
+		before, after := name[:at[0]], name[at[1]:]
+		year, ok := fit(name, at[0], "%Y", false)
+		isLabelled := namesAPlace.MatchString(before) || labelsTheFile.MatchString(before)
+		if !ok || isLabelled || startsAWord.MatchString(after) {
+			continue
+		}
+		// Later numbers are mostly sizes and codes, such as 2048 and 2056, except in projections.
+		if n := year.time.Go().Year(); n >= 1900 && (n < 2040 || n%5 == 0 && n <= 2100) {
+			years = append(years, []reading{year})
+		}
+	}
+	return years
+}
+
+var notPlain = regexp.MustCompile(`[^-_.:A-Za-z]`)
+
+// literal returns a pattern for some text that fits other digits too, and needs no quotes in a shell.
+func literal(text string) string {
+	return notPlain.ReplaceAllStringFunc(text, func(found string) string { return strings.Repeat("?", len(found)) })
+}
+
+// named adds the text before a reading to its pattern, until that finds this time and no earlier one.
+func (r reading) named(name string) NamedTime {
+	pattern := r.pattern
+	for from := r.start - 1; from >= 0; from-- {
+		if t, _ := FindTime(name, pattern); t == r.time {
+			break
+		}
+		pattern = literal(name[from:from+1]) + pattern
+	}
+	return NamedTime{Time: r.time, Pattern: pattern}
+}
