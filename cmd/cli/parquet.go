@@ -36,7 +36,7 @@ func parquetValidateCommand(a *app) *cobra.Command {
 	return a.tableCommand(&cobra.Command{
 		Use:     "validate",
 		Short:   "Check every part of a table against its log",
-		Long:    "Check that every part is present and has its checksum, and that no other Parquet file lies among them. Damage exits 1 and names the items to ingest again.",
+		Long:    "Check that every part is present and has its checksum, and that no other Parquet file lies among them. Damage exits 1 and names the items that are affected.",
 		Example: "  firecube parquet validate -p obs.parquet",
 	}, validateTable)
 }
@@ -54,7 +54,7 @@ func validateTable(cmd *cobra.Command, request engine.Request, format string) er
 	if err := report.print(cmd, format); err != nil || report.Valid {
 		return err
 	}
-	return fmt.Errorf("%s is damaged in %s; ingest the items named again, together, with --force-reingest", report.Product, count(len(report.InvalidFiles), "file"))
+	return fmt.Errorf("%s is damaged in %s; %s", report.Product, count(len(report.InvalidFiles), "file"), table.RepairAdvice)
 }
 
 func (v tableValidation) print(cmd *cobra.Command, format string) error {
@@ -66,8 +66,12 @@ func (v tableValidation) print(cmd *cobra.Command, format string) error {
 		_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s is valid: %s checked.\n", v.Product, count(v.FilesChecked, "part"))
 		return err
 	}
+	return printDamages(cmd, v.InvalidFiles)
+}
+
+func printDamages(cmd *cobra.Command, damages []table.Damage) error {
 	var rows [][]string
-	for _, damage := range v.InvalidFiles {
+	for _, damage := range damages {
 		rows = append(rows, []string{damage.Path, damage.Reason, strings.Join(damage.Items, " ")})
 	}
 	return printTable(cmd, []string{"FILE", "FAULT", "ITEMS"}, rows)
@@ -106,5 +110,47 @@ func consolidateTable(cmd *cobra.Command, request engine.Request, format string)
 		return printJSON(cmd, report)
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s had %s and now has %d.\n", report.Product, count(report.PartsBefore, "part"), report.PartsAfter)
+	return err
+}
+
+type tableRepair struct {
+	Product       string         `json:"product"`
+	RepairedFiles []table.Damage `json:"repaired_files"`
+}
+
+func parquetRepairCommand(a *app) *cobra.Command {
+	return a.tableCommand(&cobra.Command{
+		Use:   "repair",
+		Short: "Make a damaged table agree with its log",
+		Long: "Finish the work of a run that died, forget missing parts, and move damaged and foreign files to " +
+			table.AsideFolder + ". The next ingest with --resume brings back the rows of the items that are named.",
+		Example: "  firecube parquet repair -p obs.parquet",
+	}, repairTable)
+}
+
+func repairTable(cmd *cobra.Command, request engine.Request, format string) error {
+	var damages []table.Damage
+	err := engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) error {
+		run, err := m.Begin()
+		if err == nil {
+			damages, err = request.Template.(*table.Template).Repair(m.Job, run)
+		}
+		return err
+	})
+	product := request.Store.URI()
+	switch {
+	case err != nil:
+		return err
+	case format == "json":
+		return printJSON(cmd, tableRepair{product, append([]table.Damage{}, damages...)})
+	case len(damages) == 0:
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s agrees with its log.\n", product)
+		return err
+	}
+	if err := printDamages(cmd, damages); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "What was left of these files is in %s/%s. Ingest the items with --resume.\n",
+		product, table.AsideFolder)
 	return err
 }

@@ -169,7 +169,6 @@ func (c *change) commit() (chunkmanager.Commit, error) {
 		encoded, err := json.Marshal(document)
 		commit.Documents[name], faults = encoded, append(faults, err)
 	}
-	note(countersDocument, c.next)
 	if c.schema != c.before.schema {
 		schema, err := c.schema.MarshalBinary()
 		note(schemaDocument, schema)
@@ -194,6 +193,10 @@ func (c *change) commit() (chunkmanager.Commit, error) {
 			note(partDocuments+p.Key, nil)
 		}
 	}
+	if barriers := c.barriers(kept); len(barriers) > 0 {
+		rewrite.Hide, _ = json.Marshal(barriers) // text only
+	}
+	note(countersDocument, c.next)
 	if len(rewrite.Deletes)+len(rewrite.Moves) > 0 {
 		commit.Rewrite = rewrite
 	}

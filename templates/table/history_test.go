@@ -1,6 +1,7 @@
 package table_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -20,6 +21,21 @@ import (
 )
 
 func sorted(lines []string) []string { return slices.Sorted(slices.Values(lines)) }
+
+// poll returns the sorted rows, unless a file that is no Parquet would make a reader fail.
+func poll(t testing.TB, store storage.Store) (lines []string, readable bool) {
+	for _, key := range allKeys(t, store) {
+		if strings.HasSuffix(key, ".parquet") && !bytes.HasSuffix(get(t, store, key), []byte("PAR1")) {
+			return nil, false
+		}
+	}
+	return sorted(look(t, store).lines()), true
+}
+
+func isPartOf(some, all []string) bool {
+	distinct := len(slices.Compact(slices.Clone(some))) == len(some)
+	return distinct && !slices.ContainsFunc(some, func(line string) bool { return !slices.Contains(all, line) })
+}
 
 func TestNoFaultLosesOrDoublesARow(t *testing.T) {
 	const header = "id,at,v\n"
@@ -50,23 +66,23 @@ func TestNoFaultLosesOrDoublesARow(t *testing.T) {
 			must(t, ingest(t, base, stored, layout))
 			undisturbed := faulty.Wrap(base.Clone(), faulty.Plan{})
 			must(t, change(undisturbed))
-			before, after := look(t, base).lines(), look(t, undisturbed.Store).lines()
-			for plan := range faulty.Sweep(undisturbed.Operations(), faulty.Faults...) {
+			before, after := sorted(look(t, base).lines()), sorted(look(t, undisturbed.Store).lines())
+			for plan := range undisturbed.Sweep(append([]faulty.Fault{faulty.Late}, faulty.Faults...)...) {
 				store := base.Clone()
 				disturbed := faulty.Wrap(store, plan)
 				_ = change(disturbed)
-				seen, ids := look(t, store), map[string]bool{}
-				for _, row := range seen.rows {
-					if line := spellRow(row); ids[row["id"]] || !slices.Contains(before, line) && !slices.Contains(after, line) {
-						t.Fatalf("%s at %s: a reader sees %v", plan.Fault, disturbed.Struck(), seen.lines())
+				disturbed.Land()
+				// An append shows part after part. Any other change shows all of it, or none, or an error.
+				if seen, readable := poll(t, store); readable && !slices.Equal(seen, before) && !slices.Equal(seen, after) {
+					if name != "append" || !isPartOf(before, seen) || !isPartOf(seen, after) {
+						t.Fatalf("%s: a reader sees %v", disturbed.Struck(), seen)
 					}
-					ids[row["id"]] = true
 				}
 				if err := change(store); err != nil {
-					t.Fatalf("%s at %s: %v", plan.Fault, disturbed.Struck(), err)
+					t.Fatalf("%s: %v", disturbed.Struck(), err)
 				}
-				if diff := cmp.Diff(sorted(after), sorted(look(t, store).lines())); diff != "" || damagesOf(t, store) != nil {
-					t.Fatalf("%s at %s: (-want +got)\n%s", plan.Fault, disturbed.Struck(), diff)
+				if diff := cmp.Diff(after, sorted(look(t, store).lines())); diff != "" || damagesOf(t, store) != nil {
+					t.Fatalf("%s: (-want +got)\n%s", disturbed.Struck(), diff)
 				}
 			}
 		})
@@ -142,12 +158,40 @@ func (h *history) lines() (lines []string) {
 	return sorted(lines)
 }
 
+// damage removes a part, or puts one of an older copy among the parts or in the place of one.
+// It checks that validation names exactly that file, and reports whether anything changed.
+func (h *history) damage(t *testing.T, store, stale storage.Store) bool {
+	pick := func(from storage.Store) string {
+		keys := look(t, from).keys
+		return keys[h.random.IntN(len(keys))]
+	}
+	key, oldKey := pick(store), pick(stale)
+	old := get(t, stale, oldKey)
+	kind := h.random.IntN(3)
+	if kind == 1 {
+		key = oldKey
+	}
+	if now, _ := store.Get(t.Context(), key); kind == 0 {
+		must(t, store.Delete(t.Context(), key))
+	} else if bytes.Equal(now, old) {
+		return false
+	} else {
+		must(t, store.Put(t.Context(), key, old))
+	}
+	if damages := damagesOf(t, store); len(damages) != 1 || damages[0].Path != key {
+		t.Fatalf("%s is damaged, and validation found %+v", key, damages)
+	}
+	return true
+}
+
 func TestAnyHistoryGivesTheModelsRows(t *testing.T) {
 	for seed := range uint64(60) {
 		h := &history{random: rand.New(rand.NewPCG(seed, 1)), items: map[string][]map[string]string{}, widest: map[string]int{}}
 		store, partitionBy := memory.New(), []string{"", "", "p"}[seed%3]
 		must(t, ingest(t, store, files{{"first", "id,p\n"}}, options{"parquet_partition_by": partitionBy}))
+		latest := map[string]file{}
 		for step := range 4 {
+			stale := store.Clone()
 			input := map[string]file{}
 			for _, i := range h.random.Perm(6)[:1+h.random.IntN(4)] {
 				input[fmt.Sprint(i)] = h.draw(fmt.Sprint(i))
@@ -158,6 +202,11 @@ func TestAnyHistoryGivesTheModelsRows(t *testing.T) {
 			}))
 			if h.random.IntN(3) == 0 {
 				must(t, consolidate(t, store))
+			}
+			maps.Copy(latest, input)
+			if h.random.IntN(3) == 0 && h.damage(t, store, stale) {
+				must(t, repair(t, store))
+				must(t, ingest(t, store, files(slices.Collect(maps.Values(latest))), resume))
 			}
 			if diff := cmp.Diff(h.lines(), sorted(look(t, store).lines())); diff != "" || damagesOf(t, store) != nil {
 				t.Fatalf("seed %d, step %d (-want +got):\n%s", seed, step, diff)

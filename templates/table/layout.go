@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,11 +14,14 @@ import (
 
 // Layout is the options that a table remembers, so that later runs need not repeat them.
 type Layout struct {
-	PartitionBy  []string `option:"parquet_partition_by" json:"partition_by,omitempty" help:"Put parts in folders by these columns, or by year, month or day of the time column, or by year(COLUMN) and so on."`
-	TimeColumn   string   `option:"time_column" json:"time_column,omitempty" help:"The column that dates a row, for time ranges and partitions. If unset, the one named timestamp or time, or else the first of timestamps or dates."`
-	SourceColumn string   `option:"source_column" json:"source_column,omitempty" help:"Add a column of this name with each row's file name; true names it source_file."`
-	Geometry     []string `option:"geometry" json:"geometry,omitempty" help:"A longitude and a latitude column, from which a GeoParquet point column named geometry is added."`
-	MergeKeys    []string `option:"merge_keys" json:"merge_keys,omitempty" help:"Columns that identify a row: it replaces any earlier row with the same values in them."`
+	PartitionBy   []string `option:"parquet_partition_by" json:"partition_by,omitempty" help:"Put parts in folders by these columns, or by year, month or day of the time column, or by year(COLUMN) and so on."`
+	TimeColumn    string   `option:"time_column" json:"time_column,omitempty" help:"The column that dates a row, for time ranges and partitions. If unset, the one named timestamp or time, or else the first of timestamps or dates."`
+	SourceColumn  string   `option:"source_column" json:"source_column,omitempty" help:"Add a column of this name with each row's file name; true names it source_file."`
+	Geometry      []string `option:"geometry" json:"geometry,omitempty" help:"A longitude and a latitude column, from which a GeoParquet point column named geometry is added."`
+	MergeKeys     []string `option:"merge_keys" json:"merge_keys,omitempty" help:"Columns that identify a row: it replaces any earlier row with the same values in them."`
+	FloatEncoding string   `option:"parquet_float_encoding" json:"float_encoding,omitempty" choices:"plain|byte_stream_split" help:"How measured floats are stored. The default is plain; byte_stream_split is smaller, but Spark 4.0 cannot read it."`
+	// Covering is set unless the table's geometry is from format 1, which had none.
+	Covering bool `json:"covering,omitempty"`
 }
 
 func (l *Layout) check() error {
@@ -37,7 +41,7 @@ func (l *Layout) check() error {
 }
 
 // over returns the stored layout with what l sets. While rows remain that were
-// written under it, only the merge keys may change.
+// written under it, only the merge keys and the encoding may change.
 func (l Layout) over(stored Layout, fixed bool) (Layout, error) {
 	var faults []error
 	list := func(option string, given, stored []string) []string {
@@ -63,6 +67,8 @@ func (l Layout) over(stored Layout, fixed bool) (Layout, error) {
 	if len(l.MergeKeys) == 0 {
 		l.MergeKeys = stored.MergeKeys
 	}
+	l.FloatEncoding = cmp.Or(l.FloatEncoding, stored.FloatEncoding)
+	l.Covering = stored.Covering || len(stored.Geometry) == 0 && len(l.Geometry) > 0
 	return l, errors.Join(faults...)
 }
 

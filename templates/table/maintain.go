@@ -36,6 +36,9 @@ func (t *Template) Delete(job *contract.Job, run *chunkmanager.Run, what contrac
 	if err != nil || run == nil {
 		return chunkmanager.Commit{Extent: chunkmanager.Extent{Rows: rows}}, err
 	}
+	if err := c.checkStored(); err != nil {
+		return chunkmanager.Commit{}, err
+	}
 	if err := c.settle(); err != nil {
 		return chunkmanager.Commit{}, err
 	}
@@ -62,17 +65,25 @@ func (c *change) remove(what contract.Deletion) (rows int64, err error) {
 	} else if err := c.dropTimes(chosen, what); err != nil {
 		return 0, err
 	}
+	return c.noteLosses(records, slices.Sorted(maps.Keys(chosen)), !byTime), nil
+}
+
+// noteLosses amends the records of some items, and returns how many of their rows were dropped.
+// With forget, even the record of one that had no rows is removed.
+func (c *change) noteLosses(records map[int64]*chunkmanager.Item, numbers []int64, forget bool) (rows int64) {
 	lost, left := c.countDropped()
-	for _, number := range slices.Sorted(maps.Keys(chosen)) {
+	for _, number := range numbers {
 		record := *records[number]
-		if rows += lost[number]; !byTime || lost[number] > 0 && left[number] == 0 {
+		rows += lost[number]
+		switch {
+		case forget || lost[number] > 0 && left[number] == 0:
 			c.removed = append(c.removed, record.URI)
-		} else if lost[number] > 0 {
+		case lost[number] > 0:
 			record.Missing = []chunkmanager.Range{{End: lost[number]}}
 			c.records = append(c.records, record)
 		}
 	}
-	return rows, nil
+	return rows
 }
 
 func (c *change) countDropped() (lost, left map[int64]int64) {
@@ -127,6 +138,9 @@ func (c *change) dropTimes(chosen map[int64]bool, what contract.Deletion) error 
 // Consolidate joins neighbouring small parts and commits that. It returns the number of parts before and after.
 func (t *Template) Consolidate(job *contract.Job, run *chunkmanager.Run) (before, after int, err error) {
 	c, err := t.begin(job, run, nil)
+	if err == nil {
+		err = c.checkStored()
+	}
 	if err != nil {
 		return 0, 0, err
 	}

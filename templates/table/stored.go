@@ -42,7 +42,7 @@ func (p *partFile) verify(object storage.Object) error {
 
 func (p *partFile) fault(err error) error {
 	if errors.Is(err, errChecksum) || errors.Is(err, storage.ErrNotFound) {
-		return fmt.Errorf("%s is damaged: %w; `firecube parquet validate` names the items to ingest again", p.Key, err)
+		return fmt.Errorf("%s is damaged: %w; %s", p.Key, err, RepairAdvice)
 	}
 	return fmt.Errorf("reading %s: %w", p.Key, err)
 }

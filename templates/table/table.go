@@ -4,11 +4,10 @@
 package table
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -34,6 +33,8 @@ type Template struct {
 	product *host.Abilities
 	// planned are the items of the latest plan.
 	planned []ingestor.Item
+	// nextCheck is when the stored files are next compared with the log.
+	nextCheck time.Time
 	// flattened is set once a dataset has been turned into rows.
 	flattened atomic.Bool
 }
@@ -55,12 +56,6 @@ func (t *Template) Validate() error {
 	return t.check()
 }
 
-// Hide does nothing: the log removes every replaced part before a new one arrives.
-func (*Template) Hide(context.Context, *chunkmanager.Run, json.RawMessage) error { return nil }
-
-// Publish does nothing: a table has no metadata beside its parts.
-func (*Template) Publish(context.Context, *chunkmanager.Run) error { return nil }
-
 // Clean does nothing: what a run did not commit is in its staging folder.
 func (*Template) Clean(*contract.Job, *chunkmanager.Run, chunkmanager.RunRecord) error { return nil }
 
@@ -74,6 +69,9 @@ func (t *Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Pla
 		})
 	}
 	c, err := t.begin(job, nil, items)
+	if err == nil && len(items) > 0 {
+		err = c.checkStored()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -244,3 +244,38 @@ func TestAProductsOwnTypesSurviveARewrite(t *testing.T) {
 	}
 	wantError(t, ingest(t, store, typedRows{"3", `[{"a":1}]`, []arrow.DataType{number.Int8}}, nil), "3: column 'a' cannot hold both")
 }
+
+func TestPointsKeepTheirCoveringThroughPartitionsAndRewrites(t *testing.T) {
+	store := memory.New()
+	input := files{{"a", "k,lon,lat\nx,350,1\ny,,2\nx,3,4\n"}, {"b", "k,lon,lat\nx,,\nx,5,6\n"}}
+	must(t, ingest(t, store, input, options{"geometry": "lon,lat", "parquet_partition_by": "k", "parquet_row_group_size": 3}))
+	must(t, ingest(t, store, files{{"a", "k,lon,lat,new\nx,350,1,\ny,,2,\n"}}, force))
+	var boxes []string
+	for _, row := range look(t, store).rows {
+		boxes = append(boxes, row["geometry_bbox"])
+	}
+	want := []string{"", `{"xmax":5,"xmin":5,"ymax":6,"ymin":6}`, `{"xmax":-10,"xmin":-10,"ymax":1,"ymin":1}`, ""}
+	if !slices.Equal(boxes, want) {
+		t.Errorf("the boxes are %q", boxes)
+	}
+}
+
+func TestTheAdviceOnTheLayoutWorks(t *testing.T) {
+	store := memory.New()
+	must(t, ingest(t, store, files{{"a", "lon,lat\n1,2\n"}}, options{"geometry": "lon,lat", "source_column": "file"}))
+	for _, c := range []struct {
+		text, mended string
+		values       options
+		advice       string
+	}{
+		{"lon,lat\n1,2\n", "lon,lat\n1,2\n", options{"parquet_partition_by": "lon"}, "leave the option out"},
+		{"lon,lat,file\n1,2,x\n", "lon,lat,own\n1,2,x\n", nil, "rename that column"},
+		{"lon,lat,geometry\n1,2,x\n", "lon,lat,own\n1,2,x\n", nil, "rename that column"},
+	} {
+		wantError(t, ingest(t, store, files{{c.text, c.text}}, c.values), c.advice)
+		must(t, ingest(t, store, files{{c.text, c.mended}}, nil))
+	}
+	if rows := look(t, store).rows; len(rows) != 4 {
+		t.Errorf("the table holds %v", rows)
+	}
+}

@@ -138,13 +138,13 @@ func (c *change) writePart(p *partFile, fill func(*partWriter) error) error {
 	if len(c.job.Store.URI())+len(p.Key) > maxPath {
 		return fmt.Errorf("the path of %s would be longer than %d bytes; partition by fewer columns, or use a shorter target", p.Key, maxPath)
 	}
-	notes := map[string]string{}
+	settings := part.Settings{SplitFloats: c.layout.FloatEncoding == "byte_stream_split"}
 	if len(c.layout.Geometry) > 0 && p.schema.Index(geometryColumn) >= 0 {
-		notes["geo"] = geoMetadata
+		settings.Notes = map[string]string{"geo": c.layout.geoMetadata()}
 	}
 	return c.run.Writer().Stream(c.job.Context, p.staged, func(out io.Writer) (err error) {
 		w := &partWriter{change: c, file: p}
-		if w.Writer, err = part.NewWriter(out, p.schema.Fields, notes); err != nil {
+		if w.Writer, err = part.NewWriter(out, p.schema.Fields, settings); err != nil {
 			return err
 		}
 		if err := fill(w); err != nil {

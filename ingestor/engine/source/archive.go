@@ -27,8 +27,12 @@ const (
 
 func expansionLimit(size int64) int64 { return max(minExpansion, maxRatio*size) }
 
+// unpackAdvice has both steps, since an archive that stays among the inputs fails again.
+const unpackAdvice = "unpack it, and move the archive out of the inputs"
+
 func tooLarge(limit int64) error {
-	return fmt.Errorf("the archive expands past its limit of %s; if that is right, unpack it first", humanize.IBytes(uint64(limit)))
+	return fmt.Errorf("the archive expands past its limit of %s; if that is right, %s",
+		humanize.IBytes(uint64(limit)), unpackAdvice)
 }
 
 // packing is how an archive holds its members. One with neither zip nor tar is a single compressed file.
@@ -190,7 +194,7 @@ func (s *Source) unzip(ctx context.Context, member packed) (ingestor.File, error
 	file := directory.File[member.position]
 	stream, err := file.Open()
 	if errors.Is(err, zip.ErrAlgorithm) || file.Flags&encrypted != 0 {
-		return nil, errors.New("the zip is encrypted, or compressed by a method other than deflate; unpack it first")
+		return nil, errors.New("the zip is encrypted, or compressed by a method other than deflate; " + unpackAdvice)
 	} else if err != nil {
 		return nil, unreadable(err)
 	}

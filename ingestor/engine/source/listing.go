@@ -66,7 +66,7 @@ func (s *Source) listTar(ctx context.Context, a *archive) ([]entry, error) {
 			return nil, unreadable(err)
 		}
 		if header.Typeflag == tar.TypeGNUSparse || header.PAXRecords["GNU.sparse.major"]+header.PAXRecords["GNU.sparse.numblocks"] != "" {
-			return nil, fmt.Errorf("%q is stored as a sparse file; unpack the archive first", header.Name)
+			return nil, fmt.Errorf("%q is stored as a sparse file; %s", header.Name, unpackAdvice)
 		}
 		if header.Typeflag == tar.TypeReg {
 			offset, _ := stream.Seek(0, io.SeekCurrent)

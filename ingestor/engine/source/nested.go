@@ -26,7 +26,7 @@ func (a *allowance) spend(entries []entry) error {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	if a.members += int64(len(entries)); a.members > maxMembers {
-		return fmt.Errorf("the archive holds more than %d files; unpack it first", maxMembers)
+		return fmt.Errorf("the archive holds more than %d files; %s", maxMembers, unpackAdvice)
 	}
 	for _, entry := range entries {
 		if a.bytes += entry.Size; a.bytes > a.limit {
@@ -36,7 +36,7 @@ func (a *allowance) spend(entries []entry) error {
 	return nil
 }
 
-var errTooDeep = fmt.Errorf("archives are nested more than %d deep; unpack the outer one first", maxNesting)
+var errTooDeep = fmt.Errorf("archives are nested more than %d deep; %s", maxNesting, unpackAdvice)
 
 // lookInto returns the items in an archive, or else the archive itself, noted as broken.
 func (d *discovery) lookInto(ctx context.Context, f file, outer listing) ([]file, error) {
@@ -79,7 +79,7 @@ func (d *discovery) enter(in *listing, a *archive, entries []entry, named bool) 
 	replaces := a.tar || slices.Contains(d.query.Folders, ".zarr")
 	for _, entry := range slices.Backward(entries) {
 		if seen[entry.Name] && !replaces {
-			return errors.New("the zip holds two files named " + entry.Name + "; unpack it and keep the right one")
+			return errors.New("the zip holds two files named " + entry.Name + "; " + unpackAdvice)
 		}
 		if !seen[entry.Name] && entry.Name != "" && (named || !d.query.skipsAny(entry.Name)) {
 			item := ingestor.Item{URI: in.uri + entry.Name, Name: path.Base(entry.Name), Size: entry.Size, ModTime: entry.ModTime, ETag: entry.ETag}

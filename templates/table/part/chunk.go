@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
@@ -24,7 +25,8 @@ type encoder struct {
 	stats  metadata.EncodedStatistics
 	rows   int
 	// valid has a bit for each row, and is nil if none is null.
-	valid []byte
+	valid       []byte
+	splitFloats bool
 
 	bitmap, values, page, packed []byte
 	indices, slots               []uint32
@@ -49,11 +51,48 @@ func encoderFor(t arrow.DataType) func(*encoder, []arrow.Array) {
 	return nil
 }
 
-func encodeChunk(encode func(*encoder, []arrow.Array), arrays []arrow.Array, leaf *metadata.ColumnChunkMetaDataBuilder) (chunk, error) {
+// leafValues are the values of one Parquet column.
+type leafValues struct {
+	encode func(*encoder, []arrow.Array)
+	arrays []arrow.Array
+}
+
+// flatLeaves returns the Parquet columns of a field, or nil if it is left to arrow-go. A struct's
+// required members are stored just as optional columns are, with the struct's nulls.
+func flatLeaves(t arrow.DataType, arrays []arrow.Array) (leaves []leafValues) {
+	if encode := encoderFor(t); encode != nil {
+		return []leafValues{{encode, arrays}}
+	}
+	members, isStruct := t.(*arrow.StructType)
+	if !isStruct {
+		return nil
+	}
+	for i, member := range members.Fields() {
+		leaf := leafValues{encode: encoderFor(member.Type)}
+		if leaf.encode == nil || member.Nullable {
+			return nil
+		}
+		for _, values := range arrays {
+			whole := values.Data()
+			own := whole.Children()[i]
+			if own.Offset() != 0 {
+				return nil
+			}
+			buffers := append(slices.Clone(whole.Buffers()[:1]), own.Buffers()[1:]...)
+			data := array.NewData(member.Type, whole.Len(), buffers, nil, values.NullN(), whole.Offset())
+			leaf.arrays = append(leaf.arrays, array.MakeFromData(data))
+		}
+		leaves = append(leaves, leaf)
+	}
+	return leaves
+}
+
+func encodeChunk(values leafValues, leaf *metadata.ColumnChunkMetaDataBuilder, settings Settings) (chunk, error) {
 	e := encoders.Get().(*encoder)
 	defer encoders.Put(e)
-	e.start(arrays)
-	encode(e, arrays)
+	e.splitFloats = settings.SplitFloats
+	e.start(values.arrays)
+	values.encode(e, values.arrays)
 	leaf.SetStats(e.stats)
 	data := e.out
 	e.out, e.info.CompressedSize = nil, int64(len(data)-len(magic))

@@ -109,7 +109,7 @@ func encodeIntegers[T word](e *encoder, arrays []arrow.Array) {
 }
 
 // encodeFloats uses a dictionary if values repeat. Otherwise decimal fractions stay
-// whole, since their low bytes repeat, and measured ones are split into byte planes.
+// whole, since their low bytes repeat, and measured ones may be split into byte planes.
 func encodeFloats[F float32 | float64, T word](e *encoder, arrays []arrow.Array) {
 	values := gather[T](e, arrays)
 	if entries := index(e, values, min(len(values)/4, maxEntries)); len(entries) > 0 {
@@ -125,6 +125,10 @@ func encodeFloats[F float32 | float64, T word](e *encoder, arrays []arrow.Array)
 	}
 	if size == 8 && lowBytesRepeat(e, values) {
 		writePlain(e, values, findWords)
+		return
+	}
+	if !e.splitFloats {
+		writePlain(e, values, codec.AppendZstdRuns)
 		return
 	}
 	e.writePages(parquet.Encodings.ByteStreamSplit, 8, codec.AppendZstdRuns, func(page []byte, start, end int) []byte {

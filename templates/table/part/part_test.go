@@ -70,11 +70,11 @@ func (p pattern) build(rows int, isNull func() bool) arrow.Array {
 	return builder.NewArray()
 }
 
-func roundTrip(t *testing.T, f frame.Frame) (*Reader, frame.Frame) {
+func roundTrip(t *testing.T, f frame.Frame, settings Settings) (*Reader, frame.Frame) {
 	t.Helper()
 	var file bytes.Buffer
 	ctx := context.Background()
-	w, err := NewWriter(&file, f.Fields, nil)
+	w, err := NewWriter(&file, f.Fields, settings)
 	if err == nil {
 		err = w.WriteRowGroup(ctx, 2, []frame.Frame{f.Slice(0, f.Len/3), f.Slice(f.Len/3, f.Len)})
 	}
@@ -103,12 +103,16 @@ func TestArrowReadsEveryEncodingBack(t *testing.T) {
 			for _, p := range patterns(random) {
 				f = f.With(p.name, p.build(rows, func() bool { return random.Float64() < nulls }))
 			}
-			r, read := roundTrip(t, f)
+			split := nulls == 0
+			r, read := roundTrip(t, f, Settings{SplitFloats: split})
 			for i, p := range patterns(random) {
 				if !array.Equal(f.Columns[i].Array, read.Columns[i].Array) {
 					t.Errorf("%s, %d rows, %v of them null: the values changed", p.name, rows, nulls)
 				}
 				chunk, _ := r.file.ParquetReader().MetaData().RowGroup(0).ColumnChunk(i)
+				if !split && slices.Contains(chunk.Encodings(), parquet.Encodings.ByteStreamSplit) {
+					t.Errorf("%s is split unasked", p.name)
+				}
 				if rows > 1000 && nulls == 0 && (!slices.Contains(chunk.Encodings(), p.encoding) || chunk.HasDictionaryPage() != (p.encoding == parquet.Encodings.RLEDict)) {
 					t.Errorf("%s is encoded as %v", p.name, chunk.Encodings())
 				}
@@ -132,7 +136,7 @@ func TestStatisticsBoundTheValues(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		r, _ := roundTrip(t, frame.Frame{Len: values.Len()}.With("v", values))
+		r, _ := roundTrip(t, frame.Frame{Len: values.Len()}.With("v", values), Settings{})
 		stats := r.file.ParquetReader().MetaData().RowGroups[0].Columns[0].MetaData.Statistics
 		if !bytes.Equal(stats.MinValue, c.least) || !bytes.Equal(stats.MaxValue, c.most) || stats.GetNullCount() != 1 {
 			t.Errorf("%s: got %v", c.values, stats)

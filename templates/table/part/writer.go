@@ -47,6 +47,7 @@ type Writer struct {
 	err  error
 
 	fields     []arrow.Field
+	settings   Settings
 	properties *parquet.WriterProperties
 	footer     *metadata.FileMetaDataBuilder
 	// blank is the footer of a file with this schema and no rows.
@@ -73,11 +74,20 @@ func CheckTypes(fields []arrow.Field) error {
 	return nil
 }
 
-// NewWriter starts a file, with notes as its key-value metadata.
-func NewWriter(out io.Writer, fields []arrow.Field, notes map[string]string) (*Writer, error) {
-	w := &Writer{out: out, hash: xxh3.New(), fields: fields, properties: parquet.NewWriterProperties(
-		parquet.WithCompression(compress.Codecs.Zstd), parquet.WithCompressionLevel(1), parquet.WithMaxRowGroupLength(1<<62))}
-	attached := arrow.MetadataFrom(notes)
+// Settings say how a file is written.
+type Settings struct {
+	// Notes are its key-value metadata.
+	Notes map[string]string
+	// SplitFloats allows BYTE_STREAM_SPLIT, which not every reader knows.
+	SplitFloats bool
+}
+
+// NewWriter starts a file.
+func NewWriter(out io.Writer, fields []arrow.Field, settings Settings) (*Writer, error) {
+	w := &Writer{out: out, hash: xxh3.New(), fields: fields, settings: settings}
+	w.properties = parquet.NewWriterProperties(
+		parquet.WithCompression(compress.Codecs.Zstd), parquet.WithCompressionLevel(1), parquet.WithMaxRowGroupLength(1<<62))
+	attached := arrow.MetadataFrom(settings.Notes)
 	blank, err := newArrowWriter(arrow.NewSchema(fields, &attached), io.Discard, w.properties)
 	if err == nil {
 		err = blank.Close()
@@ -90,7 +100,7 @@ func NewWriter(out io.Writer, fields []arrow.Field, notes map[string]string) (*W
 	}
 	w.footer = metadata.NewFileMetadataBuilder(w.blank.Schema, w.properties, w.blank.KeyValueMetadata())
 	w.leaves = map[schema.Node]int{}
-	for leaf := range w.blank.Schema.NumColumns() {
+	for leaf := w.blank.Schema.NumColumns() - 1; leaf >= 0; leaf-- { // so that a field is left with its first
 		w.leaves[w.blank.Schema.ColumnRoot(leaf)] = leaf
 	}
 	w.write([]byte(magic))
@@ -113,7 +123,7 @@ func (w *Writer) Checksum() string { return spellHash(w.hash.Sum64()) }
 
 func spellHash(sum uint64) string { return fmt.Sprintf("%016x", sum) }
 
-// chunk is one field of a row group, encoded as if it were a file's first.
+// chunk is one field of a row group, or one member of it, encoded as if it were a file's first.
 type chunk struct {
 	data []byte
 	// leaves describes each of the field's Parquet columns.
@@ -130,7 +140,7 @@ func (w *Writer) WriteRowGroup(ctx context.Context, workers int, frames []frame.
 	group.SetNumRows(rows)
 	w.starts = append(w.starts, w.size)
 	for first := 0; first < len(w.fields); first += columnsAtOnce {
-		chunks := make([]chunk, min(columnsAtOnce, len(w.fields)-first))
+		chunks := make([][]chunk, min(columnsAtOnce, len(w.fields)-first))
 		err := contract.Parallel(ctx, workers, len(chunks), func(_, i int) (err error) {
 			chunks[i], err = w.encode(first+i, frame.Arrays(frames, first+i))
 			return err
@@ -138,7 +148,7 @@ func (w *Writer) WriteRowGroup(ctx context.Context, workers int, frames []frame.
 		if err != nil {
 			return err
 		}
-		for _, c := range chunks {
+		for _, c := range slices.Concat(chunks...) {
 			w.place(group, c)
 			codec.Recycle(c.data)
 		}
@@ -150,13 +160,23 @@ func (w *Writer) WriteRowGroup(ctx context.Context, workers int, frames []frame.
 	return group.Finish(0, int16(len(w.starts)-1))
 }
 
-func (w *Writer) encode(column int, arrays []arrow.Array) (chunk, error) {
-	encode := encoderFor(w.fields[column].Type)
-	if encode == nil {
-		return w.encodeWithArrow(w.fields[column], arrays)
+func (w *Writer) encode(column int, arrays []arrow.Array) ([]chunk, error) {
+	field := w.fields[column]
+	leaves := flatLeaves(field.Type, arrays)
+	if leaves == nil {
+		whole, err := w.encodeWithArrow(field, arrays)
+		return []chunk{whole}, err
 	}
-	leaf := w.blank.Schema.Column(w.leaves[w.blank.Schema.Root().Field(column)])
-	return encodeChunk(encode, arrays, metadata.NewColumnChunkMetaDataBuilder(w.properties, leaf))
+	first := w.leaves[w.blank.Schema.Root().Field(column)]
+	chunks := make([]chunk, len(leaves))
+	for i, values := range leaves {
+		var err error
+		leaf := metadata.NewColumnChunkMetaDataBuilder(w.properties, w.blank.Schema.Column(first+i))
+		if chunks[i], err = encodeChunk(values, leaf, w.settings); err != nil {
+			return nil, err
+		}
+	}
+	return chunks, nil
 }
 
 // place copies a chunk into the file, and moves its offsets along.
