@@ -17,6 +17,8 @@ type Claim struct {
 	// Plugin is the product, or the maintenance command.
 	Plugin string `json:"plugin"`
 	Format string `json:"format"`
+	// Version is that of the firecube that ran, and so wrote the run's spans. Format 1 has none.
+	Version string `json:"version,omitempty"`
 	// Slots is the range that a slot worker writes; nil claims the whole product.
 	Slots *Range        `json:"slots,omitempty"`
 	Lease time.Duration `json:"lease_ns"`

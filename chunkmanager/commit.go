@@ -94,6 +94,9 @@ type Item struct {
 	// part is ingested again. Where slot workers record the same content, what is
 	// missing is what all of their records and the earlier one lack.
 	Missing []Range `json:"missing,omitempty"`
+	// Settings names the documents of the settings that shaped the item's values. A record
+	// that has none keeps those of the one that it replaces.
+	Settings string `json:"settings,omitempty"`
 	// Detail is the template's own: where the item's data went.
 	Detail json.RawMessage `json:"detail,omitempty"`
 }

@@ -29,7 +29,9 @@ type Rules struct {
 	// Reject is told of any other changed item, which is left out if it returns nil.
 	Reject func(ingestor.Item, error) error
 	// Scope is set for slot workers.
-	Scope  func(*Item) Scope
+	Scope func(*Item) Scope
+	// Lacks, if set, makes a Stored item Due, because the run asks for more of it.
+	Lacks  func(*Item) bool
 	Inputs Inputs
 }
 
@@ -46,6 +48,14 @@ type Decision struct {
 func (s *State) Decide(items []ingestor.Item, rules Rules) (Decision, error) {
 	if rules.Scope == nil {
 		rules.Scope = wholeScope
+	}
+	if stored := rules.Scope; rules.Lacks != nil {
+		rules.Scope = func(record *Item) Scope {
+			if scope := stored(record); scope != Stored || !rules.Lacks(record) {
+				return scope
+			}
+			return Due
+		}
 	}
 	d := decider{follower: follower{state: s, Inputs: rules.Inputs}, rules: rules}
 	if unmatched := d.unmatched(items); len(unmatched) > 0 && len(s.Items) > 0 {

@@ -173,6 +173,9 @@ func (s *State) commit(run *RunRecord, e *entry) {
 		if old := s.Items[item.URI]; old != nil && run.Slots != nil && old.sameContent(&item) {
 			item.Missing = intersect(old.Missing, item.Missing)
 		}
+		if old := s.Items[item.URI]; old != nil && item.Settings == "" {
+			item.Settings = old.Settings
+		}
 		s.Items[item.URI] = &item
 		if item.Batch == c.Batch && c.Batch != "" {
 			ingested++

@@ -22,6 +22,9 @@ type NameChecker interface {
 	CheckNames() error
 }
 
+// ErrNothingSelected marks the refusal of an item that holds nothing of what the options select.
+var ErrNothingSelected = errors.New("nothing is selected")
+
 // ByteSize is an option type for a size such as 512MB or 2GiB.
 type ByteSize int64
 

@@ -30,7 +30,7 @@ func listRunsCommand(a *app) *cobra.Command {
 			record := object{
 				"product": productName(m), "run_id": run.ID, "status": run.Status, "plugin": run.Plugin, "host": run.Owner.Host, "commits": run.Commits,
 				"started_at": epochSeconds(run.StartedAt), "updated_at": epochSeconds(run.UpdatedAt), "completed_at": epochSeconds(run.UpdatedAt),
-				"slot_range": nil, "slot_group": nil, "error": nil,
+				"version": run.Version, "slot_range": nil, "slot_group": nil, "error": nil,
 			}
 			if run.Status == chunkmanager.Started {
 				if stale, err = m.Stale(cmd.Context(), run); err != nil {

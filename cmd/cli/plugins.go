@@ -14,6 +14,7 @@ import (
 
 	"github.com/firecube/firecube/cmd/cli/internal/scaffold"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/external"
 	"github.com/firecube/firecube/ingestor/host"
 )
@@ -59,7 +60,7 @@ func (i pluginInfo) with(plugin ingestor.Plugin) pluginInfo {
 }
 
 func builtInInfo(plugin ingestor.Plugin) pluginInfo {
-	return pluginInfo{Origin: "built-in", Version: version()}.with(plugin)
+	return pluginInfo{Origin: "built-in", Version: engine.Version()}.with(plugin)
 }
 
 func foundInfo(found external.Found, all []external.Found) pluginInfo {

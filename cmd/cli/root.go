@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/config"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/external"
@@ -57,7 +58,7 @@ func newRoot(a *app) *cobra.Command {
 		Example: `  firecube ingest netcdf -i ./files -t cube.zarr
   firecube ingest csv -i ./stations -t s3://bucket/obs.parquet --resume
   firecube inspect cube.zarr`,
-		Version:       version(),
+		Version:       engine.Version(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	root.PersistentFlags().StringVar(&a.configFile, "config-file", "", "config.toml to read (default ~/.config/firecube/config.toml)")
@@ -165,20 +166,6 @@ func execute(ctx context.Context, args []string) int {
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-const module = "github.com/firecube/firecube"
-
-// version is that of this module, also inside a team's own binary.
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append(build.Deps, &build.Main) {
-			if m.Path == module && m.Version != "" {
-				return m.Version
-			}
-		}
-	}
-	return "(devel)"
-}
 
 // paceCollector has garbage collected once it is 48 MB plus half of what is live. By
 // default that happens many times a second in a small run, and lets a large one double.

@@ -17,9 +17,9 @@ import (
 // A name is a variable or a group, with as much of its path as tells it apart.
 // A leading slash anchors it at the file's root.
 type Selection struct {
-	Variables     []string `option:"variables" help:"Keep only these variables or groups (name or group/name), with their coordinates, bounds and grid mappings."`
-	DropVariables []string `option:"drop_variables" help:"Leave out these variables or groups (name or group/name)."`
-	Group         string   `option:"group" help:"Read this group as the root of the cube."`
+	Variables     []string `option:"variables" shapes:"selection" help:"Keep only these variables or groups (name or group/name), with their coordinates, bounds and grid mappings."`
+	DropVariables []string `option:"drop_variables" shapes:"exclusion" help:"Leave out these variables or groups (name or group/name)."`
+	Group         string   `option:"group" shapes:"values" help:"Read this group as the root of the cube."`
 
 	// What the template will read times from has to survive the selection.
 	timeVariable   string
@@ -46,7 +46,7 @@ func (s *Selection) Start(ctx ingestor.Context) error {
 func (s *Selection) Apply(dataset *ingestor.Dataset) (*ingestor.Dataset, error) {
 	chosen, err := s.choose(dataset)
 	if err == nil {
-		err = refuseUnsupported(chosen)
+		err = refuseUnsupported(chosen, s.DropVariables)
 	}
 	if err != nil {
 		_ = dataset.Close() // the first error says more
@@ -103,7 +103,7 @@ func (s *Selection) choose(dataset *ingestor.Dataset) (*ingestor.Dataset, error)
 	}
 	if len(tree.kept) == 0 {
 		if err := checkNames("variables", s.Variables, inside); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%w: %w", ingestor.ErrNothingSelected, err)
 		}
 	}
 	tree.keepTimes(top, s.timeVariable)
@@ -148,7 +148,8 @@ func isBelow(p, group string) bool {
 	return group == "/" || strings.HasPrefix(p+"/", group+"/")
 }
 
-func refuseUnsupported(dataset *ingestor.Dataset) error {
+// refuseUnsupported repeats what is dropped already, so that its advice can be followed as it stands.
+func refuseUnsupported(dataset *ingestor.Dataset, dropped []string) error {
 	var names []string
 	var cause error
 	for at, group := range dataset.Walk("/") {
@@ -168,5 +169,5 @@ func refuseUnsupported(dataset *ingestor.Dataset) error {
 		others = "out all such variables"
 	}
 	return fmt.Errorf("variable %s cannot be stored: %w; leave %s with --option drop_variables=%s",
-		names[0], cause, others, strings.Join(names, ","))
+		names[0], cause, others, strings.Join(slices.Concat(dropped, names), ","))
 }

@@ -52,15 +52,15 @@ func selected(options map[string]any) string {
 
 func TestSelectionKeepsWhatItsVariablesNeed(t *testing.T) {
 	for want, options := range map[string]map[string]any{
-		"crs height sst time x x_bounds":                                 {"variables": "/sst"},
-		"crs inner/sst sst time x x_bounds":                              {"variables": "sst", "drop_variables": "height"},
-		"inner/sst time":                                                 {"variables": "inner/sst"},
-		"ice sst time x x_bounds":                                        {"group": "inner"},
-		"crs height sst stamp time x x_bounds":                           {"drop_variables": "inner,bins"},
-		"variables: there is no variable 'ic'; did you mean 'ice'?":      {"variables": "sst,ic"},
-		"variables: there is no variable 'sat'; did you mean 'sst'?":     {"variables": "sat"},
-		"drop_variables: there is no variable 'cr'; did you mean 'crs'?": {"drop_variables": "bins,cr"},
-		"group: there is no group 'iner'; did you mean '/inner'?":        {"group": "iner"},
+		"crs height sst time x x_bounds":                            {"variables": "/sst"},
+		"crs inner/sst sst time x x_bounds":                         {"variables": "sst", "drop_variables": "height"},
+		"inner/sst time":                                            {"variables": "inner/sst"},
+		"ice sst time x x_bounds":                                   {"group": "inner"},
+		"crs height sst stamp time x x_bounds":                      {"drop_variables": "inner,bins"},
+		"variables: there is no variable 'ic'; did you mean 'ice'?": {"variables": "sst,ic"},
+		"nothing is selected: variables: there is no variable 'sat'; did you mean 'sst'?":                                      {"variables": "sat"},
+		"drop_variables: there is no variable 'cr'; did you mean 'crs'?":                                                       {"drop_variables": "bins,cr"},
+		"group: there is no group 'iner'; did you mean '/inner'?":                                                              {"group": "iner"},
 		"variable binned/bins cannot be stored: it has a compound type; leave it out with --option drop_variables=binned/bins": {},
 	} {
 		if got := selected(options); got != want {

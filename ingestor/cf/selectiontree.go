@@ -126,3 +126,18 @@ func (t *selectionTree) inheritAttribute(root *ingestor.Dataset, top, attr strin
 		}
 	}
 }
+
+// HoldsData reports whether a dataset has any variable but coordinates, their bounds and grid mappings.
+func HoldsData(dataset *ingestor.Dataset) bool {
+	tree := indexTree(dataset)
+	describes := func(v *ingestor.Variable) bool {
+		isAxis := len(v.Dims) == 1 && v.Dims[0] == v.Name
+		return isAxis || len(v.Dims) <= 1 && IsTime(v) || v.Attrs["grid_mapping_name"] != nil
+	}
+	for _, p := range tree.paths {
+		if describes(tree.variables[p]) {
+			tree.keep(p)
+		}
+	}
+	return len(tree.kept) < len(tree.paths)
+}

@@ -16,6 +16,9 @@ func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err
 	rules := chunkmanager.Rules{
 		Resume: r.Options.Resume, Force: r.Options.Force, AcceptChanged: in.acceptsChanged, Reject: r.reject, Inputs: in,
 	}
+	if r.review != nil {
+		rules.Lacks = r.review.Lacks
+	}
 	if r.Slots != nil {
 		template, ok := r.Template.(contract.SlotTemplate)
 		if !ok {

@@ -27,10 +27,14 @@ func (r *run) discover() ([]ingestor.Item, error) {
 }
 
 func (r *run) list() (items []ingestor.Item, err error) {
-	if r.product.Discover != nil {
-		items, err = r.product.Discover(r.ctx, r.Inputs)
-	} else {
+	if r.product.Discover == nil {
 		items, err = r.source.Discover(r.ctx, r.query(r.Plugin))
+	}
+	if err == nil {
+		err = r.recallSettings()
+	}
+	if err == nil && r.product.Discover != nil {
+		items, err = r.product.Discover(r.ctx, r.Inputs)
 	}
 	if r.product.Group != nil && err == nil && len(items) > 0 {
 		items, err = r.group(items)

@@ -18,7 +18,8 @@ func (r *run) group(files []ingestor.Item) ([]ingestor.Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(known) > 0 && !r.Options.Force {
+	// A note tells of the fields that were selected when its file was read.
+	if len(known) > 0 && !r.Options.Force && !r.asksForMore() {
 		for i := range files {
 			files[i].Note = known.Note(files[i])
 		}
@@ -47,8 +48,11 @@ func (r *run) recall() (chunkmanager.Groups, error) {
 	return r.state().Groups(), nil
 }
 
-// remember adds the product's memory to a commit, unless the log has it already.
+// remember adds the run's settings and the product's memory to a commit, unless the log has them already.
 func (r *run) remember(commit *chunkmanager.Commit) error {
+	if r.review != nil {
+		r.review.Stamp(r.state(), commit)
+	}
 	if r.product.Memory == nil {
 		return nil
 	}

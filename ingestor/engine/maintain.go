@@ -16,6 +16,8 @@ type Maintenance struct {
 	// Job's State is the product as last read. Until Begin, other runs may change it.
 	Job *contract.Job
 	run *run
+	// items are those that Discover found.
+	items []ingestor.Item
 }
 
 // Maintain reads a product's log and calls work. Unless work calls Begin, nothing
@@ -29,7 +31,11 @@ func Maintain(ctx context.Context, request Request, work func(*Maintenance) erro
 		if err := r.readLog(ctx); err != nil {
 			return err
 		}
-		if err := work(&Maintenance{Job: r.job(r.ctx), run: r}); err != nil || r.claim == nil {
+		m := &Maintenance{Job: r.job(r.ctx), run: r}
+		if err := work(m); err != nil || r.claim == nil {
+			return err
+		}
+		if err := r.adoptSettings(m.items); err != nil {
 			return err
 		}
 		var note chunkmanager.Commit
@@ -42,7 +48,12 @@ func Maintain(ctx context.Context, request Request, work func(*Maintenance) erro
 }
 
 // Discover lists the request's items. Finding none is an error.
-func (m *Maintenance) Discover() ([]ingestor.Item, error) { return m.run.discover() }
+func (m *Maintenance) Discover() (_ []ingestor.Item, err error) {
+	if m.items, err = m.run.discover(); err != nil {
+		return nil, err
+	}
+	return m.items, m.run.checkSettings(m.items, nil)
+}
 
 // Begin claims the product, which it creates if need be, and recovers from dead
 // runs. The claim is released, after a rollback if work failed, when work returns.

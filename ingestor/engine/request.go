@@ -16,6 +16,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/ingestor/settings"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/drivers"
@@ -31,6 +32,10 @@ type Request struct {
 	Options  Options
 	// Values are the options as given, for Context.Options.
 	Values map[string]any
+	// Settings are those that shape values. Without them, the run neither records nor checks any.
+	Settings *settings.Run
+	// Amend builds the product and sets the template's options again, with remembered settings added.
+	Amend func(settings.Completion) (Amended, error)
 
 	Inputs, Filters []string
 	// Storage says how to reach inputs.
@@ -54,6 +59,13 @@ type Request struct {
 	Progress *telemetry.Progress
 }
 
+// Amended is what Request.Amend changes.
+type Amended struct {
+	Product  *host.Abilities
+	Values   map[string]any
+	Settings settings.Set
+}
+
 // The write modes.
 const (
 	Direct = "direct"
@@ -71,6 +83,8 @@ type Options struct {
 	DryRun      bool              `option:"dry_run" help:"The same as --dry-run."`
 	OnOverlap   contract.Overlap  `option:"on_overlap" default:"refuse" choices:"refuse|keep|replace" help:"What to do when an item has changed, or brings other values for a stored time."`
 	OnError     string            `option:"on_error" default:"stop" choices:"stop|skip" help:"Whether a bad item stops the run, or is recorded as failed while the run goes on and exits 1."`
+	InputName   string            `option:"input_name" help:"Names the series that the items belong to. A product remembers settings for each name. The default is a recipe's name for the input."`
+	Forget      bool              `option:"forget_settings" help:"Take no setting from what the product remembers. What then contradicts it is still refused, unless every item is ingested again."`
 	Incremental bool              `option:"incremental" help:"Take only items past the high-water mark, and move it."`
 	Lease       time.Duration     `option:"claim_lease" default:"60s" help:"How long a run that has gone silent keeps its claim against other hosts."`
 }

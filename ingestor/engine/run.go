@@ -10,6 +10,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/ingestor/settings"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage"
 )
@@ -41,6 +42,8 @@ type run struct {
 	result Result
 	meter  meter
 	marks  *marks
+	// review is nil if the request has no settings.
+	review *settings.Review
 	// heldBack is set if a watch keeps items from the run that are still to be ingested.
 	heldBack bool
 	// settling are the items that are still being written, and deferred the URIs of those that wait for them.
@@ -147,7 +150,10 @@ func (r *run) checkProduct() error {
 
 func (r *run) acquire() (err error) {
 	if r.claim == nil {
-		claim := chunkmanager.Claim{Plugin: r.Plugin.Name, Format: r.Template.Format(), Lease: r.Options.Lease, Adopt: r.adopt, Watch: r.watching}
+		claim := chunkmanager.Claim{
+			Plugin: r.Plugin.Name, Format: r.Template.Format(), Version: Version(),
+			Lease: r.Options.Lease, Adopt: r.adopt, Watch: r.watching,
+		}
 		r.claim, err = r.manager.Begin(r.ctx, r.id, claim, publisher{r.Template, r}, r.takesOver())
 	}
 	return err
@@ -195,6 +201,7 @@ func (r *run) ingest(items []ingestor.Item) error {
 	if err := r.checkProduct(); err != nil {
 		return err
 	}
+	listed := items
 	items, err := r.pastMark(items)
 	if err != nil {
 		return err
@@ -206,6 +213,9 @@ func (r *run) ingest(items []ingestor.Item) error {
 	r.result.describePlan(plan)
 	if r.Options.DryRun {
 		return nil
+	}
+	if err := r.adoptSettings(listed); err != nil {
+		return err
 	}
 	if err := r.writeAll(plan); err != nil {
 		return err
@@ -220,6 +230,9 @@ func (r *run) ingest(items []ingestor.Item) error {
 func (r *run) planAndClaim(items []ingestor.Item) (*contract.Plan, error) {
 	for {
 		version := r.manager.State().Version
+		if err := r.reviewSettings(); err != nil {
+			return nil, err
+		}
 		decision, err := r.decide(items)
 		if err != nil {
 			return nil, err
@@ -230,9 +243,7 @@ func (r *run) planAndClaim(items []ingestor.Item) (*contract.Plan, error) {
 		if relocating {
 			r.relocated = r.manager.State().With(decision.Relocations)
 		}
-		r.Progress.Announce("checking the new items")
-		plan, err := r.plan(decision.Ingest)
-		r.Progress.Stop()
+		plan, err := r.checkAndPlan(items, decision.Ingest)
 		r.relocated = nil
 		if err != nil || r.Options.DryRun || len(plan.Batches) == 0 && !relocating {
 			return plan, err
@@ -248,6 +259,22 @@ func (r *run) planAndClaim(items []ingestor.Item) (*contract.Plan, error) {
 			return plan, nil
 		}
 	}
+}
+
+func (r *run) checkAndPlan(listed, written []ingestor.Item) (*contract.Plan, error) {
+	if err := r.checkSettings(listed, written); err != nil {
+		return nil, err
+	}
+	r.Progress.Announce("checking the new items")
+	defer r.Progress.Stop()
+	plan, err := r.plan(written)
+	// These items may be only some of the series, so a name that they lack is no reason to stop.
+	if err == nil && r.asksForMore() {
+		if unknown := r.product.CheckNames(); unknown != nil {
+			r.ctx.logger.Warn("a selected name is in none of this run's items", "error", unknown)
+		}
+	}
+	return plan, err
 }
 
 func (r *run) plan(items []ingestor.Item) (plan *contract.Plan, err error) {

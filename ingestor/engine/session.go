@@ -23,7 +23,9 @@ type session struct {
 	store                 *counting.Store
 	objects, hookFailures atomic.Int64
 	manager               *chunkmanager.Manager
-	started               bool
+	// recalled is set once the request has been completed with the settings that the product remembers.
+	recalled bool
+	started  bool
 	// watching makes a bad item that the log already knows no news, and lets items grow.
 	watching bool
 }

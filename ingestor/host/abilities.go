@@ -68,6 +68,8 @@ type Peers struct {
 	Product *Abilities
 	// MarkType is the name of an incremental run's mark type.
 	MarkType string
+	// Partial tells a remembered transform that the run may read other variables than those it was written for.
+	Partial bool
 }
 
 // Joiner is a built-in plugin that is told of its peers when the run is put together.

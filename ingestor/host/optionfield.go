@@ -35,7 +35,9 @@ func optionFields(target any) []optionField {
 		option := Option{
 			Name: name, Type: typeName(field.Type), Default: field.Tag.Get("default"), Help: field.Tag.Get("help"),
 			Required: field.Tag.Get("required") == "true", Secret: field.Tag.Get("secret") == "true",
+			Shapes: Shapes(field.Tag.Get("shapes")),
 		}
+		option.ZeroIsUnset = option.Default == "" && field.Type.Kind() != reflect.Pointer
 		if choices := field.Tag.Get("choices"); choices != "" {
 			option.Choices = strings.Split(choices, "|")
 		}
@@ -78,6 +80,9 @@ func typeName(t reflect.Type) string {
 
 // set gives the field the user's value, or else its default.
 func (f optionField) set(owner string, values map[string]any) error {
+	if err := f.Shapes.check(); err != nil {
+		return &OptionError{f.Name, fmt.Sprintf("%s: %v", f.Name, err)}
+	}
 	value := values[f.Name]
 	if value == nil {
 		if f.Required {

@@ -20,6 +20,9 @@ type Option struct {
 	Required bool     `json:"required,omitempty"`
 	// Secret values are masked wherever they would be shown or recorded.
 	Secret bool `json:"secret,omitempty"`
+	// ZeroIsUnset says that an option with no default cannot tell 0 or false from being left out.
+	ZeroIsUnset bool   `json:"zero_is_unset,omitempty"`
+	Shapes      Shapes `json:"shapes,omitempty"`
 }
 
 // Configurable is a plugin whose options are not known until it runs.

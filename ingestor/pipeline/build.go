@@ -10,12 +10,12 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/config"
-	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/external"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/internal/marks"
 	_ "github.com/firecube/firecube/ingestor/internal/monitors" // built in
 	_ "github.com/firecube/firecube/ingestor/internal/transforms"
+	"github.com/firecube/firecube/ingestor/settings"
 )
 
 // building goes on past a fault, so that all are reported at once.
@@ -25,28 +25,35 @@ type building struct {
 	// product has the transforms behind it. It is nil after a fault.
 	product *host.Abilities
 	faults  []error
+
+	// settings are those that shape values, and shaping has the keys of all options that would.
+	settings settings.Run
+	shaping  []string
+	// declared are the options of the run's transforms, by plugin.
+	declared map[string][]host.Option
+}
+
+func newBuilding(c *config.Config) *building {
+	b := &building{config: c, declared: map[string][]host.Option{}}
+	b.settings.Values, b.settings.Given = map[string]settings.Setting{}, map[string]bool{}
+	return b
 }
 
 // Build returns a request that lacks only its target, and has written and started nothing.
 func Build(spec Spec, c *config.Config) (engine.Request, error) {
-	run := &building{config: c}
+	run := newBuilding(c)
 	request := &run.request
 	request.Inputs, request.Filters, request.Storage = spec.Input.Paths, spec.Input.Filters, c.Storage
-	spec.Input.Step = run.withDefaults(spec.Input.Step)
-	product := run.addProduct(spec.Input.Step)
-	transforms := &chain{product: run.product, label: spec.Input.Label, take: spec.Take}
-	if len(spec.Transforms) > 0 {
-		run.addTransforms(spec, transforms)
-	}
-	if run.product != nil {
-		request.Product = run.product
-	}
+	product, transforms := run.addSource(&spec)
 	if _, isTemplate := FormatOf(spec.Output.Name); !isTemplate {
 		spec.Output = run.withDefaults(spec.Output)
 	}
 	writer := run.addTemplate(spec)
-	transforms.flattener, _ = request.Template.(contract.Flattener)
+	transforms.flattenWith(request.Template)
 	run.configure(spec, product, writer)
+	run.noteRun(spec, product)
+	request.Settings = new(run.settings)
+	request.Amend = func(c settings.Completion) (engine.Amended, error) { return run.amend(spec, writer, c) }
 	for _, step := range spec.Hooks {
 		request.Hooks = append(request.Hooks, run.create(step, ingestor.KindHook))
 	}
@@ -64,6 +71,20 @@ func Configurable(name, format string) ([]any, error) {
 	product := run.addProduct(spec.Input.Step)
 	run.addTemplate(spec)
 	return []any{product, run.request.Template, &run.request.Options, &Options{}}, errors.Join(run.faults...)
+}
+
+// addSource adds the product and its transforms. It returns the product's instance, as addProduct does.
+func (b *building) addSource(spec *Spec) (instance any, transforms *chain) {
+	spec.Input.Step = b.withDefaults(spec.Input.Step)
+	instance = b.addProduct(spec.Input.Step)
+	transforms = &chain{product: b.product, label: spec.Input.Label, take: spec.Take}
+	if len(spec.Transforms) > 0 {
+		b.addTransforms(*spec, transforms)
+	}
+	if b.product != nil {
+		b.request.Product = b.product
+	}
+	return instance, transforms
 }
 
 // addProduct returns the instance, which has yet to be given its options, or nil after a fault.
@@ -116,6 +137,10 @@ func (b *building) instantiate(step Step, kind ingestor.Kind) (ingestor.Plugin, 
 func (b *building) create(step Step, kind ingestor.Kind) *host.Abilities {
 	step = b.withDefaults(step)
 	_, instance := b.instantiate(step, kind)
+	return b.setUp(step, kind, instance)
+}
+
+func (b *building) setUp(step Step, kind ingestor.Kind, instance any) *host.Abilities {
 	if instance == nil {
 		return host.None()
 	}
@@ -129,8 +154,12 @@ func (b *building) create(step Step, kind ingestor.Kind) *host.Abilities {
 }
 
 func (b *building) addTransforms(spec Spec, c *chain) {
-	for _, step := range spec.Transforms {
-		c.stages = append(c.stages, stage{step.Name, step.On, b.create(step, ingestor.KindTransform)})
+	for i, name := range stepNames(spec.Transforms) {
+		step := b.withDefaults(spec.Transforms[i])
+		_, instance := b.instantiate(step, ingestor.KindTransform)
+		c.stages = append(c.stages, stage{step.Name, step.On, b.setUp(step, ingestor.KindTransform, instance)})
+		b.declared[step.Name] = host.DescribeOptions(instance)
+		b.noteTransform(name, step, instance, c.label)
 	}
 	for _, input := range spec.Sides {
 		input.Step = b.withDefaults(input.Step)

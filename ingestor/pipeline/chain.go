@@ -41,6 +41,10 @@ func (c *chain) asProduct() *host.Abilities {
 	return &whole
 }
 
+func (c *chain) flattenWith(template contract.Template) {
+	c.flattener, _ = template.(contract.Flattener)
+}
+
 func (c *chain) plugins() []*host.Abilities {
 	all := []*host.Abilities{c.product}
 	for _, s := range c.sides {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/ingestor/settings"
 )
 
 // Step is a plugin and its settings.
@@ -47,6 +48,10 @@ type Spec struct {
 	// Sides are inputs of one item each, which transforms get beside every item of Input.
 	Sides      []Input
 	Transforms []Step
+	// NoTransforms says that the user asked for none, and did not just leave them out.
+	NoTransforms bool
+	// Sole says that no other input of a recipe goes to the output.
+	Sole bool
 	// Output names a format or a writer; with no name it is the product's own format.
 	Output Step
 	// Take is the name of the result to write, if the transforms give one of that name.
@@ -145,6 +150,7 @@ func FromOptions(product string, values map[string]any) (Spec, error) {
 	spec := Spec{
 		Transforms: steps(o.Transforms), Hooks: steps(o.Hooks), Monitors: steps(o.Monitors),
 		Output: step(o.Writer), MarkType: step(o.MarkType), MarkStore: step(o.MarkStore),
+		NoTransforms: own[settings.TransformKey] != nil && len(o.Transforms) == 0,
 	}
 	for _, key := range slices.Sorted(maps.Keys(rest)) {
 		name, _, dotted := strings.Cut(key, ".")

@@ -28,9 +28,9 @@ func init() {
 type Product struct {
 	cf.Selection
 	rawdata.TextEncoding
-	Name string `option:"name" default:"band_data" help:"The name of the variable that holds the bands."`
-	CRS  string `option:"crs" help:"The reference system, in place of the files' own: EPSG:CODE, well-known text or a PROJ string."`
-	Page int    `option:"page" help:"The image to read, counted from 1, where a file holds several at full resolution."`
+	Name string `option:"name" shapes:"name" default:"band_data" help:"The name of the variable that holds the bands."`
+	CRS  string `option:"crs" shapes:"hint" help:"The reference system, in place of the files' own: EPSG:CODE, well-known text or a PROJ string."`
+	Page int    `option:"page" shapes:"values" help:"The image to read, counted from 1, where a file holds several at full resolution."`
 
 	givenCRS *geo.CRS
 }

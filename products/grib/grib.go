@@ -4,7 +4,6 @@
 package grib
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -29,10 +28,10 @@ func init() {
 // Product reads GRIB files. A product of your own can embed it and change its datasets.
 type Product struct {
 	cf.Selection
-	Filter   Filter `option:"filter" help:"Keep only the fields whose keys match, such as typeOfLevel=isobaricInhPa,level=500/850,shortName!=w."`
+	Filter   Filter `option:"filter" shapes:"conditions" help:"Keep only the fields whose keys match, such as typeOfLevel=isobaricInhPa,level=500/850,shortName!=w."`
 	Steps    Steps  `option:"steps" help:"Forecast steps to make room for before their files arrive, in hours unless a unit follows, such as 0-48/3,54,30m."`
-	TimeAxis string `option:"time_axis" default:"reference" choices:"reference|valid" help:"What the time dimension holds: each forecast's reference time, beside a step, or the time at which a field is valid."`
-	Float64  bool   `option:"float64" help:"Store float64. By default values are float32 unless they are packed in more than 24 bits."`
+	TimeAxis string `option:"time_axis" shapes:"values" default:"reference" choices:"reference|valid" help:"What the time dimension holds: each forecast's reference time, beside a step, or the time at which a field is valid."`
+	Float64  bool   `option:"float64" shapes:"values" help:"Store float64. By default values are float32 unless they are packed in more than 24 bits."`
 
 	// recalled is the layout of what the cube holds, and stored the same unpacked.
 	recalled memory
@@ -121,7 +120,7 @@ func (p *Product) fieldsOf(ctx ingestor.Context, item ingestor.Item) ([]field, e
 	return fields, nil
 }
 
-var errNoMatch = errors.New("no field matches the option filter; the keys are those of `grib_ls FILE`")
+var errNoMatch = fmt.Errorf("%w: no field matches the option filter; the keys are those of `grib_ls FILE`", ingestor.ErrNothingSelected)
 
 // scan is the outcome of reading the headers of one version of a file.
 type scan struct {

@@ -28,10 +28,10 @@ func init() {
 
 // Product reads HDF5 files.
 type Product struct {
-	Datasets    []string                  `option:"datasets" help:"Read only these datasets, into the root of the cube: PATH, or NAME=PATH to rename one."`
-	Dims        []string                  `option:"dims" help:"Names for the dimensions of the datasets that have this many, such as y,x. A dataset with fewer is matched by length."`
-	DatasetDims map[string][]string       `option:"dataset_dims" help:"Dimension names for single datasets, such as {\"lat\": [\"y\"]}."`
-	Attributes  map[string]ingestor.Attrs `option:"attributes" help:"Attributes to set on datasets, such as {\"rain\": {\"scale_factor\": 0.01, \"_FillValue\": 65535}}."`
+	Datasets    []string                  `option:"datasets" shapes:"selection" help:"Read only these datasets, into the root of the cube: PATH, or NAME=PATH to rename one."`
+	Dims        []string                  `option:"dims" shapes:"reading" help:"Names for the dimensions of the datasets that have this many, such as y,x. A dataset with fewer is matched by length."`
+	DatasetDims map[string][]string       `option:"dataset_dims" shapes:"reading" help:"Dimension names for single datasets, such as {\"lat\": [\"y\"]}."`
+	Attributes  map[string]ingestor.Attrs `option:"attributes" shapes:"reading" help:"Attributes to set on datasets, such as {\"rain\": {\"scale_factor\": 0.01, \"_FillValue\": 65535}}."`
 	cf.Selection
 	rawdata.TextEncoding
 

@@ -13,8 +13,8 @@ import (
 
 type selection struct {
 	cf.Selection
-	Columns     []string `option:"columns" help:"Keep only these columns of a table, in this order."`
-	DropColumns []string `option:"drop_columns" help:"Leave out these columns of a table."`
+	Columns     []string `option:"columns" shapes:"selection" help:"Keep only these columns of a table, in this order."`
+	DropColumns []string `option:"drop_columns" shapes:"exclusion" help:"Leave out these columns of a table."`
 	Strictness
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pieces"
 )
 
@@ -73,8 +74,11 @@ func variablesOf(root *ingestor.Dataset) (variables []*ingestor.Variable, names 
 
 // Strictness decides about a name that an item lacks, which is more often a typo than a gap.
 type Strictness struct {
-	AllowMissing bool `option:"allow_missing" help:"Go on where an item lacks a named variable or column."`
+	AllowMissing bool `option:"allow_missing" shapes:"hint" help:"Go on where an item lacks a named variable or column."`
 }
+
+// Join lets a remembered transform name variables that the run does not select.
+func (s *Strictness) Join(peers host.Peers) { s.AllowMissing = s.AllowMissing || peers.Partial }
 
 func (s Strictness) missing(what, name string, present []string) error {
 	if s.AllowMissing {

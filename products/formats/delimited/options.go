@@ -16,22 +16,22 @@ import (
 
 // Options override what is detected. The zero value detects everything.
 type Options struct {
-	Delimiter        string            `option:"delimiter" help:"What separates fields: one character, tab, space (any run of blanks), spaces (two or more) or none. Detected if unset."`
-	Decimal          string            `option:"decimal" help:"The decimal mark: point or comma. Detected if unset."`
-	HeaderRow        *int              `option:"header_row" help:"The line that names the columns, counted from 1, or 0 if there is none. Detected if unset."`
-	SkipRows         int               `option:"skip_rows" help:"How many lines at the top of each file are notes. Detected if unset."`
-	UnitsRow         *bool             `option:"units_row" help:"Whether the row below the header holds units. Detected if unset."`
-	TotalsRow        string            `option:"totals_row" choices:"keep|skip" help:"What becomes of a last row labelled Total. It stops the run if unset."`
-	HashRows         string            `option:"hash_rows" choices:"keep|skip" help:"What becomes of rows of data that begin with #. If unset, those like #ff0000 are kept, those with a number or time after the # are skipped, and those in doubt stop the run."`
-	ShortRows        string            `option:"short_rows" choices:"fill" help:"With fill, a row of too few fields ends in missing values. It stops the run if unset."`
+	Delimiter        string            `option:"delimiter" shapes:"hint" help:"What separates fields: one character, tab, space (any run of blanks), spaces (two or more) or none. Detected if unset."`
+	Decimal          string            `option:"decimal" shapes:"reading" help:"The decimal mark: point or comma. Detected if unset."`
+	HeaderRow        *int              `option:"header_row" shapes:"hint" help:"The line that names the columns, counted from 1, or 0 if there is none. Detected if unset."`
+	SkipRows         int               `option:"skip_rows" shapes:"hint" help:"How many lines at the top of each file are notes. Detected if unset."`
+	UnitsRow         *bool             `option:"units_row" shapes:"hint" help:"Whether the row below the header holds units. Detected if unset."`
+	TotalsRow        string            `option:"totals_row" shapes:"hint" choices:"keep|skip" help:"What becomes of a last row labelled Total. It stops the run if unset."`
+	HashRows         string            `option:"hash_rows" shapes:"hint" choices:"keep|skip" help:"What becomes of rows of data that begin with #. If unset, those like #ff0000 are kept, those with a number or time after the # are skipped, and those in doubt stop the run."`
+	ShortRows        string            `option:"short_rows" shapes:"hint" choices:"fill" help:"With fill, a row of too few fields ends in missing values. It stops the run if unset."`
 	Encoding         string            `option:"encoding" default:"utf-8" help:"The character encoding of files with no byte-order mark, such as windows-1252."`
-	NullValues       NullValues        `option:"null_values" help:"More values that mean missing: a list for every column, such as -999, or a map by column name."`
-	ColumnTypes      map[string]string `option:"column_types" help:"Types by column name: text, int, float, bool, date or timestamp."`
-	DateFormat       string            `option:"date_format" help:"How dates are written: dmy, mdy, or a pattern such as %d/%m/%y %H:%M."`
-	Timezone         string            `option:"timezone" help:"The zone of times that name none, such as UTC, +01:00 or Europe/Paris. They are stored without a zone if unset."`
+	NullValues       NullValues        `option:"null_values" shapes:"reading" help:"More values that mean missing: a list for every column, such as -999, or a map by column name."`
+	ColumnTypes      map[string]string `option:"column_types" shapes:"reading" help:"Types by column name: text, int, float, bool, date or timestamp."`
+	DateFormat       string            `option:"date_format" shapes:"reading" help:"How dates are written: dmy, mdy, or a pattern such as %d/%m/%y %H:%M."`
+	Timezone         string            `option:"timezone" shapes:"values" help:"The zone of times that name none, such as UTC, +01:00 or Europe/Paris. They are stored without a zone if unset."`
 	RepeatedHour     string            `option:"repeated_hour" choices:"first|second" help:"Which pass of the hour that daylight saving repeats is meant, where the order of the rows does not tell. It stops the run if unset."`
-	Columns          []string          `option:"columns" help:"The columns to keep, in this order. All if unset."`
-	TimestampColumns []string          `option:"timestamp_columns" help:"Columns that are joined into one named timestamp: a date, or year, month and day, or year and day of the year; then a time of day, or hour, minute and second."`
+	Columns          []string          `option:"columns" shapes:"reading" help:"The columns to keep, in this order. All if unset."`
+	TimestampColumns []string          `option:"timestamp_columns" shapes:"reading" help:"Columns that are joined into one named timestamp: a date, or year, month and day, or year and day of the year; then a time of day, or hour, minute and second."`
 }
 
 // Validate checks the options without reading a file.

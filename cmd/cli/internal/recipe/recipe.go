@@ -245,7 +245,9 @@ func (p *parser) readOutput(f field) Output {
 			output.Replace = &replaced
 		}
 	}
-	for _, spec.Input = range p.feeding(f, path) {
+	inputs := p.feeding(f, path)
+	spec.Sole = len(inputs) == 1
+	for _, spec.Input = range inputs {
 		output.Runs = append(output.Runs, spec)
 	}
 	return output

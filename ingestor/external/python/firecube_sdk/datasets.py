@@ -17,6 +17,9 @@ from .stored import stored_form
 
 MAX_INLINE = 32 << 10
 
+# The variable that a DataArray with no name becomes. Arithmetic on two arrays drops their names.
+UNNAMED = "data"
+
 
 class DatasetOffer:
     """A Dataset, DataArray or DataTree that firecube reads by its handle.
@@ -26,7 +29,7 @@ class DatasetOffer:
 
     def __init__(self, dataset: Any, materialized: Collection[Path] = ()) -> None:
         if isinstance(dataset, xr.DataArray):
-            dataset = dataset.to_dataset()
+            dataset = dataset.to_dataset(name=UNNAMED if dataset.name is None else dataset.name)
         if not isinstance(dataset, xr.Dataset | xr.DataTree):
             raise TypeError(f"want an xarray Dataset, not {type(dataset).__name__}")
         self._dataset, self._materialized = dataset, materialized

@@ -13,9 +13,12 @@ from .model import Json
 TYPE_NAMES = {bool: "bool", int: "int", float: "float", timedelta: "duration", list: "list", tuple: "list", dict: "map"}
 
 
-def option(default: Any = dataclasses.MISSING, *, help: str = "", secret: bool = False) -> Any:
-    """Declare a setting with its help. One with no default is required; a secret one is masked wherever it would show."""
-    metadata = {"help": help, "secret": secret}
+def option(default: Any = dataclasses.MISSING, *, help: str = "", secret: bool = False, shapes: str = "") -> Any:
+    """Declare a setting with its help. One with no default is required; a secret one is masked wherever it would show.
+
+    With `shapes="values"` the output remembers the setting; docs/settings.md lists the other kinds.
+    """
+    metadata = {"help": help, "secret": secret, "shapes": shapes}
     if isinstance(default, list | dict):
         return dataclasses.field(default_factory=default.copy, metadata=metadata, kw_only=True, repr=not secret)
     return dataclasses.field(default=default, metadata=metadata, kw_only=True, repr=not secret)
@@ -44,6 +47,7 @@ def _describe(field: dataclasses.Field[Any], hint: Any) -> Json:
     origin = typing.get_origin(hint) or hint
     described: Json = {"name": field.name, "type": TYPE_NAMES.get(origin, "text"), "help": field.metadata.get("help", "")}
     described["secret"] = field.metadata.get("secret", False)
+    described["shapes"] = field.metadata.get("shapes", "")
     if origin is typing.Literal:
         described["choices"] = [str(choice) for choice in typing.get_args(hint)]
     default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
