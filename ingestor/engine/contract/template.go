@@ -15,9 +15,6 @@ import (
 	"github.com/firecube/firecube/storage"
 )
 
-// Parquet is the format of tables.
-const Parquet = "parquet"
-
 // Template writes one product's items. Its tagged fields are its options. Its
 // methods are called one at a time; it runs its own workers with Job.Parallel.
 type Template interface {
