@@ -47,9 +47,10 @@ func (e *edit) set(name string, value any) {
 func Respell(stored ingestor.DataType, attrs ingestor.Attrs) ingestor.Attrs {
 	e := edit{attrs: attrs}
 	for _, name := range PackingNames {
-		factor, applies := factorOf(attrs[name])
-		switch {
-		case attrs[name] == nil:
+		if attrs[name] == nil {
+			continue
+		}
+		switch factor, applies := factorOf(attrs[name]); {
 		case !applies || !isReal(stored): // a reader would fail on it
 			e.set(name+"_in_source", attrs[name])
 			e.set(name, nil)
@@ -63,8 +64,12 @@ func Respell(stored ingestor.DataType, attrs ingestor.Attrs) ingestor.Attrs {
 	if unsigned := attrs.Text("_Unsigned"); unsigned != strings.ToLower(unsigned) {
 		e.set("_Unsigned", strings.ToLower(unsigned))
 	}
+	textFill := attrs.Text("_FillValue")
+	if textFill == "" && attrs["missing_value"] == nil {
+		return e.attrs
+	}
 	encoding := EncodingOf(stored, attrs)
-	if fills := markersOf(attrs["_FillValue"], stored, encoding.Type); fills != nil && attrs.Text("_FillValue") != "" {
+	if fills := markersOf(textFill, stored, encoding.Type); fills != nil {
 		e.set("_FillValue", Encoding{Type: stored}.attributeOf(fills[:1]))
 	}
 	if markers := markersOf(attrs["missing_value"], stored, encoding.Type); markers != nil {

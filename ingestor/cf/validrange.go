@@ -56,7 +56,8 @@ func (e Encoding) HasRange() bool { return e.valid.stated }
 // Within returns the encoding under which values outside valid_range, or else outside valid_min
 // and valid_max, are missing. A range that is empty, or that belongs to bit flags, masks nothing.
 func (e Encoding) Within(attrs ingestor.Attrs) Encoding {
-	if !isReal(e.Type) || isBitField(attrs) {
+	bounded := attrs["valid_range"] != nil || attrs["valid_min"] != nil || attrs["valid_max"] != nil
+	if !bounded || !isReal(e.Type) || isBitField(attrs) {
 		return e
 	}
 	least, greatest := declaredNumbers(attrs["valid_min"]), declaredNumbers(attrs["valid_max"])

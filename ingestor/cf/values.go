@@ -123,6 +123,9 @@ func toSingle(value float64) float64 {
 
 // declaredNumbers reads an attribute that CF defines as numbers, which some producers write as text.
 func declaredNumbers(attribute any) (numbers []number) {
+	if attribute == nil {
+		return nil
+	}
 	text, isText := attribute.(string)
 	if list, isList := attribute.([]string); isList {
 		text, isText = strings.Join(list, " "), true

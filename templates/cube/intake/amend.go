@@ -85,6 +85,9 @@ func (r *Reader) amendVariable(c *contents, h *Header, i int, role Role) error {
 			}
 		}
 	}
+	if !cf.IsTime(v.Variable) && v.Attrs["scale_factor"] == nil && v.Attrs["add_offset"] == nil {
+		return nil
+	}
 	switch form := view.FormOf(v.Type, v.Attrs); {
 	case form.IsVoid() && c.placed == nil: // JSON has no NaN that xarray would take for a scale
 		c.apply(h, i, widened)

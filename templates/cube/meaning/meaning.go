@@ -35,7 +35,9 @@ var termNames = [...]string{"positive", "cell_methods", "GRIB_typeOfLevel", "GRI
 
 // Of reads a variable's meaning. It leaves out the units of times, which are converted.
 func Of(form view.Form, attrs ingestor.Attrs) Meaning {
-	attrs = Openable(form, attrs)
+	if !form.IsTime() {
+		attrs = Openable(form, attrs)
+	}
 	m := Meaning{Ranges: rangesOf(form, attrs), flags: flagsOf(form, attrs), undecoded: attrs[undecodedName] != nil}
 	m.decoding, m.notes = classify(attrs)
 	if !form.IsTime() {
@@ -169,8 +171,11 @@ func rangesOf(form view.Form, attrs ingestor.Attrs) (r Ranges) {
 			}
 		}
 	}
+	if r[0] == "" {
+		return r
+	}
 	// The same numbers bound other values under another packing.
-	if encoding := cf.EncodingOf(form.Type, attrs); r[0] != "" && encoding.Packed() {
+	if encoding := cf.EncodingOf(form.Type, attrs); encoding.Packed() {
 		r[0] += " packed by " + spell([]float64{encoding.Scale, encoding.Offset})
 	}
 	return r

@@ -3,7 +3,6 @@ package meaning
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -42,7 +41,8 @@ type decodingAttr struct {
 
 // classify sorts out the attributes for which no other part of a Meaning or a Form answers.
 func classify(attrs ingestor.Attrs) (decoding []decodingAttr, described notes) {
-	for _, name := range slices.Sorted(maps.Keys(attrs)) {
+	described = make(notes, 0, len(attrs))
+	for name := range attrs {
 		switch kindOf(name) {
 		case decodes:
 			text, _ := json.Marshal(attrs[name]) // NaN has none, and the advice then lacks it
@@ -51,6 +51,8 @@ func classify(attrs ingestor.Attrs) (decoding []decodingAttr, described notes) {
 			described = append(described, note{name, digestOf(attrs, name)})
 		}
 	}
+	slices.SortFunc(decoding, func(a, b decodingAttr) int { return strings.Compare(a.name, b.name) })
+	slices.SortFunc(described, func(a, b note) int { return strings.Compare(a.name, b.name) })
 	return decoding, described
 }
 
@@ -113,7 +115,7 @@ const (
 var handledNames = slices.Concat(termNames[:], rangeNames[0], rangeNames[1], cf.PackingNames[:], []string{
 	"units", "calendar", "_FillValue", "missing_value", "_Unsigned", "dtype", "flag_values", "flag_masks", "flag_meanings",
 	"coordinates", "grid_mapping", "bounds", "climatology", "ancillary_variables", "cell_measures", "formula_terms",
-	"axis", "cf_role", "compress", "sample_dimension", "instance_dimension", "_CRS", "zarr_conventions",
+	"_Encoding", "axis", "cf_role", "compress", "sample_dimension", "instance_dimension", "_CRS", "zarr_conventions",
 	undecodedName,
 })
 
