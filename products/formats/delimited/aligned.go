@@ -6,35 +6,23 @@ import (
 )
 
 // findSpans returns the stretch of a line that each column's values cover, or nil
-// unless the rows from start on are lined up so that the stretches lie apart.
-func (m *sample) findSpans(start int) []cell {
-	var spans []cell
+// unless the rows are lined up so that the stretches lie apart.
+func (m *sample) findSpans(l *layout) []cell {
+	var covered []byte
 	rows, padded := 0, false
 	for _, r := range m.records {
-		if m.gap == 0 || r.start < start || len(r.values) != m.width {
-			continue
-		}
-		line := m.text[r.start:r.next]
-		words := m.words(line)
-		if rows++; len(words) != m.width || bytes.ContainsAny(line, "\t\"") {
-			return nil
-		}
-		if padded = padded || bytes.Contains(line, []byte("  ")); spans == nil {
-			spans = words
-		}
-		for i, word := range words {
-			spans[i] = cell{Start: min(spans[i].Start, word.Start), End: max(spans[i].End, word.End)}
+		if line := m.text[r.start:r.next]; m.gap > 0 && r.start >= l.start && len(r.values) == l.width {
+			covered = append(covered, bytes.Repeat([]byte{' '}, max(0, len(line)-len(covered)))...)
+			for i, c := range line {
+				covered[i] = max(covered[i], ' '+byte(oneIf(c > ' ')))
+			}
+			rows, padded = rows+1, padded || bytes.Contains(line, []byte("  "))
 		}
 	}
-	for i := 1; i < len(spans); i++ {
-		if spans[i].Start <= spans[i-1].End {
-			return nil
-		}
+	if spans := m.words(append(covered, '\n')); rows > 1 && padded && len(spans) == l.width {
+		return spans
 	}
-	if rows < 2 || !padded {
-		return nil
-	}
-	return spans
+	return nil
 }
 
 // words returns where the values of a line lie. The line has its end.
@@ -72,7 +60,7 @@ func (l *layout) realign(text []byte, start int) []int32 {
 		blank := bounds[column] + 1
 		if end > 0 {
 			bounds = append(bounds, int32(start)+end)
-		} else if int(l.spans[column].Start) < len(line) && text[blank] == ' ' {
+		} else if max(int(l.spans[column].Start), int(blank)-start) < len(line) && text[blank] == ' ' {
 			bounds = append(bounds, blank)
 		} else {
 			return nil

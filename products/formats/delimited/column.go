@@ -19,6 +19,8 @@ import (
 	"github.com/firecube/firecube/products/formats/delimited/internal/kernel"
 )
 
+var errNotText = errors.New("is not valid text in this encoding; set encoding, such as encoding=windows-1252")
+
 // columnParser turns one column of one block into an array. A fast path takes
 // the values that are spelled like the one before; read takes any other.
 type columnParser struct {
@@ -51,11 +53,8 @@ type style struct {
 }
 
 func newColumnParser(c *column, b *block) *columnParser {
-	p := &columnParser{column: c, block: b}
-	if c.index >= 0 {
-		p.cells = b.fields(c.index)
-	}
-	if c.nullValues != nil {
+	p := &columnParser{column: c, block: b, cells: b.fields(max(c.index, 0))}
+	if len(c.nullValues) > 0 && c.index >= 0 {
 		p.unwrap()
 		for row, at := range p.cells {
 			if c.isNull(at.In(b.text), b.mark) {
@@ -66,16 +65,24 @@ func newColumnParser(c *column, b *block) *columnParser {
 	return p
 }
 
+// unwrap leaves only values in the cells. It changes the text, so it is done once.
 func (p *columnParser) unwrap() {
-	if !p.unwrapped {
-		p.cells, p.unwrapped = p.file.unwrapAll(p.block.text, p.cells), true
+	text, cells := p.block.text, p.cells
+	for row := 0; row < len(cells) && !p.unwrapped; row++ {
+		if isWrapped(text, cells[row]) {
+			cells[row] = p.file.unwrap(text, cells[row])
+		}
 	}
+	p.unwrapped = true
 }
 
 // parse finds the narrowest kind, from floor up, that holds every cell.
 func (p *columnParser) parse(floor kind) (arrow.Array, error) {
 	if p.index < 0 {
 		return p.joinTimestamp(p.block)
+	}
+	if p.forced != kindTime { // A time's values tell whether it has a zone.
+		floor = floor.join(p.forced)
 	}
 	for p.kind = floor; p.kind != kindText; {
 		wider, err := p.parseAsKind()
@@ -88,8 +95,6 @@ func (p *columnParser) parse(floor kind) (arrow.Array, error) {
 		}
 		p.kind = wider
 	}
-	p.unwrap()
-	p.spelling = nil
 	return p.text()
 }
 
@@ -100,7 +105,7 @@ func (p *columnParser) parseAsKind() (kind, error) {
 		p.words = make([]int64, len(p.cells))
 	}
 	for row := p.fast(0); row < len(p.cells); row = p.fast(row + 1) {
-		if c := p.cells[row]; c.Start < c.End && isWrapped(p.block.text, c) {
+		if isWrapped(p.block.text, p.cells[row]) {
 			p.unwrap()
 		}
 		text := p.cells[row].In(p.block.text)
@@ -117,7 +122,7 @@ func (p *columnParser) parseAsKind() (kind, error) {
 		if wider.hasNanos() && !kernel.FitsNanos(v.time) {
 			wider = kindText
 		}
-		if err == nil && p.forced != kindNull && !p.allows(wider) {
+		if err == nil && !p.forced.allows(wider) {
 			err = fmt.Errorf("is no %s; mend it, or make it missing with null_values", p.forced.dataType().Name())
 		}
 		if err != nil {
@@ -140,30 +145,32 @@ func (p *columnParser) parseAsKind() (kind, error) {
 var (
 	// codeOfDigits is text by rule, as 0035 is, and needs no warning.
 	codeOfDigits = pattern(`^[-+]?\d+([eE]\d+)?$`)
-	fraction     = pattern(`^[-+]?\d*([.,])\d+$`)
+	// figure is a number as people write it too, such as 02.245, (3.03), 1.5- or <0.5.
+	figure   = pattern(`^[-+(<>]?\p{Nd}*[.,．]?\p{Nd}+[-)]?$`)
+	fraction = pattern(`^[-+]?\d*([.,])\d+$`)
 )
 
 // warnOfText tells of a value that makes text of a column, if half of its first values are numbers or times.
 func (p *columnParser) warnOfText(row int) {
-	if p.file.Notice == nil || p.warned.Load() {
-		return
-	}
 	mark, filled, typed := cmp.Or(p.block.mark, '.'), 0, 0
 	for i := 0; i < len(p.cells) && filled < 16; i++ {
 		if text := p.peek(p.block, i); !isMissing(text) && !p.isNull(text, mark) {
-			isNumber := readsAsNumber(text, mark) || isDigit(text[len(text)-1]) && fraction().Match(text)
+			isNumber := readsAsNumber(text, mark) || figure().Match(text)
 			filled, typed = filled+1, typed+oneIf(isNumber || shapeOfTime(string(text)).layout != "")
 		}
 	}
 	value := bytes.TrimSpace(p.cells[row].In(p.block.text))
-	if 2*typed < filled || codeOfDigits().Match(value) || p.warned.Swap(true) {
-		return
-	}
 	advice := "if it means no value, name it in null_values"
-	if number := fraction().FindSubmatch(value); number != nil {
-		advice = fmt.Sprintf(`if it is a number, set %s and column_types={"%s": "float"}`, markOptions[number[1][0]], p.name)
+	if number := fraction().FindSubmatch(value); number != nil && number[1][0] == mark {
+		advice = fmt.Sprintf(`if it is a number, set column_types={"%s": "float"}`, p.name)
+	} else if number != nil && p.block.markAssumed {
+		advice = "if it is a number, set " + markSettings[number[1][0]]
+	} else if number != nil && p.kind == kindNull {
+		return // The file's numbers have another mark, so these are figures and their flags.
 	}
-	p.file.Notice(p.fault(row, errors.New("makes the column text; "+advice)).Error())
+	if 2*typed >= filled && !codeOfDigits().Match(value) && !p.warned.Swap(true) {
+		p.file.notice(p.fault(row, errors.New("makes the column text; "+advice)).Error())
+	}
 }
 
 // warnOfCodes tells of a column of nothing but NA, which may be a code such as Namibia's.
@@ -174,13 +181,9 @@ func (p *columnParser) warnOfCodes() {
 	}
 }
 
-func (p *columnParser) allows(k kind) bool {
-	return k == p.forced || p.forced == kindInt && k == kindLong || p.forced == kindTime && k.isTime()
-}
-
 func (p *columnParser) fault(row int, err error) error {
-	value := shorten(string(p.cells[row].In(p.block.text)))
-	return fmt.Errorf("line %d, column '%s': %q %w", p.block.lineOfRow(row), p.name, value, err)
+	value := p.cells[row].In(p.block.text)
+	return fmt.Errorf("line %d, column '%s': %.40q %w", p.block.lineOfRow(row), p.name, value, err)
 }
 
 // fast returns the first row, from row on, that no fast path takes.
@@ -212,14 +215,15 @@ func (p *columnParser) setNull(row int, word []byte) {
 	if p.nulls++; p.words != nil {
 		p.words[row] = 0
 	}
-	if string(word) != p.run.Missing {
-		p.startRun(row, p.run.Form, string(word))
-	}
+	p.spell(row, p.run.Form, string(word))
 }
 
-func (p *columnParser) startRun(row int, form pieces.Form, missing string) {
-	p.run = pieces.SpellingRun{Row: row, Form: form, Missing: missing}
-	p.spelling = append(p.spelling, p.run)
+// spell starts a run of rows if the form, or the word for a missing value, changes.
+func (p *columnParser) spell(row int, form pieces.Form, missing string) {
+	if form != p.run.Form || missing != p.run.Missing {
+		p.run = pieces.SpellingRun{Row: row, Form: form, Missing: missing}
+		p.spelling = append(p.spelling, p.run)
+	}
 }
 
 func (p *columnParser) store(row int, v value) {
@@ -233,9 +237,7 @@ func (p *columnParser) store(row int, v value) {
 	default:
 		p.words[row] = v.integer
 	}
-	if v.form != p.run.Form {
-		p.startRun(row, v.form, p.run.Missing)
-	}
+	p.spell(row, v.form, p.run.Missing)
 	p.style = v.style
 }
 
@@ -250,10 +252,7 @@ func (p *columnParser) array() arrow.Array {
 			bitutil.SetBitTo(values, row, word != 0)
 		}
 	case kindFloat:
-		if p.isScaled() {
-			p.applyScale(arrow.GetData[float64](values))
-			p.spelling = nil
-		}
+		p.applyScale(arrow.GetData[float64](values))
 	case kindDate:
 		days := make([]int32, len(p.cells))
 		for row, micros := range p.words {
@@ -277,7 +276,8 @@ func (p *columnParser) wrap(contents ...[]byte) arrow.Array {
 
 // text keeps every cell as it is written. Only an empty one is null.
 func (p *columnParser) text() (arrow.Array, error) {
-	p.valid, p.nulls, p.words, p.run = nil, 0, nil, pieces.SpellingRun{}
+	p.unwrap()
+	p.valid, p.nulls, p.words, p.spelling, p.run = nil, 0, nil, nil, pieces.SpellingRun{}
 	offsets, size := make([]int32, len(p.cells)+1), int32(0)
 	for row, c := range p.cells {
 		size += c.End - c.Start

@@ -31,7 +31,7 @@ type column struct {
 	layouts      []string
 	compactDates bool
 	// order and secondPasses look ahead in the file when a value first needs them.
-	order        func() (dayOrder, error)
+	order        func() (string, error)
 	secondPasses func() map[int]bool
 	warned       atomic.Bool
 }
@@ -42,46 +42,28 @@ func (f *file) newColumn(index int, name string) *column {
 	c := &column{file: f, index: index, name: name, zone: f.settings.zone, layouts: f.settings.layouts, scale: 1}
 	c.compactDates = c.layouts != nil && timeName().MatchString(name)
 	c.order, c.secondPasses = sync.OnceValues(c.findOrder), sync.OnceValue(c.findSecondPasses)
-	c.addNullValues(f.settings.nullValues[""]...)
+	c.nullValues = slices.Clone(f.settings.nullValues[""])
 	return c
 }
 
 // planColumns applies the file's metadata and then the options to the header.
 func (f *file) planColumns() error {
-	attributes := f.metadata.attributesOf(f.names)
 	for i, name := range f.uniqueNames() {
 		c := f.newColumn(i, name)
 		c.unnamed = f.names != nil && (i >= len(f.names) || f.names[i] == "")
-		if i < len(f.units) {
+		if f.columns = append(f.columns, c); i < len(f.units) {
 			c.setUnits(f.units[i])
 		}
-		for _, a := range attributes {
-			if a.column != i && a.column != everyColumn {
-				continue
-			}
-			if err := c.declare(a); err != nil {
-				return err
-			}
-		}
-		if heading := strings.TrimSpace(c.name + " " + c.units); !f.isText([]byte(heading)) {
-			return fmt.Errorf("the heading %q %w", shorten(heading), errNotText)
-		}
-		if c.units == "UTC" {
-			c.zone = time.UTC
-		}
-		if c.isScaled() {
-			c.force(kindFloat)
-		}
-		f.columns = append(f.columns, c)
 	}
-	return cmp.Or(f.checkTable(), f.applyColumnOptions(), f.planTimestamp(), f.keepColumns())
+	// Each step builds on those before it, and the first fault counts.
+	return cmp.Or(f.applyMetadata(), f.checkTable(), f.applyColumnOptions(), f.planTimestamp(), f.keepColumns())
 }
 
 // applyColumnOptions only warns of an unknown column, since one file of a series may lack it.
 func (f *file) applyColumnOptions() error {
 	for name, values := range f.settings.nullValues {
 		if c, err := findColumn(f.columns, "null_values", name); err == nil {
-			c.addNullValues(values...)
+			c.nullValues = append(c.nullValues, values...)
 		} else if name != "" {
 			f.notice(err.Error())
 		}
@@ -89,8 +71,18 @@ func (f *file) applyColumnOptions() error {
 	for name, forced := range f.settings.types {
 		if c, err := findColumn(f.columns, "column_types", name); err != nil {
 			f.notice(err.Error())
-		} else if c.force(forced); c.isScaled() && forced != kindFloat {
-			return fmt.Errorf("column_types: '%s' has a declared scale, so it is float; leave it out", name)
+		} else {
+			c.force(forced)
+		}
+	}
+	for _, c := range f.columns {
+		if heading := c.name + " " + c.units; !f.isText([]byte(heading)) || strings.ContainsRune(heading, 0) {
+			return fmt.Errorf("the heading %.40q %w", strings.TrimSpace(heading), errNotText)
+		}
+		if c.isScaled() && cmp.Or(c.forced, kindFloat) != kindFloat {
+			return fmt.Errorf("column_types: '%s' has a declared scale, so it is float; leave it out", c.name)
+		} else if c.isScaled() {
+			c.force(kindFloat)
 		}
 	}
 	return nil

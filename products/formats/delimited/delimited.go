@@ -10,6 +10,7 @@ package delimited
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"iter"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -60,47 +62,30 @@ type file struct {
 // by its own values, and says how they were spelled.
 func (s Source) Pieces() iter.Seq2[pieces.Piece, error] {
 	return eachResult(s, func(f *file, b *block) (pieces.Piece, error) {
-		return func() (pieces.Rows, error) { return f.parse(b, nil) }, nil
+		return func() (pieces.Rows, error) { return f.parse(b, map[int]kind{}) }, nil
 	})
-}
-
-// begin reads a file's head, and returns a scanner at its first row.
-func (s Source) begin() (*file, *scanner, error) {
-	settings, err := s.Options.settle()
-	if err != nil {
-		return nil, nil, err
-	}
-	f := &file{Source: s, settings: settings, mark: settings.mark}
-	scanner, err := f.scan()
-	if err == nil && f.width > 0 {
-		if err = f.planColumns(); err != nil {
-			scanner.close()
-		}
-	}
-	return f, scanner, err
 }
 
 // eachResult yields what convert makes of each block, up to the first error.
 func eachResult[T any](s Source, convert func(*file, *block) (T, error)) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var result T
-		f, scanner, err := s.begin()
+		scanner, err := s.begin()
 		if err != nil {
 			yield(result, err)
 			return
 		}
-		defer scanner.close()
-		if f.width == 0 {
+		defer scanner.Close()
+		if s.notice(scanner.remark); scanner.width == 0 {
 			s.notice("the file holds no table, and adds no rows")
 			return
 		}
-		s.notice(f.remark)
 		for b, err := range scanner.blocks {
 			if err == nil {
-				err = f.settleMark(b)
+				err = scanner.settleMark(b)
 			}
 			if err == nil {
-				result, err = convert(f, b)
+				result, err = convert(scanner.file, b)
 			}
 			if !yield(result, err) || err != nil {
 				return
@@ -112,33 +97,42 @@ func eachResult[T any](s Source, convert func(*file, *block) (T, error)) iter.Se
 	}
 }
 
-// scan opens the file and returns a scanner at its first row. The first call finds the layout.
-func (f *file) scan() (*scanner, error) {
+// begin reads a file's head, and returns a scanner at its first row.
+func (s Source) begin() (*scanner, error) {
+	settings, err := s.Options.settle()
+	if err != nil {
+		return nil, err
+	}
+	f := &file{Source: s, settings: settings, mark: settings.mark}
+	scanner, err := f.open()
+	if err == nil && f.width > 0 {
+		if err = f.planColumns(); err != nil {
+			_ = scanner.Close()
+		}
+	}
+	return scanner, err
+}
+
+// open returns a scanner at the first row. UTF-8 passes as it is, and is checked only where it is stored.
+func (f *file) open() (*scanner, error) {
 	opened, err := f.Open()
 	if err != nil {
 		return nil, err
 	}
 	raw := bufio.NewReaderSize(io.NewSectionReader(opened, 0, opened.Size()), int(min(opened.Size(), 128<<10)))
-	// UTF-8 passes as it is, and is checked only where it is stored.
-	decoder := transform.Transformer(transform.Nop)
-	if f.settings.decoder != nil {
-		decoder = f.settings.decoder()
+	if first, _ := raw.Peek(1); f.layout == nil {
+		f.transcoded = f.settings.encoding != encoding.Nop || len(first) == 1 && first[0] >= 0xfe
 	}
-	if f.layout == nil {
-		first, _ := raw.Peek(1)
-		f.transcoded = f.settings.decoder != nil || len(first) == 1 && first[0] >= 0xfe
+	text := transform.NewReader(raw, unicode.BOMOverride(f.settings.encoding.NewDecoder()))
+	s := &scanner{file: f, source: text, Closer: opened, line: 1}
+	if err = s.readHead(); err != nil {
+		_ = s.Close()
 	}
-	text := transform.NewReader(raw, unicode.BOMOverride(decoder))
-	s := &scanner{source: text, file: opened, options: &f.Options, line: 1}
-	if err := f.skipHead(s); err != nil {
-		s.close()
-		return nil, err
-	}
-	return s, nil
+	return s, err
 }
 
-// skipHead reads more and more of the file, until it has enough lines below any metadata to find the layout.
-func (f *file) skipHead(s *scanner) error {
+// readHead reads enough lines below any metadata to find the layout, if that is unknown, and skips to the first row.
+func (s *scanner) readHead() error {
 	head := blocks.Get().(*block)
 	defer blocks.Put(head)
 	for size, wanted := 64<<10, sampleRows; ; size, wanted = size*4, max(wanted/3, 10) {
@@ -146,22 +140,20 @@ func (f *file) skipHead(s *scanner) error {
 		if err != nil {
 			return err
 		}
-		declared, err := readMetadata(text)
-		if f.layout == nil {
-			f.metadata = declared
+		if s.layout == nil {
+			s.metadata, err = readMetadata(text)
+			rows := countLines(text) - bytes.Count(text, []byte("\n#")) - max(s.linesAbove(), s.metadata.length)
+			if s.ended || size >= MaxRowSize || rows > wanted {
+				if err = cmp.Or(err, s.findLayout(text, s.ended)); err != nil {
+					return err
+				}
+			}
 		}
-		rows := countLines(text) - bytes.Count(text, []byte("\n#")) - max(f.linesAbove(), declared.length)
-		if !s.ended && size < MaxRowSize && rows <= wanted {
-			s.keep(head, 0)
-			continue
+		if s.layout != nil && (s.start <= len(text) || s.ended) {
+			s.keep(head, min(s.start, len(text)))
+			return nil
 		}
-		if err == nil && f.layout == nil {
-			f.layout, err = f.findLayout(text, s.ended)
-		}
-		if s.layout = f.layout; err == nil {
-			s.keep(head, f.start)
-		}
-		return err
+		s.keep(head, 0)
 	}
 }
 
@@ -169,47 +161,31 @@ func (f *file) isText(text []byte) bool {
 	return utf8.Valid(text) && (!f.transcoded || !bytes.Contains(text, []byte(string(utf8.RuneError))))
 }
 
-// parse converts a block and gives it up. Kinds, if not nil, has each column's
-// narrowest kind, and is widened to what the block needs.
-func (f *file) parse(b *block, kinds []kind) (pieces.Rows, error) {
+// parse converts a block and gives it up. It widens kinds, by column, to what the block needs.
+func (f *file) parse(b *block, kinds map[int]kind) (rows pieces.Rows, err error) {
 	defer blocks.Put(b)
 	var fields []arrow.Field
 	var arrays []arrow.Array
-	var rows pieces.Rows
 	for i, c := range f.columns {
-		floor := c.forced
-		if floor == kindTime {
-			floor = kindNull // The values tell whether it has a zone.
-		}
-		if kinds != nil {
-			floor = floor.join(kinds[i])
-		}
 		p := newColumnParser(c, b)
-		values, err := p.parse(floor)
+		values, err := p.parse(kinds[i])
 		if err != nil {
 			return rows, err
 		}
-		if kinds != nil {
-			kinds[i] = p.kind
+		// An empty column with no name comes of a spare separator at the end of each row.
+		if kinds[i] = p.kind; !c.unnamed || p.kind != kindNull {
+			fields, arrays = append(fields, c.field(values.DataType())), append(arrays, values)
+			rows.Spellings = append(rows.Spellings, p.spelling)
 		}
-		if c.unnamed && p.kind == kindNull {
-			continue // each row ends in a spare separator
-		}
-		fields, arrays = append(fields, c.field(values.DataType())), append(arrays, values)
-		rows.Spellings = append(rows.Spellings, p.spelling)
 	}
 	rows.RecordBatch = array.NewRecordBatch(arrow.NewSchema(fields, nil), arrays, int64(b.rows()))
 	return rows, nil
 }
 
-// Records streams the table under one schema. A file of more than one block is
-// read twice, first for its types.
+// Records streams the table under one schema. A file of more than one block is read twice, first for its types.
 func (s Source) Records() (array.RecordReader, error) {
-	var kinds []kind
+	kinds := map[int]kind{}
 	parse := func(f *file, b *block) (arrow.RecordBatch, error) {
-		if kinds == nil {
-			kinds = make([]kind, len(f.columns))
-		}
 		rows, err := f.parse(b, kinds)
 		return rows.RecordBatch, err
 	}

@@ -317,7 +317,15 @@ func FuzzRecords(f *testing.F) {
 	} {
 		f.Add(seed, byte(0))
 	}
-	choices := []Options{{}, {HeaderRow: new(2)}, {ShortRows: "fill", HashRows: "keep"}, {HeaderRow: new(0), Delimiter: "spaces"}, {TimestampColumns: []string{"a", "b"}}, {Delimiter: ",", UnitsRow: new(true), DateFormat: "%d/%m/%y", Timezone: "UTC"}}
+	for _, seed := range []string{
+		icartt("0.1, 1"), "*GLOBAL*,a,b\nv,scale_factor,2f\n*END_METADATA*\nk,v\n1,2\n*END_DATA*\n",
+		"/begin_header\n/missing=9\n/fields=a,b\n/units=m,s\n/end_header\n1 9\n", "a,b\n2023-10-29,02:30\n2023-10-29,230\n",
+	} {
+		f.Add(seed, byte(6))
+		f.Add(seed, byte(0))
+	}
+	choices := []Options{{}, {HeaderRow: new(2)}, {ShortRows: "fill", HashRows: "keep"}, {HeaderRow: new(0), Delimiter: "spaces"}, {TimestampColumns: []string{"a", "b"}}, {Delimiter: ",", UnitsRow: new(true), DateFormat: "%d/%m/%y", Timezone: "UTC"},
+		{TimestampColumns: []string{"a", "b"}, Timezone: "Europe/Berlin"}, {SkipRows: 1, NullValues: []string{`{"a": 1}`}}}
 	f.Fuzz(func(t *testing.T, text string, choice byte) {
 		headings, values, err := columnsOf(text, choices[int(choice)%len(choices)])
 		for i := range headings {

@@ -3,7 +3,6 @@ package delimited
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -24,9 +23,9 @@ type top struct {
 }
 
 // findTop finds the header, or else the first row.
-func (m *sample) findTop(table storedTable) (top, error) {
+func (m *sample) findTop() (top, error) {
 	if !slices.Contains(m.typed, true) {
-		return m.findTopOfText(table)
+		return m.findTopOfText()
 	}
 	data := m.firstData()
 	first := m.startOfRun(data)
@@ -34,10 +33,13 @@ func (m *sample) findTop(table storedTable) (top, error) {
 	if header < first && m.takeCommentedHeader(first) {
 		return top{row: first, isHeader: true}, nil
 	}
-	for row, upper := data+1, max(header, first); row < min(len(m.records), data+1+maxHeadingRows); row++ {
+	// A small table of notes may lie above the real one.
+	upper := max(header, first)
+	for row := upper + 1; row < min(len(m.records), data+1+maxHeadingRows); row++ {
 		r := m.records[row]
 		typed, words := tally(r.values, m.typed)
-		if typed == 0 && words > 2 && countNames(r) == m.width && !slices.Equal(r.values, m.records[upper].values) {
+		isNames := typed == 0 && words > 2 && countNames(r) >= words && !slices.Equal(r.values, m.records[upper].values)
+		if isNames && anyTyped(m.records[row-1].values) {
 			return top{}, fmt.Errorf("lines %d and %d both look like the header; set header_row to one of them",
 				m.lineOf(upper), m.lineOf(row))
 		}
@@ -45,11 +47,17 @@ func (m *sample) findTop(table storedTable) (top, error) {
 	if header < 0 {
 		return m.findTopOfRows(first)
 	}
-	if m.hasFlag(header) || slices.ContainsFunc(m.records[min(first, header):header], m.isData) {
+	mayBeRow := func(r record) bool {
+		_, words := tally(r.values, m.typed)
+		return m.isData(r) || words == 0 && !slices.Contains(r.values, "")
+	}
+	if m.hasFlag(header) || slices.ContainsFunc(m.records[min(first, header):header], mayBeRow) {
 		return top{}, m.headerOrRow(header)
 	}
-	typed, _ := tally(m.records[header].values, m.typed)
-	return top{header, true, typed > 0 && !usualName().MatchString(m.records[header].values[0])}, nil
+	names := m.records[header].values
+	_, words := tally(names, m.typed)
+	weak := anyTyped(names) || words == 1 && slices.ContainsFunc(names, usualFlag().MatchString)
+	return top{row: header, isHeader: true, weak: weak && !usualName().MatchString(names[0])}, nil
 }
 
 // hasFlag reports whether a word in a column of numbers comes again below, as M for missing does.
@@ -65,12 +73,11 @@ func (m *sample) hasFlag(row int) bool {
 // isData reports whether a record has a number or time where the table has them, and is no note such as "Height,75".
 func (m *sample) isData(r record) bool {
 	typed, words := tally(r.values, m.typed)
-	if first := r.values[0]; isWord(first) {
-		isLabel := m.typed[0] && !hasDigit(first) && (len(first) > 2 || words > 1) // ND and <0.5 are flags.
-		isPadded := m.width > 2 && typed == 1 && strings.Join(r.values[min(2, len(r.values)):], "") == ""
-		return typed > 0 && m.fits(r) && !isLabel && !isPadded
-	}
-	return typed > 0 && m.fits(r)
+	first, rest := r.values[0], strings.Join(r.values[min(2, len(r.values)):], "")
+	isLabel := m.typed[0] && !hasDigit(first) && (len(first) > 2 || words > 1) // ND and <0.5 are flags.
+	isPadded := m.width > 2 && rest == ""
+	isNote := (isLabel || isPadded) && isWord(first)
+	return typed > 0 && !isNote && m.fits(r)
 }
 
 // firstData passes over a lone line of data among notes, which has the table's width by chance.
@@ -101,9 +108,9 @@ func (m *sample) bestNames(data int) int {
 		names := countNames(r)
 		_, words := tally(r.values, m.typed)
 		namesIndex := r.values[0] == "" && !slices.Contains(m.typed[1:], true)
+		mayBeNames := m.fits(r) && !m.isData(r) && (words > 0 || namesIndex) && (row >= first || 2*names > m.width)
 		switch {
-		case !m.fits(r) || m.isData(r) || names == 0 || words == 0 && !namesIndex || row < first && 2*names <= m.width:
-		case header >= 0 && row == header+1 && m.isUnits(r):
+		case !mayBeNames || names == 0 || header >= 0 && row == header+1 && m.isUnits(r):
 		case names > most:
 			header, most = row, names
 		case names == most && data-row <= maxHeadingRows && m.isSetApart(row):
@@ -125,9 +132,8 @@ func (m *sample) isSetApart(row int) bool {
 
 // countNames counts a record's different words. An index column often has no name, so it counts too.
 func countNames(r record) int {
-	names := slices.DeleteFunc(slices.Clone(r.values), func(value string) bool { return value == "" || looksTyped(value) })
-	slices.Sort(names)
-	return len(slices.Compact(names)) + oneIf(r.values[0] == "" && !slices.Contains(r.values[1:], ""))
+	different := slices.Compact(slices.Sorted(slices.Values(r.values)))
+	return count(different, isWord) + oneIf(r.values[0] == "" && !slices.Contains(r.values[1:], ""))
 }
 
 // takeCommentedHeader makes records of the names, and any units, in the last comments above a row.
@@ -152,12 +158,13 @@ func (m *sample) findTopOfRows(first int) (top, error) {
 	if first > 0 && (!m.areNotes(first) || 2*len(m.records[first-1].values) >= m.width) {
 		return top{}, m.widthsDiffer(first)
 	}
+	below := m.records[min(first+1, len(m.records)-1)].values
 	emptyCorner := values[0] == "" && m.width > 1 && !m.recurs(first, 0) && !slices.Contains(values[1:], "")
-	if isYears(values) || emptyCorner && countsFromZero(values[1:]) {
+	numbered := numberedByPandas().MatchString(strings.Join(values, ","))
+	if emptyCorner && numbered || isYears(values) && (first+1 == len(m.records) || !isYears(below)) {
 		return top{row: first, isHeader: true}, nil
 	}
-	mayBeNames := m.width > 2 && (emptyCorner || countsFromZero(values))
-	below := m.records[min(first+1, len(m.records)-1)].values
+	mayBeNames := m.width > 2 && (emptyCorner || numbered)
 	for column, value := range values {
 		isCode := column < len(below) && hasDigit(value) && hasDigit(below[column]) && isWord(below[column])
 		mayBeNames = mayBeNames || isWord(value) && !isCode && !m.recurs(first, column)
@@ -174,11 +181,6 @@ func (m *sample) areNotes(row int) bool {
 	return !slices.ContainsFunc(m.records[:row], mayBeRow)
 }
 
-func countsFromZero(values []string) bool {
-	next := -1
-	return count(values, func(value string) bool { next++; return value == strconv.Itoa(next) }) == len(values)
-}
-
 // isYears recognises the header of a table with a column for each year.
 func isYears(values []string) bool {
 	years := slices.DeleteFunc(slices.Clone(values), func(value string) bool { return !looksTyped(value) })
@@ -186,54 +188,51 @@ func isYears(values []string) bool {
 	return len(years) > 1 && len(years) < len(values) && count(years, isYear) == len(years) && slices.IsSorted(years)
 }
 
-var usualName = pattern(`(?i)^(\w+_|(first|last|full|file) ?)?(id|key|name|code|type|kind|class|label|title|value|` +
-	`text|note|comment|description|status|category|group|unit|source|url|path|file|email|address|station|site|` +
-	`place|location|city|state|region|country|species|colou?r|date|time|timestamp|day|year|depth|variable)s?$`)
+var (
+	usualFlag        = pattern(`^(M|MM|ND|BDL?)$`)
+	numberedByPandas = pattern(`^,?0(,1(,2(,.*)?)?)?$`)
+	usualName        = pattern(`(?i)^(\w+_|(first|last|full|file) ?)?(id|key|name|code|type|kind|class|label|title|` +
+		`value|text|note|comment|description|status|category|group|unit|source|url|path|file|email|address|station|site|` +
+		`place|location|city|state|region|country|species|colou?r|date|time|timestamp|day|year|depth|variable)s?$`)
+)
 
-// findTopOfText deals with a table that has no numbers. Its first row is the header only if enough of
-// its values are usual names of columns, or are written unlike all the values below them.
-func (m *sample) findTopOfText(table storedTable) (top, error) {
-	isFull := func(r record) bool { return m.fits(r) && 2*count(r.values, isFilled) > m.width }
-	row := slices.IndexFunc(m.records, isFull)
-	if row < 0 {
-		row = slices.IndexFunc(m.records, m.fits)
-	}
-	r, below := m.records[row], m.records[row+1:]
-	if row > 0 && !r.afterBlank && (row > max(1, len(below)) || len(m.records[row-1].values) > 1 && !m.fits(m.records[row-1])) {
+// findTopOfText deals with a table that has no numbers. Its first row is the header only if it has usual names
+// of columns, or lacks in every column the digits or the capitals that all values below it have.
+func (m *sample) findTopOfText() (top, error) {
+	isFull := func(r record) bool { return m.fits(r) && 2*count(r.values, isMissing) < m.width }
+	row := max(slices.IndexFunc(m.records, isFull), slices.IndexFunc(m.records, m.fits))
+	r := m.records[row]
+	isRepeat := func(other record) bool { return len(other.values) != m.width || slices.Equal(other.values, r.values) }
+	below := slices.DeleteFunc(slices.Clone(m.records[row+1:]), isRepeat)
+	belowMisfit := row > 0 && len(m.records[row-1].values) > 1 && !m.fits(m.records[row-1])
+	if !r.afterBlank && (belowMisfit || row > max(1, len(below))) {
 		return top{}, m.widthsDiffer(row)
 	}
-	usual, unlike := 0, 0
-	for column, value := range r.values[:min(len(r.values), m.width)] {
-		anyBelow := func(test func(string) bool) bool {
-			return slices.ContainsFunc(below, func(other record) bool {
-				return column < len(other.values) && !slices.Equal(other.values, r.values) && test(other.values[column])
-			})
+	usual, unlike, firstIsUsual := 0, 0, false
+	for column, name := range r.values[:min(len(r.values), m.width)] {
+		isUsual := func(r record) bool { return usualName().MatchString(r.values[column]) }
+		hasMore := func(r record) bool {
+			return hasDigit(r.values[column]) || !hasUpper(name) && hasUpper(r.values[column])
 		}
-		usual += oneIf(usualName().MatchString(value) && !anyBelow(usualName().MatchString))
-		unlike += oneIf(!anyBelow(func(other string) bool { return outline(other) == outline(value) }))
+		if isUsual(r) && !slices.ContainsFunc(below, isUsual) {
+			usual, firstIsUsual = usual+1, firstIsUsual || column == 0
+		} else if !hasDigit(name) && count(below, hasMore) == len(below) {
+			unlike++
+		}
 	}
-	switch {
-	case table.hasColumns(r.values) || 3*usual >= m.width:
-		return top{row: row, isHeader: true}, nil
-	case usual > 0 && 2*unlike >= m.width || unlike == m.width:
-		return top{row: row, isHeader: true, weak: usual == 0}, nil
+	certain := 2*usual > m.width || m.file.hasColumns(r.values, nil) || m.file.metadata.length > 0
+	if !certain && !firstIsUsual && usual+unlike < m.width {
+		return top{}, m.headerOrRow(row)
 	}
-	return top{}, m.headerOrRow(row)
-}
-
-// outline is how a value is written: with digits, or else with capitals, small letters or underscores.
-func outline(value string) [4]bool {
-	if hasDigit(value) {
-		return [4]bool{true}
-	}
-	return [4]bool{false, value != strings.ToLower(value), value != strings.ToUpper(value), strings.Contains(value, "_")}
+	return top{row: row, isHeader: true, weak: !certain}, nil
 }
 
 // nameRowNames completes the header of R's write.table, which quotes its names and has none for the first column.
 // That column has the names of the rows, which are quoted and unique.
 func (m *sample) nameRowNames() {
 	allQuoted := func(r record) bool { return strings.Count(m.textOf(r), `"`) >= 2*len(r.values) }
-	if len(m.records) < 2 || len(m.records[0].values) != m.width-1 || !allQuoted(m.records[0]) || m.fits(m.records[0]) {
+	header := &m.records[0]
+	if len(m.records) < 2 || len(header.values) != m.width-1 || !allQuoted(*header) || m.fits(*header) {
 		return
 	}
 	for row, r := range m.records[1:] {
@@ -243,7 +242,7 @@ func (m *sample) nameRowNames() {
 	}
 	// A quoted title has a header below it, whose fields are all quoted.
 	if second := m.records[1]; !allQuoted(second) || second.values[0] == "1" {
-		m.records[0].values = slices.Insert(m.records[0].values, 0, "")
+		header.values = slices.Insert(header.values, 0, "")
 	}
 }
 

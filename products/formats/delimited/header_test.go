@@ -3,6 +3,7 @@ package delimited
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -16,6 +17,10 @@ func TestNoRowIsTakenForAHeading(t *testing.T) {
 			want: "error: line 2*header_row=2"},
 		{name: "text with no header", text: "Al,Rome\nBo,Paris\nCy,Oslo\n", want: "error: line 1*header_row=0"},
 		{name: "one column of text with no header", text: "Rome\nParis\n", want: "error: line 1*header_row=0"},
+		{name: "a usual name by chance", text: "foo,text\nbar,image\n", want: "error: line 1*header_row=0"},
+		{name: "years in every row", text: "Al,1950,2010\nBo,1960,2020\n", want: "error: line 1*header_row=0"},
+		{name: "a table of notes above", text: "Source,Lat,Lon,Zone\nNSRDB,1,2,3\nYear,Day,GHI,\n2020,1,5,\n2020,2,6,\n2020,3,7,\n",
+			want: "error: lines 1 and 3*header_row"},
 		{name: "keys and values", text: "name,Al\ncity,Rome\n", want: "error: line 1*header_row=0"},
 		{name: "text with usual names", text: "Name,Habitat\nOak,Forest\n", want: "Name:utf8=Oak Habitat:utf8=Forest"},
 		{name: "text unlike its header", text: "tree,habitat\nOak,Forest\n", want: "tree:utf8=Oak habitat:utf8=Forest"},
@@ -57,6 +62,8 @@ func TestZeroBytesAreRefused(t *testing.T) {
 	check(t, []example{
 		{name: "in the last value", text: "a,b\n1,102" + zeros, want: "error: line 2 has zero bytes*padded"},
 		{name: "after the last row", text: "a,b\n1,2\n" + zeros, want: "error: line 3 has zero bytes"},
+		{name: "one at the end", text: "a,b\n1,102\x00", want: "error: line 2 has zero bytes"},
+		{name: "a few behind a value", text: "id,b\nx\x00\x00,1\n", want: "id:utf8=x b:int64=1"},
 		{name: "nothing else", text: zeros, want: "error: line 1 has zero bytes"},
 		{name: "a late hole", text: "a,b\n" + strings.Repeat("1,2\n", blockSize) + zeros + "3,4\n",
 			want: fmt.Sprintf("error: line %d has zero bytes", blockSize+2)},
@@ -114,8 +121,9 @@ func TestNoRowIsLost(t *testing.T) {
 		if err != nil {
 			continue
 		}
-		// A first row whose only number is flagged M can pass for a header that names a column M.
-		if read++; len(values[0]) < rows && !strings.Contains(strings.Join(headings, " "), "M:") {
+		// A first row whose only number is flagged M passes for a header that names a column M, with a warning.
+		flagged := slices.ContainsFunc(headings, func(heading string) bool { return strings.HasPrefix(heading, "M:") })
+		if read++; len(values[0]) < rows && (!flagged || !strings.Contains(messagesOf(text, Options{}), "header_row")) {
 			t.Errorf("%d of %d rows were read from\n%s", len(values[0]), rows, text)
 		}
 	}

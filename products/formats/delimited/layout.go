@@ -40,17 +40,16 @@ var dialects = []dialect{{delimiter: '\t'}, {delimiter: ';'}, commas, {delimiter
 func (f *file) linesAbove() int {
 	if row := f.Options.HeaderRow; row != nil && *row > 0 {
 		return *row - 1
-	}
-	if f.metadata.doubt != nil && f.Options.SkipRows > 0 {
+	} else if f.metadata.doubt != nil {
 		return f.Options.SkipRows
 	}
 	return max(f.Options.SkipRows, f.metadata.length)
 }
 
 // findLayout reads a file's head, which ends with a line end.
-func (f *file) findLayout(text []byte, whole bool) (*layout, error) {
+func (f *file) findLayout(text []byte, whole bool) error {
 	if f.metadata.doubt != nil && f.Options.SkipRows == 0 && f.Options.HeaderRow == nil {
-		return nil, f.metadata.doubt
+		return f.metadata.doubt
 	}
 	candidates, skipped, start := f.settings.dialects, f.linesAbove(), 0
 	if len(text) > 5 && bytes.EqualFold(text[:4], []byte("sep=")) && isLineEnd(text[5]) { // This is Excel's hint.
@@ -62,17 +61,16 @@ func (f *file) findLayout(text []byte, whole bool) (*layout, error) {
 		_, start = lineAt(text, start)
 	}
 	if row := f.Options.HeaderRow; len(text) > 0 && (skipped > 0 || start == len(text) && row != nil && *row > 0) {
-		return nil, fmt.Errorf("the file ends at line %d, above its table; check skip_rows and header_row", countLines(text))
+		return fmt.Errorf("the file has only %d lines; check skip_rows and header_row", countLines(text))
 	}
-	found := f.chooseDialect(text, start, candidates)
-	if found.width == 0 && !whole {
-		return nil, fmt.Errorf("no table was found in the first %d lines", countLines(text))
+	f.layout = f.chooseDialect(text, start, candidates)
+	if f.width == 0 && !whole {
+		return fmt.Errorf("no table was found in the first %d lines", countLines(text))
 	}
-	if declared := len(f.metadata.names); declared > 0 && uint(found.width-declared) > 1 { // A separator may be spare.
-		return nil, fmt.Errorf("its metadata declares %d columns, but its rows have %d; give each row one whole line",
-			declared, found.width)
+	if declared := len(f.metadata.names); min(declared, f.width) > 0 && f.width != declared && f.width != declared+1 {
+		return fmt.Errorf("its metadata declares %d columns, but rows have %d; put each on one line", declared, f.width)
 	}
-	return found, found.doubt
+	return f.doubt
 }
 
 // chooseDialect detects the delimiter unless there is a candidate.
@@ -88,10 +86,9 @@ func (f *file) chooseDialect(text []byte, start int, candidates []dialect) *layo
 		if d.gap == 0 && !d.isOneColumn() && bytes.IndexByte(text[start:], d.delimiter) < 0 {
 			continue
 		}
-		m := newSample(d, text, start)
+		m := f.sample(d, text, start)
 		if m.tooWide && m.width == 0 && (d.gap == 0 || len(samples) == 0) {
-			tooWide := fmt.Errorf("the table has more than %d columns, which is the limit", MaxColumns)
-			return &layout{width: MaxColumns, doubt: tooWide}
+			return &layout{width: MaxColumns, doubt: fmt.Errorf("it has more columns than the limit, %d", MaxColumns)}
 		}
 		// Words are split at blanks only where that brings out numbers.
 		if m.width > 0 && (!detected || d.gap == 0 || slices.Contains(m.typed, true) || len(m.records) == 1) {
@@ -100,11 +97,8 @@ func (f *file) chooseDialect(text []byte, start int, candidates []dialect) *layo
 	}
 	var chosen *layout
 	var bestRank []int
-	for _, m := range samples {
-		if 2*m.score < bestScore {
-			continue
-		}
-		found := m.layout(f)
+	for _, m := range slices.DeleteFunc(samples, func(m *sample) bool { return 2*m.score < bestScore }) {
+		found := m.layout()
 		hasHeader, hasDelimiter := found.names != nil && found.doubt == nil, oneIf(m.gap == 0)
 		allTyped := !slices.Contains(m.typed, false)
 		rank := []int{oneIf(hasHeader), hasDelimiter, m.score, oneIf(allTyped), hasDelimiter * m.width}
@@ -112,19 +106,17 @@ func (f *file) chooseDialect(text []byte, start int, candidates []dialect) *layo
 			chosen, bestRank = found, rank
 		}
 	}
-	if chosen != nil {
-		return chosen
+	if chosen == nil {
+		chosen = f.sample(oneColumn, text, start).layout()
 	}
-	single := newSample(oneColumn, text, start)
-	if detected && single.width > 0 && f.Options.HeaderRow == nil && notTable().MatchString(single.records[0].values[0]) {
-		return &layout{width: 1, doubt: fmt.Errorf("no table was found: the file begins with %q; leave it out, or set "+
-			"delimiter and header_row", shorten(single.records[0].values[0]))}
+	if detected && chosen.width == 1 && f.Options.HeaderRow == nil && notTable().Match(bytes.TrimSpace(text[start:])) {
+		chosen.doubt = errors.New("no table was found; leave the file out, or set delimiter and header_row")
 	}
-	return single.layout(f)
+	return chosen
 }
 
 // notTable matches the first line of HTML, JSON or prose.
-var notTable = pattern(`^[<{\[]|( .*){5}`)
+var notTable = pattern(`^[<{\[]|^[^#%\r\n]([^ \r\n]* ){5}`)
 
 // splitsValues reports whether the table has one column, whose decimal commas or times only look like two.
 func (m *sample) splitsValues() bool {
@@ -136,8 +128,8 @@ func (m *sample) splitsValues() bool {
 }
 
 // layout finds the header, the units and the first row.
-func (m *sample) layout(f *file) *layout {
-	l := &layout{dialect: m.dialect, width: m.width, typed: m.typed, start: len(m.text)}
+func (m *sample) layout() *layout {
+	f, l := m.file, &layout{dialect: m.dialect, width: m.width, typed: m.typed, start: len(m.text)}
 	if f.Options.HeaderRow == nil && f.metadata.doubt == nil {
 		l.names = f.metadata.names
 	}
@@ -150,7 +142,7 @@ func (m *sample) layout(f *file) *layout {
 	switch row := f.Options.HeaderRow; {
 	case l.names != nil:
 	case row == nil:
-		if at, l.doubt = m.findTop(f.table()); l.doubt != nil {
+		if at, l.doubt = m.findTop(); l.doubt != nil {
 			return l
 		}
 	case *row > 0:
@@ -164,26 +156,19 @@ func (m *sample) layout(f *file) *layout {
 	if at.weak {
 		l.remark = fmt.Sprintf("line %d is taken for the header; if it is a row, set header_row=0", m.lineOf(at.row))
 	} else if slices.ContainsFunc(m.records[:at.row], mayBeRow) {
-		l.remark = fmt.Sprintf("the text above line %d is taken for notes; header_row chooses a header there", m.lineOf(at.row))
+		l.remark = fmt.Sprintf("the text above line %d is taken for notes; header_row overrides it", m.lineOf(at.row))
 	}
 	if at.isHeader {
-		l.lineAbove = lastLine(m.text[:m.records[at.row].start])
-		l.doubt = m.readHeading(l, at.row, f)
-	} else if comments := m.commentsAbove(at.row); slices.ContainsFunc(comments, m.isHashData) {
-		l.start = comments[slices.IndexFunc(comments, m.isHashData)].start
+		above := bytes.TrimRight(m.text[:m.records[at.row].start], "\r\n")
+		l.lineAbove = string(above[bytes.LastIndexAny(above, "\r\n")+1:])
+		l.doubt = m.readHeading(l, at.row)
 	} else {
-		l.start = m.records[at.row].start
+		// The scanner decides whether a line of data that begins with # is a row.
+		rows := slices.DeleteFunc(m.commentsAbove(at.row), func(r record) bool { return !m.isData(r) })
+		l.start = append(rows, m.records[at.row])[0].start
 	}
-	if l.width == m.width {
-		l.spans = m.findSpans(l.start)
-	}
+	l.spans = m.findSpans(l)
 	return l
-}
-
-// isHashData reports whether a comment may be a row that begins with #, which the scanner then decides.
-func (m *sample) isHashData(r record) bool {
-	typed, words := tally(r.values, m.typed)
-	return m.fits(r) && typed > 0 && words == 0
 }
 
 // uniqueNames names every column, and numbers those that repeat a name.
@@ -203,12 +188,3 @@ func (l *layout) uniqueNames() []string {
 	}
 	return names
 }
-
-func shorten(value string) string {
-	if runes := []rune(value[:min(len(value), 200)]); len(runes) > 40 {
-		return string(runes[:40]) + "…"
-	}
-	return value
-}
-
-var errNotText = errors.New("is not valid text in this encoding; set encoding, such as encoding=windows-1252")

@@ -3,174 +3,139 @@ package delimited
 import (
 	"bytes"
 	"fmt"
+	"strings"
 )
 
-// markOptions has the words in which a table's log keeps a decimal mark.
-var markOptions = map[byte]string{'.': "decimal=point", ',': "decimal=comma"}
-
-// markSurvey is what a block's numbers say of their decimal mark.
-type markSurvey struct {
-	// shown is certain, and likely is for numbers such as 1.234. Either may be 0.
-	shown, likely byte
-	doubt         error
-}
+var (
+	markSettings = map[byte]string{'.': "decimal=point", ',': "decimal=comma"}
+	// Beside figures such as 260,1,N,0046 or +0056,1, a comma between digits is no decimal mark.
+	figureList = pattern(`^[-+]?0\d+,\d+$|^\d[^ ,]*(,[^ ,]*){3,}$`)
+	// Between commas, 10132,5 is as likely a value and its flag as a number.
+	valueAndFlag = pattern(`^[-+]?\d{3,},\d$`)
+)
 
 // settleMark gives a block the decimal mark of its file, as far as that is known by now.
-func (f *file) settleMark(b *block) (err error) {
-	if f.mark == 0 || f.markAssumed && bytes.IndexByte(b.text, f.commaSign()) >= 0 {
-		err = f.findMark(b)
+func (f *file) settleMark(b *block) error {
+	defer func() { b.mark, b.markAssumed = f.mark, f.markAssumed }()
+	if f.mark != 0 && (!f.markAssumed || !f.mayHaveComma(b)) {
+		return nil
 	}
-	b.mark = f.mark
+	own := f.surveyMarks(b)
+	if f.mark != 0 && own.shown == "" {
+		return nil
+	} else if f.mark != 0 && own.shown != markSettings[f.mark] {
+		return fmt.Errorf("the numbers from line %d on need %s, which those above left open; set it", b.line, own.shown)
+	}
+	setting, err := f.settle(own, func(other *scanner) finding {
+		if first, err := other.next(); err == nil && other.width > 0 {
+			return other.surveyMarks(first)
+		}
+		return finding{}
+	})
+	f.mark, f.markAssumed = namedMarks[strings.TrimPrefix(setting, "decimal=")], own.shown == ""
 	return err
 }
 
-// findMark goes by the block's own numbers, or else by the files of the series with the same delimiter.
-func (f *file) findMark(b *block) error {
-	own, err := f.surveyMarks(b)
-	switch {
-	case err != nil:
-		return err
-	case f.mark != 0 && own.shown != 0 && own.shown != f.mark:
-		return fmt.Errorf("the numbers from line %d on need %s, which those above left open; set it",
-			b.line, markOptions[own.shown])
-	case own.shown != 0:
-		f.mark = own.shown
-	case f.mark != 0:
-		return nil
-	case own.doubt == nil:
-		f.mark = own.likely
-	default:
-		answer := f.askSeries(f.markTopic(), f.markIn)
-		if answer == "" {
-			return own.doubt
-		}
-		f.mark = ".,"[oneIf(answer == markOptions[','])]
-	}
-	if f.markAssumed = own.shown == 0; f.mark == 0 {
-		return nil
-	}
-	if err := f.Series.Note(f.markTopic(), markOptions[f.mark], f.markAssumed); err != nil {
-		return fmt.Errorf("its numbers are in doubt: %w; ingest each kind of file on its own, with its decimal", err)
-	}
-	return nil
+// mayHaveComma reports whether a value of the block can hold a comma. Between commas, that needs quotes.
+func (f *file) mayHaveComma(b *block) bool {
+	return bytes.ContainsRune(b.text, ',') && (f.delimiter != ',' || bytes.ContainsRune(b.text, '"'))
 }
 
-func (f *file) markTopic() string {
+// surveyMarks lets each column of numbers vote.
+func (f *file) surveyMarks(b *block) finding {
+	found := finding{topic: "numbers between " + string(rune(f.delimiter))}
 	if f.gap > 0 {
-		return "numbers between blanks"
+		found.topic = "numbers between blanks"
 	}
-	return "numbers between " + string(rune(f.delimiter))
-}
-
-// markIn returns the decimal mark that the first block of another file shows.
-func (f *file) markIn(other *file, s *scanner) string {
-	if other.width == 0 || other.markTopic() != f.markTopic() {
-		return ""
+	if !bytes.ContainsRune(b.text, '.') && !f.mayHaveComma(b) {
+		return found
 	}
-	b, err := s.next()
-	if err != nil {
-		return ""
-	}
-	defer blocks.Put(b)
-	survey, _ := other.surveyMarks(b) // it shows nothing if it fails
-	return markOptions[survey.shown]
-}
-
-// markEvidence counts a column's values by the decimal mark under which they are numbers.
-type markEvidence struct {
-	point, comma, other, whole int
-	// lists are figures joined by commas, such as 260,1,N,0046. Pairs such as 10132,5 may be a value and its flag.
-	lists, pairs int
-	// These are the first rows like 1.234 and 1,234, which are numbers under both marks, or -1.
-	eitherPoint, eitherComma int
-}
-
-func (f *file) surveyMarks(b *block) (survey markSurvey, err error) {
-	if !bytes.ContainsRune(b.text, '.') && !bytes.ContainsRune(b.text, rune(f.commaSign())) {
-		return survey, nil
-	}
-	var pointColumns, commaColumns, lists int
+	var forPoint, forComma, lists int
 	for _, c := range f.written() {
 		if c.forced != kindNull && c.forced != kindInt && c.forced != kindFloat {
 			continue
 		}
-		seen := c.weighMarks(b)
-		pointColumns += oneIf(seen.point > seen.other)
-		commaColumns += oneIf(seen.comma > seen.other)
-		lists += seen.lists
-		if seen.eitherPoint >= 0 || seen.pairs > 0 {
-			survey.likely = '.'
+		seen, lastRow := c.countMarks(b)
+		others := seen[noNumber] + seen[list]
+		forPoint, forComma = forPoint+oneIf(seen[needsPoint] > others), forComma+oneIf(seen[needsComma] > others)
+		if lists += seen[list]; seen[openPoint]+seen[flagged] > 0 {
+			found.likely = markSettings['.']
 		}
 		// Three decimals are common, but hardly beside whole numbers where commas are spared.
-		doubtful := seen.eitherComma
-		if seen.eitherPoint >= 0 && seen.whole > 0 && f.delimiter == ';' {
-			doubtful = seen.eitherPoint
+		open := openComma
+		if seen[openPoint] > 0 && seen[noMark] > 0 && f.delimiter == ';' {
+			open = openPoint
 		}
-		if f.isOneColumn() && seen.comma > 0 && seen.whole > seen.comma {
-			return markSurvey{}, fmt.Errorf("column '%s': a few rows have a comma, which may mark decimals or a field "+
-				"too many; set decimal=comma, or mend those rows", c.name)
+		if f.isOneColumn() && seen[needsComma] > 0 && seen[noMark] > seen[needsComma] {
+			return finding{doubt: fmt.Errorf("line %d: the comma may mark decimals or a field too many; "+
+				"set decimal=comma, or mend the row", b.lineOfRow(lastRow[needsComma]))}
 		}
-		if doubtful >= 0 && seen.other == 0 && survey.doubt == nil {
-			survey.doubt = fmt.Errorf("line %d, column '%s': %q may have a mark of decimals or of thousands; "+
-				"set decimal=comma or decimal=point", b.lineOfRow(doubtful), c.name, c.peek(b, doubtful))
+		if seen[open] > 0 && others == 0 && found.doubt == nil {
+			found.doubt = fmt.Errorf("line %d, column '%s': %q may have a mark of decimals or of thousands; "+
+				"set decimal=comma or decimal=point", b.lineOfRow(lastRow[open]), c.name, c.peek(b, lastRow[open]))
 		}
 	}
-	switch {
-	case commaColumns > 0 && commaColumns >= pointColumns && (f.delimiter != ',' || pointColumns+lists == 0):
-		survey.shown = ','
-	case pointColumns+commaColumns > 0:
-		survey.shown = '.'
+	if forComma > 0 && forComma >= forPoint && (f.delimiter != ',' || forPoint+lists == 0) {
+		found.shown = markSettings[',']
+	} else if forPoint+forComma > 0 {
+		found.shown = markSettings['.']
 	}
-	return survey, nil
+	return found
 }
 
-// commaSign is a byte without which a block has no comma inside a value.
-func (f *file) commaSign() byte { return `,"`[oneIf(f.delimiter == ',')] }
+// A value is one of these, by what it says of the decimal mark.
+const (
+	noMark     = iota // 12
+	needsPoint        // 1.5
+	needsComma        // 1,5
+	openPoint         // 1.234
+	openComma         // 1,234
+	flagged           // 10132,5
+	list              // 260,1,N,0046
+	noNumber
+)
+
+// countMarks counts a column's first values of each sort, and notes a row of each.
+func (c *column) countMarks(b *block) (seen, lastRow [noNumber + 1]int) {
+	const enoughTelling, enoughOpen = 8, 1000
+	for row := range b.rows() {
+		if text := c.peek(b, row); !isMissing(text) && string(text) != "0" && !c.isNull(text, '.') {
+			sort := c.file.sortByMark(text)
+			seen[sort], lastRow[sort] = seen[sort]+1, row
+		}
+		if seen[needsPoint]+seen[needsComma]+seen[list]+seen[noNumber] == enoughTelling ||
+			seen[openPoint]+seen[openComma]+seen[flagged] == enoughOpen {
+			break
+		}
+	}
+	return seen, lastRow
+}
+
+func (d dialect) sortByMark(text []byte) int {
+	hasPoint, hasComma := bytes.IndexByte(text, '.') >= 0, bytes.IndexByte(text, ',') >= 0
+	if !hasPoint && !hasComma {
+		return noMark
+	}
+	switch point, comma := readsAsNumber(text, '.'), readsAsNumber(text, ','); {
+	case point && comma:
+		return openPoint + oneIf(hasComma)
+	case point:
+		return needsPoint
+	case comma && d.delimiter == ',' && valueAndFlag().Match(text):
+		return flagged
+	case comma && (hasComma || d.delimiter == ';' && bytes.Count(text, []byte{'.'}) != 3): // It is no IP address.
+		return needsComma
+	case hasComma && figureList().Match(text):
+		return list
+	}
+	return noNumber
+}
 
 // peek returns a cell without undoing its escapes.
 func (c *column) peek(b *block, row int) []byte {
-	text := between(b.bounds[row*(b.width+1)+c.index:]).In(b.text)
-	if len(text) > 0 && min(text[0], text[len(text)-1]) <= '"' {
-		return bytes.Trim(text, " \t\"")
+	at := between(b.bounds[row*(b.width+1)+c.index:])
+	if isWrapped(b.text, at) {
+		return bytes.Trim(at.In(b.text), " \t\"")
 	}
-	return text
-}
-
-var (
-	figureList   = pattern(`^[-+]?0\d+,\d+$|^\d[^ ,]*(,[^ ,]*){3,}$`)
-	valueAndFlag = pattern(`^[-+]?\d{3,},\d$`)
-)
-
-func (c *column) weighMarks(b *block) markEvidence {
-	const enoughTelling, enoughOpen = 8, 1000
-	seen := markEvidence{eitherPoint: -1, eitherComma: -1}
-	for row, open := 0, 0; row < b.rows() && seen.point+seen.comma+seen.other < enoughTelling && open < enoughOpen; row++ {
-		text := c.peek(b, row)
-		if isMissing(text) || c.isNull(text, '.') {
-			continue
-		}
-		hasPoint, hasComma := bytes.IndexByte(text, '.') >= 0, bytes.IndexByte(text, ',') >= 0
-		if !hasPoint && !hasComma {
-			seen.whole += oneIf(string(text) != "0")
-			continue
-		}
-		switch point, comma := readsAsNumber(text, '.'), readsAsNumber(text, ','); {
-		case point && comma:
-			if open++; hasPoint && seen.eitherPoint < 0 {
-				seen.eitherPoint = row
-			} else if !hasPoint && seen.eitherComma < 0 {
-				seen.eitherComma = row
-			}
-		case point:
-			seen.point++
-		case comma && c.file.delimiter == ',' && valueAndFlag().Match(text):
-			seen.pairs, open = seen.pairs+1, open+1
-		case comma && (hasComma || c.file.delimiter == ';' && bytes.Count(text, []byte{'.'}) != 3): // It is no IP address.
-			seen.comma++
-		default:
-			seen.other++
-			seen.lists += oneIf(hasComma && figureList().Match(text))
-		}
-	}
-	return seen
+	return at.In(b.text)
 }

@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,16 +15,11 @@ type metadata struct {
 	// length is the number of lines in the block. It exceeds len(lines) if the text ends first.
 	length int
 	// names is set if the block names the columns, so that rows follow it at once.
-	names      []string
-	attributes []attribute
+	names []string
+	// lists has attributes such as units, with a value for each column.
+	lists map[string][]string
 	// doubt is set if the end of the block is uncertain.
 	doubt error
-}
-
-// attribute is one thing that metadata declares, under its name in the CF conventions.
-type attribute struct {
-	column      int
-	name, value string
 }
 
 // blockMarks has how a file begins, and the first field of its last line of metadata.
@@ -49,12 +45,13 @@ func readMetadata(text []byte) (metadata, error) {
 			doubt := fmt.Errorf("no line '%s' ends its metadata; mend the file, or set skip_rows", marks[1])
 			return metadata{length: len(lines), doubt: doubt}, nil
 		}
-		block := metadata{lines: lines[:last+1], length: last + 1}
+		block := metadata{lines: lines[:last+1], length: last + 1, lists: map[string][]string{}}
 		for _, line := range block.lines {
-			if list, found := strings.CutPrefix(line, "/fields="); found {
-				block.names = commas.splitLine(list)
+			if key, list, found := strings.Cut(line, "="); found && strings.HasPrefix(key, "/") { // SeaBASS has these.
+				block.lists[key[1:]] = commas.splitLine(list)
 			}
 		}
+		block.names = block.lists["fields"]
 		return block, nil
 	}
 	return readAmes(text)
@@ -64,55 +61,52 @@ func readMetadata(text []byte) (metadata, error) {
 var missingValueLine = pattern(`(?i)^\W*(?:missing|bad_flag|[ul]lod_flag|(?:below|above)_detection_limit|` +
 	`the value for missing [^:]*) *[:=](.*)`)
 
-// attributesOf returns all that the block declares of the columns with these names.
-func (m metadata) attributesOf(names []string) []attribute {
-	found := slices.Clone(m.attributes)
-	for _, line := range m.lines {
-		if match := missingValueLine().FindStringSubmatch(line); match != nil {
-			for _, code := range splitWords(match[1]) {
-				if looksTyped(code) {
-					found = append(found, attribute{everyColumn, "missing_value", code})
-				}
-			}
-		} else if list, isUnits := strings.CutPrefix(line, "/units="); isUnits {
-			for column, units := range commas.splitLine(list) {
-				found = append(found, attribute{column, "units", units})
-			}
-		} else if cells := commas.splitLine(line); len(cells) > 2 {
-			// A column and an attribute come in either order, and then the value.
-			if column := slices.Index(names, cells[0]); column >= 0 {
-				found = append(found, attribute{column, cells[1], cells[2]})
-			} else if column = slices.Index(names, cells[1]); column >= 0 {
-				if cells[0] == "long_name" && len(cells) > 3 { // BADC-CSV gives the units after the name.
-					cells[0], cells[2] = "units", cells[3]
-				}
-				found = append(found, attribute{column, cells[0], cells[2]})
-			}
+// applyMetadata gives the columns all that the block declares of them.
+func (f *file) applyMetadata() (err error) {
+	declare := func(column int, name, value string) {
+		if column >= 0 && column < len(f.columns) {
+			err = cmp.Or(err, f.columns[column].declare(name, value))
 		}
 	}
-	return found
+	for name, values := range f.metadata.lists {
+		for column, value := range values {
+			declare(column, name, value)
+		}
+	}
+	for _, line := range f.metadata.lines {
+		if match := missingValueLine().FindStringSubmatch(line); match != nil {
+			for _, code := range slices.DeleteFunc(splitWords(match[1]), isWord) {
+				for column := range f.columns {
+					declare(column, "missing_value", code)
+				}
+			}
+		} else if cells := commas.splitLine(line); len(cells) > 3 && cells[0] == "long_name" {
+			declare(slices.Index(f.names, cells[1]), "units", cells[3]) // BADC-CSV gives the units after the name.
+		} else if len(cells) > 2 { // A column and an attribute come in either order, and then the value.
+			declare(slices.Index(f.names, cells[0]), cells[1], cells[2])
+			declare(slices.Index(f.names, cells[1]), cells[0], cells[2])
+		}
+	}
+	return err
 }
 
-const everyColumn = -1
+// numberType is the end of a number in NCCSV, such as the f of 0.5f.
+var numberType = pattern(`(\d)u?[bsiLfd]$`)
 
-// declare applies an attribute, unless it leaves the meaning of the values as it is.
-func (c *column) declare(a attribute) (err error) {
-	number := strings.TrimRight(a.value, "ubsiLfd") // NCCSV ends a number with its type.
-	if !looksTyped(number) {
-		number = a.value
-	}
-	switch a.name {
+// declare applies an attribute, which has its name in the CF conventions, if it changes what values mean.
+func (c *column) declare(name, value string) (err error) {
+	switch number := numberType().ReplaceAllString(value, "$1"); name {
 	case "units":
-		c.setUnits(a.value)
+		c.setUnits(value)
 	case "missing_value", "_FillValue":
-		c.addNullValues(number)
+		c.nullValues = append(c.nullValues, newNullValue(number))
 	case "scale_factor":
 		c.scale, err = strconv.ParseFloat(number, 64)
 	case "add_offset":
 		c.offset, err = strconv.ParseFloat(number, 64)
 	}
 	if err != nil || c.scale == 0 {
-		return fmt.Errorf("the %s of column '%s' cannot be %q; mend the metadata", a.name, c.name, shorten(a.value))
+		return fmt.Errorf("the %s of column '%s' cannot be %.40q; mend the metadata", name, c.name, value)
 	}
 	return nil
 }
@@ -120,8 +114,9 @@ func (c *column) declare(a attribute) (err error) {
 func (c *column) isScaled() bool { return c.scale != 1 || c.offset != 0 }
 
 // applyScale rounds to 15 digits, so that 3 times 0.1 is the 0.3 that the file means.
-func (c *column) applyScale(values []float64) {
-	for i, value := range values {
-		values[i], _ = strconv.ParseFloat(strconv.FormatFloat(value*c.scale+c.offset, 'e', 14, 64), 64)
+func (p *columnParser) applyScale(values []float64) {
+	for i := 0; p.isScaled() && i < len(values); i++ {
+		values[i], _ = strconv.ParseFloat(strconv.FormatFloat(values[i]*p.scale+p.offset, 'e', 14, 64), 64)
+		p.spelling = nil // The file's text is no longer that of the values.
 	}
 }

@@ -3,8 +3,9 @@ package delimited
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -21,57 +22,48 @@ func isMissing[T string | []byte](value T) bool {
 	return false
 }
 
-// NullValues lists values that are missing in every column. An entry that is a JSON object gives them by column.
+// NullValues lists values that are missing in every column. An entry may also be
+// a JSON list of them, or a JSON object that gives them by column.
 type NullValues []string
 
-var errNullValues = errors.New(`want values such as -999,M or values by column such as {"wind": [99, 999]}`)
-
-// UnmarshalText reads a JSON list or object, or values separated by commas.
+// UnmarshalText reads JSON, or values separated by commas.
 func (n *NullValues) UnmarshalText(text []byte) error {
-	*n = nil
-	var list []json.RawMessage
-	switch {
-	case len(text) == 0:
-	case text[0] == '{':
+	if *n = commas.splitLine(string(text)); isJSON(string(text)) {
 		*n = NullValues{string(text)}
-	case text[0] != '[':
-		*n = commas.splitLine(string(text))
-	case json.Unmarshal(text, &list) != nil:
-		return errNullValues
-	}
-	for _, element := range list {
-		value := string(element)
-		_ = json.Unmarshal(element, &value) // This unquotes a string, and leaves anything else as it is written.
-		*n = append(*n, value)
 	}
 	return nil
 }
 
-// byColumn returns the values for each column, and those for all under the empty name.
-func (n NullValues) byColumn() (map[string][]string, error) {
-	values := map[string][]string{}
-	for _, entry := range n {
-		var object map[string]json.RawMessage
-		if !isStructured(entry) {
-			values[""] = append(values[""], entry)
-		} else if json.Unmarshal([]byte(entry), &object) != nil {
-			return nil, errNullValues
-		}
-		for column, given := range object {
-			var list NullValues
-			_ = list.UnmarshalText([]byte("[" + strings.Trim(string(given), "[]") + "]"))
-			if len(list) == 0 || count(list, isStructured) > 0 {
-				return nil, errNullValues
-			}
-			values[column] = append(values[column], list...)
-		}
+func isJSON(entry string) bool { return strings.HasPrefix(entry, "{") || strings.HasPrefix(entry, "[") }
+
+// assignment is how a value for one column is often tried, such as wind=99.
+var assignment = pattern(`^\pL[^=:]*[=:] ?-?[\d.]+$`)
+
+// addNullEntry reports whether an entry has a form that is used.
+func (s *settings) addNullEntry(entry string) bool {
+	if !isJSON(entry) {
+		return s.addNulls("", entry) && !assignment().MatchString(entry)
 	}
-	return values, nil
+	var given any
+	decoder := json.NewDecoder(strings.NewReader(entry))
+	decoder.UseNumber()
+	return json.Valid([]byte(entry)) && decoder.Decode(&given) == nil && s.addNulls("", given)
 }
 
-// isStructured reports whether the value of an option begins like a JSON object or list.
-func isStructured(value string) bool {
-	return strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[")
+// addNulls keeps the values for every column under the empty name.
+func (s *settings) addNulls(column string, given any) bool {
+	ok := given != nil
+	switch given := given.(type) {
+	case map[string]any:
+		for name, values := range given {
+			ok = ok && column == "" && s.addNulls(name, values)
+		}
+	case []any:
+		ok = !slices.ContainsFunc(given, func(value any) bool { return !s.addNulls(column, value) })
+	default:
+		s.nullValues[column] = append(s.nullValues[column], newNullValue(fmt.Sprint(given)))
+	}
+	return ok
 }
 
 // nullValue is a value that means missing. Its number is NaN if it is a word.
@@ -80,25 +72,17 @@ type nullValue struct {
 	number float64
 }
 
-func (c *column) addNullValues(values ...string) {
-	for _, text := range values {
-		c.nullValues = append(c.nullValues, nullValue{text, numberIn([]byte(strings.Replace(text, ",", ".", 1)), '.')})
-	}
+func newNullValue(text string) nullValue {
+	return nullValue{text, numberIn([]byte(strings.Replace(text, ",", ".", 1)), '.')}
 }
 
 // isNull compares numbers by their value, so that -999 also stands for -999.0 and -9.99E+02.
 func (c *column) isNull(text []byte, mark byte) bool {
-	for _, null := range c.nullValues {
-		if string(text) == null.text {
-			return true
-		}
+	return len(text) > 0 && slices.ContainsFunc(c.nullValues, func(null nullValue) bool {
 		// The first character spares most values the cost of parsing.
-		mayEqual := len(text) > 0 && null.text != "" && (text[0] == null.text[0] || text[0] == '0' || text[0] == '+')
-		if mayEqual && numberIn(text, cmp.Or(mark, '.')) == null.number {
-			return true
-		}
-	}
-	return false
+		mayEqual := null.text != "" && (text[0] == null.text[0] || text[0] == '0' || text[0] == '+')
+		return mayEqual && (string(text) == null.text || numberIn(text, cmp.Or(mark, '.')) == null.number)
+	})
 }
 
 // numberIn returns NaN for all but a plain number that a float holds.

@@ -3,10 +3,9 @@ package delimited
 import (
 	"bytes"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/firecube/firecube/ingestor/pieces"
 )
 
 // maxExact is the largest integer up to which a float64 holds them all.
@@ -19,7 +18,8 @@ type numeral struct {
 	// whole and decimals count the digits around the mark; significant leaves out leading zeros.
 	whole, decimals, significant int
 	hasMark, padded, plus        bool
-	exponent                     byte
+	// exponent is the letter that begins one.
+	exponent string
 }
 
 // scanNumeral accepts [sign] digits [mark digits] [exponent], and uses buffer for plain.
@@ -42,7 +42,7 @@ func scanNumeral(text []byte, mark byte, buffer []byte) (n numeral, ok bool) {
 		case c == mark && !n.hasMark:
 			n.hasMark, n.plain[i] = true, '.'
 		case c|0x20 == 'e' || c == 'D' && n.hasMark: // Fortran writes 1.5D+03
-			n.exponent, n.plain[i] = c, 'e'
+			n.exponent, n.plain[i] = string(text[i:i+1]), 'e'
 			if _, err := strconv.Atoi(string(text[i+1:])); err != nil {
 				return n, false
 			}
@@ -57,7 +57,7 @@ func scanNumeral(text []byte, mark byte, buffer []byte) (n numeral, ok bool) {
 
 // mayBeCode is true of 1E5 and 12e3. Programs write a sign or a mark, or else 1e5.
 func (n numeral) mayBeCode() bool {
-	return n.exponent != 0 && !n.hasMark && !bytes.ContainsAny(n.plain, "+-") && (n.exponent == 'E' || n.whole > 1)
+	return n.exponent != "" && !n.hasMark && !bytes.ContainsAny(n.plain, "+-") && (n.exponent == "E" || n.whole > 1)
 }
 
 // float returns the value, and whether it loses none of the digits written.
@@ -82,60 +82,37 @@ func digitsOf(number []byte) []byte {
 	return bytes.TrimLeft(bytes.ReplaceAll(mantissa, []byte{'.'}, nil), "+-0")
 }
 
-// form guesses how the number is spelled, with as few fixed decimals as explain it.
-func (n numeral) form(mark byte, decimals int) pieces.Form {
-	form := string(rune(mark)) + strconv.Itoa(decimals)
-	if n.plus {
-		form = "+" + form
+var (
+	typography = strings.NewReplacer("−", "-", "\u00a0", "'", "\u202f", "'", "\u2009", "'", "’", "'")
+	grouped    = map[byte]func() *regexp.Regexp{
+		'.': pattern(`^[-+]?[1-9]\d?\d?((,\d{3})+|('\d{3})+)(\.\d.*)?$`),
+		',': pattern(`^[-+]?[1-9]\d?\d?((\.\d{3})+|('\d{3})+|( \d{3})+)(,\d.*)?$`),
 	}
-	if n.exponent != 0 {
-		form += string(rune(n.exponent))
+)
+
+// scanNumber also takes a number as spreadsheets display it, with marks of thousands or a typographic minus.
+func scanNumber(text []byte, mark byte, buffer []byte) (numeral, bool) {
+	if n, ok := scanNumeral(text, mark, buffer); ok || len(text) > 60 || !isDigit(text[len(text)-1]) {
+		return n, ok
 	}
-	return pieces.Form(form)
+	number := typography.Replace(string(text))
+	if grouped[mark]().MatchString(number) {
+		thousandsMark := strings.TrimLeft(number, "+-0123456789")[:1]
+		number = strings.ReplaceAll(number, thousandsMark, "")
+	}
+	return scanNumeral([]byte(number), mark, buffer)
 }
 
-var typography = strings.NewReplacer("−", "-", "\u00a0", "'", "\u202f", "'", "\u2009", "'", "’", "'")
-
-// tidyNumber rewrites a number as spreadsheets display it, with thousands marks or
-// a typographic minus. It returns nil if the groups are not of three digits.
-func tidyNumber(text []byte, mark byte) []byte {
-	if len(text) > 60 || !isDigit(text[len(text)-1]) {
-		return nil
-	}
-	number, grouping := typography.Replace(string(text)), "',"
-	if mark == ',' {
-		grouping = "'. "
-	}
-	whole, fraction, hasMark := strings.Cut(number, string(rune(mark)))
-	if at := strings.IndexAny(whole, grouping); at >= 0 {
-		groups := strings.Split(whole, whole[at:at+1])
-		if lead := strings.TrimLeft(groups[0], "+-"); lead == "" || len(lead) > 3 || lead[0] == '0' ||
-			count(groups[1:], func(group string) bool { return len(group) != 3 }) > 0 {
-			return nil
-		}
-		whole = strings.Join(groups, "")
-	}
-	if hasMark {
-		whole += string(rune(mark)) + fraction
-	}
-	return []byte(whole)
-}
-
-// readsAsNumber reports whether text is a number where mark is the decimal mark.
+// readsAsNumber reports whether text, which is not empty, is a number where mark is the decimal mark.
 func readsAsNumber(text []byte, mark byte) bool {
-	var buffer [32]byte
-	n, ok := scanNumeral(text, mark, buffer[:])
-	if !ok {
-		n, ok = scanNumeral(tidyNumber(text, mark), mark, buffer[:])
-	}
+	n, ok := scanNumber(text, mark, nil)
 	return ok && !n.padded
 }
 
-func parseInfinity(text []byte) (float64, bool) {
-	word := bytes.TrimLeft(text, "+-")
-	isInfinity := bytes.EqualFold(word, []byte("inf")) || bytes.EqualFold(word, []byte("infinity"))
-	if !isInfinity || len(text)-len(word) > 1 {
+func parseInfinity(text string) (float64, bool) {
+	if len(text) > len("-infinity") || !strings.ContainsAny(text, "fF") {
 		return 0, false
 	}
-	return math.Inf(-oneIf(text[0] == '-')), true
+	number, err := strconv.ParseFloat(text, 64)
+	return number, err == nil && math.IsInf(number, 0)
 }

@@ -9,9 +9,9 @@ import (
 	"time"
 	_ "time/tzdata" // containers and Windows have no zone files
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Options override what is detected. The zero value detects everything.
@@ -44,13 +44,12 @@ func (o Options) Validate() error {
 type settings struct {
 	dialects   []dialect
 	mark       byte
-	nullValues map[string][]string
-	// decoder is nil for UTF-8.
-	decoder func() transform.Transformer
-	types   map[string]kind
-	layouts []string
-	order   dayOrder
-	zone    *time.Location
+	nullValues map[string][]nullValue
+	encoding   encoding.Encoding
+	types      map[string]kind
+	layouts    []string
+	order      string
+	zone       *time.Location
 }
 
 var (
@@ -60,18 +59,16 @@ var (
 		"none": oneColumn,
 	}
 	namedMarks  = map[string]byte{".": '.', "point": '.', "dot": '.', ",": ',', "comma": ','}
-	namedOrders = map[string]dayOrder{"dmy": dayFirst, "mdy": monthFirst}
+	namedOrders = map[string]string{"dmy": dayFirst, "mdy": monthFirst}
 	namedKinds  = map[string]kind{
 		"text": kindText, "string": kindText, "str": kindText, "int": kindInt, "int64": kindInt, "integer": kindInt,
 		"float": kindFloat, "float64": kindFloat, "double": kindFloat, "bool": kindBool, "boolean": kindBool,
 		"date": kindDate, "timestamp": kindTime, "datetime": kindTime,
 	}
-	// assignment is how a value for one column is often tried, such as wind=99.
-	assignment = pattern(`^\pL[^=:]*[=:] ?-?[\d.]+$`)
 )
 
 func (o Options) settle() (*settings, error) {
-	s := &settings{types: map[string]kind{}}
+	s := &settings{types: map[string]kind{}, nullValues: map[string][]nullValue{}}
 	var faults []error
 	check := func(ok bool, format string, values ...any) {
 		if !ok {
@@ -87,25 +84,26 @@ func (o Options) settle() (*settings, error) {
 	}
 	s.mark = namedMarks[strings.ToLower(o.Decimal)]
 	check(s.mark != 0 || o.Decimal == "", "decimal=%s: want point or comma", o.Decimal)
-	encoding, err := htmlindex.Get(cmp.Or(o.Encoding, "utf-8"))
-	check(err == nil, "encoding=%s: want a name such as utf-8, latin1, windows-1252, utf-16le or shift_jis", o.Encoding)
-	if err == nil && encoding != unicode.UTF8 {
-		s.decoder = func() transform.Transformer { return encoding.NewDecoder() }
+	if s.encoding, _ = htmlindex.Get(cmp.Or(o.Encoding, "utf-8")); s.encoding == unicode.UTF8 {
+		s.encoding = encoding.Nop
 	}
+	check(s.encoding != nil, "encoding=%s: want a name such as utf-8, windows-1252, utf-16le or shift_jis", o.Encoding)
 	for column, name := range o.ColumnTypes {
 		s.types[column] = namedKinds[strings.ToLower(name)]
 		check(s.types[column] != kindNull,
 			"column_types: '%s' is not a type; want text, int, float, bool, date or timestamp", name)
 	}
-	s.nullValues, err = o.NullValues.byColumn()
-	check(err == nil && !slices.ContainsFunc(o.NullValues, assignment().MatchString), "null_values: %w", errNullValues)
-	if s.order = namedOrders[strings.ToLower(o.DateFormat)]; s.order == orderUnknown && o.DateFormat != "" {
-		s.layouts, s.order, err = layoutsOfPattern(o.DateFormat)
-		faults = append(faults, err)
+	for _, entry := range o.NullValues {
+		check(s.addNullEntry(entry), `null_values=%s: want values such as -999,M or {"wind": [99, 999]}`, entry)
+	}
+	if s.order = namedOrders[strings.ToLower(o.DateFormat)]; s.order == "" && o.DateFormat != "" {
+		var ok bool
+		s.layouts, s.order, ok = layoutsOfPattern(o.DateFormat)
+		check(ok, "date_format=%s: want dmy, mdy, or one pattern with a year, such as %%d/%%m/%%Y", o.DateFormat)
 	}
 	if o.Timezone != "" {
 		s.zone = parseZone(o.Timezone)
-		check(s.zone != nil, "timezone=%s: want UTC, an offset such as +01:00 or a name such as Europe/Paris", o.Timezone)
+		check(s.zone != nil, "timezone=%s: want UTC, an offset or a name such as Europe/Paris", o.Timezone)
 	}
 	check(o.RepeatedHour == "" || o.Timezone != "", "repeated_hour needs timezone")
 	check(o.SkipRows >= 0, "skip_rows=%d: want a number of lines", o.SkipRows)
@@ -123,16 +121,13 @@ func (o Options) settle() (*settings, error) {
 
 // parseZone returns nil for an unknown zone.
 func parseZone(name string) *time.Location {
-	if strings.EqualFold(name, "utc") {
-		return time.UTC
-	}
 	for _, layout := range []string{"Z07:00", "-0700", "-07"} {
 		if at, err := time.Parse(layout, strings.TrimPrefix(strings.ToUpper(name), "UTC")); err == nil {
 			_, offset := at.Zone()
 			return time.FixedZone("", offset)
 		}
 	}
-	if zone, _ := time.LoadLocation(name); zone != time.Local {
+	if zone, _ := time.LoadLocation(strings.Replace(name, "utc", "UTC", 1)); zone != time.Local {
 		return zone
 	}
 	return nil

@@ -5,18 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 )
 
-// dayOrder says how to read a date such as 03/04/2024. A table's log keeps these words.
-type dayOrder string
-
+// These say how to read a date such as 03/04/2024.
 const (
-	orderUnknown dayOrder = ""
-	dayFirst     dayOrder = "date_format=dmy"
-	monthFirst   dayOrder = "date_format=mdy"
+	dayFirst   = "date_format=dmy"
+	monthFirst = "date_format=mdy"
 	// noDates is a column in which such values are text among other text.
-	noDates dayOrder = "text"
+	noDates = "text"
 )
 
 var (
@@ -26,120 +22,72 @@ var (
 		"or keep the column as text with column_types")
 )
 
-// dateSurvey is what a column's own dates say of their order.
-type dateSurvey struct {
-	shown dayOrder
-	// doubt is set if none shows an order, and some need one.
-	doubt error
-	// separator stands between day and month.
-	separator string
-}
-
-func (d dateSurvey) topic(column string) string {
-	return "dates with " + d.separator + " in " + strings.ToLower(column)
-}
-
-// findOrder goes by the column's own dates, or else by those of the same column in the series.
-func (c *column) findOrder() (dayOrder, error) {
-	if given := c.file.settings.order; given != orderUnknown {
-		return given, nil
+// findOrder goes by the options, by the column's own dates, or else by those of the same column in the series.
+func (c *column) findOrder() (string, error) {
+	if c.file.settings.order != "" {
+		return c.file.settings.order, nil
 	}
-	own, err := c.surveyDates()
-	switch {
-	case err != nil:
-		return orderUnknown, fmt.Errorf("cannot be told from the rest of the column: %w", err)
-	case own.shown == noDates || own.shown == orderUnknown && own.doubt != errDayOrMonth:
-		return cmp.Or(own.shown, dayFirst), own.doubt
-	}
-	order, topic := own.shown, own.topic(c.name)
-	if order == orderUnknown && own.separator == "." {
-		order = dayFirst // hardly anybody writes the month first with dots
-	} else if order == orderUnknown {
-		order = dayOrder(c.file.askSeries(topic, func(other *file, _ *scanner) string { return c.orderIn(other, topic) }))
-	}
-	if order == orderUnknown {
-		return order, own.doubt
-	}
-	if err := c.file.Series.Note(topic, string(order), own.shown == orderUnknown); err != nil {
-		return order, fmt.Errorf("is in doubt: %w; ingest each kind of file on its own, with its date_format", err)
-	}
-	return order, nil
-}
-
-// orderIn returns the order that this column has in another file, if that shows one.
-func (c *column) orderIn(f *file, topic string) string {
-	other, err := findColumn(f.written(), "", c.name)
+	s, err := c.file.open()
 	if err != nil {
-		return ""
+		return "", err
 	}
-	if dates, err := other.surveyDates(); err == nil && dates.shown != noDates && dates.topic(c.name) == topic {
-		return string(dates.shown)
+	defer s.Close()
+	own := c.surveyDates(s)
+	if own.topic == "" || own.doubt == errShortYear {
+		return cmp.Or(own.likely, dayFirst), own.doubt
 	}
-	return ""
+	return c.file.settle(own, func(other *scanner) finding {
+		if same, err := findColumn(other.written(), "", c.name); err == nil {
+			return same.surveyDates(other)
+		}
+		return finding{}
+	})
 }
 
-// surveyDates reads the column from the top until a date tells day from month.
-func (c *column) surveyDates() (survey dateSurvey, err error) {
-	s, err := c.file.scan()
-	if err != nil {
-		return survey, err
-	}
-	defer s.close()
+// surveyDates reads the column from the top until a date tells day from month. With no topic, none needs telling.
+func (c *column) surveyDates(s *scanner) (found finding) {
 	previous := ""
 	for b, err := range s.blocks {
 		if err != nil {
-			return survey, err
+			return finding{doubt: fmt.Errorf("cannot be told from the rest of the column: %w", err)}
 		}
-		for _, at := range s.unwrapAll(b.text, b.fields(c.index)) {
-			text := at.In(b.text)
-			sameDay := len(previous) > 7 && string(text[:min(len(text), 10)]) == previous
-			if sameDay || isMissing(text) || c.isNull(text, 0) {
+		for row := range b.rows() {
+			text := c.peek(b, row)
+			day := text[:min(len(text), len("03/04/2024"))]
+			if string(day) == previous || isMissing(text) || c.isNull(text, 0) {
 				continue
 			}
-			value := string(text)
-			if previous = value[:min(len(value), 10)]; survey.add(value) {
-				return survey, nil
+			if previous = string(day); found.addDate(string(text), c.name) {
+				return found
 			}
 		}
 		blocks.Put(b)
 	}
-	return survey, nil
+	return found
 }
 
-// add reports whether a value settles the order.
-func (d *dateSurvey) add(value string) bool {
+// addDate reports whether a value settles the order.
+func (f *finding) addDate(value, column string) bool {
 	shape := shapeOfTime(value)
-	if shape.layout != "" && shape.swapped == "" && !shape.shortYear {
-		return false
-	}
-	if at := strings.IndexAny(value, "-/."); at >= 0 {
-		d.separator = value[at : at+1]
-	}
 	asDay, dayErr := parseLayout(shape.layout, value)
 	asMonth, monthErr := parseLayout(shape.swapped, value)
+	separator := value[max(0, strings.IndexAny(value, "-/.")):][:1]
+	topic := "dates with " + separator + " in " + strings.ToLower(column)
 	switch {
+	case shape.layout != "" && shape.swapped == "" && !shape.shortYear: // The year or the month's name tells.
 	case dayErr != nil && monthErr != nil:
-		d.shown, d.doubt = noDates, nil
+		*f = finding{likely: noDates}
 	case shape.shortYear:
-		d.doubt = errShortYear
+		f.doubt = errShortYear
 	case monthErr != nil:
-		d.shown, d.doubt = dayFirst, nil
+		*f = finding{topic: topic, shown: dayFirst}
 	case dayErr != nil:
-		d.shown, d.doubt = monthFirst, nil
-	case !asDay.Equal(asMonth) && d.doubt == nil:
-		d.doubt = errDayOrMonth
+		*f = finding{topic: topic, shown: monthFirst}
+	case asDay.Equal(asMonth) || f.doubt != nil:
+	case separator == ".": // Hardly anybody writes the month first with dots.
+		*f = finding{topic: topic, likely: dayFirst}
+	default:
+		*f = finding{topic: topic, doubt: errDayOrMonth}
 	}
-	return d.shown != orderUnknown
-}
-
-// parseLayout also takes 24:00, with which data loggers end a day.
-func parseLayout(layout, text string) (time.Time, error) {
-	at, err := time.ParseInLocation(layout, text, time.UTC)
-	if err != nil && strings.Contains(text, "24:00") {
-		start, err := time.ParseInLocation(layout, strings.Replace(text, "24:00", "00:00", 1), time.UTC)
-		if hour, minute, second := start.Clock(); err == nil && hour+minute+second+start.Nanosecond() == 0 {
-			return start.AddDate(0, 0, 1), nil
-		}
-	}
-	return at, err
+	return f.shown != "" || f.likely == noDates
 }

@@ -19,6 +19,7 @@ type record struct {
 // sample is the head of a file, from start on, as one dialect reads it.
 type sample struct {
 	dialect
+	file    *file
 	text    []byte
 	start   int
 	records []record
@@ -29,8 +30,8 @@ type sample struct {
 	tooWide bool
 }
 
-func newSample(d dialect, text []byte, start int) *sample {
-	m := &sample{dialect: d, text: text, start: start}
+func (f *file) sample(d dialect, text []byte, start int) *sample {
+	m := &sample{file: f, dialect: d, text: text, start: start}
 	for afterBlank := false; start < len(text) && len(m.records) < sampleRows && !m.tooWide; {
 		line, next := lineAt(text, start)
 		if d.isBlank(line) || d.isCommented(line) {
@@ -145,7 +146,7 @@ func count[T any](values []T, test func(T) bool) (n int) {
 
 func isDigit(c byte) bool           { return c-'0' <= 9 }
 func hasDigit(value string) bool    { return strings.ContainsAny(value, "0123456789") }
-func isFilled(value string) bool    { return value != "" }
+func hasUpper(value string) bool    { return value != strings.ToLower(value) }
 func isWord(value string) bool      { return !looksTyped(value) && !isMissing(value) }
 func anyTyped(values []string) bool { return slices.ContainsFunc(values, looksTyped) }
 
@@ -161,7 +162,7 @@ func looksTyped(value string) bool {
 	}
 	switch {
 	case digits == 0:
-		_, infinite := parseInfinity([]byte(value))
+		_, infinite := parseInfinity(value)
 		return infinite || strings.EqualFold(value, "true") || strings.EqualFold(value, "false")
 	case letters == 0 || strings.HasSuffix(value, ","):
 		return !strings.HasSuffix(value, ",")
@@ -169,5 +170,5 @@ func looksTyped(value string) bool {
 		return value[0] <= '9'
 	}
 	likeTimestamp := digits >= 5 && letters <= 6 && isDigit(value[0]) && isDigit(value[min(len(value)-1, 9)])
-	return likeTimestamp || digits >= 3 && letters >= 3 && hasMonthName(value)
+	return likeTimestamp || digits >= 3 && letters >= 3 && firstWordIsMonth().MatchString(value)
 }

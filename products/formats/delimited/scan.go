@@ -29,10 +29,11 @@ type block struct {
 	width  int
 	// line is the number of text's first line, and firstRow counts the rows of earlier blocks.
 	line, firstRow int
-	// mark is the decimal mark, or 0 while no number has had one.
-	mark  byte
-	stops []uint64
-	cells []cell
+	// mark is the decimal mark, or 0 while no number has had one. No number has shown it if markAssumed is set.
+	mark        byte
+	markAssumed bool
+	stops       []uint64
+	cells       []cell
 }
 
 var blocks = sync.Pool{New: func() any { return new(block) }}
@@ -54,39 +55,29 @@ func (b *block) fields(index int) []cell {
 	return cells
 }
 
-// unwrapAll leaves only values in cells. It may be called once for a column, since it changes the text.
-func (d dialect) unwrapAll(text []byte, cells []cell) []cell {
-	for row, c := range cells {
-		if c.Start < c.End && isWrapped(text, c) {
-			cells[row] = d.unwrap(text, c)
-		}
-	}
-	return cells
-}
-
 // isWrapped is true for a cell with padding or quotes, and for a few others.
-func isWrapped(text []byte, c cell) bool { return min(text[c.Start], text[c.End-1]) <= '"' }
+func isWrapped(text []byte, c cell) bool {
+	return c.Start < c.End && min(text[c.Start], text[c.End-1]) <= '"'
+}
 
 // scanner cuts a file's text into blocks. It alone decides what is a row, so
 // blocks can be parsed in any order.
 type scanner struct {
-	*layout
-	options *Options
-	source  io.Reader
-	file    io.Closer
-	// rest is text that has been read but is in no block yet; line is its first line.
-	rest  []byte
-	line  int
-	ended bool
+	*file
+	io.Closer
+	source io.Reader
+	// rest is text that has been read but is in no block yet; line is its first line, and rows lie above it.
+	rest       []byte
+	line, rows int
+	ended      bool
 
+	// afterBlank and endMarked say that a blank line, or one such as END_DATA, follows the last row.
 	afterBlank, endMarked bool
 	// footer is set once notes below the table have begun. It is the fault to
 	// report if they turn out to be a broken row.
 	footer     error
 	footerLine int
 }
-
-func (s *scanner) close() { _ = s.file.Close() }
 
 // fill reads up to size bytes of text into b, and returns its whole lines.
 func (s *scanner) fill(b *block, size int) ([]byte, error) {
@@ -100,29 +91,31 @@ func (s *scanner) fill(b *block, size int) ([]byte, error) {
 		}
 	}
 	b.line = s.line
-	if zero := bytes.IndexByte(b.text, 0); zero >= 0 {
-		return nil, explainZero(b, zero)
+	if !s.ended {
+		// A CR at the very end may be half of a CRLF.
+		return b.text[:bytes.LastIndexAny(bytes.TrimSuffix(b.text, []byte{'\r'}), "\r\n")+1], checkZeros(b, false)
 	}
-	if s.ended {
-		if len(b.text) > 0 && !isLineEnd(b.text[len(b.text)-1]) {
-			b.text = append(b.text, '\n')
-		}
-		return b.text, nil
+	if len(b.text) > 0 && !isLineEnd(b.text[len(b.text)-1]) {
+		b.text = append(b.text, '\n')
 	}
-	// A CR at the very end may be half of a CRLF.
-	return b.text[:bytes.LastIndexAny(bytes.TrimSuffix(b.text, []byte{'\r'}), "\r\n")+1], nil
+	return b.text, checkZeros(b, true)
 }
 
-// explainZero says why a file has a zero byte, which no text has.
-func explainZero(b *block, zero int) error {
-	switch start := string(b.text[:min(len(b.text), 4)]); {
+// checkZeros refuses zero bytes at the end of a file, and eight in a row. A few may pad a value.
+func checkZeros(b *block, ended bool) error {
+	text := bytes.TrimRight(b.text, "\r\n")
+	start, first := string(b.text[:min(len(b.text), 4)]), bytes.IndexByte(text, 0)
+	switch {
+	case first < 0:
 	case start == "PK\x03\x04" || start == "\xd0\xcf\x11\xe0":
 		return errors.New("it is a workbook or an archive, not text; save it as CSV")
-	case b.line == 1 && zero < 2 && strings.Count(start, "\x00") == 2:
-		return fmt.Errorf("it looks like UTF-16 with no byte-order mark; set encoding=utf-16%ce", "bl"[zero])
+	case b.line == 1 && first < 2 && strings.Count(start, "\x00") == 2:
+		return fmt.Errorf("it looks like UTF-16 with no byte-order mark; set encoding=utf-16%ce", "bl"[first])
+	case bytes.Contains(b.text, make([]byte, 8)) || ended && bytes.HasSuffix(text, []byte{0}):
+		return fmt.Errorf("line %d has zero bytes, as in a file that was padded or never written to its end; "+
+			"copy the file again, or remove the zero bytes and any row that they cut short", b.lineAt(first))
 	}
-	return fmt.Errorf("line %d has zero bytes, as in a file that was padded or never written to its end; "+
-		"copy the file again, or remove the zero bytes and any row that they cut short", b.lineAt(zero))
+	return nil
 }
 
 // keep leaves the text from position on to the next block.
@@ -133,15 +126,8 @@ func (s *scanner) keep(b *block, position int) {
 
 // blocks yields the rest of the file, up to the first error. A block may have no rows.
 func (s *scanner) blocks(yield func(*block, error) bool) {
-	for rows := 0; ; {
-		b, err := s.next()
-		if err == nil {
-			b.firstRow, rows = rows, rows+b.rows()
-		}
-		if err == nil && s.ended && rows == 0 && !s.endMarked {
-			err = s.footer // Notes with no rows above them may be the table itself.
-		}
-		if !yield(b, err) || err != nil || s.ended {
+	for {
+		if b, err := s.next(); !yield(b, err) || err != nil || s.ended {
 			return
 		}
 	}
@@ -149,7 +135,7 @@ func (s *scanner) blocks(yield func(*block, error) bool) {
 
 func (s *scanner) next() (*block, error) {
 	b := blocks.Get().(*block)
-	b.width = s.width
+	b.width, b.firstRow = s.width, s.rows
 	// A wide table needs more text for the same number of rows.
 	for size := max(blockSize, min(s.width<<11, 4<<20)); size < MaxRowSize*2; size *= 2 {
 		text, err := s.fill(b, min(size, MaxRowSize)+lookahead)
@@ -164,12 +150,13 @@ func (s *scanner) next() (*block, error) {
 		if err != nil {
 			return nil, err
 		}
-		if s.ended && end < len(text) {
-			return nil, fmt.Errorf("line %d: a quote is never closed; mend the file", b.lineAt(end))
-		}
-		if s.keep(b, end); s.ended {
-			return b, s.checkLastRow(b)
-		} else if end > 0 {
+		s.keep(b, end)
+		switch s.rows += b.rows(); {
+		case s.ended && end < len(text):
+			return nil, fmt.Errorf("line %d: a quote is never closed; mend the file", s.line)
+		case s.ended:
+			return b, s.checkEnd(b)
+		case end > 0:
 			return b, nil
 		}
 	}

@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/firecube/firecube/products/formats/delimited/internal/kernel"
@@ -30,7 +31,7 @@ func (d dialect) isCommented(line []byte) bool {
 func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
 
 // isPadding reports whether c may surround a value without being part of it.
-func (d dialect) isPadding(c byte) bool { return (c == ' ' || c == '\t') && c != d.delimiter }
+func (d dialect) isPadding(c byte) bool { return (c == ' ' || c == '\t' || c == 0) && c != d.delimiter }
 
 // separates reports whether a field ends at text[i].
 func (d dialect) separates(text []byte, i int) bool {
@@ -103,10 +104,8 @@ func (d dialect) closeQuote(text []byte, open int) int {
 }
 
 func afterLineEnd(text []byte, i int) int {
-	if text[i] == '\r' && i+1 < len(text) && text[i+1] == '\n' {
-		return i + 2
-	}
-	return i + 1
+	isCRLF := text[i] == '\r' && i+1 < len(text) && text[i+1] == '\n'
+	return i + 1 + oneIf(isCRLF)
 }
 
 // lineAt returns the line that starts at text[start], and the start of the next.
@@ -122,11 +121,6 @@ func firstLines(text []byte, limit int) (lines []string) {
 		lines, start = append(lines, string(line)), next
 	}
 	return lines
-}
-
-func lastLine(text []byte) string {
-	text = bytes.TrimRight(text, "\r\n")
-	return string(text[bytes.LastIndexAny(text, "\r\n")+1:])
 }
 
 // countLines counts LF, CRLF and CR alike.
@@ -159,9 +153,7 @@ func between(bounds []int32) cell { return cell{Start: min(bounds[0]+1, bounds[1
 
 // unwrap strips a field of its padding and quotes. Escapes are undone in place.
 func (d dialect) unwrap(text []byte, c cell) cell {
-	for c.Start < c.End && d.isPadding(text[c.Start]) {
-		c.Start++
-	}
+	c.Start = int32(d.skipPadding(text[:c.End], int(c.Start)))
 	for c.Start < c.End && d.isPadding(text[c.End-1]) {
 		c.End--
 	}
@@ -169,36 +161,25 @@ func (d dialect) unwrap(text []byte, c cell) cell {
 		return c
 	}
 	c = cell{Start: c.Start + 1, End: c.End - 1}
-	for _, char := range c.In(text) {
-		if char == '"' || char == '\r' {
-			c.End = c.Start + int32(unescape(c.In(text)))
-			break
-		}
+	if slices.ContainsFunc(c.In(text), func(char byte) bool { return char == '"' || char == '\r' }) {
+		c.End = c.Start + int32(unescape(c.In(text)))
 	}
 	return c
 }
 
 // unescape makes doubled quotes single and CRLF a line feed, and returns the new
-// length. It blanks what it frees, so that lines can still be counted.
+// length. It clears what it frees, so that lines can still be counted.
 func unescape(value []byte) int {
 	n := 0
 	for i := 0; i < len(value); i++ {
-		if i+1 < len(value) {
-			switch string(value[i : i+2]) {
-			case `""`, "\r\n":
-				i++
-			case `\"`:
-				if i+2 == len(value) || value[i+2] != '"' {
-					i++
-				}
-			}
+		pair := string(value[i:min(i+2, len(value))])
+		if pair == `""` || pair == "\r\n" || pair == `\"` && !bytes.HasPrefix(value[i+2:], []byte{'"'}) {
+			i++
 		}
 		value[n] = value[i]
 		n++
 	}
-	for i := n; i < len(value); i++ {
-		value[i] = ' '
-	}
+	clear(value[n:])
 	return n
 }
 
@@ -217,13 +198,10 @@ func (d dialect) values(text []byte, bounds []int32) []string {
 // isBlank reports whether a line holds no value: spreadsheets save an empty row as bare separators.
 // In a table of one column, "" is how a missing value is written.
 func (d dialect) isBlank(line []byte) bool {
-	if d.isOneColumn() && string(line) == `""` {
-		return false
-	}
 	for _, c := range line {
 		if c != d.delimiter && c != '"' && c != 0x1a && !d.isPadding(c) { // 0x1a ends a DOS file
 			return false
 		}
 	}
-	return true
+	return !d.isOneColumn() || string(line) != `""`
 }

@@ -4,10 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
-
-	"github.com/firecube/firecube/products/formats/delimited/internal/kernel"
 )
 
 // pattern compiles a regular expression on first use, which keeps the program quick to start.
@@ -18,49 +15,18 @@ func pattern(expression string) func() *regexp.Regexp {
 const monthName = `((?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6})`
 
 var (
-	yearFirst   = pattern(`^\d{4}([-/.])(\d\d?)([-/.])(\d\d?)`)
-	yearLast    = pattern(`^(\d\d?)([-/.])(\d\d?)([-/.])(\d{4}|\d\d)`)
-	dayMonth    = pattern(`^(\d\d?)(\.? |-|/|)` + monthName + `(,? |-|/|)(\d{4}|\d\d)`)
-	monthDay    = pattern(`^` + monthName + `([ -])(\d\d?)(,? |-)\d{4}`)
-	compactTime = pattern(`^\d{8}([T:_])\d{4}(\d\d)?(Z?)$`)
-	afterDate   = pattern(`^(T|_|,? +)(\d\d?):\d\d(:\d\d([.,]\d{1,9})?)?( ?[AaPp][Mm])?` +
-		`( ?)(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$`)
+	yearFirst        = pattern(`^\d{4}([-/.])(\d\d?)([-/.])(\d\d?)`)
+	yearLast         = pattern(`^(\d\d?)([-/.])(\d\d?)([-/.])(\d{4}|\d\d)`)
+	dayMonth         = pattern(`^(\d\d?)(\.? |-|/|)` + monthName + `(,? |-|/|)(\d{4}|\d\d)`)
+	monthDay         = pattern(`^` + monthName + `([ -])(\d\d?)(,? |-)\d{4}`)
+	compactTime      = pattern(`^\d{8}([T:_])\d{4}(\d\d)?(Z?)$`)
+	firstWordIsMonth = pattern(`(?i)^[^a-z]*(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|` +
+		`sep(tember)?|oct(ober)?|nov(ember)?|dec(ember)?)([^a-z]|$)`)
+	afterDate = pattern(`^((T|_|,? +)00?:00(:00([.,]0{1,9})?)?( ?([AP]M|[ap]m))? ?(Z|UTC|GMT|[-+]00(:?00)?)?)?$`)
 )
 
-// hasMonthName reports whether a value's first word is a month, in full or cut short.
-func hasMonthName(value string) bool {
-	isLetter := func(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }
-	word := value[max(0, strings.IndexFunc(value, isLetter)):]
-	word = word[:len(word)-len(strings.TrimLeftFunc(word, isLetter))]
-	for month := time.January; month <= time.December && len(word) >= 3; month++ {
-		if strings.EqualFold(word, month.String()[:3]) || strings.EqualFold(word, month.String()) {
-			return true
-		}
-	}
-	return false
-}
-
-// memo remembers a function's first results, which every file of a series needs again.
-type memo[V any] struct {
-	results sync.Map
-	size    atomic.Int64
-}
-
-func (m *memo[V]) get(key string, compute func() V) V {
-	if known, found := m.results.Load(key); found {
-		return known.(V)
-	}
-	result := compute()
-	if m.size.Add(1) <= 4096 {
-		m.results.Store(key, result)
-	}
-	return result
-}
-
-var (
-	shapes   memo[timeShape]
-	stencils memo[*kernel.Stencil]
-)
+// These keep what every file of a series needs again: shapes by their outline, and stencils by their form.
+var shapes, stencils sync.Map
 
 // timeShape is what a value's characters say about its layout.
 type timeShape struct {
@@ -80,11 +46,18 @@ func monthLayout(name string) string { return []string{"Jan", "January"}[oneIf(l
 var zeroDigits = strings.NewReplacer(strings.Split("102030405060708090", "")...)
 
 func shapeOfTime(value string) timeShape {
-	if len(value) < 6 || len(value) > 48 || !isDigit(value[0]) && !hasMonthName(value) {
+	if len(value) < 6 || len(value) > 48 || !isDigit(value[0]) && !firstWordIsMonth().MatchString(value) {
 		return timeShape{}
 	}
 	outline := zeroDigits.Replace(value)
-	return shapes.get(outline, func() timeShape { return findShape(outline) })
+	if known, found := shapes.Load(outline); found {
+		return known.(timeShape)
+	}
+	shape := findShape(outline)
+	if shape.layout != "" {
+		shapes.Store(outline, shape)
+	}
+	return shape
 }
 
 func findShape(value string) timeShape {
@@ -107,36 +80,69 @@ func findShape(value string) timeShape {
 	} else {
 		return timeShape{}
 	}
-	clock, ok := clockLayout(value[len(m[0]):])
-	if !ok {
+	clock := value[len(m[0]):]
+	if !afterDate().MatchString(clock) {
 		return timeShape{}
 	}
-	if shape.layout += clock; shape.swapped != "" {
+	if strings.Contains(strings.ReplaceAll(strings.ToUpper(clock), "GMT", ""), "M") {
+		clock = twelveHours.Replace(clock)
+	}
+	if clock = clockParts.Replace(clock); shape.swapped != "" {
 		shape.swapped += clock
 	}
+	shape.layout += clock
 	return shape
 }
 
-// clockLayout is the layout of what follows a date.
-func clockLayout(text string) (string, bool) {
-	m := afterDate().FindStringSubmatch(text)
-	if m == nil {
-		return "", text == ""
+// These turn the outline of what follows a date into a layout.
+var (
+	twelveHours = strings.NewReplacer("+00:00", "+00:00", "-00:00", "-00:00", "00:00:00", "03:04:05", "00:00", "03:04",
+		"0:00:00", "3:04:05", "0:00", "3:04", "A", "P", "a", "p")
+	clockParts = strings.NewReplacer("+00:00", "-07:00", "-00:00", "-07:00", "+00", "-07", "-00", "-07",
+		"00:00:00", "15:04:05", "00:00", "15:04", "0:00:00", "15:04:05", "0:00", "15:04")
+)
+
+// parseLayout also takes 24:00, with which data loggers end a day.
+func parseLayout(layout, text string) (time.Time, error) {
+	at, err := time.ParseInLocation(layout, text, time.UTC)
+	if err != nil && strings.Contains(text, "24:00") {
+		start, err := time.ParseInLocation(layout, strings.Replace(text, "24:00", "00:00", 1), time.UTC)
+		if hour, minute, second := start.Clock(); err == nil && hour+minute+second+start.Nanosecond() == 0 {
+			return start.AddDate(0, 0, 1), nil
+		}
 	}
-	lead, hour, seconds, fraction, half, space, zone := m[1], "15", m[3], m[4], m[5], m[6], m[7]
-	if half != "" {
-		hour, half = padded(m[2], "3"), strings.NewReplacer("A", "P", "a", "p").Replace(half)
+	return at, err
+}
+
+var (
+	wordsOfPattern = strings.NewReplacer("YYYY", "%Y", "YY", "%y", "HH:MM:SS", "%T", "HH:MM", "%H:%M",
+		"MM", "%m", "DD", "%d")
+	directives = strings.NewReplacer("%Y", "2006", "%y", "06", "%m", "01", "%-m", "1", "%d", "02", "%-d", "2",
+		"%e", "_2", "%j", "002", "%b", "Jan", "%B", "January", "%a", "Mon", "%A", "Monday", "%H", "15", "%I", "03",
+		"%-I", "3", "%M", "04", "%S", "05", "%f", "999999999", "%p", "PM", "%z", "Z07:00", "%F", "2006-01-02",
+		"%T", "15:04:05", "%%", "%")
+	datePattern = pattern(`^[^{"]*%[YyF]`)
+	// Numbers need their leading zeros if they touch each other.
+	touching         = pattern(`%[mdI]%[Yymd]|%[Yy]%[md]`)
+	paddedNumber     = strings.NewReplacer("%m", "%-m", "%d", "%-d", "%I", "%-I")
+	unknownDirective = pattern(`%([^YymdejbBaAHIMSfpzFT%]|$)`)
+)
+
+// layoutsOfPattern translates a strftime pattern, or one such as DD/MM/YYYY, into
+// a layout that needs leading zeros and one that does not.
+func layoutsOfPattern(given string) (layouts []string, order string, ok bool) {
+	if !strings.Contains(given, "%") {
+		given = wordsOfPattern.Replace(strings.ToUpper(given))
 	}
-	if seconds != "" {
-		seconds = ":05"
+	if day, month := strings.Index(given, "%d"), strings.Index(given, "%m"); day == 0 && month > 0 {
+		order = dayFirst
+	} else if month == 0 && day > 0 {
+		order = monthFirst
 	}
-	if fraction != "" {
-		seconds += fraction[:1] + strings.Repeat("0", len(fraction)-1)
+	if layouts = []string{directives.Replace(given)}; !touching().MatchString(given) {
+		layouts = append(layouts, directives.Replace(paddedNumber.Replace(given)))
 	}
-	if zone != "" && zone[0] <= '-' {
-		zone = map[int]string{3: "-07", 5: "-0700", 6: "-07:00"}[len(zone)]
-	}
-	return lead + hour + ":04" + seconds + half + space + zone, true
+	return layouts, order, datePattern().MatchString(given) && !unknownDirective().MatchString(given)
 }
 
 func hasZone(layout string) bool {

@@ -26,12 +26,15 @@ var (
 	dayName   = pattern(`(?i)day|doy|jul|^j?d+$`)
 	hourName  = pattern(`(?i)^(h|hh|hr|he|uur|hora|heure|stunde)\b|hour`)
 	clockName = pattern(`(?i)h.?mm|hour.?min`)
-	clockText = pattern(`:|^\d{3,6}\b`)
+	clockText = pattern(`:|^\d{3}`)
+	yearText  = pattern(`^\d{1,4}([.,]0*)?$`)
+	// Five digits are no time of day, since beside them 1639 could be 00:16:39.
+	digitsOfClock = pattern(`^(\d{1,4}|\d{6})([^\d:].*)?$`)
 )
 
 // planTimestamp replaces the columns that timestamp_columns names by one.
 func (f *file) planTimestamp() error {
-	for i, name := range f.Options.TimestampColumns {
+	for _, name := range f.Options.TimestampColumns {
 		part := name[strings.LastIndexByte(name, ':')+1:]
 		if _, known := nextPart[part]; !known || part == name {
 			part = ""
@@ -43,11 +46,8 @@ func (f *file) planTimestamp() error {
 		if slices.Contains(f.timeParts, c) {
 			return fmt.Errorf("timestamp_columns: '%s' is named twice", name)
 		}
-		if c.part = part; part == "date" || part == "" && i == 0 {
-			c.force(kindDate)
-		} else {
-			c.force(kindText)
-		}
+		c.part = part
+		c.force(kindDate) // Only a date is parsed by its type.
 		f.timeParts = append(f.timeParts, c)
 	}
 	if f.timeParts == nil {
@@ -72,7 +72,7 @@ func (p *columnParser) findPart(previous string, isLast bool) (string, error) {
 	switch {
 	case p.part != "":
 		return p.part, nil
-	case previous == "" && anyValue(func(value []byte) bool { return len(value) > len("2024.0") && !isMissing(value) }):
+	case previous == "" && anyValue(func(value []byte) bool { return !yearText().Match(value) && !isMissing(value) }):
 		return "date", nil
 	case previous == "":
 		return "year", nil
@@ -94,7 +94,7 @@ func (p *columnParser) findPart(previous string, isLast bool) (string, error) {
 
 // joinTimestamp makes one time of the columns that hold its parts.
 func (c *column) joinTimestamp(b *block) (arrow.Array, error) {
-	walls := slices.Repeat([]wallTime{{month: 1, day: 1}}, b.rows())
+	walls := slices.Repeat([]wallTime{{date: [4]int{0, 1, 1}}}, b.rows())
 	var p *columnParser
 	var part string
 	for i, source := range c.file.timeParts {
@@ -111,10 +111,10 @@ func (c *column) joinTimestamp(b *block) (arrow.Array, error) {
 			if text := strings.TrimSpace(string(at.In(b.text))); isMissing(text) {
 				walls[row].missing = true
 			} else if part == "date" {
-				walls[row].year, walls[row].month, walls[row].day = time.UnixMicro(p.words[row]).UTC().Date()
+				year, month, day := time.UnixMicro(p.words[row]).UTC().Date()
+				walls[row].date = [4]int{year, int(month), day}
 			} else if !walls[row].add(part, text) {
-				return nil, p.fault(row, fmt.Errorf("is no %s; mend it, or name the column's part of the time as in %s:%s",
-					part, p.name, "day_of_year"))
+				return nil, p.fault(row, fmt.Errorf("is no %s; mend it, or correct timestamp_columns", part))
 			}
 		}
 	}
@@ -134,11 +134,17 @@ func (c *column) joinTimestamp(b *block) (arrow.Array, error) {
 
 // wallTime is a time as its parts give it.
 type wallTime struct {
-	year, day, dayOfYear int
-	month                time.Month
-	clock, offset        time.Duration
-	zoned, missing       bool
+	date           [4]int // These are the dateParts.
+	clock, offset  time.Duration
+	zoned, missing bool
 }
+
+var dateParts = []string{"year", "month", "day", "day_of_year"}
+
+var clockUnits = map[string]struct {
+	length time.Duration
+	limit  float64
+}{"hour": {time.Hour, 25}, "minute": {time.Minute, 60}, "second": {time.Second, 61}}
 
 // add reports whether text is such a part of a time.
 func (w *wallTime) add(part, text string) bool {
@@ -146,62 +152,37 @@ func (w *wallTime) add(part, text string) bool {
 		return w.addClock(text)
 	}
 	number, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
-	whole := int(number)
-	addUnits := func(unit time.Duration, limit float64) bool {
-		w.clock += time.Duration(number * float64(unit)).Round(time.Microsecond)
-		return err == nil && number >= 0 && number < limit
+	if unit, isClock := clockUnits[part]; isClock {
+		w.clock += time.Duration(number * float64(unit.length)).Round(time.Microsecond)
+		return err == nil && number >= 0 && number < unit.limit
 	}
-	switch part {
-	case "hour":
-		return addUnits(time.Hour, 25)
-	case "minute":
-		return addUnits(time.Minute, 60)
-	case "second":
-		return addUnits(time.Second, 61)
-	case "year":
-		w.year = whole
-	case "month":
-		w.month = time.Month(whole)
-	case "day":
-		w.day = whole
-	default:
-		w.dayOfYear = whole
-	}
-	return err == nil && whole > 0 && float64(whole) == number
+	w.date[slices.Index(dateParts, part)] = int(number)
+	return err == nil && number > 0 && number == float64(int(number))
 }
-
-var clockPattern = pattern(`^(?:(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d{1,6}0*)?))?|(\d{0,2}?)(\d\d?)|(\d\d)(\d\d)(\d\d))` +
-	` ?([AaPp][Mm])? ?(Z|UTC|[-+]\d\d:?\d\d)?$`)
 
 // addClock reads 8:16, 08:16:39.5, 8:16 PM, 0816 or 081639, with or without a zone.
 func (w *wallTime) addClock(text string) bool {
-	m := clockPattern().FindStringSubmatch(text)
-	if m == nil || m[9] != "" && m[1]+m[4]+m[6] == "" {
-		return false
+	if m := digitsOfClock().FindStringSubmatch(text); m != nil {
+		digits := fmt.Sprintf("%04s", m[1])
+		text = strings.TrimSuffix(digits[:2]+":"+digits[2:4]+":"+digits[4:], ":") + m[2]
 	}
-	hour, _ := strconv.Atoi(m[1] + m[4] + m[6])
-	if half := strings.ToUpper(m[9]); half != "" && hour <= 12 {
-		hour = hour%12 + 12*oneIf(half == "PM")
-	}
-	if w.zoned = m[10] != ""; len(m[10]) > len("UTC") {
-		zone, err := time.Parse("-0700", strings.Replace(m[10], ":", "", 1))
-		_, seconds := zone.Zone()
-		if w.offset = time.Duration(seconds) * time.Second; err != nil {
-			return false
-		}
-	}
-	w.clock += time.Duration(hour) * time.Hour
-	return hour <= 24 && w.add("minute", m[2]+m[5]+m[7]) && w.add("second", "0"+m[3]+m[8])
+	text = "1970-01-01 " + strings.ToUpper(text)
+	layout := shapeOfTime(text).layout
+	at, err := parseLayout(layout, text)
+	_, offset := at.Zone()
+	w.offset, w.zoned = time.Duration(offset)*time.Second, hasZone(layout)
+	w.clock += at.Sub(time.Unix(0, 0)) + w.offset
+	return err == nil && at.Nanosecond()%1000 == 0
 }
 
 // moment takes hour 24 for the end of the day.
 func (w wallTime) moment(c *column, row int) (time.Time, error) {
-	day := time.Date(w.year, w.month, max(w.day, w.dayOfYear), 0, 0, 0, 0, time.UTC)
-	exists := day.Year() == w.year && (w.dayOfYear > 0 || day.Month() == w.month)
+	year, month, days := w.date[0], time.Month(w.date[1]), max(w.date[2], w.date[3])
+	day := time.Date(year, month, days, 0, 0, 0, 0, time.UTC)
+	exists := day.Year() == year && (day.Month() == month || w.date[3] > 0)
 	switch {
-	case !exists || w.year < 100 || w.year > 9999 || w.clock > 24*time.Hour+time.Second:
-		return day, fmt.Errorf("ends an impossible time, %d-%02d-%02d at %s; mend the row",
-			w.year, w.month, max(w.day, w.dayOfYear), w.clock)
+	case !exists || year < 100 || year > 9999 || w.clock > 24*time.Hour+time.Second:
+		return day, fmt.Errorf("ends an impossible time, %d-%02d-%02d at %s; mend the row", year, month, days, w.clock)
 	case w.zoned && c.zone == nil:
 		return day, errors.New("names a zone; set timezone for the times that do not")
 	case w.zoned || c.zone == nil || c.zone == time.UTC:

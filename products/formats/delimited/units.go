@@ -4,37 +4,35 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 var (
-	knownUnit = pattern(`^[\[(].*[\])]$|[°%/²³µ^]|^[kmcdhnuMG]?(m|s|g|K|C|F|Pa|W|Wh|J|V|A|Hz|l|L|bar|mol|S|t|h)[23]?([ .].*)?$|` +
-		`(?i:^deg|^(utc|gmt|units?|count|percent|celsius|kelvin|met(er|re)s?|seconds?|minutes?|hours?|days?|knots)$)|` +
-		`(?i:^(yyyy.*|hh:?mm.*|pp[mbt]v?|psu|dbar|volts?|feet|cfs|inch(es)?)$)|` +
-		`^(ft|in|mb|kt|mph|min|yr|mo|dy|hr|mn|dB|dBZ|NTU|rad|ITS-90|PSS-78|TS|RN|EUR|USD)$`)
+	knownUnit = pattern(`^[\[(].*[\])]$|[°%/²³µ^]|(?i:^deg|^yyyy|^hh:?mm)|` +
+		`^[kmcdhnuMG]?(m|s|g|K|C|F|Pa|W|Wh|J|V|A|Hz|l|L|bar|mol|S|t|h)[23]?([ .].*)?$|` +
+		`(?i:^(utc|gmt|count|percent|celsius|kelvin|feet|cfs|psu|pp[mbt]v?|dbar|(unit|met(er|re)|volt|knot)s?)$)|` +
+		`^((?i:second|minute|hour|day)s?|ft|in|mb|kt|mph|min|yr|mo|dy|hr|mn|dBZ?|NTU|rad|ITS-90|PSS-78|TS|RN|EUR|USD)$`)
 	// A pure number has a unit such as 1e-3.
 	scaleUnit = pattern(`^(1|0\.001|1[eE]-\d+)$`)
 	// These lines are joined by commas. They are dashes, the field formats of USGS RDB, and a logger's statistics.
-	decoration = pattern(`^[-=+|:, ]*$|^\d+[sdn](,\d+[sdn])+$|^(,(Smp|Avg|Min|Max|Tot|Std|WVc|TMn|TMx|SMM|Hst|Cov|Med)?)+$`)
+	decoration = pattern(`^[-=+|:, ]*$|^(\d+[sdn],?){2,}$|^(,(Smp|Avg|Min|Max|Tot|Std|WVc|TM[nx]|SMM|Hst|Cov|Med)?)+$`)
 )
 
 // readHeading takes the header at a row, and the lines below it that belong to it.
-func (m *sample) readHeading(l *layout, header int, f *file) error {
+func (m *sample) readHeading(l *layout, header int) error {
 	r := m.records[header]
 	l.names, l.start, l.headerText = r.values, r.next, m.textOf(r)
 	if !m.fits(r) {
 		l.width = len(r.values) // The first row that differs will be reported.
 	}
 	for row := header + 1; row < min(len(m.records), header+maxHeadingRows); row++ {
-		r, isUnits := m.records[row], f.Options.UnitsRow
-		if isUnits == nil || row > header+1 {
-			found, err := m.isHeading(row, l, f.table())
-			if err != nil {
-				return err
+		r := m.records[row]
+		if given := m.file.Options.UnitsRow; given != nil && row == header+1 {
+			if !*given {
+				return nil
 			}
-			isUnits = &found
-		}
-		if !*isUnits {
-			return nil
+		} else if isHeading, err := m.isHeading(row, l); !isHeading {
+			return err
 		}
 		l.start = r.next
 		if l.names[0] == "" && m.namesIndex(r) {
@@ -56,42 +54,35 @@ func (m *sample) namesIndex(r record) bool {
 }
 
 // isHeading reports whether a record below the header is no row. Words that may be units, names or data are an error.
-func (m *sample) isHeading(row int, l *layout, table storedTable) (bool, error) {
-	r := m.records[row]
+func (m *sample) isHeading(row int, l *layout) (bool, error) {
+	r, first := m.records[row], m.records[row].values[0]
 	if decoration().MatchString(strings.Join(r.values, ",")) || l.names[0] == "" && m.namesIndex(r) {
 		return true, nil
 	}
 	if !m.fits(r) {
 		return m.gap > 0 && len(r.values) > 1 && len(r.values) < m.width && m.isUnits(r) && !anyTyped(r.values), nil
 	}
-	var words []string
-	hasText := false
-	for column, value := range r.values[:min(len(r.values), m.width)] {
-		isNumber := looksTyped(trimBrackets(value)) && !scaleUnit().MatchString(trimBrackets(value))
-		switch {
-		case !m.typed[column]:
-			hasText = hasText || !isMissing(value)
-		case isNumber || isWord(value) && m.recurs(row, column):
-			return false, nil
-		case isWord(value) && !slices.Contains(words, value):
-			words = append(words, value)
-		}
+	bare := make([]string, len(r.values))
+	for column, value := range r.values {
+		bare[column] = scaleUnit().ReplaceAllString(trimBrackets(value), "")
 	}
+	numbers, words := tally(bare, m.typed)
+	// Codes are short or have digits, and a flag such as ND may fill several columns.
+	isCode := func(value string) bool { return hasDigit(value) || len(value) <= 2 && isWord(value) }
+	isTerse := (words < 2 || countNames(r) < 3) && slices.ContainsFunc(r.values, isCode) &&
+		!slices.ContainsFunc(r.values, usualName().MatchString)
 	switch {
-	case len(words) == 0:
-		// A file with no rows has no numbers to go by. Single letters do not count there, since they are codes too.
-		isLong := func(value string) bool {
-			return len(value) > 1 && !hasDigit(value[:1]) && knownUnit().MatchString(value)
-		}
-		return !slices.Contains(m.typed, true) && m.width > 1 && m.isUnits(r) && slices.ContainsFunc(r.values, isLong) &&
-			(r.values[0] == "TS" || row+1 == len(m.records) && (r.values[0] == "" || isLong(r.values[0]))), nil
-	case m.isUnits(r) || table.hasUnits(l.names, r.values):
-		return true, nil
-	case len(words) > 1 && !hasText && (l.unitsText != "" || isMissing(r.values[0])):
-		return true, nil
-	case anyTyped(r.values) || m.width == 1 || l.unitsText != "" || m.isCommented(m.text[r.start:r.next]):
+	case numbers > 0 || m.hasFlag(row):
 		return false, nil
-	case len(words) == 1 && (len(words[0]) <= 2 || slices.ContainsFunc(r.values, hasDigit)):
+	case !slices.Contains(m.typed, true): // With no rows below, units must be plain to see.
+		isPlain := row+1 == len(m.records) && (first == "" || len(first) > 1 && knownUnit().MatchString(first))
+		return m.width > 1 && m.isUnits(r) && !anyTyped(bare) && (isPlain || first == "TS"), nil
+	case words > 0 && (m.isUnits(r) || m.file.hasColumns(l.names, r.values)):
+		return true, nil
+	case words > 1 && words == count(bare, isWord) && (l.unitsText != "" || isMissing(first)):
+		l.remark = fmt.Sprintf("line %d has no value of data, and is taken for part of the header", m.lineOf(row))
+		return true, nil
+	case words == 0 || isTerse || m.width == 1 || l.unitsText != "" || m.isCommented(m.text[r.start:]):
 		return false, nil
 	}
 	return false, fmt.Errorf("line %d has words where numbers follow; set header_row=%[1]d if they name the columns, "+
@@ -120,5 +111,8 @@ func trimBrackets(units string) string {
 func (c *column) setUnits(units string) {
 	if !isMissing(units) && strings.Trim(units, "-=+:") != "" {
 		c.units = trimBrackets(units)
+	}
+	if c.units == "UTC" {
+		c.zone = time.UTC
 	}
 }

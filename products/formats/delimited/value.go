@@ -10,9 +10,62 @@ import (
 	"strings"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/firecube/firecube/ingestor/pieces"
 	"github.com/firecube/firecube/products/formats/delimited/internal/kernel"
 )
+
+// kind is the type of a value or a column.
+type kind int
+
+const (
+	kindNull kind = iota
+	kindBool
+	kindInt
+	// kindLong is an integer that a float would round.
+	kindLong
+	kindFloat
+	kindDate
+	// Times have no zone; instants do.
+	kindTime
+	kindTimeNanos
+	kindInstant
+	kindInstantNanos
+	kindText
+)
+
+// join returns the narrowest kind that holds the values of both.
+func (k kind) join(other kind) kind {
+	low, high := min(k, other), max(k, other)
+	switch {
+	case low == high, low == kindNull,
+		low == kindInt && high <= kindFloat,
+		low >= kindDate && high <= kindTimeNanos,
+		low >= kindInstant:
+		return high
+	}
+	return kindText
+}
+
+// allows reports whether a column that the options give this kind, if any, may take another.
+func (k kind) allows(other kind) bool {
+	return k == kindNull || k == other || k == kindInt && other == kindLong || k == kindTime && other.isTime()
+}
+
+func (k kind) isTime() bool { return k >= kindDate && k < kindText }
+
+func (k kind) hasNanos() bool { return k == kindTimeNanos || k == kindInstantNanos }
+
+var dataTypes = [...]arrow.DataType{
+	kindNull: arrow.Null, kindBool: arrow.FixedWidthTypes.Boolean, kindText: arrow.BinaryTypes.String,
+	kindInt: arrow.PrimitiveTypes.Int64, kindLong: arrow.PrimitiveTypes.Int64,
+	kindFloat: arrow.PrimitiveTypes.Float64, kindDate: arrow.FixedWidthTypes.Date32,
+	kindTime: &arrow.TimestampType{Unit: arrow.Microsecond}, kindInstant: arrow.FixedWidthTypes.Timestamp_us,
+	kindTimeNanos: &arrow.TimestampType{Unit: arrow.Nanosecond}, kindInstantNanos: arrow.FixedWidthTypes.Timestamp_ns,
+}
+
+func (k kind) dataType() arrow.DataType { return dataTypes[k] }
 
 // value is one cell, read with no assumption.
 type value struct {
@@ -25,9 +78,12 @@ type value struct {
 }
 
 func (p *columnParser) read(text []byte, row int) (value, error) {
-	if p.forced == kindBool || text[0]|0x20 == 't' || text[0]|0x20 == 'f' {
-		if v, ok := p.readBool(text); ok {
-			return v, nil
+	if text[0] > '9' || p.forced == kindBool {
+		if form, isBool := truthForms[string(text)]; isBool {
+			return value{kind: kindBool, integer: int64(oneIf(len(text) == len("true"))), form: form}, nil
+		}
+		if truth, known := forcedTruths[strings.ToLower(string(text))]; known && p.forced == kindBool {
+			return value{kind: kindBool, integer: truth, form: pieces.LiteralForm(text)}, nil
 		}
 	}
 	// A column of times is asked first, since 20240131 may be either.
@@ -42,35 +98,19 @@ func (p *columnParser) read(text []byte, row int) (value, error) {
 	return p.readTime(string(text), row)
 }
 
-var forcedTruths = map[string]int64{"1": 1, "t": 1, "y": 1, "yes": 1, "0": 0, "f": 0, "n": 0, "no": 0}
-
-func (p *columnParser) readBool(text []byte) (value, bool) {
-	v := value{kind: kindBool}
-	switch string(text) {
-	case "true", "false":
-	case "TRUE", "FALSE":
-		v.form = "TRUE"
-	case "True", "False":
-		v.form = "True"
-	default:
-		truth, known := forcedTruths[strings.ToLower(string(text))]
-		return value{kind: kindBool, integer: truth, form: pieces.LiteralForm(text)}, known && p.forced == kindBool
+var (
+	truthForms = map[string]pieces.Form{
+		"true": "", "false": "", "TRUE": "TRUE", "FALSE": "TRUE", "True": "True", "False": "True",
 	}
-	v.integer = int64(oneIf(len(text) == len("true")))
-	return v, true
-}
+	forcedTruths = map[string]int64{"1": 1, "t": 1, "y": 1, "yes": 1, "0": 0, "f": 0, "n": 0, "no": 0}
+)
 
 func (p *columnParser) readNumber(text []byte) (value, bool) {
 	mark := cmp.Or(p.block.mark, '.')
-	n, plain := scanNumeral(text, mark, p.scratch)
-	if !plain {
-		if infinity, ok := parseInfinity(text); ok {
-			return value{kind: kindFloat, float: infinity, form: pieces.LiteralForm(text)}, true
-		}
-		var ok bool
-		if n, ok = scanNumeral(tidyNumber(text, mark), mark, p.scratch); !ok {
-			return value{}, false
-		}
+	n, ok := scanNumber(text, mark, p.scratch)
+	if !ok {
+		infinity, ok := parseInfinity(string(text))
+		return value{kind: kindFloat, float: infinity, form: pieces.LiteralForm(text)}, ok
 	}
 	p.scratch = n.plain
 	v, ok := p.valueOf(n)
@@ -83,11 +123,11 @@ func (p *columnParser) readNumber(text []byte) (value, bool) {
 // valueOf refuses what only looks like a number: codes such as 0035 and 12E3, telephone
 // numbers, and more digits than a number type holds. A forced type overrules it.
 func (p *columnParser) valueOf(n numeral) (value, bool) {
-	isTelephone := n.plus && !n.hasMark && n.exponent == 0 && n.whole > 7
+	isTelephone := n.plus && !n.hasMark && n.exponent == "" && n.whole > 7
 	if p.forced == kindNull && (n.padded || isTelephone || n.mayBeCode() && !p.holdsFractions()) {
 		return value{}, false
 	}
-	if n.hasMark || n.exponent != 0 || p.forced == kindFloat {
+	if n.hasMark || n.exponent != "" || p.forced == kindFloat {
 		float, exact := n.float()
 		if p.forced == kindInt && exact && float == math.Trunc(float) && math.Abs(float) < maxExact {
 			return value{kind: kindInt, integer: int64(float)}, true
@@ -107,7 +147,7 @@ func (p *columnParser) holdsFractions() bool {
 	if p.hasFractions == nil {
 		p.hasFractions = new(slices.ContainsFunc(p.cells, func(c cell) bool {
 			n, ok := scanNumeral(bytes.Trim(c.In(p.block.text), " \t\""), cmp.Or(p.block.mark, '.'), nil)
-			return ok && (n.hasMark || n.exponent != 0 && !n.mayBeCode())
+			return ok && (n.hasMark || n.exponent != "" && !n.mayBeCode())
 		}))
 	}
 	return *p.hasFractions
@@ -131,8 +171,9 @@ func (p *columnParser) spellNumber(v *value, n numeral, mark byte, text []byte) 
 		return
 	}
 	for _, decimals := range []int{min(p.style.decimals, n.decimals), n.decimals} {
-		if v.form = n.form(mark, decimals); spells(v.form) {
-			v.style = style{mark: mark, decimals: decimals, plain: !n.plus && n.exponent == 0}
+		form := "+"[:oneIf(n.plus)] + string(rune(mark)) + strconv.Itoa(decimals) + n.exponent
+		if v.form = pieces.Form(form); spells(v.form) {
+			v.style = style{mark: mark, decimals: decimals, plain: !n.plus && n.exponent == ""}
 			return
 		}
 	}
@@ -164,8 +205,11 @@ func (p *columnParser) readTime(text string, row int) (value, error) {
 	if v.form = pieces.TimeForm(layout, offset); string(v.form.AppendTime(p.scratch[:0], at, "")) != text {
 		v.form = pieces.LiteralForm([]byte(text))
 	} else if steady {
-		newStencil := func() *kernel.Stencil { return kernel.NewStencil(layout, []byte(text), offset) }
-		v.style.stencil = stencils.get(string(v.form), newStencil)
+		stencil, found := stencils.Load(v.form)
+		if !found {
+			stencil, _ = stencils.LoadOrStore(v.form, kernel.NewStencil(layout, []byte(text), offset))
+		}
+		v.style.stencil = stencil.(*kernel.Stencil)
 	}
 	return v, nil
 }
@@ -200,7 +244,7 @@ func (p *columnParser) parseTime(text string) (time.Time, string, error) {
 		return at, layout, nil
 	}
 	if _, err := time.Parse(other, text); err == nil {
-		return at, "", errors.New("has its day and month in another order than the column's other dates or date_format; " +
+		return at, "", errors.New("has day and month in another order than the column's other dates or date_format; " +
 			"mend the file, or keep the column as text with column_types")
 	}
 	return at, "", nil

@@ -54,53 +54,50 @@ func (c *column) findSecondPasses() map[int]bool {
 		return nil // The read that asks will meet the same fault.
 	}
 	defer records.Release()
-	hour := repeatedHour{isSecond: map[int]bool{}}
+	isSecond := map[int]bool{}
+	var hour []localRow
+	var before time.Time
+	sharedTimes := false
 	for first := 0; records.Next(); first += int(records.RecordBatch().NumRows()) {
 		times, isTime := records.RecordBatch().Column(0).(*array.Timestamp)
 		for row := 0; isTime && row < times.Len(); row++ {
 			wall := times.Value(row).ToTime(times.DataType().(*arrow.TimestampType).Unit)
 			if times.IsValid(row) && len(momentsOf(wall, c.zone)) == 2 {
-				hour.rows, hour.walls = append(hour.rows, first+row), append(hour.walls, wall)
+				hour = append(hour, localRow{first + row, wall})
 			} else if times.IsValid(row) {
-				hour.end(wall)
+				sharedTimes = sharedTimes || wall.Equal(before)
+				settleHour(isSecond, before, hour, wall, sharedTimes)
+				hour, before = nil, wall
 			}
 		}
 	}
-	hour.end(time.Time{})
-	return hour.isSecond
+	settleHour(isSecond, before, hour, time.Time{}, sharedTimes)
+	return isSecond
 }
 
-// repeatedHour collects neighbouring rows whose times come twice.
-type repeatedHour struct {
-	rows   []int
-	walls  []time.Time
-	before time.Time
-	// sharedTimes is set once other rows have had equal times, as those of several stations do.
-	sharedTimes bool
-	isSecond    map[int]bool
+type localRow struct {
+	row  int
+	wall time.Time
 }
 
-// end settles the rows if their times run against those around them exactly once. That is where the clocks go back.
-func (h *repeatedHour) end(after time.Time) {
-	rows, walls, before := h.rows, h.walls, h.before
-	h.rows, h.walls, h.before = nil, nil, after
-	if len(rows) == 0 {
-		h.sharedTimes = h.sharedTimes || after.Equal(before)
+// settleHour finds where the clocks go back: the one step that runs against the times before and after the hour.
+// Two equal times are such a step, unless other rows share their times too, as those of several stations do.
+func settleHour(isSecond map[int]bool, before time.Time, hour []localRow, after time.Time, sharedTimes bool) {
+	if len(hour) == 0 {
 		return
 	}
-	first, last := walls[0], walls[len(walls)-1]
+	first, last := hour[0].wall, hour[len(hour)-1].wall
 	before, after = cmp.Or(before, first), cmp.Or(after, last)
-	direction := after.Compare(before)
+	backward := before.Compare(after)
 	var turns []int
-	for i := 1; i < len(walls); i++ {
-		if step := walls[i].Compare(walls[i-1]); step == -direction || step == 0 && !h.sharedTimes {
+	for i := 1; i < len(hour); i++ {
+		if step := hour[i].wall.Compare(hour[i-1].wall); step == backward || step == 0 && !sharedTimes {
 			turns = append(turns, i)
 		}
 	}
-	if direction == 0 || len(turns) != 1 || first.Compare(before) == -direction || after.Compare(last) == -direction {
-		return
-	}
-	for i, row := range rows {
-		h.isSecond[row] = i >= turns[0] == (direction > 0)
+	if backward != 0 && len(turns) == 1 && first.Compare(before) != backward && after.Compare(last) != backward {
+		for i, r := range hour {
+			isSecond[r.row] = (i >= turns[0]) == after.After(before)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -11,6 +12,56 @@ import (
 )
 
 const byteOrderMark = "\ufeff"
+
+// cutRegular is the fast path: it takes rows until one needs a closer look.
+func (s *scanner) cutRegular(b *block, text []byte, start, limit int) int {
+	bounds, delimiter := b.bounds, s.delimiter
+	kept := len(bounds)
+	bounds = append(bounds, int32(start-1))
+	word := start >> 6
+	mask := b.stops[word] >> (start & 63) << (start & 63)
+	for {
+		for mask == 0 {
+			word++
+			mask = b.stops[word] // text ends with a stop
+		}
+		i := word<<6 + bits.TrailingZeros64(mask)
+		mask &= mask - 1
+		c := text[i]
+		if c == delimiter {
+			bounds = append(bounds, int32(i))
+			continue
+		}
+		if isLineEnd(c) {
+			bounds = append(bounds, int32(i))
+			if len(bounds)-kept != s.width+1 || !s.isPlainRow(text[start:i]) {
+				break
+			}
+			if kept, start = len(bounds), afterLineEnd(text, i); start >= limit {
+				break
+			}
+			bounds = append(bounds, int32(start-1))
+			i = start - 1
+		} else if c == '"' && s.skipPadding(text, int(bounds[len(bounds)-1])+1) == i {
+			if i = s.closeQuote(text, i); i < 0 {
+				break
+			}
+		}
+		word = i >> 6
+		mask = b.stops[word] >> (i & 63) >> 1 << (i & 63) << 1
+	}
+	b.bounds = bounds[:kept]
+	return start
+}
+
+// isPlainRow reports whether a row of the right width is surely data.
+func (s *scanner) isPlainRow(row []byte) bool {
+	mayBeOther := row[0] <= '%' || row[0] == s.delimiter || row[0] == byteOrderMark[0]
+	if mayBeOther && (s.isBlank(row) || s.isCommented(row) || s.repeatsHeader(row)) {
+		return false
+	}
+	return string(row) != s.headerText
+}
 
 // cutAny takes or skips the row or line at start, and returns the start of the next.
 func (s *scanner) cutAny(b *block, text []byte, start int) (int, error) {
@@ -20,7 +71,10 @@ func (s *scanner) cutAny(b *block, text []byte, start int) (int, error) {
 		return nextLine, nil
 	}
 	if s.repeatsHeader(line) {
-		return s.skipUnits(text, nextLine), nil
+		if units := firstLines(text[nextLine:], 1); len(units) == 1 && units[0] == s.unitsText {
+			_, nextLine = lineAt(text, nextLine)
+		}
+		return nextLine, nil
 	}
 	kept := len(b.bounds)
 	bounds, next := s.split(text, start, b.bounds)
@@ -28,8 +82,7 @@ func (s *scanner) cutAny(b *block, text []byte, start int) (int, error) {
 	if s.isCommented(line) {
 		if next < 0 || len(row) != s.width+1 {
 			return nextLine, nil
-		}
-		if data, err := s.isHashRow(b, row); !data {
+		} else if data, err := s.isHashRow(b, row); !data {
 			return nextLine, err
 		}
 	}
@@ -38,9 +91,15 @@ func (s *scanner) cutAny(b *block, text []byte, start int) (int, error) {
 	}
 	if len(row) != s.width+1 {
 		note := len(row) < 1000 && s.isNote(s.values(text, row))
-		mended := s.mend(text, row)
-		if note || mended == nil {
-			return next, s.misfit(b, row, note)
+		mended := s.realign(text, start)
+		if mended == nil && s.Options.ShortRows != "" && len(row) <= s.width {
+			mended = append(row, slices.Repeat(row[len(row)-1:], s.width+1-len(row))...)
+		}
+		if s.footer == nil && (note || mended == nil) {
+			s.noteMisfit(b, row, note)
+		}
+		if note {
+			return next, nil
 		}
 		bounds = append(bounds[:kept], mended...)
 	}
@@ -50,45 +109,22 @@ func (s *scanner) cutAny(b *block, text []byte, start int) (int, error) {
 	return next, s.footer
 }
 
-// mend returns the bounds of a row of another width as the table's columns, or nil.
-func (s *scanner) mend(text []byte, row []int32) []int32 {
-	if aligned := s.realign(text, int(row[0])+1); aligned != nil || s.options.ShortRows == "" || len(row) > s.width {
-		return aligned
+// noteMisfit keeps the fault of the first line of another width. For a note, it counts only if rows follow.
+func (s *scanner) noteMisfit(b *block, row []int32, note bool) {
+	advice := "mend or remove the line"
+	if values := s.values(b.text, row[:min(len(row), 3)]); note || len(values) == 1 && isWord(values[0]) {
+		advice += ", or set skip_rows if all above it is notes"
+	} else if len(row) <= s.width {
+		advice += ", or set short_rows=fill to end it with missing values"
 	}
-	return append(row, slices.Repeat(row[len(row)-1:], s.width+1-len(row))...)
-}
-
-// misfit reports a row of another width. A note is a fault only if rows follow it.
-func (s *scanner) misfit(b *block, row []int32, note bool) error {
-	if s.footer == nil {
-		advice := "mend or remove the line"
-		if values := s.values(b.text, row[:min(len(row), 3)]); note || len(values) == 1 && isWord(values[0]) {
-			advice += ", or set skip_rows if all above it is notes"
-		} else if len(row) <= s.width {
-			advice += ", or set short_rows=fill to end it with missing values"
-		}
-		s.footerLine = b.lineAt(int(row[0]) + 1)
-		s.footer = fmt.Errorf("line %d: the row has %s, but the table has %d columns; %s",
-			s.footerLine, english.Plural(len(row)-1, "field", ""), s.width, advice)
-	}
-	if note {
-		return nil
-	}
-	return s.footer
+	s.footerLine = b.lineAt(int(row[0]) + 1)
+	s.footer = fmt.Errorf("line %d: the row has %s, but the table has %d columns; %s",
+		s.footerLine, english.Plural(len(row)-1, "field", ""), s.width, advice)
 }
 
 // repeatsHeader finds where files were joined end to end.
 func (s *scanner) repeatsHeader(line []byte) bool {
 	return string(bytes.TrimPrefix(line, []byte(byteOrderMark))) == s.headerText
-}
-
-func (s *scanner) skipUnits(text []byte, start int) int {
-	if start < len(text) {
-		if line, next := lineAt(text, start); string(line) == s.unitsText {
-			return next
-		}
-	}
-	return start
 }
 
 // checkNoHeader refuses the header of another table, whose rows would pass as this
@@ -113,8 +149,8 @@ func (s *scanner) isHashRow(b *block, row []int32) (bool, error) {
 	switch {
 	case isMissing(first):
 		return true, nil
-	case s.options.HashRows != "":
-		return s.options.HashRows == "keep", nil
+	case s.Options.HashRows != "":
+		return s.Options.HashRows == "keep", nil
 	case s.typed[0] || s.gap > 0:
 		return false, nil
 	case len(first) > 1 && first[1] != ' ' && first[1] != '#':
@@ -123,7 +159,7 @@ func (s *scanner) isHashRow(b *block, row []int32) (bool, error) {
 	if typed, labels := tally(values, s.typed); typed == 0 || labels > 0 {
 		return false, nil
 	}
-	return false, fmt.Errorf("line %d begins with # and may be a row or a comment; set hash_rows=keep or hash_rows=skip",
+	return false, fmt.Errorf("line %d may be a row or a comment; set hash_rows=keep or hash_rows=skip",
 		b.lineAt(int(row[0])+1))
 }
 
@@ -150,10 +186,12 @@ var (
 	totalsLabel = pattern(`(?i)^(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt):?$`)
 )
 
-// checkLastRow deals with a line of the table's width that marks its end, or holds a spreadsheet's sums.
-func (s *scanner) checkLastRow(b *block) error {
+// checkEnd deals with a line of the table's width that marks its end, or holds a spreadsheet's sums.
+func (s *scanner) checkEnd(b *block) error {
 	last := b.rows() - 1
-	if last < 0 {
+	if s.rows == 0 && !s.endMarked {
+		return s.footer // Notes with no rows above them may be the table itself.
+	} else if last < 0 {
 		return nil
 	}
 	start := last * (b.width + 1)
@@ -162,9 +200,9 @@ func (s *scanner) checkLastRow(b *block) error {
 	switch {
 	case endMark().MatchString(strings.Join(values, " ")):
 		s.footerLine = b.lineOfRow(last)
-	case last == 0 || s.options.TotalsRow == "keep" || !anyTyped(values) || !totalsLabel().MatchString(label):
+	case last == 0 || s.Options.TotalsRow == "keep" || !anyTyped(values) || !totalsLabel().MatchString(label):
 		return nil
-	case s.options.TotalsRow == "skip":
+	case s.Options.TotalsRow == "skip":
 	case bytes.Contains(b.text[b.bounds[0]+1:b.bounds[start]], []byte(label)):
 		return nil
 	default:
