@@ -26,11 +26,10 @@ func (m *sample) findSpans(l *layout) []cell {
 }
 
 // words returns where the values of a line lie. The line has its end.
-func (d dialect) words(line []byte) []cell {
+func (d dialect) words(line []byte) (words []cell) {
 	bounds, _ := d.split(line, 0, nil)
-	words := make([]cell, len(bounds)-1)
-	for i := range words {
-		words[i] = cell{Start: int32(d.skipPadding(line, int(bounds[i])+1)), End: bounds[i+1]}
+	for i, end := range bounds[1:] {
+		words = append(words, cell{Start: int32(d.skipPadding(line, int(bounds[i])+1)), End: end})
 	}
 	return words
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -39,8 +40,8 @@ type columnParser struct {
 	run     pieces.SpellingRun
 	style   style
 	scratch []byte
-	// hasFractions is set once holdsFractions has looked.
-	hasFractions *bool
+	// holdsFractions looks through the cells once, when a value such as 12E3 first asks.
+	holdsFractions func() bool
 }
 
 // style is a form, as far as a fast path can follow it.
@@ -54,6 +55,7 @@ type style struct {
 
 func newColumnParser(c *column, b *block) *columnParser {
 	p := &columnParser{column: c, block: b, cells: b.fields(max(c.index, 0))}
+	p.holdsFractions = sync.OnceValue(func() bool { return slices.ContainsFunc(p.cells, p.isFraction) })
 	if len(c.nullValues) > 0 && c.index >= 0 {
 		p.unwrap()
 		for row, at := range p.cells {

@@ -14,12 +14,10 @@ import (
 // maxHeadingRows is how many lines the names, units and statistics of the columns can take.
 const maxHeadingRows = 3
 
-// top is where the table begins among the records.
+// top is the record at which the table begins. A weak header has no numbers below it that prove it to be one.
 type top struct {
-	row      int
-	isHeader bool
-	// weak is set if no numbers below the header prove it to be one.
-	weak bool
+	row            int
+	isHeader, weak bool
 }
 
 // findTop finds the header, or else the first row.
@@ -192,8 +190,8 @@ var (
 	usualFlag        = pattern(`^(M|MM|ND|BDL?)$`)
 	numberedByPandas = pattern(`^,?0(,1(,2(,.*)?)?)?$`)
 	usualName        = pattern(`(?i)^(\w+_|(first|last|full|file) ?)?(id|key|name|code|type|kind|class|label|title|` +
-		`value|text|note|comment|description|status|category|group|unit|source|url|path|file|email|address|station|site|` +
-		`place|location|city|state|region|country|species|colou?r|date|time|timestamp|day|year|depth|variable)s?$`)
+		`value|text|note|comment|description|status|category|group|unit|source|url|path|file|email|address|` +
+		`station|site|place|location|city|state|region|country|species|colou?r|date|time|timestamp|day|year|depth)s?$`)
 )
 
 // findTopOfText deals with a table that has no numbers. Its first row is the header only if it has usual names

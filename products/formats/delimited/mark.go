@@ -10,8 +10,8 @@ var (
 	markSettings = map[byte]string{'.': "decimal=point", ',': "decimal=comma"}
 	// Beside figures such as 260,1,N,0046 or +0056,1, a comma between digits is no decimal mark.
 	figureList = pattern(`^[-+]?0\d+,\d+$|^\d[^ ,]*(,[^ ,]*){3,}$`)
-	// Between commas, 10132,5 is as likely a value and its flag as a number.
-	valueAndFlag = pattern(`^[-+]?\d{3,},\d$`)
+	// Between commas, 10132,5 is as likely a value and its flag as a number. So is 50,1 if every field has quotes.
+	valueAndFlag = pattern(`^[-+]?\d+,\d$`)
 )
 
 // settleMark gives a block the decimal mark of its file, as far as that is known by now.
@@ -111,7 +111,7 @@ func (c *column) countMarks(b *block) (seen, lastRow [noNumber + 1]int) {
 	return seen, lastRow
 }
 
-func (d dialect) sortByMark(text []byte) int {
+func (l *layout) sortByMark(text []byte) int {
 	hasPoint, hasComma := bytes.IndexByte(text, '.') >= 0, bytes.IndexByte(text, ',') >= 0
 	if !hasPoint && !hasComma {
 		return noMark
@@ -121,9 +121,10 @@ func (d dialect) sortByMark(text []byte) int {
 		return openPoint + oneIf(hasComma)
 	case point:
 		return needsPoint
-	case comma && d.delimiter == ',' && valueAndFlag().Match(text):
+	case comma && l.delimiter == ',' && valueAndFlag().Match(text) &&
+		(len(text) > len("50,1") && text[0] != '-' || strings.Count(l.headerText, `"`) >= 2*l.width):
 		return flagged
-	case comma && (hasComma || d.delimiter == ';' && bytes.Count(text, []byte{'.'}) != 3): // It is no IP address.
+	case comma && (hasComma || l.delimiter == ';' && bytes.Count(text, []byte{'.'}) != 3): // It is no IP address.
 		return needsComma
 	case hasComma && figureList().Match(text):
 		return list

@@ -47,7 +47,7 @@ func readMetadata(text []byte) (metadata, error) {
 		}
 		block := metadata{lines: lines[:last+1], length: last + 1, lists: map[string][]string{}}
 		for _, line := range block.lines {
-			if key, list, found := strings.Cut(line, "="); found && strings.HasPrefix(key, "/") { // SeaBASS has these.
+			if key, list, _ := strings.Cut(line, "="); key == "/fields" || key == "/units" { // SeaBASS has these.
 				block.lists[key[1:]] = commas.splitLine(list)
 			}
 		}

@@ -1,10 +1,10 @@
 package delimited
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 )
@@ -68,30 +68,26 @@ func (s *settings) addNulls(column string, given any) bool {
 
 // nullValue is a value that means missing. Its number is NaN if it is a word.
 type nullValue struct {
-	text   string
+	text   []byte
 	number float64
 }
 
 func newNullValue(text string) nullValue {
-	return nullValue{text, numberIn([]byte(strings.Replace(text, ",", ".", 1)), '.')}
+	return nullValue{[]byte(text), numberIn([]byte(strings.Replace(text, ",", ".", 1)), '.')}
 }
 
 // isNull compares numbers by their value, so that -999 also stands for -999.0 and -9.99E+02.
+// A look at the first digit that is not zero spares most values the cost of parsing.
 func (c *column) isNull(text []byte, mark byte) bool {
-	return len(text) > 0 && slices.ContainsFunc(c.nullValues, func(null nullValue) bool {
-		// The first character spares most values the cost of parsing.
-		mayEqual := null.text != "" && (text[0] == null.text[0] || text[0] == '0' || text[0] == '+')
-		return mayEqual && (string(text) == null.text || numberIn(text, cmp.Or(mark, '.')) == null.number)
+	return slices.ContainsFunc(c.nullValues, func(null nullValue) bool {
+		return leadOf(text) == leadOf(null.text) &&
+			(bytes.Equal(text, null.text) || numberIn(text, cmp.Or(mark, '.')) == null.number)
 	})
 }
 
-// numberIn returns NaN for all but a plain number that a float holds.
-func numberIn(text []byte, mark byte) float64 {
-	var buffer [32]byte
-	if n, ok := scanNumeral(text, mark, buffer[:]); ok && !n.padded {
-		if number, exact := n.float(); exact {
-			return number
-		}
+func leadOf(text []byte) byte {
+	if i := slices.IndexFunc(text, func(c byte) bool { return c > '0' }); i >= 0 && isDigit(text[i]) {
+		return text[i]
 	}
-	return math.NaN()
+	return 0
 }

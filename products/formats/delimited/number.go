@@ -92,7 +92,7 @@ var (
 
 // scanNumber also takes a number as spreadsheets display it, with marks of thousands or a typographic minus.
 func scanNumber(text []byte, mark byte, buffer []byte) (numeral, bool) {
-	if n, ok := scanNumeral(text, mark, buffer); ok || len(text) > 60 || !isDigit(text[len(text)-1]) {
+	if n, ok := scanNumeral(text, mark, buffer); ok || len(text) == 0 || len(text) > 60 || !isDigit(text[len(text)-1]) {
 		return n, ok
 	}
 	number := typography.Replace(string(text))
@@ -103,11 +103,18 @@ func scanNumber(text []byte, mark byte, buffer []byte) (numeral, bool) {
 	return scanNumeral([]byte(number), mark, buffer)
 }
 
-// readsAsNumber reports whether text, which is not empty, is a number where mark is the decimal mark.
-func readsAsNumber(text []byte, mark byte) bool {
-	n, ok := scanNumber(text, mark, nil)
-	return ok && !n.padded
+// numberIn returns NaN unless text is a number that a float holds, where mark is the decimal mark.
+func numberIn(text []byte, mark byte) float64 {
+	var buffer [32]byte
+	if n, ok := scanNumber(text, mark, buffer[:]); ok && !n.padded {
+		if number, exact := n.float(); exact {
+			return number
+		}
+	}
+	return math.NaN()
 }
+
+func readsAsNumber(text []byte, mark byte) bool { return !math.IsNaN(numberIn(text, mark)) }
 
 func parseInfinity(text string) (float64, bool) {
 	if len(text) > len("-infinity") || !strings.ContainsAny(text, "fF") {

@@ -28,6 +28,7 @@ func TestNullValuesWorkByColumn(t *testing.T) {
 		`[9999,{"WDIR":[99,999]}]`:               "1|99 99|1 ∅|∅ 99|4 ∅|999",
 		`999,9999`:                               "1|99 99|1 ∅|99 99|4 ∅|∅",
 		`[999,"9999"]`:                           "1|99 99|1 ∅|99 99|4 ∅|∅",
+		`0,4E0`:                                  "1|99 99|1 999|99 99|∅ 9999|999",
 		`none`:                                   "1|99 99|1 999|99 99|4 9999|999",
 	} {
 		options, err := parseOptions("null_values=" + typed)
@@ -148,6 +149,7 @@ func TestAdviceLeadsToTheWholeTable(t *testing.T) {
 func TestAValueAndItsFlagStayText(t *testing.T) {
 	check(t, []example{
 		{name: "alone", text: "\"N\",\"SLP\"\n\"7\",\"10132,5\"\n\"7\",\"99999,9\"\n", want: "N:int64=7|7 SLP:utf8=10132,5|99999,9"},
+		{name: "short, with quotes all over", text: "\"N\",\"MW1\"\n\"7\",\"50,1\"\n", want: "N:int64=7 MW1:utf8=50,1"},
 		{name: "beside decimal commas", text: "t,p\n\"2,25\",\"1013,5\"\n", want: "t:float64=2.25 p:float64=1013.5"},
 		{name: "between semicolons", text: "n;p\n7;1013,5\n", want: "n:int64=7 p:float64=1013.5"},
 	})

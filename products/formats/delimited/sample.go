@@ -31,12 +31,12 @@ type sample struct {
 }
 
 func (f *file) sample(d dialect, text []byte, start int) *sample {
-	m := &sample{file: f, dialect: d, text: text, start: start}
+	m, buffer := &sample{file: f, dialect: d, text: text, start: start}, make([]int32, 0, 256)
 	for afterBlank := false; start < len(text) && len(m.records) < sampleRows && !m.tooWide; {
 		line, next := lineAt(text, start)
-		if d.isBlank(line) || d.isCommented(line) {
-			afterBlank = afterBlank || d.isBlank(line)
-		} else if bounds, end := d.split(text, start, nil); len(bounds) > MaxColumns+1 {
+		if blank := d.isBlank(line); blank || d.isCommented(line) {
+			afterBlank = afterBlank || blank
+		} else if bounds, end := d.split(text, start, buffer); len(bounds) > MaxColumns+1 {
 			m.tooWide = true
 		} else if end >= 0 {
 			m.records = append(m.records, record{d.values(text, bounds), start, end, afterBlank})
@@ -170,5 +170,5 @@ func looksTyped(value string) bool {
 		return value[0] <= '9'
 	}
 	likeTimestamp := digits >= 5 && letters <= 6 && isDigit(value[0]) && isDigit(value[min(len(value)-1, 9)])
-	return likeTimestamp || digits >= 3 && letters >= 3 && firstWordIsMonth().MatchString(value)
+	return likeTimestamp || digits >= 3 && letters >= 3 && len(value) <= longestTime && hasMonthName(value)
 }

@@ -17,9 +17,7 @@ type dialect struct {
 }
 
 // oneColumn separates nothing, since its delimiter ends the row first.
-var oneColumn = dialect{delimiter: '\n'}
-
-var commas = dialect{delimiter: ','}
+var oneColumn, commas = dialect{delimiter: '\n'}, dialect{delimiter: ','}
 
 func (d dialect) isOneColumn() bool { return d.delimiter == oneColumn.delimiter }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 )
 
 // pattern compiles a regular expression on first use, which keeps the program quick to start.
@@ -12,18 +13,26 @@ func pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
+const longestTime = 48
 const monthName = `((?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6})`
 
 var (
-	yearFirst        = pattern(`^\d{4}([-/.])(\d\d?)([-/.])(\d\d?)`)
-	yearLast         = pattern(`^(\d\d?)([-/.])(\d\d?)([-/.])(\d{4}|\d\d)`)
-	dayMonth         = pattern(`^(\d\d?)(\.? |-|/|)` + monthName + `(,? |-|/|)(\d{4}|\d\d)`)
-	monthDay         = pattern(`^` + monthName + `([ -])(\d\d?)(,? |-)\d{4}`)
-	compactTime      = pattern(`^\d{8}([T:_])\d{4}(\d\d)?(Z?)$`)
-	firstWordIsMonth = pattern(`(?i)^[^a-z]*(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|` +
-		`sep(tember)?|oct(ober)?|nov(ember)?|dec(ember)?)([^a-z]|$)`)
-	afterDate = pattern(`^((T|_|,? +)00?:00(:00([.,]0{1,9})?)?( ?([AP]M|[ap]m))? ?(Z|UTC|GMT|[-+]00(:?00)?)?)?$`)
+	yearFirst   = pattern(`^\d{4}([-/.])(\d\d?)([-/.])(\d\d?)`)
+	yearLast    = pattern(`^(\d\d?)([-/.])(\d\d?)([-/.])(\d{4}|\d\d)`)
+	dayMonth    = pattern(`^(\d\d?)(\.? |-|/|)` + monthName + `(,? |-|/|)(\d{4}|\d\d)`)
+	monthDay    = pattern(`^` + monthName + `([ -])(\d\d?)(,? |-)\d{4}`)
+	compactTime = pattern(`^\d{8}([T:_])\d{4}(\d\d)?(Z?)$`)
+	afterDate   = pattern(`^((T|_|,? +)00?:00(:00([.,]0{1,9})?)?( ?([AP]M|[ap]m))? ?(Z|UTC|GMT|[-+]00(:?00)?)?)?$`)
 )
+
+// hasMonthName reports whether a value's first word is a month, in full or cut short.
+func hasMonthName(value string) bool {
+	const months = " jan january feb february mar march apr april may jun june jul july aug august " +
+		"sep september oct october nov november dec december "
+	word := value[max(0, strings.IndexFunc(value, unicode.IsLetter)):]
+	word = strings.TrimSuffix(word, strings.TrimLeftFunc(word, unicode.IsLetter))
+	return len(word) >= len("may") && strings.Contains(months, " "+strings.ToLower(word)+" ")
+}
 
 // These keep what every file of a series needs again: shapes by their outline, and stencils by their form.
 var shapes, stencils sync.Map
@@ -43,10 +52,8 @@ func padded(digits, layout string) string { return "0"[:len(digits)-1] + layout 
 
 func monthLayout(name string) string { return []string{"Jan", "January"}[oneIf(len(name) > 3)] }
 
-var zeroDigits = strings.NewReplacer(strings.Split("102030405060708090", "")...)
-
 func shapeOfTime(value string) timeShape {
-	if len(value) < 6 || len(value) > 48 || !isDigit(value[0]) && !firstWordIsMonth().MatchString(value) {
+	if len(value) < 6 || len(value) > longestTime || !isDigit(value[0]) && !hasMonthName(value) {
 		return timeShape{}
 	}
 	outline := zeroDigits.Replace(value)
@@ -94,8 +101,10 @@ func findShape(value string) timeShape {
 	return shape
 }
 
-// These turn the outline of what follows a date into a layout.
+// A value's outline has a zero for each digit. The last two turn the outline of a time of day into a layout.
 var (
+	zeroDigits = strings.NewReplacer("1", "0", "2", "0", "3", "0", "4", "0", "5", "0", "6", "0", "7", "0", "8", "0",
+		"9", "0")
 	twelveHours = strings.NewReplacer("+00:00", "+00:00", "-00:00", "-00:00", "00:00:00", "03:04:05", "00:00", "03:04",
 		"0:00:00", "3:04:05", "0:00", "3:04", "A", "P", "a", "p")
 	clockParts = strings.NewReplacer("+00:00", "-07:00", "-00:00", "-07:00", "+00", "-07", "-00", "-07",

@@ -18,16 +18,17 @@ const timestampColumn = "timestamp"
 
 // nextPart has the parts of a time that a column can hold, each with the one that usually follows it.
 var nextPart = map[string]string{
-	"date": "hour", "year": "month", "month": "day", "day": "hour", "day_of_year": "hour",
+	"": "date", "date": "hour", "year": "month", "month": "day", "day": "hour", "day_of_year": "hour",
 	"time": "second", "hour": "minute", "minute": "second", "second": "",
 }
 
 var (
-	dayName   = pattern(`(?i)day|doy|jul|^j?d+$`)
-	hourName  = pattern(`(?i)^(h|hh|hr|he|uur|hora|heure|stunde)\b|hour`)
-	clockName = pattern(`(?i)h.?mm|hour.?min`)
-	clockText = pattern(`:|^\d{3}`)
-	yearText  = pattern(`^\d{1,4}([.,]0*)?$`)
+	clockUnits = map[string]time.Duration{"hour": time.Hour, "minute": time.Minute, "second": time.Second}
+	dayName    = pattern(`(?i)day|doy|jul|^j?d+$`)
+	hourName   = pattern(`(?i)^(h|hh|hr|he|uur|hora|heure|stunde)\b|hour`)
+	clockName  = pattern(`(?i)h.?mm|hour.?min`)
+	clockText  = pattern(`:|^\d{3}`)
+	yearText   = pattern(`^\d{1,4}([.,]0*)?$`)
 	// Five digits are no time of day, since beside them 1639 could be 00:16:39.
 	digitsOfClock = pattern(`^(\d{1,4}|\d{6})([^\d:].*)?$`)
 )
@@ -65,40 +66,46 @@ func (f *file) planTimestamp() error {
 
 // findPart tells which part of a time a column holds, by the part before it, its name and its values.
 func (p *columnParser) findPart(previous string, isLast bool) (string, error) {
-	anyValue := func(test func([]byte) bool) bool {
-		return slices.ContainsFunc(p.cells, func(c cell) bool { return test(c.In(p.block.text)) })
-	}
+	first := slices.IndexFunc(p.cells, func(c cell) bool { return !isMissing(c.In(p.block.text)) })
+	isClock := func(c cell) bool { return c.End-c.Start > 2 && clockText().Match(c.In(p.block.text)) }
 	part := nextPart[previous]
 	switch {
 	case p.part != "":
 		return p.part, nil
-	case previous == "" && anyValue(func(value []byte) bool { return !yearText().Match(value) && !isMissing(value) }):
-		return "date", nil
-	case previous == "":
+	case previous == "" && first >= 0 && yearText().Match(p.cells[first].In(p.block.text)):
 		return "year", nil
 	case part == "":
 		return "", fmt.Errorf("timestamp_columns: '%s' comes after the seconds; leave it out", p.name)
 	case part == "month" && dayName().MatchString(p.name):
 		return "day_of_year", nil
-	case part == "hour" && (clockName().MatchString(p.name) || anyValue(clockText().Match)):
-		return "time", nil
-	case part == "hour" && isLast && previous != "day" && !hourName().MatchString(p.name):
-		// Beside 1145, a spreadsheet's 5 is five past midnight. With no such value, it may be either.
-		if row := slices.IndexFunc(p.cells, func(c cell) bool { return !isMissing(c.In(p.block.text)) }); row >= 0 {
-			return "", p.fault(row, fmt.Errorf("may be an hour or a time such as 0005; "+
-				"write %s:hour or %[1]s:time in timestamp_columns", p.name))
-		}
+	case part == "hour" && (clockName().MatchString(p.name) || slices.ContainsFunc(p.cells, isClock)):
+		return "time", nil // Beside 1145, a spreadsheet's 5 is five past midnight.
+	case part == "hour" && isLast && first >= 0 && previous != "day" && !hourName().MatchString(p.name):
+		return "", p.fault(first, fmt.Errorf("may be an hour or a time such as 0005; "+
+			"write %s:hour or %[1]s:time in timestamp_columns", p.name))
 	}
 	return part, nil
 }
 
+// wallTime is a time, or a part of one. The parts add up to the whole.
+type wallTime struct {
+	year, month, day, dayOfYear int
+	clock, offset               time.Duration
+	zoned, missing              bool
+}
+
+func (w *wallTime) add(part wallTime) {
+	w.year, w.month, w.day = w.year+part.year, w.month+part.month, w.day+part.day
+	w.dayOfYear, w.clock, w.offset = w.dayOfYear+part.dayOfYear, w.clock+part.clock, w.offset+part.offset
+	w.zoned, w.missing = w.zoned || part.zoned, w.missing || part.missing
+}
+
 // joinTimestamp makes one time of the columns that hold its parts.
-func (c *column) joinTimestamp(b *block) (arrow.Array, error) {
-	walls := slices.Repeat([]wallTime{{date: [4]int{0, 1, 1}}}, b.rows())
+func (c *column) joinTimestamp(b *block) (_ arrow.Array, err error) {
+	walls := make([]wallTime, b.rows())
 	var p *columnParser
 	var part string
 	for i, source := range c.file.timeParts {
-		var err error
 		p = newColumnParser(source, b)
 		p.unwrap()
 		if part, err = p.findPart(part, i+1 == len(c.file.timeParts)); err == nil && part == "date" {
@@ -107,15 +114,16 @@ func (c *column) joinTimestamp(b *block) (arrow.Array, error) {
 		if err != nil {
 			return nil, err
 		}
+		known := map[string]wallTime{} // A part has few different values.
 		for row, at := range p.cells {
-			if text := strings.TrimSpace(string(at.In(b.text))); isMissing(text) {
-				walls[row].missing = true
-			} else if part == "date" {
-				year, month, day := time.UnixMicro(p.words[row]).UTC().Date()
-				walls[row].date = [4]int{year, int(month), day}
-			} else if !walls[row].add(part, text) {
-				return nil, p.fault(row, fmt.Errorf("is no %s; mend it, or correct timestamp_columns", part))
+			value, ok := known[string(at.In(b.text))]
+			if !ok {
+				if value, ok = p.readPart(part, row); !ok {
+					return nil, p.fault(row, fmt.Errorf("is no %s; mend it, or correct timestamp_columns", part))
+				}
+				known[string(at.In(b.text))] = value
 			}
+			walls[row].add(value)
 		}
 	}
 	joined := []kind{kindTime, kindInstant}[oneIf(c.zone != nil)]
@@ -132,36 +140,29 @@ func (c *column) joinTimestamp(b *block) (arrow.Array, error) {
 	return times.NewArray(), nil
 }
 
-// wallTime is a time as its parts give it.
-type wallTime struct {
-	date           [4]int // These are the dateParts.
-	clock, offset  time.Duration
-	zoned, missing bool
-}
-
-var dateParts = []string{"year", "month", "day", "day_of_year"}
-
-var clockUnits = map[string]struct {
-	length time.Duration
-	limit  float64
-}{"hour": {time.Hour, 25}, "minute": {time.Minute, 60}, "second": {time.Second, 61}}
-
-// add reports whether text is such a part of a time.
-func (w *wallTime) add(part, text string) bool {
-	if part == "time" {
-		return w.addClock(text)
-	}
+// readPart reports whether a cell holds such a part of a time.
+func (p *columnParser) readPart(part string, row int) (w wallTime, ok bool) {
+	text := strings.TrimSpace(string(p.cells[row].In(p.block.text)))
 	number, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
-	if unit, isClock := clockUnits[part]; isClock {
-		w.clock += time.Duration(number * float64(unit.length)).Round(time.Microsecond)
-		return err == nil && number >= 0 && number < unit.limit
+	switch unit, isClock := clockUnits[part]; {
+	case isMissing(text):
+		return wallTime{missing: true}, true
+	case part == "date":
+		year, month, day := time.UnixMicro(p.words[row]).UTC().Date()
+		return wallTime{year: year, month: int(month), day: day}, true
+	case part == "time":
+		return readClock(text)
+	case isClock:
+		w.clock = time.Duration(number * float64(unit)).Round(time.Microsecond)
+		return w, err == nil && number >= 0 && number < float64(60+oneIf(part == "second"))
 	}
-	w.date[slices.Index(dateParts, part)] = int(number)
-	return err == nil && number > 0 && number == float64(int(number))
+	fields := map[string]*int{"year": &w.year, "month": &w.month, "day": &w.day, "day_of_year": &w.dayOfYear}
+	*fields[part] = int(number)
+	return w, err == nil && number > 0 && number == float64(int(number))
 }
 
-// addClock reads 8:16, 08:16:39.5, 8:16 PM, 0816 or 081639, with or without a zone.
-func (w *wallTime) addClock(text string) bool {
+// readClock reads 8:16, 08:16:39.5, 8:16 PM, 0816 or 081639, with or without a zone.
+func readClock(text string) (wallTime, bool) {
 	if m := digitsOfClock().FindStringSubmatch(text); m != nil {
 		digits := fmt.Sprintf("%04s", m[1])
 		text = strings.TrimSuffix(digits[:2]+":"+digits[2:4]+":"+digits[4:], ":") + m[2]
@@ -169,20 +170,20 @@ func (w *wallTime) addClock(text string) bool {
 	text = "1970-01-01 " + strings.ToUpper(text)
 	layout := shapeOfTime(text).layout
 	at, err := parseLayout(layout, text)
-	_, offset := at.Zone()
-	w.offset, w.zoned = time.Duration(offset)*time.Second, hasZone(layout)
-	w.clock += at.Sub(time.Unix(0, 0)) + w.offset
-	return err == nil && at.Nanosecond()%1000 == 0
+	_, seconds := at.Zone()
+	offset := time.Duration(seconds) * time.Second
+	w := wallTime{clock: at.Sub(time.Unix(0, 0)) + offset, offset: offset, zoned: hasZone(layout)}
+	return w, err == nil && at.Nanosecond()%1000 == 0
 }
 
 // moment takes hour 24 for the end of the day.
 func (w wallTime) moment(c *column, row int) (time.Time, error) {
-	year, month, days := w.date[0], time.Month(w.date[1]), max(w.date[2], w.date[3])
-	day := time.Date(year, month, days, 0, 0, 0, 0, time.UTC)
-	exists := day.Year() == year && (day.Month() == month || w.date[3] > 0)
+	month, days := time.Month(max(1, w.month)), max(1, w.day, w.dayOfYear)
+	day := time.Date(w.year, month, days, 0, 0, 0, 0, time.UTC)
+	exists := day.Year() == w.year && (day.Month() == month || w.dayOfYear > 0)
 	switch {
-	case !exists || year < 100 || year > 9999 || w.clock > 24*time.Hour+time.Second:
-		return day, fmt.Errorf("ends an impossible time, %d-%02d-%02d at %s; mend the row", year, month, days, w.clock)
+	case !exists || w.year < 100 || w.year > 9999 || w.clock > 24*time.Hour+time.Second:
+		return day, fmt.Errorf("ends an impossible time, %d-%02d-%02d at %s; mend it", w.year, month, days, w.clock)
 	case w.zoned && c.zone == nil:
 		return day, errors.New("names a zone; set timezone for the times that do not")
 	case w.zoned || c.zone == nil || c.zone == time.UTC:

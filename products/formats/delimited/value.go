@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -114,9 +113,7 @@ func (p *columnParser) readNumber(text []byte) (value, bool) {
 	}
 	p.scratch = n.plain
 	v, ok := p.valueOf(n)
-	if ok {
-		p.spellNumber(&v, n, mark, text)
-	}
+	p.spellNumber(&v, n, mark, text)
 	return v, ok
 }
 
@@ -142,15 +139,10 @@ func (p *columnParser) valueOf(n numeral) (value, bool) {
 	return v, err == nil
 }
 
-// holdsFractions reports whether some cell is plainly a float, beside which 12E3 is one too.
-func (p *columnParser) holdsFractions() bool {
-	if p.hasFractions == nil {
-		p.hasFractions = new(slices.ContainsFunc(p.cells, func(c cell) bool {
-			n, ok := scanNumeral(bytes.Trim(c.In(p.block.text), " \t\""), cmp.Or(p.block.mark, '.'), nil)
-			return ok && (n.hasMark || n.exponent != "" && !n.mayBeCode())
-		}))
-	}
-	return *p.hasFractions
+// isFraction reports whether a cell is plainly a float, beside which 12E3 is one too.
+func (p *columnParser) isFraction(c cell) bool {
+	n, ok := scanNumeral(bytes.Trim(c.In(p.block.text), " \t\""), cmp.Or(p.block.mark, '.'), nil)
+	return ok && (n.hasMark || n.exponent != "" && !n.mayBeCode())
 }
 
 // spellNumber finds a form that gives text back, and prefers the one in force.
@@ -239,13 +231,12 @@ func (p *columnParser) parseTime(text string) (time.Time, string, error) {
 			layout, other = other, layout
 		}
 	}
-	at, err := parseLayout(layout, text)
-	if err == nil {
+	if at, err := parseLayout(layout, text); err == nil {
 		return at, layout, nil
 	}
 	if _, err := time.Parse(other, text); err == nil {
-		return at, "", errors.New("has day and month in another order than the column's other dates or date_format; " +
+		return time.Time{}, "", errors.New("has day and month in another order than other dates or date_format; " +
 			"mend the file, or keep the column as text with column_types")
 	}
-	return at, "", nil
+	return time.Time{}, "", nil
 }

@@ -31,10 +31,9 @@ func momentsOf(wall time.Time, zone *time.Location) (moments []time.Time) {
 // inZone returns the moment that a local time names, in a row that is counted from the top of the table.
 func (c *column) inZone(wall time.Time, row int) (time.Time, error) {
 	moments := momentsOf(wall, c.zone)
-	switch len(moments) {
-	case 0:
+	if len(moments) == 0 {
 		return wall, errSkippedHour
-	case 1:
+	} else if len(moments) == 1 {
 		return moments[0], nil
 	}
 	isSecond, settled := c.secondPasses()[row]
