@@ -24,6 +24,8 @@ type Claim struct {
 	Lease time.Duration `json:"lease_ns"`
 	// Adopt starts a log beside foreign data, which stays untouched until the first commit.
 	Adopt bool `json:"adopt,omitempty"`
+	// Force lets the run go on where a dead run's staged objects are lost, since it brings their items.
+	Force bool `json:"force,omitempty"`
 	// Watch marks a run that took items as they appeared, maybe before they were complete.
 	Watch bool `json:"watch,omitempty"`
 }
@@ -58,6 +60,9 @@ func (m *Manager) Begin(ctx context.Context, id string, claim Claim, publisher P
 	run := newRun(m, id, claim, publisher)
 	for claimed := false; !claimed; {
 		err := m.clearClaims(ctx, run, takeOver)
+		if err == nil {
+			run.beforeRecovery, err = run.checkBeforeRecovery(ctx)
+		}
 		if err == nil {
 			// A signal in between would leave a claim that looks like a crash.
 			claimed, err = m.tryClaim(context.WithoutCancel(ctx), run)
@@ -116,7 +121,7 @@ func (m *Manager) settleElsewhere(ctx context.Context, worker *Run, left RunReco
 	if err != nil {
 		return err
 	}
-	claim := Claim{Plugin: "recovery", Format: worker.claim.Format, Lease: worker.claim.Lease}
+	claim := Claim{Plugin: "recovery", Format: worker.claim.Format, Lease: worker.claim.Lease, Force: worker.claim.Force}
 	run, err := other.Begin(ctx, NewRunID(claim.Plugin), claim, worker.publisher, true)
 	if err == nil {
 		err = run.End(ctx, nil)

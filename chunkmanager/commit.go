@@ -52,22 +52,6 @@ func (e *Extent) Add(other Extent) {
 	e.TimeMax = max(e.TimeMax, other.TimeMax)
 }
 
-// Rewrite replaces visible objects. Once it is logged, this run or the next one
-// hides, deletes, moves and publishes, each step flushed before the next. All of
-// that may be repeated, so no key may be both deleted and moved to.
-type Rewrite struct {
-	// Hide tells the Publisher what readers must not see meanwhile.
-	Hide    json.RawMessage `json:"hide,omitempty"`
-	Deletes []string        `json:"deletes,omitempty"`
-	Moves   []Move          `json:"moves,omitempty"`
-}
-
-// Move puts a staged object in its place. From comes from Run.StagingKey.
-type Move struct {
-	From string `json:"from"`
-	To   string `json:"to"`
-}
-
 // Item is the record of an input item.
 type Item struct {
 	URI     string `json:"uri"`

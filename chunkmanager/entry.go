@@ -7,7 +7,7 @@ import (
 )
 
 // FormatVersion is the version of what is stored in Folder.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // Folder is where a product's state lives, below its root.
 const Folder = ".firecube"

@@ -101,7 +101,7 @@ func TestADeadRunIsRecoveredOnlyWhenAsked(t *testing.T) {
 	dead := begin(t, store, nil)
 	staged := dead.StagingKey()
 	must(t, dead.Writer().Put(t.Context(), staged, []byte("new")))
-	must(t, dead.Note(t.Context(), Commit{Rewrite: &Rewrite{Moves: []Move{{staged, "chunk"}}}}))
+	must(t, dead.Note(t.Context(), Commit{Rewrite: &Rewrite{Moves: []Move{{From: staged, To: "chunk"}}}}))
 	dead.release()
 
 	if _, err := tryBegin(t.Context(), store, nil, &publisher{}, false); err == nil || !strings.Contains(err.Error(), "--resume") {
@@ -322,7 +322,7 @@ func TestASnapshotIsOnlyACache(t *testing.T) {
 
 func TestALogOfANewerFormatIsRefused(t *testing.T) {
 	store := memory.New()
-	must(t, store.Put(t.Context(), Folder+"/log/000000000001.json", []byte(`{"format": 2, "kind": ["new"]}`)))
+	must(t, store.Put(t.Context(), Folder+"/log/000000000001.json", []byte(`{"format":3, "kind": ["new"]}`)))
 	if _, err := Open(t.Context(), store); err == nil || !strings.Contains(err.Error(), "upgrade") {
 		t.Errorf("got %v, want advice to upgrade", err)
 	}

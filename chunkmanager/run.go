@@ -21,6 +21,8 @@ type Run struct {
 	publisher Publisher
 	writer    storage.Writer
 	staged    atomic.Int64
+	// beforeRecovery are documents to log before dead runs are recovered.
+	beforeRecovery map[string]json.RawMessage
 
 	lease     lease
 	nextKey   atomic.Pointer[string]
@@ -116,7 +118,7 @@ func (r *Run) Commit(ctx context.Context, commit Commit) error {
 	if err := r.Note(ctx, commit); err != nil {
 		return err
 	}
-	return r.settle(ctx, r.id, commit.Rewrite)
+	return r.settle(ctx, commit.Rewrite)
 }
 
 // Note logs a commit that changes nothing that readers see.
