@@ -88,7 +88,7 @@ func (k KeyEncoding) separator() string {
 func NewArray(format int, kind ingestor.DataType, dims []string, shape, chunks []int, attrs ingestor.Attrs) *Array {
 	a := &Array{
 		Shape: shape, Dims: dims, Type: kind, Chunks: chunks,
-		Codecs: DefaultCodecs(format, kind), Fill: FillFor(kind, attrs), Attrs: Attrs(attrs),
+		Codecs: DefaultCodecs(kind), Fill: FillFor(kind, attrs), Attrs: Attrs(attrs),
 	}
 	if format == 2 {
 		a.Keys = KeysV2

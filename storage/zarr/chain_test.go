@@ -31,10 +31,10 @@ func TestEveryFormOfAChunkDecodesAlike(t *testing.T) {
 	codec.Shuffle(planes, values, 4)
 	rotate := Codec{"transpose", object{"order": []int{1, 2, 0}}}
 	for name, codecs := range map[string][]Codec{
-		"default":    DefaultCodecs(3, ingestor.Int32),
-		"version 2":  DefaultCodecs(2, ingestor.Int32),
+		"default":    DefaultCodecs(ingestor.Int32),
+		"version 2":  DefaultCodecs(ingestor.Int32),
 		"raw":        RawCodecs(3, ingestor.Int32),
-		"deflate":    DeflateCodecs(3, ingestor.Int32),
+		"deflate":    DeflateCodecs(ingestor.Int32),
 		"bits":       chosen(t, `{"name": "blosc", "cname": "lz4", "shuffle": 2}`, ingestor.Int32),
 		"stacked":    chosen(t, "shuffle, crc32c, lz4, zlib, gzip, zstd", ingestor.Int32),
 		"rearranged": {rotate, bytesCodec(true), {Name: "blosc"}},
@@ -66,13 +66,16 @@ func TestTransposeFollowsNumPy(t *testing.T) {
 	}
 }
 
-func TestAnyChangedByteOfADefaultChunkIsFound(t *testing.T) {
+// Only the log's digests cover Blosc's header, so a change there need not be found.
+func TestNoChangedByteAfterTheHeaderOfADefaultChunkChangesItsValues(t *testing.T) {
+	const header = 16
 	chain := must(NewArray(3, ingestor.Int16, nil, []int{40}, []int{40}, nil).Chain())
-	stored := must(chain.Encode(nil, bytes.Repeat([]byte{1, 2}, 40)))
-	for i := range stored {
+	values, got := bytes.Repeat([]byte{1, 2}, 40), make([]byte, 80)
+	stored := must(chain.Encode(nil, values))
+	for i := header; i < len(stored); i++ {
 		stored[i]++
-		if err := chain.Verify(stored); !errors.Is(err, ErrChecksum) {
-			t.Errorf("byte %d: %v", i, err)
+		if err := chain.Decode(got, stored); err == nil && !bytes.Equal(got, values) {
+			t.Errorf("a change of byte %d gives other values", i)
 		}
 		stored[i]--
 	}

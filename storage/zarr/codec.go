@@ -79,31 +79,50 @@ func bytesCodec(bigEndian bool) Codec {
 	return Codec{"bytes", object{"endian": "little"}}
 }
 
-// DefaultCodecs is Blosc with zstd and byte shuffle, then a checksum. Most readers
-// of version 2 take one codec only, so there the checksums are those of zstd.
-func DefaultCodecs(format int, kind ingestor.DataType) []Codec {
-	chosen := CodecList{{Name: "blosc"}}
+// DefaultCodecs is Blosc with zstd and byte shuffle. The checksums are those of zstd,
+// because several readers take no codec after the compressor.
+func DefaultCodecs(kind ingestor.DataType) []Codec {
 	if kind == ingestor.String {
-		chosen = CodecList{{"zstd", object{"level": 1, "checksum": true}}}
+		return CodecList{checkedZstd}.For(kind)
 	}
-	return append(chosen.For(kind), checksum(format)...)
+	return CodecList{{Name: "blosc"}}.For(kind)
 }
+
+var checkedZstd = Codec{"zstd", object{"level": 1, "checksum": true}}
 
 // RawCodecs stores values uncompressed, with a checksum in version 3.
 func RawCodecs(format int, kind ingestor.DataType) []Codec {
-	return append(CodecList{}.For(kind), checksum(format)...)
+	if format == 2 {
+		return CodecList{}.For(kind)
+	}
+	return append(CodecList{}.For(kind), Codec{Name: "crc32c"})
 }
 
 // DeflateCodecs is the chain for which WrapDeflated needs no decoding.
-func DeflateCodecs(format int, kind ingestor.DataType) []Codec {
-	return append(CodecList{{"blosc", object{"cname": "zlib"}}}.For(kind), checksum(format)...)
+func DeflateCodecs(kind ingestor.DataType) []Codec {
+	return CodecList{{"blosc", object{"cname": "zlib"}}}.For(kind)
 }
 
-func checksum(format int) []Codec {
-	if format == 2 {
-		return nil
+// UnreadableWith returns codecs whose chunks a reader cannot decode with the given ones.
+// Used again on its own result, it gives a third compressor.
+func UnreadableWith(old []Codec, kind ingestor.DataType) []Codec {
+	switch {
+	case slices.ContainsFunc(old, func(c Codec) bool { return c.Name == "zstd" }):
+		return CodecList{{Name: "gzip"}}.For(kind)
+	case slices.ContainsFunc(old, func(c Codec) bool { return c.Name == "gzip" }):
+		return DefaultCodecs(kind)
 	}
-	return []Codec{{Name: "crc32c"}}
+	return CodecList{checkedZstd}.For(kind)
+}
+
+// SameCompression is SameCodecs but for a crc32c at the end, which cubes of format 1 have.
+func SameCompression(a, b []Codec) bool { return SameCodecs(withoutChecksum(a), withoutChecksum(b)) }
+
+func withoutChecksum(codecs []Codec) []Codec {
+	if last := len(codecs) - 1; last >= 0 && codecs[last].Name == "crc32c" {
+		return codecs[:last]
+	}
+	return codecs
 }
 
 // CodecList is the codecs that a user asks for. It is an option type.

@@ -1,6 +1,7 @@
 package zarr
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -55,13 +56,23 @@ func (h *Hierarchy) Documents() ([]Document, error) {
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(documents)), func(key string) bool { return key == last })
 	var list []Document
 	for _, key := range append(keys, last) {
-		data, err := json.MarshalIndent(documents[key], "", " ")
+		data, err := encodeDocument(documents[key])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", key, err)
 		}
 		list = append(list, Document{key, data, key == last})
 	}
 	return list, nil
+}
+
+// encodeDocument leaves <, > and & as they are, since netCDF-C reads no escape in a data type.
+func encodeDocument(document any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", " ")
+	err := encoder.Encode(document)
+	return bytes.TrimSpace(text.Bytes()), err
 }
 
 // MetadataKeys returns the keys of the documents that describe one array.

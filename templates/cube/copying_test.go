@@ -43,7 +43,7 @@ func TestKeptSourceChunksAreStoredByteForByte(t *testing.T) {
 		t.Error("the chunk was encoded again")
 	}
 	c := open(t, store)
-	if c.expect(t, values{"v": slices.Repeat([]float64{258, 772}, 200)}); !zarr.SameCodecs(c.Arrays["v"].Codecs, zarr.DeflateCodecs(3, v.Type)) {
+	if c.expect(t, values{"v": slices.Repeat([]float64{258, 772}, 200)}); !zarr.SameCodecs(c.Arrays["v"].Codecs, zarr.DeflateCodecs(v.Type)) {
 		t.Errorf("the codecs are %v", c.Arrays["v"].Codecs)
 	}
 }

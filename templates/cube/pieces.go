@@ -29,7 +29,7 @@ type source struct {
 func (c *change) source(id int) *source {
 	a := c.after.Arrays[id]
 	s := &source{change: c, array: a, id: id, whole: a.step(), texts: &chunkwriter.Texts{}}
-	s.keeps = c.after.Options.Keeps() && zarr.SameCodecs(a.Zarr.Codecs, c.after.Options.CodecsFor(a.Zarr.Type, true))
+	s.keeps = c.after.Options.Keeps() && zarr.SameCompression(a.Zarr.Codecs, c.after.Options.CodecsFor(a.Zarr.Type, true))
 	switch {
 	case c.restart || c.old(id) != nil && c.rebuilds(id):
 		s.all = chunkwriter.Replaced

@@ -17,7 +17,7 @@ import (
 type Options struct {
 	ChunkShape  map[string]int `json:"chunk_shape,omitempty" option:"zarr_chunk_shape" help:"Chunk sizes by dimension, such as {\"time\":16,\"lat\":128}; -1 is a whole dimension, or all steps of the first run. By default the source's chunks are kept, with huge ones split and tiny ones merged."`
 	Compression *bool          `json:"compression,omitempty" option:"zarr_compression" help:"Set to false to store values uncompressed."`
-	Codecs      zarr.CodecList `json:"codecs,omitempty" option:"zarr_codecs" help:"The codecs of each chunk, as a JSON list of {name, configuration}. The default is Blosc with zstd and byte shuffle, then crc32c."`
+	Codecs      zarr.CodecList `json:"codecs,omitempty" option:"zarr_codecs" help:"The codecs of each chunk, as a JSON list of {name, configuration}. The default is Blosc with zstd and byte shuffle."`
 	Keep        *bool          `json:"keep_source_chunks,omitempty" option:"zarr_keep_source_chunks" help:"Verify and copy deflated source chunks instead of compressing them again. Quicker to write and slower to read."`
 	ZarrFormat  int            `json:"format,omitempty" option:"zarr_format" choices:"2|3" help:"The Zarr version of a new cube: 3, or 2 for older readers."`
 	Sharding    *bool          `json:"sharding,omitempty" option:"zarr_sharding" help:"Pack many chunks into each stored object. Needs Zarr version 3."`
@@ -88,7 +88,7 @@ func (o Options) Agree(cube Options) error {
 		return contradiction("zarr_keep_source_chunks", fmt.Sprintf("has zarr_keep_source_chunks=%t", cube.Keeps()))
 	case given(o.Sharding, cube.shards()), o.shards() && !cube.shards():
 		return contradiction("zarr_sharding", fmt.Sprintf("has zarr_sharding=%t", cube.shards()))
-	case len(o.Codecs) > 0 && !zarr.SameCodecs(o.Codecs.For(ingestor.Float32), cube.CodecsFor(ingestor.Float32, false)):
+	case len(o.Codecs) > 0 && !zarr.SameCompression(o.Codecs.For(ingestor.Float32), cube.CodecsFor(ingestor.Float32, false)):
 		return contradiction("zarr_codecs", "has other codecs")
 	}
 	return nil
@@ -122,7 +122,7 @@ func (o Options) CodecsFor(kind ingestor.DataType, deflated bool) []zarr.Codec {
 	case len(o.Codecs) > 0:
 		return o.Codecs.For(kind)
 	case o.Keeps() && deflated:
-		return zarr.DeflateCodecs(o.Version(), kind)
+		return zarr.DeflateCodecs(kind)
 	}
-	return zarr.DefaultCodecs(o.Version(), kind)
+	return zarr.DefaultCodecs(kind)
 }

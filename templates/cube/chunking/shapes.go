@@ -183,6 +183,9 @@ func (o Options) shardShape(r Request, chunks []int, fixedChunk []bool) ([]int, 
 		}
 		shards[d] = size
 	}
+	if r.Along >= 0 {
+		fixed[r.Along] = true // a shard of one chunk along time is not rewritten by every append
+	}
 	limit := min(goodShard, mergedSteps*mergedItems*r.bytes(chunks))
 	r.grow(shards, fixed, limit, true)
 	return shards, nil

@@ -24,7 +24,7 @@ func TestShapes(t *testing.T) {
 		"merging has an end":             {request: field([]int{1, 1, 1}, nil), chunks: []int{1024, 1, 1}},
 		"sizes that are given":           {options: Options{ChunkShape: map[string]int{"time": 16, "y": 9000, "x": 128}}, request: scene, chunks: []int{16, 2000, 128}},
 		"all steps so far":               {options: Options{ChunkShape: map[string]int{"time": -1, "y": 8, "x": 8}}, request: scene, chunks: []int{30, 8, 8}},
-		"default shards":                 {options: Options{Sharding: new(true)}, request: scene, chunks: []int{1, 1000, 1000}, shards: []int{8, 2000, 2000}},
+		"default shards":                 {options: Options{Sharding: new(true)}, request: scene, chunks: []int{1, 1000, 1000}, shards: []int{1, 2000, 2000}},
 		"chunks shrink to divide shards": {options: Options{ShardShape: map[string]int{"t": 3, "y": 1500, "x": -1}}, request: scene, chunks: []int{1, 750, 1000}, shards: []int{3, 1500, 2000}},
 	} {
 		chunks, shards, err := c.options.Shapes(c.request)
