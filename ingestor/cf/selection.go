@@ -22,7 +22,7 @@ type Selection struct {
 	Group         string   `option:"group" shapes:"values" help:"Read this group as the root of the cube."`
 
 	// What the template will read times from has to survive the selection.
-	timeVariable   string
+	timeVariables  []string
 	timeAttributes []string
 
 	mutex sync.Mutex
@@ -34,9 +34,9 @@ func (s *Selection) Start(ctx ingestor.Context) error {
 	source, _ := ctx.Options()["time_from"].(string)
 	switch kind, name, _ := strings.Cut(source, ":"); kind {
 	case "variable":
-		s.timeVariable = name
+		s.timeVariables = partPaths(name)
 	case "attribute":
-		s.timeAttributes = strings.Split(name, "+")
+		s.timeAttributes = partPaths(name)
 	}
 	return nil
 }
@@ -106,7 +106,7 @@ func (s *Selection) choose(dataset *ingestor.Dataset) (*ingestor.Dataset, error)
 			return nil, fmt.Errorf("%w: %w", ingestor.ErrNothingSelected, err)
 		}
 	}
-	tree.keepTimes(top, s.timeVariable)
+	tree.keepTimes(top, s.timeVariables)
 	for _, attr := range s.timeAttributes {
 		tree.keepOwner(path.Join(top, path.Dir(attr)))
 	}

@@ -67,8 +67,10 @@ func (t *selectionTree) resolve(group, name string) string {
 }
 
 // keepTimes marks the time variables that nothing has to refer to.
-func (t *selectionTree) keepTimes(top, named string) {
-	t.keep(t.resolve(top, named))
+func (t *selectionTree) keepTimes(top string, named []string) {
+	for _, name := range named {
+		t.keep(t.resolve(top, name))
+	}
 	t.keep(t.resolve(top, t.groups[top].Time))
 	for _, p := range t.paths {
 		v := t.variables[p]

@@ -106,6 +106,16 @@ func variablesAxis(scopes []*ingestor.Dataset, paths string) (*Axis, error) {
 	return joinParts(parts)
 }
 
+// partPaths returns what a time_from may name: all of its argument, or each part without its pattern.
+func partPaths(argument string) []string {
+	paths := []string{argument}
+	for term := range strings.SplitSeq(argument, "+") {
+		path, _, _ := strings.Cut(term, "=")
+		paths = append(paths, path)
+	}
+	return slices.Compact(paths)
+}
+
 func findVariable(scopes []*ingestor.Dataset, path string) (*ingestor.Variable, error) {
 	var names []string
 	for _, scope := range scopes {

@@ -37,14 +37,14 @@ func TestDatesComeFromTagsOrTheName(t *testing.T) {
 	const written = "TIFFTAG_DATETIME=2025:05:06 07:08:09"
 	for _, c := range []struct{ name, tag, want string }{
 		{"dem.tif", "", ""},
-		{"dem.tif", written, "2025-05-06T07:08:09"},
+		{"dem.tif", written, ""},
 		{"chirps.1981.01.02.tif", written, "1981-01-02T00:00:00"},
 		{"rain_25-04-2024.tif", written, "2024-04-25T00:00:00"},
 		{"rain_20240403T06.tif", "DATE=2024-04-03", "2024-04-03T06:00:00"},
 		{"LC08_20180131_20180207.tif", "ACQUISITIONDATETIME=2018-01-31 15:30:00", "2018-01-31T15:30:00"},
-		{"LC08_20180131_20180207.tif", "", "ambiguous"},
+		{"LC08_20180131_20180207.tif", "", ""},
 		{"rain_03-04-2024.tif", "", "ambiguous"},
-		{"cover_2015.tif", written, "ambiguous"},
+		{"cover_2015.tif", written, "2015-01-01T00:00:00"},
 		{"rain_20240403.tif", "datetime=2024-04-05T00:00:00Z", "ambiguous"},
 	} {
 		key, value, _ := strings.Cut(c.tag, "=")

@@ -32,7 +32,7 @@ type dating struct {
 }
 
 // addTime gives the dataset its times, if its bands, its tags and its name leave no doubt of them.
-// With no date, or only a doubtful year or month, it has no time.
+// With no date, several, or only a doubtful year or month, it has no time, and can be converted alone.
 func addTime(dataset *ingestor.Dataset, name string) error {
 	bands := timesOfBands(dataset)
 	if bands != nil && len(bands.Dims) > 0 {
@@ -76,10 +76,9 @@ func datings(dataset *ingestor.Dataset, name string) []dating {
 		// The first release took this tag if it had the year of a name that it could not read.
 		wasRead := strings.Contains(named[0].Pattern, "%m") || strings.Contains(named[0].Pattern, "%j")
 		found[0].doubtful = found[0].doubtful || !wasRead
-	} else if err == nil && (named == nil || named[0].IsYear()) {
-		return append(found, dating{time: written, source: "attribute:TIFFTAG_DATETIME"})
 	}
-	if isSure := len(found) == 1 && !found[0].doubtful; !isSure && !slices.ContainsFunc(named, cf.NamedTime.HasDay) {
+	isSure := len(found) == 1 && !found[0].doubtful
+	if len(named) != 1 || !isSure && !named[0].HasDay() {
 		return nil
 	}
 	return found

@@ -200,7 +200,7 @@ def test_refusals_name_their_cause(firecube, tmp_path):
         (cut, "truncated"),
         (pages, "page="),
         (write(tmp_path / "lerc.tif", values, compress="lerc"), "LERC"),
-        (write(tmp_path / "a_20200101_20200301.tif", values), "time_from"),
+        ([write(tmp_path / f"a_2020010{day}_20200301.tif", values) for day in (1, 2)], "time_from"),
     ):
         assert cause in firecube.ingest("geotiff", source, tmp_path / "cube.zarr", expect=1).stderr
     firecube.ingest("geotiff", tmp_path / "a_20200101_20200301.tif", tmp_path / "cube.zarr", time_from="filename:a_%Y%m%d")

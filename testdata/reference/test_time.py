@@ -44,6 +44,7 @@ def follow_advice(firecube, product, source, cube):
         {"x_2024-12-5.tif": "2024-12-05T00:00", "x_2024-12-15.tif": "2024-12-15T00:00", "x_2025-1-1.tif": "2025-01-01T00:00"},
         {"x_20240131_1000m.tif": "2024-01-31T00:00", "x_20240201_1000m.tif": "2024-02-01T00:00"},
         {"x_20240131_06.tif": "2024-01-31T06:00", "x_20240131_18.tif": "2024-01-31T18:00"},
+        {"LC08_20180131_20180207_01_T1.tif": "2018-01-31T00:00", "LC08_20180216_20180307_01_T1.tif": "2018-02-16T00:00"},
         {"x_2019_10m.tif": "2019-01-01T00:00", "x_2020_10m.tif": "2020-01-01T00:00"},
     ],
 )
@@ -52,6 +53,13 @@ def test_the_advice_on_a_doubtful_name_gives_the_right_times(firecube, tmp_path,
         tiff(tmp_path / "in" / name, [value])
     follow_advice(firecube, "geotiff", tmp_path / "in", tmp_path / "cube.zarr")
     assert series(tmp_path / "cube.zarr", "band_data") == {time: value for value, time in enumerate(times.values())}
+
+
+def test_a_lone_file_with_no_sure_date_is_converted_as_it_is(firecube, tmp_path):
+    for name in ("LC08_20180131_20180207.tif", "dem.tif"):
+        tiff(tmp_path / name, [1], tags={"TIFFTAG_DATETIME": "2025:05:06 07:08:09"})
+        firecube.ingest("geotiff", tmp_path / name, tmp_path / f"{name}.zarr")
+        assert "time" not in xr.open_zarr(tmp_path / f"{name}.zarr").variables
 
 
 def test_real_names_and_tags(firecube, corpus, tmp_path):
@@ -117,3 +125,7 @@ def test_the_advice_on_variables_gives_the_right_times(firecube, tmp_path, form)
     follow_advice(firecube, "netcdf", tmp_path / "in", tmp_path / "cube.zarr")
     wanted = {"2024-01-01T00:00": 1, "2024-01-01T12:00": 1.5, "2024-01-02T00:00": 2, "2024-01-02T12:00": 2.5}
     assert series(tmp_path / "cube.zarr", "v") == wanted
+
+    source = "variable:TFLAG" if form == "packed" else "variable:year+month+day+hour=%H"
+    firecube.ingest("netcdf", tmp_path / "in", tmp_path / "chosen.zarr", time_from=source, variables="v")
+    assert series(tmp_path / "chosen.zarr", "v") == wanted
