@@ -79,7 +79,21 @@ func (w *lazyWriter) Stream(ctx context.Context, key string, write func(io.Write
 	return w.Put(ctx, key, buffer.Bytes())
 }
 
-func (w *lazyWriter) Move(_ context.Context, from, to string) error {
+func (w *lazyWriter) isPending(key string) bool {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	_, pending := w.pending[key]
+	return pending
+}
+
+func (w *lazyWriter) Move(ctx context.Context, from, to string) error {
+	if err := storage.CheckKey(to); err != nil {
+		return err
+	}
+	// A source that is not flushed is a misuse, which hold reports.
+	if _, err := w.store.Stat(ctx, from); err != nil && !w.isPending(from) {
+		return err
+	}
 	return w.hold(to, change{func(ctx context.Context) error { return w.inner.Move(ctx, from, to) }, from})
 }
 

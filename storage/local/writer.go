@@ -170,7 +170,7 @@ func (w *writer) explain(key string, err error) error {
 	return fmt.Errorf("writing %s: %w", filepath.Join(w.store.root, key), err)
 }
 
-// remove takes a key's file away by the given means, if there is one.
+// remove takes a key's file away by the given means, or gives storage.ErrNotFound.
 func (w *writer) remove(ctx context.Context, key string, take func(path string) error) error {
 	source, err := w.store.path(ctx, key)
 	if err != nil {
@@ -180,7 +180,7 @@ func (w *writer) remove(ctx context.Context, key string, take func(path string) 
 		return err
 	}
 	if info, err := os.Lstat(source); missing(err) || err == nil && info.IsDir() { // a folder is no object
-		return nil
+		return fmt.Errorf("%s: %w", source, storage.ErrNotFound)
 	}
 	if err := take(w.fence.through(key)); err != nil {
 		return w.explain(key, err)
@@ -198,7 +198,9 @@ func (w *writer) Move(ctx context.Context, from, to string) error {
 	return w.remove(ctx, from, func(source string) error { return w.rename(source, target) })
 }
 
-func (w *writer) Delete(ctx context.Context, key string) error { return w.remove(ctx, key, os.Remove) }
+func (w *writer) Delete(ctx context.Context, key string) error {
+	return storage.UnlessMissing(w.remove(ctx, key, os.Remove))
+}
 
 func (w *writer) Flush(ctx context.Context) error {
 	w.mutex.Lock()

@@ -148,7 +148,7 @@ type writer struct {
 	held  func() error
 }
 
-func (w *writer) fenced(ctx context.Context, key string, change func()) error {
+func (w *writer) fenced(ctx context.Context, key string, change func() error) error {
 	if err := w.held(); err != nil {
 		return err
 	}
@@ -156,13 +156,12 @@ func (w *writer) fenced(ctx context.Context, key string, change func()) error {
 		if w.store.revoked[w.run] {
 			return storage.ErrFenced
 		}
-		change()
-		return nil
+		return change()
 	})
 }
 
 func (w *writer) Put(ctx context.Context, key string, data []byte) error {
-	return w.fenced(ctx, key, func() { w.store.set(key, data) })
+	return w.fenced(ctx, key, func() error { w.store.set(key, data); return nil })
 }
 
 func (w *writer) Stream(ctx context.Context, key string, write func(io.Writer) error) error {
@@ -177,16 +176,19 @@ func (w *writer) Move(ctx context.Context, from, to string) error {
 	if err := storage.CheckKey(to); err != nil {
 		return err
 	}
-	return w.fenced(ctx, from, func() {
-		if moved, ok := w.store.objects[from]; ok {
-			delete(w.store.objects, from)
-			w.store.objects[to] = moved
+	return w.fenced(ctx, from, func() error {
+		moved, found := w.store.objects[from]
+		if !found {
+			return storage.ErrNotFound
 		}
+		delete(w.store.objects, from)
+		w.store.objects[to] = moved
+		return nil
 	})
 }
 
 func (w *writer) Delete(ctx context.Context, key string) error {
-	return w.fenced(ctx, key, func() { delete(w.store.objects, key) })
+	return w.fenced(ctx, key, func() error { delete(w.store.objects, key); return nil })
 }
 
 func (w *writer) Flush(ctx context.Context) error { return ctx.Err() }

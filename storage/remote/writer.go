@@ -122,7 +122,7 @@ func (w *writer) Move(ctx context.Context, from, to string) error {
 	}
 	source, err := w.store.bucket.Stat(ctx, w.store.prefix+from)
 	if err != nil {
-		return storage.UnlessMissing(err)
+		return err
 	}
 	return w.start(ctx, 0, func(ctx context.Context) error { return w.move(ctx, from, source, to) })
 }

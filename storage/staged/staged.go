@@ -33,6 +33,7 @@ func (s store) Writer(ctx context.Context, run string, held func() error) (stora
 	return &writer{Writer: inner, workspace: s.workspace}, nil
 }
 
+// writer passes a move on at once, since its caller must hear of a missing source.
 type writer struct {
 	storage.Writer
 	workspace string
@@ -116,10 +117,6 @@ func (w *writer) upload(ctx context.Context, key string, staged *io.SectionReade
 		_, err := io.Copy(out, staged)
 		return err
 	})
-}
-
-func (w *writer) Move(_ context.Context, from, to string) error {
-	return w.later(func(ctx context.Context) error { return w.Writer.Move(ctx, from, to) }, from, to)
 }
 
 func (w *writer) Delete(_ context.Context, key string) error {

@@ -25,7 +25,7 @@ func Run(t *testing.T, newStore func(*testing.T) storage.Store) {
 		"one of racing creates wins":            racingCreates,
 		"ranges read as from a file":            ranges,
 		"flushed changes are visible":           flushedChanges,
-		"a move can be repeated":                repeatedMove,
+		"a move needs its source":               repeatedMove,
 		"large objects are whole or absent":     largeObjects,
 		"a writer without its claim is stopped": lostClaim,
 		"a revoked writer destroys nothing":     revokedWriter,

@@ -46,12 +46,16 @@ func flushedChanges(s suite) {
 }
 
 func repeatedMove(s suite) {
-	s.put(map[string]string{"staging/a b+%20é": "new a", "staging/b": "new b", "a": "old"})
-	writer := s.writer("run", nil)
-	for range 2 {
-		s.must(writer.Move(s.Context(), "staging/a b+%20é", "a"), writer.Move(s.Context(), "staging/b", "new/folder/b"), writer.Flush(s.Context()))
-		s.wantObjects("", map[string]string{"a": "new a", "new/folder/b": "new b"})
-	}
+	const odd = "staging/a b+%20é#?"
+	s.put(map[string]string{odd: "new a", "staging/b": "new b", "a": "old"})
+	writer, ctx := s.writer("run", nil), s.Context()
+	s.must(writer.Move(ctx, odd, "a"), writer.Flush(ctx))
+
+	// The writer goes on after it has missed a source.
+	s.wantError(writer.Move(ctx, odd, "a"), storage.ErrNotFound)
+	s.wantError(writer.Move(ctx, "staging", "folder"), storage.ErrNotFound)
+	s.must(writer.Move(ctx, "staging/b", "new/folder/b"), writer.Flush(ctx))
+	s.wantObjects("", map[string]string{"a": "new a", "new/folder/b": "new b"})
 }
 
 func largeObjects(s suite) {
