@@ -163,10 +163,9 @@ func (p *columnParser) warnOfText(row int) {
 	}
 	value := bytes.TrimSpace(p.cells[row].In(p.block.text))
 	advice := "if it means no value, name it in null_values"
-	if number := fraction().FindSubmatch(value); number != nil && number[1][0] == mark {
-		advice = fmt.Sprintf(`if it is a number, set column_types={"%s": "float"}`, p.name)
-	} else if number != nil && p.block.markAssumed {
-		advice = "if it is a number, set " + markSettings[number[1][0]]
+	if number := fraction().FindSubmatch(value); number != nil && (number[1][0] == mark || p.block.markAssumed) {
+		setting := markSettings[number[1][0]]
+		advice = fmt.Sprintf(`if it is a number, set %s and column_types={"%s": "float"}`, setting, p.name)
 	} else if number != nil && p.kind == kindNull {
 		return // The file's numbers have another mark, so these are figures and their flags.
 	}

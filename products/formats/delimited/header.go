@@ -195,7 +195,7 @@ var (
 )
 
 // findTopOfText deals with a table that has no numbers. Its first row is the header only if it has usual names
-// of columns, or lacks in every column the digits or the capitals that all values below it have.
+// of columns, or lacks in every column the digits or the capitals that all values below it have, if any.
 func (m *sample) findTopOfText() (top, error) {
 	isFull := func(r record) bool { return m.fits(r) && 2*count(r.values, isMissing) < m.width }
 	row := max(slices.IndexFunc(m.records, isFull), slices.IndexFunc(m.records, m.fits))
@@ -214,7 +214,7 @@ func (m *sample) findTopOfText() (top, error) {
 		}
 		if isUsual(r) && !slices.ContainsFunc(below, isUsual) {
 			usual, firstIsUsual = usual+1, firstIsUsual || column == 0
-		} else if !hasDigit(name) && count(below, hasMore) == len(below) {
+		} else if len(below) == 0 || !hasDigit(name) && count(below, hasMore) == len(below) {
 			unlike++
 		}
 	}

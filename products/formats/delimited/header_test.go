@@ -21,6 +21,7 @@ func TestNoRowIsTakenForAHeading(t *testing.T) {
 		{name: "years in every row", text: "Al,1950,2010\nBo,1960,2020\n", want: "error: line 1*header_row=0"},
 		{name: "a table of notes above", text: "Source,Lat,Lon,Zone\nNSRDB,1,2,3\nYear,Day,GHI,\n2020,1,5,\n2020,2,6,\n2020,3,7,\n",
 			want: "error: lines 1 and 3*header_row"},
+		{name: "names with digits and no rows", text: "t2m,u10\n", want: "t2m:null= u10:null="},
 		{name: "keys and values", text: "name,Al\ncity,Rome\n", want: "error: line 1*header_row=0"},
 		{name: "text with usual names", text: "Name,Habitat\nOak,Forest\n", want: "Name:utf8=Oak Habitat:utf8=Forest"},
 		{name: "text unlike its header", text: "tree,habitat\nOak,Forest\n", want: "tree:utf8=Oak habitat:utf8=Forest"},

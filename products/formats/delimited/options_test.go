@@ -120,7 +120,7 @@ func TestAdviceLeadsToTheWholeTable(t *testing.T) {
 		{text: "v,k\n1.5,1\nM,2\n", given: `column_types={"v":"float"}`, advice: "null_values",
 			follow: `column_types={"v":"float"} null_values=M`, want: "v:float64=1.5|∅ k:int64=1|2"},
 		{text: "v,k\n02.245,1\n13.5,2\n", advice: `column_types={"v": "float"}`,
-			follow: `column_types={"v":"float"}`, want: "v:float64=2.245|13.5 k:int64=1|2"},
+			follow: `decimal=point column_types={"v":"float"}`, want: "v:float64=2.245|13.5 k:int64=1|2"},
 		{text: "v,k\n\"1013,2\",1\n", advice: "decimal=comma", want: "v:float64=1013.2 k:int64=1"},
 		{text: "v,k\nNA,1\n", advice: `column_types={"v": "text"}`, follow: `column_types={"v":"text"}`, want: "v:utf8=NA k:int64=1"},
 		{text: "t\n2023-10-29T02:30\n", given: "timezone=Europe/Berlin", advice: "repeated_hour=second",
