@@ -44,16 +44,21 @@ func (r *run) withoutSettling(items []ingestor.Item) ([]ingestor.Item, error) {
 // findUnfinished returns the new and changed files that are open for writing, or are fresh and end within a line.
 func (r *run) findUnfinished(items []ingestor.Item) ([]ingestor.Item, error) {
 	var news []ingestor.Item
-	records := r.manager.State().Items
+	records, now := r.manager.State().Items, time.Now()
+	stalled := now.Add(-writerStall)
 	for _, item := range items {
-		if record := records[item.URI]; isLocal(item) && (record == nil || !record.Unchanged(item)) {
+		// A member's time says nothing of its archive's.
+		if !isLocal(item) || item.ModTime.Before(stalled) && !strings.Contains(item.URI, "!/") {
+			continue
+		}
+		if record := records[item.URI]; record == nil || !record.Unchanged(item) {
 			news = append(news, item)
 		}
 	}
-	now, unfinished := time.Now(), make([]bool, len(news))
+	unfinished := make([]bool, len(news))
 	err := contract.Parallel(r.ctx, r.Options.Workers, len(news), func(_, i int) error {
 		fresh := now.Sub(news[i].ModTime).Abs() < writerPause
-		unfinished[i] = r.source.BeingWritten(news[i], now.Add(-writerStall)) || fresh && r.endingOf(news[i]) == midLine
+		unfinished[i] = r.source.BeingWritten(news[i], stalled) || fresh && r.endingOf(news[i]) == midLine
 		return nil
 	})
 	var suspects []ingestor.Item

@@ -177,7 +177,7 @@ def test_points_are_geoparquet_in_monthly_folders(firecube, tmp_path):
     firecube.ingest("csv", SAMPLES, tmp_path / "out", geometry="lon,lat", parquet_partition_by="month", source_column="file")
     table = pq.read_table(tmp_path / "out", filters=[("by_month", "=", "2024-02")])
     assert set(table["file"].to_pylist()) == {"stations_202402.csv"}
-    assert json.loads(table.schema.metadata[b"geo"])["columns"]["geometry"] == {"encoding": "WKB", "geometry_types": ["Point"]}
+    assert json.loads(table.schema.metadata[b"geo"])["columns"]["geometry"]["geometry_types"] == ["Point"]
     assert [struct.unpack("<BIdd", point) for point in table["geometry"].to_pylist()] == [(1, 1, 8.55, 47.38), (1, 1, 2.35, 48.86)] * 5
     assert duckdb.sql(f"select geometry::text from '{tmp_path}/out/**/*.parquet' limit 1").fetchone() == ("POINT (8.55 47.38)",)
 

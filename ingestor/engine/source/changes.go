@@ -22,19 +22,27 @@ var (
 	errReplaced = fmt.Errorf("%w: it was removed or replaced; run again with --resume", storage.ErrChanged)
 )
 
-// stamp tells apart local files of one size and time. No program can set either field.
+// stamp is a version of a local file. It is zero where the system gives none.
 type stamp struct {
+	size, modified int64
+	// No program can set these two, so they tell apart files of one size and time.
 	inode   uint64
 	changed int64
 }
 
+// pinned is the file that a local URI led to when it was first used.
+type pinned struct {
+	path string
+	stamp
+}
+
 // pin notes which file a local URI leads to, the first time that it is used.
 func (s *Source) pin(uri, path string) {
-	if _, pinned := s.stamps.get(uri); pinned {
+	if _, isPinned := s.pins.get(uri); isPinned {
 		return
 	}
 	if now := stampOf(path); now != (stamp{}) {
-		s.stamps.ensure(uri, now)
+		s.pins.ensure(uri, pinned{path, now})
 	}
 }
 
@@ -75,6 +83,11 @@ func (s *Source) unchangedFile(ctx context.Context, file ingestor.Item) error {
 	if !described(file) {
 		return nil
 	}
+	first, isPinned := s.pins.get(file.URI)
+	swapped := isPinned && stampOf(first.path) != first.stamp
+	if isPinned && !swapped && first.size == file.Size && first.modified == file.ModTime.UnixNano() {
+		return nil
+	}
 	now, err := s.stat(ctx, file)
 	switch {
 	case errors.Is(err, storage.ErrNotFound):
@@ -83,9 +96,7 @@ func (s *Source) unchangedFile(ctx context.Context, file ingestor.Item) error {
 		return err
 	case !now.Same(infoOf("", file)):
 		return ErrModified
-	}
-	first, pinned := s.stamps.get(file.URI)
-	if path, isLocal := localPath(file.URI); pinned && isLocal && stampOf(path) != first {
+	case swapped:
 		return errReplaced
 	}
 	return nil

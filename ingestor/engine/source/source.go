@@ -41,7 +41,7 @@ type Source struct {
 	broken  table[error]
 	urls    table[*webFile]
 	digests table[*digests]
-	stamps  table[stamp]
+	pins    table[pinned]
 	infos   table[fs.FileInfo]
 
 	expected atomic.Pointer[queue]
@@ -67,7 +67,7 @@ func (s *Source) Forget() {
 	s.packed.values.Clear()
 	s.broken.values.Clear()
 	s.digests.values.Clear()
-	s.stamps.values.Clear()
+	s.pins.values.Clear()
 	s.infos.values.Clear()
 }
 

@@ -9,7 +9,7 @@ func stampOf(path string) stamp {
 	if unix.Stat(path, &info) != nil {
 		return stamp{}
 	}
-	return stamp{inode: info.Ino, changed: info.Ctim.Nano()}
+	return stamp{size: info.Size, modified: info.Mtim.Nano(), inode: info.Ino, changed: info.Ctim.Nano()}
 }
 
 // descriptorLimit is how many files the process may have open. Go has raised it as far as is allowed.
