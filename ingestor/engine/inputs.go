@@ -165,17 +165,18 @@ func (in *inputs) Gone(records []*chunkmanager.Item, items []ingestor.Item) (map
 	if len(records) == 0 {
 		return nil, nil
 	}
-	realms := map[string]bool{}
+	realms, names := map[string]bool{}, map[string]bool{}
 	for _, item := range items {
-		realms[source.Realm(item.URI)] = true
+		realms[source.Realm(item.URI)], names[item.Name] = true, true
 	}
 	held := make([]bool, len(records))
 	err := contract.Parallel(in.ctx, in.readers(items), len(records), func(_, i int) (err error) {
-		if record := records[i]; realms[source.Realm(record.URI)] {
-			seen := ingestor.Item{URI: record.URI, Size: record.Length(), ETag: record.ETag}
-			seen.ModTime = time.Unix(0, record.ModTime)
-			held[i], err = in.source.Holds(in.ctx, seen, record.Hash)
+		record := records[i]
+		if transferred := names[record.Name] && !realms[source.Realm(record.URI)]; transferred {
+			return nil
 		}
+		seen := ingestor.Item{URI: record.URI, Size: record.Length(), ModTime: time.Unix(0, record.ModTime), ETag: record.ETag}
+		held[i], err = in.source.Holds(in.ctx, seen, record.Hash)
 		return err
 	})
 	gone := make(map[string]bool, len(records))

@@ -22,7 +22,7 @@ PRODUCTS = {
     "netcdf": ("netcdf", {"row_dims": "time,lat,lon"}, "lon,lat"),
     "hdf5": ("netcdf/sst_20240101.nc", {"row_dims": "time,lat,lon"}, "lon,lat"),
     "zarr": ("../stored/format1/cube.zarr", {}, "lon,lat"),
-    "grib": ("grib/jpeg2000.grib2", {}, "longitude,latitude"),
+    "grib": ("grib/forecast/model.t00z.f000", {}, "longitude,latitude"),
     "geotiff": ("geotiff/scene_20240131.tif", {}, None),
     "sentinel3_frp": (None, {}, "lon(deg),lat(deg)"),
 }
