@@ -32,6 +32,8 @@ type RunInfo struct {
 	DryRun  bool   `json:"dry_run"`
 	// Workers is how many calls into the plugin may run at once.
 	Workers int `json:"workers"`
+	// MemoryLimit is the option memory_limit in bytes. A plugin in a process of its own is given 0.
+	MemoryLimit int64 `json:"-"`
 }
 
 // StorageInfo describes where the output goes.

@@ -62,7 +62,8 @@ func (f *runFlags) request(a *app, cmd *cobra.Command, name string) (engine.Requ
 		return request, usagef("give the cube or dataset to write with -t")
 	}
 	if f.outputAs == "" && strings.HasSuffix(f.target, ".parquet") && request.Template.Format() == cube.Format {
-		a.logger.Warn("the target is named like a table, but this writes a Zarr cube; for rows, add --output-format parquet")
+		a.logger.Warn("the target is named like a table, but this writes a Zarr cube; " +
+			"for rows, give a new target and add --output-format parquet")
 	}
 	request.Name, request.WriteMode, request.Logger, request.Progress = f.name, f.writeMode, a.logger, a.progress
 	request.Store, err = a.openStore(cmd.Context(), f.target)

@@ -41,6 +41,7 @@ func (c *pluginContext) Run() ingestor.RunInfo {
 	return ingestor.RunInfo{
 		ID: r.id, Plugin: r.Plugin.Name, Product: r.Name,
 		Resume: r.Options.Resume, Force: r.Options.Force, DryRun: r.Options.DryRun, Workers: r.Options.Workers,
+		MemoryLimit: int64(r.Options.MemoryLimit),
 	}
 }
 

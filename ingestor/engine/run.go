@@ -183,7 +183,7 @@ func (r *run) state() *chunkmanager.State {
 func (r *run) job(ctx *pluginContext) *contract.Job {
 	o := r.Options
 	return &contract.Job{
-		Context: ctx, Store: r.store, State: r.state, Slots: r.Slots,
+		Context: ctx, Store: r.store, State: r.state, Slots: r.Slots, Budget: r.budget,
 		Workers: o.Workers, BatchSize: o.BatchSize, MemoryLimit: int64(o.MemoryLimit), Workspace: o.Workspace,
 		Force: o.Force, OnOverlap: o.OnOverlap, Reject: r.reject, Progress: r.Progress.Add,
 		Hold: r.hold, Settling: r.settling, Defer: r.postpone,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/engine/source"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/storage/counting"
@@ -18,6 +19,7 @@ import (
 // session is what the runs of one request share: one run, or a watch's many.
 type session struct {
 	Request
+	budget                *contract.Budget
 	product               *host.Abilities
 	source                *source.Source
 	store                 *counting.Store
@@ -32,6 +34,7 @@ type session struct {
 
 func newSession(request Request) *session {
 	s := &session{Request: request.withDefaults(), product: host.AbilitiesOf(request.Product)}
+	s.budget = contract.NewBudget(s.Options.Workers, int64(s.Options.MemoryLimit))
 	target := s.Store
 	if s.WriteMode == Staged {
 		target = staged.Wrap(target, s.Options.Workspace)

@@ -25,9 +25,6 @@ func (r *run) recallSettings() error {
 		return err
 	}
 	completion, err := memory.Complete(r.ownSettings())
-	if r.Options.Forget {
-		completion.Values, err = nil, nil
-	}
 	if err == nil && len(completion.Values) > 0 {
 		err = r.amend(completion)
 	}
@@ -41,7 +38,7 @@ func (r *run) recallSettings() error {
 
 func (r *run) ownSettings() settings.Run {
 	own := *r.Settings
-	own.ByVariable, own.Forced = r.Template.Labelled(), r.Options.Force
+	own.ByVariable, own.Forced, own.Forgets = r.Template.Labelled(), r.Options.Force, r.Options.Forget
 	return own
 }
 

@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	maxReplayBytes = 32 << 20
+	// replayShare is the part of the memory limit that replays may take.
+	replayShare = 6
 	// describedSize is about the memory of a variable's description, or of an attribute's.
 	describedSize = 256
 )
@@ -38,7 +39,7 @@ func (r *replays) lock(ctx ingestor.Context) {
 func (r *replays) keep(ctx ingestor.Context, item ingestor.Item, kept replay) {
 	r.lock(ctx)
 	defer r.mutex.Unlock()
-	if r.bytes < maxReplayBytes {
+	if int64(r.bytes) < ctx.Run().MemoryLimit/replayShare {
 		r.bytes += sizeOf(kept.dataset)
 		r.byURI[item.URI] = kept
 	}

@@ -36,7 +36,8 @@ type Context struct {
 // NewContext returns the context of a run with those options.
 func NewContext(options map[string]any) *Context {
 	c := &Context{
-		Context: context.Background(), RunOptions: options, RunInfo: ingestor.RunInfo{ID: "test", Workers: 1},
+		Context: context.Background(), RunOptions: options,
+		RunInfo:  ingestor.RunInfo{ID: "test", Workers: 1, MemoryLimit: 192e6},
 		Counters: map[string]float64{}, Gauges: map[string]float64{},
 	}
 	c.logger = slog.New(slog.NewTextHandler(&c.Log, &slog.HandlerOptions{Level: slog.LevelDebug}))

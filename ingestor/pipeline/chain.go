@@ -82,7 +82,7 @@ func (c *chain) checkNames() (err error) {
 func (c *chain) dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
 	data, err := c.read(ctx, item)
 	if err == nil && data.Dataset == nil {
-		refusal := errors.New("the transforms gave a table, and a cube needs a dataset; write it as parquet")
+		refusal := errors.New("the transforms gave a table, and a cube needs a dataset; use --output-format parquet")
 		err = errors.Join(refusal, data.Close())
 	}
 	return data.Dataset, err

@@ -31,11 +31,8 @@ func (b *building) note(prefix string, options []host.Option, given map[string]a
 			continue
 		}
 		value := option.Normalize(given[option.Name])
-		if telemetry.HoldsSecret(value) {
-			continue
-		}
 		b.settings.Given[key] = true
-		if value != "" {
+		if value != "" && !telemetry.HoldsSecret(value) {
 			b.settings.Values[key] = settings.Setting{Shapes: shapes, Value: value}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
@@ -21,6 +22,9 @@ type side struct {
 	item    ingestor.Item
 	// files found the item. No other source can open one that lies in an archive or needs a signed URL.
 	files *source.Source
+	// open returns the item's file. It is shared, since thousands of items may wait with a dataset of it.
+	open func() (ingestor.File, error)
+	file ingestor.File
 }
 
 // abilities are the side's part in a chain.
@@ -32,7 +36,7 @@ func (s *side) abilities() *host.Abilities {
 
 func (s *side) start(ctx ingestor.Context) error {
 	s.files = source.New(s.request.Storage, cmp.Or(s.request.Options.Workspace, os.TempDir()))
-	ctx = sideContext{ctx, s.files}
+	ctx = sideContext{ctx, s}
 	if err := s.product.Start(ctx); err != nil {
 		return err
 	}
@@ -47,6 +51,13 @@ func (s *side) start(ctx ingestor.Context) error {
 		return fmt.Errorf("the side input %s: %w", s.Label, err)
 	}
 	s.item = items[0]
+	s.open = sync.OnceValues(func() (ingestor.File, error) {
+		file, err := s.files.Open(ctx, s.item)
+		if err == nil {
+			s.file = file
+		}
+		return file, err
+	})
 	return nil
 }
 
@@ -59,24 +70,42 @@ func (s *side) discover(ctx ingestor.Context) ([]ingestor.Item, error) {
 }
 
 func (s *side) read(ctx ingestor.Context) (ingestor.Data, error) {
-	return s.product.Read(sideContext{ctx, s.files}, s.item)
+	return s.product.Read(sideContext{ctx, s}, s.item)
 }
 
 func (s *side) close() error {
-	if s.files == nil {
-		return s.product.Close()
+	err := s.product.Close()
+	if s.file != nil {
+		err = errors.Join(err, s.file.Close())
 	}
-	return errors.Join(s.product.Close(), s.files.Close())
+	if s.files != nil {
+		err = errors.Join(err, s.files.Close())
+	}
+	return err
 }
 
 // sideContext opens items with a side's own source.
 type sideContext struct {
 	ingestor.Context
-	files *source.Source
+	side *side
 }
 
-func (c sideContext) Open(item ingestor.Item) (ingestor.File, error) { return c.files.Open(c, item) }
+func (c sideContext) Open(item ingestor.Item) (ingestor.File, error) {
+	if c.side.open == nil || item.URI != c.side.item.URI {
+		return c.side.files.Open(c, item)
+	}
+	file, err := c.side.open()
+	if err != nil {
+		return nil, err
+	}
+	return sharedFile{file}, nil
+}
 
 func (c sideContext) Materialize(item ingestor.Item) (string, error) {
-	return c.files.Materialize(c, item)
+	return c.side.files.Materialize(c, item)
 }
+
+// sharedFile stays open until its side is closed.
+type sharedFile struct{ ingestor.File }
+
+func (sharedFile) Close() error { return nil }

@@ -45,23 +45,35 @@ func (m Memory) Complete(run Run) (Completion, error) {
 	if len(inputs) == 1 {
 		done.Input = inputs[0]
 	}
-	ofInput := func(s Set) bool { return s.Product == run.Product && slices.Contains(inputs, s.Input) }
+	if run.Forgets {
+		return done, nil
+	}
+	err := c.takeAll(m, inputs)
+	if err != nil && len(inputs) > 1 {
+		err = fmt.Errorf("the product's inputs %s have different settings; say with the option input_name "+
+			"which of them this run continues, or give a new name for a new one", strings.Join(inputs, ", "))
+	}
+	return done, err
+}
+
+func (c *completing) takeAll(m Memory, inputs []string) error {
+	ofInput := func(s Set) bool { return s.Product == c.Product && slices.Contains(inputs, s.Input) }
 	c.takeNames(m.setsWhere(func(h history) history { return h.where(ofInput) }))
 
 	isOwn := func(s Set) bool { return ofInput(s) && c.sameSource(s) }
 	own := m.setsWhere(func(h history) history { return h.where(isOwn) })
 	if err := c.takeSelections(own); err != nil {
-		return done, err
+		return err
 	}
 	inForce := m.setsWhere(func(h history) history { return h.where(isOwn).inForce(c.Run) })
 	if len(inForce) > 0 {
-		return done, c.takeValues(inForce)
+		return c.takeValues(inForce)
 	}
 	// The run is for other variables than any before it. They get the same settings, unless it brings its own.
-	if len(own) > 0 && !run.Given[TransformKey] {
-		return done, c.takeValues(own)
+	if len(own) > 0 && !c.Given[TransformKey] {
+		return c.takeValues(own)
 	}
-	return done, nil
+	return nil
 }
 
 func (c *completing) take(key string, setting Setting) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
@@ -132,17 +133,32 @@ func (r *Review) refuseContradiction(records []*chunkmanager.Item) error {
 	if len(records) > 1 {
 		subject = fmt.Sprintf("%s and %d more were", records[0].Name, len(records)-1)
 	}
-	key, goOn := v.contradicts.key, "leave "+v.contradicts.key+" out"
-	if v.input != r.run.Input {
-		goOn = fmt.Sprintf("leave %s out and give input_name=%s", key, cmp.Or(v.input, Unnamed))
-	}
-	if !r.run.Given[key] && v.input == r.run.Input {
-		goOn = "leave forget_settings out"
-	}
+	key := v.contradicts.key
 	return fmt.Errorf("%s ingested with %s, and this run has %s. To go on as before, %s. "+
 		"To change it, ingest all of those items again with --force-reingest, or use another target. "+
-		"If the new items are another series, name it with the option input_name",
-		subject, Spell(key, v.contradicts.stored), Spell(key, v.contradicts.asked), goOn)
+		"If the new items are another series, ingest them alone and name it with the option input_name",
+		subject, Spell(key, v.contradicts.stored), Spell(key, v.contradicts.asked), r.wayBack(v))
+}
+
+// wayBack says how to make a run agree with an item.
+func (r *Review) wayBack(v verdict) string {
+	var steps []string
+	switch found := v.contradicts; {
+	case r.run.Forgets:
+		steps = append(steps, "leave forget_settings out")
+	case !r.run.Given[found.key]:
+	case found.key == TransformKey:
+		steps = append(steps, "leave out the transforms and their settings")
+	case found.stored == "":
+		steps = append(steps, "leave "+found.key+" out")
+	default:
+		steps = append(steps, "give "+Spell(found.key, found.stored))
+	}
+	if v.input != r.run.Input {
+		steps = append(steps, "give input_name="+cmp.Or(v.input, Unnamed))
+	}
+	// With nothing else to do, another run has stored such items since this one began.
+	return cmp.Or(strings.Join(steps, " and "), "run it again")
 }
 
 // Unnamed is how the option input_name refers to the input that has no name.

@@ -58,6 +58,8 @@ type Run struct {
 	ByVariable bool
 	// Forced says that the run writes its items again.
 	Forced bool
+	// Forgets says that the run takes no setting from the product.
+	Forgets bool
 }
 
 // difference is a key that two sets disagree on.

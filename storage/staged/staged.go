@@ -15,7 +15,7 @@ import (
 )
 
 // parallelUploads is enough to keep a writer's own queue full.
-const parallelUploads = 4
+const parallelUploads = storage.Requests / 16
 
 type store struct {
 	storage.Store

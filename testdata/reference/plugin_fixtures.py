@@ -114,6 +114,18 @@ class Brittle:
         return xr.Dataset({"v": (("time", "x"), LazilyIndexedArray(Values()))}, {"time": [datetime(2024, 1, day)]})
 
 
+class Nameless:
+    def dataset(self, ctx, item):
+        import xarray as xr
+
+        return xr.DataArray([len(item.name)], {"time": [datetime(2024, 1, len(item.name))]})
+
+
+class Doubling:
+    def transform(self, ctx, data):
+        return {name: dataset * 2 for name, dataset in data.items()}
+
+
 class Varied:
     def dataset(self, ctx, item):
         import xarray as xr

@@ -66,7 +66,7 @@ def installed(firecube, home, env):
     shutil.copy(Path(__file__).with_name("plugin_fixtures.py"), site)
     (site / "fixtures-1.2.dist-info").mkdir()
     (site / "fixtures-1.2.dist-info" / "METADATA").write_text("Name: fixtures\nVersion: 1.2\n")
-    names = ("Moody", "Brittle", "Api", "Varied", "Sly", "Frames", "Absent")
+    names = ("Moody", "Brittle", "Api", "Varied", "Sly", "Frames", "Nameless", "Doubling", "Absent")
     points = "".join(f"{name.lower()} = plugin_fixtures:{name}\n" for name in names)
     (site / "fixtures-1.2.dist-info" / "entry_points.txt").write_text(f"[firecube.plugins]\n{points}")
     subprocess.run(["go", "build", "-o", home / "examples", "./examples/executable"], cwd=ROOT, check=True)
@@ -133,7 +133,7 @@ def test_scaffold_builds_passes_its_test_and_ingests_its_sample(user, home, lang
         assert counts == [0, 2]
 
 
-@pytest.mark.parametrize("page", ["plugins.md", "plugin-engine.md", "recipes.md"])
+@pytest.mark.parametrize("page", ["plugins.md", "plugin-engine.md", "recipes.md", "settings.md"])
 def test_commands_of_the_docs_run(env, page, tmp_path):
     script = ""
     for name, language, body in re.findall(r"(?:<!-- file: (\S+) -->\n)?```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S):
@@ -213,6 +213,21 @@ def test_remote_item_is_read_through_the_host(user, home):
         user.ingest("py-direct", [f"http://127.0.0.1:{server.server_port}/2024010{day}.txt" for day in (1, 2)], "out.zarr")
         server.shutdown()
     check_sample("direct", Path())
+
+
+def test_data_array_with_no_name_is_stored_as_data(user):
+    user.ingest("nameless", files("in", "a", "bb"), "out.zarr")
+    assert xr.open_zarr("out.zarr")["data"].values.tolist() == [1, 2]
+
+
+def test_plugin_that_only_the_log_names_is_asked_for(user):
+    user.ingest("nameless", files("in", "a"), "out.zarr", transform="doubling")
+    refused = user.ingest("nameless", files("in", "bb"), "out.zarr", "--resume", expect=1)
+    assert "add --option transform=doubling" in refused.stderr
+    assert not re.search("loaded a plugin.*doubling", refused.stderr)
+    accepted = user.ingest("nameless", "in", "out.zarr", "--resume", transform="doubling")
+    assert re.search("loaded a plugin.*doubling", accepted.stderr)
+    assert xr.open_zarr("out.zarr")["data"].values.tolist() == [2, 4]
 
 
 def test_cftime_keeps_its_calendar(user):

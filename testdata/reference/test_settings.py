@@ -178,7 +178,10 @@ def test_each_input_of_a_recipe_keeps_its_settings(firecube, folder):
     renamed = {"other": inputs["odd"], "even": inputs["even"]}
     assert "give input_name=odd" in recipe(firecube, renamed, expect=1).stderr
     recipe(firecube, {**renamed, "other": {**inputs["odd"], "input_name": "odd"}})
-    firecube.ingest("csv", "in", "t.parquet", "--resume", expect=1)
+    assert "input_name" in firecube.ingest("csv", "in", "t.parquet", "--resume", expect=1).stderr
+    readings(folder, 5)
+    firecube.ingest("csv", "in", "t.parquet", "--resume", input_name="odd")
+    assert column("n").count(5) == 2
 
 
 def test_recipe_and_command_line_continue_each_other(firecube, folder):

@@ -114,6 +114,8 @@ type Job struct {
 	BatchSize int
 	// MemoryLimit bounds the buffers of all workers together, in bytes.
 	MemoryLimit int64
+	// Budget shares Workers and MemoryLimit among stages that run at the same time.
+	Budget *Budget
 	// Workspace is a local folder for scratch files.
 	Workspace string
 	// Force makes this run's items replace whatever is stored at their times.

@@ -20,16 +20,17 @@ type dataTime struct {
 	Column string `option:"column" help:"The column of a table that holds the times. The default is the first of a date or time type."`
 
 	product *host.Abilities
-	times   cf.TimeOptions
 }
 
 // Join notes the product, which the times are read with.
 func (d *dataTime) Join(peers host.Peers) { d.product = peers.Product }
 
-// Start notes where the run takes its times from.
-func (d *dataTime) Start(ctx ingestor.Context) error {
+// timeOptions are asked of each call's context, since a run may gain remembered ones after its start.
+func timeOptions(ctx ingestor.Context) (times cf.TimeOptions, err error) {
 	options := ctx.Options()
-	return host.DecodeOptions("data_time", map[string]any{"time_dim": options["time_dim"], "time_from": options["time_from"]}, &d.times)
+	own := map[string]any{"time_dim": options["time_dim"], "time_from": options["time_from"]}
+	err = host.DecodeOptions("data_time", own, &times)
+	return times, err
 }
 
 func (d *dataTime) Mark(ctx ingestor.Context, item ingestor.Item) (string, error) {
@@ -56,15 +57,21 @@ func (d *dataTime) dates(ctx ingestor.Context, item ingestor.Item) (dates []stri
 	if data.Table != nil {
 		return d.tableDates(data.Table)
 	}
-	if dates, err = d.groupDates(data.Dataset, item.Name); dates == nil && err == nil {
+	times, err := timeOptions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if dates, err = groupDates(times, data.Dataset, item.Name); dates == nil && err == nil {
 		err = errors.New("it has no time to take a mark from; set time_from")
 	}
 	return dates, err
 }
 
 // groupDates returns nil if there is no time axis at all.
-func (d *dataTime) groupDates(group *ingestor.Dataset, name string, parents ...*ingestor.Dataset) (dates []string, err error) {
-	axis, err := d.times.FindAxis(group, name, parents...)
+func groupDates(
+	times cf.TimeOptions, group *ingestor.Dataset, name string, parents ...*ingestor.Dataset,
+) (dates []string, err error) {
+	axis, err := times.FindAxis(group, name, parents...)
 	if axis != nil {
 		dates = []string{}
 		for _, t := range axis.Times {
@@ -74,7 +81,7 @@ func (d *dataTime) groupDates(group *ingestor.Dataset, name string, parents ...*
 		}
 	}
 	for _, child := range group.Groups {
-		below, failed := d.groupDates(child, name, append(parents, group)...)
+		below, failed := groupDates(times, child, name, append(parents, group)...)
 		dates, err = append(dates, below...), errors.Join(err, failed)
 	}
 	if len(dates) > 0 { // time_from need not fit every group

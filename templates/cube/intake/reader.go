@@ -34,9 +34,6 @@ type Reader struct {
 	Cube *Cube
 
 	last atomic.Pointer[Header]
-	// calls keeps the calls into the product within the run's number of workers.
-	calls   chan struct{}
-	prepare sync.Once
 
 	mu   sync.Mutex
 	open map[*Header]*handle
@@ -109,7 +106,11 @@ func (r *Reader) keep(h *Header, c *contents) bool {
 	parked := r.crowded()
 	if parked {
 		weight := c.files.read.Load() + int64(len(c.variables))*variableWeight
-		if r.parkedBytes+weight > r.Job.MemoryLimit/2 || !c.files.park() {
+		if !r.Job.Budget.Keep(weight) {
+			return false
+		}
+		if !c.files.park() {
+			r.Job.Budget.Free(weight)
 			return false
 		}
 		r.parkedBytes += weight
@@ -159,9 +160,7 @@ func (r *Reader) use(h *Header, read func(*contents) error) error {
 }
 
 func (r *Reader) useOnce(h *Header, read func(*contents) error) (err error) {
-	r.prepare.Do(func() { r.calls = make(chan struct{}, max(r.Job.Workers, 1)) })
-	r.calls <- struct{}{}
-	defer func() { <-r.calls }()
+	defer r.Job.Budget.Compute()()
 
 	r.mu.Lock()
 	used := r.handle(h)
@@ -173,7 +172,7 @@ func (r *Reader) useOnce(h *Header, read func(*contents) error) (err error) {
 	used.once.Do(func() {
 		used.err = contract.Read(h.Item, func() (err error) {
 			if used.contents, err = r.openItem(h.Item, h.timeless); err == nil && !used.contents.matches(h) {
-				return errors.New("it changed while the run was reading it; run again")
+				return errors.New("it changed while the run was reading it; run again with --resume")
 			}
 			return err
 		})
@@ -228,6 +227,7 @@ func (r *Reader) CloseAll() {
 	for _, parked := range r.open {
 		evicted = append(evicted, parked.contents)
 	}
+	r.Job.Budget.Free(r.parkedBytes)
 	r.open, r.parkedBytes = nil, 0
 	r.mu.Unlock()
 	closeAll(evicted)

@@ -128,7 +128,7 @@ func (c *contents) unpack(ctx context.Context, target storage.Store, run string)
 
 func unpackAll(ctx context.Context, writer storage.Writer, entries []*zip.File) error {
 	group, failed := errgroup.WithContext(ctx)
-	group.SetLimit(8)
+	group.SetLimit(storage.Requests / 8)
 	for _, entry := range entries {
 		if failed.Err() != nil {
 			break
