@@ -127,6 +127,38 @@ func (c CRS) hasUnit(metres float64) bool {
 	return math.Abs(c.unit()/metres-1) < rounding
 }
 
+// Equal reports whether two systems that are spelled out put coordinates in the same place, whatever their names.
+func (c CRS) Equal(other CRS) bool {
+	// Degrees and scales are often rounded to nine decimals, and lengths to the millimetre.
+	const angleSlack, lengthSlack = 1e-8, 1e-3
+	for q := originLatitude; q <= height; q++ {
+		slack := lengthSlack
+		if q.isAngle() || q == scaleFactor {
+			slack = angleSlack
+		}
+		if !(math.Abs(c.value(q)-other.value(q)) <= slack) {
+			return false
+		}
+	}
+	return c.isSpelledOut() && c.Method == other.Method && c.hasUnit(other.unit()) && c.Datum.Equal(other.Datum)
+}
+
+// Equal reports whether two datums have the same ellipsoid, meridian and shift, and not two different codes.
+func (d Datum) Equal(other Datum) bool {
+	const lengthSlack, angleSlack = 1e-3, 1e-8 // metres and degrees
+	sameShape := max(math.Abs(d.Radius-other.Radius), math.Abs(d.MinorRadius()-other.MinorRadius())) <= lengthSlack
+	sameCode := d.EPSG == other.EPSG || d.EPSG == 0 || other.EPSG == 0
+	return sameShape && sameCode && math.Abs(d.Meridian-other.Meridian) <= angleSlack && d.helmert() == other.helmert()
+}
+
+// MinorRadius is the semi-minor axis in metres.
+func (d Datum) MinorRadius() float64 {
+	if d.InverseFlattening == 0 {
+		return d.Radius
+	}
+	return d.Radius * (1 - 1/d.InverseFlattening)
+}
+
 // InUnit returns the same projection for coordinates in a unit of that many metres.
 // It reports false if the unit is another and the system cannot be spelled out.
 func (c CRS) InUnit(metres float64) (CRS, bool) {

@@ -17,7 +17,7 @@ const wgs84 = 4326
 //go:embed epsg.tsv
 var epsgTable string
 
-// FromEPSG returns the system of that code. It is spelled out if the table has it, and otherwise only the code.
+// FromEPSG returns the system of that code. Its Method is Unknown unless the table spells it out.
 func FromEPSG(code int) CRS {
 	if datum, known := KnownDatum(code); known {
 		return CRS{EPSG: code, Method: Geographic, Datum: datum}
@@ -26,9 +26,11 @@ func FromEPSG(code int) CRS {
 	if row == nil {
 		return CRS{EPSG: code}
 	}
-	c := CRS{EPSG: code, Name: row[0], Method: methodsByName()[plainName(epsgRow("M", atoi(row[2]))[0])]}
+	c := CRS{EPSG: code, Name: row[0], Unit: atof(row[3])}
 	c.Datum, _ = KnownDatum(atoi(row[1]))
-	c.Unit = atof(row[3])
+	if method := epsgRow("M", atoi(row[2])); method != nil {
+		c.Method = methodsByName()[plainName(method[0])]
+	}
 	for i, text := range row[4:] {
 		*c.field(originLatitude + quantity(i)) = atof(text)
 	}
@@ -53,6 +55,15 @@ func KnownEllipsoid(code int) (Datum, bool) {
 		return Datum{}, false
 	}
 	return Datum{Ellipsoid: row[0], Radius: atof(row[1]), InverseFlattening: atof(row[2])}, true
+}
+
+// KnownLength returns the metres in the unit of that EPSG code.
+func KnownLength(code int) (float64, bool) {
+	row := epsgRow("U", code)
+	if row == nil {
+		return 0, false
+	}
+	return atof(row[0]), true
 }
 
 // epsgRow returns the columns that follow a code of one kind, or nil.

@@ -22,7 +22,7 @@ func (c CRS) Variable(name string) *ingestor.Variable {
 	} else if c.EPSG != 0 {
 		attrs["spatial_ref"] = c.code() // where rioxarray and pyproj look next
 	}
-	if c.EPSG != 0 {
+	if c.EPSG != 0 && c.Text == "" {
 		attrs["epsg_code"] = c.code()
 	}
 	// CF has no scale factor for a cone, so only the WKT describes one that has it.
@@ -82,8 +82,9 @@ func (c CRS) cfParameters() ingestor.Attrs {
 // Those give the false origin in the units of the coordinates, which the caller passes.
 func fromMapping(attrs ingestor.Attrs, units string) (CRS, bool) {
 	if c, found := firstSystem(attrs, "crs_wkt", "spatial_ref", "esri_pe_string"); found {
-		if coded, _ := firstSystem(attrs, "epsg_code"); coded.EPSG != 0 && coded.EPSG == c.EPSG {
-			return coded.orText(c), true
+		// A code names the datum more exactly than text does, and may add a system of heights.
+		if coded, _ := firstSystem(attrs, "epsg_code"); c.EPSG != 0 && coded.EPSG == c.EPSG && !coded.contradicts(c) {
+			return coded, true
 		}
 		return c, true
 	}
@@ -93,17 +94,12 @@ func fromMapping(attrs ingestor.Attrs, units string) (CRS, bool) {
 	return firstSystem(attrs, slices.Concat([]string{"epsg_code", "epsg", "EPSG_code", "srid"}, projAttributes)...)
 }
 
+func (c CRS) contradicts(other CRS) bool {
+	return c.isSpelledOut() && other.isSpelledOut() && !c.Equal(other)
+}
+
 // projAttributes are the names under which producers give a PROJ string.
 var projAttributes = []string{"proj4", "proj4text", "proj4string", "proj4_string", "proj4_params", "gdal_projection"}
-
-// orText prefers a code, which names a datum more exactly than text does, unless only the text spells the system out.
-func (c CRS) orText(text CRS) CRS {
-	if c.isSpelledOut() {
-		return c
-	}
-	text.Vertical = c.Vertical
-	return text
-}
 
 // firstSystem reads the first of those attributes that holds a code, well-known text or a PROJ string.
 func firstSystem(attrs ingestor.Attrs, names ...string) (CRS, bool) {

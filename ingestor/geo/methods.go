@@ -1,5 +1,7 @@
 package geo
 
+import "slices"
+
 // Method is a kind of map projection.
 type Method int
 
@@ -189,3 +191,13 @@ var polarVariantA = notation{wkt2: "Polar Stereographic (variant A)", parameters
 }}
 
 func (m Method) isGeostationary() bool { return m == GeostationarySweepX || m == GeostationarySweepY }
+
+// Essential returns the system without the numbers that its method has no use for.
+func (c CRS) Essential() CRS {
+	for q := originLatitude; q <= height; q++ {
+		if !slices.ContainsFunc(methods[c.Method].parameters, func(p parameter) bool { return p.quantity == q }) {
+			*c.field(q) = 0
+		}
+	}
+	return c
+}

@@ -90,7 +90,7 @@ func readSystem(system *element) (c CRS, understood bool) {
 		stated[q] = true
 	}
 	c.settleVariant(plainName(method.text(0)), stated)
-	return c, c.Method != Unknown && c.usesAllParameters() && hasUsualAxes(system)
+	return c, c.Method != Unknown && c.Equal(c.Essential()) && hasUsualAxes(system)
 }
 
 // settleVariant brings to our form the methods that other notations state with other parameters.
@@ -112,17 +112,6 @@ func (c *CRS) settleVariant(name string, stated map[quantity]bool) {
 		c.Method == ObliqueMercatorCenter && !stated[gridAngle], c.Method == ObliqueMercator && !stated[gridAngle]:
 		c.Lat2, c.GridAngle = c.Lat1, c.Azimuth
 	}
-}
-
-// usesAllParameters reports whether the method has a parameter for each number that is not at its default.
-func (c CRS) usesAllParameters() bool {
-	for q := originLatitude; q <= height; q++ {
-		isUsed := slices.ContainsFunc(methods[c.Method].parameters, func(p parameter) bool { return p.quantity == q })
-		if !isUsed && c.value(q) != (CRS{}).value(q) {
-			return false
-		}
-	}
-	return true
 }
 
 // hasUsualAxes reports whether x counts eastward and y northward. Near a pole both point the same way.

@@ -23,13 +23,16 @@ func bandData(name string, image *tiff.Image, meta tiff.Metadata) (*ingestor.Var
 	}
 	var fills []any
 	var encodings []cf.Encoding
-	for _, band := range meta.Bands {
+	for i, band := range meta.Bands {
 		fill, err := noData(band.NoData, image.Type)
 		if err != nil {
 			return nil, err
 		}
 		fills = append(fills, fill)
 		encodings = append(encodings, cf.EncodingOf(image.Type, packingAttrs(band, fill)))
+		if fill != nil {
+			image.SetNoData(i, encodings[i].Fill())
+		}
 	}
 	if fills[0] != nil {
 		image.Fill = encodings[0].Fill()

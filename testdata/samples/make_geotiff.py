@@ -1,5 +1,6 @@
 """Write geotiff/ with GDAL: python make_geotiff.py"""
 
+import struct
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,33 @@ def write(path: Path, values: np.ndarray, mask: np.ndarray | None = None, tags: 
             file.write_mask(mask)
         for name, value in (then or {}).items():
             setattr(file, name, value)
+    return path
+
+
+def write_keys(path: Path, keys: dict[int, int | float | str], corner: tuple[float, float], size: float, revision: int = 0) -> Path:
+    """Write 2 x 2 pixels with exactly these GeoKeys, which GDAL would tidy."""
+    directory, doubles, text = [1, 1, revision, len(keys)], [], ""
+    for key, value in sorted(keys.items()):
+        if isinstance(value, str):
+            directory += [key, 34737, len(value) + 1, len(text)]
+            text += value + "|"
+        elif isinstance(value, float):
+            directory += [key, 34736, 1, len(doubles)]
+            doubles.append(value)
+        else:
+            directory += [key, 0, 1, value]
+    pixels = bytes([1, 2, 3, 4])
+    shorts = {256: [2], 257: [2], 258: [8], 262: [1], 273: [8], 278: [2], 279: [len(pixels)], 34735: directory}
+    reals = {33550: [size, size, 0], 33922: [0, 0, 0, *corner, 0], 34736: doubles or [0]}
+    tags = {tag: (3, len(values), struct.pack(f"<{len(values)}H", *values)) for tag, values in shorts.items()}
+    tags |= {tag: (12, len(values), struct.pack(f"<{len(values)}d", *values)) for tag, values in reals.items()}
+    tags[34737] = (2, len(text) + 1, text.encode() + b"\0")
+    body, entries = pixels, b""
+    for tag, (kind, count, content) in sorted(tags.items()):
+        is_inline = len(content) <= 4
+        entries += struct.pack("<HHI4s", tag, kind, count, content if is_inline else struct.pack("<I", 8 + len(body)))
+        body += b"" if is_inline else content + bytes(len(content) % 2)
+    path.write_bytes(b"II*\0" + struct.pack("<I", 8 + len(body)) + body + struct.pack("<H", len(tags)) + entries + bytes(4))
     return path
 
 

@@ -12,6 +12,7 @@ import (
 
 // Read fills dst with a region of bands, rows and columns, little-endian.
 func (m *Image) Read(region ingestor.Region, dst []byte) error {
+	defer m.evenNoData(region, dst)
 	return m.eachBlock(region, func(index int, box ingestor.Region) error {
 		values, box, err := m.block(index, box, region)
 		if err == nil {
@@ -27,6 +28,9 @@ func (m *Image) Read(region ingestor.Region, dst []byte) error {
 func (m *Image) ReadPlanes(region ingestor.Region, dst []byte) (bool, error) {
 	if m.predictor != predictFloats || m.Block[0] > 1 || region.Shape[2]%m.Block[2] != 0 || m.sparse || m.Streamed {
 		return false, nil
+	}
+	if near, found := m.noData[region.Start[0]]; found {
+		defer near.replaceInPlanes(dst[:region.Len()*m.Type.Size()])
 	}
 	return true, m.eachBlock(region.Intersect(ingestor.Whole(m.shape())), func(index int, box ingestor.Region) error {
 		rows, err := m.stored(index, box.Shape[1])

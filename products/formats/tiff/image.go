@@ -42,6 +42,8 @@ type Image struct {
 	decompress decompressor
 	// stream is its twin for huge blocks, if it has one.
 	stream rawdata.Stream
+	// noData has the bands of floats in which other values stand for the nodata value.
+	noData map[int]nearNoData
 }
 
 // Image returns a page, counted from 0.
