@@ -33,8 +33,6 @@ type CRS struct {
 	Height float64
 	// Unit is the metres in one unit of the coordinates; 0 stands for 1.
 	Unit float64
-	// westward and southward say that x or y counts against its usual direction.
-	westward, southward bool
 }
 
 // Datum is a geographic system: an ellipsoid and where it lies.

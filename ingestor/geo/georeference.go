@@ -3,7 +3,6 @@ package geo
 import (
 	"fmt"
 	"maps"
-	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -167,8 +166,8 @@ func (c CRS) forGDAL() map[string]any {
 }
 
 // asStored returns the system and the transform for the numbers that the coordinates store. GDAL 3.12 places an
-// array by those and ignores their packing, which GOES files have. So the scale becomes the system's unit, and the
-// offset its false origin. Where no system can say that, it returns the unpacked ones and false.
+// array by those and ignores their packing, which GOES files have, so the packing becomes a part of the system.
+// Where no system can say that, it returns the unpacked ones and false.
 func (grid *Grid) asStored() (CRS, *Transform, bool) {
 	if grid.X == nil {
 		return grid.System, grid.Transform, true
@@ -177,22 +176,16 @@ func (grid *Grid) asStored() (CRS, *Transform, bool) {
 	if !x.Packed() && !y.Packed() {
 		return grid.System, grid.Transform, true
 	}
-	size := math.Abs(x.Scale)
-	if !grid.System.isSpelledOut() || grid.System.isAngular() || size != math.Abs(y.Scale) || grid.Transform == nil {
+	if !grid.System.isSpelledOut() || grid.System.isAngular() || grid.Transform == nil || x.Scale*y.Scale == 0 {
 		return grid.System, grid.Transform, false
 	}
-	c := grid.System
-	c.FalseEasting, c.FalseNorthing = c.FalseEasting-x.Offset, c.FalseNorthing-y.Offset
-	c.EPSG, c.Vertical, c.Text = 0, 0, ""
-	c, _ = c.InUnit(c.unit() * size)
-	c.westward, c.southward = x.Scale < 0, y.Scale < 0
 	t := *grid.Transform
 	stored := Transform{(t[0] - x.Offset) / x.Scale, t[1] / x.Scale, 0, (t[3] - y.Offset) / y.Scale, 0, t[5] / y.Scale}
 	for i, value := range stored {
 		const noise = 1e-9
 		stored[i] = shortest(value, noise)
 	}
-	return c, &stored, true
+	return CRS{Text: grid.System.packedWKT(x, y)}, &stored, true
 }
 
 // bounds returns the least and greatest x and y of a grid's outer corners.

@@ -172,7 +172,7 @@ func TestPackedScanAnglesArePlacedAsTheyAreStored(t *testing.T) {
 	}))
 	data := result.Variable("data")
 	wantTransform(t, data, 0, 1, 0, -0.5, 0, 1, -0.5)
-	for _, part := range []string{`"False easting",50,`, `"False northing",-100,`, `south],LENGTHUNIT["unknown",36000]`} {
+	for _, part := range []string{`"A0",50,`, `"B0",100,`, `"B2",-0.0000277777`, `"Satellite Height",36000000,`} {
 		if !strings.Contains(data.Attrs.Text("proj:wkt2"), part) {
 			t.Errorf("%s lacks %s", data.Attrs["proj:wkt2"], part)
 		}

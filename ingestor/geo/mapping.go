@@ -202,6 +202,8 @@ func fromParameters(attrs ingestor.Attrs, units string) (CRS, bool) {
 		isComplete = hasLon && c.Height > 0
 	case VerticalPerspective:
 		isComplete = hasLon && c.Height > 0
+	case ObliqueMercatorCenter:
+		c.GridAngle = 90 // CF leaves it open, and pyproj reads it so
 	case Sinusoidal:
 		isComplete = true
 	}

@@ -7,6 +7,8 @@ func (c CRS) oblique(e eccentricity) (mapping, bool) {
 	switch origin := c.Lat0 * radian; {
 	case c.Method == Stereographic:
 		return mapping{forward: e.stereographic(origin)}, true
+	case c.Method == ObliqueStereographic:
+		return mapping{forward: e.doubleStereographic(origin)}, true
 	case c.Method == AzimuthalEquidistant:
 		return mapping{forward: e.equidistant(origin)}, true
 	case c.Method == ObliqueMercatorCenter && c.Azimuth == 90 && c.GridAngle == 90:
@@ -30,16 +32,33 @@ func (e eccentricity) stereographic(origin float64) func(lon, lat float64) (x, y
 	}
 }
 
-// swissMercator maps the ellipsoid to Gauss's sphere, and that to a cylinder which touches the origin.
-func (e eccentricity) swissMercator(origin float64) func(lon, lat float64) (x, y float64) {
+// gaussSphere maps the ellipsoid to the sphere that fits it best at the origin, and returns points as seenFrom does.
+func (e eccentricity) gaussSphere(origin float64) (radius float64, see func(lon, lat float64) (east, north, up float64)) {
 	squared := float64(e * e)
 	stretch := math.Sqrt(1 + squared*math.Pow(math.Cos(origin), 4)/(1-squared))
 	centre := math.Asin(math.Sin(origin) / stretch)
 	shift := math.Asinh(math.Tan(centre)) - stretch*e.isometric(origin)
-	radius := math.Sqrt(1-squared) / (1 - squared*math.Pow(math.Sin(origin), 2))
+	radius = math.Sqrt(1-squared) / (1 - squared*math.Pow(math.Sin(origin), 2))
+	return radius, func(lon, lat float64) (east, north, up float64) {
+		return seenFrom(centre, stretch*lon, math.Atan(math.Sinh(stretch*e.isometric(lat)+shift)))
+	}
+}
+
+// swissMercator maps Gauss's sphere to a cylinder which touches the origin.
+func (e eccentricity) swissMercator(origin float64) func(lon, lat float64) (x, y float64) {
+	radius, see := e.gaussSphere(origin)
 	return func(lon, lat float64) (x, y float64) {
-		east, north, up := seenFrom(centre, stretch*lon, math.Atan(math.Sinh(stretch*e.isometric(lat)+shift)))
+		east, north, up := see(lon, lat)
 		return radius * math.Atan2(east, up), radius * math.Atanh(north)
+	}
+}
+
+// doubleStereographic maps Gauss's sphere to a plane.
+func (e eccentricity) doubleStereographic(origin float64) func(lon, lat float64) (x, y float64) {
+	radius, see := e.gaussSphere(origin)
+	return func(lon, lat float64) (x, y float64) {
+		east, north, up := see(lon, lat)
+		return 2 * radius * east / (1 + up), 2 * radius * north / (1 + up)
 	}
 }
 

@@ -5,26 +5,30 @@ import (
 	"math"
 )
 
-// The formulas are those of Snyder, Map Projections: A Working Manual (USGS 1987).
+// The formulas are those of Snyder, Map Projections: A Working Manual (USGS 1987), and of EPSG Guidance Note 7-2.
 
 const radian = math.Pi / 180
 
 // Projection converts between degrees of longitude and latitude and a system's coordinates.
 type Projection struct {
 	Forward func(lon, lat float64) (x, y float64)
-	// Inverse is nil for the transverse and oblique methods.
+	// Inverse returns NaN for a point that is not on the earth.
 	Inverse func(x, y float64) (lon, lat float64)
 }
 
 // mapping is a projection of the ellipsoid of radius 1, in radians from the central meridian.
+// Where it has no inverse, that is found by iteration.
 type mapping struct {
 	forward, inverse func(a, b float64) (float64, float64)
 }
 
-// Projection returns the conversions of a geographic, rotated, Mercator, transverse
-// or Swiss Mercator, Lambert, stereographic or azimuthal equidistant system.
+// Projection returns the system's conversions, for all but a few rare methods.
+// The longitudes and latitudes are those of the system's own datum and prime meridian.
 func (c CRS) Projection() (Projection, error) {
 	e := c.Datum.eccentricity()
+	if c.Method == Stereographic && math.Abs(c.Lat0) == 90 {
+		c.Method, c.Lat1 = PolarStereographic, c.Lat0
+	}
 	lat0, lat1, scale := c.Lat0*radian, c.Lat1*radian, c.scale()
 	var m mapping
 	switch c.Method {
@@ -46,27 +50,63 @@ func (c CRS) Projection() (Projection, error) {
 		m = e.equalArea(lat0)
 	case TransverseMercator:
 		m = e.transverse(lat0)
+	case WebMercator:
+		m = eccentricity(0).mercator()
+	case Albers:
+		m = e.albers(lat0, lat1, c.Lat2*radian)
+	case CylindricalEqualArea:
+		m = e.cylindricalEqualArea(lat1)
+	case Equirectangular:
+		m = e.trueMeridian(lat0, func(float64) float64 { return e.parallelRadius(lat1) })
+	case Sinusoidal:
+		m = e.trueMeridian(0, e.parallelRadius)
+	case GeostationarySweepX, GeostationarySweepY:
+		m = e.geostationary(c.Height/c.Datum.Radius, c.Method == GeostationarySweepX)
 	default:
 		var known bool
 		if m, known = c.oblique(e); !known {
 			return Projection{}, fmt.Errorf("positions in the projection %s cannot be computed", quoted(methods[c.Method].wkt2))
 		}
 	}
+	if m.inverse == nil {
+		m.inverse = invert(m.forward, lat0)
+	}
 	return c.place(m, scale*c.Datum.Radius/c.unit()), nil
 }
 
 func (c CRS) place(m mapping, radius float64) Projection {
-	p := Projection{Forward: func(lon, lat float64) (x, y float64) {
-		x, y = m.forward(math.Remainder(lon-c.Lon0, 360)*radian, lat*radian)
-		return x*radius + c.FalseEasting, y*radius + c.FalseNorthing
-	}}
-	if m.inverse != nil {
-		p.Inverse = func(x, y float64) (lon, lat float64) {
+	return Projection{
+		Forward: func(lon, lat float64) (x, y float64) {
+			x, y = m.forward(math.Remainder(lon-c.Lon0, 360)*radian, lat*radian)
+			return x*radius + c.FalseEasting, y*radius + c.FalseNorthing
+		},
+		Inverse: func(x, y float64) (lon, lat float64) {
 			lon, lat = m.inverse((x-c.FalseEasting)/radius, (y-c.FalseNorthing)/radius)
 			return lon/radian + c.Lon0, lat / radian
-		}
+		},
 	}
-	return p
+}
+
+// invert returns the inverse of a projection by Newton's method, which starts near the origin.
+func invert(forward func(lon, lat float64) (x, y float64), origin float64) func(x, y float64) (lon, lat float64) {
+	const rounds, nudge, longestStep, closeEnough = 40, 1e-7, 0.3, 1e-11
+	const nearPole = 89 * radian
+	return func(x, y float64) (lon, lat float64) {
+		lat = min(max(origin, -nearPole), nearPole)
+		for range rounds {
+			x0, y0 := forward(lon, lat)
+			if math.Hypot(x-x0, y-y0) < closeEnough {
+				return lon, lat
+			}
+			x1, y1 := forward(lon+nudge, lat)
+			x2, y2 := forward(lon, lat+nudge)
+			scale := nudge / ((x1-x0)*(y2-y0) - (x2-x0)*(y1-y0))
+			east, north := ((x-x0)*(y2-y0)-(y-y0)*(x2-x0))*scale, ((y-y0)*(x1-x0)-(x-x0)*(y1-y0))*scale
+			damping := min(1, longestStep/math.Hypot(east, north))
+			lon, lat = lon+east*damping, min(max(lat+north*damping, -math.Pi/2), math.Pi/2-2*nudge)
+		}
+		return math.NaN(), math.NaN()
+	}
 }
 
 func (c CRS) rotation() Projection {
@@ -162,64 +202,4 @@ func (e eccentricity) cone(n, equator, origin float64) mapping {
 			return math.Atan2(x, y) / n, e.fromIsometric(-math.Log(sign*math.Hypot(x, y)/equator) / n)
 		},
 	}
-}
-
-// area is proportional to the surface between the equator and a latitude.
-func (e eccentricity) area(lat float64) float64 {
-	sin, squared := math.Sin(lat), float64(e*e)
-	if e == 0 {
-		return 2 * sin
-	}
-	return (1 - squared) * (sin/(1-squared*sin*sin) + e.flattened(lat)/squared)
-}
-
-func (e eccentricity) equalArea(origin float64) mapping {
-	whole := e.area(math.Pi / 2)
-	authalic := func(lat float64) float64 { return math.Asin(max(-1, min(1, e.area(lat)/whole))) }
-	radius, centre, stretch := math.Sqrt(whole/2), authalic(origin), 1.0
-	if math.Cos(origin) > 1e-9 {
-		stretch = e.parallelRadius(origin) / (radius * math.Cos(centre))
-	}
-	return mapping{
-		func(lon, lat float64) (x, y float64) {
-			lon, lat = tilted(lon, authalic(lat), -centre)
-			k := radius * math.Sqrt(2/(1+math.Cos(lat)*math.Cos(lon)))
-			return k * stretch * math.Cos(lat) * math.Sin(lon), k / stretch * math.Sin(lat)
-		},
-		func(x, y float64) (lon, lat float64) {
-			x, y = x/(stretch*radius), y*stretch/radius
-			chord := x*x + y*y
-			k := math.Sqrt(1 - chord/4)
-			lon, target := tilted(math.Atan2(k*x, 1-chord/2), math.Asin(k*y), centre)
-			lat = target
-			for i := 0; i < 5 && e != 0; i++ {
-				lat += target - authalic(lat)
-			}
-			return lon, lat
-		},
-	}
-}
-
-// transverse uses Krüger's series to the third order, which is good to a millimetre.
-func (e eccentricity) transverse(origin float64) mapping {
-	root := math.Sqrt(1 - float64(e*e))
-	n := (1 - root) / (1 + root)
-	radius := (1 + n*n/4 + n*n*n*n/64) / (1 + n)
-	terms := []float64{n/2 - 2*n*n/3 + 5*n*n*n/16, 13*n*n/48 - 3*n*n*n/5, 61 * n * n * n / 240}
-	project := func(lon, lat float64) (x, y float64) {
-		t := math.Sinh(e.isometric(lat))
-		xi, eta := math.Atan2(t, math.Cos(lon)), math.Atanh(math.Sin(lon)/math.Hypot(1, t))
-		x, y = eta, xi
-		for i, term := range terms {
-			j := float64(2*i + 2)
-			x += term * math.Cos(j*xi) * math.Sinh(j*eta)
-			y += term * math.Sin(j*xi) * math.Cosh(j*eta)
-		}
-		return x * radius, y * radius
-	}
-	_, northing := project(0, origin)
-	return mapping{forward: func(lon, lat float64) (x, y float64) {
-		x, y = project(lon, lat)
-		return x, y - northing
-	}}
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/firecube/firecube/ingestor/cf"
 )
 
 const (
@@ -23,7 +25,7 @@ func (c CRS) WKT() string {
 		return c.Text
 	case c.Method == Geographic:
 		return c.Datum.wkt1()
-	case method.wkt1 == "" || c.westward || c.southward:
+	case method.wkt1 == "":
 		return c.WKT2()
 	}
 	text := fmt.Sprintf(`PROJCS[%s,%s,PROJECTION["%s"]`, quoted(c.Name), c.Datum.wkt1(), method.wkt1)
@@ -52,8 +54,7 @@ func (c CRS) WKT2() string {
 		text = fmt.Sprintf(`GEOGCRS["Rotated pole",BASEGEOGCRS["unknown",DATUM["unknown",ELLIPSOID[%s]]],DERIVING%s,%s]`,
 			d.shape(), c.conversion(), latLon)
 	default:
-		text = fmt.Sprintf(`PROJCRS[%s,BASEGEOGCRS[%s%s],%s,%s%s]`, quoted(c.Name), d.wkt2(), identifier("ID", "%d", d.EPSG),
-			c.conversion(), c.axes(), identifier("ID", "%d", c.EPSG))
+		text = fmt.Sprintf(`PROJCRS[%s,%s%s]`, c.projection(), c.axes(), identifier("ID", "%d", c.EPSG))
 	}
 	return d.bound(text)
 }
@@ -89,15 +90,35 @@ func (c CRS) conversion() string {
 	return text + "]"
 }
 
+func (c CRS) projection() string {
+	base := c.Datum.wkt2() + identifier("ID", "%d", c.Datum.EPSG)
+	return fmt.Sprintf(`%s,BASEGEOGCRS[%s],%s`, quoted(c.Name), base, c.conversion())
+}
+
 func (c CRS) axes() string {
-	x, y := `"easting",east`, `"northing",north`
-	if c.westward {
-		x = `"westing",west`
+	return `CS[Cartesian,2],AXIS["easting",east],AXIS["northing",north],LENGTHUNIT[` + c.lengthUnit() + `]`
+}
+
+// packedWKT returns a system whose coordinates are the stored numbers of a projection's packed x and y.
+func (c CRS) packedWKT(x, y cf.Encoding) string {
+	inMetres, _ := c.InUnit(1)
+	steps := `METHOD["Affine parametric transformation",ID["EPSG",9624]]`
+	for _, term := range []struct {
+		name  string
+		code  int
+		value float64
+	}{
+		{"A0", 8623, -x.Offset / x.Scale}, {"A1", 8624, 1 / (x.Scale * c.unit())}, {"A2", 8625, 0},
+		{"B0", 8639, -y.Offset / y.Scale}, {"B1", 8640, 0}, {"B2", 8641, 1 / (y.Scale * c.unit())},
+	} {
+		unit := `SCALEUNIT["coefficient",1]`
+		if strings.HasSuffix(term.name, "0") {
+			unit = `LENGTHUNIT["metre",1]`
+		}
+		steps += fmt.Sprintf(`,PARAMETER["%s",%s,%s,ID["EPSG",%d]]`, term.name, number(term.value), unit, term.code)
 	}
-	if c.southward {
-		y = `"southing",south`
-	}
-	return fmt.Sprintf(`CS[Cartesian,2],AXIS[%s],AXIS[%s],LENGTHUNIT[%s]`, x, y, c.lengthUnit())
+	return c.Datum.bound(fmt.Sprintf(`DERIVEDPROJCRS["Packed coordinates",BASEPROJCRS[%s],DERIVINGCONVERSION["Packing",%s],%s]`,
+		inMetres.projection(), steps, inMetres.axes()))
 }
 
 func (c CRS) lengthUnit() string {

@@ -171,7 +171,7 @@ var methodsByName = sync.OnceValue(func() map[string]Method {
 	byName := map[string]Method{
 		"albers": Albers, "cassini": Cassini, "doublestereographic": ObliqueStereographic, "gausskruger": TransverseMercator,
 		"lambertconformalconic": LambertConformal2SP, "mercator": Mercator1SP, "mercatorauxiliarysphere": WebMercator,
-		"platecarree": Equirectangular, "polarstereographicvarianta": PolarStereographic,
+		"behrmann": CylindricalEqualArea, "platecarree": Equirectangular, "polarstereographicvarianta": PolarStereographic,
 		"stereographicnorthpole": PolarStereographic, "stereographicsouthpole": PolarStereographic,
 		"polerotationnetcdfcfconvention": RotatedPole, "projobtranoprojlonglat": RotatedPole,
 	}
@@ -185,7 +185,7 @@ var methodsByName = sync.OnceValue(func() map[string]Method {
 // quantitiesByName is the same for the parameters.
 var quantitiesByName = sync.OnceValue(func() map[string]quantity {
 	byName := map[string]quantity{
-		"azimuthatprojectioncentre": azimuth, "scalefactoratprojectioncentre": scaleFactor,
+		"height": height, "azimuthatprojectioncentre": azimuth, "scalefactoratprojectioncentre": scaleFactor,
 		"gridnorthpolelatitudenetcdfcfconvention": originLatitude, "olatp": originLatitude,
 		"gridnorthpolelongitudenetcdfcfconvention": originLongitude, "lon0": originLongitude,
 		"northpolegridlongitudenetcdfcfconvention": gridAngle, "olonp": gridAngle,

@@ -22,7 +22,7 @@ from pyproj.enums import PJType
 # The methods that package geo can state. It has the spherical variants only on spheres, where they are the same.
 METHODS = {9801, 9802, 9804, 9805, 9806, 9807, 9809, 9810, 9812, 9815, 9818, 9820, 9822, 9829, 9835, 1024, 1028, 1125}
 SPHERICAL = {1027: 9820, 9834: 9835}
-POLAR_VARIANT_A = 9810
+MERCATOR_VARIANT_A, POLAR_VARIANT_A = 9804, 9810
 # The parameters that give each quantity.
 QUANTITIES = [
     {8801, 8811, 8821},
@@ -84,7 +84,8 @@ def main():
         directions = {axis.direction for axis in system.axis_info}
         has_usual_axes = len(system.axis_info) == 2 and (directions == {"east", "north"} or len(directions) == 1)
         unit = metres(system.axis_info[0].unit_conversion_factor)
-        if method not in METHODS or ("G", base) not in rows or not has_usual_axes:
+        is_misstated = method == MERCATOR_VARIANT_A and quantities(system, method)[ORIGIN_LATITUDE] != 0
+        if method not in METHODS or is_misstated or ("G", base) not in rows or not has_usual_axes:
             rows["P", code] = [system.name, base, 0, unit]
             continue
         if method == int(system.coordinate_operation.method_code):

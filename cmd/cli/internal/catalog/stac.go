@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/cmd/cli/internal/coverage"
-	"github.com/firecube/firecube/cmd/cli/internal/grid"
 	"github.com/firecube/firecube/cmd/cli/internal/inspect"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 const (
@@ -113,7 +113,7 @@ func describeDimension(report *inspect.Report, v *inspect.Variable, d int) (obje
 	if c == nil || v.Shape[d] == 0 || v.Shape[d] > maxValues {
 		return numbered, nil
 	}
-	if !grid.IsNumeric(c) {
+	if !geo.IsNumeric(c) {
 		if c.Type != ingestor.String || v.Shape[d] > listedValues {
 			return numbered, nil
 		}
@@ -129,20 +129,21 @@ func describeDimension(report *inspect.Report, v *inspect.Variable, d int) (obje
 		return numbered, err
 	}
 	described := withText(measured(values, c.Type), c.Attrs.Text("long_name"), c.Attrs.Text("units"))
-	kind, system := grid.KindOf(c), referenceSystem(v.Group)
+	kind := geo.KindOf(c)
+	system, err := referenceSystem(v.Group, v.Dims[d])
 	switch {
-	case kind == grid.Other && (c.Attrs.Text("positive") != "" || strings.EqualFold(c.Attrs.Text("axis"), "Z")):
+	case kind == geo.Other && (c.Attrs.Text("positive") != "" || strings.EqualFold(c.Attrs.Text("axis"), "Z")):
 		described["type"], described["axis"] = "spatial", "z"
 	// A spatial dimension that names no system would pass for degrees.
-	case kind == grid.Longitude || kind == grid.Latitude || kind != grid.Other && system != nil:
+	case kind == geo.Longitude || kind == geo.Latitude || kind != geo.Other && system != nil:
 		if described["type"], described["axis"] = "spatial", "y"; kind.Eastward() {
 			described["axis"] = "x"
 		}
-		if kind == grid.X || kind == grid.Y {
+		if kind == geo.X || kind == geo.Y {
 			described["reference_system"] = system
 		}
 	}
-	return described, nil
+	return described, err
 }
 
 func temporal(c *coverage.Coverage) object {

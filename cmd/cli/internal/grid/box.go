@@ -5,6 +5,9 @@ import "math"
 // minSplit is the narrowest stretch of longitudes with no place that a box leaves out to cross the antimeridian.
 const minSplit = 60
 
+// hair is less of a degree than is ever printed.
+const hair = 1e-9
+
 // Box gathers places into the smallest box of longitudes and latitudes that holds them. Its zero value is empty.
 type Box struct {
 	latitudes span
@@ -53,6 +56,29 @@ func (b *Box) Add(lon, lat float64) {
 	}
 }
 
+// AddLine takes in the shorter way between two places, so that the box has no gap there.
+func (b *Box) AddLine(fromLon, fromLat, toLon, toLat float64) {
+	b.Add(fromLon, fromLat)
+	b.Add(toLon, toLat)
+	if IsPlace(fromLon, fromLat) && IsPlace(toLon, toLat) {
+		toLon = Wrap(toLon, fromLon-180)
+		b.AddParallel(min(fromLon, toLon), max(fromLon, toLon), fromLat)
+	}
+}
+
+// AddParallel takes in every longitude from west to east.
+func (b *Box) AddParallel(west, east, lat float64) {
+	if !IsPlace(west, lat) || !IsPlace(east, lat) {
+		return
+	}
+	b.Add(west, lat)
+	b.Add(east, lat)
+	for lon := math.Floor(west) + 1; lon <= east; lon++ {
+		b.Add(lon-hair, lat) // at the antimeridian, this is the other end of the map
+		b.Add(lon, lat)
+	}
+}
+
 // Bounds returns the box. East is less than west if it crosses the antimeridian.
 func (b *Box) Bounds() (west, south, east, north float64, ok bool) {
 	var held []span
@@ -70,6 +96,13 @@ func (b *Box) Bounds() (west, south, east, north float64, ok bool) {
 		if empty := held[i].low - held[i-1].high; empty > widest {
 			west, east, widest = held[i].low, held[i-1].high, empty
 		}
+	}
+	// A box that only touches the antimeridian does not cross it.
+	const rounding = 1e-6
+	if east < west && east < -180+rounding {
+		east = 180
+	} else if east < west && west > 180-rounding {
+		west = -180
 	}
 	return west, b.latitudes.low, east, b.latitudes.high, true
 }
