@@ -8,13 +8,13 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/frame"
+	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/ingestor/pieces"
 )
 
@@ -51,10 +51,9 @@ func (b bounds) numbers(kind ingestor.DataType, longitude bool) (func(float64) b
 		}
 	}
 	low, high := ends[0], ends[1]
-	// An end such as 40.1 is meant to take the value that was rounded from it.
-	slack := max(math.Abs(finite(low)), math.Abs(finite(high))) * 1e-14
-	if kind == ingestor.Float32 {
-		slack *= 1e7
+	slack := slackFor(kind, max(math.Abs(finite(low)), math.Abs(finite(high))))
+	if longitude { // its other name may be as large as a whole turn, and rounded as such
+		slack = max(slack, slackFor(kind, 360))
 	}
 	if !longitude || math.IsInf(high-low, 0) {
 		return func(value float64) bool { return min(low, high)-slack <= value && value <= max(low, high)+slack }, nil
@@ -67,6 +66,14 @@ func (b bounds) numbers(kind ingestor.DataType, longitude bool) (func(float64) b
 	}, nil
 }
 
+// slackFor is the rounding of values of that size. An end such as 40.1 is meant to take the value rounded from it.
+func slackFor(kind ingestor.DataType, size float64) float64 {
+	if kind == ingestor.Float32 {
+		return size * 1e-7
+	}
+	return size * 1e-14
+}
+
 func finite(value float64) float64 {
 	if math.IsInf(value, 0) {
 		return 0
@@ -74,11 +81,8 @@ func finite(value float64) float64 {
 	return value
 }
 
-func isLongitude(name, units string) bool {
-	if units != "" && units != "degrees" && units != "degree" {
-		return strings.HasPrefix(units, "degree") && (strings.HasSuffix(units, "east") || strings.HasSuffix(units, "E"))
-	}
-	return strings.EqualFold(name, "lon") || strings.EqualFold(name, "longitude")
+func isLongitude(v *ingestor.Variable) bool {
+	return geo.KindOf(v) == geo.Longitude && geo.InDegrees(v)
 }
 
 func (s *subset) Transform(_ ingestor.Context, in map[string]ingestor.Data) (map[string]ingestor.Data, error) {
@@ -109,6 +113,12 @@ func narrow(group *ingestor.Dataset, coordinate *ingestor.Variable, within bound
 	if err != nil {
 		return err
 	}
+	isOneRun := len(indexes) == 0 || indexes[len(indexes)-1]-indexes[0] == len(indexes)-1
+	labelsDimension := coordinate.Name == coordinate.Dims[0]
+	if !isOneRun && labelsDimension && isLongitude(coordinate) && within[0] != "" && within[1] != "" {
+		west, _ := strconv.ParseFloat(within[0], 64) // indexesWithin has checked it
+		return joinAcrossSeam(group, coordinate, indexes, west)
+	}
 	takeAlong(group, coordinate.Dims[0], coordinate.Shape[0], indexes)
 	return nil
 }
@@ -127,7 +137,7 @@ func indexesWithin(coordinate *ingestor.Variable, within bounds) ([]int, error) 
 		return indexesWhere(times, keep.Contains), nil
 	}
 	values, unread := cf.ReadFloats(coordinate)
-	keep, err := within.numbers(coordinate.Type, isLongitude(coordinate.Name, coordinate.Attrs.Text("units")))
+	keep, err := within.numbers(coordinate.Type, isLongitude(coordinate))
 	if err = errors.Join(unread, err); err != nil {
 		return nil, err
 	}
@@ -160,7 +170,7 @@ func (b bounds) test(name string, column frame.Column) (rowTest, error) {
 	if column.DataType().ID() == arrow.FLOAT32 {
 		kind = ingestor.Float32
 	}
-	inside, err := b.numbers(kind, isLongitude(name, ""))
+	inside, err := b.numbers(kind, geo.KindOfName(name) == geo.Longitude)
 	if frame.IsTime(column.DataType()) || err != nil && !isNumber(column.DataType()) {
 		var times cf.TimeRange
 		if times, err = cf.ProlepticGregorian.ParseRange(b[0], b[1]); err == nil {

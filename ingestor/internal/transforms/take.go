@@ -7,7 +7,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 )
 
-// takeAlong keeps the given indexes, which ascend, of a dimension in a group and
+// takeAlong keeps the given indexes, in their order, of a dimension in a group and
 // in those below it that do not have a coordinate of that name themselves.
 func takeAlong(group *ingestor.Dataset, dim string, size int, indexes []int) {
 	if len(indexes) == size {
@@ -53,7 +53,7 @@ func take(v *ingestor.Variable, axis int, indexes []int) {
 		if size := v.Chunks[axis]; len(indexes) > size {
 			// Where longitudes wrap around there are two runs, and the middle lies in the longer one.
 			middle := len(indexes) / 2
-			offsets[axis] = (offsets[axis] + indexes[middle] - middle) % size
+			offsets[axis] = ((offsets[axis]+indexes[middle]-middle)%size + size) % size
 		} else {
 			v.Chunks[axis], offsets[axis] = max(1, len(indexes)), 0
 		}
@@ -85,7 +85,7 @@ func (t taken[T]) Read(region ingestor.Region, dst []T) error {
 	}
 	wanted := t.indexes[region.Start[t.axis]:][:region.Shape[t.axis]]
 	for i := 1; i < len(wanted); i++ {
-		if gap := wanted[i] - wanted[i-1]; gap > t.stride && 4*gap > wanted[len(wanted)-1]-wanted[0] {
+		if gap := wanted[i] - wanted[i-1]; gap < 0 || gap > t.stride && 4*gap > wanted[len(wanted)-1]-wanted[0] {
 			return t.readApart(region, i, dst)
 		}
 	}

@@ -69,7 +69,7 @@ func expect(t *testing.T, data func() ingestor.Data, summary func(*ingestortest.
 func TestDatasets(t *testing.T) {
 	expect(t, grid, func(c *ingestortest.Content) string { return fmt.Sprintf("%v %#v", c.Arrays, c.Attrs) }, [][3]string{
 		{"subset", `{"ranges": {"lat": [40.1, 40.15]}}`, "[4 5 6 7 12 13 14 15]"},
-		{"subset", `{"ranges": {"lon": [-90, 10], "lat": [40.2, null]}}`, "[0 3 8 11] []} zone:{[lon] [2] map[] [] [a d]}"},
+		{"subset", `{"ranges": {"lon": [-90, 10], "lat": [40.2, null]}}`, "[3 0 11 8] []} zone:{[lon] [2] map[] [] [d a]}"},
 		{"subset", `{"ranges": {"lon": [170, -170]}}`, "[2 6 10 14]"},
 		{"subset", `{"ranges": {"lon": [-180, 180]}}`, "[a b c d]"},
 		{"subset", `{"ranges": {"time": ["2024-02-30", "2024-02-30"]}}`, "[8 9 10 11 12 13 14 15]"},
@@ -162,7 +162,7 @@ func TestSubsetAcrossTheSeamReadsOnlyItsTwoEnds(t *testing.T) {
 	v.Data = ingestor.ReaderFunc(func(region ingestor.Region, dst []byte) error { cells += region.Len(); return all.Read(region, dst) })
 	dataset := &ingestor.Dataset{Variables: []*ingestor.Variable{v, ingestor.NewVariable("lon", []string{"lon"}, []int{360}, lons, nil)}}
 	got, err := apply("subset", `{"ranges": {"lon": [-1, 1]}}`, ingestor.Data{Dataset: dataset})
-	if err != nil || !strings.Contains(fmt.Sprint(got.Arrays["v"]), "[0 1 359 360 361 719]") || cells != 6 {
+	if err != nil || !strings.Contains(fmt.Sprint(got.Arrays["v"]), "[359 0 1 719 360 361]") || cells != 6 {
 		t.Errorf("got %v and %v from %d cells", got, err, cells)
 	}
 }

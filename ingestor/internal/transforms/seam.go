@@ -1,0 +1,67 @@
+package transforms
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+)
+
+// joinAcrossSeam keeps the columns of a range that wraps around the grid's edge. It puts them in order and
+// counts their longitudes on from the range's west, so that -15 to 30 of a grid from 0 to 360 is -15…30.
+func joinAcrossSeam(group *ingestor.Dataset, lon *ingestor.Variable, indexes []int, west float64) error {
+	values, err := cf.ReadFloats(lon)
+	if err != nil {
+		return err
+	}
+	const rounding = 1e-4
+	shift := func(index int) float64 { return -360 * math.Floor((values[index]-west+rounding)/360) }
+	renamed := func(index int) float64 { return values[index] + shift(index) }
+	slices.SortStableFunc(indexes, func(a, b int) int { return cmp.Compare(renamed(a), renamed(b)) })
+	// Some grids repeat their first column as their last.
+	indexes = slices.CompactFunc(indexes, func(a, b int) bool { return math.Abs(renamed(a)-renamed(b)) < slackFor(lon.Type, 360) })
+	takeAlong(group, lon.Name, len(values), indexes)
+
+	var shifts []float64
+	for _, index := range indexes {
+		shifts = append(shifts, shift(index))
+	}
+	if bounds := group.Variable(lon.Attrs.Text("bounds")); bounds != nil && len(bounds.Dims) == 2 && bounds.Dims[0] == lon.Name {
+		if err := addToRows(bounds, shifts); err != nil {
+			return err
+		}
+	}
+	return addToRows(lon, shifts)
+}
+
+// addToRows adds a number to each row of a variable, which then holds floats that are not packed.
+func addToRows(v *ingestor.Variable, shifts []float64) error {
+	values, err := cf.ReadFloats(v)
+	if err != nil || len(values) == 0 {
+		return err
+	}
+	isShort := v.Type == ingestor.Float32 && !cf.EncodingOf(v.Type, v.Attrs).Packed()
+	shorts := make([]float32, len(values))
+	for i, value := range values {
+		if isShort { // 345.1 is to become -14.9, without the rounding error of the larger number
+			value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', -1, 32), 64)
+		}
+		values[i] = value + shifts[i/(len(values)/len(shifts))]
+		shorts[i] = float32(values[i])
+	}
+	for _, name := range []string{
+		"scale_factor", "add_offset", "_Unsigned", "_FillValue", "missing_value",
+		"valid_range", "valid_min", "valid_max", "actual_range",
+	} {
+		delete(v.Attrs, name)
+	}
+	if isShort {
+		*v = *ingestor.NewVariable(v.Name, v.Dims, v.Shape, shorts, v.Attrs)
+	} else {
+		*v = *ingestor.NewVariable(v.Name, v.Dims, v.Shape, values, v.Attrs)
+	}
+	return nil
+}
