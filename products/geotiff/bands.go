@@ -1,6 +1,7 @@
 package geotiff
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -229,16 +230,50 @@ func describeBands(dataset *ingestor.Dataset, data *ingestor.Variable, bands []t
 	}
 }
 
-// copyItems leaves out one file's statistics, and what GDAL carries over from NetCDF
-// as text that a CF reader would act on.
-func copyItems(attrs ingestor.Attrs, items map[string]string) {
-	active := []string{
+var (
+	// decodingItems say how to read the values. GDAL does not act on them, but a CF reader would.
+	decodingItems = []string{
 		"_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned", "valid_range", "valid_min", "valid_max",
-		"coordinates", "grid_mapping", "bounds", "ancillary_variables", "dtype", "",
 	}
+	// structuralItems are what GDAL carries over about the other variables of a NetCDF file.
+	structuralItems = []string{"coordinates", "grid_mapping", "bounds", "ancillary_variables", "dtype", ""}
+)
+
+// copyItems leaves out one file's statistics, and what a CF reader would act on.
+func copyItems(attrs ingestor.Attrs, items map[string]string) {
 	for key, value := range items {
-		if _, taken := attrs[key]; !taken && !slices.Contains(active, key) && !strings.HasPrefix(key, "STATISTICS_") {
+		isActive := slices.Contains(decodingItems, key) || slices.Contains(structuralItems, key)
+		if _, taken := attrs[key]; !taken && !isActive && !strings.HasPrefix(key, "STATISTICS_") {
 			attrs[key] = value
 		}
 	}
+}
+
+// keepDecodingItems keeps them on the variable under names that no reader acts on. They are not applied, as producers
+// differ in what they mean by them: some divide by scale_factor. An item that repeats what is applied is left out.
+func keepDecodingItems(data *ingestor.Variable, meta tiff.Metadata) {
+	for _, key := range decodingItems {
+		var values []string
+		isNews := false
+		for _, band := range meta.Bands {
+			value := cmp.Or(band.Items[key], meta.Items[key])
+			values, isNews = append(values, value), isNews || value != "" && !repeats(band, key, value)
+		}
+		name := "tiff_" + strings.TrimPrefix(key, "_")
+		if isNews && len(slices.Compact(slices.Clone(values))) == 1 {
+			data.Attrs[name] = values[0]
+		} else if isNews {
+			data.Attrs[name] = values
+		}
+	}
+}
+
+func repeats(band tiff.Band, key, text string) bool {
+	applied := map[string]float64{"scale_factor": band.Scale, "add_offset": band.Offset}
+	if noData, err := strconv.ParseFloat(band.NoData, 64); err == nil {
+		applied["_FillValue"], applied["missing_value"] = noData, noData
+	}
+	value, err := strconv.ParseFloat(text, 32)
+	own, isApplied := applied[key]
+	return err == nil && isApplied && cmp.Compare(float32(value), float32(own)) == 0
 }

@@ -111,6 +111,7 @@ func (p *Product) describe(image *tiff.Image, beside sidecars) (*ingestor.Datase
 	}
 	copyItems(dataset.Attrs, meta.Items)
 	describeBands(dataset, data, meta.Bands)
+	keepDecodingItems(data, meta)
 	georeference(dataset, data, place, system)
 	if p.Name == "" || p.Name == "time" || (&ingestor.Dataset{Variables: dataset.Variables[1:]}).Variable(p.Name) != nil {
 		return nil, fmt.Errorf("name=%s: a coordinate has that name; choose another", p.Name)

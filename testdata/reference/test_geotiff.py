@@ -314,3 +314,28 @@ def test_files_in_an_archive(firecube, tmp_path):
     path = write(tmp_path / "in" / "a.tif", pattern(1, "float32"), compress="deflate", predictor=3, crs=None, transform=None)
     firecube.ingest("geotiff", shutil.make_archive(tmp_path / "all", "zip", path.parent), tmp_path / "cube.zarr")
     check(path, tmp_path / "cube.zarr")
+
+
+@pytest.mark.parametrize("layout", [{}, {"compress": "deflate", "predictor": 3, **TILES}])
+@pytest.mark.parametrize(("dtype", "nodata"), [("float32", -3.4e38), ("float32", -3.4028226e38), ("float32", -9999), ("float64", -3.4e38)])
+def test_floats_near_nodata_are_masked_as_gdal_masks_them(firecube, tmp_path, dtype, nodata, layout):
+    values = pattern(1, dtype, 32, 32)
+    values[0, 0, :20] = nodata * (1 - np.arange(20) * 6e-8)
+    values[0, 1, :4] = [np.finfo("float32").min, -1e37, -1e30, np.finfo("float32").max]
+    path = write(tmp_path / "a.tif", values, nodata=nodata, **layout)
+    firecube.ingest("geotiff", path, tmp_path / "cube.zarr")
+    assert check(path, tmp_path / "cube.zarr").band_data.isnull().sum() > 4
+
+
+def test_a_planetary_image_has_its_nodata_masked(firecube, corpus, tmp_path):
+    path = corpus / "awkward" / "cog_nonearth.tif"
+    firecube.ingest("geotiff", path, tmp_path / "cube.zarr")
+    check_values(path, xr.open_zarr(tmp_path / "cube.zarr"))
+
+
+def test_a_scale_that_gdal_does_not_apply_is_kept_and_not_applied(firecube, tmp_path):
+    tags = {"scale_factor": "0.1", "add_offset": "0", "_FillValue": "9"}
+    path = write(tmp_path / "a.tif", pattern(1, "uint16"), tags=tags, nodata=9)
+    firecube.ingest("geotiff", path, tmp_path / "cube.zarr")
+    attrs = check(path, tmp_path / "cube.zarr").band_data.attrs
+    assert {name: value for name, value in attrs.items() if name.startswith("tiff_")} == {"tiff_scale_factor": "0.1"}
