@@ -72,6 +72,10 @@ func (p *Product) read(file rawdata.File) (*ingestor.Dataset, error) {
 			return nil, fmt.Errorf("ODIM composite: %w; to read its arrays as they are, name them with --option datasets=PATH", err)
 		}
 	}
+	var fields map[*ingestor.Variable]eosField
+	if err == nil {
+		fields, err = eosFields(dataset)
+	}
 	if err == nil {
 		dataset, err = p.Apply(dataset)
 	}
@@ -81,5 +85,9 @@ func (p *Product) read(file rawdata.File) (*ingestor.Dataset, error) {
 	if err := p.DecodeText(dataset); err != nil {
 		return nil, err
 	}
-	return dataset, p.arrange(dataset)
+	if err := p.arrange(dataset); err != nil {
+		return nil, err
+	}
+	placeFields(dataset, fields)
+	return dataset, nil
 }
