@@ -44,8 +44,9 @@ type Datum struct {
 	// Radius is the semi-major axis in metres. InverseFlattening is 0 for a sphere.
 	Radius, InverseFlattening float64
 	// Meridian is the prime meridian, in degrees east of Greenwich.
-	Meridian float64
-	ToWGS84  []float64
+	Meridian     float64
+	MeridianName string
+	ToWGS84      []float64
 }
 
 // WithAxes returns a datum with no name on the ellipsoid of those semi-axes.
@@ -163,9 +164,8 @@ func (c CRS) InUnit(metres float64) (CRS, bool) {
 	if c.hasUnit(metres) {
 		return c, true
 	}
-	ratio := c.unit() / metres
-	c.FalseEasting, c.FalseNorthing = c.FalseEasting*ratio, c.FalseNorthing*ratio
-	c.Unit, c.EPSG, c.Vertical, c.Text, c.Name = metres, 0, 0, "", ""
+	c.FalseEasting, c.FalseNorthing = c.FalseEasting*c.unit()/metres, c.FalseNorthing*c.unit()/metres
+	c.Unit, c.EPSG, c.Vertical, c.Text = metres, 0, 0, ""
 	return c, c.Method != Unknown
 }
 

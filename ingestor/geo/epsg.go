@@ -44,7 +44,7 @@ func KnownDatum(code int) (Datum, bool) {
 		return Datum{}, false
 	}
 	d, _ := KnownEllipsoid(atoi(row[2]))
-	d.EPSG, d.System, d.Name, d.Meridian = code, row[0], row[1], atof(row[3])
+	d.EPSG, d.System, d.Name, d.Meridian, d.MeridianName = code, row[0], row[1], atof(row[3]), row[4]
 	return d, true
 }
 

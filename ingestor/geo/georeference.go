@@ -54,6 +54,7 @@ func (g Group) georeferenced() (*ingestor.Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
+	standardNames := namesOfUnusualAxes(grids)
 	group := *g.Dataset
 	group.Attrs, group.Variables, group.Groups = withoutDerived(g.Attrs), nil, nil
 	for _, source := range g.Variables {
@@ -65,6 +66,9 @@ func (g Group) georeferenced() (*ingestor.Dataset, error) {
 			if grid.Mapping != nil && v.Attrs.Text("grid_mapping") == "" {
 				added["grid_mapping"] = grid.Mapping.Name
 			}
+		}
+		if name := standardNames[source]; name != "" {
+			added = ingestor.Attrs{"standard_name": name}
 		}
 		if len(added) > 0 {
 			maps.Copy(added, v.Attrs)
@@ -80,6 +84,19 @@ func (g Group) georeferenced() (*ingestor.Dataset, error) {
 		group.Groups = append(group.Groups, child)
 	}
 	return &group, nil
+}
+
+// namesOfUnusualAxes returns standard names for the coordinates of arrays that do not end in rows and columns.
+// GDAL 3.12 tells x from y by those names alone, and would otherwise transpose the map.
+func namesOfUnusualAxes(grids map[*ingestor.Variable]*Grid) map[*ingestor.Variable]string {
+	names := map[*ingestor.Variable]string{}
+	for v, grid := range grids {
+		if grid.X != nil && [2]string(v.Dims[len(v.Dims)-2:]) != grid.Dims {
+			x, y := grid.System.AxisAttrs()
+			names[grid.X], names[grid.Y] = x.Text("standard_name"), y.Text("standard_name")
+		}
+	}
+	return names
 }
 
 func withoutDerived(attrs ingestor.Attrs) ingestor.Attrs {

@@ -174,7 +174,7 @@ func (d Datum) meridian() string {
 	if d.Meridian == 0 {
 		return `"Greenwich",0`
 	}
-	return quoted("") + "," + number(d.Meridian)
+	return quoted(d.MeridianName) + "," + number(d.Meridian)
 }
 
 func (d Datum) shape() string {

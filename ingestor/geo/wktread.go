@@ -142,6 +142,7 @@ func readDatum(system *element) Datum {
 		EPSG: system.code(), System: system.text(0), Name: strings.TrimSuffix(datum.text(0), " ensemble"),
 		Ellipsoid: ellipsoid.text(0), Radius: ellipsoid.number(1) * cmp.Or(ellipsoid.unit(), 1),
 		InverseFlattening: ellipsoid.number(2), Meridian: inDegrees(meridian.number(1), meridian.unit()),
+		MeridianName: meridian.text(0),
 	}
 	if shift := datum.child("TOWGS84"); shift != nil {
 		for i := range shift.values {

@@ -22,6 +22,10 @@ func georeference(dataset *ingestor.Dataset, data *ingestor.Variable, place tiff
 	}
 	xAttrs, yAttrs := system.AxisAttrs()
 	mapping, t := system.Variable(gridMapping), place.Transform
+	if wkt := system.WKT(); wkt != "" && system.EPSG == 0 {
+		// rioxarray reads this attribute first, so it must never agree with a cube that states a code there.
+		mapping.Attrs["spatial_ref"] = wkt
+	}
 	if t == nil {
 		t = []float64{0, 1, 0, 0, 0, 1}
 		addControlPoints(dataset, data, place.ControlPoints, mapping.Attrs)

@@ -96,9 +96,10 @@ def goes(folder, packed=True):
     return netcdf(folder, xs, ys, places(pyproj.CRS.from_cf(mapping), xs * height, ys * height), mapping, PROJECTED, "rad", encoding)
 
 
-def plain(folder, product="netcdf"):
+def plain(folder, product="netcdf", order=("lat", "lon")):
     lons, lats = axes(350.0, 60.0, -0.25)
     dataset = xr.Dataset({"v": (("time", "lat", "lon"), NUMBERS[None])}, {"time": TIME, "lat": lats, "lon": lons})
+    dataset = dataset.transpose("time", *order)
     path = folder / ("a.nc" if product == "netcdf" else "a.zarr")
     dataset.to_netcdf(path) if product == "netcdf" else dataset.to_zarr(path, zarr_format=2)
     return Source(product, path, "v", *places(4326, lons, lats))

@@ -94,7 +94,7 @@ def contradictions():
         {PROJECTED_CITATION: "ESRI PE String = " + pyproj.CRS(3035).to_wkt("WKT1_ESRI"), METHOD: TRANSVERSE} | NATURAL,
     ]
     for code, other in itertools.product((32633, 5514, OWN), others):
-        yield {MODEL: 1, PROJECTED: code, GEOGRAPHIC: 4156 if code == 5514 else 4326} | other
+        yield {MODEL: 1, PROJECTED: code, GEOGRAPHIC: 4326} | other
 
 
 def position(path):
@@ -111,7 +111,7 @@ def position(path):
 def fault(firecube, path):
     """Return "refused", or how the cube's place differs from the file's, or None."""
     cube = path.with_suffix(".zarr")
-    done = firecube.ingest("geotiff", path, cube, expect=None, zarr_format=2)
+    done = firecube.ingest("geotiff", path, cube, expect=None)
     if done.returncode:
         assert "crs=" in done.stderr, done.stderr
         return "refused"
@@ -147,5 +147,5 @@ def test_usual_slips_are_read(firecube, tmp_path, keys):
 def test_a_rotated_pole(firecube, tmp_path):
     crs = "+proj=ob_tran +o_proj=longlat +o_lat_p=39.25 +o_lon_p=0 +lon_0=18 +R=6371229"
     path = write(tmp_path / "a.tif", pattern(1, "uint8"), crs=crs, transform=rasterio.Affine(0.1, 0, -5, 0, -0.1, 5))
-    assert position(path) == pytest.approx((9.6, 55.3), abs=0.1)
+    assert position(path) == pytest.approx((9.49, 55.31), abs=0.01)
     assert fault(firecube, path) is None

@@ -3,7 +3,7 @@
 A row begins with a letter for its kind and its code. An empty cell is 0.
 
 E  ellipsoid          name, radius, inverse flattening
-G  geographic system  name, datum, ellipsoid, prime meridian
+G  geographic system  name, datum, ellipsoid, prime meridian and its name
 M  method             name
 P  projected system   name, geographic system, method, metres in a unit, and the quantities in the order of methods.go
 U  unit of length     metres
@@ -75,7 +75,7 @@ def main():
         assert found, code
         datum, name, radius, inverse, ellipsoid, meridian = found.groups()
         rows["E", int(ellipsoid)] = [name, radius, inverse]
-        rows["G", code] = [system.name, datum, ellipsoid, float(meridian)]
+        rows["G", code] = [system.name, datum, ellipsoid, float(meridian), system.prime_meridian.name if float(meridian) else ""]
     for code, system in systems(PJType.PROJECTED_CRS):
         method = int(system.coordinate_operation.method_code)
         base = int(system.geodetic_crs.to_json_dict()["id"]["code"])

@@ -61,9 +61,9 @@ func (k geoKeys) withHeights(c geo.CRS) *geo.CRS {
 }
 
 func (k geoKeys) geographic() (geo.CRS, error) {
-	code := k.code(keyGeographic)
-	if _, known := geo.KnownDatum(code); code != 0 && !known {
-		return geo.CRS{EPSG: code, Method: geo.Geographic}, nil
+	if code := k.code(keyGeographic); code != 0 { // another ellipsoid would not move a longitude and a latitude
+		datum, _ := geo.KnownDatum(code)
+		return geo.CRS{EPSG: code, Method: geo.Geographic, Datum: datum}, nil
 	}
 	datum, err := k.datum(geo.Datum{})
 	return geo.CRS{EPSG: datum.EPSG, Method: geo.Geographic, Datum: datum}, cmp.Or(err, k.checkAngles())
@@ -85,7 +85,10 @@ func (k geoKeys) amended(coded geo.CRS) (geo.CRS, error) {
 	case !converts || c.Method == geo.WebMercator && c.EPSG == 0:
 		return c, fmt.Errorf("EPSG:%d in another unit than its own is not supported", coded.EPSG)
 	case coded.Method == geo.Unknown:
-		return coded, nil
+		if base := k.code(keyGeographic); base != 0 && coded.Datum.EPSG != 0 && base != coded.Datum.EPSG {
+			err = fmt.Errorf("EPSG:%d on another datum than its own is not supported", coded.EPSG)
+		}
+		return coded, err
 	}
 	if c.Datum, err = k.datum(coded.Datum); c.Equal(coded) {
 		return coded, err
@@ -143,7 +146,7 @@ func (k geoKeys) datum(coded geo.Datum) (geo.Datum, error) {
 		return d, fmt.Errorf("the ellipsoid of datum %.0f is not known", k.number(keyGeographic, keyDatum, keyEllipsoid))
 	}
 	if k.has(keyMeridianLongitude) && (k.code(keyGeographic) == 0 || coded.EPSG == 0) {
-		d.Meridian = k.number(keyMeridianLongitude)
+		d.Meridian, d.MeridianName = k.number(keyMeridianLongitude), ""
 	}
 	if meridian := k.code(keyPrimeMeridian); meridian != 0 && meridian != greenwich && d.Meridian == 0 {
 		return d, fmt.Errorf("the prime meridian %d is not known", meridian)
@@ -194,9 +197,7 @@ func utmZone(code int) (geo.CRS, bool) {
 func (k geoKeys) projection(unit float64) (geo.CRS, error) {
 	method := methods[k.code(keyMethod)]
 	if zone, isZone := utmZone(k.code(keyProjection)); isZone && !k.has(keyMethod) {
-		name := zone.Name
 		zone, _ = zone.InUnit(unit)
-		zone.Name = name
 		return zone, nil
 	}
 	lons := []int{keyOriginLongitude, keyFalseLongitude, keyCenterLongitude}
