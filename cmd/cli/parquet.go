@@ -129,6 +129,7 @@ func parquetRepairCommand(a *app) *cobra.Command {
 }
 
 func repairTable(cmd *cobra.Command, request engine.Request, format string) error {
+	request.Options.Force = true // a dead run is finished even if its staged parts are lost
 	var damages []table.Damage
 	err := engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) error {
 		run, err := m.Begin()

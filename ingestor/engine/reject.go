@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/firecube/firecube/chunkmanager"
@@ -18,8 +19,12 @@ func (r *run) withoutRejected(items []ingestor.Item) []ingestor.Item {
 
 // reject deals with a bad item as on_error says.
 func (r *run) reject(item ingestor.Item, err error) error {
-	if r.failedForItsWriter(item) {
+	if r.failedForItsWriter(item, err) {
 		r.awaitWriter(item)
+		return nil
+	}
+	if errors.Is(err, contract.ErrCut) {
+		r.hold(item, err)
 		return nil
 	}
 	err = r.nameRightProduct(contract.Blame(item, err))

@@ -80,9 +80,12 @@ func (r *run) isSettling(item ingestor.Item) bool {
 }
 
 // failedForItsWriter reports whether an item that could not be stored is only unfinished.
-func (r *run) failedForItsWriter(item ingestor.Item) bool {
+func (r *run) failedForItsWriter(item ingestor.Item, cause error) bool {
 	if !r.mayWait() || !r.isFile(item) {
 		return false
+	}
+	if errors.Is(cause, contract.ErrCut) && time.Since(item.ModTime) < writerStall {
+		return true
 	}
 	if age := time.Since(item.ModTime); isLocal(item) && age.Abs() < writerPause {
 		r.pause(writerPause - age)
@@ -126,23 +129,14 @@ const (
 	midLine
 )
 
-// endingOf looks only at local files, since no others appear before they are complete.
 func (r *run) endingOf(item ingestor.Item) ending {
-	givesRows := len(r.product.Gives) > 0 && r.product.Gives[0] == host.Tables
-	if !givesRows || !isLocal(item) || strings.Contains(item.URI, "!/") {
+	if len(r.product.Gives) == 0 || r.product.Gives[0] != host.Tables {
 		return notText
 	}
-	file, err := r.source.Open(r.ctx, item)
-	if err != nil {
+	switch tail := contract.Tail(r.ctx, item); {
+	case len(tail) == 0 || bytes.Contains(tail, []byte{0}):
 		return notText
-	}
-	defer file.Close()
-	tail := make([]byte, min(file.Size(), 512))
-	n, _ := file.ReadAt(tail, file.Size()-int64(len(tail)))
-	switch {
-	case n == 0 || bytes.Contains(tail, []byte{0}):
-		return notText
-	case tail[n-1] == '\n' || tail[n-1] == '\r':
+	case bytes.ContainsAny(tail[len(tail)-1:], "\r\n"):
 		return wholeLines
 	}
 	return midLine

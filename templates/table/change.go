@@ -185,7 +185,7 @@ func (c *change) commit() (chunkmanager.Commit, error) {
 	for _, p := range c.parts {
 		if kept[p] = true; p.staged != "" {
 			note(partDocuments+p.Key, p.Part)
-			rewrite.Moves = append(rewrite.Moves, chunkmanager.Move{From: p.staged, To: p.Key})
+			rewrite.Moves = append(rewrite.Moves, chunkmanager.Move{From: p.staged, To: p.Key, Digest: p.Checksum})
 		}
 	}
 	for _, p := range c.before.parts {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/faulty"
 	"github.com/firecube/firecube/storage/memory"
 	"github.com/firecube/firecube/templates/table"
 )
@@ -16,7 +17,7 @@ import (
 var resume = options{"resume_existing": true}
 
 func repair(t testing.TB, store storage.Store) error {
-	r := request(t, store, nil, nil)
+	r := request(t, store, nil, force)
 	return engine.Maintain(context.Background(), r, func(m *engine.Maintenance) error {
 		run, err := m.Begin()
 		if err == nil {
@@ -113,4 +114,32 @@ func TestARepairedTableGrowsWithoutTheLostItemsFiles(t *testing.T) {
 	wantRows(t, store, "k=y n=2", "k=z n=3")
 	must(t, ingest(t, store, files{{"a", "k,n\nx,1\ny,2\n"}}, resume))
 	wantRows(t, store, "k=x n=1", "k=y n=2", "k=z n=3")
+}
+
+func TestPartsThatWereLostFromStagingAreNeverPassedOver(t *testing.T) {
+	base, input := memory.New(), files{{"a", "n\n1\n"}, {"b", "n\n2\n"}}
+	must(t, ingest(t, base, input, options{"pipeline_batch_size": 1}))
+	undisturbed, refusals := faulty.Wrap(base.Clone(), faulty.Plan{}), 0
+	must(t, consolidate(t, undisturbed))
+	for plan := range undisturbed.Sweep(faulty.Crash) {
+		store := base.Clone()
+		_ = consolidate(t, faulty.Wrap(store, plan))
+		for _, key := range allKeys(t, store) {
+			if strings.HasPrefix(key, ".firecube/staging/") {
+				must(t, store.Delete(context.Background(), key))
+			}
+		}
+		if err := ingest(t, store, input, resume); err != nil {
+			refusals++
+			forced := store.Clone()
+			must(t, ingest(t, forced, input, force))
+			wantRows(t, forced, "n=1", "n=2")
+			must(t, repair(t, store))
+			must(t, ingest(t, store, input, resume))
+		}
+		wantRows(t, store, "n=1", "n=2")
+	}
+	if refusals == 0 {
+		t.Error("no crash lost a staged part")
+	}
 }

@@ -245,12 +245,38 @@ func TestTheAdviceForAnOverwrittenFileLosesNothingElse(t *testing.T) {
 	f.resumeTo(1, 3, 4, 9)
 }
 
-func TestACutLastRowIsMendedWhenTheFileGrows(t *testing.T) {
+func TestAFileThatWasCutAnywhereIsMendedWhenItGrows(t *testing.T) {
+	const first = "at,n,v\n2024-01-01 00:00:00,1,1.5\n"
+	for _, second := range []string{"at,n,v\n2024-01-02 00:00:00,2,-1024.25e-3\n", "v,n,at\n2.5,2,2024-01-02 06:30:00\n"} {
+		clean := newFolder(t)
+		clean.write("a.csv", first)
+		clean.write("b.csv", second)
+		must(t, clean.resume(nil))
+		want := look(t, clean.store)
+		for cut := range len(second) {
+			f := newFolder(t)
+			f.write("a.csv", first)
+			f.write("b.csv", second[:cut])
+			_ = f.resume(nil) // a row with too few fields is a bad item
+			f.write("b.csv", second)
+			must(t, f.resume(nil))
+			if got := wantRows(t, f.store, want.lines()...); got.types() != want.types() {
+				t.Errorf("after %q the columns are %s", second[:cut], got.types())
+			}
+		}
+	}
+}
+
+func TestAValueThatOnlySeemsCutIsTakenWithALineBreak(t *testing.T) {
 	f := newFolder(t)
-	f.write("obs.csv", numbered(1)+"x,102")
-	f.resumeTo(1, 102)
-	f.write("obs.csv", numbered(1, 1024))
-	f.resumeTo(1, 1024)
+	f.write("a.csv", numbered(1))
+	f.write("b.csv", numbered()+"x,2e")
+	f.write("c.csv", numbered(3))
+	must(t, f.resume(nil))
+	wantRows(t, f.store, "n=1 station=x", "n=3 station=x")
+	f.write("b.csv", numbered()+"x,2e\n")
+	must(t, f.resume(nil))
+	wantRows(t, f.store, "n=1 station=x", "n=3 station=x", "n=2e station=x")
 }
 
 func TestAFileThatIsBeingCopiedWaitsAndKeepsNoOtherWaiting(t *testing.T) {

@@ -67,11 +67,13 @@ func TestNoFaultLosesOrDoublesARow(t *testing.T) {
 			undisturbed := faulty.Wrap(base.Clone(), faulty.Plan{})
 			must(t, change(undisturbed))
 			before, after := sorted(look(t, base).lines()), sorted(look(t, undisturbed.Store).lines())
-			for plan := range undisturbed.Sweep(append([]faulty.Fault{faulty.Late}, faulty.Faults...)...) {
+			for plan := range undisturbed.Sweep(append([]faulty.Fault{faulty.Late, faulty.NotFound}, faulty.Faults...)...) {
 				store := base.Clone()
 				disturbed := faulty.Wrap(store, plan)
 				_ = change(disturbed)
-				disturbed.Land()
+				if plan.At%2 == 0 { // other late requests land after the recovery
+					disturbed.Land()
+				}
 				// An append shows part after part. Any other change shows all of it, or none, or an error.
 				if seen, readable := poll(t, store); readable && !slices.Equal(seen, before) && !slices.Equal(seen, after) {
 					if name != "append" || !isPartOf(before, seen) || !isPartOf(seen, after) {
@@ -81,6 +83,8 @@ func TestNoFaultLosesOrDoublesARow(t *testing.T) {
 				if err := change(store); err != nil {
 					t.Fatalf("%s: %v", disturbed.Struck(), err)
 				}
+				disturbed.Land()
+				must(t, ingest(t, store, files{}, resume))
 				if diff := cmp.Diff(after, sorted(look(t, store).lines())); diff != "" || damagesOf(t, store) != nil {
 					t.Fatalf("%s: (-want +got)\n%s", disturbed.Struck(), diff)
 				}

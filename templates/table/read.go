@@ -6,8 +6,6 @@ import (
 	"errors"
 	"iter"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
@@ -94,6 +92,9 @@ func (c *change) readItem(item ingestor.Item, stream <-chan *future, yield func(
 
 // admit widens the schema for a frame, and conforms the frame to it.
 func (c *change) admit(item ingestor.Item, f frame.Frame) (frame.Frame, error) {
+	if c.isCutHeader(item, f) {
+		f = frame.Frame{}
+	}
 	schema, err := c.schema.Unify(f.Fields)
 	if err != nil {
 		return f, err
@@ -103,6 +104,9 @@ func (c *change) admit(item ingestor.Item, f frame.Frame) (frame.Frame, error) {
 		return f, err
 	}
 	if schema != c.schema {
+		if err := errors.Join(c.checkLastValue(item, schema, conformed[0]), c.checkFirstRow(item, schema)); err != nil {
+			return f, err
+		}
 		if err := errors.Join(c.layout.checkTypes(schema), part.CheckTypes(schema.Fields)); err != nil {
 			return f, err
 		}
@@ -114,7 +118,7 @@ func (c *change) admit(item ingestor.Item, f frame.Frame) (frame.Frame, error) {
 // adopt takes a wider schema, and tells the user of columns that turn into text.
 func (c *change) adopt(schema *frame.Schema, cause string) {
 	for i, field := range c.schema.Fields {
-		if was := field.Type.ID(); was != arrow.STRING && was != arrow.NULL && schema.Fields[i].Type.ID() == arrow.STRING {
+		if turnsIntoText(field, schema.Fields[i]) {
 			c.job.Context.Logger().Warn("a column becomes text, since no other type holds all its values", "column", field.Name, "was", field.Type.String(), "item", cause)
 		}
 	}

@@ -26,7 +26,7 @@ const (
 type Part struct {
 	Key string `json:"-"`
 	chunkmanager.Extent
-	Checksum string `json:"xxh3"`
+	Checksum chunkmanager.Digest `json:"xxh3"`
 	// Place orders the parts of a folder. A rewritten part keeps it.
 	Place int64 `json:"place"`
 	// Items says whose rows the file holds, in their order.

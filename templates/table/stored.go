@@ -34,7 +34,7 @@ var errChecksum = errors.New("its checksum is not the one in the log")
 
 func (p *partFile) verify(object storage.Object) error {
 	sum, err := part.Checksum(io.NewSectionReader(object, 0, object.Size()))
-	if err == nil && sum != p.Checksum {
+	if err == nil && sum != uint64(p.Checksum) {
 		return errChecksum
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"path"
 
+	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/templates/table/part"
 )
@@ -151,7 +152,7 @@ func (c *change) writePart(p *partFile, fill func(*partWriter) error) error {
 			return err
 		}
 		err = w.Close(c.job.Context)
-		p.Bytes, p.Checksum = w.Size(), w.Checksum()
+		p.Bytes, p.Checksum = w.Size(), chunkmanager.Digest(w.Checksum())
 		p.TimeMin, p.TimeMax = w.times.spell()
 		return err
 	})

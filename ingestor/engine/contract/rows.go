@@ -1,6 +1,12 @@
 package contract
 
-import "github.com/firecube/firecube/chunkmanager"
+import (
+	"errors"
+	"strings"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+)
 
 // RowKeeper is a template that can replace the rows of one item. A file that continues
 // a recorded one is given to it under that record, with no flag.
@@ -9,4 +15,24 @@ type RowKeeper interface {
 	ItemsWithRows(state *chunkmanager.State) (map[string]bool, error)
 	// KeepsIdentical reports whether a file that has only been renamed is to add its rows again.
 	KeepsIdentical() bool
+}
+
+// ErrCut marks an item that looks half copied. It is held, and keeps no other from being stored.
+var ErrCut = errors.New("its last line seems to be cut")
+
+// Tail returns the last bytes of a plain local file. It is empty for any other item, since
+// none of those appears before it is complete.
+func Tail(ctx ingestor.Context, item ingestor.Item) []byte {
+	const tailSize = 512
+	if !strings.HasPrefix(item.URI, "file://") || strings.Contains(item.URI, "!/") {
+		return nil
+	}
+	file, err := ctx.Open(item)
+	if err != nil { // reading the item reports that
+		return nil
+	}
+	defer file.Close()
+	tail := make([]byte, min(file.Size(), tailSize))
+	n, _ := file.ReadAt(tail, file.Size()-int64(len(tail)))
+	return tail[:n]
 }

@@ -20,12 +20,12 @@ import (
 )
 
 // Checksum reads a file to its end and returns what Writer.Checksum did.
-func Checksum(source *io.SectionReader) (string, error) {
+func Checksum(source *io.SectionReader) (uint64, error) {
 	hash := xxh3.New()
 	buffer := codec.Buffer(int(min(source.Size()+1, 4<<20)))
 	defer codec.Recycle(buffer)
 	_, err := io.CopyBuffer(hash, source, buffer)
-	return spellHash(hash.Sum64()), err
+	return hash.Sum64(), err
 }
 
 // Reader reads a file that a Writer wrote.

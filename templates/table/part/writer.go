@@ -119,9 +119,7 @@ func (w *Writer) write(data []byte) {
 func (w *Writer) Size() int64 { return w.size }
 
 // Checksum is that of the bytes written so far.
-func (w *Writer) Checksum() string { return spellHash(w.hash.Sum64()) }
-
-func spellHash(sum uint64) string { return fmt.Sprintf("%016x", sum) }
+func (w *Writer) Checksum() uint64 { return w.hash.Sum64() }
 
 // chunk is one field of a row group, or one member of it, encoded as if it were a file's first.
 type chunk struct {
