@@ -167,7 +167,8 @@ func (f *follower) followRenames() error {
 	return err
 }
 
-// giveLeft gives each seeker the first of its candidates that has left its place. Two files that both exist are two items.
+// giveLeft gives each seeker the first of its candidates that has left its place.
+// Two files that both exist are two items.
 func (f *follower) giveLeft(candidates func(ingestor.Item) []*Item) error {
 	unlisted := map[*Item]bool{}
 	for _, item := range f.seekers {

@@ -158,7 +158,8 @@ func (d *decider) decide(item ingestor.Item) error {
 func refuseChanged(item ingestor.Item, record *Item, formerURI string) error {
 	otherwise := "if it holds other data, give it another name, and the product keeps both"
 	if record.URI != item.URI && record.URI == formerURI {
-		otherwise = "if it is another file, also name the URL that was ingested, which an earlier version did not tell from it"
+		otherwise = "if it is another file, also name the URL that was ingested, " +
+			"which an earlier version did not tell from it"
 	}
 	return errors.New("it has changed since it was ingested (" + record.span() + "); if it is a correction, " +
 		"--resume --option on_overlap=replace replaces what it stored before; " + otherwise)

@@ -34,9 +34,10 @@ func (a *app) tableCommand(cmd *cobra.Command, run func(cmd *cobra.Command, requ
 
 func parquetValidateCommand(a *app) *cobra.Command {
 	return a.tableCommand(&cobra.Command{
-		Use:     "validate",
-		Short:   "Check every part of a table against its log",
-		Long:    "Check that every part is present and has its checksum, and that no other Parquet file lies among them. Damage exits 1 and names the items that are affected.",
+		Use:   "validate",
+		Short: "Check every part of a table against its log",
+		Long: "Check that every part is present and has its checksum, and that no other Parquet file lies among them. " +
+			"Damage exits 1 and names the items that are affected.",
 		Example: "  firecube parquet validate -p obs.parquet",
 	}, validateTable)
 }
@@ -54,7 +55,8 @@ func validateTable(cmd *cobra.Command, request engine.Request, format string) er
 	if err := report.print(cmd, format); err != nil || report.Valid {
 		return err
 	}
-	return fmt.Errorf("%s is damaged in %s; %s", report.Product, count(len(report.InvalidFiles), "file"), table.RepairAdvice)
+	files := count(len(report.InvalidFiles), "file")
+	return fmt.Errorf("%s is damaged in %s; %s", report.Product, files, table.RepairAdvice)
 }
 
 func (v tableValidation) print(cmd *cobra.Command, format string) error {
@@ -151,7 +153,7 @@ func repairTable(cmd *cobra.Command, request engine.Request, format string) erro
 	if err := printDamages(cmd, damages); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "What was left of these files is in %s/%s. Ingest the items with --resume.\n",
-		product, table.AsideFolder)
+	_, err = fmt.Fprintf(cmd.OutOrStdout(),
+		"What was left of these files is in %s/%s. Ingest the items with --resume.\n", product, table.AsideFolder)
 	return err
 }

@@ -77,10 +77,13 @@ func (in *inputs) continuable(records []*chunkmanager.Item) ([]*chunkmanager.Ite
 	}
 	// Every file of a series begins with the bytes of one that holds only the header.
 	withRows, err := in.withRows()
-	return slices.DeleteFunc(slices.Clone(records), func(record *chunkmanager.Item) bool { return !withRows[record.URI] }), err
+	isEmpty := func(record *chunkmanager.Item) bool { return !withRows[record.URI] }
+	return slices.DeleteFunc(slices.Clone(records), isEmpty), err
 }
 
-func (in *inputs) Beginnings(items []ingestor.Item, records []*chunkmanager.Item) (map[string][]*chunkmanager.Item, error) {
+func (in *inputs) Beginnings(
+	items []ingestor.Item, records []*chunkmanager.Item,
+) (map[string][]*chunkmanager.Item, error) {
 	if len(items) == 0 {
 		return nil, nil
 	}
@@ -175,7 +178,8 @@ func (in *inputs) Gone(records []*chunkmanager.Item, items []ingestor.Item) (map
 		if transferred := names[record.Name] && !realms[source.Realm(record.URI)]; transferred {
 			return nil
 		}
-		seen := ingestor.Item{URI: record.URI, Size: record.Length(), ModTime: time.Unix(0, record.ModTime), ETag: record.ETag}
+		seen := ingestor.Item{URI: record.URI, Size: record.Length(), ETag: record.ETag}
+		seen.ModTime = time.Unix(0, record.ModTime)
 		held[i], err = in.source.Holds(in.ctx, seen, record.Hash)
 		return err
 	})

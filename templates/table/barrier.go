@@ -16,7 +16,7 @@ import (
 
 const (
 	barrierName = "unfinished-change-%07d.parquet"
-	barrierText = "firecube is replacing parts of this table, and this file keeps readers from counting too few rows.\n" +
+	barrierText = "firecube is replacing parts of this table. This file keeps readers from missing rows.\n" +
 		"Read the table again in a moment. If the run has died, `firecube parquet repair` finishes its work.\n"
 )
 

@@ -22,7 +22,9 @@ const cutAdvice = "if the file is complete, end it with a line break"
 
 var (
 	startOfTime   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d[\d:./ T+-]*$`) })
-	startOfNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[-+]?([\d.,]+[eE][-+]?|[.,]?)$`) })
+	startOfNumber = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[-+]?([\d.,]+[eE][-+]?|[.,]?)$`)
+	})
 )
 
 // mayBeCut reports whether a text is how a value of a type, or a word for a missing one, begins.
@@ -45,11 +47,10 @@ func (c *change) checkLastValue(item ingestor.Item, wider *frame.Schema, rows fr
 			continue
 		}
 		last := rows.Columns[i].ValueStr(rows.Len - 1)
-		if last == "" || !mayBeCut(last, field.Type) || !bytes.HasSuffix(contract.Tail(c.job.Context, item), []byte(last)) {
-			continue
+		if last != "" && mayBeCut(last, field.Type) && c.endsWith(item, last) {
+			return fmt.Errorf("%w: '%s' would make column '%s' text for good; %s",
+				contract.ErrCut, last, field.Name, cutAdvice)
 		}
-		return fmt.Errorf("%w: '%s' would make column '%s' text for good; %s",
-			contract.ErrCut, last, field.Name, cutAdvice)
 	}
 	return nil
 }
@@ -74,8 +75,12 @@ func (c *change) isCutHeader(item ingestor.Item, rows frame.Frame) bool {
 		return false
 	}
 	return slices.ContainsFunc(rows.Fields, func(field arrow.Field) bool {
-		return c.schema.Index(field.Name) < 0 && bytes.HasSuffix(contract.Tail(c.job.Context, item), []byte(field.Name))
+		return c.schema.Index(field.Name) < 0 && c.endsWith(item, field.Name)
 	})
+}
+
+func (c *change) endsWith(item ingestor.Item, text string) bool {
+	return bytes.HasSuffix(contract.Tail(c.job.Context, item), []byte(text))
 }
 
 func turnsIntoText(was, is arrow.Field) bool {

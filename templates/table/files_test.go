@@ -172,7 +172,8 @@ func TestNoFaultLosesTrackOfARotatedFile(t *testing.T) {
 	}
 }
 
-// A logger appends to obs.csv. Now and then it rotates three files, compresses the older ones and overwrites the oldest.
+// A logger appends to obs.csv. Now and then it rotates three files,
+// compresses the older ones and overwrites the oldest.
 func TestAnyHistoryOfALogGivesEachRowOnce(t *testing.T) {
 	for seed := range uint64(25) {
 		random, f := rand.New(rand.NewPCG(seed, 2)), newFolder(t)

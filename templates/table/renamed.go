@@ -151,7 +151,8 @@ func (r *reading) addsNoRows(item ingestor.Item) (bool, error) {
 	if err != nil || alike == nil {
 		return false, err
 	}
-	if i := slices.IndexFunc(alike.records, func(record *chunkmanager.Item) bool { return record.Name == item.Name }); i >= 0 {
+	isNamesake := func(record *chunkmanager.Item) bool { return record.Name == item.Name }
+	if i := slices.IndexFunc(alike.records, isNamesake); i >= 0 {
 		return r.skipsCopy(item, alike.records[i])
 	}
 	former, err := alike.gone()

@@ -95,7 +95,8 @@ func (c *change) checkStored() error {
 	return nil
 }
 
-// refuse returns nil if another run has changed the table meanwhile. This one then plans again, or is refused its claim.
+// refuse returns nil if another run has changed the table meanwhile.
+// This one then plans again, or is refused its claim.
 func (c *change) refuse(damages []Damage) error {
 	log, err := chunkmanager.Open(c.job.Context, c.job.Store)
 	if err != nil {

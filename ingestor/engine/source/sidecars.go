@@ -60,8 +60,9 @@ func (d *discovery) alone(ctx context.Context, item ingestor.Item, real string) 
 	found.sidecars = map[string]ingestor.Item{}
 	for _, uri := range d.sidecarURIs(found.files[0]) {
 		info, err := d.stat(ctx, ingestor.Item{URI: uri})
+		missing := errors.Is(err, storage.ErrNotFound) || errors.Is(err, syscall.ENAMETOOLONG)
 		// A bucket that may not be listed answers for a missing object as for a forbidden one.
-		if errors.Is(err, storage.ErrNotFound) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENAMETOOLONG) {
+		if missing || errors.Is(err, fs.ErrPermission) {
 			continue
 		} else if err != nil {
 			return found, err

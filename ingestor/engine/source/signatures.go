@@ -28,7 +28,7 @@ var signatures = sync.OnceValue(func() []signature {
 		{names(`x-amz-signature`), names(`x-amz-.*`)},
 		{names(`x-goog-signature`), names(`x-goog-.*`)},
 		// These are the older schemes of S3 and Google, and those of content networks.
-		{names(`signature`), names(`signature|expires|policy|key-pair-id|.*accesskeyid|googleaccessid|.*security-token`)},
+		{names(`signature`), names(`signature|expires|policy|key-pair-id|.*access(key)?id|.*security-token`)},
 		{names(`sig`), names(`sig|s[eiprstv]|spr|srt|sip|ses|sdd|s[auc]o?id|sk[a-z]{1,3}`)},
 		{names(credentials), names(credentials + `|expires`)},
 	}

@@ -29,7 +29,9 @@ type Lengths map[uint64][]int64
 
 // HashStarts returns the hashes that a file had when it was as long as earlier files that begin as it
 // does, the shortest first. If the last of them is of all the file, whole is true.
-func (s *Source) HashStarts(ctx context.Context, item ingestor.Item, earlier Lengths) (_ []string, whole bool, _ error) {
+func (s *Source) HashStarts(
+	ctx context.Context, item ingestor.Item, earlier Lengths,
+) (_ []string, whole bool, _ error) {
 	file, err := s.open(ctx, item)
 	if err != nil {
 		return nil, false, err

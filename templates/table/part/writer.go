@@ -86,7 +86,8 @@ type Settings struct {
 func NewWriter(out io.Writer, fields []arrow.Field, settings Settings) (*Writer, error) {
 	w := &Writer{out: out, hash: xxh3.New(), fields: fields, settings: settings}
 	w.properties = parquet.NewWriterProperties(
-		parquet.WithCompression(compress.Codecs.Zstd), parquet.WithCompressionLevel(1), parquet.WithMaxRowGroupLength(1<<62))
+		parquet.WithCompression(compress.Codecs.Zstd), parquet.WithCompressionLevel(1),
+		parquet.WithMaxRowGroupLength(1<<62))
 	attached := arrow.MetadataFrom(settings.Notes)
 	blank, err := newArrowWriter(arrow.NewSchema(fields, &attached), io.Discard, w.properties)
 	if err == nil {
