@@ -193,3 +193,34 @@ func TestTheMarkStaysBehindAnItemThatChangesDuringTheRun(t *testing.T) {
 	}
 	f.expect(f.incremental(), "a", "")
 }
+
+// keeper is a recorder that could replace the rows of any item.
+type keeper struct{ recorder }
+
+func (*keeper) KeepsIdentical() bool { return false }
+
+func (*keeper) ItemsWithRows(state *chunkmanager.State) (map[string]bool, error) {
+	uris := map[string]bool{}
+	for uri := range state.Items {
+		uris[uri] = true
+	}
+	return uris, nil
+}
+
+func TestAFolderThatHasOnlyGainedFilesIsIngestedAgain(t *testing.T) {
+	f := newFixture(t, "a.set/first")
+	f.check(os.Chtimes(f.path("a.set/first"), longAgo, longAgo))
+	request := f.request(resume)
+	request.Template, request.Plugin.Folders = &keeper{}, []string{".set"}
+	for range 2 {
+		result, err := engine.Ingest(t.Context(), request)
+		if f.check(err); result.Items != 1 {
+			t.Errorf("ingested %d items, want the folder", result.Items)
+		}
+		f.write("a.set/second", "late")
+	}
+	f.write("a.set/first", "other and longer content")
+	if _, err := engine.Ingest(t.Context(), request); err == nil {
+		t.Error("an overwritten folder was taken")
+	}
+}

@@ -340,3 +340,20 @@ func TestURLsAreToldApartByAllButTheirSignatures(t *testing.T) {
 	must(t, f.resume(nil, address+"token=a", address+"token=b"))
 	f.wantNumbers(1, 2, 3, 3, 4, 5)
 }
+
+func TestTheAdviceForAnArchivePastTheLimitsWorks(t *testing.T) {
+	f, name, content := newFolder(t), "obs.csv", []byte(numbered(1))
+	for range 4 {
+		name += ".gz"
+		f.write(name, string(content))
+		var err error
+		content, err = os.ReadFile(f.path(name))
+		must(t, err)
+		f.move(name, "."+name)
+	}
+	f.move("."+name, name)
+	wantError(t, f.resume(nil), "unpack it, and move the archive out of the inputs")
+	f.move(".obs.csv.gz", "obs.csv.gz")
+	f.remove(name)
+	f.resumeTo(1)
+}

@@ -156,3 +156,19 @@ func TestSidecarsAreFoundHoweverTheirFileIs(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatWasSeenIsHeldUntilItGoesOrIsOverwritten(t *testing.T) {
+	config := s3test.Start(t, nil)
+	now := tree{"same": "rows", "grown": "rows and more", "overwritten": "other rows", "folder/member": "rows"}
+	inBucket(t, config, "s3://bucket", now)
+	s := newSource(t, config)
+	hash := must(s.Hash(t.Context(), s.find(t, onDisk(t, tree{"a.nc": "rows"}))[0]))
+	for _, root := range []string{"s3://bucket", "file://" + onDisk(t, now)} {
+		for name, want := range map[string]bool{"same": true, "grown": true, "folder": true, "overwritten": false, "gone": false} {
+			seen := ingestor.Item{URI: root + "/" + name, Size: 4, ModTime: time.Unix(1, 0)}
+			if got := must(s.Holds(t.Context(), seen, hash)); got != want {
+				t.Errorf("%s: held is %v, want %v", seen.URI, got, want)
+			}
+		}
+	}
+}
