@@ -92,12 +92,13 @@ func TestImportsPointOneWay(t *testing.T) {
 	engine := []string{"ingestor/engine/...", "ingestor/pipeline", "ingestor/external/..."}
 	outputFormats := []string{"storage/zarr/...", "storage/codec/..."}
 	engineItself := []string{"ingestor/engine", "ingestor/pipeline", "ingestor/external/..."}
+	aboveStorage := []string{"cmd/...", "products/...", "templates/...", "chunkmanager/..."}
 	programs := []string{"cmd/...", "products/...", "storage/s3", "storage/blob"}
 	for packages, refused := range map[string][]string{
 		"ingestor/...":        chosenByMain,
 		"ingestor/engine/...": outputFormats,
 		"chunkmanager/...":    slices.Concat(chosenByMain, engine, outputFormats),
-		"storage/...":         append([]string{"cmd/...", "products/...", "templates/...", "chunkmanager/..."}, engine...),
+		"storage/...":         slices.Concat(aboveStorage, engine),
 		"storage/drivers":     chosenByMain,
 		"templates/...":       slices.Concat(programs, engineItself),
 		"templates/cube/...":  {"templates/table/..."},

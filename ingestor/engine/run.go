@@ -42,8 +42,9 @@ type run struct {
 	result Result
 	meter  meter
 	marks  *marks
-	// review is nil if the request has no settings.
-	review *settings.Review
+	// review is nil if the request has no settings, and reviewedAt is the version of the state that it is of.
+	review     *settings.Review
+	reviewedAt int64
 	// heldBack is set if a watch keeps items from the run that are still to be ingested.
 	heldBack bool
 	// settling are the items that are still being written, and deferred the URIs of those that wait for them.

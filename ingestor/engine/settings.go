@@ -32,7 +32,7 @@ func (r *run) recallSettings() error {
 		return err
 	}
 	r.Settings.Input, r.recalled = completion.Input, true
-	r.review = memory.Review(r.ownSettings())
+	r.review, r.reviewedAt = memory.Review(r.ownSettings()), r.state().Version
 	return nil
 }
 
@@ -53,8 +53,8 @@ func (r *run) amend(completion settings.Completion) error {
 	if r.Options.Force {
 		level = slog.LevelWarn
 	}
-	r.ctx.logger.Log(r.ctx, level, "using the settings that the product remembers; forget_settings=true does without them",
-		"settings", all)
+	r.ctx.logger.Log(r.ctx, level,
+		"using the settings that the product remembers; forget_settings=true does without them", "settings", all)
 
 	// The template and the marks hold this pointer too.
 	closed := r.product.Close()
@@ -64,12 +64,12 @@ func (r *run) amend(completion settings.Completion) error {
 
 // reviewSettings compares the run's settings with the product as it now is.
 func (r *run) reviewSettings() error {
-	if r.Settings == nil {
+	if r.Settings == nil || r.review != nil && r.reviewedAt == r.state().Version {
 		return nil
 	}
 	memory, err := settings.Recall(r.state())
 	if err == nil {
-		r.review = memory.Review(r.ownSettings())
+		r.review, r.reviewedAt = memory.Review(r.ownSettings()), r.state().Version
 	}
 	return err
 }

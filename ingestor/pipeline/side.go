@@ -65,7 +65,10 @@ func (s *side) discover(ctx ingestor.Context) ([]ingestor.Item, error) {
 	if s.product.Discover != nil {
 		return s.product.Discover(ctx, s.Paths)
 	}
-	query := source.Query{Inputs: s.Paths, Filters: s.Filters, Extensions: s.plugin.Extensions, Folders: s.plugin.Folders}
+	query := source.Query{
+		Inputs: s.Paths, Filters: s.Filters, Extensions: s.plugin.Extensions, Folders: s.plugin.Folders,
+		Recognize: s.plugin.Recognize, Sidecars: s.plugin.Sidecars,
+	}
 	return s.files.Discover(ctx, query)
 }
 

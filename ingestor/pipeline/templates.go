@@ -49,12 +49,14 @@ func (b *building) addTemplate(spec Spec) (writer any) {
 	}
 	gives, product := b.product.Gives, spec.Input.Name
 	if len(gives) == 0 {
-		b.refuse(spec.Input.Step, "the product %s has none of the methods Dataset, Writes, Table and ProcessBatch", product)
+		b.refuse(spec.Input.Step,
+			"the product %s has none of the methods Dataset, Writes, Table and ProcessBatch", product)
 		return nil
 	}
 	own, hasOwn := contract.FindOutput(func(o contract.Output) bool { return slices.Contains(o.DefaultFor, gives[0]) })
 	if !hasOwn {
-		b.refuse(spec.Input.Step, "the product %s gives %s, and this program has no template for that", product, gives[0])
+		b.refuse(spec.Input.Step,
+			"the product %s gives %s, and this program has no template for that", product, gives[0])
 		return nil
 	}
 	output, named := contract.OutputNamed(spec.Output.Name)

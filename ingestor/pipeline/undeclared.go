@@ -20,8 +20,8 @@ func abilitiesWith(plugin any, params map[string]any) *host.Abilities {
 	shown.Transform, shown.Hook, shown.Mark = within(in, own.Transform), within(in, own.Hook), within(in, own.Mark)
 	shown.TransformRows = nil // it is given no context
 	if own.Write != nil {
-		shown.Write = func(ctx ingestor.Context, batch ingestor.Batch, read host.ReadItem) (ingestor.PipelineResult, error) {
-			return own.Write(in(ctx), batch, read)
+		shown.Write = func(ctx ingestor.Context, b ingestor.Batch, read host.ReadItem) (ingestor.PipelineResult, error) {
+			return own.Write(in(ctx), b, read)
 		}
 	}
 	if own.Notify != nil {

@@ -135,7 +135,8 @@ func (r *Review) refuseContradiction(records []*chunkmanager.Item) error {
 	}
 	key := v.contradicts.key
 	return fmt.Errorf("%s ingested with %s, and this run has %s. To go on as before, %s. "+
-		"To change it, ingest all of those items again with --force-reingest, or use another target. "+
+		"To change it, use another target or, if the grid and the types stay the same, "+
+		"ingest all of those items again with --force-reingest. "+
 		"If the new items are another series, ingest them alone and name it with the option input_name",
 		subject, Spell(key, v.contradicts.stored), Spell(key, v.contradicts.asked), r.wayBack(v))
 }

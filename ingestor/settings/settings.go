@@ -67,7 +67,10 @@ type difference struct{ key, stored, asked string }
 
 // contradiction returns the first setting of a run that cannot go with a stored set, or nil.
 func (s Set) contradiction(run Set) *difference {
-	keys := slices.Concat([]string{TransformKey}, slices.Sorted(maps.Keys(s.Values)), slices.Sorted(maps.Keys(run.Values)))
+	// The list of transforms comes first, since it explains any difference in their settings.
+	keys := slices.AppendSeq([]string{TransformKey}, maps.Keys(s.Values))
+	keys = slices.AppendSeq(keys, maps.Keys(run.Values))
+	slices.Sort(keys[1:])
 	for _, key := range keys {
 		stored, asked := s.Values[key], run.Values[key]
 		agrees := true

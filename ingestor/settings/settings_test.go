@@ -99,21 +99,22 @@ func TestLastRunOfAHistory(t *testing.T) {
 
 		"a variables=t,u; a force variables=t bits=9; a force variables=u bits=9; b": "1 with bits=9 variables=t,u",
 	} {
-		p, got := newProduct(), ""
+		p, got, refused := newProduct(), "", false
 		for command := range strings.SplitSeq(history, ";") {
 			used, written, err := p.ingest(command)
-			got = fmt.Sprintf("%d with %s", len(written), Completion{Values: used.Values}.Spell(func(host.Shapes) bool { return true }))
-			if err != nil {
+			spelled := Completion{Values: used.Values}.Spell(func(host.Shapes) bool { return true })
+			if got, refused = fmt.Sprintf("%d with %s", len(written), spelled), err != nil; refused {
 				got = err.Error()
 			}
 		}
-		if isError := !strings.Contains(want, " with ") || want[0] > '9'; got != want && (!isError || !strings.Contains(got, want)) {
+		if got != want && (!refused || !strings.Contains(got, want)) {
 			t.Errorf("%s:\n got %s\nwant %s", history, got, want)
 		}
 	}
 }
 
-// Whatever runs are tried, all items hold a variable with one rounding, and a run that succeeds stores all that it names.
+// Whatever runs are tried, all items hold a variable with one rounding,
+// and a run that succeeds stores all that it names.
 func TestRandomRunsNeverMixSettings(t *testing.T) {
 	names := []string{"t", "u", "v"}
 	for seed := range uint64(300) {
