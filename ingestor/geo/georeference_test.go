@@ -31,7 +31,11 @@ func onGrid(y, x *ingestor.Variable, mapping attrs) *ingestor.Dataset {
 }
 
 func projected(units string, mapping attrs) *ingestor.Dataset {
-	return onGrid(coordinate("y", attrs{"units": units}, 25.0, 15), coordinate("x", attrs{"units": units}, 5.0, 15), mapping)
+	return onGrid(
+		coordinate("y", attrs{"units": units}, 25.0, 15),
+		coordinate("x", attrs{"units": units}, 5.0, 15),
+		mapping,
+	)
 }
 
 func georeferenced(t *testing.T, dataset *ingestor.Dataset) *ingestor.Dataset {
@@ -58,14 +62,19 @@ func wantTransform(t *testing.T, v *ingestor.Variable, tolerance float64, want .
 }
 
 func TestPlainLongitudesAndLatitudesAreOnWGS84(t *testing.T) {
-	dataset := onGrid(coordinate[float32]("lat", nil, 50.3, 50.2, 50.1), coordinate[float32]("lon", nil, 0.1, 0.2, 0.3), nil)
+	dataset := onGrid(
+		coordinate[float32]("lat", nil, 50.3, 50.2, 50.1),
+		coordinate[float32]("lon", nil, 0.1, 0.2, 0.3),
+		nil,
+	)
 	dataset.Variables = append(dataset.Variables, MappingFor(dataset))
 	if MappingFor(dataset) != nil {
 		t.Error("a second grid mapping is offered")
 	}
 	result := georeferenced(t, dataset)
 	data := result.Variable("data")
-	if data.Attrs["proj:code"] != "EPSG:4326" || data.Attrs["grid_mapping"] != "spatial_ref" || data.Attrs["_CRS"] == nil {
+	if data.Attrs["proj:code"] != "EPSG:4326" || data.Attrs["grid_mapping"] != "spatial_ref" ||
+		data.Attrs["_CRS"] == nil {
 		t.Errorf("got %v", data.Attrs)
 	}
 	wantTransform(t, data, 0, 0.1, 0, 0.05, 0, -0.1, 50.35)
@@ -82,7 +91,8 @@ func TestStaleAttributesAreWorkedOutAfresh(t *testing.T) {
 	dataset.Variables[0].Attrs["_CRS"] = map[string]any{"wkt": "EPSG:4326"}
 	result := georeferenced(t, dataset)
 	data := result.Variable("data").Attrs
-	if data["proj:code"] != "EPSG:32618" || !reflect.DeepEqual(data["_CRS"], map[string]any{"wkt": mapping["crs_wkt"]}) {
+	if data["proj:code"] != "EPSG:32618" ||
+		!reflect.DeepEqual(data["_CRS"], map[string]any{"wkt": mapping["crs_wkt"]}) {
 		t.Errorf("got %v", data)
 	}
 	if got := result.Variable("crs").Attrs["GeoTransform"]; got != "0 10 0 30 0 -10" || len(result.Attrs) != 1 {
@@ -102,7 +112,10 @@ func TestASystemTakesTheUnitOfItsCoordinates(t *testing.T) {
 	source := FromEPSG(32633).WKT()
 	result := georeferenced(t, projected("km", attrs{"crs_wkt": source}))
 	data, mapping := result.Variable("data").Attrs, result.Variable("crs").Attrs
-	if system := FromWKT(data.Text("proj:wkt2")); system.Unit != 1000 || system.FalseEasting != 500 || system.EPSG != 0 {
+	if system := FromWKT(
+		data.Text("proj:wkt2"),
+	); system.Unit != 1000 || system.FalseEasting != 500 ||
+		system.EPSG != 0 {
 		t.Errorf("got %+v", system)
 	}
 	if len(mapping) != 1 || mapping["crs_wkt"] != source {
@@ -127,7 +140,10 @@ func TestUnknownGridsGetNothing(t *testing.T) {
 		"numbers of the row": onGrid(coordinate("lat", nil, 100.0, 101), coordinate("lon", nil, 0.0, 1), nil),
 		"stations":           stations,
 	} {
-		dataset.Variables[0].Attrs = attrs{"grid_mapping": dataset.Variables[0].Attrs["grid_mapping"], "proj:code": "none"}
+		dataset.Variables[0].Attrs = attrs{
+			"grid_mapping": dataset.Variables[0].Attrs["grid_mapping"],
+			"proj:code":    "none",
+		}
 		for _, v := range georeferenced(t, dataset).Variables {
 			for attribute := range v.Attrs {
 				if IsDerived(attribute) || attribute == "crs_wkt" {
@@ -150,7 +166,11 @@ func TestUnevenCoordinatesHaveASystemAndNoTransform(t *testing.T) {
 }
 
 func TestASingleRowTakesItsHeightFromTheSource(t *testing.T) {
-	dataset := onGrid(coordinate("y", nil, 45.0), coordinate("x", nil, 5.0, 15), attrs{"GeoTransform": "0 10 0 900 0 -30"})
+	dataset := onGrid(
+		coordinate("y", nil, 45.0),
+		coordinate("x", nil, 5.0, 15),
+		attrs{"GeoTransform": "0 10 0 900 0 -30"},
+	)
 	wantTransform(t, georeferenced(t, dataset).Variable("data"), 0, 10, 0, 0, 0, -30, 60)
 }
 
@@ -177,7 +197,10 @@ func TestPackedScanAnglesArePlacedAsTheyAreStored(t *testing.T) {
 			t.Errorf("%s lacks %s", data.Attrs["proj:wkt2"], part)
 		}
 	}
-	if unpacked := FromWKT(result.Variable("crs").Attrs.Text("crs_wkt")); unpacked.Unit != 36e6 || unpacked.Height != 36e6 {
+	if unpacked := FromWKT(
+		result.Variable("crs").Attrs.Text("crs_wkt"),
+	); unpacked.Unit != 36e6 ||
+		unpacked.Height != 36e6 {
 		t.Errorf("got %+v", unpacked)
 	}
 }
@@ -185,8 +208,17 @@ func TestPackedScanAnglesArePlacedAsTheyAreStored(t *testing.T) {
 func TestWRFIsPlacedByItsPositionsOrElseByItsCentre(t *testing.T) {
 	dims, shape := []string{"south_north", "west_east"}, []int{4, 6}
 	dataset := &ingestor.Dataset{Attrs: attrs{
-		"MAP_PROJ": 1, "TRUELAT1": 30, "TRUELAT2": 60, "STAND_LON": 87, "MOAD_CEN_LAT": 40, "CEN_LAT": 40, "CEN_LON": 87,
-		"DX": 3000, "DY": 3000, "WEST-EAST_GRID_DIMENSION": 7, "SOUTH-NORTH_GRID_DIMENSION": 5,
+		"MAP_PROJ":                   1,
+		"TRUELAT1":                   30,
+		"TRUELAT2":                   60,
+		"STAND_LON":                  87,
+		"MOAD_CEN_LAT":               40,
+		"CEN_LAT":                    40,
+		"CEN_LON":                    87,
+		"DX":                         3000,
+		"DY":                         3000,
+		"WEST-EAST_GRID_DIMENSION":   7,
+		"SOUTH-NORTH_GRID_DIMENSION": 5,
 	}}
 	dataset.Variables = []*ingestor.Variable{{Name: "T2", Dims: dims, Shape: shape, Type: ingestor.Float32}}
 	wantTransform(t, georeferenced(t, dataset).Variable("T2"), 1e-6, 3000, 0, -9000, 0, 3000, -6000)

@@ -30,7 +30,8 @@ func (e eccentricity) geostationary(height float64, sweepsX bool) mapping {
 			a := 1 + east*east + north*north/minorSquared
 			depth := (distance - math.Sqrt(distance*distance-a*(distance*distance-1))) / a
 			toward := distance - depth
-			return math.Atan2(east*depth, toward), math.Atan(north * depth / minorSquared / math.Hypot(toward, east*depth))
+			east, north = east*depth, north*depth
+			return math.Atan2(east, toward), math.Atan2(north/minorSquared, math.Hypot(toward, east))
 		},
 	}
 }

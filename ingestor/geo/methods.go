@@ -85,8 +85,10 @@ func (p parameter) inWKT2(name string) parameter { p.wkt2 = name; return p }
 func (p parameter) inCF(name string) parameter   { p.cf = name; return p }
 
 var (
-	lat0 = parameter{originLatitude, "latitude_of_origin", "Latitude of natural origin", "latitude_of_projection_origin"}
-	lon0 = parameter{originLongitude, "central_meridian", "Longitude of natural origin", "longitude_of_projection_origin"}
+	lat0 = parameter{originLatitude, "latitude_of_origin", "Latitude of natural origin",
+		"latitude_of_projection_origin"}
+	lon0 = parameter{originLongitude, "central_meridian", "Longitude of natural origin",
+		"longitude_of_projection_origin"}
 	lat1 = parameter{firstParallel, "standard_parallel_1", "Latitude of 1st standard parallel", "standard_parallel"}
 	lat2 = parameter{secondParallel, "standard_parallel_2", "Latitude of 2nd standard parallel", "standard_parallel"}
 	k0   = parameter{scaleFactor, "scale_factor", "Scale factor at natural origin", "scale_factor_at_projection_origin"}
@@ -142,7 +144,8 @@ var methods = [...]notation{
 	ObliqueMercator: {"Hotine_Oblique_Mercator", "Hotine Oblique Mercator (variant A)", "",
 		hotine(x0, y0)},
 	ObliqueMercatorCenter: {"Hotine_Oblique_Mercator_Azimuth_Center", "Hotine Oblique Mercator (variant B)",
-		"oblique_mercator", hotine(x0.inWKT2("Easting at projection centre"), y0.inWKT2("Northing at projection centre"))},
+		"oblique_mercator",
+		hotine(x0.inWKT2("Easting at projection centre"), y0.inWKT2("Northing at projection centre"))},
 	LambertConformal1SP: {"Lambert_Conformal_Conic_1SP", "Lambert Conic Conformal (1SP)", "lambert_conformal_conic",
 		[]parameter{lat0, meridian, k0.inCF(""), x0, y0}},
 	LambertConformal2SP: {"Lambert_Conformal_Conic_2SP", "Lambert Conic Conformal (2SP)", "lambert_conformal_conic",
@@ -168,9 +171,10 @@ var methods = [...]notation{
 		[]parameter{lat0, lat1, lon0, x0, y0}},
 	CylindricalEqualArea: {"Cylindrical_Equal_Area", "Lambert Cylindrical Equal Area", "lambert_cylindrical_equal_area",
 		[]parameter{lat1, meridian, x0, y0}},
-	Cassini:      {"Cassini_Soldner", "Cassini-Soldner", "", []parameter{lat0, lon0, x0, y0}},
-	Gnomonic:     {"Gnomonic", "Gnomonic", "", []parameter{lat0, lon0, x0, y0}},
-	Miller:       {"Miller_Cylindrical", "Miller Cylindrical", "", []parameter{centreLat.inWKT2(""), centreLon, x0, y0}},
+	Cassini:  {"Cassini_Soldner", "Cassini-Soldner", "", []parameter{lat0, lon0, x0, y0}},
+	Gnomonic: {"Gnomonic", "Gnomonic", "", []parameter{lat0, lon0, x0, y0}},
+	Miller: {"Miller_Cylindrical", "Miller Cylindrical", "",
+		[]parameter{centreLat.inWKT2(""), centreLon, x0, y0}},
 	Orthographic: {"Orthographic", "Orthographic", "orthographic", []parameter{lat0, lon0, x0, y0}},
 	Polyconic:    {"Polyconic", "American Polyconic", "", []parameter{lat0, lon0, x0, y0}},
 	Robinson:     {"Robinson", "Robinson", "", []parameter{centreLon, x0, y0}},

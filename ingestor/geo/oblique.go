@@ -32,8 +32,11 @@ func (e eccentricity) stereographic(origin float64) func(lon, lat float64) (x, y
 	}
 }
 
-// gaussSphere maps the ellipsoid to the sphere that fits it best at the origin, and returns points as seenFrom does.
-func (e eccentricity) gaussSphere(origin float64) (radius float64, see func(lon, lat float64) (east, north, up float64)) {
+// view returns a place as east, north and up from an origin.
+type view func(lon, lat float64) (east, north, up float64)
+
+// gaussSphere maps the ellipsoid to the sphere that fits it best at the origin.
+func (e eccentricity) gaussSphere(origin float64) (radius float64, see view) {
 	squared := float64(e * e)
 	stretch := math.Sqrt(1 + squared*math.Pow(math.Cos(origin), 4)/(1-squared))
 	centre := math.Asin(math.Sin(origin) / stretch)

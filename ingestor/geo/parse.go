@@ -13,7 +13,8 @@ import (
 
 // codePattern matches an EPSG code in its usual spellings, and the code of a system of heights after it.
 var codePattern = regexp.MustCompile(
-	`^(?:(?:\+init=|urn:ogc:def:crs:)?epsg::?|https?://www\.opengis\.net/def/crs/epsg/0/)?([1-9]\d{0,6})(?:\+(\d{1,7}))?$`)
+	`^(?:(?:\+init=|urn:ogc:def:crs:)?epsg::?|https?://www\.opengis\.net/def/crs/epsg/0/)?` +
+		`([1-9]\d{0,6})(?:\+(\d{1,7}))?$`)
 
 // Parse reads EPSG:CODE, well-known text or a PROJ string.
 func Parse(text string) (CRS, error) {
@@ -63,7 +64,8 @@ func parseProj(text string) (CRS, error) {
 		key, value, _ := strings.Cut(strings.TrimPrefix(term, "+"), "=")
 		p[key] = cmp.Or(value, "yes")
 	}
-	c := CRS{Lat0: p.number("lat_0", 0), Lon0: p.number("lon_0", 0), Scale: p.number("k_0", p.number("k", 1)), Unit: p.number("to_meter", 0)}
+	c := CRS{Lat0: p.number("lat_0", 0), Lon0: p.number("lon_0", 0), Unit: p.number("to_meter", 0)}
+	c.Scale = p.number("k_0", p.number("k", 1))
 	c.Lat1 = p.number("lat_1", 0)
 	c.Lat2 = p.number("lat_2", c.Lat1)
 	if unit, known := map[string]float64{"m": 1, "km": 1000, "ft": 0.3048, "us-ft": USSurveyFoot}[p["units"]]; known {
@@ -89,11 +91,11 @@ func parseProj(text string) (CRS, error) {
 func (c *CRS) setMethod(p projTerms) error {
 	name := p.text("proj")
 	c.Method = map[string]Method{
-		"longlat": Geographic, "latlong": Geographic, "lonlat": Geographic, "latlon": Geographic, "tmerc": TransverseMercator,
-		"merc": Mercator1SP, "lcc": LambertConformal2SP, "laea": LambertAzimuthal, "aea": Albers, "aeqd": AzimuthalEquidistant,
-		"stere": Stereographic, "sterea": ObliqueStereographic, "eqc": Equirectangular, "cea": CylindricalEqualArea,
-		"gnom": Gnomonic, "ortho": Orthographic, "sinu": Sinusoidal, "somerc": ObliqueMercatorCenter,
-		"geos": GeostationarySweepY, "ob_tran": RotatedPole,
+		"longlat": Geographic, "latlong": Geographic, "lonlat": Geographic, "latlon": Geographic,
+		"tmerc": TransverseMercator, "merc": Mercator1SP, "somerc": ObliqueMercatorCenter, "lcc": LambertConformal2SP,
+		"laea": LambertAzimuthal, "aea": Albers, "aeqd": AzimuthalEquidistant, "stere": Stereographic,
+		"sterea": ObliqueStereographic, "eqc": Equirectangular, "cea": CylindricalEqualArea, "gnom": Gnomonic,
+		"ortho": Orthographic, "sinu": Sinusoidal, "geos": GeostationarySweepY, "ob_tran": RotatedPole,
 	}[name]
 	_, hasTrueScale := p["lat_ts"]
 	trueScale := p.number("lat_ts", c.Lat0)

@@ -65,7 +65,8 @@ func (c CRS) Projection() (Projection, error) {
 	default:
 		var known bool
 		if m, known = c.oblique(e); !known {
-			return Projection{}, fmt.Errorf("positions in the projection %s cannot be computed", quoted(methods[c.Method].wkt2))
+			name := quoted(methods[c.Method].wkt2)
+			return Projection{}, fmt.Errorf("positions in the projection %s cannot be computed", name)
 		}
 	}
 	if m.inverse == nil {

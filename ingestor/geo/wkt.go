@@ -51,8 +51,8 @@ func (c CRS) WKT2() string {
 	case Geographic:
 		text = fmt.Sprintf(`GEOGCRS[%s,%s%s]`, d.wkt2(), latLon, identifier("ID", "%d", d.EPSG))
 	case RotatedPole:
-		text = fmt.Sprintf(`GEOGCRS["Rotated pole",BASEGEOGCRS["unknown",DATUM["unknown",ELLIPSOID[%s]]],DERIVING%s,%s]`,
-			d.shape(), c.conversion(), latLon)
+		base := `BASEGEOGCRS["unknown",DATUM["unknown",ELLIPSOID[` + d.shape() + `]]]`
+		text = fmt.Sprintf(`GEOGCRS["Rotated pole",%s,DERIVING%s,%s]`, base, c.conversion(), latLon)
 	default:
 		text = fmt.Sprintf(`PROJCRS[%s,%s%s]`, c.projection(), c.axes(), identifier("ID", "%d", c.EPSG))
 	}
@@ -117,8 +117,8 @@ func (c CRS) packedWKT(x, y cf.Encoding) string {
 		}
 		steps += fmt.Sprintf(`,PARAMETER["%s",%s,%s,ID["EPSG",%d]]`, term.name, number(term.value), unit, term.code)
 	}
-	return c.Datum.bound(fmt.Sprintf(`DERIVEDPROJCRS["Packed coordinates",BASEPROJCRS[%s],DERIVINGCONVERSION["Packing",%s],%s]`,
-		inMetres.projection(), steps, inMetres.axes()))
+	const format = `DERIVEDPROJCRS["Packed coordinates",BASEPROJCRS[%s],DERIVINGCONVERSION["Packing",%s],%s]`
+	return c.Datum.bound(fmt.Sprintf(format, inMetres.projection(), steps, inMetres.axes()))
 }
 
 func (c CRS) lengthUnit() string {
@@ -135,8 +135,9 @@ func (d Datum) wkt1() string {
 		}
 		shift = ",TOWGS84[" + strings.Join(terms, ",") + "]"
 	}
+	authority := identifier("AUTHORITY", `"%d"`, d.EPSG)
 	return fmt.Sprintf(`GEOGCS[%s,DATUM[%s,SPHEROID[%s]%s],PRIMEM[%s],UNIT[%s]%s]`,
-		quoted(d.System), quoted(d.Name), d.shape(), shift, d.meridian(), degree, identifier("AUTHORITY", `"%d"`, d.EPSG))
+		quoted(d.System), quoted(d.Name), d.shape(), shift, d.meridian(), degree, authority)
 }
 
 func (d Datum) wkt2() string {

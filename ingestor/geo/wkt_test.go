@@ -24,7 +24,10 @@ func TestEveryNotationProjectsAsProjDoes(t *testing.T) {
 		if gotX, gotY := projection.Forward(lon, lat); !(math.Hypot(gotX-x, gotY-y)*system.unit() < 0.01) {
 			t.Errorf("%s: got %.3f, %.3f, want %.3f, %.3f", row[0], gotX, gotY, x, y)
 		}
-		if gotLon, gotLat := projection.Inverse(x, y); !(math.Hypot(math.Remainder(gotLon-lon, 360), gotLat-lat) < 1e-5) {
+		if gotLon, gotLat := projection.Inverse(
+			x,
+			y,
+		); !(math.Hypot(math.Remainder(gotLon-lon, 360), gotLat-lat) < 1e-5) {
 			t.Errorf("%s: got %v, %v, want %v, %v", row[0], gotLon, gotLat, lon, lat)
 		}
 	}

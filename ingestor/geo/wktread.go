@@ -170,9 +170,10 @@ func readShift(transformation *element) (terms []float64) {
 // methodsByName has each method's plain names in both versions, and those that Esri and PROJ add.
 var methodsByName = sync.OnceValue(func() map[string]Method {
 	byName := map[string]Method{
-		"albers": Albers, "cassini": Cassini, "doublestereographic": ObliqueStereographic, "gausskruger": TransverseMercator,
-		"lambertconformalconic": LambertConformal2SP, "mercator": Mercator1SP, "mercatorauxiliarysphere": WebMercator,
-		"behrmann": CylindricalEqualArea, "platecarree": Equirectangular, "polarstereographicvarianta": PolarStereographic,
+		"albers": Albers, "cassini": Cassini, "doublestereographic": ObliqueStereographic,
+		"gausskruger": TransverseMercator, "lambertconformalconic": LambertConformal2SP,
+		"mercator": Mercator1SP, "mercatorauxiliarysphere": WebMercator, "behrmann": CylindricalEqualArea,
+		"platecarree": Equirectangular, "polarstereographicvarianta": PolarStereographic,
 		"stereographicnorthpole": PolarStereographic, "stereographicsouthpole": PolarStereographic,
 		"polerotationnetcdfcfconvention": RotatedPole, "projobtranoprojlonglat": RotatedPole,
 	}

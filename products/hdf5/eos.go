@@ -15,6 +15,10 @@ import (
 // The tiles of an HDF-EOS5 product differ only in the text of their StructMetadata. This file turns that text
 // into coordinates and a grid mapping, by which a cube tells the tiles apart and says where it is.
 
+var placingSettings = []string{
+	"Projection", "ZoneCode", "ProjParams", "UpperLeftPointMtrs", "LowerRightMtrs", "GridOrigin",
+}
+
 // eosField is an array on a grid, whose dimensions have those names in StructMetadata.
 type eosField struct {
 	grid *eosGrid
@@ -71,7 +75,7 @@ func (f eosField) place(group geo.Group, v *ingestor.Variable) {
 	mapping := system.Variable(f.grid.settings["GridName"] + "_mapping")
 	mapping.Name = strings.Join(strings.Fields(mapping.Name), "_")
 	// The settings tell tiles apart even where their projection is not supported.
-	for _, key := range []string{"Projection", "ZoneCode", "ProjParams", "UpperLeftPointMtrs", "LowerRightMtrs", "GridOrigin"} {
+	for _, key := range placingSettings {
 		if value := f.grid.settings[key]; value != "" {
 			mapping.Attrs["HDFEOS_"+key] = value
 		}
@@ -87,7 +91,8 @@ func (f eosField) place(group geo.Group, v *ingestor.Variable) {
 			continue
 		}
 		if values := f.grid.centres(axis, v.Shape[d]); values != nil {
-			addIfNew(group.Dataset, ingestor.NewVariable(v.Dims[d], []string{v.Dims[d]}, []int{len(values)}, values, attrs))
+			dim := v.Dims[d]
+			addIfNew(group.Dataset, ingestor.NewVariable(dim, []string{dim}, []int{len(values)}, values, attrs))
 		}
 	}
 }

@@ -32,7 +32,14 @@ END
 func TestStructMetadataGivesTheGrids(t *testing.T) {
 	grids := parseStructMetadata(twoStructures)
 	grid := grids[0]
-	got := fmt.Sprint(len(grids), grid.system().EPSG, grid.fields, grid.centres(0, 2), grid.centres(1, 2), grid.centres(1, 3))
+	got := fmt.Sprint(
+		len(grids),
+		grid.system().EPSG,
+		grid.fields,
+		grid.centres(0, 2),
+		grid.centres(1, 2),
+		grid.centres(1, 3),
+	)
 	if want := "1 4326 map[light:[Band YDim XDim]] [-10 -9] [49.75 49.25] []"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -2,6 +2,9 @@
 
 import functools
 import json
+import shutil
+import sys
+from pathlib import Path
 
 import grids
 import numpy as np
@@ -10,6 +13,9 @@ import pytest
 import rasterio
 import xarray as xr
 from rasterio.warp import transform_bounds
+
+sys.path.append(str(Path(__file__).parents[1] / "samples"))
+from make_geotiff import write_keys  # noqa: E402
 
 BY_NAME = {"time_from": "filename:%Y%m%d"}
 
@@ -34,6 +40,34 @@ def test_a_subset_across_greenwich_ascends(firecube, tmp_path):
     cube = xr.open_zarr(tmp_path / "cube.zarr")
     assert cube.lon.values.tolist() == list(range(-15, 31, 5))
     np.testing.assert_array_equal(cube.v[0], np.add.outer([0, 1000], cube.lon.values % 360))
+
+
+# The cubes of the release of format 1, and whether that release placed them rightly.
+STORED = {"subset": False, "feet": False, "metres": True, "tile": True}
+
+
+def ingest_day(firecube, case, folder, day, expect=0):
+    path, options = folder / f"{case}_2024010{day}", dict(BY_NAME)
+    if case == "subset":
+        product, path = "netcdf", path.with_suffix(".nc")
+        xr.Dataset({"v": ("lon", np.arange(24))}, {"lon": np.arange(0.0, 360, 15)}).to_netcdf(path)
+        options |= {"transform": "subset", "subset.ranges": {"lon": [-15, 30]}}
+    elif case == "tile":
+        product, path = "hdf5", grids.eos_tile(folder, path.name + ".h5").path
+        options |= {"datasets": "v"}
+    else:
+        model, projected, unit = 1024, 3072, 3076
+        keys = {model: 1, projected: 32119, unit: 9003 if case == "feet" else 9001}
+        product, path = "geotiff", write_keys(path.with_suffix(".tif"), keys, (600_000, 200_000), 30)
+    return firecube.ingest(product, path, folder / f"{case}.zarr", "--resume", expect=expect, **options)
+
+
+@pytest.mark.parametrize("case", STORED)
+def test_a_stored_cube_grows_if_it_was_placed_rightly(firecube, tmp_path, case):
+    cube = shutil.copytree(Path(__file__).parents[1] / "stored" / "format1-places" / f"{case}.zarr", tmp_path / f"{case}.zarr")
+    done = ingest_day(firecube, case, tmp_path, day=2, expect=0 if STORED[case] else 1)
+    assert STORED[case] or "another target" in done.stderr
+    assert xr.open_zarr(cube).time.size == (2 if STORED[case] else 1)
 
 
 def box(firecube, source):

@@ -22,14 +22,18 @@ func joinAcrossSeam(group *ingestor.Dataset, lon *ingestor.Variable, indexes []i
 	renamed := func(index int) float64 { return values[index] + shift(index) }
 	slices.SortStableFunc(indexes, func(a, b int) int { return cmp.Compare(renamed(a), renamed(b)) })
 	// Some grids repeat their first column as their last.
-	indexes = slices.CompactFunc(indexes, func(a, b int) bool { return math.Abs(renamed(a)-renamed(b)) < slackFor(lon.Type, 360) })
+	indexes = slices.CompactFunc(
+		indexes,
+		func(a, b int) bool { return math.Abs(renamed(a)-renamed(b)) < slackFor(lon.Type, 360) },
+	)
 	takeAlong(group, lon.Name, len(values), indexes)
 
 	var shifts []float64
 	for _, index := range indexes {
 		shifts = append(shifts, shift(index))
 	}
-	if bounds := group.Variable(lon.Attrs.Text("bounds")); bounds != nil && len(bounds.Dims) == 2 && bounds.Dims[0] == lon.Name {
+	bounds := group.Variable(lon.Attrs.Text("bounds"))
+	if bounds != nil && len(bounds.Dims) == 2 && bounds.Dims[0] == lon.Name {
 		if err := addToRows(bounds, shifts); err != nil {
 			return err
 		}

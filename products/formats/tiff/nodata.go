@@ -41,7 +41,9 @@ func (m *Image) SetNoData(band int, element []byte) {
 	// Floats of one sign are in the order of their bits. Each search stops short of the other sign.
 	magnitude := near.exact &^ (1 << (8*near.size - 1))
 	reach := func(limit uint64, step func(uint64) uint64) uint64 {
-		return uint64(sort.Search(int(min(limit, math.MaxInt)), func(i int) bool { return !isNear(step(uint64(i) + 1)) }))
+		return uint64(
+			sort.Search(int(min(limit, math.MaxInt)), func(i int) bool { return !isNear(step(uint64(i) + 1)) }),
+		)
 	}
 	near.low = near.exact - reach(magnitude, func(n uint64) uint64 { return near.exact - n })
 	near.high = near.exact + reach(1<<(8*near.size-1)-1-magnitude, func(n uint64) uint64 { return near.exact + n })

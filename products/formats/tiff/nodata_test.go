@@ -37,7 +37,13 @@ func TestValuesNearNoDataBecomeIt(t *testing.T) {
 			} else if run == 1 {
 				bits = random.Uint32()
 			}
-			if values = binary.LittleEndian.AppendUint32(values, bits); nearlyEqual(math.Float32frombits(bits), noData) {
+			if values = binary.LittleEndian.AppendUint32(
+				values,
+				bits,
+			); nearlyEqual(
+				math.Float32frombits(bits),
+				noData,
+			) {
 				bits = math.Float32bits(noData)
 			}
 			want = binary.LittleEndian.AppendUint32(want, bits)

@@ -18,7 +18,8 @@ import (
 func (g Georeference) CRS() (*geo.CRS, error) {
 	k := g.keys
 	isGeographic := k.number(keyModelType) == modelGeographic || k.number(keyModelType, keyProjected, keyMethod) == 0
-	_, esri, _ := strings.Cut(cmp.Or(k.texts[keyProjectedCitation], k.texts[keyGeographicCitation]), "ESRI PE String = ")
+	citation := cmp.Or(k.texts[keyProjectedCitation], k.texts[keyGeographicCitation])
+	_, esri, _ := strings.Cut(citation, "ESRI PE String = ")
 	var c geo.CRS
 	var err error
 	switch code := k.code(keyProjected); {
@@ -143,7 +144,8 @@ func (k geoKeys) datum(coded geo.Datum) (geo.Datum, error) {
 	}
 	d.InverseFlattening = cmp.Or(k.number(keyInverseFlattening), d.InverseFlattening)
 	if d.Radius <= 0 {
-		return d, fmt.Errorf("the ellipsoid of datum %.0f is not known", k.number(keyGeographic, keyDatum, keyEllipsoid))
+		code := k.number(keyGeographic, keyDatum, keyEllipsoid)
+		return d, fmt.Errorf("the ellipsoid of datum %.0f is not known", code)
 	}
 	if k.has(keyMeridianLongitude) && (k.code(keyGeographic) == 0 || coded.EPSG == 0) {
 		d.Meridian, d.MeridianName = k.number(keyMeridianLongitude), ""

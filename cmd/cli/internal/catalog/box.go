@@ -82,7 +82,8 @@ func addPlaces(box *grid.Box, lon, lat *ingestor.Variable) error {
 	if len(lon.Dims) >= 2 && slices.Equal(lon.Dims, lat.Dims) {
 		// A row that passes over the antimeridian reaches it, though no cell has its centre there.
 		for i := 1; i < len(lons); i++ {
-			if i%lon.Shape[len(lon.Shape)-1] != 0 && grid.Wrap(lons[i-1], -180)*grid.Wrap(lons[i], -180) < 0 {
+			startsRow := i%lon.Shape[len(lon.Shape)-1] == 0
+			if !startsRow && grid.Wrap(lons[i-1], -180)*grid.Wrap(lons[i], -180) < 0 {
 				box.AddLine(lons[i-1], lats[i-1], lons[i], lats[i])
 			}
 		}
