@@ -225,10 +225,15 @@ func TestWRFIsPlacedByItsPositionsOrElseByItsCentre(t *testing.T) {
 
 	system, _ := fromWRF(dataset.Attrs)
 	projection, _ := system.Projection()
-	var lons, lats []float32
+	lons, lats := make([]float32, 24), make([]float32, 24)
+	unwritten := *dataset
+	unwritten.Variables = append(slices.Clone(dataset.Variables),
+		ingestor.NewVariable("XLONG", dims, shape, lons, nil), ingestor.NewVariable("XLAT", dims, shape, lats, nil))
+	wantTransform(t, georeferenced(t, &unwritten).Variable("T2"), 1e-6, 3000, 0, -9000, 0, 3000, -6000)
+
 	for i := range 24 {
 		lon, lat := projection.Inverse(float64(101_500+3000*(i%6)), float64(201_500+3000*(i/6)))
-		lons, lats = append(lons, float32(lon)), append(lats, float32(lat))
+		lons[i], lats[i] = float32(lon), float32(lat)
 	}
 	dataset.Variables = append(dataset.Variables,
 		ingestor.NewVariable("XLONG", dims, shape, lons, nil), ingestor.NewVariable("XLAT", dims, shape, lats, nil))

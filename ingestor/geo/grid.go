@@ -213,16 +213,22 @@ func (grid *Grid) suits(c CRS) bool {
 
 // transformWithoutAxes goes by the position of every cell, as a rotated image and the WRF model give it.
 func (g Group) transformWithoutAxes(grid *Grid, stated *Transform) (*Transform, error) {
+	if min(grid.Shape[0], grid.Shape[1]) < 2 {
+		return stated, nil
+	}
 	positions := map[Kind]*ingestor.Variable{}
 	for _, c := range g.Variables {
 		rank := len(c.Dims)
 		isMap := rank >= 2 && [2]string(c.Dims[rank-2:]) == grid.Dims && [2]int(c.Shape[rank-2:]) == grid.Shape
-		if isMap && c.Data != nil && ingestor.Whole(c.Shape).Len() > 0 {
-			positions[KindOf(c)] = cmp.Or(positions[KindOf(c)], c)
+		kind := KindOf(c)
+		if !isMap || kind == Other || positions[kind] != nil {
+			continue
 		}
-	}
-	if min(grid.Shape[0], grid.Shape[1]) < 2 {
-		return stated, nil
+		if hasValues, err := holdsPositions(c); err != nil {
+			return nil, err
+		} else if hasValues {
+			positions[kind] = c
+		}
 	}
 	if x, y := positions[X], positions[Y]; x != nil && y != nil {
 		return fromPositions(x, y, unchanged)

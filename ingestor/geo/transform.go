@@ -1,6 +1,7 @@
 package geo
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -111,9 +112,6 @@ func shortest(value, tolerance float64) float64 {
 func fromPositions(a, b *ingestor.Variable, project func(a, b float64) (x, y float64)) (*Transform, error) {
 	const lattice = 4
 	rows, columns := a.Shape[len(a.Shape)-2], a.Shape[len(a.Shape)-1]
-	if min(rows, columns) < 2 {
-		return nil, nil
-	}
 	type sample struct{ column, row, x, y float64 }
 	var samples []sample
 	for i := range lattice {
@@ -151,6 +149,20 @@ func fromPositions(a, b *ingestor.Variable, project func(a, b float64) (x, y flo
 		}
 	}
 	return &t, nil
+}
+
+// holdsPositions reports whether a variable's first map has been written: its first and last rows are not all alike.
+func holdsPositions(v *ingestor.Variable) (bool, error) {
+	if v.Data == nil || ingestor.Whole(v.Shape).Len() == 0 {
+		return false, nil
+	}
+	first, err := readRow(v, 0)
+	if err != nil {
+		return false, err
+	}
+	last, err := readRow(v, v.Shape[len(v.Shape)-2]-1)
+	differs := func(value float64) bool { return cmp.Compare(value, first[0]) != 0 }
+	return slices.ContainsFunc(slices.Concat(first, last), differs), err
 }
 
 // readRow returns one row of the first map in a variable.

@@ -106,11 +106,16 @@ def plain(folder, product="netcdf", order=("lat", "lon")):
 
 
 def wrf(folder):
-    lons, lats = places("+proj=lcc +lat_1=30 +lat_2=60 +lat_0=40 +lon_0=-98 +R=6370000", *axes(500_000.0, 200_000.0, -9000))
+    system = "+proj=lcc +lat_1=30 +lat_2=60 +lat_0=40 +lon_0=-98 +R=6370000"
+    xs, ys = axes(500_000.0, 200_000.0, 9000)
+    lons, lats = places(system, xs, ys[::-1])
     dims = ("Time", "south_north", "west_east")
     variables = {"T2": NUMBERS, "XLONG": lons, "XLAT": lats}
     dataset = xr.Dataset({name: (dims, values.reshape(1, ROWS, COLUMNS).astype("float32")) for name, values in variables.items()})
     dataset.attrs = {"MAP_PROJ": 1, "TRUELAT1": 30.0, "TRUELAT2": 60.0, "MOAD_CEN_LAT": 40.0, "STAND_LON": -98.0}
+    (lon,), (lat,) = places(system, [xs.mean()], [ys.mean()])
+    dataset.attrs |= {"CEN_LON": lon, "CEN_LAT": lat, "DX": 9000.0, "DY": 9000.0}
+    dataset.attrs |= {"WEST-EAST_GRID_DIMENSION": COLUMNS + 1, "SOUTH-NORTH_GRID_DIMENSION": ROWS + 1}
     dataset.assign_coords(Time=("Time", *TIME[1:])).to_netcdf(folder / "a.nc")
     return Source("netcdf", folder / "a.nc", "T2", lons, lats)
 
