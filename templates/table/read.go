@@ -29,6 +29,7 @@ func (c *change) read(items []ingestor.Item) frames {
 		stop, cancel := context.WithCancel(c.job.Context)
 		workers := max(1, c.job.Workers)
 		conventions := pieces.NewConventions(c.readings, c.template.planned)
+		conventions.SetColumns(c.schema.Fields)
 		r := &reading{
 			template: c.template, job: c.job, layout: c.layout, ctx: conventions.In(c.job.Context), originals: originals, stop: stop,
 			open: make(chan struct{}, workers), busy: make(chan struct{}, workers),
