@@ -123,6 +123,8 @@ type Failure struct {
 	Error string `json:"error"`
 	// Held marks an item that is sound, but cannot be stored until the user chooses how.
 	Held bool `json:"held,omitempty"`
+	// Detail is the template's own: what it learned of the item all the same.
+	Detail json.RawMessage `json:"detail,omitempty"`
 }
 
 // Range is the half-open interval from Start to End along one group's time

@@ -140,5 +140,8 @@ func (r *Run) finishOrUndo(ctx context.Context, left RunRecord) error {
 	if err := r.flushAfter(ctx, r.publisher.Clean(ctx, r, left)); err != nil {
 		return err
 	}
+	if left.Commits == 0 && r.State().Version > 0 { // it has published nothing, and another tool may have
+		return nil
+	}
 	return r.publish(ctx)
 }

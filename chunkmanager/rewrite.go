@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/firecube/firecube/storage"
 )
 
@@ -30,9 +28,6 @@ type Move struct {
 	// Digest tells a move that is done from one whose object is lost. Format 1 has none.
 	Digest Digest `json:"digest,omitempty"`
 }
-
-// rewriters is how many moves or deletes are started at once.
-const rewriters = 16
 
 func (w *Rewrite) check() error {
 	if w == nil {
@@ -135,8 +130,7 @@ func (r *Run) deleteAll(ctx context.Context, keys []string) error {
 }
 
 func each[T any](all []T, do func(T) error) error {
-	group, failed := errgroup.WithContext(context.Background())
-	group.SetLimit(rewriters)
+	group, failed := storage.RequestGroup(context.Background())
 	for _, one := range all {
 		if failed.Err() == nil {
 			group.Go(func() error { return do(one) })

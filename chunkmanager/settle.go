@@ -16,8 +16,8 @@ type Publisher interface {
 	Publish(ctx context.Context, run *Run) error
 	// Clean undoes what a run (maybe this one) wrote in place and did not commit:
 	// what it declared and, unless it was a slot worker, anything past the end. That
-	// run's rewrite has been applied, and Publish follows, unable to trust that
-	// stored metadata is what it last wrote.
+	// run's rewrite has been applied, and if it has committed anything Publish follows,
+	// unable to trust that stored metadata is what it last wrote.
 	Clean(ctx context.Context, run *Run, left RunRecord) error
 }
 

@@ -188,14 +188,26 @@ func (s *State) commit(run *RunRecord, e *entry) {
 	for _, failure := range c.Failed {
 		s.Failed[failure.URI] = failure
 	}
-	for name, document := range c.Documents {
+	s.setDocuments(c.Documents)
+	maps.Copy(s.Marks, c.Marks)
+	if ingested > 0 || c.Cleanup != "" {
+		s.Spans = append(s.Spans, Span{Run: run.ID, Batch: c.Batch, Time: e.Time, Items: ingested, Cleanup: c.Cleanup, Extent: c.Extent})
+	}
+}
+
+// WithDocuments returns the state as it would be with other documents. Null removes one.
+func (s *State) WithDocuments(documents map[string]json.RawMessage) *State {
+	next := *s
+	next.Documents = made(maps.Clone(s.Documents))
+	next.setDocuments(documents)
+	return &next
+}
+
+func (s *State) setDocuments(documents map[string]json.RawMessage) {
+	for name, document := range documents {
 		s.Documents[name] = document
 		if len(document) == 0 || string(document) == "null" {
 			delete(s.Documents, name)
 		}
-	}
-	maps.Copy(s.Marks, c.Marks)
-	if ingested > 0 || c.Cleanup != "" {
-		s.Spans = append(s.Spans, Span{Run: run.ID, Batch: c.Batch, Time: e.Time, Items: ingested, Cleanup: c.Cleanup, Extent: c.Extent})
 	}
 }

@@ -67,7 +67,7 @@ func spanReport(m *chunkmanager.Manager, spans []chunkmanager.Span, withItems bo
 		if err != nil {
 			return report{}, err
 		}
-		places = placements(description, func(uri string) string { return m.State().Items[uri].Batch })
+		places = placements(description.Cube, func(uri string) string { return m.State().Items[uri].Batch })
 	}
 	for _, run := range m.State().Runs {
 		plugins[run.ID] = run.Plugin

@@ -110,7 +110,7 @@ func (a *app) ingest(cmd *cobra.Command, request engine.Request, metrics *teleme
 	if err := show(cmd, result); err != nil || len(result.Failed) == 0 {
 		return err
 	}
-	return fmt.Errorf("%s failed, which --resume will try again; the first: %s", count(len(result.Failed), "item"), result.Failed[0].Error)
+	return failureOf(result)
 }
 
 func (a *app) watch(cmd *cobra.Command, request engine.Request, metrics *telemetry.Settings, interval time.Duration) error {

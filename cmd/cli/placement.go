@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
-	"github.com/firecube/firecube/templates/cube"
+	"github.com/firecube/firecube/templates/cube/model"
 )
 
 // placement is where some items lie on one time axis of a cube, by Python Firecube's names.
@@ -21,15 +19,16 @@ type placement struct {
 }
 
 // placements sorts a cube's steps by the label of the items that hold them, and leaves out the label "".
-func placements(d *cube.Description, labelOf func(uri string) string) map[string][]placement {
+func placements(cube *model.Cube, labelOf func(uri string) string) map[string][]placement {
 	all := map[string][]placement{}
-	for _, axis := range d.Axes {
-		arrays, chunks := arraysAlong(d, axis)
+	for number, axis := range cube.Axes {
+		steps := cube.Timelines[number]
+		arrays, chunks := arraysAlong(cube, number)
 		splits := func(step int) bool {
-			return step < len(axis.Steps) && slices.ContainsFunc(chunks, func(size int) bool { return step%size != 0 })
+			return step < len(steps) && slices.ContainsFunc(chunks, func(size int) bool { return step%size != 0 })
 		}
-		spell := func(step int) string { return axis.Units.Calendar.Format(axis.Steps[step].Time) }
-		for label, ranges := range rangesByLabel(axis, labelOf) {
+		spell := func(step int) string { return axis.Calendar.Format(steps[step].Time) }
+		for label, ranges := range rangesByLabel(steps, labelOf) {
 			all[label] = append(all[label], placement{
 				Group: "/" + axis.Group, Dim: axis.Dim, Arrays: arrays, Ranges: ranges,
 				Aligned: !slices.ContainsFunc(ranges, func(r [2]int) bool { return splits(r[0]) || splits(r[1]+1) }),
@@ -40,10 +39,10 @@ func placements(d *cube.Description, labelOf func(uri string) string) map[string
 	return all
 }
 
-func rangesByLabel(axis cube.Axis, labelOf func(uri string) string) map[string][][2]int {
+func rangesByLabel(steps model.Timeline, labelOf func(uri string) string) map[string][][2]int {
 	ranges := map[string][][2]int{}
-	for i, step := range axis.Steps {
-		for _, holder := range step.Crew.Holders() {
+	for i, step := range steps {
+		for _, holder := range step.Holders() {
 			label := labelOf(holder.URI)
 			if own := ranges[label]; len(own) > 0 && own[len(own)-1][1] >= i-1 {
 				own[len(own)-1][1] = i
@@ -56,15 +55,14 @@ func rangesByLabel(axis cube.Axis, labelOf func(uri string) string) map[string][
 }
 
 // arraysAlong returns the data arrays of an axis, and their chunk sizes along it.
-func arraysAlong(d *cube.Description, axis cube.Axis) (names []string, chunks []int) {
-	names = []string{}
-	for _, name := range slices.Sorted(maps.Keys(d.Hierarchy.Arrays)) {
-		array := d.Hierarchy.Arrays[name]
-		inGroup := axis.Group == "" || strings.HasPrefix(name, axis.Group+"/")
-		if along := slices.Index(array.Dims, axis.Dim); along >= 0 && inGroup && name != axis.Array {
-			names, chunks = append(names, name), append(chunks, array.Chunks[along])
+func arraysAlong(cube *model.Cube, axis int) (names []string, chunks []int) {
+	names, times := []string{}, cube.TimeArray(axis)
+	for _, a := range cube.Arrays {
+		if a.Axis == axis && a != times {
+			names, chunks = append(names, a.Path), append(chunks, a.Zarr.Chunks[a.Along])
 		}
 	}
+	slices.Sort(names)
 	slices.Sort(chunks)
 	return names, slices.Compact(chunks)
 }

@@ -83,7 +83,7 @@ func (a *app) writeOutput(cmd *cobra.Command, output recipe.Output, metrics *tel
 		request.Store, request.Logger, request.Progress = store, a.logger, a.progress
 		confined := &recipe.Confined{Template: request.Template}
 		if output.Replace != nil {
-			confined.Range, request.Template = *output.Replace, confined
+			confined.Range, request.Template = *output.Replace, confined.AsTemplate()
 		}
 		if err := a.ingest(cmd, request, metrics); err != nil {
 			return err

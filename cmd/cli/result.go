@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -40,6 +41,7 @@ func printResult(cmd *cobra.Command, r *engine.Result) error {
 	}
 	stored := object{"path": r.Target, "control_root": logURI(r.Target), "files": r.Objects, "bytes": r.Bytes, "duration_s": r.Writing}
 	report := identity(r)
+	report["effects"] = effectsOf(r)
 	report["files"], report["bytes"], report["duration_s"] = r.Objects, r.Bytes, r.Total
 	metrics := object{"storage": stored, "pipeline": pipeline, "count": r.Rows, "coverage": coverage, "storage_handled": true}
 	if report["metrics"], pipeline["coverage"] = metrics, coverage; r.OutputFormat == cube.Format {
@@ -65,7 +67,27 @@ func summary(r *engine.Result) string {
 	if r.Skipped > 0 {
 		text += fmt.Sprintf("\n  %s skipped as already ingested", count(r.Skipped, "item"))
 	}
+	for _, effect := range effectsOf(r) {
+		text += "\n  " + printable(effect)
+	}
 	return text
+}
+
+// effectsOf says what a run does to stored data.
+func effectsOf(r *engine.Result) []string {
+	if r.Plan == nil {
+		return []string{}
+	}
+	return append([]string{}, r.Plan.Effects...)
+}
+
+// failureOf is the error of a run that left items out.
+func failureOf(r *engine.Result) error {
+	first := r.Failed[0]
+	if slices.ContainsFunc(r.Failed, func(failure chunkmanager.Failure) bool { return !failure.Held }) {
+		return fmt.Errorf("%s failed, which --resume will try again; the first: %s", count(len(r.Failed), "item"), first.Error)
+	}
+	return fmt.Errorf("%s could not be stored yet; the first: %s", count(len(r.Failed), "item"), first.Error)
 }
 
 func rowName(format string) string {
@@ -84,6 +106,7 @@ func printPlan(cmd *cobra.Command, r *engine.Result) error {
 		report["input_bytes"], report["data_bytes"] = r.PlannedInput, r.PlannedBytes
 		report["time_min"], report["time_max"] = r.Plan.TimeMin, r.Plan.TimeMax
 		report["variables"] = append([]contract.PlannedVariable{}, r.Plan.Variables...)
+		report["effects"] = effectsOf(r)
 		return printJSON(cmd, report)
 	}
 	out := cmd.OutOrStdout()
@@ -91,6 +114,9 @@ func printPlan(cmd *cobra.Command, r *engine.Result) error {
 		count(r.PlannedItems, "item"), size(r.PlannedInput), size(r.PlannedBytes), count(len(r.Plan.Batches), "batch"), r.Skipped)
 	if r.Plan.TimeMin != "" {
 		fmt.Fprintf(out, "Times from %s to %s.\n", r.Plan.TimeMin, r.Plan.TimeMax)
+	}
+	for _, effect := range effectsOf(r) {
+		fmt.Fprintln(out, printable(effect))
 	}
 	var rows [][]string
 	for _, v := range r.Plan.Variables {

@@ -10,13 +10,14 @@ import (
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/templates/cube"
+	"github.com/firecube/firecube/templates/cube/adopt"
 )
 
 type adoptionReport struct {
 	Product string `json:"product"`
 	// Status is adopted, adoptable (after a dry run) or already_adopted.
 	Status string `json:"status"`
-	*cube.Adoption
+	*adopt.Adoption
 }
 
 func zarrAdoptCommand(a *app) *cobra.Command {

@@ -59,7 +59,7 @@ func zarrValidateCommand(a *app) *cobra.Command {
 					return fmt.Errorf("%s differs from its log (%s), but %w", report.Product, report.Summary(), err)
 				}
 			}
-			return cube.Verdict(m.Job.Context, report, *scope)
+			return report.Verdict(m.Job.Context, *scope)
 		})
 	}
 	return cmd

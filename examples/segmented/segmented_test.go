@@ -24,7 +24,9 @@ func TestSegmentsMakeUpScansOverSeveralRuns(t *testing.T) {
 			return err
 		}
 		product := &Product{Segments: 2, Rows: 1, Columns: 1}
-		_, err := engine.Ingest(t.Context(), engine.Request{Product: product, Template: cube.New(product), Store: store, Inputs: []string{name}})
+		template := cube.New(product)
+		template.(*cube.Template).OnLate = "insert"
+		_, err := engine.Ingest(t.Context(), engine.Request{Product: product, Template: template, Store: store, Inputs: []string{name}})
 		return err
 	}
 	for _, err := range []error{ingest("0030", 2), ingest("0000", 1), ingest("0030", 1)} {

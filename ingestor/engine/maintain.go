@@ -59,6 +59,9 @@ func (m *Maintenance) Discover() (_ []ingestor.Item, err error) {
 // runs. The claim is released, after a rollback if work failed, when work returns.
 func (m *Maintenance) Begin() (*chunkmanager.Run, error) {
 	err := m.run.acquire()
+	if err == nil && !m.run.adopt {
+		err = m.run.reconcile()
+	}
 	return m.run.claim, err
 }
 

@@ -15,7 +15,18 @@ type publisher struct {
 
 // Publisher returns what finishes or undoes the work of dead runs, for a command that claims a product itself.
 func Publisher(request Request) chunkmanager.Publisher {
-	return publisher{request.Template, newSession(request).newRun()}
+	return newSession(request).newRun().publisher()
+}
+
+func (r *run) publisher() chunkmanager.Publisher {
+	plain := publisher{r.Template, r}
+	if guard, guards := r.Template.(contract.Reconciler); guards {
+		return struct {
+			publisher
+			chunkmanager.Guard
+		}{plain, guard}
+	}
+	return plain
 }
 
 // Clean runs under the log's context, which outlasts a signal. The claim may be another

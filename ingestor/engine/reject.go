@@ -48,6 +48,9 @@ func (r *run) leaveOut(item ingestor.Item, err error, held bool) {
 		return
 	}
 	failure := chunkmanager.Failure{URI: item.URI, Name: item.Name, Run: r.id, Error: describe(err), Held: held}
+	if detailed, has := errors.AsType[*contract.DetailedError](err); has {
+		failure.Detail = detailed.Detail
+	}
 	r.rejected[item.URI] = failure
 	r.result.Failed = append(r.result.Failed, failure)
 	switch {

@@ -155,7 +155,7 @@ func (r *run) acquire() (err error) {
 			Plugin: r.Plugin.Name, Format: r.Template.Format(), Version: Version(),
 			Lease: r.Options.Lease, Adopt: r.adopt, Force: r.Options.Force, Watch: r.watching,
 		}
-		r.claim, err = r.manager.Begin(r.ctx, r.id, claim, publisher{r.Template, r}, r.takesOver())
+		r.claim, err = r.manager.Begin(r.ctx, r.id, claim, r.publisher(), r.takesOver())
 	}
 	return err
 }
@@ -200,6 +200,9 @@ func (r *run) job(ctx *pluginContext) *contract.Job {
 
 func (r *run) ingest(items []ingestor.Item) error {
 	if err := r.checkProduct(); err != nil {
+		return err
+	}
+	if err := r.reconcile(); err != nil {
 		return err
 	}
 	listed := items

@@ -142,9 +142,7 @@ func TestShardsGiveBackTheirChunks(t *testing.T) {
 		a := &Array{Shape: []int{9, 9}, Chunks: []int{1, 2}, Shards: []int{2, 4}, Type: ingestor.Int8, Index: ShardIndex{AtStart: atStart}}
 		sharding := must(a.Sharding())
 		var stream bytes.Buffer
-		if err := sharding.Write(&stream, chunks); err != nil {
-			t.Fatal(err)
-		}
+		stream.Write(slices.Concat(must(sharding.Assemble(chunks))...))
 		shard := stream.Bytes()
 		if got := must(sharding.Split(shard)); !slices.EqualFunc(got, chunks, bytes.Equal) {
 			t.Errorf("got %q", got)

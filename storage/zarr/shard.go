@@ -121,8 +121,8 @@ func (s *Sharding) Locate(chunk []int) (shard []int, number int) {
 	return shard, number
 }
 
-// Write writes a shard of Count encoded chunks, of which an absent one is nil.
-func (s *Sharding) Write(w io.Writer, chunks [][]byte) error {
+// Assemble returns the parts of a shard of Count encoded chunks, of which an absent one is nil.
+func (s *Sharding) Assemble(chunks [][]byte) ([][]byte, error) {
 	extents, offset := make([]Extent, len(chunks)), int64(0)
 	if s.atStart {
 		offset = s.indexSize
@@ -132,19 +132,10 @@ func (s *Sharding) Write(w io.Writer, chunks [][]byte) error {
 		offset += int64(len(chunk))
 	}
 	index, err := s.encodeIndex(extents)
-	if err != nil {
-		return err
-	}
-	parts := append(chunks[:len(chunks):len(chunks)], index)
 	if s.atStart {
-		parts = append([][]byte{index}, chunks...)
+		return append([][]byte{index}, chunks...), err
 	}
-	for _, part := range parts {
-		if _, err := w.Write(part); err != nil {
-			return err
-		}
-	}
-	return nil
+	return append(chunks[:len(chunks):len(chunks)], index), err
 }
 
 func (s *Sharding) encodeIndex(extents []Extent) ([]byte, error) {

@@ -82,7 +82,7 @@ func TestATimeAxisThatIsFineEnoughIsNotRewritten(t *testing.T) {
 	if !maps.Equal(objects(t, store), before) {
 		t.Fatal("adopting changed an object")
 	}
-	must(t, ingest(store, nil, series("early", []float64{0}, 5)))
+	must(t, ingest(store, insert, series("early", []float64{0}, 5)))
 	open(t, store).expect(t, values{"time": {0, 1}, "v": {5, 1}})
 }
 
@@ -91,7 +91,7 @@ func TestAnAdoptedPresenceArrayFollowsTheSteps(t *testing.T) {
 	store := foreignCube(t, 3, "default/", hours(0, 1, 2), variable("v", "time=3", nil, 1, float32(nan), 3),
 		variable[uint8]("firecube_timestamp_state", "time=3", nil, 1, 2, 1))
 	must(t, adopt(store))
-	must(t, ingest(store, nil, series("late", []float64{0.5, 4}, 5, 6)))
+	must(t, ingest(store, insert, series("late", []float64{0.5, 4}, 5, 6)))
 	open(t, store).expect(t, values{state: {1, 1, 2, 1, 1}, "default/v": {1, 5, nan, 3, 6}})
 
 	must(t, preallocate(store, nil, series("slots", []float64{1, 5}, 2, 7)))

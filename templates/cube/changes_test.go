@@ -22,6 +22,7 @@ import (
 var (
 	force  = options{"force_reingest": true}
 	resume = options{"resume_existing": true}
+	insert = options{"on_late": "insert"}
 )
 
 func TestOverlapsAndChangedItems(t *testing.T) {
@@ -32,12 +33,13 @@ func TestOverlapsAndChangedItems(t *testing.T) {
 		next  file
 		want  values
 	}{
-		"keep a stored time":    {options{"on_overlap": "keep"}, b, values{"time": {0, 1, 2, 3}, "v": {1, 2, 3, 9}}},
-		"replace a stored time": {options{"on_overlap": "replace"}, b, values{"time": {0, 1, 2, 3}, "v": {1, 2, 8, 9}}},
-		"force a stored time":   {force, b, values{"time": {0, 1, 2, 3}, "v": {1, 2, 8, 9}}},
-		"keep a changed item":   {options{"on_overlap": "keep"}, changed, values{"time": {0, 1, 2, 4}, "v": {1, 2, 3, 7}}},
-		"force a changed item":  {force, changed, values{"time": {0, 2, 4}, "v": {5, 6, 7}}},
-		"force a shorter item":  {force, series("a", []float64{1}, 4), values{"time": {1}, "v": {4}}},
+		"keep a stored time":     {options{"on_overlap": "keep"}, b, values{"time": {0, 1, 2, 3}, "v": {1, 2, 3, 9}}},
+		"replace a stored time":  {options{"on_overlap": "replace"}, b, values{"time": {0, 1, 2, 3}, "v": {1, 2, 8, 9}}},
+		"force a stored time":    {force, b, values{"time": {0, 1, 2, 3}, "v": {1, 2, 8, 9}}},
+		"keep a changed item":    {options{"on_overlap": "keep"}, changed, values{"time": {0, 1, 2, 4}, "v": {1, 2, 3, 7}}},
+		"force a changed item":   {force, changed, values{"time": {0, 1, 2, 4}, "v": {5, nan, 6, 7}}},
+		"force a shorter item":   {force, series("a", []float64{1}, 4), values{"time": {0, 1, 2}, "v": {nan, 4, nan}}},
+		"replace a changed item": {options{"on_overlap": "replace"}, changed, values{"time": {0, 1, 2, 4}, "v": {5, 2, 6, 7}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			store := filled(t, options{"zarr_chunk_shape": `{"time":2}`}, a)
@@ -59,12 +61,12 @@ func TestAFileOfOtherVariablesNeverDisplacesOne(t *testing.T) {
 	open(t, store).expect(t, values{"p": {1, 2}})
 }
 
-func TestAWatchedFileMayGrowButNotLoseStoredTimes(t *testing.T) {
+func TestAWatchedFileMayGrowAndRollOnButNotChange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store := memory.New()
 		r, err := request(store, nil, series("latest", []float64{0}, 1))
 		must(t, err)
-		later := []file{series("latest", []float64{0, 1}, 1, 2), series("latest", []float64{2}, 3)}
+		later := []file{series("latest", []float64{0, 1}, 1, 2), series("latest", []float64{2}, 3), series("latest", []float64{2}, 4)}
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 		defer cancel()
 		must(t, engine.Watch(ctx, r, time.Second, func(*engine.Result) {
@@ -72,8 +74,8 @@ func TestAWatchedFileMayGrowButNotLoseStoredTimes(t *testing.T) {
 				(*r.Product.(*shelf))[0], later = later[0], later[1:]
 			}
 		}))
-		open(t, store).expect(t, values{"time": {0, 1}, "v": {1, 2}})
-		refused(t, errors.New(state(t, store).Failed["test:latest"].Error), "without the stored time 1970-01-01T00:00:00")
+		open(t, store).expect(t, values{"time": {0, 1, 2}, "v": {1, 2, 3}})
+		refused(t, errors.New(state(t, store).Failed["test:latest"].Error), "other values of v at 1970-01-01T02:00:00")
 	})
 }
 
@@ -126,12 +128,12 @@ func TestOnlyAffectedChunksAreWritten(t *testing.T) {
 		want  int
 	}{
 		"append":      {nil, series("c", []float64{9}, 6), 1},
-		"late insert": {nil, series("c", []float64{5}, 6), 2},
+		"late insert": {insert, series("c", []float64{5}, 6), 2},
 		"force":       {force, series("c", []float64{2}, 6), 1},
 	} {
 		store, written := counting.Wrap(base.Clone()), make(chan string, 100)
 		store.Observe = func(method, key string) {
-			if method == "Writer.Put" && !zarr.IsMetadata(key) {
+			if method == "Writer.Put" && !zarr.IsMetadata(key) && !strings.Contains(key, "/digests/") {
 				written <- key
 			}
 		}
@@ -156,7 +158,7 @@ func TestInterleavedStepsDoNotFetchAStoredChunkEach(t *testing.T) {
 			fetched.Add(1)
 		}
 	}
-	must(t, ingest(store, options{"pipeline_workers": 1}, own("odd", times[1])))
+	must(t, ingest(store, merged(insert, options{"pipeline_workers": 1}), own("odd", times[1])))
 	if n := fetched.Load(); n > 5 {
 		t.Errorf("the stored chunk was asked for %d times", n)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage/zarr"
 )
 
@@ -18,12 +19,17 @@ func TestAppendingToAShardCopiesItsFinishedChunksUndecoded(t *testing.T) {
 		must(t, err)
 		return split
 	}
-	// Decoding these bytes would fail.
+	// The cube's own encoder would not compress the chunk in this way.
 	marked := chunks()
-	marked[0] = []byte("a finished chunk")
-	var shard bytes.Buffer
-	must(t, sharding.Write(&shard, marked))
-	must(t, store.Put(t.Context(), "v/c/0", shard.Bytes()))
+	other := zarr.Array{Type: ingestor.Float32, Shape: []int{2}, Chunks: []int{2}}
+	other.Codecs = zarr.DeflateCodecs(other.Type)
+	chain, err := other.Chain()
+	must(t, err)
+	marked[0], err = chain.Encode(nil, []byte{0, 0, 0x80, 0x3f, 0, 0, 0, 0x40})
+	must(t, err)
+	parts, err := sharding.Assemble(marked)
+	must(t, err)
+	must(t, store.Put(t.Context(), "v/c/0", slices.Concat(parts...)))
 
 	must(t, ingest(store, nil, series("b", []float64{3, 4}, 4, 5)))
 	if after := chunks(); !bytes.Equal(after[0], marked[0]) || bytes.Equal(after[1], marked[1]) || after[2] == nil {

@@ -67,7 +67,7 @@ func scanRequest(store storage.Store, segments ...segment) engine.Request {
 
 func scan(store storage.Store, forced bool, segments ...segment) error {
 	r := scanRequest(store, segments...)
-	r.Options.Force = forced
+	r.Options.Force, r.Template.(*cube.Template).OnLate = forced, "insert"
 	_, err := engine.Ingest(context.Background(), r)
 	return err
 }

@@ -64,8 +64,8 @@ func TestAFaultAtAnyOperationShowsNothingWrongAndIsResumed(t *testing.T) {
 	}{
 		"append":            {chunked, ingesting(options{"pipeline_batch_size": 1}, scene("c", 1, 1, 8, 9), scene("d", 1, 1, 10))},
 		"append to a shard": {sharded, ingesting(nil, scene("c", 1, 1, 8, 9))},
-		"force":             {chunked, ingesting(force, scene("b", 1, 1, 4))},
-		"late insert":       {merged(chunked, options{"zarr_format": 2}), ingesting(nil, scene("c", 1, 1, 3))},
+		"force":             {chunked, ingesting(merged(force, insert), scene("b", 1, 1, 4))},
+		"late insert":       {merged(chunked, options{"zarr_format": 2}), ingesting(insert, scene("c", 1, 1, 3))},
 		"widening":          {chunked, ingesting(nil, scene("c", 2, 2, 8))},
 		"fill a slot":       {merged(chunked, options{"time_step": "1h"}), ingesting(nil, scene("c", 1, 1, 3))},
 		"delete": {sharded, func(store storage.Store) error {

@@ -2,6 +2,7 @@ package cube_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -20,6 +21,7 @@ import (
 	"github.com/firecube/firecube/storage/memory"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube"
+	"github.com/firecube/firecube/templates/cube/audit"
 )
 
 type (
@@ -101,8 +103,14 @@ func request(store storage.Store, given options, files ...file) (engine.Request,
 
 func ingest(store storage.Store, given options, files ...file) error {
 	r, err := request(store, given, files...)
-	if err == nil {
-		_, err = engine.Ingest(context.Background(), r)
+	if err != nil {
+		return err
+	}
+	result, err := engine.Ingest(context.Background(), r)
+	for _, failure := range result.Failed {
+		if failure.Held {
+			err = errors.Join(err, errors.New(failure.Error))
+		}
 	}
 	return err
 }
@@ -235,7 +243,7 @@ func agreesWithLog(t *testing.T, store storage.Store) {
 	d, err := cube.Describe(state(t, store))
 	must(t, err)
 	stored := objects(t, store)
-	documents, err := d.Hierarchy.Documents()
+	documents, err := d.Hierarchy().Documents()
 	must(t, err)
 	for _, document := range documents {
 		if stored[document.Key] != string(document.Data) {
@@ -243,15 +251,24 @@ func agreesWithLog(t *testing.T, store storage.Store) {
 		}
 		delete(stored, document.Key)
 	}
-	for path, a := range d.Hierarchy.Arrays {
-		for position := range ingestor.Whole(a.Shape).Chunks(a.ObjectShape()) {
-			key := a.Key(path, position)
-			if _, there := stored[key]; there != d.Expects(path, position) {
+	for _, a := range d.Arrays {
+		for position := range d.Positions(a) {
+			key := a.Zarr.Key(a.Path, position)
+			if _, there := stored[key]; there != d.Expects(a, position) && !a.Foreign {
 				t.Fatalf("%s is stored: %t, against the log", key, there)
 			}
 			delete(stored, key)
 		}
 	}
+	report, err := validate(store, audit.Scope{})
+	if must(t, err); !report.Valid {
+		t.Fatalf("validation finds %s", report.Summary())
+	}
+	// A static array that gains time may leave its chunks for the readers that have it open.
+	maps.DeleteFunc(stored, func(key, _ string) bool {
+		path, _, _ := strings.Cut(key, "/")
+		return d.Array(path) != nil && d.Array(path).Zarr.Keys == zarr.KeysV3Dots && !strings.Contains(key, ".")
+	})
 	if len(stored) > 0 {
 		t.Fatalf("left over: %v", slices.Sorted(maps.Keys(stored)))
 	}

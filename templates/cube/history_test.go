@@ -4,211 +4,271 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 
+	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/contract"
-	"github.com/firecube/firecube/storage/codec"
+	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/counting"
 	"github.com/firecube/firecube/storage/memory"
+	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube"
+	"github.com/firecube/firecube/templates/cube/audit"
 )
 
-const rows, columns = 3, 4
+var histories = flag.Int("histories", 80, "how many random histories to try")
 
-var histories = flag.Int("histories", 150, "how many random histories to try")
-
-// drawn is a random file, and what each of its variables decodes to at each time.
-type drawn struct {
-	file
-	first int
-	steps map[int]values
+// history is a cube that random things happen to, beside a reference of what it should hold.
+type history struct {
+	*testing.T
+	*rand.Rand
+	store     *memory.Store
+	reference *reference
+	layout    options
+	// latest has the last version of each file.
+	latest map[string]drawn
+	// readers opened the cube at earlier moments.
+	readers []opened
+	// comment is what another tool last wrote into the attributes, and foreign the times of the array that it added.
+	comment string
+	foreign []float64
 }
 
-// shuffled keeps its chunks as HDF5 does.
-type shuffled struct{ ingestor.Variable }
-
-func (s shuffled) Read(region ingestor.Region, dst []byte) error { return s.Data.Read(region, dst) }
-
-func (s shuffled) Offers(form ingestor.ChunkForm) bool { return form != ingestor.AsStored }
-
-func (s shuffled) ReadChunk(position []int, form ingestor.ChunkForm, dst []byte) (ingestor.Chunk, error) {
-	if form == ingestor.Deflated {
-		stream, shuffled, err := s.ReadDeflated(position, dst)
-		return ingestor.Chunk{Bytes: stream, Shuffled: shuffled}, err
-	}
-	filled, err := s.ReadPlanes(position, dst)
-	return ingestor.Planes(dst, filled, err)
-}
-
-func (s shuffled) ReadPlanes(chunk []int, dst []byte) (bool, error) {
-	box := ingestor.Whole(s.Chunks)
-	for d := range chunk {
-		box.Start[d] = chunk[d] * s.Chunks[d]
-	}
-	junk := slices.Repeat([]byte{0x55}, len(dst))
-	err := s.Data.Read(box, junk)
-	codec.Shuffle(dst, junk, s.Type.Size())
-	return true, err
-}
-
-func (s shuffled) ReadDeflated(chunk []int, dst []byte) ([]byte, bool, error) {
-	planes := make([]byte, ingestor.Whole(s.Chunks).Len()*s.Type.Size())
-	_, err := s.ReadPlanes(chunk, planes)
-	return codec.AppendZlib(dst, planes, 1), true, err
-}
-
-func draw(random *rand.Rand, name string, reversed bool) drawn {
-	times := random.Perm(16)[:1+random.IntN(4)]
-	if start := random.IntN(14); random.IntN(3) > 0 {
-		for i := range times {
-			times[i] = start + i
-		}
-	}
-	d := drawn{first: slices.Min(times), steps: map[int]values{}}
-	scale, gain := 1+float64(random.IntN(8)/7), float64(random.IntN(8)/7)
-	var clock []float64
-	var counts []int16
-	var serials []int32
-	for _, time := range times {
-		serial, blank := random.Int32(), random.IntN(4) == 0
-		field := make([]float64, rows*columns)
-		for i := range field {
-			count, at := int16(random.IntN(1000)), i
-			if reversed {
-				at = (rows-1-i/columns)*columns + i%columns
-			}
-			if field[at] = float64(count) * scale; blank {
-				count, field[at] = -1, nan
-			}
-			counts = append(counts, count)
-		}
-		clock, serials = append(clock, float64(time)), append(serials, serial)
-		d.steps[time] = values{"v": field, "serial": {float64(serial)}}
-	}
-	y, along := []float64{10, 20, 30}, fmt.Sprint("time=", len(times))
-	if reversed {
-		slices.Reverse(y)
-	}
-	v := variable("v", along+" y=3 x=4", attrs{"scale_factor": scale, "_FillValue": int16(-1)}, counts...)
-	if random.IntN(3) > 0 {
-		v.Chunks = []int{1 + random.IntN(2), 2 + random.IntN(2), 2}
-		switch random.IntN(6) {
-		case 0:
-			v.Streamed = true
-		case 1:
-			v.ChunkOffset = []int{0, 1, 1}
-		default:
-			v.Data = shuffled{*v}
-		}
-	}
-	d.file = newFile(name, hours(clock...), variable("y", "y=3", nil, y...), v, variable("serial", along, nil, serials...))
-	if random.IntN(5) > 0 {
-		d.Variables = append(d.Variables, variable("gain", "", nil, gain))
-		for _, step := range d.steps {
-			step["gain"] = []float64{gain}
-		}
-	}
-	return d
-}
-
-// model is a cube as a map from time to the file that has it; nil where it was deleted.
-type model struct {
-	steps   map[int]*drawn
-	deleted map[int]bool
-}
-
-func (m *model) ingest(files []drawn, keep bool) {
-	for _, f := range files {
-		maps.DeleteFunc(m.steps, func(_ int, old *drawn) bool { return !keep && old.URI == f.URI })
-	}
-	slices.SortStableFunc(files, func(a, b drawn) int { return a.first - b.first })
-	for _, f := range files {
-		for time := range f.steps {
-			if !keep || m.steps[time] == nil {
-				m.steps[time] = &f
-			}
-		}
-	}
-}
-
-func (m *model) check(t *testing.T, c opened) {
-	t.Helper()
-	times := slices.Concat(slices.Collect(maps.Keys(m.steps)), slices.Collect(maps.Keys(m.deleted)))
-	slices.Sort(times)
-	want := values{"y": {10, 20, 30}}
-	for _, time := range slices.Compact(times) {
-		want["time"] = append(want["time"], float64(time))
-		for path, size := range map[string]int{"v": rows * columns, "serial": 1, "gain": 1} {
-			step := slices.Repeat([]float64{nan}, size)
-			if f := m.steps[time]; f != nil && f.steps[time][path] != nil {
-				step = f.steps[time][path]
-			}
-			want[path] = append(want[path], step...)
-		}
-	}
-	if gain, stored := c.arrays["gain"]; !stored || len(gain.Shape) == 0 {
-		if slices.ContainsFunc(want["gain"], func(value float64) bool { return value >= 0 && !slices.Equal(gain.values, []float64{value}) }) {
-			t.Fatalf("gain is stored once, as %v, for %v", gain.values, want["gain"])
-		}
-		delete(want, "gain")
-	}
-	c.expect(t, want)
-}
-
-func drawLayout(random *rand.Rand) options {
-	steps := 1 + random.IntN(4)
-	chunks := options{"zarr_chunk_shape": map[string]int{"time": steps, "y": 1 + random.IntN(3), "x": 2}}
-	return []options{
-		nil, chunks, chunks,
-		merged(chunks, options{"zarr_shard_shape": map[string]int{"time": 2 * steps}}),
-		merged(chunks, options{"zarr_format": 2}),
-		merged(chunks, options{"zarr_compression": false}),
-		{"zarr_keep_source_chunks": true},
-	}[random.IntN(7)]
-}
-
-func TestRandomHistoriesMatchASimpleModel(t *testing.T) {
+func TestRandomHistoriesMatchASimpleReference(t *testing.T) {
 	for seed := range uint64(*histories) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			random, store := rand.New(rand.NewPCG(seed, 1)), memory.New()
-			m, given := model{map[int]*drawn{}, map[int]bool{}}, drawLayout(random)
-			for run := range 7 {
-				if from := random.IntN(16); run > 0 && random.IntN(5) == 0 {
-					must(t, deleteSpan(store, contract.Deletion{From: hour(from), To: hour(from + 2)}))
-					maps.DeleteFunc(m.steps, func(time int, _ *drawn) bool {
-						if time >= from && time <= from+2 {
-							m.deleted[time] = true
-						}
-						return time >= from && time <= from+2
-					})
-				} else {
-					ingestAtRandom(t, random, store, &m, given, run == 0)
+			h := &history{T: t, Rand: rand.New(rand.NewPCG(seed, 1)), store: memory.New(), latest: map[string]drawn{}}
+			h.reference, h.layout = newReference(), drawLayout(h.Rand)
+			h.ingest(3, true)
+			for event := range 8 {
+				switch h.IntN(8) {
+				case 0:
+					h.delete()
+				case 1:
+					h.edit(event)
+				default:
+					h.ingest(4+2*event, false)
 				}
-				m.check(t, open(t, store))
-				agreesWithLog(t, store)
-				given = nil
+				h.check(h.store)
+				agreesWithLog(t, h.store)
+				h.checkReaders(h.store)
+				h.readers = append(h.readers, open(t, h.store))
 			}
 		})
 	}
 }
 
-func ingestAtRandom(t *testing.T, random *rand.Rand, store *memory.Store, m *model, layout options, first bool) {
-	var drawings []drawn
-	var files []file
-	for _, name := range slices.Sorted(slices.Values(random.Perm(8)[:1+random.IntN(3)])) {
-		d := draw(random, fmt.Sprint(name), !first && random.IntN(4) == 0)
-		drawings, files = append(drawings, d), append(files, d.file)
+func (h *history) check(store storage.Store) {
+	h.Helper()
+	shown := open(h.T, store)
+	h.reference.check(h.T, shown)
+	if got := shown.Arrays["y"].Attrs["comment"]; h.comment != "" && (got != h.comment || shown.Groups[""]["comment"] != h.comment) {
+		h.Fatalf("the comments are %v and %v, want %s", got, shown.Groups[""]["comment"], h.comment)
 	}
-	random.Shuffle(len(files), func(i, j int) { files[i], files[j] = files[j], files[i] })
-	policy := []options{{"on_overlap": "keep"}, {"on_overlap": "replace"}, merged(force, options{"on_overlap": "replace"})}[random.IntN(3)]
-	r, err := request(store, merged(layout, policy), files...)
+	if h.foreign != nil {
+		var want []float64
+		for _, time := range shown.arrays["time"].values {
+			if want = append(want, nan); slices.Contains(h.foreign, time) {
+				want[len(want)-1] = time
+			}
+		}
+		shown.expect(h.T, values{"derived": want})
+	}
+}
+
+func (h *history) delete() {
+	from := h.IntN(16)
+	must(h.T, deleteSpan(h.store, contract.Deletion{From: hour(from), To: hour(from + 2)}))
+	maps.DeleteFunc(h.reference.cells, func(at place, _ *content) bool { return at.time >= from && at.time <= from+2 })
+}
+
+// edit sets attributes and adds an array, as another tool would. A resume then finds nothing new.
+func (h *history) edit(event int) {
+	h.comment = fmt.Sprint("edit ", event)
+	if h.foreign == nil {
+		h.foreign = open(h.T, h.store).arrays["time"].values
+		addArray(h.T, h.store, variable("derived", fmt.Sprint("time=", len(h.foreign)), nil, h.foreign...))
+	}
+	editMetadata(h.T, h.store, func(hierarchy *zarr.Hierarchy) {
+		hierarchy.Groups[""]["comment"], hierarchy.Arrays["y"].Attrs["comment"] = h.comment, h.comment
+	})
+	must(h.T, ingest(h.store, resume))
+}
+
+// ingest runs with new files, new versions of earlier ones, and earlier ones under a narrower selection.
+func (h *history) ingest(moment int, first bool) {
+	policy := []options{{"on_overlap": "keep"}, {"on_overlap": "replace"}, merged(force, options{"on_overlap": "replace"})}[h.IntN(3)]
+	if policy = merged(policy, resume); h.IntN(3) == 0 {
+		policy, h.readers = merged(policy, insert), nil
+	}
+	var drawings []drawn
+	for _, number := range slices.Sorted(slices.Values(h.Perm(8)[:1+h.IntN(3)])) {
+		name := fmt.Sprint(number)
+		d, known := h.latest[name]
+		if known && policy["force_reingest"] != nil && h.IntN(2) == 0 && len(d.Variables) == 5 {
+			d = d.without([]string{"v", "serial"}[h.IntN(2)])
+		} else {
+			d = draw(h.Rand, name, moment, !first && h.IntN(4) == 0)
+			if !first {
+				d = d.without([]string{"gain", "v", "serial", "", "", "", ""}[h.IntN(7)])
+			}
+			h.latest[name] = d
+		}
+		drawings = append(drawings, d)
+	}
+	run := h.command(merged(h.layout, policy), drawings)
+	h.layout = nil
+	before, copies := h.store.Clone(), h.copiesDuring(run)
+	h.reference.ingest(drawings, policy)
+	for _, copied := range copies {
+		h.checkReaders(copied)
+	}
+	if len(copies) > 0 && !first {
+		h.resumeCopies(before, copies, run)
+	}
+}
+
+// command returns a run with random batches, workers and memory.
+func (h *history) command(given options, drawings []drawn) func(storage.Store) error {
+	var files []file
+	for _, i := range h.Perm(len(drawings)) {
+		files = append(files, drawings[i].file)
+	}
+	workers, batchSize, memoryLimit := 1+h.IntN(4), h.IntN(3), []ingestor.ByteSize{0, 64}[h.IntN(2)]
+	return func(store storage.Store) error {
+		r, err := request(store, given, files...)
+		if err == nil {
+			r.Options.Workers, r.Options.BatchSize = workers, batchSize
+			r.Options.MemoryLimit, r.Options.Workspace = memoryLimit, h.TempDir()
+			_, err = engine.Ingest(h.Context(), r)
+		}
+		return err
+	}
+}
+
+// copiesDuring carries out a run, and returns copies of the store from a few of its operations.
+func (h *history) copiesDuring(run func(storage.Store) error) (copies []*memory.Store) {
+	var mu sync.Mutex
+	var all []*memory.Store
+	observed := counting.Wrap(h.store)
+	observed.Observe = func(method, _ string) {
+		if strings.HasPrefix(method, "Writer.") || method == "Create" {
+			mu.Lock()
+			defer mu.Unlock()
+			all = append(all, h.store.Clone())
+		}
+	}
+	must(h.T, run(observed))
+	// The number of operations varies with the workers, so the history's own numbers must not follow from it.
+	for _, share := range []float64{h.Float64(), h.Float64(), h.Float64()} {
+		if len(all) > 0 {
+			copies = append(copies, all[int(share*float64(len(all)))])
+		}
+	}
+	return copies
+}
+
+// resumeCopies runs the command again on copies that were made at one moment, and on ones pieced together from two.
+func (h *history) resumeCopies(before *memory.Store, copies []*memory.Store, run func(storage.Store) error) {
+	whole := copies[0].Clone()
+	must(h.T, run(whole))
+	h.check(whole)
+	agreesWithLog(h.T, whole)
+
+	for _, pieced := range []*memory.Store{piecedFrom(h.T, copies[1], copies[2]), piecedFrom(h.T, before, h.store)} {
+		if run(pieced) != nil {
+			continue
+		}
+		report, err := validate(pieced, audit.Scope{})
+		if must(h.T, err); report.Valid { // the log knows nothing of the chunks of another tool's array
+			h.reference.check(h.T, open(h.T, pieced))
+		}
+	}
+	h.checkValidationOfStaleChunks(before)
+}
+
+// piecedFrom returns a copy whose log is from one moment, with nothing staged, and whose cube is from another.
+func piecedFrom(t *testing.T, log, data storage.Store) *memory.Store {
+	pieced := memory.New()
+	for _, from := range []storage.Store{log, data} {
+		for info, err := range from.List(t.Context(), "") {
+			must(t, err)
+			if strings.HasPrefix(info.Key, chunkmanager.Folder+"/") == (from == log) && !chunkmanager.Transient(info.Key) {
+				content, err := from.Get(t.Context(), info.Key)
+				must(t, err)
+				must(t, pieced.Put(t.Context(), info.Key, content))
+			}
+		}
+	}
+	return pieced
+}
+
+// checkValidationOfStaleChunks gives the cube the chunks that it had before a run. Validation must name just those that differ.
+func (h *history) checkValidationOfStaleChunks(before *memory.Store) {
+	stale, now := h.store.Clone(), objects(h.T, h.store)
+	described, err := cube.Describe(state(h.T, h.store))
+	must(h.T, err)
+	var want, got []string
+	for key, old := range objects(h.T, before) {
+		path, _, _ := strings.Cut(key, "/")
+		if a := described.Array(path); zarr.IsMetadata(key) || a.Foreign || a.Zarr.Shards != nil && len(a.Zarr.Shape) == 1 {
+			continue // a small shard is known by its values, which other bytes may have too
+		}
+		if current, stays := now[key]; stays && current != old && path != "time" {
+			must(h.T, stale.Put(h.Context(), key, []byte(old)))
+			want = append(want, key)
+		}
+	}
+	report, err := validate(stale, audit.Scope{})
+	must(h.T, err)
+	for _, problem := range report.Problems {
+		got = append(got, problem.Key)
+	}
+	if slices.Sort(want); !slices.Equal(got, want) {
+		h.Fatalf("validation names %v, want %v", got, want)
+	}
+}
+
+// checkReaders reads a store as each open reader would. It may fail or find nothing, but not another label's values.
+func (h *history) checkReaders(store storage.Store) {
+	h.Helper()
+	for _, reader := range h.readers {
+		for path, size := range stepSizes {
+			a := reader.Arrays[path]
+			if a == nil {
+				continue
+			}
+			for i, time := range reader.arrays["time"].values {
+				got, err := readStep(h.T, store, path, a, i, size)
+				isMissing := !slices.ContainsFunc(got, func(value float64) bool { return !math.IsNaN(value) })
+				if err == nil && !isMissing && !h.reference.everHad(place{path, int(time)}, got, len(a.Shape) == 0) {
+					h.Fatalf("an open reader gets %v for %s at %v", got, path, time)
+				}
+			}
+		}
+	}
+}
+
+func readStep(t *testing.T, store storage.Store, path string, a *zarr.Array, step, size int) ([]float64, error) {
+	reader, err := zarr.NewReader(t.Context(), store, path, a)
 	must(t, err)
-	r.Options.Workers, r.Options.BatchSize = 1+random.IntN(4), random.IntN(3)
-	r.Options.MemoryLimit, r.Options.Workspace = []ingestor.ByteSize{0, 64}[random.IntN(2)], t.TempDir()
-	_, err = engine.Ingest(t.Context(), r)
-	must(t, err)
-	m.ingest(drawings, policy["on_overlap"] == "keep")
+	box := ingestor.Whole(a.Shape)
+	if len(a.Shape) > 0 {
+		box.Start[0], box.Shape[0] = step, 1
+	}
+	raw, decoded := make([]byte, size*a.Type.Size()), make([]float64, size)
+	if err := reader.Read(box, raw); err != nil {
+		return nil, err
+	}
+	cf.EncodingOf(a.Type, attrs(a.Attrs)).Decode(decoded, raw)
+	return decoded, nil
 }

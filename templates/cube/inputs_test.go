@@ -303,7 +303,7 @@ func TestEveryValueDecodesAsInItsOwnFile(t *testing.T) {
 		for arrival, arrive := range arrivals {
 			t.Run(name+"/"+arrival, func(t *testing.T) {
 				store := memory.New()
-				must(t, arrive(store, c.given, c.files))
+				must(t, arrive(store, merged(insert, c.given), c.files))
 				agreesWithLog(t, store)
 				got := open(t, store)
 				got.expect(t, c.want)
@@ -438,6 +438,8 @@ func TestAnItemThatCannotBeReadIsNamedAndLeavesNothing(t *testing.T) {
 	open(t, store).expect(t, values{"v": {1}})
 
 	store = filled(t, options{"on_error": "skip"}, files...)
-	open(t, store).expect(t, values{"time": {0, 2}, "v": {1, 3}})
+	open(t, store).expect(t, values{"time": {0, 1, 2}, "v": {1, nan, 3}})
+	must(t, ingest(store, resume, series("bad", []float64{1}, 2)))
+	open(t, store).expect(t, values{"v": {1, 2, 3}})
 	agreesWithLog(t, store)
 }

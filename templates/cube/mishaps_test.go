@@ -16,7 +16,7 @@ import (
 	"github.com/firecube/firecube/storage/faulty"
 	"github.com/firecube/firecube/storage/memory"
 	"github.com/firecube/firecube/templates/cube"
-	"github.com/firecube/firecube/templates/cube/timeline"
+	"github.com/firecube/firecube/templates/cube/model"
 )
 
 var errUnreadable = errors.New("the checksum fails")
@@ -85,7 +85,7 @@ func (a *archive) check(t *testing.T, store storage.Store) int {
 	want := map[cell]float64{}
 	for _, record := range state(t, store).Items {
 		for at, value := range a.cells[record.Size] {
-			if !timeline.Lacks(record.Missing, at.group, cf.Time{Seconds: int64(at.hour) * 3600}) {
+			if !(model.Axis{Group: at.group}).Lacks(record.Missing, cf.Time{Seconds: int64(at.hour) * 3600}) {
 				want[at] = value
 			}
 		}
@@ -110,6 +110,9 @@ func (a *archive) check(t *testing.T, store storage.Store) int {
 			if delete(want, at); !held {
 				value = nan
 			}
+			if !held && i < len(array.values) && len(array.Shape) > 0 && a.everHad(at, array.values[i]) {
+				continue // a version that was not forced leaves the steps of the one before
+			}
 			if len(array.Shape) == 0 {
 				i = 0
 			}
@@ -124,6 +127,15 @@ func (a *archive) check(t *testing.T, store storage.Store) int {
 	return count
 }
 
+func (a *archive) everHad(at cell, value float64) bool {
+	for _, cells := range a.cells {
+		if had, found := cells[at]; found && had == value {
+			return true
+		}
+	}
+	return false
+}
+
 func (a *archive) disturb(t *testing.T, store storage.Store, layout options) error {
 	var some []file
 	for _, i := range a.Perm(8)[:1+a.IntN(4)] {
@@ -131,7 +143,7 @@ func (a *archive) disturb(t *testing.T, store storage.Store, layout options) err
 		a.broken[some[len(some)-1].Item.Name] = a.IntN(6) == 0
 	}
 	given := merged(layout, options{"pipeline_batch_size": 1 + a.IntN(3), "on_error": []string{"stop", "skip"}[a.IntN(2)]})
-	given = merged(given, []options{force, merged(resume, options{"on_overlap": "replace"})}[a.IntN(2)])
+	given = merged(given, insert, []options{force, merged(resume, options{"on_overlap": "replace"})}[a.IntN(2)])
 	switch from := a.IntN(16); a.IntN(6) {
 	case 0:
 		return deleteSpan(store, contract.Deletion{From: hour(from), To: hour(from + 2)})
@@ -158,7 +170,7 @@ func (a *archive) backfill(t *testing.T, store storage.Store, given options) err
 }
 
 func TestRunsAfterFailedOnesStoreWhatTheLogSays(t *testing.T) {
-	for seed := range uint64(*histories / 5) {
+	for seed := range uint64(*histories / 3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			a := &archive{rand.New(rand.NewPCG(seed, 3)), map[string]file{}, map[int64]map[cell]float64{}, map[string]bool{}}
@@ -174,7 +186,7 @@ func TestRunsAfterFailedOnesStoreWhatTheLogSays(t *testing.T) {
 				agreesWithLog(t, store)
 			}
 			clear(a.broken)
-			must(t, ingest(store, merged(resume, options{"on_overlap": "replace"}), a.all()...))
+			must(t, ingest(store, merged(force, insert), a.all()...))
 			cells := 0
 			for _, f := range a.files {
 				cells += len(a.cells[f.Size])

@@ -10,10 +10,10 @@ import (
 	"github.com/firecube/firecube/templates/cube/intake"
 )
 
-// prepare makes the reader of the job's run.
-func (t *Template) prepare(job *contract.Job) error {
-	if t.reader != nil && t.reader.Job.Context.Run().ID == job.Context.Run().ID {
-		t.reader.Job = job
+// beginRun makes the reader of the job's run, unless that has one.
+func (t *Template) beginRun(job *contract.Job) error {
+	if t.run != nil && t.run.id == job.Context.Run().ID {
+		t.run.reader.Job = job
 		return nil
 	}
 	_ = t.Close() // never fails
@@ -34,20 +34,19 @@ func (t *Template) prepare(job *contract.Job) error {
 	case t.product.Dataset == nil:
 		return errors.New("a Zarr cube needs a product that gives datasets or writes")
 	}
-	t.reader, t.headers = reader, map[string]*intake.Header{}
+	t.run = &runState{id: job.Context.Run().ID, reader: reader, headers: map[string]*intake.Header{}}
 	return nil
 }
 
-// scan reads the headers of items, and returns them in time order. alone says that
-// the only item will be the whole cube, and so needs no time axis.
+// scan reads the headers of items. alone says that the only item will be the whole cube, and so needs no time axis.
 func (t *Template) scan(job *contract.Job, items []ingestor.Item, alone bool) ([]*intake.Header, error) {
 	headers := make([]*intake.Header, len(items))
 	err := job.Parallel(len(items), func(_, i int) (err error) {
-		if headers[i] = t.headers[items[i].URI]; headers[i] == nil {
+		if headers[i] = t.run.headers[items[i].URI]; headers[i] == nil {
 			headers[i], err = t.describe(job, items[i], alone)
 		}
 		if err != nil {
-			return job.Reject(items[i], err)
+			return t.skipUnread(job, items[i], err)
 		}
 		return nil
 	})
@@ -57,20 +56,34 @@ func (t *Template) scan(job *contract.Job, items []ingestor.Item, alone bool) ([
 	headers = slices.DeleteFunc(headers, func(h *intake.Header) bool { return h == nil })
 	for _, h := range headers {
 		if len(h.Axes) > 0 {
-			t.headers[h.Item.URI] = h
+			t.run.headers[h.Item.URI] = h
 		}
 	}
-	slices.SortFunc(headers, byTime)
 	return headers, nil
 }
 
+// glance reads what it can of items that are still being written.
+func (t *Template) glance(job *contract.Job, items []ingestor.Item) []*intake.Header {
+	if t.OnLate == insertLate {
+		return nil
+	}
+	headers := make([]*intake.Header, len(items))
+	_ = job.Parallel(len(items), func(_, i int) (err error) { // a cancelled run fails at its next step
+		if headers[i], err = t.run.reader.Describe(items[i], false); err != nil {
+			headers[i] = t.datedByName(items[i])
+		}
+		return nil
+	})
+	return slices.DeleteFunc(headers, func(h *intake.Header) bool { return h == nil })
+}
+
 func (t *Template) describe(job *contract.Job, item ingestor.Item, alone bool) (*intake.Header, error) {
-	h, err := t.reader.Describe(item, false)
+	h, err := t.run.reader.Describe(item, false)
 	unusable, isUnusable := errors.AsType[intake.UnusableAxisError](err)
-	switch {
+	switch logger := job.Context.Logger(); {
 	case isUnusable && alone && t.TimeDim == "" && t.TimeFrom == "":
-		if h, err = t.reader.Describe(item, true); err == nil {
-			job.Context.Logger().Warn("the item is converted as it is, and the cube cannot grow", "item", item.Name, "cause", unusable.Error())
+		if h, err = t.run.reader.Describe(item, true); err == nil {
+			logger.Warn("the item is converted as it is, and the cube cannot grow", "item", item.Name, "cause", unusable.Error())
 		}
 		return h, err
 	case err != nil || len(h.Axes) > 0:
@@ -79,7 +92,8 @@ func (t *Template) describe(job *contract.Job, item ingestor.Item, alone bool) (
 		return nil, fmt.Errorf("time_dim=%s: it has no such dimension%s", t.TimeDim, ingestor.DidYouMean(t.TimeDim, dimsOf(h)))
 	case alone:
 		if h.Suggestion != "" {
-			job.Context.Logger().Info("the item has no time axis and is converted as it is; for a cube that can grow, add --option time_from="+h.Suggestion, "item", item.Name)
+			logger.Info("the item has no time axis and is converted as it is; "+
+				"for a cube that can grow, add --option time_from="+h.Suggestion, "item", item.Name)
 		}
 		return h, nil
 	}
@@ -90,7 +104,8 @@ func adviseTimeFrom(h *intake.Header) string {
 	if h.Suggestion != "" {
 		return "take its time from elsewhere, as with --option time_from=" + h.Suggestion
 	}
-	return "say where its time is with --option time_from=variable:NAME, attribute:NAME or filename:PATTERN, or ingest it alone into a target of its own"
+	return "say where its time is with --option time_from=variable:NAME, attribute:NAME or filename:PATTERN, " +
+		"or ingest it alone into a target of its own"
 }
 
 func dimsOf(h *intake.Header) []string {

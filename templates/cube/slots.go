@@ -10,8 +10,10 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
-	"github.com/firecube/firecube/templates/cube/intake"
-	"github.com/firecube/firecube/templates/cube/timeline"
+	"github.com/firecube/firecube/templates/cube/change"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
+	"github.com/firecube/firecube/templates/cube/write"
 )
 
 // Preallocate reads every item's header and creates the whole cube but for the
@@ -20,23 +22,19 @@ import (
 func (t *Template) Preallocate(job *contract.Job, items []ingestor.Item, begin func() (*chunkmanager.Run, error)) (map[string]int, error) {
 	var run *chunkmanager.Run
 	for {
-		p, err := t.plan(job, items, true)
-		if err != nil {
-			return nil, explainDamage(err)
-		}
-		if len(p.entries) == 0 {
-			return nil, errors.New("no item is left to make slots for")
-		}
-		records, err := p.plannedRecords()
+		version := job.State().Version
+		stored, set, err := t.allocation(job, items)
 		if err != nil {
 			return nil, err
 		}
-		documents, err := p.final.documents(job.State())
-		if err != nil || len(documents)+len(records) == 0 || job.Context.Run().DryRun {
-			return p.final.slotCounts(), err
+		counts := map[string]int{}
+		for number, axis := range set.After.Axes {
+			counts[axis.SlotGroup()] = set.After.Lengths[number]
+		}
+		if changes, err := changesLog(job, set); !changes || job.Context.Run().DryRun {
+			return counts, err
 		}
 		if run == nil {
-			version := job.State().Version
 			if run, err = begin(); err != nil {
 				return nil, err
 			}
@@ -44,52 +42,58 @@ func (t *Template) Preallocate(job *contract.Job, items []ingestor.Item, begin f
 				continue
 			}
 		}
-		return p.final.slotCounts(), p.allocate(run, records)
-	}
-}
-
-func (p *plan) allocate(run *chunkmanager.Run, records []chunkmanager.Item) error {
-	p.stale = nil // what is stored stays until a worker replaces it
-	c := p.change(p.reservations(), nil)
-	c.after.Start, c.after.End = p.final.Start, p.final.End
-	commit, err := c.write(run)
-	if err != nil {
-		return explainDamage(err)
-	}
-	commit.Items = records
-	return run.Commit(context.WithoutCancel(p.job.Context), commit)
-}
-
-// plannedRecords say where the items that the cube has nothing of will go, unless the log says so already.
-func (p *plan) plannedRecords() ([]chunkmanager.Item, error) {
-	var records []chunkmanager.Item
-	for _, e := range p.entries {
-		old := p.job.State().Items[e.Item.URI]
-		if old != nil && !old.Planned {
-			continue
-		}
-		planned := *e
-		planned.steps, planned.elsewhere = make([]intake.Steps, len(p.axes)), nil
-		for x := range p.axes {
-			planned.elsewhere = append(planned.elsewhere, e.times(x))
-		}
-		record, err := p.record(&planned)
+		commit, err := t.apply(job, run, stored, set)
 		if err != nil {
-			return nil, err
+			return nil, explainDamage(err)
 		}
-		if record.Planned = true; !reflect.DeepEqual(old, &record) {
-			records = append(records, record)
-		}
+		return counts, run.Commit(context.WithoutCancel(job.Context), commit)
 	}
-	return records, nil
 }
 
-func (c *cube) slotCounts() map[string]int {
-	counts := map[string]int{}
-	for x, axis := range c.Axes {
-		counts[axis.slotGroup()] = c.Lengths[x]
+func (t *Template) allocation(job *contract.Job, items []ingestor.Item) (*plainzarr.Stored, *change.Set, error) {
+	made, err := t.plan(job, items, true)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case len(made.Held) > 0: // workers could not take it either
+		return nil, nil, made.Held[0]
+	case made.Outcome == nil:
+		return nil, nil, errors.New("no item is left to make slots for")
 	}
-	return counts
+	stored := plainzarr.Open(job.Context, job.Store, job.State(), t.run.cube)
+	return stored, made.Allocation(stored.Cube, stored), nil
+}
+
+// changesLog reports whether a change set says anything that the log does not.
+func changesLog(job *contract.Job, set *change.Set) (bool, error) {
+	commit, err := write.Describe(job, set)
+	isNew := func(record chunkmanager.Item) bool { return !reflect.DeepEqual(job.State().Items[record.URI], &record) }
+	return err == nil && (len(commit.Documents) > 0 || slices.ContainsFunc(commit.Items, isNew)), err
+}
+
+// SlotScope checks a worker's range, and says from the log which items have steps in it.
+func (t *Template) SlotScope(job *contract.Job) (func(*chunkmanager.Item) chunkmanager.Scope, error) {
+	cube, err := model.Load(job.State())
+	if err != nil {
+		return nil, err
+	}
+	share, err := cube.ShareOf(job.Slots)
+	if err != nil {
+		return nil, err
+	}
+	records := model.NewRecords(job.State(), cube)
+	return func(record *chunkmanager.Item) chunkmanager.Scope {
+		holdings, _ := records.Holdings(record.URI) // Load has read them all
+		current, _ := holdings.Split(model.Current)
+		scope := chunkmanager.Elsewhere
+		for _, time := range current.Only(share.Has).On(share.Axis) {
+			if cube.Axes[share.Axis].Lacks(record.Missing, time) {
+				return chunkmanager.Due
+			}
+			scope = chunkmanager.Stored
+		}
+		return scope
+	}, nil
 }
 
 // SlotGroup is how far the slots of one time axis are filled. Its ranges are half-open.
@@ -118,22 +122,25 @@ type SlotQuery struct {
 
 // Slots says from the log which ranges of a preallocated cube still have work.
 func Slots(state *chunkmanager.State, query SlotQuery) ([]SlotGroup, error) {
-	c, err := load(state)
+	cube, err := model.Load(state)
 	if err != nil {
 		return nil, err
 	}
-	if len(c.Axes) == 0 {
-		return nil, errNoSlots
+	if len(cube.Axes) == 0 {
+		return nil, model.ErrNoSlots
 	}
 	var groups []SlotGroup
-	for x, axis := range c.Axes {
-		group := SlotGroup{Name: axis.slotGroup(), TotalSlots: c.Lengths[x], SlotSize: c.slotUnit(x), Blocked: [][2]int{}}
-		if unit := group.SlotSize; query.Size%unit != 0 {
-			return nil, fmt.Errorf("--slot-size %d splits a chunk or shard, which span %d steps; the nearest valid size is %d", query.Size, unit, max((query.Size+unit/2)/unit, 1)*unit)
+	for number, axis := range cube.Axes {
+		unit := cube.SlotUnit(number)
+		if query.Size%unit != 0 {
+			return nil, fmt.Errorf("--slot-size %d splits a chunk or shard, which span %d steps; the nearest valid size is %d",
+				query.Size, unit, max((query.Size+unit/2)/unit, 1)*unit)
 		}
-		group.SlotSize = max(group.SlotSize, query.Size)
-		due := c.dueSteps(state, x, query)
-		group.Covered, group.Remaining = spansWhere(due, false), spansWhere(due, true)
+		due := dueSteps(cube, state, number, query)
+		group := SlotGroup{
+			Name: axis.SlotGroup(), TotalSlots: len(due), SlotSize: max(unit, query.Size),
+			Covered: rangesWhere(due, false), Remaining: rangesWhere(due, true), Blocked: [][2]int{},
+		}
 		for from := 0; from < len(due); from += group.SlotSize {
 			if to := min(from+group.SlotSize, len(due)); slices.Contains(due[from:to], true) {
 				group.Work = append(group.Work, [2]int{from, to})
@@ -149,37 +156,35 @@ func Slots(state *chunkmanager.State, query SlotQuery) ([]SlotGroup, error) {
 	return groups, nil
 }
 
-func (c *cube) dueSteps(state *chunkmanager.State, axis int, query SlotQuery) []bool {
-	steps := c.steps[axis]
+func dueSteps(cube *model.Cube, state *chunkmanager.State, axis int, query SlotQuery) []bool {
+	steps, records := cube.Timelines[axis], model.NewRecords(state, cube)
 	due := make([]bool, len(steps))
 	for i, step := range steps {
-		due[i] = query.All || step.Crew == nil && !query.Complete
+		due[i] = query.All || step.Vacant() && !query.Complete
 	}
-	for _, record := range state.Items {
-		holdings, _ := timeline.Holdings(record) // load has read them all
+	for uri, record := range state.Items {
+		holdings, _ := records.Holdings(uri) // Load has read them all
 		// A worker may have had the item under another path.
-		sameName := func(h *timeline.Holder) bool { return h.Name == record.Name && h.URI != record.URI }
-		for _, holding := range holdings {
-			for _, time := range holding.On(axis) {
-				if at, found := steps.Find(time); found && timeline.Lacks(record.Missing, c.Axes[axis].Group, time) {
-					due[at] = due[at] || !slices.ContainsFunc(steps[at].Crew.Holders(), sameName)
-				}
+		sameName := func(h *model.Holder) bool { return h.Name == record.Name && h.URI != uri }
+		for _, time := range holdings.On(axis) {
+			if at, found := steps.Find(time); found && cube.Axes[axis].Lacks(record.Missing, time) {
+				due[at] = due[at] || !slices.ContainsFunc(steps[at].Holders(), sameName)
 			}
 		}
 	}
 	return due
 }
 
-func spansWhere(flags []bool, value bool) [][2]int {
-	spans := [][2]int{}
+func rangesWhere(flags []bool, value bool) [][2]int {
+	ranges := [][2]int{}
 	for i, flag := range flags {
-		switch last := len(spans) - 1; {
+		switch last := len(ranges) - 1; {
 		case flag != value:
-		case last >= 0 && spans[last][1] == i:
-			spans[last][1]++
+		case last >= 0 && ranges[last][1] == i:
+			ranges[last][1]++
 		default:
-			spans = append(spans, [2]int{i, i + 1})
+			ranges = append(ranges, [2]int{i, i + 1})
 		}
 	}
-	return spans
+	return ranges
 }

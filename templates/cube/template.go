@@ -2,39 +2,60 @@
 // a dataset for each item, and DirectZarr products, which declare a schema and
 // give each item's writes.
 //
-// Every change takes the same way. The log is read into a cube, a planner fits
-// items to it, and a change compares the cube before with the cube after and
-// hands the chunk writer the pieces of what differs. docs/cubes.md has the rules.
+// Every change takes the same way through the packages below this one. The log is read into
+// a model, the planner fits items to it and makes a change set, the writer encodes that, and
+// a sink stores it. This package only connects them to the engine. docs/cubes.md has the rules.
 package cube
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
+	"sync"
 
+	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/templates/cube/chunking"
 	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/regular"
+	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
 )
 
 // SlotOptions give a cube a regular time axis.
 type SlotOptions = regular.Options
+
+// insertLate is the value of on_late that lets steps move.
+const insertLate = "insert"
 
 // Template writes a Zarr cube. Its tagged fields are its options.
 type Template struct {
 	cf.TimeOptions
 	chunking.Options
 	SlotOptions
+	OnLate string `option:"on_late" default:"hold" choices:"hold|insert" help:"Whether an item that belongs before stored steps, and has no slot, is held or moves them. Insert only while no reader has the cube open."`
 	Validation
 
-	product *host.Abilities
-	reader  *intake.Reader
-	// headers are those that the current run has read, by URI.
+	product   *host.Abilities
+	publisher plainzarr.Publisher
+	run       *runState
+}
+
+// runState is what the template keeps from one call of a run to the next.
+type runState struct {
+	id     string
+	reader *intake.Reader
+	// headers are those of the items that are yet to be stored, by URI.
 	headers map[string]*intake.Header
-	// published is the metadata that the current run has written, by key.
-	published   map[string]string
-	publishedBy string
+	// skipped are the bad items of the run, as far as they could be read. mu guards it.
+	skipped []*intake.Header
+	mu      sync.Mutex
+	// cube is the cube with every batch so far.
+	cube *model.Cube
+	// failedOnItem says that the last batch failed for an item's fault.
+	failedOnItem bool
 }
 
 // New returns the template for a DatasetProduct or a DirectProduct. Commands that
@@ -49,13 +70,59 @@ func (t *Template) Labelled() bool { return true }
 
 // Validate refuses options that are malformed or contradict each other.
 func (t *Template) Validate() error {
-	return errors.Join(t.CheckTimeFrom(), t.Check(), t.CheckBudget())
+	return errors.Join(t.CheckTimeFrom(), t.Options.Check(), t.CheckBudget())
 }
 
 // Close closes the items that are still open.
 func (t *Template) Close() error {
-	if t.reader != nil {
-		t.reader.CloseAll()
+	if t.run != nil {
+		t.run.reader.CloseAll()
 	}
 	return nil
+}
+
+// Hide shows readers less of the cube while a rewrite is applied.
+func (t *Template) Hide(ctx context.Context, run *chunkmanager.Run, what json.RawMessage) error {
+	return t.publisher.Hide(ctx, run, what)
+}
+
+// Publish writes the metadata of the cube in the log.
+func (t *Template) Publish(ctx context.Context, run *chunkmanager.Run) error {
+	return t.publisher.Publish(ctx, run, t.Version())
+}
+
+// Clean undoes what a run wrote and did not commit. The times of its plan stay awaited,
+// unless a bad item stopped it: the user may then take that item away for good.
+func (t *Template) Clean(job *contract.Job, run *chunkmanager.Run, left chunkmanager.RunRecord) error {
+	planned, err := t.publisher.Clean(job, run, left)
+	if err != nil || run.Slots() != nil || !model.Exists(run.State()) {
+		return err
+	}
+	outline, err := model.Outline(run.State())
+	if err != nil {
+		return err
+	}
+	awaited := outline.Awaited
+	switch {
+	case t.run != nil && t.run.id == left.ID && t.run.failedOnItem:
+		if awaited.Run == left.ID {
+			awaited.Run, awaited.Planned = "", nil
+		}
+	case !planned.IsEmpty():
+		awaited = planned
+	}
+	documents, err := awaited.Documents(run.State())
+	if err != nil || len(documents) == 0 {
+		return err
+	}
+	return run.Note(job.Context, chunkmanager.Commit{Documents: documents})
+}
+
+// open reads the cube from the log.
+func open(job *contract.Job) (*plainzarr.Stored, error) {
+	cube, err := model.Load(job.State())
+	if err != nil {
+		return nil, err
+	}
+	return plainzarr.Open(job.Context, job.Store, job.State(), cube), nil
 }

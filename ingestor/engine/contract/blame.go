@@ -2,6 +2,7 @@ package contract
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -22,6 +23,16 @@ type PanicError struct {
 func (e *PanicError) Error() string {
 	return fmt.Sprintf("internal error: %v (FIRECUBE_LOG_LEVEL=DEBUG shows where; please report it)", e.Value)
 }
+
+// DetailedError is a bad item's error, with a Detail for the log's record of the failure.
+type DetailedError struct {
+	Err    error
+	Detail json.RawMessage
+}
+
+func (e *DetailedError) Error() string { return e.Err.Error() }
+
+func (e *DetailedError) Unwrap() error { return e.Err }
 
 // Recover, when deferred, turns a panic into an error.
 func Recover(err *error) {

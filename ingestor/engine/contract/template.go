@@ -31,8 +31,8 @@ type Template interface {
 	Labelled() bool
 	// Plan checks items against each other and the product, and cuts them into
 	// batches. It writes nothing, and may be called again at any point between
-	// commits, with fewer items. An item that the State already records is to
-	// replace what it stored before, unless Job.OnOverlap is OverlapKeep.
+	// commits, with fewer items. Unless the template is Labelled, an item that the State
+	// already records is to replace what it stored before, unless Job.OnOverlap is OverlapKeep.
 	Plan(job *Job, items []ingestor.Item) (*Plan, error)
 	// Write stores the next batch of the latest plan through run.Writer, and returns
 	// what to commit. The engine fills in the identity of the batch's items, so
@@ -47,6 +47,14 @@ type SlotTemplate interface {
 	// The function that it returns says what a recorded item is to this worker.
 	// Plan leaves out of its batches any unrecorded item outside the range.
 	SlotScope(job *Job) (func(*chunkmanager.Item) chunkmanager.Scope, error)
+}
+
+// Reconciler is a template whose output other tools may change between runs.
+type Reconciler interface {
+	// Reconcile compares what is published with the log, before a run plans. It refuses a
+	// difference, or returns the commit that settles it, or nil if there is none.
+	Reconcile(job *Job) (*chunkmanager.Commit, error)
+	chunkmanager.Guard
 }
 
 // Finisher is a template with work to do after a run's last commit, such as validation.

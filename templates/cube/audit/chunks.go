@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,74 +8,73 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/codec"
 	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
 )
 
-const (
-	// requests is how many reads hide a store's latency.
-	requests = 16
-	// wholeShard is the largest shard that is fetched in one request.
-	wholeShard = 16 << 20
-)
-
-// damage is a fault of an object, as opposed to a failure to read it.
-type damage struct{ error }
-
-var errMissing = damage{errors.New("it is missing")}
+// wholeShard is the largest shard that is fetched in one request.
+const wholeShard = 16 << 20
 
 // objects are the stored chunks or shards of one array.
 type objects struct {
 	*Audit
-	name     string
-	array    *zarr.Array
+	array    *model.Array
 	chain    *zarr.Chain
 	sharding *zarr.Sharding
 	sizes    map[string]int64
 }
 
 // checkArrays lists several arrays at once and then reads their objects, so that many small ones do not each wait for the store.
-func (a *Audit) checkArrays(ctx context.Context, names []string) error {
-	arrays := make([]objects, len(names))
-	err := contract.Parallel(ctx, requests, len(names), func(_, i int) (err error) {
-		arrays[i], err = a.list(ctx, names[i])
+func (a *Audit) checkArrays(ctx context.Context, arrays []*model.Array) error {
+	listed := make([]objects, len(arrays))
+	err := contract.Parallel(ctx, storage.Requests, len(arrays), func(_, i int) (err error) {
+		listed[i], err = a.list(ctx, arrays[i])
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	type object struct {
-		of  *objects
-		key string
+		of       *objects
+		position []int
 	}
 	var due []object
 	memory := int64(1)
-	for i, o := range arrays {
-		present := o.checkPresence()
-		if left := a.scope.MaxChunks - a.processed.Load() - int64(len(due)); a.scope.MaxChunks > 0 && int64(len(present)) > left {
+	for i, o := range listed {
+		present, err := o.checkPresence()
+		if err != nil {
+			return err
+		}
+		left := a.scope.MaxChunks - a.processed.Load() - int64(len(due))
+		if a.scope.MaxChunks > 0 && int64(len(present)) > left {
 			present, a.report.BudgetExceeded = present[int64(len(present))-left:], true // the latest are the least tried
 		}
-		for _, key := range present {
-			due = append(due, object{&arrays[i], key})
+		for _, position := range present {
+			due = append(due, object{&listed[i], position})
 		}
 		memory = max(memory, o.memory())
 	}
-	workers := min(int64(max(a.job.Workers, requests)), a.job.MemoryLimit/memory)
-	return contract.Parallel(ctx, int(workers), len(due), func(_, i int) error { return due[i].of.check(ctx, due[i].key) })
+	workers := min(int64(max(a.job.Workers, storage.Requests)), a.job.MemoryLimit/memory)
+	return contract.Parallel(ctx, int(workers), len(due), func(_, i int) error {
+		defer a.processed.Add(1)
+		return due[i].of.judge(due[i].position, due[i].of.verify(ctx, due[i].position))
+	})
 }
 
-func (a *Audit) list(ctx context.Context, name string) (o objects, err error) {
-	o = objects{Audit: a, name: name, array: a.Hierarchy.Arrays[name], sizes: map[string]int64{}}
-	if o.chain, err = o.array.Chain(); err == nil {
-		o.sharding, err = o.array.Sharding()
+func (a *Audit) list(ctx context.Context, array *model.Array) (o objects, err error) {
+	o = objects{Audit: a, array: array, sizes: map[string]int64{}}
+	if o.chain, err = array.Zarr.Chain(); err == nil {
+		o.sharding, err = array.Zarr.Sharding()
 	}
 	if err != nil {
-		return o, fmt.Errorf("%s: %w", name, err)
+		return o, fmt.Errorf("%s: %w", array.Path, err)
 	}
-	for object, err := range a.job.Store.List(ctx, name) {
+	for object, err := range a.job.Store.List(ctx, array.Path) {
 		if err != nil {
 			return o, err
 		}
@@ -84,6 +82,10 @@ func (a *Audit) list(ctx context.Context, name string) (o objects, err error) {
 	}
 	return o, nil
 }
+
+func (o objects) key(position []int) string { return o.array.Zarr.Key(o.array.Path, position) }
+
+func (o objects) skips(position []int) bool { return o.Skips != nil && o.Skips(o.array, position) }
 
 // memory is what checking one object takes.
 func (o objects) memory() int64 {
@@ -93,107 +95,101 @@ func (o objects) memory() int64 {
 	return 2 * int64(o.chain.Size())
 }
 
-func (o objects) check(ctx context.Context, key string) error {
-	position, _ := o.array.Position(o.name, key)
-	err := o.verify(ctx, key, position)
+// judge reports damage as a problem, and returns any other error.
+func (o objects) judge(position []int, err error) error {
 	if errors.Is(err, storage.ErrNotFound) {
-		err = errMissing
+		err = plainzarr.ErrMissing
 	}
-	if fault, ok := errors.AsType[damage](err); ok {
-		o.blame(key, position, fault)
-	} else if err != nil {
+	if !errors.Is(err, zarr.ErrDamaged) {
 		return err
 	}
-	o.processed.Add(1)
+	o.add(Problem{o.key(position), err.Error(), timesAt(o.stored.Cube, o.array, position), Restorers(o.stored, o.array, position)})
 	return nil
 }
 
-// checkPresence compares the listing with what is expected, and returns the keys that are both.
-func (o objects) checkPresence() (present []string) {
+// checkPresence compares the listing with what is expected, and returns the positions that are both.
+func (o objects) checkPresence() (present [][]int, err error) {
 	unexpected := maps.Clone(o.sizes)
-	for position := range ingestor.Whole(o.array.Shape).Chunks(o.array.ObjectShape()) {
-		if o.skips(position) || !o.Expects(o.name, position) {
+	for position := range o.stored.Positions(o.array) {
+		if o.skips(position) || !o.stored.Expects(o.array, position) {
 			continue
 		}
-		key := o.array.Key(o.name, position)
 		o.report.Expected++
-		if _, found := unexpected[key]; found {
-			present = append(present, key)
-			delete(unexpected, key)
-		} else {
-			o.blame(key, position, errMissing)
+		if _, found := unexpected[o.key(position)]; found {
+			present = append(present, position)
+			delete(unexpected, o.key(position))
+		} else if err := o.judge(position, o.stored.VerifyAbsence(o.array, position)); err != nil {
+			return nil, err
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(unexpected)) {
-		if position, isChunk := o.array.Position(o.name, key); isChunk && !o.skips(position) {
+		if position, isChunk := o.array.Zarr.Position(o.array.Path, key); isChunk && !o.skips(position) {
+			const problem = "it is a chunk where the cube should have none; remove it"
 			o.report.Extra = append(o.report.Extra, key)
-			o.add(Problem{Key: key, Problem: "it is a chunk where the cube should have none; remove it"})
+			o.add(Problem{Key: key, Problem: problem, Times: timesAt(o.stored.Cube, o.array, position)})
 		}
 	}
-	return present
+	return present, nil
 }
 
-func (o objects) skips(position []int) bool { return o.Skips != nil && o.Skips(o.name, position) }
-
-func (o objects) blame(key string, position []int, fault damage) {
-	o.add(Problem{key, fault.Error(), o.Times(o.name, position), o.Items(o.name, position)})
+// verify goes by the log's digest. Without one, an object must at least be whole.
+func (o objects) verify(ctx context.Context, position []int) error {
+	key := o.key(position)
+	object := o.stored.InStore(key)
+	if o.sharding == nil || o.sizes[key] <= wholeShard {
+		data, err := o.job.Store.Get(ctx, key)
+		if err != nil {
+			return err
+		}
+		object = plainzarr.Content{data}
+	}
+	if verified, err := o.stored.Verify(o.array, position, object); verified || err != nil {
+		return err
+	}
+	if err := o.checkWhole(ctx, key, object); err != nil {
+		return err
+	}
+	switch {
+	case o.Found != nil:
+		digest, err := plainzarr.DigestOf(ctx, o.array, position, object)
+		o.Found.Add(o.array, position, digest)
+		return err
+	case o.array.Role == intake.Time:
+		return o.stored.CompareTimes(o.array, position)
+	}
+	return nil
 }
 
-func (o objects) verify(ctx context.Context, key string, position []int) error {
-	if o.sharding != nil && o.sizes[key] > wholeShard {
-		shard, err := o.job.Store.Open(ctx, key)
+func (o objects) checkWhole(ctx context.Context, key string, object plainzarr.Object) error {
+	if o.sharding != nil {
+		shard, err := object.Open(ctx, key)
 		if err != nil {
 			return err
 		}
 		defer shard.Close()
-		return o.verifyShard(shard, shard.Size())
+		return o.checkShard(shard, shard.Size())
 	}
-	stored, err := o.job.Store.Get(ctx, key)
-	if err != nil {
-		return err
+	chunk, _ := object.Get(ctx, key) // it is in memory
+	if err := o.chain.Verify(chunk); err != nil {
+		return plainzarr.Damaged(err)
 	}
-	if o.sharding != nil {
-		err = o.verifyShard(bytes.NewReader(stored), int64(len(stored)))
-	} else if err = o.chain.Verify(stored); err != nil {
-		err = damage{err}
-	}
-	if err != nil || o.Values[o.name] == nil {
-		return err
-	}
-	return o.compare(ctx, position)
+	return nil
 }
 
-func (o objects) verifyShard(shard io.ReaderAt, size int64) error {
+func (o objects) checkShard(shard io.ReaderAt, size int64) error {
 	extents, err := o.sharding.ReadIndex(shard, size)
-	if errors.Is(err, zarr.ErrDamaged) {
-		return damage{err}
-	}
 	for number, extent := range extents {
 		if extent.Length == 0 {
 			continue
 		}
-		stored := codec.Buffer(int(extent.Length))
-		if n, err := shard.ReadAt(stored, extent.Offset); n < len(stored) {
+		chunk := codec.Buffer(int(extent.Length))
+		if n, err := shard.ReadAt(chunk, extent.Offset); n < len(chunk) {
 			return err
 		}
-		if err := o.chain.Verify(stored); err != nil {
-			return damage{fmt.Errorf("its chunk %d: %w", number, err)}
+		if err := o.chain.Verify(chunk); err != nil {
+			return plainzarr.Damaged(fmt.Errorf("its chunk %d: %w", number, err))
 		}
-		codec.Recycle(stored)
-	}
-	return err
-}
-
-// compare checks a sound object against the values that it is known to hold.
-func (o objects) compare(ctx context.Context, position []int) error {
-	box := o.array.ObjectAt(position).Intersect(ingestor.Whole(o.array.Shape))
-	got, want := make([]byte, box.Len()*o.array.Type.Size()), make([]byte, box.Len()*o.array.Type.Size())
-	reader, err := zarr.NewReader(ctx, o.job.Store, o.name, o.array)
-	if err == nil {
-		err = errors.Join(reader.Read(box, got), o.Values[o.name].Read(box, want))
-	}
-	if err == nil && !bytes.Equal(got, want) {
-		return damage{errors.New("its values differ from those in the log")}
+		codec.Recycle(chunk)
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package chunkwriter
 
 import (
 	"bytes"
-	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -177,11 +176,15 @@ func (a *array) store(c *chunk, encoded []byte) error {
 	o.encoded = nil
 	switch {
 	case slices.ContainsFunc(chunks, func(chunk []byte) bool { return chunk != nil }):
-		return a.Out.Stream(a.pool.ctx, a.Key(o.Object), func(w io.Writer) error { return a.sharding.Write(w, chunks) })
+		shard, err := a.sharding.Assemble(chunks)
+		if err != nil {
+			return err
+		}
+		return a.Store(o.Object, shard)
 	case encoded != nil:
-		return a.Out.Put(a.pool.ctx, a.Key(o.Object), encoded)
+		return a.Store(o.Object, [][]byte{encoded})
 	}
-	return a.Omit(o.Object)
+	return a.Store(o.Object, nil)
 }
 
 // collect keeps a chunk for its shard, and reports whether it was the last one.

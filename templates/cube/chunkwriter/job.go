@@ -69,10 +69,9 @@ type Job struct {
 	Sparse bool
 	// Texts holds the values of a String array.
 	Texts *Texts
-	// Key says where an object is to be stored. It may be called concurrently.
-	Key func(Object) string
-	// Omit is told of a changed object that has no chunk to store. It may be called concurrently.
-	Omit func(Object) error
+	// Store takes each changed object in parts, which it must not keep. An object with no
+	// chunk to store has none. It may be called concurrently.
+	Store func(object Object, content [][]byte) error
 }
 
 // Width is the bytes that one element of a type takes between a Source and the writer.

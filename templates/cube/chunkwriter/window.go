@@ -258,7 +258,7 @@ func (w *window) measure() {
 func (a *array) emit(w *window, yield func(*read, error) bool) bool {
 	for _, o := range w.objects {
 		if !o.Covered {
-			if err := a.Omit(o.Object); err != nil {
+			if err := a.Store(o.Object, nil); err != nil {
 				yield(nil, err)
 				return false
 			}

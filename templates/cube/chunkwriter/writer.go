@@ -9,13 +9,11 @@ import (
 	"sync/atomic"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/zarr"
 )
 
 // Writer runs jobs.
 type Writer struct {
-	Out     storage.Writer
 	Workers int
 	// Memory is the bytes that buffers may take.
 	Memory int
@@ -26,8 +24,7 @@ type Writer struct {
 	Scattered bool
 }
 
-// Write stores every changed object of the jobs, and returns the bytes of their
-// chunks. It does not flush them.
+// Write hands on every changed object of the jobs, and returns the bytes of their chunks.
 func (w Writer) Write(ctx context.Context, jobs []Job) (stored int64, err error) {
 	pool := newPool(ctx, w.Workers, w.Memory)
 	defer pool.close()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -46,22 +47,22 @@ func write(t *testing.T, w Writer, source *counted, chunks, shards []int) ([]byt
 	array.Shards = shards
 	job := Job{
 		Array: array, To: array.Shape[0],
-		Key:  func(o Object) string { return array.Key("v", o.Position) },
-		Omit: func(Object) error { return errors.New("an object was omitted") },
+		Store: func(o Object, content [][]byte) error {
+			if len(content) == 0 {
+				return errors.New("an object was omitted")
+			}
+			return store.Put(t.Context(), array.Key("v", o.Position), slices.Concat(content...))
+		},
 	}
 	job.Pieces = func(from, to int) []Piece {
 		box := source.whole.Intersect(ingestor.Region{Start: []int{from, 0, 0}, Shape: []int{to - from, 1 << 20, 1 << 20}})
 		return []Piece{{Box: box, Change: Added, Source: source, Tile: source.tile, Origin: []int{0, 0, 0}}}
 	}
-	var err error
-	if w.Out, err = store.Writer(t.Context(), "run", func() error { return nil }); err != nil {
-		t.Fatal(err)
-	}
 	if _, err := w.Write(t.Context(), []Job{job}); err != nil {
 		return nil, err
 	}
 	reader, err := zarr.NewReader(t.Context(), store, "v", array)
-	if err = errors.Join(err, w.Out.Flush(t.Context())); err != nil {
+	if err != nil {
 		t.Fatal(err)
 	}
 	stored := make([]byte, len(source.values))

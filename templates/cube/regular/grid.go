@@ -9,67 +9,129 @@ import (
 	"github.com/firecube/firecube/templates/cube/timeline"
 )
 
-// Grid is a regular axis. Its times are in microseconds since 1970.
+// Grid is a regular axis as the log records it. Its times are in microseconds since 1970.
 type Grid struct {
 	Step Step `json:"step"`
 	// Origin is one of its slots.
-	Origin int64 `json:"origin"`
+	Origin int64  `json:"origin"`
+	Anchor Anchor `json:"anchor,omitempty"`
 	// First and Last bound it, where the user gave them. An open end follows the data.
 	First *int64 `json:"first,omitempty"`
 	Last  *int64 `json:"last,omitempty"`
 }
 
+// Slots is a grid in a calendar.
+type Slots struct {
+	Grid
+	calendar cf.Calendar
+}
+
+// In returns the grid's slots in a calendar.
+func (g *Grid) In(calendar cf.Calendar) Slots { return Slots{*g, calendar} }
+
 func fromMicros(micros int64) cf.Time {
 	return cf.Time{Seconds: micros / 1e6}.Add(time.Duration(micros%1e6) * time.Microsecond)
 }
 
-// floor is the last slot that is not after a time.
-func (g *Grid) floor(micros int64) int64 {
-	step := g.Step.micros()
-	return micros - ((micros-g.Origin)%step+step)%step
+// at is the time of the slot that is a number of steps after the origin.
+func (g Slots) at(number int64) int64 {
+	if g.Step.months > 0 {
+		return g.monthSlot(number)
+	}
+	return g.Origin + number*g.Step.length.micros()
 }
 
-func (g *Grid) nearest(micros int64) int64 { return g.floor(micros + g.Step.micros()/2) }
+// floor is the number of the last slot that is not after a time.
+func (g Slots) floor(micros int64) int64 {
+	if g.Step.months > 0 {
+		return g.monthFloor(micros)
+	}
+	return floorDiv(micros-g.Origin, g.Step.length.micros())
+}
+
+func (g Slots) nearest(micros int64) int64 {
+	number := g.floor(micros)
+	before, after := g.at(number), g.at(number+1)
+	if micros-before < after-micros {
+		return before
+	}
+	return after
+}
+
+func (g Slots) spell(micros int64) string { return g.calendar.Format(fromMicros(micros)) }
 
 // Has reports whether a time is on the grid, its bounds aside.
-func (g *Grid) Has(t cf.Time) bool { return g.floor(timeline.Micros(t)) == timeline.Micros(t) }
+func (g Slots) Has(t cf.Time) bool { return g.at(g.floor(timeline.Micros(t))) == timeline.Micros(t) }
+
+// Axis is what a grid is fitted to.
+type Axis struct {
+	// Grid is nil if the axis has none yet.
+	Grid      *Grid
+	Calendar  cf.Calendar
+	Tolerance Duration
+	// Stored are the times of its steps, and Incoming those of the input.
+	Stored, Incoming timeline.Times
+}
 
 // Grid returns an axis's stored grid or a new one, which the options may extend and never shorten.
-func (o Options) Grid(stored *Grid, calendar cf.Calendar, tolerance Step, earliest cf.Time) (*Grid, error) {
-	first, err := parseBound("time_start", o.TimeStart, calendar)
+func (o Options) Grid(axis Axis) (*Grid, error) {
+	first, err := parseBound("time_start", o.TimeStart, axis.Calendar)
 	if err != nil {
 		return nil, err
 	}
-	last, err := parseBound("time_end", o.TimeEnd, calendar)
+	last, err := parseBound("time_end", o.TimeEnd, axis.Calendar)
 	if err != nil {
 		return nil, err
 	}
-	g := &Grid{Step: o.TimeStep}
-	switch at := timeline.Micros(earliest); {
-	case stored != nil:
-		*g = *stored
-	case first != nil:
-		g.Origin = *first
-	case Step(time.Duration(g.nearest(at)-at).Abs()*time.Microsecond) > tolerance:
-		g.Origin = at // otherwise the slots are on round times
-	}
+	g := o.unbounded(axis, first)
 	switch {
-	case o.TimeStep != 0 && o.TimeStep != g.Step:
-		return nil, fmt.Errorf("time_step=%s contradicts the cube, whose slots are %s apart; leave the option out", o.TimeStep, g.Step)
-	case first != nil && g.floor(*first) != *first:
-		return nil, fmt.Errorf("time_start=%s is not on the cube's axis; the slot before it is %s", o.TimeStart, calendar.Format(fromMicros(g.floor(*first))))
+	case !o.TimeStep.IsZero() && o.TimeStep != g.Step:
+		return nil, fmt.Errorf("time_step=%s contradicts the cube, whose slots are %s apart; leave the option out",
+			o.TimeStep, g.Step)
+	case first != nil && !g.Has(fromMicros(*first)):
+		return nil, fmt.Errorf("time_start=%s is not on the cube's axis; the slot before it is %s",
+			o.TimeStart, g.spell(g.at(g.floor(*first))))
 	case first != nil && last != nil && *last < *first:
 		return nil, fmt.Errorf("time_end=%s is before time_start=%s", o.TimeEnd, o.TimeStart)
-	case 2*tolerance > g.Step:
-		return nil, fmt.Errorf("time_tolerance=%s is more than half of time_step=%s", tolerance, g.Step)
+	case 2*axis.Tolerance.micros() > g.Step.shortest():
+		return nil, fmt.Errorf("time_tolerance=%s is more than half of time_step=%s", axis.Tolerance, g.Step)
+	}
+	if axis.Grid == nil {
+		if off := axis.Stored.Without(g.Has); len(off) > 0 {
+			return nil, fmt.Errorf("time_step=%s: the cube holds %s, which is not on that axis; leave the option out",
+				g.Step, axis.Calendar.Format(off[0]))
+		}
 	}
 	if first != nil && (g.First == nil || *first < *g.First) {
 		g.First = first
 	}
 	if last != nil && (g.Last == nil || *last > *g.Last) {
-		g.Last = new(g.floor(*last))
+		g.Last = new(g.at(g.floor(*last)))
 	}
-	return g, nil
+	return &g.Grid, nil
+}
+
+// unbounded chooses the step, the origin and the anchor.
+func (o Options) unbounded(axis Axis, first *int64) Slots {
+	g := Slots{Grid{Step: o.TimeStep}, axis.Calendar}
+	var earliest int64
+	if len(axis.Stored) > 0 {
+		earliest = timeline.Micros(axis.Stored[0])
+	} else if len(axis.Incoming) > 0 {
+		earliest = timeline.Micros(axis.Incoming[0])
+	}
+	switch {
+	case axis.Grid != nil:
+		g.Grid = *axis.Grid
+	case first != nil:
+		g.Origin = *first
+	case g.Step.months > 0 || distance(g.nearest(earliest), earliest) > axis.Tolerance.micros():
+		g.Origin = earliest // otherwise the slots are on round times
+	}
+	if g.Step.months > 0 {
+		g.Anchor = g.anchorFor(axis.Stored, axis.Incoming, axis.Grid == nil)
+	}
+	return g
 }
 
 func parseBound(option, text string, calendar cf.Calendar) (*int64, error) {
@@ -86,58 +148,65 @@ func parseBound(option, text string, calendar cf.Calendar) (*int64, error) {
 	return new(timeline.Micros(t)), nil
 }
 
-func distance(a, b cf.Time) int64 {
-	apart := timeline.Micros(a) - timeline.Micros(b)
-	return max(apart, -apart)
-}
+func distance(a, b int64) int64 { return max(a-b, b-a) }
 
 // Slot returns the slot of a time.
-func (g *Grid) Slot(t cf.Time, calendar cf.Calendar, tolerance Step) (cf.Time, error) {
+func (g Slots) Slot(t cf.Time, tolerance Duration) (cf.Time, error) {
 	at := timeline.Micros(t)
-	slot, spell := g.nearest(at), func(micros int64) string { return calendar.Format(fromMicros(micros)) }
+	slot := g.nearest(at)
 	switch {
-	case distance(t, fromMicros(slot)) > tolerance.micros():
-		return t, fmt.Errorf("its time %s is off the axis, whose nearest slot is %s; allow for that with --option time_tolerance", spell(at), spell(slot))
+	case distance(at, slot) > tolerance.micros():
+		return t, fmt.Errorf("its time %s is off the axis, whose nearest slot is %s; "+
+			"allow for that with --option time_tolerance", g.spell(at), g.spell(slot))
 	case g.First != nil && slot < *g.First:
-		return t, fmt.Errorf("its time %s is before the axis, which starts at %s; extend it with an earlier time_start", spell(at), spell(*g.First))
+		return t, fmt.Errorf("its time %s is before the axis, which starts at %s; extend it with an earlier time_start "+
+			"and, while no reader has the cube open, on_late=insert", g.spell(at), g.spell(*g.First))
 	case g.Last != nil && slot > *g.Last:
-		return t, fmt.Errorf("its time %s is after the axis, which ends at %s; extend it with a later time_end", spell(at), spell(*g.Last))
+		return t, fmt.Errorf("its time %s is after the axis, which ends at %s; extend it with a later time_end",
+			g.spell(at), g.spell(*g.Last))
 	}
 	return fromMicros(slot), nil
 }
 
-// Nearest returns the reserved step within the tolerance of a time, on an axis with no grid, or else that time.
-func Nearest(t cf.Time, steps timeline.Timeline, tolerance Step) cf.Time {
-	next, _ := steps.Find(t)
+// Nearest returns the one of some slots that is within the tolerance of a time, or else that time.
+func Nearest(t cf.Time, slots timeline.Times, tolerance Duration) cf.Time {
+	next, _ := slots.Find(t)
 	best, least := t, tolerance.micros()+1
-	for _, step := range steps[max(next-1, 0):min(next+1, len(steps))] {
-		if step.Reserved && distance(t, step.Time) < least {
-			best, least = step.Time, distance(t, step.Time)
+	for _, slot := range slots[max(next-1, 0):min(next+1, len(slots))] {
+		if apart := distance(timeline.Micros(t), timeline.Micros(slot)); apart < least {
+			best, least = slot, apart
 		}
 	}
 	return best
 }
 
-// Covering lists the slots within the grid's bounds and between some times.
-func (g *Grid) Covering(times timeline.Times) (timeline.Times, error) {
-	first, last := int64(1<<62), int64(-1<<62)
+// Between counts the slots that lie between two of them.
+func (g Slots) Between(earlier, later cf.Time) int64 {
+	return g.floor(timeline.Micros(later)) - g.floor(timeline.Micros(earlier)) - 1
+}
+
+// Bounds returns the ends that the user gave.
+func (g Slots) Bounds() (bounds timeline.Times) {
 	for _, bound := range []*int64{g.First, g.Last} {
 		if bound != nil {
-			first, last = min(first, *bound), max(last, *bound)
+			bounds = timeline.Union(bounds, timeline.Times{fromMicros(*bound)})
 		}
 	}
-	for _, t := range times {
-		first, last = min(first, timeline.Micros(t)), max(last, timeline.Micros(t))
-	}
-	if first > last {
+	return bounds
+}
+
+// Covering lists the slots within the grid's bounds and between some times.
+func (g Slots) Covering(times timeline.Times) (timeline.Times, error) {
+	if times = timeline.Union(times, g.Bounds()); len(times) == 0 {
 		return nil, nil
 	}
-	if (last-first)/g.Step.micros() >= timeline.MaxSteps {
+	first, last := g.floor(timeline.Micros(times[0])), g.floor(timeline.Micros(times.Last()))
+	if last-first >= timeline.MaxSteps {
 		return nil, fmt.Errorf("time_step=%s gives more than the limit of %d slots", g.Step, timeline.MaxSteps)
 	}
-	slots := make(timeline.Times, 0, (last-first)/g.Step.micros()+1)
-	for at := first; at <= last; at += g.Step.micros() {
-		slots = append(slots, fromMicros(at))
+	slots := make(timeline.Times, 0, last-first+1)
+	for number := first; number <= last; number++ {
+		slots = append(slots, fromMicros(g.at(number)))
 	}
 	return slots, nil
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/cmd/cli/internal/coverage"
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube"
@@ -32,21 +31,23 @@ func (r *Report) describeCube(ctx context.Context, state *chunkmanager.State) (e
 	if r.cube, err = cube.Describe(state); err != nil {
 		return err
 	}
-	r.Kind, r.ZarrFormat, r.axes = "cube", r.cube.Hierarchy.Format, map[string]timeAxis{}
-	r.Dataset = r.cube.Hierarchy.Dataset(ctx, r.store)
+	r.hierarchy = r.cube.Hierarchy()
+	r.Kind, r.ZarrFormat, r.axes = "cube", r.hierarchy.Format, map[string]timeAxis{}
+	r.Dataset = r.hierarchy.Dataset(ctx, r.store)
 	r.addDataset(r.Dataset)
-	for _, axis := range r.cube.Axes {
-		times, held := make([]cf.Time, len(axis.Steps)), []int{}
-		for i, step := range axis.Steps {
-			if times[i] = step.Time; step.Crew != nil {
+	for number, axis := range r.cube.Axes {
+		steps, held := r.cube.Timelines[number], []int{}
+		for i, step := range steps {
+			if !step.Vacant() {
 				held = append(held, i)
 			}
 		}
-		covered := coverage.Of(axis.Array, axis.Units.Calendar, times, func(i int) bool { return axis.Steps[i].Crew != nil })
+		isHeld := func(i int) bool { return !steps[i].Vacant() }
+		covered := coverage.Of(r.cube.TimeArray(number).Path, axis.Calendar, steps.Times(), isHeld)
 		r.axes[path.Join(axis.Group, axis.Dim)], r.Times = timeAxis{covered, held}, append(r.Times, covered)
 	}
 	for _, v := range r.Variables {
-		if array := r.cube.Hierarchy.Arrays[v.Name]; array != nil {
+		if array := r.hierarchy.Arrays[v.Name]; array != nil {
 			v.Chunks, v.Shards, v.Source.Chunks = array.Chunks, array.Shards, array.Chunks
 		}
 	}
@@ -88,7 +89,7 @@ func (r *Report) measureCube(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(requests)
 	for _, v := range r.Variables {
-		if array := r.cube.Hierarchy.Arrays[v.Name]; array != nil {
+		if array := r.hierarchy.Arrays[v.Name]; array != nil {
 			group.Go(func() error { return r.measureArray(ctx, v, array) })
 		}
 	}
@@ -165,7 +166,7 @@ func (r *Report) estimateStored(ctx context.Context, name string, array *zarr.Ar
 	present, sized := 0, 0
 	for range draws {
 		position := objects.draw(random)
-		if !r.cube.Expects(name, position) {
+		if logged := r.cube.Array(name); !logged.Foreign && !r.cube.Expects(logged, position) {
 			continue
 		}
 		if present++; sized < max(sizedObjects/len(r.Variables), 16) {

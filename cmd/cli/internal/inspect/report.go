@@ -15,7 +15,9 @@ import (
 	"github.com/firecube/firecube/cmd/cli/internal/coverage"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube"
+	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
 	"github.com/firecube/firecube/templates/table"
 )
 
@@ -54,11 +56,12 @@ type Report struct {
 	Dataset *ingestor.Dataset `json:"-"`
 	Places  [][2]float64      `json:"-"`
 	// axes are by the path of their dimension.
-	axes  map[string]timeAxis
-	store storage.Store
-	cube  *cube.Description
-	table *table.Description
-	rows  *rows
+	axes      map[string]timeAxis
+	store     storage.Store
+	cube      *plainzarr.Stored
+	hierarchy *zarr.Hierarchy
+	table     *table.Description
+	rows      *rows
 }
 
 // Size is how much data there is, decoded and as stored.

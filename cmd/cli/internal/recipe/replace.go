@@ -120,3 +120,14 @@ func (c *Confined) Finish(job *contract.Job) error {
 	}
 	return nil
 }
+
+// AsTemplate returns the confined template, which reconciles if the one within it does.
+func (c *Confined) AsTemplate() contract.Template {
+	if inner, reconciles := c.Template.(contract.Reconciler); reconciles {
+		return struct {
+			*Confined
+			contract.Reconciler
+		}{c, inner}
+	}
+	return c
+}

@@ -1,0 +1,188 @@
+// Package adopt records in the log a cube that another tool wrote or changed, as it is in the store.
+package adopt
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube/audit"
+	"github.com/firecube/firecube/templates/cube/change"
+	"github.com/firecube/firecube/templates/cube/chunking"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/plan"
+	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
+	"github.com/firecube/firecube/templates/cube/timeline"
+	"github.com/firecube/firecube/templates/cube/view"
+	"github.com/firecube/firecube/templates/cube/write"
+)
+
+// Options say how to read the cube.
+type Options struct {
+	Time cf.TimeOptions
+	// Home is the group that later items go into. It may be empty.
+	Home string
+	// Scope is the budget for checking chunks.
+	Scope audit.Scope
+}
+
+// Adoption is what was found in the store.
+type Adoption struct {
+	// Extent counts the steps that the log did not have.
+	chunkmanager.Extent
+	// Home is the group that later items go into.
+	Home string `json:"group"`
+	// Rewritten are the time coordinates whose units are too coarse to stay.
+	Rewritten []string `json:"rewritten"`
+	// Checked counts the chunks or shards that were verified.
+	Checked int64 `json:"chunks_processed"`
+
+	store *foreign
+	// found is the cube as it is, and documents say which of its objects are absent.
+	found     *plainzarr.Stored
+	documents model.Documents
+	digests   *plainzarr.DigestList
+	items     []change.Item
+	target    model.Layout
+}
+
+// Examine checks the cube in the job's store. logged is what the log has of it, with the
+// edits that a survey found. It is empty for a cube that firecube never wrote.
+func Examine(job *contract.Job, logged *model.Cube, options Options) (*Adoption, error) {
+	store, err := openForeign(job, logged)
+	if err != nil {
+		return nil, err
+	}
+	if len(logged.Axes) > 0 {
+		options.Time.TimeDim = cmp.Or(options.Time.TimeDim, logged.Axes[0].Dim)
+	}
+	layout, times, err := store.describe(logged, options.Time)
+	if err != nil {
+		return nil, err
+	}
+	if options.Home != "" || len(logged.Axes) == 0 {
+		if layout.Home, err = chooseHome(layout, options.Home); err != nil {
+			return nil, err
+		}
+	}
+	a := &Adoption{Home: layout.Home, Rewritten: []string{}, store: store, digests: &plainzarr.DigestList{}}
+	found, err := a.shareOut(logged, layout, times)
+	if err != nil {
+		return nil, err
+	}
+	a.refineTimes(found)
+	if a.documents, err = plainzarr.Open(job.Context, job.Store, job.State(), found).AsFound(store.has); err != nil {
+		return nil, err
+	}
+	a.found = plainzarr.Open(job.Context, job.Store, job.State().WithDocuments(a.documents), found)
+	return a, a.check(options.Scope)
+}
+
+// check verifies the chunks, and that nothing is stored past the cube's end.
+func (a *Adoption) check(scope audit.Scope) error {
+	job := a.store.job
+	check := audit.New(job, a.found, scope)
+	check.Found = a.digests
+	// A chunk of fill values may stand at a vacant step. That was checked when the steps were shared out.
+	check.Skips = func(array *model.Array, position []int) bool {
+		return array.Timed() && len(a.found.StepsOf(array, array.Zarr.ObjectAt(position))) > 0 && !a.found.Expects(array, position)
+	}
+	if err := check.CheckChunks(); err != nil {
+		return err
+	}
+	report := check.Report()
+	if a.Checked = report.Processed; !report.Valid {
+		return fmt.Errorf("it is damaged (%s)", report.Summary())
+	}
+	for _, array := range a.found.Arrays {
+		if !array.Timed() || array.Role.IsDerived() {
+			continue
+		}
+		length, row := a.found.Lengths[array.Axis], array.RowSteps()
+		pastEnd := model.StepRange{From: length, To: (length + row - 1) / row * row}
+		if empty, err := a.store.isEmpty(array.Path, array.Box(array.WholeStep(), pastEnd)); err != nil {
+			return err
+		} else if !empty {
+			return copyInstead(fmt.Errorf("%s holds values past its end", array.Path))
+		}
+	}
+	return scope.Budget(job.Context, report)
+}
+
+// refineTimes gives the time coordinates units that are fine enough for any later item.
+func (a *Adoption) refineTimes(found *model.Cube) {
+	for _, bounds := range found.Arrays { // bounds with no units of their own would follow the new ones
+		if bounds.Role == intake.TimeBounds && !bounds.Form().IsTime() {
+			dated := ingestor.Attrs{
+				"units": found.TimeArray(bounds.Axis).Attrs()["units"], "calendar": string(found.Axes[bounds.Axis].Calendar),
+			}
+			maps.Copy(dated, bounds.Attrs())
+			found.SetArray(bounds.WithAttrs(dated))
+		}
+	}
+	target, _ := found.Next(found.Layout, nil)
+	for number, axis := range found.Axes {
+		old, precision := found.TimeArray(number), found.Timelines[number].Precision()
+		if old.Form().Counts(precision) {
+			continue
+		}
+		form := view.Clock(axis.Calendar, precision)
+		refined := old.WithZarr(&zarr.Array{Dims: old.Zarr.Dims, Shape: old.Zarr.Shape, Chunks: []int{chunking.TimeChunk}})
+		refined = refined.Encoded(form, model.TimeAttrs(form, old.Zarr.Type, old.Attrs()), found.Options, false)
+		if slices.Equal(old.Zarr.Chunks, refined.Zarr.Chunks) {
+			refined = refined.Succeeding(old)
+		}
+		target.SetArray(refined)
+		a.Rewritten = append(a.Rewritten, old.Path)
+	}
+	a.target = target.Layout
+}
+
+// Commit records the cube under a claim.
+func (a *Adoption) Commit(run *chunkmanager.Run) error {
+	job := a.store.job
+	target, _ := a.found.Next(a.target, nil)
+	set := change.Unchanged(a.found.Cube, target)
+	set.Items, set.Extent = a.items, a.Extent
+	const batch = "adopted"
+	for i := range set.Items {
+		if record := &set.Items[i].Record; record.URI == model.AdoptedURI {
+			record.Run, record.Batch = run.ID(), batch
+		}
+	}
+	sink := plainzarr.NewSink(a.found, run)
+	sink.Adopt(a.digests)
+	commit, err := write.Apply(job, set, write.Sources{Stored: a.found}, sink)
+	if err != nil {
+		return err
+	}
+	for name, document := range a.documents {
+		if commit.Documents[name] == nil {
+			commit.Documents[name] = document
+		}
+	}
+	if outdated := a.store.outdated(); len(outdated) > 0 {
+		commit.Rewrite = cmp.Or(commit.Rewrite, &chunkmanager.Rewrite{Hide: json.RawMessage("{}")})
+		commit.Rewrite.Deletes = append(commit.Rewrite.Deletes, outdated...)
+	}
+	commit.Batch = batch
+	return run.Commit(context.WithoutCancel(job.Context), commit)
+}
+
+var errNoAxis = errors.New("it has no time axis to append along; name its dimension with --time-dim")
+
+func (a *Adoption) count(layout model.Layout, added []timeline.Times) {
+	for number, axis := range layout.Axes {
+		a.Add(plan.ExtentOf(axis, added[number]))
+	}
+}

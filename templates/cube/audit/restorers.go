@@ -1,0 +1,99 @@
+package audit
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
+)
+
+// namedItems is how many items an error spells out.
+const namedItems = 20
+
+// earlierVersion follows the URI of an item that no longer has the steps in question.
+const earlierVersion = " (an earlier version)"
+
+// Restorers returns the URIs of the items to ingest again, in one run, to restore the object at a position of an array.
+func Restorers(stored *plainzarr.Stored, a *model.Array, position []int) []string {
+	if !a.Timed() {
+		return earliestWith(stored, a.Path)
+	}
+	box := a.Zarr.ObjectAt(position)
+	var uris []string
+	for _, step := range stored.StepsOf(a, box) {
+		for _, holder := range step.Holders() {
+			switch {
+			case !a.CoversEveryStep() && !holder.Meets(a.Path, a.PartOf(box)):
+			case holder.Origin != model.Detached:
+				uris = append(uris, holder.URI)
+			case !a.Role.IsDerived():
+				uris = append(uris, holder.URI+earlierVersion)
+			}
+		}
+	}
+	slices.Sort(uris)
+	return slices.Compact(uris)
+}
+
+// earliestWith returns the first items that have a static array.
+func earliestWith(stored *plainzarr.Stored, path string) (uris []string) {
+	if len(stored.Axes) == 0 {
+		return slices.Sorted(maps.Keys(stored.State.Items))
+	}
+	for _, steps := range stored.Timelines {
+		for _, step := range steps {
+			for _, holder := range step.Holders() {
+				if holder.Has(path) && holder.Origin == model.Current {
+					uris = append(uris, holder.URI)
+				}
+			}
+			if uris != nil {
+				return uris
+			}
+		}
+	}
+	return anyItem(stored.State) // the cube made the array up, and any forced run writes it again
+}
+
+// anyItem returns one item to ingest again, for what any run mends.
+func anyItem(state *chunkmanager.State) []string {
+	for _, uri := range slices.Backward(slices.Sorted(maps.Keys(state.Items))) {
+		if uri != model.AdoptedURI && !state.Items[uri].Planned {
+			return []string{uri}
+		}
+	}
+	return nil
+}
+
+// timesAt describes the steps that the object at a position of an array spans.
+func timesAt(cube *model.Cube, a *model.Array, position []int) string {
+	if !a.Timed() {
+		return ""
+	}
+	steps, calendar := cube.StepsOf(a, a.Zarr.ObjectAt(position)), cube.Axes[a.Axis].Calendar
+	switch len(steps) {
+	case 0:
+		return ""
+	case 1:
+		return calendar.Format(steps[0].Time)
+	}
+	return calendar.Format(steps[0].Time) + " to " + calendar.Format(steps.Last())
+}
+
+// AdviseRestoring says how to ingest some items again.
+func AdviseRestoring(uris []string) string {
+	names, flags := slices.Clone(uris), "--force-reingest"
+	if adopted := slices.Index(names, model.AdoptedURI); adopted >= 0 {
+		names[adopted] = "the files that hold the adopted steps at those times"
+	} else if len(names) > 1 { // a batch that ends within a damaged chunk would have to read the rest of it
+		flags += fmt.Sprintf(" --option pipeline_batch_size=%d", len(names))
+	}
+	if len(names) > namedItems {
+		names = append(names[:namedItems], fmt.Sprintf("and %d more that `firecube zarr validate` lists", len(names)-namedItems))
+	}
+	return "ingest these again, in one run with " + flags + ": " + strings.Join(names, ", ")
+}

@@ -1,0 +1,141 @@
+// Package change is the change set: all that one commit does to a cube, as a
+// value. The planner makes it, and the writer and the sink only read it.
+package change
+
+import (
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/templates/cube/chunkwriter"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/view"
+)
+
+// Set takes a cube from one moment to the next. All positions are those of After.
+type Set struct {
+	Before, After *model.Cube
+	// Changed has, for each axis, the steps outside which its timeline is the same.
+	Changed []model.StepRange
+	// Arrays has one for each of After.
+	Arrays []*Array
+	// Items are those whose records change, and Removed the URIs of those that leave the cube.
+	Items   []Item
+	Removed []string
+	// Extent counts the steps that are ingested or deleted.
+	Extent chunkmanager.Extent
+	// Awaited is what the log should await if the run dies before the commit.
+	Awaited model.Awaited
+}
+
+// Array is the change of one array. Its stored values stay unless they are cleared.
+type Array struct {
+	*model.Array
+	// Before is the array whose stored values it takes over, or nil.
+	Before *model.Array
+	// Writes are in the order of their first steps. They overlap neither each other nor a value that stays.
+	Writes []Write
+	// Clears are stored values that cease, in the order of their first steps.
+	Clears []Clear
+	// Repairs are steps to be written again with the values that they should have, in case they are damaged.
+	Repairs []model.StepRange
+}
+
+// Write is a box that gets values from an item.
+type Write struct {
+	// Steps is empty in a static array.
+	Steps model.StepRange
+	Part  ingestor.Region
+	*Source
+	// Time says which of the variable's indexes each step shows.
+	Time view.Dim
+	// Repeats says that a static array has these values already, unless it is damaged.
+	Repeats bool
+}
+
+// Source is a variable of an item, or one that the cube makes up itself.
+type Source struct {
+	Header   *intake.Header
+	Variable *intake.Variable
+	// Made is set instead of the two above.
+	Made *ingestor.Variable
+	// Mapping places the variable in one step.
+	Mapping view.Mapping
+}
+
+// Clear is a box whose stored values cease.
+type Clear struct {
+	Steps model.StepRange
+	Part  ingestor.Region
+	// Withdrawn says that no write takes their place, so that they read as missing.
+	Withdrawn bool
+}
+
+// Item is an item's new record.
+type Item struct {
+	// Record has the item's identity, and what is Missing of it.
+	Record   chunkmanager.Item
+	Holdings model.Holdings
+}
+
+// Reader reads the values of items. An intake.Reader is one.
+type Reader interface {
+	// Values returns a variable that reads on demand. With cached set it is read whole, once.
+	Values(h *intake.Header, v *intake.Variable, cached bool) *ingestor.Variable
+}
+
+// cachedBytes is the largest variable that is read whole when it is needed in many small parts.
+const cachedBytes = 4 << 20
+
+// View shows the write's values in an array whose time dimension is along.
+func (w Write) View(items Reader, along int) view.View {
+	if w.Made != nil {
+		return view.View{Variable: w.Made, Mapping: w.Mapping, From: view.FormOf(w.Made.Type, w.Made.Attrs)}
+	}
+	values := items.Values(w.Header, w.Variable, w.takesLittleOfAChunk() && BytesOf(w.Variable) <= cachedBytes)
+	return view.View{Variable: values, Mapping: model.WithTime(w.Mapping, along, w.Time), From: w.Variable.Form}
+}
+
+func (w Write) takesLittleOfAChunk() bool {
+	v := w.Variable
+	return v.Along != model.Static && v.Chunks != nil && 4*w.Steps.Len() < min(v.Chunks[v.Along], v.Shape[v.Along])
+}
+
+// BytesOf is the size of a variable's decoded values.
+func BytesOf(v *intake.Variable) int {
+	return ingestor.Region{Shape: v.Shape}.Len() * chunkwriter.Width(v.Form.Type)
+}
+
+// Unchanged returns the set between two cubes in which no value is written or cleared.
+func Unchanged(before, after *model.Cube) *Set {
+	set := &Set{Before: before, After: after, Changed: make([]model.StepRange, len(after.Axes))}
+	for _, a := range after.Arrays {
+		set.Arrays = append(set.Arrays, &Array{Array: a, Before: before.Array(a.Path)})
+	}
+	return set
+}
+
+// Rebuilds reports whether the stored array at a path loses all its objects:
+// it is re-encoded, replaced whole, or dropped.
+func (s *Set) Rebuilds(path string) bool {
+	old, next := s.Before.Array(path), s.Array(path)
+	return old != nil && (next == nil || next.Before == nil || !next.KeepsObjectsOf(old))
+}
+
+// Array returns the change of the array at a path, or nil.
+func (s *Set) Array(path string) *Array {
+	if number, found := s.After.Number(path); found {
+		return s.Arrays[number]
+	}
+	return nil
+}
+
+// FirstMoved returns the first position of an axis that gets another time, if any does.
+func (s *Set) FirstMoved(axis int) (position int, moves bool) {
+	before, after := s.Before.Timeline(axis), s.After.Timeline(axis)
+	for position = s.Changed[axis].From; position < min(s.Changed[axis].To, len(before)); position++ {
+		if before[position].Time != after[position].Time {
+			return position, true
+		}
+	}
+	return 0, false
+}

@@ -1,0 +1,96 @@
+package change
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/templates/cube/model"
+)
+
+// namedArrays is how many arrays a sentence spells out.
+const namedArrays = 6
+
+// Effects says in sentences what the set does to stored data. An append has none.
+func (s *Set) Effects() (effects []string) {
+	for axis := range s.Before.Axes {
+		if replaced := s.describeClears(axis, false); replaced != "" {
+			effects = append(effects, "Replaces "+replaced+".")
+		}
+		if withdrawn := s.describeClears(axis, true); withdrawn != "" {
+			effects = append(effects, "Withdraws "+withdrawn+", to read as missing.")
+		}
+		if position, moves := s.FirstMoved(axis); moves {
+			moved := s.Before.Timelines[axis][position:]
+			effects = append(effects, "Moves "+s.describeSteps(axis, moved, len(moved))+" to make room for late ones.")
+		}
+	}
+	var replaced, widened, timed []string
+	for _, old := range s.Before.Arrays {
+		switch a := s.Array(old.Path); {
+		case a == nil || a.Before == nil || !a.Timed() && slices.ContainsFunc(a.Writes, replaces(old)):
+			replaced = append(replaced, old.Path)
+		case a.Timed() && !old.Timed():
+			timed = append(timed, old.Path)
+		case a.Form() != old.Form():
+			widened = append(widened, fmt.Sprintf("%s (%s to %s)", a.Path, old.Zarr.Type, a.Zarr.Type))
+		}
+	}
+	for _, effect := range []struct {
+		format string
+		paths  []string
+	}{{"Replaces %s.", replaced}, {"Widens %s.", widened}, {"Gives %s a time dimension.", timed}} {
+		if len(effect.paths) > 0 {
+			effects = append(effects, fmt.Sprintf(effect.format, listOf(effect.paths)))
+		}
+	}
+	return effects
+}
+
+// replaces tests whether a write brings other values for what a static array has stored.
+func replaces(old *model.Array) func(Write) bool {
+	return func(w Write) bool {
+		return !w.Repeats && slices.ContainsFunc(old.Parts, func(p model.Part) bool { return model.Meet(p.Box, w.Part) })
+	}
+}
+
+func (s *Set) describeClears(axis int, withdrawn bool) string {
+	var paths []string
+	var ranges []model.StepRange
+	for _, a := range s.Arrays {
+		known := len(ranges)
+		for _, clear := range a.Clears {
+			if a.Axis == axis && clear.Withdrawn == withdrawn {
+				ranges = append(ranges, clear.Steps)
+			}
+		}
+		if len(ranges) > known {
+			paths = append(paths, a.Path)
+		}
+	}
+	if ranges = model.JoinRanges(ranges); len(ranges) == 0 {
+		return ""
+	}
+	count := 0
+	for _, steps := range ranges {
+		count += steps.Len()
+	}
+	hull := s.After.Timelines[axis][ranges[0].From:ranges[len(ranges)-1].To]
+	return listOf(paths) + " at " + s.describeSteps(axis, hull, count)
+}
+
+// describeSteps counts some steps, and names the first and the last of a hull around them.
+func (s *Set) describeSteps(axis int, hull model.Timeline, count int) string {
+	calendar := s.After.Axes[axis].Calendar
+	if count == 1 {
+		return "1 step (" + calendar.Format(hull[0].Time) + ")"
+	}
+	return fmt.Sprintf("%d steps (%s to %s)", count, calendar.Format(hull[0].Time), calendar.Format(hull.Last()))
+}
+
+func listOf(names []string) string {
+	if len(names) > namedArrays {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:namedArrays], ", "), len(names)-namedArrays)
+	}
+	return strings.Join(names, ", ")
+}

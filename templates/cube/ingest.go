@@ -1,0 +1,190 @@
+package cube
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/templates/cube/change"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/plan"
+	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
+	"github.com/firecube/firecube/templates/cube/write"
+)
+
+// Plan reads the items' headers, fits them to the cube and cuts them into batches.
+func (t *Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Plan, error) {
+	made, err := t.plan(job, items, false)
+	if err != nil || made.Outcome == nil {
+		return &contract.Plan{}, err
+	}
+	outcome := made.Outcome
+	report := &contract.Plan{TimeMin: outcome.Extent.TimeMin, TimeMax: outcome.Extent.TimeMax, Effects: outcome.Effects()}
+	for _, batch := range made.Batches {
+		report.Batches = append(report.Batches, contract.Batch{Items: batch.Items(), Bytes: batch.Bytes(), Work: batch})
+	}
+	for _, a := range outcome.After.Arrays {
+		shaped := outcome.After.Shaped(a)
+		report.Variables = append(report.Variables, contract.PlannedVariable{
+			Name: a.Path, Type: string(shaped.Type), Dims: shaped.Dims, Shape: shaped.Shape, Chunks: shaped.Chunks,
+		})
+	}
+	return report, nil
+}
+
+func (t *Template) plan(job *contract.Job, items []ingestor.Item, preallocate bool) (*plan.Plan, error) {
+	request, err := t.request(job, items, preallocate)
+	if err != nil {
+		return nil, explainDamage(err)
+	}
+	made, err := plan.Make(request)
+	if err != nil {
+		return nil, explainDamage(err)
+	}
+	for _, held := range made.Held {
+		job.Hold(held.Item, held.Err)
+	}
+	for _, item := range made.Deferred {
+		job.Defer(item)
+	}
+	for _, path := range made.Lacking {
+		job.Context.Logger().Warn("some items lack a variable, whose values are missing at their steps", "variable", path)
+	}
+	return made, nil
+}
+
+// request gathers what the planner needs: the cube from the log, and the items' headers.
+func (t *Template) request(job *contract.Job, items []ingestor.Item, preallocate bool) (request plan.Request, err error) {
+	if err := t.beginRun(job); err != nil {
+		return request, err
+	}
+	stored, err := open(job)
+	if err != nil {
+		return request, err
+	}
+	if err := t.admit(job, stored, items); err != nil {
+		return request, err
+	}
+	reader := t.run.reader
+	t.run.cube, reader.Home, reader.Options.TimeFrom = stored.Cube, stored.Home, cmp.Or(t.TimeFrom, stored.TimeFrom)
+	request = plan.Request{
+		Options: plan.Options{
+			Run: t.run.id, Layout: t.Options, Slots: t.WithSchema(reader.Schema), TimeFrom: reader.Options.TimeFrom,
+			Force: job.Force, OnOverlap: job.OnOverlap, InsertLate: t.OnLate == insertLate, BatchSize: job.BatchSize,
+			Preallocate: preallocate, Direct: reader.Schema != nil,
+		},
+		Cube: stored.Cube, Records: model.NewRecords(job.State(), stored.Cube),
+		Items: reader, Stored: stored, Parallel: job.Parallel,
+		Reject: func(item ingestor.Item, err error) error { return job.Reject(item, t.run.dated(item, err)) },
+	}
+	if request.Share, err = stored.ShareOf(job.Slots); err != nil {
+		return request, err
+	}
+	wantsSlots := preallocate || t.SlotOptions != SlotOptions{}
+	if request.Headers, err = t.scan(job, items, len(items) == 1 && len(stored.Axes) == 0 && !wantsSlots); err != nil {
+		return request, err
+	}
+	request.Skipped, request.Settling = t.run.badItems(job.State(), items), t.glance(job, job.Settling)
+	if len(stored.Arrays) == 0 && len(request.Headers) > 0 {
+		err = t.product.CheckNames()
+	}
+	return request, err
+}
+
+// admit checks the options and the items against an existing cube.
+func (t *Template) admit(job *contract.Job, stored *plainzarr.Stored, items []ingestor.Item) error {
+	if !model.Exists(job.State()) {
+		return nil
+	}
+	if err := t.Agree(stored.Options); err != nil {
+		return err
+	}
+	if len(stored.Axes) == 0 {
+		return checkAlone(job.State(), items)
+	}
+	for _, a := range stored.Arrays {
+		if !a.Timed() || a.Role.IsDerived() || a.Foreign {
+			continue
+		}
+		if err := t.AgreeWithArray(a.Path, a.Zarr, a.Along); err != nil {
+			return err
+		}
+	}
+	if job.Force || job.Slots != nil {
+		return nil
+	}
+	return stored.CheckTimes()
+}
+
+// checkAlone refuses a second item for a cube that has no time axis.
+func checkAlone(state *chunkmanager.State, items []ingestor.Item) error {
+	for uri, record := range state.Items {
+		if i := slices.IndexFunc(items, func(item ingestor.Item) bool { return item.URI != uri }); i >= 0 {
+			return fmt.Errorf("%s cannot join the cube, which is %s as it is and has no time axis; ingest it into "+
+				"another target, or first ingest %[2]s alone with --force-reingest and --option time_from", items[i].Name, record.Name)
+		}
+	}
+	return nil
+}
+
+// Write stores a batch of the latest plan.
+func (t *Template) Write(job *contract.Job, run *chunkmanager.Run, batch contract.Batch) (commit chunkmanager.Commit, err error) {
+	t.run.reader.Job = job
+	defer t.run.reader.CloseIdle()
+	stored, work := plainzarr.Open(job.Context, job.Store, job.State(), t.run.cube), batch.Work.(*plan.Batch)
+	set, err := work.Changes(stored.Cube, model.NewRecords(job.State(), stored.Cube), stored)
+	if err == nil {
+		commit, err = t.apply(job, run, stored, set)
+	}
+	bad, isItem := errors.AsType[*ingestor.ItemError](err)
+	if t.run.failedOnItem = isItem; isItem {
+		return commit, t.run.dated(bad.Item, err)
+	}
+	if err != nil {
+		return commit, explainDamage(err)
+	}
+	// A long run holds less and less of its plan.
+	for _, item := range batch.Items {
+		delete(t.run.headers, item.URI)
+	}
+	t.run.cube, *work = set.After, plan.Batch{}
+	return commit, nil
+}
+
+// apply stores a change set, and returns what to commit.
+func (t *Template) apply(job *contract.Job, run *chunkmanager.Run, stored *plainzarr.Stored, set *change.Set) (chunkmanager.Commit, error) {
+	sources := write.Sources{Stored: stored}
+	if t.run != nil {
+		sources.Items = t.run.reader
+	}
+	return write.Apply(job, set, sources, plainzarr.NewSink(stored, run))
+}
+
+// Delete makes steps read as missing. They stay on the time axis, and their items can be ingested again.
+func (t *Template) Delete(job *contract.Job, run *chunkmanager.Run, what contract.Deletion) (commit chunkmanager.Commit, err error) {
+	stored, err := open(job)
+	if err != nil {
+		return commit, err
+	}
+	set, err := plan.Delete(stored.Cube, model.NewRecords(job.State(), stored.Cube), stored, what)
+	switch {
+	case err != nil:
+	case run == nil || len(set.Items)+len(set.Removed) == 0:
+		commit, err = write.Describe(job, set)
+	default:
+		commit, err = t.apply(job, run, stored, set)
+	}
+	return commit, explainDamage(err)
+}
+
+func explainDamage(err error) error {
+	if !model.IsDamage(err) {
+		return err
+	}
+	return fmt.Errorf("the cube is damaged: %w; `firecube zarr validate` names the items to ingest again, "+
+		"and `firecube zarr adopt` takes in a change that was made on purpose", err)
+}

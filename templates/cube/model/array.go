@@ -1,0 +1,220 @@
+package model
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube/chunking"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/meaning"
+	"github.com/firecube/firecube/templates/cube/view"
+)
+
+// Static is the Axis and the Along of an array that has no time dimension.
+const Static = -1
+
+// Array is one array. It is never changed in place.
+type Array struct {
+	Path string `json:"path"`
+	// Zarr has the length 0 along time, so that an append leaves it as it is. It is set by WithZarr.
+	Zarr *zarr.Array `json:"zarr"`
+	Role intake.Role `json:"role,omitempty"`
+	Axis int         `json:"axis"`
+	// Along is the dimension that is the Axis.
+	Along int `json:"along"`
+	// Parts are what is stored of a static array.
+	Parts []Part `json:"parts,omitempty"`
+	// StandIn says that its gaps hold stand-ins, because no value of it reads as missing.
+	StandIn bool `json:"stand_in,omitempty"`
+	// StoresGaps says that even chunks of fill values are stored. A reader with the
+	// metadata of an earlier type would take an absent chunk for zeros.
+	StoresGaps bool `json:"stores_gaps,omitempty"`
+	// Foreign marks an array that another tool added. It grows and moves with its
+	// axis, but no item holds it and nothing is known of its values.
+	Foreign bool `json:"foreign,omitempty"`
+
+	form view.Form
+}
+
+// Part is a box of a static array that is stored.
+type Part struct {
+	Box ingestor.Region `json:"box"`
+	// Digest recognises the same values in another item without reading the cube.
+	Digest uint64 `json:"digest,omitempty"`
+}
+
+// DigestOf is the Part.Digest of a variable that is stored in its own order, or 0 if its values were not hashed.
+func DigestOf(v *intake.Variable) uint64 {
+	if v.Digest == 0 && v.Role != intake.GridMapping {
+		return 0
+	}
+	return xxh3.HashStringSeed(fmt.Sprintf("%#v %q %v", v.Form, v.Dims, v.Shape), v.Digest)
+}
+
+// WithZarr returns the array with another description.
+func (a Array) WithZarr(description *zarr.Array) *Array {
+	a.Zarr, a.form = description, view.StoredForm(description)
+	return &a
+}
+
+// WithAttrs returns the array with other attributes.
+func (a *Array) WithAttrs(attrs ingestor.Attrs) *Array {
+	description := *a.Zarr
+	description.Attrs = zarr.Attrs(attrs)
+	return a.WithZarr(&description)
+}
+
+func (a *Array) withLength(lengths []int) *zarr.Array {
+	shaped := *a.Zarr
+	if a.Timed() {
+		shaped.Shape = slices.Clone(shaped.Shape)
+		shaped.Shape[a.Along] = lengths[a.Axis]
+	}
+	return &shaped
+}
+
+// Form is how the array's values are encoded.
+func (a *Array) Form() view.Form { return a.form }
+
+// Attrs are the array's attributes, without the edits of other tools.
+func (a *Array) Attrs() ingestor.Attrs { return ingestor.Attrs(a.Zarr.Attrs) }
+
+// Meaning is what the attributes say of the values.
+func (a *Array) Meaning() meaning.Meaning { return meaning.Of(a.form, a.Attrs()) }
+
+// Timed reports whether the array has a time dimension.
+func (a *Array) Timed() bool { return a.Axis != Static }
+
+// WholeStep is the part that covers all of one step, or all of a static array.
+func (a *Array) WholeStep() ingestor.Region {
+	return ingestor.Whole(WithoutTime(a.Zarr.Shape, a.Along))
+}
+
+// Box is a part of a step, over a range of steps.
+func (a *Array) Box(part ingestor.Region, steps StepRange) ingestor.Region {
+	return BoxOf(part, a.Along, steps)
+}
+
+// BoxOf is Array.Box for an array whose time dimension is along.
+func BoxOf(part ingestor.Region, along int, steps StepRange) ingestor.Region {
+	return ingestor.Region{Start: WithTime(part.Start, along, steps.From), Shape: WithTime(part.Shape, along, steps.Len())}
+}
+
+// PartOf is a box without its time dimension.
+func (a *Array) PartOf(box ingestor.Region) ingestor.Region {
+	return ingestor.Region{Start: WithoutTime(box.Start, a.Along), Shape: WithoutTime(box.Shape, a.Along)}
+}
+
+// RowSteps is the steps of one stored object.
+func (a *Array) RowSteps() int { return a.Zarr.ObjectShape()[a.Along] }
+
+// ShowsGaps reports whether the array's fill value reads as missing.
+func (a *Array) ShowsGaps() bool { return a.form.ShowsGap(a.Zarr.FillElement()) }
+
+// FillsGaps reports whether values are stored where no item holds any.
+func (a *Array) FillsGaps() bool { return a.StandIn || a.StoresGaps }
+
+// CoversEveryStep reports whether the array has values whatever the items hold.
+func (a *Array) CoversEveryStep() bool { return a.Role.IsDerived() || a.FillsGaps() || a.Foreign }
+
+// Encoded returns the array with a new form and attributes, and the fill value and codecs that go with them.
+// deflated says that its source's chunks can be kept.
+func (a *Array) Encoded(form view.Form, attrs ingestor.Attrs, options chunking.Options, deflated bool) *Array {
+	old := a.Zarr
+	encoded := zarr.NewArray(options.Version(), form.Type, old.Dims, old.Shape, old.Chunks, attrs)
+	encoded.Shards, encoded.Codecs = old.Shards, options.CodecsFor(form.Type, deflated)
+	if old.Keys != zarr.KeysV3 { // an open reader must find the new chunks where it looks for the old
+		encoded.Keys = old.Keys
+	}
+	switch isComplex := form.Type == ingestor.Complex64 || form.Type == ingestor.Complex128; {
+	case form.Type == ingestor.String:
+		encoded.Fill = nil
+	case encoded.Fill == nil && isComplex:
+		encoded.Fill = zarr.FillFor(form.Type, ingestor.Attrs{"_FillValue": math.NaN()})
+	}
+	return a.WithZarr(encoded)
+}
+
+// Widened returns the array in the form that can show gaps.
+func (a *Array) Widened(options chunking.Options) *Array {
+	wide := a.form.Wide()
+	if wide.IsTime() && wide == a.form {
+		return a
+	}
+	return a.Encoded(wide, wide.Attrs(a.Zarr.Type, a.Attrs()), options, false)
+}
+
+// WithStandIn returns the array with stand-ins in its gaps.
+func (a Array) WithStandIn() *Array {
+	a.StandIn = true
+	return &a
+}
+
+// KeepsObjectsOf reports whether an object of an earlier version of the array still means the same.
+func (a *Array) KeepsObjectsOf(old *Array) bool {
+	sameValues := a.form == old.form && bytes.Equal(a.Zarr.Fill, old.Zarr.Fill)
+	return sameValues && a.Axis == old.Axis && a.StandIn == old.StandIn
+}
+
+// Succeeding returns the array such that a reader who still has the metadata of
+// an earlier version gets a right value, a missing one or an error.
+func (a Array) Succeeding(old *Array) *Array {
+	description := *a.Zarr
+	sameKeys := len(old.Zarr.Shape) == len(description.Shape)
+	switch {
+	case !sameKeys && !old.ShowsGaps():
+		// The earlier chunks stay, since their absence would read as zeros. Dots keep the keys apart.
+		if description.Keys == zarr.KeysV3 {
+			description.Keys = zarr.KeysV3Dots
+		}
+		// In version 2 a scalar has the key of a first chunk, which must therefore take its place.
+		a.StoresGaps = a.StoresGaps || description.Key("", make([]int, len(description.Shape))) == old.Zarr.Key("", nil)
+	case !sameKeys || a.form == old.form:
+	default:
+		a.StoresGaps = a.StoresGaps || a.Timed() && !old.ShowsGaps()
+		if old.wouldMisread(&a) {
+			description.Codecs = zarr.UnreadableWith(old.Zarr.Codecs, description.Type)
+		}
+	}
+	return a.WithZarr(&description)
+}
+
+// LeavesObjectsOf reports whether the objects of an earlier version stay for the readers that have it open.
+func (a *Array) LeavesObjectsOf(old *Array) bool {
+	return !old.Timed() && a.Timed() && !old.ShowsGaps()
+}
+
+// wouldMisread reports whether the chunks of a later version decode, as other values, with the array's metadata.
+// Elements of another size already make a reader fail.
+func (a *Array) wouldMisread(later *Array) bool {
+	kind := a.Zarr.Type
+	if kind == ingestor.String || kind.Size() != later.Zarr.Type.Size() {
+		return false
+	}
+	onlyFillDiffers := kind == ingestor.Float64 && later.form == a.form.Wide() && !a.form.IsTime() &&
+		!cf.EncodingOf(kind, a.Attrs()).Packed()
+	return !onlyFillDiffers
+}
+
+// WithoutTime drops the entry of the time dimension from a list by dimension.
+func WithoutTime[T any](values []T, along int) []T {
+	if along == Static || values == nil {
+		return values
+	}
+	return slices.Concat(values[:along], values[along+1:])
+}
+
+// WithTime adds an entry for the time dimension to a list by dimension.
+func WithTime[T any](values []T, along int, value T) []T {
+	if along == Static {
+		return values
+	}
+	return slices.Concat(values[:along], []T{value}, values[along:])
+}

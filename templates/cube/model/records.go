@@ -1,0 +1,158 @@
+package model
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/templates/cube/timeline"
+)
+
+// footprintDocuments begins the name of a footprint's document, which its ID ends.
+// Slot workers can therefore log the same one without knowing of each other.
+const footprintDocuments = "cube/footprint/"
+
+// recordedHolding is a holding in an item's Detail, which is a list of them.
+type recordedHolding struct {
+	Footprint string           `json:"footprint"`
+	Origin    Origin           `json:"origin,omitempty"`
+	Steps     []timeline.Times `json:"steps"`
+	numberedFootprint
+}
+
+// Records reads and writes what the log says of each item. It is not safe for concurrent use.
+type Records struct {
+	State *chunkmanager.State
+
+	cube       *Cube
+	footprints map[string]*Footprint
+}
+
+// NewRecords takes the log's state and the cube that it describes.
+func NewRecords(state *chunkmanager.State, cube *Cube) *Records {
+	return &Records{State: state, cube: cube, footprints: map[string]*Footprint{}}
+}
+
+// Holdings returns an item's holdings, with the steps that are Missing. An unknown item has none.
+func (r *Records) Holdings(uri string) (Holdings, error) {
+	record := r.State.Items[uri]
+	if record == nil || len(record.Detail) == 0 {
+		return nil, nil
+	}
+	holdings, err := r.decode(record)
+	if err != nil {
+		return nil, fmt.Errorf("the log's record of %s is damaged: %w", record.Name, err)
+	}
+	return holdings, nil
+}
+
+func (r *Records) decode(record *chunkmanager.Item) (Holdings, error) {
+	var recorded []recordedHolding
+	if err := json.Unmarshal(record.Detail, &recorded); err != nil {
+		return nil, err
+	}
+	holdings := make(Holdings, len(recorded))
+	for i, one := range recorded {
+		footprint, err := r.footprint(one)
+		if err != nil {
+			return nil, err
+		}
+		holder := &Holder{URI: record.URI, Name: record.Name, Origin: one.Origin, Footprint: footprint}
+		holdings[i] = Holding{holder, one.Steps[:min(len(one.Steps), len(r.cube.Axes))]}
+	}
+	return holdings, nil
+}
+
+var errFootprint = errors.New("its footprint is missing or does not fit the arrays")
+
+func (r *Records) footprint(holding recordedHolding) (*Footprint, error) {
+	name := holding.Footprint
+	if name == "" {
+		name = fmt.Sprint(holding.numberedFootprint)
+	}
+	if known := r.footprints[name]; known != nil {
+		return known, nil
+	}
+	var parts map[string][]ingestor.Region
+	if holding.Footprint == "" {
+		parts = holding.byPath(r.cube.Arrays)
+	} else if err := ReadDocument(r.State, footprintDocuments+name, &parts); err != nil {
+		return nil, err
+	}
+	for path, boxes := range parts {
+		misfits := func(part ingestor.Region) bool {
+			rank := len(r.cube.Array(path).WholeStep().Shape)
+			return len(part.Start) != rank || len(part.Shape) != rank
+		}
+		if r.cube.Array(path) != nil && slices.ContainsFunc(boxes, misfits) {
+			return nil, errFootprint
+		}
+	}
+	if parts == nil {
+		return nil, errFootprint
+	}
+	r.footprints[name] = NewFootprint(parts)
+	return r.footprints[name], nil
+}
+
+// Held returns an item's holdings without the steps that the cube lacks.
+func (r *Records) Held(uri string) (Holdings, error) {
+	holdings, err := r.Holdings(uri)
+	if len(holdings) == 0 {
+		return nil, err
+	}
+	return r.cube.WithoutMissing(holdings, r.State.Items[uri].Missing), nil
+}
+
+// WithoutMissing drops the times that a record says are missing. That concerns only the item's current version.
+func (l *Layout) WithoutMissing(holdings Holdings, missing []chunkmanager.Range) Holdings {
+	if len(missing) == 0 {
+		return holdings
+	}
+	held := slices.Clone(holdings)
+	for i, holding := range held {
+		if holding.Origin == Current {
+			held[i] = holding.Only(func(axis int, time cf.Time) bool { return !l.Axes[axis].Lacks(missing, time) })
+		}
+	}
+	return held
+}
+
+// Lacks reports whether a record's Missing includes a time of the axis.
+func (a Axis) Lacks(missing []chunkmanager.Range, time cf.Time) bool {
+	at := timeline.Micros(time)
+	return slices.ContainsFunc(missing, func(r chunkmanager.Range) bool {
+		return r.Group == a.Group && r.Start <= at && at < r.End
+	})
+}
+
+// Missing returns ranges for a record's Missing that hold just those of an item's times that pass a test.
+func (a Axis) Missing(times timeline.Times, lacks func(cf.Time) bool) []chunkmanager.Range {
+	var ranges []chunkmanager.Range
+	for i, time := range times {
+		switch at := timeline.Micros(time); {
+		case !lacks(time):
+		case i > 0 && lacks(times[i-1]):
+			ranges[len(ranges)-1].End = at + 1
+		default:
+			ranges = append(ranges, chunkmanager.Range{Group: a.Group, Start: at, End: at + 1})
+		}
+	}
+	return ranges
+}
+
+// Detail spells holdings for an item's record, and adds the footprints that the log lacks to documents.
+func (r *Records) Detail(holdings Holdings, documents Documents) (json.RawMessage, error) {
+	recorded := make([]recordedHolding, len(holdings))
+	for i, holding := range holdings {
+		recorded[i] = recordedHolding{Footprint: holding.ID(), Origin: holding.Origin, Steps: holding.Times}
+		if name := footprintDocuments + holding.ID(); r.State.Documents[name] == nil {
+			documents[name] = holding.document
+		}
+	}
+	return json.Marshal(recorded)
+}

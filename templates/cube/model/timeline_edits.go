@@ -1,0 +1,142 @@
+package model
+
+import (
+	"cmp"
+	"container/heap"
+	"slices"
+
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/templates/cube/timeline"
+)
+
+// action is what an edit does. At one time, actions take effect in this order.
+type action int
+
+const (
+	leave action = iota
+	join
+	reserve
+)
+
+// timelineEdit is the same change of several steps.
+type timelineEdit struct {
+	times  timeline.Times
+	action action
+	holder *Holder
+	number int
+}
+
+// TimelineEdits are changes of one timeline.
+type TimelineEdits []timelineEdit
+
+// Leave removes all holders of an item from some steps. A step that falls vacant
+// becomes a slot, because a position is never removed.
+func (e *TimelineEdits) Leave(uri string, times timeline.Times) {
+	e.add(leave, &Holder{URI: uri}, times)
+}
+
+// Join adds a holder to some steps, which it creates if need be.
+func (e *TimelineEdits) Join(holder *Holder, times timeline.Times) { e.add(join, holder, times) }
+
+// Reserve makes slots of some times.
+func (e *TimelineEdits) Reserve(times timeline.Times) { e.add(reserve, nil, times) }
+
+func (e *TimelineEdits) add(action action, holder *Holder, times timeline.Times) {
+	if len(times) > 0 {
+		*e = append(*e, timelineEdit{times, action, holder, len(*e)})
+	}
+}
+
+// Apply returns the timeline after some edits, and the steps outside which the two timelines are the same.
+func (t Timeline) Apply(edits TimelineEdits) (Timeline, StepRange) {
+	if len(edits) == 0 {
+		return t, StepRange{}
+	}
+	pending := editQueue(slices.Clone(edits))
+	heap.Init(&pending)
+	next, rest := make(Timeline, 0, len(t)+t.room(edits)), t
+	var changed StepRange
+	changed.From, _ = t.Find(pending.due())
+	var holders []*Holder
+	for len(pending) > 0 {
+		step := Step{Time: pending.due()}
+		at, found := rest.Find(step.Time)
+		if next, rest = append(next, rest[:at]...), rest[at:]; found {
+			step, rest = rest[0], rest[1:]
+		}
+		holders = append(holders[:0], step.Holders()...)
+		for ; len(pending) > 0 && pending.due() == step.Time; pending.advance() {
+			holders = pending[0].apply(&step, holders)
+		}
+		step.holders = next.share(holders)
+		step.Slot = step.Slot || step.Vacant()
+		next = append(next, step)
+	}
+	changed.To = len(next)
+	if next = append(next, rest...); len(next) != len(t) {
+		changed.To = len(next)
+	}
+	return next, changed
+}
+
+// room estimates the steps that edits add. One that begins at a known time is taken to add none.
+func (t Timeline) room(edits TimelineEdits) (steps int) {
+	for i, e := range edits {
+		if !t.Has(e.times[0]) && (i == 0 || e.times[0] != edits[i-1].times[0]) {
+			steps += len(e.times)
+		}
+	}
+	return steps
+}
+
+func (e *timelineEdit) apply(step *Step, holders []*Holder) []*Holder {
+	switch e.action {
+	case leave:
+		return slices.DeleteFunc(holders, func(h *Holder) bool { return h.URI == e.holder.URI })
+	case join:
+		return append(holders, e.holder)
+	}
+	step.Slot = true
+	return holders
+}
+
+// share returns a list of holders for the step that comes next.
+func (t Timeline) share(holders []*Holder) *[]*Holder {
+	switch {
+	case len(holders) == 0:
+		return nil
+	case len(t) > 0 && slices.Equal(t[len(t)-1].Holders(), holders):
+		return t[len(t)-1].holders
+	}
+	return new(slices.Clone(holders))
+}
+
+// editQueue is a heap of edits by the first time that each has left.
+type editQueue []timelineEdit
+
+func (q editQueue) due() cf.Time { return q[0].times[0] }
+
+func (q *editQueue) advance() {
+	first, last := &(*q)[0], len(*q)-1
+	if first.times = first.times[1:]; len(first.times) == 0 {
+		*first, *q = (*q)[last], (*q)[:last]
+	}
+	if len(*q) > 1 {
+		heap.Fix(q, 0)
+	}
+}
+
+func (q editQueue) Less(i, j int) bool {
+	a, b := &q[i], &q[j]
+	return cmp.Or(a.times[0].Compare(b.times[0]), cmp.Compare(a.action, b.action), cmp.Compare(a.number, b.number)) < 0
+}
+
+func (q editQueue) Len() int      { return len(q) }
+func (q editQueue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
+func (q *editQueue) Push(e any)   { *q = append(*q, e.(timelineEdit)) }
+
+func (q *editQueue) Pop() any {
+	last := (*q)[len(*q)-1]
+	*q = (*q)[:len(*q)-1]
+	return last
+}

@@ -1,0 +1,187 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/regular"
+	"github.com/firecube/firecube/templates/cube/timeline"
+)
+
+// A gap on a regular axis is taken for a wrong date if it has more empty slots than both of these allow.
+const (
+	plausibleGap        = 250_000
+	plausibleGapPerStep = 10
+)
+
+// regulate applies the slot options to every axis.
+func (p *planner) regulate() (err error) {
+	p.looseSlots = make([]timeline.Times, len(p.axes))
+	for number := range p.axes {
+		axis, stored := &p.axes[number], p.Cube.Timeline(number)
+		axis.Tolerance = cmp.Or(p.Slots.TimeTolerance, axis.Tolerance)
+		if axis.Grid != nil || !p.Slots.TimeStep.IsZero() {
+			axis.Grid, err = p.Slots.Grid(regular.Axis{
+				Grid: axis.Grid, Calendar: axis.Calendar, Tolerance: axis.Tolerance,
+				Stored: stored.Times(), Incoming: p.incoming(axis.Group),
+			})
+		} else if p.Slots.TimeStart+p.Slots.TimeEnd != "" {
+			err = errors.New("time_start and time_end need time_step")
+		} else if axis.Tolerance != 0 {
+			p.looseSlots[number] = stored.TimesOf(func(step model.Step) bool { return step.Slot })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// incoming returns the times that the items have for the axis of a group, as they have them.
+func (p *planner) incoming(group string) timeline.Times {
+	var lists []timeline.Times
+	for _, h := range p.Headers {
+		for _, own := range h.Axes {
+			if own.Group == group {
+				lists = append(lists, own.Times)
+			}
+		}
+	}
+	return timeline.Union(lists...)
+}
+
+// place returns an item's times as an axis of the cube has them.
+func (p *planner) place(own intake.Axis, number int) (intake.Steps, error) {
+	axis := p.axes[number]
+	if !sameDates(own, axis.Calendar) {
+		return own.Steps, fmt.Errorf("its times are in the %s calendar, but the cube's are in the %s calendar; "+
+			"ingest it into another target", own.Calendar, axis.Calendar)
+	}
+	if axis.Grid == nil && axis.Tolerance == 0 {
+		return own.Steps, nil
+	}
+	times := make(timeline.Times, len(own.Times))
+	for i, time := range own.Times {
+		var err error
+		if axis.Grid == nil {
+			times[i] = regular.Nearest(time, p.looseSlots[number], axis.Tolerance)
+		} else if times[i], err = axis.Grid.In(axis.Calendar).Slot(time, axis.Tolerance); err != nil {
+			return own.Steps, err
+		}
+		if i > 0 && times[i] == times[i-1] {
+			return own.Steps, fmt.Errorf("two of its times fall into the slot %s; lower time_tolerance",
+				axis.Calendar.Format(times[i]))
+		}
+	}
+	own.Times = times
+	return own.Steps, nil
+}
+
+func sameDates(own intake.Axis, calendar cf.Calendar) bool {
+	return calendar.Compatible(own.Calendar) &&
+		(len(own.Times) == 0 || calendar.Date(own.Times[0]) == own.Calendar.Date(own.Times[0]))
+}
+
+// timesOn returns the times that any item would have on an axis, or none if they do not fit it.
+func (p *planner) timesOn(h *intake.Header, axis int) timeline.Times {
+	for _, own := range h.Axes {
+		if own.Group != p.axes[axis].Group {
+			continue
+		}
+		if placed, err := p.place(own, axis); err == nil {
+			return placed.Times
+		}
+	}
+	return nil
+}
+
+// timesOf returns all times that some entries have on an axis.
+func timesOf(entries []*entry, axis int) timeline.Times {
+	lists := make([]timeline.Times, len(entries))
+	for i, e := range entries {
+		lists[i] = e.times(axis)
+	}
+	return timeline.Union(lists...)
+}
+
+// refuseMisdated refuses the items that lie so far from the others that a regular axis would be nearly empty.
+func (p *planner) refuseMisdated() error {
+	for number, axis := range p.axes {
+		if axis.Grid == nil {
+			continue
+		}
+		first, last := p.plausibleTimes(number)
+		for _, e := range p.entries {
+			outliers := e.times(number).Without(func(t cf.Time) bool { return t.Compare(first) >= 0 && t.Compare(last) <= 0 })
+			if len(outliers) == 0 {
+				continue
+			}
+			spell := axis.Calendar.Format
+			err := e.refuse("its time %s is more than %d slots of time_step=%s from the others (%s to %s); "+
+				"leave it out if it is misdated, or else extend the axis to it with time_start and time_end",
+				spell(outliers[0]), plausibleGap, axis.Grid.Step, spell(first), spell(last))
+			p.leftOut[e.Item.URI] = true // no slot is kept for such a time
+			if err := p.skip(err); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// plausibleTimes returns the ends of the times that no implausible gap parts from the cube,
+// from the user's bounds or, in a new cube, from most of the input.
+func (p *planner) plausibleTimes(axis int) (first, last cf.Time) {
+	slots, stored := p.axes[axis].Grid.In(p.axes[axis].Calendar), p.Cube.Timeline(axis)
+	certain, incoming := slots.Bounds(), timesOf(p.entries, axis)
+	if len(stored) > 0 {
+		certain = timeline.Union(certain, timeline.Times{stored[0].Time}, timeline.Times{stored.Last()})
+	}
+	limit := int64(max(plausibleGap, plausibleGapPerStep*len(incoming)))
+	all := timeline.Union(certain, incoming)
+	var best timeline.Times
+	for from, to := 0, 1; to <= len(all); to++ {
+		if to < len(all) {
+			between := len(certain) > 0 && all[to-1].Compare(certain[0]) >= 0 && all[to].Compare(certain.Last()) <= 0
+			if between || slots.Between(all[to-1], all[to]) <= limit {
+				continue
+			}
+		}
+		if cluster := all[from:to]; slices.ContainsFunc(certain, cluster.Has) || len(certain) == 0 && len(cluster) >= len(best) {
+			best = cluster
+		}
+		from = to
+	}
+	if len(best) == 0 {
+		return first, last
+	}
+	return best[0], best.Last()
+}
+
+// newSlots returns the times that an axis gains as slots: all of a regular axis, and those that are preallocated.
+func (p *planner) newSlots(number int) (timeline.Times, error) {
+	axis, stored := p.axes[number], p.Cube.Timeline(number)
+	if p.Share != nil || axis.Grid == nil && !p.Preallocate {
+		return nil, nil
+	}
+	times := timeline.Union(stored.Times(), timesOf(p.entries, number))
+	if axis.Grid != nil {
+		var err error
+		if times, err = axis.Grid.In(axis.Calendar).Covering(times); err != nil {
+			return nil, err
+		}
+	}
+	if late := slices.IndexFunc(times, stored.Displaces); late >= 0 && !p.InsertLate {
+		return nil, fmt.Errorf("a slot for %s would move the cube's later steps under an open reader; "+
+			"while no reader has the cube open, add --option on_late=insert", axis.Calendar.Format(times[late]))
+	}
+	return times.Without(func(time cf.Time) bool {
+		at, found := stored.Find(time)
+		return found && stored[at].Slot
+	}), nil
+}

@@ -1,0 +1,192 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/meaning"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/view"
+)
+
+// conform finds the place of each of an item's variables. axes are the cube's numbers of the item's.
+func (p *planner) conform(e *entry, axes []int) error {
+	parts := map[string][]ingestor.Region{}
+	e.fit = &fit{footprint: model.NewFootprint(parts)}
+	if p.bringsNothing(e) {
+		for _, v := range e.Variables {
+			parts[v.Path] = []ingestor.Region{ingestor.Whole(p.specs[v.Path].shape)}
+		}
+		return nil
+	}
+	orders, err := p.align(e)
+	if err != nil {
+		return err
+	}
+	for _, v := range e.Variables {
+		s, err := p.supplyFor(e, v, axes, orders)
+		if err != nil {
+			return e.refuse("%w", err)
+		}
+		if v.Box != nil && v.Box.Len() == 0 {
+			continue
+		}
+		if !p.specs[s.array].timed() {
+			if err := p.compareStatic(e, &s, axes); err != nil {
+				return err
+			}
+		}
+		e.supplies, parts[s.array] = append(e.supplies, s), append(parts[s.array], s.part)
+	}
+	return nil
+}
+
+// bringsNothing reports whether an item has no step and no new variable. Its writer
+// may have stopped before the coordinates, so they are not held against it.
+func (p *planner) bringsNothing(e *entry) bool {
+	isNew := func(v *intake.Variable) bool { return p.specs[v.Path] == nil }
+	return len(e.Axes) > 0 && !e.hasSteps() && !slices.ContainsFunc(e.Variables, isNew)
+}
+
+// supplyFor places a variable in its array, and checks that the two agree.
+func (p *planner) supplyFor(e *entry, v *intake.Variable, axes []int, orders alignment) (supply, error) {
+	s, err := p.specFor(e, v, axes)
+	if err != nil {
+		return supply{}, err
+	}
+	if v.Role == intake.Time {
+		return supply{Variable: v, array: s.path, part: ingestor.Whole(s.shape)}, nil
+	}
+	placed, err := s.supply(v, orders)
+	if err != nil {
+		return placed, err
+	}
+	return placed, p.agree(s, v, axes)
+}
+
+// specFor returns the array that a variable goes into, which it adds if need be.
+func (p *planner) specFor(e *entry, v *intake.Variable, axes []int) (*spec, error) {
+	if v.Role == intake.Time {
+		if known := p.timeSpec(axes[v.Axis]); known != nil {
+			return known, nil
+		}
+	}
+	switch known := p.specs[v.Path]; {
+	case known == nil:
+	case known.foreign:
+		return nil, fmt.Errorf("another tool has added an array %s to the cube; "+
+			"remove that array, or leave the variable out with --option drop_variables=%[1]s", v.Path)
+	case v.Role == intake.Time || known.role == intake.Time:
+		return nil, fmt.Errorf("%s is the time axis of only one of the item and the cube; "+
+			"set time_dim or time_from as for the cube", v.Path)
+	default:
+		return known, nil
+	}
+	added := &spec{
+		path: v.Path, dims: model.WithoutTime(v.Dims, v.Along), shape: wholeStep(v),
+		axis: model.Static, along: model.Static, role: v.Role,
+		meaning: v.Meaning, mapping: v.Mapping, form: v.Form, joined: v.Form, origin: e, sample: v,
+	}
+	if v.Timed {
+		added.axis, added.along = axes[v.Axis], max(v.Along, 0)
+	}
+	return added, p.add(added)
+}
+
+// wholeStep is the shape of one step of the array that a variable is all or part of.
+func wholeStep(v *intake.Variable) []int {
+	if v.Box != nil {
+		return v.Whole
+	}
+	return model.WithoutTime(v.Shape, v.Along)
+}
+
+// supply matches a variable's dimensions to the array's by name.
+func (s *spec) supply(v *intake.Variable, orders alignment) (supply, error) {
+	own, shape := model.WithoutTime(v.Dims, v.Along), wholeStep(v)
+	matches := s.matchDims(own)
+	if matches == nil {
+		return supply{}, fmt.Errorf("%s has the dimensions %v beside time, but the cube's has %v; "+
+			"ingest it into another target", v.Path, own, s.dims)
+	}
+	placed := supply{Variable: v, array: s.path, part: ingestor.Whole(s.shape), mapping: make(view.Mapping, len(s.dims))}
+	for d, i := range matches {
+		if shape[i] != s.shape[d] {
+			return placed, otherGrid(fmt.Sprintf("dimension %s of %s", s.dims[d], v.Path), shape[i], s.shape[d])
+		}
+		placed.mapping[d] = orders.of(v.Path, s.dims[d], shape[i])
+		if placed.mapping[d].Source = i; v.Along != model.Static && i >= v.Along {
+			placed.mapping[d].Source++
+		}
+		if v.Box != nil {
+			placed.mapping[d].Offset = -v.Box.Start[i]
+			placed.part.Start[d], placed.part.Shape[d] = v.Box.Start[i], v.Box.Shape[i]
+		}
+	}
+	return placed, nil
+}
+
+// matchDims returns, for each of the array's dimensions, the one of a variable's that has its name.
+// It returns nil if they are not the same dimensions.
+func (s *spec) matchDims(own []string) []int {
+	if len(own) != len(s.dims) {
+		return nil
+	}
+	own = slices.Clone(own)
+	if last := len(own) - 1; s.role.IsBounds() && last >= 0 && !slices.Contains(own, s.dims[last]) {
+		own[last] = s.dims[last] // each tool has its own name for a cell's corners
+	}
+	matches := make([]int, len(own))
+	for d, name := range s.dims {
+		if matches[d] = slices.Index(own, name); matches[d] < 0 {
+			return nil
+		}
+		own[matches[d]] = "\x00" // a variable may have a dimension twice
+	}
+	return matches
+}
+
+// agree checks what a variable's values mean, and widens the array or gives it time if need be.
+func (p *planner) agree(s *spec, v *intake.Variable, axes []int) error {
+	mapping, err := meaning.JoinMappings(s.mapping, v.Mapping, v.Path)
+	if err != nil {
+		return err
+	}
+	if len(mapping) > len(s.mapping) {
+		s = p.edit(s.path)
+		s.mapping = mapping
+	}
+	if s.role == intake.GridMapping {
+		return nil
+	}
+	joined, err := s.joined.Join(v.Form)
+	if err != nil {
+		return fmt.Errorf("%s %w; ingest it into another target", v.Path, err)
+	}
+	means := s.meaning
+	if s.role != intake.Bounds { // they take theirs from the coordinate
+		if means, err = means.Join(v.Meaning, v.Path); err != nil {
+			return err
+		}
+	}
+	if joined != s.joined || !means.Equal(s.meaning) {
+		s = p.edit(s.path)
+		s.joined, s.meaning = joined, means
+	}
+	switch {
+	case v.Timed && !s.timed() && (v.Along != model.Static || !s.role.IsGrid()):
+		return p.giveTime(s.path, axes[v.Axis], max(v.Along, 0))
+	case v.Timed && s.axis != axes[v.Axis], s.timed() && !slices.Contains(axes, s.axis):
+		return fmt.Errorf("%s does not lie along the same time axis as the cube's; "+
+			"set time_dim or time_from as for the cube", v.Path)
+	}
+	return nil
+}
+
+func (p *planner) giveTime(path string, axis, along int) error {
+	s := p.edit(path)
+	s.axis, s.along, s.role, s.parts = axis, along, intake.Data, nil
+	return p.claimDims(s)
+}

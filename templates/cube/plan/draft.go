@@ -1,0 +1,190 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/templates/cube/change"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/timeline"
+)
+
+// draft is a change set that is being worked out: who holds what afterwards.
+// The boxes to clear and to write follow from that.
+type draft struct {
+	before    *model.Cube
+	handovers []handover
+	// slots are the times that each axis reserves.
+	slots []timeline.Times
+	share *model.Share
+	// anew are the stored arrays whose values are all given up.
+	anew map[string]bool
+	// entries are the items that are ingested, by URI.
+	entries map[string]*entry
+}
+
+// stored returns the array whose values the one at a path takes over, or nil.
+func (d *draft) stored(path string) *model.Array {
+	if d.anew[path] {
+		return nil
+	}
+	return d.before.Array(path)
+}
+
+// ingested returns the entry that brings a holder's values, or nil.
+func (d *draft) ingested(holder *model.Holder) *entry {
+	if holder.Origin != model.Current {
+		return nil
+	}
+	return d.entries[holder.URI]
+}
+
+// edits takes the items from one set of holdings to another, within the share.
+func (d *draft) edits(axes int, holdings func(h *handover) (from, to model.Holdings)) []model.TimelineEdits {
+	edits := make([]model.TimelineEdits, axes)
+	for i := range d.handovers {
+		from, to := holdings(&d.handovers[i])
+		if d.share != nil {
+			from, to = from.Only(d.share.Has), to.Only(d.share.Has)
+		}
+		for axis := range edits {
+			edits[axis].Leave(d.handovers[i].Record.URI, from.On(axis))
+			for _, holding := range to {
+				edits[axis].Join(holding.Holder, holding.On(axis))
+			}
+		}
+	}
+	return edits
+}
+
+// cube returns the cube after the change, and the steps of each axis that differ.
+func (d *draft) cube(layout model.Layout) (*model.Cube, []model.StepRange) {
+	edits := d.edits(len(layout.Axes), func(h *handover) (from, to model.Holdings) { return h.before, h.after })
+	for axis, times := range d.slots {
+		edits[axis].Reserve(times)
+	}
+	return d.before.Next(layout, edits)
+}
+
+// surviving returns the cube's timelines with only the holdings whose stored values stay.
+func (d *draft) surviving(after *model.Cube) *model.Cube {
+	if !slices.ContainsFunc(d.handovers, func(h handover) bool { return len(h.before) > 0 }) {
+		return d.before
+	}
+	edits := d.edits(len(after.Axes), func(h *handover) (from, to model.Holdings) { return h.after, h.kept })
+	surviving, _ := after.Next(after.Layout, edits)
+	return surviving
+}
+
+// set returns the change set without its writes.
+func (d *draft) set(after *model.Cube, changed []model.StepRange) *change.Set {
+	set := &change.Set{Before: d.before, After: after, Changed: changed}
+	for _, a := range after.Arrays {
+		set.Arrays = append(set.Arrays, &change.Array{Array: a, Before: d.stored(a.Path)})
+	}
+	if surviving := d.surviving(after); surviving != d.before {
+		for axis := range d.before.Axes {
+			d.addClears(set, axis, surviving.Timelines[axis])
+		}
+	}
+	for axis := range after.Axes {
+		var times []timeline.Times
+		for _, e := range d.entries {
+			times = append(times, e.offer.On(axis))
+		}
+		set.Extent.Add(ExtentOf(after.Axes[axis], timeline.Union(times...)))
+	}
+	return set
+}
+
+// ExtentOf counts some times of an axis.
+func ExtentOf(axis model.Axis, times timeline.Times) chunkmanager.Extent {
+	if len(times) == 0 {
+		return chunkmanager.Extent{}
+	}
+	spell := axis.Calendar.Format
+	return chunkmanager.Extent{Rows: int64(len(times)), TimeMin: spell(times[0]), TimeMax: spell(times.Last())}
+}
+
+// addClears adds what was held and does not survive.
+func (d *draft) addClears(set *change.Set, axis int, surviving model.Timeline) {
+	for _, stretch := range surviving.Stretches(set.Changed[axis], d.before.Timelines[axis]) {
+		if slices.Equal(stretch.Now.Holders(), stretch.Then.Holders()) {
+			continue
+		}
+		afterwards := set.After.Timelines[axis].Stretches(stretch.StepRange, nil)
+		for _, a := range set.Arrays {
+			if a.Axis != axis || a.Role.IsDerived() {
+				continue
+			}
+			ceasing := model.Subtract(model.PartsOf(stretch.Then.Holders(), a.Path), model.PartsOf(stretch.Now.Holders(), a.Path)...)
+			for _, next := range afterwards {
+				a.Clears = appendClears(a.Clears, ceasing, next, a.Path)
+			}
+		}
+	}
+}
+
+func appendClears(clears []change.Clear, ceasing []ingestor.Region, next model.Stretch, path string) []change.Clear {
+	withdrawn := model.Subtract(ceasing, model.PartsOf(next.Now.Holders(), path)...)
+	for _, part := range withdrawn {
+		clears = append(clears, change.Clear{Steps: next.StepRange, Part: part, Withdrawn: true})
+	}
+	for _, part := range model.Subtract(ceasing, withdrawn...) {
+		clears = append(clears, change.Clear{Steps: next.StepRange, Part: part})
+	}
+	return clears
+}
+
+// addWrites adds what the entries hold and no stored value provides. Where items agree, the first one's values are used.
+func (d *draft) addWrites(set *change.Set, repairs bool) {
+	surviving := d.surviving(set.After)
+	for axis, line := range set.After.Timelines {
+		times := set.Array(set.After.TimeArray(axis).Path)
+		for _, stretch := range line.Stretches(set.Changed[axis], surviving.Timeline(axis)) {
+			provided := slices.Clip(stretch.Then.Holders())
+			for _, holder := range stretch.Now.Holders() {
+				if e := d.ingested(holder); e != nil {
+					e.addWrites(set, axis, stretch.StepRange, holder, provided)
+					provided = append(provided, holder)
+				}
+			}
+			if repairs && len(provided) > len(stretch.Then.Holders()) {
+				times.Repairs = append(times.Repairs, stretch.StepRange)
+			}
+		}
+	}
+	for _, a := range set.Arrays {
+		if a.Role == intake.Presence {
+			a.Repairs = set.Array(set.After.TimeArray(a.Axis).Path).Repairs
+		}
+		slices.SortStableFunc(a.Writes, func(x, y change.Write) int { return x.Steps.From - y.Steps.From })
+	}
+}
+
+func (e *entry) addWrites(set *change.Set, axis int, steps model.StepRange, holder *model.Holder, provided []*model.Holder) {
+	for _, s := range e.supplies {
+		a := set.Array(s.array)
+		if a.Axis != axis || a.Role.IsDerived() {
+			continue
+		}
+		parts := []ingestor.Region{s.part}
+		if holder.Footprint != e.footprint { // it has yielded some of what it has
+			parts = model.Subtract(parts, model.Subtract(parts, holder.Parts(s.array)...)...)
+		}
+		for _, part := range model.Subtract(parts, model.PartsOf(provided, s.array)...) {
+			a.Writes = append(a.Writes, e.writes(s, part, axis, set.After.Timelines[axis], steps)...)
+		}
+	}
+}
+
+// records are those of all items whose holdings change.
+func (d *draft) records() []change.Item {
+	items := make([]change.Item, len(d.handovers))
+	for i, h := range d.handovers {
+		items[i] = h.Item
+	}
+	return items
+}

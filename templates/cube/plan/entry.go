@@ -1,0 +1,218 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/templates/cube/change"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/timeline"
+	"github.com/firecube/firecube/templates/cube/view"
+)
+
+// entry is an item on its way into the cube.
+type entry struct {
+	*intake.Header
+	*fit
+	// record is what the log has of the item, or nil.
+	record *chunkmanager.Item
+	// unchanged says that the cube has this very version, so that the item can only add to what it holds.
+	unchanged bool
+	// steps are all of the item's, for each axis of the cube.
+	steps []intake.Steps
+	// offer is what the item is to hold within the run's share. It shrinks where the item yields to another.
+	offer model.Holdings
+	// takes are the boxes that stored items lose to it, its own earlier version among them.
+	takes []taking
+}
+
+// fit is where an item's variables go. Items that are alike share one.
+type fit struct {
+	supplies  []supply
+	footprint *model.Footprint
+}
+
+// supply is a variable and its place in a step of an array.
+type supply struct {
+	*intake.Variable
+	// array is the path of that array.
+	array   string
+	part    ingestor.Region
+	mapping view.Mapping
+}
+
+// taking is a cut in the holdings of a stored item.
+type taking struct {
+	uri      string
+	detached bool
+	model.Cut
+}
+
+// supplyOf returns the first variable that goes into an array.
+func (f *fit) supplyOf(array string) (supply, bool) {
+	if i := slices.IndexFunc(f.supplies, func(s supply) bool { return s.array == array }); i >= 0 {
+		return f.supplies[i], true
+	}
+	return supply{}, false
+}
+
+// times are all of the item's on an axis.
+func (e *entry) times(axis int) timeline.Times { return e.steps[axis].Times }
+
+func (e *entry) hasTime(axis int, time cf.Time) bool { return e.times(axis).Has(time) }
+
+// whole is the holding of all that the item has.
+func (e *entry) whole() model.Holding {
+	holder := &model.Holder{URI: e.Item.URI, Name: e.Item.Name, Footprint: e.footprint}
+	holding := model.Holding{Holder: holder, Times: make([]timeline.Times, len(e.steps))}
+	for axis := range e.steps {
+		holding.Times[axis] = e.times(axis)
+	}
+	return holding
+}
+
+// grew reports whether the item is a group that has gained files and changed in no other way.
+func (e *entry) grew() bool { return e.record != nil && e.record.GrewInto(e.Item) }
+
+func (e *entry) refuse(format string, args ...any) error {
+	return contract.Blame(e.Item, fmt.Errorf(format, args...))
+}
+
+// source is where the values of a supply come from.
+func (e *entry) source(s supply) *change.Source {
+	return &change.Source{Header: e.Header, Variable: s.Variable, Mapping: s.mapping}
+}
+
+// once shows a supply as one step, or as a static array.
+func (e *entry) once(s supply, items Reader) view.View {
+	return change.Write{Source: e.source(s)}.View(items, model.Static)
+}
+
+// writes places a part of a supply at consecutive steps of an axis, all of them the item's.
+// There is more than one write where the item has those steps in another order.
+func (e *entry) writes(s supply, part ingestor.Region, axis int, line model.Timeline, steps model.StepRange) []change.Write {
+	source := e.source(s)
+	if s.Along == model.Static {
+		return []change.Write{{Steps: steps, Part: part, Source: source, Time: view.Dim{Source: view.Repeat}}}
+	}
+	own := &e.steps[axis]
+	first, _ := own.Times.Find(line[steps.From].Time)
+	indexAt := func(step int) int {
+		i := first + step - steps.From
+		if i >= len(own.Times) || own.Times[i] != line[step].Time {
+			i, _ = own.Times.Find(line[step].Time)
+		}
+		return own.Source(i)
+	}
+	var writes []change.Write
+	for from := steps.From; from < steps.To; {
+		to, direction := from+1, 1
+		if to < steps.To && indexAt(to) == indexAt(from)-1 {
+			direction = -1
+		}
+		for to < steps.To && indexAt(to) == indexAt(to-1)+direction {
+			to++
+		}
+		time := view.Dim{Source: s.Along, Offset: indexAt(from) - direction*from, Reversed: direction < 0}
+		writes = append(writes, change.Write{Steps: model.StepRange{From: from, To: to}, Part: part, Source: source, Time: time})
+		from = to
+	}
+	return writes
+}
+
+// bytes is about the size of the values that the run stores of the item.
+func (e *entry) bytes() int64 {
+	var total float64
+	for _, v := range e.Variables {
+		if v.Timed || len(e.Axes) == 0 {
+			total += float64(change.BytesOf(v))
+		}
+	}
+	own, offered := 0, 0
+	for axis := range e.steps {
+		own, offered = own+len(e.times(axis)), offered+len(e.offer.On(axis))
+	}
+	if offered < own {
+		total *= float64(offered) / float64(own)
+	}
+	return int64(total)
+}
+
+func (p *planner) enterAll() error {
+	for _, h := range p.Headers {
+		if err := p.skip(p.enter(h)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// enter fits an item to the schema, or leaves the schema as it was.
+func (p *planner) enter(h *intake.Header) (err error) {
+	e := &entry{Header: h, record: p.Records.State.Items[h.Item.URI], steps: make([]intake.Steps, len(p.axes))}
+	e.unchanged = e.record != nil && !e.record.Planned && e.record.Unchanged(h.Item)
+	if err := p.checkDepth(h); err != nil {
+		return e.refuse("%w", err)
+	}
+	axes := make([]int, len(h.Axes))
+	for i, own := range h.Axes {
+		axes[i] = p.axisOf(own.Group)
+		if e.steps[axes[i]], err = p.place(own, axes[i]); err != nil {
+			return e.refuse("%w", err)
+		}
+	}
+	if wanted, err := p.workerWants(e); err != nil || !wanted {
+		return err
+	}
+	if last := len(p.entries) - 1; last >= 0 && p.entries[last].isLike(h) {
+		e.fit = p.entries[last].fit
+	} else {
+		saved := p.schema
+		p.shared = true
+		if err := p.conform(e, axes); err != nil {
+			p.schema = saved
+			return err
+		}
+	}
+	e.offer = model.Holdings{e.whole()}
+	if p.Share != nil {
+		e.offer = e.offer.Only(p.Share.Has)
+	}
+	p.entries = append(p.entries, e)
+	return nil
+}
+
+// isLike reports whether another item needs no check that this one has not passed.
+func (e *entry) isLike(h *intake.Header) bool {
+	return e.hasSteps() && slices.EqualFunc(h.Variables, e.Variables, (*intake.Variable).Equal)
+}
+
+func (e *entry) hasSteps() bool {
+	return slices.ContainsFunc(e.Axes, func(a intake.Axis) bool { return len(a.Times) > 0 })
+}
+
+// checkDepth refuses an item whose steps would grow groups beside a cube at the root, or the reverse.
+func (p *planner) checkDepth(h *intake.Header) error {
+	if len(h.Axes) == 0 || len(p.entries)+len(p.base.Axes) == 0 {
+		return nil
+	}
+	root := p.axisOf("")
+	cubeAtRoot := root >= 0 && (root < len(p.base.Axes) || p.timeSpec(root) != nil)
+	switch itemAtRoot := h.Axes[0].Group == ""; {
+	case itemAtRoot && !cubeAtRoot:
+		return otherDepth("at the root", "in groups")
+	case cubeAtRoot && !itemAtRoot:
+		return otherDepth("in groups", "at the root")
+	}
+	return nil
+}
+
+func otherDepth(item, cube string) error {
+	return fmt.Errorf("its variables lie %s, but the cube's lie %s; "+
+		"select the same ones as before, or ingest it into another target", item, cube)
+}

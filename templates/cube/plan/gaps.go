@@ -1,0 +1,126 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/view"
+)
+
+// provideForGaps gives each array its last form. One that has gained a gap which it cannot
+// show is widened, or gets stand-ins where no form shows one. It returns those that some item lacks.
+func (d *draft) provideForGaps(after *model.Cube, changed []model.StepRange, items Reader, stored model.Values) []string {
+	var lacking []string
+	for _, a := range after.Arrays {
+		gap, lacked := d.gaps(a, after, changed)
+		switch {
+		case !gap || a.StandIn:
+		case hasNoMissingDate(a, after):
+			a = a.Widened(after.Options).WithStandIn()
+		case a.ShowsGaps():
+		case a.Timed() && a.Form().MayRound() && d.wouldRound(a.Path, items, stored):
+			a = a.WithStandIn()
+		default:
+			a = a.Widened(after.Options)
+		}
+		if old := d.before.Array(a.Path); old != nil && !a.KeepsObjectsOf(old) {
+			a = a.Succeeding(old)
+		}
+		if after.SetArray(a); lacked {
+			lacking = append(lacking, a.Path)
+		}
+	}
+	return lacking
+}
+
+// gaps reports whether an array lacks values where it changed, and whether it has none at a step that holds others.
+func (d *draft) gaps(a *model.Array, after *model.Cube, changed []model.StepRange) (gap, lacked bool) {
+	switch old := d.stored(a.Path); {
+	case a.Role.IsDerived() || a.Foreign:
+		return false, false
+	case !a.Timed():
+		covered := 0
+		for _, part := range a.Parts {
+			covered += part.Box.Len()
+		}
+		return covered < a.WholeStep().Len(), false
+	case old != nil && old.Timed() && hasNoMissingDate(a, d.before) == hasNoMissingDate(a, after):
+		return gapsAmong(a, after.Timelines[a.Axis][changed[a.Axis].From:changed[a.Axis].To])
+	}
+	return gapsAmong(a, after.Timelines[a.Axis])
+}
+
+func gapsAmong(a *model.Array, steps model.Timeline) (gap, lacked bool) {
+	whole := []ingestor.Region{a.WholeStep()}
+	sameFootprint := func(x, y *model.Holder) bool { return x.Footprint == y.Footprint }
+	for i := 0; i < len(steps) && !lacked; i++ {
+		holders := steps[i].Holders()
+		if i > 0 && slices.EqualFunc(holders, steps[i-1].Holders(), sameFootprint) {
+			continue
+		}
+		held := model.PartsOf(holders, a.Path)
+		if whole[0].Len() > 0 && len(model.Subtract(whole, held...)) > 0 {
+			gap, lacked = true, len(held) == 0 && len(holders) > 0
+		}
+	}
+	return gap, lacked
+}
+
+// hasNoMissingDate reports whether xarray reads an array of times with cftime, which
+// takes a missing one for the epoch or fails on it.
+func hasNoMissingDate(a *model.Array, cube *model.Cube) bool {
+	if !a.Timed() || !a.Form().IsTime() {
+		return false
+	}
+	steps := cube.Timeline(a.Axis)
+	beyondNumPy := func(t cf.Time) bool { return max(t.Seconds, -t.Seconds) >= 1<<63/1_000_000_000 }
+	return !a.Form().HasNaT() || len(steps) > 0 && (beyondNumPy(steps[0].Time) || beyondNumPy(steps.Last()))
+}
+
+// wouldRound looks for an integer that float64 cannot hold, in the cube and in the first
+// and last entry. One that lies elsewhere is refused when it is written.
+func (d *draft) wouldRound(path string, items Reader, stored model.Values) bool {
+	var variables []view.View
+	if old := d.stored(path); old != nil {
+		variables = append(variables, old.View(stored, model.Static, 0))
+	}
+	var having []*entry
+	for _, h := range d.handovers {
+		if h.entry != nil && h.entry.footprint.Has(path) {
+			having = append(having, h.entry)
+		}
+	}
+	for i, e := range having {
+		if s, found := e.supplyOf(path); found && (i == 0 || i == len(having)-1) {
+			variables = append(variables, e.once(s, items))
+		}
+	}
+	return slices.ContainsFunc(variables, view.View.Rounds)
+}
+
+// checkLacking refuses an array that some items lack, if it cannot show that.
+func (p *planner) checkLacking(final *model.Cube, lacking []string) error {
+	for _, path := range lacking {
+		a := final.Array(path)
+		if !a.StandIn {
+			continue
+		}
+		cause := "its integers have no _FillValue, and too many digits to become float64"
+		if a.Form().IsTime() {
+			cause = "xarray has no missing date in this calendar or at these years"
+		}
+		refusal := fmt.Errorf("%s is in some items and not in others, and cannot have gaps: %s; leave it out with "+
+			"--option drop_variables=%[1]s, which for a cube that has it means a copy with `firecube ingest zarr`", path, cause)
+		usual := p.base.Array(path) != nil || len(p.base.Arrays) == 0 && p.entries[0].footprint.Has(path)
+		for _, e := range p.entries {
+			if e.footprint.Has(path) != usual {
+				return e.refuse("%w", refusal)
+			}
+		}
+		return refusal
+	}
+	return nil
+}

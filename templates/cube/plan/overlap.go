@@ -1,0 +1,184 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/view"
+)
+
+// overlap is a stretch of steps at which an entry and a stored or an earlier item have boxes in common.
+type overlap struct {
+	model.Stretch
+	entry *entry
+	// own is the entry's holder, and other that of the other item.
+	own, other *model.Holder
+	// rival is the other item, unless it is stored.
+	rival  *entry
+	shared []sharedPart
+	// differing lists, by step, the shared parts whose values differ.
+	differing map[int][]int
+	// onlyFills says that the entry differs only where the other has missing values.
+	onlyFills bool
+	err       error
+}
+
+// sharedPart is a part of an array's step that two items have values for.
+type sharedPart struct {
+	supply supply
+	part   ingestor.Region
+}
+
+// withItself reports whether the other item is the entry's own earlier version.
+func (o *overlap) withItself() bool { return o.other.URI == o.own.URI }
+
+// settleOverlaps decides the boxes for which two items have different values.
+// Items that agree, or that hold different variables or parts, share a step.
+func (p *planner) settleOverlaps() error {
+	for axis := range p.axes {
+		if p.onlyAppends(axis) {
+			continue
+		}
+		var edits model.TimelineEdits
+		entries := make(map[*model.Holder]*entry, len(p.entries))
+		for _, e := range p.entries {
+			edits.Join(e.offer[0].Holder, e.offer[0].On(axis))
+			entries[e.offer[0].Holder] = e
+		}
+		stored := p.Cube.Timeline(axis)
+		joined, changed := stored.Apply(edits)
+		overlaps := p.overlaps(axis, joined.Stretches(changed, stored), entries)
+		err := p.Parallel(len(overlaps), func(_, i int) error {
+			overlaps[i].err = p.compare(joined, &overlaps[i])
+			return nil
+		})
+		if err == nil {
+			err = p.judge(axis, joined, overlaps)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// onlyAppends reports whether each entry begins after all that is before it.
+func (p *planner) onlyAppends(axis int) bool {
+	end := p.Cube.Timeline(axis).Last()
+	for _, e := range p.entries {
+		if times := e.times(axis); len(times) > 0 {
+			if times[0].Compare(end) <= 0 {
+				return false
+			}
+			end = times.Last()
+		}
+	}
+	return true
+}
+
+// overlaps pairs each entry with the holders before it. At a step, stored holders come first.
+func (p *planner) overlaps(axis int, stretches []model.Stretch, entries map[*model.Holder]*entry) []overlap {
+	var overlaps []overlap
+	for _, stretch := range stretches {
+		holders := stretch.Now.Holders()
+		for i, own := range holders {
+			e := entries[own]
+			for _, other := range holders[:i] {
+				if e == nil || !p.needsComparing(e, other) {
+					continue
+				}
+				if shared := p.sharedParts(axis, e, other); len(shared) > 0 {
+					overlaps = append(overlaps, overlap{
+						Stretch: stretch, entry: e, own: own, other: other, rival: entries[other], shared: shared,
+					})
+				}
+			}
+		}
+	}
+	return overlaps
+}
+
+// needsComparing is false for an item's own values where it overwrites them or is known to have the same.
+func (p *planner) needsComparing(e *entry, other *model.Holder) bool {
+	attached := other.URI == e.Item.URI && other.Origin != model.Detached
+	return !attached || !p.Force && !e.grew() && !e.unchanged
+}
+
+func (p *planner) sharedParts(axis int, e *entry, other *model.Holder) (shared []sharedPart) {
+	for _, s := range e.supplies {
+		for _, theirs := range other.Parts(s.array) {
+			if spec := p.specs[s.array]; spec.axis == axis && spec.role != intake.Time && model.Meet(s.part, theirs) {
+				shared = append(shared, sharedPart{s, s.part.Intersect(theirs)})
+			}
+		}
+	}
+	return shared
+}
+
+// shown is values over a box, at the positions of the joined timeline.
+type shown struct {
+	box ingestor.Region
+	view.View
+}
+
+// compare finds the steps at which each shared part differs.
+func (p *planner) compare(joined model.Timeline, o *overlap) error {
+	o.differing, o.onlyFills = map[int][]int{}, o.withItself()
+	for i, shared := range o.shared {
+		steps, err := p.differingSteps(joined, o, shared)
+		if model.IsDamage(err) && p.Force { // the stored values are lost, so the item brings them
+			steps, err = nil, nil
+			for step := o.From; step < o.To; step++ {
+				steps = append(steps, step)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		for _, step := range steps {
+			if !slices.Contains(o.differing[step], i) {
+				o.differing[step] = append(o.differing[step], i)
+			}
+		}
+	}
+	return nil
+}
+
+func (p *planner) differingSteps(joined model.Timeline, o *overlap, shared sharedPart) (steps []int, err error) {
+	spec := p.specs[shared.supply.array]
+	show := func(e *entry, s supply) (all []shown) {
+		for _, write := range e.writes(s, s.part.Intersect(shared.part), spec.axis, joined, o.StepRange) {
+			all = append(all, shown{model.BoxOf(write.Part, spec.along, write.Steps), write.View(p.Items, spec.along)})
+		}
+		return all
+	}
+	var theirs []shown
+	if o.rival == nil {
+		stored := p.base.Array(spec.path).View(p.Stored, spec.along, o.Shift())
+		theirs = []shown{{model.BoxOf(shared.part, spec.along, o.StepRange), stored}}
+	} else {
+		for _, s := range o.rival.supplies {
+			if s.array == spec.path && model.Meet(s.part, shared.part) {
+				theirs = append(theirs, show(o.rival, s)...)
+			}
+		}
+	}
+	for _, own := range show(o.entry, shared.supply) {
+		for _, other := range theirs {
+			both := own.box.Intersect(other.box)
+			differences, err := view.Differences(own.View, other.View, both, spec.along, false)
+			if err == nil && len(differences) > 0 && o.onlyFills {
+				o.onlyFills, err = view.OnlyFills(other.View, own.View, both)
+			}
+			if err != nil {
+				return nil, err
+			}
+			for step := range differences {
+				steps = append(steps, step)
+			}
+		}
+	}
+	return steps, nil
+}

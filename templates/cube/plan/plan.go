@@ -1,0 +1,209 @@
+// Package plan decides how items go into a cube. From the model and the items'
+// headers it makes a Plan, and from that a change set for each batch. It writes
+// nothing, and reads values only to compare them, through two interfaces.
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/templates/cube/change"
+	"github.com/firecube/firecube/templates/cube/chunking"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/regular"
+	"github.com/firecube/firecube/templates/cube/timeline"
+)
+
+// Options are what the user asked of a run.
+type Options struct {
+	// Run is the run's id.
+	Run      string
+	Layout   chunking.Options
+	Slots    regular.Options
+	TimeFrom string
+
+	Force     bool
+	OnOverlap contract.Overlap
+	// InsertLate lets a late item move the steps that come after it.
+	InsertLate bool
+	// BatchSize is the items of a batch, or 0 for about a gigabyte.
+	BatchSize int
+	// Share is that of a slot worker.
+	Share *model.Share
+	// Preallocate makes slots of the items' times, and stores none of their steps.
+	Preallocate bool
+	// Direct says that the product declares where each variable goes.
+	Direct bool
+}
+
+// Reader reads items. An intake.Reader is one.
+type Reader interface {
+	change.Reader
+	Attrs(h *intake.Header, v *intake.Variable) (ingestor.Attrs, ingestor.DataType, error)
+	GroupAttrs(h *intake.Header, path string) (ingestor.Attrs, error)
+}
+
+// Request is all that a plan is made from.
+type Request struct {
+	Options
+	Cube    *model.Cube
+	Records *model.Records
+	Headers []*intake.Header
+	// Skipped are bad items that this run or an earlier one left out, as far as their times are known.
+	Skipped []*intake.Header
+	// Settling are items that are still being written. One with no axis has an unknown time.
+	Settling []*intake.Header
+
+	Items  Reader
+	Stored model.Values
+	// Reject is told of an item that does not fit. If it returns nil, the others are planned without it.
+	Reject func(ingestor.Item, error) error
+	// Parallel runs the tasks 0 to n-1.
+	Parallel func(n int, task func(worker, i int) error) error
+}
+
+// Plan is how a run's items go into a cube. It is never changed.
+type Plan struct {
+	Batches []*Batch
+	// Outcome is all batches as one change set, without its writes along time. It is nil if there is no batch.
+	Outcome *change.Set
+	// Held are the items that would move published steps.
+	Held []*ingestor.ItemError
+	// Deferred are the items that come after one that is still being written.
+	Deferred []ingestor.Item
+	// Lacking are the arrays that some items lack.
+	Lacking []string
+}
+
+// planner is one attempt at a plan.
+type planner struct {
+	*Request
+	schema
+	// base is the cube without the arrays that the run creates anew.
+	base    *model.Cube
+	entries []*entry
+	// byURI has the header of every item of the attempt.
+	byURI map[string]*intake.Header
+	// leftOut are the items that the next attempt must do without.
+	leftOut map[string]bool
+	// looseSlots are those of each axis that has a tolerance and no grid.
+	looseSlots []timeline.Times
+	// atomic says that the run must be one commit.
+	atomic bool
+}
+
+// Make plans for some items.
+func Make(request Request) (*Plan, error) {
+	request.Headers = slices.SortedFunc(slices.Values(request.Headers), byTime)
+	request.Skipped = slices.Clone(request.Skipped)
+	plan := &Plan{}
+	// An item that is left out must leave no trace, so the others are planned again without it.
+	for {
+		p := &planner{Request: &request, leftOut: map[string]bool{}}
+		if err := p.attempt(plan); err != nil || len(p.leftOut) == 0 {
+			return plan, err
+		}
+		request.Headers = slices.DeleteFunc(request.Headers, func(h *intake.Header) bool { return p.leftOut[h.Item.URI] })
+	}
+}
+
+// attempt goes through the stages of planning, unless one of them leaves an item out.
+func (p *planner) attempt(plan *Plan) error {
+	stages := []func() error{
+		p.begin,
+		p.enterAll,
+		p.refuseMisdated,
+		p.settleOverlaps,
+		func() error { plan.Held = append(plan.Held, p.holdLate()...); return nil },
+		func() error { plan.Deferred = append(plan.Deferred, p.deferPastSettling()...); return nil },
+		func() error { return p.finish(plan) },
+	}
+	for _, stage := range stages {
+		if err := p.skip(stage()); err != nil || len(p.leftOut) > 0 {
+			return err
+		}
+	}
+	return nil
+}
+
+// skip leaves out the item that an error blames, if the run may go on without it.
+func (p *planner) skip(err error) error {
+	bad, blamed := errors.AsType[*ingestor.ItemError](err)
+	if !blamed || p.byURI[bad.Item.URI] == nil {
+		return err
+	}
+	if !p.leftOut[bad.Item.URI] {
+		p.leftOut[bad.Item.URI] = true
+		p.Skipped = append(p.Skipped, p.byURI[bad.Item.URI])
+	}
+	return p.Reject(bad.Item, err)
+}
+
+// finish works out the final cube, and from it the layout and the batches.
+func (p *planner) finish(plan *Plan) error {
+	if len(p.entries) == 0 {
+		return nil
+	}
+	course, err := p.setCourse()
+	if err != nil {
+		return err
+	}
+	all := &Batch{course: course, entries: p.entries, first: true, last: true}
+	draft, err := all.draft(p.Cube, p.Records)
+	if err != nil {
+		return err
+	}
+	final, changed := draft.cube(model.Layout{Home: p.Cube.Home, TimeFrom: p.TimeFrom, Axes: p.axes})
+	if slices.ContainsFunc(final.Lengths, func(length int) bool { return length > timeline.MaxSteps }) {
+		return fmt.Errorf("the time axis would have more than the limit of %d steps", timeline.MaxSteps)
+	}
+	if course.statics, err = p.realize(final); err != nil {
+		return err
+	}
+	lacking := draft.provideForGaps(final, changed, p.Items, p.Stored)
+	if err := p.checkLacking(final, lacking); err != nil {
+		return err
+	}
+	if _, err := final.Hierarchy().Documents(); err != nil {
+		return err
+	}
+	if err := p.checkWorker(final); err != nil {
+		return err
+	}
+	draft.followCoverage(final)
+	course.layout, course.start, course.end = final.Layout, final.Start, final.End
+	plan.Outcome, plan.Lacking = draft.set(final, changed), lacking
+	all.addStatics(plan.Outcome)
+	plan.Batches = p.batches(course, final)
+	return nil
+}
+
+// byTime orders items by their first time, and then by name.
+func byTime(a, b *intake.Header) int {
+	return cmp.Or(
+		firstTime(a).Compare(firstTime(b)),
+		strings.Compare(a.Item.Name, b.Item.Name),
+		strings.Compare(a.Item.URI, b.Item.URI),
+	)
+}
+
+// never is after all times.
+var never = cf.Time{Seconds: 1 << 62}
+
+// firstTime is never for an item that has none.
+func firstTime(h *intake.Header) cf.Time {
+	first := never
+	for _, axis := range h.Axes {
+		if len(axis.Times) > 0 && axis.Times[0].Compare(first) < 0 {
+			first = axis.Times[0]
+		}
+	}
+	return first
+}

@@ -1,0 +1,117 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/firecube/firecube/templates/cube/change"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/view"
+)
+
+// realizer turns the schema into the layout of the final cube, whose timelines are known.
+type realizer struct {
+	*planner
+	final    *model.Cube
+	earliest ranking
+	// readsItems is set once some array takes its attributes from an item.
+	readsItems bool
+}
+
+// realize gives the final cube its arrays and groups, and returns the writes of the static arrays.
+func (p *planner) realize(final *model.Cube) (map[string][]change.Write, error) {
+	r := &realizer{planner: p, final: final, earliest: p.rankHolders(final)}
+	if err := r.chooseOptions(); err != nil {
+		return nil, err
+	}
+	if err := r.shareSteps(); err != nil {
+		return nil, err
+	}
+	layout, statics := final.Layout, map[string][]change.Write{}
+	for _, path := range p.paths {
+		a, err := r.array(p.specs[path])
+		if err != nil {
+			return nil, err
+		}
+		layout.Arrays = append(layout.Arrays, a)
+		for _, part := range p.specs[path].parts {
+			if part.source != nil {
+				statics[path] = append(statics[path], change.Write{Part: part.Box, Source: part.source, Repeats: part.repeats})
+			}
+		}
+	}
+	var err error
+	if layout.Groups, err = r.groups(); err != nil {
+		return nil, err
+	}
+	final.SetLayout(layout)
+	return statics, r.georeference(statics)
+}
+
+// chooseOptions takes the user's layout for a new cube, and otherwise the cube's own.
+func (r *realizer) chooseOptions() error {
+	switch r.final.Options = r.Cube.Options; {
+	case !model.Exists(r.Records.State):
+		r.final.Options = r.Layout
+	case len(r.base.Arrays) == 0:
+		r.final.Options = r.final.Options.WithShapes(r.Layout)
+	}
+	var dims []string
+	for dim := range r.sizes {
+		dims = append(dims, dim.name)
+	}
+	if len(r.axes) > 0 {
+		dims = append(dims, "time")
+	}
+	slices.Sort(dims)
+	return r.Layout.CheckDims(dims)
+}
+
+// formOf is the form that an array must have, gaps aside.
+func (r *realizer) formOf(s *spec) view.Form {
+	switch {
+	case s.role == intake.Time:
+		precision := r.final.Timelines[s.axis].Precision()
+		if s.origin == nil && s.form.Counts(precision) {
+			return s.form
+		}
+		return view.Clock(r.axes[s.axis].Calendar, precision)
+	case s.role == intake.TimeBounds && s.origin != nil:
+		return s.joined.Wide()
+	case s.timed():
+		return s.joined
+	}
+	return s.form
+}
+
+// array describes an array of the final cube.
+func (r *realizer) array(s *spec) (*model.Array, error) {
+	old := r.base.Array(s.path)
+	if s.foreign {
+		return old, nil
+	}
+	form := r.formOf(s)
+	attrs, err := r.attrsOf(s, form)
+	if err != nil {
+		return nil, err
+	}
+	a := &model.Array{Path: s.path, Role: s.role, Axis: s.axis, Along: s.along}
+	for _, part := range s.parts {
+		a.Parts = append(a.Parts, part.Part)
+	}
+	if old != nil && old.Axis == s.axis {
+		a.StandIn, a.StoresGaps = old.StandIn && (form == old.Form() || form.IsTime()), old.StoresGaps
+		if a = a.WithZarr(old.Zarr); form == old.Form() {
+			return a.WithAttrs(attrs), nil
+		}
+	} else if a.Zarr, err = r.shapeOf(s); err != nil {
+		return nil, err
+	}
+	deflated := s.sample != nil && s.sample.Deflated && s.sample.Form == form
+	a = a.Encoded(form, attrs, r.final.Options, deflated)
+	if _, err := a.Zarr.Chain(); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.path, err)
+	}
+	return a, nil
+}

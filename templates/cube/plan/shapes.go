@@ -1,0 +1,97 @@
+package plan
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube/chunking"
+	"github.com/firecube/firecube/templates/cube/chunkwriter"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/model"
+)
+
+// shapeOf chooses the chunks of a new array, or of one that gains time.
+func (r *realizer) shapeOf(s *spec) (*zarr.Array, error) {
+	request := r.chunkRequest(s)
+	chunks, shards, err := r.final.Options.Shapes(request)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.path, err)
+	}
+	dims, shape := append([]string{}, request.Dims...), model.WithTime(append([]int{}, s.shape...), s.along, 0)
+	return &zarr.Array{Type: r.formOf(s).Type, Dims: dims, Shape: shape, Chunks: chunks, Shards: shards}, nil
+}
+
+func (r *realizer) chunkRequest(s *spec) chunking.Request {
+	request := chunking.Request{Dims: s.dims, Shape: s.shape, Along: s.along, Width: chunkwriter.Width(r.formOf(s).Type)}
+	itemSteps, sourceSteps := 1, 1
+	switch v := s.sample; {
+	case v == nil:
+		request.Source = r.base.Array(s.path).Zarr.Chunks
+	case v.Suggested != nil:
+		request.Source, request.Exact = v.Suggested, true
+	case v.Box == nil:
+		request.Source = model.WithoutTime(v.Chunks, v.Along)
+		request.Exact = r.final.Options.Keeps() && v.Deflated && v.Chunks != nil
+		if v.Along != model.Static {
+			itemSteps = max(v.Shape[v.Along], 1)
+		}
+		if v.Along != model.Static && v.Chunks != nil {
+			sourceSteps = v.Chunks[v.Along]
+		}
+	}
+	if !s.timed() {
+		request.Index = s.role.IsGrid() && len(s.dims) < 2 || s.role == intake.Bounds && len(s.dims) == 2
+		return request
+	}
+	axis := r.axes[s.axis]
+	request.Dims, request.Shape = model.WithTime(s.dims, s.along, axis.Dim), model.WithTime(s.shape, s.along, itemSteps)
+	if request.Source != nil {
+		request.Source = model.WithTime(request.Source, s.along, sourceSteps)
+	}
+	request.Length, request.ForWorkers = r.final.Lengths[s.axis], r.Preallocate
+	request.Steps, request.ShardSteps = axis.ChunkSteps, axis.ShardSteps
+	if s.role == intake.Time {
+		request.Index, request.Steps = true, chunking.TimeChunk
+	}
+	return request
+}
+
+// shareSteps gives the new arrays of an axis with slots the sizes along time of its
+// main array, so that one range of slots suits them all.
+func (r *realizer) shareSteps() (err error) {
+	for number := range r.axes {
+		axis, main := &r.axes[number], r.mainSpec(number)
+		if axis.ChunkSteps != 0 || axis.Grid == nil && !r.Preallocate || main == nil {
+			continue
+		}
+		var shape *zarr.Array
+		if stored := r.base.Array(main.path); stored != nil && stored.Timed() {
+			shape = stored.Zarr
+		} else if shape, err = r.shapeOf(main); err != nil {
+			return err
+		}
+		if axis.ChunkSteps = shape.Chunks[main.along]; shape.Shards != nil {
+			axis.ShardSteps = shape.Shards[main.along]
+		}
+	}
+	r.final.Axes = r.axes
+	return nil
+}
+
+// mainSpec is the array of an axis whose chunks the product chose, or else that has the largest steps, or nil.
+func (r *realizer) mainSpec(axis int) (main *spec) {
+	most := -1
+	for _, path := range r.paths {
+		s := r.specs[path]
+		weight := ingestor.Whole(s.shape).Len() * chunkwriter.Width(s.form.Type)
+		if s.sample != nil && s.sample.Suggested != nil {
+			weight = math.MaxInt
+		}
+		if s.axis == axis && s.role != intake.Time && !s.foreign && weight > most {
+			main, most = s, weight
+		}
+	}
+	return main
+}

@@ -1,0 +1,193 @@
+package plainzarr
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/templates/cube/change"
+	"github.com/firecube/firecube/templates/cube/chunkwriter"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/write"
+)
+
+// intent is what a change set may write in place before its commit.
+type intent struct {
+	// Steps are by axis.
+	Steps [][]model.StepRange `json:"steps,omitempty"`
+	// Arrays are the paths of new arrays.
+	Arrays  []string      `json:"arrays,omitempty"`
+	Awaited model.Awaited `json:"awaited,omitzero"`
+}
+
+func intentOf(set *change.Set) intent {
+	declared := intent{Steps: make([][]model.StepRange, len(set.Before.Axes))}
+	for _, a := range set.Arrays {
+		if set.Before.Array(a.Path) == nil {
+			declared.Arrays = append(declared.Arrays, a.Path)
+		} else if a.Timed() && a.Axis < len(declared.Steps) {
+			for _, write := range a.Writes {
+				declared.Steps[a.Axis] = append(declared.Steps[a.Axis], write.Steps)
+			}
+			declared.Steps[a.Axis] = model.JoinRanges(append(declared.Steps[a.Axis], a.Repairs...))
+		}
+	}
+	for axis, length := range set.Before.Lengths {
+		added := model.StepRange{From: length, To: set.After.Lengths[axis]}
+		declared.Steps[axis] = model.JoinRanges(append(declared.Steps[axis], added))
+	}
+	if len(set.Before.Axes) > 0 { // in a new cube nothing is published that an item could be late for
+		declared.Awaited = set.Awaited
+	}
+	return declared
+}
+
+// cleaner undoes what a run wrote in place and did not commit.
+type cleaner struct {
+	*Stored
+	job *contract.Job
+	run *chunkmanager.Run
+	// digests are those of objects that come out in other bytes than they had.
+	digests DigestList
+}
+
+// Clean removes the chunks that a run wrote and did not commit, and rebuilds those that it added to
+// from their committed steps. It returns the times that the run had planned.
+func (p *Publisher) Clean(job *contract.Job, run *chunkmanager.Run, left chunkmanager.RunRecord) (planned model.Awaited, err error) {
+	p.known = nil
+	if len(left.Intents) == 0 {
+		return planned, nil
+	}
+	cube, err := model.Load(run.State())
+	if err != nil {
+		return planned, err
+	}
+	c := &cleaner{Stored: Open(job.Context, run.Store(), run.State(), cube), job: job, run: run}
+	c.unverified = true
+	for _, document := range left.Intents {
+		var declared intent
+		if err := json.Unmarshal(document, &declared); err != nil {
+			return planned, fmt.Errorf("the log's record of run %s is damaged: %w", left.ID, err)
+		}
+		if err := c.undo(declared); err != nil {
+			return planned, err
+		}
+		if !declared.Awaited.IsEmpty() {
+			planned = declared.Awaited
+		}
+	}
+	return planned, c.finish()
+}
+
+func (c *cleaner) undo(declared intent) error {
+	if err := c.removeNewArrays(declared.Arrays); err != nil {
+		return err
+	}
+	for _, a := range c.Arrays {
+		if !a.Timed() || a.Axis >= len(declared.Steps) || a.Role == intake.Time && c.run.Slots() != nil {
+			continue
+		}
+		if err := c.restore(a, declared.Steps[a.Axis]); err != nil {
+			return err
+		}
+	}
+	return c.run.Writer().Flush(c.ctx)
+}
+
+func (c *cleaner) removeNewArrays(paths []string) error {
+	for _, path := range paths {
+		if c.Array(path) != nil {
+			continue
+		}
+		var keys []string
+		for object, err := range c.Stored.Store.List(c.ctx, path) {
+			if err != nil {
+				return err
+			}
+			keys = append(keys, object.Key)
+		}
+		if err := c.remove(keys); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cleaner) remove(keys []string) error {
+	for _, key := range keys {
+		if err := c.run.Writer().Delete(c.ctx, key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// restore makes an array's objects at some steps what the log says.
+func (c *cleaner) restore(a *model.Array, ranges []model.StepRange) error {
+	var unexpected []string
+	for _, steps := range ranges {
+		for position, box := range a.Box(a.WholeStep(), steps).Chunks(a.Zarr.ObjectShape()) {
+			if !c.Expects(a, position) && (!a.Foreign || !c.Covers(a, box)) {
+				unexpected = append(unexpected, a.Zarr.Key(a.Path, position))
+			}
+		}
+	}
+	slices.Sort(unexpected)
+	if err := c.remove(slices.Compact(unexpected)); err != nil || a.Foreign || len(ranges) == 0 {
+		return err
+	}
+	set := change.Unchanged(c.Cube, c.Cube)
+	set.Changed[a.Axis] = model.StepRange{From: ranges[0].From, To: ranges[len(ranges)-1].To}
+	set.Array(a.Path).Repairs = ranges
+	// A damaged chunk cannot be rebuilt, and must not stop the run that comes to replace it.
+	if _, err := write.Encode(c.job, set, write.Sources{Stored: c.Stored}, c); !model.IsDamage(err) {
+		return err
+	}
+	return nil
+}
+
+// Store puts a rebuilt object in its place, if it is what the log says. One that this
+// version encoded must come out the same, or else it was damaged before, and stays so.
+func (c *cleaner) Store(a *change.Array, object chunkwriter.Object, content [][]byte) error {
+	if len(content) == 0 || !c.Expects(a.Array, object.Position) {
+		return nil
+	}
+	if hasDigests(a.Array) {
+		logged, err := c.Stored.digests.find(a.Array, object.Position)
+		if err != nil {
+			return err
+		}
+		rebuilt, err := DigestOf(c.ctx, a.Array, object.Position, Content(content))
+		switch reproducible := digestsValues(a.Array) || logged.encoder == encoderOf(c.run); {
+		case err != nil:
+			return err
+		case logged.digest == 0 || logged.digest == rebuilt:
+		case reproducible:
+			return nil
+		default:
+			c.digests.Add(a.Array, object.Position, rebuilt)
+		}
+	}
+	return put(c.Stored, c.run, a.Zarr.Key(a.Path, object.Position), content)
+}
+
+// finish removes the digests of what was undone, and logs those that have changed.
+func (c *cleaner) finish() error {
+	if c.run.Slots() == nil { // a worker does not see the labels of other workers' lists
+		keys, err := unlabelledLists(c.ctx, c.run)
+		if err == nil {
+			err = c.remove(keys)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	documents := model.Documents{}
+	if err := c.digests.store(c.ctx, c.run, encoderOf(c.run), documents); err != nil || len(documents) == 0 {
+		return err
+	}
+	return c.run.Note(c.ctx, chunkmanager.Commit{Documents: documents})
+}

@@ -1,0 +1,200 @@
+package plainzarr
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/templates/cube/model"
+)
+
+// The digests of a commit are a list beside the log, so that only a run that reads stored
+// chunks loads them. A small document in the log, the list's label, says which rows they are of.
+const (
+	labelDocuments = "cube/digests/"
+	digestsFolder  = chunkmanager.Folder + "/digests"
+)
+
+// label describes one list of digests.
+type label struct {
+	Key  string     `json:"key"`
+	Rows []rowRange `json:"rows"`
+	// Encoder is the version of firecube that encoded the objects, and empty if another tool did.
+	Encoder string `json:"encoder,omitempty"`
+
+	// order is higher for a later list.
+	order int
+	load  func() (map[string]chunkmanager.Digest, error)
+}
+
+// rowKind is the rows of an axis that have one number of steps. Static arrays have the axis -1.
+type rowKind struct {
+	Axis  int `json:"axis"`
+	Steps int `json:"steps"`
+}
+
+// rowRange is the rows of a kind from First to Last.
+type rowRange struct {
+	rowKind
+	First int `json:"first"`
+	Last  int `json:"last"`
+}
+
+func rowOf(a *model.Array, position []int) (kind rowKind, row int) {
+	if !a.Timed() {
+		return rowKind{Axis: model.Static}, 0
+	}
+	return rowKind{a.Axis, a.RowSteps()}, position[a.Along]
+}
+
+func (l *label) mayList(kind rowKind, row int) bool {
+	return slices.ContainsFunc(l.Rows, func(r rowRange) bool { return r.rowKind == kind && r.First <= row && row <= r.Last })
+}
+
+// digests finds the digest that the log has of an object. It is safe for concurrent use.
+type digests struct {
+	// labels returns the latest first.
+	labels func() ([]*label, error)
+}
+
+func newDigests(ctx context.Context, store storage.Store, state *chunkmanager.State) *digests {
+	return &digests{sync.OnceValues(func() ([]*label, error) {
+		var labels []*label
+		for name := range state.Documents {
+			if !strings.HasPrefix(name, labelDocuments) {
+				continue
+			}
+			l := &label{order: orderOf(name)}
+			if err := model.ReadDocument(state, name, l); err != nil {
+				return nil, err
+			}
+			l.load = sync.OnceValues(func() (map[string]chunkmanager.Digest, error) { return readList(ctx, store, l.Key) })
+			labels = append(labels, l)
+		}
+		slices.SortFunc(labels, func(a, b *label) int { return cmp.Compare(b.order, a.order) })
+		return labels, nil
+	})}
+}
+
+// orderOf reads the name of a label, which is its order and then a part that makes it unique.
+func orderOf(name string) int {
+	number, _, _ := strings.Cut(strings.TrimPrefix(name, labelDocuments), "-")
+	order, _ := strconv.Atoi(number) // a name that is no label's has the order 0
+	return order
+}
+
+func readList(ctx context.Context, store storage.Store, key string) (list map[string]chunkmanager.Digest, err error) {
+	if !strings.HasPrefix(key, digestsFolder+"/") {
+		return nil, Damaged(fmt.Errorf("the log names %q for its digest", key))
+	}
+	data, err := surely(func() ([]byte, error) { return store.Get(ctx, key) })
+	if err != nil && !errors.Is(err, storage.ErrNotFound) {
+		return nil, err
+	}
+	if err != nil || json.Unmarshal(data, &list) != nil {
+		return nil, Damaged(fmt.Errorf("it cannot be checked, as %s is missing or damaged", key))
+	}
+	return list, nil
+}
+
+// logged is what the log has of an object. The digest is zero if it has nothing.
+type logged struct {
+	digest  chunkmanager.Digest
+	encoder string
+}
+
+func (d *digests) find(a *model.Array, position []int) (logged, error) {
+	labels, err := d.labels()
+	if err != nil {
+		return logged{}, err
+	}
+	kind, row := rowOf(a, position)
+	for _, l := range labels {
+		if !l.mayList(kind, row) {
+			continue
+		}
+		list, err := l.load()
+		if digest, listed := list[a.Zarr.Key(a.Path, position)]; listed || err != nil {
+			return logged{digest, l.Encoder}, err
+		}
+	}
+	return logged{}, nil
+}
+
+// DigestList gathers the digests of one commit. It is safe for concurrent use.
+type DigestList struct {
+	mu      sync.Mutex
+	digests map[string]chunkmanager.Digest
+	rows    map[rowKind]rowRange
+}
+
+// Add notes the digest of an object.
+func (l *DigestList) Add(a *model.Array, position []int, digest chunkmanager.Digest) {
+	if !hasDigests(a) {
+		return
+	}
+	key := a.Zarr.Key(a.Path, position)
+	kind, row := rowOf(a, position)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.digests == nil {
+		l.digests, l.rows = map[string]chunkmanager.Digest{}, map[rowKind]rowRange{}
+	}
+	rows, known := l.rows[kind]
+	if !known {
+		rows = rowRange{kind, row, row}
+	}
+	l.digests[key], l.rows[kind] = digest, rowRange{kind, min(rows.First, row), max(rows.Last, row)}
+}
+
+// store writes the list, and adds its label to the documents of the commit.
+func (l *DigestList) store(ctx context.Context, run *chunkmanager.Run, encoder string, documents model.Documents) error {
+	if len(l.digests) == 0 {
+		return nil
+	}
+	order := 0
+	for name := range run.State().Documents {
+		if strings.HasPrefix(name, labelDocuments) {
+			order = max(order, orderOf(name))
+		}
+	}
+	name := fmt.Sprintf("%d-%s", order+1, rand.Text()[:8])
+	described := label{Key: digestsFolder + "/" + name + ".json", Encoder: encoder}
+	for _, rows := range l.rows {
+		described.Rows = append(described.Rows, rows)
+	}
+	list, err := json.Marshal(l.digests)
+	if err != nil {
+		return err
+	}
+	if err := run.Writer().Put(ctx, described.Key, list); err != nil {
+		return err
+	}
+	return model.SetDocument(documents, run.State(), labelDocuments+name, described)
+}
+
+// encoderOf is the version of firecube that a run has. One version always encodes the same values alike.
+func encoderOf(run *chunkmanager.Run) string { return "firecube " + run.State().Run(run.ID()).Version }
+
+// unlabelledLists returns the keys of the lists that no commit came to name.
+func unlabelledLists(ctx context.Context, run *chunkmanager.Run) (keys []string, err error) {
+	for object, err := range run.Store().List(ctx, digestsFolder) {
+		if err != nil {
+			return nil, err
+		}
+		name := strings.TrimSuffix(strings.TrimPrefix(object.Key, digestsFolder+"/"), ".json")
+		if run.State().Documents[labelDocuments+name] == nil {
+			keys = append(keys, object.Key)
+		}
+	}
+	return keys, nil
+}

@@ -1,0 +1,164 @@
+package plainzarr
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube/change"
+	"github.com/firecube/firecube/templates/cube/model"
+)
+
+// hiding is what readers must not see while a rewrite is applied.
+type hiding struct {
+	// Lengths are the first rewritten steps, by axis.
+	Lengths map[int]int `json:"lengths,omitempty"`
+	Arrays  []string    `json:"arrays,omitempty"`
+
+	// moves says that some steps get other positions.
+	moves bool
+}
+
+// hidingOf hides an axis from its first step that is moved or cleared, and an array that is rebuilt.
+func hidingOf(set *change.Set) hiding {
+	hidden := hiding{Lengths: map[int]int{}}
+	shorten := func(axis, length int) {
+		if earlier, shortened := hidden.Lengths[axis]; !shortened || length < earlier {
+			hidden.Lengths[axis] = length
+		}
+	}
+	for axis := range set.Before.Axes {
+		if position, moves := set.FirstMoved(axis); moves {
+			shorten(axis, position)
+			hidden.moves = true
+		}
+	}
+	for _, old := range set.Before.Arrays {
+		a := set.Array(old.Path)
+		switch {
+		case set.Rebuilds(old.Path):
+			hidden.Arrays = append(hidden.Arrays, old.Path)
+		case !a.Timed() && slices.ContainsFunc(a.Writes, func(w change.Write) bool { return !w.Repeats }):
+			hidden.Arrays = append(hidden.Arrays, old.Path)
+		case len(a.Clears) > 0:
+			shorten(a.Axis, a.Clears[0].Steps.From)
+		}
+	}
+	return hidden
+}
+
+// shown is the cube as readers see it meanwhile.
+func (h hiding) shown(cube *model.Cube) *zarr.Hierarchy {
+	lengths := slices.Clone(cube.Lengths)
+	for axis := range cube.Axes {
+		if length, shortened := h.Lengths[axis]; shortened {
+			lengths[axis] = max(0, min(length, lengths[axis]))
+		}
+		if slices.Contains(h.Arrays, cube.TimeArray(axis).Path) {
+			lengths[axis] = 0
+		}
+	}
+	shown := cube.Shortened(lengths)
+	for _, path := range h.Arrays {
+		delete(shown.Arrays, path)
+	}
+	return shown
+}
+
+// Publisher writes a cube's metadata from the log alone.
+type Publisher struct {
+	// known is the metadata in the store, by key. It was written by the run knownBy or,
+	// if that is empty, read when the log had the version knownAt.
+	known   map[string][]byte
+	knownBy string
+	knownAt int64
+}
+
+// Saw spares the next publication the documents that a survey found as they should be.
+func (p *Publisher) Saw(survey *Survey) {
+	p.known, p.knownBy, p.knownAt = survey.documents, "", survey.state.Version
+}
+
+// Hide publishes a cube that ends before the first rewritten step, without the arrays that are rebuilt.
+func (p *Publisher) Hide(ctx context.Context, run *chunkmanager.Run, what json.RawMessage) error {
+	var hidden hiding
+	if err := json.Unmarshal(what, &hidden); err != nil {
+		return err
+	}
+	cube, err := model.Outline(run.State())
+	if err != nil {
+		return err
+	}
+	return p.show(ctx, run, cube, hidden, nil)
+}
+
+// Publish writes the metadata of the cube in the log. If that has none yet, it writes an empty root of a Zarr version.
+func (p *Publisher) Publish(ctx context.Context, run *chunkmanager.Run, version int) error {
+	cube, err := model.Outline(run.State())
+	if err != nil {
+		return err
+	}
+	var gone []string
+	if !model.Exists(run.State()) { // an earlier run that stored nothing may have begun in the other version
+		if cube.Options.ZarrFormat, gone = version, zarr.GroupKeys(2, ""); version == 2 {
+			gone = zarr.GroupKeys(3, "")
+		}
+	}
+	return p.show(ctx, run, cube, hiding{}, gone)
+}
+
+func (p *Publisher) show(ctx context.Context, run *chunkmanager.Run, cube *model.Cube, hidden hiding, gone []string) error {
+	shown, absent := hidden.shown(cube), slices.Clone(hidden.Arrays)
+	for _, a := range cube.Arrays {
+		if shown.Arrays[a.Path] == nil {
+			absent = append(absent, a.Path)
+		}
+	}
+	slices.Sort(absent)
+	for _, path := range slices.Compact(absent) {
+		gone = append(gone, zarr.MetadataKeys(shown.Format, path)...)
+	}
+	documents, err := shown.Documents()
+	if err != nil {
+		return err
+	}
+	return p.put(ctx, run, documents, gone)
+}
+
+// put writes the documents that differ from the stored ones, and the consolidated one last.
+func (p *Publisher) put(ctx context.Context, run *chunkmanager.Run, documents []zarr.Document, gone []string) error {
+	known, written := p.knownTo(run), map[string][]byte{}
+	p.known = nil // after a failure nothing is known
+	for _, key := range gone {
+		if err := run.Writer().Delete(ctx, key); err != nil {
+			return err
+		}
+	}
+	for _, document := range documents {
+		if written[document.Key] = document.Data; slices.Equal(known[document.Key], document.Data) {
+			continue
+		}
+		if document.Last {
+			if err := run.Writer().Flush(ctx); err != nil {
+				return err
+			}
+		}
+		if err := run.Writer().Put(ctx, document.Key, document.Data); err != nil {
+			return err
+		}
+	}
+	p.known, p.knownBy = written, run.ID()
+	return nil
+}
+
+// knownTo returns the known metadata, unless another run may have published since.
+func (p *Publisher) knownTo(run *chunkmanager.Run) map[string][]byte {
+	state := run.State()
+	othersCommits := state.Version - int64(state.Run(run.ID()).Commits) - p.knownAt
+	if p.knownBy == run.ID() || p.knownBy == "" && othersCommits == 0 {
+		return p.known
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package plainzarr
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/templates/cube/model"
+)
+
+// unstoredDocuments begins the names of the lists of objects that items cover but that are not stored,
+// because they hold nothing but fill values. Each row has its own, so that slot workers never share one.
+const unstoredDocuments = "cube/blank/"
+
+// unstoredList has the numbers of a row's unstored objects, by array.
+type unstoredList map[string]numberSet
+
+// listedAs returns the document that would list an object, and its number there.
+func listedAs(a *model.Array, position []int) (document string, number int) {
+	step := 0
+	for d, size := range a.Zarr.ObjectShape() {
+		if d == a.Along {
+			step = position[d] * size
+		} else {
+			number = number*((a.Zarr.Shape[d]+size-1)/size) + position[d]
+		}
+	}
+	return fmt.Sprintf("%s%d/%d", unstoredDocuments, a.Axis, step), number
+}
+
+func (s *Stored) isUnstored(a *model.Array, position []int) bool {
+	document, number := listedAs(a, position)
+	return s.unstoredIn(document)[a.Path].has(number)
+}
+
+func (s *Stored) unstoredIn(document string) unstoredList {
+	if s.State.Documents[document] == nil {
+		return nil
+	}
+	if known, ok := s.unstored.Load(document); ok {
+		return known.(unstoredList)
+	}
+	var list unstoredList
+	_ = json.Unmarshal(s.State.Documents[document], &list) // a damaged one lists nothing, so its objects count as lost
+	s.unstored.Store(document, list)
+	return list
+}
+
+// unstoredChanges say, by document and array, which objects have become unstored (true) or have ceased to be.
+type unstoredChanges map[string]map[string]map[int]bool
+
+func (c unstoredChanges) note(before *Stored, a *model.Array, position []int, unstored bool) {
+	document, number := listedAs(a, position)
+	if a.Foreign || unstored == before.unstoredIn(document)[a.Path].has(number) {
+		return
+	}
+	if c[document] == nil {
+		c[document] = map[string]map[int]bool{}
+	}
+	if c[document][a.Path] == nil {
+		c[document][a.Path] = map[int]bool{}
+	}
+	c[document][a.Path][number] = unstored
+}
+
+// record adds the lists that have changed to the documents of a commit.
+func (c unstoredChanges) record(before *Stored, documents model.Documents) error {
+	for document, arrays := range c {
+		list := unstoredList{}
+		maps.Copy(list, before.unstoredIn(document))
+		for path, changed := range arrays {
+			if list[path] = list[path].with(changed); len(list[path]) == 0 {
+				delete(list, path)
+			}
+		}
+		if err := model.SetDocument(documents, before.State, document, list); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AsFound returns the documents that make the log take a cube's objects as they are in the store,
+// whatever it said of them before. has reports whether a key is there.
+func (s *Stored) AsFound(has func(key string) bool) (model.Documents, error) {
+	documents := model.Documents{}
+	for name := range s.State.Documents {
+		if strings.HasPrefix(name, unstoredDocuments) || strings.HasPrefix(name, labelDocuments) {
+			documents[name] = json.RawMessage("null")
+		}
+	}
+	blank, absent := Open(s.ctx, s.Store, s.State.WithDocuments(documents), s.Cube), unstoredChanges{}
+	for _, a := range s.Arrays {
+		for position := range s.Positions(a) {
+			absent.note(blank, a, position, !has(a.Zarr.Key(a.Path, position)))
+		}
+	}
+	return documents, absent.record(blank, documents)
+}
+
+// numberSet is a set of numbers, kept as the bounds of half-open ranges in ascending order.
+type numberSet []int
+
+func (s numberSet) has(number int) bool {
+	bounds, _ := slices.BinarySearch(s, number+1)
+	return bounds%2 == 1
+}
+
+// with returns the set with some numbers put in (true) or taken out (false).
+func (s numberSet) with(changes map[int]bool) numberSet {
+	var members []int
+	for i := 0; i+1 < len(s); i += 2 {
+		for number := s[i]; number < s[i+1]; number++ {
+			if _, changed := changes[number]; !changed {
+				members = append(members, number)
+			}
+		}
+	}
+	for number, member := range changes {
+		if member {
+			members = append(members, number)
+		}
+	}
+	slices.Sort(members)
+	set := numberSet{}
+	for _, number := range members {
+		if last := len(set) - 1; last >= 0 && set[last] == number {
+			set[last]++
+		} else {
+			set = append(set, number, number+1)
+		}
+	}
+	return set
+}

@@ -1,0 +1,81 @@
+package cube
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/templates/cube/intake"
+)
+
+// A bad item that on_error=skip leaves out must not be late when it is mended. The log's record of
+// its failure therefore has its times, where they are known, and later plans keep slots for them.
+
+// dated adds a bad item's times to its error.
+func (r *runState) dated(item ingestor.Item, err error) error {
+	return r.skip(r.headers[item.URI], err)
+}
+
+func (r *runState) skip(header *intake.Header, err error) error {
+	if header == nil || len(header.Axes) == 0 {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.skipped = append(r.skipped, header)
+	axes := slices.Clone(header.Axes)
+	for i := range axes {
+		axes[i].Index = nil
+	}
+	detail, _ := json.Marshal(axes) // cannot fail on names and times
+	return &contract.DetailedError{Err: err, Detail: detail}
+}
+
+// badItems returns the times of the items that this run or an earlier one skipped, and that are not tried now.
+func (r *runState) badItems(state *chunkmanager.State, tried []ingestor.Item) []*intake.Header {
+	headers := slices.Clone(r.skipped)
+	if len(state.Failed) == 0 {
+		return headers
+	}
+	isTried := make(map[string]bool, len(tried))
+	for _, item := range tried {
+		isTried[item.URI] = true
+	}
+	for uri, failure := range state.Failed {
+		header := &intake.Header{}
+		if !isTried[uri] && json.Unmarshal(failure.Detail, &header.Axes) == nil {
+			headers = append(headers, header)
+		}
+	}
+	return headers
+}
+
+// skipUnread rejects an item whose header cannot be read. Its name may still give its time.
+func (t *Template) skipUnread(job *contract.Job, item ingestor.Item, cause error) error {
+	named := t.datedByName(item)
+	if err := job.Reject(item, t.run.skip(named, cause)); err != nil {
+		return err
+	}
+	isRegular := !t.TimeStep.IsZero() || len(t.run.cube.Axes) > 0 && t.run.cube.Axes[0].Grid != nil
+	_, toldBefore := job.State().Failed[item.URI]
+	if len(named.Axes) == 0 && !isRegular && !toldBefore && t.OnLate != insertLate {
+		job.Context.Logger().Warn("no slot is kept for a bad item whose time is unknown; "+
+			"if it belongs before later steps, its retry will need --option on_late=insert", "item", item.Name)
+	}
+	return nil
+}
+
+// datedByName is a header with nothing but the time that time_from finds in an item's name, if it does.
+func (t *Template) datedByName(item ingestor.Item) *intake.Header {
+	header, reader := &intake.Header{Item: item}, t.run.reader
+	if !strings.HasPrefix(reader.Options.TimeFrom, "filename:") {
+		return header
+	}
+	if axis, err := reader.Options.FindAxis(&ingestor.Dataset{}, item.Name); err == nil && axis != nil {
+		header.Axes = []intake.Axis{{Group: reader.Home, Calendar: axis.Calendar, Steps: intake.Steps{Times: axis.Times}}}
+	}
+	return header
+}

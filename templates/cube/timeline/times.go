@@ -1,0 +1,129 @@
+// Package timeline is ordered lists of times, and how the log spells them.
+// It knows nothing of items or arrays.
+package timeline
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/firecube/firecube/ingestor/cf"
+)
+
+// MaxSteps is the longest time axis.
+const MaxSteps = cf.MaxTimes
+
+// Countable reports whether a time is within 140,000 years of 1970, which leaves Micros room for arithmetic.
+func Countable(t cf.Time) bool { return max(t.Seconds, -t.Seconds) < 1<<62/1_000_000 }
+
+// Micros counts the microseconds from 1970 to a time.
+func Micros(t cf.Time) int64 { return t.Seconds*1e6 + int64(t.Nanos)/1e3 }
+
+// Times are times in ascending order, none twice. They are never changed in place.
+// In JSON each evenly spaced series of them is [seconds, nanoseconds, count, spacing in nanoseconds].
+type Times []cf.Time
+
+// Find returns where a time is or would be.
+func (t Times) Find(time cf.Time) (int, bool) {
+	return slices.BinarySearchFunc(t, time, cf.Time.Compare)
+}
+
+// Has reports whether a time is among them.
+func (t Times) Has(time cf.Time) bool {
+	_, found := t.Find(time)
+	return found
+}
+
+// Last returns the latest time, or cf.Missing, which is before all others.
+func (t Times) Last() cf.Time {
+	if len(t) == 0 {
+		return cf.Missing
+	}
+	return t[len(t)-1]
+}
+
+// After returns the times that are later than one.
+func (t Times) After(time cf.Time) Times {
+	at, found := t.Find(time)
+	if found {
+		at++
+	}
+	return t[at:]
+}
+
+// Until returns the times up to and including one.
+func (t Times) Until(time cf.Time) Times { return t[:len(t)-len(t.After(time))] }
+
+// Without returns the times that fail a test.
+func (t Times) Without(drop func(cf.Time) bool) Times {
+	if !slices.ContainsFunc(t, drop) {
+		return t
+	}
+	return slices.DeleteFunc(slices.Clone(t), drop)
+}
+
+// Only returns the times that pass a test.
+func (t Times) Only(keep func(cf.Time) bool) Times {
+	return t.Without(func(time cf.Time) bool { return !keep(time) })
+}
+
+// Union returns the times that are in any of several lists.
+func Union(lists ...Times) Times {
+	var filled []Times
+	for _, list := range lists {
+		if len(list) > 0 {
+			filled = append(filled, list)
+		}
+	}
+	if len(filled) == 1 {
+		return filled[0]
+	}
+	all := slices.Concat(filled...)
+	slices.SortFunc(all, cf.Time.Compare)
+	return slices.Compact(all)
+}
+
+// longestSpacing is in seconds, and well within a time.Duration.
+const longestSpacing = 1 << 32
+
+// MarshalJSON writes the evenly spaced series.
+func (t Times) MarshalJSON() ([]byte, error) {
+	all := [][]int64{}
+	for len(t) > 0 {
+		series, count := []int64{t[0].Seconds, int64(t[0].Nanos)}, 1
+		if len(t) > 1 && t[1].Seconds-t[0].Seconds < longestSpacing {
+			spacing := time.Duration(t[1].Seconds-t[0].Seconds)*time.Second + time.Duration(t[1].Nanos-t[0].Nanos)
+			for count < len(t) && t[count-1].Add(spacing) == t[count] {
+				count++
+			}
+			series = append(series, int64(count), int64(spacing))
+		}
+		all, t = append(all, series), t[count:]
+	}
+	return json.Marshal(all)
+}
+
+var errSeries = errors.New("a series of times is out of range or out of order")
+
+// UnmarshalJSON is the reverse of MarshalJSON.
+func (t *Times) UnmarshalJSON(text []byte) error {
+	var all [][4]int64
+	if err := json.Unmarshal(text, &all); err != nil {
+		return err
+	}
+	for _, series := range all {
+		seconds, nanos, count, spacing := series[0], series[1], max(series[2], 1), series[3]
+		if nanos < 0 || nanos >= 1e9 || count > MaxSteps-int64(len(*t)) || count > 1 && spacing <= 0 {
+			return errSeries
+		}
+		at := cf.Time{Seconds: seconds, Nanos: int32(nanos)}
+		if len(*t) > 0 && at.Compare(t.Last()) <= 0 {
+			return errSeries
+		}
+		for *t = slices.Grow(*t, int(count)); count > 0; count-- {
+			*t, at = append(*t, at), at.Add(time.Duration(spacing))
+		}
+	}
+	return nil
+}
