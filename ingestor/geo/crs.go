@@ -69,15 +69,6 @@ func UTM(zone int, south bool) CRS {
 	return c
 }
 
-// Link sets the attributes by which a data variable names its system: CF's
-// grid_mapping, and _CRS, which GDAL's Zarr driver reads instead.
-func (c CRS) Link(attrs ingestor.Attrs, gridMapping string) {
-	attrs["grid_mapping"] = gridMapping
-	if gdal := c.forGDAL(); gdal != nil {
-		attrs["_CRS"] = gdal
-	}
-}
-
 // AxisAttrs returns the attributes of the x and y coordinates.
 func (c CRS) AxisAttrs() (x, y ingestor.Attrs) {
 	x, y = ingestor.Attrs{"axis": "X"}, ingestor.Attrs{"axis": "Y"}

@@ -31,15 +31,13 @@ func georeference(dataset *ingestor.Dataset, data *ingestor.Variable, place tiff
 		addControlPoints(dataset, data, place.ControlPoints, mapping.Attrs)
 		xAttrs, yAttrs = ingestor.Attrs{"long_name": "column"}, ingestor.Attrs{"long_name": "row"}
 	} else {
-		mapping.Attrs["GeoTransform"] = strings.Trim(fmt.Sprint(t), "[]")
-		system.Link(data.Attrs, gridMapping)
+		if min(width, height) == 1 { // the centre of a single row or column does not tell its size
+			mapping.Attrs["GeoTransform"] = strings.Trim(fmt.Sprint(t), "[]")
+		}
+		data.Attrs["grid_mapping"] = gridMapping
 		addCoordinate(dataset, data, mapping)
 	}
-	rotated := t[2] != 0 || t[4] != 0
-	if rotated || place.Transform != nil && min(width, height) == 1 {
-		stateTransform(data.Attrs, t)
-	}
-	if rotated {
+	if rotated := t[2] != 0 || t[4] != 0; rotated {
 		addCoordinate(dataset, data, centres("xc", t[:3], height, width, xAttrs))
 		addCoordinate(dataset, data, centres("yc", t[3:], height, width, yAttrs))
 		return
@@ -66,13 +64,6 @@ func centres(name string, t []float64, height, width int, attrs ingestor.Attrs) 
 		return nil
 	}
 	return &ingestor.Variable{Name: name, Dims: []string{"y", "x"}, Shape: []int{height, width}, Type: ingestor.Float64, Attrs: attrs, Data: ingestor.ReaderFunc(read)}
-}
-
-// stateTransform uses Zarr's spatial convention, for a grid whose transform GDAL cannot derive from x and y.
-func stateTransform(attrs ingestor.Attrs, t []float64) {
-	attrs["zarr_conventions"] = []any{map[string]any{"uuid": "689b58e2-cf7b-45e0-9fff-9cfc0883d6b4", "name": "spatial:"}}
-	attrs["spatial:dimensions"] = []string{"y", "x"}
-	attrs["spatial:transform"] = []float64{t[1], t[2], t[0], t[4], t[5], t[3]}
 }
 
 // addControlPoints keeps them as coordinates, whose x and y have the attributes of their system.

@@ -166,7 +166,7 @@ func (a *assembly) attrs(s *series) ingestor.Attrs {
 		attrs["GRIB_grid"] = g.grid.Kind + " " + fingerprint(g.grid.Definition, g.vertical)
 	}
 	if !g.grid.IsList() {
-		g.grid.CRS.Link(attrs, gridMapping)
+		attrs["grid_mapping"] = gridMapping
 	}
 	return attrs
 }

@@ -133,6 +133,6 @@ def test_subset_of_an_image_lies_where_gdal_cuts_it(firecube, tmp_path):
     cut = {"transform": "subset", "subset.ranges": {"x": [500_060, None], "y": [None, 3_999_910]}}
     firecube.ingest("geotiff", scene, tmp_path / "cut.zarr", **cut)
     cube = xr.open_zarr(tmp_path / "cut.zarr", decode_coords="all")
-    assert "GeoTransform" not in cube.spatial_ref.attrs
+    assert list(map(float, cube.spatial_ref.GeoTransform.split())) == [500_060, 30, 0, 3_999_910, 0, -30]
     with rasterio.open(f'ZARR:"{tmp_path / "cut.zarr"}":/{next(iter(cube.data_vars))}') as image:
         assert image.transform == rasterio.Affine(30, 0, 500_060, 0, -30, 3_999_910)

@@ -2,7 +2,6 @@ package transforms
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 )
@@ -17,9 +16,6 @@ func takeAlong(group *ingestor.Dataset, dim string, size int, indexes []int) {
 		for d := range v.Dims {
 			if v.Dims[d] == dim && v.Shape[d] == size {
 				take(v, d, indexes)
-				if d >= len(v.Dims)-2 {
-					dropTransform(group, v)
-				}
 			}
 		}
 	}
@@ -28,16 +24,6 @@ func takeAlong(group *ingestor.Dataset, dim string, size int, indexes []int) {
 			takeAlong(child, dim, size, indexes)
 		}
 	}
-}
-
-// dropTransform removes what places a cut image by its former corner. Readers then go by its coordinates.
-func dropTransform(group *ingestor.Dataset, v *ingestor.Variable) {
-	for name := range strings.FieldsSeq(v.Attrs.Text("grid_mapping")) {
-		if mapping := group.Variable(strings.TrimSuffix(name, ":")); mapping != nil {
-			delete(mapping.Attrs, "GeoTransform")
-		}
-	}
-	delete(v.Attrs, "spatial:transform")
 }
 
 // narrowGap is not worth a read of its own.

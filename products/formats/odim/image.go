@@ -34,7 +34,7 @@ func (im image) addTo(group *ingestor.Dataset, name string, g grid) error {
 		return slices.Contains(packingAttrs, key) || strings.HasSuffix(key, "date") || strings.HasSuffix(key, "time")
 	})
 	v.Attrs["odim_path"] = strings.Join(im.path, "/")
-	g.system.Link(v.Attrs, gridMapping)
+	v.Attrs["grid_mapping"] = gridMapping
 	if unit, known := units[im.what.Text("quantity")]; known {
 		v.Attrs["units"] = unit
 	}
@@ -45,7 +45,7 @@ func (im image) addTo(group *ingestor.Dataset, name string, g grid) error {
 			return err
 		}
 		if flag != nil {
-			g.system.Link(flag.Attrs, gridMapping)
+			flag.Attrs["grid_mapping"] = gridMapping
 			group.Variables = append(group.Variables, flag)
 		}
 	}
