@@ -8,6 +8,7 @@ import pyproj
 import pytest
 import rasterio
 import rasterio.warp
+import xarray as xr
 
 sys.path.append(str(Path(__file__).parents[1] / "samples"))
 from make_geotiff import pattern, write, write_keys  # noqa: E402
@@ -147,5 +148,6 @@ def test_usual_slips_are_read(firecube, tmp_path, keys):
 def test_a_rotated_pole(firecube, tmp_path):
     crs = "+proj=ob_tran +o_proj=longlat +o_lat_p=39.25 +o_lon_p=0 +lon_0=18 +R=6371229"
     path = write(tmp_path / "a.tif", pattern(1, "uint8"), crs=crs, transform=rasterio.Affine(0.1, 0, -5, 0, -0.1, 5))
-    assert position(path) == pytest.approx((9.49, 55.31), abs=0.01)
+    assert position(path) == pytest.approx(pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True).transform(-4.85, 4.85))
     assert fault(firecube, path) is None
+    assert xr.open_zarr(path.with_suffix(".zarr")).spatial_ref.grid_mapping_name == "rotated_latitude_longitude"

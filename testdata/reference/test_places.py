@@ -42,6 +42,15 @@ def test_a_subset_across_greenwich_ascends(firecube, tmp_path):
     np.testing.assert_array_equal(cube.v[0], np.add.outer([0, 1000], cube.lon.values % 360))
 
 
+def test_a_transform_that_changes_the_system_leaves_no_trace_of_the_old_one(firecube, tmp_path):
+    source, cube = grids.geotiff(tmp_path, "EPSG:32618", (580_000, 4_510_000)), tmp_path / "cube.zarr"
+    changes = {"attributes.variables": {"spatial_ref": {"crs_wkt": pyproj.CRS(3857).to_wkt()}}}
+    firecube.ingest("geotiff", source.path, cube, transform="attributes", **changes)
+    with rasterio.open(f'ZARR:"{cube}":/band_data:0') as image:
+        assert image.crs.to_epsg() == 3857
+    assert xr.open_zarr(cube).band_data.attrs["proj:code"] == "EPSG:3857"
+
+
 # The cubes of the release of format 1, and whether that release placed them rightly.
 STORED = {"subset": False, "feet": False, "metres": True, "tile": True}
 
