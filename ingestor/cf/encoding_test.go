@@ -27,7 +27,8 @@ func TestValuesOutsideARangeAreCountedAndMasked(t *testing.T) {
 		invalid int
 	}{
 		"a fill value is not counted": {
-			variableOf(ingestor.Attrs{"valid_max": int16(5), "_FillValue": int16(9)}, int16(5), 6, 9), []float64{5, nan, nan}, 1,
+			variableOf(ingestor.Attrs{"valid_max": int16(5), "_FillValue": int16(9)}, int16(5), 6, 9),
+			[]float64{5, nan, nan}, 1,
 		},
 		"integers gain the greatest as their fill": {
 			variableOf(ingestor.Attrs{"valid_max": uint8(5)}, uint8(0), 6), []float64{0, nan}, 1,
@@ -36,7 +37,8 @@ func TestValuesOutsideARangeAreCountedAndMasked(t *testing.T) {
 			variableOf(ingestor.Attrs{"valid_min": int64(0)}, int64(-1), 1<<40), []float64{nan, 1 << 40}, 1,
 		},
 		"unsigned bounds": {
-			variableOf(ingestor.Attrs{"valid_range": []int8{0, -6}, "_Unsigned": "true"}, int8(-6), -5), []float64{250, nan}, 1,
+			variableOf(ingestor.Attrs{"valid_range": []int8{0, -6}, "_Unsigned": "true"}, int8(-6), -5),
+			[]float64{250, nan}, 1,
 		},
 		"a double bounds a float32 as it would round": {
 			variableOf(ingestor.Attrs{"valid_max": 0.1}, float32(0.1), 0.2), []float64{float64(float32(0.1)), nan}, 1,
@@ -53,7 +55,8 @@ func TestValuesOutsideARangeAreCountedAndMasked(t *testing.T) {
 }
 
 func TestAFloat32ScaleIsItsDecimalUnlessItIsAPowerOfTwo(t *testing.T) {
-	for single, want := range map[float32]float64{0.01: 0.01, 1.52597e-15: 1.52597e-15, 1.0 / (1 << 15): 1.0 / (1 << 15)} {
+	const power = 1.0 / (1 << 15)
+	for single, want := range map[float32]float64{0.01: 0.01, 1.52597e-15: 1.52597e-15, power: power} {
 		if got := EncodingOf(ingestor.Int16, ingestor.Attrs{"scale_factor": single}).Scale; got != want {
 			t.Errorf("%v is read as %v", single, got)
 		}

@@ -71,11 +71,12 @@ func (t *Template) request(job *contract.Job, items []ingestor.Item, preallocate
 	}
 	reader := t.run.reader
 	t.run.cube, reader.Home, reader.Options.TimeFrom = stored.Cube, stored.Home, cmp.Or(t.TimeFrom, stored.TimeFrom)
+	reader.Cube = stored.ForIntake(t.ValidRange)
 	request = plan.Request{
 		Options: plan.Options{
 			Run: t.run.id, Layout: t.Options, Slots: t.WithSchema(reader.Schema), TimeFrom: reader.Options.TimeFrom,
 			Force: job.Force, OnOverlap: job.OnOverlap, InsertLate: t.OnLate == insertLate, BatchSize: job.BatchSize,
-			Preallocate: preallocate, Direct: reader.Schema != nil,
+			Preallocate: preallocate, Direct: reader.Schema != nil, ValidRange: t.ValidRange,
 		},
 		Cube: stored.Cube, Records: model.NewRecords(job.State(), stored.Cube),
 		Items: reader, Stored: stored, Parallel: job.Parallel,

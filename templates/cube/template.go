@@ -33,6 +33,7 @@ const insertLate = "insert"
 // Template writes a Zarr cube. Its tagged fields are its options.
 type Template struct {
 	cf.TimeOptions
+	cf.RangeOptions
 	chunking.Options
 	SlotOptions
 	OnLate string `option:"on_late" default:"hold" choices:"hold|insert" help:"Whether an item that belongs before stored steps, and has no slot, is held or moves them. Insert only while no reader has the cube open."`

@@ -103,6 +103,7 @@ def test_the_advice_on_half_months_and_on_the_year_0_works(firecube, tmp_path):
             write(tmp_path / folder / f"1955{month:02}.nc", None, time=time, v=("time", [month], {}))
     assert "time_from" in firecube.ingest("netcdf", tmp_path / "half", tmp_path / "h.zarr", expect=1).stderr
     firecube.ingest("netcdf", tmp_path / "half", tmp_path / "h.zarr", time_from="filename:%Y%m")
+    assert xr.open_zarr(tmp_path / "h.zarr").time.standard_name == "time"
     assert xr.open_zarr(tmp_path / "h.zarr").time_in_source.values.tolist() == [0.5, 1.5]
     assert "noleap" in firecube.ingest("netcdf", tmp_path / "zero", tmp_path / "z.zarr", expect=1).stderr
     calendar = {"attributes.variables": {"time": {"calendar": "noleap"}}}

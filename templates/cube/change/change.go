@@ -118,7 +118,7 @@ func Unchanged(before, after *model.Cube) *Set {
 // it is re-encoded, replaced whole, or dropped.
 func (s *Set) Rebuilds(path string) bool {
 	old, next := s.Before.Array(path), s.Array(path)
-	return old != nil && (next == nil || next.Before == nil || !next.KeepsObjectsOf(old))
+	return old != nil && (next == nil || next.Before == nil || !next.KeepsObjectsOf(next.Before))
 }
 
 // Array returns the change of the array at a path, or nil.

@@ -125,8 +125,9 @@ func (cube *Cube) followStored(c *contents, h *Header, i int) error {
 	})
 	if unwritten {
 		return fmt.Errorf("it has missing values, and the cube's array has no _FillValue to show them; "+
-			"go on in a copy that has one, made with `firecube ingest zarr -i CUBE -t COPY --option transform=attributes "+
-			"--option 'attributes.variables={%q:{\"_FillValue\":%v}}'`", path.Base(v.path), cf.DefaultFill(v.Type))
+			"go on in a copy that has one, made with `firecube ingest zarr -i CUBE -t COPY "+
+			"--option transform=attributes --option 'attributes.variables={%q:{\"_FillValue\":%v}}'`",
+			path.Base(v.path), cf.DefaultFill(v.Type))
 	}
 	c.apply(h, i, withoutFill)
 	return err
@@ -148,7 +149,8 @@ func (cube *Cube) renameScalars(h *Header) {
 
 // hasDefaultFill reports whether the only marker of missing values is NetCDF's default fill.
 func hasDefaultFill(v *ingestor.Variable) bool {
-	return v.Attrs["missing_value"] == nil && v.Attrs["_FillValue"] != nil && v.Attrs["_FillValue"] == cf.DefaultFill(v.Type)
+	fill := v.Attrs["_FillValue"]
+	return v.Attrs["missing_value"] == nil && fill != nil && fill == cf.DefaultFill(v.Type)
 }
 
 func withAttrs(v *ingestor.Variable, attrs ingestor.Attrs) *ingestor.Variable {

@@ -112,8 +112,9 @@ func (s versions) choose(v located, step int, labels []float64) (chosen int, err
 			return 0, fmt.Errorf("%s: %w", v.path, err)
 		}
 		if len(differences) > 0 {
-			return 0, fmt.Errorf("%s has other values under expver %v than under %v, at index %d of %s; give each version "+
-				"a target of its own, as with --option transform=subset --option 'subset.ranges={\"expver\":[%[3]v,%[3]v]}'",
+			return 0, fmt.Errorf("%s has other values under expver %v than under %v, at index %d of %s; "+
+				"give each version a target of its own, as with --option transform=subset "+
+				"--option 'subset.ranges={\"expver\":[%[3]v,%[3]v]}'",
 				v.path, labels[version], labels[chosen], step, v.Dims[s.along])
 		}
 	}

@@ -127,7 +127,8 @@ func (c *contents) describeVariables(h *Header, scopes []*scope, roles []Role) e
 		s := scopes[g]
 		if s != nil && s.variable < 0 && h.Axes[s.number].Group == group.path {
 			given := traits{Path: join(group.path, givenName), Role: Time, Axis: s.number, Along: -1, Timed: true, index: -1}
-			h.Variables = append(h.Variables, &Variable{traits: given})
+			means := meaning.Of(given.Form, c.variable(&Variable{traits: given}).Attrs)
+			h.Variables = append(h.Variables, &Variable{traits: given, Meaning: means})
 		}
 		for i := group.first; i < group.first+len(group.Variables); i++ {
 			v := c.describeVariable(i, roles[i])

@@ -87,6 +87,12 @@ func (m Meaning) Narrowed(other Meaning) (Meaning, bool) {
 	return m, true
 }
 
+// WithNotesSharedBy returns the meaning with only those descriptions that another has too.
+func (m Meaning) WithNotesSharedBy(other Meaning) Meaning {
+	m.notes = m.notes.join(other.notes)
+	return m
+}
+
 // Join returns a meaning that is true of the cube's values and of those of an item's variable at path.
 func (m Meaning) Join(item Meaning, path string) (Meaning, error) {
 	if !cf.SameUnits(m.units, item.units) {
@@ -111,7 +117,8 @@ func (m Meaning) Join(item Meaning, path string) (Meaning, error) {
 
 func differs(path, attribute, item, cube string) error {
 	return fmt.Errorf("%s has the %s %q, but the cube's has %q; ingest it into another target or, "+
-		"if only the spelling differs, %s", path, attribute, item, cube, adviseSetting(path, attribute, strconv.Quote(cube)))
+		"if only the spelling differs, %s",
+		path, attribute, item, cube, adviseSetting(path, attribute, strconv.Quote(cube)))
 }
 
 // adviseSetting says how to give a variable an attribute, whose value is in JSON.

@@ -95,7 +95,8 @@ func checkDecoding(cube, item []decodingAttr, path string) error {
 	}
 	for _, attr := range slices.Concat(item, cube) {
 		if own, theirs := find(item, attr.name), find(cube, attr.name); own.spelled != theirs.spelled {
-			return fmt.Errorf("%s has %s=%.80s, but the cube's has %[2]s=%.80[4]s, and one attribute cannot decode both; "+
+			return fmt.Errorf("%s has %s=%.80s, but the cube's has %[2]s=%.80[4]s, "+
+				"and one attribute cannot decode both; "+
 				"ingest it into another target or, if that says nothing of the values, %[5]s",
 				path, attr.name, own.spelled, theirs.spelled, adviseSetting(path, attr.name, theirs.json))
 		}
@@ -113,7 +114,8 @@ const (
 )
 
 var handledNames = slices.Concat(termNames[:], rangeNames[0], rangeNames[1], cf.PackingNames[:], []string{
-	"units", "calendar", "_FillValue", "missing_value", "_Unsigned", "dtype", "flag_values", "flag_masks", "flag_meanings",
+	"units", "calendar", "_FillValue", "missing_value", "_Unsigned", "dtype",
+	"flag_values", "flag_masks", "flag_meanings",
 	"coordinates", "grid_mapping", "bounds", "climatology", "ancillary_variables", "cell_measures", "formula_terms",
 	"_Encoding", "axis", "cf_role", "compress", "sample_dimension", "instance_dimension", "_CRS", "zarr_conventions",
 	undecodedName,
@@ -122,8 +124,9 @@ var handledNames = slices.Concat(termNames[:], rangeNames[0], rangeNames[1], cf.
 var (
 	wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 	// decodingName matches names such as BOA_ADD_OFFSET, ScaleFactor, RADIANCE_MULT_BAND_4 and CodeMissingValue.
-	decodingName = regexp.MustCompile(`^units?$|(^|_)(scal(e|ing)_?(factor)?|(add)?_?offset|slope|intercept|gain|mult|add|` +
-		`quantification|calibration_(coef[a-z]*|formula|factor)|fill_?(value)?|missing_?(value|data)|no_?data|undetect)s?` +
+	decodingName = regexp.MustCompile(`^units?$|(^|_)(scal(e|ing)_?(factor)?|(add)?_?offset|` +
+		`slope|intercept|gain|mult|add|quantification|calibration_(coef[a-z]*|formula|factor)|` +
+		`fill_?(value)?|missing_?(value|data)|no_?data|undetect)s?` +
 		`(_(values?|equation|band|in_source|b?[0-9]+a?))*$`)
 	// otherSubject matches the names that are about something other than a variable's numbers.
 	otherSubject = regexp.MustCompile(`^grib_|(^|_)(time|utc|display|plot|color|percent|percentage|number|num|count)_`)

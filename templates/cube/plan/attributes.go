@@ -134,12 +134,9 @@ func (r *realizer) stated(s *spec, form view.Form, attrs ingestor.Attrs) (ingest
 	if len(r.axes) > 0 { // an item with no axis is converted as it is
 		attrs = meaning.Openable(form, attrs)
 	}
-	if !s.timed() {
-		return attrs, nil
-	}
 	means := s.meaning
-	if r.Preallocate {
+	if r.Preallocate && s.timed() {
 		means.Ranges = means.Ranges.WithoutActual()
 	}
-	return means.State(form, attrs), nil
+	return stateFor(s.role, means, form, attrs), nil
 }

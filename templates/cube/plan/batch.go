@@ -13,6 +13,8 @@ import (
 
 // course is what all batches of a plan have in common.
 type course struct {
+	// masked are the arrays whose stored values become missing where they are outside their valid range.
+	masked map[string]bool
 	Options
 	items Reader
 	axes  []model.Axis
@@ -93,7 +95,7 @@ func (b *Batch) Changes(before *model.Cube, records *model.Records, stored model
 func (b *Batch) draft(before *model.Cube, records *model.Records) (*draft, error) {
 	d := &draft{before: before, share: b.Share, entries: make(map[string]*entry, len(b.entries))}
 	if b.first {
-		d.anew = b.anew
+		d.anew, d.masked = b.anew, b.masked
 	}
 	losses := b.lossesByURI()
 	for _, e := range b.entries {

@@ -57,6 +57,7 @@ func (p *planner) supplyFor(e *entry, v *intake.Variable, axes []int, orders ali
 		return supply{}, err
 	}
 	if v.Role == intake.Time {
+		p.shareNotes(s, v)
 		return supply{Variable: v, array: s.path, part: ingestor.Whole(s.shape)}, nil
 	}
 	placed, err := s.supply(v, orders)
@@ -165,7 +166,7 @@ func (p *planner) agree(s *spec, v *intake.Variable, axes []int) error {
 	if err != nil {
 		return fmt.Errorf("%s %w; ingest it into another target", v.Path, err)
 	}
-	means := s.meaning
+	means := s.meaning.WithNotesSharedBy(v.Meaning)
 	if s.role != intake.Bounds { // they take theirs from the coordinate
 		if means, err = means.Join(v.Meaning, v.Path); err != nil {
 			return err

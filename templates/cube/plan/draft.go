@@ -21,6 +21,8 @@ type draft struct {
 	share *model.Share
 	// anew are the stored arrays whose values are all given up.
 	anew map[string]bool
+	// masked are those that give up the values outside their valid range.
+	masked map[string]bool
 	// entries are the items that are ingested, by URI.
 	entries map[string]*entry
 }
@@ -29,6 +31,9 @@ type draft struct {
 func (d *draft) stored(path string) *model.Array {
 	if d.anew[path] {
 		return nil
+	}
+	if d.masked[path] {
+		return d.before.Array(path).Masked()
 	}
 	return d.before.Array(path)
 }

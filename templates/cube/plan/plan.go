@@ -40,7 +40,8 @@ type Options struct {
 	// Preallocate makes slots of the items' times, and stores none of their steps.
 	Preallocate bool
 	// Direct says that the product declares where each variable goes.
-	Direct bool
+	Direct     bool
+	ValidRange cf.RangeChoice
 }
 
 // Reader reads items. An intake.Reader is one.
@@ -118,6 +119,7 @@ func Make(request Request) (*Plan, error) {
 func (p *planner) attempt(plan *Plan) error {
 	stages := []func() error{
 		p.begin,
+		p.renewMeanings,
 		p.enterAll,
 		p.refuseMisdated,
 		p.settleOverlaps,
@@ -169,6 +171,9 @@ func (p *planner) finish(plan *Plan) error {
 	}
 	lacking := draft.provideForGaps(final, changed, p.Items, p.Stored)
 	if err := p.checkLacking(final, lacking); err != nil {
+		return err
+	}
+	if course.masked, err = p.settleRanges(final); err != nil {
 		return err
 	}
 	if _, err := final.Hierarchy().Documents(); err != nil {

@@ -1,0 +1,25 @@
+package model
+
+import (
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube/intake"
+)
+
+// HasRange reports whether the array states a valid range that excludes some values.
+func (a *Array) HasRange() bool { return a.Masked().form != a.form }
+
+// Masked returns the array such that values outside its valid range are missing when they are converted.
+func (a Array) Masked() *Array {
+	a.form = a.form.Within(a.Attrs())
+	return &a
+}
+
+// ForIntake returns what is needed to read items for the cube.
+func (c *Cube) ForIntake(choice cf.RangeChoice) *intake.Cube {
+	known := &intake.Cube{ValidRange: choice, Arrays: make(map[string]*zarr.Array, len(c.Arrays))}
+	for _, a := range c.Arrays {
+		known.Arrays[a.Path] = a.Zarr
+	}
+	return known
+}
