@@ -26,8 +26,6 @@ type Claim struct {
 	Adopt bool `json:"adopt,omitempty"`
 	// Force lets the run go on where a dead run's staged objects are lost, since it brings their items.
 	Force bool `json:"force,omitempty"`
-	// Watch marks a run that took items as they appeared, maybe before they were complete.
-	Watch bool `json:"watch,omitempty"`
 }
 
 // Domain names what is claimed.

@@ -81,15 +81,6 @@ func (i *Item) GrewInto(item ingestor.Item) bool {
 	return len(now.Files) > len(i.Files) && now.covers(i)
 }
 
-// LostFiles reports whether a recorded file is no longer one of item's, in any version.
-func (i *Item) LostFiles(item ingestor.Item) bool {
-	present := map[string]bool{item.URI: len(item.Members) == 0}
-	for _, member := range item.Members {
-		present[member.URI] = true
-	}
-	return slices.ContainsFunc(i.Files, func(file File) bool { return !present[file.URI] })
-}
-
 // Groups finds recorded files, by version.
 type Groups map[File]grouped
 

@@ -24,8 +24,8 @@ const (
 // Rules are a run's terms for items that the log already knows.
 type Rules struct {
 	Resume, Force bool
-	// AcceptChanged lets a changed item through, for the template to keep or replace.
-	AcceptChanged func(ingestor.Item, *Item) bool
+	// AcceptChanged lets a changed item through, for the template to judge.
+	AcceptChanged func(*Item) bool
 	// Reject is told of any other changed item, which is left out if it returns nil.
 	Reject func(ingestor.Item, error) error
 	// Scope is set for slot workers.
@@ -145,7 +145,7 @@ func (d *decider) decide(item ingestor.Item) error {
 	case unchanged || covered:
 		return fmt.Errorf("%s is already ingested (%s); use --resume to skip what is ingested, "+
 			"or --force-reingest to write it again", item.Name, record.span())
-	case !d.grown[item.URI] && !record.GrewInto(item) && !d.rules.AcceptChanged(item, record):
+	case !d.grown[item.URI] && !record.GrewInto(item) && !d.rules.AcceptChanged(record):
 		return d.rules.Reject(item, refuseChanged(item, record, d.FormerURI(item)))
 	}
 	if !unchanged && record.URI != now.URI {

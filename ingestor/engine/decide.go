@@ -22,7 +22,8 @@ func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err
 	if r.Slots != nil {
 		template, ok := r.Template.(contract.SlotTemplate)
 		if !ok {
-			return decision, fmt.Errorf("slots are for Zarr cubes, and this run writes %s output; leave out the --slot options", r.Template.Format())
+			return decision, fmt.Errorf("slots are for Zarr cubes, and this run writes %s output; "+
+				"leave out the --slot options", r.Template.Format())
 		}
 		if rules.Scope, err = template.SlotScope(r.job(r.ctx)); err != nil {
 			return decision, err
@@ -33,14 +34,10 @@ func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err
 }
 
 // acceptsChanged reports whether a changed item can be passed on with nothing lost unasked.
-func (in *inputs) acceptsChanged(item ingestor.Item, record *chunkmanager.Item) bool {
-	if in.Options.OnOverlap != contract.OverlapRefuse {
+func (in *inputs) acceptsChanged(record *chunkmanager.Item) bool {
+	// A template with labels takes the item if it agrees wherever it overlaps, and refuses it otherwise.
+	if in.Template.Labelled() || in.Options.OnOverlap != contract.OverlapRefuse {
 		return true
-	}
-	if in.Template.Labelled() {
-		// Array files are filled in place, and a cube refuses one that has lost a time.
-		earlier := in.state().Run(record.Run)
-		return in.watching && earlier != nil && earlier.Watch && !record.LostFiles(item)
 	}
 	if in.keeper == nil {
 		return false

@@ -224,3 +224,13 @@ func TestAFolderThatHasOnlyGainedFilesIsIngestedAgain(t *testing.T) {
 		t.Error("an overwritten folder was taken")
 	}
 }
+
+func TestATemplateWithLabelsJudgesAChangedItemItself(t *testing.T) {
+	f := newFixture(t, "a")
+	for _, content := range []string{"days 0 to 2", "days 1 to 3, rolled on"} {
+		f.write("a", content)
+		request := f.request(resume)
+		request.Template = &copier{format: "zarr"}
+		f.expect(request, "a", "")
+	}
+}

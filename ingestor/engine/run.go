@@ -153,7 +153,7 @@ func (r *run) acquire() (err error) {
 	if r.claim == nil {
 		claim := chunkmanager.Claim{
 			Plugin: r.Plugin.Name, Format: r.Template.Format(), Version: Version(),
-			Lease: r.Options.Lease, Adopt: r.adopt, Force: r.Options.Force, Watch: r.watching,
+			Lease: r.Options.Lease, Adopt: r.adopt, Force: r.Options.Force,
 		}
 		r.claim, err = r.manager.Begin(r.ctx, r.id, claim, r.publisher(), r.takesOver())
 	}

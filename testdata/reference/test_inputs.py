@@ -50,7 +50,7 @@ def test_a_half_copied_file_waits_and_makes_no_file_late(firecube, tmp_path):
     with (source / "1.nc").open("wb", buffering=0) as copy:
         copy.write(day_file(1)[:100])
         assert "still being written" in firecube.ingest("netcdf", source, cube, "--resume").stderr
-        assert 0 in stored_days(cube) and 1 not in stored_days(cube)
+        assert stored_days(cube) == [0]
         copy.write(day_file(1)[100:])
     firecube.ingest("netcdf", source, cube, "--resume")
     assert stored_days(cube) == [0, 1, 2]
@@ -82,3 +82,13 @@ def test_a_sidecar_that_changes_the_scale_is_noticed(firecube, tmp_path):
     assert "on_overlap=replace" in firecube.ingest("geotiff", source, cube, "--resume", expect=1).stderr
     firecube.ingest("geotiff", source, cube, "--resume", on_overlap="replace")
     np.testing.assert_allclose(xr.open_zarr(cube)["band_data"].values, 2 * before)
+
+
+def test_a_rolling_file_moves_on_with_no_flag(firecube, tmp_path):
+    source, cube = tmp_path / "last3days.nc", tmp_path / "cube.zarr"
+    for first in (0, 2, 5):
+        days = np.arange(first, first + 3)
+        time = ("time", days, {"units": "days since 2024-01-01"})
+        xr.Dataset({"v": (("time", "x"), days[:, None] * np.ones(4))}, {"time": time}).to_netcdf(source)
+        firecube.ingest("netcdf", source, cube, "--resume")
+    assert stored_days(cube) == list(range(8))
