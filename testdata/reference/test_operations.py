@@ -14,6 +14,7 @@ import pytest
 import xarray as xr
 
 STEPS = 48
+INSERT_LATE = "--option=on_late=insert"
 SMALL_BATCHES = ("--option=pipeline_batch_size=3", '--option=zarr_chunk_shape={"time":4,"y":16}')
 
 
@@ -72,8 +73,10 @@ def test_kills_at_random_moments_need_no_repair(firecube, series, tmp_path):
     while kills < int(os.environ.get("FIRECUBE_KILLS", 20)):
         shutil.rmtree(cube)
         for source, flag in ((series / "prompt", "--resume"), (series, "--resume"), (series, "--force-reingest")):
+            # Only the second run brings late files. No kill may make one late in the others.
+            options = [*SMALL_BATCHES, *([INSERT_LATE] if (source, flag) == (series, "--resume") else [])]
             for attempt in range(3):  # so that recoveries are killed too
-                process = start(firecube, source, cube, flag if attempt == 0 else "--resume", *SMALL_BATCHES)
+                process = start(firecube, source, cube, flag if attempt == 0 else "--resume", *options)
                 time.sleep(rng.uniform(0, duration / (attempt + 1)))
                 process.kill()
                 errors = process.communicate()[1]
@@ -81,7 +84,7 @@ def test_kills_at_random_moments_need_no_repair(firecube, series, tmp_path):
                 kills += process.returncode != 0
                 if (cube / "zarr.json").exists():
                     stored_steps(cube)
-            firecube.ingest("netcdf", source, cube, "--resume", *SMALL_BATCHES)
+            firecube.ingest("netcdf", source, cube, "--resume", *options)
         assert stored_steps(cube) == list(range(STEPS))
         firecube("zarr", "validate", "-p", cube)
 
@@ -151,7 +154,7 @@ def test_watching_late_and_half_written_files_gives_the_cube_of_one_run(firecube
     cube, incoming, log = tmp_path / "cube.zarr", tmp_path / "incoming", tmp_path / "log"
     incoming.mkdir()
     (incoming / "junk.nc").write_text("not NetCDF")
-    argv = [firecube.binary, "ingest", "netcdf", "-i", incoming, "-t", cube, "--watch", "--watch-interval=50ms"]
+    argv = [firecube.binary, "ingest", "netcdf", "-i", incoming, "-t", cube, "--watch", "--watch-interval=50ms", INSERT_LATE]
     with log.open("w") as errors, subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=errors) as watch:
         try:
             halves, memory = [], []
