@@ -19,7 +19,7 @@ UNWRITTEN = netCDF4.default_fillvals
 
 def advised(done):
     """The flags that an error ends with."""
-    return shlex.split(re.search(r"--(option|output-format) .*", done.stderr)[0])
+    return shlex.split(re.search(r"--(force-reingest|option|output-format) .*", done.stderr)[0])
 
 
 def test_descriptions_that_differ_are_dropped_for_good(firecube, tmp_path):
@@ -138,3 +138,30 @@ def test_a_file_that_is_open_for_writing_is_refused_until_it_is_closed(firecube,
 def test_xarray_opens_the_cube_of_a_file_that_it_cannot_open(firecube, corpus, tmp_path, name):
     firecube.ingest("netcdf", corpus / "awkward" / name, tmp_path / "c.zarr")
     assert xr.open_zarr(tmp_path / "c.zarr").load().time.values.tolist() == [359670]
+
+
+@pytest.mark.parametrize("name, first, second", [("units", "psu", "1e-3"), ("positive", "down", "downward"), ("gain", 1, 2)])
+def test_the_advice_on_an_attribute_works_on_a_stored_cube(firecube, tmp_path, name, first, second):
+    source = series(tmp_path / "in", ([1], {name: first}), ([2], {name: second}))
+    firecube.ingest("netcdf", source / "0.nc", tmp_path / "c.zarr")
+    done = firecube.ingest("netcdf", source, tmp_path / "c.zarr", "--resume", expect=1)
+    firecube.ingest("netcdf", source, tmp_path / "c.zarr", *advised(done))
+    stored = xr.open_zarr(tmp_path / "c.zarr").v
+    assert stored.values.tolist() == [[1], [2]] and stored.attrs[name] == first
+
+
+def test_the_advice_on_flags_works_on_a_stored_cube(firecube, tmp_path):
+    source = series(tmp_path / "in", *[([1], {"flag_values": [1], "flag_meanings": name}) for name in ("grey", "gray")])
+    firecube.ingest("netcdf", source / "0.nc", tmp_path / "c.zarr")
+    done = firecube.ingest("netcdf", source / "1.nc", tmp_path / "c.zarr", expect=1)
+    firecube.ingest("netcdf", source, tmp_path / "c.zarr", *advised(done))
+    assert xr.open_zarr(tmp_path / "c.zarr").v.shape == (2, 1)
+
+
+def test_slot_workers_fill_a_cube_whose_files_differ_in_a_description(firecube, tmp_path):
+    source, cube = series(tmp_path / "in", *[([1.0 + day], {"mean": day}) for day in range(2)]), tmp_path / "c.zarr"
+    firecube("zarr", "preallocate", "netcdf", "-i", source, "-t", cube, "--option", 'zarr_chunk_shape={"time":1}')
+    for slot in range(2):
+        firecube.ingest("netcdf", source, cube, "--slot-start", slot, "--slot-end", slot + 1)
+    stored = xr.open_zarr(cube).v
+    assert stored.values.tolist() == [[1], [2]] and not stored.attrs

@@ -45,7 +45,8 @@ def assert_same_values(want, got, name):
 
 def assert_same_attrs(want, got, name):
     for key, value in want.items():
-        if not key.lower().startswith(("time_coverage_", "_nc")):  # the first follow the cube, and xarray hides the second
+        # The first two follow the cube, and xarray hides the third.
+        if not key.lower().startswith(("time_coverage_", "geotransform", "_nc")):
             np.testing.assert_array_equal(np.asarray(got[key], getattr(value, "dtype", None)), value, f"{name}: {key}")
 
 

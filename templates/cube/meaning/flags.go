@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
@@ -80,8 +81,13 @@ func (f flags) join(item flags, path string) (flags, error) {
 	case len(lost) == 0:
 		return item, nil
 	}
-	return f, fmt.Errorf("%s has the flag %.200q where the cube's has %.200q; ingest it into another target or, if only the spelling differs, "+
-		"give it the cube's flag_meanings with --option transform=attributes", path, added[0], lost[0])
+	names := make([]string, len(f))
+	for i, one := range f {
+		names[i] = one.name
+	}
+	return f, fmt.Errorf("%s has the flag %.200q where the cube's has %.200q; "+
+		"ingest it into another target or, if only the spelling differs, %s",
+		path, added[0], lost[0], adviseSetting(path, "flag_meanings", strconv.Quote(strings.Join(names, " "))))
 }
 
 // extends reports whether joined flags have more to state than some that went into them.

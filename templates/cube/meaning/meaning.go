@@ -122,8 +122,10 @@ func differs(path, attribute, item, cube string) error {
 }
 
 // adviseSetting says how to give a variable an attribute, whose value is in JSON.
+// A cube takes a new transform only for all of its items.
 func adviseSetting(variable, attribute, value string) string {
-	return fmt.Sprintf("add --option transform=attributes --option 'attributes.variables={%q:{%q:%s}}'",
+	return fmt.Sprintf("ingest all files with --force-reingest "+
+		"--option transform=attributes --option 'attributes.variables={%q:{%q:%s}}'",
 		path.Base(variable), attribute, value)
 }
 
