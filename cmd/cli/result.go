@@ -64,6 +64,9 @@ func summary(r *engine.Result) string {
 	if r.TimeMin != "" {
 		text += fmt.Sprintf(", from %s to %s", r.TimeMin, r.TimeMax)
 	}
+	if r.Masked > 0 {
+		text += fmt.Sprintf("\n  %s outside a valid range stored as missing", count(r.Masked, "value"))
+	}
 	if r.Skipped > 0 {
 		text += fmt.Sprintf("\n  %s skipped as already ingested", count(r.Skipped, "item"))
 	}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage/drivers"
 )
@@ -85,6 +86,10 @@ func (c *pluginContext) Telemetry() ingestor.Telemetry { return pluginTelemetry{
 type pluginTelemetry struct{ ctx *pluginContext }
 
 func (t pluginTelemetry) Count(name string, delta float64) {
+	if name == cf.MaskedCounter {
+		t.ctx.run.masked.Add(int64(delta))
+		return
+	}
 	t.ctx.run.Recorder.Count("plugin_"+name, delta)
 }
 

@@ -31,6 +31,7 @@ func (r *run) measure() {
 	r.result.Total = Seconds(time.Since(m.start).Seconds())
 	r.result.CPU = Seconds((telemetry.CPUTime() - m.cpu).Seconds())
 	r.result.HookFailures += int(r.hookFailures.Swap(0))
+	r.result.Masked += r.masked.Swap(0)
 	r.result.Objects = r.objects.Load() - m.objects
 	r.result.Storage = counting.Counts{
 		Requests: now.Requests - m.storage.Requests, Errors: now.Errors - m.storage.Errors, Latency: now.Latency - m.storage.Latency,

@@ -31,6 +31,8 @@ type Result struct {
 	HookFailures           int
 	InputBytes             int64
 	chunkmanager.Extent
+	// Masked counts the values that became missing because they were outside a valid range.
+	Masked int64
 	// Objects counts those written, metadata included.
 	Objects int64
 	Storage counting.Counts
@@ -88,6 +90,7 @@ func (r *Result) Measures() []Measure {
 		{"files_failed", "files_failed_total", float64(len(r.Failed))},
 		{"bytes_ingested", "bytes_ingested_total", float64(r.InputBytes)},
 		{"rows_processed", "rows_processed_total", float64(r.Rows)},
+		{"values_outside_valid_range", "values_outside_valid_range_total", float64(r.Masked)},
 		{"duration_total_s", "run_duration_seconds", float64(r.Total)},
 		{"duration_pipeline_s", "pipeline_duration_seconds", float64(r.Planning + r.Writing)},
 		{"duration_batch_creation_s", "pipeline_batch_creation_duration_seconds", float64(r.Planning)},

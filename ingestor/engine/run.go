@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
@@ -41,6 +42,8 @@ type run struct {
 	adopt  bool
 	result Result
 	meter  meter
+	// masked counts the values outside valid ranges since the last measuring.
+	masked atomic.Int64
 	marks  *marks
 	// review is nil if the request has no settings, and reviewedAt is the version of the state that it is of.
 	review     *settings.Review

@@ -59,6 +59,7 @@ func (p *Product) Validate() error {
 
 // Dataset reads an item's header.
 func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
+	defer p.WarnOfText(ctx)
 	return rawdata.OpenItem(ctx, item, p.read)
 }
 

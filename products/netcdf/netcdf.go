@@ -31,6 +31,7 @@ type Product struct {
 
 // Dataset reads an item's header.
 func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
+	defer p.WarnOfText(ctx)
 	return rawdata.OpenItem(ctx, item, func(file rawdata.File) (*ingestor.Dataset, error) {
 		dataset, err := open(file)
 		if err != nil {

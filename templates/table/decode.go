@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/host"
@@ -174,5 +175,6 @@ func (t *Template) RowsOf(ctx ingestor.Context, dataset *ingestor.Dataset) (arra
 			ctx.Logger().Info("variables along other dimensions than row_dims are left out", "variables", strings.Join(names, ", "))
 		}
 	}
-	return flatten.Records(dataset, t.RowDims)
+	masked := func(column string, cells int) { cf.ReportMasked(ctx, column, cells) }
+	return flatten.Options{RowDims: t.RowDims, ValidRange: t.ValidRange, Masked: masked}.Records(dataset)
 }

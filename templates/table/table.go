@@ -13,6 +13,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
 )
@@ -26,6 +27,7 @@ const (
 // Template writes a table.
 type Template struct {
 	Layout
+	cf.RangeOptions
 	RowGroupSize   int      `option:"parquet_row_group_size" default:"1000000" help:"The most rows in a row group. Wide rows make smaller groups, to bound memory."`
 	IdenticalFiles string   `option:"identical_files" choices:"keep|skip" help:"Whether a file that is the same as an ingested one adds its rows. If unset, one in another folder does, a renamed one does not, and a doubtful one stops the run."`
 	RowDims        []string `option:"row_dims" shapes:"reading" help:"For array files: the dimensions along which values become rows. Needed if the variables do not share them."`

@@ -3,6 +3,8 @@ package rawdata
 import (
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -16,6 +18,9 @@ type TextEncoding struct {
 	Encoding string `option:"encoding" help:"The encoding of attributes and strings that are not UTF-8, such as latin1."`
 
 	charset encoding.Encoding // nil for UTF-8
+	// mended names an attribute that lost bytes, and warned says that the user knows.
+	mended atomic.Pointer[string]
+	warned sync.Once
 }
 
 // Validate looks the encoding up.
@@ -33,7 +38,8 @@ func (t *TextEncoding) Validate() error {
 	return nil
 }
 
-// DecodeText makes all the text of a dataset UTF-8.
+// DecodeText makes all the text of a dataset UTF-8. Unless the encoding is named, other bytes are
+// replaced in attributes, and refused in values.
 func (t *TextEncoding) DecodeText(group *ingestor.Dataset) error {
 	if err := t.decodeAttrs(group.Attrs); err != nil {
 		return err
@@ -58,18 +64,39 @@ func (t *TextEncoding) decodeAttrs(attrs ingestor.Attrs) (err error) {
 	for name, value := range attrs {
 		switch value := value.(type) {
 		case string:
-			text := []string{value}
-			if err = t.decodeAll(text); text[0] != value {
-				attrs[name] = text[0]
+			var text string
+			if text, err = t.decodeAttr(name, value); text != value {
+				attrs[name] = text
 			}
 		case []string:
-			err = t.decodeAll(value)
+			for i := 0; i < len(value) && err == nil; i++ {
+				value[i], err = t.decodeAttr(name, value[i])
+			}
 		}
 		if err != nil {
 			return fmt.Errorf("attribute %s: %w", name, err)
 		}
 	}
 	return nil
+}
+
+func (t *TextEncoding) decodeAttr(name, text string) (string, error) {
+	if t.charset != nil || utf8.ValidString(text) {
+		return t.Decode(text)
+	}
+	mended := name
+	t.mended.Store(&mended)
+	return strings.ToValidUTF8(text, string(utf8.RuneError)), nil
+}
+
+// WarnOfText tells the user, once, if DecodeText has replaced bytes.
+func (t *TextEncoding) WarnOfText(ctx ingestor.Context) {
+	if name := t.mended.Load(); name != nil {
+		t.warned.Do(func() {
+			ctx.Logger().Warn("bytes that are not UTF-8 are replaced in attributes; to keep them, name their encoding, "+
+				"as with --force-reingest --option encoding=latin1", "attribute", *name)
+		})
+	}
 }
 
 // Decode makes one text UTF-8.

@@ -35,11 +35,6 @@ type Options struct {
 	Masked func(column string, cells int)
 }
 
-// Records is Options.Records with the default options.
-func Records(dataset *ingestor.Dataset, rowDims []string) (array.RecordReader, error) {
-	return Options{RowDims: rowDims}.Records(dataset)
-}
-
 // Records streams a dataset's rows. It takes the dataset over, and closes it when the reader is released.
 func (o Options) Records(dataset *ingestor.Dataset) (array.RecordReader, error) {
 	t, err := newTable(dataset, o)

@@ -24,7 +24,7 @@ func profiles() *ingestor.Dataset {
 func TestVariablesAreDecodedAndSpreadOverTheRows(t *testing.T) {
 	dataset, closed := profiles(), false
 	dataset.Release = func() error { closed = true; return nil }
-	records, err := Records(dataset, []string{"cast", "level"})
+	records, err := Options{RowDims: []string{"cast", "level"}}.Records(dataset)
 	if err != nil || !records.Next() {
 		t.Fatal(err)
 	}
@@ -50,7 +50,7 @@ func TestVariablesAreDecodedAndSpreadOverTheRows(t *testing.T) {
 
 func TestUnclearRowsAreRefusedWithTheChoices(t *testing.T) {
 	for dims, want := range map[string]string{"": "row_dims=level,cast or row_dims=history", "casts": "did you mean 'cast'", "level": "another dimension"} {
-		if _, err := Records(profiles(), strings.Fields(dims)); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := (Options{RowDims: strings.Fields(dims)}).Records(profiles()); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("row_dims=%s gave %v", dims, err)
 		}
 	}
