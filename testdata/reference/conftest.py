@@ -19,6 +19,15 @@ def need(available, what):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 
 
+def without_placement(cube):
+    """Return a cube of longitudes and latitudes without what it gained to tell readers where it lies."""
+    gained = ("grid_mapping", "_CRS", "proj:", "spatial:", "zarr_conventions")
+    plain = cube.drop_vars("spatial_ref").copy()
+    for variable in plain.variables.values():
+        variable.attrs = {key: value for key, value in variable.attrs.items() if not key.startswith(gained)}
+    return plain
+
+
 class Firecube:
     def __init__(self, binary):
         self.binary = str(binary)

@@ -30,7 +30,8 @@ def test_archives_made_while_runs_rewrite_the_cube(firecube, tmp_path):
     files, cube = scenes.weather(tmp_path / "in", list(range(1, 13))), tmp_path / "cube.zarr"
     firecube.ingest("netcdf", files / "12.nc", cube)
     # Each file is earlier than all before it, so every run moves every step. One that the archive holds off tries again.
-    loop = 'for f in $(ls -r "$1"/*); do for _ in $(seq 100); do "$0" ingest netcdf -i "$f" -t "$2" --resume && break; done; done'
+    ingest = '"$0" ingest netcdf -i "$f" -t "$2" --resume --option on_late=insert'
+    loop = f'for f in $(ls -r "$1"/*); do for _ in $(seq 100); do {ingest} && break; done; done'
     archives = []
     with subprocess.Popen(["bash", "-c", loop, firecube.binary, files, cube], stdout=subprocess.DEVNULL) as runs:
         while runs.poll() is None and len(archives) < 5:

@@ -86,7 +86,7 @@ def test_a_real_series_equals_its_files_in_any_order_of_arrival(firecube, corpus
     first, middle, *rest = sorted(folder.iterdir())
     firecube.ingest("netcdf", middle, piecemeal, **LAYOUTS[layout])
     firecube.ingest("netcdf", rest, piecemeal)
-    firecube.ingest("netcdf", first, piecemeal)
+    firecube.ingest("netcdf", first, piecemeal, on_late="insert")
     xr.testing.assert_identical(open_cube(piecemeal), open_cube(at_once))
 
 

@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from conftest import ROOT, Firecube
+from conftest import ROOT, without_placement, Firecube
 
 SAMPLES = ROOT / "testdata" / "samples" / "netcdf"
 TEMPLATES = ("zarr", "direct", "parquet", "transform")
@@ -278,7 +278,9 @@ def test_crash_costs_no_other_item_that_the_process_held(user):
     moods = {7: "open", 9: "read"}
     files("in", *(f"{day:02}_{moods.get(day, 'ok')}" for day in range(1, 13)))
     user.ingest("brittle", "in", "out.zarr", expect=1, on_error="skip")
-    assert xr.open_zarr("out.zarr")["v"][:, -1].values.tolist() == [day for day in range(1, 13) if day not in moods]
+    # The time of day 9 was read before its crash, so an empty step awaits its retry.
+    want = [np.nan if day == 9 else day for day in range(1, 13) if day != 7]
+    np.testing.assert_array_equal(xr.open_zarr("out.zarr")["v"][:, -1], want)
 
 
 def test_settings_are_typed_and_typos_refused(user):
@@ -339,9 +341,9 @@ outputs:
     mark_store: {{type: mark_folder, params: {{folder: marks}}}}
 """)
     with_go_examples("run", "recipe.yaml")
-    cube = xr.open_zarr("sst.zarr")
+    cube, wind = (without_placement(xr.open_zarr(path)) for path in ("sst.zarr", "wind.zarr"))
     xr.testing.assert_equal(cube, sources()[["sst"]])
-    assert cube.attrs["institution"] == "Us" and list(xr.open_zarr("wind.zarr")) == ["wind_speed"]
+    assert cube.attrs["institution"] == "Us" and list(wind) == ["wind_speed"]
     assert sorted(json.loads(path.read_text())["n"] for path in Path("lines").iterdir()) == [9, 10]
     assert (int(Path("marks/tables.mark").read_text()), Path("status").read_text()) == (10, "2 stored: ok\n")
 

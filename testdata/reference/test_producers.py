@@ -41,7 +41,7 @@ def test_a_series_reads_as_its_files_in_any_order_and_after_a_deletion(firecube,
     firecube.ingest("netcdf", files, at_once)
     tensorstore_agrees(at_once)
     firecube.ingest("netcdf", [first, last], piecemeal, zarr_format=2)
-    run = json.loads(firecube.ingest("netcdf", middle, piecemeal).stdout)["run_id"]
+    run = json.loads(firecube.ingest("netcdf", middle, piecemeal, on_late="insert").stdout)["run_id"]
     for target in (at_once, piecemeal):
         cube = xr.open_zarr(target, chunks=None, **DECODING).load()
         for path in files:

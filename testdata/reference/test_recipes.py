@@ -106,7 +106,7 @@ def test_data_time_mark_misses_a_late_file_that_resume_finds(run, kind):
     run(kind, "in", {9: 9}, incremental)
     run(kind, "in", {8: 8, 10: 10}, incremental)
     assert stored(kind) == [(9, 9), (10, 10)]
-    run(kind, "in", {}, "mode: resume")
+    run(kind, "in", {}, "mode: resume, on_late: insert" if kind == "zarr" else "mode: resume")
     assert stored(kind) == [(8, 8), (9, 9), (10, 10)]
 
 

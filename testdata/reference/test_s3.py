@@ -56,7 +56,8 @@ def test_a_cube_grows_from_and_to_s3(firecube, s3, tmp_path, monkeypatch, mode):
     ingest([], expect=1)
     ingest([], "--resume")
     ingest([4], "--resume")
-    ingest([1], "--resume")
+    ingest([1], "--resume", expect=1)  # a late file is held
+    ingest([], "--resume", "--option=on_late=insert")
     ingest([3], "--force-reingest", seed=1)
 
     expected = xr.concat([days[number] for number in sorted(days)], "time")

@@ -11,7 +11,7 @@ import pytest
 import tensorstore
 import xarray as xr
 import zarr
-from conftest import CORPUS, ROOT
+from conftest import CORPUS, ROOT, without_placement
 from seaweed import s3  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -82,6 +82,10 @@ def opened(cube, **where):
     return xr.open_zarr(cube, chunks=None, consolidated=True, **where).load()
 
 
+def assert_weather(cube, times):
+    xr.testing.assert_identical(without_placement(cube), weather(times))
+
+
 def contents(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
@@ -92,7 +96,7 @@ def test_xarray_stores_are_merged_and_rechunked(firecube, tmp_path, source, opti
         weather(part).to_zarr(tmp_path / "in" / name, zarr_format=source)
     firecube.ingest("zarr", tmp_path / "in", tmp_path / "cube", zarr_chunk_shape={"time": 4, "lon": 2}, **options)
     cube = opened(tmp_path / "cube")
-    xr.testing.assert_identical(cube, weather(days(1, 2, 3, 4, 5)))
+    assert_weather(cube, days(1, 2, 3, 4, 5))
     assert cube.t2m.encoding["chunks"] == (4, 3, 2)
     assert cube.packed.encoding["dtype"] == "i2"
 
@@ -102,7 +106,7 @@ def test_xarray_stores_are_merged_and_rechunked(firecube, tmp_path, source, opti
 def test_chosen_codecs_are_read_by_xarray(firecube, tmp_path, codecs, version):
     weather(days(1, 2)).to_zarr(tmp_path / "in")
     firecube.ingest("zarr", tmp_path / "in", tmp_path / "cube", zarr_codecs=codecs, zarr_format=version)
-    xr.testing.assert_identical(opened(tmp_path / "cube"), weather(days(1, 2)))
+    assert_weather(opened(tmp_path / "cube"), days(1, 2))
 
 
 @pytest.mark.parametrize("size", [1, 3, 31, 33, 5000, 300_000])
@@ -164,7 +168,7 @@ def test_damage_is_found_and_the_named_items_mend_it(firecube, tmp_path, options
     assert [problem["key"] for problem in report["problems"]] == sorted(keys)
     firecube.ingest("netcdf", report["items"], cube, "--force-reingest")
     assert validate(firecube, cube)["valid"]
-    xr.testing.assert_identical(opened(cube), weather(days(1, 2, 3, 4, 5)))
+    assert_weather(opened(cube), days(1, 2, 3, 4, 5))
 
 
 def test_validate_accepts_metadata_that_zarr_python_consolidated_again(firecube, tmp_path):
@@ -187,7 +191,7 @@ def test_an_adopted_xarray_cube_grows(firecube, tmp_path, version, encoding):
     assert all(key.startswith(("time/", ".zmetadata")) for key in changed), changed
     xr.testing.assert_identical(opened(cube), weather(days(1, 2, 4)))
 
-    ingest_steps(firecube, tmp_path / "in", cube, [*days(2, 3), "2024-01-05T06:35:10"], validate_zarr=True)
+    ingest_steps(firecube, tmp_path / "in", cube, [*days(2, 3), "2024-01-05T06:35:10"], validate_zarr=True, on_late="insert")
     grown = opened(cube)
     xr.testing.assert_identical(grown, weather([*days(1, 2, 3, 4), "2024-01-05T06:35:10"]))
     assert [grown[name].encoding["dtype"] for name in ("t2m", "packed", "count")] == ["f4", "i2", "i4"]
@@ -201,7 +205,7 @@ def test_a_cube_on_s3_is_adopted_validated_and_copied(firecube, s3, tmp_path):  
     ingest_steps(firecube, tmp_path / "in", cube, days(3), env=s3.env, validate_zarr=True)
     xr.testing.assert_identical(opened(s3.download(cube, tmp_path / "fetched")), weather(days(1, 2, 3)))
     firecube.ingest("zarr", cube, tmp_path / "copy", env=s3.env)
-    xr.testing.assert_identical(opened(tmp_path / "copy"), weather(days(1, 2, 3)))
+    assert_weather(opened(tmp_path / "copy"), days(1, 2, 3))
 
 
 def python_firecube_cube(cube, times, states):
