@@ -14,6 +14,10 @@ import (
 
 const module = "github.com/firecube/firecube/"
 
+var cloudSDKs = []string{
+	"github.com/aws/...", "github.com/Azure/...", "google.golang.org/api/...", "cloud.google.com/...",
+}
+
 // importsOf returns what the packages below a folder import, but for tests and commands.
 func importsOf(t *testing.T, root string) map[string][]string {
 	imports := map[string][]string{}
@@ -60,9 +64,9 @@ func TestPluginsNeedOnlyTheSDK(t *testing.T) {
 		"storage/zarr/...", "storage/codec/...",
 	}
 	engineOnly := []string{
-		"github.com/prometheus/...", "go.opentelemetry.io/...", "github.com/aws/...", "gocloud.dev/...",
-		"github.com/spf13/cobra", "log",
+		"github.com/prometheus/...", "go.opentelemetry.io/...", "github.com/spf13/cobra", "log",
 	}
+	engineOnly = append(engineOnly, cloudSDKs...)
 	forServing := []string{"ingestor", "ingestor/host", "ingestor/external/internal/wire"}
 	for packages, allowed := range map[string][]string{
 		"ingestor":                        nil,
@@ -105,5 +109,38 @@ func TestImportsPointOneWay(t *testing.T) {
 		"templates/table/...": {"templates/cube/..."},
 	} {
 		forbid(t, packages, func(imported string, isOurs bool) bool { return isOurs && matches(imported, refused) })
+	}
+}
+
+func TestOnlyDriversUseCloudSDKs(t *testing.T) {
+	for _, packages := range []string{"chunkmanager/...", "ingestor/...", "templates/...", "storage", "storage/zarr/..."} {
+		forbid(t, packages, func(imported string, _ bool) bool { return matches(imported, cloudSDKs) })
+	}
+}
+
+func TestCubeStagesKnowOnlyEarlierOnes(t *testing.T) {
+	const (
+		model  = "templates/cube/model/..."
+		change = "templates/cube/change/..."
+		plan   = "templates/cube/plan/..."
+		write  = "templates/cube/write/..."
+		sink   = "templates/cube/sink/..."
+	)
+	// Zarr's metadata and codecs are plain values. Whatever else lies below storage reaches a store.
+	storeless := []string{"storage/zarr/...", "storage/codec/..."}
+	reachesStore := func(imported string) bool {
+		return matches(imported, []string{"storage/..."}) && !matches(imported, storeless)
+	}
+	// The change set is all that the planner and the writer share.
+	for stage, refused := range map[string][]string{
+		model:  {change, plan, write, sink},
+		change: {plan, write, sink},
+		plan:   {write, sink},
+		write:  {plan, sink},
+		sink:   {plan},
+	} {
+		forbid(t, stage, func(imported string, isOurs bool) bool {
+			return isOurs && (matches(imported, refused) || stage != sink && reachesStore(imported))
+		})
 	}
 }
