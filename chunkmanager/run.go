@@ -21,6 +21,8 @@ type Run struct {
 	publisher Publisher
 	writer    storage.Writer
 	staged    atomic.Int64
+	// writeFailed says that the store may yet apply a write that it reported as failed.
+	writeFailed atomic.Bool
 	// beforeRecovery are documents to log before dead runs are recovered.
 	beforeRecovery map[string]json.RawMessage
 
@@ -97,9 +99,13 @@ func (r *Run) start(ctx context.Context) error {
 	return nil
 }
 
-func (r *Run) openWriter(ctx context.Context) (err error) {
-	r.writer, err = r.Store().Writer(context.WithoutCancel(ctx), r.id, r.lease.held)
-	return err
+func (r *Run) openWriter(ctx context.Context) error {
+	writer, err := r.Store().Writer(context.WithoutCancel(ctx), r.id, r.lease.held)
+	if err != nil {
+		return err
+	}
+	r.writer = watchedWriter{writer, &r.writeFailed}
+	return nil
 }
 
 // Declare logs, in the template's own terms, what the run is about to write in
@@ -136,6 +142,9 @@ func (r *Run) End(ctx context.Context, failure error) error {
 	defer r.release()
 	ended := entry{Kind: runEnded}
 	if failure != nil {
+		if own := r.State().Run(r.id); own != nil && r.writeFailed.Load() {
+			ended.UndoAgain = own.Intents
+		}
 		if err := r.Rollback(ctx); err != nil {
 			return fmt.Errorf("the run could not clean up, which the next one with --resume will do: %w", err)
 		}

@@ -51,7 +51,7 @@ type RunRecord struct {
 	Intents []json.RawMessage
 	// Pending is a logged rewrite that may not have been applied.
 	Pending *Rewrite
-	// Unsettled marks an abandoned run whose leftovers no run has dealt with.
+	// Unsettled marks an abandoned or failed run whose leftovers no run has dealt with.
 	Unsettled bool
 }
 
@@ -79,7 +79,7 @@ func (s *State) Claims() []RunRecord {
 	return s.runsWhere(func(r *RunRecord) bool { return r.Status == Started })
 }
 
-// Unsettled returns the abandoned runs that the next writer must clean up after.
+// Unsettled returns the runs that the next writer must clean up after.
 func (s *State) Unsettled() []RunRecord {
 	return s.runsWhere(func(r *RunRecord) bool { return r.Unsettled })
 }
@@ -140,7 +140,8 @@ func (s *State) apply(e *entry) {
 	case applied:
 		run.Pending = nil
 	case runEnded:
-		run.Status, run.Reason, run.Intents = Complete, e.Reason, nil
+		run.Status, run.Reason = Complete, e.Reason
+		run.Intents, run.Unsettled = e.UndoAgain, len(e.UndoAgain) > 0
 		if e.Reason != "" {
 			run.Status = Failed
 		}

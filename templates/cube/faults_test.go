@@ -80,23 +80,69 @@ func TestAFaultAtAnyOperationShowsNothingWrongAndIsResumed(t *testing.T) {
 			must(t, c.change(counter))
 			before, after, want := open(t, base).byTime(), open(t, undisturbed).byTime(), objects(t, undisturbed)
 
-			for plan := range faulty.Sweep(counter.Operations(), faulty.Faults...) {
-				store := base.Clone()
-				disturbed := faulty.Wrap(store, plan)
-				_ = c.change(disturbed) // some faults are survived
-				for what, shown := range open(t, store).byTime() {
-					vacant := before[what] == nil && !slices.ContainsFunc(shown, func(value float64) bool { return !math.IsNaN(value) })
-					if !sameValues(shown, before[what]) && !sameValues(shown, after[what]) && !vacant {
-						t.Fatalf("after %v at %s, %s is %v", plan.Fault, disturbed.Struck(), what, shown)
+			for plan := range counter.Sweep(append([]faulty.Fault{faulty.NotFound, faulty.Late}, faulty.Faults...)...) {
+				for _, moment := range landings(plan) {
+					store := base.Clone()
+					disturbed := faulty.Wrap(store, plan)
+					_ = c.change(disturbed) // some faults are survived
+					fault := fmt.Sprint(disturbed.Struck(), moment)
+					if moment == afterTheRun {
+						disturbed.Land()
 					}
-				}
-				if err := c.change(store); err != nil {
-					t.Fatalf("after %v at %s: %v", plan.Fault, disturbed.Struck(), err)
-				}
-				if !maps.Equal(objects(t, store), want) {
-					t.Fatalf("after %v at %s the resumed cube differs from an undisturbed one", plan.Fault, disturbed.Struck())
+					showsNothingWrong(t, store, fault, before, after)
+					err := c.change(store)
+					if err == nil && moment == afterTheRecovery {
+						// It may bring back the metadata that hid a rewrite, which any later run publishes anew.
+						disturbed.Land()
+						showsNothingWrong(t, store, fault, after)
+						err = ingest(store, resume)
+					}
+					if err != nil {
+						t.Fatalf("%s: %v", fault, err)
+					}
+					if keys := differing(objects(t, store), want); len(keys) > 0 {
+						t.Fatalf("%s: the resumed cube differs from an undisturbed one in %v", fault, keys)
+					}
 				}
 			}
 		})
 	}
+}
+
+// showsNothingWrong checks that a reader sees at each time what one of some right cubes has, or a new vacant step.
+func showsNothingWrong(t *testing.T, store storage.Store, fault string, right ...map[string][]float64) {
+	t.Helper()
+	for what, shown := range open(t, store).byTime() {
+		agrees := func(cube map[string][]float64) bool { return sameValues(shown, cube[what]) }
+		vacant := right[0][what] == nil && !slices.ContainsFunc(shown, isNumber)
+		if !slices.ContainsFunc(right, agrees) && !vacant {
+			t.Fatalf("%s: %s is %v", fault, what, shown)
+		}
+	}
+}
+
+// landing is when a late request takes effect, as the words that follow its description.
+type landing string
+
+const (
+	never            landing = ""
+	afterTheRun      landing = ", which lands after the run"
+	afterTheRecovery landing = ", which lands after the recovery"
+)
+
+func landings(plan faulty.Plan) []landing {
+	if plan.Fault != faulty.Late {
+		return []landing{never}
+	}
+	return []landing{afterTheRun, afterTheRecovery}
+}
+
+func isNumber(value float64) bool { return !math.IsNaN(value) }
+
+// differing lists the keys at which two sets of objects differ.
+func differing(a, b map[string]string) []string {
+	both := maps.Clone(a)
+	maps.Copy(both, b)
+	maps.DeleteFunc(both, func(key, _ string) bool { return a[key] == b[key] })
+	return slices.Sorted(maps.Keys(both))
 }

@@ -123,7 +123,7 @@ func (g *guarded) Open(ctx context.Context, key string) (storage.Object, error) 
 	}
 	check, _ := g.shards.LoadOrStore(key, sync.OnceValue(func() error { return g.verify(key, g.stored.InStore(key)) }))
 	if err := check.(func() error)(); err != nil {
-		return nil, errors.Join(err, shard.Close())
+		return nil, errors.Join(g.judgeAbsence(key, err), shard.Close())
 	}
 	return shard, nil
 }

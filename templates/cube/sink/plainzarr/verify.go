@@ -69,7 +69,7 @@ type inStore struct {
 }
 
 func (o inStore) digest() (chunkmanager.Digest, error) {
-	return chunkmanager.DigestAt(o.ctx, o.Store, o.key)
+	return surely(func() (chunkmanager.Digest, error) { return chunkmanager.DigestAt(o.ctx, o.Store, o.key) })
 }
 
 // hasDigests is false where the log knows the values themselves, or nothing of them.
