@@ -86,7 +86,7 @@ func (c *Cube) isSound() bool {
 		}
 	}
 	for axis := range c.Axes {
-		if c.TimeArray(axis) == nil {
+		if grid := c.Axes[axis].Grid; c.TimeArray(axis) == nil || grid != nil && grid.Step.IsZero() {
 			return false
 		}
 	}

@@ -51,6 +51,12 @@ func (g Slots) monthSlot(number int64) int64 {
 	if g.Anchor == LastDay {
 		return lastDay
 	}
+	// The day is found by its number, since October 1582 lacks ten of them.
+	date := g.calendar.Date(fromMicros(monthStart(g.calendar, month)))
+	date.Day = g.calendar.Date(fromMicros(g.Origin)).Day
+	if day, exists := g.calendar.Time(date); exists {
+		return timeline.Micros(day) + into%microsPerDay
+	}
 	return min(monthStart(g.calendar, month)+into, lastDay)
 }
 
