@@ -84,6 +84,9 @@ func (o Options) Grid(axis Axis) (*Grid, error) {
 		return nil, err
 	}
 	g := o.unbounded(axis, first)
+	if g.Step.months > 0 {
+		first, last = g.monthBounds(first, last)
+	}
 	switch {
 	case !o.TimeStep.IsZero() && o.TimeStep != g.Step:
 		return nil, fmt.Errorf("time_step=%s contradicts the cube, whose slots are %s apart; leave the option out",
@@ -123,7 +126,7 @@ func (o Options) unbounded(axis Axis, first *int64) Slots {
 	switch {
 	case axis.Grid != nil:
 		g.Grid = *axis.Grid
-	case first != nil:
+	case first != nil && !g.datedOtherwise(axis, *first, earliest):
 		g.Origin = *first
 	case g.Step.months > 0 || distance(g.nearest(earliest), earliest) > axis.Tolerance.micros():
 		g.Origin = earliest // otherwise the slots are on round times

@@ -71,6 +71,30 @@ func (g Slots) monthFloor(micros int64) int64 {
 	return number
 }
 
+// datedOtherwise reports whether the earliest time of an axis is off the months that begin at a time_start.
+// A user writes 2024-01-01 for January, wherever in the month the producer dates its mean.
+func (g Slots) datedOtherwise(axis Axis, start, earliest int64) bool {
+	if g.Step.months == 0 || len(axis.Stored)+len(axis.Incoming) == 0 {
+		return false
+	}
+	g.Origin = start
+	g.Anchor = g.anchorFor(axis.Stored, axis.Incoming, true)
+	return distance(g.nearest(earliest), earliest) > axis.Tolerance.micros()
+}
+
+// monthBounds takes the months of time_start and time_end whole. Either may be nil.
+func (g Slots) monthBounds(start, end *int64) (first, last *int64) {
+	if start != nil {
+		month, _ := monthOf(g.calendar, *start)
+		first = new(g.at(g.floor(monthStart(g.calendar, month)-1) + 1))
+	}
+	if end != nil {
+		month, _ := monthOf(g.calendar, *end)
+		last = new(monthStart(g.calendar, month+1) - 1)
+	}
+	return first, last
+}
+
 // anchorFor returns the anchor under which all stored times, and the most others, are slots.
 // One time often fits several, so the choice is made again as more arrive.
 func (g Slots) anchorFor(stored, incoming timeline.Times, isNew bool) Anchor {
