@@ -54,6 +54,8 @@ type Adoption struct {
 	digests   *plainzarr.DigestList
 	items     []change.Item
 	target    model.Layout
+	// shortened are the arrays whose last chunks still hold values past the end.
+	shortened []string
 }
 
 // Examine checks the cube in the job's store. logged is what the log has of it, with the
@@ -85,10 +87,17 @@ func Examine(job *contract.Job, logged *model.Cube, options Options) (*Adoption,
 		return nil, err
 	}
 	a.found = plainzarr.Open(job.Context, job.Store, job.State().WithDocuments(a.documents), found)
-	return a, a.check(options.Scope)
+	if err := a.check(options.Scope); err != nil {
+		return nil, err
+	}
+	// In a cube of our own such values are steps that the user cut off. In another's, nothing is known of them.
+	if len(a.shortened) > 0 && len(logged.Axes) == 0 {
+		return nil, copyInstead(fmt.Errorf("%s holds values past its end", a.shortened[0]))
+	}
+	return a, nil
 }
 
-// check verifies the chunks, and that nothing is stored past the cube's end.
+// check verifies the chunks, and looks for values past the cube's end.
 func (a *Adoption) check(scope audit.Scope) error {
 	job := a.store.job
 	check := audit.New(job, a.found, scope)
@@ -113,7 +122,7 @@ func (a *Adoption) check(scope audit.Scope) error {
 		if empty, err := a.store.isEmpty(array.Path, array.Box(array.WholeStep(), pastEnd)); err != nil {
 			return err
 		} else if !empty {
-			return copyInstead(fmt.Errorf("%s holds values past its end", array.Path))
+			a.shortened = append(a.shortened, array.Path)
 		}
 	}
 	return scope.Budget(job.Context, report)
@@ -154,6 +163,7 @@ func (a *Adoption) Commit(run *chunkmanager.Run) error {
 	target, _ := a.found.Next(a.target, nil)
 	set := change.Unchanged(a.found.Cube, target)
 	set.Items, set.Extent = a.items, a.Extent
+	a.clearPastEnd(set)
 	const batch = "adopted"
 	for i := range set.Items {
 		if record := &set.Items[i].Record; record.URI == model.AdoptedURI {
@@ -177,6 +187,17 @@ func (a *Adoption) Commit(run *chunkmanager.Run) error {
 	}
 	commit.Batch = batch
 	return run.Commit(context.WithoutCancel(job.Context), commit)
+}
+
+// clearPastEnd has the last chunks of shortened arrays written again, or else
+// the values that were cut off would come back when the axis grows.
+func (a *Adoption) clearPastEnd(set *change.Set) {
+	for _, path := range a.shortened {
+		array := set.Array(path)
+		length := a.found.Lengths[array.Axis]
+		last := model.StepRange{From: length - 1, To: length}
+		set.Changed[array.Axis], array.Repairs = last, []model.StepRange{last}
+	}
 }
 
 var errNoAxis = errors.New("it has no time axis to append along; name its dimension with --time-dim")
