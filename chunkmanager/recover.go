@@ -13,6 +13,8 @@ type Guard interface {
 	// CheckBeforeRecovery refuses a product that a recovery would harm. It returns
 	// the documents that must be logged first, so that the recovery keeps others' edits.
 	CheckBeforeRecovery(ctx context.Context, store storage.Store, state *State) (map[string]json.RawMessage, error)
+	// CheckBeforePublishing refuses to show readers what a dead run committed, if that is not in the store.
+	CheckBeforePublishing(ctx context.Context, store storage.Store, state *State) error
 	// Restoring says in a sentence which items bring back the objects at some keys.
 	Restoring(state *State, keys []string) string
 }
@@ -143,5 +145,18 @@ func (r *Run) finishOrUndo(ctx context.Context, left RunRecord) error {
 	if left.Commits == 0 && r.State().Version > 0 { // it has published nothing, and another tool may have
 		return nil
 	}
+	if err := r.checkBeforePublishing(ctx, left); err != nil {
+		return err
+	}
 	return r.publish(ctx)
+}
+
+// checkBeforePublishing notices a copy that was taken during a run, and whose log is ahead of its data.
+// A forced run may have come to bring what is lacking.
+func (r *Run) checkBeforePublishing(ctx context.Context, left RunRecord) error {
+	guard, guards := r.publisher.(Guard)
+	if !guards || left.ID == r.id || r.claim.Force || r.claim.Slots != nil {
+		return nil
+	}
+	return guard.CheckBeforePublishing(ctx, r.Store(), r.State())
 }

@@ -31,8 +31,9 @@ func (t *Template) Reconcile(job *contract.Job) (*chunkmanager.Commit, error) {
 	}
 	// A forced run may have come to replace lost chunks, and publishes when it has.
 	republishes := len(survey.Stale) > 0 && !job.Force
-	if republishes && len(survey.Behind) > 0 {
-		if err := checkUnpublished(job, survey.Behind); err != nil {
+	if republishes {
+		const waysOut = "remove the whole folder to start again, take it as it is with `firecube zarr adopt -p`"
+		if err := checkUnpublished(job.Context, job.Store, job.State(), survey.Behind, waysOut); err != nil {
 			return nil, err
 		}
 	}
@@ -44,26 +45,32 @@ func (t *Template) Reconcile(job *contract.Job) (*chunkmanager.Commit, error) {
 
 // checkUnpublished verifies the chunks that publishing would bring into view, since lost ones would show
 // as fill values. That notices `rm -r cube.zarr/*`, which leaves the hidden log, and a copy made in part.
-func checkUnpublished(job *contract.Job, shown map[string]int) error {
-	stored, err := open(job)
+// waysOut are those other than ingesting items again.
+func checkUnpublished(
+	ctx context.Context, store storage.Store, state *chunkmanager.State, shown map[string]int, waysOut string,
+) error {
+	if len(shown) == 0 {
+		return nil
+	}
+	cube, err := model.Load(state)
 	if err != nil {
 		return err
 	}
-	check := audit.New(job, stored, audit.Scope{})
-	check.Skips = func(a *model.Array, position []int) bool {
-		steps, behind := shown[a.Path]
-		return !behind || a.Timed() && (position[a.Along]+1)*a.RowSteps() <= steps
-	}
-	if err := check.CheckChunks(); err != nil {
+	report, err := audit.Unpublished(ctx, plainzarr.Open(ctx, store, state, cube), shown)
+	if err != nil || report.Valid {
 		return err
 	}
-	report := check.Report()
-	if report.Valid {
-		return nil
+	return fmt.Errorf("%s lacks what its log records (%s), as if it was emptied, shortened or copied in part; %s, or %s",
+		store.URI(), report.Summary(), waysOut, audit.AdviseRestoring(report.Items))
+}
+
+// CheckBeforePublishing refuses to show what a dead run committed, unless its chunks are there.
+func (t *Template) CheckBeforePublishing(ctx context.Context, store storage.Store, state *chunkmanager.State) error {
+	survey, err := plainzarr.Inspect(ctx, store, state, true)
+	if err != nil {
+		return err
 	}
-	return fmt.Errorf("%s lacks what its log records (%s), as if it was emptied, shortened or copied in part; "+
-		"remove the whole folder to start again, take it as it is with `firecube zarr adopt -p`, or %s",
-		job.Store.URI(), report.Summary(), audit.AdviseRestoring(report.Items))
+	return checkUnpublished(ctx, store, state, survey.Behind, "copy it again while no run is writing it")
 }
 
 // CheckBeforeRecovery refuses to clean up after a dead run in a cube that has moved on since,

@@ -54,8 +54,11 @@ type Audit struct {
 	Found *plainzarr.DigestList
 
 	stored *plainzarr.Stored
-	job    *contract.Job
 	scope  Scope
+	ctx    context.Context
+	// workers and memory bound the objects that are read at once.
+	workers int
+	memory  int64
 
 	mu        sync.Mutex
 	report    Report
@@ -65,12 +68,32 @@ type Audit struct {
 // New prepares a check of a stored cube.
 func New(job *contract.Job, stored *plainzarr.Stored, scope Scope) *Audit {
 	scope.Group = strings.Trim(scope.Group, "/")
-	return &Audit{stored: stored, job: job, scope: scope, report: Report{Product: job.Store.URI(), Group: scope.Group}}
+	return &Audit{
+		stored: stored, scope: scope, ctx: job.Context, workers: job.Workers, memory: job.MemoryLimit,
+		report: Report{Product: job.Store.URI(), Group: scope.Group},
+	}
+}
+
+// unpublishedMemory is the least that memory_limit can be, since a recovery does not know that option.
+const unpublishedMemory = 16 << 20
+
+// Unpublished checks the chunks that publishing would bring into view.
+// shown has, for each array whose metadata is behind the log, the steps that readers see now.
+func Unpublished(ctx context.Context, stored *plainzarr.Stored, shown map[string]int) (*Report, error) {
+	check := &Audit{stored: stored, ctx: ctx, memory: unpublishedMemory, report: Report{Product: stored.Store.URI()}}
+	check.Skips = func(a *model.Array, position []int) bool {
+		steps, behind := shown[a.Path]
+		return !behind || a.Timed() && (position[a.Along]+1)*a.RowSteps() <= steps
+	}
+	if err := check.CheckChunks(); err != nil {
+		return nil, err
+	}
+	return check.Report(), nil
 }
 
 // CheckMetadata compares the published metadata with the log. What other tools may edit is no fault.
 func (a *Audit) CheckMetadata() error {
-	survey, err := plainzarr.Inspect(a.job.Context, a.job.Store, a.stored.State, false)
+	survey, err := plainzarr.Inspect(a.ctx, a.stored.Store, a.stored.State, false)
 	if err != nil {
 		return err
 	}
@@ -91,7 +114,7 @@ func (a *Audit) CheckChunks() error {
 	if err != nil {
 		return err
 	}
-	var ctx context.Context = a.job.Context
+	ctx := a.ctx
 	if a.scope.Timeout > 0 {
 		var stop context.CancelFunc
 		ctx, stop = context.WithTimeoutCause(ctx, time.Duration(min(a.scope.Timeout, 1e9)*float64(time.Second)), errBudget)

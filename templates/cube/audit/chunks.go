@@ -20,6 +20,9 @@ import (
 // wholeShard is the largest shard that is fetched in one request.
 const wholeShard = 16 << 20
 
+// strayChunk is the problem of an object that the log does not expect.
+const strayChunk = "it is a chunk where the cube should have none"
+
 // objects are the stored chunks or shards of one array.
 type objects struct {
 	*Audit
@@ -59,7 +62,7 @@ func (a *Audit) checkArrays(ctx context.Context, arrays []*model.Array) error {
 		}
 		memory = max(memory, o.memory())
 	}
-	workers := min(int64(max(a.job.Workers, storage.Requests)), a.job.MemoryLimit/memory)
+	workers := min(int64(max(a.workers, storage.Requests)), a.memory/memory)
 	return contract.Parallel(ctx, int(workers), len(due), func(_, i int) error {
 		defer a.processed.Add(1)
 		return due[i].of.judge(due[i].position, due[i].of.verify(ctx, due[i].position))
@@ -74,7 +77,7 @@ func (a *Audit) list(ctx context.Context, array *model.Array) (o objects, err er
 	if err != nil {
 		return o, fmt.Errorf("%s: %w", array.Path, err)
 	}
-	for object, err := range a.job.Store.List(ctx, array.Path) {
+	for object, err := range a.stored.Store.List(ctx, array.Path) {
 		if err != nil {
 			return o, err
 		}
@@ -124,9 +127,8 @@ func (o objects) checkPresence() (present [][]int, err error) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(unexpected)) {
 		if position, isChunk := o.array.Zarr.Position(o.array.Path, key); isChunk && !o.skips(position) {
-			const problem = "it is a chunk where the cube should have none; remove it"
 			o.report.Extra = append(o.report.Extra, key)
-			o.add(Problem{Key: key, Problem: problem, Times: timesAt(o.stored.Cube, o.array, position)})
+			o.add(Problem{Key: key, Problem: strayChunk, Times: timesAt(o.stored.Cube, o.array, position)})
 		}
 	}
 	return present, nil
@@ -137,7 +139,7 @@ func (o objects) verify(ctx context.Context, position []int) error {
 	key := o.key(position)
 	object := o.stored.InStore(key)
 	if o.sharding == nil || o.sizes[key] <= wholeShard {
-		data, err := o.job.Store.Get(ctx, key)
+		data, err := o.stored.Store.Get(ctx, key)
 		if err != nil {
 			return err
 		}

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
 )
 
 // Report is the outcome of a check.
@@ -79,8 +81,22 @@ func (r *Report) Verdict(ctx ingestor.Context, scope Scope) error {
 		return scope.Budget(ctx, r)
 	}
 	message := fmt.Sprintf("%s is damaged (%s)", r.Product, r.Summary())
-	if len(r.Items) > 0 {
-		message += "; " + AdviseRestoring(r.Items)
+	// Mending would undo another tool's work, so the way to keep that comes first.
+	if slices.ContainsFunc(r.Problems, Problem.mayBeAnEdit) {
+		message += "; if another tool wrote those values on purpose, keep them with `firecube zarr adopt -p`; if not, "
+	} else if len(r.Items) > 0 {
+		message += "; "
 	}
-	return errors.New(message)
+	var steps []string
+	if len(r.Extra) > 0 {
+		steps = append(steps, "remove each chunk where the cube should have none")
+	}
+	if len(r.Items) > 0 {
+		steps = append(steps, AdviseRestoring(r.Items))
+	}
+	return errors.New(message + strings.Join(steps, ", and "))
+}
+
+func (p Problem) mayBeAnEdit() bool {
+	return p.Problem == strayChunk || p.Problem == plainzarr.ErrForeign.Error()
 }

@@ -86,6 +86,11 @@ func timesAt(cube *model.Cube, a *model.Array, position []int) string {
 
 // AdviseRestoring says how to ingest some items again.
 func AdviseRestoring(uris []string) string {
+	if slices.ContainsFunc(uris, func(uri string) bool { return strings.HasSuffix(uri, earlierVersion) }) {
+		return "some of those steps came from a file that has rolled on since, and only a copy of the cube has them; " +
+			"to give them up, run `firecube chunks delete-span --time-range` over the times that " +
+			"`firecube zarr validate` lists, and then ingest with --resume"
+	}
 	names, flags := slices.Clone(uris), "--force-reingest"
 	if adopted := slices.Index(names, model.AdoptedURI); adopted >= 0 {
 		names[adopted] = "the files that hold the adopted steps at those times"
