@@ -89,7 +89,7 @@ func (s *Step) UnmarshalText(text []byte) error {
 	*s = Step{}
 	number, unit := splitUnit(string(text))
 	if unit == "M" {
-		return errors.New("M could be minutes or months; write min or mo")
+		return errors.New("the unit M could be minutes or months; write min or mo")
 	}
 	months := monthsIn[strings.ToLower(unit)]
 	if months == 0 {
