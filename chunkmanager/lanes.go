@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/firecube/firecube/storage"
 )
 
 // A lane is the log of one slot range. Workers of different ranges never race for
@@ -22,7 +24,7 @@ type lane struct {
 	entries []entry
 }
 
-const laneReaders = 32
+const laneReaders = storage.Requests / 2
 
 func (m *Manager) lanesFolder() string { return fmt.Sprintf("%s/slots/%d", Folder, m.epoch) }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/storage"
 )
 
 // writeAll commits the plan's batches in order. When one loses items, to a hook
@@ -123,12 +124,10 @@ func (r *run) write(parent *pluginContext, batch *contract.Batch) (_ chunkmanage
 	return commit, nil
 }
 
-// remoteChecks is how many remote items are checked at once, which is mostly waiting.
-const remoteChecks = 64
-
+// readers is how many items are checked at once. For remote ones that is mostly waiting.
 func (r *run) readers(items []ingestor.Item) int {
 	if slices.ContainsFunc(items, func(item ingestor.Item) bool { return !isLocal(item) }) {
-		return max(r.Options.Workers, remoteChecks)
+		return max(r.Options.Workers, storage.Requests)
 	}
 	return r.Options.Workers
 }

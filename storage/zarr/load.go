@@ -41,7 +41,7 @@ const (
 	maxValues        = 1 << 20
 	maxNesting       = 32
 	maxDepth         = 64
-	metadataRequests = 16
+	metadataRequests = storage.Requests / 4
 )
 
 // IsMetadata reports whether a key names a metadata document.

@@ -20,7 +20,7 @@ import (
 )
 
 // parallelism is how many files are listed, checked or copied at once.
-const parallelism = 16
+const parallelism = storage.Requests / 4
 
 // Source serves one run, and is safe for concurrent use. Errors about an item do not name it.
 type Source struct {

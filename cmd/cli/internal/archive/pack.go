@@ -25,7 +25,7 @@ import (
 const (
 	// Objects up to smallObject are fetched ahead, that many at once; larger ones are streamed.
 	smallObject = 4 << 20
-	fetchers    = 32
+	fetchers    = storage.Requests / 2
 	// clockGrain is the coarsest that a store's modification times may be.
 	clockGrain = 2 * time.Second
 )

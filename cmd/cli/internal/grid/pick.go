@@ -9,6 +9,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/storage"
 )
 
 // pickMemory bounds the chunks that are decoded at once.
@@ -30,7 +31,7 @@ func Pick(v *ingestor.Variable, offsets []int) ([]float64, error) {
 	}
 	size, encoding := v.Type.Size(), cf.EncodingOf(v.Type, v.Attrs)
 	var readers errgroup.Group
-	readers.SetLimit(min(max(pickMemory/(ingestor.Whole(v.Chunks).Len()*size), 1), 16))
+	readers.SetLimit(min(max(pickMemory/(ingestor.Whole(v.Chunks).Len()*size), 1), storage.Requests/4))
 	for corner, wanted := range byChunk {
 		readers.Go(func() (err error) {
 			defer contract.Recover(&err)

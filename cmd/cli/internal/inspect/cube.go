@@ -24,7 +24,7 @@ const (
 	listedObjects = 20_000
 	drawnObjects  = 200_000
 	sizedObjects  = 1024
-	requests      = 16
+	requests      = storage.Requests / 4
 )
 
 func (r *Report) describeCube(ctx context.Context, state *chunkmanager.State) (err error) {
