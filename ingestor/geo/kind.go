@@ -2,6 +2,7 @@ package geo
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,6 +56,9 @@ func KindOf(v *ingestor.Variable) Kind {
 	return kind
 }
 
+// placeWord matches nav_lat, TLAT, lat2d and PixelLatitude, but not "platform", "relative" or "along".
+var placeWord = regexp.MustCompile(`(?i)latitude|longitude|(^|[^a-z])(lat|lon)|(lat|lon|xlong)([^a-z]|$)`)
+
 // StatedKind reads only what the CF conventions say: the standard name, and then the units.
 func StatedKind(v *ingestor.Variable) Kind {
 	switch v.Attrs.Text("standard_name") {
@@ -68,9 +72,8 @@ func StatedKind(v *ingestor.Variable) Kind {
 		return Latitude
 	}
 	// Some producers give a wind's direction in degrees_north too, so the units alone do not settle it.
-	names := strings.ToLower(v.Name + " " + v.Attrs.Text("long_name"))
 	labelsDimension := slices.Equal(v.Dims, []string{v.Name})
-	if !labelsDimension && !strings.Contains(names, "lon") && !strings.Contains(names, "lat") {
+	if !labelsDimension && !placeWord.MatchString(v.Name+" "+v.Attrs.Text("long_name")) {
 		return Other
 	}
 	switch units := v.Attrs.Text("units"); {

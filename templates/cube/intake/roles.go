@@ -6,6 +6,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 // Role is the part that a variable plays in a cube.
@@ -99,13 +100,7 @@ func isCoordinate(v *ingestor.Variable) bool {
 	if len(v.Dims) == 0 {
 		return false
 	}
-	places := []string{"latitude", "longitude", "projection_x_coordinate", "projection_y_coordinate"}
-	if len(v.Dims) == 1 && v.Dims[0] == v.Name || slices.Contains(places, v.Attrs.Text("standard_name")) {
-		return true
-	}
-	units, name := strings.ToLower(v.Attrs.Text("units")), strings.ToLower(v.Name)
-	geographic := strings.HasPrefix(units, "degree") && (strings.HasSuffix(units, "north") || strings.HasSuffix(units, "east"))
-	return geographic && (strings.Contains(name, "lat") || strings.Contains(name, "lon"))
+	return slices.Equal(v.Dims, []string{v.Name}) || geo.StatedKind(v) != geo.Other
 }
 
 // movesWithTime reports whether an auxiliary coordinate describes the item and not the grid:

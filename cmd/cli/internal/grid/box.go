@@ -1,3 +1,4 @@
+// Package grid gathers places into boxes, and reads scattered values of a variable.
 package grid
 
 import "math"

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firecube/firecube/cmd/cli/internal/grid"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 // Dimension is named by its path.
@@ -34,7 +34,7 @@ type Variable struct {
 	// Unsupported says why a source's variable cannot be read.
 	Unsupported string `json:"unsupported,omitempty"`
 
-	Group  grid.Group         `json:"-"`
+	Group  geo.Group          `json:"-"`
 	Source *ingestor.Variable `json:"-"`
 }
 
@@ -42,7 +42,7 @@ type Variable struct {
 func (r *Report) addDataset(dataset *ingestor.Dataset) {
 	r.Attrs = spellAttrs(dataset.Attrs)
 	listed := map[Dimension]bool{}
-	for _, group := range grid.Groups(dataset) {
+	for _, group := range geo.Groups(dataset) {
 		auxiliary, first := group.Auxiliary(), len(r.Variables)
 		for _, v := range group.Variables {
 			described := &Variable{

@@ -14,12 +14,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/firecube/firecube/cmd/cli/internal/coverage"
-	"github.com/firecube/firecube/cmd/cli/internal/grid"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/source"
 	"github.com/firecube/firecube/ingestor/frame"
+	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/ingestor/host"
 )
 
@@ -183,7 +183,7 @@ func (s Source) addTimes(r *Report, dataset *ingestor.Dataset) {
 	var options cf.TimeOptions
 	options.TimeFrom, _ = s.Options[timeFrom].(string)
 	options.TimeDim, _ = s.Options["time_dim"].(string)
-	for _, group := range grid.Groups(dataset) {
+	for _, group := range geo.Groups(dataset) {
 		axis, err := options.FindAxis(group.Dataset, r.Described, group.Parents...)
 		if err != nil || axis == nil {
 			continue

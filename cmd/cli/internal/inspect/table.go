@@ -16,6 +16,7 @@ import (
 	"github.com/firecube/firecube/cmd/cli/internal/grid"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/frame"
+	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/templates/table"
 	"github.com/firecube/firecube/templates/table/part"
 )
@@ -45,10 +46,10 @@ func (r *Report) newRows(fields []arrow.Field, timeColumn string, geometry []str
 	named := func(name string) int {
 		return slices.IndexFunc(fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) })
 	}
-	kind := func(kind grid.Kind) int {
-		return slices.IndexFunc(fields, func(f arrow.Field) bool { return grid.KindOfName(f.Name) == kind })
+	kind := func(kind geo.Kind) int {
+		return slices.IndexFunc(fields, func(f arrow.Field) bool { return geo.KindOfName(f.Name) == kind })
 	}
-	s := &rows{Report: r, fields: fields, time: named(timeColumn), lon: kind(grid.Longitude), lat: kind(grid.Latitude)}
+	s := &rows{Report: r, fields: fields, time: named(timeColumn), lon: kind(geo.Longitude), lat: kind(geo.Latitude)}
 	if len(geometry) == 2 {
 		s.lon, s.lat = named(geometry[0]), named(geometry[1])
 	}

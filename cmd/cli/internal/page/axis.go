@@ -7,6 +7,7 @@ import (
 
 	"github.com/firecube/firecube/cmd/cli/internal/grid"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 // axis is a dimension's indexes in the order of their positions.
@@ -36,16 +37,16 @@ func (p *plane) axis(d int) (*axis, error) {
 			coordinate = place
 		}
 	}
-	kind := grid.KindOf(coordinate)
-	if kind == grid.Other || p.Shape[d] > maxCoordinate || len(a.indexes) < 2 {
+	kind := geo.KindOf(coordinate)
+	if kind == geo.Other || p.Shape[d] > maxCoordinate || len(a.indexes) < 2 {
 		return a, nil
 	}
 	positions, err := grid.Pick(coordinate, a.indexes)
 	// Beside longitudes and latitudes, an x or y with no unit only numbers the cells.
-	if numbers := kind >= grid.X && p.lat != nil && len(p.lat.Dims) > 1 && slices.Contains([]string{"", "1"}, coordinate.Attrs.Text("units")); err != nil || numbers {
+	if numbers := kind >= geo.X && p.lat != nil && len(p.lat.Dims) > 1 && slices.Contains([]string{"", "1"}, coordinate.Attrs.Text("units")); err != nil || numbers {
 		return a, err
 	}
-	if kind == grid.Longitude {
+	if kind == geo.Longitude {
 		grid.Unwrap(positions)
 	}
 	start := p.window.Start[d]

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/firecube/firecube/cmd/cli/internal/grid"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 // frame is the outline of a map.
@@ -18,7 +19,7 @@ type frame struct {
 // ruler is one side of a map. Unless it is measured it only counts cells.
 type ruler struct {
 	Name, units string
-	kind        grid.Kind
+	kind        geo.Kind
 	low, high   float64
 	measured    bool
 }
@@ -31,7 +32,7 @@ type tick struct {
 
 func newFrame(across, up ruler) frame {
 	aspect := (across.high - across.low) / (up.high - up.low)
-	if across.kind == grid.Longitude && up.kind == grid.Latitude && across.high-across.low < 300 {
+	if across.kind == geo.Longitude && up.kind == geo.Latitude && across.high-across.low < 300 {
 		aspect *= max(math.Cos((up.low+up.high)/2*math.Pi/180), 0.2)
 	}
 	return frame{Across: across, Up: up, Aspect: min(max(aspect, 0.4), 5)}
@@ -48,7 +49,7 @@ func (r ruler) fraction(position float64) float64 { return (position - r.low) / 
 // Title names a ruler whose ticks do not explain themselves.
 func (r ruler) Title() string {
 	switch {
-	case r.kind == grid.Longitude || r.kind == grid.Latitude:
+	case r.kind == geo.Longitude || r.kind == geo.Latitude:
 		return ""
 	case r.units != "":
 		return fmt.Sprintf("%s (%s)", r.Name, r.units)
@@ -75,7 +76,7 @@ func (r ruler) Ticks() (ticks []tick) {
 }
 
 func (r ruler) spell(position float64) string {
-	sides := map[grid.Kind]string{grid.Longitude: "WE", grid.Latitude: "SN"}[r.kind]
+	sides := map[geo.Kind]string{geo.Longitude: "WE", geo.Latitude: "SN"}[r.kind]
 	if sides == "" {
 		return fmt.Sprintf("%.8g", position)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 // The maps share readBytes of decoding and pagePixels.
@@ -161,7 +162,7 @@ func (p *plane) label(d, index int) string {
 	if text := make([]string, 1); c != nil && c.Type == ingestor.String && c.Text.ReadText(one, text) == nil {
 		return name + " " + text[0]
 	}
-	if raw := make([]byte, 8); grid.IsNumeric(c) && c.Data.Read(one, raw[:c.Type.Size()]) == nil {
+	if raw := make([]byte, 8); geo.IsNumeric(c) && c.Data.Read(one, raw[:c.Type.Size()]) == nil {
 		raw, encoding, times, values := raw[:c.Type.Size()], cf.EncodingOf(c.Type, c.Attrs), make([]cf.Time, 1), make([]float64, 1)
 		if units, err := cf.UnitsOf(c.Attrs); err == nil && units.Decode(times, raw, encoding) == nil {
 			return units.Calendar.Format(times[0])

@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/firecube/firecube/cmd/cli/internal/grid"
 	"github.com/firecube/firecube/cmd/cli/internal/inspect"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 func variable(name string, dims []string, shape []int, values ...float64) *ingestor.Variable {
@@ -23,7 +23,7 @@ func coordinate(name string, values ...float64) *ingestor.Variable {
 }
 
 func planeWith(t *testing.T, field *ingestor.Variable, others ...*ingestor.Variable) *plane {
-	group := grid.Group{Dataset: &ingestor.Dataset{Variables: append(others, field)}}
+	group := geo.Group{Dataset: &ingestor.Dataset{Variables: append(others, field)}}
 	p, gridded := planeOf(&inspect.Variable{Type: field.Type, Dims: field.Dims, Shape: field.Shape, Chunks: field.Chunks, Group: group, Source: field}, -1)
 	if !gridded {
 		t.Fatal("it is not on a grid")

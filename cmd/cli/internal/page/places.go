@@ -7,6 +7,7 @@ import (
 	"github.com/firecube/firecube/cmd/cli/internal/grid"
 	"github.com/firecube/firecube/cmd/cli/internal/inspect"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 // placesAt returns the longitudes and latitudes at pairs of x and y indexes.
@@ -99,8 +100,8 @@ func frameAround(places [][2]float64, side int) frame {
 	wide := min(max(margin, (north-south-(east-west))/2), (360-(east-west))/2)
 	high := max(margin, ((east-west)/3-(north-south))/2)
 	f := newFrame(
-		ruler{Name: "longitude", kind: grid.Longitude, low: west - wide, high: east + wide, measured: true},
-		ruler{Name: "latitude", kind: grid.Latitude, low: max(south-high, -90), high: min(north+high, 90), measured: true},
+		ruler{Name: "longitude", kind: geo.Longitude, low: west - wide, high: east + wide, measured: true},
+		ruler{Name: "latitude", kind: geo.Latitude, low: max(south-high, -90), high: min(north+high, 90), measured: true},
 	)
 	f.fit(side, side, side)
 	return f

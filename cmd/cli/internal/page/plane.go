@@ -3,9 +3,9 @@ package page
 import (
 	"slices"
 
-	"github.com/firecube/firecube/cmd/cli/internal/grid"
 	"github.com/firecube/firecube/cmd/cli/internal/inspect"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 // maxCoordinate is the longest coordinate, or list of points, that is read.
@@ -31,7 +31,7 @@ type raster struct {
 
 // planeOf reports false for a variable that is not on a grid.
 func planeOf(v *inspect.Variable, timeDim int) (*plane, bool) {
-	if v.Auxiliary || !grid.IsNumeric(v.Source) || slices.Contains(v.Shape, 0) {
+	if v.Auxiliary || !geo.IsNumeric(v.Source) || slices.Contains(v.Shape, 0) {
 		return nil, false
 	}
 	p := &plane{Variable: v, x: -1, y: -1, window: ingestor.Whole(slices.Clone(v.Shape))}
