@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -95,26 +94,30 @@ func (s Series) Units(column string) (units string, found bool) {
 	return units, found
 }
 
-// rulesTopic is the reading that keeps the version of the reader's rules.
-const rulesTopic = "rules"
+const (
+	// rulesTopic is the reading that keeps the version of the readers' rules that began the table.
+	rulesTopic = "rules"
+	// The first rules applied neither a scale that a text file declares nor packing that is not a plain number.
+	firstRules, currentRules = "1", "2"
+)
 
-// FirstRules returns the version of the reader's rules that began the table, and records it.
-// That is the current one for a new table, and 1 for a table that has columns and no record.
-func (s Series) FirstRules(current int) int {
+// HasUnscaledRows reports whether the table was begun under the first rules, as one with columns and no
+// record was. It makes that record, so a reader must ask for every item.
+func (s Series) HasUnscaledRows() bool {
 	c := s.conventions
 	if c == nil {
-		return current
+		return false
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if len(c.readings[rulesTopic]) == 0 {
+		rules := currentRules
 		if len(c.units) > 0 {
-			current = 1
+			rules = firstRules
 		}
-		c.readings[rulesTopic] = []Reading{{Answer: strconv.Itoa(current)}}
+		c.readings[rulesTopic] = []Reading{{Answer: rules}}
 	}
-	version, _ := strconv.Atoi(c.readings[rulesTopic][0].Answer) // A damaged record counts as the oldest.
-	return version
+	return c.readings[rulesTopic][0].Answer == firstRules
 }
 
 // Note records how the item is read. It fails if that puts an assumption in doubt.

@@ -176,5 +176,8 @@ func (t *Template) RowsOf(ctx ingestor.Context, dataset *ingestor.Dataset) (arra
 		}
 	}
 	masked := func(column string, cells int) { cf.ReportMasked(ctx, column, cells) }
-	return flatten.Options{RowDims: t.RowDims, ValidRange: t.ValidRange, Masked: masked}.Records(dataset)
+	return flatten.Options{
+		RowDims: t.RowDims, ValidRange: t.ValidRange, Masked: masked,
+		HasUnscaledRows: pieces.SeriesOf(ctx, ingestor.Item{}).HasUnscaledRows(),
+	}.Records(dataset)
 }

@@ -9,9 +9,6 @@ import (
 	"github.com/firecube/firecube/ingestor"
 )
 
-// rulesVersion is kept in the log of a new table. Version 1 applied no declared scale.
-const rulesVersion = 2
-
 // hasColumns reports whether the table that the file is added to has all these columns, with any units that are given.
 func (f *file) hasColumns(names, units []string) bool {
 	for i, name := range names {
@@ -59,7 +56,7 @@ func (f *file) settle(own finding, survey func(*scanner) finding) (string, error
 // checkTable refuses to add right rows to a table whose rows were misread.
 func (f *file) checkTable() error {
 	const wayOut = "ingest all its files into a new target"
-	if f.Series.FirstRules(rulesVersion) < rulesVersion && slices.ContainsFunc(f.columns, (*column).isScaled) {
+	if f.Series.HasUnscaledRows() && slices.ContainsFunc(f.columns, (*column).isScaled) {
 		return errors.New("it declares a scale, which the release that began the table did not apply; " + wayOut)
 	}
 	if title := f.splitLine(f.lineAbove); len(title) > 1 && f.hasColumns(title, nil) && !f.hasColumns(f.names, nil) {

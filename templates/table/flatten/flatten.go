@@ -33,6 +33,8 @@ type Options struct {
 	ValidRange cf.RangeChoice
 	// Masked, unless nil, is told of the cells of a column that were outside its valid range.
 	Masked func(column string, cells int)
+	// HasUnscaledRows says that the table was begun by a release that applied only packing in plain numbers.
+	HasUnscaledRows bool
 }
 
 // Records streams a dataset's rows. It takes the dataset over, and closes it when the reader is released.
@@ -152,6 +154,9 @@ func newTable(dataset *ingestor.Dataset, options Options) (t *table, err error) 
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w; leave it out with drop_variables", v.Name, err)
 		}
+		if err := options.checkStoredRows(v); err != nil {
+			return nil, err
+		}
 		if owner != nil {
 			c = owner.spread(c)
 		}
@@ -169,6 +174,21 @@ func newTable(dataset *ingestor.Dataset, options Options) (t *table, err error) 
 	}
 	t.schema = arrow.NewSchema(fields, nil)
 	return t, nil
+}
+
+// checkStoredRows refuses to put unpacked values in a column that may hold packed ones.
+func (o Options) checkStoredRows(v *ingestor.Variable) error {
+	if !o.HasUnscaledRows {
+		return nil
+	}
+	for _, name := range cf.PackingNames {
+		_, wasApplied := cf.Number(v.Attrs, name)
+		if !wasApplied && cf.EncodingOf(v.Type, ingestor.Attrs{name: v.Attrs[name]}).Packed() {
+			return fmt.Errorf("the %s of %s is text or a list, which the release that began the table did not apply; "+
+				"ingest all the table's files with --force-reingest, or into a new target", name, v.Name)
+		}
+	}
+	return nil
 }
 
 // regions cuts an array into consecutive boxes of at most limit elements.
