@@ -13,7 +13,7 @@ import (
 // TimeOptions say where an item's time is, when the conventions do not.
 type TimeOptions struct {
 	TimeDim  string `option:"time_dim" help:"The dimension to append along. By default it is found by the CF conventions."`
-	TimeFrom string `option:"time_from" shapes:"hint" help:"Where each file's time is: variable:NAME, attribute:NAME, or filename:PATTERN with strftime fields, such as filename:%Y%m%d."`
+	TimeFrom string `option:"time_from" shapes:"hint" help:"Where each file's time is: variable:NAME, attribute:NAME, or filename:PATTERN with strftime fields, such as filename:%Y%m%d. Join the parts of a time with +, as in variable:year+month+day."`
 }
 
 // Axis is the times that a dataset holds, in the source's order. None is Missing.
