@@ -53,6 +53,12 @@ func (l limits) mask(values []float64) (masked int) {
 // HasRange reports whether some stored values would be missing for being outside the valid range.
 func (e Encoding) HasRange() bool { return e.valid.stated }
 
+// UnpackedRange returns the least and the greatest valid value, as they are decoded.
+func (e Encoding) UnpackedRange() (low, high float64) {
+	first, second := e.Unpack(e.valid.low), e.Unpack(e.valid.high)
+	return min(first, second), max(first, second)
+}
+
 // Within returns the encoding under which values outside valid_range, or else outside valid_min
 // and valid_max, are missing. A range that is empty, or that belongs to bit flags, masks nothing.
 func (e Encoding) Within(attrs ingestor.Attrs) Encoding {

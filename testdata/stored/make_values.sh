@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Writes the cubes in values1 with the release that wrote format 1: make_values.sh FIRECUBE FOLDER
+# Writes the products in values1 with the release that wrote format 1: make_values.sh FIRECUBE FOLDER
 # It needs root, for namespaces that keep this host's name and paths out of the logs.
 set -euo pipefail
 [ -n "${INSIDE:-}" ] || INSIDE=1 exec unshare --uts --mount bash "$0" "$@"
@@ -13,3 +13,5 @@ for name in cube expver; do
   "$firecube" ingest netcdf -i "$name" -t "$name.zarr"
   cp -r "$name.zarr" "$out"
 done
+"$firecube" ingest netcdf -i cube -t table.parquet --output-format parquet --option variables=text,packed
+cp -r table.parquet "$out"

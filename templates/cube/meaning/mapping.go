@@ -1,13 +1,16 @@
 package meaning
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/templates/cube/view"
 )
 
@@ -29,10 +32,12 @@ func JoinMappings(cube, item ingestor.Attrs, path string) (ingestor.Attrs, error
 	}
 	joined := ingestor.Attrs{}
 	maps.Copy(joined, cube)
+	sameSystem := isSameSystem(systemText(cube), systemText(item))
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(item)), zeroByDefault) {
 		own, theirs := parameter(item, name), parameter(cube, name)
 		switch {
 		case slices.Contains(incidental, name) || own == nil:
+		case sameSystem && spellsSystem(name):
 		case theirs == nil:
 			joined[name] = own
 		case !sameParameter(own, theirs):
@@ -41,6 +46,25 @@ func JoinMappings(cube, item ingestor.Attrs, path string) (ingestor.Attrs, error
 		}
 	}
 	return joined, nil
+}
+
+// systemText returns a mapping's well-known text, or else the code that stands in its place.
+func systemText(mapping ingestor.Attrs) string {
+	return cmp.Or(mapping.Text("crs_wkt"), mapping.Text("spatial_ref"))
+}
+
+// isSameSystem reports whether two texts are spellings of one system, as two versions of GDAL write them.
+func isSameSystem(a, b string) bool {
+	if a == "" || b == "" || a == b {
+		return false // the attributes are compared one by one
+	}
+	hasHeights := strings.Contains(a, "VERT") || strings.Contains(b, "VERT") // Equal knows nothing of their datum
+	return !hasHeights && geo.FromWKT(a).Equal(geo.FromWKT(b))
+}
+
+// spellsSystem reports whether an attribute is a system's text, or one of the names within it.
+func spellsSystem(name string) bool {
+	return name == "crs_wkt" || name == "spatial_ref" || name != "grid_mapping_name" && strings.HasSuffix(name, "_name")
 }
 
 func parameter(mapping ingestor.Attrs, name string) any {

@@ -3,6 +3,7 @@
 package meaning
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -83,13 +84,28 @@ func (m Meaning) Narrowed(other Meaning) (Meaning, bool) {
 	if !m.sameValues(other) {
 		return m, false
 	}
-	m.Ranges, m.notes = m.Ranges.Join(other.Ranges), m.notes.join(other.notes)
+	m.Ranges, m.notes = m.Ranges.Join(other.Ranges), m.notes.merge(other.notes)
 	return m, true
 }
 
 // WithNotesSharedBy returns the meaning with only those descriptions that another has too.
 func (m Meaning) WithNotesSharedBy(other Meaning) Meaning {
 	m.notes = m.notes.join(other.notes)
+	return m
+}
+
+// WithNotesOf returns the meaning with those descriptions of another that it does not contradict.
+func (m Meaning) WithNotesOf(other Meaning) Meaning {
+	m.notes = slices.DeleteFunc(slices.Clone(other.notes), func(theirs note) bool {
+		own, found := m.notes.find(theirs.name)
+		return found && own.digest != theirs.digest
+	})
+	return m
+}
+
+// WithUnitsOf returns the meaning with the units of another, if it has none.
+func (m Meaning) WithUnitsOf(other Meaning) Meaning {
+	m.units = cmp.Or(m.units, other.units)
 	return m
 }
 
@@ -138,11 +154,15 @@ func (m Meaning) StatedBy(other Meaning) bool {
 // State returns one item's attributes, in an array's form, as they hold for all items.
 func (m Meaning) State(form view.Form, attrs ingestor.Attrs) ingestor.Attrs {
 	own := Of(form, attrs)
-	if m.StatedBy(own) && slices.Equal(m.notes, own.notes) {
+	gainsUnits := own.units == "" && m.units != "" && !form.IsTime()
+	if m.StatedBy(own) && slices.Equal(m.notes, own.notes) && !gainsUnits {
 		return attrs
 	}
 	stated := ingestor.Attrs{}
 	maps.Copy(stated, attrs)
+	if gainsUnits {
+		stated["units"] = m.units
+	}
 	for i, names := range rangeNames {
 		for _, name := range names {
 			if m.Ranges[i] != own.Ranges[i] {

@@ -17,9 +17,14 @@ import (
 
 // note stands for an attribute that describes a variable, such as long_name or a file's mean.
 type note struct {
-	name   string
+	name string
+	// digest is disputed if items differ in it.
 	digest uint64
+	// partial says that only some items have it.
+	partial bool
 }
+
+const disputed = 0
 
 // notes are sorted by name.
 type notes []note
@@ -31,6 +36,33 @@ func (n notes) join(other notes) notes {
 	}
 	return slices.DeleteFunc(slices.Clone(n), func(one note) bool { return !slices.Contains(other, one) })
 }
+
+// merge describes several items at once. Unlike join, it still tells a note that differs from one that is absent.
+func (n notes) merge(other notes) notes {
+	if slices.Equal(n, other) {
+		return n
+	}
+	merged := slices.SortedFunc(slices.Values(slices.Concat(n, other)), byName)
+	merged = slices.CompactFunc(merged, func(a, b note) bool { return a.name == b.name })
+	for i, one := range merged {
+		own, isOwn := n.find(one.name)
+		theirs, isTheirs := other.find(one.name)
+		merged[i].partial = !isOwn || !isTheirs || own.partial || theirs.partial
+		if isOwn && isTheirs && own.digest != theirs.digest {
+			merged[i].digest = disputed
+		}
+	}
+	return merged
+}
+
+func (n notes) find(name string) (note, bool) {
+	if i, found := slices.BinarySearchFunc(n, note{name: name}, byName); found {
+		return n[i], true
+	}
+	return note{}, false
+}
+
+func byName(a, b note) int { return strings.Compare(a.name, b.name) }
 
 // decodingAttr is an attribute outside CF that a reader needs in order to decode values.
 type decodingAttr struct {
@@ -48,11 +80,11 @@ func classify(attrs ingestor.Attrs) (decoding []decodingAttr, described notes) {
 			text, _ := json.Marshal(attrs[name]) // NaN has none, and the advice then lacks it
 			decoding = append(decoding, decodingAttr{name, spellDecoding(attrs, name), string(text)})
 		case describes:
-			described = append(described, note{name, digestOf(attrs, name)})
+			described = append(described, note{name: name, digest: digestOf(attrs, name)})
 		}
 	}
 	slices.SortFunc(decoding, func(a, b decodingAttr) int { return strings.Compare(a.name, b.name) })
-	slices.SortFunc(described, func(a, b note) int { return strings.Compare(a.name, b.name) })
+	slices.SortFunc(described, byName)
 	return decoding, described
 }
 

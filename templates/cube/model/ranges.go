@@ -1,6 +1,9 @@
 package model
 
 import (
+	"maps"
+	"math"
+
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/intake"
@@ -13,6 +16,21 @@ func (a *Array) HasRange() bool { return a.Masked().form != a.form }
 func (a Array) Masked() *Array {
 	a.form = a.form.Within(a.Attrs())
 	return &a
+}
+
+// WithRangeOf returns a widened array with the valid range that it had before, now in unpacked values.
+func (a *Array) WithRangeOf(old *Array) *Array {
+	if a.HasRange() || !old.HasRange() || a.form.IsTime() {
+		return a
+	}
+	attrs := maps.Clone(a.Attrs())
+	low, high := cf.EncodingOf(old.Zarr.Type, old.Attrs()).Within(old.Attrs()).UnpackedRange()
+	for name, bound := range map[string]float64{"valid_min": low, "valid_max": high} {
+		if !math.IsInf(bound, 0) {
+			attrs[name] = bound
+		}
+	}
+	return a.WithAttrs(attrs)
 }
 
 // ForIntake returns what is needed to read items for the cube.

@@ -115,6 +115,9 @@ func (r *realizer) attrsOf(s *spec, form view.Form) (attrs ingestor.Attrs, err e
 
 // attributeSource returns the item and the variable whose attributes an array takes, or nil if it keeps its own.
 func (r *realizer) attributeSource(s *spec, form view.Form) (*entry, *intake.Variable) {
+	if r.isAdopted(s) {
+		return nil, nil
+	}
 	// A grid mapping keeps its attributes, since they may state the direction of the stored coordinates.
 	if earliest := r.earliest.first(func(h *model.Holder) bool { return h.Has(s.path) }); earliest != nil {
 		supply, found := earliest.supplyOf(s.path)

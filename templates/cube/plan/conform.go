@@ -166,9 +166,13 @@ func (p *planner) agree(s *spec, v *intake.Variable, axes []int) error {
 	if err != nil {
 		return fmt.Errorf("%s %w; ingest it into another target", v.Path, err)
 	}
-	means := s.meaning.WithNotesSharedBy(v.Meaning)
+	own := p.meaningOf(v, s)
+	means := s.meaning.WithNotesSharedBy(own)
+	if s.role == intake.Coordinate { // its values are compared, so units that only some items state hold for all
+		means, own = means.WithUnitsOf(own), own.WithUnitsOf(means)
+	}
 	if s.role != intake.Bounds { // they take theirs from the coordinate
-		if means, err = means.Join(v.Meaning, v.Path); err != nil {
+		if means, err = means.Join(own, v.Path); err != nil {
 			return err
 		}
 	}

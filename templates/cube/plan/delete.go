@@ -48,6 +48,10 @@ func Delete(cube *model.Cube, records *model.Records, stored model.Values, what 
 	}
 	after, changed := d.cube(layout)
 	d.provideForGaps(after, changed, nil, stored)
+	// Codes outside a range must not pass for measurements. The next ingest asks what is to become of them.
+	for _, a := range after.Arrays {
+		after.SetArray(a.WithRangeOf(cube.Array(a.Path)))
+	}
 	d.followCoverage(after)
 	set := d.set(after, changed)
 	set.Removed = d.removed

@@ -7,6 +7,7 @@ import (
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/meaning"
+	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/view"
 )
 
@@ -30,15 +31,30 @@ func (p *planner) renewMeanings() error {
 			// No commit may state the new meaning of values that had the old one.
 			_, conflict := s.meaning.Join(v.Meaning, v.Path)
 			p.atomic = p.atomic || conflict != nil || s.meaning.Ranges != v.Meaning.Ranges
-			p.edit(v.Path).meaning = v.Meaning
+			edited := p.edit(v.Path)
+			edited.meaning, edited.renewed = v.Meaning, true
 		}
 	}
 	return nil
 }
 
+// isAdopted reports whether an array was in a cube that `zarr adopt` took in. Its attributes are its owner's work.
+func (p *planner) isAdopted(s *spec) bool {
+	return s.origin == nil && !s.renewed && p.Records.State.Items[model.AdoptedURI] != nil
+}
+
+// meaningOf returns what an item's variable says of an array. An adopted array loses only the descriptions
+// that an item contradicts, and not those that it lacks.
+func (p *planner) meaningOf(v *intake.Variable, s *spec) meaning.Meaning {
+	if p.isAdopted(s) {
+		return v.Meaning.WithNotesOf(s.meaning)
+	}
+	return v.Meaning
+}
+
 // shareNotes keeps, of what describes a time coordinate, only what an item's says too.
 func (p *planner) shareNotes(s *spec, v *intake.Variable) {
-	if shared := s.meaning.WithNotesSharedBy(v.Meaning); !shared.Equal(s.meaning) {
+	if shared := s.meaning.WithNotesSharedBy(p.meaningOf(v, s)); !shared.Equal(s.meaning) {
 		p.edit(s.path).meaning = shared
 	}
 }

@@ -37,6 +37,8 @@ type spec struct {
 	axis, along int
 	role        intake.Role
 	meaning     meaning.Meaning
+	// renewed says that the meaning is that of the run's items alone.
+	renewed bool
 	// mapping holds the attributes of a grid mapping.
 	mapping ingestor.Attrs
 	// form is that of the stored or first values, and joined holds those of all items.
