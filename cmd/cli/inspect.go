@@ -126,7 +126,7 @@ func (a *app) describeSource(ctx context.Context, location, product string, flag
 		request.Store, request.Options.DryRun = memory.New(), true
 		return request, err
 	}
-	return inspect.Source{Location: location, Product: product, Options: options, Build: build}.Describe(ctx)
+	return inspect.Source{Location: location, Product: product, Options: options, Build: build}.DescribeAll(ctx)
 }
 
 func printReport(cmd *cobra.Command, report *inspect.Report) error {

@@ -36,6 +36,9 @@ func (r *run) list() (items []ingestor.Item, err error) {
 	if err == nil && r.product.Discover != nil {
 		items, err = r.product.Discover(r.ctx, r.Inputs)
 	}
+	if r.product.Admit != nil && err == nil {
+		items = r.product.Admit(r.ctx, items)
+	}
 	if r.product.Group != nil && err == nil && len(items) > 0 {
 		items, err = r.group(items)
 	}
@@ -65,6 +68,11 @@ func (r *run) query(plugin ingestor.Plugin) source.Query {
 }
 
 func (r *run) explainNoInput() error {
+	if r.product.Admit != nil {
+		return fmt.Errorf("%w: no file for %s in the inputs matches path_pattern=%v; "+
+			"it has to fit the end of a path, from the start of a name and in the same letter case",
+			errNoInput, r.Plugin.Name, r.Values["path_pattern"])
+	}
 	if r.product.Discover != nil {
 		return fmt.Errorf("%w: the product %s found no items", errNoInput, r.Plugin.Name)
 	}
@@ -97,8 +105,9 @@ func (e *wrongProductError) Error() string {
 
 func (e *wrongProductError) Unwrap() error { return e.error }
 
-// nameRightProduct looks at an item that failed, in case it is of another product's format.
+// nameRightProduct looks at an item that failed, in case it is of another product's format or lacks a label.
 func (r *run) nameRightProduct(err error) error {
+	err = r.adviseOnCollision(err)
 	bad, isItem := errors.AsType[*ingestor.ItemError](err)
 	if _, named := errors.AsType[*wrongProductError](err); !isItem || named || !r.isFile(bad.Item) || len(bad.Item.Members) > 0 {
 		return err

@@ -36,6 +36,12 @@ type Abilities struct {
 	Memory       func() ([]byte, error)
 	Recall       func([]byte) error
 
+	// These two are no methods of the SDK, and are set for a product whose items are labelled.
+	// Admit returns those of the discovered files that are to be read. It may reuse their slice.
+	Admit func(ingestor.Context, []ingestor.Item) []ingestor.Item
+	// PathLabels spells the labels that a file has from its URI and its name.
+	PathLabels func(uri, name string) string
+
 	Transform     func(ingestor.Context, map[string]ingestor.Data) (map[string]ingestor.Data, error)
 	TransformRows func(pieces.Rows) (pieces.Rows, error)
 	NeedsRows     bool

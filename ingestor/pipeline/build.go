@@ -31,6 +31,8 @@ type building struct {
 	shaping  []string
 	// declared are the options of the run's transforms, by plugin.
 	declared map[string][]host.Option
+	// labelling are the options with which the input's items are labelled.
+	labelling []host.Option
 }
 
 func newBuilding(c *config.Config) *building {
@@ -51,6 +53,7 @@ func Build(spec Spec, c *config.Config) (engine.Request, error) {
 	writer := run.addTemplate(spec)
 	transforms.flattenWith(request.Template)
 	run.configure(spec, product, writer)
+	run.checkOneTime(spec.Input.Step, transforms.labeller)
 	run.noteRun(spec, product)
 	request.Settings = new(run.settings)
 	request.Amend = func(c settings.Completion) (engine.Amended, error) { return run.amend(spec, writer, c) }
@@ -77,7 +80,8 @@ func Configurable(name, format string) ([]any, error) {
 func (b *building) addSource(spec *Spec) (instance any, transforms *chain) {
 	spec.Input.Step = b.withDefaults(spec.Input.Step)
 	instance = b.addProduct(spec.Input.Step)
-	transforms = &chain{product: b.product, label: spec.Input.Label, take: spec.Take}
+	labeller := b.addLabels(spec.Input.Step, instance)
+	transforms = &chain{product: b.product, labeller: labeller, label: spec.Input.Label, take: spec.Take}
 	if len(spec.Transforms) > 0 {
 		b.addTransforms(*spec, transforms)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/ingestor/labels"
 )
 
 // chain is a product followed by transforms.
@@ -18,6 +19,8 @@ type chain struct {
 	label, take string
 	sides       []*side
 	stages      []stage
+	// labeller is set if the product labels its items.
+	labeller *labels.Labeller
 	// flattener is set if the result becomes a table.
 	flattener contract.Flattener
 }
@@ -43,6 +46,9 @@ func (c *chain) asProduct() *host.Abilities {
 
 func (c *chain) flattenWith(template contract.Template) {
 	c.flattener, _ = template.(contract.Flattener)
+	if c.labeller != nil {
+		c.labeller.Rows = c.flattener != nil
+	}
 }
 
 func (c *chain) plugins() []*host.Abilities {
@@ -94,6 +100,9 @@ func (c *chain) read(ctx ingestor.Context, item ingestor.Item) (ingestor.Data, e
 	result, err := c.run(ctx, item, &held)
 	if err != nil {
 		return ingestor.Data{}, errors.Join(err, held.close())
+	}
+	if c.labeller != nil {
+		result.Dataset = c.labeller.Restore(held[0].Dataset, result.Dataset)
 	}
 	return host.Owning(result, held.close), nil
 }

@@ -57,6 +57,7 @@ func (b *building) noteTransform(name string, step Step, instance any, label str
 // noteRun records all but the transforms' own settings, once the options are set.
 func (b *building) noteRun(spec Spec, product any) {
 	b.note("", host.DescribeOptions(product, b.request.Template), b.request.Values, host.ShapesNothing)
+	b.note("", b.labelling, b.request.Values, host.ShapesNothing)
 	if len(spec.Transforms) > 0 || spec.NoTransforms {
 		list := host.Option{Name: settings.TransformKey, Type: "list"}
 		b.note("", []host.Option{list}, map[string]any{list.Name: stepNames(spec.Transforms)}, host.ShapesValues)
@@ -99,6 +100,7 @@ func (b *building) amend(spec Spec, writer any, completion settings.Completion) 
 		writer = hints(optionNames(writer))
 	}
 	again.configure(spec, product, writer)
+	again.checkOneTime(spec.Input.Step, transforms.labeller)
 	again.noteRun(spec, product)
 	if err := errors.Join(again.faults...); err != nil {
 		return engine.Amended{}, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/ingestor/labels"
 	"github.com/firecube/firecube/ingestor/settings"
 )
 
@@ -110,8 +111,14 @@ func (o Origin) Blame(err error) error {
 	return errors.Join(blamed...)
 }
 
-// Options are those with which the command line adds plugins to a run.
+// Options are those with which the command line puts a run together.
 type Options struct {
+	pluginOptions
+	labels.Options
+}
+
+// pluginOptions add plugins to a run.
+type pluginOptions struct {
 	Transforms []string `option:"transform" help:"Transforms to apply, in order. A plugin's own settings are given as NAME.KEY=VALUE."`
 	Writer     string   `option:"writer" help:"A writer to send the data to. The target then holds only the log."`
 	Hooks      []string `option:"hook" help:"Hooks to run."`
@@ -122,7 +129,7 @@ type Options struct {
 
 // FromOptions reads a run from the command line's options.
 func FromOptions(product string, values map[string]any) (Spec, error) {
-	var o Options
+	var o pluginOptions
 	rest, own := maps.Clone(values), map[string]any{}
 	for _, option := range host.DescribeOptions(&o) {
 		own[option.Name] = rest[option.Name]

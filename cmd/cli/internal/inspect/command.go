@@ -1,15 +1,104 @@
 package inspect
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/firecube/firecube/cmd/cli/internal/shell"
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/ingestor/labels"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage/drivers"
 )
+
+const (
+	// comparedItems bounds the items that are checked for a collision.
+	comparedItems = 64
+	// mostLabels bounds the tries, each of which may show one more difference between the items.
+	mostLabels = 4
+)
+
+// DescribeAll is Describe, with a command that also tells apart the items that would collide in a cube.
+func (s Source) DescribeAll(ctx context.Context) (*Report, error) {
+	// Describe adds the options that it finds necessary, such as time_from, and builds its last request with them.
+	build, settled := s.Build, s.Options
+	s.Build = func(product string, options map[string]any) (engine.Request, error) {
+		settled = options
+		return build(product, options)
+	}
+	r, err := s.Describe(ctx)
+	if err != nil || r.Columns != nil || r.Items < 2 {
+		return r, err
+	}
+	var followed []labels.Advice
+	notes := r.Notes
+	for s.Options = settled; len(followed) < mostLabels; {
+		advice, found := s.tellApart(ctx)
+		if !found {
+			break
+		}
+		s.Options[advice.Key], followed = advice.Value, append(followed, advice)
+	}
+	if len(followed) == 0 {
+		return r, ctx.Err()
+	}
+	if r, err = s.Describe(ctx); err != nil {
+		return nil, err
+	}
+	// The notes that explain the first options still hold, but a refusal may not.
+	isStale := func(note string) bool {
+		return strings.HasPrefix(note, "As it stands") || slices.Contains(r.Notes, note)
+	}
+	r.Notes = append(slices.DeleteFunc(notes, isStale), r.Notes...)
+	for _, advice := range followed {
+		r.note("Files of one time differ in %s, so the command tells them apart with %s.", advice.Difference, advice.Key)
+	}
+	return r, nil
+}
+
+// tellApart plans the items that may have the time of the first, and returns the advice if they collide.
+func (s Source) tellApart(ctx context.Context) (advice labels.Advice, found bool) {
+	request, err := s.Build(s.Product, s.Options)
+	if err != nil {
+		return advice, false
+	}
+	request.Inputs = []string{s.Location}
+	// Describe reports any other fault.
+	_ = engine.Maintain(ctx, request, func(m *engine.Maintenance) error {
+		items, err := m.Discover()
+		if err != nil {
+			return err
+		}
+		_, err = request.Template.Plan(m.Job, contemporaries(items))
+		if collision, collides := errors.AsType[*labels.Collision](err); collides {
+			collision.All = slices.Values(items)
+			advice, found = collision.Advise(m.Job.Context, host.AbilitiesOf(request.Product))
+		}
+		return nil
+	})
+	return advice, found
+}
+
+// contemporaries are some of the items whose names start with the same date as that of the first, or have none.
+func contemporaries(items []ingestor.Item) []ingestor.Item {
+	alike := items
+	if dates := cf.TimesInName(items[0].Name); len(dates) > 0 {
+		alike = slices.DeleteFunc(slices.Clone(items), func(item ingestor.Item) bool {
+			date, _ := cf.FindTime(item.Name, dates[0].Pattern)
+			return date != dates[0].Time
+		})
+	}
+	// Neighbours differ in the innermost part of their paths, and those far apart in the outermost.
+	neighbours := min(len(alike), comparedItems/2)
+	return slices.Concat(alike[:neighbours], Spread(alike[neighbours:], comparedItems/2))
+}
 
 func (s Source) command(r *Report) string {
 	target := "cube.zarr"
