@@ -57,7 +57,7 @@ type inquiry struct {
 	taken map[string]bool
 }
 
-// Advise works out what tells the items apart, given the run's product and options.
+// Advise works out what tells the items apart, given the run's product.
 // It reports false if nothing does but their dates.
 func (c *Collision) Advise(ctx ingestor.Context, product *host.Abilities) (Advice, bool) {
 	q := &inquiry{Collision: c, taken: map[string]bool{timeField: true, variableField: true}}
@@ -222,7 +222,8 @@ func (q *inquiry) byTraits() (Advice, int) {
 	var differences []string
 	apart := make(classes, len(q.rivals))
 	for _, source := range q.sourcesByWorth() {
-		if !apart.split(q.facet(func(r rival) string { return r.traits[source] })) {
+		isUsed := slices.Contains(slices.Collect(maps.Values(dims)), source)
+		if isUsed || !apart.split(q.facet(func(r rival) string { return r.traits[source] })) {
 			continue
 		}
 		kind, name, _ := strings.Cut(source, ":")

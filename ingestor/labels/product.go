@@ -108,7 +108,11 @@ func (l *Labeller) admit(ctx ingestor.Context, files []ingestor.Item) []ingestor
 
 // pathLabels spells all labels that a file has from its path and its name.
 func (l *Labeller) pathLabels(uri, name string) string {
-	labels, _ := l.ofURI(uri) // reading the item reports a fault
+	labels, err := l.ofURI(uri)
+	if err != nil { // it is a group, or else reading it reports the fault
+		_, ofGroup, _ := strings.Cut(uri, "#")
+		return ofGroup
+	}
 	for _, s := range l.sources {
 		if s.kind == fromFilename {
 			own, _ := s.ofName(name)
