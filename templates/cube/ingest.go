@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
@@ -23,7 +22,7 @@ func (t *Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Pla
 		return &contract.Plan{}, err
 	}
 	outcome := made.Outcome
-	report := &contract.Plan{TimeMin: outcome.Extent.TimeMin, TimeMax: outcome.Extent.TimeMax, Effects: outcome.Effects()}
+	report := &contract.Plan{TimeMin: outcome.Extent.TimeMin, TimeMax: outcome.Extent.TimeMax, Effects: made.Effects}
 	for _, batch := range made.Batches {
 		report.Batches = append(report.Batches, contract.Batch{Items: batch.Items(), Bytes: batch.Bytes(), Work: batch})
 	}
@@ -66,17 +65,17 @@ func (t *Template) request(job *contract.Job, items []ingestor.Item, preallocate
 	if err != nil {
 		return request, err
 	}
-	if err := t.admit(job, stored, items); err != nil {
+	if err := t.admit(job, stored); err != nil {
 		return request, err
 	}
 	reader := t.run.reader
 	t.run.cube, reader.Home, reader.Options.TimeFrom = stored.Cube, stored.Home, cmp.Or(t.TimeFrom, stored.TimeFrom)
-	reader.Cube = stored.ForIntake(t.ValidRange)
+	reader.Cube = stored.ForIntake(t.ValidRange, t.AddedTo(stored.Growth))
 	request = plan.Request{
 		Options: plan.Options{
 			Run: t.run.id, Layout: t.Options, Slots: t.WithSchema(reader.Schema), TimeFrom: reader.Options.TimeFrom,
 			Force: job.Force, OnOverlap: job.OnOverlap, InsertLate: t.OnLate == insertLate, BatchSize: job.BatchSize,
-			Preallocate: preallocate, Direct: reader.Schema != nil, ValidRange: t.ValidRange,
+			Preallocate: preallocate, Growth: reader.Cube.Growth, Direct: reader.Schema != nil, ValidRange: t.ValidRange,
 		},
 		Cube: stored.Cube, Records: model.NewRecords(job.State(), stored.Cube),
 		Items: reader, Stored: stored, Parallel: job.Parallel,
@@ -89,6 +88,9 @@ func (t *Template) request(job *contract.Job, items []ingestor.Item, preallocate
 	if request.Headers, err = t.scan(job, items, len(items) == 1 && len(stored.Axes) == 0 && !wantsSlots); err != nil {
 		return request, err
 	}
+	if request.Headers, err = t.admitTimeless(job, request.Records, stored.Cube, request.Headers, wantsSlots); err != nil {
+		return request, err
+	}
 	request.Skipped, request.Settling = t.run.badItems(job.State(), items), t.glance(job, job.Settling)
 	if len(stored.Arrays) == 0 && len(request.Headers) > 0 {
 		err = t.product.CheckNames()
@@ -96,16 +98,13 @@ func (t *Template) request(job *contract.Job, items []ingestor.Item, preallocate
 	return request, err
 }
 
-// admit checks the options and the items against an existing cube.
-func (t *Template) admit(job *contract.Job, stored *plainzarr.Stored, items []ingestor.Item) error {
+// admit checks the options against an existing cube.
+func (t *Template) admit(job *contract.Job, stored *plainzarr.Stored) error {
 	if !model.Exists(job.State()) {
 		return nil
 	}
 	if err := t.Agree(stored.Options); err != nil {
 		return err
-	}
-	if len(stored.Axes) == 0 {
-		return checkAlone(job.State(), items)
 	}
 	for _, a := range stored.Arrays {
 		if !a.Timed() || a.Role.IsDerived() || a.Foreign {
@@ -119,17 +118,6 @@ func (t *Template) admit(job *contract.Job, stored *plainzarr.Stored, items []in
 		return nil
 	}
 	return stored.CheckTimes()
-}
-
-// checkAlone refuses a second item for a cube that has no time axis.
-func checkAlone(state *chunkmanager.State, items []ingestor.Item) error {
-	for uri, record := range state.Items {
-		if i := slices.IndexFunc(items, func(item ingestor.Item) bool { return item.URI != uri }); i >= 0 {
-			return fmt.Errorf("%s cannot join the cube, which is %s as it is and has no time axis; ingest it into "+
-				"another target, or first ingest %[2]s alone with --force-reingest and --option time_from", items[i].Name, record.Name)
-		}
-	}
-	return nil
 }
 
 // Write stores a batch of the latest plan.

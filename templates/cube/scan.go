@@ -90,22 +90,11 @@ func (t *Template) describe(job *contract.Job, item ingestor.Item, alone bool) (
 		return h, err
 	case t.TimeDim != "":
 		return nil, fmt.Errorf("time_dim=%s: it has no such dimension%s", t.TimeDim, ingestor.DidYouMean(t.TimeDim, dimsOf(h)))
-	case alone:
-		if h.Suggestion != "" {
-			logger.Info("the item has no time axis and is converted as it is; "+
-				"for a cube that can grow, add --option time_from="+h.Suggestion, "item", item.Name)
-		}
-		return h, nil
+	case alone && h.Suggestion != "" && len(h.Labels) == 0:
+		logger.Info("the item has no time axis and is converted as it is; "+
+			"for a cube that can grow, add --option time_from="+h.Suggestion, "item", item.Name)
 	}
-	return nil, fmt.Errorf("it has no time axis to place it in the cube; %s", adviseTimeFrom(h))
-}
-
-func adviseTimeFrom(h *intake.Header) string {
-	if h.Suggestion != "" {
-		return "take its time from elsewhere, as with --option time_from=" + h.Suggestion
-	}
-	return "say where its time is with --option time_from=variable:NAME, attribute:NAME or filename:PATTERN, " +
-		"or ingest it alone into a target of its own"
+	return h, nil
 }
 
 func dimsOf(h *intake.Header) []string {

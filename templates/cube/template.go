@@ -18,6 +18,7 @@ import (
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/templates/cube/chunking"
+	"github.com/firecube/firecube/templates/cube/growth"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/regular"
@@ -26,6 +27,9 @@ import (
 
 // SlotOptions give a cube a regular time axis.
 type SlotOptions = regular.Options
+
+// GrowthOptions let other dimensions than time grow.
+type GrowthOptions = growth.Options
 
 // insertLate is the value of on_late that lets steps move.
 const insertLate = "insert"
@@ -36,7 +40,8 @@ type Template struct {
 	cf.RangeOptions
 	chunking.Options
 	SlotOptions
-	OnLate string `option:"on_late" default:"hold" choices:"hold|insert" help:"Whether an item that belongs before stored steps, and has no slot, is held or moves them. Insert only while no reader has the cube open."`
+	GrowthOptions
+	OnLate string `option:"on_late" default:"hold" choices:"hold|insert" help:"Whether an item that belongs before stored steps or labels, and has no slot, is held or moves them. Insert only while no reader has the cube open."`
 	Validation
 
 	product   *host.Abilities
@@ -71,7 +76,7 @@ func (t *Template) Labelled() bool { return true }
 
 // Validate refuses options that are malformed or contradict each other.
 func (t *Template) Validate() error {
-	return errors.Join(t.CheckTimeFrom(), t.Options.Check(), t.CheckBudget())
+	return errors.Join(t.CheckTimeFrom(), t.Options.Check(), t.CheckGrowth(), t.CheckBudget())
 }
 
 // Close closes the items that are still open.

@@ -50,6 +50,15 @@ type Write struct {
 	Time view.Dim
 	// Repeats says that a static array has these values already, unless it is damaged.
 	Repeats bool
+	// Layers, if set, are all the values that overlap in the box, from the top. They take the place of Source's.
+	Layers []Layer
+}
+
+// Layer is a write among others that overlap it. One with no Source stands for stored values.
+type Layer struct {
+	Write
+	// Shift says that the stored step i+Shift is now the step i.
+	Shift int
 }
 
 // Source is a variable of an item, or one that the cube makes up itself.
@@ -58,6 +67,8 @@ type Source struct {
 	Variable *intake.Variable
 	// Made is set instead of the two above.
 	Made *ingestor.Variable
+	// Form is that of Made.
+	Form view.Form
 	// Mapping places the variable in one step.
 	Mapping view.Mapping
 }
@@ -68,6 +79,8 @@ type Clear struct {
 	Part  ingestor.Region
 	// Withdrawn says that no write takes their place, so that they read as missing.
 	Withdrawn bool
+	// Merged says that a write takes them in as a layer.
+	Merged bool
 }
 
 // Item is an item's new record.
@@ -89,7 +102,7 @@ const cachedBytes = 4 << 20
 // View shows the write's values in an array whose time dimension is along.
 func (w Write) View(items Reader, along int) view.View {
 	if w.Made != nil {
-		return view.View{Variable: w.Made, Mapping: w.Mapping, From: view.FormOf(w.Made.Type, w.Made.Attrs)}
+		return view.View{Variable: w.Made, Mapping: model.WithTime(w.Mapping, along, w.Time), From: w.Form}
 	}
 	values := items.Values(w.Header, w.Variable, w.takesLittleOfAChunk() && BytesOf(w.Variable) <= cachedBytes)
 	return view.View{Variable: values, Mapping: model.WithTime(w.Mapping, along, w.Time), From: w.Variable.Form}
@@ -104,6 +117,9 @@ func (w Write) takesLittleOfAChunk() bool {
 func BytesOf(v *intake.Variable) int {
 	return ingestor.Region{Shape: v.Shape}.Len() * chunkwriter.Width(v.Form.Type)
 }
+
+// IsSparse reports whether the source's missing values stand for none.
+func (s *Source) IsSparse() bool { return s.Variable != nil && s.Variable.Sparse }
 
 // Unchanged returns the set between two cubes in which no value is written or cleared.
 func Unchanged(before, after *model.Cube) *Set {

@@ -14,10 +14,13 @@ const namedArrays = 6
 // Effects says in sentences what the set does to stored data. An append has none.
 func (s *Set) Effects() (effects []string) {
 	for axis := range s.Before.Axes {
-		if replaced := s.describeClears(axis, false); replaced != "" {
+		if replaced := s.describeClears(axis, Clear.replaces); replaced != "" {
 			effects = append(effects, "Replaces "+replaced+".")
 		}
-		if withdrawn := s.describeClears(axis, true); withdrawn != "" {
+		if merged := s.describeClears(axis, func(c Clear) bool { return c.Merged }); merged != "" {
+			effects = append(effects, "Merges overlapping values into "+merged+".")
+		}
+		if withdrawn := s.describeClears(axis, func(c Clear) bool { return c.Withdrawn }); withdrawn != "" {
 			effects = append(effects, "Withdraws "+withdrawn+", to read as missing.")
 		}
 		if position, moves := s.FirstMoved(axis); moves {
@@ -28,7 +31,7 @@ func (s *Set) Effects() (effects []string) {
 	var replaced, widened, timed []string
 	for _, old := range s.Before.Arrays {
 		switch a := s.Array(old.Path); {
-		case a == nil || a.Before == nil || !a.Timed() && slices.ContainsFunc(a.Writes, replaces(old)):
+		case a == nil || a.Before == nil || !a.Timed() && a.ReplacesParts():
 			replaced = append(replaced, old.Path)
 		case a.Timed() && !old.Timed():
 			timed = append(timed, old.Path)
@@ -47,20 +50,23 @@ func (s *Set) Effects() (effects []string) {
 	return effects
 }
 
-// replaces tests whether a write brings other values for what a static array has stored.
-func replaces(old *model.Array) func(Write) bool {
-	return func(w Write) bool {
-		return !w.Repeats && slices.ContainsFunc(old.Parts, func(p model.Part) bool { return model.Meet(p.Box, w.Part) })
-	}
+// ReplacesParts reports whether a static array gets other values for what it has stored.
+func (a *Array) ReplacesParts() bool {
+	return a.Before != nil && slices.ContainsFunc(a.Writes, func(w Write) bool {
+		meets := func(p model.Part) bool { return model.Meet(p.Box, w.Part) }
+		return !w.Repeats && w.Layers == nil && slices.ContainsFunc(a.Before.Parts, meets)
+	})
 }
 
-func (s *Set) describeClears(axis int, withdrawn bool) string {
+func (c Clear) replaces() bool { return !c.Withdrawn && !c.Merged }
+
+func (s *Set) describeClears(axis int, selects func(Clear) bool) string {
 	var paths []string
 	var ranges []model.StepRange
 	for _, a := range s.Arrays {
 		known := len(ranges)
 		for _, clear := range a.Clears {
-			if a.Axis == axis && clear.Withdrawn == withdrawn {
+			if a.Axis == axis && selects(clear) {
 				ranges = append(ranges, clear.Steps)
 			}
 		}

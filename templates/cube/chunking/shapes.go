@@ -24,6 +24,8 @@ const (
 
 	// TimeChunk is the chunk size of a time coordinate.
 	TimeChunk = 1 << 14
+	// LabelChunk is the least chunk size of another coordinate that grows.
+	LabelChunk = 1 << 10
 )
 
 // Request describes a new array.
@@ -31,12 +33,17 @@ type Request struct {
 	Dims []string
 	// Shape has the steps of one item along time.
 	Shape []int
+	// Share has, for each dimension that grows by labels, the length that one item has of it, and else 0.
+	// It is nil if none grows. An object stays within that, so that it is written once.
+	Share []int
 	// Along is the time dimension, or -1.
 	Along int
 	// Length is the steps of the cube, or 0 if that is not known.
 	Length int
 	// ForWorkers stops merging along time while there are ranges enough to share out.
 	ForWorkers bool
+	// SingleSteps stops merging along time, because each step is filled by many runs.
+	SingleSteps bool
 	// Width is the bytes of an element.
 	Width int
 	// Source is the source's chunk shape, or nil. With Exact it is kept whatever its size.
@@ -63,6 +70,8 @@ func (r Request) given(shape map[string]int, d int) int {
 	return max(r.Shape[d], 1)
 }
 
+func (r Request) grows(d int) bool { return r.Share != nil && r.Share[d] > 0 }
+
 func (r Request) bytes(shape []int) float64 {
 	bytes := float64(r.Width)
 	for _, size := range shape {
@@ -77,13 +86,18 @@ func (o Options) Shapes(r Request) (chunks, shards []int, err error) {
 		o = Options{}
 	}
 	chunks, fixed := make([]int, len(r.Shape)), make([]bool, len(r.Shape))
+	entire := r
+	r.Shape = slices.Clone(r.Shape)
+	for d, share := range r.Share {
+		r.Shape[d] = cmp.Or(share, r.Shape[d])
+	}
 	for d, length := range r.Shape {
-		size := r.given(o.ChunkShape, d)
+		size := entire.given(o.ChunkShape, d)
 		if d == r.Along {
 			size = cmp.Or(r.Steps, size)
 		}
 		switch fixed[d] = size != 0; {
-		case fixed[d] && d == r.Along:
+		case fixed[d] && (d == r.Along || r.grows(d)):
 			chunks[d] = size
 			continue
 		case fixed[d]:
@@ -151,7 +165,7 @@ func (r Request) grow(shape []int, fixed []bool, bytes float64, multiples bool) 
 			}
 		}
 	}
-	if d := r.Along; d >= 0 && !fixed[d] {
+	if d := r.Along; d >= 0 && !fixed[d] && !r.SingleSteps {
 		limit := max(mergedSteps, mergedItems*r.Shape[d])
 		if r.ForWorkers {
 			limit = min(limit, r.Length/workerRanges)
@@ -173,7 +187,7 @@ func (o Options) shardShape(r Request, chunks []int, fixedChunk []bool) ([]int, 
 		switch fixed[d] = size != 0; {
 		case !fixed[d]:
 			continue
-		case d != r.Along && size >= r.Shape[d]:
+		case d != r.Along && !r.grows(d) && size >= r.Shape[d]:
 			size = max(1, (r.Shape[d]+chunks[d]-1)/chunks[d]) * chunks[d]
 		case size%chunks[d] != 0 && fixedChunk[d]:
 			return nil, fmt.Errorf("zarr_shard_shape: %d along %s is not a multiple of the chunk size %d", size, r.Dims[d], chunks[d])

@@ -10,12 +10,14 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube/growth"
 	"github.com/firecube/firecube/templates/cube/view"
 )
 
 // Cube is what a run knows of its cube when it reads items.
 type Cube struct {
 	ValidRange cf.RangeChoice
+	Growth     growth.Options
 	// Arrays are those stored, by path. Items are described so that these can stay as they are.
 	Arrays map[string]*zarr.Array
 }

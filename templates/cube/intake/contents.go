@@ -45,6 +45,7 @@ type group struct {
 type located struct {
 	*ingestor.Variable
 	path string
+	instructions
 }
 
 func (c *contents) list(dataset *ingestor.Dataset, at string, parent int) error {
@@ -54,7 +55,8 @@ func (c *contents) list(dataset *ingestor.Dataset, at string, parent int) error 
 	self := len(c.groups)
 	c.groups = append(c.groups, group{dataset, at, parent, len(c.variables)})
 	for _, v := range dataset.Variables {
-		c.variables = append(c.variables, located{respelled(v), join(at, v.Name)})
+		v, given := withoutInstructions(v)
+		c.variables = append(c.variables, located{respelled(v), join(at, v.Name), given})
 	}
 	c.dateBounds(c.groups[self])
 	for _, child := range dataset.Groups {

@@ -8,6 +8,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/templates/cube/growth"
 	"github.com/firecube/firecube/templates/cube/meaning"
 	"github.com/firecube/firecube/templates/cube/view"
 )
@@ -18,6 +19,8 @@ type Header struct {
 	Axes      []Axis
 	Groups    []string
 	Variables []*Variable
+	// Labels has one for each dimension, time aside, of which the item may have only a part.
+	Labels []*growth.Labels
 	// CoverageEnd is the attribute time_coverage_end.
 	CoverageEnd string
 	// Suggestion is a value of time_from for an item that has no axis.
@@ -35,6 +38,8 @@ type Variable struct {
 	Meaning                    meaning.Meaning
 	Dims                       []string
 	Shape, Chunks, ChunkOffset []int
+	// Gains are dimensions that the variable lacks and its array has, at one label of each. They come first in a step.
+	Gains []string
 	// Box is where the values go, and Whole the array's shape, if they are only a part of it.
 	Box   *ingestor.Region
 	Whole []int
@@ -61,14 +66,22 @@ type traits struct {
 	Streamed bool
 	// Bounded says that the variable has a valid range, outside which it may have values.
 	Bounded bool
+	// Labelled marks the coordinate of a dimension that grows. Its values are among the header's Labels.
+	Labelled bool
+	// Sparse says that a missing value stands for one that the item does not have.
+	Sparse bool
 
 	index  int
 	source string
 }
 
+// Name is what the item calls the variable.
+func (v *Variable) Name() string { return v.source }
+
 // Equal reports whether two items say the same of a variable.
 func (v *Variable) Equal(other *Variable) bool {
 	return v == other || v.traits == other.traits && v.Meaning.Equal(other.Meaning) && slices.Equal(v.Dims, other.Dims) &&
+		slices.Equal(v.Gains, other.Gains) &&
 		slices.Equal(v.Shape, other.Shape) && slices.Equal(v.Chunks, other.Chunks) && slices.Equal(v.ChunkOffset, other.ChunkOffset) &&
 		(v.Box == nil && other.Box == nil || reflect.DeepEqual(v.Box, other.Box)) &&
 		(v.Mapping == nil && other.Mapping == nil || reflect.DeepEqual(v.Mapping, other.Mapping))
@@ -101,6 +114,9 @@ func (r *Reader) describe(c *contents, item ingestor.Item, timeless bool) (h *He
 	if r.Cube != nil {
 		r.Cube.renameScalars(h)
 	}
+	if err := r.findLabels(c, h); err != nil {
+		return nil, err
+	}
 	if len(h.Axes) == 0 {
 		h.Suggestion = cf.SuggestTimeFrom(c.root, item.Name)
 		return h, nil
@@ -111,7 +127,7 @@ func (r *Reader) describe(c *contents, item ingestor.Item, timeless bool) (h *He
 		}
 	}
 	for _, v := range h.Variables {
-		if !v.Timed && v.Role != GridMapping {
+		if !v.Timed && v.Role != GridMapping && !v.Labelled {
 			if v.Digest, err = view.Digest(c.variable(v)); err != nil {
 				return nil, fmt.Errorf("%s: %w", v.Path, err)
 			}
@@ -200,6 +216,9 @@ func (r *Reader) share(h *Header) {
 		}
 		if slices.Equal(h.Groups, last.Groups) {
 			h.Groups = last.Groups
+		}
+		if slices.Equal(h.Labels, last.Labels) {
+			h.Labels = last.Labels
 		}
 		if slices.Equal(h.Variables, last.Variables) {
 			h.Variables = last.Variables

@@ -34,6 +34,8 @@ type Reader struct {
 	Cube *Cube
 
 	last atomic.Pointer[Header]
+	// labels has each growth.Labels by a hash of it.
+	labels sync.Map
 
 	mu   sync.Mutex
 	open map[*Header]*handle

@@ -12,6 +12,7 @@ import (
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/chunking"
+	"github.com/firecube/firecube/templates/cube/growth"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/meaning"
 	"github.com/firecube/firecube/templates/cube/view"
@@ -39,8 +40,44 @@ type Array struct {
 	// Foreign marks an array that another tool added. It grows and moves with its
 	// axis, but no item holds it and nothing is known of its values.
 	Foreign bool `json:"foreign,omitempty"`
+	// Labels are the values of a coordinate whose dimension grows. A lost chunk must not lose their positions.
+	Labels []growth.Label `json:"labels,omitempty"`
 
-	form view.Form
+	form  view.Form
+	moved *moved
+}
+
+// moved says where an array's values are until a change set has moved them.
+type moved struct {
+	stored  *Array
+	mapping view.Mapping
+}
+
+// MovedFrom returns the array such that its View shows a stored one through a mapping.
+func (a Array) MovedFrom(stored *Array, mapping view.Mapping) *Array {
+	a.moved = &moved{stored, mapping}
+	return &a
+}
+
+// InPlace undoes MovedFrom.
+func (a Array) InPlace() *Array {
+	a.moved = nil
+	return &a
+}
+
+// WithStep returns the array with another shape of its steps.
+func (a *Array) WithStep(shape []int) *Array {
+	if slices.Equal(shape, a.WholeStep().Shape) {
+		return a
+	}
+	description := *a.Zarr
+	description.Shape = WithTime(shape, a.Along, 0)
+	return a.WithZarr(&description)
+}
+
+// Outgrows reports whether the array has larger steps than an earlier version, which may be nil.
+func (a *Array) Outgrows(old *Array) bool {
+	return old != nil && !slices.Equal(a.WholeStep().Shape, old.WholeStep().Shape)
 }
 
 // Part is a box of a static array that is stored.
@@ -56,6 +93,15 @@ func DigestOf(v *intake.Variable) uint64 {
 		return 0
 	}
 	return xxh3.HashStringSeed(fmt.Sprintf("%#v %q %v", v.Form, v.Dims, v.Shape), v.Digest)
+}
+
+// StoredBoxes returns those of a static array's Parts.
+func (a *Array) StoredBoxes() []ingestor.Region {
+	boxes := make([]ingestor.Region, len(a.Parts))
+	for i, part := range a.Parts {
+		boxes[i] = part.Box
+	}
+	return boxes
 }
 
 // WithZarr returns the array with another description.

@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/chunking"
+	"github.com/firecube/firecube/templates/cube/growth"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/regular"
 	"github.com/firecube/firecube/templates/cube/view"
@@ -38,9 +39,11 @@ type Layout struct {
 	// Home is the group that an item's root goes into. Only an adopted cube has one.
 	Home string `json:"home,omitempty"`
 	// TimeFrom is the latest time_from, for a run that leaves it out.
-	TimeFrom string   `json:"time_from,omitempty"`
-	Axes     []Axis   `json:"axes"`
-	Arrays   []*Array `json:"arrays"`
+	TimeFrom string `json:"time_from,omitempty"`
+	// Growth says which other dimensions grow.
+	Growth growth.Options `json:"growth,omitzero"`
+	Axes   []Axis         `json:"axes"`
+	Arrays []*Array       `json:"arrays"`
 }
 
 // Axis is a time axis. Its times are in its Timeline.
@@ -140,6 +143,9 @@ func (c *Cube) StepsOf(a *Array, box ingestor.Region) Timeline {
 
 // Covers reports whether an array has anything to store within a box.
 func (c *Cube) Covers(a *Array, box ingestor.Region) bool {
+	if !Meet(a.PartOf(box), a.WholeStep()) {
+		return false
+	}
 	if !a.Timed() {
 		return a.Foreign || slices.ContainsFunc(a.Parts, func(p Part) bool { return Meet(p.Box, box) })
 	}
@@ -167,6 +173,9 @@ func IsDamage(err error) bool {
 // The view's step i is the stored step i+shift.
 func (a *Array) View(values Values, along, shift int) view.View {
 	mapping := view.Identity(len(a.Zarr.Shape))
+	if a.moved != nil {
+		mapping, a = slices.Clone(a.moved.mapping), a.moved.stored
+	}
 	if a.Timed() {
 		mapping[a.Along].Offset = shift
 	} else {

@@ -11,7 +11,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/templates/cube/chunkwriter"
 )
 
 // Footprint is what an item has at each of its steps: some parts of some arrays.
@@ -94,26 +93,4 @@ func (f *Footprint) Without(other *Footprint) *Footprint {
 		return f
 	}
 	return NewFootprint(rest)
-}
-
-// Meet reports whether two boxes share an element.
-func Meet(a, b ingestor.Region) bool {
-	for d := range a.Shape {
-		if max(a.Start[d], b.Start[d]) >= min(a.Start[d]+a.Shape[d], b.Start[d]+b.Shape[d]) {
-			return false
-		}
-	}
-	return true
-}
-
-// Subtract returns disjoint boxes that cover what is in some boxes and in none of the holes.
-func Subtract(boxes []ingestor.Region, holes ...ingestor.Region) []ingestor.Region {
-	for _, hole := range holes {
-		var rest []ingestor.Region
-		for _, box := range boxes {
-			rest = append(rest, chunkwriter.Subtract(box, hole)...)
-		}
-		boxes = rest
-	}
-	return boxes
 }

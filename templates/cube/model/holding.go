@@ -35,11 +35,21 @@ func PartsOf(holders []*Holder, path string) []ingestor.Region {
 	if len(holders) == 1 {
 		return holders[0].Parts(path)
 	}
-	var parts []ingestor.Region
-	for _, holder := range holders {
-		parts = append(parts, Subtract(holder.Parts(path), parts...)...)
+	return AreaOf(holders, path).Boxes
+}
+
+// AreaOf is PartsOf as an index.
+func AreaOf(holders []*Holder, path string) *BoxIndex {
+	area := &BoxIndex{}
+	for i, holder := range holders {
+		if i > 0 && holder.Footprint == holders[i-1].Footprint {
+			continue
+		}
+		for _, part := range holder.Parts(path) {
+			area.Cover(part)
+		}
 	}
-	return parts
+	return area
 }
 
 // Holding is a holder and its times on each axis. A footprint over some times is a set of boxes.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube/growth"
 	"github.com/firecube/firecube/templates/cube/intake"
 )
 
@@ -34,8 +35,8 @@ func (a *Array) WithRangeOf(old *Array) *Array {
 }
 
 // ForIntake returns what is needed to read items for the cube.
-func (c *Cube) ForIntake(choice cf.RangeChoice) *intake.Cube {
-	known := &intake.Cube{ValidRange: choice, Arrays: make(map[string]*zarr.Array, len(c.Arrays))}
+func (c *Cube) ForIntake(choice cf.RangeChoice, options growth.Options) *intake.Cube {
+	known := &intake.Cube{ValidRange: choice, Growth: options, Arrays: make(map[string]*zarr.Array, len(c.Arrays))}
 	for _, a := range c.Arrays {
 		known.Arrays[a.Path] = a.Zarr
 	}

@@ -30,6 +30,13 @@ type Records struct {
 
 	cube       *Cube
 	footprints map[string]*Footprint
+	// move, if set, changes each footprint that is read.
+	move func(*Footprint) *Footprint
+}
+
+// Moved returns the records as they will be once every footprint has been moved.
+func (r *Records) Moved(move func(*Footprint) *Footprint) *Records {
+	return &Records{State: r.State, cube: r.cube, footprints: map[string]*Footprint{}, move: move}
 }
 
 // NewRecords takes the log's state and the cube that it describes.
@@ -95,7 +102,9 @@ func (r *Records) footprint(holding recordedHolding) (*Footprint, error) {
 	if parts == nil {
 		return nil, errFootprint
 	}
-	r.footprints[name] = NewFootprint(parts)
+	if r.footprints[name] = NewFootprint(parts); r.move != nil {
+		r.footprints[name] = r.move(r.footprints[name])
+	}
 	return r.footprints[name], nil
 }
 

@@ -42,6 +42,9 @@ func (p *planner) align(e *entry) (alignment, error) {
 			if v.Role != intake.Coordinate || len(v.Dims) != 1 || s == nil || len(s.parts) != 1 {
 				continue
 			}
+			if e.LabelsAlong(v.Path, v.Dims[0], v.Shape[0]) != nil {
+				continue
+			}
 			group, name := zarr.Split(v.Path)
 			key := dimension{group, v.Dims[0]}
 			if _, settled := orders[key]; settled || named != (name == key.name) || !slices.Equal(s.dims, v.Dims) {
@@ -63,7 +66,7 @@ func (p *planner) align(e *entry) (alignment, error) {
 func (p *planner) reorder(e *entry, v *intake.Variable, s *spec) (view.Dim, error) {
 	length := v.Shape[0]
 	if length != s.shape[0] {
-		return view.Dim{}, e.refuse("%w", otherGrid(v.Path, length, s.shape[0]))
+		return view.Dim{}, p.refuseMisfit(e, otherLength{v.Path, v.Dims[0], length, s.shape[0]})
 	}
 	own := supply{Variable: v, mapping: view.Identity(1)}
 	if _, err := s.form.Join(v.Form); err != nil || s.parts[0].hasDigest(own.digest()) {

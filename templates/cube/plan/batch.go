@@ -35,6 +35,8 @@ type Batch struct {
 	*course
 	entries     []*entry
 	first, last bool
+	// prepared is the change set of a batch that has no items.
+	prepared *change.Set
 }
 
 func (p *planner) setCourse() (*course, error) {
@@ -72,6 +74,9 @@ func (b *Batch) Bytes() (total int64) {
 
 // Changes returns the batch's change set, given the cube with all batches before it.
 func (b *Batch) Changes(before *model.Cube, records *model.Records, stored model.Values) (*change.Set, error) {
+	if b.prepared != nil {
+		return b.prepared, nil
+	}
 	d, err := b.draft(before, records)
 	if err != nil {
 		return nil, err
@@ -87,7 +92,7 @@ func (b *Batch) Changes(before *model.Cube, records *model.Records, stored model
 	after.Awaited, awaited = b.awaitedAfter(after)
 	set := d.set(after, changed)
 	set.Items, set.Awaited = d.records(), awaited
-	d.addWrites(set, b.Force && b.Share == nil)
+	d.addWrites(set, b.Options)
 	b.addStatics(set)
 	return set, nil
 }

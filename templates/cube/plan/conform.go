@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/templates/cube/growth"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/meaning"
 	"github.com/firecube/firecube/templates/cube/model"
@@ -26,21 +27,37 @@ func (p *planner) conform(e *entry, axes []int) error {
 		return err
 	}
 	for _, v := range e.Variables {
-		s, err := p.supplyFor(e, v, axes, orders)
+		supplies, err := p.suppliesFor(e, v, axes, orders)
 		if err != nil {
-			return e.refuse("%w", err)
+			return p.refuseMisfit(e, err)
 		}
 		if v.Box != nil && v.Box.Len() == 0 {
 			continue
 		}
-		if !p.specs[s.array].timed() {
-			if err := p.compareStatic(e, &s, axes); err != nil {
-				return err
+		e.countCropped(v, supplies)
+		for _, s := range supplies {
+			if !p.specs[s.array].timed() && !v.Labelled {
+				if err := p.compareStatic(e, &s, axes); err != nil {
+					return err
+				}
 			}
+			e.supplies, parts[s.array] = append(e.supplies, s), append(parts[s.array], s.part)
 		}
-		e.supplies, parts[s.array] = append(e.supplies, s), append(parts[s.array], s.part)
 	}
 	return nil
+}
+
+// countCropped notes the values of a variable that its supplies leave out.
+func (e *entry) countCropped(v *intake.Variable, supplies []supply) {
+	if len(e.Labels) == 0 || v.Role != intake.Data {
+		return
+	}
+	all := ingestor.Whole(v.Shape).Len()
+	step := ingestor.Whole(model.WithoutTime(v.Shape, v.Along)).Len()
+	for _, s := range supplies {
+		e.cropped -= s.part.Len() * (all / max(step, 1))
+	}
+	e.cropped += all
 }
 
 // bringsNothing reports whether an item has no step and no new variable. Its writer
@@ -50,19 +67,19 @@ func (p *planner) bringsNothing(e *entry) bool {
 	return len(e.Axes) > 0 && !e.hasSteps() && !slices.ContainsFunc(e.Variables, isNew)
 }
 
-// supplyFor places a variable in its array, and checks that the two agree.
-func (p *planner) supplyFor(e *entry, v *intake.Variable, axes []int, orders alignment) (supply, error) {
+// suppliesFor places a variable in its array, and checks that the two agree.
+func (p *planner) suppliesFor(e *entry, v *intake.Variable, axes []int, orders alignment) ([]supply, error) {
 	s, err := p.specFor(e, v, axes)
 	if err != nil {
-		return supply{}, err
+		return nil, err
 	}
 	if v.Role == intake.Time {
 		p.shareNotes(s, v)
-		return supply{Variable: v, array: s.path, part: ingestor.Whole(s.shape)}, nil
+		return []supply{{Variable: v, array: s.path, part: ingestor.Whole(s.shape)}}, nil
 	}
-	placed, err := s.supply(v, orders)
+	placed, err := p.supplies(s, e, v, orders)
 	if err != nil {
-		return placed, err
+		return nil, err
 	}
 	return placed, p.agree(s, v, axes)
 }
@@ -85,48 +102,83 @@ func (p *planner) specFor(e *entry, v *intake.Variable, axes []int) (*spec, erro
 	default:
 		return known, nil
 	}
+	dims, shape := stepOf(v)
 	added := &spec{
-		path: v.Path, dims: model.WithoutTime(v.Dims, v.Along), shape: wholeStep(v),
-		axis: model.Static, along: model.Static, role: v.Role,
+		path: v.Path, dims: dims, shape: slices.Clone(shape), axis: model.Static, along: model.Static, role: v.Role,
 		meaning: v.Meaning, mapping: v.Mapping, form: v.Form, joined: v.Form, origin: e, sample: v,
 	}
+	for d, dim := range dims {
+		if labels := e.LabelsAlong(v.Path, dim, shape[d]); labels != nil {
+			added.shape[d], added.grows = len(p.lines[labels.Path].Labels), true
+		}
+	}
+	if v.Labelled {
+		p.showLabels(added, nil)
+	}
 	if v.Timed {
-		added.axis, added.along = axes[v.Axis], max(v.Along, 0)
+		added.axis, added.along = axes[v.Axis], alongOf(v)
 	}
 	return added, p.add(added)
 }
 
-// wholeStep is the shape of one step of the array that a variable is all or part of.
-func wholeStep(v *intake.Variable) []int {
+// stepOf describes one step of the array that a variable would be alone.
+func stepOf(v *intake.Variable) (dims []string, shape []int) {
+	dims, shape = model.WithoutTime(v.Dims, v.Along), model.WithoutTime(v.Shape, v.Along)
 	if v.Box != nil {
-		return v.Whole
+		shape = v.Whole
 	}
-	return model.WithoutTime(v.Shape, v.Along)
+	if len(v.Gains) == 0 {
+		return dims, shape
+	}
+	return slices.Concat(v.Gains, dims), slices.Concat(slices.Repeat([]int{1}, len(v.Gains)), shape)
 }
 
-// supply matches a variable's dimensions to the array's by name.
-func (s *spec) supply(v *intake.Variable, orders alignment) (supply, error) {
-	own, shape := model.WithoutTime(v.Dims, v.Along), wholeStep(v)
+// alongOf is the time dimension of that array.
+func alongOf(v *intake.Variable) int {
+	if v.Along <= 0 {
+		return 0
+	}
+	return len(v.Gains) + v.Along
+}
+
+// supplies matches a variable's dimensions to the array's by name. Labels that lie apart make more than one.
+func (p *planner) supplies(s *spec, e *entry, v *intake.Variable, orders alignment) ([]supply, error) {
+	own, shape := stepOf(v)
 	matches := s.matchDims(own)
 	if matches == nil {
-		return supply{}, fmt.Errorf("%s has the dimensions %v beside time, but the cube's has %v; "+
+		return nil, fmt.Errorf("%s has the dimensions %v beside time, but the cube's has %v; "+
 			"ingest it into another target", v.Path, own, s.dims)
 	}
 	placed := supply{Variable: v, array: s.path, part: ingestor.Whole(s.shape), mapping: make(view.Mapping, len(s.dims))}
+	runs := make([][]growth.Run, len(s.dims))
 	for d, i := range matches {
-		if shape[i] != s.shape[d] {
-			return placed, otherGrid(fmt.Sprintf("dimension %s of %s", s.dims[d], v.Path), shape[i], s.shape[d])
+		length := shape[i]
+		if labels := e.LabelsAlong(v.Path, own[i], length); labels != nil {
+			line := p.lines[labels.Path]
+			length, runs[d] = len(line.Labels), append([]growth.Run{}, line.Places[labels].Runs...)
+		}
+		if length != s.shape[d] {
+			return nil, otherLength{fmt.Sprintf("dimension %s of %s", s.dims[d], v.Path), s.dims[d], shape[i], s.shape[d]}
 		}
 		placed.mapping[d] = orders.of(v.Path, s.dims[d], shape[i])
-		if placed.mapping[d].Source = i; v.Along != model.Static && i >= v.Along {
-			placed.mapping[d].Source++
-		}
+		placed.mapping[d].Source = sourceOf(v, i)
 		if v.Box != nil {
 			placed.mapping[d].Offset = -v.Box.Start[i]
 			placed.part.Start[d], placed.part.Shape[d] = v.Box.Start[i], v.Box.Shape[i]
 		}
 	}
-	return placed, nil
+	return spread(placed, runs), nil
+}
+
+// sourceOf returns the variable's dimension for one of its stepOf.
+func sourceOf(v *intake.Variable, i int) int {
+	switch i -= len(v.Gains); {
+	case i < 0:
+		return view.Repeat
+	case v.Along != model.Static && i >= v.Along:
+		return i + 1
+	}
+	return i
 }
 
 // matchDims returns, for each of the array's dimensions, the one of a variable's that has its name.
@@ -181,8 +233,8 @@ func (p *planner) agree(s *spec, v *intake.Variable, axes []int) error {
 		s.joined, s.meaning = joined, means
 	}
 	switch {
-	case v.Timed && !s.timed() && (v.Along != model.Static || !s.role.IsGrid()):
-		return p.giveTime(s.path, axes[v.Axis], max(v.Along, 0))
+	case v.Timed && !s.timed() && (v.Along != model.Static || !s.role.IsGrid() || s.grows):
+		return p.giveTime(s.path, axes[v.Axis], alongOf(v))
 	case v.Timed && s.axis != axes[v.Axis], s.timed() && !slices.Contains(axes, s.axis):
 		return fmt.Errorf("%s does not lie along the same time axis as the cube's; "+
 			"set time_dim or time_from as for the cube", v.Path)

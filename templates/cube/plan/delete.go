@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -43,6 +44,10 @@ func Delete(cube *model.Cube, records *model.Records, stored model.Values, what 
 	}
 	layout := cube.Layout
 	if len(cube.Axes) == 0 && len(d.removed) > 0 {
+		if len(d.removed) < len(records.State.Items) {
+			return nil, errors.New("a cube with no time axis cannot lose only some of its items; " +
+				"ingest a corrected one with --force-reingest, or the others into another target")
+		}
 		foreign := slices.DeleteFunc(slices.Clone(cube.Arrays), func(a *model.Array) bool { return !a.Foreign })
 		layout = model.Layout{Options: cube.Options, Arrays: foreign}
 	}

@@ -6,7 +6,6 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/templates/cube/change"
-	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/timeline"
 )
@@ -88,6 +87,9 @@ func (d *draft) set(after *model.Cube, changed []model.StepRange) *change.Set {
 	set := &change.Set{Before: d.before, After: after, Changed: changed}
 	for _, a := range after.Arrays {
 		set.Arrays = append(set.Arrays, &change.Array{Array: a, Before: d.stored(a.Path)})
+		if a.Timed() && a.FillsGaps() && a.Outgrows(d.stored(a.Path)) {
+			changed[a.Axis] = model.StepRange{To: after.Lengths[a.Axis]}
+		}
 	}
 	if surviving := d.surviving(after); surviving != d.before {
 		for axis := range d.before.Axes {
@@ -141,48 +143,6 @@ func appendClears(clears []change.Clear, ceasing []ingestor.Region, next model.S
 		clears = append(clears, change.Clear{Steps: next.StepRange, Part: part})
 	}
 	return clears
-}
-
-// addWrites adds what the entries hold and no stored value provides. Where items agree, the first one's values are used.
-func (d *draft) addWrites(set *change.Set, repairs bool) {
-	surviving := d.surviving(set.After)
-	for axis, line := range set.After.Timelines {
-		times := set.Array(set.After.TimeArray(axis).Path)
-		for _, stretch := range line.Stretches(set.Changed[axis], surviving.Timeline(axis)) {
-			provided := slices.Clip(stretch.Then.Holders())
-			for _, holder := range stretch.Now.Holders() {
-				if e := d.ingested(holder); e != nil {
-					e.addWrites(set, axis, stretch.StepRange, holder, provided)
-					provided = append(provided, holder)
-				}
-			}
-			if repairs && len(provided) > len(stretch.Then.Holders()) {
-				times.Repairs = append(times.Repairs, stretch.StepRange)
-			}
-		}
-	}
-	for _, a := range set.Arrays {
-		if a.Role == intake.Presence {
-			a.Repairs = set.Array(set.After.TimeArray(a.Axis).Path).Repairs
-		}
-		slices.SortStableFunc(a.Writes, func(x, y change.Write) int { return x.Steps.From - y.Steps.From })
-	}
-}
-
-func (e *entry) addWrites(set *change.Set, axis int, steps model.StepRange, holder *model.Holder, provided []*model.Holder) {
-	for _, s := range e.supplies {
-		a := set.Array(s.array)
-		if a.Axis != axis || a.Role.IsDerived() {
-			continue
-		}
-		parts := []ingestor.Region{s.part}
-		if holder.Footprint != e.footprint { // it has yielded some of what it has
-			parts = model.Subtract(parts, model.Subtract(parts, holder.Parts(s.array)...)...)
-		}
-		for _, part := range model.Subtract(parts, model.PartsOf(provided, s.array)...) {
-			a.Writes = append(a.Writes, e.writes(s, part, axis, set.After.Timelines[axis], steps)...)
-		}
-	}
 }
 
 // records are those of all items whose holdings change.

@@ -9,6 +9,7 @@ import (
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/change"
+	"github.com/firecube/firecube/templates/cube/growth"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/timeline"
@@ -35,6 +36,8 @@ type entry struct {
 type fit struct {
 	supplies  []supply
 	footprint *model.Footprint
+	// cropped counts the values that lie outside grid_bounds.
+	cropped int
 }
 
 // supply is a variable and its place in a step of an array.
@@ -169,15 +172,11 @@ func (p *planner) enter(h *intake.Header) (err error) {
 	if wanted, err := p.workerWants(e); err != nil || !wanted {
 		return err
 	}
-	if last := len(p.entries) - 1; last >= 0 && p.entries[last].isLike(h) {
-		e.fit = p.entries[last].fit
-	} else {
-		saved := p.schema
-		p.shared = true
-		if err := p.conform(e, axes); err != nil {
-			p.schema = saved
-			return err
-		}
+	if err := p.findFit(e, axes); err != nil {
+		return err
+	}
+	if p.liesOutside(h) {
+		clear(e.steps)
 	}
 	e.offer = model.Holdings{e.whole()}
 	if p.Share != nil {
@@ -187,9 +186,42 @@ func (p *planner) enter(h *intake.Header) (err error) {
 	return nil
 }
 
+// labelsKey is the first labels of an item.
+type labelsKey [4]*growth.Labels
+
+// rememberedFits is how many kinds of item with the same labels may take turns and still share their fits.
+const rememberedFits = 64
+
+func (p *planner) findFit(e *entry, axes []int) error {
+	var key labelsKey
+	copy(key[:], e.Labels)
+	for _, earlier := range slices.Backward(p.fitted[key]) {
+		if earlier.isLike(e.Header) {
+			e.fit = earlier.fit
+			return nil
+		}
+	}
+	saved := p.schema
+	p.shared = true
+	if err := p.conform(e, axes); err != nil {
+		p.schema = saved
+		return err
+	}
+	fitted := append(p.fitted[key], e)
+	p.fitted[key] = fitted[max(len(fitted)-rememberedFits, 0):]
+	return nil
+}
+
+// liesOutside reports whether grid_bounds leaves nothing of an item, which then adds no step.
+func (p *planner) liesOutside(h *intake.Header) bool {
+	return slices.ContainsFunc(h.Labels, func(labels *growth.Labels) bool {
+		return labels.Window != nil && len(p.lines[labels.Path].Places[labels].Runs) == 0
+	})
+}
+
 // isLike reports whether another item needs no check that this one has not passed.
 func (e *entry) isLike(h *intake.Header) bool {
-	return e.hasSteps() && slices.EqualFunc(h.Variables, e.Variables, (*intake.Variable).Equal)
+	return e.hasSteps() && slices.Equal(h.Labels, e.Labels) && slices.EqualFunc(h.Variables, e.Variables, (*intake.Variable).Equal)
 }
 
 func (e *entry) hasSteps() bool {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/view"
@@ -42,19 +41,15 @@ func (d *draft) gaps(a *model.Array, after *model.Cube, changed []model.StepRang
 	case a.Role.IsDerived() || a.Foreign:
 		return false, false
 	case !a.Timed():
-		covered := 0
-		for _, part := range a.Parts {
-			covered += part.Box.Len()
-		}
-		return covered < a.WholeStep().Len(), false
-	case old != nil && old.Timed() && hasNoMissingDate(a, d.before) == hasNoMissingDate(a, after):
+		return model.Volume(a.StoredBoxes()) < a.WholeStep().Len(), false
+	case old != nil && old.Timed() && !a.Outgrows(old) && hasNoMissingDate(a, d.before) == hasNoMissingDate(a, after):
 		return gapsAmong(a, after.Timelines[a.Axis][changed[a.Axis].From:changed[a.Axis].To])
 	}
 	return gapsAmong(a, after.Timelines[a.Axis])
 }
 
 func gapsAmong(a *model.Array, steps model.Timeline) (gap, lacked bool) {
-	whole := []ingestor.Region{a.WholeStep()}
+	whole := a.WholeStep().Len()
 	sameFootprint := func(x, y *model.Holder) bool { return x.Footprint == y.Footprint }
 	for i := 0; i < len(steps) && !lacked; i++ {
 		holders := steps[i].Holders()
@@ -62,7 +57,7 @@ func gapsAmong(a *model.Array, steps model.Timeline) (gap, lacked bool) {
 			continue
 		}
 		held := model.PartsOf(holders, a.Path)
-		if whole[0].Len() > 0 && len(model.Subtract(whole, held...)) > 0 {
+		if model.Volume(held) < whole {
 			gap, lacked = true, len(held) == 0 && len(holders) > 0
 		}
 	}

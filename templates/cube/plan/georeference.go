@@ -62,7 +62,7 @@ func (r *realizer) madeMapping(path string, v *ingestor.Variable) (*model.Array,
 		Zarr: &zarr.Array{Dims: []string{}, Shape: []int{}, Chunks: []int{}},
 	}
 	a = a.Encoded(view.FormOf(v.Type, v.Attrs), v.Attrs, r.final.Options, false)
-	return a, change.Write{Part: whole, Source: &change.Source{Made: v}}
+	return a, change.Write{Part: whole, Source: &change.Source{Made: v, Form: a.Form()}}
 }
 
 // dataset shows the final cube, with the values of its static arrays. It also returns its groups by path.

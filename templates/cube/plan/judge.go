@@ -75,6 +75,9 @@ func (j *judgement) settle(o *overlap, yields map[*entry][]model.Cut) error {
 		if err != nil {
 			return err
 		}
+		if disputed = disputed.Only(o.isExclusive); disputed.IsEmpty() {
+			continue
+		}
 		j.lost[holderAt{loser, step}] = append(j.lost[holderAt{loser, step}], disputed)
 		cut := model.Cut{Axis: j.axis, Times: []cf.Time{time}, Footprint: disputed}
 		switch {
@@ -87,6 +90,11 @@ func (j *judgement) settle(o *overlap, yields map[*entry][]model.Cut) error {
 		}
 	}
 	return nil
+}
+
+// isExclusive reports whether only one of the two items can hold a disputed part of an array.
+func (o *overlap) isExclusive(path string) bool {
+	return !slices.ContainsFunc(o.shared, func(shared sharedPart) bool { return shared.layered && shared.supply.array == path })
 }
 
 func (o *overlap) footprintOf(differing []int) *model.Footprint {

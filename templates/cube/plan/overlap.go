@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/view"
 )
@@ -29,6 +28,8 @@ type overlap struct {
 type sharedPart struct {
 	supply supply
 	part   ingestor.Region
+	// layered says that both items keep it, and a missing value yields to the other's.
+	layered bool
 }
 
 // withItself reports whether the other item is the entry's own earlier version.
@@ -49,11 +50,7 @@ func (p *planner) settleOverlaps() error {
 		}
 		stored := p.Cube.Timeline(axis)
 		joined, changed := stored.Apply(edits)
-		overlaps := p.overlaps(axis, joined.Stretches(changed, stored), entries)
-		err := p.Parallel(len(overlaps), func(_, i int) error {
-			overlaps[i].err = p.compare(joined, &overlaps[i])
-			return nil
-		})
+		overlaps, err := p.compareAll(axis, joined, joined.Stretches(changed, stored), entries)
 		if err == nil {
 			err = p.judge(axis, joined, overlaps)
 		}
@@ -78,43 +75,46 @@ func (p *planner) onlyAppends(axis int) bool {
 	return true
 }
 
-// overlaps pairs each entry with the holders before it. At a step, stored holders come first.
-func (p *planner) overlaps(axis int, stretches []model.Stretch, entries map[*model.Holder]*entry) []overlap {
-	var overlaps []overlap
-	for _, stretch := range stretches {
-		holders := stretch.Now.Holders()
-		for i, own := range holders {
-			e := entries[own]
-			for _, other := range holders[:i] {
-				if e == nil || !p.needsComparing(e, other) {
-					continue
-				}
-				if shared := p.sharedParts(axis, e, other); len(shared) > 0 {
-					overlaps = append(overlaps, overlap{
-						Stretch: stretch, entry: e, own: own, other: other, rival: entries[other], shared: shared,
-					})
-				}
+// compareAll first compares each entry with only one of the holders that have the very same part.
+// Where all of those agree, so do all pairs. Only the other stretches have every pair compared.
+func (p *planner) compareAll(axis int, joined model.Timeline, stretches []model.Stretch, entries map[*model.Holder]*entry) (
+	disputed []overlap, err error,
+) {
+	for _, everyPair := range []bool{false, true} {
+		var overlaps []overlap
+		abridged := map[int]bool{}
+		for _, stretch := range stretches {
+			pairs := &pairing{planner: p, axis: axis, stretch: stretch, entries: entries, everyPair: everyPair}
+			if overlaps = append(overlaps, pairs.overlaps()...); pairs.abridged {
+				abridged[stretch.From] = true
+			}
+		}
+		err := p.Parallel(len(overlaps), func(_, i int) error {
+			overlaps[i].err = p.compare(joined, &overlaps[i])
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		stretches = nil
+		for _, o := range overlaps {
+			switch {
+			case o.err == nil && len(o.differing) == 0:
+			case !abridged[o.From]:
+				disputed = append(disputed, o)
+			case len(stretches) == 0 || stretches[len(stretches)-1].From != o.From:
+				stretches = append(stretches, o.Stretch)
 			}
 		}
 	}
-	return overlaps
+	slices.SortStableFunc(disputed, func(a, b overlap) int { return a.From - b.From })
+	return disputed, nil
 }
 
 // needsComparing is false for an item's own values where it overwrites them or is known to have the same.
 func (p *planner) needsComparing(e *entry, other *model.Holder) bool {
 	attached := other.URI == e.Item.URI && other.Origin != model.Detached
 	return !attached || !p.Force && !e.grew() && !e.unchanged
-}
-
-func (p *planner) sharedParts(axis int, e *entry, other *model.Holder) (shared []sharedPart) {
-	for _, s := range e.supplies {
-		for _, theirs := range other.Parts(s.array) {
-			if spec := p.specs[s.array]; spec.axis == axis && spec.role != intake.Time && model.Meet(s.part, theirs) {
-				shared = append(shared, sharedPart{s, s.part.Intersect(theirs)})
-			}
-		}
-	}
-	return shared
 }
 
 // shown is values over a box, at the positions of the joined timeline.
@@ -168,6 +168,7 @@ func (p *planner) differingSteps(joined model.Timeline, o *overlap, shared share
 	for _, own := range show(o.entry, shared.supply) {
 		for _, other := range theirs {
 			both := own.box.Intersect(other.box)
+			own.Sparse = shared.layered
 			differences, err := view.Differences(own.View, other.View, both, spec.along, false)
 			if err == nil && len(differences) > 0 && o.onlyFills {
 				o.onlyFills, err = view.OnlyFills(other.View, own.View, both)

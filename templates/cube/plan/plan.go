@@ -15,6 +15,7 @@ import (
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/chunking"
+	"github.com/firecube/firecube/templates/cube/growth"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/regular"
@@ -27,6 +28,7 @@ type Options struct {
 	Run      string
 	Layout   chunking.Options
 	Slots    regular.Options
+	Growth   growth.Options
 	TimeFrom string
 
 	Force     bool
@@ -81,12 +83,25 @@ type Plan struct {
 	Deferred []ingestor.Item
 	// Lacking are the arrays that some items lack.
 	Lacking []string
+	// Effects say in sentences what the plan does to stored data, and what it leaves out of the items.
+	Effects []string
 }
 
 // planner is one attempt at a plan.
 type planner struct {
 	*Request
 	schema
+	// Cube and Records are those of the request, as they are once room has been made.
+	Cube    *model.Cube
+	Records *model.Records
+	lines   lines
+	// room is the change set that moves stored values along some lines, or nil.
+	room       *change.Set
+	movedAlong []string
+	// fitted has the latest entries that differ, by their labels.
+	fitted map[labelsKey][]*entry
+	// renewed keeps the answers of renews.
+	renewed map[string]bool
 	// base is the cube without the arrays that the run creates anew.
 	base    *model.Cube
 	entries []*entry
@@ -107,7 +122,7 @@ func Make(request Request) (*Plan, error) {
 	plan := &Plan{}
 	// An item that is left out must leave no trace, so the others are planned again without it.
 	for {
-		p := &planner{Request: &request, leftOut: map[string]bool{}}
+		p := newPlanner(&request)
 		if err := p.attempt(plan); err != nil || len(p.leftOut) == 0 {
 			return plan, err
 		}
@@ -115,9 +130,23 @@ func Make(request Request) (*Plan, error) {
 	}
 }
 
+func newPlanner(request *Request) *planner {
+	p := &planner{
+		Request: request, Cube: request.Cube, Records: request.Records,
+		byURI: make(map[string]*intake.Header, len(request.Headers)), leftOut: map[string]bool{},
+		fitted: map[labelsKey][]*entry{}, renewed: map[string]bool{},
+	}
+	for _, h := range request.Headers {
+		p.byURI[h.Item.URI] = h
+	}
+	return p
+}
+
 // attempt goes through the stages of planning, unless one of them leaves an item out.
 func (p *planner) attempt(plan *Plan) error {
 	stages := []func() error{
+		func() error { return p.layLines(plan) },
+		p.makeRoom,
 		p.begin,
 		p.renewMeanings,
 		p.enterAll,
@@ -162,7 +191,7 @@ func (p *planner) finish(plan *Plan) error {
 	if err != nil {
 		return err
 	}
-	final, changed := draft.cube(model.Layout{Home: p.Cube.Home, TimeFrom: p.TimeFrom, Axes: p.axes})
+	final, changed := draft.cube(p.outline())
 	if slices.ContainsFunc(final.Lengths, func(length int) bool { return length > timeline.MaxSteps }) {
 		return fmt.Errorf("the time axis would have more than the limit of %d steps", timeline.MaxSteps)
 	}
@@ -186,8 +215,34 @@ func (p *planner) finish(plan *Plan) error {
 	course.layout, course.start, course.end = final.Layout, final.Start, final.End
 	plan.Outcome, plan.Lacking = draft.set(final, changed), lacking
 	all.addStatics(plan.Outcome)
-	plan.Batches = p.batches(course, final)
+	plan.Batches, plan.Effects = p.batches(course, final), slices.Concat(plan.Outcome.Effects(), p.describeCropping())
+	if p.room != nil {
+		plan.Batches = slices.Insert(plan.Batches, 0, &Batch{prepared: p.room})
+		moves := "Moves the stored values along " + strings.Join(p.movedAlong, " and ") + " to make room."
+		plan.Effects = slices.Insert(plan.Effects, 0, moves)
+	}
+	if len(p.lines) > 0 { // it is in the nature of such items that others are still to come
+		plan.Lacking = nil
+	}
 	return nil
+}
+
+// outline is the layout of the final cube, without its arrays and groups.
+func (p *planner) outline() model.Layout {
+	return model.Layout{Home: p.Cube.Home, TimeFrom: p.TimeFrom, Growth: p.Growth, Axes: p.axes}
+}
+
+func (p *planner) describeCropping() []string {
+	values, items := 0, 0
+	for _, e := range p.entries {
+		if e.cropped > 0 {
+			values, items = values+e.cropped, items+1
+		}
+	}
+	if items == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Cuts %d values outside grid_bounds from %d of the items.", values, items)}
 }
 
 // byTime orders items by their first time, and then by name.

@@ -15,13 +15,13 @@ type realizer struct {
 	*planner
 	final    *model.Cube
 	earliest ranking
-	// readsItems is set once some array takes its attributes from an item.
+	// readsItems is set once some array takes its attributes from an item, or the grid grows.
 	readsItems bool
 }
 
 // realize gives the final cube its arrays and groups, and returns the writes of the static arrays.
 func (p *planner) realize(final *model.Cube) (map[string][]change.Write, error) {
-	r := &realizer{planner: p, final: final, earliest: p.rankHolders(final)}
+	r := &realizer{planner: p, final: final, earliest: p.rankHolders(final), readsItems: p.lines.grow()}
 	if err := r.chooseOptions(); err != nil {
 		return nil, err
 	}
@@ -35,10 +35,8 @@ func (p *planner) realize(final *model.Cube) (map[string][]change.Write, error) 
 			return nil, err
 		}
 		layout.Arrays = append(layout.Arrays, a)
-		for _, part := range p.specs[path].parts {
-			if part.source != nil {
-				statics[path] = append(statics[path], change.Write{Part: part.Box, Source: part.source, Repeats: part.repeats})
-			}
+		if statics[path], err = r.staticWrites(a); err != nil {
+			return nil, err
 		}
 	}
 	var err error
@@ -77,6 +75,8 @@ func (r *realizer) formOf(s *spec) view.Form {
 			return s.form
 		}
 		return view.Clock(r.axes[s.axis].Calendar, precision)
+	case s.line != nil:
+		return s.parts[0].source.Form
 	case s.role == intake.TimeBounds && s.origin != nil:
 		return s.joined.Wide()
 	case s.timed():
@@ -89,7 +89,7 @@ func (r *realizer) formOf(s *spec) view.Form {
 func (r *realizer) array(s *spec) (*model.Array, error) {
 	old := r.base.Array(s.path)
 	if s.foreign {
-		return old, nil
+		return old.InPlace().WithStep(s.shape), nil
 	}
 	form := r.formOf(s)
 	attrs, err := r.attrsOf(s, form)
@@ -98,11 +98,18 @@ func (r *realizer) array(s *spec) (*model.Array, error) {
 	}
 	a := &model.Array{Path: s.path, Role: s.role, Axis: s.axis, Along: s.along}
 	for _, part := range s.parts {
-		a.Parts = append(a.Parts, part.Part)
+		if !part.overlays {
+			a.Parts = append(a.Parts, part.Part)
+		}
+	}
+	if s.line != nil {
+		a.Labels = s.line.Labels
+	} else if old != nil && !s.timed() {
+		a.Labels = old.Labels
 	}
 	if old != nil && old.Axis == s.axis {
 		a.StandIn, a.StoresGaps = old.StandIn && (form == old.Form() || form.IsTime()), old.StoresGaps
-		if a = a.WithZarr(old.Zarr); form == old.Form() {
+		if a = a.WithZarr(old.Zarr).WithStep(s.shape); form == old.Form() {
 			return a.WithAttrs(attrs), nil
 		}
 	} else if a.Zarr, err = r.shapeOf(s); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube/growth"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/meaning"
 	"github.com/firecube/firecube/templates/cube/model"
@@ -49,6 +50,9 @@ type spec struct {
 	// parts are the values of a static array.
 	parts   []staticPart
 	foreign bool
+	// grows says that one of its dimensions is a line. line is that whose coordinate it is, or nil.
+	grows bool
+	line  *growth.Line
 }
 
 func (s *spec) timed() bool { return s.axis != model.Static }
@@ -90,20 +94,21 @@ func (s *schema) axisOf(group string) int {
 
 // begin starts the schema from the stored cube.
 func (p *planner) begin() error {
-	p.byURI = make(map[string]*intake.Header, len(p.Headers))
-	for _, h := range p.Headers {
-		p.byURI[h.Item.URI] = h
-	}
 	p.base = p.withoutReplacedArrays()
 	p.schema = schema{axes: slices.Clone(p.base.Axes), specs: map[string]*spec{}, sizes: map[dimension]int{}}
 	for _, a := range p.base.Arrays {
 		stored := &spec{
-			path: a.Path, dims: model.WithoutTime(a.Zarr.Dims, a.Along), shape: a.WholeStep().Shape,
-			axis: a.Axis, along: a.Along, role: a.Role, foreign: a.Foreign,
+			path: a.Path, dims: model.WithoutTime(a.Zarr.Dims, a.Along), shape: p.lines.shapeOf(a),
+			axis: a.Axis, along: a.Along, role: a.Role, foreign: a.Foreign, grows: p.lines.of(a) != nil,
 			meaning: a.Meaning(), mapping: a.Attrs(), form: a.Form(), joined: a.Form(),
 		}
 		for _, part := range a.Parts {
-			stored.parts = append(stored.parts, staticPart{Part: part})
+			for _, part.Box = range p.lines.movedBoxes(a, part.Box) {
+				stored.parts = append(stored.parts, staticPart{Part: part})
+			}
+		}
+		if line := p.lines[a.Path]; line != nil && line.Order != growth.Padded {
+			p.showLabels(stored, a)
 		}
 		if err := p.add(stored); err != nil {
 			return err
@@ -124,7 +129,7 @@ func (p *planner) begin() error {
 // anew, in any shape. The arrays that it lacks stay, and with them the grid that they lie on.
 func (p *planner) withoutReplacedArrays() *model.Cube {
 	replaces := p.Force || p.OnOverlap == contract.OverlapReplace
-	if len(p.Cube.Axes) > 0 || len(p.Cube.Arrays) == 0 || len(p.Headers) != 1 || !replaces {
+	if len(p.Cube.Axes) > 0 || len(p.Cube.Arrays) == 0 || len(p.Headers) != 1 || !replaces || !p.isOnlyItem(p.Headers[0]) {
 		return p.Cube
 	}
 	brought := map[string]bool{}
@@ -145,6 +150,11 @@ func (p *planner) withoutReplacedArrays() *model.Cube {
 	return base
 }
 
+func (p *planner) isOnlyItem(h *intake.Header) bool {
+	records := p.Records.State.Items
+	return len(h.Labels) == 0 && len(records) == 1 && records[h.Item.URI] != nil || len(h.Axes) > 0
+}
+
 // claimDims refuses two lengths for one dimension of a group, which xarray cannot open.
 func (s *schema) claimDims(of *spec) error {
 	group, _ := zarr.Split(of.path)
@@ -161,12 +171,8 @@ func (s *schema) claimDims(of *spec) error {
 			return fmt.Errorf("%s is the time dimension of some variables and not of others, such as %s; "+
 				"set time_dim, or make each file one step with time_from", name, of.path)
 		default:
-			return otherGrid(fmt.Sprintf("dimension %s of %s", name, of.path), shape[d], size)
+			return otherLength{fmt.Sprintf("dimension %s of %s", name, of.path), name, shape[d], size}
 		}
 	}
 	return nil
-}
-
-func otherGrid(what string, size, cube int) error {
-	return fmt.Errorf("%s differs from the cube (%d values, cube has %d); ingest it into another target", what, size, cube)
 }

@@ -3,11 +3,13 @@ package plan
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/chunking"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
+	"github.com/firecube/firecube/templates/cube/growth"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/model"
 )
@@ -19,6 +21,9 @@ func (r *realizer) shapeOf(s *spec) (*zarr.Array, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.path, err)
 	}
+	if s.line != nil {
+		chunks[0] = max(chunks[0], chunking.LabelChunk)
+	}
 	dims, shape := append([]string{}, request.Dims...), model.WithTime(append([]int{}, s.shape...), s.along, 0)
 	return &zarr.Array{Type: r.formOf(s).Type, Dims: dims, Shape: shape, Chunks: chunks, Shards: shards}, nil
 }
@@ -29,7 +34,7 @@ func (r *realizer) chunkRequest(s *spec) chunking.Request {
 	switch v := s.sample; {
 	case v == nil:
 		request.Source = r.base.Array(s.path).Zarr.Chunks
-	case v.Suggested != nil:
+	case v.Suggested != nil && len(v.Gains) == 0:
 		request.Source, request.Exact = v.Suggested, true
 	case v.Box == nil:
 		request.Source = model.WithoutTime(v.Chunks, v.Along)
@@ -41,9 +46,17 @@ func (r *realizer) chunkRequest(s *spec) chunking.Request {
 			sourceSteps = v.Chunks[v.Along]
 		}
 	}
+	request.Index = s.role.IsGrid() && len(s.dims) < 2 || s.role == intake.Bounds && len(s.dims) == 2
+	awaited := false
+	if s.grows && s.sample != nil {
+		awaited = s.followItem(&request)
+	}
 	if !s.timed() {
-		request.Index = s.role.IsGrid() && len(s.dims) < 2 || s.role == intake.Bounds && len(s.dims) == 2
 		return request
+	}
+	request.Index = false
+	if request.Share != nil {
+		request.Share = model.WithTime(request.Share, s.along, 0)
 	}
 	axis := r.axes[s.axis]
 	request.Dims, request.Shape = model.WithTime(s.dims, s.along, axis.Dim), model.WithTime(s.shape, s.along, itemSteps)
@@ -52,10 +65,34 @@ func (r *realizer) chunkRequest(s *spec) chunking.Request {
 	}
 	request.Length, request.ForWorkers = r.final.Lengths[s.axis], r.Preallocate
 	request.Steps, request.ShardSteps = axis.ChunkSteps, axis.ShardSteps
-	if s.role == intake.Time {
+	if request.SingleSteps = awaited; s.role == intake.Time {
 		request.Index, request.Steps = true, chunking.TimeChunk
 	}
 	return request
+}
+
+// followItem keeps the objects of an array that grows within what its first item has of it.
+// It reports whether room was made for items that are still to come.
+func (s *spec) followItem(request *chunking.Request) (awaited bool) {
+	v := s.sample
+	dims, shape := stepOf(v)
+	if request.Source == nil {
+		request.Source = shape
+	} else {
+		request.Source = slices.Concat(shape[:len(v.Gains)], request.Source)
+	}
+	if request.Index {
+		request.Source = nil
+		return false
+	}
+	request.Share = make([]int, len(dims))
+	for d, dim := range dims {
+		labels := s.origin.LabelsAlong(v.Path, dim, shape[d])
+		if labels != nil && labels.Order != growth.Padded {
+			request.Share[d], awaited = max(shape[d], 1), awaited || len(labels.Room) > 0
+		}
+	}
+	return awaited
 }
 
 // shareSteps gives the new arrays of an axis with slots the sizes along time of its

@@ -20,7 +20,13 @@ type staticPart struct {
 	repeats bool
 	// confirmed says that an item of this run agrees with the cube's.
 	confirmed bool
+	// unwritten says that the source's values are stored already, or by a part that overlays this one.
+	unwritten bool
+	// overlays says that the part lies over others.
+	overlays bool
 }
+
+func (p staticPart) isWritten() bool { return p.source != nil && !p.unwritten }
 
 func (p staticPart) hasDigest(digest uint64) bool { return digest != 0 && digest == p.Digest }
 
@@ -31,10 +37,14 @@ func (p *planner) viewOf(path string, part staticPart) view.View {
 	return change.Write{Source: part.source}.View(p.Items, model.Static)
 }
 
-// digest stands for the values that a supply stores, or is 0 if it reorders them.
+// digest stands for the values that a supply stores, or is 0 if it reorders them or has only some.
 func (s supply) digest() uint64 {
 	for d, dim := range s.mapping {
-		if dim.Source != d || dim.Reversed || dim.Order != nil {
+		if d < len(s.Gains) && dim.Source == view.Repeat {
+			continue
+		}
+		inOrder := dim.Source == d-len(s.Gains) && !dim.Reversed && dim.Order == nil
+		if !inOrder || s.part.Shape != nil && s.part.Shape[d] != s.Shape[dim.Source] {
 			return 0
 		}
 	}
@@ -43,6 +53,9 @@ func (s supply) digest() uint64 {
 
 // compareStatic checks an item's values of a static array against those known, and takes on what is new.
 func (p *planner) compareStatic(e *entry, s *supply, axes []int) error {
+	if array := p.specs[s.array]; array.grows && !array.role.IsGrid() {
+		return p.layStatic(e, *s, axes)
+	}
 	unknown, digest := []ingestor.Region{s.part}, s.digest()
 	for i, known := range p.specs[s.array].parts {
 		if !model.Meet(known.Box, s.part) && !known.Box.Equal(s.part) {
@@ -71,7 +84,7 @@ func (p *planner) compareStatic(e *entry, s *supply, axes []int) error {
 		if box.Len() > 0 {
 			edited := p.edit(s.array)
 			added := staticPart{Part: model.Part{Box: box, Digest: digest}, source: e.source(*s)}
-			edited.parts = append(slices.Clip(edited.parts), added)
+			edited.parts = append(edited.parts, added)
 		}
 	}
 	return nil
@@ -82,7 +95,9 @@ func (p *planner) sameStatic(e *entry, s *supply, known staticPart) (bool, error
 	if role == intake.GridMapping || len(e.Axes) == 0 && e.unchanged && !p.Force {
 		return true, nil
 	}
-	differences, err := view.Differences(e.once(*s, p.Items), p.viewOf(s.array, known), both, model.Static, role.IsGrid())
+	own := e.once(*s, p.Items)
+	own.Sparse = s.Sparse
+	differences, err := view.Differences(own, p.viewOf(s.array, known), both, model.Static, role.IsGrid())
 	last := len(s.mapping) - 1
 	if err == nil && len(differences) > 0 && role == intake.Bounds && last > 0 && s.Box == nil {
 		// Reversing a coordinate often swaps the two bounds of each cell too.
@@ -97,11 +112,13 @@ func (p *planner) staticDiffers(e *entry, s supply, known staticPart, axes []int
 	switch {
 	case len(e.Axes) == 0 && p.OnOverlap == contract.OverlapKeep:
 		return nil
+	case len(e.Axes) == 0 && p.specs[s.array].role.IsGrid() && !p.isOnlyItem(e.Header):
+		return p.refuseCoordinate(e, s)
 	case len(e.Axes) == 0 && !p.Force && p.OnOverlap != contract.OverlapReplace:
 		return e.refuse("it has changed since it was ingested, and has other values of %s; %s", s.Path, adviceOnChange)
 	case p.specs[s.array].role.IsGrid():
-		return e.refuse("%s differs from the cube (the same shape, but other values); %s", s.Path, adviseOnCoordinate(s.Variable))
-	case known.source == nil && !known.confirmed && !p.outlivesRun(s.array):
+		return p.refuseCoordinate(e, s)
+	case len(e.Axes) == 0 || known.source == nil && !known.confirmed && !p.outlivesRun(s.array):
 		edited := p.edit(s.array)
 		edited.form, edited.joined, edited.meaning = s.Form, s.Form, s.Meaning
 		edited.origin, edited.sample = e, s.Variable
@@ -109,20 +126,19 @@ func (p *planner) staticDiffers(e *entry, s supply, known staticPart, axes []int
 		p.atomic = true // no commit may show the new values beside steps that had the old ones
 		return nil
 	}
+	return p.staticGainsTime(e, s, axes)
+}
+
+func (p *planner) staticGainsTime(e *entry, s supply, axes []int) error {
 	if err := p.giveTime(s.array, axes[max(s.Axis, 0)], 0); err != nil {
-		return e.refuse("%w", err)
+		return p.refuseMisfit(e, err)
 	}
 	return nil
 }
 
-func adviseOnCoordinate(v *intake.Variable) string {
-	switch {
-	case v.Form.IsTime():
-		return "it is a second time axis, so give its variables a cube of their own, with the options variables and time_dim"
-	case len(v.Dims) == 0:
-		return "ingest it into another target, or leave that out with --option drop_variables=" + v.Path
-	}
-	return "ingest it into another target"
+func (p *planner) refuseCoordinate(e *entry, s supply) error {
+	advice := p.adviseOnCoordinate(e, s.Variable)
+	return e.refuse("%s differs from the cube (the same shape, but other values); %s", s.Path, advice)
 }
 
 // outlivesRun reports whether a step that has a static array's stored values is left when the run is over.

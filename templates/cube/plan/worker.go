@@ -50,13 +50,15 @@ func (p *planner) changeOf(a *model.Array) string {
 	switch {
 	case stored == nil:
 		return "add"
+	case a.Outgrows(stored):
+		return "extend"
 	case a.Axis != stored.Axis:
 		return "change"
 	case !a.KeepsObjectsOf(stored):
 		return "widen"
 	case a.Timed() && !s.meaning.StatedBy(stored.Meaning()):
 		return "change"
-	case slices.ContainsFunc(s.parts, func(part staticPart) bool { return part.source != nil }):
+	case slices.ContainsFunc(s.parts, staticPart.isWritten):
 		return "change"
 	}
 	return ""

@@ -157,7 +157,7 @@ func compareBlock(a, b View, block ingestor.Region, rounding bool, differs func(
 	for i := range block.Len() {
 		same := bytes.Equal(x[i*width:(i+1)*width], y[i*width:(i+1)*width])
 		if !same && xs != nil {
-			same = isBlank(xs[i]) && isBlank(ys[i]) ||
+			same = isBlank(xs[i]) && isBlank(ys[i]) || a.Sparse && (math.IsNaN(xs[i]) || math.IsNaN(ys[i])) ||
 				form.Type.IsFloat() && (math.Abs(xs[i]-ys[i]) <= tolerance || single && float32(xs[i]) == float32(ys[i]))
 		}
 		if !same {

@@ -104,6 +104,12 @@ func (f Form) isNumber() bool {
 	return f.Type.IsFloat() || f.Type.IsSigned() || f.Type.IsUnsigned() || f.Type == ingestor.Bool
 }
 
+// HasMissingNumbers reports whether the values are numbers, of which some may be missing.
+func (f Form) HasMissingNumbers() bool { return f.isNumber() && !f.IsTime() }
+
+// IsPacked reports whether the values have a scale or an offset.
+func (f Form) IsPacked() bool { return f.encoding.Packed() }
+
 // Wide is the form that holds these values, those of any other packing, and gaps.
 func (f Form) Wide() Form {
 	switch {

@@ -33,6 +33,16 @@ func (d Dim) index(i int) int {
 	return d.Offset + i
 }
 
+// Shows reports whether n of the cube's indexes show those of the variable that a table has for them.
+func (d Dim) Shows(start, n int, indexAt map[int]int) bool {
+	for i := start; i < start+n; i++ {
+		if d.index(i) != indexAt[i] {
+			return false
+		}
+	}
+	return true
+}
+
 // span is the range of the variable's indexes that n of the cube's show.
 func (d Dim) span(start, n int) (first, length int) {
 	if d.Order != nil {
@@ -63,6 +73,8 @@ type View struct {
 	Texts    *chunkwriter.Texts
 	// Verbatim lets the variable's own encoded chunks go into the array.
 	Verbatim bool
+	// Sparse says that a missing value differs from none, when the view is compared with another.
+	Sparse bool
 }
 
 // Tiles returns the grid, in the cube's coordinates, of the variable's chunks.

@@ -93,10 +93,32 @@ func (w *arrayWriter) storedPiece(box ingestor.Region, shift int) chunkwriter.Pi
 }
 
 func (w *arrayWriter) writtenPiece(write change.Write) chunkwriter.Piece {
+	if write.Layers != nil {
+		return w.layeredPiece(write)
+	}
 	piece, values := w.piece(w.Box(write.Part, write.Steps), write.View(w.Items, w.Along), w.keepsSourceChunks)
 	if piece.Change = max(w.all, chunkwriter.Added); write.Header != nil {
 		piece.Source = itemSource{values, write.Header.Item, w.progress}
 	}
+	return piece
+}
+
+// layeredPiece is read in the blocks of its own source, and merges the other layers into each.
+func (w *arrayWriter) layeredPiece(write change.Write) chunkwriter.Piece {
+	layered := view.Layered{Form: w.Form()}
+	for _, layer := range write.Layers {
+		box, sparse := w.Box(layer.Part, layer.Steps), write.IsSparse()
+		var piece chunkwriter.Piece
+		if layer.Source == nil {
+			piece = w.storedPiece(box, layer.Shift)
+		} else {
+			piece, sparse = w.writtenPiece(layer.Write), layer.IsSparse()
+		}
+		layered.Layers = append(layered.Layers, view.Layer{Box: box, Values: piece.Source, Sparse: sparse})
+	}
+	write.Layers = nil
+	piece := w.writtenPiece(write)
+	piece.Source = layered
 	return piece
 }
 
@@ -114,12 +136,11 @@ func (w *arrayWriter) staticPieces() (pieces []chunkwriter.Piece) {
 		}
 		pieces, written = append(pieces, piece), append(written, write.Part)
 	}
-	for _, part := range w.Parts {
-		for _, box := range model.Subtract([]ingestor.Region{part.Box}, written...) {
-			if w.Before != nil {
-				pieces = append(pieces, w.storedPiece(box, 0))
-			}
-		}
+	if w.Before == nil {
+		return pieces
+	}
+	for _, box := range model.Subtract(w.StoredBoxes(), written...) {
+		pieces = append(pieces, w.storedPiece(box, 0))
 	}
 	return pieces
 }
@@ -138,18 +159,16 @@ func (w *arrayWriter) pieces(steps model.StepRange) (pieces []chunkwriter.Piece)
 			pieces = append(pieces, w.mark(w.WholeStep(), repair, chunkwriter.Added))
 		}
 	}
-	var staying []stay
+	var staying stays
 	for _, stretch := range after.Stretches(steps, before) {
 		parts := w.storedParts(stretch)
 		for _, part := range parts {
-			staying = extend(staying, stay{stretch.StepRange, part, stretch.Shift()})
+			staying.extend(stay{stretch.StepRange, part, stretch.Shift()})
 		}
 		pieces = append(pieces, w.gapPieces(stretch)...)
 		pieces = append(pieces, w.positionMarks(stretch, parts, stretch.From < len(before))...)
 	}
-	for _, stays := range staying {
-		pieces = append(pieces, w.stayingPieces(stays)...)
-	}
+	pieces = append(pieces, w.stayingPieces(staying, steps)...)
 	if steps.To = min(steps.To, len(after)); w.Role.IsDerived() && steps.Len() > 0 {
 		derived := w.set.After.Derived(w.Array.Array)
 		pieces = append(pieces, chunkwriter.Piece{Box: w.Box(w.WholeStep(), steps), Change: w.all, Source: derived})
@@ -163,7 +182,7 @@ func (w *arrayWriter) storedParts(stretch model.Stretch) []ingestor.Region {
 	case w.Before == nil || stretch.IsNew() || w.Role.IsDerived():
 		return nil
 	case w.Foreign:
-		return []ingestor.Region{w.WholeStep()}
+		return []ingestor.Region{w.Before.WholeStep()}
 	}
 	return model.PartsOf(stretch.Then.Holders(), w.Path)
 }
@@ -175,24 +194,39 @@ type stay struct {
 	shift int
 }
 
-// extend joins neighbours, so that a stored chunk is decoded once, or not at all.
-func extend(staying []stay, next stay) []stay {
-	for i := len(staying) - 1; i >= 0 && staying[i].To >= next.From; i-- {
-		if earlier := &staying[i]; earlier.To == next.From && earlier.shift == next.shift && earlier.part.Equal(next.part) {
-			earlier.To = next.To
-			return staying
-		}
-	}
-	return append(staying, next)
+// stays lists them, with an index of their parts.
+type stays struct {
+	parts model.BoxIndex
+	// latest has, for each of parts, its last place in all.
+	latest []int
+	all    []stay
 }
 
-func (w *arrayWriter) stayingPieces(stays stay) (pieces []chunkwriter.Piece) {
-	boxes := []ingestor.Region{w.Box(stays.part, stays.StepRange)}
-	for clear := range w.clears.within(stays.StepRange) {
-		boxes = model.Subtract(boxes, w.Box(clear.Part, clear.Steps))
+// extend joins neighbours, so that a stored chunk is decoded once, or not at all.
+func (s *stays) extend(next stay) {
+	for number := range s.parts.Meeting(next.part) {
+		if earlier := &s.all[s.latest[number]]; earlier.part.Equal(next.part) {
+			if earlier.To == next.From && earlier.shift == next.shift {
+				earlier.To = next.To
+			} else {
+				s.latest[number], s.all = len(s.all), append(s.all, next)
+			}
+			return
+		}
 	}
-	for _, box := range boxes {
-		pieces = append(pieces, w.storedPiece(box, stays.shift))
+	s.parts.Add(next.part)
+	s.latest, s.all = append(s.latest, len(s.all)), append(s.all, next)
+}
+
+func (w *arrayWriter) stayingPieces(staying stays, steps model.StepRange) (pieces []chunkwriter.Piece) {
+	var cleared model.BoxIndex
+	for clear := range w.clears.within(steps) {
+		cleared.Add(w.Box(clear.Part, clear.Steps))
+	}
+	for _, stays := range staying.all {
+		for _, box := range cleared.Outside(w.Box(stays.part, stays.StepRange)) {
+			pieces = append(pieces, w.storedPiece(box, stays.shift))
+		}
 	}
 	return pieces
 }
@@ -217,6 +251,10 @@ func (w *arrayWriter) positionMarks(stretch model.Stretch, stored []ingestor.Reg
 	case w.all != chunkwriter.Kept:
 	case published && (moved || presenceChanges):
 		marks = append(marks, w.mark(w.WholeStep(), stretch.StepRange, chunkwriter.Replaced))
+	case published && w.FillsGaps() && w.Outgrows(w.Before):
+		for _, part := range model.Subtract([]ingestor.Region{w.WholeStep()}, w.Before.WholeStep()) {
+			marks = append(marks, w.mark(part, stretch.StepRange, chunkwriter.Added))
+		}
 	case published:
 	case w.Role.IsDerived() || w.FillsGaps():
 		marks = append(marks, w.mark(w.WholeStep(), stretch.StepRange, chunkwriter.Added))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
@@ -19,13 +20,21 @@ type intent struct {
 	// Steps are by axis.
 	Steps [][]model.StepRange `json:"steps,omitempty"`
 	// Arrays are the paths of new arrays.
-	Arrays  []string      `json:"arrays,omitempty"`
-	Awaited model.Awaited `json:"awaited,omitzero"`
+	Arrays []string `json:"arrays,omitempty"`
+	// Grown has the new shape of a step, for each array that grows along another dimension than time.
+	Grown   map[string][]int `json:"grown,omitempty"`
+	Awaited model.Awaited    `json:"awaited,omitzero"`
 }
 
 func intentOf(set *change.Set) intent {
-	declared := intent{Steps: make([][]model.StepRange, len(set.Before.Axes))}
+	declared := intent{Steps: make([][]model.StepRange, len(set.Before.Axes)), Grown: map[string][]int{}}
 	for _, a := range set.Arrays {
+		if a.Timed() && a.Outgrows(a.Before) {
+			declared.Grown[a.Path] = a.WholeStep().Shape
+			if a.FillsGaps() && a.Axis < len(declared.Steps) {
+				declared.Steps[a.Axis] = []model.StepRange{{To: set.Before.Lengths[a.Axis]}}
+			}
+		}
 		if set.Before.Array(a.Path) == nil {
 			declared.Arrays = append(declared.Arrays, a.Path)
 		} else if a.Timed() && a.Axis < len(declared.Steps) {
@@ -90,7 +99,7 @@ func (c *cleaner) undo(declared intent) error {
 		if !a.Timed() || a.Axis >= len(declared.Steps) || a.Role == intake.Time && c.run.Slots() != nil {
 			continue
 		}
-		if err := c.restore(a, declared.Steps[a.Axis]); err != nil {
+		if err := c.restore(a, declared.Steps[a.Axis], declared.Grown[a.Path]); err != nil {
 			return err
 		}
 	}
@@ -125,11 +134,15 @@ func (c *cleaner) remove(keys []string) error {
 	return nil
 }
 
-// restore makes an array's objects at some steps what the log says.
-func (c *cleaner) restore(a *model.Array, ranges []model.StepRange) error {
+// restore makes an array's objects at some steps what the log says. grown is the shape that its steps were to get.
+func (c *cleaner) restore(a *model.Array, ranges []model.StepRange, grown []int) error {
+	written := a.WholeStep()
+	if len(grown) == len(written.Shape) {
+		written = ingestor.Whole(grown)
+	}
 	var unexpected []string
 	for _, steps := range ranges {
-		for position, box := range a.Box(a.WholeStep(), steps).Chunks(a.Zarr.ObjectShape()) {
+		for position, box := range a.Box(written, steps).Chunks(a.Zarr.ObjectShape()) {
 			if !c.Expects(a, position) && (!a.Foreign || !c.Covers(a, box)) {
 				unexpected = append(unexpected, a.Zarr.Key(a.Path, position))
 			}

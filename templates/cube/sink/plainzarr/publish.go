@@ -16,10 +16,9 @@ type hiding struct {
 	// Lengths are the first rewritten steps, by axis.
 	Lengths map[int]int `json:"lengths,omitempty"`
 	Arrays  []string    `json:"arrays,omitempty"`
-
-	// moves says that some steps get other positions.
-	moves bool
 }
+
+func (h hiding) isEmpty() bool { return len(h.Lengths)+len(h.Arrays) == 0 }
 
 // hidingOf hides an axis from its first step that is moved or cleared, and an array that is rebuilt.
 func hidingOf(set *change.Set) hiding {
@@ -32,18 +31,26 @@ func hidingOf(set *change.Set) hiding {
 	for axis := range set.Before.Axes {
 		if position, moves := set.FirstMoved(axis); moves {
 			shorten(axis, position)
-			hidden.moves = true
 		}
 	}
 	for _, old := range set.Before.Arrays {
 		a := set.Array(old.Path)
 		switch {
-		case set.Rebuilds(old.Path):
+		case set.Rebuilds(old.Path) || !a.Timed() && a.ReplacesParts():
 			hidden.Arrays = append(hidden.Arrays, old.Path)
-		case !a.Timed() && slices.ContainsFunc(a.Writes, func(w change.Write) bool { return !w.Repeats }):
-			hidden.Arrays = append(hidden.Arrays, old.Path)
-		case len(a.Clears) > 0:
-			shorten(a.Axis, a.Clears[0].Steps.From)
+		default:
+			if first := slices.IndexFunc(a.Clears, func(c change.Clear) bool { return !c.Merged }); first >= 0 {
+				shorten(a.Axis, a.Clears[first].Steps.From)
+			}
+		}
+	}
+	if hidden.isEmpty() {
+		return hidden
+	}
+	// Hiding publishes the new shapes, before the staged chunks that fill them are in place.
+	for _, a := range set.Arrays {
+		if !a.Timed() && a.Before != nil && len(a.Writes) > 0 && a.Outgrows(a.Before) {
+			hidden.Arrays = append(hidden.Arrays, a.Path)
 		}
 	}
 	return hidden
@@ -84,7 +91,7 @@ func (p *Publisher) Saw(survey *Survey) {
 // Hide publishes a cube that ends before the first rewritten step, without the arrays that are rebuilt.
 func (p *Publisher) Hide(ctx context.Context, run *chunkmanager.Run, what json.RawMessage) error {
 	var hidden hiding
-	if err := json.Unmarshal(what, &hidden); err != nil {
+	if err := json.Unmarshal(what, &hidden); err != nil || hidden.isEmpty() {
 		return err
 	}
 	cube, err := model.Outline(run.State())

@@ -19,8 +19,11 @@ import (
 // place after the commit. The rest is written in place.
 type Sink struct {
 	before *Stored
-	run    *chunkmanager.Run
-	set    *change.Set
+	// listed is before, with its unstored objects numbered as after the change. renumbered are its documents that differ.
+	listed     *Stored
+	renumbered model.Documents
+	run        *chunkmanager.Run
+	set        *change.Set
 	// digests are of objects that encoder wrote.
 	digests *DigestList
 	encoder string
@@ -42,6 +45,9 @@ func (s *Sink) Adopt(found *DigestList) { s.digests, s.encoder = found, "" }
 // Begin logs what will be written in place, so that a recovery can undo it.
 func (s *Sink) Begin(set *change.Set) error {
 	s.set = set
+	if err := s.renumber(); err != nil {
+		return err
+	}
 	declared := intentOf(set)
 	if err := s.checkFree(declared.Arrays); err != nil {
 		return err
@@ -92,7 +98,7 @@ func (s *Sink) Store(a *change.Array, object chunkwriter.Object, content [][]byt
 		key = move[0].From
 	}
 	s.mu.Lock()
-	s.unstored.note(s.before, a.Array, object.Position, false)
+	s.unstored.note(s.listed, a.Array, object.Position, false)
 	s.rewrite.Moves = append(s.rewrite.Moves, move...)
 	s.mu.Unlock()
 	return put(s.before, s.run, key, content)
@@ -121,7 +127,7 @@ func (s *Sink) omit(a *change.Array, object chunkwriter.Object, key string) erro
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.unstored.note(s.before, a.Array, object.Position, object.Covered)
+	s.unstored.note(s.listed, a.Array, object.Position, object.Covered)
 	if stays && object.Change == chunkwriter.Replaced { // even if none is expected, which mends a stray one
 		s.rewrite.Deletes = append(s.rewrite.Deletes, key)
 	}
@@ -130,8 +136,8 @@ func (s *Sink) omit(a *change.Array, object chunkwriter.Object, key string) erro
 
 // Finish returns the rewrite, and the documents that say which objects there are.
 func (s *Sink) Finish() (commit chunkmanager.Commit, err error) {
-	commit.Documents = model.Documents{}
-	if err := s.unstored.record(s.before, commit.Documents); err != nil {
+	commit.Documents = s.renumbered
+	if err := s.unstored.record(s.listed, commit.Documents); err != nil {
 		return commit, err
 	}
 	if err := s.digests.store(s.before.ctx, s.run, s.encoder, commit.Documents); err != nil {
@@ -144,7 +150,7 @@ func (s *Sink) Finish() (commit chunkmanager.Commit, err error) {
 	}
 	s.deleteWhatIsGone()
 	hidden := hidingOf(s.set)
-	if len(s.rewrite.Moves)+len(s.rewrite.Deletes)+len(hidden.Arrays) == 0 && !hidden.moves {
+	if len(s.rewrite.Moves)+len(s.rewrite.Deletes) == 0 && hidden.isEmpty() {
 		return commit, nil
 	}
 	commit.Rewrite = &s.rewrite
@@ -164,7 +170,7 @@ func (s *Sink) deleteWhatIsGone() {
 			continue
 		}
 		for position := range s.before.Positions(old) {
-			if key := old.Zarr.Key(old.Path, position); !moved[key] && s.before.Expects(old, position) {
+			if key := old.Zarr.Key(old.Path, position); !moved[key] && (old.Foreign && next != nil || s.before.Expects(old, position)) {
 				s.rewrite.Deletes = append(s.rewrite.Deletes, key)
 			}
 		}

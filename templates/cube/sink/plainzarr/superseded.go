@@ -15,7 +15,7 @@ const supersededDocument = "cube/superseded"
 // superseded is the metadata that the last change set changed, lengths aside. Until that is
 // published the store has the earlier metadata, which must not pass for another tool's edit.
 type superseded struct {
-	// Nodes are the arrays and groups that were rebuilt or removed.
+	// Nodes are the arrays and groups that were rebuilt, reshaped or removed.
 	Nodes []string `json:"nodes,omitempty"`
 	// Attrs are the names of changed attributes, by node.
 	Attrs map[string][]string `json:"attrs,omitempty"`
@@ -29,7 +29,7 @@ func supersededBy(set *change.Set) superseded {
 		}
 	}
 	for _, old := range set.Before.Arrays {
-		if set.Rebuilds(old.Path) {
+		if set.Rebuilds(old.Path) || set.After.Array(old.Path).Outgrows(old) {
 			s.Nodes = append(s.Nodes, old.Path)
 		} else {
 			note(old.Path, old.Zarr.Attrs, set.After.Array(old.Path).Zarr.Attrs)

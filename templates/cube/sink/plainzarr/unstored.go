@@ -82,6 +82,42 @@ func (c unstoredChanges) record(before *Stored, documents model.Documents) error
 	return nil
 }
 
+// renumber gives the unstored objects of arrays that grow their numbers in the new shapes.
+func (s *Sink) renumber() error {
+	s.listed, s.renumbered = s.before, model.Documents{}
+	grown := slices.DeleteFunc(slices.Clone(s.set.After.Arrays), func(a *model.Array) bool {
+		return !a.Outgrows(s.before.Array(a.Path)) || s.set.Rebuilds(a.Path)
+	})
+	if len(grown) == 0 {
+		return nil
+	}
+	for document := range s.before.State.Documents {
+		if !strings.HasPrefix(document, unstoredDocuments) {
+			continue
+		}
+		list := maps.Clone(s.before.unstoredIn(document))
+		for _, a := range grown {
+			if numbers, listed := list[a.Path]; listed {
+				list[a.Path] = numbers.regridded(objectCounts(s.before.Array(a.Path)), objectCounts(a))
+			}
+		}
+		if err := model.SetDocument(s.renumbered, s.before.State, document, list); err != nil {
+			return err
+		}
+	}
+	s.listed = Open(s.before.ctx, s.before.Store, s.before.State.WithDocuments(s.renumbered), s.before.Cube)
+	return nil
+}
+
+// objectCounts is the objects of a row along each dimension.
+func objectCounts(a *model.Array) []int {
+	counts := slices.Clone(a.Zarr.ObjectShape())
+	for d, size := range counts {
+		counts[d] = (a.Zarr.Shape[d] + size - 1) / size
+	}
+	return model.WithoutTime(counts, a.Along)
+}
+
 // AsFound returns the documents that make the log take a cube's objects as they are in the store,
 // whatever it said of them before. has reports whether a key is there.
 func (s *Stored) AsFound(has func(key string) bool) (model.Documents, error) {
@@ -106,6 +142,22 @@ type numberSet []int
 func (s numberSet) has(number int) bool {
 	bounds, _ := slices.BinarySearch(s, number+1)
 	return bounds%2 == 1
+}
+
+// regridded returns the numbers that the same positions have in a grid of other counts.
+func (s numberSet) regridded(from, to []int) numberSet {
+	members := map[int]bool{}
+	for i := 0; i+1 < len(s); i += 2 {
+		for number := s[i]; number < s[i+1]; number++ {
+			rest, next, stride := number, 0, 1
+			for d := len(from) - 1; d >= 0; d-- {
+				count := max(from[d], 1)
+				next, rest, stride = next+rest%count*stride, rest/count, stride*to[d]
+			}
+			members[next] = true
+		}
+	}
+	return numberSet{}.with(members)
 }
 
 // with returns the set with some numbers put in (true) or taken out (false).

@@ -1,0 +1,201 @@
+package intake
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/geo"
+	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/cube/growth"
+)
+
+// instructions are the attributes by which a product tells the cube how a variable is placed.
+type instructions struct {
+	order  growth.Order
+	room   []growth.Label
+	sparse bool
+}
+
+// withoutInstructions takes them out of a variable's attributes.
+func withoutInstructions(v *ingestor.Variable) (*ingestor.Variable, instructions) {
+	if v.Attrs[ingestor.AttrLabels] == nil && v.Attrs[ingestor.AttrSparse] == nil {
+		return v, instructions{}
+	}
+	given := instructions{
+		order:  growth.Order(v.Attrs.Text(ingestor.AttrLabels)),
+		room:   growth.Numbered(v.Attrs, ingestor.AttrRoom),
+		sparse: v.Attrs.Text(ingestor.AttrSparse) == "true",
+	}
+	attrs := maps.Clone(v.Attrs)
+	for _, name := range []string{ingestor.AttrLabels, ingestor.AttrRoom, ingestor.AttrSparse} {
+		delete(attrs, name)
+	}
+	return withAttrs(v, attrs), given
+}
+
+// LabelsAlong returns the item's labels for a dimension of a variable, from its group or the nearest above, or nil.
+func (h *Header) LabelsAlong(path, dim string, length int) *growth.Labels {
+	for group := path; group != "" && len(h.Labels) > 0; {
+		group, _ = zarr.Split(group)
+		for _, labels := range h.Labels {
+			if parent, name := zarr.Split(labels.Path); parent == group && name == dim && len(labels.List) == length {
+				return labels
+			}
+		}
+	}
+	return nil
+}
+
+// findLabels lists the dimensions of which the item has only a part, and tells its variables of them.
+func (r *Reader) findLabels(c *contents, h *Header) error {
+	if r.Cube == nil || c.placed != nil {
+		return nil
+	}
+	for _, v := range h.Variables {
+		if v.index < 0 || v.Role == Time || v.Along >= 0 {
+			continue
+		}
+		labels, err := r.Cube.labelsOf(v, c.variables[v.index])
+		if err != nil {
+			return fmt.Errorf("the coordinate %s: %w", v.Path, err)
+		}
+		if labels == nil {
+			continue
+		}
+		h.Labels = append(h.Labels, r.intern(labels))
+		v.Role, v.Timed, v.Labelled = Coordinate, false, true
+	}
+	for _, v := range h.Variables {
+		if v.Labelled && len(v.Dims) == 0 {
+			c.gainDimension(h, v)
+		}
+	}
+	for _, dim := range r.Cube.Growth.Pad {
+		if err := r.pad(h, dim); err != nil {
+			return err
+		}
+	}
+	for _, v := range h.Variables {
+		if v.index >= 0 && v.Form.HasMissingNumbers() && !v.Role.IsGrid() {
+			v.Sparse = c.variables[v.index].sparse || h.liesOnLattice(v)
+		}
+	}
+	return nil
+}
+
+// labelsOf reads a variable if it is the coordinate of a dimension that grows, and is nil otherwise.
+func (cube *Cube) labelsOf(v *Variable, source located) (labels *growth.Labels, err error) {
+	labels = &growth.Labels{Path: v.Path, Order: source.order, Room: source.room, Single: v.Form.Type == ingestor.Float32}
+	isDimension := len(v.Dims) == 1 && v.Dims[0] == v.source
+	grows := (isDimension || len(v.Dims) == 0) && slices.Contains(cube.Growth.GrowDims, v.source)
+	tiled := isDimension && cube.Growth.GridBounds != "" && geo.KindOf(source.Variable) != geo.Other
+	switch known := []growth.Order{growth.Unordered, growth.Ascending, growth.Descending}; {
+	case source.order == "" && !grows && !tiled:
+		return nil, nil
+	case source.order != "" && (!slices.Contains(known, source.order) || !isDimension && len(v.Dims) > 0):
+		return nil, fmt.Errorf("%s must be one of %v, on a scalar or on the coordinate of a dimension", ingestor.AttrLabels, known)
+	}
+	onLattice := source.order == "" && !grows
+	if labels.List, err = growth.Read(source.Variable, v.Form, ingestor.Whole(v.Shape).Len(), !onLattice); err != nil {
+		return nil, err
+	}
+	if onLattice {
+		return cube.onLattice(labels, geo.KindOf(source.Variable))
+	}
+	if labels.Order == "" {
+		labels.Order = growth.OrderOf(labels.List)
+	}
+	return labels, growth.CheckDistinct(labels.List)
+}
+
+// onLattice is nil for uneven values, such as Gaussian latitudes, which must then be the same in all items.
+func (cube *Cube) onLattice(labels *growth.Labels, kind geo.Kind) (*growth.Labels, error) {
+	x, y, err := cube.Growth.Windows()
+	if labels.Order, labels.Window = growth.Lattice, y; kind.Eastward() {
+		labels.Window = x
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case growth.IsEvenlySpaced(labels.List, labels.Single):
+		return labels, nil
+	case labels.Window != nil:
+		return nil, errors.New("it is not evenly spaced, so grid_bounds cannot crop it; use grid_bounds=union")
+	}
+	return nil, nil
+}
+
+// gainDimension makes a scalar the dimension of itself, its bounds, and the data in its group and below.
+// A place that goes with the label, such as that of a station, gains it too.
+func (c *contents) gainDimension(h *Header, scalar *Variable) {
+	group, _ := zarr.Split(scalar.Path)
+	bounds := join(group, boundsOf(c.variable(scalar)))
+	for _, v := range h.Variables {
+		inGroup := group == "" || strings.HasPrefix(v.Path, group+"/")
+		if !inGroup || v.index < 0 || slices.Contains(v.Dims, scalar.source) {
+			continue
+		}
+		isPlace := v.Role == Coordinate && len(v.Dims) == 0 && !v.Labelled && isPlace(c.variable(v))
+		isData := v.Role == Data && !v.Labelled
+		if v == scalar || v.Path == bounds || isData || isPlace {
+			v.Gains = append(slices.Clip(v.Gains), scalar.source)
+		}
+	}
+}
+
+func isPlace(v *ingestor.Variable) bool {
+	name := v.Attrs.Text("standard_name")
+	return geo.KindOf(v) != geo.Other || v.Attrs["cf_role"] != nil || strings.HasSuffix(name, "altitude") || name == "platform_name"
+}
+
+// pad counts the positions along a dimension in each group that has it. What lies along it differs from item to item.
+func (r *Reader) pad(h *Header, dim string) error {
+	for _, v := range h.Variables {
+		d := slices.Index(v.Dims, dim)
+		if d < 0 || d == v.Along {
+			continue
+		}
+		if v.source == dim && len(v.Dims) == 1 {
+			return fmt.Errorf("pad=%s: that dimension has a coordinate, whose values say where each belongs; "+
+				"use --option grow_dims=%[1]s instead", dim)
+		}
+		if h.LabelsAlong(v.Path, dim, v.Shape[d]) == nil {
+			group, _ := zarr.Split(v.Path)
+			counted := &growth.Labels{Path: join(group, dim), Order: growth.Padded, List: growth.Counting(v.Shape[d])}
+			h.Labels = append(h.Labels, r.intern(counted))
+		}
+		v.Role, v.Timed = Data, v.Axis >= 0
+	}
+	return nil
+}
+
+func (h *Header) liesOnLattice(v *Variable) bool {
+	for d, dim := range v.Dims {
+		if labels := h.LabelsAlong(v.Path, dim, v.Shape[d]); labels != nil && labels.Order == growth.Lattice {
+			return true
+		}
+	}
+	return false
+}
+
+// intern returns the first labels that were equal to these, so that they are kept and laid out once.
+func (r *Reader) intern(labels *growth.Labels) *growth.Labels {
+	key := xxh3.HashString128(fmt.Sprint(labels.Path, "\x00", labels.Order, labels.Single, len(labels.Room)))
+	for _, list := range [][]growth.Label{labels.List, labels.Room} {
+		for _, label := range list {
+			next := xxh3.HashString128Seed(label.Text, key.Lo^math.Float64bits(label.Number))
+			if key = (xxh3.Uint128{Hi: key.Hi*31 + next.Hi, Lo: next.Lo}); label.IsText {
+				key.Hi++
+			}
+		}
+	}
+	first, _ := r.labels.LoadOrStore(key, labels)
+	return first.(*growth.Labels)
+}

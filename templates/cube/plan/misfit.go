@@ -1,0 +1,68 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/geo"
+	"github.com/firecube/firecube/templates/cube/intake"
+)
+
+const anotherTarget = "ingest it into another target"
+
+// otherLength is a dimension whose length in an item is not that in the cube.
+type otherLength struct {
+	what, dim  string
+	item, cube int
+}
+
+func (o otherLength) Error() string {
+	return fmt.Sprintf("%s differs from the cube (%d values, cube has %d)", o.what, o.item, o.cube)
+}
+
+// refuseMisfit blames an item, and adds the way out if one of its dimensions is the cause.
+func (p *planner) refuseMisfit(e *entry, err error) error {
+	if misfit, found := errors.AsType[otherLength](err); found {
+		return e.refuse("%w; %s", err, p.adviseOnDimension(e, misfit.dim))
+	}
+	return e.refuse("%w", err)
+}
+
+// adviseOnDimension names the option that lets items differ along a dimension.
+func (p *planner) adviseOnDimension(e *entry, dim string) string {
+	var coordinate *intake.Variable
+	for _, v := range e.Variables {
+		if len(v.Dims) == 1 && v.Dims[0] == dim && v.Name() == dim {
+			coordinate = v
+		}
+	}
+	switch {
+	case p.Direct:
+		return anotherTarget
+	case coordinate == nil:
+		return "to pad the shorter files with missing values, add --option pad=" + dim + ", or else " + anotherTarget
+	}
+	attrs, _, _ := p.Items.Attrs(e.Header, coordinate) // without them the name decides
+	if geo.KindOf(&ingestor.Variable{Name: dim, Attrs: attrs}) == geo.Other {
+		return "to keep the values of all files, add --option grow_dims=" + dim + ", or else " + anotherTarget
+	}
+	if p.Growth.GridBounds != "" {
+		return "its values are not evenly spaced, so add --option grow_dims=" + dim +
+			" if the files are parts of one grid, or else " + anotherTarget
+	}
+	return "if the files are parts of one grid, add --option grid_bounds=union, or else " + anotherTarget
+}
+
+func (p *planner) adviseOnCoordinate(e *entry, v *intake.Variable) string {
+	switch {
+	case v.Form.IsTime():
+		return "it is a second time axis, so give its variables a cube of their own, with the options variables and time_dim"
+	case len(v.Dims) == 0:
+		return anotherTarget + ", make it a dimension of a new cube with --option grow_dims=" + v.Name() +
+			", or leave it out with --option drop_variables=" + v.Path
+	case len(v.Dims) == 1 && v.Dims[0] == v.Name():
+		return p.adviseOnDimension(e, v.Name())
+	}
+	return anotherTarget
+}
