@@ -7,17 +7,20 @@ import (
 )
 
 // patternFields are the strftime fields that a pattern may hold.
-const patternFields = "YymbBdjHMSfsz%"
+const patternFields = "YymbBdjHIpMSfsz%"
 
 func checkPattern(pattern string) error {
 	hasYear := false
 	for rest := pattern; strings.Contains(rest, "%"); rest = rest[1:] {
 		_, rest, _ = strings.Cut(rest, "%")
 		if rest == "" || strings.IndexByte(patternFields, rest[0]) < 0 {
-			return fmt.Errorf("the pattern %q has a field other than %%Y %%y %%m %%b %%B %%d %%j %%H %%M %%S %%f %%s %%z",
-				pattern)
+			return fmt.Errorf("the pattern %q has a field other than %s", pattern,
+				"%Y %y %m %b %B %d %j %H %I %p %M %S %f %s %z")
 		}
 		hasYear = hasYear || strings.IndexByte("Yys", rest[0]) >= 0
+	}
+	if hour := strings.Index(pattern, "%I"); hour >= 0 && !strings.Contains(pattern[hour:], "%p") {
+		return fmt.Errorf("the pattern %q has %%I, which needs %%p after it", pattern)
 	}
 	if !hasYear {
 		return fmt.Errorf("the pattern %q has no year; write it like %%Y%%m%%d", pattern)
@@ -146,8 +149,10 @@ func (m *match) field(letter byte) {
 		d.Day = m.twoDigits()
 	case 'j':
 		m.dayOfYear = m.number(3, 3)
-	case 'H':
+	case 'H', 'I':
 		d.Hour = m.twoDigits()
+	case 'p':
+		m.halfOfDay()
 	case 'M':
 		d.Minute = m.number(2, 2)
 	case 'S':
@@ -161,6 +166,21 @@ func (m *match) field(letter byte) {
 		m.offset = m.signedOffset()
 	default:
 		m.failed = !m.take("%")
+	}
+}
+
+// halfOfDay takes AM or PM, which follows an hour from 1 to 12.
+func (m *match) halfOfDay() {
+	hour := m.date.Hour
+	switch {
+	case hour < 1 || hour > 12:
+		m.failed = true
+	case m.word("am"):
+		m.date.Hour = hour % 12
+	case m.word("pm"):
+		m.date.Hour = hour%12 + 12
+	default:
+		m.failed = true
 	}
 }
 

@@ -115,6 +115,8 @@ var (
 			`generated|updated|modified|exported)[-_.]?)$`)
 	endsInLetter  = regexp.MustCompile(`[A-Za-z]$`)
 	startsAWord   = regexp.MustCompile(`^[A-Za-z]`)
+	endsAWord     = regexp.MustCompile(`^([^A-Za-z0-9]|$)`)
+	dividesAMonth = regexp.MustCompile(`(?i)^[-_. ]?(dek|dekad|decade|pentad|week|wk?)[-_]?\d(\D|$)`)
 	startsANumber = regexp.MustCompile(`^[-_.]?\d`)
 	startsAUnit   = regexp.MustCompile(
 		`(?i)^([kcm]?m|d|days?|h|hrs?|hours?|min|deg|arc[a-z]*|hpa|mb|pct|px|ft|p|x\d+)([^a-z]|$)`)
@@ -246,6 +248,9 @@ func monthAt(name string, start int) []reading {
 				startsAUnit.MatchString(rest) {
 				return []reading{year.doubted(), month} // 2024_10m
 			}
+			if dividesAMonth.MatchString(rest) {
+				return nil // no pattern reads such a part, and the month alone is not its time
+			}
 			dayForm := form + literal(dayJoint.FindString(rest)) + "%d"
 			if day, ok := fit(name, start, dayForm, true); ok && !continuesAsWord(name[day.end:]) {
 				return distinct(append(allDoubted(withClock(name, start, dayForm, true)), month))
@@ -274,6 +279,9 @@ func withClock(name string, start int, form string, unpadded bool) []reading {
 	joint := clockJoint.FindString(name[day.end:])
 	if _, isRange := fit(name, day.end+len(joint), form, false); isRange {
 		return []reading{day}
+	}
+	if clock, ok := twelveHourClock(name, day, joint); ok {
+		return []reading{clock.doubted()} // the first release read no AM or PM
 	}
 	endsInUnit := false
 	for _, clockForm := range clockForms {
@@ -305,6 +313,20 @@ func withClock(name string, start int, form string, unpadded bool) []reading {
 		return []reading{hour}
 	}
 	return []reading{day}
+}
+
+// twelveHourClock reads a time such as 6pm or 0630_PM after a day.
+func twelveHourClock(name string, day reading, joint string) (reading, bool) {
+	for _, form := range clockForms {
+		for _, gap := range []string{"", "_", "-", " "} {
+			pattern := day.pattern + literal(joint) + strings.Replace(form, "%H", "%I", 1) + literal(gap) + "%p"
+			clock, ok := fit(name, day.start, pattern, true)
+			if ok && endsAWord.MatchString(name[clock.end:]) { // pm25 is dust
+				return clock, true
+			}
+		}
+	}
+	return reading{}, false
 }
 
 // judgeClock decides whether the digits after a day are a time of day, and how sure that is.
@@ -339,7 +361,7 @@ func judgeClock(name string, day, clock reading, joint, form string) []reading {
 // withDistantClock adds a reading for a time of day that stands apart from a name's only day.
 func withDistantClock(name string, readings []reading) []reading {
 	day := readings[0]
-	if !hasField(day.pattern, "dj") || hasField(day.pattern, "H") {
+	if !hasField(day.pattern, "dj") || hasField(day.pattern, "HI") {
 		return readings
 	}
 	for from := 0; from < len(name); {
