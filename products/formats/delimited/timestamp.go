@@ -18,8 +18,8 @@ const timestampColumn = "timestamp"
 
 // nextPart has the parts of a time that a column can hold, each with the one that usually follows it.
 var nextPart = map[string]string{
-	"": "date", "date": "hour", "year": "month", "month": "day", "day": "hour", "day_of_year": "hour",
-	"time": "second", "hour": "minute", "minute": "second", "second": "",
+	"": "date", "date": "hour", "year": "month", "short_year": "month", "month": "day", "day": "hour",
+	"day_of_year": "hour", "time": "second", "hour": "minute", "minute": "second", "second": "",
 }
 
 var (
@@ -152,6 +152,12 @@ func (p *columnParser) readPart(part string, row int) (w wallTime, ok bool) {
 		return wallTime{year: year, month: int(month), day: day}, true
 	case part == "time":
 		return readClock(text)
+	case part == "short_year": // Years from 69 are in the 1900s, as in date_format.
+		at, err := time.Parse("06", fmt.Sprintf("%02s", text))
+		return wallTime{year: at.Year()}, err == nil
+	case part == "month" && err != nil:
+		at, err := time.Parse([]string{"Jan", "January"}[oneIf(len(text) > 3)], text)
+		return wallTime{month: int(at.Month())}, err == nil
 	case isClock:
 		w.clock = time.Duration(number * float64(unit)).Round(time.Microsecond)
 		return w, err == nil && number >= 0 && number < float64(60+oneIf(part == "second"))
@@ -182,7 +188,9 @@ func (w wallTime) moment(c *column, row int) (time.Time, error) {
 	day := time.Date(w.year, month, days, 0, 0, 0, 0, time.UTC)
 	exists := day.Year() == w.year && (day.Month() == month || w.dayOfYear > 0)
 	switch {
-	case !exists || w.year < 100 || w.year > 9999 || w.clock > 24*time.Hour+time.Second:
+	case w.year < 100:
+		return day, errors.New("ends a time with no century; write the year's column as NAME:short_year")
+	case !exists || w.year > 9999 || w.clock > 24*time.Hour+time.Second:
 		return day, fmt.Errorf("ends an impossible time, %d-%02d-%02d at %s; mend it", w.year, month, days, w.clock)
 	case w.zoned && c.zone == nil:
 		return day, errors.New("names a zone; set timezone for the times that do not")
