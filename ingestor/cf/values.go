@@ -135,7 +135,8 @@ func declaredNumbers(attribute any) (numbers []number) {
 	}
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(", []\t\n\x00", r) }) {
 		if _, err := strconv.ParseFloat(word, 64); err != nil {
-			word = strings.TrimRight(word, "fFdDsSbBlL") // the type's letter in CDL
+			word = strings.TrimRight(word, "fFdDsSbBlL")               // the type's letter in CDL
+			word = strings.Replace(strings.ToUpper(word), "D", "E", 1) // Fortran's exponent
 		}
 		if _, err := strconv.ParseFloat(word, 64); err != nil {
 			return nil

@@ -2,7 +2,6 @@ package intake
 
 import (
 	"math"
-	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
@@ -60,7 +59,7 @@ func (s survey) within(units cf.Units, test func(cf.Time) bool) bool {
 func (c *contents) amendTimes(h *Header, i int) error {
 	v := &c.variables[i]
 	form := view.FormOf(v.Type, v.Attrs)
-	if !strings.Contains(v.Attrs.Text("units"), "since") {
+	if !meaning.SaysSince(v.Attrs.Text("units")) {
 		return nil
 	}
 	found, err := surveyTimes(v.Variable)

@@ -26,15 +26,20 @@ func Openable(form view.Form, attrs ingestor.Attrs) ingestor.Attrs {
 		set("_Encoding", nil)
 	}
 	for _, name := range []string{"coordinates", "bounds"} { // xarray takes them for text
-		if list, isList := attrs[name].([]string); isList {
-			set(name, strings.Join(list, " "))
+		switch value := attrs[name].(type) {
+		case nil, string:
+		case []string:
+			set(name, strings.Join(value, " "))
+		default:
+			set(name+"_in_source", value)
+			set(name, nil)
 		}
 	}
 	units := attrs.Text("units")
 	switch {
-	case !strings.Contains(units, "since"):
+	case !SaysSince(units):
 	case !form.IsTime() || !HasPlainUnits(form.Units) || attrs[undecodedName] != nil:
-		set("units", strings.ReplaceAll(units, "since", "after")) // xarray passes over this synonym from UDUNITS
+		set("units", since.ReplaceAllString(units, "after")) // xarray passes over this synonym from UDUNITS
 	case !plainUnits.MatchString(units):
 		set("units", form.Units.String())
 	}
@@ -46,6 +51,11 @@ func Openable(form view.Form, attrs ingestor.Attrs) ingestor.Attrs {
 	}
 	return attrs
 }
+
+// SaysSince reports whether units have the word by which xarray knows times, in any case.
+func SaysSince(units string) bool { return since.MatchString(units) }
+
+var since = regexp.MustCompile(`(?i)since`)
 
 // undecodedName is the attribute of times that are not all ones that xarray can decode.
 const undecodedName = "time_decoding"
@@ -59,7 +69,7 @@ func LeftAsNumbers(form view.Form, attrs ingestor.Attrs) ingestor.Attrs {
 
 // plainUnits matches the spellings that pandas and cftime both read, and read alike.
 var plainUnits = regexp.MustCompile(`^(day|hour|minute|(milli|micro|nano)?second)s since \d{4}-\d\d?-\d\d?` +
-	`([ T]\d\d:\d\d(:\d\d(\.\d+)?)?( ?(Z|UTC|\+00:?00))?)?$`)
+	`([ T]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?( ?(Z|UTC|\+00:?00))?)?$`)
 
 // HasPlainUnits reports whether xarray can decode times in some spelling of these units.
 func HasPlainUnits(units cf.Units) bool {
