@@ -15,6 +15,9 @@ import (
 
 const maxColumns = 50_000
 
+// DecodingPrefix begins the keys of a column's metadata that a reader needs in order to decode its values by hand.
+const DecodingPrefix = "decoding:"
+
 // Schema is a table's columns. It never changes: a wider one is another value,
 // so comparing pointers tells whether rows are up to date.
 type Schema struct {
@@ -121,6 +124,10 @@ func unifyField(field *arrow.Field, other arrow.Field) (changed bool, err error)
 			field.Metadata, changed = arrow.NewMetadata(append(keys, key), append(values, value)), true
 		case key == ingestor.FieldUnits && known != value:
 			return false, fmt.Errorf("is in '%s', but the table's is in '%s'; ingest it into another target", value, known)
+		case strings.HasPrefix(key, DecodingPrefix) && known != value:
+			return false, fmt.Errorf("has %s=%.80s, but the table's has %[1]s=%.80[3]s, so the same number would mean "+
+				"two things; ingest it into another target, or ingest all files with --force-reingest and a transform "+
+				"`attributes` that removes it", strings.TrimPrefix(key, DecodingPrefix), value, known)
 		}
 	}
 	return changed, nil

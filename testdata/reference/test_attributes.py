@@ -4,6 +4,7 @@ import shutil
 
 import duckdb
 import numpy as np
+import pyarrow.parquet as pq
 import pyproj
 import pytest
 import xarray as xr
@@ -87,3 +88,30 @@ def test_two_spellings_of_one_system_share_a_cube(firecube, tmp_path):
         ingest(n, 32633, version)
     for other in 32634, 25833:
         assert "another target" in ingest(3, other, "WKT2_2019", expect=1).stderr
+
+
+def test_a_table_keeps_what_decodes_a_column_and_refuses_another(firecube, tmp_path):
+    files = series(tmp_path / "in", ([1], {"Slope": np.float32(0.1)}), ([2], {"Slope": "0.10"}), ([3], {"Slope": 0.2}))
+    table = tmp_path / "table.parquet"
+    firecube.ingest("netcdf", [files / "0.nc", files / "1.nc"], table, ROWS)
+    assert pq.read_table(table).schema.field("v").metadata[b"decoding:Slope"] == b"0.1"
+    assert "Slope=0.2" in firecube.ingest("netcdf", files, table, ROWS, "--resume", expect=1).stderr
+    without = {"transform": "attributes", "attributes.variables": {"v": {"Slope": None}}}
+    firecube.ingest("netcdf", files, table, ROWS, "--force-reingest", **without)
+    assert pq.read_table(table)["v"].to_pylist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("days", [[0], None])
+@pytest.mark.parametrize(
+    "attrs, want",
+    [
+        ({"units": "days since 2000-01-01 24:00:00"}, np.datetime64("2000-01-03")),
+        ({"units": "Days Since 2000-01-01"}, np.datetime64("2000-01-02")),
+        ({"units": "days since 2000-01-01", "bounds": [1.0, 2.0]}, np.datetime64("2000-01-02")),
+        ({"coordinates": 1}, 1),
+        ({"scale_factor": "1.0D-02"}, 0.01),
+    ],
+)
+def test_xarray_reads_what_odd_attributes_mean(firecube, tmp_path, days, attrs, want):
+    firecube.ingest("netcdf", write(tmp_path / "a.nc", days, v=("x", np.int16([1]), attrs)), tmp_path / "cube.zarr")
+    assert xr.open_zarr(tmp_path / "cube.zarr").v.values == want

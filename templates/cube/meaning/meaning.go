@@ -63,11 +63,6 @@ func methodInTime(cellMethods string) string {
 	return ""
 }
 
-// spell has the digits that a number keeps in either precision.
-func spell(numbers []float64) string {
-	return strings.Trim(fmt.Sprintf("%.7g", numbers), "[]")
-}
-
 // Equal reports whether two meanings are spelled alike.
 func (m Meaning) Equal(other Meaning) bool {
 	return m.Ranges == other.Ranges && slices.Equal(m.notes, other.notes) && m.sameValues(other)
@@ -194,7 +189,7 @@ func rangesOf(form view.Form, attrs ingestor.Attrs) (r Ranges) {
 	for i, names := range rangeNames {
 		for _, name := range names {
 			if numbers := cf.Numbers(attrs, name); numbers != nil {
-				r[i] += name + spell(numbers)
+				r[i] += name + cf.SpellNumbers(numbers)
 			} else {
 				r[i] += attrs.Text(name)
 			}
@@ -205,7 +200,7 @@ func rangesOf(form view.Form, attrs ingestor.Attrs) (r Ranges) {
 	}
 	// The same numbers bound other values under another packing.
 	if encoding := cf.EncodingOf(form.Type, attrs); encoding.Packed() {
-		r[0] += " packed by " + spell([]float64{encoding.Scale, encoding.Offset})
+		r[0] += " packed by " + cf.SpellNumbers([]float64{encoding.Scale, encoding.Offset})
 	}
 	return r
 }

@@ -3,7 +3,6 @@ package meaning
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,7 +77,7 @@ func classify(attrs ingestor.Attrs) (decoding []decodingAttr, described notes) {
 		switch kindOf(name) {
 		case decodes:
 			text, _ := json.Marshal(attrs[name]) // NaN has none, and the advice then lacks it
-			decoding = append(decoding, decodingAttr{name, spellDecoding(attrs, name), string(text)})
+			decoding = append(decoding, decodingAttr{name, cf.SpellAttribute(attrs, name), string(text)})
 		case describes:
 			described = append(described, note{name: name, digest: digestOf(attrs, name)})
 		}
@@ -86,17 +85,6 @@ func classify(attrs ingestor.Attrs) (decoding []decodingAttr, described notes) {
 	slices.SortFunc(decoding, func(a, b decodingAttr) int { return strings.Compare(a.name, b.name) })
 	slices.SortFunc(described, byName)
 	return decoding, described
-}
-
-func spellDecoding(attrs ingestor.Attrs, name string) string {
-	if numbers := cf.Numbers(attrs, name); numbers != nil {
-		return spell(numbers)
-	}
-	text := strings.TrimSpace(fmt.Sprint(attrs[name]))
-	if number, err := strconv.ParseFloat(text, 64); err == nil {
-		return spell([]float64{number})
-	}
-	return text
 }
 
 // digestOf is the same for a value before and after it has been through JSON.
@@ -153,29 +141,18 @@ var handledNames = slices.Concat(termNames[:], rangeNames[0], rangeNames[1], cf.
 	undecodedName,
 })
 
-var (
-	wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
-	// decodingName matches names such as BOA_ADD_OFFSET, ScaleFactor, RADIANCE_MULT_BAND_4 and CodeMissingValue.
-	decodingName = regexp.MustCompile(`^units?$|(^|_)(scal(e|ing)_?(factor)?|(add)?_?offset|` +
-		`slope|intercept|gain|mult|add|quantification|calibration_(coef[a-z]*|formula|factor)|` +
-		`fill_?(value)?|missing_?(value|data)|no_?data|undetect)s?` +
-		`(_(values?|equation|band|in_source|b?[0-9]+a?))*$`)
-	// otherSubject matches the names that are about something other than a variable's numbers.
-	otherSubject = regexp.MustCompile(`^grib_|(^|_)(time|utc|display|plot|color|percent|percentage|number|num|count)_`)
-	// kinds remembers the names, since each file of a series has the same.
-	kinds sync.Map
-)
+// kinds remembers the names, since each file of a series has the same.
+var kinds sync.Map
 
 func kindOf(name string) kind {
 	if known, ok := kinds.Load(name); ok {
 		return known.(kind)
 	}
-	words := strings.ToLower(strings.ReplaceAll(wordStart.ReplaceAllString(name, "${1}_$2"), " ", "_"))
 	found := describes
 	switch {
 	case slices.Contains(handledNames, name), strings.HasPrefix(name, "spatial:"), strings.HasPrefix(name, "proj:"):
 		found = handled
-	case decodingName.MatchString(words) && !otherSubject.MatchString(words):
+	case cf.IsPrivateDecoding(name):
 		found = decodes
 	}
 	kinds.Store(name, found)

@@ -20,6 +20,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/host"
 )
 
@@ -264,6 +265,11 @@ func fieldOf(v *ingestor.Variable, dataType arrow.DataType, isTime bool, encodin
 	}
 	if decimals, exact := encoding.Decimals(); exact && dataType.ID() == arrow.FLOAT64 {
 		notes[cf.FieldDecimals] = strconv.Itoa(decimals)
+	}
+	for name := range v.Attrs {
+		if cf.IsPrivateDecoding(name) {
+			notes[frame.DecodingPrefix+name] = cf.SpellAttribute(v.Attrs, name)
+		}
 	}
 	maps.DeleteFunc(notes, func(_, value string) bool { return value == "" })
 	return arrow.Field{Name: v.Name, Type: dataType, Nullable: true, Metadata: arrow.MetadataFrom(notes)}
