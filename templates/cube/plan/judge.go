@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -126,8 +127,8 @@ func (j *judgement) loserOf(o *overlap, disputed *model.Footprint, time cf.Time)
 		return nil, e.refuse("it has changed since it was ingested, and has other values of %s at %s; %s",
 			variable, when, adviceOnChange)
 	}
-	return nil, e.refuse("it and %s both hold %s, with different values of %s; %s",
-		o.other.Name, when, variable, j.adviseOn(disputed))
+	return nil, j.collision(o, variable, time, fmt.Errorf("it and %s both hold %s, with different values of %s; %s",
+		o.other.Name, when, variable, j.adviseOn(disputed)))
 }
 
 // yieldedBefore reports whether an item that comes back unchanged, for other variables or
