@@ -242,7 +242,8 @@ def monthly_climatology(f: File, i: int) -> None:
     f.put("time", "time", "f8", [15 + 30 * i], units="days since 1991-01-01", climatology="climatology_bounds")
     f.put("climatology_bounds", "time nv", "f8", [[30 * i, 10622 + 30 * i]], units="days since 1991-01-01")
     f.grid()
-    f.field("tas", "time lat lon", "f4", units="K", missing_value=np.float32(-99.9), cell_methods="time: mean within years time: mean over years")
+    methods = "time: mean within years time: mean over years"
+    f.field("tas", "time lat lon", "f4", units="K", missing_value=np.float32(-99.9), cell_methods=methods)
 
 
 @series("NETCDF3_64BIT_OFFSET")

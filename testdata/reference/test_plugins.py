@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from conftest import ROOT, without_placement, Firecube
+from conftest import ROOT, Firecube, without_placement
 
 SAMPLES = ROOT / "testdata" / "samples" / "netcdf"
 TEMPLATES = ("zarr", "direct", "parquet", "transform")

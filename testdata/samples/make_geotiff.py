@@ -33,7 +33,8 @@ def write(path: Path, values: np.ndarray, mask: np.ndarray | None = None, tags: 
 
 def write_keys(path: Path, keys: dict[int, int | float | str], corner: tuple[float, float], size: float, revision: int = 0) -> Path:
     """Write 2 x 2 pixels with exactly these GeoKeys, which GDAL would tidy."""
-    directory, doubles, text = [1, 1, revision, len(keys)], [], ""
+    directory, text = [1, 1, revision, len(keys)], ""
+    doubles: list[float] = []
     for key, value in sorted(keys.items()):
         if isinstance(value, str):
             directory += [key, 34737, len(value) + 1, len(text)]
