@@ -26,6 +26,14 @@ import (
 
 var histories = flag.Int("histories", 80, "how many random histories to try")
 
+// historyCount is smaller with -short, which the race detector is run with.
+func historyCount() uint64 {
+	if testing.Short() {
+		return uint64(*histories / 8)
+	}
+	return uint64(*histories)
+}
+
 // history is a cube that random things happen to, beside a reference of what it should hold.
 type history struct {
 	*testing.T
@@ -43,7 +51,7 @@ type history struct {
 }
 
 func TestRandomHistoriesMatchASimpleReference(t *testing.T) {
-	for seed := range uint64(*histories) {
+	for seed := range historyCount() {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			h := &history{T: t, Rand: rand.New(rand.NewPCG(seed, 1)), store: memory.New(), latest: map[string]drawn{}}

@@ -170,7 +170,7 @@ func (a *archive) backfill(t *testing.T, store storage.Store, given options) err
 }
 
 func TestRunsAfterFailedOnesStoreWhatTheLogSays(t *testing.T) {
-	for seed := range uint64(*histories / 3) {
+	for seed := range historyCount() / 3 {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			a := &archive{rand.New(rand.NewPCG(seed, 3)), map[string]file{}, map[int64]map[cell]float64{}, map[string]bool{}}
