@@ -1,9 +1,7 @@
 package grib
 
 import (
-	"slices"
 	"sync"
-	"time"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/geo"
@@ -22,6 +20,17 @@ type frame struct {
 	variables []*ingestor.Variable
 	// auxiliary names the variables that a coordinates attribute has to list.
 	auxiliary []string
+	// index gives a field's place along the dimensions, in C order.
+	index func(field) int
+}
+
+func (f *frame) size() int { return ingestor.Whole(f.shape).Len() }
+
+func (f *frame) indexOf(of field) int {
+	if f.index == nil {
+		return 0
+	}
+	return f.index(of)
 }
 
 func (f *frame) addDim(name string, size int) {
@@ -30,15 +39,6 @@ func (f *frame) addDim(name string, size int) {
 
 func (f *frame) addAuxiliary(v *ingestor.Variable) {
 	f.variables, f.auxiliary = append(f.variables, v), append(f.auxiliary, v.Name)
-}
-
-// addAxis adds a dimension, or as in cfgrib a scalar coordinate if there is one value.
-func addAxis[T ingestor.Number](f *frame, name string, values []T, attrs ingestor.Attrs) {
-	if len(values) == 1 {
-		f.addAuxiliary(ingestor.NewVariable(name, nil, nil, values, attrs))
-		return
-	}
-	addDimension(f, name, values, attrs)
 }
 
 func addDimension[T ingestor.Number](f *frame, name string, values []T, attrs ingestor.Attrs) {
@@ -95,65 +95,4 @@ func timeAttrs(standardName, longName string) ingestor.Attrs {
 // durationAttrs has the dtype by which xarray decodes a duration.
 func durationAttrs(longName string) ingestor.Attrs {
 	return ingestor.Attrs{"long_name": longName, "units": "seconds", "dtype": "timedelta64[ns]"}
-}
-
-// timeFrame holds the time and the step.
-func (l *layout) timeFrame(g *group, times []int64) frame {
-	var f frame
-	if l.byValidTime {
-		addDimension(&f, "time", times, timeAttrs("time", "time at which a field is valid"))
-		return f
-	}
-	addDimension(&f, "time", times, timeAttrs("forecast_reference_time", "initial time of forecast"))
-	var steps, valid []int64
-	for _, step := range g.steps.values {
-		steps = append(steps, int64(step/time.Second))
-	}
-	for _, t := range times {
-		for _, step := range steps {
-			valid = append(valid, t+step)
-		}
-	}
-	attrs := durationAttrs("time since forecast_reference_time")
-	attrs["standard_name"] = "forecast_period"
-	addAxis(&f, "step", steps, attrs)
-	f.addAuxiliary(ingestor.NewVariable("valid_time", f.dims, f.shape, valid, timeAttrs("time", "time at which a field is valid")))
-	return f
-}
-
-func (g *group) memberFrame() frame {
-	var f frame
-	var members []int64
-	for _, member := range g.members.values {
-		members = append(members, int64(member))
-	}
-	if members != nil {
-		addAxis(&f, "number", members, ingestor.Attrs{"standard_name": "realization", "long_name": "ensemble member"})
-	}
-	return f
-}
-
-// levelFrame labels a layer by its first surface, and gives both as bounds.
-func (g *group) levelFrame() frame {
-	var f frame
-	var firsts, bounds []float64
-	for _, level := range g.levels.values {
-		firsts, bounds = append(firsts, level.First), append(bounds, level.First, level.Second)
-	}
-	attrs := ingestor.Attrs{}
-	if g.kind.Units != "" {
-		attrs["units"] = g.kind.Units
-	}
-	if g.kind.Units == "hPa" {
-		attrs["standard_name"], attrs["positive"] = "air_pressure", "down"
-	}
-	if g.vertical != nil {
-		attrs["GRIB_pv"] = g.vertical
-	}
-	addAxis(&f, g.kind.Name, firsts, attrs)
-	if g.kind.Layer {
-		attrs["bounds"] = g.kind.Name + "_bounds"
-		f.addAuxiliary(ingestor.NewVariable(g.kind.Name+"_bounds", append(slices.Clone(f.dims), "bounds"), append(slices.Clone(f.shape), 2), bounds, nil))
-	}
-	return f
 }

@@ -28,40 +28,77 @@ func init() {
 // Product reads GRIB files. A product of your own can embed it and change its datasets.
 type Product struct {
 	cf.Selection
-	Filter   Filter `option:"filter" shapes:"conditions" help:"Keep only the fields whose keys match, such as typeOfLevel=isobaricInhPa,level=500/850,shortName!=w."`
-	Steps    Steps  `option:"steps" help:"Forecast steps to make room for before their files arrive, in hours unless a unit follows, such as 0-48/3,54,30m."`
-	TimeAxis string `option:"time_axis" shapes:"values" default:"reference" choices:"reference|valid" help:"What the time dimension holds: each forecast's reference time, beside a step, or the time at which a field is valid."`
-	Float64  bool   `option:"float64" shapes:"values" help:"Store float64. By default values are float32 unless they are packed in more than 24 bits."`
+	Filter   Filter   `option:"filter" shapes:"conditions" help:"Keep only the fields whose keys match, such as typeOfLevel=isobaricInhPa,level=500/850,shortName!=w."`
+	Steps    Steps    `option:"steps" shapes:"hint" help:"Forecast steps to make room for before their files arrive, in hours unless a unit follows, such as 0-48/3,54,30m."`
+	Members  Members  `option:"members" shapes:"hint" help:"Ensemble members to make room for before their files arrive, such as 0-50."`
+	Levels   Levels   `option:"levels" shapes:"hint" help:"Levels to make room for before their files arrive: pressures in hPa, then any other kind by name, such as 500,850,hybrid:1-137."`
+	Groups   Groups   `option:"groups" shapes:"hint" help:"Give each kind of level (level), each grid (grid) or both (level,grid) a group of its own. By default all fields are at the root."`
+	Suffixes Suffixes `option:"suffixes" shapes:"hint" help:"What to add to names, for fields that would otherwise share one: ensemble, level, statistic or parameter."`
+	Periods  Steps    `option:"periods" shapes:"hint" help:"Periods of statistics that get a variable of their own, such as 6h for tp_6h beside the total tp."`
+	TimeAxis string   `option:"time_axis" shapes:"values" default:"reference" choices:"reference|valid" help:"What the time dimension holds: each forecast's reference time, beside a step, or the time at which a field is valid."`
+	Float64  bool     `option:"float64" shapes:"values" help:"Store float64. By default values are float32 unless they are packed in more than 24 bits."`
 
-	// recalled is the layout of what the cube holds, and stored the same unpacked.
 	recalled memory
-	stored   *layout
+	// former is the layout of a cube that the first release began, and nil for any other.
+	former *layout
 
 	mutex sync.Mutex
-	// layout is the run's, which Group derives from that and the new files.
-	layout *layout
+	// arranged is the run's arrangement, which Group derives from the memory and the new files.
+	arranged arrangement
 	// scanned keeps headers by URI, so that a file that waits or is passed over is scanned once.
 	scanned map[string]scan
 }
 
-// Dataset lays out the fields of a file, or of the files that Group has joined.
+// arrangement gives each field its group, its variable and its place. It is shown
+// the run's new files, then it is finished, and from then on it makes datasets.
+type arrangement interface {
+	// add takes the fields of a file, and returns a note of it for the log.
+	add(fields []*gribfile.Field) (note string)
+	finish()
+	items(files []ingestor.Item) []ingestor.Item
+	groupsOf(ctx ingestor.Context, scratch *rawdata.Scratch, fields []field) ([]*ingestor.Dataset, error)
+	remember(m *memory)
+}
+
+func (p *Product) newArrangement() arrangement {
+	if p.former != nil {
+		return p.former.successor()
+	}
+	return p.newCatalog()
+}
+
+func (p *Product) runArrangement() arrangement {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.arranged
+}
+
+func (p *Product) clock() clock { return clock{byValidTime: p.TimeAxis == "valid"} }
+
+// Dataset lays out the fields of an item.
 func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
 	fields, err := p.fieldsOf(ctx, item)
 	if err != nil {
 		return nil, err
 	}
-	l := p.runLayout()
-	if l == nil || !l.holds(fields) {
-		l = p.newLayout()
-		for _, f := range fields {
-			l.add(f.Field)
+	arranged := p.runArrangement()
+	if arranged == nil { // the item is looked at outside a run
+		headers := make([]*gribfile.Field, len(fields))
+		for i, f := range fields {
+			headers[i] = f.Field
 		}
-		l.finish()
+		arranged = p.newArrangement()
+		arranged.add(headers)
+		arranged.finish()
 	}
-	if err := l.checkFrames(fields, p.Filter); err != nil {
+	scratch := rawdata.NewScratch(ctx)
+	groups, err := arranged.groupsOf(ctx, scratch, fields)
+	if err != nil {
 		return nil, err
 	}
-	dataset, err := p.Apply(l.dataset(ctx, fields))
+	root := rootOf(groups)
+	root.Release = scratch.Close
+	dataset, err := p.Apply(root)
 	if err != nil {
 		return nil, err
 	}
@@ -70,12 +107,6 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 		return !slices.ContainsFunc(group.Variables, func(v *ingestor.Variable) bool { return v.Attrs["GRIB_shortName"] != nil })
 	})
 	return dataset, rawdata.CheckClaims(dataset, item.Size)
-}
-
-func (p *Product) runLayout() *layout {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	return p.layout
 }
 
 // field is a field with the file that holds it.
@@ -137,8 +168,8 @@ func (p *Product) scan(ctx ingestor.Context, file ingestor.Item) ([]*gribfile.Fi
 	if !known || s.file.Size != file.Size || !s.file.ModTime.Equal(file.ModTime) || s.file.ETag != file.ETag {
 		s.fields, s.err = p.read(ctx, file)
 	}
-	if s.err == nil && p.stored != nil {
-		s.err = p.stored.checkStored(s.fields, p.Filter)
+	if s.err == nil && p.former != nil {
+		s.err = p.former.checkStored(s.fields, p.Filter)
 	}
 	return s.fields, s.err
 }
@@ -150,9 +181,9 @@ func (p *Product) read(ctx ingestor.Context, item ingestor.Item) ([]*gribfile.Fi
 	}
 	defer file.Close()
 	fields, err := gribfile.Scan(file, file.Size())
-	if p.stored != nil && p.stored.hasFormer {
+	if p.former != nil {
 		for _, f := range fields { // before the filter, which uses the cube's names
-			p.stored.readAsFormerly(f)
+			p.former.readAsFormerly(f)
 		}
 	}
 	return slices.DeleteFunc(fields, func(f *gribfile.Field) bool { return !p.Filter.keeps(f) }), err

@@ -65,16 +65,22 @@ func summary(content *ingestortest.Content) string {
 	return fmt.Sprint(content.Times, dims[:len(dims)-2], firsts)
 }
 
-func TestFilesAssembleIntoForecasts(t *testing.T) {
+func TestEachFileIsAnItem(t *testing.T) {
 	paths, _ := filepath.Glob(samples + "forecast/*")
 	paths = append(paths, write(t, "model.grib2.idx", []byte("1:0:d=2024013100:TMP")))
 	for _, c := range []struct {
 		options map[string]any
 		want    string
 	}{
-		{nil, "[2024-01-31T00:00:00] [time step isobaricInhPa] [1050 NaN 1056 706]; [2024-01-31T12:00:00] [time step isobaricInhPa] [1062 712 1068 718]"},
-		{map[string]any{"filter": "level=500,dataTime!=0", "steps": "0-6/6,90m"}, "[2024-01-31T12:00:00] [time step] [712 NaN 718]"},
-		{map[string]any{"filter": `{"step": [6], "level": 850}`, "time_axis": "valid"}, "[2024-01-31T06:00:00] [time] [1056]; [2024-01-31T18:00:00] [time] [1068]"},
+		{
+			map[string]any{"filter": "dataTime=0"},
+			"[2024-01-31T00:00:00] [time step isobaricInhPa] [1050]; " +
+				"[2024-01-31T00:00:00] [time step isobaricInhPa] [1056 706]",
+		},
+		{
+			map[string]any{"filter": `{"step": [6], "level": 850}`, "time_axis": "valid"},
+			"[2024-01-31T06:00:00] [time isobaricInhPa] [1056]; [2024-01-31T18:00:00] [time isobaricInhPa] [1068]",
+		},
 	} {
 		contents, err := run(t, c.options, paths...)
 		var got []string
@@ -98,30 +104,19 @@ func TestEveryScanningModeJoinsOneGrid(t *testing.T) {
 	}
 }
 
-func TestOtherGridsGoIntoGroups(t *testing.T) {
-	contents, err := run(t, nil, samples+"edition1.grib")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range []string{"isobaricInhPa_regular_ll_13x9/t", "isobaricInhPa_lambert_13x9/t", "isobaricInhPa_lambert_13x9/latitude"} {
-		if len(contents[0].Arrays[name].Values) != 9*13 {
-			t.Errorf("%s is missing", name)
-		}
-	}
-}
-
 func TestRefusals(t *testing.T) {
 	first := samples + "forecast/model.t00z.f000"
 	data, _ := os.ReadFile(first)
-	if _, err := run(t, nil, first, write(t, "copy", data)); err != nil {
+	if _, err := run(t, nil, write(t, "twice", slices.Concat(data, data))); err != nil {
 		t.Errorf("a repeated field: %v", err)
 	}
-	data[len(data)-10]++
+	changed := slices.Clone(data)
+	changed[len(data)-10]++
 	for want, c := range map[string]struct {
 		filter string
 		paths  []string
 	}{
-		"two fields with different values": {"", []string{first, write(t, "changed", data)}},
+		"two fields with different values": {"", []string{write(t, "both", slices.Concat(data, changed))}},
 		"no GRIB message":                  {"", []string{first, write(t, "failed.grb2", nil)}},
 		"JPEG 2000":                        {"", []string{samples + "jpeg2000.grib2"}},
 		"did you mean 'shortName'":         {"shortname=t", []string{first}},
@@ -139,13 +134,4 @@ func write(t *testing.T, name string, data []byte) string {
 		t.Fatal(err)
 	}
 	return path
-}
-
-func TestStepsAreWrittenAsTheyAreRead(t *testing.T) {
-	for _, text := range []string{"0h", "0h,6h", "0h-120h/1h,123h-384h/3h", "0h,15m,1h-5h/2h,6h"} {
-		var steps Steps
-		if err := steps.UnmarshalText([]byte(text)); err != nil || steps.ranges() != text {
-			t.Errorf("%s became %s (%v)", text, steps.ranges(), err)
-		}
-	}
 }

@@ -87,7 +87,13 @@ def variables(cube):
         group = xr.open_zarr(cube, group=name, chunks=None).load()
         for variable in group.data_vars.values():
             bounds = group.get(variable.attrs["GRIB_typeOfLevel"] + "_bounds")
-            yield variable if bounds is None else variable.assign_attrs(second=bounds.values[..., 1])
+            yield variable if bounds is None or "GRIB_level" in variable.attrs else variable.assign_attrs(second=bounds.values[..., 1])
+
+
+def is_at_level(variable, field):
+    """False for a variable of a single level that is not the field's."""
+    stated = {"First": variable.attrs.get("GRIB_level"), "Second": variable.attrs.get("GRIB_secondLevel")}
+    return all(level is None or np.isclose(level, field.level(surface)) for surface, level in stated.items())
 
 
 def find(stored, field):
@@ -95,16 +101,20 @@ def find(stored, field):
     kind, name = field["typeOfLevel"].replace("InPa", "InhPa"), field["cfVarName"]
     wanted = {key: field[key] for key in (*CODES[field["edition"]], "gridType")} | {"typeOfLevel": kind}
     found = [v for v in stored if all(v.attrs.get(f"GRIB_{key}") == value for key, value in wanted.items())]
+    found = [v for v in found if is_at_level(v, field)]
     (variable,) = [v for v in found if len(found) == 1 or v.name == name]
-    assert name == "unknown" or (variable.name, variable.attrs["units"]) == (name, field["units"])
+    if name != "unknown":
+        assert re.fullmatch(rf"{name}(_{kind})?(_[\d.]+m?)*", variable.name) and variable.attrs["units"] == field["units"]
+        assert kind != "isobaricInhPa" or variable.name == name
 
     coords = variable.coords.variables
     time = field.time("dataDate", "dataTime")
     matches = {
         "time": coords["time"].values == time,
         "step": coords["step"].values == field.time("validityDate", "validityTime") - time,
-        kind: np.isclose(coords[kind].values, field.level()),
     }
+    if "GRIB_level" not in variable.attrs:
+        matches[kind] = np.isclose(coords[kind].values, field.level())
     if "second" in variable.attrs:  # layers may share their first surface
         matches[kind] &= np.isclose(variable.attrs["second"], field.level("Second"))
     if "number" in coords:
@@ -144,7 +154,8 @@ def check(source, cube):
         if grid not in placed:
             got, turned = variable[index], oriented(variable[index], field)
             placed[grid] = tuple(slice(None, None, 1 if turned[d].values[0] == got[d].values[0] else -1) for d in got.dims)
-            assert (variable.valid_time == variable.time + variable.step).all()
+        when = variable[index]
+        assert when.valid_time == when.time + when.step
         got = variable.values[index + placed[grid]]
         assert np.array_equal(got, field.values(got.shape).astype(got.dtype), equal_nan=True), f"{variable.name}{index}"
     assert placed
@@ -259,7 +270,7 @@ def test_every_scanning_mode_lands_in_the_right_place(convert, edition):
     modes = range(0, 256, 16 if edition == 2 else 32)
     source, cube = convert(message(scanned(pattern(), m), f"GRIB{edition}", degrees(scanning=m), level=m + 1) for m in modes)
     (t,) = check(source, cube)
-    np.testing.assert_array_equal(t[0], np.broadcast_to(pattern(), (len(modes), ROWS, COLUMNS)))
+    np.testing.assert_array_equal(t[0, 0], np.broadcast_to(pattern(), (len(modes), ROWS, COLUMNS)))
 
 
 def grids(edition):
@@ -332,29 +343,8 @@ def test_fields_that_differ_only_in_their_statistic_are_all_kept(convert):
     }
     _, cube = convert(message(pattern() + i, **keys) for i, keys in enumerate(kinds.values()))
     stored = xr.open_zarr(cube)
-    assert {name: float(v[0, 0, 0]) for name, v in stored.data_vars.items()} == {name: 200 + i for i, name in enumerate(kinds)}
+    assert {name: float(v[0, 0, 0, 0]) for name, v in stored.data_vars.items()} == {name: 200 + i for i, name in enumerate(kinds)}
     assert stored.prate_avg_period == np.timedelta64(6, "h")
-
-
-def test_later_runs_append_complete_or_are_refused(firecube, tmp_path):
-    source, cube = tmp_path / "in", tmp_path / "cube.zarr"
-    source.mkdir()
-
-    def arrives(hour, step, expect=0, keys=None, **options):
-        path = source / f"t{hour:02}z.f{step:03}"
-        path.write_bytes(message(pattern() + hour + step, dataTime=100 * hour, step=step, **(keys or {})))
-        error = firecube.ingest("grib", source, cube, "--resume", expect=expect, steps="0,6", **options).stderr
-        if expect:
-            path.unlink()
-        check(source, cube)
-        return error
-
-    arrives(6, 0)
-    arrives(6, 6)
-    arrives(9, 6)
-    assert "step" in arrives(12, 3, expect=1)
-    assert "isobaricInhPa" in arrives(12, 0, expect=1, keys={"level": 500})
-    assert "group" in arrives(12, 0, expect=1, keys={"typeOfLevel": "surface"})
 
 
 def blank(path):
@@ -406,6 +396,6 @@ def test_the_advice_on_two_fields_with_one_identity_works(firecube, tmp_path):
     source.mkdir()
     for name, amount in (("first", 0), ("second", 1)):
         (source / name).write_bytes(message(pattern() + amount))
-    assert "--input-filters" in firecube.ingest("grib", source, cube, expect=1).stderr
-    firecube.ingest("grib", source, cube, "--input-filters", "!first")
+    assert "on_overlap=replace" in firecube.ingest("grib", source, cube, expect=1).stderr
+    firecube.ingest("grib", source, cube, on_overlap="replace")
     check(source / "second", cube)

@@ -108,14 +108,16 @@ def differences(firecube, blanks, source, some_rules):
     for variable in report["variables"]:
         if "GRIB_shortName" in variable.get("attributes", {}):
             rows, columns = variable["shape"][-2:]
-            got[(rows - 2) * SIDE + columns - 2] = (variable["name"].split("/")[1], variable.get("units", ""))
+            kind, statistic = (variable["attributes"][f"GRIB_{key}"] for key in ("typeOfLevel", "stepType"))
+            level = "" if kind == "isobaricInhPa" else rf"(_{kind})?(_[-+\d.e]+m?)*"
+            suffixes = rf"(_field)?(_of_(avg|accum|max|min))?(_error)?{level}(_{statistic})?"
+            got[(rows - 2) * SIDE + columns - 2] = (variable["name"].split("/")[1], variable.get("units", ""), suffixes)
     assert got.keys() == wanted.keys()
 
     wrong = []
     for number, (rule, name, units) in wanted.items():
-        variable, stored_units = got[number]
-        bare = re.sub(r"(_field)?(_of_(avg|accum|max|min))?(_error)?$", "", variable)
-        if name not in (None, variable, bare) or units != stored_units:
+        variable, stored_units, suffixes = got[number]
+        if name is not None and not re.fullmatch(re.escape(name) + suffixes, variable) or units != stored_units:
             wrong.append((rule, name, units, variable, stored_units))
     return wrong
 

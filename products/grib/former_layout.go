@@ -4,26 +4,24 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
-	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
-	"github.com/firecube/firecube/ingestor/geo"
 	gribfile "github.com/firecube/firecube/products/formats/grib"
 )
 
-// layout gives every field its group, its variable and its place on each axis.
-// Fields are added, then it is finished, and from then on only read.
+// layout is the arrangement of a cube that the first release began. Each kind of level is a
+// group, only the time axis grows, and the files that share a time are one item.
 type layout struct {
-	groups        []*group
-	byValidTime   bool
+	clock
+	groups []*group
+	filter Filter
+	// stored is the layout before this run, which decides what there is room for.
+	stored        *layout
 	alwaysFloat64 bool
 	promisedSteps Steps
+	// recalled is what stored was made from.
+	recalled      []groupMemory
 	groupsByLevel map[gribfile.LevelKind][]*group
 	// hasFormer says that the first release stored some series.
 	hasFormer bool
@@ -66,74 +64,9 @@ type series struct {
 	former bool
 }
 
-// example is what a variable's name and attributes take from the first of its fields.
-type example struct {
-	Parameter         gribfile.Parameter
-	Edition           int
-	Code              []int
-	StepType, Variant string
-	InEnsemble        bool
-	GridRelative      bool
-}
-
-func exampleOf(f *gribfile.Field) example {
-	return example{*f.Parameter, f.Edition, f.Code, f.StepType, f.Variant, f.InEnsemble, f.Grid.GridRelative}
-}
-
-func (e example) key() seriesKey {
-	id := strconv.Itoa(e.Parameter.ID)
-	if e.Parameter.ID == 0 { // WMO gives some parameters the same name
-		id = strings.ReplaceAll(strings.Trim(fmt.Sprint(e.Code), "[]"), " ", "_")
-	}
-	return seriesKey{e.Parameter.Name, id, e.StepType, e.Variant, e.InEnsemble}
-}
-
 type moment struct {
 	time int64
 	step time.Duration
-}
-
-// axis maps each value to its index, once it is sorted.
-type axis[T comparable] struct {
-	index  map[T]int
-	values []T
-}
-
-func (a *axis[T]) add(values ...T) {
-	if a.index == nil {
-		a.index = map[T]int{}
-	}
-	for _, value := range values {
-		a.index[value] = 0
-	}
-}
-
-func (a *axis[T]) has(value T) bool {
-	_, found := a.index[value]
-	return found
-}
-
-func (a *axis[T]) sort(compare func(a, b T) int) {
-	a.values = slices.SortedFunc(maps.Keys(a.index), compare)
-	for i, value := range a.values {
-		a.index[value] = i
-	}
-}
-
-func (p *Product) newLayout() *layout {
-	l := &layout{byValidTime: p.TimeAxis == "valid", alwaysFloat64: p.Float64, promisedSteps: p.Steps, groupsByLevel: map[gribfile.LevelKind][]*group{}}
-	l.restore(p.recalled)
-	return l
-}
-
-// time is a field's place on the time axis, in seconds from 1970.
-func (l *layout) time(f *gribfile.Field) int64 { return f.Reference.Add(f.Step - l.step(f)).Unix() }
-
-func (l *layout) step(f *gribfile.Field) time.Duration {
-	if l.byValidTime {
-		return 0
-	}
-	return f.Step
 }
 
 func keyOf(f *gribfile.Field) seriesKey { return exampleOf(f).key() }
@@ -162,7 +95,18 @@ func (g *group) addSeries(e example, float64 bool) *series {
 	return s
 }
 
-func (l *layout) add(f *gribfile.Field) {
+// holds reports whether every field has a place.
+func (l *layout) holds(fields []field) bool {
+	return !slices.ContainsFunc(fields, func(f field) bool {
+		g := l.groupOf(f.Field)
+		if g == nil || g.series[keyOf(f.Field)] == nil {
+			return true
+		}
+		return !g.steps.has(l.step(f.Field)) || !g.levels.has(f.Level) || f.InEnsemble && !g.members.has(f.Member)
+	})
+}
+
+func (l *layout) addField(f *gribfile.Field) {
 	g := l.groupOf(f)
 	if g == nil {
 		g = l.addGroup(f.Grid, f.Level.Kind, f.Vertical)
@@ -187,14 +131,6 @@ func (l *layout) add(f *gribfile.Field) {
 	}
 }
 
-// holds reports whether every field has a place.
-func (l *layout) holds(fields []field) bool {
-	return !slices.ContainsFunc(fields, func(f field) bool {
-		g := l.groupOf(f.Field)
-		return g == nil || g.series[keyOf(f.Field)] == nil || !g.steps.has(l.step(f.Field)) || !g.levels.has(f.Level) || f.InEnsemble && !g.members.has(f.Member)
-	})
-}
-
 func (l *layout) finish() {
 	geometries := map[*gribfile.Grid]geometry{}
 	for _, g := range l.groups {
@@ -205,13 +141,7 @@ func (l *layout) finish() {
 		}
 		g.steps.sort(cmp.Compare)
 		g.members.sort(cmp.Compare)
-		g.levels.sort(func(a, b gribfile.Level) int {
-			order := cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Second, b.Second))
-			if g.kind.Units == "hPa" { // from the ground up, as in cfgrib
-				return -order
-			}
-			return order
-		})
+		g.levels.sort(compareLevels)
 		if geometries[g.grid] == nil {
 			geometries[g.grid] = newGeometry(g.grid)
 		}
@@ -278,13 +208,6 @@ func (s *series) suffixBesideStored() string {
 	return s.stepType
 }
 
-func withSuffix(name, suffix string, needed bool) string {
-	if needed {
-		return name + "_" + suffix
-	}
-	return name
-}
-
 // shortestNames gives each thing the first of its choices that no other thing has
 // as that same choice. The last choices all differ.
 func shortestNames[T any](things []T, choices func(T) []string) []string {
@@ -309,35 +232,9 @@ func shortestNames[T any](things []T, choices func(T) []string) []string {
 	return names
 }
 
-func fingerprint(parts ...any) string {
-	return fmt.Sprintf("%08x", uint32(xxh3.HashString(fmt.Sprint(parts...))))
-}
-
-// compareGrids reports whether two grids have the same points, and which axes of b run the other way.
-func compareGrids(a, b *gribfile.Grid) (same, flipX, flipY bool) {
-	if a == b {
-		return true, false, false
+func withSuffix(name, suffix string, needed bool) string {
+	if needed {
+		return name + "_" + suffix
 	}
-	if a.Kind != b.Kind || a.Nx != b.Nx || a.Ny != b.Ny || a.IsList() || b.IsList() {
-		return a.IsList() && a.Definition == b.Definition && a.Nx == b.Nx, false, false
-	}
-	// The editions assume different spheres, which moves no point that is given in degrees.
-	if a.CRS.Method != geo.Geographic && !reflect.DeepEqual(a.CRS, b.CRS) {
-		return false, false, false
-	}
-	sameX, flipX := compareAxes(a.X, b.X, a.Nx)
-	sameY, flipY := compareAxes(a.Y, b.Y, a.Ny)
-	return sameX && sameY, flipX, flipY
-}
-
-// compareAxes allows for edition 1's rounding to thousandths of a degree.
-func compareAxes(a, b gribfile.Axis, count int) (same, flipped bool) {
-	tolerance := math.Abs(a.Last-a.First) / float64(count) / 50
-	near := func(first, last float64) bool {
-		return math.Abs(a.First-first) <= tolerance && math.Abs(a.Last-last) <= tolerance
-	}
-	if near(b.First, b.Last) {
-		return true, false
-	}
-	return near(b.Last, b.First), true
+	return name
 }

@@ -2,7 +2,6 @@ package grib
 
 import (
 	"fmt"
-	"slices"
 
 	gribfile "github.com/firecube/firecube/products/formats/grib"
 )
@@ -61,21 +60,19 @@ func (l *layout) checkFormer(f *gribfile.Field, filter Filter) error {
 }
 
 func (l *layout) checkRoom(f *gribfile.Field, filter Filter) error {
-	const anew = "start a new cube from files that have them all, with `-t NEW.zarr`"
-	refuse := func(name, key string, value any, advice string) error {
-		return fmt.Errorf("the cube has no room for its %s %v, and only the time axis can grow; "+
-			"%s, or leave it out with %s", name, value, advice, filter.without(key, value))
+	refuse := func(name, key string, value any) error {
+		return fmt.Errorf("the cube has no room for its %s %v, as an earlier release began it and only its time axis "+
+			"can grow; ingest all the files into a new cube with `-t NEW.zarr`, or leave it out with %s",
+			name, value, filter.without(key, value))
 	}
 	switch g := l.groupOf(f); {
 	case g == nil:
 	case !g.steps.has(l.step(f)):
-		steps := Steps(slices.Sorted(slices.Values(append(slices.Clip(g.steps.values), f.Step))))
-		return refuse("step", "step", spell(f.Step),
-			"start a new cube with `-t NEW.zarr --option steps="+steps.ranges()+"`, adding any steps still to come")
+		return refuse("step", "step", spell(f.Step))
 	case !g.levels.has(f.Level):
-		return refuse(g.kind.Name, "level", f.Level.First, anew)
+		return refuse(g.kind.Name, "level", f.Level.First)
 	case f.InEnsemble && len(g.members.index) > 0 && !g.members.has(f.Member):
-		return refuse("ensemble member", "number", f.Member, anew)
+		return refuse("ensemble member", "number", f.Member)
 	}
 	return nil
 }
@@ -89,21 +86,8 @@ func (l *layout) checkFrames(fields []field, filter Filter) error {
 			continue
 		}
 		if frame := frameOf(f.Parameter, f.Grid, f.Grid.GridRelative); frame != "" {
-			return f.blame(fmt.Errorf("its %s is relative to the %s, and that of other fields to the %s "+
-				"(uvRelativeToGrid differs); ingest it into another target, or leave it out with %s",
-				s.name, frame, frameOf(f.Parameter, f.Grid, first.GridRelative), filter.without("frame", frame)))
+			return f.blame(otherFrame(s.name, frame, frameOf(f.Parameter, f.Grid, first.GridRelative), filter))
 		}
 	}
 	return nil
-}
-
-// frameOf returns what a vector is relative to, or "" where that makes no difference.
-func frameOf(parameter *gribfile.Parameter, grid *gribfile.Grid, gridRelative bool) string {
-	switch {
-	case grid.IsNorthUp() || !parameter.MayBeVector():
-		return ""
-	case gridRelative:
-		return "grid"
-	}
-	return "earth"
 }

@@ -44,13 +44,13 @@ func advisedFilter(t *testing.T, err error) map[string]any {
 func TestACubeOfTheFirstReleaseKeepsWhatWasRight(t *testing.T) {
 	const onMap = "[time latitude longitude]"
 	for _, c := range []struct{ sample, filter, stored, anew string }{
-		{"cloud", "shortName=param_0_6_1", "param_0_6_1" + onMap, "total_cloud_cover" + onMap},
+		{"cloud", "shortName=param_0_6_1", "param_0_6_1" + onMap, "total_cloud_cover[time step latitude longitude]"},
 		{
 			"dust", "", "param_0_20_0_typef231000700000019ffffffffffff0000000000ffffffffff" + onMap,
-			"mass_density_concentration_aerosol62001_below_2.5um" + onMap,
+			"mass_density_concentration_aerosol62001_below_2.5um[time step isobaricInhPa latitude longitude]",
 		},
-		{"mercator", "", "t[time values]", "t[time y x]"},
-		{"member", "", "t" + onMap, "t" + onMap},
+		{"mercator", "", "t[time values]", "t[time step isobaricInhPa y x]"},
+		{"member", "", "t" + onMap, "t[time number step isobaricInhPa latitude longitude]"},
 	} {
 		path, memory := samples+"mended/"+c.sample+".grib", firstRelease(t, c.sample)
 		for range 2 { // the second run has the memory that the first wrote
@@ -115,36 +115,11 @@ func TestAFieldBelongsToEverySeriesWhosePeriodItHas(t *testing.T) {
 		}
 	}
 	product := new(Product)
-	contents, err := resume(t, product, nil, nil, first, second)
+	contents, err := resume(t, product, firstRelease(t, "buckets"), nil, first, second)
 	check(contents, err, "200 400 200 200")
 	memory, _ := product.Memory()
 	contents, err = resume(t, new(Product), memory, nil, first)
 	check(contents, err, "200 NaN 200 NaN")
-	contents, err = resume(t, new(Product), firstRelease(t, "buckets"), nil, first, second)
-	check(contents, err, "200 400 200 200")
-}
-
-func TestWindsInTwoFramesAreRefused(t *testing.T) {
-	earth, grid := samples+"winds/0.grib2", samples+"winds/1.grib2"
-	_, err := run(t, map[string]any{"filter": "level=850"}, earth, grid)
-	advice := advisedFilter(t, err)
-	if advice["filter"] != "level=850,frame!=grid" {
-		t.Errorf("the advice %v does not keep the user's filter", advice)
-	}
-	contents, err := run(t, advice, earth, grid)
-	if err != nil || parameters(contents[0]) != "t[time y x] u[time y x]" || parameters(contents[1]) != "t[time y x]" {
-		t.Errorf("with the advised filter: %v", err)
-	}
-
-	product := new(Product)
-	if _, err := resume(t, product, nil, nil, grid); err != nil {
-		t.Fatal(err)
-	}
-	memory, _ := product.Memory()
-	if _, err := resume(t, new(Product), memory, nil, earth); !strings.Contains(fmt.Sprint(err),
-		"u is relative to the earth") {
-		t.Errorf("a later run: got %v", err)
-	}
 }
 
 func TestAStoredVariableKeepsItsName(t *testing.T) {
@@ -157,18 +132,5 @@ func TestAStoredVariableKeepsItsName(t *testing.T) {
 	}
 	if got, want := parameters(contents[0]), cloud+"_instant[time latitude longitude]"; got != want {
 		t.Errorf("beside a stored average: got %s, want %s", got, want)
-	}
-}
-
-func TestTilesAreNamedByTheirFirstPoint(t *testing.T) {
-	contents, err := run(t, nil, samples+"mended/member.grib", samples+"mended/thousandths.grib")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range []string{"isobaricInhPa_regular_ll_13x9_at_60_-10/t",
-		"isobaricInhPa_regular_ll_13x9_at_60_10/t"} {
-		if _, found := contents[0].Arrays[name]; !found {
-			t.Errorf("%s is not among %s", name, parameters(contents[0]))
-		}
 	}
 }

@@ -1,7 +1,6 @@
 package grib
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,7 +32,7 @@ func keysOf(f *gribfile.Field) map[string]any {
 		"dataDate": year*10000 + int(month)*100 + day, "dataTime": f.Reference.Hour()*100 + f.Reference.Minute(),
 		"edition": f.Edition, "centre": f.Centre, "gridType": f.Grid.Kind, "numberOfPoints": f.Grid.Points(), "packingType": f.Packing(),
 		"productDefinitionTemplateNumber": f.Template, "variant": f.Variant, "offset": f.Offset, "number": nil,
-		"frame": nil,
+		"frame": nil, "inEnsemble": strconv.FormatBool(f.InEnsemble), "grid": gridName(f.Grid),
 	}
 	if frame := frameOf(f.Parameter, f.Grid, f.Grid.GridRelative); frame != "" {
 		keys["frame"] = frame
@@ -133,59 +132,4 @@ func equals(value any, want string) bool {
 	number, err := strconv.ParseFloat(want, 64)
 	have, _ := strconv.ParseFloat(fmt.Sprint(value), 64)
 	return err == nil && number == have
-}
-
-func parseStep(text string) (time.Duration, error) {
-	text = strings.TrimSpace(text)
-	step, err := time.ParseDuration(text + "h")
-	if err != nil {
-		step, err = time.ParseDuration(text)
-	}
-	if err != nil || step%time.Second != 0 {
-		return 0, fmt.Errorf("%q is not a step such as 6 (hours) or 30m", text)
-	}
-	return step, nil
-}
-
-// Steps is a list of forecast steps.
-type Steps []time.Duration
-
-// UnmarshalText reads steps and ranges FIRST-LAST/EVERY, between commas.
-func (s *Steps) UnmarshalText(text []byte) error {
-	const maxSteps = 100_000
-	*s = nil
-	for term := range strings.SplitSeq(strings.Trim(string(text), "[]"), ",") {
-		span, everyText, _ := strings.Cut(strings.Trim(term, `" `), "/")
-		firstText, lastText, _ := strings.Cut(span, "-")
-		first, firstErr := parseStep(firstText)
-		last, lastErr := parseStep(cmp.Or(lastText, firstText))
-		every, everyErr := parseStep(cmp.Or(everyText, "1"))
-		if err := cmp.Or(firstErr, lastErr, everyErr); err != nil {
-			return err
-		}
-		if every <= 0 || last < first || int64((last-first)/every)+int64(len(*s)) > maxSteps {
-			return fmt.Errorf("%q is not a rising range of at most %d steps", term, maxSteps)
-		}
-		for step := first; step <= last; step += every {
-			*s = append(*s, step)
-		}
-	}
-	return nil
-}
-
-// ranges writes rising steps as UnmarshalText reads them.
-func (s Steps) ranges() string {
-	var terms []string
-	for len(s) > 0 {
-		run := 2
-		for run < len(s) && s[run]-s[run-1] == s[1]-s[0] {
-			run++
-		}
-		if run > 2 {
-			terms, s = append(terms, spell(s[0])+"-"+spell(s[run-1])+"/"+spell(s[1]-s[0])), s[run:]
-		} else {
-			terms, s = append(terms, spell(s[0])), s[1:]
-		}
-	}
-	return strings.Join(terms, ",")
 }

@@ -1,0 +1,82 @@
+package grib
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/firecube/firecube/ingestor/geo"
+	gribfile "github.com/firecube/firecube/products/formats/grib"
+)
+
+// gridName names the group of a grid. It is the same whichever way a file scans the grid.
+func gridName(grid *gribfile.Grid) string {
+	var where string
+	switch {
+	case grid.IsList():
+		where = fingerprint(grid.Definition)
+	case grid.CRS.Method == geo.Geographic:
+		where = fingerprint(extent(grid.X), extent(grid.Y))
+	default:
+		where = fingerprint(extent(grid.X), extent(grid.Y), grid.CRS)
+	}
+	return fmt.Sprintf("%s_%dx%d_%s", grid.Kind, grid.Nx, grid.Ny, where)
+}
+
+// extent returns the ends of an axis in thousandths, which is all that edition 1 states.
+func extent(a gribfile.Axis) [2]int64 {
+	low, high := min(a.First, a.Last), max(a.First, a.Last)
+	return [2]int64{int64(math.Round(low * 1000)), int64(math.Round(high * 1000))}
+}
+
+func fingerprint(parts ...any) string {
+	return fmt.Sprintf("%08x", uint32(xxh3.HashString(fmt.Sprint(parts...))))
+}
+
+// compareGrids reports whether two grids have the same points, and which axes of b run the other way.
+func compareGrids(a, b *gribfile.Grid) (same, flipX, flipY bool) {
+	if a == b {
+		return true, false, false
+	}
+	if a.Kind != b.Kind || a.Nx != b.Nx || a.Ny != b.Ny || a.IsList() || b.IsList() {
+		return a.IsList() && a.Definition == b.Definition && a.Nx == b.Nx, false, false
+	}
+	// The editions assume different spheres, which moves no point that is given in degrees.
+	if a.CRS.Method != geo.Geographic && !reflect.DeepEqual(a.CRS, b.CRS) {
+		return false, false, false
+	}
+	sameX, flipX := compareAxes(a.X, b.X, a.Nx)
+	sameY, flipY := compareAxes(a.Y, b.Y, a.Ny)
+	return sameX && sameY, flipX, flipY
+}
+
+// compareAxes allows for edition 1's rounding to thousandths of a degree.
+func compareAxes(a, b gribfile.Axis, count int) (same, flipped bool) {
+	tolerance := math.Abs(a.Last-a.First) / float64(count) / 50
+	near := func(first, last float64) bool {
+		return math.Abs(a.First-first) <= tolerance && math.Abs(a.Last-last) <= tolerance
+	}
+	if near(b.First, b.Last) {
+		return true, false
+	}
+	return near(b.Last, b.First), true
+}
+
+// frameOf returns what a vector is relative to, or "" where that makes no difference.
+func frameOf(parameter *gribfile.Parameter, grid *gribfile.Grid, gridRelative bool) string {
+	switch {
+	case grid.IsNorthUp() || !parameter.MayBeVector():
+		return ""
+	case gridRelative:
+		return "grid"
+	}
+	return "earth"
+}
+
+func otherFrame(name, frame, others string, filter Filter) error {
+	return fmt.Errorf("its %s is relative to the %s, and that of other fields to the %s "+
+		"(uvRelativeToGrid differs); ingest it into another target, or leave it out with %s",
+		name, frame, others, filter.without("frame", frame))
+}
