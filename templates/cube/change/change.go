@@ -38,6 +38,15 @@ type Array struct {
 	Clears []Clear
 	// Repairs are steps to be written again with the values that they should have, in case they are damaged.
 	Repairs []model.StepRange
+	// Pads says that the array grows, and that what it gains must be written to read as missing.
+	Pads bool
+}
+
+// NewArray returns the change of an array in which nothing is written or cleared yet.
+func NewArray(cube *model.Cube, a, before *model.Array) *Array {
+	// A chunk that was kept as its source had it may have anything past the array's edge.
+	pads := a.Outgrows(before) && (a.FillsGaps() || cube.Options.Keeps())
+	return &Array{Array: a, Before: before, Pads: pads}
 }
 
 // Write is a box that gets values from an item.
@@ -125,7 +134,7 @@ func (s *Source) IsSparse() bool { return s.Variable != nil && s.Variable.Sparse
 func Unchanged(before, after *model.Cube) *Set {
 	set := &Set{Before: before, After: after, Changed: make([]model.StepRange, len(after.Axes))}
 	for _, a := range after.Arrays {
-		set.Arrays = append(set.Arrays, &Array{Array: a, Before: before.Array(a.Path)})
+		set.Arrays = append(set.Arrays, NewArray(after, a, before.Array(a.Path)))
 	}
 	return set
 }

@@ -86,8 +86,8 @@ func (d *draft) surviving(after *model.Cube) *model.Cube {
 func (d *draft) set(after *model.Cube, changed []model.StepRange) *change.Set {
 	set := &change.Set{Before: d.before, After: after, Changed: changed}
 	for _, a := range after.Arrays {
-		set.Arrays = append(set.Arrays, &change.Array{Array: a, Before: d.stored(a.Path)})
-		if a.Timed() && a.FillsGaps() && a.Outgrows(d.stored(a.Path)) {
+		next := change.NewArray(after, a, d.stored(a.Path))
+		if set.Arrays = append(set.Arrays, next); a.Timed() && next.Pads {
 			changed[a.Axis] = model.StepRange{To: after.Lengths[a.Axis]}
 		}
 	}

@@ -131,7 +131,7 @@ func (p *planner) moveValues(moved *model.Records) (*change.Set, error) {
 		if a.Writes = statics[a.Path]; old == nil || !p.lines.moveValuesOf(old) {
 			continue
 		}
-		if a.Before = nil; a.Writes == nil {
+		if a.Before, a.Pads = nil, false; a.Writes == nil {
 			a.Writes = p.copies(old)
 		}
 	}

@@ -43,7 +43,7 @@ func newArrayWriter(job *contract.Job, set *change.Set, a *change.Array, sources
 
 // hasWork is false for an array of which no object changes.
 func (w *arrayWriter) hasWork() bool {
-	if w.all != chunkwriter.Kept || len(w.Writes)+len(w.Clears)+len(w.Repairs) > 0 {
+	if w.all != chunkwriter.Kept || w.Pads || len(w.Writes)+len(w.Clears)+len(w.Repairs) > 0 {
 		return true
 	}
 	if !w.Timed() {
@@ -88,7 +88,9 @@ func (w *arrayWriter) piece(box ingestor.Region, v view.View, verbatim bool) (ch
 
 // storedPiece has stored values. Its step i was the stored step i+shift.
 func (w *arrayWriter) storedPiece(box ingestor.Region, shift int) chunkwriter.Piece {
-	piece, _ := w.piece(box, w.Before.View(w.Stored, w.Along, shift), w.all == chunkwriter.Kept)
+	// A chunk that is repaired may have values past the array's edge, which must not be copied with it.
+	verbatim := w.all == chunkwriter.Kept && len(w.Repairs) == 0
+	piece, _ := w.piece(box, w.Before.View(w.Stored, w.Along, shift), verbatim)
 	return piece
 }
 
@@ -138,6 +140,9 @@ func (w *arrayWriter) staticPieces() (pieces []chunkwriter.Piece) {
 	}
 	if w.Before == nil {
 		return pieces
+	}
+	if w.Pads {
+		pieces = append(pieces, w.paddingMarks(model.StepRange{})...)
 	}
 	for _, box := range model.Subtract(w.StoredBoxes(), written...) {
 		pieces = append(pieces, w.storedPiece(box, 0))
@@ -242,6 +247,14 @@ func (w *arrayWriter) gapPieces(stretch model.Stretch) (pieces []chunkwriter.Pie
 	return pieces
 }
 
+// paddingMarks marks what an array has gained beside its earlier shape.
+func (w *arrayWriter) paddingMarks(steps model.StepRange) (marks []chunkwriter.Piece) {
+	for _, part := range model.Subtract([]ingestor.Region{w.WholeStep()}, w.Before.WholeStep()) {
+		marks = append(marks, w.mark(part, steps, chunkwriter.Replaced))
+	}
+	return marks
+}
+
 // positionMarks marks what changes because steps are new or have moved.
 // published says that readers can see the stretch's positions already.
 func (w *arrayWriter) positionMarks(stretch model.Stretch, stored []ingestor.Region, published bool) (marks []chunkwriter.Piece) {
@@ -251,10 +264,8 @@ func (w *arrayWriter) positionMarks(stretch model.Stretch, stored []ingestor.Reg
 	case w.all != chunkwriter.Kept:
 	case published && (moved || presenceChanges):
 		marks = append(marks, w.mark(w.WholeStep(), stretch.StepRange, chunkwriter.Replaced))
-	case published && w.FillsGaps() && w.Outgrows(w.Before):
-		for _, part := range model.Subtract([]ingestor.Region{w.WholeStep()}, w.Before.WholeStep()) {
-			marks = append(marks, w.mark(part, stretch.StepRange, chunkwriter.Added))
-		}
+	case published && w.Pads:
+		marks = w.paddingMarks(stretch.StepRange)
 	case published:
 	case w.Role.IsDerived() || w.FillsGaps():
 		marks = append(marks, w.mark(w.WholeStep(), stretch.StepRange, chunkwriter.Added))

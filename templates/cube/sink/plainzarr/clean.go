@@ -31,9 +31,6 @@ func intentOf(set *change.Set) intent {
 	for _, a := range set.Arrays {
 		if a.Timed() && a.Outgrows(a.Before) {
 			declared.Grown[a.Path] = a.WholeStep().Shape
-			if a.FillsGaps() && a.Axis < len(declared.Steps) {
-				declared.Steps[a.Axis] = []model.StepRange{{To: set.Before.Lengths[a.Axis]}}
-			}
 		}
 		if set.Before.Array(a.Path) == nil {
 			declared.Arrays = append(declared.Arrays, a.Path)
