@@ -52,7 +52,7 @@ func (p *pattern) matchURI(uri string) (texts []string, err error) {
 
 // match returns the text of each field. It refuses a path that gives them other texts in another way.
 func (p *pattern) match(at string) ([]string, error) {
-	m := matcher{tokens: p.tokens, path: at, known: map[state][]*way{}}
+	m := matcher{tokens: p.tokens, path: p.endOf(at), known: map[state][]*way{}}
 	switch ways := m.from(0, 0); len(ways) {
 	case 0:
 		return nil, errNoMatch
@@ -63,6 +63,22 @@ func (p *pattern) match(at string) ([]string, error) {
 			"put more text around the fields, or give one a form such as {NAME:r*} or {NAME:int}",
 			p.spell(ways[0].texts()), p.spell(ways[1].texts()))
 	}
+}
+
+// endOf leaves out the folders that a pattern with no ** cannot reach, so that they cost no time.
+func (p *pattern) endOf(at string) string {
+	names := 1
+	for _, t := range p.tokens[1:] {
+		if t.kind == anyFolders {
+			return at
+		}
+		names += strings.Count(t.text, "/")
+	}
+	start := len(at)
+	for ; names > 0 && start >= 0; names-- {
+		start = strings.LastIndexByte(at[:start], '/')
+	}
+	return at[start+1:]
 }
 
 func (p *pattern) spell(texts []string) string {
