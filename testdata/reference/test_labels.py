@@ -365,3 +365,16 @@ def test_the_advice_for_an_archive(firecube, cmip, tmp_path):
     assert "new target" in refused.stderr
     firecube.ingest("netcdf", cmip, tmp_path / "new.zarr", *advice_in(refused.stderr))
     assert_equals_archive(tmp_path / "new.zarr", cmip)
+
+
+def test_grib_files_of_two_models(firecube, corpus, tmp_path):
+    sample = sorted((corpus / "series" / "mrms_grib2").iterdir())[0]
+    firecube.ingest("grib", sample, tmp_path / "plain.zarr")
+    for model in ["a", "b"]:
+        (tmp_path / "in" / model).mkdir(parents=True)
+        shutil.copy(sample, tmp_path / "in" / model)
+        firecube.ingest("grib", tmp_path / "in", tmp_path / "c.zarr", "--resume", path_pattern="{model}/*")
+    plain, cube = xr.open_zarr(tmp_path / "plain.zarr"), xr.open_zarr(tmp_path / "c.zarr")
+    name = max(plain.data_vars, key=lambda name: plain[name].size)
+    assert list(cube.model.values) == ["a", "b"]
+    np.testing.assert_array_equal(cube[name].sel(model="b"), plain[name])
