@@ -20,6 +20,8 @@ type Inputs interface {
 	Gone(records []*Item, items []ingestor.Item) (map[string]bool, error)
 	// SameFile reports whether a URI is only another way to an item.
 	SameFile(item ingestor.Item, uri string) bool
+	// SameLabels reports whether an item's path gives it the labels that a record's did.
+	SameLabels(item ingestor.Item, record *Item) bool
 	// FormerURI returns the URI that format 1 gave an item.
 	FormerURI(item ingestor.Item) string
 }
@@ -185,7 +187,8 @@ func (f *follower) giveLeft(candidates func(ingestor.Item) []*Item) error {
 	for _, item := range f.seekers {
 		for _, record := range candidates(item) {
 			// A free record whose URI is listed has made way for other content.
-			if f.free[record] && (f.listed[record.URI] || gone[record.URI] || f.SameFile(item, record.URI)) {
+			hasLeft := f.free[record] && (f.listed[record.URI] || gone[record.URI] || f.SameFile(item, record.URI))
+			if hasLeft && f.SameLabels(item, record) {
 				f.give(item, record)
 				break
 			}
