@@ -1,8 +1,10 @@
 """What a product says of its values stays true as it grows, whoever began it."""
 
+import shlex
 import shutil
 
 import duckdb
+import netCDF4
 import numpy as np
 import pyarrow.parquet as pq
 import pyproj
@@ -115,3 +117,34 @@ def test_a_table_keeps_what_decodes_a_column_and_refuses_another(firecube, tmp_p
 def test_xarray_reads_what_odd_attributes_mean(firecube, tmp_path, days, attrs, want):
     firecube.ingest("netcdf", write(tmp_path / "a.nc", days, v=("x", np.int16([1]), attrs)), tmp_path / "cube.zarr")
     assert xr.open_zarr(tmp_path / "cube.zarr").v.values == want
+
+
+def with_globals(path, n, name="v", **attrs):
+    with netCDF4.Dataset(write(path / f"{name}{n}.nc", [n], **{name: ("time", [n], {})}), "a") as nc:
+        nc.setncatts(attrs)
+    return path
+
+
+@pytest.mark.parametrize("first, second", [({"Slope": 1}, {"Slope": 2}), ({}, {"Slope": 2}), ({"Slope": 1}, {})])
+def test_a_global_attribute_that_decodes_values_must_agree(firecube, tmp_path, first, second):
+    files, cube = with_globals(tmp_path / "in", 0, **first), tmp_path / "cube.zarr"
+    firecube.ingest("netcdf", with_globals(files, 1, **first), cube)
+    with_globals(files, 2, **second)
+    assert "v2.nc: it has Slope=" in firecube.ingest("netcdf", files, tmp_path / "new.zarr", expect=1).stderr
+    advice = firecube.ingest("netcdf", files, cube, "--resume", expect=1).stderr.split("ingest all files with")[1]
+    firecube.ingest("netcdf", files, cube, *shlex.split(advice))
+    assert xr.open_zarr(cube).v.size == 3 and "Slope" not in xr.open_zarr(cube).attrs
+
+
+def test_two_sources_need_not_both_have_a_global_scale(firecube, tmp_path):
+    for n in 0, 1:
+        files = with_globals(with_globals(tmp_path / "in", n, "a", Slope=2), n, "b")
+        firecube.ingest("netcdf", files, tmp_path / "cube.zarr", "--resume")
+    assert xr.open_zarr(tmp_path / "cube.zarr").b.values.tolist() == [0, 1]
+
+
+def test_a_sensor_may_be_calibrated_anew(firecube, tmp_path):
+    for n in 0, 1:
+        with_globals(tmp_path / "in", n, wind_speed_slope=n)
+    firecube.ingest("netcdf", tmp_path / "in", tmp_path / "cube.zarr")
+    assert xr.open_zarr(tmp_path / "cube.zarr").v.values.tolist() == [0, 1]

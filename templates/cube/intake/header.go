@@ -21,6 +21,8 @@ type Header struct {
 	Variables []*Variable
 	// Labels has one for each dimension, time aside, of which the item may have only a part.
 	Labels []*growth.Labels
+	// Decoding has, by their paths, the groups with attributes that decode values.
+	Decoding map[string]meaning.Group
 	// CoverageEnd is the attribute time_coverage_end.
 	CoverageEnd string
 	// Suggestion is a value of time_from for an item that has no axis.
@@ -137,9 +139,19 @@ func (r *Reader) describe(c *contents, item ingestor.Item, timeless bool) (h *He
 	return h, nil
 }
 
+func (h *Header) addGroup(g group) {
+	h.Groups = append(h.Groups, g.path)
+	if decoding := meaning.OfGroup(g.Attrs); len(decoding) > 0 {
+		if h.Decoding == nil {
+			h.Decoding = map[string]meaning.Group{}
+		}
+		h.Decoding[g.path] = decoding
+	}
+}
+
 func (c *contents) describeVariables(h *Header, scopes []*scope, roles []Role) error {
 	for g, group := range c.groups {
-		h.Groups = append(h.Groups, group.path)
+		h.addGroup(group)
 		s := scopes[g]
 		if s != nil && s.variable < 0 && h.Axes[s.number].Group == group.path {
 			given := traits{Path: join(group.path, givenName), Role: Time, Axis: s.number, Along: -1, Timed: true, index: -1}

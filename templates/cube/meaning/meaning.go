@@ -40,7 +40,7 @@ func Of(form view.Form, attrs ingestor.Attrs) Meaning {
 		attrs = Openable(form, attrs)
 	}
 	m := Meaning{Ranges: rangesOf(form, attrs), flags: flagsOf(form, attrs), undecoded: attrs[undecodedName] != nil}
-	m.decoding, m.notes = classify(attrs)
+	m.decoding, m.notes = decodingOf(attrs), notesOf(attrs)
 	if !form.IsTime() {
 		m.units = strings.Trim(attrs.Text("units"), " \x00")
 	}
@@ -109,7 +109,8 @@ func (m Meaning) Join(item Meaning, path string) (Meaning, error) {
 	if !cf.SameUnits(m.units, item.units) {
 		return m, differs(path, "units", item.units, m.units)
 	}
-	if err := checkDecoding(m.decoding, item.decoding, path); err != nil {
+	advise := func(attribute, value string) string { return adviseSetting(path, attribute, value) }
+	if err := checkDecoding(m.decoding, item.decoding, path, advise); err != nil {
 		return m, err
 	}
 	for i, term := range item.terms {
@@ -132,12 +133,13 @@ func differs(path, attribute, item, cube string) error {
 		path, attribute, item, cube, adviseSetting(path, attribute, strconv.Quote(cube)))
 }
 
+// adviceToTransform forces all files, since a cube takes a new transform only for all of its items.
+const adviceToTransform = "ingest all files with --force-reingest --option transform=attributes"
+
 // adviseSetting says how to give a variable an attribute, whose value is in JSON.
-// A cube takes a new transform only for all of its items.
 func adviseSetting(variable, attribute, value string) string {
-	return fmt.Sprintf("ingest all files with --force-reingest "+
-		"--option transform=attributes --option 'attributes.variables={%q:{%q:%s}}'",
-		path.Base(variable), attribute, value)
+	return fmt.Sprintf("%s --option 'attributes.variables={%q:{%q:%s}}'",
+		adviceToTransform, path.Base(variable), attribute, value)
 }
 
 // StatedBy reports whether the attributes of another meaning decode the values of this one too.

@@ -70,21 +70,27 @@ type decodingAttr struct {
 	spelled, json string
 }
 
-// classify sorts out the attributes for which no other part of a Meaning or a Form answers.
-func classify(attrs ingestor.Attrs) (decoding []decodingAttr, described notes) {
-	described = make(notes, 0, len(attrs))
+func decodingOf(attrs ingestor.Attrs) (decoding []decodingAttr) {
 	for name := range attrs {
-		switch kindOf(name) {
-		case decodes:
+		if kindOf(name) == decodes {
 			text, _ := json.Marshal(attrs[name]) // NaN has none, and the advice then lacks it
 			decoding = append(decoding, decodingAttr{name, cf.SpellAttribute(attrs, name), string(text)})
-		case describes:
-			described = append(described, note{name: name, digest: digestOf(attrs, name)})
 		}
 	}
 	slices.SortFunc(decoding, func(a, b decodingAttr) int { return strings.Compare(a.name, b.name) })
+	return decoding
+}
+
+// notesOf returns the attributes for which no other part of a Meaning or a Form answers.
+func notesOf(attrs ingestor.Attrs) notes {
+	described := make(notes, 0, len(attrs))
+	for name := range attrs {
+		if kindOf(name) == describes {
+			described = append(described, note{name: name, digest: digestOf(attrs, name)})
+		}
+	}
 	slices.SortFunc(described, byName)
-	return decoding, described
+	return described
 }
 
 // digestOf is the same for a value before and after it has been through JSON.
@@ -103,7 +109,7 @@ func digestOf(attrs ingestor.Attrs, name string) uint64 {
 }
 
 // checkDecoding refuses an item whose values would be decoded wrongly by the cube's attributes.
-func checkDecoding(cube, item []decodingAttr, path string) error {
+func checkDecoding(cube, item []decodingAttr, path string, advise func(name, json string) string) error {
 	find := func(list []decodingAttr, name string) decodingAttr {
 		if i := slices.IndexFunc(list, func(a decodingAttr) bool { return a.name == name }); i >= 0 {
 			return list[i]
@@ -118,7 +124,7 @@ func checkDecoding(cube, item []decodingAttr, path string) error {
 			return fmt.Errorf("%s has %s=%.80s, but the cube's has %[2]s=%.80[4]s, "+
 				"and one attribute cannot decode both; "+
 				"ingest it into another target or, if that says nothing of the values, %[5]s",
-				path, attr.name, own.spelled, theirs.spelled, adviseSetting(path, attr.name, theirs.json))
+				path, attr.name, own.spelled, theirs.spelled, advise(attr.name, theirs.json))
 		}
 	}
 	return nil

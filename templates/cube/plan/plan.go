@@ -150,6 +150,7 @@ func (p *planner) attempt(plan *Plan) error {
 		p.begin,
 		p.renewMeanings,
 		p.enterAll,
+		p.checkGroupDecoding,
 		p.refuseMisdated,
 		p.settleOverlaps,
 		func() error { plan.Held = append(plan.Held, p.holdLate()...); return nil },

@@ -1,0 +1,39 @@
+package meaning
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// Group is the attributes by which a group says how all its variables are decoded, such as a global Slope.
+type Group []decodingAttr
+
+// OfGroup reads a group's attributes.
+func OfGroup(attrs ingestor.Attrs) Group {
+	return slices.DeleteFunc(decodingOf(attrs), func(attr decodingAttr) bool {
+		return ofSomethingElse.MatchString(attr.name) && !addOffset.MatchString(attr.name)
+	})
+}
+
+var (
+	// ofSomethingElse matches names such as wind_speed_slope. On a group they record a calibration that was applied.
+	ofSomethingElse = regexp.MustCompile(`(?i).(slope|offset|gain|intercept|scale)s?$`)
+	addOffset       = regexp.MustCompile(`(?i)add_?offset`)
+)
+
+// SharedWith returns those of the attributes that another group has too.
+func (g Group) SharedWith(other Group) Group {
+	return slices.DeleteFunc(slices.Clone(g), func(own decodingAttr) bool {
+		return !slices.ContainsFunc(other, func(theirs decodingAttr) bool { return theirs.name == own.name })
+	})
+}
+
+// Check refuses an item whose values would be decoded wrongly by the attributes of the cube's group.
+func (g Group) Check(item Group) error {
+	return checkDecoding(g, item, "it", func(name, _ string) string {
+		return fmt.Sprintf("%s --option 'attributes.global={%q:null}'", adviceToTransform, name)
+	})
+}
