@@ -18,6 +18,8 @@ type metadata struct {
 	names []string
 	// lists has attributes such as units, with a value for each column.
 	lists map[string][]string
+	// markers has the column and the value of each comment that matches markerComment.
+	markers [][]string
 	// doubt is set if the end of the block is uncertain.
 	doubt error
 }
@@ -54,8 +56,14 @@ func readMetadata(text []byte) (metadata, error) {
 		block.names = block.lists["fields"]
 		return block, nil
 	}
+	if bytes.HasPrefix(text, []byte("#")) && bytes.Contains(text, []byte(":_FillValue")) {
+		return metadata{markers: markerComment().FindAllStringSubmatch(string(text), -1)}, nil
+	}
 	return readAmes(text)
 }
+
+// markerComment matches a column's attribute in the notation of CDL, as NOAA's greenhouse gas files have it.
+var markerComment = pattern(`#\s*(\w+):_FillValue *[:=] *([-+.\deE]+)[\s;]`)
 
 // missingValueLine matches a line that gives a code for no measurement in any column.
 var missingValueLine = pattern(`(?i)^\W*(?:missing|bad_flag|[ul]lod_flag|(?:below|above)_detection_limit|` +
@@ -72,6 +80,9 @@ func (f *file) applyMetadata() (err error) {
 		for column, value := range values {
 			declare(column, name, value)
 		}
+	}
+	for _, match := range f.metadata.markers {
+		declare(slices.Index(f.names, match[1]), "_FillValue", match[2])
 	}
 	for _, line := range f.metadata.lines {
 		if match := missingValueLine().FindStringSubmatch(line); match != nil {

@@ -28,6 +28,8 @@ func TestWhatAHeaderDeclaresIsApplied(t *testing.T) {
 	long := []string{"t, s", "1", "2", "-9", "v, m", "0", "3001"}
 	long = append(long, strings.Split(strings.Repeat("A comment, long enough to fill the head\n", 3000)+"t, v", "\n")...)
 	check(t, []example{
+		{"a comment in CDL", "# header_lines : 3\n# value:_FillValue : -9.99\nlat,value\n-9.99,-9.990\n1,2\n", Options{},
+			"lat:float64=-9.99|1 value:int64=∅|2"},
 		{name: "flags", text: icartt("1, 1"), want: start + "NO:int64[pptv]=3|∅|∅|-99999" + ozone},
 		{name: "scale", text: icartt("0.1, 1"), want: scaled},
 		{name: "scale with CRLF", text: strings.ReplaceAll(icartt("0.1, 1"), "\n", "\r\n"), want: scaled},
