@@ -89,11 +89,18 @@ type grouped struct {
 	record *Item
 }
 
-// Groups indexes the files of the grouped items.
-func (s *State) Groups() Groups {
+// Groups indexes what the grouped items record of some files.
+func (s *State) Groups(files []ingestor.Item) Groups {
+	listed := make(map[string]bool, len(files))
+	for _, file := range files {
+		listed[file.URI] = true
+	}
 	groups := Groups{}
 	for _, record := range s.Items {
 		for _, file := range record.Files {
+			if !listed[file.URI] {
+				continue
+			}
 			if other := groups[file.version()].record; other == nil || record.outranks(other) {
 				groups[file.version()] = grouped{file.Note, record}
 			}

@@ -14,7 +14,7 @@ const memoryDocument = "product"
 
 // group has the product join files into items, with what the log remembers of them.
 func (r *run) group(files []ingestor.Item) ([]ingestor.Item, error) {
-	known, err := r.recall()
+	known, err := r.recall(files)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func (r *run) group(files []ingestor.Item) ([]ingestor.Item, error) {
 	return items, err
 }
 
-func (r *run) recall() (chunkmanager.Groups, error) {
+func (r *run) recall(files []ingestor.Item) (chunkmanager.Groups, error) {
 	if r.product.Memory == nil || r.Store == nil {
 		return nil, nil
 	}
@@ -45,7 +45,7 @@ func (r *run) recall() (chunkmanager.Groups, error) {
 	if err := r.product.Recall(memory); err != nil || memory == nil {
 		return nil, err
 	}
-	return r.state().Groups(), nil
+	return r.state().Groups(files), nil
 }
 
 // remember adds the run's settings and the product's memory to a commit, unless the log has them already.
