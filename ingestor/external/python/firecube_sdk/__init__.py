@@ -17,6 +17,7 @@ mark store  ``load_mark(ctx)`` and ``save_mark(ctx, mark)``
 Any may have ``start(ctx)`` and ``close()``. The fields of a dataclass are its settings.
 """
 
+from . import labels
 from .context import Context, Telemetry
 from .model import Array, Batch, Event, Item, ItemError, Result, Run, Schema, Storage, Write
 from .options import option
@@ -34,5 +35,6 @@ __all__ = [
     "Storage",
     "Telemetry",
     "Write",
+    "labels",
     "option",
 ]
