@@ -79,13 +79,15 @@ func (a *array) cover(box ingestor.Region, pieces []Piece, yield func(*read, err
 		return true
 	}
 	single := gridOf(box, a.Array.ObjectShape()).Len() == 1
-	if single || a.cells(pieces) <= maxCells {
+	first, second, halves := a.halve(box, largestTile(pieces, len(box.Shape)))
+	// A plan has a place for each chunk of the box, even between tiles that lie far apart.
+	isVast := halves && gridOf(box, a.Array.Chunks).Len() > maxCells
+	if single || !isVast && a.cells(pieces) <= maxCells {
 		if w := a.plan(box, pieces); single || w.peak <= a.Memory*3/4 {
 			return a.emit(w, yield)
 		}
 	}
-	first, second, ok := a.halve(box, largestTile(pieces, len(box.Shape)))
-	if !ok {
+	if !halves {
 		return a.spill(box, pieces, yield)
 	}
 	return a.cover(first, pieces, yield) && a.cover(second, pieces, yield)
