@@ -8,6 +8,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/plan"
@@ -53,6 +54,11 @@ func (t *Template) plan(job *contract.Job, items []ingestor.Item, preallocate bo
 	for _, path := range made.Lacking {
 		job.Context.Logger().Warn("some items lack a variable, whose values are missing at their steps", "variable", path)
 	}
+	for _, path := range made.Widened {
+		_, name := zarr.Split(path)
+		job.Context.Logger().Warn("an integer variable has gaps and no fill value, so it is stored as float64; "+
+			fmt.Sprintf("a new cube keeps its type with --option 'fill_values={%q:VALUE}'", name), "variable", path)
+	}
 	return made, nil
 }
 
@@ -91,6 +97,7 @@ func (t *Template) request(job *contract.Job, items []ingestor.Item, preallocate
 	if request.Headers, err = t.admitTimeless(job, request.Records, stored.Cube, request.Headers, wantsSlots); err != nil {
 		return request, err
 	}
+	t.warnOfGrowth(job, stored.Growth, request.Headers)
 	request.Skipped, request.Settling = t.run.badItems(job.State(), items), t.glance(job, job.Settling)
 	if len(stored.Arrays) == 0 && len(request.Headers) > 0 {
 		err = t.product.CheckNames()

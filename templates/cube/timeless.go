@@ -69,7 +69,8 @@ func checkJoining(records *model.Records, headers []*intake.Header) error {
 			}
 			if len(h.Axes) > 0 || slices.ContainsFunc(dataOf(h), holdings.Has) {
 				return fmt.Errorf("%s cannot join the cube, which has %s as it is and no time axis; ingest it into another "+
-					"target, or first ingest %[2]s alone with --force-reingest and --option time_from", h.Item.Name, record.Name)
+					"target, add --option grid_bounds=union if both are tiles of one grid, "+
+					"or first ingest %[2]s alone with --force-reingest and --option time_from", h.Item.Name, record.Name)
 			}
 		}
 	}

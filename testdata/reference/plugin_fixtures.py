@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from importlib.util import find_spec
 from typing import Literal
 
-from firecube_sdk import Array, Item, Result, Schema, Write, option
+from firecube_sdk import Array, Item, Result, Schema, Write, labels, option
 
 print("printed at import")
 
@@ -197,3 +197,16 @@ class Frames:
         if item.name == "pieces":
             return (piece for piece in (frame[:1], frame[1:].astype({"n": float})))
         return pl.from_pandas(frame.reset_index()) if item.name == "polars" else frame
+
+
+class Ensemble:
+    """Takes a member and a level from a name such as warm_850.nc."""
+
+    def dataset(self, ctx, item):
+        import xarray as xr
+
+        member, level = item.name.removesuffix(".nc").split("_")
+        return xr.open_dataset(ctx.materialize(item)).assign_coords(
+            member=((), member, {labels.LABELS: labels.UNORDERED}),
+            level=((), int(level), {labels.LABELS: labels.ASCENDING, labels.ROOM: [500, 700, 850]}),
+        )

@@ -31,6 +31,7 @@ func (s *Set) Effects() (effects []string) {
 	var replaced, widened, timed []string
 	for _, old := range s.Before.Arrays {
 		switch a := s.Array(old.Path); {
+		case a == nil && len(s.Before.Axes) > 0: // only a renaming takes an array from such a cube
 		case a == nil || a.Before == nil || !a.Timed() && a.ReplacesParts():
 			replaced = append(replaced, old.Path)
 		case a.Timed() && !old.Timed():

@@ -88,7 +88,10 @@ const (
 // Labels are those that an item has along one dimension. Items that have the same share them.
 type Labels struct {
 	// Path is that of the dimension's coordinate, whether or not there is one.
-	Path  string
+	Path string
+	// Identifier is the path of the variable that names the positions, if the dimension has no coordinate.
+	Identifier string
+
 	Order Order
 	List  []Label
 	// Room are labels to make room for.

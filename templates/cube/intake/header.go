@@ -72,7 +72,11 @@ type traits struct {
 	Labelled bool
 	// Sparse says that a missing value stands for one that the item does not have.
 	Sparse bool
+	// Scalar is the path of the scalar coordinate that the variable is or bounds, if data variables name that.
+	Scalar string
 
+	// owners are the names of those variables, each after a slash.
+	owners string
 	index  int
 	source string
 }
@@ -119,6 +123,7 @@ func (r *Reader) describe(c *contents, item ingestor.Item, timeless bool) (h *He
 	if err := r.findLabels(c, h); err != nil {
 		return nil, err
 	}
+	c.findOwners(h)
 	if len(h.Axes) == 0 {
 		h.Suggestion = cf.SuggestTimeFrom(c.root, item.Name)
 		return h, nil

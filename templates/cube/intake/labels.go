@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
@@ -41,8 +42,8 @@ func withoutInstructions(v *ingestor.Variable) (*ingestor.Variable, instructions
 }
 
 // LabelsAlong returns the item's labels for a dimension of a variable, from its group or the nearest above, or nil.
-func (h *Header) LabelsAlong(path, dim string, length int) *growth.Labels {
-	for group := path; group != "" && len(h.Labels) > 0; {
+func (h *Header) LabelsAlong(variable, dim string, length int) *growth.Labels {
+	for group := variable; group != "" && len(h.Labels) > 0; {
 		group, _ = zarr.Split(group)
 		for _, labels := range h.Labels {
 			if parent, name := zarr.Split(labels.Path); parent == group && name == dim && len(labels.List) == length {
@@ -71,6 +72,11 @@ func (r *Reader) findLabels(c *contents, h *Header) error {
 		}
 		h.Labels = append(h.Labels, r.intern(labels))
 		v.Role, v.Timed, v.Labelled = Coordinate, false, true
+	}
+	for _, dim := range r.Cube.Growth.GrowDims {
+		if err := r.labelByIdentifier(c, h, dim); err != nil {
+			return err
+		}
 	}
 	for _, v := range h.Variables {
 		if v.Labelled && len(v.Dims) == 0 {
@@ -109,10 +115,41 @@ func (cube *Cube) labelsOf(v *Variable, source located) (labels *growth.Labels, 
 	if onLattice {
 		return cube.onLattice(labels, geo.KindOf(source.Variable))
 	}
+	if labels.Order == "" && (IsIdentifier(source.Attrs) || source.Attrs.Text("standard_name") == "realization") {
+		labels.Order = growth.Unordered
+	}
 	if labels.Order == "" {
 		labels.Order = growth.OrderOf(labels.List)
 	}
 	return labels, growth.CheckDistinct(labels.List)
+}
+
+// IsIdentifier reports whether a variable names stations, profiles or trajectories (CF 9.5).
+func IsIdentifier(attrs ingestor.Attrs) bool { return strings.HasSuffix(attrs.Text("cf_role"), "_id") }
+
+// labelByIdentifier gives a dimension that has no coordinate a copy of the variable that names its stations.
+func (r *Reader) labelByIdentifier(c *contents, h *Header, dim string) error {
+	for _, v := range h.Variables {
+		group, _ := zarr.Split(v.Path)
+		own := join(group, dim)
+		if !slices.Equal(v.Dims, []string{dim}) || v.Along >= 0 || !IsIdentifier(c.variable(v).Attrs) ||
+			slices.ContainsFunc(h.Variables, func(other *Variable) bool { return other.Path == own }) {
+			continue
+		}
+		list, err := growth.Read(c.variable(v), v.Form, v.Shape[0], true)
+		if err == nil {
+			err = growth.CheckDistinct(list)
+		}
+		if err != nil {
+			return fmt.Errorf("the coordinate %s: %w", v.Path, err)
+		}
+		v.Role, v.Timed = Coordinate, false
+		coordinate := *v
+		coordinate.Path, coordinate.Labelled = own, true
+		labels := &growth.Labels{Path: own, Identifier: v.Path, Order: growth.Unordered, List: list}
+		h.Variables, h.Labels = append(h.Variables, &coordinate), append(h.Labels, r.intern(labels))
+	}
+	return nil
 }
 
 // onLattice is nil for uneven values, such as Gaussian latitudes, which must then be the same in all items.
@@ -124,12 +161,32 @@ func (cube *Cube) onLattice(labels *growth.Labels, kind geo.Kind) (*growth.Label
 	switch {
 	case err != nil:
 		return nil, err
+	case kind == geo.Longitude && wrapsInto(labels.List, x):
+		return nil, fmt.Errorf("some of its longitudes lie within grid_bounds only if 360 is added or taken away; "+
+			"give the bounds in the files' own longitudes, or crop with --option transform=subset "+
+			`--option 'subset.ranges={"%s":[%g,%g]}' in their place`, path.Base(labels.Path), x.Min, x.Max)
 	case growth.IsEvenlySpaced(labels.List, labels.Single):
 		return labels, nil
 	case labels.Window != nil:
 		return nil, errors.New("it is not evenly spaced, so grid_bounds cannot crop it; use grid_bounds=union")
 	}
 	return nil, nil
+}
+
+// wrapsInto reports whether a window would cut off a longitude for which it has room under another number.
+func wrapsInto(longitudes []growth.Label, window *growth.Window) bool {
+	const turn = 360
+	if window == nil || len(longitudes) == 0 {
+		return false
+	}
+	first, last := longitudes[0].Number, longitudes[len(longitudes)-1].Number
+	isWanted := func(value float64) bool {
+		return window.Min < value && value < window.Max && (value < min(first, last) || value > max(first, last))
+	}
+	return slices.ContainsFunc(longitudes, func(label growth.Label) bool {
+		isCut := label.Number < window.Min || label.Number > window.Max
+		return isCut && (isWanted(label.Number-turn) || isWanted(label.Number+turn))
+	})
 }
 
 // gainDimension makes a scalar the dimension of itself, its bounds, and the data in its group and below.

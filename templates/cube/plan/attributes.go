@@ -110,7 +110,7 @@ func (r *realizer) attrsOf(s *spec, form view.Form) (attrs ingestor.Attrs, err e
 	case from != form:
 		attrs = form.Attrs(kind, attrs)
 	}
-	return r.stated(s, form, attrs)
+	return r.stated(s, form, r.namingOwnScalars(s.path, attrs))
 }
 
 // attributeSource returns the item and the variable whose attributes an array takes, or nil if it keeps its own.

@@ -26,7 +26,7 @@ func (p *planner) conform(e *entry, axes []int) error {
 	if err != nil {
 		return err
 	}
-	for _, v := range e.Variables {
+	for _, v := range p.withOwnScalars(e.Variables) {
 		supplies, err := p.suppliesFor(e, v, axes, orders)
 		if err != nil {
 			return p.refuseMisfit(e, err)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/view"
 )
@@ -33,6 +34,16 @@ func (d *draft) provideForGaps(after *model.Cube, changed []model.StepRange, ite
 		}
 	}
 	return lacking
+}
+
+// integersOf lists the data that is stored as plain integers.
+func integersOf(cube *model.Cube) (paths []string) {
+	for _, a := range cube.Arrays {
+		if form := a.Form(); a.Role == intake.Data && !form.Type.IsFloat() && !form.IsTime() && !form.IsPacked() {
+			paths = append(paths, a.Path)
+		}
+	}
+	return paths
 }
 
 // gaps reports whether an array lacks values where it changed, and whether it has none at a step that holds others.

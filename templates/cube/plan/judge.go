@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
@@ -127,6 +128,11 @@ func (j *judgement) loserOf(o *overlap, disputed *model.Footprint, time cf.Time)
 		return nil, e.refuse("it has changed since it was ingested, and has other values of %s at %s; %s",
 			variable, when, adviceOnChange)
 	}
+	if j.describeParts(o, disputed) {
+		return nil, e.refuse("it and %s are different parts of %s, but disagree on %s, which describes the whole step; "+
+			"leave out what differs with --option drop_variables=%s, or %s",
+			o.other.Name, when, variable, strings.Join(slices.Sorted(disputed.Paths()), ","), adviceOnOverlap)
+	}
 	return nil, j.collision(o, variable, time, fmt.Errorf("it and %s both hold %s, with different values of %s; %s",
 		o.other.Name, when, variable, j.adviseOn(disputed)))
 }
@@ -163,6 +169,15 @@ func (j *judgement) complementEachOther(o *overlap) bool {
 		}
 	}
 	return min(largest(true, false), largest(false, true)) > largest(true, true)
+}
+
+// describeParts reports whether two items are different tiles or segments, and dispute only what has no such parts.
+func (j *judgement) describeParts(o *overlap, disputed *model.Footprint) bool {
+	isApart := func(path string) bool {
+		return o.other.Has(path) && !slices.EqualFunc(o.own.Parts(path), o.other.Parts(path), ingestor.Region.Equal)
+	}
+	grows := func(path string) bool { return j.specs[path] != nil && j.specs[path].grows }
+	return !disputed.HasAny(grows) && o.own.HasAny(func(path string) bool { return grows(path) && isApart(path) })
 }
 
 // clearestOf names the disputed array with the largest steps, which is the data and not what describes it.

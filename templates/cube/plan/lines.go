@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -95,7 +96,7 @@ func (p *planner) layLines(plan *Plan) error {
 
 func (p *planner) storedLabels(like *growth.Labels) ([]growth.Label, error) {
 	group, dim := zarr.Split(like.Path)
-	a := p.Cube.Array(like.Path)
+	a := cmp.Or(p.Cube.Array(like.Path), p.Cube.Array(like.Identifier))
 	switch {
 	case like.Order == growth.Padded:
 		return growth.Counting(p.storedLength(group, dim)), nil

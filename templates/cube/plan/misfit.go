@@ -1,8 +1,10 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/geo"
@@ -40,6 +42,8 @@ func (p *planner) adviseOnDimension(e *entry, dim string) string {
 	switch {
 	case p.Direct:
 		return anotherTarget
+	case coordinate == nil && p.hasIdentifier(e, dim):
+		return "to keep the values of all files, add --option grow_dims=" + dim + ", or else " + anotherTarget
 	case coordinate == nil:
 		return "to pad the shorter files with missing values, add --option pad=" + dim + ", or else " + anotherTarget
 	}
@@ -55,15 +59,26 @@ func (p *planner) adviseOnDimension(e *entry, dim string) string {
 	return "if the files are parts of one grid, add --option grid_bounds=union, or else " + anotherTarget
 }
 
+// hasIdentifier reports whether one of an item's variables names the stations along a dimension.
+func (p *planner) hasIdentifier(e *entry, dim string) bool {
+	return slices.ContainsFunc(e.Variables, func(v *intake.Variable) bool {
+		if !slices.Equal(v.Dims, []string{dim}) || v.Along >= 0 {
+			return false
+		}
+		attrs, _, _ := p.Items.Attrs(e.Header, v) // without them the advice is only less exact
+		return intake.IsIdentifier(attrs)
+	})
+}
+
 func (p *planner) adviseOnCoordinate(e *entry, v *intake.Variable) string {
 	switch {
 	case v.Form.IsTime():
 		return "it is a second time axis, so give its variables a cube of their own, with the options variables and time_dim"
 	case len(v.Dims) == 0:
 		return anotherTarget + ", make it a dimension of a new cube with --option grow_dims=" + v.Name() +
-			", or leave it out with --option drop_variables=" + v.Path
-	case len(v.Dims) == 1 && v.Dims[0] == v.Name():
-		return p.adviseOnDimension(e, v.Name())
+			", or leave it out with --option drop_variables=" + cmp.Or(v.Scalar, v.Path)
+	case len(v.Dims) == 1 && (v.Dims[0] == v.Name() || p.hasIdentifier(e, v.Dims[0])):
+		return p.adviseOnDimension(e, v.Dims[0])
 	}
 	return anotherTarget
 }

@@ -83,6 +83,8 @@ type Plan struct {
 	Deferred []ingestor.Item
 	// Lacking are the arrays that some items lack.
 	Lacking []string
+	// Widened are the arrays of integers that become floats, because they have gaps and no fill value.
+	Widened []string
 	// Effects say in sentences what the plan does to stored data, and what it leaves out of the items.
 	Effects []string
 }
@@ -91,6 +93,7 @@ type Plan struct {
 type planner struct {
 	*Request
 	schema
+	scalars
 	// Cube and Records are those of the request, as they are once room has been made.
 	Cube    *model.Cube
 	Records *model.Records
@@ -199,6 +202,7 @@ func (p *planner) finish(plan *Plan) error {
 	if course.statics, err = p.realize(final); err != nil {
 		return err
 	}
+	integers := integersOf(final)
 	lacking := draft.provideForGaps(final, changed, p.Items, p.Stored)
 	if err := p.checkLacking(final, lacking); err != nil {
 		return err
@@ -215,8 +219,9 @@ func (p *planner) finish(plan *Plan) error {
 	draft.followCoverage(final)
 	course.layout, course.start, course.end = final.Layout, final.Start, final.End
 	plan.Outcome, plan.Lacking = draft.set(final, changed), lacking
+	plan.Widened = slices.DeleteFunc(integers, func(path string) bool { return !final.Array(path).Zarr.Type.IsFloat() })
 	all.addStatics(plan.Outcome)
-	plan.Batches, plan.Effects = p.batches(course, final), slices.Concat(plan.Outcome.Effects(), p.describeCropping())
+	plan.Batches, plan.Effects = p.batches(course, final), slices.Concat(p.renamings, plan.Outcome.Effects(), p.describeCropping())
 	if p.room != nil {
 		plan.Batches = slices.Insert(plan.Batches, 0, &Batch{prepared: p.room})
 		moves := "Moves the stored values along " + strings.Join(p.movedAlong, " and ") + " to make room."

@@ -95,6 +95,9 @@ func (s *schema) axisOf(group string) int {
 // begin starts the schema from the stored cube.
 func (p *planner) begin() error {
 	p.base = p.withoutReplacedArrays()
+	if err := p.splitScalars(); err != nil {
+		return err
+	}
 	p.schema = schema{axes: slices.Clone(p.base.Axes), specs: map[string]*spec{}, sizes: map[dimension]int{}}
 	for _, a := range p.base.Arrays {
 		stored := &spec{
@@ -106,6 +109,9 @@ func (p *planner) begin() error {
 			for _, part.Box = range p.lines.movedBoxes(a, part.Box) {
 				stored.parts = append(stored.parts, staticPart{Part: part})
 			}
+		}
+		if old := p.renamed[a.Path]; old != nil {
+			p.copyRenamed(stored, old)
 		}
 		if line := p.lines[a.Path]; line != nil && line.Order != growth.Padded {
 			p.showLabels(stored, a)
