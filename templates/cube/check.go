@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/templates/cube/audit"
@@ -30,24 +31,24 @@ func (t *Template) Reconcile(job *contract.Job) (*chunkmanager.Commit, error) {
 		return nil, err
 	}
 	// A forced run may have come to replace lost chunks, and publishes when it has.
-	republishes := len(survey.Stale) > 0 && !job.Force
-	if republishes {
-		const waysOut = "remove the whole folder to start again, take it as it is with `firecube zarr adopt -p`"
-		if err := checkUnpublished(job.Context, job.Store, job.State(), survey.Behind, waysOut); err != nil {
-			return nil, err
-		}
-	}
-	if len(documents) == 0 && !republishes {
+	if t.behind = nil; len(documents) == 0 && (len(survey.Stale) == 0 || job.Force) {
+		t.behind = survey.Behind
 		return nil, nil
+	}
+	if err := checkUnpublished(job.Context, job.Store, job.State(), survey.Behind, waysOutOfLoss, nil); err != nil {
+		return nil, err
 	}
 	return &chunkmanager.Commit{Documents: documents}, nil
 }
 
+const waysOutOfLoss = "remove the whole folder to start again, take it as it is with `firecube zarr adopt -p`"
+
 // checkUnpublished verifies the chunks that publishing would bring into view, since lost ones would show
 // as fill values. That notices `rm -r cube.zarr/*`, which leaves the hidden log, and a copy made in part.
-// waysOut are those other than ingesting items again.
+// waysOut are those other than ingesting items again. Lost chunks pass if the forced items bring them all back.
 func checkUnpublished(
-	ctx context.Context, store storage.Store, state *chunkmanager.State, shown map[string]int, waysOut string,
+	ctx context.Context, store storage.Store, state *chunkmanager.State,
+	shown map[string]int, waysOut string, forced []ingestor.Item,
 ) error {
 	if len(shown) == 0 {
 		return nil
@@ -57,7 +58,7 @@ func checkUnpublished(
 		return err
 	}
 	report, err := audit.Unpublished(ctx, plainzarr.Open(ctx, store, state, cube), shown)
-	if err != nil || report.Valid {
+	if err != nil || report.Valid || report.IsMendedBy(forced) {
 		return err
 	}
 	return fmt.Errorf("%s lacks what its log records (%s), as if it was emptied, shortened or copied in part; %s, or %s",
@@ -70,7 +71,7 @@ func (t *Template) CheckBeforePublishing(ctx context.Context, store storage.Stor
 	if err != nil {
 		return err
 	}
-	return checkUnpublished(ctx, store, state, survey.Behind, "copy it again while no run is writing it")
+	return checkUnpublished(ctx, store, state, survey.Behind, "copy it again while no run is writing it", nil)
 }
 
 // CheckBeforeRecovery refuses to clean up after a dead run in a cube that has moved on since,

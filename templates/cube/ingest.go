@@ -71,7 +71,7 @@ func (t *Template) request(job *contract.Job, items []ingestor.Item, preallocate
 	if err != nil {
 		return request, err
 	}
-	if err := t.admit(job, stored); err != nil {
+	if err := t.admit(job, stored, items); err != nil {
 		return request, err
 	}
 	reader := t.run.reader
@@ -105,8 +105,8 @@ func (t *Template) request(job *contract.Job, items []ingestor.Item, preallocate
 	return request, err
 }
 
-// admit checks the options against an existing cube.
-func (t *Template) admit(job *contract.Job, stored *plainzarr.Stored) error {
+// admit checks the options and the items against an existing cube.
+func (t *Template) admit(job *contract.Job, stored *plainzarr.Stored, items []ingestor.Item) error {
 	if !model.Exists(job.State()) {
 		return nil
 	}
@@ -121,8 +121,11 @@ func (t *Template) admit(job *contract.Job, stored *plainzarr.Stored) error {
 			return err
 		}
 	}
-	if job.Force || job.Slots != nil {
+	switch {
+	case job.Slots != nil:
 		return nil
+	case job.Force:
+		return checkUnpublished(job.Context, job.Store, job.State(), t.behind, waysOutOfLoss, items)
 	}
 	return stored.CheckTimes()
 }
@@ -147,7 +150,7 @@ func (t *Template) Write(job *contract.Job, run *chunkmanager.Run, batch contrac
 	for _, item := range batch.Items {
 		delete(t.run.headers, item.URI)
 	}
-	t.run.cube, *work = set.After, plan.Batch{}
+	t.run.cube, *work, t.behind = set.After, plan.Batch{}, nil
 	return commit, nil
 }
 
@@ -157,7 +160,9 @@ func (t *Template) apply(job *contract.Job, run *chunkmanager.Run, stored *plain
 	if t.run != nil {
 		sources.Items = t.run.reader
 	}
-	return write.Apply(job, set, sources, plainzarr.NewSink(stored, run))
+	sink := plainzarr.NewSink(stored, run)
+	sink.Forced = job.Force
+	return write.Apply(job, set, sources, sink)
 }
 
 // Delete makes steps read as missing. They stay on the time axis, and their items can be ingested again.
@@ -182,5 +187,6 @@ func explainDamage(err error) error {
 		return err
 	}
 	return fmt.Errorf("the cube is damaged: %w; `firecube zarr validate` names the items to ingest again, "+
-		"and `firecube zarr adopt` takes in a change that was made on purpose", err)
+		"`firecube zarr adopt` takes in a change that was made on purpose, "+
+		"and `firecube chunks delete-span` gives up steps that no file has any more", err)
 }

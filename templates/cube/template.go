@@ -47,6 +47,8 @@ type Template struct {
 	product   *host.Abilities
 	publisher plainzarr.Publisher
 	run       *runState
+	// behind is the survey's Behind, until a forced run has stored the batch that publishes those arrays.
+	behind map[string]int
 }
 
 // runState is what the template keeps from one call of a run to the next.

@@ -480,6 +480,17 @@ def test_one_variable_that_xarray_appended_is_kept_by_the_advice(firecube, inges
     validate()
 
 
+@pytest.mark.parametrize("steps_in_a_chunk", [1, 2])
+def test_a_slot_that_xarray_filled_survives_a_file_for_it(firecube, ingest, steps_in_a_chunk):
+    daily([0, 2])
+    ingest(time_step="1d", zarr_chunk_shape={"time": steps_in_a_chunk})
+    filled = opened()[["t2m"]].isel(time=[1]).drop_vars("y").load().fillna(BASES["t2m"] + 1)
+    filled.to_zarr(CUBE, region={"time": slice(1, 2)})
+    daily([1], plus=0.5)
+    assert "firecube zarr adopt" in ingest("--resume", expect=1).stderr
+    assert errors("t2m") == right(range(3))
+
+
 # Other advice
 
 

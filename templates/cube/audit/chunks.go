@@ -20,9 +20,6 @@ import (
 // wholeShard is the largest shard that is fetched in one request.
 const wholeShard = 16 << 20
 
-// strayChunk is the problem of an object that the log does not expect.
-const strayChunk = "it is a chunk where the cube should have none"
-
 // objects are the stored chunks or shards of one array.
 type objects struct {
 	*Audit
@@ -128,7 +125,7 @@ func (o objects) checkPresence() (present [][]int, err error) {
 	for _, key := range slices.Sorted(maps.Keys(unexpected)) {
 		if position, isChunk := o.array.Zarr.Position(o.array.Path, key); isChunk && !o.skips(position) {
 			o.report.Extra = append(o.report.Extra, key)
-			o.add(Problem{Key: key, Problem: strayChunk, Times: timesAt(o.stored.Cube, o.array, position)})
+			o.add(Problem{Key: key, Problem: plainzarr.ErrStray.Error(), Times: timesAt(o.stored.Cube, o.array, position)})
 		}
 	}
 	return present, nil

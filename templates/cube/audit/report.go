@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
 )
 
@@ -75,6 +76,16 @@ func (r *Report) Summary() string {
 	return text
 }
 
+// IsMendedBy reports whether forcing some items restores all that has items to restore it.
+// The log does not know which files hold adopted steps, so any may.
+func (r *Report) IsMendedBy(forced []ingestor.Item) bool {
+	uris := map[string]bool{model.AdoptedURI: true}
+	for _, item := range forced {
+		uris[item.URI] = true
+	}
+	return len(forced) > 0 && !slices.ContainsFunc(r.Items, func(uri string) bool { return !uris[uri] })
+}
+
 // Verdict is the error, if any, that a report ends a command with.
 func (r *Report) Verdict(ctx ingestor.Context, scope Scope) error {
 	if r.Valid {
@@ -98,5 +109,5 @@ func (r *Report) Verdict(ctx ingestor.Context, scope Scope) error {
 }
 
 func (p Problem) mayBeAnEdit() bool {
-	return p.Problem == strayChunk || p.Problem == plainzarr.ErrForeign.Error()
+	return p.Problem == plainzarr.ErrStray.Error() || p.Problem == plainzarr.ErrForeign.Error()
 }

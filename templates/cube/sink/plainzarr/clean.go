@@ -22,12 +22,67 @@ type intent struct {
 	// Arrays are the paths of new arrays.
 	Arrays []string `json:"arrays,omitempty"`
 	// Grown has the new shape of a step, for each array that grows along another dimension than time.
-	Grown   map[string][]int `json:"grown,omitempty"`
-	Awaited model.Awaited    `json:"awaited,omitzero"`
+	Grown map[string][]int `json:"grown,omitempty"`
+	// Parts has, for each array that is written only in part, the part of its steps that encloses the writes.
+	Parts map[string]ingestor.Region `json:"parts,omitempty"`
+	// Unwritten are the arrays along time that are not written at all.
+	Unwritten []string      `json:"unwritten,omitempty"`
+	Awaited   model.Awaited `json:"awaited,omitzero"`
+}
+
+// partOf returns the part of a stored array's steps that may be written.
+func (i intent) partOf(a *model.Array) ingestor.Region {
+	whole := a.WholeStep()
+	if part, narrowed := i.Parts[a.Path]; narrowed && len(part.Start) == len(whole.Start) && len(part.Shape) == len(whole.Shape) {
+		return part
+	}
+	if grown := i.Grown[a.Path]; len(grown) == len(whole.Shape) {
+		return ingestor.Whole(grown)
+	}
+	return whole
+}
+
+// stepsOf returns the steps of a stored array that may be written.
+func (i intent) stepsOf(a *model.Array) []model.StepRange {
+	if !a.Timed() || a.Axis >= len(i.Steps) || slices.Contains(i.Unwritten, a.Path) {
+		return nil
+	}
+	return i.Steps[a.Axis]
+}
+
+func (i intent) boxesOf(a *model.Array) (boxes []ingestor.Region) {
+	for _, steps := range i.stepsOf(a) {
+		boxes = append(boxes, a.Box(i.partOf(a), steps))
+	}
+	return boxes
+}
+
+// narrow notes what a change set leaves alone of a stored array, so that a rollback does too.
+func (i *intent) narrow(set *change.Set, a *change.Array) {
+	if _, moves := set.FirstMoved(a.Axis); moves || a.CoversEveryStep() || len(a.Repairs) > 0 || set.Rebuilds(a.Path) {
+		return
+	}
+	if len(a.Writes) == 0 {
+		i.Unwritten = append(i.Unwritten, a.Path)
+		return
+	}
+	hull := ingestor.Region{Start: slices.Clone(a.Writes[0].Part.Start), Shape: slices.Clone(a.Writes[0].Part.Shape)}
+	for _, write := range a.Writes {
+		for d, start := range write.Part.Start {
+			end := max(hull.Start[d]+hull.Shape[d], start+write.Part.Shape[d])
+			hull.Start[d] = min(hull.Start[d], start)
+			hull.Shape[d] = end - hull.Start[d]
+		}
+	}
+	if !hull.Equal(a.WholeStep()) {
+		i.Parts[a.Path] = hull
+	}
 }
 
 func intentOf(set *change.Set) intent {
-	declared := intent{Steps: make([][]model.StepRange, len(set.Before.Axes)), Grown: map[string][]int{}}
+	declared := intent{
+		Steps: make([][]model.StepRange, len(set.Before.Axes)), Grown: map[string][]int{}, Parts: map[string]ingestor.Region{},
+	}
 	for _, a := range set.Arrays {
 		if a.Timed() && a.Outgrows(a.Before) {
 			declared.Grown[a.Path] = a.WholeStep().Shape
@@ -39,6 +94,7 @@ func intentOf(set *change.Set) intent {
 				declared.Steps[a.Axis] = append(declared.Steps[a.Axis], write.Steps)
 			}
 			declared.Steps[a.Axis] = model.JoinRanges(append(declared.Steps[a.Axis], a.Repairs...))
+			declared.narrow(set, a)
 		}
 	}
 	for axis, length := range set.Before.Lengths {
@@ -58,6 +114,8 @@ type cleaner struct {
 	run *chunkmanager.Run
 	// digests are those of objects that come out in other bytes than they had.
 	digests DigestList
+	// part is that of the steps which are being restored.
+	part ingestor.Region
 }
 
 // Clean removes the chunks that a run wrote and did not commit, and rebuilds those that it added to
@@ -93,10 +151,10 @@ func (c *cleaner) undo(declared intent) error {
 		return err
 	}
 	for _, a := range c.Arrays {
-		if !a.Timed() || a.Axis >= len(declared.Steps) || a.Role == intake.Time && c.run.Slots() != nil {
+		if a.Role == intake.Time && c.run.Slots() != nil {
 			continue
 		}
-		if err := c.restore(a, declared.Steps[a.Axis], declared.Grown[a.Path]); err != nil {
+		if err := c.restore(a, declared); err != nil {
 			return err
 		}
 	}
@@ -131,15 +189,13 @@ func (c *cleaner) remove(keys []string) error {
 	return nil
 }
 
-// restore makes an array's objects at some steps what the log says. grown is the shape that its steps were to get.
-func (c *cleaner) restore(a *model.Array, ranges []model.StepRange, grown []int) error {
-	written := a.WholeStep()
-	if len(grown) == len(written.Shape) {
-		written = ingestor.Whole(grown)
-	}
+// restore makes the objects of an array that an intent names what the log says.
+func (c *cleaner) restore(a *model.Array, declared intent) error {
+	ranges := declared.stepsOf(a)
+	c.part = declared.partOf(a)
 	var unexpected []string
-	for _, steps := range ranges {
-		for position, box := range a.Box(written, steps).Chunks(a.Zarr.ObjectShape()) {
+	for _, written := range declared.boxesOf(a) {
+		for position, box := range written.Chunks(a.Zarr.ObjectShape()) {
 			if !c.Expects(a, position) && (!a.Foreign || !c.Covers(a, box)) {
 				unexpected = append(unexpected, a.Zarr.Key(a.Path, position))
 			}
@@ -162,7 +218,8 @@ func (c *cleaner) restore(a *model.Array, ranges []model.StepRange, grown []int)
 // Store puts a rebuilt object in its place, if it is what the log says. One that this
 // version encoded must come out the same, or else it was damaged before, and stays so.
 func (c *cleaner) Store(a *change.Array, object chunkwriter.Object, content [][]byte) error {
-	if len(content) == 0 || !c.Expects(a.Array, object.Position) {
+	written := model.Meet(a.PartOf(a.Zarr.ObjectAt(object.Position)), c.part)
+	if len(content) == 0 || !written || !c.Expects(a.Array, object.Position) {
 		return nil
 	}
 	if hasDigests(a.Array) {
@@ -186,8 +243,8 @@ func (c *cleaner) Store(a *change.Array, object chunkwriter.Object, content [][]
 
 // finish removes the digests of what was undone, and logs those that have changed.
 func (c *cleaner) finish() error {
-	if c.run.Slots() == nil { // a worker does not see the labels of other workers' lists
-		keys, err := unlabelledLists(c.ctx, c.run)
+	if c.run.Slots() == nil { // a worker does not see the summaries of other workers' lists
+		keys, err := unnamedLists(c.ctx, c.run)
 		if err == nil {
 			err = c.remove(keys)
 		}

@@ -18,14 +18,14 @@ import (
 )
 
 // The digests of a commit are a list beside the log, so that only a run that reads stored
-// chunks loads them. A small document in the log, the list's label, says which rows they are of.
+// chunks loads them. A small document in the log, the list's summary, says which rows they are of.
 const (
-	labelDocuments = "cube/digests/"
-	digestsFolder  = chunkmanager.Folder + "/digests"
+	summaryDocuments = "cube/digests/"
+	digestsFolder    = chunkmanager.Folder + "/digests"
 )
 
-// label describes one list of digests.
-type label struct {
+// summary describes one list of digests.
+type summary struct {
 	Key  string     `json:"key"`
 	Rows []rowRange `json:"rows"`
 	// Encoder is the version of firecube that encoded the objects, and empty if another tool did.
@@ -56,39 +56,39 @@ func rowOf(a *model.Array, position []int) (kind rowKind, row int) {
 	return rowKind{a.Axis, a.RowSteps()}, position[a.Along]
 }
 
-func (l *label) mayList(kind rowKind, row int) bool {
+func (l *summary) mayList(kind rowKind, row int) bool {
 	return slices.ContainsFunc(l.Rows, func(r rowRange) bool { return r.rowKind == kind && r.First <= row && row <= r.Last })
 }
 
 // digests finds the digest that the log has of an object. It is safe for concurrent use.
 type digests struct {
-	// labels returns the latest first.
-	labels func() ([]*label, error)
+	// summaries returns the latest first.
+	summaries func() ([]*summary, error)
 }
 
 func newDigests(ctx context.Context, store storage.Store, state *chunkmanager.State) *digests {
-	return &digests{sync.OnceValues(func() ([]*label, error) {
-		var labels []*label
+	return &digests{sync.OnceValues(func() ([]*summary, error) {
+		var summaries []*summary
 		for name := range state.Documents {
-			if !strings.HasPrefix(name, labelDocuments) {
+			if !strings.HasPrefix(name, summaryDocuments) {
 				continue
 			}
-			l := &label{order: orderOf(name)}
+			l := &summary{order: orderOf(name)}
 			if err := model.ReadDocument(state, name, l); err != nil {
 				return nil, err
 			}
 			l.load = sync.OnceValues(func() (map[string]chunkmanager.Digest, error) { return readList(ctx, store, l.Key) })
-			labels = append(labels, l)
+			summaries = append(summaries, l)
 		}
-		slices.SortFunc(labels, func(a, b *label) int { return cmp.Compare(b.order, a.order) })
-		return labels, nil
+		slices.SortFunc(summaries, func(a, b *summary) int { return cmp.Compare(b.order, a.order) })
+		return summaries, nil
 	})}
 }
 
-// orderOf reads the name of a label, which is its order and then a part that makes it unique.
+// orderOf reads the name of a summary, which is its order and then a part that makes it unique.
 func orderOf(name string) int {
-	number, _, _ := strings.Cut(strings.TrimPrefix(name, labelDocuments), "-")
-	order, _ := strconv.Atoi(number) // a name that is no label's has the order 0
+	number, _, _ := strings.Cut(strings.TrimPrefix(name, summaryDocuments), "-")
+	order, _ := strconv.Atoi(number) // a name that is no summary's has the order 0
 	return order
 }
 
@@ -113,12 +113,12 @@ type logged struct {
 }
 
 func (d *digests) find(a *model.Array, position []int) (logged, error) {
-	labels, err := d.labels()
+	summaries, err := d.summaries()
 	if err != nil {
 		return logged{}, err
 	}
 	kind, row := rowOf(a, position)
-	for _, l := range labels {
+	for _, l := range summaries {
 		if !l.mayList(kind, row) {
 			continue
 		}
@@ -156,19 +156,19 @@ func (l *DigestList) Add(a *model.Array, position []int, digest chunkmanager.Dig
 	l.digests[key], l.rows[kind] = digest, rowRange{kind, min(rows.First, row), max(rows.Last, row)}
 }
 
-// store writes the list, and adds its label to the documents of the commit.
+// store writes the list, and adds its summary to the documents of the commit.
 func (l *DigestList) store(ctx context.Context, run *chunkmanager.Run, encoder string, documents model.Documents) error {
 	if len(l.digests) == 0 {
 		return nil
 	}
 	order := 0
 	for name := range run.State().Documents {
-		if strings.HasPrefix(name, labelDocuments) {
+		if strings.HasPrefix(name, summaryDocuments) {
 			order = max(order, orderOf(name))
 		}
 	}
 	name := fmt.Sprintf("%d-%s", order+1, rand.Text()[:8])
-	described := label{Key: digestsFolder + "/" + name + ".json", Encoder: encoder}
+	described := summary{Key: digestsFolder + "/" + name + ".json", Encoder: encoder}
 	for _, rows := range l.rows {
 		described.Rows = append(described.Rows, rows)
 	}
@@ -179,20 +179,20 @@ func (l *DigestList) store(ctx context.Context, run *chunkmanager.Run, encoder s
 	if err := run.Writer().Put(ctx, described.Key, list); err != nil {
 		return err
 	}
-	return model.SetDocument(documents, run.State(), labelDocuments+name, described)
+	return model.SetDocument(documents, run.State(), summaryDocuments+name, described)
 }
 
 // encoderOf is the version of firecube that a run has. One version always encodes the same values alike.
 func encoderOf(run *chunkmanager.Run) string { return "firecube " + run.State().Run(run.ID()).Version }
 
-// unlabelledLists returns the keys of the lists that no commit came to name.
-func unlabelledLists(ctx context.Context, run *chunkmanager.Run) (keys []string, err error) {
+// unnamedLists returns the keys of the lists that no commit came to name.
+func unnamedLists(ctx context.Context, run *chunkmanager.Run) (keys []string, err error) {
 	for object, err := range run.Store().List(ctx, digestsFolder) {
 		if err != nil {
 			return nil, err
 		}
 		name := strings.TrimSuffix(strings.TrimPrefix(object.Key, digestsFolder+"/"), ".json")
-		if run.State().Documents[labelDocuments+name] == nil {
+		if run.State().Documents[summaryDocuments+name] == nil {
 			keys = append(keys, object.Key)
 		}
 	}

@@ -18,6 +18,9 @@ import (
 // Sink stores one change set. What readers can see is staged, and moved into
 // place after the commit. The rest is written in place.
 type Sink struct {
+	// Forced lets the change set replace objects that are not the log's.
+	Forced bool
+
 	before *Stored
 	// listed is before, with its unstored objects numbered as after the change. renumbered are its documents that differ.
 	listed     *Stored
@@ -50,6 +53,9 @@ func (s *Sink) Begin(set *change.Set) error {
 	}
 	declared := intentOf(set)
 	if err := s.checkFree(declared.Arrays); err != nil {
+		return err
+	}
+	if err := s.checkOverwritten(declared); err != nil {
 		return err
 	}
 	document, err := json.Marshal(declared)

@@ -33,6 +33,7 @@ func Damaged(cause error) Damage { return Damage{cause} }
 var (
 	ErrMissing = Damaged(errors.New("it is missing"))
 	ErrForeign = Damaged(errors.New("it is not the one that was written to this place"))
+	ErrStray   = Damaged(errors.New("it is a chunk where the cube should have none"))
 )
 
 // Stored is a cube as it is in the store. It is safe for concurrent use.

@@ -123,7 +123,7 @@ func objectCounts(a *model.Array) []int {
 func (s *Stored) AsFound(has func(key string) bool) (model.Documents, error) {
 	documents := model.Documents{}
 	for name := range s.State.Documents {
-		if strings.HasPrefix(name, unstoredDocuments) || strings.HasPrefix(name, labelDocuments) {
+		if strings.HasPrefix(name, unstoredDocuments) || strings.HasPrefix(name, summaryDocuments) {
 			documents[name] = json.RawMessage("null")
 		}
 	}

@@ -1,0 +1,98 @@
+package plainzarr
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/templates/cube/change"
+	"github.com/firecube/firecube/templates/cube/model"
+)
+
+// checkOverwritten refuses a change set that would destroy values which another tool wrote. It must come
+// before the intent is logged, because a rollback makes all that the intent names what the log says.
+func (s *Sink) checkOverwritten(declared intent) error {
+	if state := s.run.State(); state.Version == int64(state.Run(s.run.ID()).Commits) {
+		return nil // this run began the cube
+	}
+	requests, ctx := storage.RequestGroup(s.before.ctx)
+	for _, a := range s.set.Arrays {
+		old := s.before.Array(a.Path)
+		if old == nil || a.Before == nil || !old.Timed() || old.Foreign || old.Role.IsDerived() {
+			continue
+		}
+		seen, published := map[string]bool{}, ingestor.Whole(s.before.Shaped(old).Shape)
+		check := func(boxes []ingestor.Region, expected, unexpected bool) {
+			for _, box := range boxes {
+				for position := range box.Chunks(old.Zarr.ObjectShape()) {
+					key := old.Zarr.Key(old.Path, position)
+					if seen[key] || ctx.Err() != nil || !model.Meet(old.Zarr.ObjectAt(position), published) {
+						continue
+					}
+					if expects := s.before.Expects(old, position); expects && expected || !expects && unexpected {
+						seen[key], position = true, slices.Clone(position)
+						requests.Go(func() error { return s.before.checkUnedited(old, position) })
+					}
+				}
+			}
+		}
+		if s.Forced {
+			// A forced run may have come to mend what it replaces, so only what it adds to must be sound.
+			check(addedTo(a), true, false)
+			continue
+		}
+		check(declared.boxesOf(old), true, true)
+		// The writer verifies the objects that it moves, but never looks where it expects none.
+		check([]ingestor.Region{old.Box(old.WholeStep(), s.movedSteps(old))}, false, true)
+	}
+	return requests.Wait()
+}
+
+// addedTo returns the boxes that an array's writes fill without replacing any value of their rows.
+func addedTo(a *change.Array) (boxes []ingestor.Region) {
+	if a.FillsGaps() || !a.KeepsObjectsOf(a.Before) {
+		return nil
+	}
+	cleared := map[int]bool{}
+	for _, clear := range a.Clears {
+		for row := clear.Steps.From / a.RowSteps(); row*a.RowSteps() < clear.Steps.To; row++ {
+			cleared[row] = true
+		}
+	}
+	for _, write := range a.Writes {
+		for _, step := range slices.Compact([]int{write.Steps.From, write.Steps.To - 1}) {
+			if !cleared[step/a.RowSteps()] {
+				boxes = append(boxes, a.Box(write.Part, model.StepRange{From: step, To: step + 1}))
+			}
+		}
+	}
+	return boxes
+}
+
+// movedSteps returns the steps of a stored array that the change set encodes again.
+func (s *Sink) movedSteps(old *model.Array) model.StepRange {
+	length := s.before.Lengths[old.Axis]
+	if s.set.Rebuilds(old.Path) {
+		return model.StepRange{To: length}
+	}
+	if first, moves := s.set.FirstMoved(old.Axis); moves {
+		return model.StepRange{From: first, To: length}
+	}
+	return model.StepRange{}
+}
+
+// checkUnedited refuses an object that is not the log's. A missing one has nothing to lose.
+func (s *Stored) checkUnedited(a *model.Array, position []int) (err error) {
+	key := a.Zarr.Key(a.Path, position)
+	if s.Expects(a, position) {
+		_, err = s.Verify(a, position, s.InStore(key))
+	} else if _, err = s.Store.Stat(s.ctx, key); err == nil {
+		err = ErrStray
+	}
+	if err == nil || errors.Is(err, storage.ErrNotFound) {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", key, err)
+}
