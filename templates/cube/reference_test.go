@@ -12,6 +12,8 @@ type reference struct {
 	cells map[place]*content
 	// ever has all values that a file offered for a place.
 	ever map[place][][]float64
+	// versions has the size, which is new in every version, with which each file was last ingested.
+	versions map[string]int64
 }
 
 type place struct {
@@ -27,7 +29,7 @@ type content struct {
 }
 
 func newReference() *reference {
-	return &reference{map[int]bool{}, map[place]*content{}, map[place][][]float64{}}
+	return &reference{map[int]bool{}, map[place]*content{}, map[place][][]float64{}, map[string]int64{}}
 }
 
 func (r *reference) last() int { return slices.Max(append(slices.Collect(maps.Keys(r.times)), -1)) }
@@ -55,16 +57,22 @@ func (r *reference) isLate(f drawn, end int) bool {
 
 // release withdraws or detaches what a file's earlier version held.
 func (r *reference) release(f drawn, forced bool) {
+	endsLater, last := true, slices.Max(slices.Collect(maps.Keys(f.steps)))
 	for at, cell := range r.cells {
-		switch {
+		endsLater = endsLater && !(cell.holders[f.URI] && at.time >= last)
+	}
+	endsLater = endsLater && r.versions[f.URI] != f.Size
+	r.versions[f.URI] = f.Size
+	for at, cell := range r.cells {
+		switch rolledOn := endsLater && at.time < f.first; {
 		case !cell.holders[f.URI]:
+		case rolledOn || !forced && f.steps[at.time] == nil:
+			delete(cell.holders, f.URI)
+			cell.detached = true
 		case forced && f.steps[f.first][at.path] != nil:
 			if delete(cell.holders, f.URI); len(cell.holders) == 0 && !cell.detached {
 				delete(r.cells, at)
 			}
-		case !forced && f.steps[at.time] == nil:
-			delete(cell.holders, f.URI)
-			cell.detached = true
 		}
 	}
 }

@@ -544,6 +544,37 @@ def test_a_time_off_the_axis_is_taken_with_a_tolerance(ingest):
     assert errors("t2m") == {0: 0, 1: 0.25}
 
 
+@pytest.mark.parametrize("damaged", ["tp", "t2m"])
+def test_restoring_a_damaged_chunk_keeps_a_correction(firecube, ingest, damaged):
+    write("all.nc", [0, 1, 2])
+    ingest()
+    write("a_fix.nc", [1], ["t2m"], plus=0.5)
+    ingest("--resume", on_overlap="replace")
+    chunks_of(damaged)[0].write_bytes(b"damaged")
+    restore(firecube, firecube("zarr", "validate", "-p", CUBE, expect=1).stderr)
+    assert errors("t2m") == {0: 0, 1: 0.5, 2: 0}
+
+
+def test_restoring_from_a_file_that_has_rolled_on_since_keeps_its_earlier_days(firecube, ingest):
+    write("last3days.nc", [0, 1, 2])
+    ingest(**LAYOUTS["v3"])
+    chunks_of("t2m")[2].write_bytes(b"damaged")
+    write("last3days.nc", [2, 3, 4])
+    restore(firecube, firecube("zarr", "validate", "-p", CUBE, expect=1).stderr)
+    assert_holds(range(5))
+
+
+def test_forcing_one_file_does_not_publish_a_copy_made_in_part(ingest):
+    daily([0, 2, 3])
+    ingest(**LAYOUTS["v3"])
+    shutil.copytree(CUBE, "copy.zarr")
+    daily([1])
+    ingest("--resume", on_late="insert")
+    shutil.copytree(Path(CUBE, ".firecube"), "copy.zarr/.firecube", dirs_exist_ok=True)
+    ingest("--force-reingest", source=daily([4]), target="copy.zarr", expect=1)
+    assert_holds([0, 2, 3], "copy.zarr")
+
+
 # Regular axes
 
 

@@ -12,6 +12,16 @@ import (
 )
 
 // handover is how the holdings of one item change in a commit.
+//
+// Say that latest.nc had t2m and tp for days 1 to 3. It now has days 3 to 5, and the run selects only t2m.
+//
+//   - Attached holdings are all that are not Detached. They still answer to the file, so Force may withdraw them.
+//     Before the commit that is both variables on days 1 to 3.
+//   - Retained holdings are attached, but the run did not bring them: tp on day 3.
+//   - Detached holdings are at times that the file has rolled on from: both variables on days 1 and 2.
+//   - Leftovers are what the item goes on holding without offering it: the Retained and the Detached together.
+//   - Kept holdings are those whose stored values are not cleared: the leftovers, and also t2m on day 3
+//     unless the run overwrites it.
 type handover struct {
 	// before is what it held, and kept the part of that whose stored values stay.
 	before, kept model.Holdings
@@ -133,12 +143,14 @@ func (c *course) ingesting(e *entry, held model.Holdings, lost *losses) handover
 }
 
 // withoutOverwritten drops the values that an item replaces with no comparison. Force takes
-// all that it stored of the arrays that it brings, and so withdraws the steps that it no longer has.
+// all that it stored of the arrays that it brings, and so withdraws the steps that it no longer has,
+// unless it has rolled on from them.
 func (c *course) withoutOverwritten(attached model.Holdings, e *entry) model.Holdings {
 	switch {
 	case c.Force:
 		for _, holding := range attached {
-			attached = c.minus(attached, holding, holding.Footprint.Only(e.footprint.Has))
+			overwritten := holding.Only(func(axis int, time cf.Time) bool { return !e.hasRolledOnFrom(axis, time) })
+			attached = c.minus(attached, overwritten, holding.Footprint.Only(e.footprint.Has))
 		}
 	case e.grew():
 		attached = c.minus(attached, e.whole(), e.footprint)
@@ -159,10 +171,32 @@ func (c *course) leftovers(attached, offered model.Holdings, e *entry) (leftover
 	for _, holding := range offered {
 		attached = c.minus(attached, holding, holding.Footprint)
 	}
-	stays := func(axis int, time cf.Time) bool { return c.Force || e.hasTime(axis, time) }
+	stays := func(axis int, time cf.Time) bool {
+		return e.hasTime(axis, time) || c.Force && !e.hasRolledOnFrom(axis, time)
+	}
 	rolledOff := func(axis int, time cf.Time) bool { return !stays(axis, time) }
 	for _, holding := range attached {
 		leftovers = append(leftovers, holding.Only(stays).As(model.Retained), holding.Only(rolledOff).As(model.Detached))
 	}
 	return leftovers
+}
+
+// noteRolling finds the axes along which a forced item's new version ends later than what it holds.
+func (p *planner) noteRolling(e *entry) error {
+	if !p.Force || e.record == nil || e.unchanged {
+		return nil
+	}
+	held, err := p.Records.Held(e.Item.URI)
+	_, attached := held.Split(model.Detached)
+	for axis := range e.steps {
+		if e.times(axis).Last().Compare(attached.On(axis).Last()) > 0 {
+			e.endsLater = append(e.endsLater, axis)
+		}
+	}
+	return err
+}
+
+// hasRolledOnFrom reports whether a forced item now begins after a time, and also ends later than it did.
+func (e *entry) hasRolledOnFrom(axis int, time cf.Time) bool {
+	return slices.Contains(e.endsLater, axis) && time.Compare(e.times(axis)[0]) < 0
 }

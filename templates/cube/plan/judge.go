@@ -31,25 +31,26 @@ type judgement struct {
 	axis   int
 	joined model.Timeline
 	// lost is what each holder has lost so far. It no longer counts against later items.
-	lost      map[holderAt][]*model.Footprint
+	lost map[holderAt][]*model.Footprint
+	// yields are the cuts in what each entry offers.
+	yields    map[*entry][]model.Cut
 	hasValues model.HasValues
 }
 
 // judge applies on_overlap to the overlaps, which at each step are in the items' order.
 func (p *planner) judge(axis int, joined model.Timeline, overlaps []overlap) error {
-	j := &judgement{p, axis, joined, map[holderAt][]*model.Footprint{}, p.hasValues()}
-	yields := map[*entry][]model.Cut{}
+	j := &judgement{p, axis, joined, map[holderAt][]*model.Footprint{}, map[*entry][]model.Cut{}, p.hasValues()}
 	for i := range overlaps {
 		o := &overlaps[i]
 		err := o.err
 		if err == nil && !p.leftOut[o.own.URI] && !p.leftOut[o.other.URI] {
-			err = j.settle(o, yields)
+			err = j.settle(o)
 		}
 		if err := p.skip(err); err != nil {
 			return err
 		}
 	}
-	for e, cuts := range yields {
+	for e, cuts := range j.yields {
 		for _, cut := range joinCuts(cuts) {
 			e.offer = e.offer.Without(cut, j.hasValues)
 		}
@@ -58,7 +59,7 @@ func (p *planner) judge(axis int, joined model.Timeline, overlaps []overlap) err
 }
 
 // settle decides one overlap, step by step.
-func (j *judgement) settle(o *overlap, yields map[*entry][]model.Cut) error {
+func (j *judgement) settle(o *overlap) error {
 	var differing []int
 	var footprint *model.Footprint
 	for _, step := range slices.Sorted(maps.Keys(o.differing)) {
@@ -69,29 +70,43 @@ func (j *judgement) settle(o *overlap, yields map[*entry][]model.Cut) error {
 		for _, lost := range slices.Concat(j.lost[holderAt{o.own, step}], j.lost[holderAt{o.other, step}]) {
 			disputed = disputed.Without(lost)
 		}
+		// Earlier decisions stand.
+		disputed = j.cede(o, o.own, j.lostBefore(o, o.entry, disputed, step), disputed, step)
+		if o.rival != nil {
+			disputed = j.cede(o, o.other, j.lostBefore(o, o.rival, disputed, step), disputed, step)
+		}
 		if disputed.IsEmpty() {
 			continue
 		}
-		time := j.joined[step].Time
-		loser, err := j.loserOf(o, disputed, time)
+		loser, err := j.loserOf(o, disputed, j.joined[step].Time)
 		if err != nil {
 			return err
 		}
-		if disputed = disputed.Only(o.isExclusive); disputed.IsEmpty() {
-			continue
-		}
-		j.lost[holderAt{loser, step}] = append(j.lost[holderAt{loser, step}], disputed)
-		cut := model.Cut{Axis: j.axis, Times: []cf.Time{time}, Footprint: disputed}
-		switch {
-		case loser == o.own:
-			yields[o.entry] = append(yields[o.entry], cut)
-		case o.rival != nil:
-			yields[o.rival] = append(yields[o.rival], cut)
-		default:
-			o.entry.takes = append(o.entry.takes, taking{loser.URI, loser.Origin == model.Detached, cut})
-		}
+		j.cede(o, loser, disputed, disputed, step)
 	}
 	return nil
+}
+
+// cede has a holder give up some of the disputed parts at a step, and returns the rest. lost may be nil.
+func (j *judgement) cede(o *overlap, loser *model.Holder, lost, disputed *model.Footprint, step int) *model.Footprint {
+	if lost == nil || lost.IsEmpty() {
+		return disputed
+	}
+	rest := disputed.Without(lost)
+	if lost = lost.Only(o.isExclusive); lost.IsEmpty() {
+		return rest
+	}
+	j.lost[holderAt{loser, step}] = append(j.lost[holderAt{loser, step}], lost)
+	cut := model.Cut{Axis: j.axis, Times: []cf.Time{j.joined[step].Time}, Footprint: lost}
+	switch {
+	case loser == o.own:
+		j.yields[o.entry] = append(j.yields[o.entry], cut)
+	case o.rival != nil:
+		j.yields[o.rival] = append(j.yields[o.rival], cut)
+	default:
+		o.entry.takes = append(o.entry.takes, taking{loser.URI, loser.Origin == model.Detached, cut})
+	}
+	return rest
 }
 
 // isExclusive reports whether only one of the two items can hold a disputed part of an array.
@@ -113,8 +128,6 @@ func (j *judgement) loserOf(o *overlap, disputed *model.Footprint, time cf.Time)
 	stored, e := o.rival == nil, o.entry
 	variable, when := j.clearestOf(disputed), j.axes[j.axis].Calendar.Format(time)
 	switch {
-	case stored && j.yieldedBefore(e, disputed, time):
-		return o.own, nil
 	case j.complementEachOther(o):
 		return nil, e.refuse("it and %s hold different variables at %s, but disagree on %s; "+
 			"leave that out with --option drop_variables=%[3]s", o.other.Name, when, variable)
@@ -137,14 +150,35 @@ func (j *judgement) loserOf(o *overlap, disputed *model.Footprint, time cf.Time)
 		o.other.Name, when, variable, j.adviseOn(disputed)))
 }
 
-// yieldedBefore reports whether an item that comes back unchanged, for other variables or
-// steps, has lost some parts to another item already. That decision stands.
-func (j *judgement) yieldedBefore(e *entry, disputed *model.Footprint, time cf.Time) bool {
-	if !e.unchanged || j.Force || j.axes[j.axis].Lacks(e.record.Missing, time) {
-		return false
+// lostBefore returns the disputed parts that an item which comes back unchanged has lost to another
+// already, or nil. Only a forced run with on_overlap=replace takes them back.
+func (j *judgement) lostBefore(o *overlap, e *entry, disputed *model.Footprint, step int) *model.Footprint {
+	time, stored := j.joined[step].Time, j.Cube.Timeline(j.axis)
+	if !e.unchanged || j.Force && j.OnOverlap == contract.OverlapReplace || j.axes[j.axis].Lacks(e.record.Missing, time) {
+		return nil
 	}
 	holdings, _ := j.Records.Holdings(e.Item.URI) // the cube was loaded from them
-	return !disputed.HasAny(func(path string) bool { return !holdings.Has(path) })
+	lost := disputed.Only(holdings.Has)
+	if o.rival == nil && !j.Force {
+		return lost
+	}
+	at, found := stored.Find(time)
+	if !found || o.rival == nil && j.mayWithdraw(o.other) {
+		return nil
+	}
+	unheld := lost
+	for _, holder := range stored[at].Holders() {
+		if unheld = unheld.Without(holder.Footprint); holder.URI == e.Item.URI && holder.Origin != model.Detached {
+			lost = lost.Without(holder.Footprint)
+		}
+	}
+	return lost.Without(unheld)
+}
+
+// mayWithdraw reports whether the run has a new version of a stored holder's item.
+func (j *judgement) mayWithdraw(holder *model.Holder) bool {
+	h := j.byURI[holder.URI]
+	return h != nil && holder.Origin != model.Detached && !j.Records.State.Items[holder.URI].Unchanged(h.Item)
 }
 
 // complementEachOther reports whether each of two items has a variable of its own that is larger
