@@ -44,6 +44,9 @@ type Store interface {
 	// List yields every object below a folder ("" for the root), at any depth
 	// and in no set order. A folder that does not exist is empty.
 	List(ctx context.Context, folder string) iter.Seq2[Info, error]
+	// Folders returns the names of the folders directly within one, in no set order,
+	// at a cost that does not depend on what they hold. It may name empty ones too.
+	Folders(ctx context.Context, folder string) ([]string, error)
 	// Create durably stores an object if the key is free, and otherwise gives
 	// ErrExists. Of racing calls one wins. After a lost reply it may give
 	// ErrExists, or another error, although its own object was stored.

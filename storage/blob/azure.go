@@ -115,7 +115,7 @@ func (a *azure) List(ctx context.Context, prefix string) iter.Seq2[storage.Info,
 		for pages := a.container.NewListBlobsFlatPager(options); pages.More(); {
 			page, err := pages.NextPage(ctx)
 			if err == nil && page.Segment == nil {
-				err = errors.New("the reply holds no listing; run again with --resume")
+				err = errNoListing
 			}
 			if err != nil {
 				yield(storage.Info{}, a.explain(prefix, err))
@@ -130,6 +130,25 @@ func (a *azure) List(ctx context.Context, prefix string) iter.Seq2[storage.Info,
 			}
 		}
 	}
+}
+
+var errNoListing = errors.New("the reply holds no listing; run again with --resume")
+
+func (a *azure) Prefixes(ctx context.Context, prefix string) (found []string, err error) {
+	options := &container.ListBlobsHierarchyOptions{Prefix: &prefix}
+	for pages := a.container.NewListBlobsHierarchyPager("/", options); pages.More(); {
+		page, err := pages.NextPage(ctx)
+		if err == nil && page.Segment == nil {
+			err = errNoListing
+		}
+		if err != nil {
+			return nil, a.explain(prefix, err)
+		}
+		for _, folder := range page.Segment.BlobPrefixes {
+			found = append(found, valueOf(folder.Name))
+		}
+	}
+	return found, nil
 }
 
 func accessConditions(condition remote.Condition) *blob.AccessConditions {

@@ -89,9 +89,14 @@ func (g *google) Stat(ctx context.Context, key string) (info remote.Info, err er
 	return info, err
 }
 
-func (g *google) page(ctx context.Context, prefix, token string, size int64) (page *gcs.Objects, err error) {
+// pageSize is the most entries that Google puts on a page of a listing.
+const pageSize = 1000
+
+func (g *google) page(ctx context.Context, prefix, delimiter, token string, size int64) (page *gcs.Objects, err error) {
 	call := g.objects.List(g.name).Prefix(prefix).PageToken(token).MaxResults(size).Context(ctx)
-	call.Fields("nextPageToken", "items(name,size,updated,md5Hash)")
+	if call.Fields("nextPageToken", "prefixes", "items(name,size,updated,md5Hash)"); delimiter != "" {
+		call.Delimiter(delimiter)
+	}
 	err = remote.Retry(ctx, func() (again bool, err error) {
 		page, err = call.Do()
 		return passesOnGoogle(err), err
@@ -100,10 +105,9 @@ func (g *google) page(ctx context.Context, prefix, token string, size int64) (pa
 }
 
 func (g *google) List(ctx context.Context, prefix string) iter.Seq2[storage.Info, error] {
-	const pageSize = 1000
 	return func(yield func(storage.Info, error) bool) {
 		for token, more := "", true; more; more = token != "" {
-			page, err := g.page(ctx, prefix, token, pageSize)
+			page, err := g.page(ctx, prefix, "", token, pageSize)
 			if err != nil {
 				yield(storage.Info{}, err)
 				return
@@ -116,6 +120,17 @@ func (g *google) List(ctx context.Context, prefix string) iter.Seq2[storage.Info
 			token = page.NextPageToken
 		}
 	}
+}
+
+func (g *google) Prefixes(ctx context.Context, prefix string) (found []string, err error) {
+	for token, more := "", true; more; more = token != "" {
+		page, err := g.page(ctx, prefix, "/", token, pageSize)
+		if err != nil {
+			return nil, err
+		}
+		found, token = append(found, page.Prefixes...), page.NextPageToken
+	}
+	return found, nil
 }
 
 // precondition returns a condition as the options of a call. The generation 0 stands for no object.

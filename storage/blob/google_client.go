@@ -93,7 +93,7 @@ func (g *google) explainMissing(ctx context.Context, key string, failure *google
 		return g.explain(key, storage.ErrNotFound)
 	}
 	// Listings are sorted, so the object would come first.
-	page, err := g.page(ctx, key, "", 1)
+	page, err := g.page(ctx, key, "", "", 1)
 	if err != nil {
 		return err
 	}

@@ -163,6 +163,29 @@ func (s *Store) List(ctx context.Context, folder string) iter.Seq2[storage.Info,
 	}
 }
 
+func (s *Store) Folders(_ context.Context, folder string) (names []string, err error) {
+	prefix, err := storage.Prefix(folder)
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(s.root, folder)
+	entries, err := os.ReadDir(path)
+	if missing(err) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		isFolder := entry.IsDir()
+		if entry.Type()&fs.ModeSymlink != 0 {
+			target, err := os.Stat(filepath.Join(path, entry.Name()))
+			isFolder = err == nil && target.IsDir()
+		}
+		if isFolder && prefix+entry.Name() != LostAndFound {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
 func (s *Store) Create(ctx context.Context, key string, data []byte) error {
 	err := s.store(ctx, key, data, renameIfFree)
 	if errors.Is(err, fs.ErrExist) {

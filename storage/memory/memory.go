@@ -8,6 +8,7 @@ import (
 	"io"
 	"iter"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -107,6 +108,20 @@ func (s *Store) List(_ context.Context, folder string) iter.Seq2[storage.Info, e
 			}
 		}
 	}
+}
+
+func (s *Store) Folders(ctx context.Context, folder string) ([]string, error) {
+	prefix, _ := storage.Prefix(folder) // the listing reports a bad one
+	names := map[string]bool{}
+	for object, err := range s.List(ctx, folder) {
+		if err != nil {
+			return nil, err
+		}
+		if name, _, within := strings.Cut(strings.TrimPrefix(object.Key, prefix), "/"); within {
+			names[name] = true
+		}
+	}
+	return slices.Collect(maps.Keys(names)), nil
 }
 
 func (s *Store) set(key string, data []byte) {

@@ -32,6 +32,8 @@ type Bucket interface {
 	Reader
 	Stat(ctx context.Context, key string) (Info, error)
 	List(ctx context.Context, prefix string) iter.Seq2[storage.Info, error]
+	// Prefixes returns the beginnings of the keys with a prefix, each up to and with the next slash.
+	Prefixes(ctx context.Context, prefix string) ([]string, error)
 	// Put stores an object in one request and returns its version.
 	Put(ctx context.Context, key string, data []byte, condition Condition) (string, error)
 	// Upload stores an object of any size. If a kill would leave parts behind, it keeps a

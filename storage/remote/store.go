@@ -111,6 +111,20 @@ func (s *Store) ListPrefix(ctx context.Context, folder, start string) iter.Seq2[
 	}
 }
 
+func (s *Store) Folders(ctx context.Context, folder string) (names []string, err error) {
+	prefix, err := storage.Prefix(folder)
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.bucket.Prefixes(ctx, s.prefix+prefix)
+	for _, start := range found {
+		if name := strings.Trim(strings.TrimPrefix(start, s.prefix+prefix), "/"); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
 // check makes sure that a key may be changed and, the first time, that conditions are honoured.
 func (s *Store) check(ctx context.Context, key string) error {
 	if err := storage.CheckKey(key); err != nil {

@@ -78,35 +78,64 @@ func (b *Bucket) List(ctx context.Context, prefix string) iter.Seq2[storage.Info
 		asked = prefix[:strings.LastIndexByte(prefix, '/')+1]
 	}
 	return func(yield func(storage.Info, error) bool) {
-		for token, more := (*string)(nil), true; more; {
-			page, err := send(ctx, b, prefix, b.client.ListObjectsV2, func() *s3.ListObjectsV2Input {
-				return &s3.ListObjectsV2Input{
-					Bucket: &b.name, Prefix: &asked, ContinuationToken: token, EncodingType: types.EncodingTypeUrl,
-				}
-			}, confirmed(isListing))
+		for page, err := range b.pages(ctx, asked, nil) {
 			if err != nil {
 				yield(storage.Info{}, err)
 				return
 			}
 			for _, object := range page.Contents {
-				// XML cannot carry every key as it is. Not every service encodes when asked.
-				key := aws.ToString(object.Key)
-				if decoded, err := url.QueryUnescape(key); err == nil && page.EncodingType == types.EncodingTypeUrl {
-					key = decoded
-				}
+				key := decodeKey(page, object.Key)
 				unwanted := asked != prefix && !strings.HasPrefix(key, prefix)
 				if !unwanted && !yield(describe(key, object.Size, object.LastModified, object.ETag), nil) {
 					return
 				}
 			}
+		}
+	}
+}
+
+func (b *Bucket) Prefixes(ctx context.Context, prefix string) (found []string, err error) {
+	for page, err := range b.pages(ctx, prefix, new("/")) {
+		if err != nil {
+			return nil, err
+		}
+		for _, common := range page.CommonPrefixes {
+			found = append(found, decodeKey(page, common.Prefix))
+		}
+	}
+	return found, nil
+}
+
+// pages yields those of a listing. The delimiter may be nil.
+func (b *Bucket) pages(ctx context.Context, prefix string, delimiter *string) iter.Seq2[*s3.ListObjectsV2Output, error] {
+	return func(yield func(*s3.ListObjectsV2Output, error) bool) {
+		for token, more := (*string)(nil), true; more; {
+			page, err := send(ctx, b, prefix, b.client.ListObjectsV2, func() *s3.ListObjectsV2Input {
+				return &s3.ListObjectsV2Input{
+					Bucket: &b.name, Prefix: &prefix, Delimiter: delimiter,
+					ContinuationToken: token, EncodingType: types.EncodingTypeUrl,
+				}
+			}, confirmed(isListing))
+			if !yield(page, err) || err != nil {
+				return
+			}
 			more = aws.ToBool(page.IsTruncated)
 			if next := aws.ToString(page.NextContinuationToken); more && (next == "" || next == aws.ToString(token)) {
-				yield(storage.Info{}, fmt.Errorf("s3://%s/%s: %w", b.name, prefix, errNoPages))
+				yield(nil, fmt.Errorf("s3://%s/%s: %w", b.name, prefix, errNoPages))
 				return
 			}
 			token = page.NextContinuationToken
 		}
 	}
+}
+
+// decodeKey undoes the encoding that lets XML carry every key. Not every service encodes when asked.
+func decodeKey(page *s3.ListObjectsV2Output, listed *string) string {
+	key := aws.ToString(listed)
+	if decoded, err := url.QueryUnescape(key); err == nil && page.EncodingType == types.EncodingTypeUrl {
+		return decoded
+	}
+	return key
 }
 
 var errNoPages = errors.New("the service cut the listing short; it must support ListObjectsV2")

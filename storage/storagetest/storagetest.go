@@ -8,6 +8,8 @@ import (
 	"io"
 	"maps"
 	"math/rand/v2"
+	"path"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -22,6 +24,7 @@ func Run(t *testing.T, newStore func(*testing.T) storage.Store) {
 		"objects read back as they were put":    roundTrip,
 		"keys cannot leave the store":           invalidKeys,
 		"a listing holds one folder":            listing,
+		"folders are listed one level deep":     folders,
 		"one of racing creates wins":            racingCreates,
 		"ranges read as from a file":            ranges,
 		"flushed changes are visible":           flushedChanges,
@@ -132,6 +135,20 @@ func listing(s suite) {
 	s.wantObjects("t.json", nil)
 	for range s.store.List(s.Context(), "") {
 		break
+	}
+}
+
+func folders(s suite) {
+	s.put(map[string]string{"t/0": "", "t/c/0/0": "", "t/c/1/0": "", "t2m/0": "", "t.json": "", "a b+é/x/0": ""})
+	for folder, want := range map[string][]string{
+		"": {"a b+é", "t", "t2m"}, "t": {"c"}, "t/c": {"0", "1"}, "a b+é": {"x"}, "t2m": nil, "t.json": nil, "absent": nil,
+	} {
+		got, err := s.store.Folders(s.Context(), folder)
+		s.must(err)
+		got = slices.DeleteFunc(got, func(name string) bool { return name == path.Dir(storage.RunsFolder) })
+		if slices.Sort(got); !slices.Equal(got, want) {
+			s.Errorf("%q has the folders %q, want %q", folder, got, want)
+		}
 	}
 }
 

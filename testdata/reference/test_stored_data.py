@@ -379,15 +379,17 @@ def test_validation_of_the_root_slot_group_sees_damage(firecube, ingest):
 
 
 @both_versions
-def test_edits_and_added_variables_stay_and_follow_their_steps(ingest, validate, version):
+@pytest.mark.parametrize("consolidated", [True, False])
+def test_edits_and_added_variables_stay_and_follow_their_steps(ingest, validate, version, consolidated):
     daily([0, 2])
     ingest(zarr_format=version)
     added = opened().t2m.load().drop_encoding() - BASES["t2m"]
-    added.to_dataset(name="day").to_zarr(CUBE, mode="a")
+    added.to_dataset(name="day").to_zarr(CUBE, mode="a", consolidated=consolidated)
     group = zarr.open_group(CUBE, mode="r+", use_consolidated=False)
     group.attrs["doi"] = "10.1/x"
     group["t2m"].attrs["long_name"] = "Temperature"
-    zarr.consolidate_metadata(CUBE)
+    if consolidated:
+        zarr.consolidate_metadata(CUBE)
     daily([1, 3])
     ingest("--resume", on_late="insert")
     for dataset in (opened(consolidated=False), opened(consolidated=True)):
@@ -440,10 +442,11 @@ def test_values_that_xarray_corrected_stay_once_adopted(firecube, ingest, valida
     validate()
 
 
-def test_a_variable_that_another_tool_added_is_not_overwritten(ingest):
+@pytest.mark.parametrize("consolidated", [True, False])
+def test_a_variable_that_another_tool_added_is_not_overwritten(ingest, consolidated):
     daily([0], variables=["t2m"])
     ingest(zarr_format=2)
-    opened().t2m.load().drop_encoding().to_dataset(name="tp").to_zarr(CUBE, mode="a")
+    opened().t2m.load().drop_encoding().to_dataset(name="tp").to_zarr(CUBE, mode="a", consolidated=consolidated)
     daily([1], variables=["t2m", "tp"])
     assert "drop_variables=tp" in ingest("--resume", expect=1).stderr
     ingest("--resume", drop_variables="tp")

@@ -116,6 +116,14 @@ func (s Store) List(ctx context.Context, folder string) iter.Seq2[storage.Info, 
 	}
 }
 
+func (s Store) Folders(ctx context.Context, folder string) (names []string, err error) {
+	err = s.do("Folders", folder, func() (err error) {
+		names, err = s.Inner.Folders(ctx, folder)
+		return err
+	})
+	return names, err
+}
+
 func (s Store) Create(ctx context.Context, key string, data []byte) error {
 	return s.write("Create", key, data, func() error { return s.Inner.Create(ctx, key, data) })
 }

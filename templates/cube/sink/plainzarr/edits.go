@@ -184,7 +184,7 @@ func (s *Survey) takeAdded(format int, path string, layout *model.Layout) {
 	key := zarr.MetadataKeys(format, path)[0]
 	node, err := zarr.ParseNode(format, path, s.documents)
 	switch {
-	case errors.Is(err, zarr.ErrNoMetadata): // the consolidated metadata is out of date
+	case errors.Is(err, zarr.ErrNoMetadata): // it is only a folder
 	case err != nil:
 		s.noteForeignConflict(key, err.Error())
 	case node.Array == nil:

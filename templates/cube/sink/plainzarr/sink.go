@@ -2,13 +2,11 @@ package plainzarr
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"slices"
 	"sync"
 
 	"github.com/firecube/firecube/chunkmanager"
-	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
@@ -52,9 +50,6 @@ func (s *Sink) Begin(set *change.Set) error {
 		return err
 	}
 	declared := intentOf(set)
-	if err := s.checkFree(declared.Arrays); err != nil {
-		return err
-	}
 	if err := s.checkOverwritten(declared); err != nil {
 		return err
 	}
@@ -63,25 +58,6 @@ func (s *Sink) Begin(set *change.Set) error {
 		return err
 	}
 	return s.run.Declare(s.before.ctx, document)
-}
-
-// checkFree refuses to write over an array that another tool added without consolidating the metadata.
-func (s *Sink) checkFree(paths []string) error {
-	if len(s.set.Before.Arrays) == 0 {
-		return nil
-	}
-	requests, ctx := storage.RequestGroup(s.before.ctx)
-	for _, path := range paths {
-		requests.Go(func() error {
-			_, err := s.before.Store.Stat(ctx, zarr.MetadataKeys(s.set.After.Options.Version(), path)[0])
-			if err != nil {
-				return storage.UnlessMissing(err)
-			}
-			return fmt.Errorf("another tool has added an array %s to the cube; "+
-				"remove that array, or leave the variable out with --option drop_variables=%[1]s", path)
-		})
-	}
-	return requests.Wait()
 }
 
 // Store writes a chunk or shard, or removes one that has nothing left to store.

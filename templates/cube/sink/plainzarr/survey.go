@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/firecube/firecube/chunkmanager"
@@ -62,7 +62,8 @@ func Inspect(ctx context.Context, store storage.Store, state *chunkmanager.State
 	for _, document := range documents {
 		s.expected[document.Key] = document.Data
 	}
-	if err := s.read(slices.Collect(maps.Keys(s.expected))); err != nil {
+	added, err := s.readAll()
+	if err != nil {
 		return nil, err
 	}
 	if s.differs = !maps.EqualFunc(s.documents, s.expected, bytes.Equal); !s.differs {
@@ -71,7 +72,8 @@ func Inspect(ctx context.Context, store storage.Store, state *chunkmanager.State
 	if err := model.ReadDocument(state, supersededDocument, &s.superseded); err != nil {
 		return nil, err
 	}
-	return s, s.compare(documents[len(documents)-1].Key)
+	s.compare(documents[len(documents)-1].Key, added)
+	return s, nil
 }
 
 // Err returns the first conflict, with its way out, or nil.
@@ -100,9 +102,59 @@ func (s *Survey) Documents() (model.Documents, error) {
 	return s.Cube.Documents(s.state.WithDocuments(respelled))
 }
 
-func (s *Survey) read(keys []string) error {
+// readAll reads the documents of the log's nodes and of all others, and returns those others. Another tool
+// need not consolidate what it adds, so the groups are listed. That happens alongside the reads, and takes no longer.
+func (s *Survey) readAll() (added []string, err error) {
+	known, keys := s.expected.nodes(), slices.Collect(maps.Keys(s.expected))
+	groups := slices.DeleteFunc(slices.Clone(known), func(node string) bool { return s.Cube.Array(node) != nil })
+	for len(keys)+len(groups) > 0 {
+		folders, err := s.read(keys, groups)
+		if err != nil {
+			return nil, err
+		}
+		// The documents that were just read tell which of the last round's folders are groups.
+		keys, groups = nil, slices.DeleteFunc(slices.Clone(added), func(node string) bool {
+			_, listed := slices.BinarySearch(known, node)
+			return listed || !s.isGroup(node)
+		})
+		known = slices.Sorted(slices.Values(slices.Concat(known, groups)))
+		for _, group := range slices.Sorted(maps.Keys(folders)) {
+			if group != "" && slices.Contains(folders[group], chunkmanager.Folder) { // it is a product of its own
+				added = slices.DeleteFunc(added, func(node string) bool { return node == group })
+				continue
+			}
+			for _, name := range folders[group] {
+				node := path.Join(group, name)
+				_, isKnown := slices.BinarySearch(known, node)
+				if !isKnown && name != chunkmanager.Folder && s.Cube.Array(node) == nil && zarr.CheckPath(node) == nil {
+					added, keys = append(added, node), append(keys, zarr.NodeKeys(s.Cube.Options.Version(), node)...)
+				}
+			}
+		}
+	}
+	slices.Sort(added)
+	return added, nil
+}
+
+func (s *Survey) isGroup(path string) bool {
+	node, err := zarr.ParseNode(s.Cube.Options.Version(), path, s.documents)
+	return err == nil && node.Array == nil
+}
+
+// read fetches some documents, and returns the folders within each of some groups.
+func (s *Survey) read(keys, groups []string) (map[string][]string, error) {
 	var mu sync.Mutex
+	folders := map[string][]string{}
 	requests, ctx := storage.RequestGroup(s.ctx)
+	for _, group := range groups {
+		requests.Go(func() error {
+			names, err := s.store.Folders(ctx, group)
+			mu.Lock()
+			defer mu.Unlock()
+			folders[group] = names
+			return err
+		})
+	}
 	for _, key := range keys {
 		requests.Go(func() error {
 			data, err := surely(func() ([]byte, error) { return s.store.Get(ctx, key) })
@@ -114,7 +166,7 @@ func (s *Survey) read(keys []string) error {
 			return storage.UnlessMissing(err)
 		})
 	}
-	return requests.Wait()
+	return folders, requests.Wait()
 }
 
 func (s *Survey) noteStale(key, problem string) {
@@ -126,8 +178,8 @@ func (s *Survey) noteStale(key, problem string) {
 // lags reports whether the store may have metadata from before the last commit.
 func (s *Survey) lags() bool { return s.recovering || len(s.Stale) > 0 }
 
-// compare goes by each node's own metadata. The consolidated one, at the given key, names what others have added.
-func (s *Survey) compare(consolidatedKey string) error {
+// compare goes by each node's own metadata, and only checks the consolidated one. added are the nodes that the log lacks.
+func (s *Survey) compare(consolidatedKey string, added []string) {
 	format := s.Cube.Options.Version()
 	var changed []comparison
 	for _, node := range s.expected.nodes() {
@@ -135,9 +187,10 @@ func (s *Survey) compare(consolidatedKey string) error {
 			changed = append(changed, c)
 		}
 	}
-	added, err := s.readConsolidated(consolidatedKey)
-	if err != nil {
-		return err
+	if consolidated, err := zarr.LoadConsolidated(s.ctx, s.documents); err == nil {
+		s.compareConsolidated(consolidatedKey, consolidated)
+	} else {
+		s.noteStale(consolidatedKey, "the consolidated metadata is missing or damaged")
 	}
 	for _, c := range changed {
 		s.compareLength(c)
@@ -151,37 +204,11 @@ func (s *Survey) compare(consolidatedKey string) error {
 		s.takeEdits(c, &layout)
 	}
 	for _, node := range added {
-		s.takeAdded(format, node, &layout)
+		if !s.isSuperseded(node) {
+			s.takeAdded(format, node, &layout)
+		}
 	}
 	s.Cube.SetLayout(layout)
-	return nil
-}
-
-// readConsolidated checks the lengths that it states, and reads the nodes that the log does not have.
-func (s *Survey) readConsolidated(key string) (added []string, err error) {
-	var nodes []string
-	consolidated, unreadable := zarr.LoadConsolidated(s.ctx, s.documents)
-	if unreadable == nil {
-		s.compareConsolidated(key, consolidated)
-		nodes = slices.Collect(maps.Keys(consolidated.Arrays))
-		nodes = slices.AppendSeq(nodes, maps.Keys(consolidated.Groups))
-		nodes = slices.AppendSeq(nodes, maps.Keys(consolidated.Unreadable))
-	} else {
-		s.noteStale(key, "the consolidated metadata is missing or damaged")
-		if nodes, err = s.listNodes(); err != nil {
-			return nil, err
-		}
-	}
-	known := s.expected.nodes()
-	var keys []string
-	for _, node := range nodes {
-		_, isKnown := slices.BinarySearch(known, node)
-		if !isKnown && s.Cube.Array(node) == nil && !s.isSuperseded(node) && zarr.CheckPath(node) == nil {
-			added, keys = append(added, node), append(keys, zarr.NodeKeys(s.Cube.Options.Version(), node)...)
-		}
-	}
-	slices.Sort(added)
-	return slices.Compact(added), s.read(keys)
 }
 
 func (s *Survey) isSuperseded(node string) bool {
@@ -205,19 +232,6 @@ func (s *Survey) compareConsolidated(key string, consolidated *zarr.Hierarchy) {
 			s.noteAhead(key, a, found)
 		}
 	}
-}
-
-// listNodes finds the nodes of a store that has no consolidated metadata.
-func (s *Survey) listNodes() (nodes []string, err error) {
-	for object, err := range s.store.List(s.ctx, "") {
-		if err != nil {
-			return nil, err
-		}
-		if node, _ := zarr.Split(object.Key); zarr.IsMetadata(object.Key) && !strings.HasPrefix(object.Key, chunkmanager.Folder+"/") {
-			nodes = append(nodes, node)
-		}
-	}
-	return nodes, nil
 }
 
 // metadata is documents by key. It is a zarr.Source.
