@@ -20,6 +20,8 @@ type Review struct {
 	verdicts map[string]verdict
 	// unrecorded is what such an item is taken to have been read with.
 	unrecorded history
+	// rereads says that such an item is read again, since it may lack some of what the run selects.
+	rereads bool
 }
 
 type verdict struct {
@@ -37,6 +39,7 @@ type verdict struct {
 // Review compares a run that has been completed with what the product remembers.
 func (m Memory) Review(run Run) *Review {
 	r := &Review{run: run, memory: m, verdicts: map[string]verdict{}, unrecorded: history{run.Set}}
+	r.rereads = run.ByVariable && len(run.selection().only(run.Given)) > 0
 	inputs := m.inputs(run)
 	for _, name := range slices.Sorted(maps.Keys(m.histories)) {
 		v := judge(m.histories[name].where(run.sameSource), run, inputs)
@@ -75,10 +78,15 @@ func judge(h history, run Run, inputs []string) (v verdict) {
 }
 
 // Lacks reports whether the run asks for variables or fields that an item was not read for.
-func (r *Review) Lacks(record *chunkmanager.Item) bool { return r.verdicts[record.Settings].lacks }
+func (r *Review) Lacks(record *chunkmanager.Item) bool {
+	return r.verdicts[record.Settings].lacks || r.rereads && record.Settings == ""
+}
 
 // AsksForMore reports whether any stored item lacks something.
 func (r *Review) AsksForMore() bool {
+	if len(r.verdicts) == 0 {
+		return r.rereads
+	}
 	return slices.ContainsFunc(slices.Collect(maps.Values(r.verdicts)), func(v verdict) bool { return v.lacks })
 }
 
@@ -194,7 +202,8 @@ func (r *Review) Stamp(state *chunkmanager.State, commit *chunkmanager.Commit) {
 // Adopt returns the commit that gives settings to those of the items that are stored with none.
 // It has no items if there is nothing to remember.
 func (r *Review) Adopt(state *chunkmanager.State, items []ingestor.Item) (commit chunkmanager.Commit) {
-	if !slices.ContainsFunc(r.unrecorded, func(s Set) bool { return len(s.Values) > 0 }) {
+	// An item that is read again gets its settings with its commit, and must stay due until then.
+	if r.rereads || !slices.ContainsFunc(r.unrecorded, func(s Set) bool { return len(s.Values) > 0 }) {
 		return commit
 	}
 	documents := map[string]json.RawMessage{}
