@@ -2,6 +2,7 @@ package cube_test
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"testing"
 )
@@ -82,7 +83,7 @@ func (r *reference) offer(at place, offered []float64, uri string, keep bool) {
 	switch cell := r.cells[at]; {
 	case cell != nil && sameValues(cell.values, offered):
 		cell.holders[uri] = true
-	case cell == nil || !keep:
+	case cell == nil || !keep || !slices.ContainsFunc(cell.values, func(value float64) bool { return !math.IsNaN(value) }):
 		r.cells[at] = &content{values: offered, holders: map[string]bool{uri: true}}
 	}
 }

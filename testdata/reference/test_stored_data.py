@@ -537,6 +537,15 @@ def test_another_layout_is_had_in_a_copy_that_grows(firecube, ingest):
     assert_holds(range(3), "copy.zarr")
 
 
+def test_a_copy_of_a_regular_cube_takes_the_files_for_its_empty_slots(firecube, ingest):
+    daily([0, 2])
+    ingest(time_step="1d")
+    firecube.ingest("zarr", CUBE, "copy.zarr", zarr_format=2)
+    daily([1])
+    ingest("--resume", target="copy.zarr")
+    assert_holds(range(3), "copy.zarr")
+
+
 def test_a_time_off_the_axis_is_taken_with_a_tolerance(ingest):
     daily([0])
     ingest(time_step="1d")

@@ -75,6 +75,10 @@ func (j *judgement) settle(o *overlap) error {
 		if o.rival != nil {
 			disputed = j.cede(o, o.other, j.lostBefore(o, o.rival, disputed, step), disputed, step)
 		}
+		// A copied or adopted cube holds even its empty slots, which must give way to their files.
+		if empty := o.empty[step]; len(empty) > 0 {
+			disputed = j.cede(o, o.other, disputed.Without(disputed.Without(o.footprintOf(empty))), disputed, step)
+		}
 		if disputed.IsEmpty() {
 			continue
 		}

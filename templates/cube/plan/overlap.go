@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
@@ -19,6 +20,8 @@ type overlap struct {
 	shared []sharedPart
 	// differing lists, by step, the shared parts whose values differ.
 	differing map[int][]int
+	// empty lists, by step, those of them in which the other item has nothing but missing values.
+	empty map[int][]int
 	// onlyFills says that the entry differs only where the other has missing values.
 	onlyFills bool
 	err       error
@@ -125,28 +128,34 @@ type shown struct {
 
 // compare finds the steps at which each shared part differs.
 func (p *planner) compare(joined model.Timeline, o *overlap) error {
-	o.differing, o.onlyFills = map[int][]int{}, o.withItself()
+	o.differing, o.empty, o.onlyFills = map[int][]int{}, map[int][]int{}, o.withItself()
 	for i, shared := range o.shared {
-		steps, err := p.differingSteps(joined, o, shared)
+		steps, occupied, err := p.differingSteps(joined, o, shared)
 		if model.IsDamage(err) && p.Force { // the stored values are lost, so the item brings them
-			steps, err = nil, nil
+			steps, occupied, err = nil, map[int]bool{}, nil
 			for step := o.From; step < o.To; step++ {
-				steps = append(steps, step)
+				steps, occupied[step] = append(steps, step), true
 			}
 		}
 		if err != nil {
 			return err
 		}
 		for _, step := range steps {
-			if !slices.Contains(o.differing[step], i) {
-				o.differing[step] = append(o.differing[step], i)
+			if slices.Contains(o.differing[step], i) {
+				continue
+			}
+			if o.differing[step] = append(o.differing[step], i); !occupied[step] {
+				o.empty[step] = append(o.empty[step], i)
 			}
 		}
 	}
 	return nil
 }
 
-func (p *planner) differingSteps(joined model.Timeline, o *overlap, shared sharedPart) (steps []int, err error) {
+// differingSteps also says at which of them the other item has any value in the part.
+func (p *planner) differingSteps(joined model.Timeline, o *overlap, shared sharedPart) (
+	steps []int, occupied map[int]bool, err error,
+) {
 	spec := p.specs[shared.supply.array]
 	show := func(e *entry, s supply) (all []shown) {
 		for _, write := range e.writes(s, s.part.Intersect(shared.part), spec.axis, joined, o.StepRange) {
@@ -174,12 +183,24 @@ func (p *planner) differingSteps(joined model.Timeline, o *overlap, shared share
 				o.onlyFills, err = view.OnlyFills(other.View, own.View, both)
 			}
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			for step := range differences {
 				steps = append(steps, step)
 			}
 		}
 	}
-	return steps, nil
+	if len(steps) == 0 {
+		return nil, nil, nil
+	}
+	disputed := model.BoxOf(shared.part, spec.along, model.StepRange{From: slices.Min(steps), To: slices.Max(steps) + 1})
+	occupied = map[int]bool{}
+	for _, other := range theirs {
+		found, err := other.StepsWithValues(other.box.Intersect(disputed), spec.along)
+		if err != nil {
+			return nil, nil, err
+		}
+		maps.Copy(occupied, found)
+	}
+	return steps, occupied, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage/codec"
+	"github.com/firecube/firecube/templates/cube/chunkwriter"
 )
 
 // OnlyFills reports whether a later view differs from an earlier one, within a box,
@@ -46,4 +47,46 @@ func blockOnlyFills(earlier, later View, block ingestor.Region) (bool, error) {
 		}
 	}
 	return true, nil
+}
+
+// StepsWithValues returns the indexes along one dimension at which a box has anything but missing values.
+func (v View) StepsWithValues(box ingestor.Region, along int) (map[int]bool, error) {
+	if v.To, v.Texts = v.From, (&chunkwriter.Texts{}); v.From.isNumber() && !v.From.MayRound() || v.From.IsTime() {
+		v.To = v.From.Wide()
+	}
+	steps := map[int]bool{}
+	for _, block := range v.blocks(box) {
+		values := codec.Buffer(block.Len() * chunkwriter.Width(v.To.Type))
+		if err := v.Read(block, values); err != nil {
+			return nil, err
+		}
+		isMissing, inner := v.missingAmong(values), ingestor.Region{Shape: block.Shape[along+1:]}.Len()
+		for first := 0; first < block.Len(); first += inner {
+			step := block.Start[along] + first/inner%block.Shape[along]
+			for i := first; i < first+inner && !steps[step]; i++ {
+				if !isMissing(i) {
+					steps[step] = true
+				}
+			}
+		}
+		if codec.Recycle(values); len(steps) == box.Shape[along] {
+			break
+		}
+	}
+	return steps, nil
+}
+
+// missingAmong returns the test of whether one of some values that the view has read is missing.
+func (v View) missingAmong(values []byte) func(i int) bool {
+	bits := func(i int) uint64 { return binary.LittleEndian.Uint64(values[8*i:]) }
+	switch {
+	case v.To.Type == ingestor.String:
+		texts := v.Texts.Unpack(values)
+		return func(i int) bool { return texts[i] == "" }
+	case v.To.IsTime():
+		return func(i int) bool { return int64(bits(i)) == math.MinInt64 }
+	case v.To.Type == ingestor.Float64:
+		return func(i int) bool { return isBlank(math.Float64frombits(bits(i))) }
+	}
+	return func(int) bool { return false }
 }
