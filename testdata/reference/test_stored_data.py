@@ -494,6 +494,22 @@ def test_a_slot_that_xarray_filled_survives_a_file_for_it(firecube, ingest, step
     assert errors("t2m") == right(range(3))
 
 
+@both_versions
+def test_added_integers_never_grow_with_zeros(ingest, version):
+    daily([0])
+    ingest(zarr_format=version)
+    count = xr.ones_like(opened().t2m.load(), dtype="i4").drop_encoding().to_dataset(name="count")
+    count.to_zarr(CUBE, mode="a")
+    daily([1])
+    assert "as floats" in ingest("--resume", expect=1).stderr
+    shutil.rmtree(Path(CUBE, "count"))
+    zarr.consolidate_metadata(CUBE)
+    count.astype("f8").to_zarr(CUBE, mode="a")
+    ingest("--resume")
+    np.testing.assert_equal(opened()["count"].values[:, 0, 0], [1, np.nan])
+    assert_holds(range(2))
+
+
 # Other advice
 
 

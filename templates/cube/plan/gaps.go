@@ -119,7 +119,8 @@ func (p *planner) checkLacking(final *model.Cube, lacking []string) error {
 			cause = "xarray has no missing date in this calendar or at these years"
 		}
 		refusal := fmt.Errorf("%s is in some items and not in others, and cannot have gaps: %s; leave it out with "+
-			"--option drop_variables=%[1]s, which for a cube that has it means a copy with `firecube ingest zarr`", path, cause)
+			"--option drop_variables=%[1]s, which for a cube that has it means a copy with `firecube ingest zarr`; "+
+			"give that option both for the copy and for later runs on it", path, cause)
 		usual := p.base.Array(path) != nil || len(p.base.Arrays) == 0 && p.entries[0].footprint.Has(path)
 		for _, e := range p.entries {
 			if e.footprint.Has(path) != usual {
@@ -127,6 +128,19 @@ func (p *planner) checkLacking(final *model.Cube, lacking []string) error {
 			}
 		}
 		return refusal
+	}
+	return nil
+}
+
+// checkForeignGaps refuses to grow an array of another tool whose new steps would read as values.
+func (p *planner) checkForeignGaps(final *model.Cube) error {
+	for _, a := range final.Arrays {
+		if !a.Foreign || !a.Timed() || a.ShowsGaps() || final.Lengths[a.Axis] == len(p.Cube.Timeline(a.Axis)) {
+			continue
+		}
+		return fmt.Errorf("another tool added the array %s, which has no missing value, so at new steps it would show "+
+			"values that nobody wrote; move its folder out of the cube, or write it again as floats with NaN for its fill value",
+			a.Path)
 	}
 	return nil
 }

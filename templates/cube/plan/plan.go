@@ -207,6 +207,9 @@ func (p *planner) finish(plan *Plan) error {
 	if err := p.checkLacking(final, lacking); err != nil {
 		return err
 	}
+	if err := p.checkForeignGaps(final); err != nil {
+		return err
+	}
 	if course.masked, err = p.settleRanges(final); err != nil {
 		return err
 	}
