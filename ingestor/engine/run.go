@@ -285,7 +285,7 @@ func (r *run) checkAndPlan(listed, written []ingestor.Item) (*contract.Plan, err
 }
 
 func (r *run) plan(items []ingestor.Item) (plan *contract.Plan, err error) {
-	if items = r.withoutRejected(items); len(items) == 0 {
+	if items = r.withoutRejected(items); len(items) == 0 && !r.reshapes() {
 		return &contract.Plan{}, nil
 	}
 	ctx, end := r.ctx.span("batch.prepare")
@@ -294,4 +294,9 @@ func (r *run) plan(items []ingestor.Item) (plan *contract.Plan, err error) {
 	r.source.Expect(items)
 	plan, err = r.Template.Plan(r.job(ctx), items)
 	return plan, r.nameRightProduct(err)
+}
+
+func (r *run) reshapes() bool {
+	reshaper, can := r.Template.(contract.Reshaper)
+	return can && reshaper.Reshapes(r.job(r.ctx))
 }

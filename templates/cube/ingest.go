@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
@@ -34,6 +35,15 @@ func (t *Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Pla
 		})
 	}
 	return report, nil
+}
+
+// Reshapes reports whether the run gives time_step to a cube that does not have it yet.
+func (t *Template) Reshapes(job *contract.Job) bool {
+	if t.TimeStep.IsZero() || job.Slots != nil {
+		return false
+	}
+	outline, err := model.Outline(job.State())
+	return err == nil && slices.ContainsFunc(outline.Axes, func(axis model.Axis) bool { return axis.Grid == nil })
 }
 
 func (t *Template) plan(job *contract.Job, items []ingestor.Item, preallocate bool) (*plan.Plan, error) {

@@ -606,6 +606,29 @@ def test_forcing_one_file_does_not_publish_a_copy_made_in_part(ingest):
 # Regular axes
 
 
+def test_a_step_that_is_given_with_nothing_new_is_remembered(ingest, validate):
+    daily([0, 1])
+    ingest()
+    ingest("--resume", time_step="1d")
+    daily([3])
+    ingest("--resume")
+    daily([2])
+    ingest("--resume")
+    assert_holds(range(4))
+    validate()
+
+
+def test_a_step_that_comes_too_late_for_a_held_file_is_not_blamed_on_the_start(ingest):
+    daily([0, 2, 3])
+    ingest()
+    daily([1])
+    refusal = ingest("--resume", time_step="1d", expect=1).stderr
+    assert "on_late=insert" in refusal
+    assert "time_start" not in refusal
+    ingest("--resume", time_step="1d", on_late="insert")
+    assert_holds(range(4))
+
+
 def test_by_default_an_append_rewrites_no_shard(ingest):
     daily([0])
     ingest(zarr_sharding=True, zarr_chunk_shape={"time": 1})

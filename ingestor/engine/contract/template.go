@@ -57,6 +57,12 @@ type Reconciler interface {
 	chunkmanager.Guard
 }
 
+// Reshaper is a template whose options can change a product with no item to store.
+type Reshaper interface {
+	// Reshapes reports whether Plan is to be called even with no items.
+	Reshapes(job *Job) bool
+}
+
 // Finisher is a template with work to do after a run's last commit, such as validation.
 type Finisher interface {
 	Finish(job *Job) error

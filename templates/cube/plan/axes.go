@@ -42,6 +42,16 @@ func (p *planner) regulate() (err error) {
 	return nil
 }
 
+// gainsGrid reports whether the run makes a stored axis regular.
+func (p *planner) gainsGrid() bool {
+	for number, stored := range p.Cube.Axes {
+		if stored.Grid == nil && p.axes[number].Grid != nil && p.Share == nil {
+			return true
+		}
+	}
+	return false
+}
+
 // incoming returns the times that the items have for the axis of a group, as they have them.
 func (p *planner) incoming(group string) timeline.Times {
 	var lists []timeline.Times

@@ -32,7 +32,7 @@ func (p *planner) lateness(e *entry) error {
 			continue
 		}
 		axis, prevention := p.axes[number], "time_step"
-		if axis.Grid != nil {
+		if p.Cube.Axes[number].Grid != nil {
 			prevention = "an earlier time_start"
 		}
 		return fmt.Errorf("it is held, because its time %s belongs before stored steps, and moving them would show "+

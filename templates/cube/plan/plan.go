@@ -183,7 +183,7 @@ func (p *planner) skip(err error) error {
 
 // finish works out the final cube, and from it the layout and the batches.
 func (p *planner) finish(plan *Plan) error {
-	if len(p.entries) == 0 {
+	if len(p.entries) == 0 && (len(plan.Held) > 0 || !p.gainsGrid()) {
 		return nil
 	}
 	course, err := p.setCourse()
