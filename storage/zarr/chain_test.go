@@ -33,7 +33,7 @@ func TestEveryFormOfAChunkDecodesAlike(t *testing.T) {
 	for name, codecs := range map[string][]Codec{
 		"default":    DefaultCodecs(ingestor.Int32),
 		"version 2":  DefaultCodecs(ingestor.Int32),
-		"raw":        RawCodecs(3, ingestor.Int32),
+		"raw":        RawCodecs(ingestor.Int32),
 		"deflate":    DeflateCodecs(ingestor.Int32),
 		"bits":       chosen(t, `{"name": "blosc", "cname": "lz4", "shuffle": 2}`, ingestor.Int32),
 		"stacked":    chosen(t, "shuffle, crc32c, lz4, zlib, gzip, zstd", ingestor.Int32),

@@ -90,11 +90,8 @@ func DefaultCodecs(kind ingestor.DataType) []Codec {
 
 var checkedZstd = Codec{"zstd", object{"level": 1, "checksum": true}}
 
-// RawCodecs stores values uncompressed, with a checksum in version 3.
-func RawCodecs(format int, kind ingestor.DataType) []Codec {
-	if format == 2 {
-		return CodecList{}.For(kind)
-	}
+// RawCodecs stores values uncompressed, with the checksum of version 3.
+func RawCodecs(kind ingestor.DataType) []Codec {
 	return append(CodecList{}.For(kind), Codec{Name: "crc32c"})
 }
 

@@ -20,7 +20,7 @@ type ShardIndex struct {
 
 func (i ShardIndex) codecs() []Codec {
 	if i.Codecs == nil {
-		return RawCodecs(3, ingestor.Uint64)
+		return RawCodecs(ingestor.Uint64)
 	}
 	return i.Codecs
 }

@@ -118,7 +118,7 @@ func contradiction(option, cube string) error {
 func (o Options) CodecsFor(kind ingestor.DataType, deflated bool) []zarr.Codec {
 	switch {
 	case !o.compresses():
-		return zarr.RawCodecs(o.Version(), kind)
+		return zarr.CodecList{}.For(kind)
 	case len(o.Codecs) > 0:
 		return o.Codecs.For(kind)
 	case o.Keeps() && deflated:
