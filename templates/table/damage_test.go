@@ -42,6 +42,13 @@ func allKeys(t testing.TB, store storage.Store) (keys []string) {
 	return sorted(keys)
 }
 
+func TestAnEmptiedTableIsRefusedEvenWithNothingNew(t *testing.T) {
+	store, input := memory.New(), files{{"a", "n\n1\n"}}
+	must(t, ingest(t, store, input, nil))
+	must(t, store.Delete(t.Context(), look(t, store).keys[0]))
+	wantError(t, ingest(t, store, input, resume), "is not as its log says", "parquet repair")
+}
+
 func TestATableThatDisagreesWithItsLogIsRefusedAndRepaired(t *testing.T) {
 	ctx := context.Background()
 	input := files{{"a", "n\n1\n"}, {"b", "n\n2\n"}, {"c", "n\n3\n"}, {"d", "n\n4\n"}}

@@ -494,6 +494,32 @@ def test_a_slot_that_xarray_filled_survives_a_file_for_it(firecube, ingest, step
     assert errors("t2m") == right(range(3))
 
 
+def test_a_slot_that_xarray_filled_survives_an_insertion_before_it(firecube, ingest):
+    daily([1, 3])
+    ingest(time_step="1d", **LAYOUTS["v3"])
+    filled = opened()[["t2m"]].isel(time=[1]).drop_vars("y").load().fillna(BASES["t2m"] + 2)
+    filled.to_zarr(CUBE, region={"time": slice(1, 2)})
+    daily([0])
+    how = {"on_late": "insert", "time_start": "2024-01-01"}
+    assert "firecube zarr adopt" in ingest("--resume", expect=1, **how).stderr
+    firecube("zarr", "adopt", "-p", CUBE)
+    ingest("--resume", **how)
+    assert errors("t2m") == right(range(4))
+
+
+def test_a_chunk_that_another_tool_encoded_again_is_refused_until_it_is_adopted(firecube, ingest):
+    daily([0])
+    ingest(zarr_chunk_shape={"time": 2}, zarr_codecs='[{"name":"gzip"}]')
+    array = zarr.open_array(f"{CUBE}/t2m", mode="r+")
+    array[:] = array[:]
+    daily([1])
+    for _ in range(2):
+        assert "firecube zarr adopt" in ingest("--resume", expect=1).stderr
+    firecube("zarr", "adopt", "-p", CUBE)
+    ingest("--resume")
+    assert_holds(range(2))
+
+
 @both_versions
 def test_added_integers_never_grow_with_zeros(ingest, version):
     daily([0])
