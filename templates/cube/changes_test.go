@@ -38,6 +38,7 @@ func TestOverlapsAndChangedItems(t *testing.T) {
 		"force a stored time":    {force, b, values{"time": {0, 1, 2, 3}, "v": {1, 2, 8, 9}}},
 		"keep a changed item":    {options{"on_overlap": "keep"}, changed, values{"time": {0, 1, 2, 4}, "v": {1, 2, 3, 7}}},
 		"force a changed item":   {force, changed, values{"time": {0, 1, 2, 4}, "v": {5, nan, 6, 7}}},
+		"force a rolled item":    {force, series("a", []float64{2, 3}, 4, 5), values{"time": {0, 1, 2, 3}, "v": {1, 2, 4, 5}}},
 		"force a shorter item":   {force, series("a", []float64{1}, 4), values{"time": {0, 1, 2}, "v": {nan, 4, nan}}},
 		"replace a changed item": {options{"on_overlap": "replace"}, changed, values{"time": {0, 1, 2, 4}, "v": {5, 2, 6, 7}}},
 	} {

@@ -152,10 +152,10 @@ func TestAWorkerIsRefusedWhatNeedsPreallocating(t *testing.T) {
 	refused(t, work(store, 8, 12, nil, novel), "extra", "zarr preallocate")
 	must(t, preallocate(store, nil, novel))
 	must(t, work(store, 8, 100, nil, novel))
-	must(t, work(store, 8, 12, nil, series("unforeseen", []float64{10}, 7)))
-	must(t, work(store, 8, 12, force, series("unforeseen", []float64{11}, 8)))
+	must(t, work(store, 8, 12, nil, series("unforeseen", []float64{11}, 7)))
+	must(t, work(store, 8, 12, force, series("unforeseen", []float64{10}, 8)))
 	c := open(t, store)
-	if v, extra := c.arrays["v"].values[8:], c.arrays["extra"].values[8:]; !sameValues(v, []float64{nan, nan, nan, 8}) || !sameValues(extra, []float64{nan, 0, nan, nan}) {
+	if v, extra := c.arrays["v"].values[8:], c.arrays["extra"].values[8:]; !sameValues(v, []float64{nan, nan, 8, nan}) || !sameValues(extra, []float64{nan, 0, nan, nan}) {
 		t.Errorf("the last slots hold %v and %v", v, extra)
 	}
 	agreesWithLog(t, store)
