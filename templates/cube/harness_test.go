@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"math"
 	"slices"
@@ -90,7 +91,11 @@ func (s shelf) Discover(ingestor.Context, []string) (items []ingestor.Item, _ er
 }
 
 func (s shelf) Dataset(_ ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
-	f := s[slices.IndexFunc(s, func(f file) bool { return f.URI == item.URI })]
+	at := slices.IndexFunc(s, func(f file) bool { return f.URI == item.URI })
+	if at < 0 { // the advice on a collision looks for the stored item too
+		return nil, fs.ErrNotExist
+	}
+	f := s[at]
 	f.opens.Add(1)
 	return f.Dataset, nil
 }
