@@ -135,7 +135,8 @@ def grib(folder, sample):
     eccodes.codes_set_values(message, np.arange(eccodes.codes_get(message, "numberOfDataPoints"), dtype=float))
     (folder / "a.grib").write_bytes(eccodes.codes_get_message(message))
     lons, lats = (eccodes.codes_get_array(message, key) for key in ("longitudes", "latitudes"))
-    return Source("grib", folder / "a.grib", eccodes.codes_get(message, "cfVarName"), lons, lats)
+    name = eccodes.codes_get(message, "cfVarName")
+    return Source("grib", folder / "a.grib", "t_surface" if name == "t" else name, lons, lats)
 
 
 def odim(folder):

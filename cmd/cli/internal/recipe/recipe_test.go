@@ -47,6 +47,7 @@ var faulty = [][2]string{
 	{"inputs:\n  format: netcdf\n" + output, "2 inputs: each of the inputs needs a name"},
 	{"inputs:\n  a:\u00a0x\n  b: y", "2 this is not valid YAML: a no-break space"},
 	{"inputs:\n\ta: 1", "2 this is not valid YAML: indent with spaces"},
+	{"options:\n  path_pattern: {member}/*.nc", "2 this is not valid YAML: a pattern that starts with { or * needs quotes"},
 	{"inputs:\n  a:\n    path: {{ env.HOME }}/x", "3 this is not valid YAML: a value that starts with {{ needs quotes"},
 	{output + "inputs:\n  a:\n    format: netcdf\n    path: '{{ env.NOT_SET_HERE }}'", "5 the environment variable NOT_SET_HERE is not set"},
 	{output + "inputs: {a: {format: netcdf, path: '{{ HOME }}'}}", "2 {{ HOME }} is not of the form"},

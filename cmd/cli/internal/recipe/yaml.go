@@ -131,6 +131,7 @@ func addSyntaxError(text []byte, err error, faults *faultList) {
 	}
 	for _, slip := range [][2]string{
 		{`(?m)^[^#"'\n]*(:|-) +\{\{.*\}\}[^\s,\]}]`, "a value that starts with {{ needs quotes"},
+		{`(?m)^[^#"'\n]*: +(\{\w[^\s}]*\}[^\s,\]}]|\*[^\w\s])`, "a pattern that starts with { or * needs quotes"},
 		{"(?m)^```", "remove the Markdown fence"},
 		{`(?m)(^[ -]*|:)\x{a0}`, "a no-break space stands where a plain one must"},
 		{`(?m)^ *\t`, "indent with spaces, not tabs"},
