@@ -14,7 +14,7 @@ import (
 // checkOverwritten refuses a change set that would destroy values which another tool wrote. It must come
 // before the intent is logged, because a rollback makes all that the intent names what the log says.
 func (s *Sink) checkOverwritten(declared intent) error {
-	if state := s.run.State(); state.Version == int64(state.Run(s.run.ID()).Commits) {
+	if state := s.run.State(); s.run.Slots() == nil && state.Version == int64(state.Run(s.run.ID()).Commits) {
 		return nil // this run began the cube
 	}
 	requests, ctx := storage.RequestGroup(s.before.ctx)
