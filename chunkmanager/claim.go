@@ -20,7 +20,7 @@ type Claim struct {
 	// Version is that of the firecube that ran, and so wrote the run's spans. Format 1 has none.
 	Version string `json:"version,omitempty"`
 	// Slots is the range that a slot worker writes; nil claims the whole product.
-	Slots *Range        `json:"slots,omitempty"`
+	Slots *SlotRange    `json:"slots,omitempty"`
 	Lease time.Duration `json:"lease_ns"`
 	// Adopt starts a log beside foreign data, which stays untouched until the first commit.
 	Adopt bool `json:"adopt,omitempty"`

@@ -77,7 +77,7 @@ type Item struct {
 	// template chooses and that never shift, such as times. An item with a missing
 	// part is ingested again. Where slot workers record the same content, what is
 	// missing is what all of their records and the earlier one lack.
-	Missing []Range `json:"missing,omitempty"`
+	Missing []Lack `json:"missing,omitempty"`
 	// Settings names the documents of the settings that shaped the item's values. A record
 	// that has none keeps those of the one that it replaces.
 	Settings string `json:"settings,omitempty"`
@@ -127,33 +127,40 @@ type Failure struct {
 	Detail json.RawMessage `json:"detail,omitempty"`
 }
 
-// Range is the half-open interval from Start to End along one group's time
-// axis. In a claim, an empty Group stands for every group.
-type Range struct {
+// SlotRange is the half-open interval of slots from Start to End along one group's time
+// axis. An empty Group stands for every group.
+type SlotRange struct {
 	Group string `json:"group,omitempty"`
 	Start int64  `json:"start"`
 	End   int64  `json:"end"`
 }
 
 // Overlaps reports whether two claims share a slot.
-func (r Range) Overlaps(other Range) bool {
+func (r SlotRange) Overlaps(other SlotRange) bool {
 	sameAxis := r.Group == other.Group || r.Group == "" || other.Group == ""
 	return sameAxis && r.Start < other.End && other.Start < r.End
 }
 
-func (r Range) String() string {
+func (r SlotRange) String() string {
 	if r.Group == "" {
 		return fmt.Sprintf("slots %d-%d", r.Start, r.End)
 	}
 	return fmt.Sprintf("slots %d-%d of group %s", r.Start, r.End, r.Group)
 }
 
-func intersect(a, b []Range) []Range {
-	var both []Range
+// Lack is the half-open interval from Start to End of what a product lacks of an item. The log only
+// intersects those of one Group. Each template converts it to a type of its own, which gives it a unit.
+type Lack struct {
+	Group string `json:"group,omitempty"`
+	Start int64  `json:"start"`
+	End   int64  `json:"end"`
+}
+
+func intersect(a, b []Lack) (both []Lack) {
 	for _, x := range a {
 		for _, y := range b {
-			if x.Group == y.Group && x.Overlaps(y) {
-				both = append(both, Range{x.Group, max(x.Start, y.Start), min(x.End, y.End)})
+			if x.Group == y.Group && x.Start < y.End && y.Start < x.End {
+				both = append(both, Lack{x.Group, max(x.Start, y.Start), min(x.End, y.End)})
 			}
 		}
 	}

@@ -29,23 +29,23 @@ const laneReaders = storage.Requests / 2
 func (m *Manager) lanesFolder() string { return fmt.Sprintf("%s/slots/%d", Folder, m.epoch) }
 
 // laneName is in hex so that a group's name stays text.
-func laneName(slots Range) string {
+func laneName(slots SlotRange) string {
 	return fmt.Sprintf("%d_%d_%x", slots.Start, slots.End, slots.Group)
 }
 
-func parseLaneName(name string) (Range, bool) {
+func parseLaneName(name string) (SlotRange, bool) {
 	parts := strings.Split(name, "_")
 	if len(parts) != 3 {
-		return Range{}, false
+		return SlotRange{}, false
 	}
 	start, _ := strconv.ParseInt(parts[0], 10, 64)
 	end, _ := strconv.ParseInt(parts[1], 10, 64)
 	group, _ := hex.DecodeString(parts[2])
-	slots := Range{string(group), start, end}
+	slots := SlotRange{string(group), start, end}
 	return slots, laneName(slots) == name
 }
 
-func (m *Manager) lane(slots Range) *lane {
+func (m *Manager) lane(slots SlotRange) *lane {
 	if m.lanes[slots] == nil {
 		m.lanes[slots] = &lane{log: log{store: m.store, folder: m.lanesFolder() + "/" + laneName(slots)}}
 	}
@@ -54,7 +54,7 @@ func (m *Manager) lane(slots Range) *lane {
 
 // readLanes catches up with the lanes that concern this manager.
 func (m *Manager) readLanes(ctx context.Context) error {
-	listed := map[Range]int64{}
+	listed := map[SlotRange]int64{}
 	for object, err := range m.store.List(ctx, m.lanesFolder()) {
 		if err != nil {
 			return err

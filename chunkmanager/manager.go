@@ -18,12 +18,12 @@ type Manager struct {
 
 	store storage.Store
 	// slots limits the lanes that are read to those that overlap it.
-	slots *Range
+	slots *SlotRange
 	main  log
 	// base is the fold of the main log, and view that of the lanes on top of it.
 	base, view *State
 	epoch      int64
-	lanes      map[Range]*lane
+	lanes      map[SlotRange]*lane
 	// snapshotAt is the length of the main log that the stored snapshot covers.
 	snapshotAt int64
 	// vacant is set once a target with no log was found to hold nothing else either.
@@ -36,7 +36,7 @@ func Open(ctx context.Context, store storage.Store) (*Manager, error) {
 }
 
 // OpenSlots is Open for the worker of a slot range, to which other ranges' work is invisible.
-func OpenSlots(ctx context.Context, store storage.Store, slots *Range) (*Manager, error) {
+func OpenSlots(ctx context.Context, store storage.Store, slots *SlotRange) (*Manager, error) {
 	m := newManager(store, slots)
 	if err := m.loadSnapshot(ctx); err != nil {
 		return nil, err
@@ -44,10 +44,10 @@ func OpenSlots(ctx context.Context, store storage.Store, slots *Range) (*Manager
 	return m, m.Refresh(ctx)
 }
 
-func newManager(store storage.Store, slots *Range) *Manager {
+func newManager(store storage.Store, slots *SlotRange) *Manager {
 	return &Manager{
 		store: store, slots: slots, main: log{store: store, folder: Folder + "/log"},
-		base: new(State).withMaps(), lanes: map[Range]*lane{},
+		base: new(State).withMaps(), lanes: map[SlotRange]*lane{},
 	}
 }
 
@@ -98,7 +98,7 @@ func (m *Manager) applyMain(e *entry) {
 
 // append adds an entry to the log of a claim: its lane, or the main log for nil.
 // After errLostRace the winner has been read.
-func (m *Manager) append(ctx context.Context, slots *Range, e entry) error {
+func (m *Manager) append(ctx context.Context, slots *SlotRange, e entry) error {
 	target := &m.main
 	if slots != nil {
 		target, e.Order = &m.lane(*slots).log, m.nextOrder()

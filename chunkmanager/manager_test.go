@@ -44,7 +44,7 @@ func open(t *testing.T, store storage.Store) *Manager {
 	return m
 }
 
-func tryBegin(ctx context.Context, store storage.Store, slots *Range, p *publisher, takeOver bool) (*Run, error) {
+func tryBegin(ctx context.Context, store storage.Store, slots *SlotRange, p *publisher, takeOver bool) (*Run, error) {
 	m, err := OpenSlots(ctx, store, slots)
 	if err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func tryBegin(ctx context.Context, store storage.Store, slots *Range, p *publish
 	return m.Begin(ctx, NewRunID("test"), Claim{Plugin: "test", Format: "zarr"}, p, takeOver)
 }
 
-func begin(t *testing.T, store storage.Store, slots *Range) *Run {
+func begin(t *testing.T, store storage.Store, slots *SlotRange) *Run {
 	t.Helper()
 	run, err := tryBegin(t.Context(), store, slots, &publisher{}, true)
 	must(t, err)
@@ -68,7 +68,7 @@ func span(uris ...string) Commit {
 	return commit
 }
 
-func ingest(t *testing.T, store storage.Store, slots *Range, commit Commit) {
+func ingest(t *testing.T, store storage.Store, slots *SlotRange, commit Commit) {
 	t.Helper()
 	run := begin(t, store, slots)
 	must(t, run.Commit(t.Context(), commit))
@@ -88,7 +88,7 @@ func elsewhere(t *testing.T, store storage.Store, skew time.Duration) {
 func TestALiveRunRefusesOthers(t *testing.T) {
 	store := memory.New()
 	holder := begin(t, store, nil)
-	for _, slots := range []*Range{nil, {Start: 0, End: 4}} {
+	for _, slots := range []*SlotRange{nil, {Start: 0, End: 4}} {
 		_, err := tryBegin(t.Context(), store, slots, &publisher{}, true)
 		if refusal, ok := errors.AsType[*ClaimError](err); !ok || refusal.Dead || !strings.Contains(err.Error(), holder.ID()) {
 			t.Errorf("got %v, want a refusal that names the live run", err)
@@ -183,7 +183,7 @@ func (o *outage) Put(ctx context.Context, key string, data []byte) error {
 }
 
 func TestOfRacingRunsNoTwoHoldOneSlot(t *testing.T) {
-	claims := []*Range{nil, nil, {Start: 0, End: 8}, {Start: 0, End: 8}, {Start: 4, End: 12}, {Start: 8, End: 16}, {Group: "g", Start: 12, End: 20}, {Start: 20, End: 24}}
+	claims := []*SlotRange{nil, nil, {Start: 0, End: 8}, {Start: 0, End: 8}, {Start: 4, End: 12}, {Start: 8, End: 16}, {Group: "g", Start: 12, End: 20}, {Start: 20, End: 24}}
 	for seed := range 30 {
 		synctest.Test(t, func(t *testing.T) {
 			store := memory.New()
@@ -237,7 +237,7 @@ func TestSlotWorkersCostTheSameRequestsHoweverManyThereAre(t *testing.T) {
 			var all sync.WaitGroup
 			for worker := range workers {
 				all.Go(func() {
-					run, err := tryBegin(t.Context(), store, &Range{Start: worker * commits, End: (worker + 1) * commits}, &publisher{}, true)
+					run, err := tryBegin(t.Context(), store, &SlotRange{Start: worker * commits, End: (worker + 1) * commits}, &publisher{}, true)
 					for i := 0; i < commits && err == nil; i++ {
 						err = run.Commit(t.Context(), span(fmt.Sprint(worker, "-", i)))
 					}
@@ -260,15 +260,15 @@ func TestAnItemAcrossTwoRangesIsWholeOnceBothAreWritten(t *testing.T) {
 	store := memory.New()
 	part := func(start, end int64) Commit {
 		commit := span("long")
-		commit.Items[0].Missing = []Range{{Start: start, End: end}}
+		commit.Items[0].Missing = []Lack{{Start: start, End: end}}
 		return commit
 	}
 	ingest(t, store, nil, part(0, 8))
-	ingest(t, store, &Range{Start: 0, End: 4}, part(4, 8))
-	if missing := open(t, store).State().Items["long"].Missing; !cmp.Equal(missing, []Range{{Start: 4, End: 8}}) {
+	ingest(t, store, &SlotRange{Start: 0, End: 4}, part(4, 8))
+	if missing := open(t, store).State().Items["long"].Missing; !cmp.Equal(missing, []Lack{{Start: 4, End: 8}}) {
 		t.Errorf("after one worker %v is missing", missing)
 	}
-	ingest(t, store, &Range{Start: 4, End: 8}, part(0, 4))
+	ingest(t, store, &SlotRange{Start: 4, End: 8}, part(0, 4))
 	ingest(t, store, nil, span("later")) // merges the lanes
 	if m := open(t, store); len(m.lanes) > 0 || m.State().Items["long"].Missing != nil {
 		t.Errorf("after both, %d lanes remain and %v is missing", len(m.lanes), m.State().Items["long"].Missing)
@@ -278,11 +278,11 @@ func TestAnItemAcrossTwoRangesIsWholeOnceBothAreWritten(t *testing.T) {
 func TestAWorkerRecoversADeadRunOfAnotherRange(t *testing.T) {
 	store := memory.New()
 	ingest(t, store, nil, span("preallocated"))
-	dead := begin(t, store, &Range{Start: 0, End: 16})
+	dead := begin(t, store, &SlotRange{Start: 0, End: 16})
 	must(t, dead.Declare(t.Context(), json.RawMessage(`"all"`)))
 	dead.release()
 	p := &publisher{}
-	for _, slots := range []*Range{{Start: 0, End: 8}, {Start: 8, End: 16}} {
+	for _, slots := range []*SlotRange{{Start: 0, End: 8}, {Start: 8, End: 16}} {
 		run, err := tryBegin(t.Context(), store, slots, p, true)
 		must(t, err)
 		defer run.release()

@@ -58,7 +58,7 @@ func newRun(m *Manager, id string, claim Claim, publisher Publisher) *Run {
 func (r *Run) ID() string { return r.id }
 
 // Slots is the range that a slot worker may write, and nil for any other run.
-func (r *Run) Slots() *Range { return r.claim.Slots }
+func (r *Run) Slots() *SlotRange { return r.claim.Slots }
 
 // State is the product with every commit so far. Ask again after a commit.
 func (r *Run) State() *State { return r.manager.State() }

@@ -48,7 +48,7 @@ func TestManyDeadWorkersAreWatchedTogether(t *testing.T) {
 		store, start := memory.New(), time.Now()
 		ingest(t, store, nil, span("preallocated"))
 		for i := range int64(10) {
-			slots := Range{Start: i, End: i + 1}
+			slots := SlotRange{Start: i, End: i + 1}
 			data, _ := json.Marshal(entry{
 				Format: FormatVersion, ID: "x", Kind: runStarted, Run: fmt.Sprint("far", i), Time: time.Now(),
 				Claim: &Claim{Format: "zarr", Lease: time.Minute, Slots: &slots}, Owner: &Owner{Host: "node7"},

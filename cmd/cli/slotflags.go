@@ -26,11 +26,11 @@ func addSlotFlags(cmd *cobra.Command) *slotFlags {
 
 // resolve returns the range, or nil for a run that is no slot worker. Flags beat
 // the environment, and a start and an end beat a size.
-func (f slotFlags) resolve() (*chunkmanager.Range, error) {
+func (f slotFlags) resolve() (*chunkmanager.SlotRange, error) {
 	if f.start+f.end+f.size == "" {
 		f.start, f.end, f.size = os.Getenv("FIRECUBE_SLOT_START"), os.Getenv("FIRECUBE_SLOT_END"), os.Getenv("FIRECUBE_SLOT_SIZE")
 	}
-	slots := &chunkmanager.Range{Group: cmp.Or(f.group, os.Getenv("FIRECUBE_SLOT_GROUP"))}
+	slots := &chunkmanager.SlotRange{Group: cmp.Or(f.group, os.Getenv("FIRECUBE_SLOT_GROUP"))}
 	switch {
 	case f.start+f.end != "":
 		slots.Start, slots.End = slotNumber(f.start), slotNumber(f.end)

@@ -74,7 +74,7 @@ func findSlots(cmd *cobra.Command, request engine.Request, query cube.SlotQuery)
 }
 
 // slotRanges names no group where there is only one.
-func slotRanges(groups []cube.SlotGroup) (ranges []chunkmanager.Range, sizes map[string]int64) {
+func slotRanges(groups []cube.SlotGroup) (ranges []chunkmanager.SlotRange, sizes map[string]int64) {
 	sizes = map[string]int64{}
 	for _, group := range groups {
 		if len(groups) == 1 && group.Name == "/" {
@@ -82,15 +82,15 @@ func slotRanges(groups []cube.SlotGroup) (ranges []chunkmanager.Range, sizes map
 		}
 		sizes[group.Name] = int64(group.SlotSize)
 		for _, work := range group.Work {
-			ranges = append(ranges, chunkmanager.Range{Group: group.Name, Start: int64(work[0]), End: int64(work[1])})
+			ranges = append(ranges, chunkmanager.SlotRange{Group: group.Name, Start: int64(work[0]), End: int64(work[1])})
 		}
 	}
 	return ranges, sizes
 }
 
-func groupName(slots chunkmanager.Range) string { return cmp.Or(slots.Group, "/") }
+func groupName(slots chunkmanager.SlotRange) string { return cmp.Or(slots.Group, "/") }
 
-func slotPlan(request engine.Request, groups []cube.SlotGroup, ranges []chunkmanager.Range) map[string]any {
+func slotPlan(request engine.Request, groups []cube.SlotGroup, ranges []chunkmanager.SlotRange) map[string]any {
 	listed := []map[string]any{}
 	for _, slots := range ranges {
 		start, end := strconv.FormatInt(slots.Start, 10), strconv.FormatInt(slots.End, 10)

@@ -41,7 +41,7 @@ func addJobFlags(cmd *cobra.Command) *jobFlags {
 }
 
 // print writes the script that runs the request on every range.
-func (f *jobFlags) print(cmd *cobra.Command, format string, request engine.Request, options map[string]any, ranges []chunkmanager.Range, slotSize map[string]int64) error {
+func (f *jobFlags) print(cmd *cobra.Command, format string, request engine.Request, options map[string]any, ranges []chunkmanager.SlotRange, slotSize map[string]int64) error {
 	if len(request.Inputs) == 0 && !findsOwnItems(request) {
 		return usagef("--format %s needs the workers' inputs; give them with -i", format)
 	}

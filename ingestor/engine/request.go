@@ -45,7 +45,7 @@ type Request struct {
 	Name  string
 	// WriteMode is Direct or Staged.
 	WriteMode string
-	Slots     *chunkmanager.Range
+	Slots     *chunkmanager.SlotRange
 
 	Hooks, Monitors []*host.Abilities
 	// Mark is the mark type of an incremental run, and MarkName its name. The marks

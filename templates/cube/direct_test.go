@@ -107,7 +107,7 @@ func TestWorkersFillTheSlotsOfADirectProduct(t *testing.T) {
 	must(t, preallocateRequest(scanRequest(store, segments...)))
 	for slot := range int64(2) {
 		r := scanRequest(store, segments...)
-		r.Slots = &chunkmanager.Range{Start: slot, End: slot + 1}
+		r.Slots = &chunkmanager.SlotRange{Start: slot, End: slot + 1}
 		_, err := engine.Ingest(t.Context(), r)
 		must(t, err)
 	}

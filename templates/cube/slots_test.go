@@ -42,7 +42,7 @@ func work(store storage.Store, start, end int, given options, files ...file) err
 
 func workOn(store storage.Store, group string, start, end int, given options, files ...file) error {
 	r, err := request(store, given, files...)
-	if r.Slots = (&chunkmanager.Range{Group: group, Start: int64(start), End: int64(end)}); err == nil {
+	if r.Slots = (&chunkmanager.SlotRange{Group: group, Start: int64(start), End: int64(end)}); err == nil {
 		_, err = engine.Ingest(context.Background(), r)
 	}
 	return err
@@ -184,7 +184,7 @@ func TestEachGroupHasItsOwnSlots(t *testing.T) {
 	both, store := series("a", []float64{0, 1}, 1, 2).with(nil, fast), memory.New()
 	must(t, preallocate(store, options{"zarr_chunk_shape": `{"time":1}`}, both))
 	refused(t, work(store, 0, 1, nil, both), "--slot-group", "/, fast")
-	for _, slots := range []chunkmanager.Range{{Group: "fast", Start: 1, End: 3}, {Group: "/", Start: 0, End: 1}} {
+	for _, slots := range []chunkmanager.SlotRange{{Group: "fast", Start: 1, End: 3}, {Group: "/", Start: 0, End: 1}} {
 		r, err := request(store, nil, both)
 		must(t, err)
 		r.Slots = &slots

@@ -79,12 +79,17 @@ func (c *change) noteLosses(records map[int64]*chunkmanager.Item, numbers []int6
 		case forget || lost[number] > 0 && left[number] == 0:
 			c.removed = append(c.removed, record.URI)
 		case lost[number] > 0:
-			record.Missing = []chunkmanager.Range{{End: lost[number]}}
+			record.Missing = rowCount(lost[number]).asMissing()
 			c.records = append(c.records, record)
 		}
 	}
 	return rows
 }
+
+// rowCount is what a table lacks of an item. The log does not say which rows, since the item is replaced whole.
+type rowCount int64
+
+func (n rowCount) asMissing() []chunkmanager.Lack { return []chunkmanager.Lack{{End: int64(n)}} }
 
 func (c *change) countDropped() (lost, left map[int64]int64) {
 	lost, left = map[int64]int64{}, map[int64]int64{}

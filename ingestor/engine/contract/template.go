@@ -138,7 +138,7 @@ type Job struct {
 	// Replace, if set, is what a table's commit removes as it adds the batch.
 	Replace *Deletion
 	// Slots is a slot worker's range, and otherwise nil.
-	Slots *chunkmanager.Range
+	Slots *chunkmanager.SlotRange
 	// Reject reports a bad item. If it returns nil (on_error=skip), Plan or Write
 	// goes on as if the item were not there; otherwise it returns that error.
 	Reject func(item ingestor.Item, err error) error

@@ -118,7 +118,7 @@ func (r *Records) Held(uri string) (Holdings, error) {
 }
 
 // WithoutMissing drops the times that a record says are missing. That concerns only the item's current version.
-func (l *Layout) WithoutMissing(holdings Holdings, missing []chunkmanager.Range) Holdings {
+func (l *Layout) WithoutMissing(holdings Holdings, missing []chunkmanager.Lack) Holdings {
 	if len(missing) == 0 {
 		return holdings
 	}
@@ -131,27 +131,36 @@ func (l *Layout) WithoutMissing(holdings Holdings, missing []chunkmanager.Range)
 	return held
 }
 
-// Lacks reports whether a record's Missing includes a time of the axis.
-func (a Axis) Lacks(missing []chunkmanager.Range, time cf.Time) bool {
+// timeRange is what a cube lacks of an item: times of a group's axis, in microseconds since 1970.
+type timeRange chunkmanager.Lack
+
+func (a Axis) rangeAt(time cf.Time) timeRange {
 	at := timeline.Micros(time)
-	return slices.ContainsFunc(missing, func(r chunkmanager.Range) bool {
-		return r.Group == a.Group && r.Start <= at && at < r.End
-	})
+	return timeRange{Group: a.Group, Start: at, End: at + 1}
 }
 
-// Missing returns ranges for a record's Missing that hold just those of an item's times that pass a test.
-func (a Axis) Missing(times timeline.Times, lacks func(cf.Time) bool) []chunkmanager.Range {
-	var ranges []chunkmanager.Range
+func (r timeRange) includes(other timeRange) bool {
+	return r.Group == other.Group && r.Start <= other.Start && other.End <= r.End
+}
+
+// Lacks reports whether a record's Missing includes a time of the axis.
+func (a Axis) Lacks(missing []chunkmanager.Lack, time cf.Time) bool {
+	at := a.rangeAt(time)
+	return slices.ContainsFunc(missing, func(lack chunkmanager.Lack) bool { return timeRange(lack).includes(at) })
+}
+
+// Missing returns a record's Missing that holds just those of an item's times that pass a test.
+func (a Axis) Missing(times timeline.Times, lacks func(cf.Time) bool) (missing []chunkmanager.Lack) {
 	for i, time := range times {
-		switch at := timeline.Micros(time); {
+		switch at := a.rangeAt(time); {
 		case !lacks(time):
 		case i > 0 && lacks(times[i-1]):
-			ranges[len(ranges)-1].End = at + 1
+			missing[len(missing)-1].End = at.End
 		default:
-			ranges = append(ranges, chunkmanager.Range{Group: a.Group, Start: at, End: at + 1})
+			missing = append(missing, chunkmanager.Lack(at))
 		}
 	}
-	return ranges
+	return missing
 }
 
 // Detail spells holdings for an item's record, and adds the footprints that the log lacks to documents.

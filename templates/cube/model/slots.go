@@ -32,7 +32,7 @@ func (s *Share) Has(axis int, time cf.Time) bool {
 }
 
 // ShareOf checks a claim's slots. They may reach past the end, but not split a stored object.
-func (c *Cube) ShareOf(claimed *chunkmanager.Range) (*Share, error) {
+func (c *Cube) ShareOf(claimed *chunkmanager.SlotRange) (*Share, error) {
 	if claimed == nil {
 		return nil, nil
 	}

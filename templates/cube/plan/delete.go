@@ -113,7 +113,7 @@ func (d *deletion) take(record *chunkmanager.Item, holdings model.Holdings) {
 func hasSteps(holding model.Holding) bool { return !holding.IsEmpty() }
 
 // missingOf returns the ranges that make a resume ingest the deleted steps again.
-func (d *deletion) missingOf(holdings, deleted model.Holdings) (missing []chunkmanager.Range) {
+func (d *deletion) missingOf(holdings, deleted model.Holdings) (missing []chunkmanager.Lack) {
 	_, attached := holdings.Split(model.Detached)
 	_, lost := deleted.Split(model.Detached)
 	for number, axis := range d.before.Axes {

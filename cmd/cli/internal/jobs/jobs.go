@@ -16,7 +16,7 @@ type Job struct {
 	// Env are variables that the workers need and that are no secret.
 	Env map[string]string
 	// Ranges still have work. Each lies within one multiple of its group's slot size and the next.
-	Ranges   []chunkmanager.Range
+	Ranges   []chunkmanager.SlotRange
 	SlotSize map[string]int64
 	// Owner is the user who can write the cube, if that is a folder.
 	Owner *User

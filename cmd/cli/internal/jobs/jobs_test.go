@@ -16,7 +16,7 @@ const awkward = "it's a \"$(HOME)\" `dir`\n#SBATCH --oops: *"
 
 var job = Job{
 	Name: awkward, Args: []Arg{{Text: `%s\n`}, {Text: awkward}, {Text: "token=", Secret: "TOKEN"}},
-	Ranges: []chunkmanager.Range{{Start: 0, End: 8}, {Start: 16, End: 20}}, SlotSize: map[string]int64{"": 8},
+	Ranges: []chunkmanager.SlotRange{{Start: 0, End: 8}, {Start: 16, End: 20}}, SlotSize: map[string]int64{"": 8},
 }
 
 func TestTheSlurmScriptPassesTextOnAsItIs(t *testing.T) {

@@ -34,7 +34,7 @@ func TestEachManifestNamesANewJob(t *testing.T) {
 }
 
 func TestTooManyRangesFitWithALargerSlotSize(t *testing.T) {
-	many := Job{Ranges: []chunkmanager.Range{{Start: maxCompletions, End: maxCompletions + 1}}}
+	many := Job{Ranges: []chunkmanager.SlotRange{{Start: maxCompletions, End: maxCompletions + 1}}}
 	many.SlotSize = map[string]int64{"": 1}
 	if err := many.Kubernetes(io.Discard, "image", nil); err == nil || !strings.Contains(err.Error(), "--slot-size") {
 		t.Errorf("got %v", err)
