@@ -143,7 +143,7 @@ func printReport(cmd *cobra.Command, report *inspect.Report) error {
 			facts = append(facts, []string{"", fmt.Sprintf("and %d more, which --format json lists", more)})
 		}
 	}
-	listings := []inspect.Listing{{Rows: facts}, report.Contents()}
+	listings := []inspect.Listing{{Rows: facts}, report.Contents(), report.PresenceListing()}
 	if report.History != nil {
 		listings = append(listings, report.RunListing(listedRuns), report.FailureListing())
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube"
+	"github.com/firecube/firecube/templates/cube/census"
 )
 
 // What all arrays together may cost. One with more objects than its share of
@@ -86,9 +87,11 @@ func (r *Report) CoverageOf(v *Variable) *coverage.Coverage {
 }
 
 func (r *Report) measureCube(ctx context.Context) error {
+	counted := census.Of(r.cube.Cube)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(requests)
 	for _, v := range r.Variables {
+		v.Census = counted[v.Name]
 		if array := r.hierarchy.Arrays[v.Name]; array != nil {
 			group.Go(func() error { return r.measureArray(ctx, v, array) })
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/geo"
+	"github.com/firecube/firecube/templates/cube/census"
 )
 
 // Dimension is named by its path.
@@ -30,7 +31,9 @@ type Variable struct {
 	// Auxiliary marks coordinates, bounds and grid mappings.
 	Auxiliary bool `json:"auxiliary,omitempty"`
 	Size
-	Attrs map[string]string `json:"attributes,omitempty"`
+	// Census is set for a data variable of a cube.
+	Census *census.Variable  `json:"coverage,omitempty"`
+	Attrs  map[string]string `json:"attributes,omitempty"`
 	// Unsupported says why a source's variable cannot be read.
 	Unsupported string `json:"unsupported,omitempty"`
 

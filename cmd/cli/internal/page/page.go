@@ -28,7 +28,7 @@ const (
 
 // Write draws the maps of a measured report, and writes the page.
 func Write(ctx context.Context, out io.Writer, report *inspect.Report) error {
-	page, err := template.New("page").Funcs(template.FuncMap{"bars": bars}).Parse(layout)
+	page, err := template.New("page").Funcs(template.FuncMap{"bars": bars, "profile": profile}).Parse(layout)
 	if err != nil {
 		return err
 	}
