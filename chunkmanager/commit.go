@@ -83,6 +83,8 @@ type Item struct {
 	Settings string `json:"settings,omitempty"`
 	// Detail is the template's own: where the item's data went.
 	Detail json.RawMessage `json:"detail,omitempty"`
+	// Fingerprints are the template's own too. They tell it which parts of the item a later version has changed.
+	Fingerprints json.RawMessage `json:"fingerprints,omitempty"`
 }
 
 // Record returns the record of an item's identity.

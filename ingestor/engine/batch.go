@@ -92,7 +92,10 @@ func (r *run) write(parent *pluginContext, batch *contract.Batch) (_ chunkmanage
 	defer func() { end(err) }()
 	// Local files are hashed meanwhile. Remote ones are hashed as their blocks arrive, so they wait.
 	var early map[string]chunkmanager.Item
-	local := slices.DeleteFunc(slices.Clone(batch.Items), func(item ingestor.Item) bool { return !isLocal(item) })
+	unhashed := r.fingerprinted(batch.Items)
+	local := slices.DeleteFunc(slices.Clone(batch.Items), func(item ingestor.Item) bool {
+		return !isLocal(item) || unhashed[item.URI]
+	})
 	hashCtx, stopHashing := context.WithCancel(ctx)
 	var hashing sync.WaitGroup
 	hashing.Go(func() { early, _ = r.identifyAll(hashCtx, local, (r.Options.Workers+3)/4, tryLater) })
@@ -109,7 +112,9 @@ func (r *run) write(parent *pluginContext, batch *contract.Batch) (_ chunkmanage
 	records := make([]chunkmanager.Item, len(batch.Items))
 	err = contract.Parallel(ctx, r.readers(batch.Items), len(records), func(_, i int) (err error) {
 		item, hashed := batch.Items[i], false
-		if records[i], hashed = early[item.URI]; !hashed {
+		if records[i], hashed = early[item.URI]; unhashed[item.URI] {
+			records[i] = chunkmanager.Record(item)
+		} else if !hashed {
 			records[i], err = r.identify(ctx, item)
 		}
 		if err == nil && r.isFile(item) {
@@ -122,6 +127,18 @@ func (r *run) write(parent *pluginContext, batch *contract.Batch) (_ chunkmanage
 	}
 	r.addRecords(&commit, batch.ID, records)
 	return commit, nil
+}
+
+// fingerprinted returns the URIs of the changed items of which the template reads only what is new. A hash would
+// read all the rest at each change. Without one, such an item is compared by value once it has moved.
+func (r *run) fingerprinted(items []ingestor.Item) map[string]bool {
+	uris := map[string]bool{}
+	for _, item := range items {
+		if record := r.state().Items[item.URI]; record != nil && record.Fingerprints != nil && !r.Options.Force {
+			uris[item.URI] = !record.Unchanged(item)
+		}
+	}
+	return uris
 }
 
 // readers is how many items are checked at once. For remote ones that is mostly waiting.
@@ -147,6 +164,7 @@ func (r *run) addRecords(commit *chunkmanager.Commit, batch string, records []ch
 		record.Run, record.Batch = r.id, batch
 		if j, given := at[record.URI]; given {
 			record.Detail, record.Missing = commit.Items[j].Detail, commit.Items[j].Missing
+			record.Fingerprints = commit.Items[j].Fingerprints
 			commit.Items[j] = record
 		} else {
 			commit.Items = append(commit.Items, record)

@@ -22,6 +22,20 @@ func ReadChunk(reader ingestor.Reader, position []int, form ingestor.ChunkForm, 
 	return reader.(ingestor.ChunkReader).ReadChunk(position, form, dst)
 }
 
+// HasVersions reports whether a reader is an ingestor.VersionedReader for its own values.
+func HasVersions(reader ingestor.Reader) bool {
+	_, ok := fastPath[ingestor.VersionedReader](reader, "Version", "Read")
+	return ok
+}
+
+// Version is VersionedReader.Version for any reader.
+func Version(reader ingestor.Reader, region ingestor.Region) uint64 {
+	if !HasVersions(reader) {
+		return 0
+	}
+	return reader.(ingestor.VersionedReader).Version(region)
+}
+
 // bypassed holds, by shortcut, whether taking it would pass over a method.
 var bypassed sync.Map
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,20 +31,6 @@ type hugeChunks struct {
 	steps []func(*rawdata.Chunk) error
 	// swap is the size of a big-endian word, or 0.
 	swap int
-}
-
-func streamHugeChunks(dataset *ingestor.Dataset, hierarchy *zarr.Hierarchy, store *members, scratch *rawdata.Scratch) {
-	for at, group := range dataset.Walk("") {
-		for _, v := range group.Variables {
-			name := path.Join(at, v.Name)
-			if hierarchy.Arrays[""] != nil { // the store is one array
-				name = ""
-			}
-			if v.Unsupported == nil {
-				hugeChunks{store: store, scratch: scratch, name: name, array: hierarchy.Arrays[name]}.stream(v)
-			}
-		}
-	}
 }
 
 // stream makes a variable with huge chunks read them in parts, or refuses it where they pass the limit.

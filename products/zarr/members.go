@@ -39,14 +39,22 @@ func (m *members) load() (*zarr.Hierarchy, error) {
 	return hierarchy, err
 }
 
-func (m *members) Open(_ context.Context, key string) (storage.Object, error) {
+func (m *members) find(key string) (ingestor.Item, bool) {
 	at, found := slices.BinarySearchFunc(m.files, key, func(file ingestor.Item, name string) int {
 		return strings.Compare(file.Name, name)
 	})
 	if !found {
+		return ingestor.Item{}, false
+	}
+	return m.files[at], true
+}
+
+func (m *members) Open(_ context.Context, key string) (storage.Object, error) {
+	member, found := m.find(key)
+	if !found {
 		return nil, storage.ErrNotFound
 	}
-	file, err := m.ctx.Open(m.files[at])
+	file, err := m.ctx.Open(member)
 	return file, notAbsent(err)
 }
 

@@ -4,10 +4,12 @@ package zarr
 
 import (
 	"bytes"
+	"path"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/products/formats/rawdata"
+	"github.com/firecube/firecube/storage/zarr"
 )
 
 func init() {
@@ -37,10 +39,30 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 		return nil, err
 	}
 	dataset, scratch := hierarchy.Dataset(ctx, store), rawdata.NewScratch(ctx)
-	streamHugeChunks(dataset, hierarchy, store, scratch)
+	adaptReaders(dataset, hierarchy, store, scratch)
 	if dataset, err = p.Apply(dataset); err != nil {
 		return nil, err
 	}
 	dataset.Release = scratch.Close
 	return dataset, rawdata.CheckClaims(dataset, item.Size)
+}
+
+// adaptReaders has the variables read huge chunks in parts, and tell the versions of their values.
+func adaptReaders(dataset *ingestor.Dataset, hierarchy *zarr.Hierarchy, store *members, scratch *rawdata.Scratch) {
+	for at, group := range dataset.Walk("") {
+		for _, v := range group.Variables {
+			if v.Unsupported != nil {
+				continue
+			}
+			name := path.Join(at, v.Name)
+			if hierarchy.Arrays[""] != nil { // the store is one array
+				name = ""
+			}
+			array := hierarchy.Arrays[name]
+			hugeChunks{store: store, scratch: scratch, name: name, array: array}.stream(v)
+			if v.Data != nil {
+				v.Data = &versioned{v.Data, store, name, array}
+			}
+		}
+	}
 }

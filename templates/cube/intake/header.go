@@ -66,6 +66,8 @@ type traits struct {
 	// Deflated says that the chunks can be had undecoded.
 	Deflated bool
 	Streamed bool
+	// Versioned says that the reader can tell which values have changed.
+	Versioned bool
 	// Bounded says that the variable has a valid range, outside which it may have values.
 	Bounded bool
 	// Labelled marks the coordinate of a dimension that grows. Its values are among the header's Labels.
@@ -187,6 +189,7 @@ func (c *contents) describeVariable(i int, role Role) *Variable {
 	v.Bounded = v.Form.Within(source.Attrs) != v.Form
 	deflated := host.Offers(source.Data, ingestor.Deflated)
 	v.Deflated, v.Streamed = deflated && !source.Streamed, source.Streamed
+	v.Versioned = host.HasVersions(source.Data)
 	if role == GridMapping {
 		v.Mapping = source.Attrs
 	}

@@ -69,6 +69,15 @@ func (o *onDemand) ReadText(region ingestor.Region, dst []string) error {
 	return o.with(func(v *ingestor.Variable) error { return v.Text.ReadText(region, dst) })
 }
 
+// Version is 0 for an item that cannot be opened, whose next read gives the reason.
+func (o *onDemand) Version(region ingestor.Region) (version uint64) {
+	_ = o.reader.use(o.header, func(c *contents) error {
+		version = host.Version(c.variable(o.variable).Data, region)
+		return nil
+	})
+	return version
+}
+
 // Offers answers without opening the item. An item's own codecs never suit the cube.
 func (o *onDemand) Offers(form ingestor.ChunkForm) bool { return form != ingestor.AsStored }
 

@@ -92,6 +92,11 @@ func (b *Batch) Changes(before *model.Cube, records *model.Records, stored model
 	after.Awaited, awaited = b.awaitedAfter(after)
 	set := d.set(after, changed)
 	set.Items, set.Awaited = d.records(), awaited
+	for i, h := range d.handovers {
+		if h.entry != nil {
+			set.Items[i].Record.Fingerprints = b.fingerprints(h.entry, after)
+		}
+	}
 	d.addWrites(set, b.Options)
 	b.addStatics(set)
 	return set, nil

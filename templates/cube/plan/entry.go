@@ -32,6 +32,8 @@ type entry struct {
 	offer model.Holdings
 	// takes are the boxes that stored items lose to it, its own earlier version among them.
 	takes []taking
+	// intact has, by array, the boxes in which a changed item is known to be as the cube has it.
+	intact map[string][]intactBox
 }
 
 // fit is where an item's variables go. Items that are alike share one.
@@ -183,7 +185,7 @@ func (p *planner) enter(h *intake.Header) (err error) {
 	if p.liesOutside(h) {
 		clear(e.steps)
 	}
-	e.offer = model.Holdings{e.whole()}
+	e.offer, e.intact = model.Holdings{e.whole()}, p.findIntact(e)
 	if p.Share != nil {
 		e.offer = e.offer.Only(p.Share.Has)
 	}

@@ -174,7 +174,7 @@ func (p *planner) differingSteps(joined model.Timeline, o *overlap, shared share
 			}
 		}
 	}
-	for _, own := range show(o.entry, shared.supply) {
+	for _, own := range o.toCompare(show(o.entry, shared.supply), spec, joined) {
 		for _, other := range theirs {
 			both := own.box.Intersect(other.box)
 			own.Sparse = shared.layered

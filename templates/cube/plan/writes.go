@@ -78,7 +78,8 @@ func (f *filling) add(e *entry, holder *model.Holder) {
 			parts = f.unprovided(s.array, parts)
 		}
 		for _, part := range parts {
-			*into = append(*into, e.writes(s, part, f.axis, f.set.After.Timelines[f.axis], f.stretch.StepRange)...)
+			writes := e.writes(s, part, f.axis, f.set.After.Timelines[f.axis], f.stretch.StepRange)
+			*into = append(*into, f.toWrite(writes, e, a.Array)...)
 		}
 	}
 }

@@ -1,0 +1,51 @@
+package zarr
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage/zarr"
+)
+
+// versioned is an array's reader that knows from the store's listing which of its objects have changed.
+type versioned struct {
+	ingestor.Reader
+	store *members
+	name  string
+	array *zarr.Array
+}
+
+// Version covers how the array is decoded, and the size, time and ETag of each object in the region.
+// An absent object counts too, since a writer removes one that comes to hold only fill values.
+func (v *versioned) Version(region ingestor.Region) uint64 {
+	decoding := *v.array
+	decoding.Shape, decoding.Attrs = nil, nil
+	sum := xxh3.New()
+	if err := json.NewEncoder(sum).Encode(decoding); err != nil {
+		return 0
+	}
+	for position := range region.Chunks(v.array.ObjectShape()) {
+		file, found := v.store.find(v.array.Key(v.name, position))
+		if !found {
+			continue
+		}
+		if file.ModTime.IsZero() && file.ETag == "" {
+			return 0
+		}
+		fmt.Fprintln(sum, file.Name, file.Size, file.ModTime.UnixNano(), file.ETag)
+	}
+	return sum.Sum64()
+}
+
+// Offers passes on the faster forms of the array's own reader.
+func (v *versioned) Offers(form ingestor.ChunkForm) bool {
+	chunks, hasForms := v.Reader.(ingestor.ChunkReader)
+	return hasForms && chunks.Offers(form)
+}
+
+func (v *versioned) ReadChunk(position []int, form ingestor.ChunkForm, dst []byte) (ingestor.Chunk, error) {
+	return v.Reader.(ingestor.ChunkReader).ReadChunk(position, form, dst)
+}
