@@ -7,6 +7,7 @@ import shutil
 import numpy as np
 import pytest
 import xarray as xr
+from conftest import ROOT
 
 
 def write(folder, day, names, **labels):
@@ -25,8 +26,8 @@ def inspect(firecube, cube):
     """Check each variable's share, and return the report in words and the variables' coverage."""
     report = json.loads(firecube("inspect", cube, "-f", "json").stdout)
     coverage = {v["name"]: v["coverage"] for v in report["variables"] if "coverage" in v}
-    for name, found in coverage.items():
-        assert found["present"] == pytest.approx(float(xr.open_zarr(cube)[name].notnull().mean()))
+    for name in coverage.keys() - {"valid_time"}:
+        assert coverage[name]["present"] == pytest.approx(float(xr.open_zarr(cube)[name].notnull().mean()))
     return firecube("inspect", cube).stdout, coverage
 
 
@@ -87,3 +88,9 @@ def test_labels_stay_text(firecube, tmp_path):
     assert "station 007, <img src=x> [2J wholly missing" in text
     firecube("inspect", cube, "--html", page)
     assert "<img src=x" not in page.read_text() and "station 007, &lt;img src=x&gt;" in page.read_text()
+
+
+def test_a_grib_forecast_counts_its_steps_in_hours(firecube, tmp_path):
+    firecube.ingest("grib", ROOT / "testdata/samples/grib/forecast", tmp_path / "cube.zarr", steps="0-24/3")
+    text, _ = inspect(firecube, tmp_path / "cube.zarr")
+    assert "at 2024-01-31T12:00:00: step 3, 9 to 24 [hours] wholly missing (22.2% present)" in text

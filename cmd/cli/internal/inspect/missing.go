@@ -36,7 +36,7 @@ func (r *Report) Presences() []Presence {
 	var names [][]string
 	var complete []string
 	for _, v := range r.Variables {
-		if v.Census == nil {
+		if v.Census == nil || v.Auxiliary {
 			continue
 		}
 		if len(v.Census.Holes) == 0 {
