@@ -78,7 +78,7 @@ func (t *Template) Labelled() bool { return true }
 
 // Validate refuses options that are malformed or contradict each other.
 func (t *Template) Validate() error {
-	return errors.Join(t.CheckTimeFrom(), t.Options.Check(), t.CheckGrowth(), t.CheckBudget())
+	return errors.Join(t.CheckTimeFrom(), t.Check(), t.CheckGrowth(), t.CheckBudget())
 }
 
 // Close closes the items that are still open.

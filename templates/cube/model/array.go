@@ -143,6 +143,13 @@ func (a *Array) WholeStep() ingestor.Region {
 	return ingestor.Whole(WithoutTime(a.Zarr.Shape, a.Along))
 }
 
+func (a *Array) stepRank() int {
+	if a.Timed() {
+		return len(a.Zarr.Shape) - 1
+	}
+	return len(a.Zarr.Shape)
+}
+
 // Box is a part of a step, over a range of steps.
 func (a *Array) Box(part ingestor.Region, steps StepRange) ingestor.Region {
 	return BoxOf(part, a.Along, steps)

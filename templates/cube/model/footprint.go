@@ -29,7 +29,13 @@ func NewFootprint(parts map[string][]ingestor.Region) *Footprint { return &Footp
 // ID is equal for footprints that list the same parts.
 func (f *Footprint) ID() string {
 	f.once.Do(func() {
-		f.document, _ = json.Marshal(f.parts) // cannot fail on numbers
+		spelled := make(map[string]string, len(f.parts))
+		for path, parts := range f.parts {
+			if len(parts) > 0 {
+				spelled[path] = spellParts(parts)
+			}
+		}
+		f.document, _ = json.Marshal(spelled) // cannot fail on texts
 		f.id = fmt.Sprintf("%016x", xxh3.Hash(f.document))
 	})
 	return f.id

@@ -30,18 +30,22 @@ type Records struct {
 
 	cube       *Cube
 	footprints map[string]*Footprint
+	// parts has those that were read, by their spelling. Footprints share most of theirs.
+	parts map[string][]ingestor.Region
 	// move, if set, changes each footprint that is read.
 	move func(*Footprint) *Footprint
 }
 
 // Moved returns the records as they will be once every footprint has been moved.
 func (r *Records) Moved(move func(*Footprint) *Footprint) *Records {
-	return &Records{State: r.State, cube: r.cube, footprints: map[string]*Footprint{}, move: move}
+	moved := NewRecords(r.State, r.cube)
+	moved.move = move
+	return moved
 }
 
 // NewRecords takes the log's state and the cube that it describes.
 func NewRecords(state *chunkmanager.State, cube *Cube) *Records {
-	return &Records{State: state, cube: cube, footprints: map[string]*Footprint{}}
+	return &Records{State: state, cube: cube, footprints: map[string]*Footprint{}, parts: map[string][]ingestor.Region{}}
 }
 
 // Holdings returns an item's holdings, with the steps that are Missing. An unknown item has none.
@@ -76,7 +80,7 @@ func (r *Records) decode(record *chunkmanager.Item) (Holdings, error) {
 
 var errFootprint = errors.New("its footprint is missing or does not fit the arrays")
 
-func (r *Records) footprint(holding recordedHolding) (*Footprint, error) {
+func (r *Records) footprint(holding recordedHolding) (_ *Footprint, err error) {
 	name := holding.Footprint
 	if name == "" {
 		name = fmt.Sprint(holding.numberedFootprint)
@@ -87,12 +91,12 @@ func (r *Records) footprint(holding recordedHolding) (*Footprint, error) {
 	var parts map[string][]ingestor.Region
 	if holding.Footprint == "" {
 		parts = holding.byPath(r.cube.Arrays)
-	} else if err := ReadDocument(r.State, footprintDocuments+name, &parts); err != nil {
+	} else if parts, err = r.readParts(name); err != nil {
 		return nil, err
 	}
 	for path, boxes := range parts {
 		misfits := func(part ingestor.Region) bool {
-			rank := len(r.cube.Array(path).WholeStep().Shape)
+			rank := r.cube.Array(path).stepRank()
 			return len(part.Start) != rank || len(part.Shape) != rank
 		}
 		if r.cube.Array(path) != nil && slices.ContainsFunc(boxes, misfits) {
@@ -106,6 +110,23 @@ func (r *Records) footprint(holding recordedHolding) (*Footprint, error) {
 		r.footprints[name] = r.move(r.footprints[name])
 	}
 	return r.footprints[name], nil
+}
+
+func (r *Records) readParts(footprint string) (_ map[string][]ingestor.Region, err error) {
+	var spelled map[string]string
+	if err := ReadDocument(r.State, footprintDocuments+footprint, &spelled); err != nil || spelled == nil {
+		return nil, err
+	}
+	parts := make(map[string][]ingestor.Region, len(spelled))
+	for path, text := range spelled {
+		if r.parts[text] == nil {
+			if r.parts[text], err = parseParts(text); err != nil {
+				return nil, err
+			}
+		}
+		parts[path] = slices.Clip(r.parts[text])
+	}
+	return parts, nil
 }
 
 // Held returns an item's holdings without the steps that the cube lacks.

@@ -7,10 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/storage"
@@ -28,12 +31,18 @@ const (
 type summary struct {
 	Key  string     `json:"key"`
 	Rows []rowRange `json:"rows"`
+	// Unlisted has the bits that are among the keyBits of no key in the list. A forecast has many lists in one row.
+	Unlisted uint32 `json:"unlisted,omitempty"`
 	// Encoder is the version of firecube that encoded the objects, and empty if another tool did.
 	Encoder string `json:"encoder,omitempty"`
 
-	// order is higher for a later list.
-	order int
-	load  func() (map[string]chunkmanager.Digest, error)
+	load func() (map[string]chunkmanager.Digest, error)
+}
+
+// keyBits picks three of 32 bits by a key's hash.
+func keyBits(key string) uint32 {
+	hash := xxh3.HashString(key)
+	return 1<<(hash%32) | 1<<(hash/32%32) | 1<<(hash/32/32%32)
 }
 
 // rowKind is the rows of an axis that have one number of steps. Static arrays have the axis -1.
@@ -62,26 +71,28 @@ func (l *summary) mayList(kind rowKind, row int) bool {
 
 // digests finds the digest that the log has of an object. It is safe for concurrent use.
 type digests struct {
-	// summaries returns the latest first.
-	summaries func() ([]*summary, error)
+	// summaries returns the latest first. Each is decoded when it is first needed.
+	summaries func() []func() (*summary, error)
 }
 
 func newDigests(ctx context.Context, store storage.Store, state *chunkmanager.State) *digests {
-	return &digests{sync.OnceValues(func() ([]*summary, error) {
-		var summaries []*summary
+	return &digests{sync.OnceValue(func() (summaries []func() (*summary, error)) {
+		var names []string
+		orders := map[string]int{}
 		for name := range state.Documents {
-			if !strings.HasPrefix(name, summaryDocuments) {
-				continue
+			if strings.HasPrefix(name, summaryDocuments) {
+				names, orders[name] = append(names, name), orderOf(name)
 			}
-			l := &summary{order: orderOf(name)}
-			if err := model.ReadDocument(state, name, l); err != nil {
-				return nil, err
-			}
-			l.load = sync.OnceValues(func() (map[string]chunkmanager.Digest, error) { return readList(ctx, store, l.Key) })
-			summaries = append(summaries, l)
 		}
-		slices.SortFunc(summaries, func(a, b *summary) int { return cmp.Compare(b.order, a.order) })
-		return summaries, nil
+		slices.SortFunc(names, func(a, b string) int { return cmp.Compare(orders[b], orders[a]) })
+		for _, name := range names {
+			summaries = append(summaries, sync.OnceValues(func() (*summary, error) {
+				l := &summary{}
+				l.load = sync.OnceValues(func() (map[string]chunkmanager.Digest, error) { return readList(ctx, store, l.Key) })
+				return l, model.ReadDocument(state, name, l)
+			}))
+		}
+		return summaries
 	})}
 }
 
@@ -113,17 +124,19 @@ type logged struct {
 }
 
 func (d *digests) find(a *model.Array, position []int) (logged, error) {
-	summaries, err := d.summaries()
-	if err != nil {
-		return logged{}, err
-	}
 	kind, row := rowOf(a, position)
-	for _, l := range summaries {
-		if !l.mayList(kind, row) {
+	key := a.Zarr.Key(a.Path, position)
+	bits := keyBits(key)
+	for _, decode := range d.summaries() {
+		l, err := decode()
+		if err != nil {
+			return logged{}, err
+		}
+		if l.Unlisted&bits != 0 || !l.mayList(kind, row) {
 			continue
 		}
 		list, err := l.load()
-		if digest, listed := list[a.Zarr.Key(a.Path, position)]; listed || err != nil {
+		if digest, listed := list[key]; listed || err != nil {
 			return logged{digest, l.Encoder}, err
 		}
 	}
@@ -168,7 +181,10 @@ func (l *DigestList) store(ctx context.Context, run *chunkmanager.Run, encoder s
 		}
 	}
 	name := fmt.Sprintf("%d-%s", order+1, rand.Text()[:8])
-	described := summary{Key: digestsFolder + "/" + name + ".json", Encoder: encoder}
+	described := summary{Key: digestsFolder + "/" + name + ".json", Encoder: encoder, Unlisted: math.MaxUint32}
+	for key := range l.digests {
+		described.Unlisted &^= keyBits(key)
+	}
 	for _, rows := range l.rows {
 		described.Rows = append(described.Rows, rows)
 	}
