@@ -190,3 +190,44 @@ def test_a_source_that_has_moved_goes_on_growing(mirror, tmp_path):
     mirror.sync()
     mend()
     mirror.check()
+
+
+def test_a_sharded_source(mirror):
+    days(range(7)).to_zarr(mirror.source, encoding={"t": {"chunks": (1, 1, 4, 6), "shards": (4, 2, 4, 6)}})
+    mirror.sync()
+    days([7]).to_zarr(mirror.source, append_dim="time")
+    mirror.sync()
+    mend = spoil(mirror.source)
+    days([8]).to_zarr(mirror.source, append_dim="time")
+    mirror.sync()
+    mend()
+    mirror.check()
+
+
+def test_a_grid_that_grows_eastward(mirror):
+    mirror.write(days(range(5)))
+    mirror.sync()
+    mend = spoil(mirror.source)
+    east = days(range(5), offset=0.25)
+    east.assign_coords(lon=east.lon.copy(data=east.lon.values + 6)).to_zarr(mirror.source, append_dim="lon")
+    assert "grid_bounds=union" in mirror.sync(expect=1).stderr
+    mirror.sync(grid_bounds="union")
+    mend()
+    mirror.check()
+
+
+def test_a_firecube_source_gains_members_as_they_arrive(mirror, firecube, tmp_path):
+    for day, member in [(0, 0), (1, 0), (1, 1), (2, 2), (0, 1)]:
+        days([day], members=[member]).to_netcdf(file := tmp_path / f"{day}-{member}.nc")
+        firecube.ingest("netcdf", file, mirror.source, grow_dims="member")
+        mirror.sync(grow_dims="member")
+        mirror.check()
+
+
+def test_a_source_with_no_time_grows(firecube, tmp_path):
+    source, copy = tmp_path / "source.zarr", tmp_path / "copy.zarr"
+    days([0]).isel(time=0, drop=True).to_zarr(source)
+    firecube.ingest("zarr", source, copy, grow_dims="member")
+    days([0], members=[2]).isel(time=0, drop=True).to_zarr(source, append_dim="member")
+    firecube.ingest("zarr", source, copy, "--resume")
+    np.testing.assert_array_equal(xr.open_zarr(copy).t, xr.open_zarr(source).t)

@@ -22,7 +22,8 @@ func box(y, x, rows, columns int) ingestor.Region {
 // cubeOf has the variable v over time, y and x. Each box of each step has its own holder.
 func cubeOf(rows, columns int, steps [][]ingestor.Region, others ...*model.Array) *model.Cube {
 	shape := []int{0, rows, columns}
-	v := model.Array{Path: "v"}.WithZarr(zarr.NewArray(3, ingestor.Float32, []string{"time", "y", "x"}, shape, shape, nil))
+	dims := []string{"time", "y", "x"}
+	v := model.Array{Path: "v"}.WithZarr(zarr.NewArray(3, ingestor.Float32, dims, shape, shape, nil))
 	var edits model.TimelineEdits
 	footprints := map[[4]int]*model.Footprint{}
 	for step, boxes := range steps {
@@ -64,7 +65,8 @@ func TestHolesAreNamedByTheirLabels(t *testing.T) {
 			"[{y  false {1 [{18 18 1}]} {1 [{12 12 1}]}} {x  false {0 []} {1 [{9 9 1}]}}]",
 		},
 	} {
-		if got := fmt.Sprint(Of(cubeOf(4, 4, [][]ingestor.Region{c.boxes}, labels...))["v"].Holes[0].Dims); got != c.want {
+		v := Of(cubeOf(4, 4, [][]ingestor.Region{c.boxes}, labels...))["v"]
+		if got := fmt.Sprint(v.Holes[0].Dims); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
@@ -103,7 +105,8 @@ func TestSharesAgreeWithCountingEachCell(t *testing.T) {
 		for _, hole := range v.Holes {
 			counted += hole.Times.Count
 		}
-		if want := float64(held) / float64(size*size*len(steps)); math.Abs(v.Present-want) > 1e-9 || counted != incomplete {
+		want := float64(held) / float64(size*size*len(steps))
+		if math.Abs(v.Present-want) > 1e-9 || counted != incomplete {
 			t.Fatalf("%v is present, with %d incomplete steps; want %v and %d", v.Present, counted, want, incomplete)
 		}
 	}

@@ -100,7 +100,8 @@ func (t *tally) finish() {
 	t.Present = t.filled / float64(len(steps))
 	for hole, ranges := range t.steps {
 		for _, r := range slices.Backward(ranges) {
-			hole.Times.List = append(hole.Times.List, Span{spell(steps[r.From].Time), spell(steps[r.To-1].Time), r.Len()})
+			span := Span{spell(steps[r.From].Time), spell(steps[r.To-1].Time), r.Len()}
+			hole.Times.List = append(hole.Times.List, span)
 		}
 	}
 }

@@ -69,7 +69,8 @@ func (c *course) fingerprints(e *entry, after *model.Cube) json.RawMessage {
 		if !s.Versioned || s.Along == model.Static || a.Role.IsDerived() || len(e.times(a.Axis)) < 2 {
 			continue
 		}
-		if s.Sparse && c.OnOverlap == contract.OverlapKeep { // the cube may keep other values where the item holds these
+		// Under keep, the cube may have other values where a sparse variable holds these.
+		if s.Sparse && c.OnOverlap == contract.OverlapKeep {
 			continue
 		}
 		chunkSteps := 1
@@ -151,7 +152,9 @@ func (f fingerprint) liesIn(s supply) bool {
 }
 
 // sameBlocks returns the entry's steps that still have their digests, as far as their times are among the stored.
-func (e *entry) sameBlocks(items Reader, s supply, axis int, earlier fingerprint, stored timeline.Times) []model.StepRange {
+func (e *entry) sameBlocks(
+	items Reader, s supply, axis int, earlier fingerprint, stored timeline.Times,
+) []model.StepRange {
 	var same []model.StepRange
 	var block model.StepRange
 	times := e.times(axis)

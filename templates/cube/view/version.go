@@ -9,7 +9,8 @@ import (
 	"github.com/firecube/firecube/ingestor/host"
 )
 
-// Version changes whenever what the view shows in a region does. It reads no value, and is 0 if the variable cannot tell.
+// Version changes whenever what the view shows in a region does.
+// It reads no value, and is 0 if the variable cannot tell.
 func (v View) Version(region ingestor.Region) uint64 {
 	box, _ := v.locate(region)
 	version := host.Version(v.Variable.Data, box)
