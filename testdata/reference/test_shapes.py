@@ -255,6 +255,16 @@ def test_a_cube_of_one_tile_gains_others(firecube, tmp_path, timed):
     check_tiles(firecube, target, files)
 
 
+@pytest.mark.parametrize("layout", [{}, {"zarr_chunk_shape": {"y": 4, "x": 4}}, {"zarr_format": 2}])
+def test_a_forced_tile_with_no_time_leaves_its_earlier_place(firecube, tmp_path, layout):
+    target, files = tmp_path / "c.zarr", [tile(tmp_path / "a.tif", 0, 0), tile(tmp_path / "b.tif", 5, 5)]
+    firecube.ingest("geotiff", files, target, grid_bounds="union", **layout)
+    for corner in [(20, 20), (18, 0), (0, 10)]:
+        done = firecube.ingest("geotiff", tile(files[1], *corner), target, "--force-reingest")
+        assert "Withdraws parts of band_data" in effects(done)
+        check_tiles(firecube, target, files)
+
+
 def test_tiles_with_no_nodata_show_their_gaps(firecube, tmp_path):
     target = tmp_path / "c.zarr"
     files = [tile(tmp_path / f"20240101_{n}.tif", 10 * n, 10 * n, nodata=None) for n in range(2)]

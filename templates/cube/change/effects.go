@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/templates/cube/model"
 )
 
@@ -28,11 +29,11 @@ func (s *Set) Effects() (effects []string) {
 			effects = append(effects, "Moves "+s.describeSteps(axis, moved, len(moved))+" to make room for late ones.")
 		}
 	}
-	var replaced, widened, timed []string
+	var replaced, widened, timed, merged, withdrawn []string
 	for _, old := range s.Before.Arrays {
 		switch a := s.Array(old.Path); {
-		case a == nil && len(s.Before.Axes) > 0: // only a renaming takes an array from such a cube
-		case a == nil || a.Before == nil || !a.Timed() && a.ReplacesParts():
+		case a == nil: // a coordinate that is renamed, or that goes with the data that is replaced
+		case a.Before == nil || !a.Timed() && a.ReplacesParts():
 			replaced = append(replaced, old.Path)
 		case a.Timed() && !old.Timed():
 			timed = append(timed, old.Path)
@@ -40,10 +41,22 @@ func (s *Set) Effects() (effects []string) {
 			widened = append(widened, fmt.Sprintf("%s (%s to %s)", a.Path, old.Zarr.Type, a.Zarr.Type))
 		}
 	}
+	for _, a := range s.Arrays {
+		if !a.Timed() && !slices.Contains(replaced, a.Path) && slices.ContainsFunc(a.Writes, Write.takesInStored) {
+			merged = append(merged, a.Path)
+		}
+		if len(a.WithdrawnParts()) > 0 {
+			withdrawn = append(withdrawn, a.Path)
+		}
+	}
 	for _, effect := range []struct {
 		format string
 		paths  []string
-	}{{"Replaces %s.", replaced}, {"Widens %s.", widened}, {"Gives %s a time dimension.", timed}} {
+	}{
+		{"Replaces %s.", replaced}, {"Merges overlapping values into %s.", merged},
+		{"Withdraws parts of %s, to read as missing.", withdrawn},
+		{"Widens %s.", widened}, {"Gives %s a time dimension.", timed},
+	} {
 		if len(effect.paths) > 0 {
 			effects = append(effects, fmt.Sprintf(effect.format, listOf(effect.paths)))
 		}
@@ -57,6 +70,18 @@ func (a *Array) ReplacesParts() bool {
 		meets := func(p model.Part) bool { return model.Meet(p.Box, w.Part) }
 		return !w.Repeats && w.Layers == nil && slices.ContainsFunc(a.Before.Parts, meets)
 	})
+}
+
+// WithdrawnParts returns what a static array has stored and no longer has.
+func (a *Array) WithdrawnParts() []ingestor.Region {
+	if a.Before == nil || a.Timed() || len(a.Writes) == 0 {
+		return nil
+	}
+	return model.Subtract(a.Before.StoredBoxes(), a.StoredBoxes()...)
+}
+
+func (w Write) takesInStored() bool {
+	return slices.ContainsFunc(w.Layers, func(layer Layer) bool { return layer.Source == nil })
 }
 
 func (c Clear) replaces() bool { return !c.Withdrawn && !c.Merged }

@@ -71,6 +71,9 @@ func (g lattice) slack(value float64) float64 {
 
 // find returns the nodes of the first and the last of some labels.
 func (g lattice) find(list []Label) (first, last node, err error) {
+	if own := math.Abs(latticeOf(list, false).step()); math.Abs(own/math.Abs(g.step())-1) > roundedShare {
+		return first, last, g.otherSpacing(own)
+	}
 	for i, label := range list {
 		place := g.indexOf(label.Number)
 		switch {
@@ -79,19 +82,22 @@ func (g lattice) find(list []Label) (first, last node, err error) {
 		case math.Abs(place) > MaxLength:
 			return first, last, fmt.Errorf("its value %s is more than the limit of %d cells from the others", label, MaxLength)
 		case math.Abs(place-math.Round(place)) > g.slack(label.Number):
-			return first, last, fmt.Errorf("its value %s lies between those of the cube's grid (%g and on by %g)",
-				label, g.first.value, g.step())
+			return first, last, fmt.Errorf("its value %s lies between those of the cube's grid (%s and on by %g)",
+				label, Label{Number: g.first.value}, g.step())
 		}
 		next := node{int(math.Round(place)), label.Number}
 		if i == 0 {
 			first = next
 		} else if distance(next.index, last.index) != 1 || distance(next.index, first.index) != i {
-			return first, last, fmt.Errorf("its cells are %g apart, but those of the cube's grid are %g apart",
-				math.Abs(label.Number-last.value), math.Abs(g.step()))
+			return first, last, g.otherSpacing(math.Abs(label.Number - last.value))
 		}
 		last = next
 	}
 	return first, last, nil
+}
+
+func (g lattice) otherSpacing(own float64) error {
+	return fmt.Errorf("its cells are %g apart, but those of the cube's grid are %g apart", own, math.Abs(g.step()))
 }
 
 func distance(a, b int) int { return max(a-b, b-a) }

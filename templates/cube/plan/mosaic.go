@@ -48,6 +48,55 @@ func (p *planner) layStatic(e *entry, s supply, axes []int) error {
 	return nil
 }
 
+// withdrawLeftParts takes from a cube with no time axis the parts that forced items no longer have, and no other has.
+func (p *planner) withdrawLeftParts() error {
+	if len(p.axes) > 0 || !p.Force {
+		return nil
+	}
+	for _, path := range p.paths {
+		if s := p.specs[path]; !s.grows || s.role.IsGrid() || s.origin != nil {
+			continue
+		}
+		var left, offered []ingestor.Region
+		for _, e := range p.entries {
+			holdings, err := p.Records.Holdings(e.Item.URI)
+			if err != nil {
+				return err
+			}
+			for _, holding := range holdings {
+				if e.footprint.Has(path) {
+					left = append(left, model.Subtract(holding.Parts(path), e.footprint.Parts(path)...)...)
+				}
+			}
+			offered = append(offered, e.footprint.Parts(path)...)
+		}
+		if len(left) == 0 {
+			continue
+		}
+		lasting, err := p.lastingParts(path)
+		if err != nil {
+			return err
+		}
+		p.edit(path).withdraw(model.Subtract(left, slices.Concat(offered, lasting)...))
+	}
+	return nil
+}
+
+// withdraw cuts some boxes out of the parts of a static array.
+func (s *spec) withdraw(boxes []ingestor.Region) {
+	var parts []staticPart
+	for _, part := range s.parts {
+		for _, box := range model.Subtract([]ingestor.Region{part.Box}, boxes...) {
+			rest := part
+			if !box.Equal(part.Box) {
+				rest.Part = model.Part{Box: box}
+			}
+			parts = append(parts, rest)
+		}
+	}
+	s.parts = parts
+}
+
 func (p staticPart) bringer() string {
 	if p.source == nil || p.source.Header == nil {
 		return "the cube"

@@ -154,6 +154,7 @@ func (p *planner) attempt(plan *Plan) error {
 		p.renewMeanings,
 		p.enterAll,
 		p.checkGroupDecoding,
+		p.withdrawLeftParts,
 		p.refuseMisdated,
 		p.settleOverlaps,
 		func() error { plan.Held = append(plan.Held, p.holdLate()...); return nil },

@@ -144,6 +144,9 @@ func (w *arrayWriter) staticPieces() (pieces []chunkwriter.Piece) {
 	if w.Pads {
 		pieces = append(pieces, w.paddingMarks(model.StepRange{})...)
 	}
+	for _, box := range w.WithdrawnParts() {
+		pieces = append(pieces, w.mark(box, model.StepRange{}, chunkwriter.Replaced))
+	}
 	for _, box := range model.Subtract(w.StoredBoxes(), written...) {
 		pieces = append(pieces, w.storedPiece(box, 0))
 	}
