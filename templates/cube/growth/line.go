@@ -225,7 +225,7 @@ func runsOf(positions []int) (runs []Run) {
 	var order []int
 	for i := range runs {
 		run := &runs[i]
-		if run.Dim = linear(run, indexAt); run.Dim.Shows(run.Start, run.Len, indexAt) {
+		if run.Dim = linear(run, indexAt); run.Shows(run.Start, run.Len, indexAt) {
 			continue
 		}
 		if order == nil {
