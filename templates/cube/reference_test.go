@@ -60,7 +60,7 @@ func (r *reference) isLate(f drawn, end int) bool {
 func (r *reference) release(f drawn, forced bool) {
 	endsLater, last := true, slices.Max(slices.Collect(maps.Keys(f.steps)))
 	for at, cell := range r.cells {
-		endsLater = endsLater && !(cell.holders[f.URI] && at.time >= last)
+		endsLater = endsLater && (!cell.holders[f.URI] || at.time < last)
 	}
 	endsLater = endsLater && r.versions[f.URI] != f.Size
 	r.versions[f.URI] = f.Size
