@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
@@ -183,7 +184,8 @@ func (c *contents) describeVariables(h *Header, scopes []*scope, roles []Role) e
 
 func (c *contents) describeVariable(i int, role Role) *Variable {
 	source := c.variables[i]
-	v := &Variable{Dims: source.Dims, Shape: source.Shape, Chunks: source.Chunks, ChunkOffset: source.ChunkOffset}
+	v := spareVariables.Get().(*Variable)
+	*v = Variable{Dims: source.Dims, Shape: source.Shape, Chunks: source.Chunks, ChunkOffset: source.ChunkOffset}
 	v.traits = traits{Path: source.path, Form: view.FormOf(source.Type, source.Attrs), Role: role, Axis: -1, Along: -1, index: i, source: source.Name}
 	v.Meaning = meaning.Of(v.Form, source.Attrs)
 	v.Bounded = v.Form.Within(source.Attrs) != v.Form
@@ -218,6 +220,9 @@ func (s *scope) date(v *Variable, source *ingestor.Variable, axis Axis) error {
 	return nil
 }
 
+// spareVariables are those that sharing has freed, which in a series of small files is nearly all.
+var spareVariables = sync.Pool{New: func() any { return new(Variable) }}
+
 // share replaces what a header has in common with the previous one by that one's.
 func (r *Reader) share(h *Header) {
 	if last := r.last.Load(); last != nil {
@@ -229,6 +234,7 @@ func (r *Reader) share(h *Header) {
 				continue
 			}
 			if narrowed.Equal(previous.Meaning) {
+				spareVariables.Put(h.Variables[i])
 				h.Variables[i] = previous
 			} else {
 				h.Variables[i].Meaning = narrowed
