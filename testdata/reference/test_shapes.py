@@ -551,6 +551,21 @@ def test_variables_keep_their_own_scalar_coordinates(firecube, tmp_path, order):
             same(cube[cube[f"{name}_height"].bounds], [height - 1, height + 1])
 
 
+@pytest.mark.parametrize("kind", ["i4", "f8"])
+def test_a_renamed_scalar_misleads_no_open_reader(firecube, tmp_path, kind):
+    def at(name, height):
+        variables = {"height": ("", np.array(height, kind), {}), name: ("time", [1.0], {"coordinates": "height"})}
+        return write(tmp_path / f"{name}.nc", **variables)
+
+    firecube.ingest("netcdf", at("tas", 2), tmp_path / "c.zarr")
+    reader = xr.open_zarr(tmp_path / "c.zarr", chunks=None)
+    firecube.ingest("netcdf", at("uas", 10), tmp_path / "c.zarr", "--resume")
+    assert reader.height == 2 or reader.height.isnull()
+    check(firecube, tmp_path / "c.zarr")
+    firecube.ingest("zarr", tmp_path / "c.zarr", tmp_path / "copy.zarr")
+    assert set(opened(tmp_path / "copy.zarr").coords) == {"time", "tas_height", "uas_height"}
+
+
 def test_variables_that_agree_share_a_scalar_coordinate(firecube, tmp_path):
     target = tmp_path / "c.zarr"
     for name in ("tas", "huss"):

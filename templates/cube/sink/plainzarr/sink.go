@@ -151,6 +151,10 @@ func (s *Sink) deleteWhatIsGone() {
 		if !s.set.Rebuilds(old.Path) || next != nil && next.LeavesObjectsOf(old) {
 			continue
 		}
+		isRenamed := next == nil && old.Role.IsGrid() && len(s.set.After.Axes) > 0 && len(s.set.Before.Axes) > 0
+		if isRenamed && !old.ShowsGaps() { // an open reader would take its absent chunk for zeros
+			continue
+		}
 		for position := range s.before.Positions(old) {
 			if key := old.Zarr.Key(old.Path, position); !moved[key] && (old.Foreign && next != nil || s.before.Expects(old, position)) {
 				s.rewrite.Deletes = append(s.rewrite.Deletes, key)
