@@ -24,8 +24,8 @@ type entry struct {
 	record *chunkmanager.Item
 	// unchanged says that the cube has this very version, so that the item can only add to what it holds.
 	unchanged bool
-	// endsLater are the axes along which a forced item reaches past what it holds.
-	endsLater []int
+	// rolling says which times a forced item has rolled on from.
+	rolling rolling
 	// steps are all of the item's, for each axis of the cube.
 	steps []intake.Steps
 	// offer is what the item is to hold within the run's share. It shrinks where the item yields to another.
@@ -176,7 +176,7 @@ func (p *planner) enter(h *intake.Header) (err error) {
 	if wanted, err := p.workerWants(e); err != nil || !wanted {
 		return err
 	}
-	if err := p.noteRolling(e); err != nil {
+	if e.rolling, err = p.rollingOf(h); err != nil {
 		return err
 	}
 	if err := p.findFit(e, axes); err != nil {

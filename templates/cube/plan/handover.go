@@ -149,7 +149,7 @@ func (c *course) withoutOverwritten(attached model.Holdings, e *entry) model.Hol
 	switch {
 	case c.Force:
 		for _, holding := range attached {
-			overwritten := holding.Only(func(axis int, time cf.Time) bool { return !e.hasRolledOnFrom(axis, time) })
+			overwritten := holding.Only(func(axis int, time cf.Time) bool { return !e.rolling.isPast(axis, time) })
 			attached = c.minus(attached, overwritten, holding.Footprint.Only(e.footprint.Has))
 		}
 	case e.grew():
@@ -172,7 +172,7 @@ func (c *course) leftovers(attached, offered model.Holdings, e *entry) (leftover
 		attached = c.minus(attached, holding, holding.Footprint)
 	}
 	stays := func(axis int, time cf.Time) bool {
-		return e.hasTime(axis, time) || c.Force && !e.hasRolledOnFrom(axis, time)
+		return e.hasTime(axis, time) || c.Force && !e.rolling.isPast(axis, time)
 	}
 	rolledOff := func(axis int, time cf.Time) bool { return !stays(axis, time) }
 	for _, holding := range attached {
@@ -181,22 +181,26 @@ func (c *course) leftovers(attached, offered model.Holdings, e *entry) (leftover
 	return leftovers
 }
 
-// noteRolling finds the axes along which a forced item's new version ends later than what it holds.
-func (p *planner) noteRolling(e *entry) error {
-	if !p.Force || e.record == nil || e.unchanged {
-		return nil
-	}
-	held, err := p.Records.Held(e.Item.URI)
-	_, attached := held.Split(model.Detached)
-	for axis := range e.steps {
-		if e.times(axis).Last().Compare(attached.On(axis).Last()) > 0 {
-			e.endsLater = append(e.endsLater, axis)
-		}
-	}
-	return err
+// rolling has the first time of a forced item's new version, for each axis on which that ends later than the old one.
+type rolling map[int]cf.Time
+
+// isPast reports whether the item has rolled on from a time.
+func (r rolling) isPast(axis int, time cf.Time) bool {
+	first, rolls := r[axis]
+	return rolls && time.Compare(first) < 0
 }
 
-// hasRolledOnFrom reports whether a forced item now begins after a time, and also ends later than it did.
-func (e *entry) hasRolledOnFrom(axis int, time cf.Time) bool {
-	return slices.Contains(e.endsLater, axis) && time.Compare(e.times(axis)[0]) < 0
+func (p *planner) rollingOf(h *intake.Header) (rolling, error) {
+	if record := p.Records.State.Items[h.Item.URI]; !p.Force || record == nil || record.Unchanged(h.Item) {
+		return nil, nil
+	}
+	held, err := p.Records.Held(h.Item.URI)
+	_, attached := held.Split(model.Detached)
+	firsts := rolling{}
+	for axis := range p.axes {
+		if times := p.timesOn(h, axis); times.Last().Compare(attached.On(axis).Last()) > 0 {
+			firsts[axis] = times[0]
+		}
+	}
+	return firsts, err
 }

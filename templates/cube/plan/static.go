@@ -173,7 +173,8 @@ func (p *planner) replacesAll(holding model.Holding, path string) bool {
 	case p.Preallocate:
 		return false
 	case p.Force:
-		return true
+		rolled, err := p.rollingOf(h)
+		return err == nil && holding.Only(rolled.isPast).IsEmpty()
 	case p.OnOverlap != contract.OverlapReplace && !record.GrewInto(h.Item):
 		return false
 	}
