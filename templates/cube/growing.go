@@ -12,11 +12,9 @@ import (
 // warnOfGrowth says where an option that the cube had not does less than a user would expect.
 // None is refused, since the files that it is meant for may be still to come.
 func (t *Template) warnOfGrowth(job *contract.Job, stored growth.Options, headers []*intake.Header) {
-	if len(headers) == 0 {
-		return
-	}
 	has := func(test func(*growth.Labels) bool) bool {
-		return slices.ContainsFunc(headers, func(h *intake.Header) bool { return slices.ContainsFunc(h.Labels, test) })
+		passes := func(h *intake.Header) bool { return slices.ContainsFunc(h.Labels, test) }
+		return len(headers) == 0 || slices.ContainsFunc(headers, passes)
 	}
 	logger := job.Context.Logger()
 	for _, dim := range slices.Concat(t.GrowDims, t.Pad) {
@@ -33,7 +31,7 @@ func (t *Template) warnOfGrowth(job *contract.Job, stored growth.Options, header
 		logger.Warn("grid_bounds neither places nor crops these items, as none has an evenly spaced x, y, longitude or latitude")
 	}
 	if window, _, _ := stored.Windows(); window != nil && !job.Force { // they were checked when they were given
-		logger.Warn("what the earlier grid_bounds cut from stored items stays missing until they are ingested with --force-reingest",
-			"earlier", stored.GridBounds)
+		logger.Warn("what the earlier grid_bounds cut from stored items stays missing "+
+			"until they are ingested with --force-reingest", "earlier", stored.GridBounds)
 	}
 }

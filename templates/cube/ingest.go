@@ -37,13 +37,18 @@ func (t *Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Pla
 	return report, nil
 }
 
-// Reshapes reports whether the run gives time_step to a cube that does not have it yet.
+// Reshapes reports whether the run gives a cube time_step, or an option for growth, that it does not have yet.
 func (t *Template) Reshapes(job *contract.Job) bool {
-	if t.TimeStep.IsZero() || job.Slots != nil {
+	if t.TimeStep.IsZero() && t.Equal(GrowthOptions{}) || job.Slots != nil {
 		return false
 	}
 	outline, err := model.Outline(job.State())
-	return err == nil && slices.ContainsFunc(outline.Axes, func(axis model.Axis) bool { return axis.Grid == nil })
+	if err != nil || len(outline.Arrays) == 0 {
+		return false
+	}
+	isIrregular := func(axis model.Axis) bool { return axis.Grid == nil }
+	gainsStep := !t.TimeStep.IsZero() && slices.ContainsFunc(outline.Axes, isIrregular)
+	return gainsStep || !t.AddedTo(outline.Growth).Equal(outline.Growth)
 }
 
 func (t *Template) plan(job *contract.Job, items []ingestor.Item, preallocate bool) (*plan.Plan, error) {

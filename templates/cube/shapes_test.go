@@ -366,6 +366,14 @@ func TestTilesAreNeverResampledNorOverwrittenUnasked(t *testing.T) {
 	open(t, store).expect(t, values{"v": {1, 2, 3, 4}, "x": {0, 1}})
 }
 
+func TestAnOptionForGrowthIsRememberedWithNothingNew(t *testing.T) {
+	first := tile("a", 0, 0, 0, 1, 2, 3, 4)
+	store := filled(t, nil, first)
+	must(t, ingest(store, merged(resume, options{"grid_bounds": "union"}), first))
+	must(t, ingest(store, resume, tile("b", 0, 2, 0, 5, 6, 7, 8)))
+	open(t, store).expect(t, values{"x": {0, 1, 2, 3}})
+}
+
 func TestBoundsCropAndMakeRoom(t *testing.T) {
 	store := filled(t, options{"grid_bounds": "1,1,3,1"}, tile("a", 0, 0, 0, 1, 2, 3, 4), tile("outside", 1, 8, 0, 1, 2, 3, 4))
 	open(t, store).expect(t, values{"time": {0}, "x": {1, 2, 3}, "y": {1}, "v": {4, nan, nan}})

@@ -85,7 +85,8 @@ func (f *foreign) checkLengths() error {
 				first[dimension{group, name}] = own
 			} else if other.length != own.length && name != "" {
 				return fmt.Errorf("%s has %d values along %s, but %s has %d; "+
-					"resize the shorter arrays to the longer length, which leaves their new steps missing", path, own.length, name, other.path, other.length)
+					"resize the shorter arrays to the longer length, which leaves their new steps missing",
+					path, own.length, name, other.path, other.length)
 			}
 		}
 	}

@@ -36,7 +36,8 @@ func (f *foreign) describe(logged *model.Cube, options cf.TimeOptions) (model.La
 			return layout, nil, copyInstead(fmt.Errorf("the times along %s do not ascend", own.Dim))
 		}
 		if numbers[i] = slices.IndexFunc(layout.Axes, func(a model.Axis) bool { return a.Group == own.Group }); numbers[i] < 0 {
-			numbers[i], layout.Axes, times = len(layout.Axes), append(layout.Axes, model.Axis{Group: own.Group}), append(times, nil)
+			numbers[i] = len(layout.Axes)
+			layout.Axes, times = append(layout.Axes, model.Axis{Group: own.Group}), append(times, nil)
 		}
 		axis := &layout.Axes[numbers[i]]
 		axis.Dim, axis.Calendar, times[numbers[i]] = own.Dim, own.Calendar, own.Times

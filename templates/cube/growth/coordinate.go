@@ -44,7 +44,8 @@ func Read(coordinate *ingestor.Variable, form view.Form, length int, decimal boo
 		case form.Type == ingestor.Float32 && decimal:
 			number = decimalOf(float32(number))
 		}
-		if math.IsNaN(number) || math.IsInf(number, 0) || form.IsTime() && (number == math.MinInt64 || int64(number) != int64(bits)) {
+		isBadTime := form.IsTime() && (number == math.MinInt64 || int64(number) != int64(bits))
+		if math.IsNaN(number) || math.IsInf(number, 0) || isBadTime {
 			return nil, errors.New("one of its values is missing, or has too many digits to be a label")
 		}
 		list[i].Number = number + 0 // the two zeros are one label

@@ -35,6 +35,11 @@ func (o Options) AddedTo(stored Options) Options {
 	}
 }
 
+// Equal reports whether two cubes' options are the same.
+func (o Options) Equal(other Options) bool {
+	return o.GridBounds == other.GridBounds && slices.Equal(o.GrowDims, other.GrowDims) && slices.Equal(o.Pad, other.Pad)
+}
+
 // Window is the range of a lattice that a cube has.
 type Window struct{ Min, Max float64 }
 

@@ -106,7 +106,8 @@ func (cube *Cube) labelsOf(v *Variable, source located) (labels *growth.Labels, 
 	case source.order == "" && !grows && !tiled:
 		return nil, nil
 	case source.order != "" && (!slices.Contains(known, source.order) || !isDimension && len(v.Dims) > 0):
-		return nil, fmt.Errorf("%s must be one of %v, on a scalar or on the coordinate of a dimension", ingestor.AttrLabels, known)
+		return nil, fmt.Errorf("%s must be one of %v, on a scalar or on the coordinate of a dimension",
+			ingestor.AttrLabels, known)
 	}
 	onLattice := source.order == "" && !grows
 	if labels.List, err = growth.Read(source.Variable, v.Form, ingestor.Whole(v.Shape).Len(), !onLattice); err != nil {
@@ -209,7 +210,8 @@ func (c *contents) gainDimension(h *Header, scalar *Variable) {
 
 func isPlace(v *ingestor.Variable) bool {
 	name := v.Attrs.Text("standard_name")
-	return geo.KindOf(v) != geo.Other || v.Attrs["cf_role"] != nil || strings.HasSuffix(name, "altitude") || name == "platform_name"
+	identifies := v.Attrs["cf_role"] != nil || name == "platform_name"
+	return identifies || geo.KindOf(v) != geo.Other || strings.HasSuffix(name, "altitude")
 }
 
 // pad counts the positions along a dimension in each group that has it. What lies along it differs from item to item.

@@ -126,7 +126,8 @@ func (d *draft) addClears(set *change.Set, axis int, surviving model.Timeline) {
 			if a.Axis != axis || a.Role.IsDerived() {
 				continue
 			}
-			ceasing := model.Subtract(model.PartsOf(stretch.Then.Holders(), a.Path), model.PartsOf(stretch.Now.Holders(), a.Path)...)
+			held, kept := model.PartsOf(stretch.Then.Holders(), a.Path), model.PartsOf(stretch.Now.Holders(), a.Path)
+			ceasing := model.Subtract(held, kept...)
 			for _, next := range afterwards {
 				a.Clears = appendClears(a.Clears, ceasing, next, a.Path)
 			}

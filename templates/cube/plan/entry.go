@@ -228,7 +228,8 @@ func (p *planner) liesOutside(h *intake.Header) bool {
 
 // isLike reports whether another item needs no check that this one has not passed.
 func (e *entry) isLike(h *intake.Header) bool {
-	return e.hasSteps() && slices.Equal(h.Labels, e.Labels) && slices.EqualFunc(h.Variables, e.Variables, (*intake.Variable).Equal)
+	return e.hasSteps() && slices.Equal(h.Labels, e.Labels) &&
+		slices.EqualFunc(h.Variables, e.Variables, (*intake.Variable).Equal)
 }
 
 func (e *entry) hasSteps() bool {

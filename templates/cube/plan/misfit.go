@@ -48,7 +48,9 @@ func (p *planner) adviseOnDimension(e *entry, dim string) string {
 		return "to pad the shorter files with missing values, add --option pad=" + dim + ", or else " + anotherTarget
 	}
 	attrs, _, _ := p.Items.Attrs(e.Header, coordinate) // without them the name decides
-	described := &ingestor.Variable{Name: dim, Type: coordinate.Form.Type, Dims: coordinate.Dims, Shape: coordinate.Shape, Attrs: attrs}
+	described := &ingestor.Variable{
+		Name: dim, Type: coordinate.Form.Type, Dims: coordinate.Dims, Shape: coordinate.Shape, Attrs: attrs,
+	}
 	if geo.KindOf(described) == geo.Other {
 		return "to keep the values of all files, add --option grow_dims=" + dim + ", or else " + anotherTarget
 	}

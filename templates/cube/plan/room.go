@@ -155,7 +155,8 @@ func (p *planner) copies(a *model.Array) (writes []change.Write) {
 		for _, part := range parts {
 			for _, move := range p.lines.moves(a, part) {
 				source := &change.Source{Made: values, Form: a.Form(), Mapping: move.mapping}
-				writes = append(writes, change.Write{Steps: steps, Part: move.part, Source: source, Time: view.Dim{Source: a.Along}})
+				sameStep := view.Dim{Source: a.Along}
+				writes = append(writes, change.Write{Steps: steps, Part: move.part, Source: source, Time: sameStep})
 			}
 		}
 	}

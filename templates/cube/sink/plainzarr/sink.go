@@ -156,7 +156,8 @@ func (s *Sink) deleteWhatIsGone() {
 			continue
 		}
 		for position := range s.before.Positions(old) {
-			if key := old.Zarr.Key(old.Path, position); !moved[key] && (old.Foreign && next != nil || s.before.Expects(old, position)) {
+			mayExist := old.Foreign && next != nil || s.before.Expects(old, position)
+			if key := old.Zarr.Key(old.Path, position); mayExist && !moved[key] {
 				s.rewrite.Deletes = append(s.rewrite.Deletes, key)
 			}
 		}

@@ -1,0 +1,209 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/templates/cube/change"
+	"github.com/firecube/firecube/templates/cube/intake"
+	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/timeline"
+)
+
+// planner is one attempt at a plan.
+type planner struct {
+	*Request
+	schema
+	scalars
+	// Cube and Records are those of the request, as they are once room has been made.
+	Cube    *model.Cube
+	Records *model.Records
+	lines   lines
+	// room is the change set that moves stored values along some lines, or nil.
+	room       *change.Set
+	movedAlong []string
+	// fitted has the latest entries that differ, by their labels.
+	fitted map[labelsKey][]*entry
+	// renewed keeps the answers of renews.
+	renewed map[string]bool
+	// base is the cube without the arrays that the run creates anew.
+	base    *model.Cube
+	entries []*entry
+	// byURI has the header of every item of the attempt.
+	byURI map[string]*intake.Header
+	// leftOut are the items that the next attempt must do without.
+	leftOut map[string]bool
+	// looseSlots are those of each axis that has a tolerance and no grid.
+	looseSlots []timeline.Times
+	// atomic says that the run must be one commit.
+	atomic bool
+}
+
+// Make plans for some items.
+func Make(request Request) (*Plan, error) {
+	request.Headers = slices.SortedFunc(slices.Values(request.Headers), byTime)
+	request.Skipped = slices.Clone(request.Skipped)
+	plan := &Plan{}
+	// An item that is left out must leave no trace, so the others are planned again without it.
+	for {
+		p := newPlanner(&request)
+		if err := p.attempt(plan); err != nil || len(p.leftOut) == 0 {
+			return plan, err
+		}
+		request.Headers = slices.DeleteFunc(request.Headers, func(h *intake.Header) bool { return p.leftOut[h.Item.URI] })
+	}
+}
+
+func newPlanner(request *Request) *planner {
+	p := &planner{
+		Request: request, Cube: request.Cube, Records: request.Records,
+		byURI: make(map[string]*intake.Header, len(request.Headers)), leftOut: map[string]bool{},
+		fitted: map[labelsKey][]*entry{}, renewed: map[string]bool{},
+	}
+	for _, h := range request.Headers {
+		p.byURI[h.Item.URI] = h
+	}
+	return p
+}
+
+// attempt goes through the stages of planning, unless one of them leaves an item out.
+func (p *planner) attempt(plan *Plan) error {
+	stages := []func() error{
+		func() error { return p.layLines(plan) },
+		p.makeRoom,
+		p.begin,
+		p.renewMeanings,
+		p.enterAll,
+		p.checkGroupDecoding,
+		p.withdrawLeftParts,
+		p.refuseMisdated,
+		p.settleOverlaps,
+		func() error { plan.Held = append(plan.Held, p.holdLate()...); return nil },
+		func() error { plan.Deferred = append(plan.Deferred, p.deferPastSettling()...); return nil },
+		func() error { return p.finish(plan) },
+	}
+	for _, stage := range stages {
+		if err := p.skip(stage()); err != nil || len(p.leftOut) > 0 {
+			return err
+		}
+	}
+	return nil
+}
+
+// skip leaves out the item that an error blames, if the run may go on without it.
+func (p *planner) skip(err error) error {
+	bad, blamed := errors.AsType[*ingestor.ItemError](err)
+	if !blamed || p.byURI[bad.Item.URI] == nil {
+		return err
+	}
+	if !p.leftOut[bad.Item.URI] {
+		p.leftOut[bad.Item.URI] = true
+		p.Skipped = append(p.Skipped, p.byURI[bad.Item.URI])
+	}
+	return p.Reject(bad.Item, err)
+}
+
+// finish works out the final cube, and from it the layout and the batches.
+func (p *planner) finish(plan *Plan) error {
+	gainsGrowth := len(p.Cube.Arrays) > 0 && p.Share == nil && !p.Growth.Equal(p.Cube.Growth)
+	if len(p.entries) == 0 && (len(plan.Held) > 0 || !p.gainsGrid() && !gainsGrowth) {
+		return nil
+	}
+	course, err := p.setCourse()
+	if err != nil {
+		return err
+	}
+	all := &Batch{course: course, entries: p.entries, first: true, last: true}
+	draft, err := all.draft(p.Cube, p.Records)
+	if err != nil {
+		return err
+	}
+	final, changed := draft.cube(p.outline())
+	if slices.ContainsFunc(final.Lengths, func(length int) bool { return length > timeline.MaxSteps }) {
+		return fmt.Errorf("the time axis would have more than the limit of %d steps", timeline.MaxSteps)
+	}
+	if course.statics, err = p.realize(final); err != nil {
+		return err
+	}
+	integers := integersOf(final)
+	lacking := draft.provideForGaps(final, changed, p.Items, p.Stored)
+	if err := p.checkLacking(final, lacking); err != nil {
+		return err
+	}
+	if err := p.checkForeignGaps(final); err != nil {
+		return err
+	}
+	if course.masked, err = p.settleRanges(final); err != nil {
+		return err
+	}
+	if _, err := final.Hierarchy().Documents(); err != nil {
+		return err
+	}
+	if err := p.checkWorker(final); err != nil {
+		return err
+	}
+	draft.followCoverage(final)
+	course.layout, course.start, course.end = final.Layout, final.Start, final.End
+	plan.Outcome, plan.Lacking = draft.set(final, changed), lacking
+	plan.Widened = slices.DeleteFunc(integers, func(path string) bool { return !final.Array(path).Zarr.Type.IsFloat() })
+	all.addStatics(plan.Outcome)
+	plan.Batches, plan.Effects = p.batches(course, final), p.effects(plan.Outcome)
+	if p.room != nil {
+		plan.Batches = slices.Insert(plan.Batches, 0, &Batch{prepared: p.room})
+	}
+	if len(p.lines) > 0 { // it is in the nature of such items that others are still to come
+		plan.Lacking = nil
+	}
+	return nil
+}
+
+// outline is the layout of the final cube, without its arrays and groups.
+func (p *planner) outline() model.Layout {
+	return model.Layout{Home: p.Cube.Home, TimeFrom: p.TimeFrom, Growth: p.Growth, Axes: p.axes}
+}
+
+// effects says in sentences what the plan does to stored data, and what it leaves out of the items.
+func (p *planner) effects(outcome *change.Set) (effects []string) {
+	if p.room != nil {
+		effects = append(effects, "Moves the stored values along "+strings.Join(p.movedAlong, " and ")+" to make room.")
+	}
+	effects = slices.Concat(effects, p.renamings, outcome.Effects())
+	values, items := 0, 0
+	for _, e := range p.entries {
+		if e.cropped > 0 {
+			values, items = values+e.cropped, items+1
+		}
+	}
+	if items > 0 {
+		effects = append(effects, fmt.Sprintf("Cuts %d values outside grid_bounds from %d of the items.", values, items))
+	}
+	return effects
+}
+
+// byTime orders items by their first time, and then by name.
+func byTime(a, b *intake.Header) int {
+	return cmp.Or(
+		firstTime(a).Compare(firstTime(b)),
+		strings.Compare(a.Item.Name, b.Item.Name),
+		strings.Compare(a.Item.URI, b.Item.URI),
+	)
+}
+
+// never is after all times.
+var never = cf.Time{Seconds: 1 << 62}
+
+// firstTime is never for an item that has none.
+func firstTime(h *intake.Header) cf.Time {
+	first := never
+	for _, axis := range h.Axes {
+		if len(axis.Times) > 0 && axis.Times[0].Compare(first) < 0 {
+			first = axis.Times[0]
+		}
+	}
+	return first
+}
