@@ -88,6 +88,10 @@ func TestAStaticVariableIsReplacedWithAllItsItems(t *testing.T) {
 	must(t, ingest(store, force, gain("b", 1, 3)))
 	open(t, store).expect(t, values{"gain": {2, 3}})
 	agreesWithLog(t, store)
+
+	rolled := filled(t, nil, gain("latest", 0, 1))
+	must(t, ingest(rolled, force, gain("latest", 1, 2)))
+	open(t, rolled).expect(t, values{"gain": {1, 2}})
 }
 
 func TestAFileWithNoTimeAxisIsTheWholeCube(t *testing.T) {

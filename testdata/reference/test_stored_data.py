@@ -618,6 +618,18 @@ def test_restoring_from_a_file_that_has_rolled_on_since_keeps_its_earlier_days(f
     assert_holds(range(5))
 
 
+def test_damaged_days_that_a_file_has_rolled_on_from_can_be_given_up(firecube, ingest, validate):
+    write("last3days.nc", [0, 1, 2])
+    ingest(zarr_chunk_shape={"time": 2})
+    chunks_of("t2m")[0].write_bytes(b"damaged")
+    write("last3days.nc", [1, 2, 3])
+    assert "delete-span" in ingest("--force-reingest", expect=1).stderr
+    firecube("chunks", "delete-span", "-p", CUBE, "--time-range", "2024-01-01:2024-01-02", "-y")
+    ingest("--resume")
+    assert errors("t2m") == {0: None} | right([1, 2, 3])
+    validate()
+
+
 def test_forcing_one_file_does_not_publish_a_copy_made_in_part(ingest):
     daily([0, 2, 3])
     ingest(**LAYOUTS["v3"])
