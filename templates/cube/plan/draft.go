@@ -22,6 +22,8 @@ type draft struct {
 	anew map[string]bool
 	// masked are those that give up the values outside their valid range.
 	masked map[string]bool
+	// listsLacking has gaps looked for even in the arrays that can show them.
+	listsLacking bool
 	// entries are the items that are ingested, by URI.
 	entries map[string]*entry
 }

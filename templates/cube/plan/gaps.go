@@ -11,7 +11,8 @@ import (
 )
 
 // provideForGaps gives each array its last form. One that has gained a gap which it cannot
-// show is widened, or gets stand-ins where no form shows one. It returns those that some item lacks.
+// show is widened, or gets stand-ins where no form shows one. It returns those that some item lacks,
+// of all arrays if the draft listsLacking.
 func (d *draft) provideForGaps(after *model.Cube, changed []model.StepRange, items Reader, stored model.Values) []string {
 	var lacking []string
 	for _, a := range after.Arrays {
@@ -50,6 +51,8 @@ func integersOf(cube *model.Cube) (paths []string) {
 func (d *draft) gaps(a *model.Array, after *model.Cube, changed []model.StepRange) (gap, lacked bool) {
 	switch old := d.stored(a.Path); {
 	case a.Role.IsDerived() || a.Foreign:
+		return false, false
+	case !d.listsLacking && a.ShowsGaps() && !hasNoMissingDate(a, after):
 		return false, false
 	case !a.Timed():
 		return model.Volume(a.StoredBoxes()) < a.WholeStep().Len(), false

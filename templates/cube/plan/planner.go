@@ -131,6 +131,7 @@ func (p *planner) finish(plan *Plan) error {
 		return err
 	}
 	integers := integersOf(final)
+	draft.listsLacking = len(p.lines) == 0 // where items fill parts, it is natural that others are still to come
 	lacking := draft.provideForGaps(final, changed, p.Items, p.Stored)
 	if err := p.checkLacking(final, lacking); err != nil {
 		return err
@@ -155,9 +156,6 @@ func (p *planner) finish(plan *Plan) error {
 	plan.Batches, plan.Effects = p.batches(course, final), p.effects(plan.Outcome)
 	if p.room != nil {
 		plan.Batches = slices.Insert(plan.Batches, 0, &Batch{prepared: p.room})
-	}
-	if len(p.lines) > 0 { // it is in the nature of such items that others are still to come
-		plan.Lacking = nil
 	}
 	return nil
 }

@@ -31,8 +31,6 @@ const (
 type summary struct {
 	Key  string     `json:"key"`
 	Rows []rowRange `json:"rows"`
-	// Unlisted has the bits that are among the keyBits of no key in the list. A forecast has many lists in one row.
-	Unlisted uint32 `json:"unlisted,omitempty"`
 	// Encoder is the version of firecube that encoded the objects, and empty if another tool did.
 	Encoder string `json:"encoder,omitempty"`
 
@@ -71,29 +69,40 @@ func (l *summary) mayList(kind rowKind, row int) bool {
 
 // digests finds the digest that the log has of an object. It is safe for concurrent use.
 type digests struct {
-	// summaries returns the latest first. Each is decoded when it is first needed.
-	summaries func() []func() (*summary, error)
+	// lists returns the latest first.
+	lists func() []namedList
+}
+
+// namedList is what the name of a summary says of its list. A forecast has thousands in one row, so few are decoded.
+type namedList struct {
+	order int
+	// unlisted has the bits that are among the keyBits of no key in the list.
+	unlisted uint32
+	summary  func() (*summary, error)
 }
 
 func newDigests(ctx context.Context, store storage.Store, state *chunkmanager.State) *digests {
-	return &digests{sync.OnceValue(func() (summaries []func() (*summary, error)) {
-		var names []string
-		orders := map[string]int{}
+	return &digests{sync.OnceValue(func() (lists []namedList) {
 		for name := range state.Documents {
-			if strings.HasPrefix(name, summaryDocuments) {
-				names, orders[name] = append(names, name), orderOf(name)
+			if !strings.HasPrefix(name, summaryDocuments) {
+				continue
 			}
-		}
-		slices.SortFunc(names, func(a, b string) int { return cmp.Compare(orders[b], orders[a]) })
-		for _, name := range names {
-			summaries = append(summaries, sync.OnceValues(func() (*summary, error) {
+			lists = append(lists, namedList{orderOf(name), unlistedOf(name), sync.OnceValues(func() (*summary, error) {
 				l := &summary{}
 				l.load = sync.OnceValues(func() (map[string]chunkmanager.Digest, error) { return readList(ctx, store, l.Key) })
 				return l, model.ReadDocument(state, name, l)
-			}))
+			})})
 		}
-		return summaries
+		slices.SortFunc(lists, func(a, b namedList) int { return cmp.Compare(b.order, a.order) })
+		return lists
 	})}
+}
+
+// unlistedOf reads the bits that end the name of a summary. With none, any key may be listed.
+func unlistedOf(name string) uint32 {
+	_, bits, _ := strings.Cut(name, "_")
+	unlisted, _ := strconv.ParseUint(bits, 16, 32)
+	return uint32(unlisted)
 }
 
 // orderOf reads the name of a summary, which is its order and then a part that makes it unique.
@@ -127,12 +136,15 @@ func (d *digests) find(a *model.Array, position []int) (logged, error) {
 	kind, row := rowOf(a, position)
 	key := a.Zarr.Key(a.Path, position)
 	bits := keyBits(key)
-	for _, decode := range d.summaries() {
-		l, err := decode()
+	for _, named := range d.lists() {
+		if named.unlisted&bits != 0 {
+			continue
+		}
+		l, err := named.summary()
 		if err != nil {
 			return logged{}, err
 		}
-		if l.Unlisted&bits != 0 || !l.mayList(kind, row) {
+		if !l.mayList(kind, row) {
 			continue
 		}
 		list, err := l.load()
@@ -180,11 +192,12 @@ func (l *DigestList) store(ctx context.Context, run *chunkmanager.Run, encoder s
 			order = max(order, orderOf(name))
 		}
 	}
-	name := fmt.Sprintf("%d-%s", order+1, rand.Text()[:8])
-	described := summary{Key: digestsFolder + "/" + name + ".json", Encoder: encoder, Unlisted: math.MaxUint32}
+	unlisted := uint32(math.MaxUint32)
 	for key := range l.digests {
-		described.Unlisted &^= keyBits(key)
+		unlisted &^= keyBits(key)
 	}
+	name := fmt.Sprintf("%d-%s_%08x", order+1, rand.Text()[:8], unlisted)
+	described := summary{Key: digestsFolder + "/" + name + ".json", Encoder: encoder}
 	for _, rows := range l.rows {
 		described.Rows = append(described.Rows, rows)
 	}
