@@ -1,6 +1,7 @@
 package cf
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,20 +25,30 @@ var degrees = map[string]string{
 // "m/s", "m s-1" and "meters s**-1" do. It converts nothing, and cancels nothing.
 func SameUnits(a, b string) bool { return a == b || slices.Equal(unitFactors(a), unitFactors(b)) }
 
+var (
+	withoutSeparators = strings.NewReplacer(" ", "", "_", "")
+	spacedOperators   = strings.NewReplacer("**", "", "^", "", "*", " ", "/", " / ", " per ", " / ")
+)
+
+// DegreesOf returns the usual spelling of units that begin with degrees, such as degrees_east, or else "".
+func DegreesOf(units string) string {
+	joined := withoutSeparators.Replace(strings.ToLower(units))
+	for _, word := range []string{"degrees", "degree", "deg", "°"} {
+		if rest, found := strings.CutPrefix(joined, word); found && degrees[rest] != "" {
+			return degrees[rest]
+		}
+	}
+	return ""
+}
+
 // unitFactors returns the sorted factors of a product of units, each as symbol^power.
 func unitFactors(units string) (factors []string) {
 	if strings.ContainsAny(units, "()@") {
 		return []string{units}
 	}
-	joined := strings.NewReplacer(" ", "", "_", "").Replace(strings.ToLower(units))
-	for _, word := range []string{"degrees", "degree", "deg", "°"} {
-		if rest, found := strings.CutPrefix(joined, word); found && degrees[rest] != "" {
-			units = degrees[rest]
-			break
-		}
-	}
+	units = cmp.Or(DegreesOf(units), units)
 	sign := 1
-	for _, word := range strings.Fields(strings.NewReplacer("**", "", "^", "", "*", " ", "/", " / ", " per ", " / ").Replace(units)) {
+	for _, word := range strings.Fields(spacedOperators.Replace(units)) {
 		if word == "/" {
 			sign = -1
 			continue

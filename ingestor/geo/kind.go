@@ -71,18 +71,21 @@ func StatedKind(v *ingestor.Variable) Kind {
 	case "latitude":
 		return Latitude
 	}
+	var kind Kind
+	switch cf.DegreesOf(v.Attrs.Text("units")) {
+	case "degrees_east":
+		kind = Longitude
+	case "degrees_north":
+		kind = Latitude
+	default:
+		return Other
+	}
 	// Some producers give a wind's direction in degrees_north too, so the units alone do not settle it.
 	labelsDimension := slices.Equal(v.Dims, []string{v.Name})
 	if !labelsDimension && !placeWord.MatchString(v.Name+" "+v.Attrs.Text("long_name")) {
 		return Other
 	}
-	switch units := v.Attrs.Text("units"); {
-	case cf.SameUnits(units, "degrees_east"):
-		return Longitude
-	case cf.SameUnits(units, "degrees_north"):
-		return Latitude
-	}
-	return Other
+	return kind
 }
 
 // KindOfName reads the name of a dimension, a variable or a column.

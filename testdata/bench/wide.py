@@ -78,7 +78,7 @@ def series(out: Path, scale: float) -> Steps:
         write_steps(out / f"{step}.nc", step, 1, field)
     yield "maps to time series", ingest("netcdf", "series", zarr_chunk_shape={"time": steps, "lat": 32, "lon": 32})
     yield "maps, but for the second", ingest("netcdf", "cube", "--input-filters=!1.nc")
-    yield "  and the second, late", ingest("netcdf", "cube", "--resume")
+    yield "  and the second, late", ingest("netcdf", "cube", "--resume", on_late="insert")
     yield "  zarr validate", ["zarr", "validate", "-p", "cube"]
     yield "  inspect --html", ["inspect", "cube", "--html", "page.html"]
     yield "  catalog stac", ["catalog", "stac", "-p", "cube", "-o", "stac.json"]

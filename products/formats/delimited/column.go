@@ -69,13 +69,16 @@ func newColumnParser(c *column, b *block) *columnParser {
 
 // unwrap leaves only values in the cells. It changes the text, so it is done once.
 func (p *columnParser) unwrap() {
-	text, cells := p.block.text, p.cells
-	for row := 0; row < len(cells) && !p.unwrapped; row++ {
-		if isWrapped(text, cells[row]) {
-			cells[row] = p.file.unwrap(text, cells[row])
-		}
+	if p.unwrapped {
+		return
 	}
 	p.unwrapped = true
+	text, cells := p.block.text, p.cells
+	for row, c := range cells {
+		if isWrapped(text, c) {
+			cells[row] = p.file.unwrap(text, c)
+		}
+	}
 }
 
 // parse finds the narrowest kind, from floor up, that holds every cell.
