@@ -103,7 +103,7 @@ def cube(service: Service, folder: Path, scale: float) -> Steps:
     yield f"{len(names) - 2} small NetCDF files to S3", ingest("netcdf", folder, target, late, last)
     yield "one more file", ingest("netcdf", folder, target, "--resume", late)
     yield "nothing new", ingest("netcdf", folder, target, "--resume", late)
-    yield "the second file, late", ingest("netcdf", folder, target, "--resume")
+    yield "the second file, late", ingest("netcdf", folder, target, "--resume", "--option=on_late=insert")
     yield "`zarr validate`", ["zarr", "validate", "-p", target]
     yield "`inspect`", ["inspect", target]
     yield "`inspect --html`", ["inspect", target, "--html", "page.html"]
