@@ -108,6 +108,7 @@ func (b *Batch) draft(before *model.Cube, records *model.Records) (*draft, error
 		d.anew, d.masked = b.anew, b.masked
 	}
 	losses := b.lossesByURI()
+	d.handovers = make([]handover, 0, len(b.entries)+len(losses))
 	for _, e := range b.entries {
 		held, err := records.Held(e.Item.URI)
 		if err != nil {
@@ -122,10 +123,10 @@ func (b *Batch) draft(before *model.Cube, records *model.Records) (*draft, error
 		if err != nil {
 			return nil, err
 		}
-		h := handover{Item: change.Item{Record: *records.State.Items[uri]}}
-		h.Holdings = b.without(holdings, losses[uri], h.Record.Run == b.Run)
-		h.before = before.WithoutMissing(holdings, h.Record.Missing)
-		h.after = before.WithoutMissing(h.Holdings, h.Record.Missing)
+		h := handoverOf(records.State.Items[uri])
+		h.recorded = b.without(holdings, losses[uri], h.stored.Run == b.Run)
+		h.before = before.WithoutMissing(holdings, h.missing)
+		h.after = before.WithoutMissing(h.recorded, h.missing)
 		h.kept = h.after
 		d.handovers = append(d.handovers, h)
 	}

@@ -87,7 +87,8 @@ func (d *deletion) take(record *chunkmanager.Item, holdings model.Holdings) {
 		}
 		return
 	}
-	h := handover{before: d.before.WithoutMissing(holdings, record.Missing), Item: change.Item{Record: *record}}
+	h := handoverOf(record)
+	h.before = d.before.WithoutMissing(holdings, record.Missing)
 	var deleted model.Holdings
 	for i, holding := range holdings {
 		if d.selects(record, holding) {
@@ -96,16 +97,16 @@ func (d *deletion) take(record *chunkmanager.Item, holdings model.Holdings) {
 				holding = holding.Only(d.outside)
 			}
 		}
-		h.Holdings = append(h.Holdings, holding)
+		h.recorded = append(h.recorded, holding)
 	}
 	if !slices.ContainsFunc(deleted, hasSteps) {
 		return
 	}
-	h.Record.Missing = slices.Concat(record.Missing, d.missingOf(holdings, deleted))
-	h.Holdings = h.Holdings.Merged()
-	h.after = d.before.WithoutMissing(h.Holdings, h.Record.Missing)
+	h.missing = slices.Concat(record.Missing, d.missingOf(holdings, deleted))
+	h.recorded = h.recorded.Merged()
+	h.after = d.before.WithoutMissing(h.recorded, h.missing)
 	if h.kept = h.after; !slices.ContainsFunc(h.after, hasSteps) {
-		h.Holdings, d.removed = nil, append(d.removed, record.URI)
+		h.recorded, d.removed = nil, append(d.removed, record.URI)
 	}
 	d.handovers, d.deleted = append(d.handovers, h), append(d.deleted, deleted...)
 }

@@ -50,13 +50,16 @@ func (d *draft) ingested(holder *model.Holder) *entry {
 // edits takes the items from one set of holdings to another, within the share.
 func (d *draft) edits(axes int, holdings func(h *handover) (from, to model.Holdings)) []model.TimelineEdits {
 	edits := make([]model.TimelineEdits, axes)
+	if axes > 0 {
+		edits[0] = slices.Grow(edits[0], len(d.handovers))
+	}
 	for i := range d.handovers {
 		from, to := holdings(&d.handovers[i])
 		if d.share != nil {
 			from, to = from.Only(d.share.Has), to.Only(d.share.Has)
 		}
 		for axis := range edits {
-			edits[axis].Leave(d.handovers[i].Record.URI, from.On(axis))
+			edits[axis].Leave(d.handovers[i].uri(), from.On(axis))
 			for _, holding := range to {
 				edits[axis].Join(holding.Holder, holding.On(axis))
 			}
@@ -152,7 +155,7 @@ func appendClears(clears []change.Clear, ceasing []ingestor.Region, next model.S
 func (d *draft) records() []change.Item {
 	items := make([]change.Item, len(d.handovers))
 	for i, h := range d.handovers {
-		items[i] = h.Item
+		items[i] = h.item()
 	}
 	return items
 }

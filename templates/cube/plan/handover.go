@@ -27,10 +27,36 @@ type handover struct {
 	before, kept model.Holdings
 	// after is what it holds from now on.
 	after model.Holdings
-	// Item is its new record.
-	change.Item
-	// entry brings its values, if it is ingested.
-	entry *entry
+	// recorded is after with the steps that are missing, as its new record has them.
+	recorded model.Holdings
+	missing  []chunkmanager.Lack
+	// entry brings its values if it is ingested. Otherwise stored is its record so far.
+	entry  *entry
+	stored *chunkmanager.Item
+}
+
+// handoverOf begins that of a stored item which is not ingested.
+func handoverOf(record *chunkmanager.Item) handover {
+	return handover{stored: record, missing: record.Missing}
+}
+
+func (h *handover) uri() string {
+	if h.entry != nil {
+		return h.entry.Item.URI
+	}
+	return h.stored.URI
+}
+
+// item is the new record. It is large, and so is made only for a batch.
+func (h *handover) item() change.Item {
+	item := change.Item{Holdings: h.recorded}
+	if h.entry != nil {
+		item.Record = chunkmanager.Record(h.entry.Item)
+	} else {
+		item.Record = *h.stored
+	}
+	item.Record.Missing = h.missing
+	return item
 }
 
 // valuesTest returns a model.HasValues, given the role and the axis of each array.
@@ -122,23 +148,22 @@ func (c *course) without(holdings model.Holdings, lost *losses, ingestedSince bo
 // ingesting returns the handover of an entry, given what it held and what it loses to the batch's items.
 func (c *course) ingesting(e *entry, held model.Holdings, lost *losses) handover {
 	h := handover{before: held, after: e.offer, entry: e}
-	h.Record = chunkmanager.Record(e.Item)
 	offered := e.offer
 	if c.Share != nil { // the record is that of the whole item, whichever worker writes it last
 		elsewhere := e.whole().Only(func(axis int, time cf.Time) bool { return !c.Share.Has(axis, time) })
 		offered = append(slices.Clone(offered), elsewhere).Merged()
 		for number, axis := range c.axes {
-			h.Record.Missing = append(h.Record.Missing, axis.Missing(e.times(number), elsewhere.On(number).Has)...)
+			h.missing = append(h.missing, axis.Missing(e.times(number), elsewhere.On(number).Has)...)
 		}
 	}
-	if h.Holdings = offered; len(held) == 0 {
+	if h.recorded = offered; len(held) == 0 {
 		return h
 	}
 	detached, attached := c.without(held, lost, false).Split(model.Detached)
 	attached = c.withoutOverwritten(attached, e)
 	h.kept = slices.Concat(attached, detached)
 	leftovers := slices.Concat(c.leftovers(attached, offered, e), detached)
-	h.after, h.Holdings = slices.Concat(e.offer, leftovers).Merged(), slices.Concat(offered, leftovers).Merged()
+	h.after, h.recorded = slices.Concat(e.offer, leftovers).Merged(), slices.Concat(offered, leftovers).Merged()
 	return h
 }
 

@@ -100,15 +100,15 @@ func (l lines) mappingTo(stored *model.Array) view.Mapping {
 func (p *planner) moveValues(moved *model.Records) (*change.Set, error) {
 	d := &draft{before: p.Cube}
 	for _, uri := range slices.Sorted(maps.Keys(p.Records.State.Items)) {
-		h := handover{Item: change.Item{Record: *p.Records.State.Items[uri]}}
+		h := handoverOf(p.Records.State.Items[uri])
 		var err error
 		if h.before, err = p.Records.Held(uri); err != nil {
 			return nil, err
 		}
-		if h.Holdings, err = moved.Holdings(uri); err != nil {
+		if h.recorded, err = moved.Holdings(uri); err != nil {
 			return nil, err
 		}
-		h.after = p.Cube.WithoutMissing(h.Holdings, h.Record.Missing)
+		h.after = p.Cube.WithoutMissing(h.recorded, h.missing)
 		d.handovers = append(d.handovers, h)
 	}
 	itemless := p.withoutItems()
