@@ -202,14 +202,14 @@ func (r *Review) Stamp(state *chunkmanager.State, commit *chunkmanager.Commit) {
 // Adopt returns the commit that gives settings to those of the items that are stored with none.
 // It has no items if there is nothing to remember.
 func (r *Review) Adopt(state *chunkmanager.State, items []ingestor.Item) (commit chunkmanager.Commit) {
-	// An item that is read again gets its settings with its commit, and must stay due until then.
-	if r.rereads || !slices.ContainsFunc(r.unrecorded, func(s Set) bool { return len(s.Values) > 0 }) {
+	if !slices.ContainsFunc(r.unrecorded, func(s Set) bool { return len(s.Values) > 0 }) {
 		return commit
 	}
 	documents := map[string]json.RawMessage{}
 	name := r.unrecorded.record(documents)
 	for _, item := range items {
-		if record := state.Items[item.URI]; record != nil && record.Settings == "" {
+		// An item that is read again gets its settings with its commit, and must stay due until then.
+		if record := state.Items[item.URI]; record != nil && record.Settings == "" && (record.Planned || !r.rereads) {
 			adopted := *record
 			adopted.Settings = name
 			commit.Items = append(commit.Items, adopted)

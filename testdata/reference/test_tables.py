@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import struct
 import zipfile
 
@@ -48,6 +49,14 @@ def uncommented(path):
     return [line for line in path.read_text().splitlines() if not line.startswith("#")]
 
 
+def with_declared_fills(path):
+    """The lines of a NOAA file, with nan for each value that a comment declares as its column's fill value."""
+    fills = dict(re.findall(r"^# (\w+):_FillValue : (\S+)", path.read_text(), re.MULTILINE))
+    header, *rows = uncommented(path)
+    cells = [zip(header.split(), row.split(), strict=True) for row in rows]
+    return [header, *(" ".join("nan" if cell == fills.get(name) else cell for name, cell in row) for row in cells)]
+
+
 def without_units(lines):
     return lines[:1] + lines[2:]
 
@@ -58,7 +67,11 @@ CORPUS_TABLES = {
     "CO-OPS_9415020_wl.csv": (uncommented, ",", {"Date": "date32[day]", "Preliminary (ft)": "null", "Verified (ft)": "double"}),
     "MODIS_C6_1_Global_24h.csv": (uncommented, ",", {"acq_date": "date32[day]", "acq_time": "string", "confidence": "int64"}),
     "cams_radiation_1min_verbose.csv": (lambda p: [line.lstrip("# ") for line in p.read_text().splitlines()[-5:]], ";", {"TOA": "double"}),
-    "co2_brw_surface-insitu_1_ccgg_MonthlyData.txt": (uncommented, " ", {"year": "int64", "time_decimal": "double", "qcflag": "string"}),
+    "co2_brw_surface-insitu_1_ccgg_MonthlyData.txt": (
+        with_declared_fills,
+        " ",
+        {"year": "int64", "time_decimal": "double", "qcflag": "string"},
+    ),
     "erddap_buoy.csv": (lambda p: without_units(uncommented(p)), ",", {"time": UTC, "wtmp": "double"}),
     "erddap_sst.csv": (lambda p: without_units(uncommented(p)), ",", {"time": UTC, "analysed_sst": "double"}),
     "isd_07156099999.csv": (uncommented, ",", {"STATION": "string", "DATE": NAIVE, "LATITUDE": "double", "SLP": "string"}),
