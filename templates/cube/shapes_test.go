@@ -223,7 +223,7 @@ func toOptions(c cells) options {
 }
 
 func TestPiecesOfAnyShapeGiveTheSameCellsInAnyOrder(t *testing.T) {
-	for seed := range uint64(80) {
+	for seed := range historyCount() {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 15))
