@@ -127,7 +127,8 @@ def routed(arguments: list[str], via: str) -> list[str] | None:
     output: dict[str, object] = {"format": "zarr" if product == "netcdf" else "parquet", "path": f"{via}/{target}"}
     for flag, _, value in (flag.partition("=") for flag in flags):
         if flag == "--option":
-            output[value.partition("=")[0]] = json.loads(value.partition("=")[2])
+            option, _, setting = value.partition("=")
+            output[option] = setting if option == "on_late" else json.loads(setting)
         elif flag == "--resume":
             output["mode"] = "resume"
         else:

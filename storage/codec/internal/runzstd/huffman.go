@@ -14,6 +14,33 @@ type huffmanCode struct {
 	longest      byte
 }
 
+// sortLeaves orders leaves that are in the order of their bytes. A radix sort of the
+// counts is several times quicker than comparing, once there are many.
+func sortLeaves(leaves []uint32) {
+	if len(leaves) < 48 {
+		slices.Sort(leaves)
+		return
+	}
+	var storage [256]uint32
+	sorted, highest := storage[:len(leaves)], slices.Max(leaves)
+	for shift := 8; highest>>shift > 0; shift += 6 {
+		var next [64]uint16
+		for _, leaf := range leaves {
+			next[leaf>>shift&63]++
+		}
+		place := uint16(0)
+		for digit, count := range next {
+			next[digit], place = place, place+count
+		}
+		for _, leaf := range leaves {
+			digit := leaf >> shift & 63
+			sorted[next[digit]] = leaf
+			next[digit]++
+		}
+		copy(leaves, sorted)
+	}
+}
+
 // build makes a code for the counts, and returns the number of bits they take in it.
 func (h *huffmanCode) build(counts [256]uint32) (size int) {
 	var storage [256]uint32
@@ -26,7 +53,7 @@ func (h *huffmanCode) build(counts [256]uint32) (size int) {
 	if len(leaves) == 1 { // a code needs two symbols
 		leaves = append(leaves, leaves[0]&255^1)
 	}
-	slices.Sort(leaves)
+	sortLeaves(leaves)
 
 	perLength := limitedDepths(leaves)
 	h.Lengths, h.longest = [256]byte{}, 0
