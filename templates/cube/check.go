@@ -76,7 +76,9 @@ func (t *Template) CheckBeforePublishing(ctx context.Context, store storage.Stor
 
 // CheckBeforeRecovery refuses to clean up after a dead run in a cube that has moved on since,
 // and returns the documents that keep what other tools have edited.
-func (t *Template) CheckBeforeRecovery(ctx context.Context, store storage.Store, state *chunkmanager.State) (model.Documents, error) {
+func (t *Template) CheckBeforeRecovery(
+	ctx context.Context, store storage.Store, state *chunkmanager.State,
+) (model.Documents, error) {
 	survey, err := plainzarr.Inspect(ctx, store, state, true)
 	if err != nil {
 		return nil, err

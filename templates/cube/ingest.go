@@ -170,7 +170,9 @@ func (t *Template) Write(job *contract.Job, run *chunkmanager.Run, batch contrac
 }
 
 // apply stores a change set, and returns what to commit.
-func (t *Template) apply(job *contract.Job, run *chunkmanager.Run, stored *plainzarr.Stored, set *change.Set) (chunkmanager.Commit, error) {
+func (t *Template) apply(
+	job *contract.Job, run *chunkmanager.Run, stored *plainzarr.Stored, set *change.Set,
+) (chunkmanager.Commit, error) {
 	sources := write.Sources{Stored: stored}
 	if t.run != nil {
 		sources.Items = t.run.reader
@@ -181,7 +183,9 @@ func (t *Template) apply(job *contract.Job, run *chunkmanager.Run, stored *plain
 }
 
 // Delete makes steps read as missing. They stay on the time axis, and their items can be ingested again.
-func (t *Template) Delete(job *contract.Job, run *chunkmanager.Run, what contract.Deletion) (commit chunkmanager.Commit, err error) {
+func (t *Template) Delete(
+	job *contract.Job, run *chunkmanager.Run, what contract.Deletion,
+) (commit chunkmanager.Commit, err error) {
 	stored, err := open(job)
 	if err != nil {
 		return commit, err

@@ -19,7 +19,9 @@ import (
 // Preallocate reads every item's header and creates the whole cube but for the
 // values of its steps, so that slot workers can fill it. It calls begin, to claim
 // the product, only if something is to change. It returns the slots of each group.
-func (t *Template) Preallocate(job *contract.Job, items []ingestor.Item, begin func() (*chunkmanager.Run, error)) (map[string]int, error) {
+func (t *Template) Preallocate(
+	job *contract.Job, items []ingestor.Item, begin func() (*chunkmanager.Run, error),
+) (map[string]int, error) {
 	var run *chunkmanager.Run
 	for {
 		version := job.State().Version

@@ -22,8 +22,8 @@ func (t *Template) admitTimeless(
 	}
 	timed := len(cube.Axes) > 0 || slices.ContainsFunc(headers, isTimed) || wantsSlots
 	bringers := map[string]int{}
-	for _, h := range headers {
-		if !timed {
+	if !timed {
+		for _, h := range headers {
 			for _, path := range dataOf(h) {
 				bringers[path]++
 			}

@@ -146,7 +146,9 @@ func (a *Adoption) filledGaps(cube *model.Cube, fillingIn bool) (filled model.Ho
 }
 
 // filledTimes returns the times among some steps at which some parts of an array have values.
-func (f *foreign) filledTimes(a *model.Array, parts []ingestor.Region, line model.Timeline, steps model.StepRange) (times timeline.Times, err error) {
+func (f *foreign) filledTimes(
+	a *model.Array, parts []ingestor.Region, line model.Timeline, steps model.StepRange,
+) (times timeline.Times, err error) {
 	for _, part := range parts {
 		if empty, err := f.isEmpty(a.Path, a.Box(part, steps)); err != nil {
 			return nil, err

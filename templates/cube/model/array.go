@@ -165,6 +165,14 @@ func (a *Array) PartOf(box ingestor.Region) ingestor.Region {
 	return ingestor.Region{Start: WithoutTime(box.Start, a.Along), Shape: WithoutTime(box.Shape, a.Along)}
 }
 
+// StepsOf is the time dimension of a box. It is empty in a static array.
+func (a *Array) StepsOf(box ingestor.Region) StepRange {
+	if !a.Timed() {
+		return StepRange{}
+	}
+	return StepRange{From: box.Start[a.Along], To: box.Start[a.Along] + box.Shape[a.Along]}
+}
+
 // RowSteps is the steps of one stored object.
 func (a *Array) RowSteps() int { return a.Zarr.ObjectShape()[a.Along] }
 

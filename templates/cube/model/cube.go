@@ -137,8 +137,8 @@ func (c *Cube) Shaped(a *Array) *zarr.Array { return a.withLength(c.Lengths) }
 
 // StepsOf returns the steps that a box of an array spans.
 func (c *Cube) StepsOf(a *Array, box ingestor.Region) Timeline {
-	steps, from := c.Timelines[a.Axis], box.Start[a.Along]
-	return steps[min(from, len(steps)):min(from+box.Shape[a.Along], len(steps))]
+	steps, spanned := c.Timelines[a.Axis], a.StepsOf(box)
+	return steps[min(spanned.From, len(steps)):min(spanned.To, len(steps))]
 }
 
 // Covers reports whether an array has anything to store within a box.

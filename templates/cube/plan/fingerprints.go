@@ -213,7 +213,7 @@ func (f *filling) toWrite(all []change.Write, e *entry, a *model.Array) (rest []
 	})
 	for _, write := range all {
 		for _, box := range outside(staying, a.Box(write.Part, write.Steps), a.Along, f.set.After.Timelines[f.axis]) {
-			write.Part, write.Steps = a.PartOf(box), stepsOf(a, box)
+			write.Part, write.Steps = a.PartOf(box), a.StepsOf(box)
 			rest = append(rest, write)
 		}
 	}

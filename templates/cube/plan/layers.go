@@ -3,7 +3,6 @@ package plan
 import (
 	"slices"
 
-	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/model"
@@ -31,7 +30,7 @@ func (p *pile) flatten(a *model.Array, options Options) (flat []change.Write, me
 	}
 	for i, top := range p.writes {
 		for _, box := range done.Cover(written.Boxes[i]) {
-			top.Part, top.Steps = a.PartOf(box), stepsOf(a, box)
+			top.Part, top.Steps = a.PartOf(box), a.StepsOf(box)
 			var fromItems, fromCube []change.Layer
 			for number := range written.Meeting(box) {
 				fromItems = append(fromItems, change.Layer{Write: p.writes[number]})
@@ -39,7 +38,7 @@ func (p *pile) flatten(a *model.Array, options Options) (flat []change.Write, me
 			for number := range stored.Meeting(box) {
 				both := stored.Boxes[number].Intersect(box)
 				fromCube = append(fromCube, p.stored[number])
-				merged = append(merged, change.Clear{Steps: stepsOf(a, both), Part: a.PartOf(both), Merged: true})
+				merged = append(merged, change.Clear{Steps: a.StepsOf(both), Part: a.PartOf(both), Merged: true})
 			}
 			if top.Layers = slices.Concat(fromItems, fromCube); options.OnOverlap == contract.OverlapKeep && !options.Force {
 				top.Layers = slices.Concat(fromCube, fromItems)
@@ -51,11 +50,4 @@ func (p *pile) flatten(a *model.Array, options Options) (flat []change.Write, me
 		}
 	}
 	return flat, merged
-}
-
-func stepsOf(a *model.Array, box ingestor.Region) model.StepRange {
-	if !a.Timed() {
-		return model.StepRange{}
-	}
-	return model.StepRange{From: box.Start[a.Along], To: box.Start[a.Along] + box.Shape[a.Along]}
 }

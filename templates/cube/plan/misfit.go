@@ -39,11 +39,12 @@ func (p *planner) adviseOnDimension(e *entry, dim string) string {
 			coordinate = v
 		}
 	}
+	growing := "to keep the values of all files, add --option grow_dims=" + dim + ", or else " + anotherTarget
 	switch {
 	case p.Direct:
 		return anotherTarget
 	case coordinate == nil && p.hasIdentifier(e, dim):
-		return "to keep the values of all files, add --option grow_dims=" + dim + ", or else " + anotherTarget
+		return growing
 	case coordinate == nil:
 		return "to pad the shorter files with missing values, add --option pad=" + dim + ", or else " + anotherTarget
 	}
@@ -52,7 +53,7 @@ func (p *planner) adviseOnDimension(e *entry, dim string) string {
 		Name: dim, Type: coordinate.Form.Type, Dims: coordinate.Dims, Shape: coordinate.Shape, Attrs: attrs,
 	}
 	if geo.KindOf(described) == geo.Other {
-		return "to keep the values of all files, add --option grow_dims=" + dim + ", or else " + anotherTarget
+		return growing
 	}
 	if p.Growth.GridBounds != "" {
 		return "its values are not evenly spaced, so add --option grow_dims=" + dim +

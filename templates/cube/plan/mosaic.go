@@ -59,14 +59,15 @@ func (p *planner) withdrawLeftParts() error {
 		}
 		var left, offered []ingestor.Region
 		for _, e := range p.entries {
+			if !e.footprint.Has(path) {
+				continue
+			}
 			holdings, err := p.Records.Holdings(e.Item.URI)
 			if err != nil {
 				return err
 			}
 			for _, holding := range holdings {
-				if e.footprint.Has(path) {
-					left = append(left, model.Subtract(holding.Parts(path), e.footprint.Parts(path)...)...)
-				}
+				left = append(left, model.Subtract(holding.Parts(path), e.footprint.Parts(path)...)...)
 			}
 			offered = append(offered, e.footprint.Parts(path)...)
 		}
@@ -151,14 +152,15 @@ func (p *planner) lastingParts(path string) ([]ingestor.Region, error) {
 	}
 	var holders []*model.Holder
 	for uri := range p.Records.State.Items {
+		if p.byURI[uri] != nil {
+			continue
+		}
 		holdings, err := p.Records.Holdings(uri)
 		if err != nil {
 			return nil, err
 		}
 		for _, holding := range holdings {
-			if p.byURI[uri] == nil {
-				holders = append(holders, holding.Holder)
-			}
+			holders = append(holders, holding.Holder)
 		}
 	}
 	return slices.Clip(model.PartsOf(holders, path)), nil

@@ -120,7 +120,9 @@ type cleaner struct {
 
 // Clean removes the chunks that a run wrote and did not commit, and rebuilds those that it added to
 // from their committed steps. It returns the times that the run had planned.
-func (p *Publisher) Clean(job *contract.Job, run *chunkmanager.Run, left chunkmanager.RunRecord) (planned model.Awaited, err error) {
+func (p *Publisher) Clean(
+	job *contract.Job, run *chunkmanager.Run, left chunkmanager.RunRecord,
+) (planned model.Awaited, err error) {
 	p.known = nil
 	if len(left.Intents) == 0 {
 		return planned, nil

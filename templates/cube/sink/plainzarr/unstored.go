@@ -24,7 +24,7 @@ func listedAs(a *model.Array, position []int) (document string, number int) {
 		if d == a.Along {
 			step = position[d] * size
 		} else {
-			number = number*((a.Zarr.Shape[d]+size-1)/size) + position[d]
+			number = number*objectsAlong(a, d) + position[d]
 		}
 	}
 	return fmt.Sprintf("%s%d/%d", unstoredDocuments, a.Axis, step), number
@@ -111,11 +111,16 @@ func (s *Sink) renumber() error {
 
 // objectCounts is the objects of a row along each dimension.
 func objectCounts(a *model.Array) []int {
-	counts := slices.Clone(a.Zarr.ObjectShape())
-	for d, size := range counts {
-		counts[d] = (a.Zarr.Shape[d] + size - 1) / size
+	counts := make([]int, len(a.Zarr.Shape))
+	for d := range counts {
+		counts[d] = objectsAlong(a, d)
 	}
 	return model.WithoutTime(counts, a.Along)
+}
+
+func objectsAlong(a *model.Array, d int) int {
+	size := a.Zarr.ObjectShape()[d]
+	return (a.Zarr.Shape[d] + size - 1) / size
 }
 
 // AsFound returns the documents that make the log take a cube's objects as they are in the store,
