@@ -56,25 +56,18 @@ func (c *contents) list(dataset *ingestor.Dataset, at string, parent int) error 
 	c.groups = append(c.groups, group{dataset, at, parent, len(c.variables)})
 	for _, v := range dataset.Variables {
 		v, given := withoutInstructions(v)
-		c.variables = append(c.variables, located{respelled(v), join(at, v.Name), given})
+		c.variables = append(c.variables, located{respelled(v), zarr.Join(at, v.Name), given})
 	}
 	c.dateBounds(c.groups[self])
 	for _, child := range dataset.Groups {
 		if err := zarr.CheckName(child.Name); err != nil {
 			return fmt.Errorf("group %w", err)
 		}
-		if err := c.list(child, join(at, child.Name), self); err != nil {
+		if err := c.list(child, zarr.Join(at, child.Name), self); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func join(group, name string) string {
-	if group == "" {
-		return name
-	}
-	return group + "/" + name
 }
 
 func boundsOf(v *ingestor.Variable) string {

@@ -9,6 +9,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/growth"
 	"github.com/firecube/firecube/templates/cube/meaning"
 	"github.com/firecube/firecube/templates/cube/view"
@@ -162,7 +163,7 @@ func (c *contents) describeVariables(h *Header, scopes []*scope, roles []Role) e
 		h.addGroup(group)
 		s := scopes[g]
 		if s != nil && s.variable < 0 && h.Axes[s.number].Group == group.path {
-			given := traits{Path: join(group.path, givenName), Role: Time, Axis: s.number, Along: -1, Timed: true, index: -1}
+			given := traits{Path: zarr.Join(group.path, givenName), Role: Time, Axis: s.number, Along: -1, Timed: true, index: -1}
 			means := meaning.Of(given.Form, c.variable(&Variable{traits: given}).Attrs)
 			h.Variables = append(h.Variables, &Variable{traits: given, Meaning: means})
 		}
@@ -211,7 +212,7 @@ func (s *scope) date(v *Variable, source *ingestor.Variable, axis Axis) error {
 	if s.dim == "" && v.Role.IsGrid() && v.Form.IsTime() {
 		v.Role = Data // the valid times of a forecast, which gain its reference time if they differ
 	}
-	if s.variable < 0 && v.Path == join(axis.Group, givenName) {
+	if s.variable < 0 && v.Path == zarr.Join(axis.Group, givenName) {
 		v.Path += "_in_source" // the time from time_from takes its name
 	}
 	if clash := slices.Index(v.Dims, axis.Dim); clash >= 0 && clash != v.Along && s.given {

@@ -132,7 +132,7 @@ func IsIdentifier(attrs ingestor.Attrs) bool { return strings.HasSuffix(attrs.Te
 func (r *Reader) labelByIdentifier(c *contents, h *Header, dim string) error {
 	for _, v := range h.Variables {
 		group, _ := zarr.Split(v.Path)
-		own := join(group, dim)
+		own := zarr.Join(group, dim)
 		if !slices.Equal(v.Dims, []string{dim}) || v.Along >= 0 || !IsIdentifier(c.variable(v).Attrs) ||
 			slices.ContainsFunc(h.Variables, func(other *Variable) bool { return other.Path == own }) {
 			continue
@@ -194,7 +194,7 @@ func wrapsInto(longitudes []growth.Label, window *growth.Window) bool {
 // A place that goes with the label, such as that of a station, gains it too.
 func (c *contents) gainDimension(h *Header, scalar *Variable) {
 	group, _ := zarr.Split(scalar.Path)
-	bounds := join(group, boundsOf(c.variable(scalar)))
+	bounds := zarr.Join(group, boundsOf(c.variable(scalar)))
 	for _, v := range h.Variables {
 		inGroup := group == "" || strings.HasPrefix(v.Path, group+"/")
 		if !inGroup || v.index < 0 || slices.Contains(v.Dims, scalar.source) {
@@ -227,7 +227,7 @@ func (r *Reader) pad(h *Header, dim string) error {
 		}
 		if h.LabelsAlong(v.Path, dim, v.Shape[d]) == nil {
 			group, _ := zarr.Split(v.Path)
-			counted := &growth.Labels{Path: join(group, dim), Order: growth.Padded, List: growth.Counting(v.Shape[d])}
+			counted := &growth.Labels{Path: zarr.Join(group, dim), Order: growth.Padded, List: growth.Counting(v.Shape[d])}
 			h.Labels = append(h.Labels, r.intern(counted))
 		}
 		v.Role, v.Timed = Data, v.Axis >= 0

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/storage/zarr"
 )
 
 // refuseRagged refuses to stack CF ragged arrays. The counts of one item would share out the
@@ -19,7 +20,7 @@ func (c *contents) refuseRagged(scopes []*scope) error {
 			}
 			return UnusableAxisError{fmt.Errorf("it holds ragged arrays, in which %s says to which %s each %s belongs, "+
 				"and a cube cannot stack those; make a table of it with --output-format parquet --option row_dims=%[3]s",
-				join(group.path, ragged.Variable.Name), ragged.Instances, ragged.Samples)}
+				zarr.Join(group.path, ragged.Variable.Name), ragged.Instances, ragged.Samples)}
 		}
 	}
 	return nil

@@ -31,7 +31,7 @@ func (c *contents) findOwners(h *Header) {
 		group, name := zarr.Split(v.Path)
 		for reference := range strings.FieldsSeq(c.variable(v).Attrs.Text("coordinates")) {
 			_, last := zarr.Split(reference)
-			if scalar := scalars[last]; scalar != nil && scalar.Path == join(group, reference) {
+			if scalar := scalars[last]; scalar != nil && scalar.Path == zarr.Join(group, reference) {
 				scalar.Scalar, scalar.owners = scalar.Path, scalar.owners+"/"+name
 			} else {
 				delete(scalars, last)
@@ -47,7 +47,7 @@ func (c *contents) findOwners(h *Header) {
 			continue
 		}
 		group, _ := zarr.Split(v.Path)
-		path := join(group, boundsOf(c.variable(v)))
+		path := zarr.Join(group, boundsOf(c.variable(v)))
 		if i := slices.IndexFunc(h.Variables, func(b *Variable) bool { return b.Path == path && b.Role == Bounds }); i >= 0 {
 			h.Variables[i].Scalar, h.Variables[i].owners = v.Path, v.owners
 		}
