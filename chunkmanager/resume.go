@@ -37,6 +37,7 @@ type Rules struct {
 
 // Decision is what a run does with its input.
 type Decision struct {
+	// Ingest is the input's own list in a first run, so it must not be changed.
 	Ingest  []ingestor.Item
 	Skipped int
 	// Relocations records items that were touched or moved, so that templates find
@@ -46,6 +47,9 @@ type Decision struct {
 
 // Decide applies the resume rules. It reads no item whose URI and version are a record's.
 func (s *State) Decide(items []ingestor.Item, rules Rules) (Decision, error) {
+	if len(s.Items) == 0 {
+		return Decision{Ingest: items}, nil
+	}
 	if rules.Scope == nil {
 		rules.Scope = wholeScope
 	}
@@ -58,7 +62,7 @@ func (s *State) Decide(items []ingestor.Item, rules Rules) (Decision, error) {
 		}
 	}
 	d := decider{follower: follower{state: s, Inputs: rules.Inputs}, rules: rules}
-	if unmatched := d.unmatched(items); len(unmatched) > 0 && len(s.Items) > 0 {
+	if unmatched := d.unmatched(items); len(unmatched) > 0 {
 		if err := d.follow(items, unmatched); err != nil {
 			return Decision{}, err
 		}

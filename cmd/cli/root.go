@@ -167,13 +167,13 @@ func execute(ctx context.Context, args []string) int {
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-// paceCollector has garbage collected once it is 64 MB plus half of what is live. By
+// paceCollector has garbage collected once it is 64 MB plus a sixth of what is live. By
 // default that happens many times a second in a small run, and lets a large one double.
 // The ballast must be kept alive; it is never touched, so it takes no memory.
 func paceCollector() (ballast []byte) {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-		ballast = make([]byte, 128<<20)
+		debug.SetGCPercent(16)
+		ballast = make([]byte, 400<<20)
 	}
 	return ballast
 }

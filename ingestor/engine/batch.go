@@ -26,7 +26,7 @@ func (r *run) writeAll(plan *contract.Plan) (err error) {
 	defer r.result.Writing.time()()
 	r.Progress.Start(r.result.PlannedBytes)
 	for batches := plan.Batches; len(batches) > 0; {
-		kept, err := r.attempt(batches[0])
+		kept, err := r.attempt(contract.Batch{Items: itemsOf(batches[:1]), Bytes: batches[0].Bytes, Work: batches[0].Work})
 		if err != nil {
 			return err
 		}
@@ -42,9 +42,12 @@ func (r *run) writeAll(plan *contract.Plan) (err error) {
 	return r.noteLeftovers()
 }
 
-func itemsOf(batches []contract.Batch) (items []ingestor.Item) {
+func itemsOf(batches []contract.PlannedBatch) (items []ingestor.Item) {
 	for _, batch := range batches {
-		items = append(items, batch.Items...)
+		items = slices.Grow(items, len(batch.Items))
+		for _, item := range batch.Items {
+			items = append(items, *item)
+		}
 	}
 	return items
 }

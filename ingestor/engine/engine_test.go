@@ -46,7 +46,7 @@ func (*copier) Clean(*contract.Job, *chunkmanager.Run, chunkmanager.RunRecord) e
 func (*copier) Plan(_ *contract.Job, items []ingestor.Item) (*contract.Plan, error) {
 	plan := &contract.Plan{}
 	for _, item := range items {
-		plan.Batches = append(plan.Batches, contract.Batch{Items: []ingestor.Item{item}})
+		plan.Batches = append(plan.Batches, contract.PlannedBatch{Items: []*ingestor.Item{&item}})
 	}
 	return plan, nil
 }

@@ -11,6 +11,9 @@ import (
 
 // withoutRejected leaves out the items that have failed, or wait.
 func (r *run) withoutRejected(items []ingestor.Item) []ingestor.Item {
+	if len(r.rejected)+len(r.deferred) == 0 {
+		return items
+	}
 	return slices.DeleteFunc(slices.Clone(items), func(item ingestor.Item) bool {
 		_, bad := r.rejected[item.URI]
 		return bad || r.deferred[item.URI]

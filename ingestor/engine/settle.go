@@ -43,28 +43,28 @@ func (r *run) withoutSettling(items []ingestor.Item) ([]ingestor.Item, error) {
 
 // findUnfinished returns the new and changed files that are open for writing, or are fresh and end within a line.
 func (r *run) findUnfinished(items []ingestor.Item) ([]ingestor.Item, error) {
-	var news []ingestor.Item
+	var news []*ingestor.Item
 	records, now := r.manager.State().Items, time.Now()
 	stalled := now.Add(-writerStall)
-	for _, item := range items {
+	for i, item := range items {
 		// A member's time says nothing of its archive's.
 		if !isLocal(item) || item.ModTime.Before(stalled) && !strings.Contains(item.URI, "!/") {
 			continue
 		}
 		if record := records[item.URI]; record == nil || !record.Unchanged(item) {
-			news = append(news, item)
+			news = append(news, &items[i])
 		}
 	}
 	unfinished := make([]bool, len(news))
 	err := contract.Parallel(r.ctx, r.Options.Workers, len(news), func(_, i int) error {
 		fresh := now.Sub(news[i].ModTime).Abs() < writerPause
-		unfinished[i] = r.source.BeingWritten(news[i], stalled) || fresh && r.endingOf(news[i]) == midLine
+		unfinished[i] = r.source.BeingWritten(*news[i], stalled) || fresh && r.endingOf(*news[i]) == midLine
 		return nil
 	})
 	var suspects []ingestor.Item
 	for i, item := range news {
 		if unfinished[i] {
-			suspects = append(suspects, item)
+			suspects = append(suspects, *item)
 		}
 	}
 	return suspects, err

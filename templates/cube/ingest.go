@@ -26,7 +26,7 @@ func (t *Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Pla
 	outcome := made.Outcome
 	report := &contract.Plan{TimeMin: outcome.Extent.TimeMin, TimeMax: outcome.Extent.TimeMax, Effects: made.Effects}
 	for _, batch := range made.Batches {
-		report.Batches = append(report.Batches, contract.Batch{Items: batch.Items(), Bytes: batch.Bytes(), Work: batch})
+		report.Batches = append(report.Batches, contract.PlannedBatch{Items: batch.Items(), Bytes: batch.Bytes(), Work: batch})
 	}
 	for _, a := range outcome.After.Arrays {
 		shaped := outcome.After.Shaped(a)
@@ -160,10 +160,6 @@ func (t *Template) Write(job *contract.Job, run *chunkmanager.Run, batch contrac
 	}
 	if err != nil {
 		return commit, explainDamage(err)
-	}
-	// A long run holds less and less of its plan.
-	for _, item := range batch.Items {
-		delete(t.run.headers, item.URI)
 	}
 	t.run.cube, *work, t.behind = set.After, plan.Batch{}, nil
 	return commit, nil

@@ -10,6 +10,9 @@ import (
 	"github.com/firecube/firecube/templates/cube/intake"
 )
 
+// mostItemsToPark is the size of a run beyond which few of its parsed items would fit in memory.
+const mostItemsToPark = 200_000
+
 // beginRun makes the reader of the job's run, unless that has one.
 func (t *Template) beginRun(job *contract.Job) error {
 	if t.run != nil && t.run.id == job.Context.Run().ID {
@@ -34,16 +37,17 @@ func (t *Template) beginRun(job *contract.Job) error {
 	case t.product.Dataset == nil:
 		return errors.New("a Zarr cube needs a product that gives datasets or writes")
 	}
-	t.run = &runState{id: job.Context.Run().ID, reader: reader, headers: map[string]*intake.Header{}}
+	t.run = &runState{id: job.Context.Run().ID, reader: reader, headerOf: intake.Finder(nil)}
 	return nil
 }
 
 // scan reads the headers of items. alone says that the only item will be the whole cube, and so needs no time axis.
 func (t *Template) scan(job *contract.Job, items []ingestor.Item, alone bool) ([]*intake.Header, error) {
+	t.run.reader.Forgets = len(items) > mostItemsToPark
 	headers := make([]*intake.Header, len(items))
 	err := job.Parallel(len(items), func(_, i int) (err error) {
-		if headers[i] = t.run.headers[items[i].URI]; headers[i] == nil {
-			headers[i], err = t.describe(job, items[i], alone)
+		if headers[i] = t.run.headerOf(items[i].URI); headers[i] == nil || len(headers[i].Axes) == 0 {
+			headers[i], err = t.describe(job, &items[i], alone)
 		}
 		if err != nil {
 			return t.skipUnread(job, items[i], err)
@@ -54,11 +58,7 @@ func (t *Template) scan(job *contract.Job, items []ingestor.Item, alone bool) ([
 		return nil, err
 	}
 	headers = slices.DeleteFunc(headers, func(h *intake.Header) bool { return h == nil })
-	for _, h := range headers {
-		if len(h.Axes) > 0 {
-			t.run.headers[h.Item.URI] = h
-		}
-	}
+	t.run.headerOf = intake.Finder(slices.Clone(headers))
 	return headers, nil
 }
 
@@ -69,7 +69,7 @@ func (t *Template) glance(job *contract.Job, items []ingestor.Item) []*intake.He
 	}
 	headers := make([]*intake.Header, len(items))
 	_ = job.Parallel(len(items), func(_, i int) (err error) { // a cancelled run fails at its next step
-		if headers[i], err = t.run.reader.Describe(items[i], false); err != nil {
+		if headers[i], err = t.run.reader.Describe(&items[i], false); err != nil {
 			headers[i] = t.datedByName(items[i])
 		}
 		return nil
@@ -77,7 +77,7 @@ func (t *Template) glance(job *contract.Job, items []ingestor.Item) []*intake.He
 	return slices.DeleteFunc(headers, func(h *intake.Header) bool { return h == nil })
 }
 
-func (t *Template) describe(job *contract.Job, item ingestor.Item, alone bool) (*intake.Header, error) {
+func (t *Template) describe(job *contract.Job, item *ingestor.Item, alone bool) (*intake.Header, error) {
 	h, err := t.run.reader.Describe(item, false)
 	unusable, isUnusable := errors.AsType[intake.UnusableAxisError](err)
 	switch logger := job.Context.Logger(); {

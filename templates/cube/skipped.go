@@ -16,7 +16,7 @@ import (
 
 // dated adds a bad item's times to its error.
 func (r *runState) dated(item ingestor.Item, err error) error {
-	return r.skip(r.headers[item.URI], err)
+	return r.skip(r.headerOf(item.URI), err)
 }
 
 func (r *runState) skip(header *intake.Header, err error) error {
@@ -45,7 +45,7 @@ func (r *runState) badItems(state *chunkmanager.State, tried []ingestor.Item) []
 		isTried[item.URI] = true
 	}
 	for uri, failure := range state.Failed {
-		header := &intake.Header{}
+		header := &intake.Header{Item: &ingestor.Item{}, Structure: &intake.Structure{}}
 		if !isTried[uri] && json.Unmarshal(failure.Detail, &header.Axes) == nil {
 			headers = append(headers, header)
 		}
@@ -70,7 +70,7 @@ func (t *Template) skipUnread(job *contract.Job, item ingestor.Item, cause error
 
 // datedByName is a header with nothing but the time that time_from finds in an item's name, if it does.
 func (t *Template) datedByName(item ingestor.Item) *intake.Header {
-	header, reader := &intake.Header{Item: item}, t.run.reader
+	header, reader := &intake.Header{Item: &item, Structure: &intake.Structure{}}, t.run.reader
 	if !strings.HasPrefix(reader.Options.TimeFrom, "filename:") {
 		return header
 	}

@@ -55,8 +55,8 @@ type Template struct {
 type runState struct {
 	id     string
 	reader *intake.Reader
-	// headers are those of the items that are yet to be stored, by URI.
-	headers map[string]*intake.Header
+	// headerOf finds the header of an item of the latest plan.
+	headerOf func(uri string) *intake.Header
 	// skipped are the bad items of the run, as far as they could be read. mu guards it.
 	skipped []*intake.Header
 	mu      sync.Mutex

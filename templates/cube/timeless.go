@@ -36,7 +36,7 @@ func (t *Template) admitTimeless(
 			continue
 		}
 		unplaced := fmt.Errorf("it has no time axis to place it in the cube; %s", adviseTimeFrom(h))
-		if err := t.skipUnread(job, h.Item, unplaced); err != nil {
+		if err := t.skipUnread(job, *h.Item, unplaced); err != nil {
 			return nil, err
 		}
 	}

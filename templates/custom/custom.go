@@ -105,9 +105,9 @@ func (*Template) Labelled() bool { return false }
 func (*Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Plan, error) {
 	plan := &contract.Plan{}
 	for part := range slices.Chunk(items, cmp.Or(job.BatchSize, defaultBatchSize)) {
-		batch := contract.Batch{Items: part}
-		for _, item := range part {
-			batch.Bytes += item.Size
+		var batch contract.PlannedBatch
+		for i := range part {
+			batch.Add(&part[i])
 		}
 		plan.Batches = append(plan.Batches, batch)
 	}

@@ -84,18 +84,17 @@ func (t *Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Pla
 			return nil, err
 		}
 	}
-	for _, item := range items {
+	for i := range items {
 		last := len(plan.Batches) - 1
 		if last < 0 || isFull(plan.Batches[last], job.BatchSize) {
-			plan.Batches, last = append(plan.Batches, contract.Batch{}), last+1
+			plan.Batches, last = append(plan.Batches, contract.PlannedBatch{}), last+1
 		}
-		plan.Batches[last].Items = append(plan.Batches[last].Items, item)
-		plan.Batches[last].Bytes += item.Size
+		plan.Batches[last].Add(&items[i])
 	}
 	return plan, nil
 }
 
-func isFull(batch contract.Batch, size int) bool {
+func isFull(batch contract.PlannedBatch, size int) bool {
 	if size > 0 {
 		return len(batch.Items) >= size
 	}

@@ -76,7 +76,7 @@ type Flattener interface {
 
 // Plan is the work of a run.
 type Plan struct {
-	Batches []Batch `json:"-"`
+	Batches []PlannedBatch `json:"-"`
 	// The rest is what a dry run shows.
 	TimeMin   string            `json:"time_min,omitempty"`
 	TimeMax   string            `json:"time_max,omitempty"`
@@ -94,15 +94,28 @@ type PlannedVariable struct {
 	Chunks []int    `json:"chunks,omitempty"`
 }
 
-// Batch is the items of one commit. An item is in one batch, whole.
-type Batch struct {
-	// ID is set by the engine, and is unique within the product.
-	ID    string
-	Items []ingestor.Item
+// PlannedBatch is the items of one commit. An item is in one batch, whole.
+type PlannedBatch struct {
+	// Items point into the list that was planned, so that a large run holds each item once.
+	Items []*ingestor.Item
 	// Bytes estimates the work, in the bytes that Job.Progress will be given.
 	Bytes int64
 	// Work is the template's own.
 	Work any
+}
+
+// Add adds an item whose work is about its size.
+func (b *PlannedBatch) Add(item *ingestor.Item) {
+	b.Items, b.Bytes = append(b.Items, item), b.Bytes+item.Size
+}
+
+// Batch is a planned batch whose turn has come.
+type Batch struct {
+	// ID is unique within the product.
+	ID    string
+	Items []ingestor.Item
+	Bytes int64
+	Work  any
 }
 
 // Overlap says what happens when an item brings other values for what is stored.

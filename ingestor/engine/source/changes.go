@@ -22,30 +22,6 @@ var (
 	errReplaced = fmt.Errorf("%w: it was removed or replaced; run again with --resume", storage.ErrChanged)
 )
 
-// stamp is a version of a local file. It is zero where the system gives none.
-type stamp struct {
-	size, modified int64
-	// No program can set these two, so they tell apart files of one size and time.
-	inode   uint64
-	changed int64
-}
-
-// pinned is the file that a local URI led to when it was first used.
-type pinned struct {
-	path string
-	stamp
-}
-
-// pin notes which file a local URI leads to, the first time that it is used.
-func (s *Source) pin(uri, path string) {
-	if _, isPinned := s.pins.get(uri); isPinned {
-		return
-	}
-	if now := stampOf(path); now != (stamp{}) {
-		s.pins.ensure(uri, pinned{path, now})
-	}
-}
-
 // storedFiles returns the files that an item is read from: its own, its members' and sidecars', or their archives.
 func (s *Source) storedFiles(item ingestor.Item) []ingestor.Item {
 	if len(item.Members)+len(item.Sidecars) == 0 {
@@ -83,9 +59,9 @@ func (s *Source) unchangedFile(ctx context.Context, file ingestor.Item) error {
 	if !described(file) {
 		return nil
 	}
-	first, isPinned := s.pins.get(file.URI)
-	swapped := isPinned && stampOf(first.path) != first.stamp
-	if isPinned && !swapped && first.size == file.Size && first.modified == file.ModTime.UnixNano() {
+	path, _ := localPath(file.URI)
+	stamped, swapped := s.pins.check(path)
+	if stamped != (stamp{}) && !swapped && stamped.size == file.Size && stamped.modified == file.ModTime.UnixNano() {
 		return nil
 	}
 	now, err := s.stat(ctx, file)
@@ -116,7 +92,10 @@ func (s *Source) BeingWritten(item ingestor.Item, since time.Time) bool {
 
 func localPath(uri string) (path string, isLocal bool) {
 	at, err := drivers.Parse(uri)
-	return at.Path, err == nil && at.Type == drivers.Local
+	if err != nil || at.Type != drivers.Local {
+		return "", false
+	}
+	return at.Path, true
 }
 
 func (s *Source) stat(ctx context.Context, item ingestor.Item) (storage.Info, error) {

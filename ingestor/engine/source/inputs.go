@@ -115,7 +115,9 @@ func newListing(uri, real, pattern string) listing {
 // add takes in a file, if the glob is empty or covers it.
 func (l *listing) add(info storage.Info, real, pattern string) {
 	if pattern == "" || covers(pattern, info.Key) {
-		item := itemOf(l.uri+info.Key, path.Base(info.Key), info)
+		uri := l.uri + info.Key
+		info.Key = uri[len(l.uri):] // the key and the name then need no memory of their own
+		item := itemOf(uri, path.Base(info.Key), info)
 		named := pattern != "" && spellsOut(pattern, info.Key)
 		l.files = append(l.files, file{Item: item, key: info.Key, real: cmp.Or(real, item.URI), named: named})
 	}

@@ -21,7 +21,7 @@ type materialized struct{ folder, path string }
 // What is not on the disk as it is gets copied, and lasts until Release.
 func (s *Source) Materialize(ctx context.Context, item ingestor.Item) (string, error) {
 	if path, ok := s.inPlace(item); ok {
-		s.pin(item.URI, path)
+		s.pins.pin(path)
 		return path, nil
 	}
 	made, err := s.materialized.get(item.URI, func() (made materialized, err error) {

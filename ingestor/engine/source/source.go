@@ -41,9 +41,9 @@ type Source struct {
 	broken  table[error]
 	urls    table[*webFile]
 	digests table[*digests]
-	pins    table[pinned]
 	infos   table[fs.FileInfo]
 
+	pins     pins
 	expected atomic.Pointer[queue]
 }
 
@@ -67,7 +67,7 @@ func (s *Source) Forget() {
 	s.packed.values.Clear()
 	s.broken.values.Clear()
 	s.digests.values.Clear()
-	s.pins.values.Clear()
+	s.pins.clear()
 	s.infos.values.Clear()
 }
 
@@ -123,7 +123,7 @@ func (s *Source) open(ctx context.Context, item ingestor.Item) (ingestor.File, e
 	}
 	switch {
 	case at.Type == drivers.Local:
-		return s.openLocal(item.URI, at.Path)
+		return s.openLocal(at.Path)
 	case at.IsURL():
 		return s.openURL(ctx, item)
 	}
@@ -138,8 +138,8 @@ func (s *Source) open(ctx context.Context, item ingestor.Item) (ingestor.File, e
 	return s.observed(item, bucket.OpenVersion(ctx, infoOf(at.Path, item))), nil
 }
 
-func (s *Source) openLocal(uri, path string) (ingestor.File, error) {
-	s.pin(uri, path)
+func (s *Source) openLocal(path string) (ingestor.File, error) {
+	s.pins.pin(path)
 	file, err := local.Open(path)
 	if err != nil {
 		return nil, err

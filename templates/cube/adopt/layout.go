@@ -66,7 +66,7 @@ func (f *foreign) describe(logged *model.Cube, options cf.TimeOptions) (model.La
 func (f *foreign) header(options cf.TimeOptions) (*intake.Header, error) {
 	reader := &intake.Reader{Job: f.job, Product: host.AbilitiesOf(f), Options: options}
 	defer reader.CloseAll()
-	header, err := reader.Describe(adoptedItem, false)
+	header, err := reader.Describe(&adoptedItem, false)
 	blamed, isBlamed := errors.AsType[*ingestor.ItemError](err)
 	switch {
 	case errors.Is(err, cf.ErrMissingTime):

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"sync"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
@@ -15,18 +14,23 @@ import (
 	"github.com/firecube/firecube/templates/cube/view"
 )
 
-// Header is what planning needs of an item. Similar items share their variables.
+// Header is what planning needs of an item. Similar items share its parts, so none may be changed.
 type Header struct {
-	Item      ingestor.Item
-	Axes      []Axis
-	Groups    []string
-	Variables []*Variable
+	Item *ingestor.Item
+	Axes []Axis
 	// Labels has one for each dimension, time aside, of which the item may have only a part.
 	Labels []*growth.Labels
-	// Decoding has, by their paths, the groups with attributes that decode values.
-	Decoding map[string]meaning.Group
 	// CoverageEnd is the attribute time_coverage_end.
 	CoverageEnd string
+	*Structure
+}
+
+// Structure is the part of a header that the items of a series usually have in common.
+type Structure struct {
+	Groups    []string
+	Variables []*Variable
+	// Decoding has, by their paths, the groups with attributes that decode values.
+	Decoding map[string]meaning.Group
 	// Suggestion is a value of time_from for an item that has no axis.
 	Suggestion string
 	// Elsewhere says that another process reads the values.
@@ -98,8 +102,9 @@ func (v *Variable) Equal(other *Variable) bool {
 }
 
 // describe reads a header. With timeless set it looks for no axis.
-func (r *Reader) describe(c *contents, item ingestor.Item, timeless bool) (h *Header, err error) {
-	h = &Header{Item: item, CoverageEnd: c.root.Attrs.Text("time_coverage_end"), Elsewhere: c.files.elsewhere.Load(), timeless: timeless}
+func (r *Reader) describe(c *contents, item *ingestor.Item, timeless bool) (h *Header, err error) {
+	h = &Header{Item: item, CoverageEnd: c.root.Attrs.Text("time_coverage_end")}
+	h.Structure = &Structure{Elsewhere: c.files.elsewhere.Load(), timeless: timeless}
 	for _, v := range c.variables {
 		if err := v.check(c.placed != nil); err != nil {
 			return nil, err
@@ -219,37 +224,4 @@ func (s *scope) date(v *Variable, source *ingestor.Variable, axis Axis) error {
 		return fmt.Errorf("time_from gives %d times, but %s has %d along its dimension %s", s.length, v.Path, v.Shape[clash], axis.Dim)
 	}
 	return nil
-}
-
-// spareVariables are those that sharing has freed, which in a series of small files is nearly all.
-var spareVariables = sync.Pool{New: func() any { return new(Variable) }}
-
-// share replaces what a header has in common with the previous one by that one's.
-func (r *Reader) share(h *Header) {
-	if last := r.last.Load(); last != nil {
-		for i := range min(len(h.Variables), len(last.Variables)) {
-			v, previous := *h.Variables[i], last.Variables[i]
-			// What differs between items is dropped anyway, and need not be kept for each.
-			narrowed, alike := v.Meaning.Narrowed(previous.Meaning)
-			if v.Meaning = previous.Meaning; !alike || !v.Equal(previous) {
-				continue
-			}
-			if narrowed.Equal(previous.Meaning) {
-				spareVariables.Put(h.Variables[i])
-				h.Variables[i] = previous
-			} else {
-				h.Variables[i].Meaning = narrowed
-			}
-		}
-		if slices.Equal(h.Groups, last.Groups) {
-			h.Groups = last.Groups
-		}
-		if slices.Equal(h.Labels, last.Labels) {
-			h.Labels = last.Labels
-		}
-		if slices.Equal(h.Variables, last.Variables) {
-			h.Variables = last.Variables
-		}
-	}
-	r.last.Store(h)
 }

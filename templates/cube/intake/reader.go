@@ -32,12 +32,16 @@ type Reader struct {
 	Home string
 	// Cube is set by a run that adds to a cube, and is nil for one that only describes a store.
 	Cube *Cube
+	// Forgets has no item parked. It is for a run of so many that the few which fit would gain it nothing.
+	Forgets bool
 
 	last atomic.Pointer[Header]
 	// labels has each growth.Labels by a hash of it.
 	labels sync.Map
 
-	mu   sync.Mutex
+	mu sync.Mutex
+	// axes are those of earlier items, by their first time.
+	axes map[cf.Time][]Axis
 	open map[*Header]*handle
 	// idle lists the handles that nobody uses, the least recently used first.
 	idle        list.List
@@ -86,10 +90,10 @@ func (r *Reader) homeOf(root *ingestor.Dataset) string {
 	return r.Home
 }
 
-// Describe reads an item's header. With timeless set it looks for no time axis.
-func (r *Reader) Describe(item ingestor.Item, timeless bool) (h *Header, err error) {
-	err = contract.Read(item, func() error {
-		c, err := r.openItem(item, timeless)
+// Describe reads an item's header, which goes on pointing at the item. With timeless set it looks for no time axis.
+func (r *Reader) Describe(item *ingestor.Item, timeless bool) (h *Header, err error) {
+	err = contract.Read(*item, func() error {
+		c, err := r.openItem(*item, timeless)
 		if err != nil {
 			return err
 		}
@@ -108,7 +112,7 @@ func (r *Reader) keep(h *Header, c *contents) bool {
 	parked := r.crowded()
 	if parked {
 		weight := c.files.read.Load() + int64(len(c.variables))*variableWeight
-		if !r.Job.Budget.Keep(weight) {
+		if r.Forgets || !r.Job.Budget.Keep(weight) {
 			return false
 		}
 		if !c.files.park() {
@@ -172,8 +176,8 @@ func (r *Reader) useOnce(h *Header, read func(*contents) error) (err error) {
 	defer func() { r.release(used, errors.Is(err, contract.ErrReopen)) }()
 
 	used.once.Do(func() {
-		used.err = contract.Read(h.Item, func() (err error) {
-			if used.contents, err = r.openItem(h.Item, h.timeless); err == nil && !used.contents.matches(h) {
+		used.err = contract.Read(*h.Item, func() (err error) {
+			if used.contents, err = r.openItem(*h.Item, h.timeless); err == nil && !used.contents.matches(h) {
 				return errors.New("it changed while the run was reading it; run again with --resume")
 			}
 			return err
@@ -182,7 +186,7 @@ func (r *Reader) useOnce(h *Header, read func(*contents) error) (err error) {
 	if used.err != nil {
 		return used.err
 	}
-	return contract.Read(h.Item, func() error { return read(used.contents) })
+	return contract.Read(*h.Item, func() error { return read(used.contents) })
 }
 
 func (r *Reader) release(h *handle, lost bool) {

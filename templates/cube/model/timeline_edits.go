@@ -48,13 +48,14 @@ func (e *TimelineEdits) add(action action, holder *Holder, times timeline.Times)
 }
 
 // Apply returns the timeline after some edits, and the steps outside which the two timelines are the same.
+// It uses the edits up.
 func (t Timeline) Apply(edits TimelineEdits) (Timeline, StepRange) {
 	if len(edits) == 0 {
 		return t, StepRange{}
 	}
-	pending := editQueue(slices.Clone(edits))
-	heap.Init(&pending)
+	pending := editQueue(edits)
 	next, rest := make(Timeline, 0, len(t)+t.room(edits)), t
+	heap.Init(&pending)
 	var changed StepRange
 	changed.From, _ = t.Find(pending.due())
 	var holders []*Holder

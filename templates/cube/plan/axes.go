@@ -112,9 +112,21 @@ func (p *planner) timesOn(h *intake.Header, axis int) timeline.Times {
 
 // timesOf returns all times that some entries have on an axis.
 func timesOf(entries []*entry, axis int) timeline.Times {
-	lists := make([]timeline.Times, len(entries))
-	for i, e := range entries {
-		lists[i] = e.times(axis)
+	return unionOver(entries, func(e *entry) timeline.Times { return e.times(axis) })
+}
+
+// offeredTimes leaves out of timesOf what the entries have yielded to others.
+func offeredTimes(entries []*entry, axis int) timeline.Times {
+	return unionOver(entries, func(e *entry) timeline.Times { return e.offer.On(axis) })
+}
+
+func unionOver(entries []*entry, timesOf func(*entry) timeline.Times) timeline.Times {
+	var lists []timeline.Times
+	for _, e := range entries {
+		// The members and tiles of one time come one after another.
+		if times := timesOf(e); len(lists) == 0 || !slices.Equal(times, lists[len(lists)-1]) {
+			lists = append(lists, times)
+		}
 	}
 	return timeline.Union(lists...)
 }

@@ -56,8 +56,8 @@ func (p *planner) setCourse() (*course, error) {
 }
 
 // Items lists the batch's items.
-func (b *Batch) Items() []ingestor.Item {
-	items := make([]ingestor.Item, len(b.entries))
+func (b *Batch) Items() []*ingestor.Item {
+	items := make([]*ingestor.Item, len(b.entries))
 	for i, e := range b.entries {
 		items[i] = e.Item
 	}
@@ -92,10 +92,8 @@ func (b *Batch) Changes(before *model.Cube, records *model.Records, stored model
 	after.Awaited, awaited = b.awaitedAfter(after)
 	set := d.set(after, changed)
 	set.Items, set.Awaited = d.records(), awaited
-	for i, h := range d.handovers {
-		if h.entry != nil {
-			set.Items[i].Record.Fingerprints = b.fingerprints(h.entry, after)
-		}
+	for i, e := range b.entries {
+		set.Items[i].Record.Fingerprints = b.fingerprints(e, after)
 	}
 	d.addWrites(set, b.Options)
 	b.addStatics(set)
@@ -103,19 +101,19 @@ func (b *Batch) Changes(before *model.Cube, records *model.Records, stored model
 }
 
 func (b *Batch) draft(before *model.Cube, records *model.Records) (*draft, error) {
-	d := &draft{before: before, share: b.Share, entries: make(map[string]*entry, len(b.entries))}
+	d := &draft{before: before, share: b.Share, entries: b.entries, returning: map[*entry]handover{}}
 	if b.first {
 		d.anew, d.masked = b.anew, b.masked
 	}
 	losses := b.lossesByURI()
-	d.handovers = make([]handover, 0, len(b.entries)+len(losses))
 	for _, e := range b.entries {
 		held, err := records.Held(e.Item.URI)
 		if err != nil {
 			return nil, err
 		}
-		d.entries[e.Item.URI] = e
-		d.handovers = append(d.handovers, b.ingesting(e, held, losses[e.Item.URI]))
+		if len(held) > 0 || b.Share != nil {
+			d.returning[e] = b.ingesting(e, held, losses[e.Item.URI])
+		}
 		delete(losses, e.Item.URI)
 	}
 	for _, uri := range slices.Sorted(maps.Keys(losses)) {
@@ -150,11 +148,7 @@ func (b *Batch) slotsFor(axis int, stored model.Timeline) timeline.Times {
 	coming := func(times timeline.Times) timeline.Times {
 		return times.After(stored.Last()).Until(end).Without(own.Has)
 	}
-	var offered []timeline.Times
-	for _, e := range b.entries {
-		offered = append(offered, e.offer.On(axis))
-	}
-	yielded := own.After(stored.Last()).Without(timeline.Union(offered...).Has)
+	yielded := own.After(stored.Last()).Without(offeredTimes(b.entries, axis).Has)
 	return timeline.Union(slots.Until(end), coming(b.planned[axis]), coming(b.awaited[axis]), yielded)
 }
 

@@ -13,7 +13,11 @@ import (
 // draft is a change set that is being worked out: who holds what afterwards.
 // The boxes to clear and to write follow from that.
 type draft struct {
-	before    *model.Cube
+	before *model.Cube
+	// entries are the items that are ingested. Most are new, and will hold just what they offer.
+	entries []*entry
+	// returning has the handovers of the other entries, and handovers those of the items that are not ingested.
+	returning map[*entry]handover
 	handovers []handover
 	// slots are the times that each axis reserves.
 	slots []timeline.Times
@@ -24,8 +28,32 @@ type draft struct {
 	masked map[string]bool
 	// listsLacking has gaps looked for even in the arrays that can show them.
 	listsLacking bool
-	// entries are the items that are ingested, by URI.
-	entries map[string]*entry
+	// byURI has the entries, once one has been looked for.
+	byURI map[string]*entry
+}
+
+// allHandovers yields those of the entries, and then the others.
+func (d *draft) allHandovers(yield func(handover) bool) {
+	for _, e := range d.entries {
+		h, returns := d.returning[e]
+		if !returns {
+			h = handover{after: e.offer, recorded: e.offer, entry: e}
+		}
+		if !yield(h) {
+			return
+		}
+	}
+	slices.Values(d.handovers)(yield)
+}
+
+// heldBefore reports whether any of the items held values.
+func (d *draft) heldBefore() bool {
+	for h := range d.allHandovers {
+		if len(h.before) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // stored returns the array whose values the one at a path takes over, or nil.
@@ -44,22 +72,28 @@ func (d *draft) ingested(holder *model.Holder) *entry {
 	if holder.Origin != model.Current {
 		return nil
 	}
-	return d.entries[holder.URI]
+	if d.byURI == nil {
+		d.byURI = make(map[string]*entry, len(d.entries))
+		for _, e := range d.entries {
+			d.byURI[e.Item.URI] = e
+		}
+	}
+	return d.byURI[holder.URI]
 }
 
 // edits takes the items from one set of holdings to another, within the share.
-func (d *draft) edits(axes int, holdings func(h *handover) (from, to model.Holdings)) []model.TimelineEdits {
+func (d *draft) edits(axes int, holdings func(h handover) (from, to model.Holdings)) []model.TimelineEdits {
 	edits := make([]model.TimelineEdits, axes)
 	if axes > 0 {
-		edits[0] = slices.Grow(edits[0], len(d.handovers))
+		edits[0] = slices.Grow(edits[0], len(d.entries)+len(d.handovers)+1)
 	}
-	for i := range d.handovers {
-		from, to := holdings(&d.handovers[i])
+	for h := range d.allHandovers {
+		from, to := holdings(h)
 		if d.share != nil {
 			from, to = from.Only(d.share.Has), to.Only(d.share.Has)
 		}
 		for axis := range edits {
-			edits[axis].Leave(d.handovers[i].uri(), from.On(axis))
+			edits[axis].Leave(h.uri(), from.On(axis))
 			for _, holding := range to {
 				edits[axis].Join(holding.Holder, holding.On(axis))
 			}
@@ -70,7 +104,7 @@ func (d *draft) edits(axes int, holdings func(h *handover) (from, to model.Holdi
 
 // cube returns the cube after the change, and the steps of each axis that differ.
 func (d *draft) cube(layout model.Layout) (*model.Cube, []model.StepRange) {
-	edits := d.edits(len(layout.Axes), func(h *handover) (from, to model.Holdings) { return h.before, h.after })
+	edits := d.edits(len(layout.Axes), func(h handover) (from, to model.Holdings) { return h.before, h.after })
 	for axis, times := range d.slots {
 		edits[axis].Reserve(times)
 	}
@@ -79,10 +113,10 @@ func (d *draft) cube(layout model.Layout) (*model.Cube, []model.StepRange) {
 
 // surviving returns the cube's timelines with only the holdings whose stored values stay.
 func (d *draft) surviving(after *model.Cube) *model.Cube {
-	if !slices.ContainsFunc(d.handovers, func(h handover) bool { return len(h.before) > 0 }) {
+	if !d.heldBefore() {
 		return d.before
 	}
-	edits := d.edits(len(after.Axes), func(h *handover) (from, to model.Holdings) { return h.after, h.kept })
+	edits := d.edits(len(after.Axes), func(h handover) (from, to model.Holdings) { return h.after, h.kept })
 	surviving, _ := after.Next(after.Layout, edits)
 	return surviving
 }
@@ -102,11 +136,7 @@ func (d *draft) set(after *model.Cube, changed []model.StepRange) *change.Set {
 		}
 	}
 	for axis := range after.Axes {
-		var times []timeline.Times
-		for _, e := range d.entries {
-			times = append(times, e.offer.On(axis))
-		}
-		set.Extent.Add(ExtentOf(after.Axes[axis], timeline.Union(times...)))
+		set.Extent.Add(ExtentOf(after.Axes[axis], offeredTimes(d.entries, axis)))
 	}
 	return set
 }
@@ -153,9 +183,9 @@ func appendClears(clears []change.Clear, ceasing []ingestor.Region, next model.S
 
 // records are those of all items whose holdings change.
 func (d *draft) records() []change.Item {
-	items := make([]change.Item, len(d.handovers))
-	for i, h := range d.handovers {
-		items[i] = h.item()
+	items := make([]change.Item, 0, len(d.entries)+len(d.handovers))
+	for h := range d.allHandovers {
+		items = append(items, h.item())
 	}
 	return items
 }

@@ -26,14 +26,24 @@ type entry struct {
 	unchanged bool
 	// rolling says which times a forced item has rolled on from.
 	rolling rolling
-	// steps are all of the item's, for each axis of the cube.
-	steps []intake.Steps
+	*dating
 	// offer is what the item is to hold within the run's share. It shrinks where the item yields to another.
 	offer model.Holdings
 	// takes are the boxes that stored items lose to it, its own earlier version among them.
 	takes []taking
 	// intact has, by array, the boxes in which a changed item is known to be as the cube has it.
 	intact map[string][]intactBox
+}
+
+// dating is where an item's times go. Items that have the same share one.
+type dating struct {
+	// steps are all of the item's, for each axis of the cube, and allTimes are their times.
+	steps    []intake.Steps
+	allTimes []timeline.Times
+}
+
+func newDating(axes int) *dating {
+	return &dating{make([]intake.Steps, axes), make([]timeline.Times, axes)}
 }
 
 // fit is where an item's variables go. Items that are alike share one.
@@ -76,18 +86,14 @@ func (e *entry) hasTime(axis int, time cf.Time) bool { return e.times(axis).Has(
 // whole is the holding of all that the item has.
 func (e *entry) whole() model.Holding {
 	holder := &model.Holder{URI: e.Item.URI, Name: e.Item.Name, Footprint: e.footprint}
-	holding := model.Holding{Holder: holder, Times: make([]timeline.Times, len(e.steps))}
-	for axis := range e.steps {
-		holding.Times[axis] = e.times(axis)
-	}
-	return holding
+	return model.Holding{Holder: holder, Times: e.allTimes}
 }
 
 // grew reports whether the item is a group that has gained files and changed in no other way.
-func (e *entry) grew() bool { return e.record != nil && e.record.GrewInto(e.Item) }
+func (e *entry) grew() bool { return e.record != nil && e.record.GrewInto(*e.Item) }
 
 func (e *entry) refuse(format string, args ...any) error {
-	return contract.Blame(e.Item, fmt.Errorf(format, args...))
+	return contract.Blame(*e.Item, fmt.Errorf(format, args...))
 }
 
 // source is where the values of a supply come from.
@@ -161,17 +167,13 @@ func (p *planner) enterAll() error {
 
 // enter fits an item to the schema, or leaves the schema as it was.
 func (p *planner) enter(h *intake.Header) (err error) {
-	e := &entry{Header: h, record: p.Records.State.Items[h.Item.URI], steps: make([]intake.Steps, len(p.axes))}
-	e.unchanged = e.record != nil && !e.record.Planned && e.record.Unchanged(h.Item)
+	e := &entry{Header: h, record: p.Records.State.Items[h.Item.URI]}
+	e.unchanged = e.record != nil && !e.record.Planned && e.record.Unchanged(*h.Item)
 	if err := p.checkDepth(h); err != nil {
 		return e.refuse("%w", err)
 	}
-	axes := make([]int, len(h.Axes))
-	for i, own := range h.Axes {
-		axes[i] = p.axisOf(own.Group)
-		if e.steps[axes[i]], err = p.place(own, axes[i]); err != nil {
-			return e.refuse("%w", err)
-		}
+	if e.dating, err = p.date(h); err != nil {
+		return e.refuse("%w", err)
 	}
 	if wanted, err := p.workerWants(e); err != nil || !wanted {
 		return err
@@ -179,11 +181,11 @@ func (p *planner) enter(h *intake.Header) (err error) {
 	if e.rolling, err = p.rollingOf(h); err != nil {
 		return err
 	}
-	if err := p.findFit(e, axes); err != nil {
+	if err := p.findFit(e); err != nil {
 		return err
 	}
 	if p.liesOutside(h) {
-		clear(e.steps)
+		e.dating = newDating(len(p.axes))
 	}
 	e.offer, e.intact = model.Holdings{e.whole()}, p.findIntact(e)
 	if p.Share != nil {
@@ -193,13 +195,32 @@ func (p *planner) enter(h *intake.Header) (err error) {
 	return nil
 }
 
+// date places an item's times on the cube's axes.
+func (p *planner) date(h *intake.Header) (_ *dating, err error) {
+	if len(h.Axes) > 0 && p.lastAxes == &h.Axes[0] {
+		return p.lastDating, nil
+	}
+	d := newDating(len(p.axes))
+	for _, own := range h.Axes {
+		axis := p.axisOf(own.Group)
+		if d.steps[axis], err = p.place(own, axis); err != nil {
+			return nil, err
+		}
+		d.allTimes[axis] = d.steps[axis].Times
+	}
+	if len(h.Axes) > 0 {
+		p.lastAxes, p.lastDating = &h.Axes[0], d
+	}
+	return d, nil
+}
+
 // labelsKey is the first labels of an item.
 type labelsKey [4]*growth.Labels
 
 // rememberedFits is how many kinds of item with the same labels may take turns and still share their fits.
 const rememberedFits = 64
 
-func (p *planner) findFit(e *entry, axes []int) error {
+func (p *planner) findFit(e *entry) error {
 	var key labelsKey
 	copy(key[:], e.Labels)
 	for _, earlier := range slices.Backward(p.fitted[key]) {
@@ -207,6 +228,10 @@ func (p *planner) findFit(e *entry, axes []int) error {
 			e.fit = earlier.fit
 			return nil
 		}
+	}
+	axes := make([]int, len(e.Axes))
+	for i, own := range e.Axes {
+		axes[i] = p.axisOf(own.Group)
 	}
 	saved := p.schema
 	p.shared = true

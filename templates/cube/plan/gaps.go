@@ -97,9 +97,9 @@ func (d *draft) wouldRound(path string, items Reader, stored model.Values) bool 
 		variables = append(variables, old.View(stored, model.Static, 0))
 	}
 	var having []*entry
-	for _, h := range d.handovers {
-		if h.entry != nil && h.entry.footprint.Has(path) {
-			having = append(having, h.entry)
+	for _, e := range d.entries {
+		if e.footprint.Has(path) {
+			having = append(having, e)
 		}
 	}
 	for i, e := range having {

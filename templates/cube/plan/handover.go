@@ -51,7 +51,7 @@ func (h *handover) uri() string {
 func (h *handover) item() change.Item {
 	item := change.Item{Holdings: h.recorded}
 	if h.entry != nil {
-		item.Record = chunkmanager.Record(h.entry.Item)
+		item.Record = chunkmanager.Record(*h.entry.Item)
 	} else {
 		item.Record = *h.stored
 	}
@@ -216,7 +216,7 @@ func (r rolling) isPast(axis int, time cf.Time) bool {
 }
 
 func (p *planner) rollingOf(h *intake.Header) (rolling, error) {
-	if record := p.Records.State.Items[h.Item.URI]; !p.Force || record == nil || record.Unchanged(h.Item) {
+	if record := p.Records.State.Items[h.Item.URI]; !p.Force || record == nil || record.Unchanged(*h.Item) {
 		return nil, nil
 	}
 	held, err := p.Records.Held(h.Item.URI)

@@ -181,14 +181,14 @@ func (j *judgement) lostBefore(o *overlap, e *entry, disputed *model.Footprint, 
 
 // mayWithdraw reports whether the run has a new version of a stored holder's item.
 func (j *judgement) mayWithdraw(holder *model.Holder) bool {
-	h := j.byURI[holder.URI]
-	return h != nil && holder.Origin != model.Detached && !j.Records.State.Items[holder.URI].Unchanged(h.Item)
+	h := j.headerOf(holder.URI)
+	return h != nil && holder.Origin != model.Detached && !j.Records.State.Items[holder.URI].Unchanged(*h.Item)
 }
 
 // complementEachOther reports whether each of two items has a variable of its own that is larger
 // than any they share. Neither is a version of the other, so neither may displace the other's values.
 func (j *judgement) complementEachOther(o *overlap) bool {
-	replacedToo := o.rival == nil && j.byURI[o.other.URI] != nil && (j.Force || j.OnOverlap == contract.OverlapReplace)
+	replacedToo := o.rival == nil && j.headerOf(o.other.URI) != nil && (j.Force || j.OnOverlap == contract.OverlapReplace)
 	if o.withItself() || replacedToo {
 		return false
 	}

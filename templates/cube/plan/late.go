@@ -17,7 +17,7 @@ func (p *planner) holdLate() (held []*ingestor.ItemError) {
 	}
 	for _, e := range p.entries {
 		if reason := p.lateness(e); reason != nil {
-			held = append(held, &ingestor.ItemError{Item: e.Item, Err: reason})
+			held = append(held, &ingestor.ItemError{Item: *e.Item, Err: reason})
 			p.leftOut[e.Item.URI] = true
 		}
 	}
@@ -63,7 +63,7 @@ func (p *planner) deferPastSettling() (deferred []ingestor.Item) {
 				limit = added[0] // this item must not be made late in turn
 			}
 			if !p.leftOut[e.Item.URI] {
-				p.leftOut[e.Item.URI], deferred = true, append(deferred, e.Item)
+				p.leftOut[e.Item.URI], deferred = true, append(deferred, *e.Item)
 			}
 		}
 	}

@@ -129,7 +129,7 @@ func (p *planner) admitLabels(h *intake.Header, plan *Plan) error {
 	for _, labels := range h.Labels {
 		place := p.lines[labels.Path].Places[labels]
 		if place.Err != nil {
-			return contract.Blame(h.Item, fmt.Errorf("%s: %w", labels.Path, place.Err))
+			return contract.Blame(*h.Item, fmt.Errorf("%s: %w", labels.Path, place.Err))
 		}
 		if place.Late == nil || p.mayMoveLabels() {
 			continue
@@ -140,7 +140,7 @@ func (p *planner) admitLabels(h *intake.Header, plan *Plan) error {
 		if labels.Order == growth.Lattice {
 			reason = fmt.Errorf("%w, and add grid_bounds=XMIN,YMIN,XMAX,YMAX to make room for the files to come", reason)
 		}
-		plan.Held, p.leftOut[h.Item.URI] = append(plan.Held, &ingestor.ItemError{Item: h.Item, Err: reason}), true
+		plan.Held, p.leftOut[h.Item.URI] = append(plan.Held, &ingestor.ItemError{Item: *h.Item, Err: reason}), true
 		return nil
 	}
 	return nil

@@ -152,7 +152,7 @@ func (p *planner) lastingParts(path string) ([]ingestor.Region, error) {
 	}
 	var holders []*model.Holder
 	for uri := range p.Records.State.Items {
-		if p.byURI[uri] != nil {
+		if p.headerOf(uri) != nil {
 			continue
 		}
 		holdings, err := p.Records.Holdings(uri)

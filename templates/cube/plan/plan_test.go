@@ -33,8 +33,9 @@ func day(name string, number int64) *intake.Header {
 	v.Path, v.Timed, v.Form = "v", true, view.FormOf(ingestor.Float32, nil)
 	steps := intake.Steps{Times: timeline.Times{{Seconds: number * 86400}}}
 	return &intake.Header{
-		Item: ingestor.Item{URI: name, Name: name}, Groups: []string{""}, Variables: []*intake.Variable{time, v},
-		Axes: []intake.Axis{{Dim: "time", Calendar: cf.Standard, Steps: steps}},
+		Item:      &ingestor.Item{URI: name, Name: name},
+		Structure: &intake.Structure{Groups: []string{""}, Variables: []*intake.Variable{time, v}},
+		Axes:      []intake.Axis{{Dim: "time", Calendar: cf.Standard, Steps: steps}},
 	}
 }
 

@@ -29,13 +29,16 @@ type planner struct {
 	movedAlong []string
 	// fitted has the latest entries that differ, by their labels.
 	fitted map[labelsKey][]*entry
+	// lastDating is that of the items which share the list of axes that begins at lastAxes.
+	lastAxes   *intake.Axis
+	lastDating *dating
 	// renewed keeps the answers of renews.
 	renewed map[string]bool
 	// base is the cube without the arrays that the run creates anew.
 	base    *model.Cube
 	entries []*entry
-	// byURI has the header of every item of the attempt.
-	byURI map[string]*intake.Header
+	// headerOf finds the header of an item of the attempt.
+	headerOf func(uri string) *intake.Header
 	// leftOut are the items that the next attempt must do without.
 	leftOut map[string]bool
 	// looseSlots are those of each axis that has a tolerance and no grid.
@@ -60,15 +63,11 @@ func Make(request Request) (*Plan, error) {
 }
 
 func newPlanner(request *Request) *planner {
-	p := &planner{
+	return &planner{
 		Request: request, Cube: request.Cube, Records: request.Records,
-		byURI: make(map[string]*intake.Header, len(request.Headers)), leftOut: map[string]bool{},
+		headerOf: intake.Finder(request.Headers), leftOut: map[string]bool{},
 		fitted: map[labelsKey][]*entry{}, renewed: map[string]bool{},
 	}
-	for _, h := range request.Headers {
-		p.byURI[h.Item.URI] = h
-	}
-	return p
 }
 
 // attempt goes through the stages of planning, unless one of them leaves an item out.
@@ -98,12 +97,12 @@ func (p *planner) attempt(plan *Plan) error {
 // skip leaves out the item that an error blames, if the run may go on without it.
 func (p *planner) skip(err error) error {
 	bad, blamed := errors.AsType[*ingestor.ItemError](err)
-	if !blamed || p.byURI[bad.Item.URI] == nil {
+	if !blamed || p.headerOf(bad.Item.URI) == nil {
 		return err
 	}
 	if !p.leftOut[bad.Item.URI] {
 		p.leftOut[bad.Item.URI] = true
-		p.Skipped = append(p.Skipped, p.byURI[bad.Item.URI])
+		p.Skipped = append(p.Skipped, p.headerOf(bad.Item.URI))
 	}
 	return p.Reject(bad.Item, err)
 }

@@ -162,7 +162,7 @@ func (p *planner) outlivesRun(path string) bool {
 
 // replacesAll reports whether the run replaces or withdraws all that a holding has of an array.
 func (p *planner) replacesAll(holding model.Holding, path string) bool {
-	h, record := p.byURI[holding.URI], p.Records.State.Items[holding.URI]
+	h, record := p.headerOf(holding.URI), p.Records.State.Items[holding.URI]
 	switch {
 	case h == nil || holding.Origin == model.Detached:
 		return false
@@ -175,7 +175,7 @@ func (p *planner) replacesAll(holding model.Holding, path string) bool {
 	case p.Force:
 		rolled, err := p.rollingOf(h)
 		return err == nil && holding.Only(rolled.isPast).IsEmpty()
-	case p.OnOverlap != contract.OverlapReplace && !record.GrewInto(h.Item):
+	case p.OnOverlap != contract.OverlapReplace && !record.GrewInto(*h.Item):
 		return false
 	}
 	for axis, times := range holding.Times {

@@ -80,7 +80,7 @@ func (p *Plan) Allocation(before *model.Cube, stored model.Values) *change.Set {
 		if e.record != nil && !e.record.Planned {
 			continue
 		}
-		planned := change.Item{Record: chunkmanager.Record(e.Item), Holdings: e.offer}
+		planned := change.Item{Record: chunkmanager.Record(*e.Item), Holdings: e.offer}
 		planned.Record.Planned = true
 		for number, axis := range all.axes {
 			missing := axis.Missing(e.offer.On(number), func(cf.Time) bool { return true })

@@ -100,7 +100,7 @@ func (w *arrayWriter) writtenPiece(write change.Write) chunkwriter.Piece {
 	}
 	piece, values := w.piece(w.Box(write.Part, write.Steps), write.View(w.Items, w.Along), w.keepsSourceChunks)
 	if piece.Change = max(w.all, chunkwriter.Added); write.Header != nil {
-		piece.Source = itemSource{values, write.Header.Item, w.progress}
+		piece.Source = itemSource{values, *write.Header.Item, w.progress}
 	}
 	return piece
 }
