@@ -11,6 +11,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/cmd/cli/internal/period"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube"
 )
 
@@ -62,7 +63,7 @@ func spanReport(m *chunkmanager.Manager, spans []chunkmanager.Span, withItems bo
 		held[item.Batch] = append(held[item.Batch], uri)
 	}
 	var places map[string][]placement
-	if withItems && m.State().Format == cube.Format {
+	if withItems && contract.PlainFormat(m.State().Format) == cube.Format {
 		description, err := cube.Describe(m.State())
 		if err != nil {
 			return report{}, err

@@ -12,6 +12,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/storage"
@@ -75,7 +76,7 @@ func (a *app) maintenance(cmd *cobra.Command, location, format string) (engine.R
 func (a *app) maintenanceOf(cmd *cobra.Command, manager *chunkmanager.Manager, format string) (engine.Request, error) {
 	stored := manager.State().Format
 	template := pipeline.NewTemplate(stored, nil)
-	if format != "" && stored != format || template == nil {
+	if format != "" && stored != format && contract.PlainFormat(stored) != format || template == nil {
 		return engine.Request{}, fmt.Errorf("%s holds %s output, which `%s` is not for", manager.Store().URI(), stored, cmd.CommandPath())
 	}
 	request := engine.Request{Plugin: ingestor.Plugin{Name: cmd.Name()}, Template: template, Store: manager.Store(), Logger: a.logger, Progress: a.progress}

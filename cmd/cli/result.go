@@ -44,7 +44,7 @@ func printResult(cmd *cobra.Command, r *engine.Result) error {
 	report["effects"] = effectsOf(r)
 	report["files"], report["bytes"], report["duration_s"] = r.Objects, r.Bytes, r.Total
 	metrics := object{"storage": stored, "pipeline": pipeline, "count": r.Rows, "coverage": coverage, "storage_handled": true}
-	if report["metrics"], pipeline["coverage"] = metrics, coverage; r.OutputFormat == cube.Format {
+	if report["metrics"], pipeline["coverage"] = metrics, coverage; contract.PlainFormat(r.OutputFormat) == cube.Format {
 		metrics["zarr"] = object{"coverage": coverage}
 	}
 	return printJSON(cmd, report)
@@ -94,7 +94,7 @@ func failureOf(r *engine.Result) error {
 }
 
 func rowName(format string) string {
-	if format == cube.Format {
+	if contract.PlainFormat(format) == cube.Format {
 		return "time step"
 	}
 	return "row"

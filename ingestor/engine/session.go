@@ -54,6 +54,7 @@ func newSession(request Request) *session {
 // updateManager opens the log, or reads on in it.
 func (s *session) updateManager(ctx context.Context) (err error) {
 	if s.manager != nil {
+		defer s.followStoredFormat()
 		return s.manager.Revisit(ctx)
 	}
 	manager, err := chunkmanager.OpenSlots(ctx, s.store, s.Slots)
@@ -61,10 +62,19 @@ func (s *session) updateManager(ctx context.Context) (err error) {
 		return err
 	}
 	s.manager = manager
+	s.followStoredFormat()
 	manager.OnWait = func(holder chunkmanager.RunRecord, patience time.Duration) {
 		s.Logger.Warn("an earlier run has not ended; waiting to see whether it is alive", "run", holder.ID, "host", holder.Owner.Host, "for", patience.Round(time.Second).String())
 	}
 	return nil
+}
+
+func (s *session) followStoredFormat() {
+	stored, asked := s.manager.State().Format, s.Template.Format()
+	follower, follows := s.Template.(contract.Follower)
+	if follows && stored != asked && contract.PlainFormat(stored) == asked {
+		follower.Follow(stored)
+	}
 }
 
 // plugins lists those that a run depends on, which leaves out the monitors.

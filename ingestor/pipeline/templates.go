@@ -35,6 +35,11 @@ func Formats() (names []string) {
 			}
 		}
 	}
+	for _, output := range contract.Outputs() {
+		if output.VariantOf != "" && !slices.Contains(names, output.Format) {
+			names = append(names, output.Format)
+		}
+	}
 	return names
 }
 

@@ -12,6 +12,8 @@ import (
 type Output struct {
 	// Format names the output in the log, in recipes and on the command line.
 	Format string
+	// VariantOf is set for another way to publish what a plain format holds, and names that format.
+	VariantOf string
 	// Writers are the names under which the template is listed as a writer plugin, with their summaries.
 	Writers map[string]string
 	// DefaultFor is the content that goes to this output unless the user asks for another.
@@ -62,4 +64,19 @@ func OutputNamed(name string) (Output, bool) {
 		_, isWriter := output.Writers[name]
 		return isWriter || output.Format == name
 	})
+}
+
+// PlainFormat returns the format that another is a variant of, or else that format itself.
+func PlainFormat(format string) string {
+	if output, found := OutputNamed(format); found && output.VariantOf != "" {
+		return output.VariantOf
+	}
+	return format
+}
+
+// Follower is a template of a plain format that also writes its variants, so that later runs need not name them.
+type Follower interface {
+	// Follow is called once the log is read, if the product is stored in a variant. Format then
+	// gives that variant. Other goroutines may be calling Format meanwhile.
+	Follow(variant string)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/cmd/cli/internal/coverage"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube"
@@ -109,7 +110,7 @@ func Open(ctx context.Context, manager *chunkmanager.Manager) (*Report, error) {
 		r.InputBytes += item.Size
 	}
 	describe := r.describeTable
-	if state.Format == cube.Format {
+	if contract.PlainFormat(state.Format) == cube.Format {
 		describe = r.describeCube
 	}
 	if err := describe(ctx, state); err != nil {

@@ -83,7 +83,8 @@ func (o Output) check(spec pipeline.Spec, request engine.Request) (faults error)
 	if o.Replace != nil && (request.Options.Resume || request.Options.Incremental) {
 		add(o.Origin, "replace_where", "replace_where writes the whole range anew, so it does not go with resume or incremental")
 	}
-	if o.Replace != nil && request.Template != nil && request.Template.Format() == table.Format && (len(o.Runs) > 1 || request.Options.OnError == "skip") {
+	isTable := request.Template != nil && contract.PlainFormat(request.Template.Format()) == table.Format
+	if o.Replace != nil && isTable && (len(o.Runs) > 1 || request.Options.OnError == "skip") {
 		add(o.Origin, "replace_where", "a table's range is replaced in one commit, so replace_where takes one input, whose path may be a list, and no on_error=skip")
 	}
 	return faults

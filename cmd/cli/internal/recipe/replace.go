@@ -48,7 +48,7 @@ type Confined struct {
 	Run string
 }
 
-func (c *Confined) isTable() bool { return c.Format() == table.Format }
+func (c *Confined) isTable() bool { return contract.PlainFormat(c.Format()) == table.Format }
 
 // Plan refuses before anything is written.
 func (c *Confined) Plan(job *contract.Job, items []ingestor.Item) (*contract.Plan, error) {
