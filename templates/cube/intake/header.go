@@ -80,6 +80,8 @@ type traits struct {
 	Labelled bool
 	// Sparse says that a missing value stands for one that the item does not have.
 	Sparse bool
+	// Place is the attribute combine.AttrPlace.
+	Place string
 	// Scalar is the path of the scalar coordinate that the variable is or bounds, if data variables name that.
 	Scalar string
 
@@ -197,7 +199,7 @@ func (c *contents) describeVariable(i int, role Role) *Variable {
 	v.Bounded = v.Form.Within(source.Attrs) != v.Form
 	deflated := host.Offers(source.Data, ingestor.Deflated)
 	v.Deflated, v.Streamed = deflated && !source.Streamed, source.Streamed
-	v.Versioned = host.HasVersions(source.Data)
+	v.Versioned, v.Place = host.HasVersions(source.Data), source.place
 	if role == GridMapping {
 		v.Mapping = source.Attrs
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/combine"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/growth"
@@ -22,20 +23,22 @@ type instructions struct {
 	order  growth.Order
 	room   []growth.Label
 	sparse bool
+	place  string
 }
 
 // withoutInstructions takes them out of a variable's attributes.
 func withoutInstructions(v *ingestor.Variable) (*ingestor.Variable, instructions) {
-	if v.Attrs[ingestor.AttrLabels] == nil && v.Attrs[ingestor.AttrSparse] == nil {
+	if v.Attrs[ingestor.AttrLabels] == nil && v.Attrs[ingestor.AttrSparse] == nil && v.Attrs[combine.AttrPlace] == nil {
 		return v, instructions{}
 	}
 	given := instructions{
 		order:  growth.Order(v.Attrs.Text(ingestor.AttrLabels)),
 		room:   growth.Numbered(v.Attrs, ingestor.AttrRoom),
 		sparse: v.Attrs.Text(ingestor.AttrSparse) == "true",
+		place:  v.Attrs.Text(combine.AttrPlace),
 	}
 	attrs := maps.Clone(v.Attrs)
-	for _, name := range []string{ingestor.AttrLabels, ingestor.AttrRoom, ingestor.AttrSparse} {
+	for _, name := range []string{ingestor.AttrLabels, ingestor.AttrRoom, ingestor.AttrSparse, combine.AttrPlace} {
 		delete(attrs, name)
 	}
 	return withAttrs(v, attrs), given

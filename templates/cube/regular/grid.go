@@ -35,18 +35,18 @@ func fromMicros(micros int64) cf.Time {
 
 // at is the time of the slot that is a number of steps after the origin.
 func (g Slots) at(number int64) int64 {
-	if g.Step.months > 0 {
+	if g.Step.Months > 0 {
 		return g.monthSlot(number)
 	}
-	return g.Origin + number*g.Step.length.micros()
+	return g.Origin + number*g.Step.Length.Micros()
 }
 
 // floor is the number of the last slot that is not after a time.
 func (g Slots) floor(micros int64) int64 {
-	if g.Step.months > 0 {
+	if g.Step.Months > 0 {
 		return g.monthFloor(micros)
 	}
-	return floorDiv(micros-g.Origin, g.Step.length.micros())
+	return floorDiv(micros-g.Origin, g.Step.Length.Micros())
 }
 
 func (g Slots) nearest(micros int64) int64 {
@@ -84,7 +84,7 @@ func (o Options) Grid(axis Axis) (*Grid, error) {
 		return nil, err
 	}
 	g := o.unbounded(axis, first)
-	if g.Step.months > 0 {
+	if g.Step.Months > 0 {
 		first, last = g.monthBounds(first, last)
 	}
 	switch {
@@ -96,7 +96,7 @@ func (o Options) Grid(axis Axis) (*Grid, error) {
 			o.TimeStart, g.spell(g.at(g.floor(*first))))
 	case first != nil && last != nil && *last < *first:
 		return nil, fmt.Errorf("time_end=%s is before time_start=%s", o.TimeEnd, o.TimeStart)
-	case 2*axis.Tolerance.micros() > g.Step.shortest():
+	case 2*axis.Tolerance.Micros() > g.Step.Shortest():
 		return nil, fmt.Errorf("time_tolerance=%s is more than half of time_step=%s", axis.Tolerance, g.Step)
 	}
 	if axis.Grid == nil {
@@ -128,10 +128,10 @@ func (o Options) unbounded(axis Axis, first *int64) Slots {
 		g.Grid = *axis.Grid
 	case first != nil && !g.datedOtherwise(axis, *first, earliest):
 		g.Origin = *first
-	case g.Step.months > 0 || distance(g.nearest(earliest), earliest) > axis.Tolerance.micros():
+	case g.Step.Months > 0 || distance(g.nearest(earliest), earliest) > axis.Tolerance.Micros():
 		g.Origin = earliest // otherwise the slots are on round times
 	}
-	if g.Step.months > 0 {
+	if g.Step.Months > 0 {
 		g.Anchor = g.anchorFor(axis.Stored, axis.Incoming, axis.Grid == nil)
 	}
 	return g
@@ -158,7 +158,7 @@ func (g Slots) Slot(t cf.Time, tolerance Duration) (cf.Time, error) {
 	at := timeline.Micros(t)
 	slot := g.nearest(at)
 	switch {
-	case distance(at, slot) > tolerance.micros():
+	case distance(at, slot) > tolerance.Micros():
 		return t, fmt.Errorf("its time %s is off the axis, whose nearest slot is %s; "+
 			"allow for that with --option time_tolerance", g.spell(at), g.spell(slot))
 	case g.First != nil && slot < *g.First:
@@ -174,7 +174,7 @@ func (g Slots) Slot(t cf.Time, tolerance Duration) (cf.Time, error) {
 // Nearest returns the one of some slots that is within the tolerance of a time, or else that time.
 func Nearest(t cf.Time, slots timeline.Times, tolerance Duration) cf.Time {
 	next, _ := slots.Find(t)
-	best, least := t, tolerance.micros()+1
+	best, least := t, tolerance.Micros()+1
 	for _, slot := range slots[max(next-1, 0):min(next+1, len(slots))] {
 		if apart := distance(timeline.Micros(t), timeline.Micros(slot)); apart < least {
 			best, least = slot, apart

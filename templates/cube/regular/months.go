@@ -22,20 +22,17 @@ const (
 
 // monthOf counts the months from the year 0 to a time, and returns how far into its month the time is.
 func monthOf(calendar cf.Calendar, micros int64) (month int, into int64) {
-	date := calendar.Date(fromMicros(micros))
-	month = 12*date.Year + date.Month - 1
+	month = calendar.Month(fromMicros(micros))
 	return month, micros - monthStart(calendar, month)
 }
 
 func monthStart(calendar cf.Calendar, month int) int64 {
-	year := int(floorDiv(int64(month), 12))
-	start, _ := calendar.Time(cf.Date{Year: year, Month: month - 12*year + 1, Day: 1}) // every month has a first day
-	return timeline.Micros(start)
+	return timeline.Micros(calendar.StartOfMonth(month))
 }
 
 // monthSlot is the time of the slot that is a number of steps after the origin.
 func (g Slots) monthSlot(number int64) int64 {
-	months := g.Step.months
+	months := g.Step.Months
 	month, into := monthOf(g.calendar, g.Origin)
 	if g.Anchor == Middle {
 		// An even number of months has its middle near the start of one.
@@ -64,7 +61,7 @@ func (g Slots) monthSlot(number int64) int64 {
 func (g Slots) monthFloor(micros int64) int64 {
 	origin, _ := monthOf(g.calendar, g.Origin)
 	month, _ := monthOf(g.calendar, micros)
-	number := floorDiv(int64(month-origin), int64(g.Step.months)) + 1
+	number := floorDiv(int64(month-origin), int64(g.Step.Months)) + 1
 	for g.monthSlot(number) > micros {
 		number--
 	}
@@ -74,12 +71,12 @@ func (g Slots) monthFloor(micros int64) int64 {
 // datedOtherwise reports whether the earliest time of an axis is off the months that begin at a time_start.
 // A user writes 2024-01-01 for January, wherever in the month the producer dates its mean.
 func (g Slots) datedOtherwise(axis Axis, start, earliest int64) bool {
-	if g.Step.months == 0 || len(axis.Stored)+len(axis.Incoming) == 0 {
+	if g.Step.Months == 0 || len(axis.Stored)+len(axis.Incoming) == 0 {
 		return false
 	}
 	g.Origin = start
 	g.Anchor = g.anchorFor(axis.Stored, axis.Incoming, true)
-	return distance(g.nearest(earliest), earliest) > axis.Tolerance.micros()
+	return distance(g.nearest(earliest), earliest) > axis.Tolerance.Micros()
 }
 
 // monthBounds takes the months of time_start and time_end whole. Either may be nil.

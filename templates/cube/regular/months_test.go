@@ -32,7 +32,7 @@ func spellTimes(calendar cf.Calendar, times timeline.Times) (texts []string) {
 	return texts
 }
 
-func every(months int) Options { return Options{TimeStep: Step{months: months}} }
+func every(months int) Options { return Options{TimeStep: Step{Months: months}} }
 
 func TestSlotsOfMonthsLieWhereTheProducerDatesThem(t *testing.T) {
 	for name, c := range map[string]struct {
