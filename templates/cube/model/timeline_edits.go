@@ -20,10 +20,10 @@ const (
 
 // timelineEdit is the same change of several steps.
 type timelineEdit struct {
-	times  timeline.Times
-	action action
-	holder *Holder
-	number int
+	times   timeline.Times
+	action  action
+	holders []*Holder
+	number  int
 }
 
 // TimelineEdits are changes of one timeline.
@@ -42,8 +42,13 @@ func (e *TimelineEdits) Join(holder *Holder, times timeline.Times) { e.add(join,
 func (e *TimelineEdits) Reserve(times timeline.Times) { e.add(reserve, nil, times) }
 
 func (e *TimelineEdits) add(action action, holder *Holder, times timeline.Times) {
-	if len(times) > 0 {
-		*e = append(*e, timelineEdit{times, action, holder, len(*e)})
+	last := len(*e) - 1
+	switch {
+	case len(times) == 0:
+	case action == join && last >= 0 && (*e)[last].action == join && slices.Equal((*e)[last].times, times):
+		(*e)[last].holders = append((*e)[last].holders, holder) // the members or tiles of one time
+	default:
+		*e = append(*e, timelineEdit{times, action, []*Holder{holder}, len(*e)})
 	}
 }
 
@@ -93,9 +98,9 @@ func (t Timeline) room(edits TimelineEdits) (steps int) {
 func (e *timelineEdit) apply(step *Step, holders []*Holder) []*Holder {
 	switch e.action {
 	case leave:
-		return slices.DeleteFunc(holders, func(h *Holder) bool { return h.URI == e.holder.URI })
+		return slices.DeleteFunc(holders, func(h *Holder) bool { return h.URI == e.holders[0].URI })
 	case join:
-		return append(holders, e.holder)
+		return append(holders, e.holders...)
 	}
 	step.Slot = true
 	return holders

@@ -84,9 +84,6 @@ func (d *draft) ingested(holder *model.Holder) *entry {
 // edits takes the items from one set of holdings to another, within the share.
 func (d *draft) edits(axes int, holdings func(h handover) (from, to model.Holdings)) []model.TimelineEdits {
 	edits := make([]model.TimelineEdits, axes)
-	if axes > 0 {
-		edits[0] = slices.Grow(edits[0], len(d.entries)+len(d.handovers)+1)
-	}
 	for h := range d.allHandovers {
 		from, to := holdings(h)
 		if d.share != nil {

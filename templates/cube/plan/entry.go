@@ -20,20 +20,28 @@ import (
 type entry struct {
 	*intake.Header
 	*fit
+	*dating
+	*past
+	// offer is what the item is to hold within the run's share. It shrinks where the item yields to another.
+	offer model.Holdings
+	// takes are the boxes that stored items lose to it, its own earlier version among them.
+	takes []taking
+}
+
+// past is what the cube already knows of an item.
+type past struct {
 	// record is what the log has of the item, or nil.
 	record *chunkmanager.Item
 	// unchanged says that the cube has this very version, so that the item can only add to what it holds.
 	unchanged bool
 	// rolling says which times a forced item has rolled on from.
 	rolling rolling
-	*dating
-	// offer is what the item is to hold within the run's share. It shrinks where the item yields to another.
-	offer model.Holdings
-	// takes are the boxes that stored items lose to it, its own earlier version among them.
-	takes []taking
 	// intact has, by array, the boxes in which a changed item is known to be as the cube has it.
 	intact map[string][]intactBox
 }
+
+// noPast is shared by all items that the log does not know, and is never changed.
+var noPast = &past{}
 
 // dating is where an item's times go. Items that have the same share one.
 type dating struct {
@@ -167,8 +175,10 @@ func (p *planner) enterAll() error {
 
 // enter fits an item to the schema, or leaves the schema as it was.
 func (p *planner) enter(h *intake.Header) (err error) {
-	e := &entry{Header: h, record: p.Records.State.Items[h.Item.URI]}
-	e.unchanged = e.record != nil && !e.record.Planned && e.record.Unchanged(*h.Item)
+	e := &entry{Header: h, past: noPast}
+	if record := p.Records.State.Items[h.Item.URI]; record != nil {
+		e.past = &past{record: record, unchanged: !record.Planned && record.Unchanged(*h.Item)}
+	}
 	if err := p.checkDepth(h); err != nil {
 		return e.refuse("%w", err)
 	}
@@ -178,16 +188,19 @@ func (p *planner) enter(h *intake.Header) (err error) {
 	if wanted, err := p.workerWants(e); err != nil || !wanted {
 		return err
 	}
-	if e.rolling, err = p.rollingOf(h); err != nil {
-		return err
-	}
 	if err := p.findFit(e); err != nil {
 		return err
 	}
 	if p.liesOutside(h) {
 		e.dating = newDating(len(p.axes))
 	}
-	e.offer, e.intact = model.Holdings{e.whole()}, p.findIntact(e)
+	e.offer = model.Holdings{e.whole()}
+	if e.record != nil {
+		if e.rolling, err = p.rollingOf(h); err != nil {
+			return err
+		}
+		e.intact = p.findIntact(e)
+	}
 	if p.Share != nil {
 		e.offer = e.offer.Only(p.Share.Has)
 	}

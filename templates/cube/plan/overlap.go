@@ -45,7 +45,7 @@ func (p *planner) settleOverlaps() error {
 		if p.onlyAppends(axis) {
 			continue
 		}
-		edits := make(model.TimelineEdits, 0, len(p.entries))
+		var edits model.TimelineEdits
 		entries := make(map[*model.Holder]*entry, len(p.entries))
 		for _, e := range p.entries {
 			edits.Join(e.offer[0].Holder, e.offer[0].On(axis))
