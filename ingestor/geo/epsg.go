@@ -66,6 +66,32 @@ func KnownLength(code int) (float64, bool) {
 	return atof(row[0]), true
 }
 
+// knownShifts returns the shifts from the geographic system of that EPSG code to WGS 84.
+func knownShifts(code int) (all shifts) {
+	for _, cell := range epsgRow("H", code) {
+		var numbers [11]float64
+		for i, word := range strings.Fields(cell) {
+			numbers[i] = atof(word)
+		}
+		all = append(all, regionalShift{numbers[0], numbers[1], numbers[2], numbers[3], helmert(numbers[4:])})
+	}
+	return all
+}
+
+// datumNamed returns the code of the first geographic system that has a name or is on a datum of it, or else 0.
+func datumNamed(name string) int {
+	name = plainName(strings.TrimPrefix(name, "D_")) // Esri's prefix
+	for line := range strings.Lines(epsgTable) {
+		if line[0] != 'G' {
+			continue
+		}
+		if row := strings.Split(line[1:], "\t"); plainName(row[1]) == name || plainName(row[2]) == name {
+			return atoi(row[0])
+		}
+	}
+	return 0
+}
+
 // epsgRow returns the columns that follow a code of one kind, or nil.
 func epsgRow(kind string, code int) []string {
 	key := fmt.Sprintf("%s%06d\t", kind, code)

@@ -70,7 +70,7 @@ func (e eccentricity) albers(origin, first, second float64) mapping {
 		},
 		func(x, y float64) (lon, lat float64) {
 			x, y = sign*x, sign*(apex-y)
-			return math.Atan2(x, y) / n, e.fromArea((c - (x*x+y*y)*n*n) / n)
+			return aroundApex(x, y, n), e.fromArea((c - (x*x+y*y)*n*n) / n)
 		},
 	}
 }

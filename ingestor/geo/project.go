@@ -1,6 +1,7 @@
 package geo
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 )
@@ -62,6 +63,8 @@ func (c CRS) Projection() (Projection, error) {
 		m = e.trueMeridian(0, e.parallelRadius)
 	case GeostationarySweepX, GeostationarySweepY:
 		m = e.geostationary(c.Height/c.Datum.Radius, c.Method == GeostationarySweepX)
+	case Unknown:
+		return Projection{}, fmt.Errorf("positions in the system %s cannot be computed", quoted(cmp.Or(c.Name, c.code())))
 	default:
 		var known bool
 		if m, known = c.oblique(e); !known {
@@ -200,7 +203,16 @@ func (e eccentricity) cone(n, equator, origin float64) mapping {
 		},
 		func(x, y float64) (lon, lat float64) {
 			x, y = sign*x, sign*(origin-y)
-			return math.Atan2(x, y) / n, e.fromIsometric(-math.Log(sign*math.Hypot(x, y)/equator) / n)
+			return aroundApex(x, y, n), e.fromIsometric(-math.Log(sign*math.Hypot(x, y)/equator) / n)
 		},
 	}
+}
+
+// aroundApex returns the longitude of a point on an unrolled cone, and NaN in the gap between its edges.
+func aroundApex(x, y, n float64) float64 {
+	const rounding = 1e-9
+	if lon := math.Atan2(x, y) / n; math.Abs(lon) <= math.Pi+rounding {
+		return lon
+	}
+	return math.NaN()
 }
