@@ -19,6 +19,8 @@ type Rewrite struct {
 	Hide    json.RawMessage `json:"hide,omitempty"`
 	Deletes []string        `json:"deletes,omitempty"`
 	Moves   []Move          `json:"moves,omitempty"`
+	// Change tells the Publisher what to commit, in a format that has commits of its own.
+	Change json.RawMessage `json:"change,omitempty"`
 }
 
 // Move puts a staged object in its place. From comes from Run.StagingKey.

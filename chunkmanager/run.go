@@ -69,6 +69,9 @@ func (r *Run) Store() storage.Store { return r.manager.store }
 // Writer changes the product, for as long as the run holds its claim. Ask again for each batch.
 func (r *Run) Writer() storage.Writer { return r.writer }
 
+// Held fails once the run may have lost its claim. It is for a change that cannot go through the Writer.
+func (r *Run) Held() error { return r.lease.held() }
+
 // StagingKey returns a new key that no reader sees, for an object that a Move will place.
 func (r *Run) StagingKey() string { return fmt.Sprintf("%s/%d", stagingFolder(r.id), r.staged.Add(1)) }
 

@@ -47,7 +47,7 @@ func zarrValidateCommand(a *app) *cobra.Command {
 			return err
 		}
 		return engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) error {
-			report, err := cube.Audit(m.Job, *scope)
+			report, err := request.Template.(*cube.Template).Audit(m.Job, *scope)
 			if err != nil {
 				return err
 			}

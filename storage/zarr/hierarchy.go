@@ -19,6 +19,8 @@ type Hierarchy struct {
 	// Groups holds each group's attributes. The parents of any node are implied.
 	Groups map[string]Attrs  `json:"groups"`
 	Arrays map[string]*Array `json:"arrays"`
+	// Unconsolidated leaves the members' metadata out of the root's document, in version 3.
+	Unconsolidated bool `json:"-"`
 	// Unreadable says why each array that Load left out cannot be described.
 	Unreadable map[string]error `json:"-"`
 }
@@ -151,6 +153,9 @@ func (h *Hierarchy) documentsV3(groups map[string]Attrs) object {
 			members[name] = groupV3(attrs, object{})
 			documents[path.Join(name, keyV3)] = groupV3(attrs, nil)
 		}
+	}
+	if h.Unconsolidated {
+		members = nil
 	}
 	documents[keyV3] = groupV3(groups[""], members)
 	return documents

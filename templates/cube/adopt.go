@@ -9,7 +9,7 @@ import (
 	"github.com/firecube/firecube/templates/cube/adopt"
 	"github.com/firecube/firecube/templates/cube/audit"
 	"github.com/firecube/firecube/templates/cube/model"
-	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
+	"github.com/firecube/firecube/templates/cube/sink"
 )
 
 // Adopt checks the cube in the job's store, its chunks within the budget of t.Scope,
@@ -24,7 +24,12 @@ func (t *Template) Adopt(job *contract.Job, home string, begin func() (*chunkman
 			return nil, err
 		}
 	}
-	adoption, err := adopt.Examine(job, logged, adopt.Options{Time: t.TimeOptions, Home: home, Scope: t.Scope})
+	view, err := t.sink().View(job.Context, job.Store, state)
+	if err != nil {
+		return nil, err
+	}
+	options := adopt.Options{Time: t.TimeOptions, Home: home, Scope: t.Scope, Format: t.sink(), View: view}
+	adoption, err := adopt.Examine(job, logged, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be adopted: %w", job.Store.URI(), err)
 	}
@@ -41,7 +46,7 @@ func (t *Template) Adopt(job *contract.Job, home string, begin func() (*chunkman
 // changedByOthers returns the log's cube if the store has another, and nil if there is nothing to take in.
 func (t *Template) changedByOthers(job *contract.Job, begin func() (*chunkmanager.Run, error)) (*model.Cube, error) {
 	state := job.State()
-	if state.Format != Format {
+	if contract.PlainFormat(state.Format) != Format {
 		return nil, fmt.Errorf("%s holds %s output, and is no Zarr cube", job.Store.URI(), state.Format)
 	}
 	unfinished := slices.Concat(state.Claims(), state.Unsettled())
@@ -53,11 +58,11 @@ func (t *Template) changedByOthers(job *contract.Job, begin func() (*chunkmanage
 		return nil, err
 	}
 	ingesting := slices.ContainsFunc(unfinished, func(run chunkmanager.RunRecord) bool { return !run.Adopt })
-	survey, err := plainzarr.Inspect(job.Context, job.Store, state, ingesting)
+	survey, err := t.sink().Inspect(job.Context, job.Store, state, ingesting)
 	if err != nil || len(survey.Conflicts) == 0 && ingesting {
 		return nil, err
 	}
-	stored, err := open(job)
+	stored, err := openSurveyed(job.Context, survey)
 	if err != nil {
 		return nil, err
 	}
@@ -74,13 +79,13 @@ func (t *Template) changedByOthers(job *contract.Job, begin func() (*chunkmanage
 
 // hasOtherChunks reports whether the chunks differ from the log's. Chunks that have
 // gone while the metadata still shows their steps were lost, and that is refused.
-func (t *Template) hasOtherChunks(job *contract.Job, stored *plainzarr.Stored, survey *plainzarr.Survey) (bool, error) {
+func (t *Template) hasOtherChunks(job *contract.Job, stored *sink.Stored, survey *sink.Survey) (bool, error) {
 	check := audit.New(job, stored, t.Scope)
 	if err := check.CheckChunks(); err != nil {
 		return false, err
 	}
 	report := check.Report()
-	isLost := func(p audit.Problem) bool { return p.Problem == plainzarr.ErrMissing.Error() }
+	isLost := func(p audit.Problem) bool { return p.Problem == sink.ErrMissing.Error() }
 	if len(survey.Behind) == 0 && slices.ContainsFunc(report.Problems, isLost) {
 		return false, report.Verdict(job.Context, t.Scope)
 	}

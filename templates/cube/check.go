@@ -12,66 +12,64 @@ import (
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/templates/cube/audit"
 	"github.com/firecube/firecube/templates/cube/model"
-	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
+	"github.com/firecube/firecube/templates/cube/sink"
 )
 
 // Reconcile compares the published metadata with the log. It refuses what the log cannot take on,
 // and returns the commit that takes on the edits of other tools or publishes stale metadata again.
 func (t *Template) Reconcile(job *contract.Job) (*chunkmanager.Commit, error) {
-	survey, err := plainzarr.Inspect(job.Context, job.Store, job.State(), false)
+	survey, err := t.sink().Inspect(job.Context, job.Store, job.State(), false)
 	if err != nil {
 		return nil, err
 	}
 	if err := survey.Err(); err != nil || job.Slots != nil { // a slot worker publishes nothing
 		return nil, err
 	}
-	t.publisher.Saw(survey)
+	isPublished := t.sink().Saw(survey)
 	documents, err := survey.Documents()
 	if err != nil {
 		return nil, err
 	}
 	// A forced run may have come to replace lost chunks, and publishes when it has.
-	if t.behind = nil; len(documents) == 0 && (len(survey.Stale) == 0 || job.Force) {
-		t.behind = survey.Behind
+	if t.unverified = nil; len(documents) == 0 && (isPublished || job.Force) {
+		t.unverified = survey
 		return nil, nil
 	}
-	if err := checkUnpublished(job.Context, job.Store, job.State(), survey.Behind, waysOutOfLoss, nil); err != nil {
+	if err := checkUnverified(job.Context, survey, waysOutOfLoss, nil); err != nil {
 		return nil, err
 	}
-	return &chunkmanager.Commit{Documents: documents}, nil
+	commit := &chunkmanager.Commit{Documents: documents}
+	return commit, t.sink().Republish(survey, commit)
 }
 
 const waysOutOfLoss = "remove the whole folder to start again, take it as it is with `firecube zarr adopt -p`"
 
-// checkUnpublished verifies the chunks that publishing would bring into view, since lost ones would show
+// checkUnverified verifies the chunks that publishing would bring into view, since lost ones would show
 // as fill values. That notices `rm -r cube.zarr/*`, which leaves the hidden log, and a copy made in part.
 // waysOut are those other than ingesting items again. Lost chunks pass if the forced items bring them all back.
-func checkUnpublished(
-	ctx context.Context, store storage.Store, state *chunkmanager.State,
-	shown map[string]int, waysOut string, forced []ingestor.Item,
-) error {
-	if len(shown) == 0 {
+func checkUnverified(ctx context.Context, survey *sink.Survey, waysOut string, forced []ingestor.Item) error {
+	if survey == nil || len(survey.Behind) == 0 && survey.Doubted == nil {
 		return nil
 	}
-	cube, err := model.Load(state)
+	stored, err := openSurveyed(ctx, survey)
 	if err != nil {
 		return err
 	}
-	report, err := audit.Unpublished(ctx, plainzarr.Open(ctx, store, state, cube), shown)
+	report, err := audit.Unverified(ctx, stored, survey)
 	if err != nil || report.Valid || report.IsMendedBy(forced) {
 		return err
 	}
 	return fmt.Errorf("%s lacks what its log records (%s), as if it was emptied, shortened or copied in part; %s, or %s",
-		store.URI(), report.Summary(), waysOut, audit.AdviseRestoring(report.Items))
+		report.Product, report.Summary(), waysOut, audit.AdviseRestoring(report.Items))
 }
 
 // CheckBeforePublishing refuses to show what a dead run committed, unless its chunks are there.
 func (t *Template) CheckBeforePublishing(ctx context.Context, store storage.Store, state *chunkmanager.State) error {
-	survey, err := plainzarr.Inspect(ctx, store, state, true)
+	survey, err := t.sink().Inspect(ctx, store, state, true)
 	if err != nil {
 		return err
 	}
-	return checkUnpublished(ctx, store, state, survey.Behind, "copy it again while no run is writing it", nil)
+	return checkUnverified(ctx, survey, "copy it again while no run is writing it", nil)
 }
 
 // CheckBeforeRecovery refuses to clean up after a dead run in a cube that has moved on since,
@@ -79,7 +77,7 @@ func (t *Template) CheckBeforePublishing(ctx context.Context, store storage.Stor
 func (t *Template) CheckBeforeRecovery(
 	ctx context.Context, store storage.Store, state *chunkmanager.State,
 ) (model.Documents, error) {
-	survey, err := plainzarr.Inspect(ctx, store, state, true)
+	survey, err := t.sink().Inspect(ctx, store, state, true)
 	if err != nil {
 		return nil, err
 	}
@@ -105,13 +103,4 @@ func (t *Template) Restoring(state *chunkmanager.State, keys []string) string {
 	}
 	slices.Sort(uris)
 	return audit.AdviseRestoring(slices.Compact(uris))
-}
-
-// Describe reads a cube from the log alone. Its values cannot be read.
-func Describe(state *chunkmanager.State) (*plainzarr.Stored, error) {
-	cube, err := model.Load(state)
-	if err != nil {
-		return nil, err
-	}
-	return plainzarr.Open(context.Background(), nil, state, cube), nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/plan"
-	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
+	"github.com/firecube/firecube/templates/cube/sink"
 	"github.com/firecube/firecube/templates/cube/write"
 )
 
@@ -82,7 +82,7 @@ func (t *Template) request(job *contract.Job, items []ingestor.Item, preallocate
 	if err := t.beginRun(job); err != nil {
 		return request, err
 	}
-	stored, err := open(job)
+	stored, err := t.load(job)
 	if err != nil {
 		return request, err
 	}
@@ -121,7 +121,7 @@ func (t *Template) request(job *contract.Job, items []ingestor.Item, preallocate
 }
 
 // admit checks the options and the items against an existing cube.
-func (t *Template) admit(job *contract.Job, stored *plainzarr.Stored, items []ingestor.Item) error {
+func (t *Template) admit(job *contract.Job, stored *sink.Stored, items []ingestor.Item) error {
 	if !model.Exists(job.State()) {
 		return nil
 	}
@@ -140,7 +140,7 @@ func (t *Template) admit(job *contract.Job, stored *plainzarr.Stored, items []in
 	case job.Slots != nil:
 		return nil
 	case job.Force:
-		return checkUnpublished(job.Context, job.Store, job.State(), t.behind, waysOutOfLoss, items)
+		return checkUnverified(job.Context, t.unverified, waysOutOfLoss, items)
 	}
 	return stored.CheckTimes()
 }
@@ -149,7 +149,11 @@ func (t *Template) admit(job *contract.Job, stored *plainzarr.Stored, items []in
 func (t *Template) Write(job *contract.Job, run *chunkmanager.Run, batch contract.Batch) (commit chunkmanager.Commit, err error) {
 	t.run.reader.Job = job
 	defer t.run.reader.CloseIdle()
-	stored, work := plainzarr.Open(job.Context, job.Store, job.State(), t.run.cube), batch.Work.(*plan.Batch)
+	stored, err := t.open(job, t.run.cube)
+	if err != nil {
+		return commit, err
+	}
+	work := batch.Work.(*plan.Batch)
 	set, err := work.Changes(stored.Cube, model.NewRecords(job.State(), stored.Cube), stored)
 	if err == nil {
 		commit, err = t.apply(job, run, stored, set)
@@ -161,28 +165,26 @@ func (t *Template) Write(job *contract.Job, run *chunkmanager.Run, batch contrac
 	if err != nil {
 		return commit, explainDamage(err)
 	}
-	t.run.cube, *work, t.behind = set.After, plan.Batch{}, nil
+	t.run.cube, *work, t.unverified = set.After, plan.Batch{}, nil
 	return commit, nil
 }
 
 // apply stores a change set, and returns what to commit.
 func (t *Template) apply(
-	job *contract.Job, run *chunkmanager.Run, stored *plainzarr.Stored, set *change.Set,
+	job *contract.Job, run *chunkmanager.Run, stored *sink.Stored, set *change.Set,
 ) (chunkmanager.Commit, error) {
 	sources := write.Sources{Stored: stored}
 	if t.run != nil {
 		sources.Items = t.run.reader
 	}
-	sink := plainzarr.NewSink(stored, run)
-	sink.Forced = job.Force
-	return write.Apply(job, set, sources, sink)
+	return write.Apply(job, set, sources, t.sink().NewWriter(job.Context, stored, run, sink.Purpose{Forced: job.Force}))
 }
 
 // Delete makes steps read as missing. They stay on the time axis, and their items can be ingested again.
 func (t *Template) Delete(
 	job *contract.Job, run *chunkmanager.Run, what contract.Deletion,
 ) (commit chunkmanager.Commit, err error) {
-	stored, err := open(job)
+	stored, err := t.load(job)
 	if err != nil {
 		return commit, err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/model"
-	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
+	"github.com/firecube/firecube/templates/cube/sink"
 	"github.com/firecube/firecube/templates/cube/write"
 )
 
@@ -52,7 +52,7 @@ func (t *Template) Preallocate(
 	}
 }
 
-func (t *Template) allocation(job *contract.Job, items []ingestor.Item) (*plainzarr.Stored, *change.Set, error) {
+func (t *Template) allocation(job *contract.Job, items []ingestor.Item) (*sink.Stored, *change.Set, error) {
 	made, err := t.plan(job, items, true)
 	switch {
 	case err != nil:
@@ -62,7 +62,10 @@ func (t *Template) allocation(job *contract.Job, items []ingestor.Item) (*plainz
 	case made.Outcome == nil:
 		return nil, nil, errors.New("no item is left to make slots for")
 	}
-	stored := plainzarr.Open(job.Context, job.Store, job.State(), t.run.cube)
+	stored, err := t.open(job, t.run.cube)
+	if err != nil {
+		return nil, nil, err
+	}
 	return stored, made.Allocation(stored.Cube, stored), nil
 }
 

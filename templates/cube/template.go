@@ -22,6 +22,7 @@ import (
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/regular"
+	"github.com/firecube/firecube/templates/cube/sink"
 	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
 )
 
@@ -44,11 +45,11 @@ type Template struct {
 	OnLate string `option:"on_late" default:"hold" choices:"hold|insert" help:"Whether an item that belongs before stored steps or labels, and has no slot, is held or moves them. Insert only while no reader has the cube open."`
 	Validation
 
-	product   *host.Abilities
-	publisher plainzarr.Publisher
-	run       *runState
-	// behind is the survey's Behind, until a forced run has stored the batch that publishes those arrays.
-	behind map[string]int
+	product *host.Abilities
+	plain   plainzarr.Format
+	run     *runState
+	// unverified is the survey whose objects a forced run has yet to verify or replace.
+	unverified *sink.Survey
 }
 
 // runState is what the template keeps from one call of a run to the next.
@@ -91,18 +92,18 @@ func (t *Template) Close() error {
 
 // Hide shows readers less of the cube while a rewrite is applied.
 func (t *Template) Hide(ctx context.Context, run *chunkmanager.Run, what json.RawMessage) error {
-	return t.publisher.Hide(ctx, run, what)
+	return t.sink().Hide(ctx, run, what)
 }
 
 // Publish writes the metadata of the cube in the log.
 func (t *Template) Publish(ctx context.Context, run *chunkmanager.Run) error {
-	return t.publisher.Publish(ctx, run, t.Version())
+	return t.sink().Publish(ctx, run, t.Version())
 }
 
 // Clean undoes what a run wrote and did not commit. The times of its plan stay awaited,
 // unless a bad item stopped it: the user may then take that item away for good.
 func (t *Template) Clean(job *contract.Job, run *chunkmanager.Run, left chunkmanager.RunRecord) error {
-	planned, err := t.publisher.Clean(job, run, left)
+	planned, err := t.sink().Clean(job, run, left)
 	if err != nil || run.Slots() != nil || !model.Exists(run.State()) {
 		return err
 	}
@@ -124,13 +125,4 @@ func (t *Template) Clean(job *contract.Job, run *chunkmanager.Run, left chunkman
 		return err
 	}
 	return run.Note(job.Context, chunkmanager.Commit{Documents: documents})
-}
-
-// open reads the cube from the log.
-func open(job *contract.Job) (*plainzarr.Stored, error) {
-	cube, err := model.Load(job.State())
-	if err != nil {
-		return nil, err
-	}
-	return plainzarr.Open(job.Context, job.Store, job.State(), cube), nil
 }

@@ -17,7 +17,7 @@ func (t *Template) Finish(job *contract.Job) error {
 	if !t.ValidateZarr {
 		return nil
 	}
-	report, err := Audit(job, t.Scope)
+	report, err := t.Audit(job, t.Scope)
 	if err != nil {
 		return err
 	}
@@ -25,8 +25,12 @@ func (t *Template) Finish(job *contract.Job) error {
 }
 
 // Audit compares a stored cube with its log. A slot worker's job covers its own slots.
-func Audit(job *contract.Job, scope audit.Scope) (*audit.Report, error) {
-	stored, err := open(job)
+func (t *Template) Audit(job *contract.Job, scope audit.Scope) (*audit.Report, error) {
+	survey, err := t.sink().Inspect(job.Context, job.Store, job.State(), false)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := openSurveyed(job.Context, survey)
 	if err != nil {
 		return nil, err
 	}
@@ -44,9 +48,7 @@ func Audit(job *contract.Job, scope audit.Scope) (*audit.Report, error) {
 			return a.Axis != share.Axis || step < share.From || step >= share.To
 		}
 	}
-	if err := check.CheckMetadata(); err != nil {
-		return nil, err
-	}
+	check.CheckMetadata(survey)
 	if err := check.CheckChunks(); err != nil {
 		return nil, err
 	}

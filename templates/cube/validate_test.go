@@ -15,8 +15,9 @@ import (
 )
 
 func validate(store storage.Store, scope audit.Scope) (report *audit.Report, err error) {
-	err = engine.Maintain(context.Background(), engine.Request{Template: cube.New(nil), Store: store}, func(m *engine.Maintenance) error {
-		report, err = cube.Audit(m.Job, scope)
+	template := cube.New(nil).(*cube.Template)
+	err = engine.Maintain(context.Background(), engine.Request{Template: template, Store: store}, func(m *engine.Maintenance) error {
+		report, err = template.Audit(m.Job, scope)
 		return err
 	})
 	return report, err

@@ -21,7 +21,7 @@ import (
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/plan"
-	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
+	"github.com/firecube/firecube/templates/cube/sink"
 	"github.com/firecube/firecube/templates/cube/timeline"
 	"github.com/firecube/firecube/templates/cube/view"
 	"github.com/firecube/firecube/templates/cube/write"
@@ -34,6 +34,9 @@ type Options struct {
 	Home string
 	// Scope is the budget for checking chunks.
 	Scope audit.Scope
+	// Format is how the cube is kept, and View where it is read.
+	Format sink.Format
+	View   sink.View
 }
 
 // Adoption is what was found in the store.
@@ -47,11 +50,12 @@ type Adoption struct {
 	// Checked counts the chunks or shards that were verified.
 	Checked int64 `json:"chunks_processed"`
 
-	store *foreign
+	store  *foreign
+	format sink.Format
 	// found is the cube as it is, and documents say which of its objects are absent.
-	found     *plainzarr.Stored
+	found     *sink.Stored
 	documents model.Documents
-	digests   *plainzarr.DigestList
+	digests   *sink.DigestList
 	items     []change.Item
 	target    model.Layout
 	// shortened are the arrays whose last chunks still hold values past the end.
@@ -61,7 +65,7 @@ type Adoption struct {
 // Examine checks the cube in the job's store. logged is what the log has of it, with the
 // edits that a survey found. It is empty for a cube that firecube never wrote.
 func Examine(job *contract.Job, logged *model.Cube, options Options) (*Adoption, error) {
-	store, err := openForeign(job, logged)
+	store, err := openForeign(job, options.View.Zarr, logged)
 	if err != nil {
 		return nil, err
 	}
@@ -77,16 +81,16 @@ func Examine(job *contract.Job, logged *model.Cube, options Options) (*Adoption,
 			return nil, err
 		}
 	}
-	a := &Adoption{Home: layout.Home, Rewritten: []string{}, store: store, digests: &plainzarr.DigestList{}}
+	a := &Adoption{Home: layout.Home, Rewritten: []string{}, store: store, format: options.Format, digests: &sink.DigestList{}}
 	found, err := a.shareOut(logged, layout, times)
 	if err != nil {
 		return nil, err
 	}
 	a.refineTimes(found)
-	if a.documents, err = plainzarr.Open(job.Context, job.Store, job.State(), found).AsFound(store.has); err != nil {
+	if a.documents, err = sink.Open(job.Context, options.View, job.State(), found).AsFound(store.has); err != nil {
 		return nil, err
 	}
-	a.found = plainzarr.Open(job.Context, job.Store, job.State().WithDocuments(a.documents), found)
+	a.found = sink.Open(job.Context, options.View, job.State().WithDocuments(a.documents), found)
 	if err := a.check(options.Scope); err != nil {
 		return nil, err
 	}
@@ -171,9 +175,8 @@ func (a *Adoption) Commit(run *chunkmanager.Run) error {
 			record.Run, record.Batch = run.ID(), batch
 		}
 	}
-	sink := plainzarr.NewSink(a.found, run)
-	sink.Adopt(a.digests)
-	commit, err := write.Apply(job, set, write.Sources{Stored: a.found}, sink)
+	writer := a.format.NewWriter(job.Context, a.found, run, sink.Purpose{Adopted: a.digests})
+	commit, err := write.Apply(job, set, write.Sources{Stored: a.found}, writer)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/model"
 )
@@ -25,13 +26,14 @@ const (
 type foreign struct {
 	*zarr.Hierarchy
 	job   *contract.Job
+	store storage.Store
 	sizes map[string]int64
 }
 
 // openForeign lists a store, and refuses arrays that could not be kept up.
-func openForeign(job *contract.Job, logged *model.Cube) (*foreign, error) {
-	f := &foreign{job: job, sizes: map[string]int64{}}
-	for object, err := range job.Store.List(job.Context, "") {
+func openForeign(job *contract.Job, store storage.Store, logged *model.Cube) (*foreign, error) {
+	f := &foreign{job: job, store: store, sizes: map[string]int64{}}
+	for object, err := range store.List(job.Context, "") {
 		switch {
 		case err != nil:
 			return nil, err
@@ -42,7 +44,7 @@ func openForeign(job *contract.Job, logged *model.Cube) (*foreign, error) {
 		}
 	}
 	var err error
-	if f.Hierarchy, err = zarr.Load(job.Context, job.Store, f.sizes); err != nil {
+	if f.Hierarchy, err = zarr.Load(job.Context, store, f.sizes); err != nil {
 		return nil, err
 	}
 	if len(f.Unreadable) > 0 {
@@ -112,7 +114,7 @@ func copyInstead(cause error) error {
 }
 
 func (f *foreign) Dataset(ctx ingestor.Context, _ ingestor.Item) (*ingestor.Dataset, error) {
-	return f.Hierarchy.Dataset(ctx, f.job.Store), nil
+	return f.Hierarchy.Dataset(ctx, f.store), nil
 }
 
 // outdated returns the metadata that no run here writes, such as a group's own
@@ -137,7 +139,7 @@ func (f *foreign) outdated() []string {
 // isEmpty reports whether a box of an array holds nothing but its fill value.
 func (f *foreign) isEmpty(path string, box ingestor.Region) (bool, error) {
 	a := f.Arrays[path]
-	reader, err := zarr.NewReader(f.job.Context, f.job.Store, path, a)
+	reader, err := zarr.NewReader(f.job.Context, f.store, path, a)
 	if err != nil {
 		return false, err
 	}

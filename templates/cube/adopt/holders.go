@@ -178,7 +178,7 @@ func (f *foreign) vacancies(layout model.Layout, axis int, times timeline.Times)
 		return nil, nil
 	}
 	path, states := layout.Arrays[at].Path, make([]byte, len(times))
-	reader, err := zarr.NewReader(f.job.Context, f.job.Store, path, f.Arrays[path])
+	reader, err := zarr.NewReader(f.job.Context, f.store, path, f.Arrays[path])
 	if err == nil {
 		err = reader.Read(ingestor.Whole([]int{len(states)}), states)
 	}

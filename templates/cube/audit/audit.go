@@ -16,7 +16,7 @@ import (
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/templates/cube/model"
-	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
+	"github.com/firecube/firecube/templates/cube/sink"
 )
 
 // Scope says what to check, and at what cost at most.
@@ -51,9 +51,9 @@ type Audit struct {
 	// Skips, unless nil, names the objects that need no check.
 	Skips func(a *model.Array, position []int) bool
 	// Found, unless nil, says that another tool wrote the cube. It is given the digest of each sound object.
-	Found *plainzarr.DigestList
+	Found *sink.DigestList
 
-	stored *plainzarr.Stored
+	stored *sink.Stored
 	scope  Scope
 	ctx    context.Context
 	// workers and memory bound the objects that are read at once.
@@ -66,7 +66,7 @@ type Audit struct {
 }
 
 // New prepares a check of a stored cube.
-func New(job *contract.Job, stored *plainzarr.Stored, scope Scope) *Audit {
+func New(job *contract.Job, stored *sink.Stored, scope Scope) *Audit {
 	scope.Group = strings.Trim(scope.Group, "/")
 	return &Audit{
 		stored: stored, scope: scope, ctx: job.Context, workers: job.Workers, memory: job.MemoryLimit,
@@ -77,33 +77,24 @@ func New(job *contract.Job, stored *plainzarr.Stored, scope Scope) *Audit {
 // unpublishedMemory is the least that memory_limit can be, since a recovery does not know that option.
 const unpublishedMemory = 16 << 20
 
-// Unpublished checks the chunks that publishing would bring into view.
-// shown has, for each array whose metadata is behind the log, the steps that readers see now.
-func Unpublished(ctx context.Context, stored *plainzarr.Stored, shown map[string]int) (*Report, error) {
+// Unverified checks the objects that a survey says must be verified before a run publishes.
+func Unverified(ctx context.Context, stored *sink.Stored, survey *sink.Survey) (*Report, error) {
 	check := &Audit{stored: stored, ctx: ctx, memory: unpublishedMemory, report: Report{Product: stored.Store.URI()}}
-	check.Skips = func(a *model.Array, position []int) bool {
-		steps, behind := shown[a.Path]
-		return !behind || a.Timed() && (position[a.Along]+1)*a.RowSteps() <= steps
-	}
+	check.Skips = func(a *model.Array, position []int) bool { return !survey.IsUnverified(a, position) }
 	if err := check.CheckChunks(); err != nil {
 		return nil, err
 	}
 	return check.Report(), nil
 }
 
-// CheckMetadata compares the published metadata with the log. What other tools may edit is no fault.
-func (a *Audit) CheckMetadata() error {
-	survey, err := plainzarr.Inspect(a.ctx, a.stored.Store, a.stored.State, false)
-	if err != nil {
-		return err
-	}
+// CheckMetadata reports the faults that a survey found. What other tools may edit is no fault.
+func (a *Audit) CheckMetadata(survey *sink.Survey) {
 	for _, stale := range survey.Stale {
 		a.add(Problem{Key: stale.Key, Problem: stale.Problem, Items: anyItem(a.stored.State)})
 	}
 	for _, conflict := range survey.Conflicts {
 		a.add(Problem{Key: conflict.Key, Problem: conflict.Problem + "; " + conflict.Advice})
 	}
-	return nil
 }
 
 var errBudget = errors.New("the budget ran out")

@@ -14,7 +14,7 @@ import (
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/model"
-	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
+	"github.com/firecube/firecube/templates/cube/sink"
 )
 
 // wholeShard is the largest shard that is fetched in one request.
@@ -98,7 +98,7 @@ func (o objects) memory() int64 {
 // judge reports damage as a problem, and returns any other error.
 func (o objects) judge(position []int, err error) error {
 	if errors.Is(err, storage.ErrNotFound) {
-		err = plainzarr.ErrMissing
+		err = sink.ErrMissing
 	}
 	if !errors.Is(err, zarr.ErrDamaged) {
 		return err
@@ -125,7 +125,7 @@ func (o objects) checkPresence() (present [][]int, err error) {
 	for _, key := range slices.Sorted(maps.Keys(unexpected)) {
 		if position, isChunk := o.array.Zarr.Position(o.array.Path, key); isChunk && !o.skips(position) {
 			o.report.Extra = append(o.report.Extra, key)
-			o.add(Problem{Key: key, Problem: plainzarr.ErrStray.Error(), Times: timesAt(o.stored.Cube, o.array, position)})
+			o.add(Problem{Key: key, Problem: sink.ErrStray.Error(), Times: timesAt(o.stored.Cube, o.array, position)})
 		}
 	}
 	return present, nil
@@ -140,7 +140,7 @@ func (o objects) verify(ctx context.Context, position []int) error {
 		if err != nil {
 			return err
 		}
-		object = plainzarr.Content{data}
+		object = sink.Content{data}
 	}
 	if verified, err := o.stored.Verify(o.array, position, object); verified || err != nil {
 		return err
@@ -150,7 +150,7 @@ func (o objects) verify(ctx context.Context, position []int) error {
 	}
 	switch {
 	case o.Found != nil:
-		digest, err := plainzarr.DigestOf(ctx, o.array, position, object)
+		digest, err := sink.DigestOf(ctx, o.array, position, object)
 		o.Found.Add(o.array, position, digest)
 		return err
 	case o.array.Role == intake.Time:
@@ -159,7 +159,7 @@ func (o objects) verify(ctx context.Context, position []int) error {
 	return nil
 }
 
-func (o objects) checkWhole(ctx context.Context, key string, object plainzarr.Object) error {
+func (o objects) checkWhole(ctx context.Context, key string, object sink.Object) error {
 	if o.sharding != nil {
 		shard, err := object.Open(ctx, key)
 		if err != nil {
@@ -170,7 +170,7 @@ func (o objects) checkWhole(ctx context.Context, key string, object plainzarr.Ob
 	}
 	chunk, _ := object.Get(ctx, key) // it is in memory
 	if err := o.chain.Verify(chunk); err != nil {
-		return plainzarr.Damaged(err)
+		return sink.Damaged(err)
 	}
 	return nil
 }
@@ -186,7 +186,7 @@ func (o objects) checkShard(shard io.ReaderAt, size int64) error {
 			return err
 		}
 		if err := o.chain.Verify(chunk); err != nil {
-			return plainzarr.Damaged(fmt.Errorf("its chunk %d: %w", number, err))
+			return sink.Damaged(fmt.Errorf("its chunk %d: %w", number, err))
 		}
 		codec.Recycle(chunk)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/templates/cube/model"
-	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
+	"github.com/firecube/firecube/templates/cube/sink"
 )
 
 // Report is the outcome of a check.
@@ -109,5 +109,5 @@ func (r *Report) Verdict(ctx ingestor.Context, scope Scope) error {
 }
 
 func (p Problem) mayBeAnEdit() bool {
-	return p.Problem == plainzarr.ErrStray.Error() || p.Problem == plainzarr.ErrForeign.Error()
+	return p.Problem == sink.ErrStray.Error() || p.Problem == sink.ErrForeign.Error()
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/templates/cube/model"
-	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
+	"github.com/firecube/firecube/templates/cube/sink"
 )
 
 // namedItems is how many items an error spells out.
@@ -18,7 +18,7 @@ const namedItems = 20
 const earlierVersion = " (an earlier version)"
 
 // Restorers returns the URIs of the items to ingest again, in one run, to restore the object at a position of an array.
-func Restorers(stored *plainzarr.Stored, a *model.Array, position []int) []string {
+func Restorers(stored *sink.Stored, a *model.Array, position []int) []string {
 	if !a.Timed() {
 		return earliestWith(stored, a.Path)
 	}
@@ -40,7 +40,7 @@ func Restorers(stored *plainzarr.Stored, a *model.Array, position []int) []strin
 }
 
 // earliestWith returns the first items that have a static array.
-func earliestWith(stored *plainzarr.Stored, path string) (uris []string) {
+func earliestWith(stored *sink.Stored, path string) (uris []string) {
 	if len(stored.Axes) == 0 {
 		return slices.Sorted(maps.Keys(stored.State.Items))
 	}

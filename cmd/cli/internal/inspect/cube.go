@@ -29,10 +29,10 @@ const (
 )
 
 func (r *Report) describeCube(ctx context.Context, state *chunkmanager.State) (err error) {
-	if r.cube, err = cube.Describe(state); err != nil {
+	if r.cube, err = cube.Open(ctx, r.store, state); err != nil {
 		return err
 	}
-	r.hierarchy = r.cube.Hierarchy()
+	r.hierarchy, r.store = r.cube.Hierarchy(), r.cube.Store
 	r.Kind, r.ZarrFormat, r.axes = "cube", r.hierarchy.Format, map[string]timeAxis{}
 	r.Dataset = r.hierarchy.Dataset(ctx, r.store)
 	r.addDataset(r.Dataset)

@@ -18,7 +18,7 @@ import (
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube"
-	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
+	"github.com/firecube/firecube/templates/cube/sink"
 	"github.com/firecube/firecube/templates/table"
 )
 
@@ -59,7 +59,7 @@ type Report struct {
 	// axes are by the path of their dimension.
 	axes      map[string]timeAxis
 	store     storage.Store
-	cube      *plainzarr.Stored
+	cube      *sink.Stored
 	hierarchy *zarr.Hierarchy
 	table     *table.Description
 	rows      *rows

@@ -74,22 +74,8 @@ func (h hiding) shown(cube *model.Cube) *zarr.Hierarchy {
 	return shown
 }
 
-// Publisher writes a cube's metadata from the log alone.
-type Publisher struct {
-	// known is the metadata in the store, by key. It was written by the run knownBy or,
-	// if that is empty, read when the log had the version knownAt.
-	known   map[string][]byte
-	knownBy string
-	knownAt int64
-}
-
-// Saw spares the next publication the documents that a survey found as they should be.
-func (p *Publisher) Saw(survey *Survey) {
-	p.known, p.knownBy, p.knownAt = survey.documents, "", survey.state.Version
-}
-
 // Hide publishes a cube that ends before the first rewritten step, without the arrays that are rebuilt.
-func (p *Publisher) Hide(ctx context.Context, run *chunkmanager.Run, what json.RawMessage) error {
+func (f *Format) Hide(ctx context.Context, run *chunkmanager.Run, what json.RawMessage) error {
 	var hidden hiding
 	if err := json.Unmarshal(what, &hidden); err != nil || hidden.isEmpty() {
 		return err
@@ -98,11 +84,14 @@ func (p *Publisher) Hide(ctx context.Context, run *chunkmanager.Run, what json.R
 	if err != nil {
 		return err
 	}
-	return p.show(ctx, run, cube, hidden, nil)
+	return f.show(ctx, run, cube, hidden, nil)
 }
 
 // Publish writes the metadata of the cube in the log. If that has none yet, it writes an empty root of a Zarr version.
-func (p *Publisher) Publish(ctx context.Context, run *chunkmanager.Run, version int) error {
+func (f *Format) Publish(ctx context.Context, run *chunkmanager.Run, version int) error {
+	if run.Slots() != nil { // a worker's chunks are in place, and it changes no metadata
+		return nil
+	}
 	cube, err := model.Outline(run.State())
 	if err != nil {
 		return err
@@ -113,10 +102,10 @@ func (p *Publisher) Publish(ctx context.Context, run *chunkmanager.Run, version 
 			gone = zarr.GroupKeys(3, "")
 		}
 	}
-	return p.show(ctx, run, cube, hiding{}, gone)
+	return f.show(ctx, run, cube, hiding{}, gone)
 }
 
-func (p *Publisher) show(ctx context.Context, run *chunkmanager.Run, cube *model.Cube, hidden hiding, gone []string) error {
+func (f *Format) show(ctx context.Context, run *chunkmanager.Run, cube *model.Cube, hidden hiding, gone []string) error {
 	shown, absent := hidden.shown(cube), slices.Clone(hidden.Arrays)
 	for _, a := range cube.Arrays {
 		if shown.Arrays[a.Path] == nil {
@@ -131,13 +120,13 @@ func (p *Publisher) show(ctx context.Context, run *chunkmanager.Run, cube *model
 	if err != nil {
 		return err
 	}
-	return p.put(ctx, run, documents, gone)
+	return f.put(ctx, run, documents, gone)
 }
 
 // put writes the documents that differ from the stored ones, and the consolidated one last.
-func (p *Publisher) put(ctx context.Context, run *chunkmanager.Run, documents []zarr.Document, gone []string) error {
-	known, written := p.knownTo(run), map[string][]byte{}
-	p.known = nil // after a failure nothing is known
+func (f *Format) put(ctx context.Context, run *chunkmanager.Run, documents []zarr.Document, gone []string) error {
+	known, written := f.knownTo(run), map[string][]byte{}
+	f.known = nil // after a failure nothing is known
 	for _, key := range gone {
 		if err := run.Writer().Delete(ctx, key); err != nil {
 			return err
@@ -156,16 +145,16 @@ func (p *Publisher) put(ctx context.Context, run *chunkmanager.Run, documents []
 			return err
 		}
 	}
-	p.known, p.knownBy = written, run.ID()
+	f.known, f.knownBy = written, run.ID()
 	return nil
 }
 
 // knownTo returns the known metadata, unless another run may have published since.
-func (p *Publisher) knownTo(run *chunkmanager.Run) map[string][]byte {
+func (f *Format) knownTo(run *chunkmanager.Run) map[string][]byte {
 	state := run.State()
-	othersCommits := state.Version - int64(state.Run(run.ID()).Commits) - p.knownAt
-	if p.knownBy == run.ID() || p.knownBy == "" && othersCommits == 0 {
-		return p.known
+	othersCommits := state.Version - int64(state.Run(run.ID()).Commits) - f.knownAt
+	if f.knownBy == run.ID() || f.knownBy == "" && othersCommits == 0 {
+		return f.known
 	}
 	return nil
 }

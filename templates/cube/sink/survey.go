@@ -1,4 +1,4 @@
-package plainzarr
+package sink
 
 import (
 	"bytes"
@@ -26,12 +26,12 @@ type Survey struct {
 	Behind map[string]int
 	// Conflicts are changes that the log cannot take on.
 	Conflicts []Finding
+	// Doubted, unless nil, names the objects that another tool may have changed.
+	Doubted func(a *model.Array, position []int) bool
+	// Subject is what was surveyed.
+	Subject
 
-	ctx   context.Context
-	store storage.Store
-	state *chunkmanager.State
-	// recovering says that a run died, maybe before it had published its commit.
-	recovering bool
+	ctx context.Context
 	// differs says that some document is not byte for byte the log's.
 	differs    bool
 	superseded superseded
@@ -42,20 +42,33 @@ type Survey struct {
 // Finding is a fault of one document.
 type Finding struct{ Key, Problem, Advice string }
 
-// Inspect reads a cube's metadata. recovering says that the last run did not end.
-func Inspect(ctx context.Context, store storage.Store, state *chunkmanager.State, recovering bool) (*Survey, error) {
-	cube, err := model.Outline(state)
+// Subject is a published cube and its log.
+type Subject struct {
+	View  View
+	State *chunkmanager.State
+	// Recovering says that the last commit may not have been published, as when its run died.
+	Recovering bool
+	// Unconsolidated says that the format has no consolidated metadata.
+	Unconsolidated bool
+	// Undo says how to take back another tool's change of the object at a key.
+	Undo func(key string) string
+}
+
+// Inspect reads a cube's metadata.
+func Inspect(ctx context.Context, subject Subject) (*Survey, error) {
+	cube, err := model.Outline(subject.State)
 	if err != nil {
 		return nil, err
 	}
 	s := &Survey{
-		Cube: cube, Behind: map[string]int{}, ctx: ctx, store: store, state: state, recovering: recovering,
-		documents: metadata{}, expected: metadata{},
+		Cube: cube, Behind: map[string]int{}, Subject: subject, ctx: ctx, documents: metadata{}, expected: metadata{},
 	}
 	if len(cube.Arrays) == 0 { // before that, the log does not know the Zarr version
 		return s, nil
 	}
-	documents, err := cube.Hierarchy().Documents()
+	hierarchy := cube.Hierarchy()
+	hierarchy.Unconsolidated = s.Unconsolidated
+	documents, err := hierarchy.Documents()
 	if err != nil {
 		return nil, err
 	}
@@ -69,11 +82,27 @@ func Inspect(ctx context.Context, store storage.Store, state *chunkmanager.State
 	if s.differs = !maps.EqualFunc(s.documents, s.expected, bytes.Equal); !s.differs {
 		return s, nil
 	}
-	if err := model.ReadDocument(state, supersededDocument, &s.superseded); err != nil {
+	if err := model.ReadDocument(s.State, supersededDocument, &s.superseded); err != nil {
 		return nil, err
 	}
 	s.compare(documents[len(documents)-1].Key, added)
 	return s, nil
+}
+
+// Agrees reports whether the published metadata is byte for byte the log's.
+func (s *Survey) Agrees() bool { return !s.differs }
+
+// Metadata returns the documents that were read, by key.
+func (s *Survey) Metadata() map[string][]byte { return s.documents }
+
+// IsUnverified reports whether an object must be verified before a run publishes:
+// readers do not see it yet, or another tool may have changed it.
+func (s *Survey) IsUnverified(a *model.Array, position []int) bool {
+	if s.Doubted != nil && s.Doubted(a, position) {
+		return true
+	}
+	steps, behind := s.Behind[a.Path]
+	return behind && (!a.Timed() || (position[a.Along]+1)*a.RowSteps() > steps)
 }
 
 // Err returns the first conflict, with its way out, or nil.
@@ -82,7 +111,7 @@ func (s *Survey) Err() error {
 		return nil
 	}
 	first := s.Conflicts[0]
-	return fmt.Errorf("%s differs from its log: %s: %s; %s", s.store.URI(), first.Key, first.Problem, first.Advice)
+	return fmt.Errorf("%s differs from its log: %s: %s; %s", s.View.Product.URI(), first.Key, first.Problem, first.Advice)
 }
 
 // Documents returns those that put the edits and the arrays of other tools into the log.
@@ -91,15 +120,15 @@ func (s *Survey) Documents() (model.Documents, error) {
 		return nil, nil
 	}
 	// The log's own documents may be spelled as an earlier version spelled them.
-	logged, err := model.Outline(s.state)
+	logged, err := model.Outline(s.State)
 	if err != nil {
 		return nil, err
 	}
-	respelled, err := logged.Documents(s.state)
+	respelled, err := logged.Documents(s.State)
 	if err != nil {
 		return nil, err
 	}
-	return s.Cube.Documents(s.state.WithDocuments(respelled))
+	return s.Cube.Documents(s.State.WithDocuments(respelled))
 }
 
 // readAll reads the documents of the log's nodes and of all others, and returns those others. Another tool
@@ -148,7 +177,7 @@ func (s *Survey) read(keys, groups []string) (map[string][]string, error) {
 	requests, ctx := storage.RequestGroup(s.ctx)
 	for _, group := range groups {
 		requests.Go(func() error {
-			names, err := s.store.Folders(ctx, group)
+			names, err := s.View.Zarr.Folders(ctx, group)
 			mu.Lock()
 			defer mu.Unlock()
 			folders[group] = names
@@ -157,7 +186,7 @@ func (s *Survey) read(keys, groups []string) (map[string][]string, error) {
 	}
 	for _, key := range keys {
 		requests.Go(func() error {
-			data, err := surely(func() ([]byte, error) { return s.store.Get(ctx, key) })
+			data, err := surely(func() ([]byte, error) { return s.View.Zarr.Get(ctx, key) })
 			if err == nil {
 				mu.Lock()
 				defer mu.Unlock()
@@ -176,7 +205,7 @@ func (s *Survey) noteStale(key, problem string) {
 }
 
 // lags reports whether the store may have metadata from before the last commit.
-func (s *Survey) lags() bool { return s.recovering || len(s.Stale) > 0 }
+func (s *Survey) lags() bool { return s.Recovering || len(s.Stale) > 0 }
 
 // compare goes by each node's own metadata, and only checks the consolidated one. added are the nodes that the log lacks.
 func (s *Survey) compare(consolidatedKey string, added []string) {
@@ -187,10 +216,8 @@ func (s *Survey) compare(consolidatedKey string, added []string) {
 			changed = append(changed, c)
 		}
 	}
-	if consolidated, err := zarr.LoadConsolidated(s.ctx, s.documents); err == nil {
-		s.compareConsolidated(consolidatedKey, consolidated)
-	} else {
-		s.noteStale(consolidatedKey, "the consolidated metadata is missing or damaged")
+	if !s.Unconsolidated {
+		s.compareConsolidated(consolidatedKey)
 	}
 	for _, c := range changed {
 		s.compareLength(c)
@@ -215,7 +242,12 @@ func (s *Survey) isSuperseded(node string) bool {
 	return s.lags() && slices.Contains(s.superseded.Nodes, node)
 }
 
-func (s *Survey) compareConsolidated(key string, consolidated *zarr.Hierarchy) {
+func (s *Survey) compareConsolidated(key string) {
+	consolidated, err := zarr.LoadConsolidated(s.ctx, s.documents)
+	if err != nil {
+		s.noteStale(key, "the consolidated metadata is missing or damaged")
+		return
+	}
 	expected, err := zarr.LoadConsolidated(s.ctx, s.expected)
 	if err != nil { // it is past the limits of what is read, and only its bytes can be compared
 		return

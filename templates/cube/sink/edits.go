@@ -1,4 +1,4 @@
-package plainzarr
+package sink
 
 import (
 	"bytes"
@@ -68,8 +68,7 @@ func (s *Survey) isOthers(c comparison) bool {
 }
 
 func (s *Survey) noteConflict(key, problem string) {
-	advice := fmt.Sprintf("if that change is right, take it in with `firecube zarr adopt -p`; "+
-		"if not, remove %s, and --resume writes it again from the log", key)
+	advice := "if that change is right, take it in with `firecube zarr adopt -p`; if not, " + s.Undo(key)
 	s.Conflicts = append(s.Conflicts, Finding{key, problem, advice})
 }
 

@@ -1,4 +1,4 @@
-package plainzarr
+package sink
 
 import (
 	"bytes"
@@ -48,15 +48,18 @@ type openBytes struct{ *bytes.Reader }
 
 func (openBytes) Close() error { return nil }
 
-func (c Content) digest() (chunkmanager.Digest, error) {
+func (c Content) digest() (chunkmanager.Digest, error) { return c.Digest(), nil }
+
+// Digest is that of the object's bytes.
+func (c Content) Digest() chunkmanager.Digest {
 	if len(c) == 1 {
-		return chunkmanager.DigestOf(c[0]), nil
+		return chunkmanager.DigestOf(c[0])
 	}
 	hash := xxh3.New()
 	for _, part := range c {
 		_, _ = hash.Write(part) // never fails
 	}
-	return chunkmanager.Digest(hash.Sum64()), nil
+	return chunkmanager.Digest(hash.Sum64())
 }
 
 // InStore is the object at a key, which is read in parts.
@@ -150,4 +153,30 @@ func (s *Stored) VerifyAbsence(a *model.Array, position []int) error {
 		return ErrMissing
 	}
 	return nil
+}
+
+// AcceptRebuilt reports whether an object that a run has encoded again from its stored values is what the log says.
+// One that this version encoded must come out the same, or else it was damaged before. The digests of
+// others are added to changed.
+func (s *Stored) AcceptRebuilt(
+	run *chunkmanager.Run, a *model.Array, position []int, content Content, changed *DigestList,
+) (bool, error) {
+	if !hasDigests(a) {
+		return true, nil
+	}
+	logged, err := s.digests.find(a, position)
+	if err != nil {
+		return false, err
+	}
+	rebuilt, err := DigestOf(s.ctx, a, position, content)
+	switch {
+	case err != nil:
+		return false, err
+	case logged.digest == 0 || logged.digest == rebuilt:
+		return true, nil
+	case digestsValues(a) || logged.encoder == encoderOf(run):
+		return false, nil
+	}
+	changed.Add(a, position, rebuilt)
+	return true, nil
 }

@@ -1,4 +1,4 @@
-package plainzarr
+package sink
 
 import (
 	"errors"
@@ -13,17 +13,17 @@ import (
 
 // checkOverwritten refuses a change set that would destroy values which another tool wrote. It must come
 // before the intent is logged, because a rollback makes all that the intent names what the log says.
-func (s *Sink) checkOverwritten(declared intent) error {
-	if state := s.run.State(); s.run.Slots() == nil && state.Version == int64(state.Run(s.run.ID()).Commits) {
+func (l *Ledger) checkOverwritten(declared Intent) error {
+	if state := l.run.State(); l.run.Slots() == nil && state.Version == int64(state.Run(l.run.ID()).Commits) {
 		return nil // this run began the cube
 	}
-	requests, ctx := storage.RequestGroup(s.before.ctx)
-	for _, a := range s.set.Arrays {
-		old := s.before.Array(a.Path)
+	requests, ctx := storage.RequestGroup(l.before.ctx)
+	for _, a := range l.set.Arrays {
+		old := l.before.Array(a.Path)
 		if old == nil || a.Before == nil || !old.Timed() || old.Foreign || old.Role.IsDerived() {
 			continue
 		}
-		seen, published := map[string]bool{}, ingestor.Whole(s.before.Shaped(old).Shape)
+		seen, published := map[string]bool{}, ingestor.Whole(l.before.Shaped(old).Shape)
 		check := func(boxes []ingestor.Region, expected, unexpected bool) {
 			for _, box := range boxes {
 				for position := range box.Chunks(old.Zarr.ObjectShape()) {
@@ -31,21 +31,21 @@ func (s *Sink) checkOverwritten(declared intent) error {
 					if seen[key] || ctx.Err() != nil || !model.Meet(old.Zarr.ObjectAt(position), published) {
 						continue
 					}
-					if expects := s.before.Expects(old, position); expects && expected || !expects && unexpected {
+					if expects := l.before.Expects(old, position); expects && expected || !expects && unexpected {
 						seen[key], position = true, slices.Clone(position)
-						requests.Go(func() error { return s.before.checkUnedited(old, position) })
+						requests.Go(func() error { return l.before.checkUnedited(old, position) })
 					}
 				}
 			}
 		}
-		if s.Forced {
+		if l.purpose.Forced {
 			// A forced run may have come to mend what it replaces, so only what it adds to must be sound.
 			check(addedTo(a), true, false)
 			continue
 		}
-		check(declared.boxesOf(old), true, true)
+		check(declared.BoxesOf(old), true, true)
 		// The writer verifies the objects that it moves, but never looks where it expects none.
-		check([]ingestor.Region{old.Box(old.WholeStep(), s.movedSteps(old))}, false, true)
+		check([]ingestor.Region{old.Box(old.WholeStep(), l.movedSteps(old))}, false, true)
 	}
 	return requests.Wait()
 }
@@ -72,12 +72,12 @@ func addedTo(a *change.Array) (boxes []ingestor.Region) {
 }
 
 // movedSteps returns the steps of a stored array that the change set encodes again.
-func (s *Sink) movedSteps(old *model.Array) model.StepRange {
-	length := s.before.Lengths[old.Axis]
-	if s.set.Rebuilds(old.Path) {
+func (l *Ledger) movedSteps(old *model.Array) model.StepRange {
+	length := l.before.Lengths[old.Axis]
+	if l.set.Rebuilds(old.Path) {
 		return model.StepRange{To: length}
 	}
-	if first, moves := s.set.FirstMoved(old.Axis); moves {
+	if first, moves := l.set.FirstMoved(old.Axis); moves {
 		return model.StepRange{From: first, To: length}
 	}
 	return model.StepRange{}

@@ -1,4 +1,4 @@
-package plainzarr
+package sink
 
 import (
 	"cmp"
@@ -181,6 +181,15 @@ func (l *DigestList) Add(a *model.Array, position []int, digest chunkmanager.Dig
 	l.digests[key], l.rows[kind] = digest, rowRange{kind, min(rows.First, row), max(rows.Last, row)}
 }
 
+// Log commits the digests of objects that a run has encoded again, if there are any.
+func (l *DigestList) Log(ctx context.Context, run *chunkmanager.Run) error {
+	documents := model.Documents{}
+	if err := l.store(ctx, run, encoderOf(run), documents); err != nil || len(documents) == 0 {
+		return err
+	}
+	return run.Note(ctx, chunkmanager.Commit{Documents: documents})
+}
+
 // store writes the list, and adds its summary to the documents of the commit.
 func (l *DigestList) store(ctx context.Context, run *chunkmanager.Run, encoder string, documents model.Documents) error {
 	if len(l.digests) == 0 {
@@ -214,8 +223,8 @@ func (l *DigestList) store(ctx context.Context, run *chunkmanager.Run, encoder s
 // encoderOf is the version of firecube that a run has. One version always encodes the same values alike.
 func encoderOf(run *chunkmanager.Run) string { return "firecube " + run.State().Run(run.ID()).Version }
 
-// unnamedLists returns the keys of the lists that no commit came to name.
-func unnamedLists(ctx context.Context, run *chunkmanager.Run) (keys []string, err error) {
+// UnnamedLists returns the keys of the lists that no commit came to name.
+func UnnamedLists(ctx context.Context, run *chunkmanager.Run) (keys []string, err error) {
 	for object, err := range run.Store().List(ctx, digestsFolder) {
 		if err != nil {
 			return nil, err

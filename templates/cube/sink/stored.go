@@ -1,8 +1,4 @@
-// Package plainzarr is the sink that keeps a cube as a plain Zarr store. Readers see such a
-// store as it changes, so this package orders the writes: it stages what they can see,
-// hides it while it is moved, and publishes metadata last. It also knows which objects
-// should exist and what their digests are. It knows nothing of items.
-package plainzarr
+package sink
 
 import (
 	"bytes"
@@ -40,18 +36,27 @@ var (
 type Stored struct {
 	*model.Cube
 	State *chunkmanager.State
+	// Store has the cube's objects under the keys of plain Zarr.
 	Store storage.Store
+	View  View
 
-	ctx     context.Context
-	digests *digests
-	// unverified has objects read as they are, for the recovery of a run that has added to them.
+	ctx                 context.Context
+	digests             *digests
 	unverified          bool
 	variables, unstored sync.Map
 }
 
 // Open returns the cube that a state describes. It reads nothing yet.
-func Open(ctx context.Context, store storage.Store, state *chunkmanager.State, cube *model.Cube) *Stored {
-	return &Stored{Cube: cube, State: state, Store: store, ctx: ctx, digests: newDigests(ctx, store, state)}
+func Open(ctx context.Context, view View, state *chunkmanager.State, cube *model.Cube) *Stored {
+	digests := newDigests(ctx, view.Product, state)
+	return &Stored{Cube: cube, State: state, Store: view.Zarr, View: view, ctx: ctx, digests: digests}
+}
+
+// OpenUnverified is Open for the recovery of a run that has added to stored objects, which are read as they are.
+func OpenUnverified(ctx context.Context, view View, state *chunkmanager.State, cube *model.Cube) *Stored {
+	stored := Open(ctx, view, state, cube)
+	stored.unverified = true
+	return stored
 }
 
 // Expects reports whether the store should have the chunk or shard at a position of

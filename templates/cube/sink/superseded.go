@@ -1,4 +1,4 @@
-package plainzarr
+package sink
 
 import (
 	"fmt"
@@ -22,7 +22,7 @@ type superseded struct {
 }
 
 func supersededBy(set *change.Set) superseded {
-	s := superseded{Nodes: goneGroups(set), Attrs: map[string][]string{}}
+	s := superseded{Nodes: GoneGroups(set), Attrs: map[string][]string{}}
 	note := func(node string, before, after zarr.Attrs) {
 		if names := differingAttrs(before, after); len(names) > 0 {
 			s.Attrs[node] = names
@@ -60,4 +60,15 @@ func differingAttrs(a, b zarr.Attrs) (names []string) {
 // sameValue takes NaN for itself.
 func sameValue(a, b any) bool {
 	return reflect.DeepEqual(a, b) || fmt.Sprintf("%#v", a) == fmt.Sprintf("%#v", b)
+}
+
+// GoneGroups returns the paths of the groups that a change set removes.
+func GoneGroups(set *change.Set) (gone []string) {
+	for group := range set.Before.Groups {
+		if _, stays := set.After.Groups[group]; !stays && group != "" {
+			gone = append(gone, group)
+		}
+	}
+	slices.Sort(gone)
+	return gone
 }

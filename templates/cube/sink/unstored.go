@@ -1,4 +1,4 @@
-package plainzarr
+package sink
 
 import (
 	"encoding/json"
@@ -83,29 +83,29 @@ func (c unstoredChanges) record(before *Stored, documents model.Documents) error
 }
 
 // renumber gives the unstored objects of arrays that grow their numbers in the new shapes.
-func (s *Sink) renumber() error {
-	s.listed, s.renumbered = s.before, model.Documents{}
-	grown := slices.DeleteFunc(slices.Clone(s.set.After.Arrays), func(a *model.Array) bool {
-		return !a.Outgrows(s.before.Array(a.Path)) || s.set.Rebuilds(a.Path)
+func (l *Ledger) renumber() error {
+	l.listed, l.renumbered = l.before, model.Documents{}
+	grown := slices.DeleteFunc(slices.Clone(l.set.After.Arrays), func(a *model.Array) bool {
+		return !a.Outgrows(l.before.Array(a.Path)) || l.set.Rebuilds(a.Path)
 	})
 	if len(grown) == 0 {
 		return nil
 	}
-	for document := range s.before.State.Documents {
+	for document := range l.before.State.Documents {
 		if !strings.HasPrefix(document, unstoredDocuments) {
 			continue
 		}
-		list := maps.Clone(s.before.unstoredIn(document))
+		list := maps.Clone(l.before.unstoredIn(document))
 		for _, a := range grown {
 			if numbers, listed := list[a.Path]; listed {
-				list[a.Path] = numbers.regridded(objectCounts(s.before.Array(a.Path)), objectCounts(a))
+				list[a.Path] = numbers.regridded(objectCounts(l.before.Array(a.Path)), objectCounts(a))
 			}
 		}
-		if err := model.SetDocument(s.renumbered, s.before.State, document, list); err != nil {
+		if err := model.SetDocument(l.renumbered, l.before.State, document, list); err != nil {
 			return err
 		}
 	}
-	s.listed = Open(s.before.ctx, s.before.Store, s.before.State.WithDocuments(s.renumbered), s.before.Cube)
+	l.listed = Open(l.before.ctx, l.before.View, l.before.State.WithDocuments(l.renumbered), l.before.Cube)
 	return nil
 }
 
@@ -132,7 +132,7 @@ func (s *Stored) AsFound(has func(key string) bool) (model.Documents, error) {
 			documents[name] = json.RawMessage("null")
 		}
 	}
-	blank, absent := Open(s.ctx, s.Store, s.State.WithDocuments(documents), s.Cube), unstoredChanges{}
+	blank, absent := Open(s.ctx, s.View, s.State.WithDocuments(documents), s.Cube), unstoredChanges{}
 	for _, a := range s.Arrays {
 		for position := range s.Positions(a) {
 			absent.note(blank, a, position, !has(a.Zarr.Key(a.Path, position)))
