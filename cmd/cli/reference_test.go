@@ -74,6 +74,8 @@ func optionsPage() string {
 		}
 	}
 	section("Every run", "The engine's options", &engine.Options{}, &pipeline.Options{})
+	section("Processing", "The options that change values, in the [order](processing.md) in which they apply",
+		pipeline.StageOptions(nil))
 	section("Zarr output", "For every product that writes a cube, and the writers `generic_zarr` and `direct_zarr`", cube.New(nil))
 	section("Parquet output", "For every product that writes a table, and the writer `generic_parquet`", table.New(nil))
 	for _, kind := range []ingestor.Kind{

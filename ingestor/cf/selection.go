@@ -24,6 +24,8 @@ type Selection struct {
 	// What the template will read times from has to survive the selection.
 	timeVariables  []string
 	timeAttributes []string
+	// inputs are the variables that the run's expressions read, and results those that they make.
+	inputs, results []string
 
 	mutex sync.Mutex
 	seen  map[string]bool // the path of every variable in any dataset so far
@@ -62,6 +64,12 @@ func (s *Selection) CheckNames() error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	paths := slices.Sorted(maps.Keys(s.seen))
+	if len(paths) == 0 {
+		return nil
+	}
+	for _, result := range s.results {
+		paths = append(paths, "/"+result)
+	}
 	if err := checkNames("variables", s.Variables, paths); err != nil {
 		return err
 	}
@@ -101,7 +109,8 @@ func (s *Selection) choose(dataset *ingestor.Dataset) (*ingestor.Dataset, error)
 			tree.keep(p)
 		}
 	}
-	if len(tree.kept) == 0 {
+	inputs := s.inputsIn(tree, top)
+	if len(tree.kept) == 0 && (len(s.results) == 0 || len(inputs) == 0) {
 		if err := checkNames("variables", s.Variables, inside); err != nil {
 			return nil, fmt.Errorf("%w: %w", ingestor.ErrNothingSelected, err)
 		}
@@ -111,6 +120,7 @@ func (s *Selection) choose(dataset *ingestor.Dataset) (*ingestor.Dataset, error)
 		tree.keepOwner(path.Join(top, path.Dir(attr)))
 	}
 	maps.DeleteFunc(tree.kept, func(p string, _ bool) bool { return matchesAny(s.DropVariables, p) })
+	s.keepInputs(tree, top, inputs)
 
 	chosen := tree.prune(top)
 	chosen.Name, chosen.Release = "", dataset.Release

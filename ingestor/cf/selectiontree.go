@@ -10,7 +10,7 @@ import (
 )
 
 // referringAttrs name the other variables that a variable makes no sense without.
-var referringAttrs = [...]string{"coordinates", "bounds", "climatology", "grid_mapping", "formula_terms"}
+var referringAttrs = [...]string{"coordinates", "bounds", "climatology", "grid_mapping", "formula_terms", "quantization"}
 
 // selectionTree is a dataset by absolute path, with the variables kept so far.
 type selectionTree struct {
@@ -20,6 +20,8 @@ type selectionTree struct {
 	kept       map[string]bool
 	keptDims   map[string]bool
 	keptGroups map[string]bool
+	// inputOnly are those of the kept variables that only expressions need.
+	inputOnly map[string]bool
 }
 
 func indexTree(root *ingestor.Dataset) *selectionTree {
@@ -46,13 +48,24 @@ func (t *selectionTree) keep(p string) {
 	t.kept[p] = true
 	for _, dim := range v.Dims {
 		t.keptDims[dim] = true
-		t.keep(t.resolve(path.Dir(p), dim))
+	}
+	for _, referred := range t.referredBy(p) {
+		t.keep(referred)
+	}
+}
+
+// referredBy returns the paths of a variable's coordinates, and of what its attributes name.
+func (t *selectionTree) referredBy(p string) (paths []string) {
+	v := t.variables[p]
+	for _, dim := range v.Dims {
+		paths = append(paths, t.resolve(path.Dir(p), dim))
 	}
 	for _, attr := range referringAttrs {
 		for word := range strings.FieldsSeq(v.Attrs.Text(attr)) {
-			t.keep(t.resolve(path.Dir(p), strings.TrimSuffix(word, ":")))
+			paths = append(paths, t.resolve(path.Dir(p), strings.TrimSuffix(word, ":")))
 		}
 	}
+	return paths
 }
 
 // resolve finds a name in a group or else in the nearest one above (CF 2.7).
@@ -94,7 +107,9 @@ func (t *selectionTree) prune(at string) *ingestor.Dataset {
 	source := t.groups[at]
 	group := &ingestor.Dataset{Name: source.Name, Attrs: source.Attrs, Time: source.Time}
 	for _, v := range source.Variables {
-		if t.kept[path.Join(at, v.Name)] {
+		if p := path.Join(at, v.Name); t.inputOnly[p] {
+			group.Variables = append(group.Variables, markedInputOnly(v))
+		} else if t.kept[p] {
 			group.Variables = append(group.Variables, v)
 		}
 	}
@@ -112,6 +127,9 @@ func (t *selectionTree) prune(at string) *ingestor.Dataset {
 func (t *selectionTree) inheritVariables(root *ingestor.Dataset, top string) {
 	for _, p := range slices.Backward(t.paths) { // the nearest group first
 		if v := t.variables[p]; t.kept[p] && !isBelow(p, top) && root.Variable(v.Name) == nil {
+			if t.inputOnly[p] {
+				v = markedInputOnly(v)
+			}
 			root.Variables = append(root.Variables, v)
 		}
 	}

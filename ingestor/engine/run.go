@@ -219,6 +219,9 @@ func (r *run) ingest(items []ingestor.Item) error {
 	}
 	r.result.describePlan(plan)
 	if r.Options.DryRun {
+		if r.product.Preview != nil {
+			plan.Effects = append(plan.Effects, r.product.Preview(r.result.PlannedItems)...)
+		}
 		return nil
 	}
 	if err := r.adoptSettings(listed); err != nil {

@@ -1,17 +1,6 @@
 package engine
 
-import "runtime/debug"
-
-const module = "github.com/firecube/firecube"
+import "github.com/firecube/firecube/ingestor/host"
 
 // Version is that of this module, also inside a team's own binary.
-func Version() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append(build.Deps, &build.Main) {
-			if m.Path == module && m.Version != "" {
-				return m.Version
-			}
-		}
-	}
-	return "(devel)"
-}
+func Version() string { return host.Release() }

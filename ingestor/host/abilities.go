@@ -36,6 +36,11 @@ type Abilities struct {
 	Memory       func() ([]byte, error)
 	Recall       func([]byte) error
 
+	// KeepInputs is that of cf.Selection, for a product that embeds it.
+	KeepInputs func(inputs, results []string) (isDropped func(result string) bool)
+	// Preview says in sentences what a dry run over so many items has learned of their values.
+	Preview func(items int) []string
+
 	// These two are no methods of the SDK, and are set for a product whose items are labelled.
 	// Admit returns those of the discovered files that are to be read. It may reuse their slice.
 	Admit func(ingestor.Context, []ingestor.Item) []ingestor.Item
@@ -45,6 +50,8 @@ type Abilities struct {
 	Transform     func(ingestor.Context, map[string]ingestor.Data) (map[string]ingestor.Data, error)
 	TransformRows func(pieces.Rows) (pieces.Rows, error)
 	NeedsRows     bool
+	// Computes names the variables that a transform's expressions read, and those that they make.
+	Computes func() (inputs, results []string)
 
 	Write    func(ingestor.Context, ingestor.Batch, ReadItem) (ingestor.PipelineResult, error)
 	Notify   func(ingestor.Context, ingestor.Event) error
@@ -76,6 +83,23 @@ type Peers struct {
 	MarkType string
 	// Partial tells a remembered transform that the run may read other variables than those it was written for.
 	Partial bool
+	// RowsOf is set for a transform whose results are bound for a table. It takes over a dataset.
+	RowsOf func(ingestor.Context, *ingestor.Dataset) (array.RecordReader, error)
+}
+
+// Selector is a product that can keep variables which its options leave out, for expressions to read.
+type Selector interface {
+	KeepInputs(inputs, results []string) (isDropped func(result string) bool)
+}
+
+// Computer is a built-in transform that has expressions.
+type Computer interface {
+	Computes() (inputs, results []string)
+}
+
+// Previewer is a built-in transform that samples values in a dry run.
+type Previewer interface {
+	Preview(items int) []string
 }
 
 // Joiner is a built-in plugin that is told of its peers when the run is put together.
@@ -128,6 +152,12 @@ func (a *Abilities) findShared(plugin any) {
 	}
 	if p, ok := plugin.(io.Closer); ok {
 		a.Close = p.Close
+	}
+	if p, ok := plugin.(Selector); ok {
+		a.KeepInputs = p.KeepInputs
+	}
+	if p, ok := plugin.(Previewer); ok {
+		a.Preview = p.Preview
 	}
 }
 
@@ -193,6 +223,9 @@ func (a *Abilities) findTransform(plugin any) {
 		a.TransformRows = fast.TransformRows
 	}
 	_, a.NeedsRows = plugin.(pieces.RowsOnly)
+	if p, ok := plugin.(Computer); ok {
+		a.Computes = p.Computes
+	}
 }
 
 func (a *Abilities) findOtherKinds(plugin any) {

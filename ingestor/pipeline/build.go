@@ -14,7 +14,6 @@ import (
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/internal/marks"
 	_ "github.com/firecube/firecube/ingestor/internal/monitors" // built in
-	_ "github.com/firecube/firecube/ingestor/internal/transforms"
 	"github.com/firecube/firecube/ingestor/settings"
 )
 
@@ -33,6 +32,8 @@ type building struct {
 	declared map[string][]host.Option
 	// labelling are the options with which the input's items are labelled.
 	labelling []host.Option
+	// staging are the options of the built-in stages.
+	staging []host.Option
 }
 
 func newBuilding(c *config.Config) *building {
@@ -73,7 +74,8 @@ func Configurable(name, format string) ([]any, error) {
 	spec := Spec{Input: Input{Step: Step{Name: name}}, Output: Step{Name: format}}
 	product := run.addProduct(spec.Input.Step)
 	run.addTemplate(spec)
-	return []any{product, run.request.Template, &run.request.Options, &Options{}}, errors.Join(run.faults...)
+	all := []any{product, run.request.Template, &run.request.Options, &Options{}, StageOptions(product)}
+	return all, errors.Join(run.faults...)
 }
 
 // addSource adds the product and its transforms. It returns the product's instance, as addProduct does.
@@ -84,6 +86,10 @@ func (b *building) addSource(spec *Spec) (instance any, transforms *chain) {
 	transforms = &chain{product: b.product, labeller: labeller, label: spec.Input.Label, take: spec.Take}
 	if len(spec.Transforms) > 0 {
 		b.addTransforms(*spec, transforms)
+	}
+	b.addStages(spec, instance, transforms)
+	if len(transforms.stages) > 0 && b.needData(spec.Input.Step, b.product, transforms.stages[0].user()) {
+		b.product = transforms.asProduct()
 	}
 	if b.product != nil {
 		b.request.Product = b.product
@@ -161,7 +167,8 @@ func (b *building) addTransforms(spec Spec, c *chain) {
 	for i, name := range stepNames(spec.Transforms) {
 		step := b.withDefaults(spec.Transforms[i])
 		_, instance := b.instantiate(step, ingestor.KindTransform)
-		c.stages = append(c.stages, stage{step.Name, step.On, b.setUp(step, ingestor.KindTransform, instance)})
+		abilities := b.setUp(step, ingestor.KindTransform, instance)
+		c.stages = append(c.stages, stage{name: step.Name, on: step.On, transform: abilities})
 		b.declared[step.Name] = host.DescribeOptions(instance)
 		b.noteTransform(name, step, instance, c.label)
 	}
@@ -175,9 +182,6 @@ func (b *building) addTransforms(spec Spec, c *chain) {
 		b.fail(input.Step, decode(input.Step, instance))
 		b.needData(input.Step, product, "a transform")
 		c.sides = append(c.sides, &side{Input: input, plugin: plugin, product: product, request: &b.request})
-	}
-	if b.needData(spec.Input.Step, c.product, "a transform") {
-		b.product = c.asProduct()
 	}
 }
 

@@ -29,12 +29,30 @@ type stage struct {
 	name      string
 	on        []string
 	transform *host.Abilities
+	// isPlain says that plain options asked for it, and no list of transforms.
+	isPlain bool
+}
+
+// user names the stage in a message about what it needs.
+func (s stage) user() string {
+	if s.isPlain {
+		return s.name
+	}
+	return "a transform"
+}
+
+func (s stage) blame(err error) error {
+	if s.isPlain {
+		return fmt.Errorf("%s: %w", s.name, err)
+	}
+	return fmt.Errorf("transform %s: %w", s.name, err)
 }
 
 // asProduct returns the product's abilities with the transforms behind them.
 func (c *chain) asProduct() *host.Abilities {
 	whole := *c.product
 	whole.Start, whole.CheckNames, whole.Close = c.start, c.checkNames, c.close
+	whole.Preview = c.preview
 	// A transform may turn a table into a dataset.
 	whole.Gives = append(slices.Clone(whole.Gives), host.Datasets)
 	whole.Read, whole.Dataset, whole.Pieces = c.read, c.dataset, nil
@@ -49,6 +67,26 @@ func (c *chain) flattenWith(template contract.Template) {
 	if c.labeller != nil {
 		c.labeller.Rows = c.flattener != nil
 	}
+	c.join(false)
+}
+
+func (c *chain) join(partial bool) {
+	peers := host.Peers{Product: c.product, Partial: partial}
+	if c.flattener != nil {
+		peers.RowsOf = c.flattener.RowsOf
+	}
+	for _, s := range c.stages {
+		s.transform.Join(peers)
+	}
+}
+
+func (c *chain) preview(items int) (sentences []string) {
+	for _, plugin := range c.plugins() {
+		if plugin.Preview != nil {
+			sentences = append(sentences, plugin.Preview(items)...)
+		}
+	}
+	return sentences
 }
 
 func (c *chain) plugins() []*host.Abilities {
@@ -141,7 +179,7 @@ func (c *chain) run(ctx ingestor.Context, item ingestor.Item, held *holdings) (i
 			return data, err
 		}
 		if err := s.apply(ctx, named, held); err != nil {
-			return data, fmt.Errorf("transform %s: %w", s.name, err)
+			return data, s.blame(err)
 		}
 	}
 	return c.choose(named)

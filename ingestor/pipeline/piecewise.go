@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"fmt"
 	"iter"
 	"slices"
 
@@ -35,7 +34,7 @@ func (c *chain) transformPiece(piece pieces.Piece) (pieces.Rows, error) {
 			continue
 		}
 		if rows, err = s.transform.TransformRows(rows); err != nil {
-			return rows, fmt.Errorf("transform %s: %w", s.name, err)
+			return rows, s.blame(err)
 		}
 	}
 	return rows, nil

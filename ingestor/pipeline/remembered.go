@@ -58,6 +58,7 @@ func (b *building) noteTransform(name string, step Step, instance any, label str
 func (b *building) noteRun(spec Spec, product any) {
 	b.note("", host.DescribeOptions(product, b.request.Template), b.request.Values, host.ShapesNothing)
 	b.note("", b.labelling, b.request.Values, host.ShapesNothing)
+	b.note("", b.staging, b.request.Values, host.ShapesValues)
 	if len(spec.Transforms) > 0 || spec.NoTransforms {
 		list := host.Option{Name: settings.TransformKey, Type: "list"}
 		b.note("", []host.Option{list}, map[string]any{list.Name: stepNames(spec.Transforms)}, host.ShapesValues)
@@ -106,9 +107,7 @@ func (b *building) amend(spec Spec, writer any, completion settings.Completion) 
 		return engine.Amended{}, err
 	}
 	if _, remembered := completion.Values[settings.TransformKey]; remembered {
-		for _, s := range transforms.stages {
-			s.transform.Join(host.Peers{Product: transforms.product, Partial: b.selects()})
-		}
+		transforms.join(b.selects())
 	}
 	if selection := completion.Spell(settings.Selects); selection != "" {
 		again.product = refusingEmpty(again.product, selection)

@@ -25,7 +25,7 @@ func (b *building) configure(spec Spec, product, writer any) {
 		writer = &templateKeys{}
 	}
 	input, output = b.refuseForeign(input, product, keys), b.refuseForeign(output, writer, keys)
-	b.decodeOwn(input, product, slices.Concat(keys, b.labellingKeys()))
+	b.decodeOwn(input, product, slices.Concat(keys, b.labellingKeys(), optionNames(listed(b.staging))))
 	b.decodeOwn(output, writer, keys)
 
 	request.Values = maps.Clone(input.Params)

@@ -23,15 +23,6 @@ import (
 type Options struct {
 	Types ByVariable `option:"dtype" help:"Store floats and packed integers as float32 or float64: one type for all, or by variable as in {\"t2m\": \"float32\"}."`
 	Bits  ByVariable `option:"keepbits" help:"Round floats and packed integers to this many bits of mantissa, so that they compress: one number for all, or by variable as in {\"*\": 12, \"tp\": 7}."`
-	// ValidRange is the run's option of that name.
-	ValidRange cf.RangeChoice
-}
-
-// Taker is a template that may have to round values itself, because it combines them first.
-type Taker interface {
-	// TakePrecision is called once the template's options are set, and again if remembered settings
-	// are added. If it returns true, items reach the template as they are.
-	TakePrecision(Options) bool
 }
 
 // ByVariable is an option's values by the name or the path of a variable.
@@ -121,7 +112,7 @@ func (o Options) For(at string, v *ingestor.Variable, isData bool) (Rounding, er
 	case kind == "" && !v.Type.IsFloat() && !isPacked:
 		return Rounding{}, fmt.Errorf("%s holds integers; leave it out of keepbits, or name it in dtype too", at)
 	}
-	r := Rounding{ValidRange: o.ValidRange}
+	var r Rounding
 	r.Bits, _ = strconv.Atoi(digits) // it is valid, or else empty
 	r.Type = cmp.Or(ingestor.DataType(kind), typeFor(v.Type, isPacked, r.Bits))
 	if r.Bits >= mantissas[r.Type] {
@@ -139,28 +130,4 @@ func typeFor(stored ingestor.DataType, isPacked bool, bits int) ingestor.DataTyp
 		return ingestor.Float64
 	}
 	return ingestor.Float32
-}
-
-// Apply changes the variables of a dataset in place. It shows each, as it was, to the functions that are given.
-func (o Options) Apply(root *ingestor.Dataset, seen ...func(at string, v *ingestor.Variable, r Rounding)) error {
-	for _, group := range geo.Groups(root) {
-		data, isRounded := physical.DataOf(group), false
-		for i, v := range group.Variables {
-			r, err := o.For(group.PathOf(v.Name), v, data[v])
-			if err != nil {
-				return err
-			}
-			if group.Variables[i], err = r.Apply(v); err != nil {
-				return err
-			}
-			for _, tell := range seen {
-				tell(group.PathOf(v.Name), v, r)
-			}
-			isRounded = isRounded || r.Bits > 0
-		}
-		if isRounded && group.Variable(ContainerName) == nil {
-			group.Variables = append(group.Variables, Container())
-		}
-	}
-	return nil
 }

@@ -2,12 +2,12 @@ package precision
 
 import (
 	"fmt"
-	"runtime/debug"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/physical"
 )
 
@@ -99,15 +99,24 @@ func (r Rounding) Apply(v *ingestor.Variable) (*ingestor.Variable, error) {
 		}
 		return nil
 	})
+	source := *v // the caller may put the result in its place
 	rounded.Attrs = r.Attrs(v)
-	if source := v.Data; in.Encoding == cf.EncodingOf(r.Type, nil) { // there is nothing to decode
+	if in.Encoding == cf.EncodingOf(r.Type, nil) { // there is nothing to decode
 		rounded.Data = ingestor.ReaderFunc(func(region ingestor.Region, dst []byte) error {
-			err := source.Read(region, dst)
+			err := source.Data.Read(region, dst)
 			r.round(dst)
 			return err
 		})
 	}
+	rounded.Data = &Rounded{Reader: rounded.Data, Source: &source, Rounding: r}
 	return rounded, nil
+}
+
+// Rounded reads a rounded variable. A cube that combines values reads the Source, and rounds only what it publishes.
+type Rounded struct {
+	ingestor.Reader
+	Source *ingestor.Variable
+	Rounding
 }
 
 // ContainerName names the variable that says how the others were rounded.
@@ -115,10 +124,6 @@ const ContainerName = "quantization_info"
 
 // Container returns that variable. Only its attributes mean anything.
 func Container() *ingestor.Variable {
-	implementation := "firecube"
-	if build, known := debug.ReadBuildInfo(); known {
-		implementation += " version " + build.Main.Version
-	}
-	attrs := ingestor.Attrs{"algorithm": "bitround", "implementation": implementation}
+	attrs := ingestor.Attrs{"algorithm": "bitround", "implementation": "firecube version " + host.Release()}
 	return ingestor.NewVariable(ContainerName, nil, nil, []int8{0}, attrs)
 }

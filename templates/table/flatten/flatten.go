@@ -266,6 +266,7 @@ func fieldOf(v *ingestor.Variable, dataType arrow.DataType, isTime bool, encodin
 	if decimals, exact := encoding.Decimals(); exact && dataType.ID() == arrow.FLOAT64 {
 		notes[cf.FieldDecimals] = strconv.Itoa(decimals)
 	}
+	notes[cf.FieldInputOnly] = v.Attrs.Text(cf.AttrInputOnly)
 	for name := range v.Attrs {
 		if cf.IsPrivateDecoding(name) {
 			notes[frame.DecodingPrefix+name] = cf.SpellAttribute(v.Attrs, name)

@@ -1,0 +1,58 @@
+package cf
+
+import (
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// AttrInputOnly marks a variable that a selection leaves out, and that is there only for expressions to read.
+// FieldInputOnly is the same key for a column. Whoever asked for such inputs removes them after use.
+const (
+	AttrInputOnly  = "firecube_input_only"
+	FieldInputOnly = "ARROW:firecube:input_only"
+)
+
+// KeepInputs makes Apply keep the inputs of the run's expressions, and lets the options name their results.
+// It returns what tells the results that drop_variables names.
+func (s *Selection) KeepInputs(inputs, results []string) (isDropped func(result string) bool) {
+	s.inputs, s.results = inputs, results
+	return func(result string) bool { return slices.Contains(s.DropVariables, result) }
+}
+
+// inputsIn returns the paths of the variables that an expression may mean, in any group.
+func (s *Selection) inputsIn(tree *selectionTree, top string) []string {
+	return slices.DeleteFunc(slices.Clone(tree.paths), func(p string) bool {
+		isInReach := isBelow(p, top) || isBelow(top, path.Dir(p))
+		return !slices.ContainsFunc(s.inputs, func(name string) bool {
+			return p == path.Join(top, name) || isInReach && path.Base(p) == name
+		})
+	})
+}
+
+// keepInputs adds the inputs to what is kept. Their coordinates stay for good, since results have them too.
+func (s *Selection) keepInputs(tree *selectionTree, top string, inputs []string) {
+	tree.inputOnly = map[string]bool{}
+	for _, p := range inputs {
+		tree.inputOnly[p] = !tree.kept[p]
+	}
+	for _, p := range inputs {
+		tree.keep(p)
+		for _, referred := range tree.referredBy(p) {
+			tree.inputOnly[referred] = tree.inputOnly[referred] && matchesAny(s.DropVariables, referred)
+		}
+	}
+	if len(inputs) > 0 {
+		tree.keepTimes(top, nil)
+	}
+	maps.DeleteFunc(tree.kept, func(p string, _ bool) bool { return !tree.inputOnly[p] && matchesAny(s.DropVariables, p) })
+}
+
+func markedInputOnly(v *ingestor.Variable) *ingestor.Variable {
+	marked := *v
+	marked.Attrs = ingestor.Attrs{AttrInputOnly: "true"}
+	maps.Copy(marked.Attrs, v.Attrs)
+	return &marked
+}

@@ -1,0 +1,130 @@
+package transforms
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/frame"
+	"github.com/firecube/firecube/ingestor/physical"
+)
+
+// numbersIn returns a copy of a column as numbers, with NaN for missing ones.
+func numbersIn(column frame.Column) ([]float64, error) {
+	numbers := make([]float64, column.Len())
+	switch values := column.Array.(type) {
+	case *array.Null:
+	case *array.Float64:
+		copy(numbers, values.Float64Values())
+	case *array.Boolean:
+		for row := range numbers {
+			if values.Value(row) {
+				numbers[row] = 1
+			}
+		}
+	default:
+		return numbers, gather(column, numbers, func(found func(float64) bool) (rowTest, error) {
+			return testNumbers(column, found)
+		})
+	}
+	isNull := frame.Nulls(column.Array)
+	for row := range numbers {
+		if isNull(row) {
+			numbers[row] = math.NaN()
+		}
+	}
+	return numbers, nil
+}
+
+// gather fills numbers with what a test of the column finds in each row that has a value.
+func gather(column frame.Column, numbers []float64, testOf func(found func(float64) bool) (rowTest, error)) error {
+	var latest float64
+	test, err := testOf(func(value float64) bool {
+		latest = value
+		return true
+	})
+	if err != nil {
+		return err
+	}
+	isNull, isWhole := frame.Nulls(column.Array), arrow.IsInteger(column.DataType().ID())
+	for row := range numbers {
+		if latest = math.NaN(); !isNull(row) {
+			if _, err := test(row); err != nil {
+				return err
+			}
+		}
+		if isWhole && math.Abs(latest) >= physical.ExactIntegers {
+			return fmt.Errorf("holds %s, which has more digits than a float64 holds", column.ValueStr(row))
+		}
+		numbers[row] = latest
+	}
+	return nil
+}
+
+var arrowTypes = map[ingestor.DataType]arrow.DataType{
+	ingestor.Float32: arrow.PrimitiveTypes.Float32,
+	ingestor.Float64: arrow.PrimitiveTypes.Float64,
+}
+
+// floatColumn returns numbers as a function encodes them in a type. NaN becomes null.
+func floatColumn(numbers []float64, kind ingestor.DataType, encode func([]byte, []float64) error) (frame.Column, error) {
+	values := make([]byte, len(numbers)*kind.Size())
+	if err := encode(values, numbers); err != nil {
+		return frame.Column{}, err
+	}
+	valid, nulls := make([]byte, (len(numbers)+7)/8), 0
+	for row, number := range numbers {
+		if math.IsNaN(number) {
+			nulls++
+		} else {
+			bitutil.SetBit(valid, row)
+		}
+	}
+	buffers := []*memory.Buffer{memory.NewBufferBytes(valid), memory.NewBufferBytes(values)}
+	data := array.NewData(arrowTypes[kind], len(numbers), buffers, nil, nulls, 0)
+	return frame.Column{Array: array.MakeFromData(data)}, nil
+}
+
+// encoderOf returns what stores values as a type and does no more.
+func encoderOf(kind ingestor.DataType) func([]byte, []float64) error {
+	return func(dst []byte, values []float64) error { return physical.Encode(dst, kind, values) }
+}
+
+// withMetadata returns a field with some keys set. An empty value removes its key.
+func withMetadata(field arrow.Field, changes map[string]string) arrow.Field {
+	values := field.Metadata.ToMap()
+	maps.Copy(values, changes)
+	maps.DeleteFunc(values, func(_, value string) bool { return value == "" })
+	field.Metadata = arrow.MetadataFrom(values)
+	return field
+}
+
+// replaceColumn gives a frame's column other values, which are no longer the decimals of packed ones.
+func replaceColumn(f frame.Frame, i int, values frame.Column, metadata map[string]string) {
+	metadata[cf.FieldDecimals] = ""
+	f.Fields[i], f.Columns[i] = withMetadata(f.Fields[i], metadata), values
+	f.Fields[i].Type, f.Fields[i].Nullable = values.DataType(), true
+}
+
+// asVariable describes a column as a variable with no values, so that one rule serves both.
+func asVariable(field arrow.Field) *ingestor.Variable {
+	v := &ingestor.Variable{Name: field.Name, Type: ingestor.Int64, Attrs: ingestor.Attrs{}}
+	switch field.Type.ID() {
+	case arrow.FLOAT16, arrow.FLOAT32:
+		v.Type = ingestor.Float32
+	case arrow.FLOAT64:
+		v.Type = ingestor.Float64
+	}
+	for key, value := range field.Metadata.ToMap() {
+		v.Attrs[strings.TrimPrefix(key, frame.DecodingPrefix)] = value
+	}
+	return v
+}

@@ -1,0 +1,72 @@
+package transforms
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+)
+
+// Stage is a transform whose settings are also plain options of every run. It runs if any of them is given.
+type Stage struct {
+	Name, Summary string
+	New           func() any
+	// Takes are options of earlier stages that this one has too. They alone do not ask
+	// for it, and while it runs the earlier stages do not get them.
+	Takes []string
+}
+
+// Stages are in the order in which they apply, after the transforms that a run names.
+var Stages = []Stage{
+	{Name: "precision", Summary: "Stores floats in another type, or rounded", New: newOf[rounder]},
+}
+
+func newOf[T any]() any { return new(T) }
+
+func init() {
+	for _, s := range Stages {
+		ingestor.Register(ingestor.Plugin{Name: s.Name, Kind: ingestor.KindTransform, Summary: s.Summary, New: s.New})
+	}
+}
+
+// decoding is what a stage that reads physical values has to know of its run.
+type decoding struct{ validRange cf.RangeChoice }
+
+func (d *decoding) Start(ctx ingestor.Context) error {
+	choice, _ := ctx.Options()["valid_range"].(string)
+	d.validRange = cf.RangeChoice(strings.ToLower(strings.TrimSpace(choice)))
+	return nil
+}
+
+// sightings are the names that items have had so far. One item may lack a variable,
+// so only all of them together show that an option has mistyped it.
+type sightings struct {
+	mutex sync.Mutex
+	seen  map[string]bool
+}
+
+func (s *sightings) see(names ...string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.seen == nil {
+		s.seen = map[string]bool{}
+	}
+	for _, name := range names {
+		s.seen[name] = true
+	}
+}
+
+func (s *sightings) check(option string, names []string) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, name := range names {
+		if len(s.seen) > 0 && !s.seen[name] {
+			return fmt.Errorf("%s: %w", option, noSuch("variable or column", name, slices.Sorted(maps.Keys(s.seen))))
+		}
+	}
+	return nil
+}
