@@ -12,7 +12,7 @@ type Publisher interface {
 	// Hide makes readers see less, never something wrong, while a rewrite is applied.
 	Hide(ctx context.Context, run *Run, what json.RawMessage) error
 	// Publish makes the metadata say what the State says; for a new product, that
-	// it is empty. A slot worker writes no metadata, and publishes only a Rewrite.Change.
+	// it is empty. Slot workers write no metadata, so they call it only for a Rewrite.Change.
 	Publish(ctx context.Context, run *Run) error
 	// Clean undoes what a run (maybe this one) wrote in place and did not commit:
 	// what it declared and, unless it was a slot worker, anything past the end. That
@@ -36,7 +36,7 @@ func (r *Run) settle(ctx context.Context, rewrite *Rewrite) error {
 }
 
 func (r *Run) publish(ctx context.Context) error {
-	if r.State().Adopting {
+	if r.State().Adopting || r.claim.Slots != nil && len(r.State().Publishing()) == 0 {
 		return nil
 	}
 	return r.flushAfter(ctx, r.publisher.Publish(ctx, r))

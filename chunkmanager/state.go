@@ -84,6 +84,11 @@ func (s *State) Unsettled() []RunRecord {
 	return s.runsWhere(func(r *RunRecord) bool { return r.Unsettled })
 }
 
+// Publishing returns the runs that have logged a Rewrite.Change, which they may not have published.
+func (s *State) Publishing() []RunRecord {
+	return s.runsWhere(func(r *RunRecord) bool { return r.Pending != nil && r.Pending.Change != nil })
+}
+
 // AtRest reports whether no run holds a claim or has left anything unfinished.
 func (s *State) AtRest() bool { return len(s.Claims())+len(s.Unsettled()) == 0 }
 

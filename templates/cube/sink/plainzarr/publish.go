@@ -89,9 +89,6 @@ func (f *Format) Hide(ctx context.Context, run *chunkmanager.Run, what json.RawM
 
 // Publish writes the metadata of the cube in the log. If that has none yet, it writes an empty root of a Zarr version.
 func (f *Format) Publish(ctx context.Context, run *chunkmanager.Run, version int) error {
-	if run.Slots() != nil { // a worker's chunks are in place, and it changes no metadata
-		return nil
-	}
 	cube, err := model.Outline(run.State())
 	if err != nil {
 		return err
