@@ -45,7 +45,7 @@ func parquetValidateCommand(a *app) *cobra.Command {
 func validateTable(cmd *cobra.Command, request engine.Request, format string) error {
 	started, report := time.Now(), tableValidation{Product: request.Store.URI()}
 	err := engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) (err error) {
-		report.FilesChecked, report.InvalidFiles, err = table.Check(m.Job)
+		report.FilesChecked, report.InvalidFiles, err = request.Template.(*table.Template).Check(m.Job)
 		return err
 	})
 	if err != nil {
@@ -132,6 +132,7 @@ func parquetRepairCommand(a *app) *cobra.Command {
 
 func repairTable(cmd *cobra.Command, request engine.Request, format string) error {
 	request.Options.Force = true // a dead run is finished even if its staged parts are lost
+	request.Template.(*table.Template).Overrule()
 	var damages []table.Damage
 	err := engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) error {
 		run, err := m.Begin()

@@ -58,8 +58,11 @@ func (*Template) Hide(ctx context.Context, run *chunkmanager.Run, barriers json.
 	return eachBarrier(ctx, barriers, func(key string) error { return run.Writer().Put(ctx, key, []byte(barrierText)) })
 }
 
-// Publish takes down the barriers of the change that has just been applied.
-func (*Template) Publish(ctx context.Context, run *chunkmanager.Run) error {
+// Publish takes down the barriers of the change that has just been applied, or makes a Delta commit.
+func (t *Template) Publish(ctx context.Context, run *chunkmanager.Run) error {
+	if t.isDelta() {
+		return t.publishDelta(ctx, run)
+	}
 	owner := unfinishedRun(run.State())
 	if owner == nil {
 		return nil

@@ -139,7 +139,9 @@ func (c *change) rewrite(chosen func(*partFile) bool, atLeast int) error {
 		}
 		parts = append(parts, written...)
 		for _, p := range group {
-			c.retired = append(c.retired, p.location())
+			if p.staged != "" || !c.template.isDelta() { // Earlier versions need what was published.
+				c.retired = append(c.retired, p.location())
+			}
 		}
 	}
 	c.parts = parts
@@ -159,7 +161,8 @@ func (c *change) keepOpenable() error {
 	return nil
 }
 
-func (c *change) commit() (chunkmanager.Commit, error) {
+// commit returns what to log. The operation and the message are for the history of a Delta table.
+func (c *change) commit(operation, message string) (chunkmanager.Commit, error) {
 	commit := chunkmanager.Commit{Items: c.records, Removed: c.removed, Documents: map[string]json.RawMessage{}}
 	if err := c.keepOpenable(); err != nil {
 		return commit, err
@@ -188,12 +191,19 @@ func (c *change) commit() (chunkmanager.Commit, error) {
 			rewrite.Moves = append(rewrite.Moves, chunkmanager.Move{From: p.staged, To: p.Key, Digest: p.Checksum})
 		}
 	}
+	losesRows := false
 	for _, p := range c.before.parts {
 		if !kept[p] {
 			note(partDocuments+p.Key, nil)
+			losesRows = losesRows || p.Rows > 0
 		}
 	}
-	if barriers := c.barriers(kept); len(barriers) > 0 {
+	if c.template.isDelta() {
+		note(publicationDocument, c.before.announce(c.job.State(), operation, message))
+		if losesRows {
+			faults = append(faults, c.template.checkRemovable(operation))
+		}
+	} else if barriers := c.barriers(kept); len(barriers) > 0 {
 		rewrite.Hide, _ = json.Marshal(barriers) // text only
 	}
 	note(countersDocument, c.next)

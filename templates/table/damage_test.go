@@ -18,6 +18,7 @@ var resume = options{"resume_existing": true}
 
 func repair(t testing.TB, store storage.Store) error {
 	r := request(t, store, nil, force)
+	r.Template.(*table.Template).Overrule()
 	return engine.Maintain(context.Background(), r, func(m *engine.Maintenance) error {
 		run, err := m.Begin()
 		if err == nil {

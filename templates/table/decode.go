@@ -19,6 +19,7 @@ import (
 	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pieces"
+	"github.com/firecube/firecube/templates/table/delta"
 	"github.com/firecube/firecube/templates/table/flatten"
 )
 
@@ -118,6 +119,9 @@ func (r *reading) decode(item ingestor.Item, piece pieces.Piece) (frame.Frame, e
 		return frame.Frame{}, err
 	}
 	f, err := r.layout.addColumns(frame.Of(rows), item)
+	if err == nil && r.template.isDelta() {
+		f, err = delta.Fit(r.stop, f)
+	}
 	r.pieceSize.Store(f.Size())
 	return f, err
 }

@@ -72,6 +72,11 @@ func (f files) Pieces(_ ingestor.Context, item ingestor.Item) iter.Seq2[pieces.P
 func request(t testing.TB, store storage.Store, product any, values options) engine.Request {
 	t.Helper()
 	r := engine.Request{Product: product, Template: table.New(product), Store: store}
+	if values["format"] == table.DeltaFormat {
+		r.Template = table.NewDelta(product)
+	}
+	values = maps.Clone(values)
+	delete(values, "format")
 	if err := host.DecodeOptions("test", values, &r.Options, r.Template); err != nil {
 		t.Fatal(err)
 	}
@@ -127,7 +132,15 @@ func look(t testing.TB, store storage.Store) (v view) {
 			v.keys = append(v.keys, object.Key)
 		}
 	}
-	slices.Sort(v.keys)
+	if versions := deltaVersions(t, store); len(versions) > 0 {
+		v.keys = versions[len(versions)-1]
+	}
+	return lookAt(t, store, v.keys)
+}
+
+func lookAt(t testing.TB, store storage.Store, keys []string) view {
+	t.Helper()
+	v := view{keys: sorted(keys)}
 	for _, key := range v.keys {
 		data, err := store.Get(context.Background(), key)
 		must(t, err)
@@ -187,8 +200,9 @@ func wantRows(t testing.TB, store storage.Store, want ...string) view {
 
 func damagesOf(t testing.TB, store storage.Store) (damages []table.Damage) {
 	t.Helper()
-	must(t, engine.Maintain(context.Background(), request(t, store, nil, nil), func(m *engine.Maintenance) (err error) {
-		_, damages, err = table.Check(m.Job)
+	r := request(t, store, nil, nil)
+	must(t, engine.Maintain(context.Background(), r, func(m *engine.Maintenance) (err error) {
+		_, damages, err = r.Template.(*table.Template).Check(m.Job)
 		return err
 	}))
 	return damages

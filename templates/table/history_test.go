@@ -18,6 +18,7 @@ import (
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/faulty"
 	"github.com/firecube/firecube/storage/memory"
+	"github.com/firecube/firecube/templates/table"
 )
 
 func sorted(lines []string) []string { return slices.Sorted(slices.Values(lines)) }
@@ -37,7 +38,15 @@ func isPartOf(some, all []string) bool {
 	return distinct && !slices.ContainsFunc(some, func(line string) bool { return !slices.Contains(all, line) })
 }
 
-func TestNoFaultLosesOrDoublesARow(t *testing.T) {
+func inBothFormats(t *testing.T, test func(t *testing.T, format string)) {
+	for _, format := range []string{table.Format, table.DeltaFormat} {
+		t.Run(format, func(t *testing.T) { test(t, format) })
+	}
+}
+
+func TestNoFaultLosesOrDoublesARow(t *testing.T) { inBothFormats(t, sweepFaults) }
+
+func sweepFaults(t *testing.T, format string) {
 	const header = "id,at,v\n"
 	stored := files{{"a", header + "1,2024-01-01,1.50\n2,2024-01-02,2\n"}, {"b", header + "3,2024-01-02,3\n"}, {"c", header + "4,2024-01-02,4\n"}}
 	run := func(input files, values options) func(storage.Store) error {
@@ -59,7 +68,7 @@ func TestNoFaultLosesOrDoublesARow(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			base, layout := memory.New(), options{"pipeline_batch_size": 2}
+			base, layout := memory.New(), options{"pipeline_batch_size": 2, "format": format}
 			if name == "append" || name == "force" {
 				layout["parquet_partition_by"] = "day"
 			}
@@ -87,6 +96,9 @@ func TestNoFaultLosesOrDoublesARow(t *testing.T) {
 				must(t, ingest(t, store, files{}, resume))
 				if diff := cmp.Diff(after, sorted(look(t, store).lines())); diff != "" || damagesOf(t, store) != nil {
 					t.Fatalf("%s: (-want +got)\n%s", disturbed.Struck(), diff)
+				}
+				if format == table.DeltaFormat && !slices.Equal(rowsByVersion(t, store)[1], before) {
+					t.Fatalf("%s: an earlier version has changed", disturbed.Struck())
 				}
 			}
 		})
@@ -172,7 +184,7 @@ func (h *history) damage(t *testing.T, store, stale storage.Store) bool {
 	key, oldKey := pick(store), pick(stale)
 	old := get(t, stale, oldKey)
 	kind := h.random.IntN(3)
-	if kind == 1 {
+	if kind == 1 && deltaVersions(t, store) == nil { // Delta's readers never see a stray part.
 		key = oldKey
 	}
 	if now, _ := store.Get(t.Context(), key); kind == 0 {
@@ -188,11 +200,13 @@ func (h *history) damage(t *testing.T, store, stale storage.Store) bool {
 	return true
 }
 
-func TestAnyHistoryGivesTheModelsRows(t *testing.T) {
-	for seed := range uint64(60) {
+func TestAnyHistoryGivesTheModelsRows(t *testing.T) { inBothFormats(t, drawHistories) }
+
+func drawHistories(t *testing.T, format string) {
+	for seed := range map[string]uint64{table.Format: 60, table.DeltaFormat: 24}[format] {
 		h := &history{random: rand.New(rand.NewPCG(seed, 1)), items: map[string][]map[string]string{}, widest: map[string]int{}}
 		store, partitionBy := memory.New(), []string{"", "", "p"}[seed%3]
-		must(t, ingest(t, store, files{{"first", "id,p\n"}}, options{"parquet_partition_by": partitionBy}))
+		must(t, ingest(t, store, files{{"first", "id,p\n"}}, options{"parquet_partition_by": partitionBy, "format": format}))
 		latest := map[string]file{}
 		for step := range 4 {
 			stale := store.Clone()

@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -42,7 +43,7 @@ func (t *Template) Delete(job *contract.Job, run *chunkmanager.Run, what contrac
 	if err := c.settle(); err != nil {
 		return chunkmanager.Commit{}, err
 	}
-	commit, err := c.commit()
+	commit, err := c.commit(deleteOperation, fmt.Sprintf("delete %d rows", rows))
 	commit.Rows = rows
 	return commit, err
 }
@@ -152,7 +153,7 @@ func (t *Template) Consolidate(job *contract.Job, run *chunkmanager.Run) (before
 	if err := c.rewrite(func(p *partFile) bool { return p.Bytes < partSize/2 }, 2); err != nil {
 		return 0, 0, err
 	}
-	commit, err := c.commit()
+	commit, err := c.commit(optimizeOperation, "consolidate")
 	if commit.Cleanup = "consolidate"; err == nil && commit.Rewrite != nil {
 		err = run.Commit(context.WithoutCancel(job.Context), commit)
 	}

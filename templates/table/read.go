@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/pieces"
+	"github.com/firecube/firecube/templates/table/delta"
 	"github.com/firecube/firecube/templates/table/part"
 )
 
@@ -109,6 +110,9 @@ func (c *change) admit(item ingestor.Item, f frame.Frame) (frame.Frame, error) {
 			return f, err
 		}
 		if err := errors.Join(c.layout.checkTypes(schema), part.CheckTypes(schema.Fields)); err != nil {
+			return f, err
+		}
+		if err := delta.CheckNames(schema.Fields); err != nil && c.template.isDelta() {
 			return f, err
 		}
 		c.adopt(schema, item.Name)

@@ -20,6 +20,9 @@ const (
 	countersDocument = "next"
 	readingsDocument = "readings"
 	partDocuments    = "part/"
+
+	publicationDocument = "delta/publication"
+	retentionDocument   = "delta/retention"
 )
 
 // Part is what the log says of one Parquet file.
@@ -31,6 +34,8 @@ type Part struct {
 	Place int64 `json:"place"`
 	// Items says whose rows the file holds, in their order.
 	Items []frame.Share `json:"items,omitempty"`
+	// Stats are what a Delta log says of the file's values.
+	Stats json.RawMessage `json:"stats,omitempty"`
 }
 
 // counters number items and parts. No number is used twice, so neither is a key.
@@ -61,6 +66,8 @@ type contents struct {
 	// readings say how the items settled what some of them leave open.
 	readings map[string][]pieces.Reading
 	parts    []*partFile
+	// publication is set for a Delta table.
+	publication publication
 }
 
 // partFile is a part and what a change knows of it.
@@ -88,6 +95,8 @@ func load(state *chunkmanager.State) (*contents, error) {
 			err = json.Unmarshal(document, &c.next)
 		case name == readingsDocument:
 			err = json.Unmarshal(document, &c.readings)
+		case name == publicationDocument:
+			err = json.Unmarshal(document, &c.publication)
 		case name == schemaDocument:
 			if err = json.Unmarshal(document, &schema); err == nil {
 				c.schema, err = frame.ParseSchema(schema)

@@ -5,8 +5,11 @@ import (
 	"github.com/firecube/firecube/ingestor/host"
 )
 
-// Format is the name of this template's output, in the log and on the command line.
-const Format = "parquet"
+// The names of this template's outputs, in the log and on the command line.
+const (
+	Format      = "parquet"
+	DeltaFormat = "delta"
+)
 
 func init() {
 	contract.Register(contract.Output{
@@ -15,5 +18,11 @@ func init() {
 		DefaultFor: []host.Content{host.Tables},
 		AlsoTakes:  []host.Content{host.Datasets},
 		New:        New,
+	})
+	contract.Register(contract.Output{
+		Format:    DeltaFormat,
+		VariantOf: Format,
+		AlsoTakes: []host.Content{host.Tables, host.Datasets},
+		New:       NewDelta,
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/templates/table/delta"
 	"github.com/firecube/firecube/templates/table/part"
 )
 
@@ -66,6 +67,9 @@ func (c *change) readPart(from *opener, p *partFile, yield func(frame.Frame, err
 		f, err := reader.ReadRowGroup(ctx, c.job.Workers, group)
 		if err != nil {
 			return false, err
+		}
+		if c.template.isDelta() {
+			f = delta.WithEmptyColumns(f, p.schema.Fields, p.schema.Fields)
 		}
 		f.Owners = frame.SliceShares(p.Items, row, row+f.Len)
 		kept := p.keptRows(row, f.Len)

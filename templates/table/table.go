@@ -1,10 +1,12 @@
 // Package table is the GenericParquet template: it brings items' rows under one
 // schema, partitions them and writes Parquet parts. Every part is staged, and the
-// log moves it into place, so nothing is ever written where readers look.
+// log moves it into place, so nothing is ever written where readers look. A Delta
+// table has the same parts, and a log of its own that tells readers which of them count.
 package table
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -16,6 +18,7 @@ import (
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/templates/table/delta"
 )
 
 // A batch's rows share parts, so batches are large.
@@ -39,13 +42,31 @@ type Template struct {
 	nextCheck time.Time
 	// flattened is set once a dataset has been turned into rows.
 	flattened atomic.Bool
+
+	asDelta atomic.Bool
+	// deltaLog is a Delta table's log as it was last read or written, or nil.
+	deltaLog *delta.Log
+	// overrules is set for a repair.
+	overrules bool
 }
 
 // New returns the template for a TableProduct or a DatasetProduct, or for nil to maintain a table.
 func New(product any) contract.Template { return &Template{product: host.AbilitiesOf(product)} }
 
-// Format is the constant Format.
-func (*Template) Format() string { return Format }
+// NewDelta is New for a Delta table.
+func NewDelta(product any) contract.Template {
+	t := &Template{product: host.AbilitiesOf(product)}
+	t.asDelta.Store(true)
+	return t
+}
+
+// Format is the constant Format, or DeltaFormat.
+func (t *Template) Format() string {
+	if t.isDelta() {
+		return DeltaFormat
+	}
+	return Format
+}
 
 // Labelled is false: rows that are stored twice count twice.
 func (*Template) Labelled() bool { return false }
@@ -153,9 +174,16 @@ func (t *Template) Write(job *contract.Job, run *chunkmanager.Run, batch contrac
 			return chunkmanager.Commit{}, err
 		}
 	}
-	commit, err := c.commit()
+	commit, err := c.commit(writeOperation, "ingest "+describeItems(batch.Items))
 	commit.Extent = extent
 	return commit, err
+}
+
+func describeItems(items []ingestor.Item) string {
+	if len(items) == 1 {
+		return items[0].Name
+	}
+	return fmt.Sprintf("%d items", len(items))
 }
 
 // Description is what the log says of a table.
@@ -175,7 +203,11 @@ func Describe(state *chunkmanager.State) (*Description, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Description{Schema: arrow.NewSchema(stored.schema.Fields, nil), Layout: stored.layout, Extent: extentOf(stored.parts)}
+	fields := stored.schema.Fields
+	if state.Format == DeltaFormat {
+		fields = delta.StoredFields(fields)
+	}
+	d := &Description{Schema: arrow.NewSchema(fields, nil), Layout: stored.layout, Extent: extentOf(stored.parts)}
 	if column := stored.layout.timeOf(stored.schema); column >= 0 {
 		d.TimeColumn = stored.schema.Fields[column].Name
 	}

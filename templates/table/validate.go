@@ -42,7 +42,8 @@ func compareListing(job *contract.Job, stored *contents) (damages []Damage, _ er
 		switch _, isBarrier := barrierNumber(object.Key); {
 		case damage.part != nil && object.Size != damage.part.Bytes:
 			damage.Reason = fmt.Sprintf("it has %d bytes, and the log says %d", object.Size, damage.part.Bytes)
-		case damage.part != nil || !strings.HasSuffix(object.Key, ".parquet"):
+		// A Delta table's readers take only the files that its log names.
+		case damage.part != nil || job.State().Format == DeltaFormat || !strings.HasSuffix(object.Key, ".parquet"):
 			continue
 		case isBarrier:
 			damage.Reason = "a change of the table left it, and it makes readers fail"
@@ -114,16 +115,16 @@ func (c *change) refuse(damages []Damage) error {
 }
 
 // Check reads every part, and looks for Parquet files that readers would take for parts.
-func Check(job *contract.Job) (checked int, damages []Damage, err error) {
+func (t *Template) Check(job *contract.Job) (checked int, damages []Damage, err error) {
 	stored, err := load(job.State())
 	if err != nil {
 		return 0, nil, err
 	}
-	damages, err = findDamage(job, stored)
+	damages, err = t.findDamage(job, stored)
 	return len(stored.parts), damages, err
 }
 
-func findDamage(job *contract.Job, stored *contents) ([]Damage, error) {
+func (t *Template) findDamage(job *contract.Job, stored *contents) ([]Damage, error) {
 	if run := unfinishedRun(job.State()); run != nil {
 		return nil, fmt.Errorf("run %s has not finished moving parts into place; "+
 			"wait for it or, if it died, let `firecube parquet repair` finish its work", run.ID)
@@ -152,6 +153,13 @@ func findDamage(job *contract.Job, stored *contents) ([]Damage, error) {
 		if damage.part != nil {
 			damages[i].Items = damage.part.owners(records)
 		}
+	}
+	if t.isDelta() {
+		ofLog, err := t.deltaDamage(job)
+		if err != nil {
+			return nil, err
+		}
+		damages = append(damages, ofLog...)
 	}
 	sortDamages(damages)
 	return damages, nil

@@ -5,9 +5,13 @@ import (
 	"io"
 	"iter"
 	"path"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/frame"
+	"github.com/firecube/firecube/templates/table/delta"
 	"github.com/firecube/firecube/templates/table/part"
 )
 
@@ -21,6 +25,8 @@ const (
 	maxGroupSize = 32 << 20
 	// maxPath is within S3's and macOS's limits. A part that cannot be moved after its commit would block the table.
 	maxPath = 1000
+	// partName has a part's place and its number.
+	partName = "part-%07d-%07d.parquet"
 )
 
 // rowGroup is frames of one folder and one schema.
@@ -112,9 +118,15 @@ func (c *change) writeParts(source frames, replaced []*partFile) (written []*par
 }
 
 func (c *change) newPart(folder string, place int64) *partFile {
-	key := path.Join(folder, fmt.Sprintf("part-%07d-%07d.parquet", place, c.next.Part))
+	key := path.Join(folder, fmt.Sprintf(partName, place, c.next.Part))
 	c.next.Part++
 	return &partFile{Part: Part{Key: key, Place: place}, schema: c.schema, staged: c.run.StagingKey()}
+}
+
+func isPartName(name string) bool {
+	var place, number int64
+	_, err := fmt.Sscanf(name, "part-%d-%d.parquet", &place, &number)
+	return err == nil && name == fmt.Sprintf(partName, place, number)
 }
 
 // partWriter writes a part and keeps its record.
@@ -123,16 +135,36 @@ type partWriter struct {
 	change *change
 	file   *partFile
 	times  timeRange
+	// fields are the columns as the file has them.
+	fields []arrow.Field
+	// statistics is nil unless the table is a Delta table.
+	statistics *delta.Statistics
 }
 
 func (w *partWriter) add(frames []frame.Frame) error {
 	column := w.change.layout.timeOf(w.file.schema)
-	for _, f := range frames {
+	for i, f := range frames {
 		w.file.Rows += int64(f.Len)
 		w.file.Items = frame.AppendShares(w.file.Items, f.Owners...)
 		w.times.cover(column, f)
+		if w.statistics != nil {
+			frames[i] = delta.WithEmptyColumns(f, w.file.schema.Fields, w.fields)
+			w.statistics.Add(frames[i], w.change.layout.searchedColumns(w.file.schema))
+		}
 	}
 	return w.WriteRowGroup(w.change.job.Context, w.change.job.Workers, frames)
+}
+
+// searchedColumns are those by which readers can skip whole parts: the time, and what the folders are named after.
+func (l Layout) searchedColumns(schema *frame.Schema) []int {
+	columns := []int{l.timeOf(schema)}
+	for _, level := range l.levels(schema) {
+		columns = append(columns, level.column)
+	}
+	slices.Sort(columns)
+	return slices.DeleteFunc(slices.Compact(columns), func(column int) bool {
+		return column < 0 || !delta.CanBound(schema.Fields[column])
+	})
 }
 
 func (c *change) writePart(p *partFile, fill func(*partWriter) error) error {
@@ -144,8 +176,11 @@ func (c *change) writePart(p *partFile, fill func(*partWriter) error) error {
 		settings.Notes = map[string]string{"geo": c.layout.geoMetadata()}
 	}
 	return c.run.Writer().Stream(c.job.Context, p.staged, func(out io.Writer) (err error) {
-		w := &partWriter{change: c, file: p}
-		if w.Writer, err = part.NewWriter(out, p.schema.Fields, settings); err != nil {
+		w := &partWriter{change: c, file: p, fields: p.schema.Fields}
+		if c.template.isDelta() {
+			w.fields, w.statistics = delta.StoredFields(w.fields), &delta.Statistics{}
+		}
+		if w.Writer, err = part.NewWriter(out, w.fields, settings); err != nil {
 			return err
 		}
 		if err := fill(w); err != nil {
@@ -154,6 +189,9 @@ func (c *change) writePart(p *partFile, fill func(*partWriter) error) error {
 		err = w.Close(c.job.Context)
 		p.Bytes, p.Checksum = w.Size(), chunkmanager.Digest(w.Checksum())
 		p.TimeMin, p.TimeMax = w.times.spell()
+		if w.statistics != nil {
+			p.Stats = w.statistics.JSON()
+		}
 		return err
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/zarr"
+	"github.com/firecube/firecube/templates/table/delta"
 )
 
 // The limits of an archive grow with its size, so that only a small file that claims much is refused.
@@ -44,6 +45,8 @@ func stageOf(key string) stage {
 		return firstEntry
 	case key == chunkmanager.SnapshotKey:
 		return snapshot
+	case path.Dir(key) == delta.Folder:
+		return nodeMetadata
 	case !zarr.IsMetadata(key):
 		return data
 	case path.Dir(key) == ".":

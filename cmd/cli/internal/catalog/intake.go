@@ -12,6 +12,7 @@ import (
 
 	"github.com/firecube/firecube/cmd/cli/internal/inspect"
 	"github.com/firecube/firecube/storage/drivers"
+	"github.com/firecube/firecube/templates/table"
 )
 
 type object = map[string]any
@@ -44,6 +45,24 @@ func StorageOptions(config drivers.Config) map[string]any {
 	return options
 }
 
+// forDeltalake spells the options of s3fs as deltalake takes them.
+func forDeltalake(s3fs map[string]any) map[string]any {
+	options := object{}
+	if endpoint, given := s3fs["endpoint_url"].(string); given {
+		options["aws_endpoint_url"] = endpoint
+		if strings.HasPrefix(endpoint, "http://") {
+			options["aws_allow_http"] = "true"
+		}
+	}
+	if client, given := s3fs["client_kwargs"].(object); given {
+		options["aws_region"] = client["region_name"]
+	}
+	if s3fs["anon"] == true {
+		options["aws_skip_signature"] = "true"
+	}
+	return options
+}
+
 // dataGroups returns the paths of a cube's groups that hold data, or the root's if none does.
 func dataGroups(report *inspect.Report) (paths []string) {
 	for _, v := range report.Variables {
@@ -67,6 +86,10 @@ func Intake(report *inspect.Report, entry Entry) ([]byte, error) {
 	datatype, reader, output := "Zarr", "XArrayDatasetReader", "xarray:Dataset"
 	if report.Kind == "table" {
 		datatype, reader, output = "Parquet", "PandasParquet", "pandas:DataFrame"
+	}
+	if report.Format == table.DeltaFormat {
+		datatype, reader, output = "DeltalakeTable", "DeltaReader", "deltalake:DeltaTable"
+		entry.StorageOptions = forDeltalake(entry.StorageOptions)
 	}
 	aliases, data, entries := object{}, object{}, object{}
 	for i, group := range dataGroups(report) {

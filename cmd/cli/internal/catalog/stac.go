@@ -15,6 +15,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/geo"
+	"github.com/firecube/firecube/templates/table"
 )
 
 const (
@@ -56,6 +57,11 @@ func describeTable(collection object, report *inspect.Report, entry Entry) {
 		columns = append(columns, withText(object{"name": column.Name, "type": column.Type}, column.Description, column.Units))
 	}
 	asset := object{"href": entry.URL, "type": "application/vnd.apache.parquet", "roles": []string{"data"}}
+	if report.Format == table.DeltaFormat {
+		// A client that read the folder as Parquet would get the rows of every version.
+		asset["type"], asset["title"] = "application/x-delta", "Delta Lake table"
+		entry.StorageOptions = forDeltalake(entry.StorageOptions)
+	}
 	if len(entry.StorageOptions) > 0 {
 		asset["table:storage_options"] = entry.StorageOptions
 	}

@@ -121,6 +121,13 @@ func (c *Confined) Finish(job *contract.Job) error {
 	return nil
 }
 
+// Follow passes on to the template.
+func (c *Confined) Follow(variant string) {
+	if follower, ok := c.Template.(contract.Follower); ok {
+		follower.Follow(variant)
+	}
+}
+
 // AsTemplate returns the confined template, which reconciles if the one within it does.
 func (c *Confined) AsTemplate() contract.Template {
 	if inner, reconciles := c.Template.(contract.Reconciler); reconciles {
