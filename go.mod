@@ -30,6 +30,8 @@ require (
 	golang.org/x/text v0.45.0
 )
 
+require github.com/bgentry/go-netrc v0.0.0-20140422174119-9fd32a8b3d3d
+
 require (
 	cloud.google.com/go/auth v0.24.1 // indirect
 	cloud.google.com/go/auth/oauth2adapt v0.3.0 // indirect

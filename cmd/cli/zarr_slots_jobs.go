@@ -104,7 +104,7 @@ func workerArgs(request engine.Request, options map[string]any) ([]jobs.Arg, err
 		if err == nil && !strings.Contains(input, "://") && !findsOwnItems(request) {
 			input = location.Path
 		}
-		signed := location.IsURL() && strings.ContainsAny(input, "?@")
+		signed := drivers.Location{Type: drivers.Type(input)}.IsURL() && strings.ContainsAny(input, "?@")
 		args = append(args, argument("--input-data=", input, signed || telemetry.HoldsSecret(input), fmt.Sprintf("INPUT_%d", i+1)))
 	}
 	for _, filter := range request.Filters {
@@ -137,15 +137,28 @@ func argument(flag, value string, secret bool, name string) jobs.Arg {
 	}, name)}
 }
 
+// storageEnv passes on the settings that are no secrets.
 func storageEnv(config drivers.Config) map[string]string {
 	config = withAWSVariables(config) // a pod inherits nothing, and with no endpoint would send its keys to Amazon
-	env := map[string]string{"FIRECUBE_ENDPOINT_URL": config.Endpoint, "FIRECUBE_REGION": config.Region}
-	if config.PathStyle != nil {
-		env["FIRECUBE_PATH_STYLE"] = strconv.FormatBool(*config.PathStyle)
-	}
-	if config.Anonymous {
-		env["FIRECUBE_S3_ANONYMOUS"] = "true"
+	env := map[string]string{"FIRECUBE_S3_ENCRYPTION": config.Encryption, "FIRECUBE_S3_KMS_KEY_ID": config.KMSKeyID}
+	addBucketEnv(env, "FIRECUBE_", config)
+	if config.Inputs != nil {
+		addBucketEnv(env, "FIRECUBE_INPUT_", *config.Inputs)
 	}
 	maps.DeleteFunc(env, func(_, value string) bool { return value == "" || strings.Contains(value, "@") })
 	return env
+}
+
+func addBucketEnv(env map[string]string, prefix string, config drivers.Config) {
+	env[prefix+"ENDPOINT_URL"], env[prefix+"REGION"] = config.Endpoint, config.Region
+	env[prefix+"S3_PROFILE"] = config.Profile
+	if config.PathStyle != nil {
+		env[prefix+"PATH_STYLE"] = strconv.FormatBool(*config.PathStyle)
+	}
+	if config.Anonymous {
+		env[prefix+"S3_ANONYMOUS"] = "true"
+	}
+	if config.RequesterPays {
+		env[prefix+"S3_REQUESTER_PAYS"] = "true"
+	}
 }

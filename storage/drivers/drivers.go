@@ -15,12 +15,13 @@ import (
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/local"
 	"github.com/firecube/firecube/storage/remote"
+	"github.com/firecube/firecube/storage/web"
 )
 
 // Config says how to reach an object store. Its zero value leaves everything to
 // the provider's own environment variables and files.
 type Config struct {
-	// Endpoint is the URL of an S3 service other than Amazon's.
+	// Endpoint is the URL of an S3 service other than Amazon's, or "aws" for Amazon's whatever the environment says.
 	Endpoint  string
 	Region    string
 	AccessKey string
@@ -29,6 +30,17 @@ type Config struct {
 	PathStyle *bool
 	// Anonymous sends requests with no credentials.
 	Anonymous bool
+	// Profile names one of those in AWS's own files.
+	Profile string
+	// RequesterPays accepts the cost of requests to an S3 bucket whose owner does not bear it.
+	RequesterPays bool
+	// Encryption and KMSKeyID say how S3 is to encrypt new objects. CustomerKey is a key of the user's, in base64.
+	Encryption, KMSKeyID, CustomerKey string
+
+	// Inputs, if set, holds what differs for the buckets of inputs.
+	Inputs *Config
+	// Hosts are the settings of web servers, by name.
+	Hosts map[string]web.Host
 }
 
 // Open returns the store whose root is a path, a file URI, or a URI of a registered scheme.

@@ -23,15 +23,15 @@ import (
 	"github.com/aws/smithy-go/logging"
 	"github.com/aws/smithy-go/middleware"
 
+	"github.com/firecube/firecube/storage/drivers"
 	"github.com/firecube/firecube/storage/remote"
 )
 
 // Config says how to reach the service. What it leaves out comes from AWS's own variables and files.
-type Config struct {
-	Endpoint, Region, AccessKey, SecretKey string
-	PathStyle                              *bool
-	Anonymous                              bool
-}
+type Config = drivers.Config
+
+// amazon is the endpoint that stands for Amazon's own service.
+const amazon = "aws"
 
 // Bucket is a remote.Bucket on S3.
 type Bucket struct {
@@ -56,12 +56,20 @@ func Open(ctx context.Context, name string, config Config) (*Bucket, error) {
 	if err != nil {
 		return nil, err
 	}
+	extra, err := newExtraHeaders(config)
+	if err != nil {
+		return nil, err
+	}
 	b := &Bucket{name: name}
 	b.region.Store(new(cmp.Or(shared.Region, "us-east-1")))
 	b.client = s3.NewFromConfig(shared, func(options *s3.Options) {
 		// The client opens the session of a directory bucket in this region, and not in the request's.
 		options.Region = *b.region.Load()
 		options.BaseEndpoint = cmp.Or(endpoint, options.BaseEndpoint)
+		if config.Endpoint == amazon {
+			options.BaseEndpoint = nil
+		}
+		options.APIOptions = append(options.APIOptions, extra.addTo)
 		options.UsePathStyle = *cmp.Or(config.PathStyle, new(options.BaseEndpoint != nil))
 		// Many services reject the SDK's trailing checksums, so Put sends one in a header.
 		options.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
@@ -99,12 +107,13 @@ func load(ctx context.Context, config Config) (aws.Config, error) {
 	}
 	return awsconfig.LoadDefaultConfig(ctx,
 		awsconfig.WithRegion(config.Region),
+		awsconfig.WithSharedConfigProfile(config.Profile),
 		awsconfig.WithCredentialsProvider(keys),
 		awsconfig.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(remote.Tune)))
 }
 
 func endpointURL(endpoint string) (*string, error) {
-	if endpoint == "" {
+	if endpoint == "" || endpoint == amazon {
 		return nil, nil
 	}
 	if !strings.Contains(endpoint, "://") {

@@ -9,6 +9,6 @@ import (
 
 func init() {
 	drivers.Register("s3", func(ctx context.Context, name string, config drivers.Config) (remote.Bucket, error) {
-		return Open(ctx, name, Config(config))
+		return Open(ctx, name, config)
 	})
 }

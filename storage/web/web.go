@@ -1,17 +1,14 @@
-// Package web reads a single file from an http(s) URL. Its errors never show the
-// URL's credentials or query.
+// Package web reads files from http(s) URLs, and logs in where their hosts ask for it. Its errors
+// never show a URL's credentials or query.
 package web
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
-	"net/url"
 	"strings"
-	"sync"
 
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/remote"
@@ -21,28 +18,16 @@ import (
 // ranges, compresses them, or gives nothing by which to tell that two are of one version.
 var ErrNoRanges = errors.New("the server does not send ranges")
 
-const maxRedirects = 10
-
-var errRedirects = errors.New("the server redirects without end, probably to log in; download the file first")
-
-var client = sync.OnceValue(func() *http.Client {
-	client := remote.NewClient()
-	client.CheckRedirect = func(next *http.Request, earlier []*http.Request) error {
-		// It would show the next server the query, which may hold a token.
-		next.Header.Del("Referer")
-		if len(earlier) >= maxRedirects {
-			return errRedirects
-		}
-		return nil
-	}
-	return client
-})
+var errBadURL = errors.New("not a valid URL")
 
 // File is a remote.Reader of the file at a URL, whatever the key.
-type File struct{ url string }
+type File struct {
+	client *Client
+	url    string
+}
 
-// New returns the file at a URL.
-func New(url string) *File { return &File{url} }
+// File returns the file at a URL.
+func (c *Client) File(url string) *File { return &File{c, url} }
 
 // Stat describes the file, or gives ErrNoRanges. It reads a byte, since a signed URL is not valid for HEAD.
 func (f *File) Stat(ctx context.Context) (storage.Info, error) {
@@ -57,18 +42,13 @@ func (f *File) Read(ctx context.Context, _ string, offset, length int64) (io.Rea
 	var info remote.Info
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, f.url, nil)
 	if err != nil {
-		return nil, info, errors.New("not a valid URL")
+		return nil, info, errBadURL
 	}
-	request.Header.Set("User-Agent", "firecube")
 	request.Header.Set("Accept-Encoding", "identity")
 	if length >= 0 {
 		request.Header.Set("Range", remote.Range(offset, length))
 	}
-	var response *http.Response
-	err = remote.Retry(ctx, func() (again bool, err error) {
-		response, again, err = try(request)
-		return again, err
-	})
+	response, err := f.client.send(request)
 	if err != nil {
 		return nil, info, err
 	}
@@ -90,29 +70,29 @@ func (f *File) Read(ctx context.Context, _ string, offset, length int64) (io.Rea
 	return response.Body, info, nil
 }
 
-func try(request *http.Request) (response *http.Response, again bool, err error) {
-	response, err = client().Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		// The client has no type for this error, which quotes the whole address.
-		if strings.HasPrefix(failure.Err.Error(), "failed to parse Location") {
-			return nil, false, errors.New("the server redirects to an address that is not valid")
-		}
-		return nil, !errors.Is(err, errRedirects), failure.Err
+// Fetch begins to download a whole document, and returns the URL at which any redirects ended.
+// A request with a body of JSON is a POST. The header goes only to the URL's own host.
+func (c *Client) Fetch(
+	ctx context.Context, url string, header map[string]string, body []byte,
+) (content io.ReadCloser, found string, err error) {
+	method := http.MethodGet
+	if body != nil {
+		method = http.MethodPost
 	}
-	switch status := response.StatusCode; {
-	case status == http.StatusNotFound, status == http.StatusGone:
-		err = storage.ErrNotFound
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		err = fmt.Errorf("%w: the server answered %s", fs.ErrPermission, response.Status)
-	case status == http.StatusRequestedRangeNotSatisfiable:
-		err = ErrNoRanges
-	case status != http.StatusOK && status != http.StatusPartialContent:
-		again, err = remote.Passing(status), fmt.Errorf("the server answered %s", response.Status)
-	case strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") && request.URL.Host != response.Request.URL.Host:
-		err = fmt.Errorf("%w: the server redirected to a web page on %s, probably to log in; download the file first", fs.ErrPermission, response.Request.URL.Host)
-	default:
-		return response, false, nil
+	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
+	if err != nil {
+		return nil, "", errBadURL
 	}
-	response.Body.Close()
-	return nil, again, err
+	for name, value := range header {
+		request.Header.Set(name, value)
+	}
+	if request.Header.Set("Accept-Encoding", "gzip"); body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	response, err := c.send(request)
+	if err != nil {
+		return nil, "", err
+	}
+	content, err = decode(response, request.URL.Path)
+	return content, response.Request.URL.String(), err
 }

@@ -33,7 +33,7 @@ func packed[Writer io.WriteCloser](newWriter func(io.Writer) Writer, text string
 }
 
 func readWhole(t *testing.T, url string) (string, error) {
-	body, _, err := New(url).Read(t.Context(), "", 0, -1)
+	body, _, err := NewClient(nil).File(url).Read(t.Context(), "", 0, -1)
 	if err != nil {
 		return "", err
 	}
@@ -63,7 +63,7 @@ func TestACompressedReplyGivesTheFile(t *testing.T) {
 			w.Header().Set("Content-Encoding", test.encoding)
 			http.ServeContent(w, r, "", time.Unix(1e9, 0), strings.NewReader(test.sent))
 		}) + "/" + test.name
-		_, statErr := New(url).Stat(t.Context())
+		_, statErr := NewClient(nil).File(url).Stat(t.Context())
 		got, err := readWhole(t, url)
 		if err != nil || got != test.want || errors.Is(statErr, ErrNoRanges) == test.ranges {
 			t.Errorf("%s as %s: got %q, %v and %v", test.name, test.encoding, got, statErr, err)

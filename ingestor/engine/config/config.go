@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/firecube/firecube/ingestor/telemetry"
@@ -32,14 +33,31 @@ type setting struct {
 }
 
 func (c *Config) settings() []setting {
+	if c.Storage.Inputs == nil {
+		c.Storage.Inputs = new(drivers.Config)
+	}
+	return slices.Concat(
+		bucketSettings("storage", "FIRECUBE_", &c.Storage),
+		bucketSettings("input_storage", "FIRECUBE_INPUT_", c.Storage.Inputs),
+		[]setting{
+			{"storage", "encryption", "FIRECUBE_S3_ENCRYPTION", &c.Storage.Encryption},
+			{"storage", "kms_key_id", "FIRECUBE_S3_KMS_KEY_ID", &c.Storage.KMSKeyID},
+			{"metrics", "pushgateway_url", "FIRECUBE_PUSHGATEWAY_URL", &c.Metrics.PushgatewayURL},
+		})
+}
+
+// bucketSettings are those that the inputs may have apart from the target.
+func bucketSettings(section, prefix string, c *drivers.Config) []setting {
 	return []setting{
-		{"storage", "endpoint_url", "FIRECUBE_ENDPOINT_URL", &c.Storage.Endpoint},
-		{"storage", "region", "FIRECUBE_REGION", &c.Storage.Region},
-		{"storage", "access_key", "FIRECUBE_ACCESS_KEY", &c.Storage.AccessKey},
-		{"storage", "secret_key", "FIRECUBE_SECRET_KEY", &c.Storage.SecretKey},
-		{"storage", "path_style", "FIRECUBE_PATH_STYLE", &c.Storage.PathStyle},
-		{"storage", "anonymous", "FIRECUBE_S3_ANONYMOUS", &c.Storage.Anonymous},
-		{"metrics", "pushgateway_url", "FIRECUBE_PUSHGATEWAY_URL", &c.Metrics.PushgatewayURL},
+		{section, "endpoint_url", prefix + "ENDPOINT_URL", &c.Endpoint},
+		{section, "region", prefix + "REGION", &c.Region},
+		{section, "access_key", prefix + "ACCESS_KEY", &c.AccessKey},
+		{section, "secret_key", prefix + "SECRET_KEY", &c.SecretKey},
+		{section, "path_style", prefix + "PATH_STYLE", &c.PathStyle},
+		{section, "anonymous", prefix + "S3_ANONYMOUS", &c.Anonymous},
+		{section, "profile", prefix + "S3_PROFILE", &c.Profile},
+		{section, "requester_pays", prefix + "S3_REQUESTER_PAYS", &c.RequesterPays},
+		{section, "customer_key", prefix + "S3_CUSTOMER_KEY", &c.CustomerKey},
 	}
 }
 
@@ -60,6 +78,9 @@ func Load(path string) (*Config, error) {
 				return nil, fmt.Errorf("%s %w", setting.variable, err)
 			}
 		}
+	}
+	if err := config.readTokens(); err != nil {
+		return nil, err
 	}
 	config.maskSecrets()
 	return config, nil
@@ -95,14 +116,20 @@ func parseBool(value any) (bool, error) {
 
 // maskSecrets keeps the credentials of the settings, and those that the cloud libraries read, out of all output.
 func (c *Config) maskSecrets() {
-	telemetry.AddSecrets(c.Storage.AccessKey, c.Storage.SecretKey)
+	for _, buckets := range []*drivers.Config{&c.Storage, c.Storage.Inputs} {
+		telemetry.AddSecrets(buckets.AccessKey, buckets.SecretKey, buckets.CustomerKey)
+		telemetry.AddSetting("address", buckets.Endpoint, false)
+	}
+	for _, host := range c.Storage.Hosts {
+		telemetry.AddSecrets(host.Token)
+	}
 	for _, variable := range []string{
 		"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AZURE_CLIENT_SECRET",
 		"AZURE_STORAGE_KEY", "AZURE_STORAGE_SAS_TOKEN", "AZURE_STORAGE_CONNECTION_STRING",
 	} {
 		telemetry.AddSecrets(os.Getenv(variable))
 	}
-	telemetry.AddSetting("addresses", []any{c.Storage.Endpoint, c.Metrics.PushgatewayURL}, false)
+	telemetry.AddSetting("address", c.Metrics.PushgatewayURL, false)
 	for _, options := range c.Plugins {
 		telemetry.AddSetting("options", options, false)
 	}

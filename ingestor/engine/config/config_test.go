@@ -51,7 +51,7 @@ func TestEnvironmentBeatsTheFile(t *testing.T) {
 			t.Fatal(name, err)
 		}
 		want := &Config{
-			Storage: drivers.Config{Endpoint: "https://env.example", Region: "eu-west-1", AccessKey: "AKID$1", SecretKey: "s3cret", PathStyle: new(false), Anonymous: true},
+			Storage: drivers.Config{Endpoint: "https://env.example", Region: "eu-west-1", AccessKey: "AKID$1", SecretKey: "s3cret", PathStyle: new(false), Anonymous: true, Inputs: new(drivers.Config)},
 			Metrics: Metrics{"http://push:hunter22@gateway.example"},
 			Plugins: map[string]map[string]any{"netcdf": {"pipeline_workers": int64(2), "api_token": "t0ken"}},
 		}

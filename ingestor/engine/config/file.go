@@ -41,8 +41,9 @@ func (c *Config) readFile(path string) error {
 		if slices.Contains(pythonOnly, name) {
 			continue
 		}
-		if !isTable || !slices.Contains([]string{"storage", "metrics", "plugins"}, name) {
-			return fmt.Errorf("%.80q is not a section; settings go under [storage], [metrics] or [plugins.NAME]", name)
+		if !isTable || !slices.Contains([]string{"storage", "input_storage", "hosts", "metrics", "plugins"}, name) {
+			return fmt.Errorf("%.80q is not a section; "+
+				"settings go under [storage], [input_storage], [hosts.NAME], [metrics] or [plugins.NAME]", name)
 		}
 		for _, key := range slices.Sorted(maps.Keys(section)) {
 			if err := c.readKey(name, key, section[key]); err != nil {
@@ -78,6 +79,9 @@ func parse(path string) (sections map[string]any, err error) {
 }
 
 func (c *Config) readKey(section, key string, value any) error {
+	if section == "hosts" {
+		return c.readHost(key, value)
+	}
 	if section == "plugins" {
 		options, isTable := value.(map[string]any)
 		if !isTable {

@@ -17,6 +17,7 @@ import (
 	"github.com/firecube/firecube/storage/drivers"
 	"github.com/firecube/firecube/storage/local"
 	"github.com/firecube/firecube/storage/remote"
+	"github.com/firecube/firecube/storage/web"
 )
 
 // parallelism is how many files are listed, checked or copied at once.
@@ -29,6 +30,7 @@ type Source struct {
 	SpareDownloads bool
 
 	config      drivers.Config
+	web         *web.Client
 	workspace   string
 	scratch     scratch
 	expanded    pool
@@ -49,7 +51,8 @@ type Source struct {
 
 // New returns a source that keeps its temporary files in workspace ("" for the system's place).
 func New(config drivers.Config, workspace string) *Source {
-	s := &Source{config: config, workspace: workspace, scratch: scratch{parent: cmp.Or(workspace, os.TempDir())}}
+	s := &Source{config: config.ForInputs(), web: web.NewClient(config.Hosts), workspace: workspace}
+	s.scratch.parent = cmp.Or(workspace, os.TempDir())
 	// Most descriptors are left to the target, to plugins and to the files that are being read.
 	limit := descriptorLimit()
 	s.descriptors.most, s.expanded.mostIdle = limit/4, min(maxIdle, limit/8)

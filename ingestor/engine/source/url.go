@@ -105,7 +105,7 @@ func (s *Source) tellApart(ctx context.Context, alike []*webFile) error {
 }
 
 func (s *Source) visit(ctx context.Context, address string) (_ *webFile, err error) {
-	file := &webFile{File: web.New(address), input: address}
+	file := &webFile{File: s.web.File(address), input: address}
 	if file.info, err = file.Stat(ctx); errors.Is(err, web.ErrNoRanges) {
 		// Nothing says whether it has changed since it was ingested, so its hash must.
 		file.downloaded, file.info = true, storage.Info{}
