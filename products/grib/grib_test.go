@@ -118,7 +118,6 @@ func TestRefusals(t *testing.T) {
 	}{
 		"two fields with different values": {"", []string{write(t, "both", slices.Concat(data, changed))}},
 		"no GRIB message":                  {"", []string{first, write(t, "failed.grb2", nil)}},
-		"JPEG 2000":                        {"", []string{samples + "jpeg2000.grib2"}},
 		"did you mean 'shortName'":         {"shortname=t", []string{first}},
 		"no field matches":                 {"shortName=u", []string{first}},
 	} {

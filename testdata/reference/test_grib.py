@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -32,11 +31,6 @@ from make_grib import (  # noqa: E402
     statistic,
 )
 
-REFUSED = {  # docs/grib.md lists these
-    "CMC_glb_TMP_ISBL_1_latlon.24x.24_2021051800_P000.grib2": "JPEG 2000",
-    "fh.0012_tl.press_gr.awp211.grb2": "JPEG 2000",
-    "flux.grb": "JPEG 2000",
-}
 CODES = {1: ("table2Version", "indicatorOfParameter"), 2: ("discipline", "parameterCategory", "parameterNumber")}
 
 
@@ -104,7 +98,8 @@ def find(stored, field):
     found = [v for v in found if is_at_level(v, field)]
     (variable,) = [v for v in found if len(found) == 1 or v.name == name]
     if name != "unknown":
-        assert re.fullmatch(rf"{name}(_{kind})?(_[\d.]+m?)*", variable.name) and variable.attrs["units"] == field["units"]
+        assert re.fullmatch(rf"{name}(_{kind})?(_[\d.]+m?)*(_avg|_accum|_stat255)?", variable.name)
+        assert variable.attrs["units"] == field["units"]
         assert kind != "isobaricInhPa" or variable.name == name
 
     coords = variable.coords.variables
@@ -174,13 +169,11 @@ def convert(firecube, tmp_path):
 
 
 def test_corpus(firecube, corpus, tmp_path):
-    for source in [*sorted((corpus / "grib").iterdir()), corpus / "series" / "mrms_grib2"]:
+    sources = [*(corpus / "grib").iterdir(), *(corpus / "jpeg2000").glob("*.grib2"), corpus / "series" / "mrms_grib2"]
+    for source in sorted(sources):
         cube = tmp_path / f"{source.name}.zarr"
-        if source.name in REFUSED:
-            assert REFUSED[source.name] in firecube.ingest("grib", source, cube, expect=1).stderr
-        else:
-            firecube.ingest("grib", source, cube)
-            check(source, cube)
+        firecube.ingest("grib", source, cube)
+        check(source, cube)
 
 
 @pytest.mark.parametrize("name", ["ds.maxt.bin", "mercator.grib", "forecast_monthly_ukmo.grib"])
@@ -254,7 +247,7 @@ def test_every_packing_width_and_bitmap(convert, float64):
     grid.update(latitudeOfLastGridPointInDegrees=60 - 69 / 2, longitudeOfLastGridPointInDegrees=-10 + 129 / 2)
     cases = [
         (values, {"packingType": f"grid_{name}", "bitsPerValue": bits})
-        for name in PACKINGS
+        for name in (*PACKINGS, "jpeg")
         for bits in ((32,) if name == "ieee" else (1, 7, 12, 16, 24) + (31,) * (float64 and name in ("simple", "ccsds")))
         # ecCodes cannot write a PNG of noise, or read its own of a constant.
         for values in (smooth, flat, holed, *(() if name == "png" else (rng.random(shape), np.full(shape, 3.5))))
@@ -379,15 +372,6 @@ def test_a_slot_worker_reads_only_its_own_files(firecube, tmp_path):
         blank(path)
     firecube.ingest("grib", source, cube, "--slot-start", "1", "--slot-end", "2")
     firecube.ingest("grib", forecasts(source, (0,)), cube, "--slot-start", "0", "--slot-end", "1")
-    check(source, cube)
-
-
-def test_the_advice_on_jpeg_2000_works(firecube, tmp_path):
-    source, repacked, cube = tmp_path / "jpeg.grib2", tmp_path / "ccsds.grib2", tmp_path / "cube.zarr"
-    source.write_bytes(message(packingType="grid_jpeg"))
-    (advice,) = re.findall(r"`(grib_set .*) IN OUT`", firecube.ingest("grib", source, cube, expect=1).stderr)
-    subprocess.run([*advice.split(), source, repacked], check=True)
-    firecube.ingest("grib", repacked, cube)
     check(source, cube)
 
 

@@ -234,8 +234,7 @@ func (f *Field) readRepresentation(s section) error {
 	case 4:
 		*p, length = packing{name: "grid_ieee", unpack: unpackIEEE, count: p.count, bits: 16 << min(s.uint(12, 1), 3)}, 12
 	case 40, 40000:
-		p.name = "grid_jpeg"
-		f.Unsupported = errors.New("JPEG 2000 packing is not supported (repack the file with `grib_set -r -s packingType=grid_ccsds IN OUT`)")
+		p.name, p.unpack = "grid_jpeg", unpackJPEG2000
 	case 41, 40010:
 		p.name, p.unpack = "grid_png", unpackPNG
 	case 42:

@@ -48,6 +48,7 @@ func decodeAll(data []byte) (fields [][]float64, err error) {
 func TestFieldsDecodeToWhatEcCodesPacked(t *testing.T) {
 	for name, holed := range map[string][]bool{
 		"packings.grib2": slices.Repeat([]bool{true}, 6), "scanning.grib2": make([]bool, 16), "edition1.grib": {true, false},
+		"jpeg2000.grib2": {false},
 	} {
 		fields, err := decodeAll(sample(t, name))
 		if err != nil || len(fields) != len(holed) {
@@ -70,7 +71,8 @@ func TestDamageIsAnError(t *testing.T) {
 	second := bytes.Index(whole[4:], []byte("GRIB")) + 4
 	overwritten := func(at int) []byte { return slices.Concat(whole[:at], []byte("?"), whole[at+1:]) }
 	for want, data := range map[string][]byte{
-		"truncated": whole[:len(whole)-5], "no GRIB message": []byte("<html>GRIB not found</html>"), "JPEG 2000": sample(t, "jpeg2000.grib2"),
+		"truncated": whole[:len(whole)-5], "no GRIB message": []byte("<html>GRIB not found</html>"),
+		"its JPEG 2000 image":      bytes.Replace(sample(t, "jpeg2000.grib2"), []byte("\xff\x90"), []byte("??"), 1),
 		"not a whole GRIB message": overwritten(second), "does not end in 7777": overwritten(second - 1),
 		"PNG is corrupt": overwritten(bytes.Index(whole, []byte("IDAT")) + 9),
 	} {
@@ -114,7 +116,7 @@ func TestRunLengths(t *testing.T) {
 
 func FuzzFile(f *testing.F) {
 	for _, name := range []string{"packings.grib2", "edition1.grib", "mended/dust.grib",
-		"mended/mercator.grib", "mended/stated_end.grib"} {
+		"mended/mercator.grib", "mended/stated_end.grib", "jpeg2000.grib2"} {
 		for message := range bytes.SplitAfterSeq(sample(f, name), []byte("7777")) {
 			f.Add(message)
 		}
