@@ -13,6 +13,7 @@ import (
 	_ "github.com/firecube/firecube/products/geotiff"
 	_ "github.com/firecube/firecube/products/grib"
 	_ "github.com/firecube/firecube/products/hdf5"
+	_ "github.com/firecube/firecube/products/jpeg2000"
 	_ "github.com/firecube/firecube/products/netcdf"
 	_ "github.com/firecube/firecube/products/sentinel3frp"
 	_ "github.com/firecube/firecube/products/zarr"

@@ -18,8 +18,12 @@ type Georeference struct {
 }
 
 // Georeference reads the GeoTIFF tags.
-func (m *Image) Georeference() (Georeference, error) {
-	d := m.directory
+func (m *Image) Georeference() (Georeference, error) { return m.directory.georeference() }
+
+// Georeference reads those of a page that need not hold an image, as that of a GeoJP2 box does not.
+func (f *File) Georeference(page int) (Georeference, error) { return f.pages[page].georeference() }
+
+func (d *directory) georeference() (Georeference, error) {
 	g := Georeference{keys: d.geoKeys()}
 	g.PixelIsPoint = g.keys.number(keyRasterType) == 2
 	shift := 0.0

@@ -54,28 +54,30 @@ func (f *File) Image(page int) (*Image, error) {
 	}
 	for _, d := range f.pages[page].masks {
 		if d.int(tagWidth, 0) == m.Width && d.int(tagHeight, 0) == m.Height {
-			return m, m.setMask(d)
+			m.Mask, err = newMask(d, m.Bands, m.Height, m.Width)
+			return m, err
 		}
 	}
 	return m, nil
 }
 
-// SetMask takes the image's mask from a file of its own, if GDAL has marked that as one.
-func (m *Image) SetMask(file *File) error {
-	if d := file.pages[0]; strings.Contains(d.text(tagGDALMetadata), "INTERNAL_MASK_FLAGS") {
-		return m.setMask(d)
+// MaskFor returns the file as the mask of an image of that shape, or nil if GDAL has not marked it as one.
+func (f *File) MaskFor(bands, height, width int) (*Image, error) {
+	if d := f.pages[0]; strings.Contains(d.text(tagGDALMetadata), "INTERNAL_MASK_FLAGS") {
+		return newMask(d, bands, height, width)
 	}
-	return file.pages[0].err
+	return nil, f.pages[0].err
 }
 
-func (m *Image) setMask(d *directory) (err error) {
-	if m.Mask, err = newImage(d); err != nil {
-		return fmt.Errorf("its mask: %w", err)
+func newMask(d *directory, bands, height, width int) (*Image, error) {
+	k, err := newImage(d)
+	if err != nil {
+		return nil, fmt.Errorf("its mask: %w", err)
 	}
-	if k := m.Mask; k.Type != ingestor.Uint8 || k.Width != m.Width || k.Height != m.Height || k.Bands != 1 && k.Bands != m.Bands {
-		return fmt.Errorf("its mask of %d bands of %d by %d %s does not fit it", k.Bands, k.Width, k.Height, k.Type)
+	if k.Type != ingestor.Uint8 || k.Width != width || k.Height != height || k.Bands != 1 && k.Bands != bands {
+		return nil, fmt.Errorf("its mask of %d bands of %d by %d %s does not fit it", k.Bands, k.Width, k.Height, k.Type)
 	}
-	return nil
+	return k, nil
 }
 
 func newImage(d *directory) (*Image, error) {

@@ -1,4 +1,4 @@
-package geotiff
+package raster
 
 import (
 	"bytes"
@@ -19,18 +19,16 @@ import (
 
 const maskEnding, auxiliaryEnding = ".msk", ".aux.xml"
 
-// worldEndings replace a TIFF's extension, and are tried in this order.
-var worldEndings = []string{".tfw", ".TFW", ".tifw", ".tiffw", ".wld"}
-
-func sidecarNames(name string) []string {
+// SidecarNames returns the files that may lie beside a file of the format.
+func (f Format) SidecarNames(name string) []string {
 	names := []string{name + maskEnding, name + auxiliaryEnding}
-	for _, ending := range worldEndings {
+	for _, ending := range f.WorldEndings {
 		names = append(names, strings.TrimSuffix(name, path.Ext(name))+ending)
 	}
 	return names
 }
 
-// sidecars are the files that GDAL looks for beside a TIFF.
+// sidecars are the files that GDAL looks for beside an image.
 type sidecars struct {
 	ctx     ingestor.Context
 	item    ingestor.Item
@@ -61,7 +59,7 @@ func (s sidecars) use(stem, ending string, read func(ingestor.File) error) error
 }
 
 // addMask keeps a .msk file in memory, where its compression makes it small.
-func (s sidecars) addMask(image *tiff.Image) error {
+func (s sidecars) addMask(image *Image) error {
 	const maxSize = 256 << 20
 	if image.Mask != nil {
 		return nil
@@ -80,7 +78,8 @@ func (s sidecars) addMask(image *tiff.Image) error {
 		if err != nil {
 			return err
 		}
-		return image.SetMask(mask)
+		image.Mask, err = mask.MaskFor(image.Bands, image.Height, image.Width)
+		return err
 	})
 }
 
@@ -101,7 +100,7 @@ func (s sidecars) override(meta *tiff.Metadata, place *tiff.Georeference, given 
 }
 
 // transform reads a world file, which places the centre of the first pixel.
-func (s sidecars) transform() (t []float64, err error) {
+func (s sidecars) transform(worldEndings []string) (t []float64, err error) {
 	read := func(file ingestor.File) error {
 		text, err := io.ReadAll(io.NewSectionReader(file, 0, 4096))
 		if err != nil || bytes.HasPrefix(text, []byte("<")) { // some servers answer to any name

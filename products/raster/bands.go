@@ -1,4 +1,4 @@
-package geotiff
+package raster
 
 import (
 	"cmp"
@@ -17,10 +17,11 @@ import (
 )
 
 // bandData keeps values as they are stored wherever CF attributes can say how they decode.
-func bandData(name string, image *tiff.Image, meta tiff.Metadata) (*ingestor.Variable, error) {
+func bandData(name string, image *Image) (*ingestor.Variable, error) {
+	meta := image.Metadata
 	v := &ingestor.Variable{
 		Name: name, Dims: []string{"band", "y", "x"}, Shape: []int{image.Bands, image.Height, image.Width},
-		Type: image.Type, Attrs: ingestor.Attrs{}, Data: image, Streamed: image.Streamed,
+		Type: image.Type, Attrs: ingestor.Attrs{}, Data: image.Data, Streamed: image.Streamed,
 	}
 	var fills []any
 	var encodings []cf.Encoding
@@ -31,12 +32,12 @@ func bandData(name string, image *tiff.Image, meta tiff.Metadata) (*ingestor.Var
 		}
 		fills = append(fills, fill)
 		encodings = append(encodings, cf.EncodingOf(image.Type, packingAttrs(band, fill)))
-		if fill != nil {
-			image.SetNoData(i, encodings[i].Fill())
+		if fill != nil && image.TIFF != nil {
+			image.TIFF.SetNoData(i, encodings[i].Fill())
 		}
 	}
-	if fills[0] != nil {
-		image.Fill = encodings[0].Fill()
+	if fills[0] != nil && image.TIFF != nil {
+		image.TIFF.Fill = encodings[0].Fill()
 	}
 	isComplex := image.Type == ingestor.Complex64 || image.Type == ingestor.Complex128
 	switch {
@@ -133,7 +134,7 @@ func noData(text string, kind ingestor.DataType) (any, error) {
 }
 
 // chunksOf joins whole blocks, as a strip or a small tile would make a poor chunk of a cube.
-func chunksOf(image *tiff.Image, size int) []int {
+func chunksOf(image *Image, size int) []int {
 	const goal = 1 << 20
 	chunks, shape := image.Block, [3]int{image.Bands, image.Height, image.Width}
 	for chunks[0]*chunks[1]*chunks[2]*size < goal && (chunks[1] < shape[1] || chunks[2] < shape[2]) {
@@ -148,7 +149,7 @@ func chunksOf(image *tiff.Image, size int) []int {
 
 // unpacked reads floats: each band by its own scale and offset, and NaN where it has no data.
 type unpacked struct {
-	image     *tiff.Image
+	image     *Image
 	encodings []cf.Encoding
 	kind      ingestor.DataType
 }
@@ -157,7 +158,7 @@ func (u unpacked) Read(region ingestor.Region, dst []byte) error {
 	size, pixels := u.image.Type.Size(), region.Shape[1]*region.Shape[2]
 	raw := codec.Buffer(region.Len() * size)
 	defer codec.Recycle(raw)
-	if err := u.image.Read(region, raw); err != nil {
+	if err := u.image.Data.Read(region, raw); err != nil {
 		return err
 	}
 	mask, err := u.mask(region)

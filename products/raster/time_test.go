@@ -1,4 +1,4 @@
-package geotiff
+package raster
 
 import (
 	"fmt"
