@@ -53,6 +53,10 @@ type Store interface {
 	Create(ctx context.Context, key string, data []byte) error
 	// Put durably stores an object, replacing any other.
 	Put(ctx context.Context, key string, data []byte) error
+	// Replace durably stores an object if the key still holds the bytes old, and otherwise
+	// gives ErrChanged. Of racing calls at most one wins. After a lost reply it may give
+	// ErrChanged, or another error, although its own object was stored.
+	Replace(ctx context.Context, key string, old, data []byte) error
 	// Delete durably removes an object. A missing one is no error.
 	Delete(ctx context.Context, key string) error
 	// Writer returns the handle through which one run changes data and metadata.

@@ -40,7 +40,7 @@ var Faults = []Fault{Fail, LoseReply, DiskFull, Crash}
 // targets lists the operations of the faults that cannot strike every one.
 var targets = map[Fault][]string{
 	NotFound: {"Get", "Open", "Stat", "Writer.Move"},
-	Late:     {"Create", "Put", "Delete", "Writer.Put", "Writer.Stream", "Writer.Move", "Writer.Delete"},
+	Late:     {"Create", "Put", "Replace", "Delete", "Writer.Put", "Writer.Stream", "Writer.Move", "Writer.Delete"},
 }
 
 func (f Fault) canStrike(operation string) bool {
@@ -131,7 +131,7 @@ func (s *Store) Struck() string {
 
 func (s *Store) crashed() bool { return s.plan.Fault == Crash && s.Struck() != "" }
 
-var needSpace = []string{"Create", "Put", "Writer", "Writer.Put", "Writer.Stream"}
+var needSpace = []string{"Create", "Put", "Replace", "Writer", "Writer.Put", "Writer.Stream"}
 
 func (s *Store) around(operation *intercept.Operation, call func() error) error {
 	time.Sleep(s.plan.Latency)

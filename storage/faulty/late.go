@@ -64,6 +64,8 @@ func (s *Store) apply(operation *intercept.Operation, content []byte) error {
 	switch operation.Name {
 	case "Create":
 		return s.inner.Create(ctx, operation.Key, content)
+	case "Replace":
+		return s.inner.Replace(ctx, operation.Key, operation.Old, content)
 	case "Delete", "Writer.Delete":
 		return s.inner.Delete(ctx, operation.Key)
 	case "Writer.Move":

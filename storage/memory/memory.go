@@ -142,6 +142,16 @@ func (s *Store) Put(ctx context.Context, key string, data []byte) error {
 	return s.locked(ctx, key, func() error { s.set(key, data); return nil })
 }
 
+func (s *Store) Replace(ctx context.Context, key string, old, data []byte) error {
+	return s.locked(ctx, key, func() error {
+		if found, exists := s.objects[key]; !exists || !bytes.Equal(found.data, old) {
+			return storage.ErrChanged
+		}
+		s.set(key, data)
+		return nil
+	})
+}
+
 func (s *Store) Delete(ctx context.Context, key string) error {
 	return s.locked(ctx, key, func() error { delete(s.objects, key); return nil })
 }

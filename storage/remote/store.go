@@ -39,24 +39,30 @@ func New(bucket Bucket, uri, folder string) (*Store, error) {
 
 func (s *Store) URI() string { return s.uri }
 
-func (s *Store) Get(ctx context.Context, key string) (data []byte, err error) {
+func (s *Store) Get(ctx context.Context, key string) ([]byte, error) {
+	data, _, err := s.get(ctx, key)
+	return data, err
+}
+
+// get returns an object with its version.
+func (s *Store) get(ctx context.Context, key string) (data []byte, version string, err error) {
 	if err := storage.CheckKey(key); err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	for range downloadAttempts {
 		body, info, failure := s.bucket.Read(ctx, s.prefix+key, 0, -1)
 		if failure != nil {
-			return nil, failure
+			return nil, "", failure
 		}
 		buffer := bytes.NewBuffer(make([]byte, 0, min(max(info.Size, 0), largePut)+bytes.MinRead))
 		_, err = buffer.ReadFrom(body)
 		body.Close()
 		if err == nil {
 			s.versions.swap(key, info.Version)
-			return buffer.Bytes(), nil
+			return buffer.Bytes(), info.Version, nil
 		}
 	}
-	return nil, fmt.Errorf("reading %s/%s: %w", s.uri, key, err)
+	return nil, "", fmt.Errorf("reading %s/%s: %w", s.uri, key, err)
 }
 
 func (s *Store) Open(ctx context.Context, key string) (storage.Object, error) {
@@ -156,6 +162,23 @@ func (s *Store) Put(ctx context.Context, key string, data []byte) error {
 		return err
 	}
 	return (&changer{store: s}).put(ctx, key, data)
+}
+
+func (s *Store) Replace(ctx context.Context, key string, old, data []byte) error {
+	if err := s.check(ctx, key); err != nil {
+		return err
+	}
+	current, version, err := s.get(ctx, key)
+	switch {
+	case storage.UnlessMissing(err) != nil:
+		return err
+	case err != nil || !bytes.Equal(current, old):
+		return fmt.Errorf("%s/%s: %w", s.uri, key, storage.ErrChanged)
+	case version == "":
+		return fmt.Errorf("%s/%s: the service sends no ETag, so the object cannot be replaced safely", s.uri, key)
+	}
+	_, err = s.bucket.Put(ctx, s.prefix+key, data, Condition{Version: version})
+	return err
 }
 
 func (s *Store) Delete(ctx context.Context, key string) error {

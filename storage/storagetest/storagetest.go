@@ -26,6 +26,8 @@ func Run(t *testing.T, newStore func(*testing.T) storage.Store) {
 		"a listing holds one folder":            listing,
 		"folders are listed one level deep":     folders,
 		"one of racing creates wins":            racingCreates,
+		"a replace needs the old bytes":         replacing,
+		"racing replaces lose no change":        racingReplaces,
 		"ranges read as from a file":            ranges,
 		"flushed changes are visible":           flushedChanges,
 		"a move needs its source":               repeatedMove,
@@ -118,6 +120,7 @@ func invalidKeys(s suite) {
 		_, err := s.store.Get(s.Context(), key)
 		for _, err := range []error{
 			err, s.store.Put(s.Context(), key, nil), s.store.Create(s.Context(), key, nil), s.store.Delete(s.Context(), key),
+			s.store.Replace(s.Context(), key, nil, nil),
 			writer.Put(s.Context(), key, nil), writer.Move(s.Context(), "a", key), writer.Delete(s.Context(), key),
 		} {
 			if err == nil || errors.Is(err, storage.ErrNotFound) {

@@ -18,6 +18,8 @@ type Operation struct {
 	Key string
 	// From is the source of a move.
 	From string
+	// Old is what a Replace expects the key to hold.
+	Old []byte
 	// Content produces the object that the call stores, if it stores one.
 	Content func(io.Writer) error
 	// Read and Written count bytes, once the call has been made.
@@ -34,12 +36,13 @@ func (s Store) do(name, key string, call func() error) error {
 	return s.Around(&Operation{Name: name, Key: key}, call)
 }
 
-func (s Store) write(name, key string, data []byte, call func() error) error {
-	content := func(out io.Writer) error {
+func (s Store) write(operation Operation, data []byte, call func() error) error {
+	operation.Written = int64(len(data))
+	operation.Content = func(out io.Writer) error {
 		_, err := out.Write(data)
 		return err
 	}
-	return s.Around(&Operation{Name: name, Key: key, Content: content, Written: int64(len(data))}, call)
+	return s.Around(&operation, call)
 }
 
 func (s Store) URI() string { return s.Inner.URI() }
@@ -125,11 +128,16 @@ func (s Store) Folders(ctx context.Context, folder string) (names []string, err 
 }
 
 func (s Store) Create(ctx context.Context, key string, data []byte) error {
-	return s.write("Create", key, data, func() error { return s.Inner.Create(ctx, key, data) })
+	return s.write(Operation{Name: "Create", Key: key}, data, func() error { return s.Inner.Create(ctx, key, data) })
 }
 
 func (s Store) Put(ctx context.Context, key string, data []byte) error {
-	return s.write("Put", key, data, func() error { return s.Inner.Put(ctx, key, data) })
+	return s.write(Operation{Name: "Put", Key: key}, data, func() error { return s.Inner.Put(ctx, key, data) })
+}
+
+func (s Store) Replace(ctx context.Context, key string, old, data []byte) error {
+	operation := Operation{Name: "Replace", Key: key, Old: old}
+	return s.write(operation, data, func() error { return s.Inner.Replace(ctx, key, old, data) })
 }
 
 func (s Store) Delete(ctx context.Context, key string) error {
@@ -158,7 +166,8 @@ type writer struct {
 }
 
 func (w writer) Put(ctx context.Context, key string, data []byte) error {
-	return w.store.write("Writer.Put", key, data, func() error { return w.Writer.Put(ctx, key, data) })
+	operation := Operation{Name: "Writer.Put", Key: key}
+	return w.store.write(operation, data, func() error { return w.Writer.Put(ctx, key, data) })
 }
 
 func (w writer) Stream(ctx context.Context, key string, write func(io.Writer) error) error {
