@@ -110,6 +110,8 @@ type Decoder struct {
 
 	block Block
 	pass  int
+	// hasWrongSymbols says that the last cleanup did not end in the segmentation symbols (D.5).
+	hasWrongSymbols bool
 	// half is half of the current plane's bit in a value.
 	half uint32
 	// stride is the number of groups in a stripe, with the empty one that parts it from the next.
@@ -135,7 +137,7 @@ func NewDecoder() *Decoder {
 
 // Start begins a block.
 func (d *Decoder) Start(block Block) {
-	d.block, d.pass, d.states = block, 0, initialStates
+	d.block, d.pass, d.hasWrongSymbols, d.states = block, 0, false, initialStates
 	d.contexts = &significanceContexts[block.Orientation]
 	d.stride = (block.Width+groupWidth-1)/groupWidth + 1
 	d.stripes = (block.Height + stripeHeight - 1) / stripeHeight
@@ -175,11 +177,15 @@ func (d *Decoder) Segment(data []byte, passes int) error {
 		d.startArithmetic(data)
 	}
 	for range passes {
+		// Only a later pass shows damage, since OpenJPEG may cut the symbols off a block's last.
+		if d.hasWrongSymbols {
+			return errors.New("a code-block fails its check")
+		}
 		kind := d.pass % passesPerPlane
 		d.half = 1 << (d.block.Planes - 1 - (d.pass+2)/passesPerPlane)
 		d.scan(kind)
-		if kind == cleanupPass && style&segmentationSymbols != 0 && d.uniform(4) != 0b1010 {
-			return errors.New("a code-block fails its check")
+		if kind == cleanupPass && style&segmentationSymbols != 0 {
+			d.hasWrongSymbols = d.uniform(4) != 0b1010
 		}
 		if style&resetContexts != 0 {
 			d.states = initialStates
