@@ -28,7 +28,7 @@ func (t *Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Pla
 	for _, batch := range made.Batches {
 		report.Batches = append(report.Batches, contract.PlannedBatch{Items: batch.Items(), Bytes: batch.Bytes(), Work: batch})
 	}
-	for _, a := range outcome.After.Arrays {
+	for _, a := range outcome.After.WithLevels().Arrays {
 		shaped := outcome.After.Shaped(a)
 		report.Variables = append(report.Variables, contract.PlannedVariable{
 			Name: a.Path, Type: string(shaped.Type), Dims: shaped.Dims, Shape: shaped.Shape, Chunks: shaped.Chunks,
@@ -89,6 +89,9 @@ func (t *Template) request(job *contract.Job, items []ingestor.Item, preallocate
 	if err := t.admit(job, stored, items); err != nil {
 		return request, err
 	}
+	if t.HasPyramid() && !model.Exists(job.State()) {
+		stored.Home = model.FinestLevel
+	}
 	reader := t.run.reader
 	t.run.cube, reader.Home, reader.Options.TimeFrom = stored.Cube, stored.Home, cmp.Or(t.TimeFrom, stored.TimeFrom)
 	reader.Cube = stored.ForIntake(t.ValidRange, t.AddedTo(stored.Growth))
@@ -129,7 +132,7 @@ func (t *Template) admit(job *contract.Job, stored *sink.Stored, items []ingesto
 		return err
 	}
 	for _, a := range stored.Arrays {
-		if !a.Timed() || a.Role.IsDerived() || a.Foreign {
+		if !a.Timed() || a.Role.IsDerived() || a.Foreign || a.Level != nil {
 			continue
 		}
 		if err := t.AgreeWithArray(a.Path, a.Zarr, a.Along); err != nil {

@@ -65,6 +65,10 @@ type Adoption struct {
 // Examine checks the cube in the job's store. logged is what the log has of it, with the
 // edits that a survey found. It is empty for a cube that firecube never wrote.
 func Examine(job *contract.Job, logged *model.Cube, options Options) (*Adoption, error) {
+	if logged.Pyramid != nil {
+		return nil, errors.New("the levels of a pyramid would not follow another tool's change; make a new one with " +
+			"`firecube ingest zarr -i CUBE -t NEW --option group=0 --option pyramid=" + logged.Options.Pyramid + "`")
+	}
 	store, err := openForeign(job, options.View.Zarr, logged)
 	if err != nil {
 		return nil, err

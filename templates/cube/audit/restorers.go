@@ -19,10 +19,10 @@ const earlierVersion = " (an earlier version)"
 
 // Restorers returns the URIs of the items to ingest again, in one run, to restore the object at a position of an array.
 func Restorers(stored *sink.Stored, a *model.Array, position []int) []string {
+	a, box := a.Finest(a.Zarr.ObjectAt(position))
 	if !a.Timed() {
 		return earliestWith(stored, a.Path)
 	}
-	box := a.Zarr.ObjectAt(position)
 	var uris []string
 	for _, step := range stored.StepsOf(a, box) {
 		for _, holder := range step.Holders() {

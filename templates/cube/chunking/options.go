@@ -22,6 +22,7 @@ type Options struct {
 	ZarrFormat  int            `json:"format,omitempty" option:"zarr_format" choices:"2|3" help:"The Zarr version of a new cube: 3, or 2 for older readers."`
 	Sharding    *bool          `json:"sharding,omitempty" option:"zarr_sharding" help:"Pack many chunks into each stored object. Needs Zarr version 3."`
 	ShardShape  map[string]int `json:"shard_shape,omitempty" option:"zarr_shard_shape" help:"Shard sizes by dimension, each a multiple of the chunk size. Implies zarr_sharding."`
+	PyramidOptions
 }
 
 func (o Options) compresses() bool { return o.Compression == nil || *o.Compression }
@@ -61,7 +62,7 @@ func (o Options) Check() error {
 	case o.shards() && o.Version() == 2:
 		return errors.New("sharding needs zarr_format=3")
 	}
-	return nil
+	return o.checkPyramid()
 }
 
 // CheckDims refuses sizes for a dimension that is not among dims.
@@ -91,7 +92,7 @@ func (o Options) Agree(cube Options) error {
 	case len(o.Codecs) > 0 && !zarr.SameCompression(o.Codecs.For(ingestor.Float32), cube.CodecsFor(ingestor.Float32, false)):
 		return contradiction("zarr_codecs", "has other codecs")
 	}
-	return nil
+	return o.agreePyramid(cube.PyramidOptions)
 }
 
 // AgreeWithArray refuses sizes that contradict a stored array, whose time dimension is along.

@@ -2,6 +2,7 @@ package chunkwriter
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -124,7 +125,7 @@ func (a *array) finish(c *chunk, b block) error {
 
 // transfer stores a tile that is a chunk as it stands.
 func (a *array) transfer(r *read, c *chunk) error {
-	if tiles, ok := r.source.(TileSource); ok {
+	if tiles, ok := r.source.(TileSource); ok && a.Observe == nil {
 		room := codec.Buffer(a.chain.Bound())
 		encoded, err := tiles.ReadTile(TileRequest{Tile: r.tile, EncodedFor: a.chain}, room[:0])
 		if err == nil && encoded != nil {
@@ -154,7 +155,10 @@ func (a *array) encode(c *chunk, values []byte) error {
 		encode = func(dst, handles []byte) ([]byte, error) { return a.chain.EncodeText(dst, a.Texts.Unpack(handles)) }
 	}
 	if a.Sparse && repeats(values, a.fill) {
-		return a.store(c, nil)
+		return errors.Join(a.observe(c, nil), a.store(c, nil))
+	}
+	if err := a.observe(c, values); err != nil {
+		return err
 	}
 	encoded, err := encode(codec.Buffer(a.chain.Bound())[:0], values)
 	defer codec.Recycle(encoded)

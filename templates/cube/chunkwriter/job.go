@@ -69,6 +69,9 @@ type Job struct {
 	Sparse bool
 	// Texts holds the values of a String array.
 	Texts *Texts
+	// Observe, if set, is shown each chunk of a changed object before it is stored: its box within the array, and
+	// its values, which it may change and must not keep. They are nil if it goes unstored. It may be called concurrently.
+	Observe func(box ingestor.Region, values []byte) error
 	// Store takes each changed object in parts, which it must not keep. An object with no
 	// chunk to store has none. It may be called concurrently.
 	Store func(object Object, content [][]byte) error

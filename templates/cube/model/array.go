@@ -42,6 +42,8 @@ type Array struct {
 	Foreign bool `json:"foreign,omitempty"`
 	// Labels are the values of a coordinate whose dimension grows. A lost chunk must not lose their positions.
 	Labels []growth.Label `json:"labels,omitempty"`
+	// Level is set in the arrays of a pyramid that no item holds.
+	Level *Level `json:"-"`
 
 	form  view.Form
 	moved *moved

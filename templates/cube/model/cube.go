@@ -30,20 +30,23 @@ type Cube struct {
 
 	// numbers has the place of each path in Arrays.
 	numbers map[string]int
+	// hasLevels says that Arrays includes those of the pyramid.
+	hasLevels bool
 }
 
 // Layout is what a cube is made of. An axis is known by its place in Axes, which only ever grows.
 type Layout struct {
 	Options chunking.Options      `json:"options"`
 	Groups  map[string]zarr.Attrs `json:"groups"`
-	// Home is the group that an item's root goes into. Only an adopted cube has one.
+	// Home is the group that an item's root goes into. Only an adopted cube or a pyramid has one.
 	Home string `json:"home,omitempty"`
 	// TimeFrom is the latest time_from, for a run that leaves it out.
 	TimeFrom string `json:"time_from,omitempty"`
 	// Growth says which other dimensions grow.
-	Growth growth.Options `json:"growth,omitzero"`
-	Axes   []Axis         `json:"axes"`
-	Arrays []*Array       `json:"arrays"`
+	Growth  growth.Options `json:"growth,omitzero"`
+	Pyramid *Pyramid       `json:"pyramid,omitempty"`
+	Axes    []Axis         `json:"axes"`
+	Arrays  []*Array       `json:"arrays"`
 }
 
 // Axis is a time axis. Its times are in its Timeline.
@@ -92,6 +95,7 @@ func (c *Cube) Next(layout Layout, edits []TimelineEdits) (*Cube, []StepRange) {
 func (c *Cube) SetLayout(layout Layout) {
 	c.Layout, c.numbers = layout, make(map[string]int, len(layout.Arrays))
 	c.Arrays = slices.Clone(layout.Arrays)
+	c.hasLevels = slices.ContainsFunc(c.Arrays, func(a *Array) bool { return a.Level != nil })
 	for number, a := range c.Arrays {
 		c.numbers[a.Path] = number
 	}
@@ -143,6 +147,7 @@ func (c *Cube) StepsOf(a *Array, box ingestor.Region) Timeline {
 
 // Covers reports whether an array has anything to store within a box.
 func (c *Cube) Covers(a *Array, box ingestor.Region) bool {
+	a, box = a.Finest(box)
 	if !Meet(a.PartOf(box), a.WholeStep()) {
 		return false
 	}

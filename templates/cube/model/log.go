@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/templates/cube/chunking"
 	"github.com/firecube/firecube/templates/cube/timeline"
 )
 
@@ -72,7 +73,7 @@ func Outline(state *chunkmanager.State) (*Cube, error) {
 		c.Arrays[number] = a.WithZarr(a.Zarr)
 	}
 	c.SetLayout(c.Layout)
-	return c, nil
+	return c.WithLevels(), nil
 }
 
 func (c *Cube) isSound() bool {
@@ -90,7 +91,7 @@ func (c *Cube) isSound() bool {
 			return false
 		}
 	}
-	return len(c.Lengths) == len(c.Axes)
+	return len(c.Lengths) == len(c.Axes) && (c.Pyramid == nil || c.Pyramid.Levels <= chunking.MaxLevels)
 }
 
 // Load reads a cube. An axis is the union of its slots and of its items' times.
@@ -133,7 +134,7 @@ func Load(state *chunkmanager.State) (*Cube, error) {
 // Documents returns those of the cube's documents that differ from the log's.
 func (c *Cube) Documents(state *chunkmanager.State) (Documents, error) {
 	contents := map[string]any{
-		layoutDocument: c.Layout, extentDocument: c.Extent, editsDocument: c.Edits, awaitedDocument: c.Awaited,
+		layoutDocument: c.WithoutLevels().Layout, extentDocument: c.Extent, editsDocument: c.Edits, awaitedDocument: c.Awaited,
 	}
 	if isOutline := len(c.Timelines) < len(c.Axes); !isOutline {
 		var slots []timeline.Times

@@ -39,6 +39,7 @@ func (c *Cube) Hierarchy() *zarr.Hierarchy { return c.Shortened(c.Lengths) }
 
 // Shortened is the Hierarchy with no more steps on each axis than given.
 func (c *Cube) Shortened(lengths []int) *zarr.Hierarchy {
+	c = c.WithLevels()
 	h := &zarr.Hierarchy{Format: c.Options.Version(), Groups: c.coveredGroups(), Arrays: map[string]*zarr.Array{}}
 	for _, a := range c.Arrays {
 		if a.Timed() && lengths[a.Axis] == 0 && !c.showsEmpty(a.Axis) {
@@ -70,6 +71,9 @@ func (c *Cube) coveredGroups() map[string]zarr.Attrs {
 		if c.HomeText(name) != "" && covered.Text != "" {
 			home[name], groups[c.Home] = covered.Text, home
 		}
+	}
+	if c.Pyramid != nil {
+		c.addLevelGroups(groups)
 	}
 	return groups
 }

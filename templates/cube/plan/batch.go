@@ -77,6 +77,7 @@ func (b *Batch) Changes(before *model.Cube, records *model.Records, stored model
 	if b.prepared != nil {
 		return b.prepared, nil
 	}
+	before = before.WithoutLevels()
 	d, err := b.draft(before, records)
 	if err != nil {
 		return nil, err

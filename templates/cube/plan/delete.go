@@ -27,6 +27,7 @@ type deletion struct {
 // Delete returns the change set that makes steps read as missing. They stay on the time axis, and
 // their items can be ingested again. A box that another item holds too keeps that one's values.
 func Delete(cube *model.Cube, records *model.Records, stored model.Values, what contract.Deletion) (*change.Set, error) {
+	cube = cube.WithoutLevels()
 	d := &deletion{draft: draft{before: cube}, Deletion: what}
 	for _, axis := range cube.Axes {
 		period, err := axis.Calendar.ParseRange(what.From, what.To)

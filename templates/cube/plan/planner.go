@@ -50,7 +50,7 @@ type planner struct {
 // Make plans for some items.
 func Make(request Request) (*Plan, error) {
 	request.Headers = slices.SortedFunc(slices.Values(request.Headers), byTime)
-	request.Skipped = slices.Clone(request.Skipped)
+	request.Cube, request.Skipped = request.Cube.WithoutLevels(), slices.Clone(request.Skipped)
 	plan := &Plan{}
 	// An item that is left out must leave no trace, so the others are planned again without it.
 	for {
@@ -161,7 +161,7 @@ func (p *planner) finish(plan *Plan) error {
 
 // outline is the layout of the final cube, without its arrays and groups.
 func (p *planner) outline() model.Layout {
-	return model.Layout{Home: p.Cube.Home, TimeFrom: p.TimeFrom, Growth: p.Growth, Axes: p.axes}
+	return model.Layout{Home: p.Cube.Home, TimeFrom: p.TimeFrom, Growth: p.Growth, Pyramid: p.Cube.Pyramid, Axes: p.axes}
 }
 
 // effects says in sentences what the plan does to stored data, and what it leaves out of the items.

@@ -25,6 +25,9 @@ func (p *planner) realize(final *model.Cube) (map[string][]change.Write, error) 
 	if err := r.chooseOptions(); err != nil {
 		return nil, err
 	}
+	if err := r.choosePyramid(); err != nil {
+		return nil, err
+	}
 	if err := r.shareSteps(); err != nil {
 		return nil, err
 	}

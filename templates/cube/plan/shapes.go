@@ -17,7 +17,7 @@ import (
 // shapeOf chooses the chunks of a new array, or of one that gains time.
 func (r *realizer) shapeOf(s *spec) (*zarr.Array, error) {
 	request := r.chunkRequest(s)
-	chunks, shards, err := r.final.Options.Shapes(request)
+	chunks, shards, err := r.shapes(request)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.path, err)
 	}

@@ -49,7 +49,7 @@ type Stored struct {
 // Open returns the cube that a state describes. It reads nothing yet.
 func Open(ctx context.Context, view View, state *chunkmanager.State, cube *model.Cube) *Stored {
 	digests := newDigests(ctx, view.Product, state)
-	return &Stored{Cube: cube, State: state, Store: view.Zarr, View: view, ctx: ctx, digests: digests}
+	return &Stored{Cube: cube.WithLevels(), State: state, Store: view.Zarr, View: view, ctx: ctx, digests: digests}
 }
 
 // OpenUnverified is Open for the recovery of a run that has added to stored objects, which are read as they are.

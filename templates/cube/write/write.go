@@ -41,6 +41,7 @@ type Sources struct {
 
 // Apply stores a change set, and returns the commit that makes it part of the cube.
 func Apply(job *contract.Job, set *change.Set, sources Sources, sink Sink) (commit chunkmanager.Commit, err error) {
+	set = set.WithLevels()
 	if err := sink.Begin(set); err != nil {
 		return commit, err
 	}
@@ -79,11 +80,13 @@ func Describe(job *contract.Job, set *change.Set) (commit chunkmanager.Commit, e
 }
 
 // Encode hands every changed object of a set to chunks, and returns their bytes.
-func Encode(job *contract.Job, set *change.Set, sources Sources, chunks Chunks) (int64, error) {
+func Encode(job *contract.Job, set *change.Set, sources Sources, chunks Chunks) (bytes int64, err error) {
+	pyramid := &levels{job: job, set: set, sources: sources, chunks: chunks}
+	defer pyramid.halves.close(job)
 	var jobs []chunkwriter.Job
 	for _, a := range set.Arrays {
-		if w := newArrayWriter(job, set, a, sources); w.hasWork() {
-			jobs = append(jobs, w.chunkJob(chunks))
+		if w := newArrayWriter(job, set, a, sources); a.Level == nil && w.hasWork() {
+			jobs = append(jobs, pyramid.follow(a, w.chunkJob(chunks)))
 		}
 	}
 	writer := chunkwriter.Writer{Workers: job.Workers, Memory: int(job.MemoryLimit), Workspace: job.Workspace}
@@ -94,7 +97,13 @@ func Encode(job *contract.Job, set *change.Set, sources Sources, chunks Chunks) 
 	} else if first != nil && first.Header.Elsewhere {
 		writer.Workers *= 2 // one chunk is encoded while a plugin reads the next
 	}
-	return writer.Write(job.Context, jobs)
+	for ; len(jobs) > 0; jobs = pyramid.nextJobs() {
+		stored, err := writer.Write(job.Context, jobs)
+		if bytes += stored; err != nil {
+			return bytes, err
+		}
+	}
+	return bytes, nil
 }
 
 // firstItem returns a source that is an item, and whether no other item is one.

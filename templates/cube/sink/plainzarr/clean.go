@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/chunkmanager"
-	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
@@ -25,8 +24,8 @@ type cleaner struct {
 	run *chunkmanager.Run
 	// digests are those of objects that come out in other bytes than they had.
 	digests sink.DigestList
-	// part is that of the steps which are being restored.
-	part ingestor.Region
+	// declared is the intent that is being undone.
+	declared sink.Intent
 }
 
 // Clean removes the chunks that a run wrote and did not commit, and rebuilds those that it added to
@@ -105,7 +104,7 @@ func (c *cleaner) remove(keys []string) error {
 // restore makes the objects of an array that an intent names what the log says.
 func (c *cleaner) restore(a *model.Array, declared sink.Intent) error {
 	ranges := declared.StepsOf(a)
-	c.part = declared.PartOf(a)
+	c.declared = declared
 	var unexpected []string
 	for _, written := range declared.BoxesOf(a) {
 		for position, box := range written.Chunks(a.Zarr.ObjectShape()) {
@@ -115,7 +114,8 @@ func (c *cleaner) restore(a *model.Array, declared sink.Intent) error {
 		}
 	}
 	slices.Sort(unexpected)
-	if err := c.remove(slices.Compact(unexpected)); err != nil || a.Foreign || len(ranges) == 0 {
+	// The levels of a pyramid are rebuilt with the finest.
+	if err := c.remove(slices.Compact(unexpected)); err != nil || a.Foreign || a.Level != nil || len(ranges) == 0 {
 		return err
 	}
 	set := change.Unchanged(c.Cube, c.Cube)
@@ -130,7 +130,7 @@ func (c *cleaner) restore(a *model.Array, declared sink.Intent) error {
 
 // Store puts a rebuilt object in its place, if it is what the log says.
 func (c *cleaner) Store(a *change.Array, object chunkwriter.Object, content [][]byte) error {
-	written := model.Meet(a.PartOf(a.Zarr.ObjectAt(object.Position)), c.part)
+	written := model.Meet(a.PartOf(a.Zarr.ObjectAt(object.Position)), c.declared.PartOf(a.Array))
 	if len(content) == 0 || !written || !c.Expects(a.Array, object.Position) {
 		return nil
 	}

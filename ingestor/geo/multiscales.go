@@ -1,0 +1,61 @@
+package geo
+
+import (
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+)
+
+// Coarsened returns the attributes that Georeference gave an array or a grid mapping, for
+// the grid that has the same corner and whose cells each join factor by factor of its own.
+func Coarsened(attrs ingestor.Attrs, factor int) ingestor.Attrs {
+	coarse := maps.Clone(attrs)
+	scaled := func(t Transform) Transform {
+		f := float64(factor)
+		return Transform{t[0], t[1] * f, t[2] * f, t[3], t[4] * f, t[5] * f}
+	}
+	var t Transform
+	if _, err := fmt.Sscan(attrs.Text("GeoTransform"), &t[0], &t[1], &t[2], &t[3], &t[4], &t[5]); err == nil {
+		coarse["GeoTransform"] = strings.Trim(fmt.Sprint(scaled(t)), "[]")
+	}
+	affine, shape := cf.Numbers(attrs, "spatial:transform"), cf.Numbers(attrs, "spatial:shape")
+	if len(affine) != len(t) || len(shape) != 2 {
+		return coarse
+	}
+	t = scaled(Transform{affine[2], affine[0], affine[1], affine[5], affine[3], affine[4]})
+	cells := [2]int{(int(shape[0]) + factor - 1) / factor, (int(shape[1]) + factor - 1) / factor}
+	coarse["spatial:transform"] = []float64{t[1], t[2], t[0], t[4], t[5], t[3]}
+	coarse["spatial:shape"], coarse["spatial:bbox"] = cells[:], t.bounds(cells)
+	return coarse
+}
+
+// Multiscales returns the attributes of a group whose children 0 to levels each halve the one before,
+// as Zarr's multiscales convention has them. finest are those of an array of the group 0.
+func Multiscales(finest ingestor.Attrs, levels int) ingestor.Attrs {
+	var layout []any
+	for level := range levels + 1 {
+		entry, scale := map[string]any{"asset": strconv.Itoa(level)}, 1.0
+		if level > 0 {
+			entry["derived_from"], scale = strconv.Itoa(level-1), 2
+		}
+		entry["transform"] = map[string]any{"scale": []float64{scale, scale}, "translation": []float64{0, 0}}
+		if coarse := Coarsened(finest, 1<<level); coarse["spatial:transform"] != nil {
+			entry["spatial:shape"], entry["spatial:transform"] = coarse["spatial:shape"], coarse["spatial:transform"]
+		}
+		layout = append(layout, entry)
+	}
+	attrs := ingestor.Attrs{"multiscales": map[string]any{"layout": layout, "resampling_method": "average"}}
+	for name, value := range finest {
+		if strings.HasPrefix(name, "proj:") || strings.HasPrefix(name, "spatial:") {
+			attrs[name] = value
+		}
+	}
+	own := convention("multiscales", "d35379db-88df-4056-af3a-620245f8e347", "Multiscale layout of zarr datasets")
+	others, _ := finest["zarr_conventions"].([]any)
+	attrs["zarr_conventions"] = append([]any{own}, others...)
+	return attrs
+}

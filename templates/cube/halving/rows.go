@@ -1,0 +1,145 @@
+package halving
+
+import (
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/firecube/firecube/ingestor"
+)
+
+// rowHalver makes one row of two, with half as many cells.
+type rowHalver func(dst, top, bottom []byte)
+
+// method is how four cells become one. Missing cells take no part.
+type method struct {
+	mode bool
+	// rounds says that the cells are integers.
+	rounds bool
+	// halfTurn is 180 degrees in stored values, or 0 for what is no angle.
+	halfTurn float64
+	fill     []byte
+}
+
+func (m method) forType(kind ingestor.DataType) rowHalver {
+	switch kind {
+	case ingestor.Float32:
+		return halverOf[float32](m)
+	case ingestor.Float64:
+		return halverOf[float64](m)
+	case ingestor.Int8:
+		return halverOf[int8](m)
+	case ingestor.Int16:
+		return halverOf[int16](m)
+	case ingestor.Int32:
+		return halverOf[int32](m)
+	case ingestor.Uint8, ingestor.Bool:
+		return halverOf[uint8](m)
+	case ingestor.Uint16, ingestor.Float16:
+		return halverOf[uint16](m)
+	case ingestor.Uint32:
+		return halverOf[uint32](m)
+	}
+	return halverOf[uint64](m)
+}
+
+// cells is a method for one type.
+type cells[T ingestor.Number] struct {
+	method
+	missing T
+}
+
+func halverOf[T ingestor.Number](m method) rowHalver {
+	c := cells[T]{method: m}
+	if m.fill != nil {
+		c.missing = arrow.GetData[T](m.fill)[0]
+	}
+	pairs := c.means
+	if m.mode || m.halfTurn != 0 {
+		pairs = c.others
+	}
+	return func(dstBytes, topBytes, bottomBytes []byte) {
+		dst, top, bottom := arrow.GetData[T](dstBytes), arrow.GetData[T](topBytes), arrow.GetData[T](bottomBytes)
+		pairs(dst[:len(top)/2], top, bottom)
+		if last := len(top) - 1; last%2 == 0 {
+			dst[last/2] = c.join(top[last], top[last], bottom[last], bottom[last])
+		}
+	}
+}
+
+// means leaves to join only the few cells at the edge of what is missing.
+func (c cells[T]) means(dst, top, bottom []T) {
+	missing, rounds := c.missing, c.rounds
+	for i := range dst {
+		upper, lower := top[2*i:2*i+2], bottom[2*i:2*i+2]
+		p, q, r, s := upper[0], upper[1], lower[0], lower[1]
+		exact := ((float64(p) + float64(q)) + (float64(r) + float64(s))) / 4
+		if rounds {
+			exact = math.RoundToEven(exact)
+		}
+		switch mean := T(exact); {
+		case p != missing && q != missing && r != missing && s != missing && mean != missing && !isNaN(mean):
+			dst[i] = mean
+		case p == q && q == r && r == s, isNaN(p) && isNaN(q) && isNaN(r) && isNaN(s):
+			dst[i] = p
+		default:
+			dst[i] = c.join(p, q, r, s)
+		}
+	}
+}
+
+func (c cells[T]) others(dst, top, bottom []T) {
+	for i := range dst {
+		p, q, r, s := top[2*i], top[2*i+1], bottom[2*i], bottom[2*i+1]
+		if dst[i] = p; p != q || q != r || r != s {
+			dst[i] = c.join(p, q, r, s)
+		}
+	}
+}
+
+func isNaN[T ingestor.Number](value T) bool { return math.IsNaN(float64(value)) }
+
+// join makes one cell of any four.
+func (c cells[T]) join(p, q, r, s T) T {
+	var room [4]T
+	present, sum := room[:0], 0.0
+	for _, value := range [4]T{p, q, r, s} {
+		if !isNaN(value) && (c.fill == nil || value != c.missing) {
+			present, sum = append(present, value), sum+float64(value)
+		}
+	}
+	switch {
+	case len(present) == 0:
+		return p
+	case c.mode:
+		return commonest(present)
+	case c.halfTurn != 0 && float64(slices.Max(present))-float64(slices.Min(present)) > c.halfTurn:
+		return present[0]
+	}
+	exact := sum / float64(len(present))
+	if c.rounds {
+		exact = math.RoundToEven(exact)
+	}
+	if mean := T(exact); c.fill == nil || mean != c.missing {
+		return mean
+	}
+	return present[0] // the mean would read as missing
+}
+
+// commonest returns the first of the values that occur most often.
+func commonest[T comparable](values []T) T {
+	best, most := values[0], 0
+	for i, value := range values {
+		count := 0
+		for _, other := range values[i:] {
+			if other == value {
+				count++
+			}
+		}
+		if count > most {
+			best, most = value, count
+		}
+	}
+	return best
+}
