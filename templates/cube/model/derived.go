@@ -51,6 +51,11 @@ func (c *Cube) GapValues(a *Array) ingestor.Reader {
 	case a.StandIn:
 		element = cf.EncodingOf(a.form.Type, ingestor.Attrs{"_FillValue": cf.DefaultFill(a.form.Type)}).Fill()
 	}
+	return Repeated(element)
+}
+
+// Repeated reads as one stored element everywhere.
+func Repeated(element []byte) ingestor.Reader {
 	return ingestor.ReaderFunc(func(_ ingestor.Region, dst []byte) error {
 		codec.Fill(dst, element)
 		return nil

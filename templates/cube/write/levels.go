@@ -27,7 +27,7 @@ type levels struct {
 	set     *change.Set
 	sources Sources
 	chunks  Chunks
-	halves  halves
+	halves  *chunkwriter.Stash
 	// next returns the jobs that follow from the ones under way, once those are done.
 	next []func() chunkwriter.Job
 }
@@ -148,10 +148,11 @@ func (m *mapLevel) observe(finer chunkwriter.Job) chunkwriter.Job {
 	}
 	v := variableOf(m.Array.Array)
 	halver := halving.New(v, m.Level.Halved, fill, m.levels.set.After.Options.TakesMode(v.Name))
+	blank := model.Repeated(m.Zarr.FillElement())
 	finer.Observe = func(box ingestor.Region, values []byte) (err error) {
-		piece := chunkwriter.Piece{Box: halving.Box(box, m.Level.Halved, 2), Source: filled(m.Zarr)}
+		piece := chunkwriter.Piece{Box: halving.Box(box, m.Level.Halved, 2), Source: blank}
 		if values != nil {
-			piece.Source, err = m.halves.keep(m.job, piece.Box, m.Zarr.Type.Size(), func(dst []byte) {
+			piece.Source, err = m.halves.Keep(piece.Box, m.Zarr.Type.Size(), func(dst []byte) {
 				halver.Halve(dst, values, box)
 			})
 		}

@@ -81,8 +81,9 @@ func Describe(job *contract.Job, set *change.Set) (commit chunkmanager.Commit, e
 
 // Encode hands every changed object of a set to chunks, and returns their bytes.
 func Encode(job *contract.Job, set *change.Set, sources Sources, chunks Chunks) (bytes int64, err error) {
-	pyramid := &levels{job: job, set: set, sources: sources, chunks: chunks}
-	defer pyramid.halves.close(job)
+	halves := &chunkwriter.Stash{Budget: job.Budget, Workspace: job.Workspace}
+	defer halves.Close()
+	pyramid := &levels{job: job, set: set, sources: sources, chunks: chunks, halves: halves}
 	var jobs []chunkwriter.Job
 	for _, a := range set.Arrays {
 		if w := newArrayWriter(job, set, a, sources); a.Level == nil && w.hasWork() {
