@@ -23,6 +23,18 @@ type history struct {
 
 // withHistory lists the versions and calls work. Unless it is a dry run, the product is claimed first.
 func withHistory(ctx context.Context, request Request, work func(*history) error) error {
+	return withHistoryUnder(ctx, request, (*Maintenance).Begin, work)
+}
+
+// claimAsItIs does not compare the product with its log, since a rollback is the way to undo another tool's change.
+func claimAsItIs(m *Maintenance) (*chunkmanager.Run, error) {
+	err := m.run.acquire()
+	return m.run.claim, err
+}
+
+func withHistoryUnder(
+	ctx context.Context, request Request, claim func(*Maintenance) (*chunkmanager.Run, error), work func(*history) error,
+) error {
 	versioner, keeps := request.Template.(contract.Versioner)
 	err := contract.ErrNoVersions
 	if keeps {
@@ -35,7 +47,7 @@ func withHistory(ctx context.Context, request Request, work func(*history) error
 			if request.Options.DryRun {
 				return work(h)
 			}
-			if h.run, err = m.Begin(); err != nil {
+			if h.run, err = claim(m); err != nil {
 				return err
 			}
 			if h.versions, err = h.Versions(m.Job); err != nil {
@@ -126,7 +138,7 @@ type Reversal struct {
 
 // Rollback makes a new version that equals an earlier one. A resume then takes the later items again.
 func Rollback(ctx context.Context, request Request, id string) (reversal Reversal, _ error) {
-	err := withHistory(ctx, request, func(h *history) error {
+	err := withHistoryUnder(ctx, request, claimAsItIs, func(h *history) error {
 		version, err := h.find(id)
 		if err != nil {
 			return err

@@ -139,6 +139,14 @@ func TestAVersionWhosePartIsGoneIsNotRestored(t *testing.T) {
 	wantRows(t, store, "n=1", "n=2", "n=x w=3")
 }
 
+func TestARollbackUndoesAnotherWritersRows(t *testing.T) {
+	store := threeVersions(t)
+	must(t, store.Put(t.Context(), commitKey(3), []byte(`{"add":{"path":"other.parquet","size":5}}`)))
+	must(t, rollBack(t, store, "2"))
+	must(t, ingest(t, store, threeFiles, resume))
+	wantRows(t, store, "n=1", "n=2", "n=x w=3")
+}
+
 func TestAPlainTableHasNoVersions(t *testing.T) {
 	store := memory.New()
 	must(t, ingest(t, store, threeFiles, nil))

@@ -93,6 +93,8 @@ func (c *contents) compare(store storage.Store, log *delta.Log, underway bool) (
 		return true, nil // A table with no columns yet needs no log.
 	case underway && shown < c.publication.Commit && digest == uint64(c.publication.Before):
 		return false, nil
+	case underway && shown < c.publication.Commit && c.publication.Operation == restoreOperation:
+		return false, nil // The user has asked for these contents, whatever they replace.
 	case shown < c.publication.Commit && !underway:
 		return false, &disagreement{store.URI(), "its latest commits are missing"}
 	}

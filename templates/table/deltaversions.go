@@ -132,6 +132,9 @@ func (t *Template) Restore(
 	if err != nil {
 		return err
 	}
+	if _, err := t.deltaDamage(job); err != nil { // A mere disagreement is what the rollback ends.
+		return err
+	}
 	if err := t.checkRemovable(restoreOperation); err != nil {
 		return err
 	}
