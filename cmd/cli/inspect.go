@@ -107,12 +107,13 @@ func (a *app) describeSource(ctx context.Context, location, product string, flag
 	if err != nil {
 		return nil, err
 	}
-	if product == "" {
-		files := source.New(a.config.Storage, os.TempDir())
-		product, err = inspect.ChooseProduct(ctx, files, location)
-		if _ = files.Close(); err != nil {
-			return nil, err
-		}
+	files := source.New(a.config.Storage, os.TempDir())
+	query, notes, err := inspect.CompleteSeries(ctx, files, location, options)
+	if err == nil && product == "" {
+		product, err = inspect.ChooseProduct(ctx, files, query)
+	}
+	if _ = files.Close(); err != nil {
+		return nil, err
 	}
 	build := func(product string, options map[string]any) (engine.Request, error) {
 		values := map[string]any{}
@@ -122,11 +123,16 @@ func (a *app) describeSource(ctx context.Context, location, product string, flag
 		if err != nil {
 			return engine.Request{}, err
 		}
+		spec.Input.Paths = query.Inputs
 		request, err := pipeline.Build(spec, a.config)
-		request.Store, request.Options.DryRun = memory.New(), true
+		request.Store, request.Options.DryRun, request.Sample = memory.New(), true, query.Sample
 		return request, err
 	}
-	return inspect.Source{Location: location, Product: product, Options: options, Build: build}.DescribeAll(ctx)
+	report, err := inspect.Source{Location: location, Product: product, Options: options, Build: build}.DescribeAll(ctx)
+	if err == nil {
+		report.Notes = append(notes, report.Notes...)
+	}
+	return report, err
 }
 
 func printReport(cmd *cobra.Command, report *inspect.Report) error {

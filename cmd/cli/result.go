@@ -51,6 +51,13 @@ func printResult(cmd *cobra.Command, r *engine.Result) error {
 }
 
 func summary(r *engine.Result) string {
+	if r.Absent > 0 {
+		return fmt.Sprintf("%s\n  %s of the series not there yet", outcome(r), count(r.Absent, "file"))
+	}
+	return outcome(r)
+}
+
+func outcome(r *engine.Result) string {
 	target := printable(strings.TrimPrefix(r.Target, "file://"))
 	switch {
 	case r.Items > 0:
@@ -106,6 +113,7 @@ func printPlan(cmd *cobra.Command, r *engine.Result) error {
 	if !isTerminal(os.Stdout) {
 		report := identity(r)
 		report["dry_run"], report["items"], report["skipped"], report["batches"] = true, r.PlannedItems, r.Skipped, len(r.Plan.Batches)
+		report["absent"] = r.Absent
 		report["input_bytes"], report["data_bytes"] = r.PlannedInput, r.PlannedBytes
 		report["time_min"], report["time_max"] = r.Plan.TimeMin, r.Plan.TimeMax
 		report["variables"] = append([]contract.PlannedVariable{}, r.Plan.Variables...)

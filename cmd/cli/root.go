@@ -43,10 +43,11 @@ func Main() {
 
 // app is what all commands share. config and logger are set before a command runs.
 type app struct {
-	configFile string
-	anonymous  bool
-	config     *config.Config
-	logger     *slog.Logger
+	configFile   string
+	anonymous    bool
+	publicInputs bool
+	config       *config.Config
+	logger       *slog.Logger
 	// progress is nil unless standard error is a terminal.
 	progress *telemetry.Progress
 }
@@ -63,6 +64,8 @@ func newRoot(a *app) *cobra.Command {
 	}
 	root.PersistentFlags().StringVar(&a.configFile, "config-file", "", "config.toml to read (default ~/.config/firecube/config.toml)")
 	root.PersistentFlags().BoolVar(&a.anonymous, "storage-anonymous", false, "reach object stores with no credentials")
+	root.PersistentFlags().BoolVar(&a.publicInputs, "input-anonymous", false,
+		"reach the buckets of inputs with no credentials, and the target with its own")
 	root.AddCommand(
 		ingestCommand(a), inspectCommand(a), runCommand(a), validateCommand(a), pluginsCommand(a),
 		versionsCommand(a),
@@ -131,6 +134,7 @@ func (a *app) setUp() (err error) {
 		return usageError{err}
 	}
 	a.config.Storage.Anonymous = a.config.Storage.Anonymous || a.anonymous
+	a.config.Storage.Inputs.Anonymous = a.config.Storage.Inputs.Anonymous || a.publicInputs
 	return nil
 }
 

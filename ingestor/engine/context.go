@@ -35,6 +35,13 @@ func (c *pluginContext) span(name string, attributes ...string) (*pluginContext,
 	return child, end
 }
 
+func (c *pluginContext) Value(key any) any {
+	if key == (ingestor.FetcherKey{}) {
+		return c.run.source
+	}
+	return c.Context.Value(key)
+}
+
 func (c *pluginContext) Options() map[string]any { return maps.Clone(c.run.Values) }
 
 func (c *pluginContext) Run() ingestor.RunInfo {

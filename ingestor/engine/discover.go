@@ -27,7 +27,7 @@ func (r *run) discover() ([]ingestor.Item, error) {
 }
 
 func (r *run) list() (items []ingestor.Item, err error) {
-	if r.product.Discover == nil {
+	if err = r.prepareSeries(); err == nil && r.product.Discover == nil {
 		items, err = r.source.Discover(r.ctx, r.query(r.Plugin))
 	}
 	if err == nil {
@@ -61,10 +61,10 @@ func (r *run) isFile(item ingestor.Item) bool {
 }
 
 func (r *run) query(plugin ingestor.Plugin) source.Query {
-	return source.Query{
+	return r.withSeries(source.Query{
 		Inputs: r.Inputs, Filters: r.Filters, Exclude: r.Store.URI(), Known: r.isKnown,
 		Extensions: plugin.Extensions, Folders: plugin.Folders, Recognize: plugin.Recognize, Sidecars: plugin.Sidecars,
-	}
+	})
 }
 
 func (r *run) explainNoInput() error {

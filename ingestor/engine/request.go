@@ -15,6 +15,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/ingestor/engine/series"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/settings"
 	"github.com/firecube/firecube/ingestor/telemetry"
@@ -38,6 +39,8 @@ type Request struct {
 	Amend func(settings.Completion) (Amended, error)
 
 	Inputs, Filters []string
+	// Sample, if above 0, is how many files of a series are enough, for a command that only describes it.
+	Sample int
 	// Storage says how to reach inputs.
 	Storage drivers.Config
 	// Store is the target, and Name its logical name.
@@ -87,6 +90,7 @@ type Options struct {
 	Forget      bool              `option:"forget_settings" help:"Take no setting from what the product remembers. What then contradicts it is still refused, unless every item is ingested again."`
 	Incremental bool              `option:"incremental" help:"Take only items past the high-water mark, and move it."`
 	Lease       time.Duration     `option:"claim_lease" default:"60s" help:"How long a run that has gone silent keeps its claim against other hosts."`
+	series.Options
 }
 
 const (

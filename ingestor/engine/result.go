@@ -30,6 +30,8 @@ type Result struct {
 	Batches, BatchesFailed int
 	HookFailures           int
 	InputBytes             int64
+	// Absent counts the files of a series that are not there yet.
+	Absent int
 	chunkmanager.Extent
 	// Masked counts the values that became missing because they were outside a valid range.
 	Masked int64
@@ -87,6 +89,7 @@ func (r *Result) Measures() []Measure {
 		{"hook_failures", "pipeline_hook_failures_total", float64(r.HookFailures)},
 		{"files_processed", "files_processed_total", float64(r.Items)},
 		{"files_skipped", "files_skipped_total", float64(r.Skipped)},
+		{"files_absent", "files_absent", float64(r.Absent)},
 		{"files_failed", "files_failed_total", float64(len(r.Failed))},
 		{"bytes_ingested", "bytes_ingested_total", float64(r.InputBytes)},
 		{"rows_processed", "rows_processed_total", float64(r.Rows)},

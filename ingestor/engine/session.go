@@ -30,6 +30,8 @@ type session struct {
 	started  bool
 	// watching makes a bad item that the log already knows no news, and lets items grow.
 	watching bool
+	// absences are those that have been logged.
+	absences map[source.Absence]bool
 }
 
 func newSession(request Request) *session {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firecube/firecube/ingestor/engine/series"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/telemetry"
 )
@@ -25,7 +26,8 @@ func (b *building) configure(spec Spec, product, writer any) {
 		writer = &templateKeys{}
 	}
 	input, output = b.refuseForeign(input, product, keys), b.refuseForeign(output, writer, keys)
-	b.decodeOwn(input, product, slices.Concat(keys, b.labellingKeys(), optionNames(listed(b.staging))))
+	others := slices.Concat(keys, b.labellingKeys(), optionNames(listed(b.staging)), series.Keys(spec.Input.Paths))
+	b.decodeOwn(input, product, others)
 	b.decodeOwn(output, writer, keys)
 
 	request.Values = maps.Clone(input.Params)

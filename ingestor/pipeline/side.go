@@ -93,6 +93,13 @@ type sideContext struct {
 	side *side
 }
 
+func (c sideContext) Value(key any) any {
+	if key == (ingestor.FetcherKey{}) {
+		return c.side.files
+	}
+	return c.Context.Value(key)
+}
+
 func (c sideContext) Open(item ingestor.Item) (ingestor.File, error) {
 	if c.side.open == nil || item.URI != c.side.item.URI {
 		return c.side.files.Open(c, item)

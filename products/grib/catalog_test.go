@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/firecube/firecube/ingestor/cf"
+
 	gribfile "github.com/firecube/firecube/products/formats/grib"
 )
 
@@ -118,7 +120,7 @@ func FuzzLists(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var steps Steps
-		if steps.UnmarshalText(text) == nil && (len(steps) > maxListed || !slices.IsSorted(steps)) {
+		if steps.UnmarshalText(text) == nil && (len(steps) > cf.MaxListed || !slices.IsSorted(steps)) {
 			t.Errorf("%q gives %d steps, or ones that do not rise", text, len(steps))
 		}
 		var levels Levels

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	gribfile "github.com/firecube/firecube/products/formats/grib"
 )
 
@@ -94,15 +95,17 @@ func (f Filter) keeps(field *gribfile.Field) bool {
 	}
 	keys := keysOf(field)
 	for _, c := range f.conditions {
-		matches := slices.ContainsFunc(c.values, func(want string) bool {
-			want = strings.TrimSpace(want)
-			return equals(keys[c.key], want) || c.key == "shortName" && equals(keys["cfVarName"], want)
-		})
+		matches := c.accepts(keys[c.key]) || c.key == "shortName" && c.accepts(keys["cfVarName"])
 		if matches == c.negated {
 			return false
 		}
 	}
 	return true
+}
+
+// accepts reports whether a value is among the condition's.
+func (c condition) accepts(value any) bool {
+	return slices.ContainsFunc(c.values, func(want string) bool { return equals(value, strings.TrimSpace(want)) })
 }
 
 // without returns the option that adds one more exclusion to the filter.
@@ -126,7 +129,7 @@ func equals(value any, want string) bool {
 	case string:
 		return strings.EqualFold(value, want)
 	case time.Duration:
-		step, err := parseStep(want)
+		step, err := cf.ParseForecastStep(want)
 		return err == nil && step == value
 	}
 	number, err := strconv.ParseFloat(want, 64)

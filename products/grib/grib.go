@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
@@ -41,6 +42,8 @@ type Product struct {
 	recalled memory
 	// former is the layout of a cube that the first release began, and nil for any other.
 	former *layout
+	// usualIndex is the position, among the names that an index may have, of the last one found.
+	usualIndex atomic.Int32
 
 	mutex sync.Mutex
 	// arranged is the run's arrangement, which Group derives from the memory and the new files.
@@ -120,6 +123,8 @@ type source struct {
 	file ingestor.Item
 	// joined says that the item has other files too, so its name does not tell which is meant.
 	joined bool
+	// selected says that only some of its fields are wanted.
+	selected bool
 }
 
 func (s *source) blame(err error) error {
@@ -137,7 +142,7 @@ func (p *Product) fieldsOf(ctx ingestor.Context, item ingestor.Item) ([]field, e
 	var fields []field
 	for _, file := range files {
 		headers, err := p.scan(ctx, file)
-		from := &source{file, len(files) > 1}
+		from := &source{file, len(files) > 1, p.selects(ctx)}
 		if err != nil {
 			return nil, from.blame(err)
 		}
@@ -151,7 +156,8 @@ func (p *Product) fieldsOf(ctx ingestor.Context, item ingestor.Item) ([]field, e
 	return fields, nil
 }
 
-var errNoMatch = fmt.Errorf("%w: no field matches the option filter; the keys are those of `grib_ls FILE`", ingestor.ErrNothingSelected)
+var errNoMatch = fmt.Errorf("%w: no field matches the option filter or variables; "+
+	"the keys are those of `grib_ls FILE`", ingestor.ErrNothingSelected)
 
 // scan is the outcome of reading the headers of one version of a file.
 type scan struct {
@@ -175,12 +181,17 @@ func (p *Product) scan(ctx ingestor.Context, file ingestor.Item) ([]*gribfile.Fi
 }
 
 func (p *Product) read(ctx ingestor.Context, item ingestor.Item) ([]*gribfile.Field, error) {
-	file, err := ctx.Open(item)
+	file, inParts, err := open(ctx, item, p.selects(ctx))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	fields, err := gribfile.Scan(file, file.Size())
+	var fields []*gribfile.Field
+	if inParts {
+		fields, err = p.scanParts(ctx, item, file)
+	} else {
+		fields, err = gribfile.Scan(file, file.Size())
+	}
 	if p.former != nil {
 		for _, f := range fields { // before the filter, which uses the cube's names
 			p.former.readAsFormerly(f)

@@ -1,7 +1,6 @@
 package grib
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -10,65 +9,17 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	gribfile "github.com/firecube/firecube/products/formats/grib"
 )
-
-// maxListed bounds the values of one option.
-const maxListed = 100_000
-
-// terms splits an option, which may be a JSON list, at its commas.
-func terms(text []byte) []string {
-	return strings.FieldsFunc(string(text), func(r rune) bool { return strings.ContainsRune(`[]", `, r) })
-}
-
-// appendRange reads a value, or a range FIRST-LAST/EVERY.
-func appendRange[T ~int64](values []T, term string, parse func(string) (T, error)) ([]T, error) {
-	span, everyText, _ := strings.Cut(term, "/")
-	firstText, lastText, _ := strings.Cut(span, "-")
-	first, firstErr := parse(firstText)
-	last, lastErr := parse(cmp.Or(lastText, firstText))
-	every, everyErr := parse(cmp.Or(everyText, "1"))
-	if err := cmp.Or(firstErr, lastErr, everyErr); err != nil {
-		return nil, err
-	}
-	if every <= 0 || last < first || (last-first)/every >= T(maxListed-len(values)) {
-		return nil, fmt.Errorf("%q is not a rising range of at most %d values", term, maxListed)
-	}
-	for i := range (last-first)/every + 1 {
-		values = append(values, first+i*every)
-	}
-	return values, nil
-}
-
-func parseList[T ~int64](text []byte, parse func(string) (T, error)) (values []T, err error) {
-	for _, term := range terms(text) {
-		if values, err = appendRange(values, term, parse); err != nil {
-			return nil, err
-		}
-	}
-	slices.Sort(values)
-	return slices.Compact(values), nil
-}
 
 // Steps is a rising list of forecast steps or periods.
 type Steps []time.Duration
 
 // UnmarshalText reads steps and ranges FIRST-LAST/EVERY, between commas.
 func (s *Steps) UnmarshalText(text []byte) (err error) {
-	*s, err = parseList(text, parseStep)
+	*s, err = cf.ParseList(string(text), cf.ParseForecastStep)
 	return err
-}
-
-func parseStep(text string) (time.Duration, error) {
-	text = strings.TrimSpace(text)
-	step, err := time.ParseDuration(text + "h")
-	if err != nil {
-		step, err = time.ParseDuration(text)
-	}
-	if err != nil || step%time.Second != 0 {
-		return 0, fmt.Errorf("%q is not a step such as 6 (hours) or 30m", text)
-	}
-	return step, nil
 }
 
 func (s Steps) growth() growth { return growth{ingestor.Ascending, inUnits(s, time.Second)} }
@@ -78,13 +29,7 @@ type Members []int64
 
 // UnmarshalText reads numbers and ranges FIRST-LAST/EVERY, between commas.
 func (m *Members) UnmarshalText(text []byte) (err error) {
-	*m, err = parseList(text, func(text string) (int64, error) {
-		number, err := strconv.ParseUint(text, 10, 32)
-		if err != nil {
-			return 0, fmt.Errorf("%q is not the number of a member", text)
-		}
-		return int64(number), nil
-	})
+	*m, err = cf.ParseList(string(text), cf.ParseMember)
 	return err
 }
 
@@ -101,7 +46,7 @@ const billion = 1_000_000_000
 func (l *Levels) UnmarshalText(text []byte) (err error) {
 	l.billionths = map[string][]int64{}
 	kind := pressure
-	for _, term := range terms(text) {
+	for _, term := range cf.ListTerms(string(text)) {
 		if name, rest, named := strings.Cut(term, ":"); named {
 			kind, term = name, rest
 		}
@@ -109,7 +54,7 @@ func (l *Levels) UnmarshalText(text []byte) (err error) {
 			return fmt.Errorf("'%s' is not a kind of level that has a dimension%s",
 				kind, ingestor.DidYouMean(kind, stackedKinds))
 		}
-		if l.billionths[kind], err = appendRange(l.billionths[kind], term, parseLevel); err != nil {
+		if l.billionths[kind], err = cf.AppendRange(l.billionths[kind], term, parseLevel); err != nil {
 			return err
 		}
 	}
@@ -148,7 +93,7 @@ func (s *Suffixes) UnmarshalText(text []byte) (err error) {
 }
 
 func parseChoices(text []byte, choices ...string) ([]string, error) {
-	chosen := terms(text)
+	chosen := cf.ListTerms(string(text))
 	for _, choice := range chosen {
 		if !slices.Contains(choices, choice) {
 			return nil, fmt.Errorf("want one or more of %s", strings.Join(choices, ", "))

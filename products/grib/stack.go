@@ -131,7 +131,7 @@ func (s *stack) missing() []byte {
 
 // decode opens the file for each field, as an item may have more files than a process can hold open.
 func (s *stack) decode(f field, dst []byte) error {
-	file, err := s.ctx.Open(f.file)
+	file, _, err := open(s.ctx, f.file, f.selected)
 	if err == nil {
 		defer file.Close()
 		_, flipX, flipY := compareGrids(s.grid, f.Grid)

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/series"
 	"github.com/firecube/firecube/storage/drivers"
 )
 
@@ -43,21 +44,29 @@ func (s *Source) Discover(ctx context.Context, query Query) ([]ingestor.Item, er
 		return nil, err
 	}
 	files, err := gather(query.Inputs, func(input string) ([]file, error) {
+		if series.Is(input) {
+			return d.findSeries(ctx, input)
+		}
 		found, err := d.listInput(ctx, input)
 		if err != nil {
 			return nil, err
 		}
-		found.files = slices.DeleteFunc(found.files, d.inTarget)
-		chosen, err := d.choose(ctx, found)
-		if err != nil {
-			return nil, err
-		}
-		return d.recognized(ctx, chosen)
+		return d.itemsOf(ctx, found)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return s.withoutTwins(ctx, distinct(files)), ctx.Err()
+}
+
+// itemsOf returns what the product wants of an input's listing.
+func (d *discovery) itemsOf(ctx context.Context, found listing) ([]file, error) {
+	found.files = slices.DeleteFunc(found.files, d.inTarget)
+	chosen, err := d.choose(ctx, found)
+	if err != nil {
+		return nil, err
+	}
+	return d.recognized(ctx, chosen)
 }
 
 func (d *discovery) inTarget(f file) bool {

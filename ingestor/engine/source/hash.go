@@ -70,6 +70,7 @@ func (s *Source) observed(item ingestor.Item, object *remote.Object) ingestor.Fi
 // Content is what tells one item's bytes from another's.
 type Content struct {
 	// Hash is a fast hash of a file, or of the names and hashes of an item's members.
+	// It is empty for a file that was opened with OpenParts.
 	Hash string
 	// Length is the size of a file once it is unpacked.
 	Length int64
@@ -87,6 +88,9 @@ func (s *Source) Hash(ctx context.Context, item ingestor.Item) (string, error) {
 
 // Content reads an item. It is cheapest after the item has been read.
 func (s *Source) Content(ctx context.Context, item ingestor.Item) (content Content, err error) {
+	if _, isPartial := s.readInParts.get(item.URI); isPartial {
+		return Content{Length: item.Size}, nil
+	}
 	if len(item.Members) == 0 {
 		content, err = s.fileContent(ctx, item)
 	} else {

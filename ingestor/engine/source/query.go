@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/firecube/firecube/ingestor/engine/series"
+	"github.com/firecube/firecube/storage"
 )
 
 // Query says what to discover.
@@ -26,6 +29,15 @@ type Query struct {
 	Known func(uri string) bool
 	// Exclude is the target, which is never an input.
 	Exclude string
+
+	// Series has the values of the inputs that are patterns.
+	Series series.Values
+	// Stored, if set, describes the files of a series that need no request.
+	Stored func(uri string) (version storage.Info, isStored bool)
+	// Sample, if above 0, ends the look at a series once that many of its files are found.
+	Sample int
+	// Absent, if set, is told of each series that lacks files. Calls may run concurrently.
+	Absent func(Absence)
 }
 
 // zarrDocuments mark the root of a Zarr store, whatever its name.

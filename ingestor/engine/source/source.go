@@ -44,6 +44,10 @@ type Source struct {
 	urls    table[*webFile]
 	digests table[*digests]
 	infos   table[fs.FileInfo]
+	// addresses are the whole URLs of the items that have not been visited.
+	addresses table[string]
+	// readInParts marks the files that are not worth a download for their hash.
+	readInParts table[bool]
 
 	pins     pins
 	expected atomic.Pointer[queue]
@@ -72,6 +76,7 @@ func (s *Source) Forget() {
 	s.digests.values.Clear()
 	s.pins.clear()
 	s.infos.values.Clear()
+	s.addresses.values.Clear()
 }
 
 func infoOf(key string, item ingestor.Item) storage.Info {

@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/series"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/drivers"
 	"github.com/firecube/firecube/storage/remote"
@@ -34,7 +35,7 @@ func (s *Source) visitURLs(ctx context.Context, inputs []string) (map[string]ing
 	var visited table[*webFile]
 	_, err := gather(inputs, func(input string) ([]file, error) {
 		at, err := drivers.Parse(input)
-		if err != nil || !at.IsURL() {
+		if err != nil || !at.IsURL() || series.Is(input) {
 			return nil, nil
 		}
 		found, err := s.visitInput(ctx, at, input)
@@ -73,9 +74,11 @@ func (s *Source) visitInput(ctx context.Context, at drivers.Location, input stri
 		return nil, fmt.Errorf("%s: %w", at.URI(), err)
 	}
 	found.uri, found.former = urlIdentity(at, address, grantsAccess), formerIdentity(at, address)
-	found.name = path.Base(address.Host + address.Path)
+	found.name = nameOf(address)
 	return found, nil
 }
+
+func nameOf(address *url.URL) string { return path.Base(address.Host + address.Path) }
 
 // tellApart gives URLs of one identity a variant each, unless they all have the same content.
 func (s *Source) tellApart(ctx context.Context, alike []*webFile) error {
@@ -143,7 +146,7 @@ func (s *Source) webFileOf(ctx context.Context, item ingestor.Item) (*webFile, e
 	if file, known := s.urls.get(item.URI); known {
 		return file, nil
 	}
-	file, err := s.visit(ctx, item.URI)
+	file, err := s.visit(ctx, s.addressOf(item.URI))
 	if err == nil {
 		s.urls.set(item.URI, file)
 	}

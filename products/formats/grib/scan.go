@@ -43,8 +43,13 @@ func findMessage(b []byte) int {
 }
 
 // Scan returns the fields of a file, in its order. Fields on one grid share a *Grid.
-func Scan(r io.ReaderAt, size int64) ([]*Field, error) {
-	s := scanner{r: r, size: size, grids: map[string]*Grid{}}
+func Scan(r io.ReaderAt, size int64) ([]*Field, error) { return newScanner(r, size).all() }
+
+func newScanner(r io.ReaderAt, size int64) *scanner {
+	return &scanner{r: r, size: size, grids: map[string]*Grid{}}
+}
+
+func (s *scanner) all() ([]*Field, error) {
 	for at := int64(0); ; {
 		start, found, err := s.nextMessage(at)
 		switch {
@@ -72,6 +77,8 @@ type scanner struct {
 	windowAt int64
 	grids    map[string]*Grid
 	fields   []*Field
+	// sparing says that each byte is downloaded, and indexed that an index gives the messages.
+	sparing, indexed bool
 }
 
 // read returns bytes that later reads leave alone.
@@ -82,7 +89,7 @@ func (s *scanner) read(at, length int64) (section, error) {
 	case at+length > s.size:
 		return nil, errTruncated
 	case at < s.windowAt || at+length > s.windowAt+int64(len(s.window)):
-		s.window, s.windowAt = make([]byte, min(max(length, readAhead), s.size-at)), at
+		s.window, s.windowAt = make([]byte, min(max(length, s.ahead(at)), s.size-at)), at
 		if err := rawdata.ReadFull(s.r, s.window, at); err != nil {
 			return nil, err
 		}

@@ -133,16 +133,22 @@ func lookUpParameter(q question) *Parameter {
 		if row == nil {
 			continue
 		}
-		p := &Parameter{Name: row[1], ShortName: row[1], Units: row[2], StandardName: row[3], LongName: row[4]}
-		p.ID, _ = strconv.Atoi(row[0])
+		p := parameterOf(row)
 		if renamed := rows().rule("name:", q); renamed != nil {
 			p.Name = renamed[0]
-		} else if p.ID != 0 && unicode.IsDigit(rune(p.Name[0])) {
-			p.Name = "p" + row[0]
 		}
 		return p
 	}
 	return nil
+}
+
+// parameterOf reads the columns that follow a row's conditions.
+func parameterOf(row []string) *Parameter {
+	p := &Parameter{Name: row[1], ShortName: row[1], Units: row[2], StandardName: row[3], LongName: row[4]}
+	if p.ID, _ = strconv.Atoi(row[0]); p.ID != 0 && unicode.IsDigit(rune(p.Name[0])) {
+		p.Name = "p" + row[0]
+	}
+	return p
 }
 
 // levelName takes the two surface types of edition 2, or the one of edition 1.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -120,8 +121,12 @@ func (s Source) command(r *Report) string {
 
 // shown is a location as it was typed, but for a URL's credentials and query.
 func shown(location string) string {
-	if parsed, err := drivers.Parse(location); err == nil && parsed.IsURL() {
-		return parsed.URI()
+	if isURL := (drivers.Location{Type: drivers.Type(location)}).IsURL(); !isURL {
+		return location
 	}
-	return location
+	// A pattern is no valid URL, so this goes by the text.
+	location, _, _ = strings.Cut(location, "?")
+	return userInfo.ReplaceAllString(location, "://")
 }
+
+var userInfo = regexp.MustCompile(`://[^/]*@`)

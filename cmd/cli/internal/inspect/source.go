@@ -41,10 +41,11 @@ type Source struct {
 	Build func(product string, options map[string]any) (engine.Request, error)
 }
 
-// ChooseProduct names the product that reads a location: by its layout, its content, and last its name.
-func ChooseProduct(ctx context.Context, files *source.Source, location string) (string, error) {
+// ChooseProduct names the product that reads a query's one input: by its layout, its content, and last its name.
+func ChooseProduct(ctx context.Context, files *source.Source, query source.Query) (string, error) {
 	discover := func(p ingestor.Plugin) ([]ingestor.Item, error) {
-		return files.Discover(ctx, source.Query{Inputs: []string{location}, Extensions: p.Extensions, Folders: p.Folders})
+		query.Extensions, query.Folders = p.Extensions, p.Folders
+		return files.Discover(ctx, query)
 	}
 	for _, plugin := range ingestor.Plugins() {
 		if len(plugin.Folders) > 0 {
@@ -75,7 +76,7 @@ func ChooseProduct(ctx context.Context, files *source.Source, location string) (
 	if product := cmp.Or(byName, asText); product != "" {
 		return product, nil
 	}
-	return "", fmt.Errorf("%s is no firecube product, and holds no file of a format that is built in; for a plugin's files, name it with --as", shown(location))
+	return "", fmt.Errorf("%s is no firecube product, and holds no file of a format that is built in; for a plugin's files, name it with --as", shown(query.Inputs[0]))
 }
 
 func productByName(plugins []ingestor.Plugin, name string) string {
@@ -109,6 +110,9 @@ func (s Source) Describe(ctx context.Context) (*Report, error) {
 		if err := s.tryOut(ctx, Spread(items, triedItems)); err != nil {
 			r.note("As it stands, ingest refuses it: %v", err)
 		}
+	}
+	if shown(s.Location) != s.Location {
+		r.note("The command leaves out the URL's query and password, which may be secret; put them back.")
 	}
 	r.Command = s.command(r)
 	return r, ctx.Err()

@@ -16,6 +16,7 @@ import (
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/config"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/ingestor/engine/series"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/ingestor/telemetry"
@@ -67,7 +68,11 @@ func (o Output) check(spec pipeline.Spec, request engine.Request) (faults error)
 		add(spec.Input.Origin, "path", "'path' is missing")
 	}
 	for _, location := range request.Inputs {
-		if _, err := drivers.Parse(location); err != nil && !ownItems {
+		_, err := drivers.Parse(location)
+		if series.Is(location) {
+			_, err = series.Parse(location)
+		}
+		if err != nil && !ownItems {
 			add(spec.Input.Origin, "path", err.Error())
 		}
 	}
