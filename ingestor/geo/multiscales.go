@@ -35,14 +35,17 @@ func Coarsened(attrs ingestor.Attrs, factor int) ingestor.Attrs {
 
 // Multiscales returns the attributes of a group whose children 0 to levels each halve the one before,
 // as Zarr's multiscales convention has them. finest are those of an array of the group 0.
-func Multiscales(finest ingestor.Attrs, levels int) ingestor.Attrs {
+// scale has the factor along each of its dimensions, or is nil to leave that unsaid.
+func Multiscales(finest ingestor.Attrs, levels int, scale []float64) ingestor.Attrs {
 	var layout []any
 	for level := range levels + 1 {
-		entry, scale := map[string]any{"asset": strconv.Itoa(level)}, 1.0
-		if level > 0 {
-			entry["derived_from"], scale = strconv.Itoa(level-1), 2
+		entry, transform := map[string]any{"asset": strconv.Itoa(level)}, map[string]any{}
+		if scale != nil {
+			transform["scale"], transform["translation"] = scale, make([]float64, len(scale))
 		}
-		entry["transform"] = map[string]any{"scale": []float64{scale, scale}, "translation": []float64{0, 0}}
+		if level > 0 {
+			entry["derived_from"], entry["transform"] = strconv.Itoa(level-1), transform
+		}
 		if coarse := Coarsened(finest, 1<<level); coarse["spatial:transform"] != nil {
 			entry["spatial:shape"], entry["spatial:transform"] = coarse["spatial:shape"], coarse["spatial:transform"]
 		}

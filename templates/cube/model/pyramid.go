@@ -96,6 +96,13 @@ func (c *Cube) WithLevels() *Cube {
 	return &whole
 }
 
+// FinestHierarchy is the Hierarchy without the levels of a pyramid.
+func (c *Cube) FinestHierarchy() *zarr.Hierarchy {
+	bare := *c.WithoutLevels()
+	bare.Pyramid = nil
+	return bare.Hierarchy()
+}
+
 // Along returns those among some dimensions that are halved. A nil Pyramid halves none.
 func (p *Pyramid) Along(dims []string) (halved []int) {
 	if p == nil {
@@ -178,21 +185,29 @@ func (c *Cube) addLevelGroups(groups map[string]zarr.Attrs) {
 	}
 	root := zarr.Attrs{}
 	maps.Copy(root, groups[FinestLevel])
-	maps.Copy(root, geo.Multiscales(c.largestMapAttrs(), c.Pyramid.Levels))
+	maps.Copy(root, c.multiscales())
 	groups[""] = root
 }
 
-// largestMapAttrs are those of the data that has the most cells on its map.
-func (c *Cube) largestMapAttrs() (attrs ingestor.Attrs) {
-	most := 0
+// multiscales describes the levels by the map that has the most cells.
+func (c *Cube) multiscales() ingestor.Attrs {
+	var attrs ingestor.Attrs
+	var scale []float64
+	most, agree := 0, true
 	for _, a := range c.Arrays {
 		halved, included := c.Pyramid.Halves(a)
 		if !included || len(halved) != 2 || a.Role != intake.Data {
 			continue
 		}
+		own := slices.Repeat([]float64{1}, len(a.Zarr.Dims))
+		own[halved[0]], own[halved[1]] = 2, 2
+		agree, scale = agree && (scale == nil || slices.Equal(scale, own)), own
 		if cells := a.Zarr.Shape[halved[0]] * a.Zarr.Shape[halved[1]]; cells > most {
 			attrs, most = a.Attrs(), cells
 		}
 	}
-	return attrs
+	if !agree { // GDAL ignores the levels of an array whose dimensions the scale does not fit
+		scale = nil
+	}
+	return geo.Multiscales(attrs, c.Pyramid.Levels, scale)
 }

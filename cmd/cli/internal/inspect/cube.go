@@ -33,6 +33,10 @@ func (r *Report) describeCube(ctx context.Context, state *chunkmanager.State) (e
 		return err
 	}
 	r.hierarchy, r.store = r.cube.Hierarchy(), r.cube.Store
+	if r.cube.Pyramid != nil { // the levels would only repeat each variable
+		r.PyramidLevels = r.cube.Pyramid.Levels
+		r.hierarchy = r.cube.FinestHierarchy()
+	}
 	r.Kind, r.ZarrFormat, r.axes = "cube", r.hierarchy.Format, map[string]timeAxis{}
 	r.Dataset = r.hierarchy.Dataset(ctx, r.store)
 	r.addDataset(r.Dataset)
@@ -87,7 +91,7 @@ func (r *Report) CoverageOf(v *Variable) *coverage.Coverage {
 }
 
 func (r *Report) measureCube(ctx context.Context) error {
-	counted := census.Of(r.cube.Cube)
+	counted := census.Of(r.cube.WithoutLevels())
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(requests)
 	for _, v := range r.Variables {

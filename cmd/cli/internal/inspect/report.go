@@ -34,6 +34,8 @@ type Report struct {
 	// Format is zarr, parquet or the product that reads a source.
 	Format     string `json:"format"`
 	ZarrFormat int    `json:"zarr_format,omitempty"`
+	// PyramidLevels counts the coarser levels of a cube, which the rest of the report leaves out.
+	PyramidLevels int `json:"pyramid_levels,omitempty"`
 	// Items are those ingested, or those found in a source, and InputBytes is their size.
 	Items      int   `json:"items"`
 	InputBytes int64 `json:"input_bytes"`
