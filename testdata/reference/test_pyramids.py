@@ -54,7 +54,7 @@ def test_the_root_follows_the_multiscales_convention(landsat):
 
 
 def test_gdal_sees_overviews(landsat):
-    done = subprocess.run(["gdalinfo", "-json", f'ZARR:"{landsat}":/0/SR_B4:0'], capture_output=True, check=True)
+    done = subprocess.run(["gdalinfo", "-json", f'ZARR:"{landsat}":/0/SR_B4'], capture_output=True, check=True)
     overviews = json.loads(done.stdout)["bands"][0]["overviews"]
     root = zarr.open_group(landsat, mode="r")
     assert [entry["size"][::-1] for entry in overviews] == [list(root[f"{level}/SR_B4"].shape[-2:]) for level in (1, 2)]
