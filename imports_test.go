@@ -78,7 +78,7 @@ func TestPluginsNeedOnlyTheSDK(t *testing.T) {
 		"ingestor/external/serve":         forServing,
 		"ingestor/external/internal/wire": forServing,
 		// The package storage is the interface alone, which storage/zarr reads through.
-		"products/...": append(forPlugins, "storage"),
+		"products/...": append(forPlugins, "storage", "storage/icechunk"),
 		"examples/...": forPlugins,
 	} {
 		forbid(t, packages, func(imported string, isOurs bool) bool {

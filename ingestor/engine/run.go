@@ -74,6 +74,7 @@ func (s *session) newRun() *run {
 // last events and the release of its claim.
 func (r *run) execute(ctx context.Context, work func() error) error {
 	var endSpan func(error)
+	ctx = ingestor.WithFiles(ctx, r.source)
 	r.ctx, endSpan = (&pluginContext{Context: ctx, run: r}).span("ingest", "run_id", r.id, "plugin", r.Plugin.Name, "product", r.Name)
 	r.startMeter()
 	err := guard(func() error {

@@ -2,6 +2,7 @@ package zarr
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -20,7 +21,8 @@ import (
 
 // hugeChunks reads parts of an array whose chunks are too large for memory.
 type hugeChunks struct {
-	store    *members
+	ctx      context.Context
+	store    store
 	scratch  *rawdata.Scratch
 	name     string
 	array    *zarr.Array
@@ -112,7 +114,7 @@ func (h *hugeChunks) decode(c *rawdata.Chunk, position []int) error {
 	if h.sharding != nil {
 		position, number = h.sharding.Locate(position)
 	}
-	object, err := h.store.Open(h.store.ctx, h.array.Key(h.name, position))
+	object, err := h.store.Open(h.ctx, h.array.Key(h.name, position))
 	if errors.Is(err, storage.ErrNotFound) {
 		return errAbsent
 	} else if err != nil {

@@ -34,7 +34,7 @@ func TestHugeChunksYieldWhatSmallOnesDo(t *testing.T) {
 	for _, root := range []string{"v2.zip", "v3.zip"} {
 		files := unzip(t, "../../testdata/zarr/"+root)
 		store := &members{folderContext{files: files}, files.item().Members}
-		hierarchy, err := store.load()
+		hierarchy, err := store.load(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -44,7 +44,7 @@ func TestHugeChunksYieldWhatSmallOnesDo(t *testing.T) {
 			if err != nil {
 				continue
 			}
-			if (hugeChunks{store: store, scratch: scratch, name: name, array: array}).stream(v); !v.Streamed {
+			if (hugeChunks{ctx: t.Context(), store: store, scratch: scratch, name: name, array: array}).stream(v); !v.Streamed {
 				continue
 			}
 			streamed++

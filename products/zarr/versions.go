@@ -1,8 +1,8 @@
 package zarr
 
 import (
+	"context"
 	"encoding/json"
-	"fmt"
 
 	"github.com/zeebo/xxh3"
 
@@ -13,7 +13,8 @@ import (
 // versioned is an array's reader that knows from the store's listing which of its objects have changed.
 type versioned struct {
 	ingestor.Reader
-	store *members
+	ctx   context.Context
+	store store
 	name  string
 	array *zarr.Array
 }
@@ -28,14 +29,11 @@ func (v *versioned) Version(region ingestor.Region) uint64 {
 		return 0
 	}
 	for position := range region.Chunks(v.array.ObjectShape()) {
-		file, found := v.store.find(v.array.Key(v.name, position))
-		if !found {
-			continue
-		}
-		if file.ModTime.IsZero() && file.ETag == "" {
+		version, isKnown := v.store.version(v.ctx, v.array.Key(v.name, position))
+		if !isKnown {
 			return 0
 		}
-		fmt.Fprintln(sum, file.Name, file.Size, file.ModTime.UnixNano(), file.ETag)
+		_, _ = sum.WriteString(version) // a hash takes everything
 	}
 	return sum.Sum64()
 }

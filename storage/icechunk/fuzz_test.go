@@ -50,7 +50,7 @@ func exercise(t *testing.T, store storage.Store) {
 		_, _ = view.Get(ctx, object.Key)
 		_, _ = view.Folders(ctx, path.Dir(object.Key))
 	}
-	r := tip.repository
+	r := must(Open(ctx, store))
 	if appendStep(t, r, "step") != nil {
 		return
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/faulty"
 	"github.com/firecube/firecube/storage/local"
@@ -59,7 +60,7 @@ func contents(t testing.TB, store storage.Store) map[string]string {
 	objects := map[string]string{}
 	for object, err := range store.List(t.Context(), "") {
 		check(t, err)
-		data, err := store.Get(t.Context(), object.Key)
+		data, err := store.Get(ingestor.WithFiles(t.Context(), localFiles{}), object.Key)
 		check(t, err)
 		if objects[object.Key] = string(data); object.Size != int64(len(data)) {
 			t.Errorf("%s is listed with %d bytes, but has %d", object.Key, object.Size, len(data))

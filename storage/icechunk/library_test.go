@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage/local"
 )
 
@@ -60,19 +60,22 @@ type description struct {
 	Metadata                 map[string]any
 }
 
-func openLocal(_ context.Context, location string) (storage.Object, storage.Info, error) {
-	path := strings.TrimPrefix(location, "file://")
+type localFiles struct{}
+
+func (localFiles) Describe(_ context.Context, path string) (ingestor.Item, error) {
 	info, err := local.Stat(path)
-	if err != nil {
-		return nil, info, err
-	}
-	return must(local.Open(path)), info, nil
+	return ingestor.Item{URI: path, Size: info.Size, ModTime: info.ModTime}, err
+}
+
+func (localFiles) Open(_ context.Context, file ingestor.Item) (ingestor.File, error) {
+	return local.Open(file.URI)
 }
 
 // agree fails unless we and the library read the same from the tip, and returns what else the library sees.
 func (l library) agree() (theirs description) {
 	check(l, json.Unmarshal(l.run("describe"), &theirs))
-	ours := contents(l, must(ReadTip(l.Context(), local.New(l.path))).Store(openLocal))
+	anywhere := &Sources{Allow: func(string) error { return nil }}
+	ours := contents(l, must(ReadTip(l.Context(), local.New(l.path))).Store(anywhere))
 	if diff := cmp.Diff(theirs.Objects, ours); diff != "" || len(ours) == 0 {
 		l.Errorf("we read %d objects, and differ from the library: %s", len(ours), diff)
 	}

@@ -11,17 +11,11 @@ import (
 	"github.com/firecube/firecube/storage"
 )
 
-// Sources opens the file at a virtual chunk's location, or refuses to. The caller closes it.
-type Sources func(ctx context.Context, location string) (storage.Object, storage.Info, error)
-
-// ErrSourceChanged is in the chain of the error about a virtual chunk whose file has changed or gone.
-var ErrSourceChanged error = damage("the source of a virtual chunk is not as it was")
-
 // relativeScheme begins a location that lies below a named container.
 const relativeScheme = "vcc://"
 
 // Read returns the bytes of a chunk. Nil sources refuse a virtual one.
-func (r *Repository) Read(ctx context.Context, ref Ref, sources Sources) ([]byte, error) {
+func (r *Repository) Read(ctx context.Context, ref Ref, sources *Sources) ([]byte, error) {
 	chunk, err := r.open(ctx, ref, sources)
 	if err != nil {
 		return nil, err
@@ -55,7 +49,7 @@ type inMemory struct{ *bytes.Reader }
 func (inMemory) Close() error { return nil }
 
 // open never gives storage.ErrNotFound, which Zarr's readers take to mean fill values.
-func (r *Repository) open(ctx context.Context, ref Ref, sources Sources) (storage.Object, error) {
+func (r *Repository) open(ctx context.Context, ref Ref, sources *Sources) (storage.Object, error) {
 	if ref.isInline() {
 		return inMemory{bytes.NewReader(ref.Inline)}, nil
 	}
@@ -63,16 +57,19 @@ func (r *Repository) open(ctx context.Context, ref Ref, sources Sources) (storag
 	var err error
 	explain := func(err error) error { return r.lost(ChunkKey(ref.Object), err) }
 	if ref.Location == "" {
-		whole, err = r.store.Open(ctx, ChunkKey(ref.Object))
-	} else {
+		whole, err = r.files.Open(ctx, ChunkKey(ref.Object))
+	} else if ref.Location, err = r.absolute(ctx, ref.Location); err == nil {
 		explain = ref.lostSource
-		whole, err = r.openSource(ctx, ref, sources)
+		whole, err = sources.open(ctx, ref)
 	}
 	if err != nil {
 		return nil, explain(err)
 	}
 	if !ref.fitsIn(whole.Size()) {
 		whole.Close()
+		if ref.Location != "" {
+			return nil, ref.Changed()
+		}
 		return nil, r.damaged(ChunkKey(ref.Object), errors.New("it is cut short"))
 	}
 	return part{io.NewSectionReader(whole, int64(ref.Offset), int64(ref.Length)), whole, explain}, nil
@@ -80,43 +77,6 @@ func (r *Repository) open(ctx context.Context, ref Ref, sources Sources) (storag
 
 func (r Ref) fitsIn(size int64) bool {
 	return r.Offset <= uint64(size) && r.Length <= uint64(size)-r.Offset
-}
-
-func (r *Repository) openSource(ctx context.Context, ref Ref, sources Sources) (storage.Object, error) {
-	location, err := r.absolute(ctx, ref.Location)
-	if err != nil {
-		return nil, err
-	}
-	if sources == nil {
-		return nil, fmt.Errorf("a virtual chunk lies in %s, and none may be read here", location)
-	}
-	file, info, err := sources(ctx, location)
-	if err != nil {
-		return nil, err
-	}
-	if err := ref.CheckSource(info); err != nil {
-		file.Close()
-		return nil, err
-	}
-	return file, nil
-}
-
-// CheckSource refuses a file that is not the one to which a virtual chunk referred. As in
-// the library, a time counts as a change only if it is later.
-func (r Ref) CheckSource(file storage.Info) error {
-	otherETag := r.ETag != "" && file.ETag != "" && strings.Trim(r.ETag, `"`) != file.ETag
-	later := r.Modified != 0 && file.ModTime.Unix() > int64(r.Modified)
-	if otherETag || later || !r.fitsIn(file.Size) {
-		return fmt.Errorf("%w: %s has changed", ErrSourceChanged, r.Location)
-	}
-	return nil
-}
-
-func (r Ref) lostSource(err error) error {
-	if errors.Is(err, storage.ErrNotFound) {
-		return fmt.Errorf("%w: %s is gone", ErrSourceChanged, r.Location)
-	}
-	return err
 }
 
 // absolute expands a location that is relative to a named container.

@@ -12,13 +12,22 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/zarr"
 )
 
 // ErrNoRepository means that a store has no object "repo".
 var ErrNoRepository = errors.New("there is no Icechunk repository")
 
+// Files is the part of a storage.Store that reading a snapshot needs.
+type Files interface {
+	zarr.Source
+	URI() string
+}
+
 // Repository is the Icechunk repository at the root of a store. It is safe for concurrent use.
 type Repository struct {
+	files Files
+	// store is files, or nil in a repository that only serves a snapshot.
 	store     storage.Store
 	manifests manifestCache
 	// latest is the snapshot that was last read or written, which the next commit is likely to build on.
@@ -30,7 +39,7 @@ type Repository struct {
 
 // Open returns the repository of a store, or ErrNoRepository.
 func Open(ctx context.Context, store storage.Store) (*Repository, error) {
-	r := &Repository{store: store}
+	r := &Repository{files: store, store: store}
 	if _, _, err := r.readInfo(ctx); err != nil {
 		return nil, err
 	}
@@ -43,7 +52,7 @@ func Create(ctx context.Context, store storage.Store) (*Repository, error) {
 	if !errors.Is(err, ErrNoRepository) {
 		return r, err
 	}
-	r = &Repository{store: store}
+	r = &Repository{files: store, store: store}
 	if failure := r.initialize(ctx); failure != nil {
 		// Another writer may have been faster, and may even have committed.
 		if r, err = Open(ctx, store); err != nil {
@@ -91,10 +100,10 @@ func (r *Repository) checkUnused(ctx context.Context) error {
 	case err != nil:
 		return err
 	case slices.Contains(names, "repo.d"):
-		return fmt.Errorf("%s: %w", r.store.URI(), errUnknownFields)
+		return fmt.Errorf("%s: %w", r.files.URI(), errUnknownFields)
 	case slices.Contains(names, path.Dir(path.Dir(oldMainKey))):
 		return fmt.Errorf("%s follows version 1 of Icechunk's specification; "+
-			"upgrade it with icechunk.upgrade_icechunk_repository", r.store.URI())
+			"upgrade it with icechunk.upgrade_icechunk_repository", r.files.URI())
 	}
 	for object, err := range r.store.List(ctx, snapshotsFolder) {
 		if err != nil {
@@ -111,18 +120,18 @@ func (r *Repository) checkUnused(ctx context.Context) error {
 // lost file for a chunk that was never written.
 func (r *Repository) damaged(key string, cause error) error {
 	if errors.Is(cause, ErrNewer) {
-		return fmt.Errorf("%s/%s: %w", r.store.URI(), key, cause)
+		return fmt.Errorf("%s/%s: %w", r.files.URI(), key, cause)
 	}
 	advice := "restore that file from a backup"
 	if key == RepoKey {
 		advice += "; " + backupsFolder + "/ has its earlier versions, the newest first"
 	}
-	return fmt.Errorf("%s/%s: %s, so %w; %s", r.store.URI(), key, cause.Error(), ErrDamaged, advice)
+	return fmt.Errorf("%s/%s: %s, so %w; %s", r.files.URI(), key, cause.Error(), ErrDamaged, advice)
 }
 
 // load reads and decodes a file that must exist.
 func load[T any](ctx context.Context, r *Repository, key string, decode func([]byte) (*T, error)) (*T, error) {
-	file, err := r.store.Get(ctx, key)
+	file, err := r.files.Get(ctx, key)
 	if err != nil {
 		return nil, r.lost(key, err)
 	}
@@ -142,9 +151,9 @@ func (r *Repository) lost(key string, err error) error {
 }
 
 func (r *Repository) readInfo(ctx context.Context) (info *repoInfo, file []byte, err error) {
-	file, err = r.store.Get(ctx, RepoKey)
+	file, err = r.files.Get(ctx, RepoKey)
 	if errors.Is(err, storage.ErrNotFound) {
-		return nil, nil, fmt.Errorf("%w at %s", ErrNoRepository, r.store.URI())
+		return nil, nil, fmt.Errorf("%w at %s", ErrNoRepository, r.files.URI())
 	} else if err != nil {
 		return nil, nil, err
 	}

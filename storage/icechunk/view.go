@@ -22,15 +22,15 @@ const documentName = "zarr.json"
 
 // Store shows the snapshot as a plain Zarr store, which cannot be changed. An object's ETag is the same for
 // as long as its reference is. Nil sources refuse virtual chunks.
-func (s *Snapshot) Store(sources Sources) storage.Store { return view{snapshot: s, sources: sources} }
+func (s *Snapshot) Store(sources *Sources) storage.Store { return view{snapshot: s, sources: sources} }
 
 type view struct {
 	readOnly
 	snapshot *Snapshot
-	sources  Sources
+	sources  *Sources
 }
 
-func (v view) URI() string { return v.snapshot.repository.store.URI() }
+func (v view) URI() string { return v.snapshot.repository.files.URI() }
 
 // ChunkPath returns the key that plain Zarr has for a chunk of an array.
 func ChunkPath(array string, index Index) string {

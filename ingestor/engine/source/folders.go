@@ -54,6 +54,8 @@ func (d *discovery) zarrStores(files []file) map[string]bool {
 		for _, f := range files {
 			if folder, name := path.Split(f.key); slices.Contains(zarrDocuments, name) {
 				stores[folder] = true
+			} else if root, found := repositoryOf(f.key); found {
+				stores[root] = true
 			}
 		}
 	}
@@ -77,6 +79,7 @@ func folderItem(uri, name, root string, files []file) ingestor.Item {
 		f.Name = f.key[len(root):]
 		item.Members = append(item.Members, f.Item)
 	}
+	item.Members = onlyHead(item.Members)
 	return Summed(item)
 }
 
