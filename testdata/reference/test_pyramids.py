@@ -77,16 +77,14 @@ def test_openlayers_reads_the_levels(landsat):
     assert np.nanmax(np.array(seen["tile"], float)) == pytest.approx(coarsest[:].max(), rel=0.1)
 
 
-def test_a_growing_series_keeps_its_packed_grid(firecube, corpus, tmp_path):
-    first, *later = sorted((corpus / "series/goes16_abi_aod").iterdir())
+def test_a_packed_scene_keeps_its_grid_and_its_flags(firecube, corpus, tmp_path):
     target = tmp_path / "goes.zarr"
-    firecube.ingest("netcdf", first, target, pyramid="auto", variables="AOD,DQF")
-    firecube.ingest("netcdf", later, target, "--resume")
+    firecube.ingest("netcdf", next(corpus.glob("netcdf/OR_ABI-L2-LSTM2*")), target, pyramid="auto", variables="LST,DQF")
     fine, coarse = (xr.open_zarr(target, group=level) for level in "01")
-    want = fine.coarsen(y=2, x=2, boundary="trim").mean()
-    coarse = coarse.isel(y=slice(want.sizes["y"]), x=slice(want.sizes["x"]))
-    np.testing.assert_allclose(coarse.AOD, want.AOD, atol=fine.AOD.encoding["scale_factor"])
+    want = fine.coarsen(y=2, x=2).mean()
+    assert want.LST.count() > 10_000
+    np.testing.assert_allclose(coarse.LST, want.LST, atol=fine.LST.encoding["scale_factor"])
     np.testing.assert_allclose(coarse.x, want.x, atol=1e-7)
-    assert np.isin(coarse.DQF.fillna(0), fine.DQF.flag_values).all()
+    assert np.isin(coarse.DQF, np.unique(fine.DQF)).all()
     firecube.ingest("zarr", target, tmp_path / "copy.zarr", group="0", pyramid=1)
-    xr.testing.assert_equal(xr.open_zarr(tmp_path / "copy.zarr", group="1").AOD, xr.open_zarr(target, group="1").AOD)
+    xr.testing.assert_equal(xr.open_zarr(tmp_path / "copy.zarr", group="1").LST, coarse.LST)

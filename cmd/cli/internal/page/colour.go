@@ -115,18 +115,25 @@ func (s scale) palette() color.Palette {
 	return palette
 }
 
-// paint returns rows of values as an image within the page.
-func (s scale) paint(values []float64, width int) template.URL {
-	pixels := make([]uint8, len(values))
-	for i, value := range values {
-		pixels[i] = s.shade(value)
-	}
-	return s.encode(pixels, width)
+// colouring is a way to show values.
+type colouring interface {
+	// shade returns an entry of the palette.
+	shade(value float64) uint8
+	palette() color.Palette
 }
 
-func (s scale) encode(pixels []uint8, width int) template.URL {
+// paint returns rows of values as an image within the page.
+func paint(c colouring, values []float64, width int) template.URL {
+	pixels := make([]uint8, len(values))
+	for i, value := range values {
+		pixels[i] = c.shade(value)
+	}
+	return encode(c.palette(), pixels, width)
+}
+
+func encode(palette color.Palette, pixels []uint8, width int) template.URL {
 	var file bytes.Buffer
-	picture := &image.Paletted{Pix: pixels, Stride: width, Rect: image.Rect(0, 0, width, len(pixels)/width), Palette: s.palette()}
+	picture := &image.Paletted{Pix: pixels, Stride: width, Rect: image.Rect(0, 0, width, len(pixels)/width), Palette: palette}
 	_ = png.Encode(&file, picture) // memory does not fail
 	return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(file.Bytes()))
 }
@@ -145,7 +152,7 @@ func (s scale) legend() *legend {
 	for i := range bar {
 		bar[i] = uint8(firstShade + i)
 	}
-	l := &legend{Bar: s.encode(bar, shades), Range: spell(s.least) + " to " + spell(s.most)}
+	l := &legend{Bar: encode(s.palette(), bar, shades), Range: spell(s.least) + " to " + spell(s.most)}
 	if l.Clipped = s.high < s.most || s.low > s.least && math.IsNaN(s.floor); !math.IsNaN(s.floor) {
 		l.Floor = spell(s.floor)
 	}

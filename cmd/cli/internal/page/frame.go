@@ -62,17 +62,21 @@ func (r ruler) Ticks() (ticks []tick) {
 	if !r.measured {
 		return nil
 	}
-	rough := (r.high - r.low) / 6
-	step := roundStep(rough)
-	if r.Title() == "" && rough > 20 {
-		step = 30 * math.Ceil(rough/31)
-	}
+	step := r.tickStep()
 	for i := range 8 {
 		if position := (math.Ceil(r.low/step) + float64(i)) * step; position <= r.high {
 			ticks = append(ticks, tick{100 * r.fraction(position), r.spell(position)})
 		}
 	}
 	return ticks
+}
+
+func (r ruler) tickStep() float64 {
+	rough := (r.high - r.low) / 6
+	if isDegrees := r.kind == geo.Longitude || r.kind == geo.Latitude; isDegrees && rough > 20 {
+		return 30 * math.Ceil(rough/31)
+	}
+	return roundStep(rough)
 }
 
 func (r ruler) spell(position float64) string {

@@ -33,8 +33,11 @@ const (
 type figure struct {
 	Name, Description, Units string
 	frame
-	Steps  []step
-	Legend *legend
+	Steps []step
+	// A map has either a Legend or Flags.
+	Legend    *legend
+	Flags     []flagKey
+	Graticule []graticuleLine
 	// Points is set where most of the map is empty, and not missing.
 	Points bool
 	Notes  []string
@@ -100,16 +103,27 @@ func (f *figure) draw(report *inspect.Report, p *plane, among int) error {
 		}
 		f.Steps = append(f.Steps, step{Label: label})
 	}
-	colours, hasValues := newScale(pictures)
+	colours := f.chooseColours(p.Source, pictures)
 	for i, values := range pictures {
-		f.Steps[i].Image = colours.paint(values, r.Width)
+		f.Steps[i].Image = paint(colours, values, r.Width)
 	}
+	f.Graticule = p.graticule(f.frame)
+	return nil
+}
+
+// chooseColours also gives the figure what explains them.
+func (f *figure) chooseColours(v *ingestor.Variable, pictures [][]float64) colouring {
+	if flags, isFlag := newFlagColours(v, pictures); isFlag {
+		f.Flags = flags.Keys
+		return flags
+	}
+	colours, hasValues := newScale(pictures)
 	if hasValues {
 		f.Legend = colours.legend()
 	} else {
 		f.Notes = append(f.Notes, "Every value that is drawn is missing.")
 	}
-	return nil
+	return colours
 }
 
 func (r *raster) read(v *ingestor.Variable, start int) ([]float64, error) {
@@ -188,6 +202,6 @@ func drawPlaces(report *inspect.Report) *figure {
 			counts[i] = math.NaN()
 		}
 	}
-	f.Steps, f.Legend = []step{{Image: colours.paint(counts, f.Width)}}, colours.legend()
+	f.Steps, f.Legend = []step{{Image: paint(colours, counts, f.Width)}}, colours.legend()
 	return f
 }
