@@ -53,6 +53,9 @@ func (l limits) mask(values []float64) (masked int) {
 // HasRange reports whether some stored values would be missing for being outside the valid range.
 func (e Encoding) HasRange() bool { return e.valid.stated }
 
+// StoredRange returns the least and the greatest valid value, as they are stored.
+func (e Encoding) StoredRange() (low, high float64) { return e.valid.low, e.valid.high }
+
 // UnpackedRange returns the least and the greatest valid value, as they are decoded.
 func (e Encoding) UnpackedRange() (low, high float64) {
 	first, second := e.Unpack(e.valid.low), e.Unpack(e.valid.high)

@@ -3,13 +3,12 @@ package transforms
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/parser"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/formula"
 	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/pieces"
 )
@@ -17,15 +16,15 @@ import (
 type filter struct {
 	Where string `option:"where" required:"true" help:"An expression over a row's columns, such as: frp > 10 and day >= \"2024-01-01\". A comparison with a missing value is false, except for !=."`
 
+	root      ast.Node
 	condition condition
 }
 
-func (f *filter) Validate() error {
-	tree, err := parser.Parse(f.Where)
-	if err != nil {
-		return fmt.Errorf("where: %w\n(the operators are ==, !=, <, <=, >, >=, in, and, or, not, in small letters)", err)
+func (f *filter) Validate() (err error) {
+	if f.root, err = formula.Parse(f.Where); err != nil {
+		return fmt.Errorf("where: %w", err)
 	}
-	f.condition = conditionOf(tree.Node)
+	f.condition = conditionOf(f.root)
 	return nil
 }
 
@@ -44,7 +43,7 @@ func (f *filter) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
 	return keepRows(rows, f.condition)
 }
 
-// conditionOf works a column at a time where it can, and leaves the rest to the interpreter.
+// conditionOf works a column at a time where it can.
 func conditionOf(node ast.Node) condition {
 	switch node := node.(type) {
 	case *ast.UnaryNode:
@@ -63,21 +62,19 @@ func conditionOf(node ast.Node) condition {
 		if compared := compareWithConstant(node.Left, node.Operator, node.Right); compared != nil {
 			return compared
 		}
-		if mirrored, ok := mirroredOperators[node.Operator]; ok {
+		if mirrored, ok := formula.Mirrored[node.Operator]; ok {
 			if compared := compareWithConstant(node.Right, mirrored, node.Left); compared != nil {
 				return compared
 			}
 		}
 	}
-	return interpreted(node)
+	return calculated(node)
 }
-
-var mirroredOperators = map[string]string{"<": ">", "<=": ">=", "==": "==", ">=": "<=", ">": "<"}
 
 // compareWithConstant returns nil for anything but a column, a known operator and a constant.
 func compareWithConstant(left ast.Node, operator string, right ast.Node) condition {
-	name := columnNamedBy(left)
-	if name == "" || len(columnsIn(right, false)) > 0 {
+	name := formula.NameOf(left)
+	if name == "" || len(formula.Names(right)) > 0 {
 		return nil
 	}
 	constant, err := expr.Eval(right.String(), nil)
@@ -98,17 +95,4 @@ func compareWithConstant(left ast.Node, operator string, right ast.Node) conditi
 		return onColumn(name, test)
 	}
 	return nil
-}
-
-// columnNamedBy knows a bare name and $env["a name"].
-func columnNamedBy(node ast.Node) string {
-	switch node := node.(type) {
-	case *ast.IdentifierNode:
-		return strings.TrimPrefix(node.Value, "$env")
-	case *ast.MemberNode:
-		if name, ok := node.Property.(*ast.StringNode); ok && node.Node.String() == "$env" {
-			return name.Value
-		}
-	}
-	return ""
 }

@@ -2,6 +2,7 @@ package transforms
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,13 +11,17 @@ import (
 	"github.com/expr-lang/expr/types"
 	"github.com/expr-lang/expr/vm"
 
+	"github.com/firecube/firecube/ingestor/formula"
 	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/pieces"
 )
 
+// errUntyped marks an expression that the interpreter refuses before it has looked at any row.
+var errUntyped = errors.New("the expression is not valid")
+
 // interpreted runs an expression for each row.
 func interpreted(node ast.Node) condition {
-	source, names := node.String(), columnsIn(node, false)
+	source, names := node.String(), formula.Names(node)
 	return func(rows pieces.Rows, among []int32) (kept []int32, err error) {
 		values, typed, untyped := map[string]any{}, types.Map{}, types.Map{}
 		var loaders []func(row int)
@@ -43,7 +48,7 @@ func interpreted(node ast.Node) condition {
 		_, mistyped := expr.Compile(source, expr.Env(typed), expr.Patch(prefixing(names)), expr.AsBool())
 		program, err := expr.Compile(source, expr.Env(untyped), expr.Patch(prefixing(names)), expr.Patch(guardMissing{}))
 		if err = cmp.Or(mistyped, err); err != nil {
-			return nil, fmt.Errorf("where: %w", err)
+			return nil, fmt.Errorf("%w: %w", errUntyped, err)
 		}
 		var machine vm.VM
 		for _, row := range among {
@@ -67,34 +72,20 @@ const columnPrefix = "column "
 type prefixing []string
 
 func (p prefixing) Visit(node *ast.Node) {
-	if name := columnNamedBy(*node); slices.Contains(p, name) {
+	if name := formula.NameOf(*node); slices.Contains(p, name) {
 		ast.Patch(node, &ast.IdentifierNode{Value: columnPrefix + name})
 	}
 }
 
-type visitor func(ast.Node)
-
-func (v visitor) Visit(node *ast.Node) { v(*node) }
-
-// columnsIn lists the columns that an expression reads, by name or as $env["a name"].
-// If needed, it leaves out those for which `??` supplies a value.
-func columnsIn(root ast.Node, needed bool) (names []string) {
-	var others []string
-	ast.Walk(&root, visitor(func(node ast.Node) {
-		if name := columnNamedBy(node); name != "" {
-			names = append(names, name)
+// neededIn lists the columns that an expression reads, but for those for which `??` supplies a value.
+func neededIn(root ast.Node) []string {
+	var supplied []string
+	formula.Walk(root, func(node ast.Node) {
+		if binary, ok := node.(*ast.BinaryNode); ok && binary.Operator == "??" {
+			supplied = append(supplied, formula.Names(binary.Left)...)
 		}
-		switch node := node.(type) {
-		case *ast.VariableDeclaratorNode:
-			others = append(others, node.Name)
-		case *ast.BinaryNode:
-			if needed && node.Operator == "??" {
-				others = append(others, columnsIn(node.Left, false)...)
-			}
-		}
-	}))
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return slices.Contains(others, name) })
+	})
+	return slices.DeleteFunc(formula.Names(root), func(name string) bool { return slices.Contains(supplied, name) })
 }
 
 // guardMissing makes a comparison that needs a missing value false, and `!=` true, as pandas does.
@@ -111,7 +102,7 @@ func (guardMissing) Visit(node *ast.Node) {
 	if comparison.Operator == "!=" {
 		test, join = "==", "||"
 	}
-	for _, name := range columnsIn(comparison, true) {
+	for _, name := range neededIn(comparison) {
 		guard := &ast.BinaryNode{Operator: test, Left: &ast.IdentifierNode{Value: name}, Right: &ast.NilNode{}}
 		ast.Patch(node, &ast.BinaryNode{Operator: join, Left: guard, Right: *node})
 	}

@@ -39,7 +39,9 @@ func (r *rounder) Transform(_ ingestor.Context, in map[string]ingestor.Data) (ma
 }
 
 func (r *rounder) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
-	for _, group := range geo.Groups(root) {
+	groups := geo.Groups(root)
+	r.seeAll(groups)
+	for _, group := range groups {
 		if err := r.roundGroup(group); err != nil {
 			return nil, err
 		}
@@ -51,7 +53,6 @@ func (r *rounder) roundGroup(group geo.Group) error {
 	data, losesBits := physical.DataOf(group), false
 	for i, v := range group.Variables {
 		at := group.PathOf(v.Name)
-		r.see(v.Name, at)
 		rounding, err := r.For(at, v, data[v])
 		if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 // Stage is a transform whose settings are also plain options of every run. It runs if any of them is given.
@@ -22,6 +23,9 @@ type Stage struct {
 
 // Stages are in the order in which they apply, after the transforms that a run names.
 var Stages = []Stage{
+	{Name: "derive", Summary: "Works out new variables or columns", New: newOf[deriver]},
+	{Name: "where", Summary: "Masks the cells or drops the rows for which a condition is false", New: newOf[masker]},
+	{Name: "units", Summary: "Converts variables or columns to other units", New: newOf[converter]},
 	{Name: "precision", Summary: "Stores floats in another type, or rounded", New: newOf[rounder]},
 }
 
@@ -57,6 +61,15 @@ func (s *sightings) see(names ...string) {
 	}
 	for _, name := range names {
 		s.seen[name] = true
+	}
+}
+
+// seeAll notes each variable by its name and by its path.
+func (s *sightings) seeAll(groups []geo.Group) {
+	for _, group := range groups {
+		for _, v := range group.Variables {
+			s.see(v.Name, group.PathOf(v.Name))
+		}
 	}
 }
 
