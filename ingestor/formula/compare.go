@@ -59,35 +59,50 @@ func (c *compiler) comparedWith(name string, node ast.Node, free int) (term, err
 	return other, err
 }
 
-// membership spells `in` with comparisons. A range such as 1..5 holds whole numbers.
+// held stands in an expression for a result that has been worked out.
+type held struct {
+	*ast.NilNode
+	term term
+}
+
+// membership works out its left side once, however long the list is.
 func (c *compiler) membership(node *ast.BinaryNode, free int) (term, error) {
+	if NameOf(node.Left) != "" {
+		return c.among(node.Left, node.Right, free)
+	}
+	value, err := c.apply(identity, free, node.Left)
+	if err != nil {
+		return term{}, err
+	}
+	if value.constant != nil {
+		return c.among(held{term: value}, node.Right, free)
+	}
+	kept := term{step: func(e *Evaluator) []float64 { return e.register(free) }}
+	test, err := c.among(held{term: kept}, node.Right, free+1)
+	return term{isCondition: true, step: func(e *Evaluator) []float64 {
+		value.step(e)
+		copy(e.register(free), test.step(e))
+		return e.register(free)
+	}}, err
+}
+
+// among spells `in` with comparisons. A range such as 1..5 holds whole numbers.
+func (c *compiler) among(value, set ast.Node, free int) (term, error) {
 	joined := func(left ast.Node, operator string, right ast.Node) ast.Node {
 		return &ast.BinaryNode{Left: left, Operator: operator, Right: right}
 	}
-	if containsMembership(node.Left) { // each would multiply the work of the other
-		return term{}, fmt.Errorf("%s has `in` on the left of `in`; join the two with `and`", node)
-	}
-	value := node.Left
-	if span, isRange := node.Right.(*ast.BinaryNode); isRange && span.Operator == ".." {
+	if span, isRange := set.(*ast.BinaryNode); isRange && span.Operator == ".." {
 		isWhole := joined(value, "==", &ast.BuiltinNode{Name: "floor", Arguments: []ast.Node{value}})
 		isBetween := joined(joined(value, ">=", span.Left), "and", joined(value, "<=", span.Right))
 		return c.compile(joined(isBetween, "and", isWhole), free)
 	}
-	list, isList := node.Right.(*ast.ArrayNode)
+	list, isList := set.(*ast.ArrayNode)
 	if !isList {
-		return term{}, fmt.Errorf("`in` needs a list such as [1, 2] or a range such as 1..5, not %s", node.Right)
+		return term{}, fmt.Errorf("`in` needs a list such as [1, 2] or a range such as 1..5, not %s", set)
 	}
 	var isAny ast.Node = &ast.BoolNode{}
 	for _, element := range list.Nodes {
 		isAny = joined(isAny, "or", joined(value, "==", element))
 	}
 	return c.compile(isAny, free)
-}
-
-func containsMembership(root ast.Node) (found bool) {
-	Walk(root, func(node ast.Node) {
-		binary, isBinary := node.(*ast.BinaryNode)
-		found = found || isBinary && binary.Operator == "in"
-	})
-	return found
 }

@@ -57,6 +57,8 @@ func (c *compiler) compile(node ast.Node, free int) (term, error) {
 		return c.input(name), nil
 	}
 	switch node := node.(type) {
+	case held:
+		return node.term, nil
 	case *ast.IntegerNode:
 		return constantOf(float64(node.Value), false), nil
 	case *ast.FloatNode:

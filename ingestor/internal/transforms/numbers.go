@@ -114,6 +114,29 @@ func replaceColumn(f frame.Frame, i int, values frame.Column, metadata map[strin
 	f.Fields[i].Type, f.Fields[i].Nullable = values.DataType(), true
 }
 
+// changeColumn has a function change a column's numbers in place. They become float64 unless they are float32.
+func changeColumn(f frame.Frame, i int, change func([]float64)) error {
+	numbers, err := numbersIn(f.Columns[i])
+	if err != nil {
+		return err
+	}
+	change(numbers)
+	kind := ingestor.Float64
+	if asVariable(f.Fields[i]).Type == ingestor.Float32 {
+		kind = ingestor.Float32
+	}
+	changed, err := floatColumn(numbers, kind, encoderOf(kind))
+	if err == nil {
+		replaceColumn(f, i, changed, map[string]string{})
+	}
+	return err
+}
+
+// floatTypeOf is the same rule for a variable.
+func floatTypeOf(in physical.Input) ingestor.DataType {
+	return resultType(false, []physical.Input{in})
+}
+
 // asVariable describes a column as a variable with no values, so that one rule serves both.
 func asVariable(field arrow.Field) *ingestor.Variable {
 	v := &ingestor.Variable{Name: field.Name, Type: ingestor.Int64, Attrs: ingestor.Attrs{}}

@@ -17,8 +17,7 @@ func joinAcrossSeam(group *ingestor.Dataset, lon *ingestor.Variable, indexes []i
 	if err != nil {
 		return err
 	}
-	const rounding = 1e-4
-	shift := func(index int) float64 { return -360 * math.Floor((values[index]-west+rounding)/360) }
+	shift := func(index int) float64 { return shiftEastOf(west, values[index]) }
 	renamed := func(index int) float64 { return values[index] + shift(index) }
 	slices.SortStableFunc(indexes, func(a, b int) int { return cmp.Compare(renamed(a), renamed(b)) })
 	// Some grids repeat their first column as their last.
@@ -26,14 +25,25 @@ func joinAcrossSeam(group *ingestor.Dataset, lon *ingestor.Variable, indexes []i
 		indexes,
 		func(a, b int) bool { return math.Abs(renamed(a)-renamed(b)) < slackFor(lon.Type, 360) },
 	)
-	takeAlong(group, lon.Name, len(values), indexes)
+	takeAlong(group, lon.Dims[0], len(values), indexes)
 
 	var shifts []float64
 	for _, index := range indexes {
 		shifts = append(shifts, shift(index))
 	}
+	return shiftLongitudes(group, lon, shifts)
+}
+
+// shiftEastOf returns the whole turns that put a longitude at a west, or less than a turn east of it.
+func shiftEastOf(west, lon float64) float64 {
+	const rounding = 1e-4
+	return -360 * math.Floor((lon-west+rounding)/360)
+}
+
+// shiftLongitudes adds a number to each longitude of an axis, and to its bounds.
+func shiftLongitudes(group *ingestor.Dataset, lon *ingestor.Variable, shifts []float64) error {
 	bounds := group.Variable(lon.Attrs.Text("bounds"))
-	if bounds != nil && len(bounds.Dims) == 2 && bounds.Dims[0] == lon.Name {
+	if bounds != nil && len(bounds.Dims) == 2 && bounds.Dims[0] == lon.Dims[0] {
 		if err := addToRows(bounds, shifts); err != nil {
 			return err
 		}

@@ -23,6 +23,8 @@ type Stage struct {
 
 // Stages are in the order in which they apply, after the transforms that a run names.
 var Stages = []Stage{
+	{Name: "longitudes", Summary: "Makes longitudes start at -180 or at 0", New: newOf[roller]},
+	{Name: "bbox", Summary: "Keeps what lies in a box of longitudes and latitudes", New: newOf[cropper]},
 	{Name: "derive", Summary: "Works out new variables or columns", New: newOf[deriver]},
 	{Name: "where", Summary: "Masks the cells or drops the rows for which a condition is false", New: newOf[masker]},
 	{Name: "units", Summary: "Converts variables or columns to other units", New: newOf[converter]},

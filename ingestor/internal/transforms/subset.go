@@ -113,9 +113,8 @@ func narrow(group *ingestor.Dataset, coordinate *ingestor.Variable, within bound
 	if err != nil {
 		return err
 	}
-	isOneRun := len(indexes) == 0 || indexes[len(indexes)-1]-indexes[0] == len(indexes)-1
 	labelsDimension := coordinate.Name == coordinate.Dims[0]
-	if !isOneRun && labelsDimension && isLongitude(coordinate) && within[0] != "" && within[1] != "" {
+	if !isOneRun(indexes) && labelsDimension && isLongitude(coordinate) && within[0] != "" && within[1] != "" {
 		west, _ := strconv.ParseFloat(within[0], 64) // indexesWithin has checked it
 		return joinAcrossSeam(group, coordinate, indexes, west)
 	}

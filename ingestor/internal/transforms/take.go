@@ -9,7 +9,16 @@ import (
 // takeAlong keeps the given indexes, in their order, of a dimension in a group and
 // in those below it that do not have a coordinate of that name themselves.
 func takeAlong(group *ingestor.Dataset, dim string, size int, indexes []int) {
-	if len(indexes) == size {
+	takeInGroup(group, dim, size, indexes)
+	for _, child := range group.Groups {
+		if child.Variable(dim) == nil {
+			takeAlong(child, dim, size, indexes)
+		}
+	}
+}
+
+func takeInGroup(group *ingestor.Dataset, dim string, size int, indexes []int) {
+	if len(indexes) == size && isOneRun(indexes) {
 		return
 	}
 	for _, v := range group.Variables {
@@ -19,11 +28,16 @@ func takeAlong(group *ingestor.Dataset, dim string, size int, indexes []int) {
 			}
 		}
 	}
-	for _, child := range group.Groups {
-		if child.Variable(dim) == nil {
-			takeAlong(child, dim, size, indexes)
-		}
+}
+
+// isOneRun reports whether each index is one more than the one before.
+func isOneRun(indexes []int) bool { return runLength(indexes) == len(indexes) }
+
+func runLength(indexes []int) (length int) {
+	for length < len(indexes) && indexes[length] == indexes[0]+length {
+		length++
 	}
+	return length
 }
 
 // narrowGap is not worth a read of its own.
@@ -70,15 +84,21 @@ func (t taken[T]) Read(region ingestor.Region, dst []T) error {
 		return nil
 	}
 	wanted := t.indexes[region.Start[t.axis]:][:region.Shape[t.axis]]
+	first, last := slices.Min(wanted), slices.Max(wanted)
 	for i := 1; i < len(wanted); i++ {
-		if gap := wanted[i] - wanted[i-1]; gap < 0 || gap > t.stride && 4*gap > wanted[len(wanted)-1]-wanted[0] {
+		if gap := wanted[i] - wanted[i-1]; -gap > t.stride || gap > t.stride && 4*gap > last-first {
 			return t.readApart(region, i, dst)
 		}
 	}
 	hull := ingestor.Region{Start: slices.Clone(region.Start), Shape: slices.Clone(region.Shape)}
-	hull.Start[t.axis], hull.Shape[t.axis] = wanted[0], wanted[len(wanted)-1]+1-wanted[0]
-	if hull.Shape[t.axis] == len(wanted) {
+	hull.Start[t.axis], hull.Shape[t.axis] = first, last+1-first
+	if isOneRun(wanted) {
 		return t.read(hull, dst)
+	}
+	var runs [][]int
+	for rest := wanted; len(rest) > 0; {
+		length := runLength(rest)
+		runs, rest = append(runs, rest[:length]), rest[length:]
 	}
 	all := make([]T, hull.Len()*t.width)
 	if err := t.read(hull, all); err != nil {
@@ -86,8 +106,8 @@ func (t taken[T]) Read(region ingestor.Region, dst []T) error {
 	}
 	inner := ingestor.Whole(region.Shape[t.axis+1:]).Len() * t.width
 	for block := range slices.Chunk(all, hull.Shape[t.axis]*inner) {
-		for _, index := range wanted {
-			dst = dst[copy(dst, block[(index-wanted[0])*inner:][:inner]):]
+		for _, run := range runs {
+			dst = dst[copy(dst, block[(run[0]-first)*inner:][:len(run)*inner]):]
 		}
 	}
 	return nil

@@ -114,9 +114,9 @@ func convert(v *ingestor.Variable, conversion cf.Conversion) error {
 		repack(v.Attrs, in.Encoding, conversion)
 		return nil
 	}
-	kind, through := ingestor.Float64, conversion.Apply
-	if v.Type == ingestor.Float32 && in.FitsFloat32() {
-		kind, through = ingestor.Float32, func(bound float64) float64 { return toFloat32(conversion.Apply(bound)) }
+	kind, through := floatTypeOf(in), conversion.Apply
+	if kind == ingestor.Float32 {
+		through = func(bound float64) float64 { return toFloat32(conversion.Apply(bound)) }
 	}
 	converted := physical.Map(in, kind, func(dst []byte, values []float64) error {
 		conversion.ApplyAll(values)
@@ -156,30 +156,12 @@ func (c *converter) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
 		if err != nil {
 			return rows, err
 		}
-		if err := convertColumn(f, i, conversion); err != nil {
-			return rows, columnError(name, err)
+		if !conversion.IsIdentity() {
+			if err := changeColumn(f, i, conversion.ApplyAll); err != nil {
+				return rows, columnError(name, err)
+			}
 		}
 		f.Fields[i] = withMetadata(f.Fields[i], map[string]string{ingestor.FieldUnits: c.Units[name]})
 	}
 	return rebuild(f, rows.Schema().Metadata()), nil
-}
-
-func convertColumn(f frame.Frame, i int, conversion cf.Conversion) error {
-	if conversion.IsIdentity() {
-		return nil
-	}
-	numbers, err := numbersIn(f.Columns[i])
-	if err != nil {
-		return err
-	}
-	conversion.ApplyAll(numbers)
-	kind := ingestor.Float64
-	if asVariable(f.Fields[i]).Type == ingestor.Float32 {
-		kind = ingestor.Float32
-	}
-	converted, err := floatColumn(numbers, kind, encoderOf(kind))
-	if err == nil {
-		replaceColumn(f, i, converted, map[string]string{})
-	}
-	return err
 }
