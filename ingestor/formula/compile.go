@@ -171,7 +171,9 @@ func isArithmetic(node ast.Node) bool {
 	case *ast.UnaryNode:
 		return node.Operator == "-" && isArithmetic(node.Node)
 	case *ast.BinaryNode:
-		isKnown := slices.Contains([]string{"+", "-", "*", "/", "**", "^"}, node.Operator)
+		exponent, isWhole := node.Right.(*ast.IntegerNode)
+		isPower := (node.Operator == "**" || node.Operator == "^") && isWhole && exponent.Value > 0
+		isKnown := isPower || slices.Contains([]string{"+", "-", "*", "/"}, node.Operator)
 		return isKnown && isArithmetic(node.Left) && isArithmetic(node.Right)
 	case *ast.BuiltinNode:
 		return node.Name == "abs" && len(node.Arguments) == 1 && isArithmetic(node.Arguments[0])

@@ -40,7 +40,7 @@ func TestExpressions(t *testing.T) {
 		`$env["x"] / y`:                "[-3.5 NaN 0.75 NaN]",
 		`x % 4`:                        "[-3 0 3 NaN]",
 		`mod(x, 4)`:                    "[1 0 3 NaN]",
-		`x ** 0`:                       "[1 1 1 NaN]",
+		`x ** 3`:                       "[-343 0 27 NaN]",
 		`hypot(x * 1e200, y * 0)`:      "[7e+200 0 3e+200 NaN]",
 		`max(x, y, 3)`:                 "[3 3 4 NaN]",
 		`x ?? y`:                       "[-7 0 3 1]",

@@ -105,7 +105,7 @@ var binaryOperators = map[string]operation{
 	"-": {arity: 2, run: func(d []float64, in operands) { both(d, in, func(x, y float64) float64 { return x - y }) }},
 	"*": {arity: 2, run: func(d []float64, in operands) { both(d, in, func(x, y float64) float64 { return x * y }) }},
 	"/": {arity: 2, run: func(d []float64, in operands) { both(d, in, func(x, y float64) float64 { return x / y }) }},
-	"%": binary(math.Mod), "**": binary(power), "^": binary(power),
+	"%": binary(math.Mod), "**": binary(math.Pow), "^": binary(math.Pow),
 	"??": {arity: 2, picks: true, run: func(dst []float64, in operands) { both(dst, in, firstPresent) }},
 }
 
@@ -121,7 +121,7 @@ var functions = map[string]operation{
 	"sinh": unary(math.Sinh), "cosh": unary(math.Cosh), "tanh": unary(math.Tanh),
 	"degrees": unary(func(x float64) float64 { return x * (180 / math.Pi) }),
 	"radians": unary(func(x float64) float64 { return x * (math.Pi / 180) }),
-	"pow":     binary(power), "mod": binary(modulo),
+	"pow":     binary(math.Pow), "mod": binary(modulo),
 	"min": {arity: 2, chains: true, run: func(d []float64, in operands) {
 		both(d, in, func(x, y float64) float64 { return min(x, y) })
 	}},
@@ -145,14 +145,6 @@ func firstPresent(x, y float64) float64 {
 	return x
 }
 
-// power is missing if either number is, although IEEE has 1 for some of those.
-func power(x, y float64) float64 {
-	if math.IsNaN(x) || math.IsNaN(y) {
-		return math.NaN()
-	}
-	return math.Pow(x, y)
-}
-
 // modulo has the sign of the divisor, as in Python.
 func modulo(x, y float64) float64 {
 	rest := math.Mod(x, y)
@@ -170,10 +162,10 @@ func hypot(dst []float64, in operands) {
 	const least, greatest = 1e-290, 1e290
 	ys := in[1][:len(dst)]
 	for i, x := range in[0][:len(dst)] {
-		if sum := x*x + ys[i]*ys[i]; sum < least || sum > greatest {
-			dst[i] = math.Hypot(x, ys[i])
-		} else {
+		if sum := x*x + ys[i]*ys[i]; least < sum && sum < greatest {
 			dst[i] = math.Sqrt(sum)
+		} else {
+			dst[i] = math.Hypot(x, ys[i])
 		}
 	}
 }

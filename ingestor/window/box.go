@@ -6,6 +6,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"github.com/firecube/firecube/ingestor"
 )
 
 // Box is in degrees. West is from -180 up to 180, and East is at most a whole turn further.
@@ -45,8 +47,14 @@ func (b Box) Near(lon, lat, lonMargin, latMargin float64) bool {
 // Rounding is the degrees by which a point on the side of a box may miss it, as a float32.
 const Rounding = 2e-5
 
-// Holds reports whether a point lies in the box.
-func (b Box) Holds(lon, lat float64) bool { return b.Near(lon, lat, Rounding, Rounding) }
+// Holds reports whether a point lies in the box, as nearly as the type that it was stored in can tell.
+func (b Box) Holds(lon, lat float64, stored ingestor.DataType) bool {
+	const doubleRounding = 1e-11
+	if stored == ingestor.Float32 {
+		return b.Near(lon, lat, Rounding, Rounding)
+	}
+	return b.Near(lon, lat, doubleRounding, doubleRounding)
+}
 
 // Span is consecutive indexes along a dimension. Its zero value has none.
 type Span struct{ Start, End int }

@@ -70,7 +70,7 @@ func readLines(v *ingestor.Variable, region ingestor.Region) (func(line int) []f
 func (p Places) Points(box Box) (points []int, err error) {
 	err = p.eachLine(func(_ int, lons, lats []float64) {
 		for i := range lons {
-			if box.Holds(lons[i], lats[i]) {
+			if box.Holds(lons[i], lats[i], p.X.Type) {
 				points = append(points, i)
 			}
 		}
@@ -94,7 +94,7 @@ func (p Places) Window(box Box) (rows, columns Span, err error) {
 			}
 			lonMargin := halfStep(lons[i], lons[next]) + halfStep(lons[i], lonsBeside[i])
 			latMargin := halfStep(lat, lats[next]) + halfStep(lat, latsBeside[i])
-			if box.Near(lons[i], lat, max(Rounding, lonMargin), max(Rounding, latMargin)) {
+			if box.Near(lons[i], lat, lonMargin, latMargin) {
 				rows, columns = rows.With(row), columns.With(i)
 			}
 		}

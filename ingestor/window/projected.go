@@ -86,7 +86,10 @@ func (s *search) followGrid() {
 // addCell reports whether the cell exists and has its centre in the box.
 func (s *search) addCell(row, column int) bool {
 	isOnGrid := row >= 0 && row < len(s.Y) && column >= 0 && column < len(s.X)
-	if !isOnGrid || !s.box.Holds(s.Inverse(s.X[column], s.Y[row])) {
+	if !isOnGrid {
+		return false
+	}
+	if lon, lat := s.Inverse(s.X[column], s.Y[row]); !s.box.Near(lon, lat, 0, 0) {
 		return false
 	}
 	s.rows, s.columns = s.rows.With(row), s.columns.With(column)

@@ -147,10 +147,6 @@ def test_text_files_are_processed_by_column(firecube, tmp_path):
     assert b"keepbits=3" in rows.schema.field("site").metadata[b"history"]
 
 
-def ieee_power(x, y):
-    return np.where(np.isnan(x) | np.isnan(y), np.nan, np.power(x, y))
-
-
 # These are exact in IEEE arithmetic, so that no rounding can tip a comparison that follows.
 EXACT = {
     "({} + {})": np.add, "({} - {})": np.subtract, "({} * {})": np.multiply, "({} / {})": np.divide,
@@ -159,7 +155,7 @@ EXACT = {
     "abs({})": np.abs, "sqrt({})": np.sqrt, "floor({})": np.floor, "ceil({})": np.ceil, "int({})": np.trunc,
 }  # fmt: skip
 ROUNDED = {
-    "hypot({}, {})": np.hypot, "atan2({}, {})": np.arctan2, "({} ** {})": ieee_power, "exp({})": np.exp,
+    "hypot({}, {})": np.hypot, "atan2({}, {})": np.arctan2, "({} ** {})": np.power, "exp({})": np.exp,
     "log({})": np.log, "log2({})": np.log2, "log10({})": np.log10, "sin({})": np.sin, "cos({})": np.cos,
     "tan({})": np.tan, "asin({})": np.arcsin, "acos({})": np.arccos, "atan({})": np.arctan, "sinh({})": np.sinh,
     "cosh({})": np.cosh, "tanh({})": np.tanh, "degrees({})": np.degrees, "radians({})": np.radians,

@@ -113,6 +113,7 @@ func (c *cropper) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
 		if err := errors.Join(lonFault, latFault); err != nil {
 			return nil, err
 		}
-		return slices.DeleteFunc(among, func(row int32) bool { return !c.box.Holds(lons[row], lats[row]) }), nil
+		stored := asVariable(rows.Schema().Field(findColumn(rows.Schema(), lon))).Type
+		return slices.DeleteFunc(among, func(row int32) bool { return !c.box.Holds(lons[row], lats[row], stored) }), nil
 	})
 }
