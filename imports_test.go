@@ -78,7 +78,8 @@ func TestPluginsNeedOnlyTheSDK(t *testing.T) {
 		"ingestor/external/serve":         forServing,
 		"ingestor/external/internal/wire": forServing,
 		// The package storage is the interface alone, which storage/zarr reads through.
-		"products/...": append(forPlugins, "storage", "storage/icechunk"),
+		// The product stac starts other products, for which it needs their host.
+		"products/...": append(forPlugins, "storage", "storage/icechunk", "ingestor/host"),
 		"examples/...": forPlugins,
 	} {
 		forbid(t, packages, func(imported string, isOurs bool) bool {

@@ -28,6 +28,9 @@ const (
 
 // DescribeAll is Describe, with a command that also tells apart the items that would collide in a cube.
 func (s Source) DescribeAll(ctx context.Context) (*Report, error) {
+	if s.Product == stacProduct {
+		return s.describeSTAC(ctx)
+	}
 	// Describe adds the options that it finds necessary, such as time_from, and builds its last request with them.
 	build, settled := s.Build, s.Options
 	s.Build = func(product string, options map[string]any) (engine.Request, error) {

@@ -1,0 +1,83 @@
+package stac
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+)
+
+// object is a JSON object. Catalogues stray from the specification in many small
+// ways, so a member of an unexpected type counts as absent and refuses nothing else.
+type object map[string]any
+
+var errNotSTAC = errors.New("it is no STAC item, item collection, catalogue or API")
+
+func parseObject(content []byte) (object, error) {
+	var value any
+	content = bytes.TrimPrefix(content, []byte("\uFEFF"))
+	if err := json.Unmarshal(content, &value); err != nil {
+		return nil, errors.New("it is not valid JSON, as a STAC document is")
+	}
+	parsed, isObject := value.(map[string]any)
+	if !isObject {
+		return nil, errNotSTAC
+	}
+	return parsed, nil
+}
+
+func (o object) text(key string) string {
+	text, _ := o[key].(string)
+	return text
+}
+
+func (o object) object(key string) object {
+	inner, _ := o[key].(map[string]any)
+	return inner
+}
+
+func (o object) objects(key string) (all []object) {
+	for _, inner := range listOf[map[string]any](o[key]) {
+		all = append(all, inner)
+	}
+	return all
+}
+
+// listOf returns those elements of a JSON array that have a type.
+func listOf[T any](value any) (elements []T) {
+	list, _ := value.([]any)
+	for _, element := range list {
+		if typed, ok := element.(T); ok {
+			elements = append(elements, typed)
+		}
+	}
+	return elements
+}
+
+// links returns those with a relation.
+func (o object) links(relation string) (found []object) {
+	for _, link := range o.objects("links") {
+		if link.text("rel") == relation && link.text("href") != "" {
+			found = append(found, link)
+		}
+	}
+	return found
+}
+
+// layers are objects of which the first that has a key gives its value, as a band, its asset and their item do.
+type layers []object
+
+func (l layers) get(keys ...string) any {
+	for _, layer := range l {
+		for _, key := range keys {
+			if layer[key] != nil {
+				return layer[key]
+			}
+		}
+	}
+	return nil
+}
+
+func (l layers) text(keys ...string) string {
+	text, _ := l.get(keys...).(string)
+	return text
+}

@@ -1,0 +1,130 @@
+package stac
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/storage"
+)
+
+// headSize is what ingestor.Plugin.Recognize is given of a file.
+const headSize = 4096
+
+// readers are the products that read assets, each started when it is first needed.
+type readers struct {
+	// dropped is the option drop_variables, which a reader needs in order to get past a variable that it cannot read.
+	dropped []string
+
+	mutex   sync.Mutex
+	started map[string]*host.Abilities
+}
+
+// open returns the dataset of an asset, from the product that knows its content.
+func (r *readers) open(ctx ingestor.Context, a *asset) (*ingestor.Dataset, error) {
+	item, err := ingestor.FetcherOf(ctx).Locate(a.location)
+	if err != nil {
+		return nil, err
+	}
+	own := assetContext{ctx, item.URI, a.format.isImage()}
+	var dataset *ingestor.Dataset
+	reader, err := r.readerOf(own, &item)
+	if err == nil {
+		dataset, err = reader.Dataset(own, item)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", strings.TrimPrefix(withoutQuery(a.location), "file://"), err)
+	}
+	return dataset, nil
+}
+
+// readerOf also sets the item's size.
+func (r *readers) readerOf(ctx assetContext, item *ingestor.Item) (*host.Abilities, error) {
+	file, err := ctx.Open(*item)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	item.Size = file.Size()
+	head := make([]byte, min(headSize, item.Size))
+	if n, err := file.ReadAt(head, 0); n < len(head) {
+		return nil, err
+	}
+	known := slices.DeleteFunc(ingestor.Plugins(), func(p ingestor.Plugin) bool {
+		return p.Name == productName || p.Recognize == nil || !p.Recognize(head)
+	})
+	if len(known) == 0 {
+		return nil, errors.New("no product knows its format; leave it out with the option assets")
+	}
+	// NetCDF-4 is HDF5 too, so the name has a say.
+	byName := slices.IndexFunc(known, func(p ingestor.Plugin) bool {
+		return slices.ContainsFunc(p.Extensions, func(e string) bool { return strings.HasSuffix(strings.ToLower(item.Name), e) })
+	})
+	if byName < 0 {
+		byName = len(known) - 1
+	}
+	return r.start(ctx, known[byName])
+}
+
+func (r *readers) start(ctx ingestor.Context, plugin ingestor.Plugin) (*host.Abilities, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if reader := r.started[plugin.Name]; reader != nil {
+		return reader, nil
+	}
+	instance, options := plugin.New(), map[string]any{}
+	for _, option := range host.DescribeOptions(instance) {
+		if option.Name == "drop_variables" && len(r.dropped) > 0 {
+			options[option.Name] = r.dropped
+		}
+	}
+	if err := host.DecodeOptions(plugin.Name, options, instance); err != nil {
+		return nil, err
+	}
+	reader := host.AbilitiesOf(instance)
+	if reader.Dataset == nil {
+		return nil, fmt.Errorf("the product %s gives no arrays; leave the asset out with the option assets", plugin.Name)
+	}
+	if err := reader.Start(ctx); err != nil {
+		return nil, err
+	}
+	if r.started == nil {
+		r.started = map[string]*host.Abilities{}
+	}
+	r.started[plugin.Name] = reader
+	return reader, nil
+}
+
+func (r *readers) close() (err error) {
+	for _, reader := range r.started {
+		err = errors.Join(err, reader.Close())
+	}
+	return err
+}
+
+// assetContext is a run as the reader of one asset sees it.
+type assetContext struct {
+	ingestor.Context
+	uri     string
+	isImage bool
+}
+
+// Options tells the reader of an image that its time is known, so that it does not look in the file's name.
+func (c assetContext) Options() map[string]any {
+	if c.isImage {
+		return map[string]any{"time_from": "attribute:datetime"}
+	}
+	return map[string]any{}
+}
+
+// Open finds no sidecar beside a remote asset. Each would cost a request, and the item says what they would.
+func (c assetContext) Open(item ingestor.Item) (ingestor.File, error) {
+	if item.URI != c.uri && isRemote(c.uri) {
+		return nil, storage.ErrNotFound
+	}
+	return c.Context.Open(item)
+}

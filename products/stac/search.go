@@ -1,0 +1,146 @@
+package stac
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+)
+
+// pageSize is what every well-known API allows.
+const pageSize = 100
+
+// parameters returns the criteria as the body of an item search.
+func (c criteria) parameters() object {
+	parameters := object{"limit": pageSize}
+	if len(c.collections) > 0 {
+		parameters["collections"] = c.collections
+	}
+	if c.box != nil {
+		parameters["bbox"] = []float64{c.box.west, c.box.south, c.box.east, c.box.north}
+	}
+	if c.period != nil {
+		parameters["datetime"] = spellEnd(c.period.First) + "/" + spellEnd(c.period.Last)
+	}
+	if len(c.query.conditions) > 0 {
+		parameters["query"] = c.query.conditions
+	}
+	return parameters
+}
+
+func spellEnd(t cf.Time) string {
+	if t == cf.Missing || t.Seconds == math.MaxInt64 {
+		return ".."
+	}
+	return t.Go().Format("2006-01-02T15:04:05.999999Z")
+}
+
+// searchAPI begins the search that an API's landing page links to.
+func (w *walk) searchAPI(landing object, base string) error {
+	parameters := w.wanted.parameters()
+	if children := landing.links("child"); len(children) > 1 && len(parameters) == 1 && w.product.MaxItems == 0 {
+		return fmt.Errorf("this API has %d collections; choose with --option collections=NAME, "+
+			"or narrow the search with bbox or time_range", len(children))
+	}
+	conformance := listOf[string](landing["conformsTo"])
+	takesQuery := slices.ContainsFunc(conformance, func(class string) bool { return strings.HasSuffix(class, "#query") })
+	if len(conformance) > 0 && !takesQuery {
+		delete(parameters, "query")
+	}
+	links := landing.links("search")
+	post := slices.IndexFunc(links, func(link object) bool { return strings.EqualFold(link.text("method"), "POST") })
+	location, err := resolve(base, links[max(post, 0)].text("href"))
+	if err != nil {
+		return err
+	}
+	if post < 0 {
+		return w.searchByGet(location, parameters)
+	}
+	body, err := json.Marshal(parameters)
+	w.ask(request{Request: ingestor.Request{Location: location, Body: body}})
+	return err
+}
+
+// searchCollection begins to list the items of an API's collection, which takes fewer parameters.
+func (w *walk) searchCollection(collection object, base string) error {
+	location, err := resolve(base, collection.links("items")[0].text("href"))
+	if err != nil || !w.wanted.inCollections(collection.text("id")) {
+		return err
+	}
+	parameters := w.wanted.parameters()
+	delete(parameters, "collections")
+	delete(parameters, "query")
+	return w.searchByGet(location, parameters)
+}
+
+// searchByGet adds to a URL those parameters that it does not have already.
+func (w *walk) searchByGet(location string, parameters object) error {
+	address, err := url.Parse(location)
+	if err != nil {
+		return errBadLink
+	}
+	given, added := address.Query(), url.Values{}
+	for name, value := range parameters {
+		if !given.Has(name) && (name != "bbox" || !given.Has("intersects")) {
+			added.Set(name, spellParameter(value))
+		}
+	}
+	address.RawQuery = strings.Trim(address.RawQuery+"&"+added.Encode(), "&")
+	w.ask(request{Request: ingestor.Request{Location: address.String()}})
+	return nil
+}
+
+func spellParameter(value any) string {
+	switch value := value.(type) {
+	case string:
+		return value
+	case []string:
+		return strings.Join(value, ",")
+	case []float64:
+		var texts []string
+		for _, number := range value {
+			texts = append(texts, strconv.FormatFloat(number, 'f', -1, 64))
+		}
+		return strings.Join(texts, ",")
+	}
+	text, _ := json.Marshal(value) // it came from JSON
+	return string(text)
+}
+
+// follow asks for the next page as its link says, which may amend the last request or replace it.
+func (w *walk) follow(link object, base string, last request) (err error) {
+	var next request
+	if next.Location, err = resolve(base, link.text("href")); err != nil {
+		return err
+	}
+	merges := link["merge"] == true
+	if next.Header = (map[string]string{}); merges && sameHost(next.Location, last.Location) {
+		maps.Copy(next.Header, last.Header)
+	}
+	for name, value := range link.object("headers") {
+		next.Header[name] = fmt.Sprint(value)
+	}
+	if strings.EqualFold(link.text("method"), "POST") {
+		body := object{}
+		if merges || link["body"] == nil {
+			_ = json.Unmarshal(last.Body, &body) // a GET had none
+		}
+		maps.Copy(body, link.object("body"))
+		next.Body, err = json.Marshal(body)
+	}
+	w.ask(next)
+	return err
+}
+
+func sameHost(a, b string) bool {
+	first, firstErr := url.Parse(a)
+	second, secondErr := url.Parse(b)
+	return firstErr == nil && secondErr == nil && first.Scheme == second.Scheme && first.Host == second.Host
+}
