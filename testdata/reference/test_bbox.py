@@ -80,7 +80,7 @@ def places_of(plain, variable):
         ("geotiff/RGBA.uint16.tif", (-108.38, 36.818, -100, 36.82), {}),
         ("netcdf/seaice_conc_daily_nh_20211231_f17_v04r00.nc", (160, 65, 200, 90), {}),
         ("netcdf/tos_Omon_IITM-ESM_1pctCO2_r1i1p1f1_gn_193001.nc", (-30, 20, 10, 60), {}),
-        ("netcdf/SS_ascat_20150702_084200_metopa_45145_eps_o_250_2300_ovw.l2.nc", (-180, 0, 180, 20), {}),
+        ("netcdf/SS_ascat_20150702_084200_metopa_45145_eps_o_250_2300_ovw.l2.nc", (-15, -50, 10, -20), {}),
     ],
 )
 def test_other_grids_are_cut_to_the_smallest_window(cube, name, box, options):
