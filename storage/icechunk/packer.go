@@ -37,26 +37,32 @@ func NewPacker(writer storage.Writer, newID func() ID) *Packer {
 	return &Packer{writer: writer, newID: newID}
 }
 
-// Add returns the reference to a chunk, which is valid after the next Flush. The caller may reuse data at once.
-// After an error, no reference since the last Flush is valid.
-func (p *Packer) Add(ctx context.Context, data []byte) (Ref, error) {
-	if len(data) <= maxInline {
-		return Ref{Inline: bytes.Clone(data)}, nil
+// Add returns the reference to a chunk, which is valid after the next Flush. The chunk may come in parts, which
+// the caller may reuse at once. After an error, no reference since the last Flush is valid.
+func (p *Packer) Add(ctx context.Context, parts ...[]byte) (Ref, error) {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
 	}
-	if len(data) > maxShared {
-		ref := Ref{Object: p.newID(), Length: uint64(len(data))}
-		return ref, p.writer.Put(ctx, ChunkKey(ref.Object), data)
+	if size <= maxInline {
+		return Ref{Inline: bytes.Join(parts, nil)}, nil
+	}
+	if size > maxShared {
+		ref := Ref{Object: p.newID(), Length: uint64(size)}
+		return ref, storage.PutParts(ctx, p.writer, ChunkKey(ref.Object), parts)
 	}
 	var full sharedObject
 	p.mutex.Lock()
-	if len(p.open.data)+len(data) > sharedSize {
+	if len(p.open.data)+size > sharedSize {
 		full, p.open = p.open, sharedObject{}
 	}
 	if p.open.data == nil {
 		p.open = sharedObject{p.newID(), codec.Buffer(sharedSize)[:0]}
 	}
-	ref := Ref{Object: p.open.id, Offset: uint64(len(p.open.data)), Length: uint64(len(data))}
-	p.open.data = append(p.open.data, data...)
+	ref := Ref{Object: p.open.id, Offset: uint64(len(p.open.data)), Length: uint64(size)}
+	for _, part := range parts {
+		p.open.data = append(p.open.data, part...)
+	}
 	p.mutex.Unlock()
 	return ref, p.put(ctx, full)
 }

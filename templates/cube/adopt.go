@@ -10,6 +10,7 @@ import (
 	"github.com/firecube/firecube/templates/cube/audit"
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/sink"
+	"github.com/firecube/firecube/templates/cube/sink/icechunk"
 )
 
 // Adopt checks the cube in the job's store, its chunks within the budget of t.Scope,
@@ -17,6 +18,13 @@ import (
 // home may be empty. The result is nil if the log records the cube as it is already.
 func (t *Template) Adopt(job *contract.Job, home string, begin func() (*chunkmanager.Run, error)) (*adopt.Adoption, error) {
 	state := job.State()
+	if state.Format == "" {
+		isRepository, err := icechunk.IsRepository(job.Context, job.Store)
+		if err != nil {
+			return nil, err
+		}
+		t.isIcechunk.Store(isRepository)
+	}
 	logged, version := &model.Cube{}, state.Version
 	if state.Format != "" && !state.Adopting {
 		var err error
@@ -28,6 +36,7 @@ func (t *Template) Adopt(job *contract.Job, home string, begin func() (*chunkman
 	if err != nil {
 		return nil, err
 	}
+	logged.Options.Snapshots = t.isIcechunk.Load()
 	options := adopt.Options{Time: t.TimeOptions, Home: home, Scope: t.Scope, Format: t.sink(), View: view}
 	adoption, err := adopt.Examine(job, logged, options)
 	if err != nil {
@@ -61,6 +70,9 @@ func (t *Template) changedByOthers(job *contract.Job, begin func() (*chunkmanage
 	survey, err := t.sink().Inspect(job.Context, job.Store, state, ingesting)
 	if err != nil || len(survey.Conflicts) == 0 && ingesting {
 		return nil, err
+	}
+	if survey.Unpublished { // the log has items whose values adopting would not find
+		return nil, survey.Err()
 	}
 	stored, err := openSurveyed(job.Context, survey)
 	if err != nil {

@@ -35,8 +35,12 @@ func (t *Template) Reconcile(job *contract.Job) (*chunkmanager.Commit, error) {
 		t.unverified = survey
 		return nil, nil
 	}
-	if err := checkUnverified(job.Context, survey, waysOutOfLoss, nil); err != nil {
+	if job.Force && len(survey.Behind) == 0 { // the commit brings no chunk into view
+		t.unverified = survey
+	} else if err := checkUnverified(job.Context, survey, waysOutOfLoss, nil); err != nil {
 		return nil, err
+	} else {
+		survey.Doubted = nil
 	}
 	commit := &chunkmanager.Commit{Documents: documents}
 	return commit, t.sink().Republish(survey, commit)
@@ -59,8 +63,20 @@ func checkUnverified(ctx context.Context, survey *sink.Survey, waysOut string, f
 	if err != nil || report.Valid || report.IsMendedBy(forced) {
 		return err
 	}
+	if survey.Doubted != nil {
+		return explainOthersValues(survey, report)
+	}
 	return fmt.Errorf("%s lacks what its log records (%s), as if it was emptied, shortened or copied in part; %s, or %s",
 		report.Product, report.Summary(), waysOut, audit.AdviseRestoring(report.Items))
+}
+
+func explainOthersValues(survey *sink.Survey, report *audit.Report) error {
+	waysOut := survey.Undo(report.Problems[0].Key)
+	if len(report.Items) > 0 && len(report.Extra) == 0 {
+		waysOut += ", or " + audit.AdviseRestoring(report.Items)
+	}
+	return fmt.Errorf("%s has other values than its log records (%s); if another tool wrote them on purpose, "+
+		"keep them with `firecube zarr adopt -p`; if not, %s", report.Product, report.Summary(), waysOut)
 }
 
 // CheckBeforePublishing refuses to show what a dead run committed, unless its chunks are there.
@@ -68,6 +84,10 @@ func (t *Template) CheckBeforePublishing(ctx context.Context, store storage.Stor
 	survey, err := t.sink().Inspect(ctx, store, state, true)
 	if err != nil {
 		return err
+	}
+	if len(survey.Lost) > 0 {
+		return fmt.Errorf("%s lacks chunks of its last commit, such as %s; copy it again while no run is writing it, or %s",
+			store.URI(), survey.Lost[0], t.Restoring(state, survey.Lost))
 	}
 	return checkUnverified(ctx, survey, "copy it again while no run is writing it", nil)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/faulty"
 	"github.com/firecube/firecube/storage/local"
+	"github.com/firecube/firecube/storage/memory"
 )
 
 // byTime is what a cube shows of each variable at each time.
@@ -72,40 +73,50 @@ func TestAFaultAtAnyOperationShowsNothingWrongAndIsResumed(t *testing.T) {
 			return deleteSpan(store, contract.Deletion{From: hour(2), To: hour(5)})
 		}},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			base := filled(t, c.layout, scene("a", 1, 1, 0, 1, 2), scene("b", 1, 1, 5, 6))
-			undisturbed := base.Clone()
-			counter := faulty.Wrap(undisturbed, faulty.Plan{})
-			must(t, c.change(counter))
-			before, after, want := open(t, base).byTime(), open(t, undisturbed).byTime(), objects(t, undisturbed)
-
-			for plan := range counter.Sweep(append([]faulty.Fault{faulty.NotFound, faulty.Late}, faulty.Faults...)...) {
-				for _, moment := range landings(plan) {
-					store := base.Clone()
-					disturbed := faulty.Wrap(store, plan)
-					_ = c.change(disturbed) // some faults are survived
-					fault := fmt.Sprint(disturbed.Struck(), moment)
-					if moment == afterTheRun {
-						disturbed.Land()
-					}
-					showsNothingWrong(t, store, fault, before, after)
-					err := c.change(store)
-					if err == nil && moment == afterTheRecovery {
-						// It may bring back the metadata that hid a rewrite, which any later run publishes anew.
-						disturbed.Land()
-						showsNothingWrong(t, store, fault, after)
-						err = ingest(store, resume)
-					}
-					if err != nil {
-						t.Fatalf("%s: %v", fault, err)
-					}
-					if keys := differing(objects(t, store), want); len(keys) > 0 {
-						t.Fatalf("%s: the resumed cube differs from an undisturbed one in %v", fault, keys)
-					}
-				}
-			}
+		first := []file{scene("a", 1, 1, 0, 1, 2), scene("b", 1, 1, 5, 6)}
+		t.Run(name, func(t *testing.T) { sweepFaults(t, filled(t, c.layout, first...), c.change) })
+		t.Run(name+" in icechunk", func(t *testing.T) {
+			sweepFaults(t, filled(t, merged(c.layout, inRepository, options{"zarr_format": 3}), first...), c.change)
 		})
+	}
+}
+
+// sweepFaults makes a change with a fault at each of its operations, and then again with none.
+func sweepFaults(t *testing.T, base *memory.Store, change func(storage.Store) error) {
+	t.Parallel()
+	undisturbed := base.Clone()
+	counter := faulty.Wrap(undisturbed, faulty.Plan{})
+	must(t, change(counter))
+	reader := open(t, base)
+	before, after, want := reader.byTime(), open(t, undisturbed).byTime(), objects(t, undisturbed)
+
+	for plan := range counter.Sweep(append([]faulty.Fault{faulty.NotFound, faulty.Late}, faulty.Faults...)...) {
+		for _, moment := range landings(plan) {
+			store := base.Clone()
+			disturbed := faulty.Wrap(store, plan)
+			_ = change(disturbed) // some faults are survived
+			fault := fmt.Sprint(disturbed.Struck(), moment)
+			if moment == afterTheRun {
+				disturbed.Land()
+			}
+			showsNothingWrong(t, store, fault, before, after)
+			err := change(store)
+			if err == nil && moment == afterTheRecovery {
+				// It may bring back the metadata that hid a rewrite, which any later run publishes anew.
+				disturbed.Land()
+				showsNothingWrong(t, store, fault, after)
+				err = ingest(store, resume)
+			}
+			if err != nil {
+				t.Fatalf("%s: %v", fault, err)
+			}
+			if keys := differing(objects(t, store), want); len(keys) > 0 {
+				t.Fatalf("%s: the resumed cube differs from an undisturbed one in %v", fault, keys)
+			}
+			if !reader.snapshot.IsZero() {
+				reader.staysTheSame(t, store)
+			}
+		}
 	}
 }
 

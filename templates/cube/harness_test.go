@@ -19,6 +19,7 @@ import (
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/icechunk"
 	"github.com/firecube/firecube/storage/memory"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube"
@@ -103,6 +104,10 @@ func (s shelf) Dataset(_ ingestor.Context, item ingestor.Item) (*ingestor.Datase
 func request(store storage.Store, given options, files ...file) (engine.Request, error) {
 	product := new(shelf(files))
 	r := engine.Request{Product: product, Template: cube.New(product), Store: store}
+	if given[outputFormat] != nil {
+		r.Template, given = cube.NewIcechunk(product), maps.Clone(given)
+		delete(given, outputFormat)
+	}
 	return r, host.DecodeOptions("test", given, r.Template, &r.Options)
 }
 
@@ -168,13 +173,23 @@ type decoded struct {
 type opened struct {
 	*zarr.Hierarchy
 	arrays map[string]decoded
+	// snapshot is zero in a plain cube.
+	snapshot icechunk.ID
 }
 
 func open(t *testing.T, store storage.Store) opened {
 	t.Helper()
+	if tip := tipOf(t, store); tip != nil {
+		return openSnapshot(t, tip)
+	}
 	h, err := zarr.LoadConsolidated(t.Context(), store)
 	must(t, err)
-	c := opened{h, map[string]decoded{}}
+	return decode(t, store, h)
+}
+
+func decode(t *testing.T, store storage.Store, h *zarr.Hierarchy) opened {
+	t.Helper()
+	c := opened{Hierarchy: h, arrays: map[string]decoded{}}
 	for path, a := range h.Arrays {
 		reader, err := zarr.NewReader(t.Context(), store, path, a)
 		must(t, err)
@@ -220,9 +235,12 @@ func (c opened) expect(t *testing.T, want map[string][]float64) {
 	}
 }
 
-// objects returns what is stored beside the log.
+// objects returns what is stored beside the log, under the keys of plain Zarr.
 func objects(t *testing.T, store storage.Store) map[string]string {
 	t.Helper()
+	if tip := tipOf(t, store); tip != nil {
+		store = tip.Store(nil)
+	}
 	all := map[string]string{}
 	for info, err := range store.List(t.Context(), "") {
 		must(t, err)
@@ -248,7 +266,9 @@ func agreesWithLog(t *testing.T, store storage.Store) {
 	d, err := cube.Describe(state(t, store))
 	must(t, err)
 	stored := objects(t, store)
-	documents, err := d.Hierarchy().Documents()
+	hierarchy := d.Hierarchy()
+	hierarchy.Unconsolidated = d.Options.Snapshots
+	documents, err := hierarchy.Documents()
 	must(t, err)
 	for _, document := range documents {
 		if stored[document.Key] != string(document.Data) {

@@ -41,6 +41,8 @@ type history struct {
 	store     *memory.Store
 	reference *reference
 	layout    options
+	// inIcechunk says that readers keep their snapshots, whatever happens later.
+	inIcechunk bool
 	// latest has the last version of each file.
 	latest map[string]drawn
 	// readers opened the cube at earlier moments.
@@ -52,26 +54,34 @@ type history struct {
 
 func TestRandomHistoriesMatchASimpleReference(t *testing.T) {
 	for seed := range historyCount() {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			t.Parallel()
-			h := &history{T: t, Rand: rand.New(rand.NewPCG(seed, 1)), store: memory.New(), latest: map[string]drawn{}}
-			h.reference, h.layout = newReference(), drawLayout(h.Rand)
-			h.ingest(3, true)
-			for event := range 8 {
-				switch h.IntN(8) {
-				case 0:
-					h.delete()
-				case 1:
-					h.edit(event)
-				default:
-					h.ingest(4+2*event, false)
-				}
-				h.check(h.store)
-				agreesWithLog(t, h.store)
-				h.checkReaders(h.store)
-				h.readers = append(h.readers, open(t, h.store))
-			}
-		})
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { tryHistory(t, seed, false) })
+	}
+	for seed := range historyCount() / 4 {
+		t.Run(fmt.Sprint("icechunk, seed ", seed), func(t *testing.T) { tryHistory(t, seed, true) })
+	}
+}
+
+func tryHistory(t *testing.T, seed uint64, inIcechunk bool) {
+	t.Parallel()
+	h := &history{T: t, Rand: rand.New(rand.NewPCG(seed, 1)), store: memory.New(), latest: map[string]drawn{}}
+	h.reference, h.layout, h.inIcechunk = newReference(), drawLayout(h.Rand), inIcechunk
+	if inIcechunk {
+		h.layout = merged(h.layout, inRepository, options{"zarr_format": 3})
+	}
+	h.ingest(3, true)
+	for event := range 8 {
+		switch h.IntN(8) {
+		case 0:
+			h.delete()
+		case 1:
+			h.edit(event)
+		default:
+			h.ingest(4+2*event, false)
+		}
+		h.check(h.store)
+		agreesWithLog(t, h.store)
+		h.checkReaders(h.store)
+		h.readers = append(h.readers, open(t, h.store))
 	}
 }
 
@@ -115,7 +125,10 @@ func (h *history) edit(event int) {
 // ingest runs with new files, new versions of earlier ones, and earlier ones under a narrower selection.
 func (h *history) ingest(moment int, first bool) {
 	policy := []options{{"on_overlap": "keep"}, {"on_overlap": "replace"}, merged(force, options{"on_overlap": "replace"})}[h.IntN(3)]
-	if policy = merged(policy, resume); h.IntN(3) == 0 {
+	switch policy = merged(policy, resume); {
+	case h.inIcechunk:
+		policy["on_late"] = []string{"hold", "insert", "insert"}[h.IntN(3)]
+	case h.IntN(3) == 0:
 		policy, h.readers = merged(policy, insert), nil
 	}
 	var drawings []drawn
@@ -226,16 +239,21 @@ func (h *history) checkValidationOfStaleChunks(before *memory.Store) {
 	described, err := cube.Describe(state(h.T, h.store))
 	must(h.T, err)
 	var want, got []string
-	for key, old := range objects(h.T, before) {
+	old := objects(h.T, before)
+	for key := range old {
 		path, _, _ := strings.Cut(key, "/")
 		if a := described.Array(path); zarr.IsMetadata(key) || a.Foreign || a.Zarr.Shards != nil && len(a.Zarr.Shape) == 1 {
 			continue // a small shard is known by its values, which other bytes may have too
 		}
-		if current, stays := now[key]; stays && current != old && path != "time" {
-			must(h.T, stale.Put(h.Context(), key, []byte(old)))
+		if current, stays := now[key]; stays && current != old[key] && path != "time" {
 			want = append(want, key)
 		}
 	}
+	asAnotherTool(h.T, stale, func(plain storage.Store) {
+		for _, key := range want {
+			must(h.T, plain.Put(h.Context(), key, []byte(old[key])))
+		}
+	})
 	report, err := validate(stale, audit.Scope{})
 	must(h.T, err)
 	for _, problem := range report.Problems {
@@ -250,6 +268,10 @@ func (h *history) checkValidationOfStaleChunks(before *memory.Store) {
 func (h *history) checkReaders(store storage.Store) {
 	h.Helper()
 	for _, reader := range h.readers {
+		if h.inIcechunk {
+			reader.staysTheSame(h.T, store)
+			continue
+		}
 		for path, size := range stepSizes {
 			a := reader.Arrays[path]
 			if a == nil {

@@ -17,20 +17,26 @@ import (
 // editMetadata changes the published metadata as another tool would.
 func editMetadata(t *testing.T, store storage.Store, edit func(*zarr.Hierarchy)) {
 	t.Helper()
-	h, err := zarr.LoadConsolidated(t.Context(), store)
-	must(t, err)
-	edit(h)
-	documents, err := h.Documents()
-	must(t, err)
-	for _, document := range documents {
-		must(t, store.Put(t.Context(), document.Key, document.Data))
-	}
+	asAnotherTool(t, store, func(store storage.Store) {
+		h, err := zarr.LoadConsolidated(t.Context(), store)
+		must(t, err)
+		edit(h)
+		putMetadata(t, store, h)
+	})
+}
+
+// editValues is editMetadata for an edit that also writes chunks, to the store that it is given.
+func editValues(t *testing.T, store storage.Store, edit func(*zarr.Hierarchy, storage.Store)) {
+	t.Helper()
+	asAnotherTool(t, store, func(store storage.Store) {
+		editMetadata(t, store, func(h *zarr.Hierarchy) { edit(h, store) })
+	})
 }
 
 // addArray stores a variable of one dimension as another tool would, two values a chunk.
 func addArray(t *testing.T, store storage.Store, v *ingestor.Variable) {
 	t.Helper()
-	editMetadata(t, store, func(h *zarr.Hierarchy) {
+	editValues(t, store, func(h *zarr.Hierarchy, store storage.Store) {
 		h.Arrays[v.Name] = zarr.NewArray(h.Format, v.Type, v.Dims, v.Shape, []int{2}, attrs{"_FillValue": nan})
 		putValues(t, store, h.Arrays[v.Name], v)
 	})
@@ -137,7 +143,7 @@ func TestAnotherToolsArrayMayBeFilledAndRemoved(t *testing.T) {
 // appendByHand adds a step as xarray would.
 func appendByHand(t *testing.T, store storage.Store, times []float64, v ...float32) {
 	t.Helper()
-	editMetadata(t, store, func(h *zarr.Hierarchy) {
+	editValues(t, store, func(h *zarr.Hierarchy, store storage.Store) {
 		var counts []int64
 		for _, time := range times {
 			counts = append(counts, int64(time*3600e6))

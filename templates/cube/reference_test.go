@@ -37,7 +37,7 @@ func (r *reference) last() int { return slices.Max(append(slices.Collect(maps.Ke
 
 func (r *reference) ingest(files []drawn, policy options) {
 	end := r.last()
-	files = slices.DeleteFunc(slices.Clone(files), func(f drawn) bool { return policy["on_late"] == nil && r.isLate(f, end) })
+	files = slices.DeleteFunc(slices.Clone(files), func(f drawn) bool { return policy["on_late"] != "insert" && r.isLate(f, end) })
 	slices.SortStableFunc(files, func(a, b drawn) int { return a.first - b.first })
 	for _, f := range files {
 		r.release(f, policy["force_reingest"] != nil)

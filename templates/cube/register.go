@@ -5,8 +5,11 @@ import (
 	"github.com/firecube/firecube/ingestor/host"
 )
 
-// Format is the name of this template's output, in the log and on the command line.
-const Format = "zarr"
+// The names of this template's outputs, in the log and on the command line.
+const (
+	Format         = "zarr"
+	IcechunkFormat = "icechunk"
+)
 
 func init() {
 	contract.Register(contract.Output{
@@ -17,5 +20,11 @@ func init() {
 		},
 		DefaultFor: []host.Content{host.Datasets, host.Writes},
 		New:        func(product any) contract.Template { return New(product) },
+	})
+	contract.Register(contract.Output{
+		Format:    IcechunkFormat,
+		VariantOf: Format,
+		AlsoTakes: []host.Content{host.Datasets, host.Writes},
+		New:       NewIcechunk,
 	})
 }

@@ -19,6 +19,9 @@ func (t *Template) beginRun(job *contract.Job) error {
 		t.run.reader.Job = job
 		return nil
 	}
+	if err := t.suitSink(); err != nil {
+		return err
+	}
 	_ = t.Close() // never fails
 	reader := &intake.Reader{Job: job, Product: t.product, Options: t.TimeOptions}
 	switch {

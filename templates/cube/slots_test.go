@@ -70,8 +70,9 @@ func record(count int) (files []file) {
 func TestSixteenWorkersSomeKilledGiveTheCubeOfOneRun(t *testing.T) {
 	chunked := options{"zarr_chunk_shape": `{"time":2,"x":1}`, "pipeline_batch_size": 1}
 	for name, layout := range map[string]options{
-		"chunks": chunked,
-		"shards": merged(chunked, options{"zarr_shard_shape": `{"time":4}`, "time_step": "1h"}),
+		"chunks":   chunked,
+		"shards":   merged(chunked, options{"zarr_shard_shape": `{"time":4}`, "time_step": "1h"}),
+		"icechunk": merged(chunked, inRepository),
 	} {
 		t.Run(name, func(t *testing.T) {
 			files, store := record(21), memory.New()

@@ -2,6 +2,7 @@ package cube
 
 import (
 	"context"
+	"errors"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/engine/contract"
@@ -11,7 +12,27 @@ import (
 )
 
 // sink is the way in which the cube is kept.
-func (t *Template) sink() sink.Format { return &t.plain }
+func (t *Template) sink() sink.Format {
+	if t.isIcechunk.Load() {
+		return &t.icechunk
+	}
+	return &t.plain
+}
+
+func (t *Template) checkSink() error {
+	if t.isIcechunk.Load() && t.Version() != 3 {
+		return errors.New("an Icechunk repository holds only Zarr version 3; leave out zarr_format")
+	}
+	return nil
+}
+
+// suitSink completes the options, once the log has said which sink the product has.
+func (t *Template) suitSink() error {
+	if t.Snapshots = t.isIcechunk.Load(); t.Snapshots && t.OnLate == "" {
+		t.OnLate = insertLate
+	}
+	return t.checkSink()
+}
 
 // load reads the cube from the log, and opens it.
 func (t *Template) load(job *contract.Job) (*sink.Stored, error) {
@@ -46,6 +67,7 @@ func openView(ctx context.Context, view sink.View, state *chunkmanager.State) (*
 // Open reads a cube from the log, with its values as readers see them.
 func Open(ctx context.Context, store storage.Store, state *chunkmanager.State) (*sink.Stored, error) {
 	t := &Template{}
+	t.Follow(state.Format)
 	view, err := t.sink().View(ctx, store, state)
 	if err != nil {
 		return nil, err

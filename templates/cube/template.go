@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/cf"
@@ -23,6 +24,7 @@ import (
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/regular"
 	"github.com/firecube/firecube/templates/cube/sink"
+	"github.com/firecube/firecube/templates/cube/sink/icechunk"
 	"github.com/firecube/firecube/templates/cube/sink/plainzarr"
 )
 
@@ -42,12 +44,15 @@ type Template struct {
 	chunking.Options
 	SlotOptions
 	GrowthOptions
-	OnLate string `option:"on_late" default:"hold" choices:"hold|insert" help:"Whether an item that belongs before stored steps or labels, and has no slot, is held or moves them. Insert only while no reader has the cube open."`
+	OnLate string `option:"on_late" choices:"hold|insert" help:"Whether an item that belongs before stored steps or labels, and has no slot, is held or moves them. Icechunk inserts by default. Plain Zarr holds; insert there only while no reader has the cube open."`
 	Validation
 
 	product *host.Abilities
-	plain   plainzarr.Format
-	run     *runState
+	// isIcechunk chooses between the two sinks.
+	isIcechunk atomic.Bool
+	plain      plainzarr.Format
+	icechunk   icechunk.Format
+	run        *runState
 	// unverified is the survey whose objects a forced run has yet to verify or replace.
 	unverified *sink.Survey
 }
@@ -71,15 +76,30 @@ type runState struct {
 // work from the log alone pass nil.
 func New(product any) contract.Template { return &Template{product: host.AbilitiesOf(product)} }
 
-// Format is the constant Format.
-func (t *Template) Format() string { return Format }
+// NewIcechunk is New for a cube in an Icechunk repository.
+func NewIcechunk(product any) contract.Template {
+	t := &Template{product: host.AbilitiesOf(product)}
+	t.Follow(IcechunkFormat)
+	return t
+}
+
+// Format is the constant Format or IcechunkFormat.
+func (t *Template) Format() string {
+	if t.isIcechunk.Load() {
+		return IcechunkFormat
+	}
+	return Format
+}
+
+// Follow has the template keep to the format of a stored product.
+func (t *Template) Follow(format string) { t.isIcechunk.Store(format == IcechunkFormat) }
 
 // Labelled is true: a cube stores each value at its own time and place.
 func (t *Template) Labelled() bool { return true }
 
 // Validate refuses options that are malformed or contradict each other.
 func (t *Template) Validate() error {
-	return errors.Join(t.CheckTimeFrom(), t.Check(), t.CheckGrowth(), t.CheckBudget())
+	return errors.Join(t.CheckTimeFrom(), t.Check(), t.CheckGrowth(), t.CheckBudget(), t.checkSink())
 }
 
 // Close closes the items that are still open.

@@ -23,6 +23,8 @@ type Options struct {
 	Sharding    *bool          `json:"sharding,omitempty" option:"zarr_sharding" help:"Pack many chunks into each stored object. Needs Zarr version 3."`
 	ShardShape  map[string]int `json:"shard_shape,omitempty" option:"zarr_shard_shape" help:"Shard sizes by dimension, each a multiple of the chunk size. Implies zarr_sharding."`
 	PyramidOptions
+	// Snapshots says that the sink keeps each commit apart, so that no change need allow for an open reader.
+	Snapshots bool `json:"snapshots,omitempty"`
 }
 
 func (o Options) compresses() bool { return o.Compression == nil || *o.Compression }

@@ -27,7 +27,7 @@ func (d *draft) provideForGaps(after *model.Cube, changed []model.StepRange, ite
 		default:
 			a = a.Widened(after.Options)
 		}
-		if old := d.before.Array(a.Path); old != nil && !a.KeepsObjectsOf(old) {
+		if old := d.before.Array(a.Path); old != nil && !a.KeepsObjectsOf(old) && !after.Options.Snapshots {
 			a = a.Succeeding(old)
 		}
 		if after.SetArray(a); lacked {

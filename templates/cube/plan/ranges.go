@@ -38,7 +38,10 @@ func (p *planner) settleRanges(final *model.Cube) (masked map[string]bool, err e
 			return nil, invalidError("the cube's "+a.Path, invalid)
 		default:
 			masked[a.Path] = true
-			final.SetArray(a.Widened(final.Options).Succeeding(old))
+			if a = a.Widened(final.Options); !final.Options.Snapshots {
+				a = a.Succeeding(old)
+			}
+			final.SetArray(a)
 		}
 	}
 	if p.ValidRange == cf.MaskRange { // items are masked as they are read

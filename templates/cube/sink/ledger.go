@@ -60,6 +60,18 @@ func (l *Ledger) Note(a *change.Array, object chunkwriter.Object, content Conten
 	return nil
 }
 
+// Move records that an object keeps its content at another position. Calls may run concurrently.
+func (l *Ledger) Move(a *change.Array, from, to []int) error {
+	if !l.before.Expects(a.Before, from) {
+		l.noteUnstored(a.Array, to, l.set.After.Covers(a.Array, a.Zarr.ObjectAt(to)))
+		return nil
+	}
+	l.noteUnstored(a.Array, to, false)
+	logged, err := l.before.digests.find(a.Before, from)
+	l.digests.Add(a.Array, to, logged.digest) // even if it has none, so that the earlier digest of that place ceases
+	return err
+}
+
 func (l *Ledger) noteUnstored(a *model.Array, position []int, unstored bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

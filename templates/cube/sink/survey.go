@@ -28,6 +28,10 @@ type Survey struct {
 	Conflicts []Finding
 	// Doubted, unless nil, names the objects that another tool may have changed.
 	Doubted func(a *model.Array, position []int) bool
+	// Unpublished says that the log has a commit of which readers see nothing yet, and Lost lists
+	// the keys of its objects that are not in the store. Plain Zarr has neither.
+	Unpublished bool
+	Lost        []string
 	// Subject is what was surveyed.
 	Subject
 

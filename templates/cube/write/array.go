@@ -68,6 +68,11 @@ func (w *arrayWriter) chunkJob(chunks Chunks) chunkwriter.Job {
 	}
 	job.From, job.To = steps.From, steps.To
 	job.Pieces = func(from, to int) []chunkwriter.Piece { return w.pieces(model.StepRange{From: from, To: to}) }
+	if mover, moves := chunks.(Mover); moves && len(mover.MovedRows(w.Array)) > 0 {
+		job.Pieces = func(from, to int) []chunkwriter.Piece {
+			return w.piecesBeside(mover.MovedRows(w.Array), model.StepRange{From: from, To: to})
+		}
+	}
 	return job
 }
 

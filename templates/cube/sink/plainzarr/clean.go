@@ -8,6 +8,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
 	"github.com/firecube/firecube/templates/cube/intake"
@@ -137,7 +138,7 @@ func (c *cleaner) Store(a *change.Array, object chunkwriter.Object, content [][]
 	if sound, err := c.AcceptRebuilt(c.run, a.Array, object.Position, content, &c.digests); !sound {
 		return err
 	}
-	return put(c.ctx, c.run, a.Zarr.Key(a.Path, object.Position), content)
+	return storage.PutParts(c.ctx, c.run.Writer(), a.Zarr.Key(a.Path, object.Position), content)
 }
 
 // finish removes the digests of what was undone, and logs those that have changed.

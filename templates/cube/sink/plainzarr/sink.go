@@ -3,10 +3,10 @@ package plainzarr
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"sync"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
@@ -57,21 +57,7 @@ func (w *writer) Store(a *change.Array, object chunkwriter.Object, content [][]b
 		w.rewrite.Moves = append(w.rewrite.Moves, move)
 		w.mu.Unlock()
 	}
-	return put(w.ctx, w.run, key, content)
-}
-
-func put(ctx context.Context, run *chunkmanager.Run, key string, content [][]byte) error {
-	if len(content) == 1 {
-		return run.Writer().Put(ctx, key, content[0])
-	}
-	return run.Writer().Stream(ctx, key, func(stream io.Writer) error {
-		for _, part := range content {
-			if _, err := stream.Write(part); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return storage.PutParts(w.ctx, w.run.Writer(), key, content)
 }
 
 func (w *writer) omit(a *change.Array, object chunkwriter.Object, key string) error {
