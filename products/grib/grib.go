@@ -44,6 +44,7 @@ type Product struct {
 	former *layout
 	// usualIndex is the position, among the names that an index may have, of the last one found.
 	usualIndex atomic.Int32
+	downloads  downloads
 
 	mutex sync.Mutex
 	// arranged is the run's arrangement, which Group derives from the memory and the new files.
@@ -109,6 +110,7 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 	dataset.Groups = slices.DeleteFunc(dataset.Groups, func(group *ingestor.Dataset) bool {
 		return !slices.ContainsFunc(group.Variables, func(v *ingestor.Variable) bool { return v.Attrs["GRIB_shortName"] != nil })
 	})
+	p.downloads.expect(dataset)
 	return dataset, rawdata.CheckClaims(dataset, item.Size)
 }
 

@@ -46,6 +46,7 @@ func (p *Product) Group(ctx ingestor.Context, files []ingestor.Item) ([]ingestor
 		return nil, ctx.Err()
 	}
 	arranged.finish()
+	p.downloads.reset()
 	p.mutex.Lock()
 	firstLook := p.scanned == nil
 	p.arranged, p.scanned = arranged, scanned

@@ -25,6 +25,8 @@ type stack struct {
 	fields map[int]field
 	// scratch is set if the fields are so large that they are read in parts.
 	scratch *rawdata.Scratch
+	// downloads is set if the fields are remote, and are read in parts.
+	downloads *downloads
 }
 
 // put places a field. Producers repeat some fields, so a second one may be equal to the first.
@@ -131,6 +133,9 @@ func (s *stack) missing() []byte {
 
 // decode opens the file for each field, as an item may have more files than a process can hold open.
 func (s *stack) decode(f field, dst []byte) error {
+	if s.downloads != nil {
+		s.downloads.begin(s.ctx, f)
+	}
 	file, _, err := open(s.ctx, f.file, f.selected)
 	if err == nil {
 		defer file.Close()

@@ -104,15 +104,29 @@ func messagesOf(lines []Line, size int64) (all []listed, _ error) {
 
 // fetchEnds makes, all at once, the reads that the scan of some messages will repeat one by one.
 func fetchEnds(r io.ReaderAt, messages []listed) error {
-	var group errgroup.Group
+	var parts []span
 	for _, m := range messages {
 		marker := min(m.length, int64(len("7777")))
-		for _, part := range []span{{m.offset, min(m.length, usualHeader)}, {m.offset + m.length - marker, marker}} {
-			group.Go(func() error {
-				_, err := io.ReadFull(io.NewSectionReader(r, part.offset, part.length), make([]byte, part.length))
-				return err
-			})
-		}
+		parts = append(parts, span{m.offset, min(m.length, usualHeader)}, span{m.offset + m.length - marker, marker})
+	}
+	return fetch(r, parts...)
+}
+
+// DataSize is about how many bytes Decode reads.
+func (f *Field) DataSize() int64 { return f.bitmap.length + f.data.length }
+
+// FetchData makes the reads that Decode will repeat, for a reader that keeps what it has downloaded.
+func (f *Field) FetchData(r io.ReaderAt) error {
+	return fetch(r, span{f.bitmap.offset, min(f.bitmap.length, int64(f.Grid.Points()+7)/8)}, f.data)
+}
+
+func fetch(r io.ReaderAt, parts ...span) error {
+	var group errgroup.Group
+	for _, part := range parts {
+		group.Go(func() error {
+			_, err := io.ReadFull(io.NewSectionReader(r, part.offset, part.length), make([]byte, part.length))
+			return err
+		})
 	}
 	return group.Wait()
 }
