@@ -68,7 +68,7 @@ func newRoot(a *app) *cobra.Command {
 		"reach the buckets of inputs with no credentials, and the target with its own")
 	root.AddCommand(
 		ingestCommand(a), inspectCommand(a), runCommand(a), validateCommand(a), pluginsCommand(a),
-		versionsCommand(a),
+		checkCommand(a), versionsCommand(a),
 		group("zarr", "Prepare, check and adopt Zarr cubes", zarrPreallocateCommand(a), zarrSlotsCommand(a), zarrValidateCommand(a), zarrAdoptCommand(a)),
 		group("parquet", "Check and tidy Parquet datasets", parquetValidateCommand(a), parquetConsolidateCommand(a), parquetRepairCommand(a)),
 		group("chunks", "Look at and maintain a product's log of runs, spans and claims",

@@ -86,6 +86,8 @@ type Options struct {
 	DryRun      bool              `option:"dry_run" help:"The same as --dry-run."`
 	OnOverlap   contract.Overlap  `option:"on_overlap" default:"refuse" choices:"refuse|keep|replace" help:"What to do when an item has changed, or brings other values for a stored time."`
 	OnError     string            `option:"on_error" default:"stop" choices:"stop|skip" help:"Whether a bad item stops the run, or is recorded as failed while the run goes on and exits 1."`
+	MaxMissing  []string          `option:"check_max_missing" help:"An item is bad if more than this share of a variable's values is missing, such as 0.9. NAME=SHARE is for one variable."`
+	Ranges      []string          `option:"check_range" help:"An item is bad if a value lies outside its range, such as t2m=180:340. Values are judged after all processing."`
 	InputName   string            `option:"input_name" help:"Names the series that the items belong to. A product remembers settings for each name. The default is a recipe's name for the input."`
 	Forget      bool              `option:"forget_settings" help:"Take no setting from what the product remembers. What then contradicts it is still refused, unless every item is ingested again."`
 	Incremental bool              `option:"incremental" help:"Take only items past the high-water mark, and move it."`

@@ -33,7 +33,8 @@ func claimAsItIs(m *Maintenance) (*chunkmanager.Run, error) {
 }
 
 func withHistoryUnder(
-	ctx context.Context, request Request, claim func(*Maintenance) (*chunkmanager.Run, error), work func(*history) error,
+	ctx context.Context, request Request,
+	claim func(*Maintenance) (*chunkmanager.Run, error), work func(*history) error,
 ) error {
 	versioner, keeps := request.Template.(contract.Versioner)
 	err := contract.ErrNoVersions

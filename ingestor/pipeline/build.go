@@ -54,6 +54,7 @@ func Build(spec Spec, c *config.Config) (engine.Request, error) {
 	writer := run.addTemplate(spec)
 	transforms.flattenWith(request.Template)
 	run.configure(spec, product, writer)
+	run.addGate(spec)
 	run.checkOneTime(spec.Input.Step, transforms.labeller)
 	run.noteRun(spec, product)
 	request.Settings = new(run.settings)

@@ -101,6 +101,7 @@ func (b *building) amend(spec Spec, writer any, completion settings.Completion) 
 		writer = hints(optionNames(writer))
 	}
 	again.configure(spec, product, writer)
+	again.addGate(spec)
 	again.checkOneTime(spec.Input.Step, transforms.labeller)
 	again.noteRun(spec, product)
 	if err := errors.Join(again.faults...); err != nil {

@@ -98,7 +98,8 @@ func (c *contents) compare(store storage.Store, log *delta.Log, underway bool) (
 	case shown < c.publication.Commit && !underway:
 		return false, &disagreement{store.URI(), "its latest commits are missing"}
 	}
-	reason := fmt.Sprintf("another tool has changed it, and at version %d %s", log.Version, log.DifferenceFrom(contents))
+	reason := fmt.Sprintf("another tool has changed it, and at version %d %s",
+		log.Version, log.DifferenceFrom(contents))
 	return false, &disagreement{store.URI(), reason}
 }
 
@@ -185,7 +186,8 @@ func (t *Template) commitDelta(ctx context.Context, store storage.Store, stored 
 		Timestamp: now.UnixMilli(), Operation: p.Operation, Parameters: map[string]string{},
 		Engine: application, Message: p.Message,
 	}
-	actions := []delta.Action{{Info: info}, {Transaction: &delta.Transaction{Application: application, Version: p.Commit}}}
+	transaction := &delta.Transaction{Application: application, Version: p.Commit}
+	actions := []delta.Action{{Info: info}, {Transaction: transaction}}
 	sameRows := p.Operation == optimizeOperation && refusal == nil
 	return t.deltaLog.Commit(ctx, append(actions, t.deltaLog.ActionsTo(stored.forDelta(), sameRows, now)...))
 }

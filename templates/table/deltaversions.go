@@ -58,7 +58,8 @@ func (r *retention) expire(versions []contract.Version) {
 
 func (r *retention) save(job *contract.Job, run *chunkmanager.Run) error {
 	document, _ := json.Marshal(r) // It holds only text and numbers.
-	return run.Note(job.Context, chunkmanager.Commit{Documents: map[string]json.RawMessage{retentionDocument: document}})
+	documents := map[string]json.RawMessage{retentionDocument: document}
+	return run.Note(job.Context, chunkmanager.Commit{Documents: documents})
 }
 
 func numberOfVersion(version contract.Version) int64 {
@@ -196,7 +197,9 @@ func (t *Template) Expire(
 	return freed, deleteObjects(job, run, entries)
 }
 
-func unneededFiles(job *contract.Job, log *delta.Log, kept *retention) (files []storage.Info, oldestKept int64, _ error) {
+func unneededFiles(
+	job *contract.Job, log *delta.Log, kept *retention,
+) (files []storage.Info, oldestKept int64, _ error) {
 	needed, removed := map[string]bool{}, map[string]*delta.Remove{}
 	oldestKept = log.Version
 	followsKept := false

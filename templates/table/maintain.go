@@ -15,7 +15,8 @@ import (
 	"github.com/firecube/firecube/ingestor/frame"
 )
 
-func recordsByNumber(state *chunkmanager.State) (map[int64]*chunkmanager.Item, error) {
+// RecordsByNumber returns the records of the items by the numbers under which parts know them.
+func RecordsByNumber(state *chunkmanager.State) (map[int64]*chunkmanager.Item, error) {
 	records := make(map[int64]*chunkmanager.Item, len(state.Items))
 	for _, record := range state.Items {
 		number, err := numberOf(record)
@@ -50,7 +51,7 @@ func (t *Template) Delete(job *contract.Job, run *chunkmanager.Run, what contrac
 
 // remove drops rows, amends their items' records and returns how many rows went.
 func (c *change) remove(what contract.Deletion) (rows int64, err error) {
-	records, err := recordsByNumber(c.job.State())
+	records, err := RecordsByNumber(c.job.State())
 	if err != nil {
 		return 0, err
 	}

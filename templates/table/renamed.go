@@ -17,7 +17,7 @@ func (*Template) ItemsWithRows(state *chunkmanager.State) (map[string]bool, erro
 	if err != nil {
 		return nil, err
 	}
-	records, err := recordsByNumber(state)
+	records, err := RecordsByNumber(state)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func (t *Template) Repair(job *contract.Job, run *chunkmanager.Run) ([]Damage, e
 			damage.part.drop(0, int(damage.part.Rows))
 		}
 	}
-	records, err := recordsByNumber(job.State())
+	records, err := RecordsByNumber(job.State())
 	if err != nil {
 		return nil, err
 	}

@@ -129,7 +129,7 @@ func (t *Template) findDamage(job *contract.Job, stored *contents) ([]Damage, er
 		return nil, fmt.Errorf("run %s has not finished moving parts into place; "+
 			"wait for it or, if it died, let `firecube parquet repair` finish its work", run.ID)
 	}
-	records, err := recordsByNumber(job.State())
+	records, err := RecordsByNumber(job.State())
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // ErrReopen marks a failed read that is not the item's fault: the plugin's process that held
@@ -33,6 +34,16 @@ type DetailedError struct {
 func (e *DetailedError) Error() string { return e.Err.Error() }
 
 func (e *DetailedError) Unwrap() error { return e.Err }
+
+// UnfitError refuses an item for its values. Its header is sound, and Product opens it without judging it.
+type UnfitError struct {
+	Err     error
+	Product *host.Abilities
+}
+
+func (e *UnfitError) Error() string { return e.Err.Error() }
+
+func (e *UnfitError) Unwrap() error { return e.Err }
 
 // Recover, when deferred, turns a panic into an error.
 func Recover(err *error) {

@@ -142,7 +142,8 @@ func readLeaf[T any](r *checkpointReader, path string, set func(*Action, T)) {
 		r.err = errors.Join(fmt.Errorf("its column %s cannot be read as the protocol's type", path), err)
 		return
 	}
-	values, definitions, repetitions := make([]T, valuesAtOnce), make([]int16, valuesAtOnce), make([]int16, valuesAtOnce)
+	values := make([]T, valuesAtOnce)
+	definitions, repetitions := make([]int16, valuesAtOnce), make([]int16, valuesAtOnce)
 	row, total := -1, int64(0)
 	for r.err == nil && typed.HasNext() {
 		var levels int64

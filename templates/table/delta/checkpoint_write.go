@@ -77,8 +77,9 @@ func checkpointRows(s *Snapshot, now time.Time) []object {
 	}
 	_, ownRetention := m.Configuration["delta.deletedFileRetentionDuration"]
 	for _, key := range slices.Sorted(maps.Keys(s.Removed)) {
-		if remove := s.Removed[key]; ownRetention || now.Sub(time.UnixMilli(remove.DeletionTimestamp)) < defaultRetention {
-			rows = append(rows, object{"remove": Remove{Path: remove.Path, DeletionTimestamp: remove.DeletionTimestamp}})
+		remove := Remove{Path: s.Removed[key].Path, DeletionTimestamp: s.Removed[key].DeletionTimestamp}
+		if ownRetention || now.Sub(time.UnixMilli(remove.DeletionTimestamp)) < defaultRetention {
+			rows = append(rows, object{"remove": remove})
 		}
 	}
 	return rows
@@ -91,7 +92,7 @@ func encodeCheckpoint(s *Snapshot, now time.Time) (data []byte, actions int64, _
 		return nil, 0, err
 	}
 	schema := checkpointSchema()
-	rows, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, bytes.NewReader(text), array.WithUseNumber())
+	rows, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, bytes.NewReader(text))
 	if err != nil {
 		return nil, 0, err
 	}

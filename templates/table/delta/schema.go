@@ -96,7 +96,8 @@ func typeOf(t arrow.DataType) *dataType {
 	case *arrow.StructType:
 		return schemaOf(t.Fields())
 	case *arrow.MapType:
-		return &dataType{Type: mapType, Key: typeOf(t.KeyType()), Value: typeOf(t.ItemType()), ValueContainsNull: new(true)}
+		key, value := typeOf(t.KeyType()), typeOf(t.ItemType())
+		return &dataType{Type: mapType, Key: key, Value: value, ValueContainsNull: new(true)}
 	case *arrow.ListType:
 		return &dataType{Type: arrayType, Element: typeOf(t.Elem()), ContainsNull: new(true)}
 	case *arrow.Decimal128Type:

@@ -2,6 +2,7 @@ package period
 
 import (
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -34,6 +35,18 @@ func (a *Age) String() string {
 		return ""
 	}
 	return time.Duration(*a).String()
+}
+
+// Spell rounds to a tenth of a unit that suits the age.
+func (a Age) Spell() string {
+	number, unit := time.Duration(a).Minutes(), "m"
+	switch hours := time.Duration(a).Hours(); {
+	case hours >= 48:
+		number, unit = hours/24, "d"
+	case hours >= 1:
+		number, unit = hours, "h"
+	}
+	return strconv.FormatFloat(math.Round(number*10)/10, 'f', -1, 64) + unit
 }
 
 // Type names the flag's value in help.

@@ -83,5 +83,10 @@ func (p Period) Touches(e chunkmanager.Extent) bool {
 	return p.IsAll() || e.TimeMin != "" && e.TimeMax >= p.first && (p.last == "" || e.TimeMin <= p.last)
 }
 
+// In returns the period's times in a calendar.
+func (p Period) In(calendar cf.Calendar) (cf.TimeRange, error) {
+	return calendar.ParseRange(p.from, p.to)
+}
+
 // Deletion selects the period's data. The template reads the ends in its own calendar.
 func (p Period) Deletion() contract.Deletion { return contract.Deletion{From: p.from, To: p.to} }
