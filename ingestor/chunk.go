@@ -23,6 +23,9 @@ const (
 	Deflated
 	// AsStored is the bytes that the source's own codecs made, which are appended to dst.
 	AsStored
+	// InFile is no bytes, but the variable's Layout and the Place of the chunk at a position of that layout's
+	// grid. A nil position asks for the Layout alone. A reader that changes any value must not offer it.
+	InFile
 )
 
 // Chunk is a whole chunk in the form that was asked for.
@@ -30,6 +33,10 @@ type Chunk struct {
 	Bytes []byte
 	// Shuffled says that a Deflated stream holds byte planes.
 	Shuffled bool
+	// Layout and Place are the form InFile. Layout is nil if no chunk has a place, and
+	// Place has no Length if this one must be read with Read.
+	Layout *Layout
+	Place  Place
 }
 
 // Planes returns the result of a read of BytePlanes, from whether it filled dst.

@@ -11,6 +11,17 @@ type Files interface {
 	Describe(ctx context.Context, location string) (Item, error)
 	// Open opens a file that Describe has returned.
 	Open(ctx context.Context, file Item) (File, error)
+	// Origin says how other programs can read an item's bytes where they are, or why they cannot.
+	Origin(item Item) (Origin, error)
+}
+
+// Origin is where a file is kept. It holds no credentials.
+type Origin struct {
+	// Folder is the URI, with a slash at its end, of the input in which the file was found.
+	Folder string
+	// The rest describes an S3 service. Endpoint is empty for Amazon's.
+	Endpoint, Region     string
+	PathStyle, Anonymous bool
 }
 
 type filesKey struct{}

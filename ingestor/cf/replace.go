@@ -3,6 +3,7 @@ package cf
 import (
 	"bytes"
 	"io"
+	"maps"
 
 	"github.com/klauspost/compress/zlib"
 
@@ -73,7 +74,7 @@ func (r *replacing) inPlanes(planes []byte) (found bool) {
 
 // Offers keeps the fast paths of the source whose chunks can be looked into.
 func (r *replacing) Offers(form ingestor.ChunkForm) bool {
-	return r.chunks != nil && form != ingestor.AsStored && r.chunks.Offers(form)
+	return r.chunks != nil && (form == ingestor.BytePlanes || form == ingestor.Deflated) && r.chunks.Offers(form)
 }
 
 // ReadChunk gives a deflated chunk only if it holds nothing to replace.
@@ -104,4 +105,17 @@ func inflate(stream []byte, size int) ([]byte, error) {
 	content := make([]byte, size)
 	_, err = io.ReadFull(reader, content)
 	return content, err
+}
+
+// DeclareUnwritten undoes a replacement by MarkUnwritten, and makes the default fill the variable's _FillValue. That
+// means the same, and leaves every value as its file has it. Any other variable is returned as it is.
+func DeclareUnwritten(v *ingestor.Variable) *ingestor.Variable {
+	replaces, found := v.Data.(*replacing)
+	if !found || v.Attrs["_FillValue"] != nil {
+		return v
+	}
+	declared := *v
+	declared.Data, declared.Attrs = replaces.source, maps.Clone(v.Attrs)
+	declared.Attrs["_FillValue"] = DefaultFill(v.Type)
+	return &declared
 }

@@ -12,6 +12,9 @@ func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err
 	if items, err = r.withoutSettling(items); err != nil {
 		return decision, err
 	}
+	if template, ok := r.Template.(contract.Referrer); ok && template.Refers(r.manager.State()) {
+		r.source.ByVersion = true
+	}
 	in := r.newInputs()
 	rules := chunkmanager.Rules{
 		Resume: r.Options.Resume, Force: r.Options.Force, AcceptChanged: in.acceptsChanged, Reject: r.reject, Inputs: in,

@@ -60,7 +60,7 @@ func bandData(name string, image *Image) (*ingestor.Variable, error) {
 	if v.Chunks = chunks; image.Bands == 1 {
 		v.Dims, v.Shape, v.Chunks = v.Dims[1:], v.Shape[1:], v.Chunks[1:]
 	}
-	v.Data = bandReader{v.Data, chunks}
+	v.Data = bandReader{v.Data, chunks, len(v.Shape)}
 	return v, nil
 }
 
@@ -68,6 +68,7 @@ func bandData(name string, image *Image) (*ingestor.Variable, error) {
 type bandReader struct {
 	image  ingestor.Reader
 	chunks []int
+	rank   int
 }
 
 func withBand(indexes []int, band int) []int { return append([]int{band}[:3-len(indexes)], indexes...) }
@@ -78,16 +79,31 @@ func (b bandReader) Read(region ingestor.Region, dst []byte) error {
 
 func (b bandReader) Offers(form ingestor.ChunkForm) bool {
 	_, asStored := b.image.(*tiff.Image)
-	return asStored && form == ingestor.BytePlanes
+	return asStored && (form == ingestor.BytePlanes || form == ingestor.InFile)
 }
 
-func (b bandReader) ReadChunk(chunk []int, _ ingestor.ChunkForm, dst []byte) (ingestor.Chunk, error) {
+func (b bandReader) ReadChunk(chunk []int, form ingestor.ChunkForm, dst []byte) (ingestor.Chunk, error) {
+	if form == ingestor.InFile {
+		return b.locate(chunk)
+	}
 	box := ingestor.Whole(b.chunks)
 	for d, position := range withBand(chunk, 0) {
 		box.Start[d] = position * b.chunks[d]
 	}
 	filled, err := b.image.(*tiff.Image).ReadPlanes(box, dst)
 	return ingestor.Planes(dst, filled, err)
+}
+
+func (b bandReader) locate(chunk []int) (located ingestor.Chunk, err error) {
+	image := b.image.(*tiff.Image)
+	if located.Layout = image.Layout(); located.Layout == nil {
+		return located, nil
+	}
+	located.Layout.Chunks = located.Layout.Chunks[len(b.chunks)-b.rank:]
+	if chunk != nil {
+		located.Place, err = image.Locate(withBand(chunk, 0))
+	}
+	return located, err
 }
 
 func packingAttrs(band tiff.Band, fill any) ingestor.Attrs {

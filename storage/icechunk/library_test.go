@@ -60,7 +60,7 @@ type description struct {
 	Metadata                 map[string]any
 }
 
-type localFiles struct{}
+type localFiles struct{ ingestor.Files }
 
 func (localFiles) Describe(_ context.Context, path string) (ingestor.Item, error) {
 	info, err := local.Stat(path)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage"
@@ -18,6 +19,8 @@ var ErrSourceChanged error = damage("the source of a virtual chunk is not as it 
 type Sources struct {
 	// Allow refuses a file, given as by AddressOf, that may not be read.
 	Allow func(address string) error
+	// Matches, if set, reports whether a file is as it should be, by more than a reference tells.
+	Matches func(address string, file ingestor.Item) bool
 	// described holds the item of each file, by its address.
 	described sync.Map
 }
@@ -40,9 +43,9 @@ func (s *Sources) Find(ctx context.Context, ref Ref) (ingestor.Item, error) {
 	}
 	file := known.(ingestor.Item)
 	// As in the library, a time counts as a change only if it is later.
-	isLater := ref.Modified != 0 && file.ModTime.Unix() > int64(ref.Modified)
+	isLater := ref.Modified != 0 && file.ModTime.After(time.Unix(int64(ref.Modified), 0))
 	hasOtherETag := ref.ETag != "" && file.ETag != "" && strings.Trim(ref.ETag, `"`) != file.ETag
-	if isLater || hasOtherETag || !ref.fitsIn(file.Size) {
+	if isLater || hasOtherETag || !ref.fitsIn(file.Size) || s.Matches != nil && !s.Matches(address, file) {
 		return file, ref.Changed()
 	}
 	return file, nil

@@ -57,10 +57,18 @@ func newStage(c Codec, of *Array) (stage, error) {
 		return summer{func(b []byte) uint32 { return crc32.Checksum(b, table) }, c.text("location", "end") == "start"}, nil
 	case "crc32":
 		return summer{crc32.ChecksumIEEE, c.text("location", "start") == "start"}, nil
+	case "fletcher32":
+		return summer{sum: fletcher32}, nil
 	case "adler32":
 		return summer{adler32.Checksum, c.text("location", "start") == "start"}, nil
 	}
 	return nil, fmt.Errorf("the codec %q is not supported", c.Name)
+}
+
+func fletcher32(data []byte) uint32 {
+	var sum codec.Fletcher32
+	_, _ = sum.Write(data) // it cannot fail
+	return sum.Sum32()
 }
 
 func inRange(c Codec, key string, least, most int) error {

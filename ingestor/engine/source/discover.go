@@ -29,6 +29,7 @@ type discovery struct {
 // links lead to is one item. An input that does not exist gives storage.ErrNotFound. An
 // archive that cannot be read is an item that cannot be opened.
 func (s *Source) Discover(ctx context.Context, query Query) ([]ingestor.Item, error) {
+	s.noteInputs(query.Inputs)
 	filters, err := parseFilters(query.Filters)
 	if err != nil {
 		return nil, err

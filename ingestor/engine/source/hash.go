@@ -54,7 +54,7 @@ type observedFile struct {
 }
 
 func (s *Source) observed(item ingestor.Item, object *remote.Object) ingestor.File {
-	if s.knownByETag(item) {
+	if s.ByVersion || s.knownByETag(item) {
 		return object
 	}
 	fresh := newDigests(infoOf("", item))
@@ -126,6 +126,9 @@ func (s *Source) hashFiles(ctx context.Context, files []ingestor.Item, label fun
 }
 
 func (s *Source) fileContent(ctx context.Context, item ingestor.Item) (Content, error) {
+	if s.ByVersion && described(item) {
+		return versionOf(item), nil
+	}
 	file, err := s.open(ctx, item)
 	if err != nil {
 		return Content{}, err

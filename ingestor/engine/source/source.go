@@ -28,6 +28,8 @@ type Source struct {
 	// SpareDownloads lets a huge object's ETag be its hash, so that reading one variable
 	// does not download the rest. Its copy elsewhere then counts as another item.
 	SpareDownloads bool
+	// ByVersion lets a file's place, size and time or ETag be its hash.
+	ByVersion bool
 
 	config      drivers.Config
 	web         *web.Client
@@ -48,6 +50,9 @@ type Source struct {
 	addresses table[string]
 	// readInParts marks the files that are not worth a download for their hash.
 	readInParts table[bool]
+
+	// inputFolders holds the URI of each input, with a slash at its end.
+	inputFolders table[bool]
 
 	pins     pins
 	expected atomic.Pointer[queue]

@@ -3,7 +3,8 @@ package hdf5
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
+
+	"github.com/firecube/firecube/storage/codec"
 )
 
 // lookup3 is Bob Jenkins' hash, which guards the newer structures.
@@ -35,39 +36,14 @@ func lookup3(data []byte) uint32 {
 	return (c ^ b) - bits.RotateLeft32(b, 24)
 }
 
-// fletcher32 sums big-endian words in one's complement, which guards chunks.
-type fletcher32 struct{ low, high uint64 }
-
-// Write takes an even number of bytes, except at the end.
-func (f *fletcher32) Write(data []byte) (int, error) {
-	const blockSize = 1 << 20 // the sums of this many bytes fit in 64 bits
-	for block := range slices.Chunk(data, blockSize) {
-		low, high := f.low, f.high
-		for ; len(block) >= 2; block = block[2:] {
-			low += uint64(binary.BigEndian.Uint16(block))
-			high += low
-		}
-		if len(block) == 1 {
-			low += uint64(block[0]) << 8
-			high += low
-		}
-		f.low, f.high = foldCarries(low), foldCarries(high)
-	}
-	return len(data), nil
-}
+// fletcher32 guards chunks.
+type fletcher32 struct{ codec.Fletcher32 }
 
 func (f *fletcher32) verify(field []byte) error {
-	stored, sum := binary.LittleEndian.Uint32(field), uint32(f.high<<16|f.low)
+	stored, sum := binary.LittleEndian.Uint32(field), f.Sum32()
 	// Before 1.6.3 the library swapped the bytes of each half.
 	if stored != sum && stored != bits.RotateLeft32(bits.ReverseBytes32(sum), 16) {
 		return corruptf("the chunk fails its Fletcher-32 checksum")
 	}
 	return nil
-}
-
-func foldCarries(sum uint64) uint64 {
-	for sum > 0xffff {
-		sum = sum&0xffff + sum>>16
-	}
-	return sum
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/image/tiff/lzw"
 
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/products/formats/rawdata"
 	"github.com/firecube/firecube/products/formats/tiff/jpeg"
 	"github.com/firecube/firecube/storage/codec"
@@ -28,10 +29,10 @@ func (m *Image) chooseDecompressor() error {
 		m.decompress, m.stream = unLZW, streamLZW
 	case deflate, oldDeflate:
 		m.decompress = func(room, src []byte) ([]byte, error) { return codec.AppendInflated(room[:0], src, len(room)) }
-		m.stream = rawdata.StreamOf("zlib")
+		m.stream, m.filter = rawdata.StreamOf("zlib"), ingestor.Zlib
 	case zstd:
 		m.decompress = func(room, src []byte) ([]byte, error) { return codec.AppendUnzstd(room[:0], src, len(room)) }
-		m.stream = rawdata.StreamOf("zstd")
+		m.stream, m.filter = rawdata.StreamOf("zstd"), ingestor.Zstd
 	case packBits:
 		m.decompress = unPackBits
 	case jpegScheme:

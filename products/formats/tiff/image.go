@@ -40,6 +40,8 @@ type Image struct {
 	offsets, counts []int
 	// decompress is nil for blocks that are stored as they are.
 	decompress decompressor
+	// filter names it, if Zarr has the same.
+	filter ingestor.Filter
 	// stream is its twin for huge blocks, if it has one.
 	stream rawdata.Stream
 	// noData has the bands of floats in which other values stand for the nodata value.
