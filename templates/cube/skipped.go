@@ -2,6 +2,7 @@ package cube
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -55,7 +56,10 @@ func (r *runState) badItems(state *chunkmanager.State, tried []ingestor.Item) []
 
 // skipUnread rejects an item whose header cannot be read. Its name may still give its time.
 func (t *Template) skipUnread(job *contract.Job, item ingestor.Item, cause error) error {
-	named := t.datedByName(item)
+	named := t.headerOfUnfit(item, cause)
+	if named == nil {
+		named = t.datedByName(item)
+	}
 	if err := job.Reject(item, t.run.skip(named, cause)); err != nil {
 		return err
 	}
@@ -66,6 +70,23 @@ func (t *Template) skipUnread(job *contract.Job, item ingestor.Item, cause error
 			"if it belongs before later steps, its retry will need --option on_late=insert", "item", item.Name)
 	}
 	return nil
+}
+
+// headerOfUnfit returns the header of an item that was refused for its values, so that its times
+// keep their slots. It is nil for any other item.
+func (t *Template) headerOfUnfit(item ingestor.Item, refusal error) *intake.Header {
+	unfit, isUnfit := errors.AsType[*contract.UnfitError](refusal)
+	if !isUnfit {
+		return nil
+	}
+	own := t.run.reader
+	reader := &intake.Reader{Job: own.Job, Product: unfit.Product, Options: own.Options, Home: own.Home, Cube: own.Cube}
+	defer reader.CloseAll()
+	header, err := reader.Describe(&item, false)
+	if err != nil {
+		return nil
+	}
+	return header
 }
 
 // datedByName is a header with nothing but the time that time_from finds in an item's name, if it does.

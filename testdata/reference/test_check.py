@@ -105,7 +105,7 @@ def test_a_file_that_fails_the_gate_is_never_published(firecube, tmp_path, outpu
     assert set(np.round(stored()[~np.isnan(stored())])) == {280, 290}
     write_day(days, 2, 281, steps=2)
     write_day(days, 3, 282, steps=2)
-    ingest(0, **({"on_late": "insert"} if output == "zarr" else {}))
+    ingest(0)
     assert set(np.round(stored())) == {280, 281, 282, 290}
 
 
