@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/cmd/cli/internal/catalog"
 	"github.com/firecube/firecube/cmd/cli/internal/inspect"
 	"github.com/firecube/firecube/storage/drivers"
+	"github.com/firecube/firecube/templates/cube"
 )
 
 func intakeCommand(a *app) *cobra.Command {
@@ -58,10 +59,15 @@ func (a *app) writesCatalog(cmd *cobra.Command, describe func(context.Context, *
 			return usageError{err}
 		}
 		entry := catalog.Entry{ID: cmp.Or(*id, strings.TrimSuffix(report.Name, path.Ext(report.Name)), report.Name), URL: published.URI()}
+		var config drivers.Config
 		if published.Type == drivers.Local {
 			entry.URL = published.Path
 		} else if published.Type == "s3" && !*bare {
-			entry.StorageOptions = catalog.StorageOptions(withAWSVariables(a.config.Storage))
+			config = withAWSVariables(a.config.Storage)
+			entry.StorageOptions = catalog.StorageOptions(config)
+		}
+		if report.Format == cube.IcechunkFormat {
+			entry.Repository = new(catalog.RepositoryAt(published, config))
 		}
 		text, err := describe(ctx, report, entry)
 		if err != nil {

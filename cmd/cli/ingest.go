@@ -98,16 +98,17 @@ func (a *app) ingest(cmd *cobra.Command, request engine.Request, metrics *teleme
 	defer request.Recorder.Close()
 	result, err := engine.Ingest(cmd.Context(), request)
 	if err != nil && result.Items > 0 && isTerminal(os.Stdout) {
-		_ = printResult(cmd, result) // what was committed before the failure stays
+		_ = printResult(cmd, result, nil) // what was committed before the failure stays
 	}
 	if err != nil {
 		return err
 	}
-	show := printResult
 	if request.Options.DryRun {
-		show = printPlan
+		err = printPlan(cmd, result)
+	} else {
+		err = printResult(cmd, result, a.openingLines(result))
 	}
-	if err := show(cmd, result); err != nil || len(result.Failed) == 0 {
+	if err != nil || len(result.Failed) == 0 {
 		return err
 	}
 	return failureOf(result)
@@ -122,7 +123,7 @@ func (a *app) watch(cmd *cobra.Command, request engine.Request, metrics *telemet
 		fmt.Fprintf(cmd.ErrOrStderr(), "Watching for new items every %s; Ctrl-C stops.\n", interval)
 	}
 	return engine.Watch(cmd.Context(), request, interval, func(result *engine.Result) {
-		_ = printResult(cmd, result) // a closed pipe is no reason to stop ingesting
+		_ = printResult(cmd, result, nil) // a closed pipe is no reason to stop ingesting
 	})
 }
 

@@ -26,9 +26,14 @@ func identity(r *engine.Result) object {
 }
 
 // printResult prints a summary for a person, and JSON for anything else.
-func printResult(cmd *cobra.Command, r *engine.Result) error {
+// python has the lines that open the result, and may be empty.
+func printResult(cmd *cobra.Command, r *engine.Result, python []string) error {
 	if isTerminal(os.Stdout) {
-		_, err := fmt.Fprintln(cmd.OutOrStdout(), summary(r))
+		text := summary(r)
+		if len(python) > 0 {
+			text += "\n\nOpen it in Python:\n" + strings.Join(python, "\n")
+		}
+		_, err := fmt.Fprintln(cmd.OutOrStdout(), text)
 		return err
 	}
 	pipeline := object{"rows_ingested": r.Rows}
@@ -42,6 +47,9 @@ func printResult(cmd *cobra.Command, r *engine.Result) error {
 	stored := object{"path": r.Target, "control_root": logURI(r.Target), "files": r.Objects, "bytes": r.Bytes, "duration_s": r.Writing}
 	report := identity(r)
 	report["effects"] = effectsOf(r)
+	if len(python) > 0 {
+		report["python"] = strings.Join(python, "\n")
+	}
 	report["files"], report["bytes"], report["duration_s"] = r.Objects, r.Bytes, r.Total
 	metrics := object{"storage": stored, "pipeline": pipeline, "count": r.Rows, "coverage": coverage, "storage_handled": true}
 	if report["metrics"], pipeline["coverage"] = metrics, coverage; contract.PlainFormat(r.OutputFormat) == cube.Format {

@@ -15,6 +15,9 @@ type RowMove struct {
 
 // MovedRows returns, in order, the rows of an array that late steps displace and that nothing else changes.
 func (s *Set) MovedRows(a *Array) (moves []RowMove) {
+	if a.Level != nil { // a level of a pyramid is written again wherever the finest is
+		return s.MovedRows(s.Array(a.Level.Finest.Path))
+	}
 	if !a.Timed() || a.Before == nil || a.Role.IsDerived() || s.Rebuilds(a.Path) || a.Outgrows(a.Before) {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/icechunk"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/table/delta"
 )
@@ -47,6 +48,8 @@ func stageOf(key string) stage {
 		return snapshot
 	case path.Dir(key) == delta.Folder:
 		return nodeMetadata
+	case key == icechunk.RepoKey:
+		return rootMetadata
 	case !zarr.IsMetadata(key):
 		return data
 	case path.Dir(key) == ".":

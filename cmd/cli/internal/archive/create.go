@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/storage/icechunk"
+	"github.com/firecube/firecube/templates/cube"
 )
 
 const (
@@ -41,6 +43,9 @@ func Create(ctx context.Context, source Source, file File) (Summary, error) {
 		return Summary{}, fmt.Errorf("cannot write %s: %w", file.Location.URI(), err)
 	}
 	defer packed.discard()
+	if source.Manager.State().Format == cube.IcechunkFormat {
+		packed.index = icechunk.RepoKey
+	}
 	if err := source.copyTo(ctx, packed); err != nil {
 		return Summary{}, err
 	}

@@ -38,6 +38,8 @@ type pack struct {
 	// entries counts all that were written, and current says which one holds each key.
 	entries int
 	current map[string]version
+	// index, if set, is the key of an object that names the others, and that other tools change without the log.
+	index string
 }
 
 type version struct {
@@ -79,6 +81,22 @@ func vanished(err error) bool {
 
 // update makes the pack hold what the store does, and copies only what differs.
 func (p *pack) update(ctx context.Context, store storage.Store) error {
+	if p.index == "" {
+		return p.updateListed(ctx, store)
+	}
+	// The index is read first, so that the listing has all that it names.
+	index, err := store.Get(ctx, p.index)
+	if err != nil {
+		return fmt.Errorf("copying %s: %w", p.index, err)
+	}
+	if err := p.updateListed(ctx, store); err != nil {
+		return err
+	}
+	info := storage.Info{Key: p.index, Size: int64(len(index)), ModTime: time.Now()}
+	return p.write(version{Info: info}, bytes.NewReader(index))
+}
+
+func (p *pack) updateListed(ctx context.Context, store storage.Store) error {
 	var changed []version
 	var newest time.Time
 	kept := map[string]version{}
@@ -86,7 +104,7 @@ func (p *pack) update(ctx context.Context, store storage.Store) error {
 		if err != nil {
 			return err
 		}
-		if chunkmanager.Transient(info.Key) {
+		if chunkmanager.Transient(info.Key) || info.Key == p.index {
 			continue
 		}
 		if info.ModTime.After(newest) {

@@ -23,6 +23,8 @@ type Entry struct {
 	// URL is where readers find the product, and StorageOptions is what fsspec needs to get there, never a credential.
 	URL            string
 	StorageOptions map[string]any
+	// Repository is set for an Icechunk cube.
+	Repository *Repository
 }
 
 // StorageOptions tells s3fs of the service. The keys are left for each reader to bring.
@@ -99,6 +101,9 @@ func Intake(report *inspect.Report, entry Entry) ([]byte, error) {
 		}
 		if len(entry.StorageOptions) > 0 {
 			arguments["storage_options"] = entry.StorageOptions
+		}
+		if entry.Repository != nil {
+			datatype, arguments = "IcechunkRepo", entry.Repository.intakeArguments()
 		}
 		if group != "" {
 			arguments["root"] = argument("/" + group)

@@ -102,7 +102,10 @@ func describeCube(collection object, report *inspect.Report, entry Entry) error 
 		if group != "" {
 			arguments["group"] = group
 		}
-		if len(entry.StorageOptions) > 0 {
+		if entry.Repository != nil { // no Zarr reader opens it by its address alone
+			asset["type"], arguments["consolidated"] = "application/vnd.zarr+icechunk", false
+			asset["icechunk:branch"], asset["icechunk:storage_options"] = "main", entry.Repository.Arguments
+		} else if len(entry.StorageOptions) > 0 {
 			asset["xarray:storage_options"] = entry.StorageOptions
 		}
 		assets[path.Join("data", group)] = asset

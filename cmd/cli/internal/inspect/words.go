@@ -12,6 +12,7 @@ import (
 
 	"github.com/firecube/firecube/cmd/cli/internal/coverage"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/templates/cube"
 )
 
 // Listing is a part of a report in words, which the terminal and the page share.
@@ -30,7 +31,8 @@ func (r *Report) Facts() (facts [][]string) {
 			facts = append(facts, []string{label, fmt.Sprintf(format, args...)})
 		}
 	}
-	add(r.Kind == "cube", "Format", "Zarr v%d cube", r.ZarrFormat)
+	add(r.Kind == "cube" && r.Format != cube.IcechunkFormat, "Format", "Zarr v%d cube", r.ZarrFormat)
+	add(r.Kind == "cube" && r.Format == cube.IcechunkFormat, "Format", "Icechunk cube")
 	add(r.PyramidLevels > 0, "Pyramid", "the groups 1 to %d halve the group 0, and are not counted here", r.PyramidLevels)
 	add(r.Kind == "table", "Format", "Parquet table in %s", english.Plural(r.Parts, "file", ""))
 	add(r.Kind == "source", "Product", "%s", r.Format)
