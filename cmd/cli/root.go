@@ -10,8 +10,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -33,12 +31,12 @@ const (
 
 // Main runs the command that the process was given, and exits.
 func Main() {
-	ballast := paceCollector()
+	if os.Getenv("GOGC") == "" {
+		paceCollector()
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	code := execute(ctx, os.Args[1:])
-	runtime.KeepAlive(ballast)
-	os.Exit(code)
+	os.Exit(execute(ctx, os.Args[1:]))
 }
 
 // app is what all commands share. config and logger are set before a command runs.
@@ -171,14 +169,3 @@ func execute(ctx context.Context, args []string) int {
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-// paceCollector has garbage collected once it is 64 MB plus a sixth of what is live. By
-// default that happens many times a second in a small run, and lets a large one double.
-// The ballast must be kept alive; it is never touched, so it takes no memory.
-func paceCollector() (ballast []byte) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(16)
-		ballast = make([]byte, 400<<20)
-	}
-	return ballast
-}
