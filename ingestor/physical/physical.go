@@ -15,6 +15,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/geo"
+	"github.com/firecube/firecube/ingestor/internal/singles"
 )
 
 // Input is a variable with the way to decode it.
@@ -84,11 +85,8 @@ func (in Input) FitsFloat32() bool {
 	return in.Clock == nil && !in.Encoding.Packed() && (in.Type == ingestor.Float32 || in.Type.Size() <= 2)
 }
 
-// The NaNs that are Zarr's fill values, so that a chunk of missing values need not be stored.
-var (
-	nan32 = math.Float32frombits(0x7fc00000)
-	nan64 = math.Float64frombits(0x7ff8 << 48)
-)
+// nan64 is Zarr's fill value, so that a chunk of missing values need not be stored.
+var nan64 = math.Float64frombits(0x7ff8 << 48)
 
 // ErrTooLarge marks a number that would become infinite as a float32.
 var ErrTooLarge = errors.New("is too large for float32")
@@ -104,7 +102,9 @@ func Encode(dst []byte, kind ingestor.DataType, values []float64) error {
 			}
 		}
 	case ingestor.Float32:
-		return encodeSingles(arrow.GetData[float32](dst)[:len(values)], values)
+		if done := singles.Narrow(arrow.GetData[float32](dst), values); done < len(values) {
+			return fmt.Errorf("%g %w", values[done], ErrTooLarge)
+		}
 	default:
 		doubles := arrow.GetData[float64](dst)[:len(values)]
 		for i, value := range values {
@@ -112,21 +112,6 @@ func Encode(dst []byte, kind ingestor.DataType, values []float64) error {
 				doubles[i] = nan64
 			}
 		}
-	}
-	return nil
-}
-
-func encodeSingles(dst []float32, values []float64) error {
-	for i, value := range values {
-		single := float32(value)
-		switch {
-		case single-single == 0: // it is finite
-		case math.IsNaN(value):
-			single = nan32
-		case !math.IsInf(value, 0):
-			return fmt.Errorf("%g %w", value, ErrTooLarge)
-		}
-		dst[i] = single
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/ingestor/internal/singles"
 	"github.com/firecube/firecube/ingestor/physical"
 )
 
@@ -35,28 +36,9 @@ func (r Rounding) round(floats []byte) {
 	switch dropped := mantissas[r.Type] - r.Bits; {
 	case r.Bits == 0:
 	case r.Type == ingestor.Float32:
-		roundBits(arrow.GetData[uint32](floats), dropped, 0xff<<23)
+		singles.Round(arrow.GetData[uint32](floats), dropped)
 	default:
-		roundBits(arrow.GetData[uint64](floats), dropped, 0x7ff<<52)
-	}
-}
-
-// roundBits clears the lowest bits of floats. A carry out of the mantissa rightly raises the exponent.
-func roundBits[T uint32 | uint64](floats []T, dropped int, exponent T) {
-	lowestKept := T(1) << dropped
-	kept, belowHalf := ^(lowestKept - 1), lowestKept/2-1
-	for i, bits := range floats {
-		rounded := bits + belowHalf
-		if bits&lowestKept != 0 {
-			rounded++
-		}
-		switch {
-		case bits&exponent == exponent: // NaN and infinity stay
-		case rounded&exponent == exponent: // the largest numbers stay finite
-			floats[i] = bits & kept
-		default:
-			floats[i] = rounded & kept
-		}
+		singles.RoundBits(arrow.GetData[uint64](floats), dropped, 0x7ff<<52)
 	}
 }
 
