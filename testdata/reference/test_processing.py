@@ -235,3 +235,33 @@ def test_drawn_expressions_agree_with_numpy(firecube, tmp_path, seed):
         tolerance = 2e-7 if values.dtype == "f4" else 1e-11
         np.testing.assert_allclose(values * 1.0, rounded * 1.0, rtol=tolerance, atol=1e-14, err_msg=text)
         np.testing.assert_allclose(rows[name] * 1.0, expected.ravel() * 1.0, rtol=1e-11, atol=1e-14, err_msg=text)
+
+
+PLUGIN = """
+import dataclasses
+import xarray as xr
+from firecube_sdk import option
+
+@dataclasses.dataclass
+class Plugin:
+    units: str = option("K", help="An option of its own comes before the built-in one.")
+    extensions = (".nc",)
+
+    def dataset(self, ctx, item):
+        source = xr.open_dataset(ctx.materialize(item))
+        return xr.Dataset({"t": (source.t2m + 1).assign_attrs(units=self.units)})
+"""
+
+
+def test_a_python_plugin_is_processed_too(firecube, corpus, era5, tmp_path):
+    (tmp_path / "mine.py").write_text(PLUGIN)
+    (tmp_path / "mine-1.dist-info").mkdir()
+    (tmp_path / "mine-1.dist-info/METADATA").write_text("Metadata-Version: 2.1\nName: mine\nVersion: 1\n")
+    (tmp_path / "mine-1.dist-info/entry_points.txt").write_text("[firecube.plugins]\nmine = mine:Plugin\n")
+    env = {"PYTHONPATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    options = {"units": "degK", "derive": {"twice": "2 * t"}, "where": "t > 270", "bbox": "7,60,8,61"}
+    firecube.ingest("mine", corpus / ERA5, tmp_path / "cube", env=env, **options)
+    stored = xr.open_zarr(tmp_path / "cube", chunks=None)
+    t = era5.t2m.sel(longitude=slice(7, 8), latitude=slice(61, 60)) + 1
+    assert stored.t.units == "degK"
+    same(stored.twice, 2 * t.where(t > 270))
