@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf/internal/widen"
 )
 
 // Encoding is how a variable's stored values stand for numbers. Under equal
@@ -117,6 +118,28 @@ func (e Encoding) marks(bits uint64) bool {
 // missing ones. It returns how many of those are missing only for being outside the
 // valid range. The type must be a bool, an integer or a real float.
 func (e Encoding) Decode(dst []float64, raw []byte) (invalid int) {
+	done := e.decodeVector(dst, raw)
+	return e.decodePortable(dst[done:], raw[done*e.Type.Size():])
+}
+
+// decodeVector returns how many values it has done, which is none for all but the usual encodings.
+func (e Encoding) decodeVector(dst []float64, raw []byte) int {
+	if e.valid.stated || len(e.missing) > 8 {
+		return 0
+	}
+	terms := widen.Terms{Marker: math.NaN(), Scale: e.Scale, Offset: e.Offset}
+	if !e.Packed() {
+		terms.Offset = math.Copysign(0, -1) // adding this changes no number, not even the sign of a zero
+	}
+	if e.missing != "" {
+		var marker [1]float64
+		convert(marker[:], []byte(e.missing), e.Type)
+		terms.Marker = marker[0]
+	}
+	return widen.Decode(dst, raw, e.Type, terms)
+}
+
+func (e Encoding) decodePortable(dst []float64, raw []byte) (invalid int) {
 	size := e.Type.Size()
 	for values := range slices.Chunk(dst, decodeBlock) {
 		convert(values, raw, e.Type)
