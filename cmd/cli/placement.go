@@ -58,7 +58,7 @@ func rangesByLabel(steps model.Timeline, labelOf func(uri string) string) map[st
 func arraysAlong(cube *model.Cube, axis int) (names []string, chunks []int) {
 	names, times := []string{}, cube.TimeArray(axis)
 	for _, a := range cube.Arrays {
-		if a.Axis == axis && a != times {
+		if a.Axis == axis && a != times && !a.Private {
 			names, chunks = append(names, a.Path), append(chunks, a.Zarr.Chunks[a.Along])
 		}
 	}

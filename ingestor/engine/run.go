@@ -53,6 +53,8 @@ type run struct {
 	// settling are the items that are still being written, and deferred the URIs of those that wait for them.
 	settling []ingestor.Item
 	deferred map[string]bool
+	// listed are all items of the input, while the first plan is made.
+	listed []ingestor.Item
 	// relocated is the state with the relocations that are not logged yet.
 	relocated *chunkmanager.State
 
@@ -191,7 +193,7 @@ func (r *run) job(ctx *pluginContext) *contract.Job {
 		Context: ctx, Store: r.store, State: r.state, Slots: r.Slots, Budget: r.budget,
 		Workers: o.Workers, BatchSize: o.BatchSize, MemoryLimit: int64(o.MemoryLimit), Workspace: o.Workspace,
 		Force: o.Force, OnOverlap: o.OnOverlap, Reject: r.reject, Progress: r.Progress.Add,
-		Hold: r.hold, Settling: r.settling, Defer: r.postpone,
+		Hold: r.hold, Settling: r.settling, Listed: r.listed, Defer: r.postpone,
 		Exists: func(uri string) (bool, error) { return r.source.Exists(ctx, uri) },
 		Hash: func(item ingestor.Item) (string, error) {
 			if !r.isFile(item) {
@@ -278,7 +280,9 @@ func (r *run) checkAndPlan(listed, written []ingestor.Item) (*contract.Plan, err
 	}
 	r.Progress.Announce("checking the new items")
 	defer r.Progress.Stop()
+	r.listed = listed
 	plan, err := r.plan(written)
+	r.listed = nil
 	// These items may be only some of the series, so a name that they lack is no reason to stop.
 	if err == nil && r.asksForMore() {
 		if unknown := r.product.CheckNames(); unknown != nil {

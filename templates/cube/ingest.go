@@ -29,6 +29,9 @@ func (t *Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Pla
 		report.Batches = append(report.Batches, contract.PlannedBatch{Items: batch.Items(), Bytes: batch.Bytes(), Work: batch})
 	}
 	for _, a := range outcome.After.WithLevels().Arrays {
+		if a.Private {
+			continue
+		}
 		shaped := outcome.After.Shaped(a)
 		report.Variables = append(report.Variables, contract.PlannedVariable{
 			Name: a.Path, Type: string(shaped.Type), Dims: shaped.Dims, Shape: shaped.Shape, Chunks: shaped.Chunks,
@@ -69,6 +72,9 @@ func (t *Template) plan(job *contract.Job, items []ingestor.Item, preallocate bo
 	for _, path := range made.Lacking {
 		job.Context.Logger().Warn("some items lack a variable, whose values are missing at their steps", "variable", path)
 	}
+	for _, path := range made.Unbinned {
+		job.Context.Logger().Warn("a variable of texts or times cannot be combined, and is left out", "variable", path)
+	}
 	for _, path := range made.Widened {
 		_, name := zarr.Split(path)
 		job.Context.Logger().Warn("an integer variable has gaps and no fill value, so it is stored as float64; "+
@@ -102,13 +108,16 @@ func (t *Template) request(job *contract.Job, items []ingestor.Item, preallocate
 			Preallocate: preallocate, Growth: reader.Cube.Growth, Direct: reader.Schema != nil, ValidRange: t.ValidRange,
 		},
 		Cube: stored.Cube, Records: model.NewRecords(job.State(), stored.Cube),
-		Items: reader, Stored: stored, Parallel: job.Parallel,
+		Items: reader, Stored: stored, Parallel: job.Parallel, Recall: t.recaller(job),
 		Reject: func(item ingestor.Item, err error) error { return job.Reject(item, t.run.dated(item, err)) },
+	}
+	if err := t.applyCombining(&request.Options, stored.Cube); err != nil {
+		return request, err
 	}
 	if request.Share, err = stored.ShareOf(job.Slots); err != nil {
 		return request, err
 	}
-	wantsSlots := preallocate || t.SlotOptions != SlotOptions{}
+	wantsSlots := preallocate || t.SlotOptions != SlotOptions{} || !request.Combine.TimeBin.IsZero()
 	if request.Headers, err = t.scan(job, items, len(items) == 1 && len(stored.Axes) == 0 && !wantsSlots); err != nil {
 		return request, err
 	}

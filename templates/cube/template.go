@@ -22,6 +22,7 @@ import (
 	"github.com/firecube/firecube/templates/cube/growth"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/model"
+	"github.com/firecube/firecube/templates/cube/plan"
 	"github.com/firecube/firecube/templates/cube/regular"
 	"github.com/firecube/firecube/templates/cube/sink"
 	"github.com/firecube/firecube/templates/cube/sink/icechunk"
@@ -44,6 +45,8 @@ type Template struct {
 	chunking.Options
 	SlotOptions
 	GrowthOptions
+	CombineOptions
+	plan.Preference
 	OnLate string `option:"on_late" choices:"hold|insert" help:"Whether an item that belongs before stored steps or labels, and has no slot, is held or moves them. Icechunk inserts by default. Plain Zarr holds; insert there only while no reader has the cube open."`
 	Validation
 
@@ -99,7 +102,7 @@ func (t *Template) Labelled() bool { return true }
 
 // Validate refuses options that are malformed or contradict each other.
 func (t *Template) Validate() error {
-	return errors.Join(t.CheckTimeFrom(), t.Check(), t.CheckGrowth(), t.CheckBudget(), t.checkSink())
+	return errors.Join(t.CheckTimeFrom(), t.Check(), t.CheckGrowth(), t.CheckPrefer(), t.CheckBudget(), t.checkSink())
 }
 
 // Close closes the items that are still open.

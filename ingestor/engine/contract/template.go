@@ -160,6 +160,8 @@ type Job struct {
 	Hold func(item ingestor.Item, reason error)
 	// Settling are the input's items that are still being written, and so not in the run.
 	Settling []ingestor.Item
+	// Listed are all items of the input, stored ones too. They are given only to the first plan of a run.
+	Listed []ingestor.Item
 	// Defer leaves out an item that must not be stored before one of Settling.
 	Defer func(item ingestor.Item)
 	// Progress reports bytes of work done. Like Reject, any worker may call it.

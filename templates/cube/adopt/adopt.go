@@ -69,6 +69,9 @@ func Examine(job *contract.Job, logged *model.Cube, options Options) (*Adoption,
 		return nil, errors.New("the levels of a pyramid would not follow another tool's change; make a new one with " +
 			"`firecube ingest zarr -i CUBE -t NEW --option group=0 --option pyramid=" + logged.Options.Pyramid + "`")
 	}
+	if logged.Combine.Combines() {
+		return nil, copyInstead(errors.New("its counts and sums would not follow another tool's change"))
+	}
 	store, err := openForeign(job, options.View.Zarr, logged)
 	if err != nil {
 		return nil, err

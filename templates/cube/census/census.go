@@ -71,7 +71,7 @@ type Span struct {
 func Of(cube *model.Cube) map[string]*Variable {
 	variables, byAxis := map[string]*Variable{}, make([][]*tally, len(cube.Axes))
 	for _, a := range cube.Arrays {
-		if a.Role != intake.Data || a.Foreign || ingestor.Whole(cube.Shaped(a).Shape).Len() == 0 {
+		if a.Role != intake.Data || a.Foreign || a.Private || ingestor.Whole(cube.Shaped(a).Shape).Len() == 0 {
 			continue
 		}
 		t := &tally{cube: cube, array: a, holes: map[string]*Hole{}, steps: map[*Hole][]model.StepRange{}}

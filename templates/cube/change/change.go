@@ -6,6 +6,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
+	"github.com/firecube/firecube/templates/cube/fold"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/view"
@@ -21,11 +22,15 @@ type Set struct {
 	// Items are those whose records change, and Removed the URIs of those that leave the cube.
 	Items   []Item
 	Removed []string
+	Ledgers Ledgers
 	// Extent counts the steps that are ingested or deleted.
 	Extent chunkmanager.Extent
 	// Awaited is what the log should await if the run dies before the commit.
 	Awaited model.Awaited
 }
+
+// Ledgers are those that change. The writer works out the digests of what it folds in.
+type Ledgers map[model.Ledger][]*model.Contribution
 
 // Array is the change of one array. Its stored values stay unless they are cleared.
 type Array struct {
@@ -80,6 +85,9 @@ type Source struct {
 	Form view.Form
 	// Mapping places the variable in one step.
 	Mapping view.Mapping
+	// Fold is set instead of all the above where values are combined. Leading is one of its sources for the box, or nil.
+	Fold    *fold.Fold
+	Leading *fold.Source
 }
 
 // Clear is a box whose stored values cease.
@@ -101,6 +109,7 @@ type Item struct {
 
 // Reader reads the values of items. An intake.Reader is one.
 type Reader interface {
+	fold.Items
 	// Values returns a variable that reads on demand. With cached set it is read whole, once.
 	Values(h *intake.Header, v *intake.Variable, cached bool) *ingestor.Variable
 }

@@ -33,6 +33,7 @@ func (s *Set) Effects() (effects []string) {
 	for _, old := range s.Before.Arrays {
 		switch a := s.Array(old.Path); {
 		case a == nil: // a coordinate that is renamed, or that goes with the data that is replaced
+		case a.Private:
 		case a.Before == nil || !a.Timed() && a.ReplacesParts():
 			replaced = append(replaced, old.Path)
 		case a.Timed() && !old.Timed():
@@ -45,7 +46,7 @@ func (s *Set) Effects() (effects []string) {
 		if !a.Timed() && !slices.Contains(replaced, a.Path) && slices.ContainsFunc(a.Writes, Write.takesInStored) {
 			merged = append(merged, a.Path)
 		}
-		if len(a.WithdrawnParts()) > 0 {
+		if !a.Private && len(a.WithdrawnParts()) > 0 {
 			withdrawn = append(withdrawn, a.Path)
 		}
 	}
@@ -68,7 +69,7 @@ func (s *Set) Effects() (effects []string) {
 func (a *Array) ReplacesParts() bool {
 	return a.Before != nil && slices.ContainsFunc(a.Writes, func(w Write) bool {
 		meets := func(p model.Part) bool { return model.Meet(p.Box, w.Part) }
-		return !w.Repeats && w.Layers == nil && slices.ContainsFunc(a.Before.Parts, meets)
+		return !w.Repeats && w.Layers == nil && w.Fold == nil && slices.ContainsFunc(a.Before.Parts, meets)
 	})
 }
 
@@ -92,7 +93,7 @@ func (s *Set) describeClears(axis int, selects func(Clear) bool) string {
 	for _, a := range s.Arrays {
 		known := len(ranges)
 		for _, clear := range a.Clears {
-			if a.Axis == axis && selects(clear) {
+			if a.Axis == axis && !a.Private && selects(clear) {
 				ranges = append(ranges, clear.Steps)
 			}
 		}

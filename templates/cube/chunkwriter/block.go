@@ -11,8 +11,17 @@ type block struct {
 	values []byte
 }
 
+// layout is how blocks hold their elements.
+type layout struct {
+	width int
+	// planar says that they hold byte planes, as the codecs then want them.
+	planar bool
+}
+
+func (a layout) bytes(shape []int) int { return ingestor.Region{Shape: shape}.Len() * a.width }
+
 // block returns one with arbitrary contents.
-func (a *array) block(box ingestor.Region) block { return block{box, codec.Buffer(a.bytes(box.Shape))} }
+func (a layout) block(box ingestor.Region) block { return block{box, codec.Buffer(a.bytes(box.Shape))} }
 
 // blank returns a block of fill values.
 func (a *array) blank(box ingestor.Region) block {
@@ -30,7 +39,7 @@ func (a *array) blank(box ingestor.Region) block {
 func (b block) recycle() { codec.Recycle(b.values) }
 
 // copy copies what two blocks have in common.
-func (a *array) copy(dst, src block) {
+func (a layout) copy(dst, src block) {
 	if !a.planar {
 		ingestor.CopyRegion(dst.values, dst.box, src.values, src.box, a.width)
 		return
@@ -49,9 +58,9 @@ func (a *array) moved(dst, src block) block {
 
 // load reads the needed part of a tile. The block may go on past the array's edge, with arbitrary values.
 func (a *array) load(r *read) (block, error) {
-	if spilled, ok := r.source.(scratch); ok {
+	if _, spilled := r.source.(scratch); spilled || len(a.Companions) > 0 {
 		b := a.block(r.box)
-		return b, spilled.Read(b.box, b.values)
+		return b, r.source.Read(b.box, b.values)
 	}
 	// A few steps of a long tile are read as a part, since the source may have kept it for the steps before.
 	few := a.Along >= 0 && 8*r.box.Shape[a.Along] <= r.tile.Shape[a.Along]

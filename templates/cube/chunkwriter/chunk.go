@@ -2,7 +2,6 @@ package chunkwriter
 
 import (
 	"bytes"
-	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,7 +20,8 @@ type object struct {
 
 	mu      sync.Mutex
 	awaited int
-	encoded [][]byte
+	// encoded has the chunks of a shard, for each member.
+	encoded [][][]byte
 }
 
 // chunk gathers the parts of reads that fall into it.
@@ -129,7 +129,7 @@ func (a *array) transfer(r *read, c *chunk) error {
 		room := codec.Buffer(a.chain.Bound())
 		encoded, err := tiles.ReadTile(TileRequest{Tile: r.tile, EncodedFor: a.chain}, room[:0])
 		if err == nil && encoded != nil {
-			err = a.store(c, encoded)
+			err = a.store(c, [][]byte{encoded})
 		}
 		if codec.Recycle(room); err != nil || encoded != nil {
 			return err
@@ -146,60 +146,72 @@ func (a *array) transfer(r *read, c *chunk) error {
 	return a.finish(c, tile)
 }
 
-func (a *array) encode(c *chunk, values []byte) error {
-	repeats, encode := codec.Repeats, a.chain.Encode
-	switch {
-	case a.planar:
-		repeats, encode = codec.PlanesRepeat, a.chain.EncodePlanes
-	case a.Array.Type == ingestor.String:
-		encode = func(dst, handles []byte) ([]byte, error) { return a.chain.EncodeText(dst, a.Texts.Unpack(handles)) }
-	}
-	if a.Sparse && repeats(values, a.fill) {
-		return errors.Join(a.observe(c, nil), a.store(c, nil))
-	}
-	if err := a.observe(c, values); err != nil {
-		return err
-	}
-	encoded, err := encode(codec.Buffer(a.chain.Bound())[:0], values)
-	defer codec.Recycle(encoded)
-	if err != nil {
-		return err
+func (a *array) encode(c *chunk, values []byte) (err error) {
+	encoded := make([][]byte, len(a.members))
+	defer func() {
+		for _, buffer := range encoded {
+			codec.Recycle(buffer)
+		}
+	}()
+	for i, m := range a.members {
+		size := c.box.Len() * len(m.fill)
+		if encoded[i], err = m.encode(c, values[:size], a.planar); err != nil {
+			return err
+		}
+		values = values[size:]
 	}
 	return a.store(c, encoded)
 }
 
-// store takes a finished chunk, which is nil if it goes unstored.
-func (a *array) store(c *chunk, encoded []byte) error {
-	a.stored.Add(int64(len(encoded)))
+// store takes a finished chunk of each member, which is nil if it goes unstored.
+func (a *array) store(c *chunk, encoded [][]byte) error {
+	for _, chunk := range encoded {
+		a.stored.Add(int64(len(chunk)))
+	}
 	o := c.object
 	if a.sharding != nil && !o.collect(c.number, encoded, a.sharding.Count()) {
 		return nil
 	}
 	defer a.pool.release(o.held)
-	chunks := o.encoded
+	shards := o.encoded
 	o.encoded = nil
-	switch {
-	case slices.ContainsFunc(chunks, func(chunk []byte) bool { return chunk != nil }):
-		shard, err := a.sharding.Assemble(chunks)
-		if err != nil {
+	for i, m := range a.members {
+		chunks := encoded[i : i+1]
+		if a.sharding != nil {
+			chunks = shards[i]
+		}
+		if err := m.store(o.Object, chunks); err != nil {
 			return err
 		}
-		return a.Store(o.Object, shard)
-	case encoded != nil:
-		return a.Store(o.Object, [][]byte{encoded})
 	}
-	return a.Store(o.Object, nil)
+	return nil
 }
 
-// collect keeps a chunk for its shard, and reports whether it was the last one.
-func (o *object) collect(number int, encoded []byte, count int) bool {
-	encoded = bytes.Clone(encoded)
+// store hands on an object, given all its chunks.
+func (m *member) store(o Object, chunks [][]byte) error {
+	if !slices.ContainsFunc(chunks, func(chunk []byte) bool { return chunk != nil }) {
+		return m.Store(o, nil)
+	}
+	if m.sharding == nil {
+		return m.Store(o, chunks)
+	}
+	shard, err := m.sharding.Assemble(chunks)
+	if err != nil {
+		return err
+	}
+	return m.Store(o, shard)
+}
+
+// collect keeps each member's chunk for its shard, and reports whether it was the last one.
+func (o *object) collect(number int, encoded [][]byte, count int) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.encoded == nil {
-		o.encoded = make([][]byte, count)
+	for i, chunk := range encoded {
+		if i == len(o.encoded) {
+			o.encoded = append(o.encoded, make([][]byte, count))
+		}
+		o.encoded[i][number] = bytes.Clone(chunk)
 	}
-	o.encoded[number] = encoded
 	o.awaited--
 	return o.awaited == 0
 }

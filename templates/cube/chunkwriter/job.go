@@ -69,6 +69,9 @@ type Job struct {
 	Sparse bool
 	// Texts holds the values of a String array.
 	Texts *Texts
+	// Companions are arrays of the same chunks and shards that change wherever this one does. They need no Pieces,
+	// because each Source then gives the byte planes of all the arrays, one after another, as Joined does.
+	Companions []Job
 	// Observe, if set, is shown each chunk of a changed object before it is stored: its box within the array, and
 	// its values, which it may change and must not keep. They are nil if it goes unstored. It may be called concurrently.
 	Observe func(box ingestor.Region, values []byte) error

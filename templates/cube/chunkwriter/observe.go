@@ -6,15 +6,15 @@ import (
 )
 
 // observe gives Observe a copy of a chunk's values, without what lies past the array's edge.
-func (a *array) observe(c *chunk, values []byte) error {
-	if a.Observe == nil {
+func (m *member) observe(c *chunk, values []byte, planar bool) error {
+	if m.Observe == nil {
 		return nil
 	}
-	box := c.box.Intersect(ingestor.Whole(a.Array.Shape))
+	box := c.box.Intersect(ingestor.Whole(m.Array.Shape))
 	if values == nil {
-		return a.Observe(box, nil)
+		return m.Observe(box, nil)
 	}
-	within := block{c.box, values}
+	a, within := layout{width: len(m.fill), planar: planar}, block{c.box, values}
 	if !a.planar || !box.Equal(c.box) {
 		within = a.block(box)
 		defer within.recycle()
@@ -26,5 +26,5 @@ func (a *array) observe(c *chunk, values []byte) error {
 		defer within.recycle()
 		codec.Unshuffle(within.values, planes, a.width)
 	}
-	return a.Observe(box, within.values)
+	return m.Observe(box, within.values)
 }

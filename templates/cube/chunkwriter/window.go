@@ -259,8 +259,8 @@ func (w *window) measure() {
 
 func (a *array) emit(w *window, yield func(*read, error) bool) bool {
 	for _, o := range w.objects {
-		if !o.Covered {
-			if err := a.Store(o.Object, nil); err != nil {
+		for i := 0; i < len(a.members) && !o.Covered; i++ {
+			if err := a.members[i].Store(o.Object, nil); err != nil {
 				yield(nil, err)
 				return false
 			}

@@ -56,31 +56,30 @@ func (w Writer) Write(ctx context.Context, jobs []Job) (stored int64, err error)
 type array struct {
 	Job
 	Writer
-	pool     *pool
+	layout
+	pool *pool
+	// members are the job's own array and then its companions. chain and sharding are the first one's.
+	members  []*member
 	chain    *zarr.Chain
 	sharding *zarr.Sharding
-	width    int
 	fill     []byte
-	// planar says that buffers hold byte planes, as the codecs then want them.
-	planar bool
 	// inStep says that the array keeps pace with others, step by step.
 	inStep bool
 	stored atomic.Int64
 }
 
-func (w Writer) bind(job Job, pool *pool) (a *array, err error) {
-	a = &array{Job: job, Writer: w, pool: pool, width: Width(job.Array.Type), fill: job.Array.FillElement()}
-	if a.chain, err = job.Array.Chain(); err != nil {
-		return nil, err
+func (w Writer) bind(job Job, pool *pool) (*array, error) {
+	a := &array{Job: job, Writer: w, pool: pool}
+	for _, own := range append([]Job{job}, job.Companions...) {
+		m, err := newMember(own)
+		if err != nil {
+			return nil, err
+		}
+		a.members, a.fill = append(a.members, m), append(a.fill, m.fill...)
 	}
-	if job.Array.Type == ingestor.String {
-		a.fill = make([]byte, handleSize)
-		job.Texts.Pack(a.fill, []string{string(job.Array.Fill)})
-	} else {
-		a.planar = a.chain.TakesPlanes()
-	}
-	a.sharding, err = job.Array.Sharding()
-	return a, err
+	a.chain, a.sharding, a.width = a.members[0].chain, a.members[0].sharding, len(a.fill)
+	a.planar = len(job.Companions) > 0 || job.Array.Type != ingestor.String && a.chain.TakesPlanes()
+	return a, nil
 }
 
 // sweeps groups the arrays that can advance together, so that a source is open
@@ -123,8 +122,6 @@ func (a *array) rowBytes() int {
 	}
 	return gridOf(a.steps(0, 1), shape).Len() * a.bytes(shape)
 }
-
-func (a *array) bytes(shape []int) int { return ingestor.Region{Shape: shape}.Len() * a.width }
 
 // steps is the box of a range of steps.
 func (a *array) steps(from, to int) ingestor.Region {

@@ -112,7 +112,7 @@ func TestArraysOfScatteredTilesGoOneAtATime(t *testing.T) {
 	series := Job{Array: &zarr.Array{Shape: []int{8, 4}, Chunks: []int{4, 2}}}
 	for _, scattered := range []bool{false, true} {
 		w := Writer{Scattered: scattered}
-		first, second := &array{Job: series, Writer: w, width: 4}, &array{Job: series, Writer: w, width: 4}
+		first, second := &array{Job: series, Writer: w, layout: layout{width: 4}}, &array{Job: series, Writer: w, layout: layout{width: 4}}
 		if got := sweeps([]*array{first, second}, 1<<20); (len(got[0]) == 1) != scattered || first.inStep == scattered {
 			t.Errorf("scattered is %v, and the first sweep has %d arrays", scattered, len(got[0]))
 		}

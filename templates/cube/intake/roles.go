@@ -21,6 +21,8 @@ const (
 	Presence Role = "presence"
 	// TimeBounds are the bounds of those times.
 	TimeBounds Role = "time_bounds"
+	// BinBounds are the starts and ends of the steps under time_bin.
+	BinBounds Role = "bin_bounds"
 	// Coordinate is part of the grid, which all items share.
 	Coordinate Role = "coordinate"
 	// Bounds are the bounds of a Coordinate.
@@ -30,7 +32,7 @@ const (
 )
 
 // IsDerived reports whether the values follow from the axis, and come from no item.
-func (r Role) IsDerived() bool { return r == Time || r == Presence }
+func (r Role) IsDerived() bool { return r == Time || r == Presence || r == BinBounds }
 
 // IsGrid reports whether all items must agree on the variable.
 func (r Role) IsGrid() bool { return r == Coordinate || r == Bounds || r == GridMapping }

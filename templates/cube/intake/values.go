@@ -16,6 +16,11 @@ func (r *Reader) Attrs(h *Header, v *Variable) (attrs ingestor.Attrs, kind inges
 	return attrs, kind, err
 }
 
+// Lend opens an item for as long as read uses one of its variables, and blames it for a failure.
+func (r *Reader) Lend(h *Header, v *Variable, read func(*ingestor.Variable) error) error {
+	return (&onDemand{r, h, v, false}).with(read)
+}
+
 // GroupAttrs returns the attributes of an item's group.
 func (r *Reader) GroupAttrs(h *Header, path string) (attrs ingestor.Attrs, err error) {
 	err = r.use(h, func(c *contents) error {

@@ -40,6 +40,9 @@ type Array struct {
 	// Foreign marks an array that another tool added. It grows and moves with its
 	// axis, but no item holds it and nothing is known of its values.
 	Foreign bool `json:"foreign,omitempty"`
+	// Private keeps the array out of the metadata, so that no reader finds it.
+	Private bool `json:"private,omitempty"`
+	Combining
 	// Labels are the values of a coordinate whose dimension grows. A lost chunk must not lose their positions.
 	Labels []growth.Label `json:"labels,omitempty"`
 	// Level is set in the arrays of a pyramid that no item holds.
@@ -178,8 +181,8 @@ func (a *Array) StepsOf(box ingestor.Region) StepRange {
 // RowSteps is the steps of one stored object.
 func (a *Array) RowSteps() int { return a.Zarr.ObjectShape()[a.Along] }
 
-// ShowsGaps reports whether the array's fill value reads as missing.
-func (a *Array) ShowsGaps() bool { return a.form.ShowsGap(a.Zarr.FillElement()) }
+// ShowsGaps reports whether the array's fill value reads as missing. A count of zero says so too.
+func (a *Array) ShowsGaps() bool { return a.Beside != "" || a.form.ShowsGap(a.Zarr.FillElement()) }
 
 // FillsGaps reports whether values are stored where no item holds any.
 func (a *Array) FillsGaps() bool { return a.StandIn || a.StoresGaps }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/combine"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/chunking"
 	"github.com/firecube/firecube/templates/cube/growth"
@@ -42,6 +43,8 @@ type Layout struct {
 	Home string `json:"home,omitempty"`
 	// TimeFrom is the latest time_from, for a run that leaves it out.
 	TimeFrom string `json:"time_from,omitempty"`
+	// Combine has the time bin, and the latest methods for a run that leaves them out.
+	Combine combine.Options `json:"combining,omitzero"`
 	// Growth says which other dimensions grow.
 	Growth  growth.Options `json:"growth,omitzero"`
 	Pyramid *Pyramid       `json:"pyramid,omitempty"`

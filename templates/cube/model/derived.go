@@ -22,9 +22,12 @@ const (
 	StepFailed  = 3
 )
 
-// Derived returns the values of an array that follow from its timeline: the times, or the presence of data.
+// Derived returns the values of an array that follow from its timeline: the times, their bounds, or the presence of data.
 func (c *Cube) Derived(a *Array) ingestor.Reader {
 	steps := c.Timelines[a.Axis]
+	if a.Role == intake.BinBounds {
+		return c.binBounds(a)
+	}
 	if a.Role != intake.Presence {
 		return timesOf(a, steps, func(time cf.Time) cf.Time { return time })
 	}

@@ -27,6 +27,8 @@ const AdoptedURI = "adopted:"
 type Holder struct {
 	URI, Name string
 	Origin    Origin
+	// Key names its ledgers where values are combined. Unlike the URI, it stays when the file moves.
+	Key uint64
 	*Footprint
 }
 

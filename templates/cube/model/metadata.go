@@ -42,7 +42,7 @@ func (c *Cube) Shortened(lengths []int) *zarr.Hierarchy {
 	c = c.WithLevels()
 	h := &zarr.Hierarchy{Format: c.Options.Version(), Groups: c.coveredGroups(), Arrays: map[string]*zarr.Array{}}
 	for _, a := range c.Arrays {
-		if a.Timed() && lengths[a.Axis] == 0 && !c.showsEmpty(a.Axis) {
+		if a.Private || a.Timed() && lengths[a.Axis] == 0 && !c.showsEmpty(a.Axis) {
 			continue
 		}
 		shaped := a.withLength(lengths)

@@ -118,7 +118,7 @@ func (p *Pyramid) Along(dims []string) (halved []int) {
 
 // Halves returns the dimensions of an array that are halved. Levels include only maps and their coordinates.
 func (p *Pyramid) Halves(a *Array) (halved []int, included bool) {
-	if a.Foreign || strings.Contains(a.Path, "/.") || !IsInFinestLevel(a.Path) {
+	if a.Foreign || a.Private || !IsInFinestLevel(a.Path) {
 		return nil, false
 	}
 	halved = p.Along(a.Zarr.Dims)

@@ -21,6 +21,7 @@ type recordedHolding struct {
 	Footprint string           `json:"footprint"`
 	Origin    Origin           `json:"origin,omitempty"`
 	Steps     []timeline.Times `json:"steps"`
+	Key       uint64           `json:"key,omitempty,string"`
 	numberedFootprint
 }
 
@@ -72,7 +73,7 @@ func (r *Records) decode(record *chunkmanager.Item) (Holdings, error) {
 		if err != nil {
 			return nil, err
 		}
-		holder := &Holder{URI: record.URI, Name: record.Name, Origin: one.Origin, Footprint: footprint}
+		holder := &Holder{URI: record.URI, Name: record.Name, Origin: one.Origin, Key: one.Key, Footprint: footprint}
 		holdings[i] = Holding{holder, one.Steps[:min(len(one.Steps), len(r.cube.Axes))]}
 	}
 	return holdings, nil
@@ -188,7 +189,7 @@ func (a Axis) Missing(times timeline.Times, lacks func(cf.Time) bool) (missing [
 func (r *Records) Detail(holdings Holdings, documents Documents) (json.RawMessage, error) {
 	recorded := make([]recordedHolding, len(holdings))
 	for i, holding := range holdings {
-		recorded[i] = recordedHolding{Footprint: holding.ID(), Origin: holding.Origin, Steps: holding.Times}
+		recorded[i] = recordedHolding{Footprint: holding.ID(), Origin: holding.Origin, Steps: holding.Times, Key: holding.Key}
 		if name := footprintDocuments + holding.ID(); r.State.Documents[name] == nil {
 			documents[name] = holding.document
 		}

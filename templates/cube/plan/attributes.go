@@ -99,7 +99,7 @@ func (r *realizer) attrsOf(s *spec, form view.Form) (attrs ingestor.Attrs, err e
 	source, v := r.attributeSource(s, form)
 	if source == nil {
 		attrs = r.base.Array(s.path).Attrs()
-	} else if attrs, kind, err = r.Items.Attrs(source.Header, v); err != nil {
+	} else if attrs, kind, err = r.attrsIn(source.Header, v); err != nil {
 		return nil, err
 	} else {
 		from, r.readsItems = v.Form, true
@@ -110,7 +110,7 @@ func (r *realizer) attrsOf(s *spec, form view.Form) (attrs ingestor.Attrs, err e
 	case from != form:
 		attrs = form.Attrs(kind, attrs)
 	}
-	return r.stated(s, form, r.namingOwnScalars(s.path, attrs))
+	return r.stated(s, form, r.withBinBounds(s, r.namingOwnScalars(s.path, attrs)))
 }
 
 // attributeSource returns the item and the variable whose attributes an array takes, or nil if it keeps its own.

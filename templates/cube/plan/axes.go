@@ -26,7 +26,7 @@ func (p *planner) regulate() (err error) {
 		axis, stored := &p.axes[number], p.Cube.Timeline(number)
 		axis.Tolerance = cmp.Or(p.Slots.TimeTolerance, axis.Tolerance)
 		if axis.Grid != nil || !p.Slots.TimeStep.IsZero() {
-			axis.Grid, err = p.Slots.Grid(regular.Axis{
+			axis.Grid, err = p.slotsIn(axis.Calendar).Grid(regular.Axis{
 				Grid: axis.Grid, Calendar: axis.Calendar, Tolerance: axis.Tolerance,
 				Stored: stored.Times(), Incoming: p.incoming(axis.Group),
 			})
@@ -58,7 +58,7 @@ func (p *planner) incoming(group string) timeline.Times {
 	for _, h := range p.Headers {
 		for _, own := range h.Axes {
 			if own.Group == group {
-				lists = append(lists, own.Times)
+				lists = append(lists, p.binnedTimes(own))
 			}
 		}
 	}
@@ -71,6 +71,9 @@ func (p *planner) place(own intake.Axis, number int) (intake.Steps, error) {
 	if !sameDates(own, axis.Calendar) {
 		return own.Steps, fmt.Errorf("its times are in the %s calendar, but the cube's are in the %s calendar; "+
 			"ingest it into another target", own.Calendar, axis.Calendar)
+	}
+	if p.binsTimes() {
+		own.Steps = binned(own.Steps, p.Combine.TimeBin, axis.Calendar)
 	}
 	if axis.Grid == nil && axis.Tolerance == 0 {
 		return own.Steps, nil

@@ -19,8 +19,9 @@ type course struct {
 	items Reader
 	axes  []model.Axis
 	// layout is that of the final cube. The first batch brings it in, with the values of static arrays.
-	layout  model.Layout
-	statics map[string][]change.Write
+	layout       model.Layout
+	statics      map[string][]change.Write
+	contributing map[*entry]*contributor
 	// start and end are the final cube's coverage.
 	start, end model.Coverage
 	// anew are the stored arrays that the first batch replaces whole.
@@ -41,6 +42,7 @@ type Batch struct {
 
 func (p *planner) setCourse() (*course, error) {
 	c := &course{Options: p.Options, items: p.Items, axes: p.axes, anew: map[string]bool{}, hasValues: p.hasValues()}
+	c.contributing = p.contributing
 	for _, a := range p.Cube.Arrays {
 		c.anew[a.Path] = p.base.Array(a.Path) == nil
 	}
@@ -98,7 +100,7 @@ func (b *Batch) Changes(before *model.Cube, records *model.Records, stored model
 	}
 	d.addWrites(set, b.Options)
 	b.addStatics(set)
-	return set, nil
+	return set, b.addFolds(set)
 }
 
 func (b *Batch) draft(before *model.Cube, records *model.Records) (*draft, error) {

@@ -26,7 +26,11 @@ func (p *planner) conform(e *entry, axes []int) error {
 	if err != nil {
 		return err
 	}
-	for _, v := range p.withOwnScalars(e.Variables) {
+	variables, err := p.withOutputs(e.Header)
+	if err != nil {
+		return e.refuse("%w", err)
+	}
+	for _, v := range p.withOwnScalars(variables) {
 		supplies, err := p.suppliesFor(e, v, axes, orders)
 		if err != nil {
 			return p.refuseMisfit(e, err)
@@ -34,9 +38,13 @@ func (p *planner) conform(e *entry, axes []int) error {
 		if v.Box != nil && v.Box.Len() == 0 {
 			continue
 		}
-		e.countCropped(v, supplies)
+		if combining, _ := p.combiningOf(v); combining.Beside == "" {
+			e.countCropped(p.sourceVariable(v), supplies)
+		}
 		for _, s := range supplies {
-			if !p.specs[s.array].timed() && !v.Labelled {
+			if array := p.specs[s.array]; !array.timed() && array.IsCombined() {
+				p.holdPart(s)
+			} else if !array.timed() && !v.Labelled {
 				if err := p.compareStatic(e, &s, axes); err != nil {
 					return err
 				}
@@ -100,13 +108,14 @@ func (p *planner) specFor(e *entry, v *intake.Variable, axes []int) (*spec, erro
 		return nil, fmt.Errorf("%s is the time axis of only one of the item and the cube; "+
 			"set time_dim or time_from as for the cube", v.Path)
 	default:
-		return known, nil
+		return known, p.checkCombining(known, v)
 	}
 	dims, shape := stepOf(v)
 	added := &spec{
 		path: v.Path, dims: dims, shape: slices.Clone(shape), axis: model.Static, along: model.Static, role: v.Role,
 		meaning: v.Meaning, mapping: v.Mapping, form: v.Form, joined: v.Form, origin: e, sample: v,
 	}
+	added.Combining, added.private = p.combiningOf(v)
 	for d, dim := range dims {
 		if labels := e.LabelsAlong(v.Path, dim, shape[d]); labels != nil {
 			added.shape[d], added.grows = len(p.lines[labels.Path].Labels), true

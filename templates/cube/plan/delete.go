@@ -65,7 +65,9 @@ func Delete(cube *model.Cube, records *model.Records, stored model.Values, what 
 	for number, axis := range cube.Axes {
 		set.Extent.Add(ExtentOf(axis, d.deleted.On(number)))
 	}
-	return set, nil
+	var err error
+	set.Ledgers, err = deletedLedgers(records, after)
+	return set, err
 }
 
 // selects reports whether a holding is among those to delete from. Detached steps belong to

@@ -155,7 +155,7 @@ func (d *draft) addClears(set *change.Set, axis int, surviving model.Timeline) {
 		}
 		afterwards := set.After.Timelines[axis].Stretches(stretch.StepRange, nil)
 		for _, a := range set.Arrays {
-			if a.Axis != axis || a.Role.IsDerived() {
+			if a.Axis != axis || a.Role.IsDerived() || a.IsCombined() && len(d.entries) > 0 { // a fold has its own clears
 				continue
 			}
 			held, kept := model.PartsOf(stretch.Then.Holders(), a.Path), model.PartsOf(stretch.Now.Holders(), a.Path)

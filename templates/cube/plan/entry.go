@@ -22,6 +22,8 @@ type entry struct {
 	*fit
 	*dating
 	*past
+	// key is that of its holders.
+	key uint64
 	// offer is what the item is to hold within the run's share. It shrinks where the item yields to another.
 	offer model.Holdings
 	// takes are the boxes that stored items lose to it, its own earlier version among them.
@@ -93,7 +95,7 @@ func (e *entry) hasTime(axis int, time cf.Time) bool { return e.times(axis).Has(
 
 // whole is the holding of all that the item has.
 func (e *entry) whole() model.Holding {
-	holder := &model.Holder{URI: e.Item.URI, Name: e.Item.Name, Footprint: e.footprint}
+	holder := &model.Holder{URI: e.Item.URI, Name: e.Item.Name, Key: e.key, Footprint: e.footprint}
 	return model.Holding{Holder: holder, Times: e.allTimes}
 }
 
@@ -175,7 +177,7 @@ func (p *planner) enterAll() error {
 
 // enter fits an item to the schema, or leaves the schema as it was.
 func (p *planner) enter(h *intake.Header) (err error) {
-	e := &entry{Header: h, past: noPast}
+	e := &entry{Header: h, past: noPast, key: p.keyOf(h.Item)}
 	if record := p.Records.State.Items[h.Item.URI]; record != nil {
 		e.past = &past{record: record, unchanged: !record.Planned && record.Unchanged(*h.Item)}
 	}

@@ -79,7 +79,7 @@ func (r *realizer) dataset() (*ingestor.Dataset, map[string]*ingestor.Dataset) {
 		return groups[path]
 	}
 	for _, a := range r.final.Arrays {
-		if !a.Foreign {
+		if !a.Foreign && !a.Private {
 			parent, name := zarr.Split(a.Path)
 			group := groupAt(parent)
 			group.Variables = append(group.Variables, r.variable(a, name))
@@ -93,7 +93,7 @@ func (r *realizer) variable(a *model.Array, name string) *ingestor.Variable {
 	shaped := r.final.Shaped(a)
 	v := &ingestor.Variable{Name: name, Dims: shaped.Dims, Shape: shaped.Shape, Type: shaped.Type, Attrs: a.Attrs()}
 	parts := r.specs[a.Path].parts
-	if len(parts) != 1 || !parts[0].Box.Equal(a.WholeStep()) || a.Zarr.Type == ingestor.String {
+	if len(parts) != 1 || !parts[0].Box.Equal(a.WholeStep()) || a.Zarr.Type == ingestor.String || a.IsCombined() {
 		v.Data = ingestor.ReaderFunc(func(_ ingestor.Region, dst []byte) error {
 			shaped.FillChunk(dst)
 			return nil

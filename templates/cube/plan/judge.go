@@ -132,6 +132,10 @@ func (j *judgement) loserOf(o *overlap, disputed *model.Footprint, time cf.Time)
 	stored, e := o.rival == nil, o.entry
 	variable, when := j.clearestOf(disputed), j.axes[j.axis].Calendar.Format(time)
 	switch {
+	case j.preference(o) < 0:
+		return o.other, nil
+	case j.preference(o) > 0:
+		return o.own, nil
 	case j.complementEachOther(o):
 		return nil, e.refuse("it and %s hold different variables at %s, but disagree on %s; "+
 			"leave that out with --option drop_variables=%[3]s", o.other.Name, when, variable)
@@ -158,6 +162,9 @@ func (j *judgement) loserOf(o *overlap, disputed *model.Footprint, time cf.Time)
 // already, or nil. Only a forced run with on_overlap=replace takes them back.
 func (j *judgement) lostBefore(o *overlap, e *entry, disputed *model.Footprint, step int) *model.Footprint {
 	time, stored := j.joined[step].Time, j.Cube.Timeline(j.axis)
+	if j.preference(o) != 0 {
+		return nil
+	}
 	if !e.unchanged || j.Force && j.OnOverlap == contract.OverlapReplace || j.axes[j.axis].Lacks(e.record.Missing, time) {
 		return nil
 	}

@@ -19,7 +19,8 @@ func (p *planner) renewMeanings() error {
 	}
 	seen := map[string]bool{}
 	for _, h := range p.Headers {
-		for _, v := range h.Variables {
+		variables, _ := p.withOutputs(h) // a fault is found again when the item is entered
+		for _, v := range variables {
 			if seen[v.Path] {
 				continue
 			}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -110,7 +111,7 @@ func (p *planner) compareAll(axis int, joined model.Timeline, stretches []model.
 			}
 		}
 	}
-	slices.SortStableFunc(disputed, func(a, b overlap) int { return a.From - b.From })
+	slices.SortStableFunc(disputed, func(a, b overlap) int { return cmp.Or(a.From-b.From, p.turnOf(&a)-p.turnOf(&b)) })
 	return disputed, nil
 }
 
@@ -128,6 +129,10 @@ type shown struct {
 
 // compare finds the steps at which each shared part differs.
 func (p *planner) compare(joined model.Timeline, o *overlap) error {
+	if p.preference(o) != 0 {
+		o.disputeAll()
+		return nil
+	}
 	o.differing, o.empty, o.onlyFills = map[int][]int{}, map[int][]int{}, o.withItself()
 	for i, shared := range o.shared {
 		steps, occupied, err := p.differingSteps(joined, o, shared)

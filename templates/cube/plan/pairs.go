@@ -64,7 +64,7 @@ func (p *pairing) overlaps() (overlaps []overlap) {
 }
 
 func (p *pairing) list(path string, holder *model.Holder, number int) {
-	if s := p.specs[path]; s == nil || s.axis != p.axis || s.role == intake.Time {
+	if s := p.specs[path]; s == nil || s.axis != p.axis || s.role == intake.Time || s.role == intake.BinBounds || s.IsCombined() {
 		return
 	}
 	if p.held[path] == nil {
@@ -85,7 +85,8 @@ func (p *pairing) sharedParts(e *entry) (shared map[int][]sharedPart) {
 		for number := range held.Meeting(s.part) {
 			for i, earlier := range slices.Backward(held.holders[number]) {
 				other := p.stretch.Now.Holders()[earlier]
-				layered := s.Sparse && (other.URI != e.Item.URI || p.OnOverlap != contract.OverlapReplace)
+				ranked := p.rankOf(e.Item.URI, e.Item.Name) != p.rankOf(other.URI, other.Name)
+				layered := s.Sparse && !ranked && (other.URI != e.Item.URI || p.OnOverlap != contract.OverlapReplace)
 				if !p.needsComparing(e, other) || layered && p.ordersLayers(other) {
 					continue
 				}

@@ -6,6 +6,7 @@ package plan
 import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/combine"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/chunking"
@@ -37,6 +38,11 @@ type Options struct {
 	// Direct says that the product declares where each variable goes.
 	Direct     bool
 	ValidRange cf.RangeChoice
+
+	Combine combine.Options
+	// InheritsMethods says that the run names none, so that each stored array keeps its own.
+	InheritsMethods bool
+	Preference
 }
 
 // Reader reads items. An intake.Reader is one.
@@ -59,6 +65,8 @@ type Request struct {
 
 	Items  Reader
 	Stored model.Values
+	// Recall returns the header of a stored item that the run has no other need of, or nil if it is not at hand.
+	Recall func(uri string) *intake.Header
 	// Reject is told of an item that does not fit. If it returns nil, the others are planned without it.
 	Reject func(ingestor.Item, error) error
 	// Parallel runs the tasks 0 to n-1.
@@ -78,6 +86,8 @@ type Plan struct {
 	Lacking []string
 	// Widened are the arrays of integers that become floats, because they have gaps and no fill value.
 	Widened []string
+	// Unbinned are the variables that are left out, because a time bin can hold only numbers.
+	Unbinned []string
 	// Effects say in sentences what the plan does to stored data, and what it leaves out of the items.
 	Effects []string
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,6 +21,7 @@ type planner struct {
 	*Request
 	schema
 	scalars
+	outputs
 	// Cube and Records are those of the request, as they are once room has been made.
 	Cube    *model.Cube
 	Records *model.Records
@@ -41,6 +43,11 @@ type planner struct {
 	headerOf func(uri string) *intake.Header
 	// leftOut are the items that the next attempt must do without.
 	leftOut map[string]bool
+	// recalled are the stored items that it must take in, and askedFor the URIs that any attempt has tried to recall.
+	recalled map[string]*intake.Header
+	askedFor map[string]bool
+	// contributing has what each entry gives to the arrays of combined values.
+	contributing map[*entry]*contributor
 	// looseSlots are those of each axis that has a tolerance and no grid.
 	looseSlots []timeline.Times
 	// atomic says that the run must be one commit.
@@ -51,22 +58,30 @@ type planner struct {
 func Make(request Request) (*Plan, error) {
 	request.Headers = slices.SortedFunc(slices.Values(request.Headers), byTime)
 	request.Cube, request.Skipped = request.Cube.WithoutLevels(), slices.Clone(request.Skipped)
-	plan := &Plan{}
+	plan, askedFor := &Plan{}, map[string]bool{}
 	// An item that is left out must leave no trace, so the others are planned again without it.
 	for {
 		p := newPlanner(&request)
-		if err := p.attempt(plan); err != nil || len(p.leftOut) == 0 {
+		p.askedFor = askedFor
+		if err := p.attempt(plan); err != nil || !p.mustRetry() {
 			return plan, err
 		}
 		request.Headers = slices.DeleteFunc(request.Headers, func(h *intake.Header) bool { return p.leftOut[h.Item.URI] })
+		if len(p.recalled) > 0 {
+			request.Headers = slices.AppendSeq(request.Headers, maps.Values(p.recalled))
+			slices.SortFunc(request.Headers, byTime)
+		}
 	}
 }
+
+// mustRetry reports whether the attempt has found that it needs other items.
+func (p *planner) mustRetry() bool { return len(p.leftOut)+len(p.recalled) > 0 }
 
 func newPlanner(request *Request) *planner {
 	return &planner{
 		Request: request, Cube: request.Cube, Records: request.Records,
 		headerOf: intake.Finder(request.Headers), leftOut: map[string]bool{},
-		fitted: map[labelsKey][]*entry{}, renewed: map[string]bool{},
+		fitted: map[labelsKey][]*entry{}, renewed: map[string]bool{}, recalled: map[string]*intake.Header{},
 	}
 }
 
@@ -84,10 +99,11 @@ func (p *planner) attempt(plan *Plan) error {
 		p.settleOverlaps,
 		func() error { plan.Held = append(plan.Held, p.holdLate()...); return nil },
 		func() error { plan.Deferred = append(plan.Deferred, p.deferPastSettling()...); return nil },
+		p.settleBins,
 		func() error { return p.finish(plan) },
 	}
 	for _, stage := range stages {
-		if err := p.skip(stage()); err != nil || len(p.leftOut) > 0 {
+		if err := p.skip(stage()); err != nil || p.mustRetry() {
 			return err
 		}
 	}
@@ -152,6 +168,10 @@ func (p *planner) finish(plan *Plan) error {
 	plan.Outcome, plan.Lacking = draft.set(final, changed), lacking
 	plan.Widened = slices.DeleteFunc(integers, func(path string) bool { return !final.Array(path).Zarr.Type.IsFloat() })
 	all.addStatics(plan.Outcome)
+	if err := all.addFolds(plan.Outcome); err != nil {
+		return err
+	}
+	plan.Unbinned = slices.Sorted(maps.Keys(p.unbinned))
 	plan.Batches, plan.Effects = p.batches(course, final), p.effects(plan.Outcome)
 	if p.room != nil {
 		plan.Batches = slices.Insert(plan.Batches, 0, &Batch{prepared: p.room})
@@ -161,7 +181,9 @@ func (p *planner) finish(plan *Plan) error {
 
 // outline is the layout of the final cube, without its arrays and groups.
 func (p *planner) outline() model.Layout {
-	return model.Layout{Home: p.Cube.Home, TimeFrom: p.TimeFrom, Growth: p.Growth, Pyramid: p.Cube.Pyramid, Axes: p.axes}
+	return model.Layout{
+		Home: p.Cube.Home, TimeFrom: p.TimeFrom, Combine: p.Combine, Growth: p.Growth, Pyramid: p.Cube.Pyramid, Axes: p.axes,
+	}
 }
 
 // effects says in sentences what the plan does to stored data, and what it leaves out of the items.

@@ -61,7 +61,7 @@ func (r *realizer) planes() (map[*spec][]int, error) {
 	var largest *spec
 	for _, path := range r.paths {
 		s := r.specs[path]
-		if s.role != intake.Data || len(s.dims) < 2 || s.foreign {
+		if s.role != intake.Data || len(s.dims) < 2 || s.foreign || s.private {
 			continue
 		}
 		kinds, err := r.kindsAlong(s)

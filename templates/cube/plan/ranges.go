@@ -84,6 +84,7 @@ func (p *planner) refuseInvalidItems(unbounded map[string]bool) error {
 
 func (p *planner) refuseInvalid(e *entry, s supply) (err error) {
 	var attrs ingestor.Attrs
+	s.Variable = p.sourceVariable(s.Variable)
 	if attrs, _, err = p.Items.Attrs(e.Header, s.Variable); err != nil {
 		return err
 	}

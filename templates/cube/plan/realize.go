@@ -99,7 +99,7 @@ func (r *realizer) array(s *spec) (*model.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &model.Array{Path: s.path, Role: s.role, Axis: s.axis, Along: s.along}
+	a := &model.Array{Path: s.path, Role: s.role, Axis: s.axis, Along: s.along, Private: s.private, Combining: s.Combining}
 	for _, part := range s.parts {
 		if !part.overlays {
 			a.Parts = append(a.Parts, part.Part)

@@ -123,6 +123,9 @@ func (p *planner) moveValues(moved *model.Records) (*change.Set, error) {
 	d.provideForGaps(after, changed, nil, p.Stored)
 	set := change.Unchanged(p.Cube, after)
 	set.Items = d.records()
+	if set.Ledgers, err = movedLedgers(moved); err != nil {
+		return nil, err
+	}
 	for axis, length := range after.Lengths {
 		set.Changed[axis].To = length
 	}
@@ -139,7 +142,7 @@ func (p *planner) moveValues(moved *model.Records) (*change.Set, error) {
 }
 
 func (p *planner) withoutItems() *planner {
-	options := Options{TimeFrom: p.Cube.TimeFrom, Growth: p.Growth}
+	options := Options{TimeFrom: p.Cube.TimeFrom, Growth: p.Growth, Combine: p.Cube.Combine}
 	itemless := newPlanner(&Request{Options: options, Cube: p.Cube, Records: p.Records, Stored: p.Stored})
 	itemless.lines = p.lines
 	return itemless

@@ -50,6 +50,8 @@ type spec struct {
 	// parts are the values of a static array.
 	parts   []staticPart
 	foreign bool
+	private bool
+	model.Combining
 	// grows says that one of its dimensions is a line. line is that whose coordinate it is, or nil.
 	grows bool
 	line  *growth.Line
@@ -104,6 +106,7 @@ func (p *planner) begin() error {
 			path: a.Path, dims: model.WithoutTime(a.Zarr.Dims, a.Along), shape: p.lines.shapeOf(a),
 			axis: a.Axis, along: a.Along, role: a.Role, foreign: a.Foreign, grows: p.lines.of(a) != nil,
 			meaning: a.Meaning(), mapping: a.Attrs(), form: a.Form(), joined: a.Form(),
+			private: a.Private, Combining: a.Combining,
 		}
 		for _, part := range a.Parts {
 			for _, part.Box = range p.lines.movedBoxes(a, part.Box) {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -16,7 +17,7 @@ import (
 
 // shapeOf chooses the chunks of a new array, or of one that gains time.
 func (r *realizer) shapeOf(s *spec) (*zarr.Array, error) {
-	request := r.chunkRequest(s)
+	request := r.chunkRequest(cmp.Or(r.specs[s.Beside], s)) // a companion has the chunks of its owner
 	chunks, shards, err := r.shapes(request)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.path, err)

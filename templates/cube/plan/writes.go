@@ -44,7 +44,7 @@ func (d *draft) addWrites(set *change.Set, options Options) {
 		}
 	}
 	for _, a := range set.Arrays {
-		if a.Role == intake.Presence {
+		if a.Role == intake.Presence || a.Role == intake.BinBounds {
 			a.Repairs = set.Array(set.After.TimeArray(a.Axis).Path).Repairs
 		}
 		if overlapping := f.piles[a.Path]; overlapping != nil {
@@ -59,7 +59,7 @@ func (d *draft) addWrites(set *change.Set, options Options) {
 func (f *filling) add(e *entry, holder *model.Holder) {
 	for _, s := range e.supplies {
 		a := f.set.Array(s.array)
-		if a.Axis != f.axis || a.Role.IsDerived() {
+		if a.Axis != f.axis || a.Role.IsDerived() || a.IsCombined() {
 			continue
 		}
 		parts := []ingestor.Region{s.part}

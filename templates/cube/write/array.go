@@ -25,6 +25,8 @@ type arrayWriter struct {
 
 	writes index[change.Write]
 	clears index[change.Clear]
+	// companions are written together with the array, if it is folded into.
+	companions []*arrayWriter
 }
 
 func newArrayWriter(job *contract.Job, set *change.Set, a *change.Array, sources Sources) *arrayWriter {
@@ -96,10 +98,16 @@ func (w *arrayWriter) storedPiece(box ingestor.Region, shift int) chunkwriter.Pi
 	// A chunk that is repaired may have values past the array's edge, which must not be copied with it.
 	verbatim := w.all == chunkwriter.Kept && len(w.Repairs) == 0
 	piece, _ := w.piece(box, w.Before.View(w.Stored, w.Along, shift), verbatim)
+	if len(w.companions) > 0 {
+		piece.Source = w.joined(shift)
+	}
 	return piece
 }
 
 func (w *arrayWriter) writtenPiece(write change.Write) chunkwriter.Piece {
+	if write.Fold != nil {
+		return w.foldedPiece(write)
+	}
 	if write.Layers != nil {
 		return w.layeredPiece(write)
 	}

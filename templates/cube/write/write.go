@@ -76,6 +76,11 @@ func Describe(job *contract.Job, set *change.Set) (commit chunkmanager.Commit, e
 		}
 		commit.Items = append(commit.Items, item.Record)
 	}
+	for ledger, contributions := range set.Ledgers {
+		if err := records.SetLedger(ledger, contributions, commit.Documents); err != nil {
+			return commit, err
+		}
+	}
 	return commit, nil
 }
 
@@ -86,8 +91,12 @@ func Encode(job *contract.Job, set *change.Set, sources Sources, chunks Chunks) 
 	pyramid := &levels{job: job, set: set, sources: sources, chunks: chunks, halves: halves}
 	var jobs []chunkwriter.Job
 	for _, a := range set.Arrays {
-		if w := newArrayWriter(job, set, a, sources); a.Level == nil && w.hasWork() {
+		switch w := newArrayWriter(job, set, a, sources); {
+		case a.Level != nil || !w.hasWork():
+		case !w.isFolded():
 			jobs = append(jobs, pyramid.follow(a, w.chunkJob(chunks)))
+		case a.Beside == "":
+			jobs = append(jobs, w.withCompanions(pyramid.follow(a, w.chunkJob(chunks)), pyramid))
 		}
 	}
 	writer := chunkwriter.Writer{Workers: job.Workers, Memory: int(job.MemoryLimit), Workspace: job.Workspace}
