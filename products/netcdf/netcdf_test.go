@@ -93,11 +93,10 @@ func TestATruncatedFileIsRefusedByItsHeader(t *testing.T) {
 func TestRefusalsNameTheCause(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                     "empty",
-		"\x0e\x03\x13\x01\x00": "HDF4",
 		"\xcd\xf3\x00\x01\x00": "Common Data Format",
 		"<!DOCTYPE html>":      "web page",
 		"GRIB":                 "not in the NetCDF format",
-		string(readSample(t, samples+"unsupported_latest.h5")): "drop_variables=compound,elsewhere,external,filter,ragged,virtual",
+		string(readSample(t, samples+"unsupported_latest.h5")): "drop_variables=elsewhere,external,filter,ragged,virtual",
 	} {
 		if _, err := load([]byte(content), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

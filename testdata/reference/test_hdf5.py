@@ -64,11 +64,6 @@ def test_a_real_file_agrees_with_h5py(firecube, corpus, tmp_path, name):
     assert_same_file(corpus / "hdf5" / name, tmp_path / "cube.zarr")
 
 
-def test_compound_datasets_are_refused_by_name(firecube, corpus, tmp_path):
-    message = firecube.ingest("hdf5", corpus / "hdf5" / COMPOUND, tmp_path / "cube.zarr", expect=1).stderr
-    assert "2d_chunked_compound" in message and "drop_variables" in message
-
-
 def test_large_indexes_and_heaps_agree_with_h5py(firecube, tmp_path):
     source = tmp_path / "large.h5"
     with h5py.File(source, "w", libver="latest") as file:

@@ -103,14 +103,6 @@ def test_a_file_whose_time_was_never_written_is_converted_as_it_is(firecube, cor
     assert_same_group(xr.open_dataset(source, drop_variables="time", **DECODING), cube)
 
 
-def test_compound_variables_are_refused_with_an_option_that_works(firecube, corpus, tmp_path):
-    source, cube = corpus / "netcdf" / COMPOUND, tmp_path / "cube.zarr"
-    message = firecube.ingest("netcdf", source, cube, expect=1).stderr
-    assert COMPOUND in message and "BinList" in message and "compound" in message
-    firecube.ingest("netcdf", source, cube, drop_variables=message.split("drop_variables=")[1].split()[0].strip('"'))
-    assert xr.open_zarr(cube).attrs["instrument"] == "SeaWiFS"
-
-
 def test_a_group_becomes_the_root_with_the_coordinates_it_inherits(firecube, tmp_path):
     firecube.ingest("netcdf", SAMPLES / "formats" / "netcdf4.nc", tmp_path / "cube.zarr", group="inner")
     cube = xr.open_zarr(tmp_path / "cube.zarr")

@@ -2,6 +2,7 @@ package hdf5
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -33,6 +34,8 @@ type Dataset struct {
 	fill    []byte
 	layout  layout
 	filters []filter
+	// part is set if the dataset is one member of a compound one.
+	part *part
 
 	indexOnce sync.Once
 	index     chunkIndex
@@ -90,8 +93,10 @@ func (p *parser) dataset(name string, address uint64, h header) *Dataset {
 
 func (d *Dataset) whyUnreadable(h header) error {
 	switch {
-	case d.element.kind == "":
+	case d.element.kind == "" && !d.IsCompound():
 		return d.element.whyUnreadable()
+	case d.IsCompound() && d.element.size > maxRecordSize:
+		return fmt.Errorf("its records pass the limit of %d MiB", maxRecordSize>>20)
 	case d.layout.class == layoutVirtual:
 		return errors.New("it is a virtual dataset, made of parts of others")
 	case h.has(messageExternalFiles):

@@ -182,7 +182,7 @@ func TestDenseGroupsKeepTheirOrderAndAttributes(t *testing.T) {
 func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	_, datasets := openSample(t, readSample(t, "unsupported_latest.h5"))
 	for name, want := range map[string]string{
-		"compound": "compound", "elsewhere": "other.h5", "ragged": "variable-length", "external": "other files",
+		"elsewhere": "other.h5", "ragged": "variable-length", "external": "other files",
 		"filter": "filter 33333", "virtual": "virtual",
 	} {
 		if err := datasets[name].Unsupported; err == nil || !strings.Contains(err.Error(), want) {

@@ -44,6 +44,8 @@ func (d *Dataset) readStored(region ingestor.Region, dst []byte) error {
 	case d.Unsupported != nil:
 		return d.Unsupported
 	case len(dst) == 0:
+	case d.part != nil:
+		return d.part.read(region, dst, d.element.size)
 	case d.layout.class == layoutCompact:
 		ingestor.CopyRegion(dst, region, d.layout.compact, ingestor.Whole(d.Shape), d.element.size)
 	case d.layout.address == undefined:

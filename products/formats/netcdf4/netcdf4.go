@@ -35,7 +35,7 @@ func (dims *dimensions) convert(source *hdf5.Group) *ingestor.Dataset {
 	group := &ingestor.Dataset{Name: source.Name, Attrs: visible(source.Attrs)}
 	for _, d := range source.Datasets {
 		if own, isVariable := dims.ofVariable[d]; isVariable {
-			group.Variables = append(group.Variables, variable(d, own))
+			add(group, d, own)
 		}
 	}
 	rawdata.FoldChars(group)
