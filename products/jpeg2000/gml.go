@@ -89,7 +89,8 @@ func (p *Product) placeByGML(image *raster.Image, document []byte) error {
 	return nil
 }
 
-var epsgName = regexp.MustCompile(`(?i)^(urn:.*:|https?://www\.opengis\.net/def/crs/)?EPSG(?:[:/][\d.]*)?[:/](\d{1,7})$`)
+var epsgName = regexp.MustCompile(
+	`(?i)^(urn:.*:|https?://www\.opengis\.net/def/crs/)?EPSG(?:[:/][\d.]*)?[:/](\d{1,7})$`)
 
 // codeOf returns the EPSG code in a system's name, or 0. Only a URN or a URL also takes EPSG's order of axes.
 func codeOf(name string) (code int, followsEPSG bool) {

@@ -103,7 +103,8 @@ func (s *samples) decodeToScratch(box ingestor.Region, chunk *rawdata.Chunk) err
 func (s *samples) decode(region ingestor.Region, put func(at int, values []int32)) error {
 	band, top, left := region.Start[0], region.Start[1], region.Start[2]
 	height, width := region.Shape[1], region.Shape[2]
-	return s.source.Decode(image.Rect(left, top, left+width, top+height), band, region.Shape[0], func(row jpeg2000.Row) {
+	area := image.Rect(left, top, left+width, top+height)
+	return s.source.Decode(area, band, region.Shape[0], func(row jpeg2000.Row) {
 		index := ((row.Component-band)*height+row.Y-top)*width + row.X - left
 		put(index*s.kind.Size(), row.Samples)
 	})

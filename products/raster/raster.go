@@ -98,7 +98,8 @@ func (f Format) amend(image *Image, beside sidecars, given *geo.CRS) (*geo.CRS, 
 		return system, err
 	}
 	if system, err = image.System(); err != nil {
-		return nil, fmt.Errorf("its reference system: %w; give it with --option crs=EPSG:CODE or as well-known text", err)
+		const advice = "give it with --option crs=EPSG:CODE or as well-known text"
+		return nil, fmt.Errorf("its reference system: %w; %s", err, advice)
 	}
 	return system, nil
 }

@@ -82,7 +82,7 @@ func TestEveryTruncationIsAnError(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	const size, style = "\xff\x51", "\xff\x52"
+	const size, style, hugeSize = "\xff\x51", "\xff\x52", "\x00\x01\x00\x00\x00\x01\x00\x00"
 	for _, c := range []struct {
 		sample, marker string
 		offset         int
@@ -91,8 +91,8 @@ func TestRefusals(t *testing.T) {
 		{"plain.j2k", size, 4, "\x80", "part 2"},
 		{"plain.j2k", size, 41, "\x02", "subsampled"},
 		{"plain.j2k", size, 40, "\x25", "38 bits"},
-		{"plain.j2k", size, 6, "\x00\x01\x00\x00\x00\x01\x00\x00", "more than 65535 tiles"},
-		{"plain.j2k", size, 6, strings.Repeat("\x00\x01\x00\x00\x00\x01\x00\x00"+strings.Repeat("\x00", 8), 2), "limit"},
+		{"plain.j2k", size, 6, hugeSize, "more than 65535 tiles"},
+		{"plain.j2k", size, 6, hugeSize + strings.Repeat("\x00", 8) + hugeSize, "limit"},
 		{"plain.j2k", style, 12, "\x40", "not of part 1"},
 		{"plain.j2k", style, 6, "\xff\xff", "before its last packet"},
 		{"plain.j2k", "\xff\x5c", 4, "\xe0\xf8", "more than 30 bits"},
