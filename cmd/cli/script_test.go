@@ -12,6 +12,7 @@ import (
 	_ "github.com/firecube/firecube/products/csv"
 	_ "github.com/firecube/firecube/products/geotiff"
 	_ "github.com/firecube/firecube/products/grib"
+	_ "github.com/firecube/firecube/products/hdf4"
 	_ "github.com/firecube/firecube/products/hdf5"
 	_ "github.com/firecube/firecube/products/jpeg2000"
 	_ "github.com/firecube/firecube/products/netcdf"

@@ -11,6 +11,9 @@ import (
 
 const phonyPrefix = "phony_dim_"
 
+// Phony returns the name of the unnamed dimension of that number.
+func Phony(number int) string { return phonyPrefix + strconv.Itoa(number) }
+
 // IsPhony reports whether a dimension is one that its file leaves unnamed.
 func IsPhony(dim string) bool { return strings.HasPrefix(dim, phonyPrefix) }
 
@@ -112,7 +115,7 @@ func (dims *dimensions) phony(unnamed map[dimension][]*dimension, like dimension
 			return dim
 		}
 	}
-	dim := &dimension{phonyPrefix + strconv.Itoa(dims.nextID), like.length, like.unlimited}
+	dim := &dimension{Phony(dims.nextID), like.length, like.unlimited}
 	dims.nextID++
 	unnamed[like] = append(unnamed[like], dim)
 	return dim

@@ -48,8 +48,6 @@ func WrongFormat(wanted string, file io.ReaderAt) error {
 		return err
 	case len(head) == 0:
 		return errors.New("the file is empty; fetch it again")
-	case bytes.HasPrefix(head, []byte("\x0e\x03\x13\x01")):
-		return errors.New("it is an HDF4 file, which is not supported; convert it with h4toh5 or h4tonccf")
 	case bytes.HasPrefix(head, []byte("\xcd\xf3\x00\x01")), bytes.HasPrefix(head, []byte("\xcd\xf2\x60\x02")):
 		return errors.New("it is in NASA's Common Data Format, which is not supported; convert it with cdf_to_netcdf")
 	case head[0] == '<':

@@ -120,10 +120,11 @@ func (s Source) Describe(ctx context.Context) (*Report, error) {
 
 // mend sets the option that a product's refusal asks for, and reports false if there is none that is still unset.
 func (s Source) mend(refusal error, item ingestor.Item) bool {
-	const drop = "drop_variables"
-	if _, names, advised := strings.Cut(refusal.Error(), "--option "+drop+"="); advised && s.Options[drop] == nil {
-		s.Options[drop] = names
-		return true
+	for _, option := range []string{"drop_variables", "packing"} {
+		if _, value, advised := strings.Cut(refusal.Error(), "--option "+option+"="); advised && s.Options[option] == nil {
+			s.Options[option] = value
+			return true
+		}
 	}
 	if named := cf.TimesInName(item.Name); strings.Contains(refusal.Error(), timeFrom) && s.Options[timeFrom] == nil && len(named) > 0 {
 		s.Options[timeFrom] = "filename:" + named[0].Pattern

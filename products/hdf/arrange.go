@@ -1,4 +1,4 @@
-package hdf5
+package hdf
 
 import (
 	"errors"
@@ -19,9 +19,9 @@ type placed struct {
 }
 
 // arrange applies the options that say what a file leaves out.
-func (p *Product) arrange(root *ingestor.Dataset) error {
-	if len(p.Datasets) > 0 {
-		if err := p.moveToRoot(root); err != nil {
+func (o *Options) arrange(root *ingestor.Dataset) error {
+	if len(o.Datasets) > 0 {
+		if err := o.moveToRoot(root); err != nil {
 			return err
 		}
 	}
@@ -29,12 +29,12 @@ func (p *Product) arrange(root *ingestor.Dataset) error {
 	for _, v := range variables {
 		nameUnnamed(v.Variable, ownDimNames(v.Attrs))
 	}
-	if err := p.nameDims(variables); err != nil {
+	if err := o.nameDims(variables); err != nil {
 		return err
 	}
 	err := errors.Join(
-		forEachNamed("dataset_dims", p.DatasetDims, variables, setDims),
-		forEachNamed("attributes", p.Attributes, variables, setAttributes),
+		forEachNamed("dataset_dims", o.DatasetDims, variables, setDims),
+		forEachNamed("attributes", o.Attributes, variables, setAttributes),
 	)
 	if err != nil {
 		return err
@@ -52,14 +52,14 @@ func listVariables(root *ingestor.Dataset) (variables []placed) {
 }
 
 // moveToRoot leaves the groups with only their attributes, where time_from may look.
-func (p *Product) moveToRoot(root *ingestor.Dataset) error {
+func (o *Options) moveToRoot(root *ingestor.Dataset) error {
 	variables := listVariables(root)
 	removeVariables(root)
 	sources := map[string]string{}
 	for _, v := range variables {
-		for _, source := range slices.Sorted(maps.Keys(p.renames)) {
-			if strings.HasSuffix(path.Join("/", p.Group, v.path), source) {
-				v.Name = p.renames[source]
+		for _, source := range slices.Sorted(maps.Keys(o.renames)) {
+			if strings.HasSuffix(path.Join("/", o.Group, v.path), source) {
+				v.Name = o.renames[source]
 			}
 		}
 		if other, taken := sources[v.Name]; taken {
@@ -99,16 +99,16 @@ func nameUnnamed(v *ingestor.Variable, names []string) {
 }
 
 // nameDims applies the dims option.
-func (p *Product) nameDims(variables []placed) error {
-	if len(p.Dims) == 0 {
+func (o *Options) nameDims(variables []placed) error {
+	if len(o.Dims) == 0 {
 		return nil
 	}
 	byLength := map[int]string{} // "" where a length does not tell the name
 	for _, v := range variables {
-		if len(v.Dims) != len(p.Dims) {
+		if len(v.Dims) != len(o.Dims) {
 			continue
 		}
-		nameUnnamed(v.Variable, p.Dims)
+		nameUnnamed(v.Variable, o.Dims)
 		for d, name := range v.Dims {
 			if other, seen := byLength[v.Shape[d]]; seen && other != name {
 				name = ""
@@ -117,7 +117,7 @@ func (p *Product) nameDims(variables []placed) error {
 		}
 	}
 	if len(byLength) == 0 {
-		return fmt.Errorf("dims: no dataset has %d dimensions; name them one by one with dataset_dims", len(p.Dims))
+		return fmt.Errorf("dims: no dataset has %d dimensions; name them one by one with dataset_dims", len(o.Dims))
 	}
 	for _, v := range variables {
 		names := make([]string, len(v.Dims))
@@ -126,10 +126,10 @@ func (p *Product) nameDims(variables []placed) error {
 				names[d] = byLength[length]
 			}
 		}
-		if len(names) == 1 && slices.Contains(p.Dims, v.Name) { // a coordinate, even of a square grid
+		if len(names) == 1 && slices.Contains(o.Dims, v.Name) { // a coordinate, even of a square grid
 			names[0] = v.Name
 		}
-		if len(names) < len(p.Dims) {
+		if len(names) < len(o.Dims) {
 			nameUnnamed(v.Variable, names)
 		}
 	}

@@ -1,4 +1,4 @@
-package hdf5
+package eos
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 
 const twoStructures = `GROUP=SwathStructure
 	GROUP=SWATH_1
-		SwathName="ignored"
+		SwathName="Orbit"
 	END_GROUP=SWATH_1
 END_GROUP=SwathStructure
 GROUP=GridStructure
@@ -30,17 +30,17 @@ END
 `
 
 func TestStructMetadataGivesTheGrids(t *testing.T) {
-	grids := parseStructMetadata(twoStructures)
-	grid := grids[0]
+	grids := Parse(twoStructures)
+	grid := grids[1]
 	got := fmt.Sprint(
 		len(grids),
 		grid.system().EPSG,
-		grid.fields,
+		grid.FieldDims,
 		grid.centres(0, 2),
 		grid.centres(1, 2),
 		grid.centres(1, 3),
 	)
-	if want := "1 4326 map[light:[Band YDim XDim]] [-10 -9] [49.75 49.25] []"; got != want {
+	if want := "2 4326 map[light:[Band YDim XDim]] [-10 -9] [49.75 49.25] []"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -48,7 +48,7 @@ func TestStructMetadataGivesTheGrids(t *testing.T) {
 func FuzzStructMetadata(f *testing.F) {
 	f.Add(twoStructures)
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, grid := range parseStructMetadata(text) {
+		for _, grid := range Parse(text) {
 			if values := grid.centres(0, 2); len(values) != 0 && len(values) != 2 {
 				t.Errorf("got %v in %s", values, grid.system().WKT())
 			}

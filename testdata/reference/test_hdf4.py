@@ -1,0 +1,162 @@
+"""The hdf4 product against GDAL and the HDF4 library, and the swaths of HDF-EOS in both formats."""
+
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyproj
+import pytest
+import rasterio
+import xarray as xr
+from gdal312 import translate
+from pyhdf.SD import SD, SDC
+
+sys.path.append(str(Path(__file__).parents[1] / "samples"))
+import make_hdf4 as made  # noqa: E402
+from make_hdf4 import COLUMNS, ROWS, SWATH_MAPS, eos, on_grid, ramp, swath, tile  # noqa: E402
+
+NDVI = "500m NDVI"
+
+
+def ingested(firecube, source, product="hdf4", group=None, **options):
+    cube = source.with_name(source.name + ".zarr")
+    firecube.ingest(product, source, cube, **options)
+    return xr.open_zarr(cube, group=group, chunks=None)
+
+
+def check_against_gdal(source, cube, grid, field, tmp_path, group=None, system=None):
+    stored = xr.open_zarr(cube, group=group, chunks=None, mask_and_scale=False)[field].squeeze()
+    with rasterio.open(translate(f'HDF4_EOS:EOS_GRID:"{source}":{grid}:"{field}"', tmp_path / "gdal.tif")) as image:
+        np.testing.assert_array_equal(stored, image.read(1))
+        assert image.nodata in (None, stored.attrs.get("_FillValue"))
+        x, y = image.transform * (np.arange(image.width) + 0.5, 0.5), image.transform * (0.5, np.arange(image.height) + 0.5)
+        np.testing.assert_allclose(stored.x, x[0], rtol=1e-12)
+        np.testing.assert_allclose(stored.y, y[1], rtol=1e-12)
+        ours = xr.open_zarr(cube, group=group)[stored.attrs["grid_mapping"]].attrs["crs_wkt"]
+        places = [pyproj.Proj(one)(x[0][0], y[1][0], inverse=True) for one in (ours, system or image.crs.to_wkt())]
+        np.testing.assert_allclose(*places, atol=1e-7)
+
+
+def test_modis_snow_cover(firecube, corpus, tmp_path):
+    (source,) = (corpus / "hdf4").iterdir()
+    (command,) = re.findall(r"firecube (ingest hdf4 .*)", firecube("inspect", source).stdout)
+    firecube(*shlex.split(command), cwd=tmp_path)
+    (cube,) = tmp_path.glob("*.zarr")
+    for field in ("Maximum_Snow_Extent", "Eight_Day_Snow_Cover"):
+        check_against_gdal(source, cube, "MOD_Grid_Snow_500m", field, tmp_path)
+    assert xr.open_zarr(cube).time.values[0] == np.datetime64("2022-02-02")
+
+
+@pytest.mark.parametrize("flags", [(), ("-c", "*:7x4"), ("-c", "*:7x4", "-t", "*:GZIP 1"), ("-c", "*:9x15", "-t", "*:RLE")])
+def test_plain_files_equal_the_library(firecube, tmp_path, flags):
+    source = made.plain(tmp_path / "plain.hdf")
+    source = made.repack(source, tmp_path / "repacked.hdf", *flags) if flags else source
+    cube, file = ingested(firecube, source), SD(str(source))
+    assert set(file.datasets()) - set(cube.variables) <= {"column"}  # it has attributes, and no values
+    for name, variable in cube.variables.items():
+        want = file.select(name)[:]
+        np.testing.assert_array_equal(variable, np.where(want == -7, np.nan, want), err_msg=name)
+        assert variable.encoding["dtype"] == want.dtype
+    assert (cube.int8.dims, cube.int8.units, cube.numbers) == (("row", "column"), "K", [1.5, 2.5])
+    assert cube.deflated.dims == cube.runs.dims
+
+
+def test_the_advice_on_other_compressions_works(firecube, tmp_path):
+    file = made.create(tmp_path / "in.hdf")
+    made.add(file, "v", (), ramp("int16"), {}, (SDC.COMP_SKPHUFF, 2))
+    file.end()
+    message = firecube.ingest("hdf4", tmp_path / "in.hdf", tmp_path / "cube.zarr", expect=1).stderr
+    (advice,) = re.findall(r"`hrepack (.*) -i IN -o OUT`", message)
+    repacked = made.repack(tmp_path / "in.hdf", tmp_path / "out.hdf", *shlex.split(advice))
+    np.testing.assert_array_equal(ingested(firecube, repacked).v, ramp("int16"))
+
+
+def test_each_grid_lies_where_gdal_puts_it(firecube, tmp_path):
+    metres = "UpperLeftPointMtrs=(400000.0,900000.0) LowerRightMtrs=(415000.0,880000.0) SphereCode=12 Projection=GCTP_"
+    cone = "ProjParams=(6378137,6356752.314245,29030000,45030000,-96000000,23000000,0,0,0,0,0,0,0)"
+    grids = {
+        "sinusoidal": tile(),
+        "degrees": "UpperLeftPointMtrs=(-10030000.0,50000000.0) LowerRightMtrs=(4030000.0,30000000.0) Projection=GCTP_GEO",
+        "utm": f"{metres}UTM ZoneCode=33",
+        "albers": f"{metres}ALBERS {cone}",
+        "lambert": f"{metres}LAMCC {cone}",
+        "ease": f"{metres}CEA ProjParams=(6371228,0,0,0,0,30000000,0,0,0,0,0,0,0)",
+        "polar": f"{metres}PS ProjParams=(6378137,6356752.314245,0,0,-45000000,-70000000,0,0,0,0,0,0,0)",
+    }
+    source = eos(tmp_path / "a.hdf", {name: (settings, on_grid()) for name, settings in grids.items()})
+    firecube.ingest("hdf4", source, tmp_path / "cube.zarr")
+    # GDAL passes over the SphereCode of UTM, so PROJ says what the parameters of these mean.
+    parallels = "+lat_1=29.5 +lat_2=45.5 +lon_0=-96 +lat_0=23 +ellps=WGS84"
+    systems = {
+        "utm": "EPSG:32633",
+        "albers": f"+proj=aea {parallels}",
+        "lambert": f"+proj=lcc {parallels}",
+        "polar": "+proj=stere +lat_0=-90 +lat_ts=-70 +lon_0=-45 +ellps=WGS84",
+        "ease": "+proj=cea +lat_ts=30 +R=6371228",
+    }
+    for name in grids:
+        check_against_gdal(source, tmp_path / "cube.zarr", name, NDVI, tmp_path, name, systems.get(name))
+
+
+def test_tiles_are_refused_or_placed_side_by_side(firecube, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    for day in (1, 2):
+        for index in (0, 1):
+            eos(folder / f"{day}_{index}.hdf", {"Tile": (tile(index * 1000 * COLUMNS), on_grid())}, day=day)
+    firecube.ingest("hdf4", folder, tmp_path / "refused.zarr", expect=1)
+    firecube.ingest("hdf4", folder, tmp_path / "cube.zarr", grid_bounds="union")
+    cube = xr.open_zarr(tmp_path / "cube.zarr", mask_and_scale=False)
+    np.testing.assert_array_equal(cube[NDVI], np.tile(ramp("int16"), (2, 1, 2)))
+    assert cube.time.values[1] == np.datetime64("2024-01-02T10:35")
+
+
+@pytest.mark.parametrize(
+    ("product", "scale", "offset", "option", "meant"),
+    [
+        ("MYD13Q1", 10000.0, 0.0, None, 0.005),
+        ("MOD09GA", 25.0, 0.0, None, 1250),
+        ("MOD11A1", 0.002, 0.49, None, 0.59),
+        ("MOD07_L2", 0.01, -15000.0, None, 150.5),
+        ("OTHER", 0.5, 0.0, "divide", 25),
+        ("OTHER", 0.5, 10.0, "hdf4", 20),
+        ("OTHER", 0.5, 10.0, "cf", 35),
+        ("OTHER", 100.0, 0.0, "divide", 0.5),
+        ("OTHER", 100.0, 0.0, "raw", 50),
+        ("MOD13A1", 10000.0, 0.0, f"{NDVI}=raw", 50),
+    ],
+)
+def test_a_stored_50_is_what_its_producer_means(firecube, tmp_path, product, scale, offset, option, meant):
+    source = eos(tmp_path / "a.hdf", {"Tile": (tile(), on_grid(scale_factor=scale, add_offset=offset))}, product)
+    values = ingested(firecube, source, **({"packing": option} if option else {}))[NDVI].values.ravel()
+    assert values[4 * 50] == pytest.approx(meant) and np.isnan(values[4 * 3])
+
+
+def test_a_packing_in_doubt_is_refused_and_inspect_keeps_the_numbers(firecube, tmp_path):
+    source = eos(tmp_path / "a.hdf", {"Tile": (tile(), on_grid(scale_factor=100.0))}, "OTHER")
+    assert "packing=divide" in firecube.ingest("hdf4", source, tmp_path / "refused", expect=1).stderr
+    (command,) = re.findall(r"firecube (ingest hdf4 .*)", firecube("inspect", source).stdout)
+    firecube(*shlex.split(command), cwd=tmp_path)
+    assert xr.open_zarr(next(tmp_path.glob("*.zarr")))[NDVI].scale_factor_in_source == 100
+
+
+def positions_of(variable):
+    lon, lat = (variable[name].squeeze() for name in variable.encoding["coordinates"].split()[-2:])
+    return lon, lat
+
+
+@pytest.mark.parametrize("options", [{}, {"variables": "cloud,pressure,roll"}])
+def test_a_modis_swath_has_positions_at_each_resolution(firecube, tmp_path, options):
+    fields = swath()
+    cube = ingested(firecube, eos(tmp_path / "a.hdf", {"mod06": ("", fields)}, "MOD06_L2", maps=SWATH_MAPS), **options)
+    np.testing.assert_array_equal(positions_of(cube.pressure), [fields["Longitude"][1], fields["Latitude"][1]])
+    (lon, lat), (want_lon, want_lat) = positions_of(cube.cloud), made.swath_positions(*np.mgrid[:ROWS, :COLUMNS])
+    np.testing.assert_allclose(lat, want_lat, atol=1e-4)
+    np.testing.assert_allclose((lon - want_lon + 180) % 360, 180, atol=1e-4)
+    assert cube["roll"].squeeze().to_series().to_dict() == {0: 0, 1: 1, 2: 2, 3: 3} and "along_5km" in cube["roll"].dims
+
+
+def test_each_product_names_the_other(firecube, tmp_path):
+    message = firecube.ingest("hdf5", made.plain(tmp_path / "a.hdf"), tmp_path / "cube.zarr", expect=1).stderr
+    assert "firecube ingest hdf4" in message
