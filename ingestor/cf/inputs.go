@@ -47,7 +47,9 @@ func (s *Selection) keepInputs(tree *selectionTree, top string, inputs []string)
 	if len(inputs) > 0 {
 		tree.keepTimes(top, nil)
 	}
-	maps.DeleteFunc(tree.kept, func(p string, _ bool) bool { return !tree.inputOnly[p] && matchesAny(s.DropVariables, p) })
+	maps.DeleteFunc(tree.kept, func(p string, _ bool) bool {
+		return !tree.inputOnly[p] && matchesAny(s.DropVariables, p)
+	})
 }
 
 func markedInputOnly(v *ingestor.Variable) *ingestor.Variable {

@@ -69,7 +69,9 @@ func TestExpressions(t *testing.T) {
 }
 
 func FuzzCompile(f *testing.F) {
-	for _, seed := range []string{`hypot(x, y) > 3 ? x ?? 1 : -y`, `x + 1 not in [1, y] and z == "a"`, `min(x, 1, y) in 1..y`} {
+	for _, seed := range []string{
+		`hypot(x, y) > 3 ? x ?? 1 : -y`, `x + 1 not in [1, y] and z == "a"`, `min(x, 1, y) in 1..y`,
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -58,12 +58,24 @@ func compared(run func([]float64, operands)) operation {
 
 // comparisons with a missing value are false, but for != .
 var comparisons = map[string]operation{
-	"<":  compared(func(d []float64, in operands) { both(d, in, func(x, y float64) float64 { return numberOf(x < y) }) }),
-	"<=": compared(func(d []float64, in operands) { both(d, in, func(x, y float64) float64 { return numberOf(x <= y) }) }),
-	"==": compared(func(d []float64, in operands) { both(d, in, func(x, y float64) float64 { return numberOf(x == y) }) }),
-	"!=": compared(func(d []float64, in operands) { both(d, in, func(x, y float64) float64 { return numberOf(x != y) }) }),
-	">=": compared(func(d []float64, in operands) { both(d, in, func(x, y float64) float64 { return numberOf(x >= y) }) }),
-	">":  compared(func(d []float64, in operands) { both(d, in, func(x, y float64) float64 { return numberOf(x > y) }) }),
+	"<": compared(func(d []float64, in operands) {
+		both(d, in, func(x, y float64) float64 { return numberOf(x < y) })
+	}),
+	"<=": compared(func(d []float64, in operands) {
+		both(d, in, func(x, y float64) float64 { return numberOf(x <= y) })
+	}),
+	"==": compared(func(d []float64, in operands) {
+		both(d, in, func(x, y float64) float64 { return numberOf(x == y) })
+	}),
+	"!=": compared(func(d []float64, in operands) {
+		both(d, in, func(x, y float64) float64 { return numberOf(x != y) })
+	}),
+	">=": compared(func(d []float64, in operands) {
+		both(d, in, func(x, y float64) float64 { return numberOf(x >= y) })
+	}),
+	">": compared(func(d []float64, in operands) {
+		both(d, in, func(x, y float64) float64 { return numberOf(x > y) })
+	}),
 }
 
 var (

@@ -125,7 +125,8 @@ func historyOf(spec Spec, steps []Step) string {
 		}
 	}
 	for _, step := range steps {
-		if i := slices.IndexFunc(transforms.Stages, func(s transforms.Stage) bool { return s.Name == step.Name }); i >= 0 {
+		i := slices.IndexFunc(transforms.Stages, func(s transforms.Stage) bool { return s.Name == step.Name })
+		if i >= 0 {
 			for _, option := range host.DescribeOptions(transforms.Stages[i].New()) {
 				say(option, step.Params[option.Name])
 			}

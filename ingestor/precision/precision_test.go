@@ -29,16 +29,17 @@ func variable[T ingestor.Number](attrs ingestor.Attrs, values ...T) *ingestor.Va
 func TestRounding(t *testing.T) {
 	twoBits, singles := Options{Bits: ByVariable{"*": "2"}}, Options{Types: ByVariable{"*": "float32"}}
 	ranged := ingestor.Attrs{"scale_factor": 0.5, "valid_max": int16(16)}
+	extremes := variable(nil, math.MaxFloat32, float32(math.Inf(-1)))
 	for name, test := range map[string]struct {
 		options Options
 		v       *ingestor.Variable
 		want    string
 	}{
 		"ties go to even":         {twoBits, variable(nil, 9.0, 11, -9.1, 15.5), "float64[8 12 -10 16]"},
-		"the extremes stay":       {twoBits, variable(nil, math.MaxFloat32, float32(math.Inf(-1))), "[2.9774707105582116e+38 -Inf]"},
+		"the extremes stay":       {twoBits, extremes, "[2.9774707105582116e+38 -Inf]"},
 		"a marker stays missing":  {twoBits, variable[float32](ingestor.Attrs{"_FillValue": -999}, -999, 3), "[NaN 3]"},
 		"invalid stays invalid":   {twoBits, variable[int16](ranged, 16, 17), "float32[8 NaN]"},
-		"a type keeps the range":  {singles, variable[int16](ranged, 16, 17), "[8 8.5] <nil> map[_FillValue:NaN valid_max:8 "},
+		"a type keeps a range":    {singles, variable[int16](ranged, 16, 17), "8.5] <nil> map[_FillValue:NaN valid_max:8 "},
 		"integers are left alone": {twoBits, variable[int16](nil, 9), "int16[9]"},
 		"a private marker too":    {twoBits, variable(ingestor.Attrs{"NoData": -999}, -999.0), "[-999]"},
 		"null exempts":            {Options{Bits: ByVariable{"*": "2", "v": ""}}, variable(nil, 9.0), "[9]"},

@@ -146,6 +146,7 @@ func (s *sample) sentence(name string, items int) string {
 		return humanize.Bytes(uint64(float64(bytes) / float64(s.count) * float64(total)))
 	}
 	largest := strings.TrimSpace(fmt.Sprintf("%.3g %s", s.largestError, s.units))
-	return fmt.Sprintf("%s as %s takes about %s %s, against %s as it comes; the largest error in a sample of %s values is %s.",
+	return fmt.Sprintf("%s as %s takes about %s %s, against %s as it comes; "+
+		"the largest error in a sample of %s values is %s.",
 		name, stored, size(s.after), scope, size(s.before), humanize.Comma(int64(s.count)), largest)
 }

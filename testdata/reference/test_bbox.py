@@ -118,3 +118,19 @@ def test_what_cannot_be_cut_is_refused(firecube, corpus, tmp_path):
     assert "the south first" in refusal(GLOBAL, bbox="0,50,10,40")
     assert "four numbers" in refusal(GLOBAL, bbox="0,50,10")
     assert "neither longitudes" in refusal("netcdf/test_hgroups.nc", bbox="0,0,10,10")
+
+
+def test_a_rotated_pole_needs_no_longitudes(firecube, tmp_path):
+    pole = {"grid_north_pole_latitude": 39.25, "grid_north_pole_longitude": -162.0}
+    pole["grid_mapping_name"] = "rotated_latitude_longitude"
+    rlon = ("rlon", np.arange(332, 378, 0.5), {"standard_name": "grid_longitude", "units": "degrees"})
+    rlat = ("rlat", np.arange(-23, 21, 0.5), {"standard_name": "grid_latitude", "units": "degrees"})
+    values = (("rlat", "rlon"), np.zeros((88, 92)), {"grid_mapping": "pole"})
+    source = xr.Dataset({"t": values, "pole": ((), 0, pole)}, {"rlon": rlon, "rlat": rlat})
+    source.to_netcdf(tmp_path / "in.nc")
+    firecube.ingest("netcdf", tmp_path / "in.nc", tmp_path / "cube", bbox="-5,45,25,55")
+    stored = xr.open_zarr(tmp_path / "cube")
+    to_grid = pyproj.Transformer.from_crs(4326, pyproj.CRS.from_cf(pole), always_xy=True)
+    x, y = to_grid.transform(*np.meshgrid(np.linspace(-5, 25, 61), np.linspace(45, 55, 21)))
+    np.testing.assert_allclose(stored.rlon[[0, -1]] - 360, [x.min(), x.max()], atol=0.25)
+    np.testing.assert_allclose(stored.rlat[[0, -1]], [y.min(), y.max()], atol=0.25)

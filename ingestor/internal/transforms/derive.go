@@ -43,7 +43,7 @@ func (d *definition) UnmarshalJSON(text []byte) error {
 		return nil
 	}
 	if json.Unmarshal(text, (*map[string]string)(d)) != nil || (*d)[expressionKey] == "" {
-		return fmt.Errorf(`%s is neither an expression in quotes nor texts such as {"expression": "u * 2", "units": "m"}`, text)
+		return fmt.Errorf(`%s is neither text nor texts such as {"expression": "u * 2", "units": "m"}`, text)
 	}
 	return nil
 }
@@ -67,7 +67,8 @@ func (d *deriver) Validate() error {
 	for d.ordered = nil; len(waiting) > 0; {
 		next := slices.IndexFunc(waiting, func(one derivation) bool { return !one.readsAny(waiting) })
 		if next < 0 {
-			return fmt.Errorf("derive: %s and others need each other's results; give one of them a new name", waiting[0].name)
+			return fmt.Errorf("derive: %s and others need each other's results; give one of them a new name",
+				waiting[0].name)
 		}
 		d.ordered, waiting = append(d.ordered, waiting[next]), slices.Delete(slices.Clone(waiting), next, next+1)
 	}

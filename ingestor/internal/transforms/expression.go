@@ -48,7 +48,9 @@ func findInput(groups []geo.Group, group geo.Group, name string) *ingestor.Varia
 }
 
 // computed returns the variable of an expression over variables, which are those of its Names.
-func (d *decoding) computed(root ast.Node, variables []*ingestor.Variable, asCondition bool) (*ingestor.Variable, error) {
+func (d *decoding) computed(
+	root ast.Node, variables []*ingestor.Variable, asCondition bool,
+) (*ingestor.Variable, error) {
 	if len(variables) == 0 {
 		return nil, errors.New("it names no variable, so it has no dimensions")
 	}

@@ -24,7 +24,8 @@ func (h History) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
 	if !isList {
 		earlier = []string{root.Attrs.Text("history")}
 	}
-	root.Attrs["history"] = strings.TrimSpace(strings.TrimRight(strings.Join(earlier, "\n"), "\n\x00") + "\n" + h.line())
+	before := strings.TrimRight(strings.Join(earlier, "\n"), "\n\x00")
+	root.Attrs["history"] = strings.TrimSpace(before + "\n" + h.line())
 	return root, nil
 }
 

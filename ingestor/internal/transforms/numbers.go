@@ -74,8 +74,11 @@ var arrowTypes = map[ingestor.DataType]arrow.DataType{
 	ingestor.Float64: arrow.PrimitiveTypes.Float64,
 }
 
+// encoder fills dst with values as they are to be stored.
+type encoder = func(dst []byte, values []float64) error
+
 // floatColumn returns numbers as a function encodes them in a type. NaN becomes null.
-func floatColumn(numbers []float64, kind ingestor.DataType, encode func([]byte, []float64) error) (frame.Column, error) {
+func floatColumn(numbers []float64, kind ingestor.DataType, encode encoder) (frame.Column, error) {
 	values := make([]byte, len(numbers)*kind.Size())
 	if err := encode(values, numbers); err != nil {
 		return frame.Column{}, err
@@ -94,7 +97,7 @@ func floatColumn(numbers []float64, kind ingestor.DataType, encode func([]byte, 
 }
 
 // encoderOf returns what stores values as a type and does no more.
-func encoderOf(kind ingestor.DataType) func([]byte, []float64) error {
+func encoderOf(kind ingestor.DataType) encoder {
 	return func(dst []byte, values []float64) error { return physical.Encode(dst, kind, values) }
 }
 

@@ -65,7 +65,8 @@ func (m *masker) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
 				return nil, err
 			}
 			count += masked
-			failure = fmt.Errorf("no variable has all of the condition's dimensions (%s)", strings.Join(mask.Dims, ", "))
+			failure = fmt.Errorf("no variable has all of the condition's dimensions (%s)",
+				strings.Join(mask.Dims, ", "))
 		}
 	}
 	if count == 0 {
