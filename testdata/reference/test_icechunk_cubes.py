@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 import xarray as xr
 import zarr
+from emulators import Azure, Google
 from icechunk_library import Repository, SessionStore, Storage, open_repository, store
 from seaweed import ACCESS_KEY, SECRET_KEY, s3  # noqa: F401
 
@@ -261,3 +262,14 @@ def test_slot_workers_and_the_library_commit_at_once_on_s3(firecube, s3, tmp_pat
     final = read(repository)
     np.testing.assert_array_equal(final.v, np.concatenate([field(day) for day in range(workers * each + 1)]))
     assert all(final.attrs[f"note{number}"] == "kept" for number in range(len(theirs)))
+
+
+@pytest.mark.parametrize("emulator", [Azure, Google])
+def test_a_cube_grows_on_the_other_object_stores(firecube, tmp_path, emulator):
+    with emulator().running() as service:
+        cube, env = f"{service.root}/cube", service.env(service.port)
+        firecube.ingest("netcdf", [day_file(tmp_path, day) for day in (0, 2)], cube, ICECHUNK, DAILY, env=env)
+        firecube.ingest("netcdf", day_file(tmp_path, 1), cube, "--write-mode=staged", validate_zarr=True, env=env)
+        firecube("versions", "expire", "-p", cube, "--older-than", "0s", "-y", env=env)
+        copy = service.download("cube", tmp_path / "copy")
+    np.testing.assert_array_equal(read(open_repository(copy)).v, np.concatenate([field(day) for day in range(3)]))
