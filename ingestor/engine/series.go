@@ -19,7 +19,8 @@ func (r *run) prepareSeries() error {
 		pattern, err := series.Parse(input)
 		return err != nil || pattern.HasTime()
 	}
-	if r.Options.Options != (series.Options{}) && (r.product.Discover != nil || !slices.ContainsFunc(r.Inputs, hasTime)) {
+	usesTimes := r.product.Discover == nil && slices.ContainsFunc(r.Inputs, hasTime)
+	if r.Options.Options != (series.Options{}) && !usesTimes {
 		return errors.New("series_start, series_end and series_step are for files whose input has a field such as " +
 			"{time:%Y%m%d}; add one, or leave them out")
 	}

@@ -5,7 +5,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/firecube/firecube/ingestor/cf"
 )
 
 // box is in degrees, from -180 to 180. One whose west is past its east crosses the antimeridian.
@@ -14,7 +15,7 @@ type box struct{ west, south, east, north float64 }
 // boxOf reads the run's option bbox, which has been checked by the stage that crops. It is nil if there is none.
 func boxOf(option any) *box {
 	var sides []float64
-	for _, text := range strings.FieldsFunc(fmt.Sprint(option), func(r rune) bool { return strings.ContainsRune("[], ", r) }) {
+	for _, text := range cf.ListTerms(fmt.Sprint(option)) {
 		if side, err := strconv.ParseFloat(text, 64); err == nil {
 			sides = append(sides, side)
 		}

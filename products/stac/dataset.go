@@ -77,7 +77,8 @@ func (a *assembly) addImages(files []*imageFile, mayRepeat bool) error {
 	var sheets []sheet
 	for _, file := range files {
 		own := file.planned.grid
-		i := slices.IndexFunc(sheets, func(s sheet) bool { return s.divides(own) && (mayRepeat || own.divides(s.grid)) })
+		fits := func(s sheet) bool { return s.divides(own) && (mayRepeat || own.divides(s.grid)) }
+		i := slices.IndexFunc(sheets, fits)
 		if i < 0 {
 			suffix := ""
 			if i = len(sheets); i > 0 {
@@ -193,14 +194,15 @@ func (a *assembly) addCoordinate(v *ingestor.Variable) error {
 	}
 	same, err := sameValues(v, other)
 	if err == nil && !same {
-		err = fmt.Errorf("its %s differs from another asset's; give each a target of its own with the option assets", v.Name)
+		err = fmt.Errorf("its %s differs from another asset's; "+
+			"give each a target of its own with the option assets", v.Name)
 	}
 	return err
 }
 
 func sameValues(a, b *ingestor.Variable) (bool, error) {
-	sameMeaning := a.Attrs.Text("units") == b.Attrs.Text("units") && a.Attrs.Text("crs_wkt") == b.Attrs.Text("crs_wkt") &&
-		cf.EncodingOf(a.Type, a.Attrs) == cf.EncodingOf(b.Type, b.Attrs)
+	agree := func(key string) bool { return a.Attrs.Text(key) == b.Attrs.Text(key) }
+	sameMeaning := agree("units") && agree("crs_wkt") && cf.EncodingOf(a.Type, a.Attrs) == cf.EncodingOf(b.Type, b.Attrs)
 	if !sameMeaning || !slices.Equal(a.Shape, b.Shape) {
 		return false, nil
 	}

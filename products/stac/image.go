@@ -45,7 +45,8 @@ func (g grid) isKnown() bool { return g.system != "" && g.width > 0 && g.transfo
 
 // isKnown reports whether the image can be planned without its file.
 func (i image) isKnown() bool {
-	return i.grid.isKnown() && len(i.bands) > 0 && !slices.ContainsFunc(i.bands, func(b band) bool { return b.kind == "" })
+	lacksType := func(b band) bool { return b.kind == "" }
+	return i.grid.isKnown() && len(i.bands) > 0 && !slices.ContainsFunc(i.bands, lacksType)
 }
 
 // statedImage reads the projection and raster extensions, in the forms of STAC 1.0 and 1.1.
@@ -145,7 +146,8 @@ func (g grid) isAt(other grid) bool {
 
 // divides reports whether each pixel of a coarser grid is a whole block of g's.
 func (g grid) divides(coarse grid) bool {
-	return g.height%coarse.height == 0 && g.width%coarse.width == 0 && g.isAt(coarse) && sameSystem(g.system, coarse.system)
+	isMultiple := g.height%coarse.height == 0 && g.width%coarse.width == 0
+	return isMultiple && g.isAt(coarse) && sameSystem(g.system, coarse.system)
 }
 
 func sameSystem(a, b string) bool {

@@ -189,7 +189,7 @@ func (b bandReader) Read(region ingestor.Region, dst []byte) error {
 func (b bandReader) readOwn(region ingestor.Region, dst []byte) error {
 	data := b.file.data
 	if len(data.Shape) > 2 {
-		region = ingestor.Region{Start: append([]int{b.band}, region.Start...), Shape: append([]int{1}, region.Shape...)}
+		region.Start, region.Shape = append([]int{b.band}, region.Start...), append([]int{1}, region.Shape...)
 	}
 	if err := data.Data.Read(region, dst); err != nil {
 		return b.file.blame(err)

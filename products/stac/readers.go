@@ -3,6 +3,7 @@ package stac
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -61,9 +62,8 @@ func (r *readers) readerOf(ctx assetContext, item *ingestor.Item) (*host.Abiliti
 		return nil, errors.New("no product knows its format; leave it out with the option assets")
 	}
 	// NetCDF-4 is HDF5 too, so the name has a say.
-	byName := slices.IndexFunc(known, func(p ingestor.Plugin) bool {
-		return slices.ContainsFunc(p.Extensions, func(e string) bool { return strings.HasSuffix(strings.ToLower(item.Name), e) })
-	})
+	extension := strings.ToLower(path.Ext(item.Name))
+	byName := slices.IndexFunc(known, func(p ingestor.Plugin) bool { return slices.Contains(p.Extensions, extension) })
 	if byName < 0 {
 		byName = len(known) - 1
 	}
@@ -87,7 +87,7 @@ func (r *readers) start(ctx ingestor.Context, plugin ingestor.Plugin) (*host.Abi
 	}
 	reader := host.AbilitiesOf(instance)
 	if reader.Dataset == nil {
-		return nil, fmt.Errorf("the product %s gives no arrays; leave the asset out with the option assets", plugin.Name)
+		return nil, fmt.Errorf("the product %s gives no arrays; leave it out with the option assets", plugin.Name)
 	}
 	if err := reader.Start(ctx); err != nil {
 		return nil, err

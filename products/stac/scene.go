@@ -46,6 +46,8 @@ const (
 	tiffImage
 )
 
+var dataExtensions = []string{".nc", ".nc4", ".h5", ".hdf", ".grib2"}
+
 func (f format) isImage() bool { return f >= jpeg2000Image }
 
 func formatOf(fields object) format {
@@ -59,7 +61,7 @@ func formatOf(fields object) format {
 		return tiffImage
 	case mentions("jp2") || extension == ".jp2":
 		return jpeg2000Image
-	case mentions("netcdf", "hdf", "grib") || slices.Contains([]string{".nc", ".nc4", ".h5", ".hdf", ".grib2"}, extension):
+	case mentions("netcdf", "hdf", "grib") || slices.Contains(dataExtensions, extension):
 		return otherData
 	}
 	return unknownFormat
@@ -148,7 +150,8 @@ func keysByName(assets object) map[string]string {
 	for _, key := range keys {
 		fields := assets.object(key)
 		offer(variableName(key), key)
-		if offer(fields.text("eo:common_name"), key); len(fields.objects("eo:bands")) > 1 || len(fields.objects("bands")) > 1 {
+		offer(fields.text("eo:common_name"), key)
+		if len(fields.objects("eo:bands")) > 1 || len(fields.objects("bands")) > 1 {
 			continue
 		}
 		for _, band := range slices.Concat(fields.objects("eo:bands"), fields.objects("bands")) {
@@ -159,7 +162,8 @@ func keysByName(assets object) map[string]string {
 	return byName
 }
 
-// dataAssets returns the keys of those that are data. Catalogues offer the same in several formats, so only the best counts.
+// dataAssets returns the keys of those that are data.
+// Catalogues offer the same in several formats, so only the best counts.
 func dataAssets(assets object) (keys []string) {
 	best := otherData
 	for key := range assets {

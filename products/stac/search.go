@@ -50,8 +50,8 @@ func (w *walk) searchAPI(landing object, base string) error {
 			"or narrow the search with bbox or time_range", len(children))
 	}
 	conformance := listOf[string](landing["conformsTo"])
-	takesQuery := slices.ContainsFunc(conformance, func(class string) bool { return strings.HasSuffix(class, "#query") })
-	if len(conformance) > 0 && !takesQuery {
+	isQuery := func(class string) bool { return strings.HasSuffix(class, "#query") }
+	if len(conformance) > 0 && !slices.ContainsFunc(conformance, isQuery) {
 		delete(parameters, "query")
 	}
 	links := landing.links("search")

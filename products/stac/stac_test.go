@@ -63,7 +63,8 @@ func TestCriteriaAreThoseOfTheAPI(t *testing.T) {
 		}
 	}
 	for sides, want := range map[string]bool{
-		"1,1,2,2": true, "7,7,9,9": false, "-5,-5,20,20": true, "170,0,1,1": true, "170,0,-1,1": false, "361,1,362,2": true,
+		"1,1,2,2": true, "7,7,9,9": false, "-5,-5,20,20": true,
+		"170,0,1,1": true, "170,0,-1,1": false, "361,1,362,2": true,
 	} {
 		if (criteria{box: boxOf(sides)}).admit(feature) != want {
 			t.Errorf("%s: %v", sides, !want)

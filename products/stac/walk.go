@@ -169,7 +169,8 @@ func (w *walk) takePage(page object, base string, from request) error {
 		w.emptyPages = 0
 	}
 	// A search that was saved to a file is complete as it stands.
-	if next := page.links("next"); len(next) > 0 && w.emptyPages < maxEmptyPages && (isWeb(base) || isRelative(next[0])) {
+	next := page.links("next")
+	if len(next) > 0 && w.emptyPages < maxEmptyPages && (isWeb(base) || isRelative(next[0])) {
 		return w.follow(next[0], base, from)
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -50,7 +49,7 @@ func newExtraHeaders(config Config) (extraHeaders, error) {
 	}
 	key, err := base64.StdEncoding.DecodeString(config.CustomerKey)
 	if err != nil || len(key) != customerKeySize {
-		return h, fmt.Errorf("customer_key must be %d bytes in base64, as from `openssl rand -base64 %[1]d`", customerKeySize)
+		return h, errors.New("customer_key must be 32 bytes in base64, as from `openssl rand -base64 32`")
 	}
 	h.customer, h.source = map[string]string{}, map[string]string{}
 	parts := map[string]string{"Algorithm": "AES256", "Key": config.CustomerKey, "Key-Md5": *md5Header(key)}

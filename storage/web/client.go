@@ -156,7 +156,8 @@ func (c *Client) explainReply(request *http.Request, response *http.Response) (a
 	case status == http.StatusForbidden && !loggedIn:
 		return false, ErrForbidden
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return false, fmt.Errorf("%w: the server answered %s; %s", fs.ErrPermission, response.Status, c.hosts.advice(last))
+		return false, fmt.Errorf("%w: the server answered %s; %s",
+			fs.ErrPermission, response.Status, c.hosts.advice(last))
 	case status == http.StatusRequestedRangeNotSatisfiable:
 		return false, ErrNoRanges
 	case status != http.StatusOK && status != http.StatusPartialContent:

@@ -156,7 +156,8 @@ func TestALongPauseEndsTheRequest(t *testing.T) {
 		w.Header().Set("Retry-After", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat))
 		w.WriteHeader(http.StatusTooManyRequests)
 	})
-	if _, err := NewClient(nil).File(address).Stat(t.Context()); err == nil || !strings.Contains(err.Error(), "--resume") {
+	_, err := NewClient(nil).File(address).Stat(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "--resume") {
 		t.Error(err)
 	}
 }

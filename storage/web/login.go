@@ -77,8 +77,8 @@ func readNetrc() (netrcFile, error) {
 	parsed, err := netrc.ParseFile(path)
 	if syntax, isSyntax := errors.AsType[*netrc.Error](err); isSyntax {
 		// The parser's own message can quote a part of a password.
-		return netrcFile{}, fmt.Errorf("%s cannot be read near line %d; write `machine HOST login NAME password PASSWORD`, "+
-			"with no space in a value", path, syntax.LineNum)
+		return netrcFile{}, fmt.Errorf("%s cannot be read near line %d; "+
+			"write `machine HOST login NAME password PASSWORD`, with no space in a value", path, syntax.LineNum)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return netrcFile{}, nil

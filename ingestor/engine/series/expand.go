@@ -80,7 +80,8 @@ func (p Pattern) steps(text string) ([]time.Duration, error) {
 	}
 	for _, step := range steps {
 		if step%time.Hour != 0 && p.has(stepField) {
-			return nil, fmt.Errorf("{step} counts whole hours, and %s is none; write a list such as {00,30} in its place", step)
+			return nil, fmt.Errorf("{step} counts whole hours, and %s is none; "+
+				"write a list such as {00,30} in its place", step)
 		}
 	}
 	return steps, nil

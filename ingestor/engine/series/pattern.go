@@ -125,7 +125,8 @@ func Keys(inputs []string) (keys []string) {
 const timeLetters = "%Y %y %m %b %B %d %j %H %M %S %s"
 
 var layouts = map[byte]string{
-	'Y': "2006", 'y': "06", 'm': "01", 'b': "Jan", 'B': "January", 'd': "02", 'j': "002", 'H': "15", 'M': "04", 'S': "05",
+	'Y': "2006", 'y': "06", 'm': "01", 'b': "Jan", 'B': "January", 'd': "02", 'j': "002",
+	'H': "15", 'M': "04", 'S': "05",
 }
 
 // formatTime is strftime for timeLetters. It reports false for any other letter.

@@ -4,8 +4,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/firecube/firecube/ingestor/cf"
 )
 
 var now = time.Date(2024, 3, 2, 13, 30, 0, 0, time.UTC)
@@ -92,7 +90,8 @@ func TestAListOutsideAURLStaysAGlob(t *testing.T) {
 func FuzzPattern(f *testing.F) {
 	f.Add("https://h/{time:%Y%m%d/%H}/{a,b}{1..3}f{step:03}", "2024-03-01", "0-6/3")
 	f.Fuzz(func(t *testing.T, input, start, steps string) {
-		values := Values{Options: Options{SeriesStart: start, SeriesStep: cf.Step{Months: 12}}, Steps: steps, Members: "1"}
+		values := during(start, "", "1y")
+		values.Steps, values.Members = steps, "1"
 		if got, err := expand(input, values); err == nil && !strings.Contains(input, "{") && got != input {
 			t.Errorf("%q gives %q", input, got)
 		}

@@ -77,8 +77,9 @@ func addMonths(t time.Time, months int) time.Time {
 func (p Pattern) smallestUnit() cf.Step {
 	shows := func(letters string) bool {
 		for _, own := range p.parts {
+			isTime := own.name == timeField || own.name == validField
 			for _, letter := range letters {
-				if own.name != stepField && own.name != memberField && strings.Contains(own.format, "%"+string(letter)) {
+				if isTime && strings.Contains(own.format, "%"+string(letter)) {
 					return true
 				}
 			}

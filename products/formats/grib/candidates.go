@@ -68,7 +68,9 @@ func (s surface) contradicts(conditions string) bool {
 	for condition := range strings.FieldsSeq(conditions) {
 		key, text, _ := strings.Cut(condition, "=")
 		want, _ := strconv.ParseFloat(text, 64)
-		if key == "first" && s.kind != 0 && want != float64(s.kind) || key == "at" && s.value != nil && want != *s.value {
+		otherKind := key == "first" && s.kind != 0 && want != float64(s.kind)
+		otherValue := key == "at" && s.value != nil && want != *s.value
+		if otherKind || otherValue {
 			return true
 		}
 	}

@@ -37,7 +37,8 @@ func CompleteSeries(
 	for _, key := range series.Keys(query.Inputs) {
 		if options[key] == nil {
 			options[key] = map[string]string{series.StepsKey: "0", series.MembersKey: "1"}[key]
-			notes = append(notes, fmt.Sprintf("The command takes only one of its %s; list them all, as in %[1]s=0-48/3.", key))
+			note := fmt.Sprintf("The command takes only one of its %s; list them all, as in %[1]s=0-48/3.", key)
+			notes = append(notes, note)
 		}
 	}
 	query.Sample = SampledFiles
@@ -52,7 +53,8 @@ func CompleteSeries(
 		}
 		if _, err := files.Discover(ctx, query); err == nil {
 			options[seriesStart] = addresses[0].Time.Format("2006-01-02T15:04")
-			return query, append(notes, "The command begins with recent files; give series_start for earlier ones."), nil
+			notes = append(notes, "The command begins with recent files; give series_start for earlier ones.")
+			return query, notes, nil
 		} else if !errors.Is(err, source.ErrEmptySeries) {
 			return query, nil, err
 		}

@@ -82,7 +82,8 @@ func (s Source) completeSTAC(ctx context.Context) (notes []string, _ error) {
 	})
 	if len(found.systems) > 1 {
 		bySize := func(a, b string) int { return found.systems[a] - found.systems[b] }
-		set("grid_crs", slices.MaxFunc(slices.Sorted(maps.Keys(found.systems)), bySize), "The items have several reference systems")
+		commonest := slices.MaxFunc(slices.Sorted(maps.Keys(found.systems)), bySize)
+		set("grid_crs", commonest, "The items have several reference systems")
 	}
 	if len(found.places) > 1 && s.Options["bbox"] == nil {
 		set("grid_bounds", "union", "The items cover different places")
