@@ -33,8 +33,10 @@ type grid struct {
 }
 
 type band struct {
-	kind   ingestor.DataType
-	noData *float64
+	kind ingestor.DataType
+	// isGuessed says that the item states no type. The values are then turned into float32, as odc-stac does.
+	isGuessed bool
+	noData    *float64
 	// scale and offset count if isPacked is set.
 	scale, offset float64
 	isPacked      bool
@@ -42,12 +44,6 @@ type band struct {
 }
 
 func (g grid) isKnown() bool { return g.system != "" && g.width > 0 && g.transform != geo.Transform{} }
-
-// isKnown reports whether the image can be planned without its file.
-func (i image) isKnown() bool {
-	lacksType := func(b band) bool { return b.kind == "" }
-	return i.grid.isKnown() && len(i.bands) > 0 && !slices.ContainsFunc(i.bands, lacksType)
-}
 
 // statedImage reads the projection and raster extensions, in the forms of STAC 1.0 and 1.1.
 func statedImage(fields, properties object) image {
@@ -89,7 +85,7 @@ func statedGrid(fields layers) (g grid) {
 func statedBand(fields layers) band {
 	b := band{kind: ingestor.DataType(fields.text("data_type")), unit: fields.text("unit")}
 	if !b.kind.IsFloat() && !b.kind.IsSigned() && !b.kind.IsUnsigned() {
-		b.kind = ""
+		b.kind, b.isGuessed = ingestor.Float32, true
 	}
 	// JSON has no numbers for nan and inf.
 	if noData, err := strconv.ParseFloat(fmt.Sprint(fields.get("nodata")), 64); err == nil {

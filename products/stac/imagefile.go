@@ -3,6 +3,7 @@ package stac
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -60,7 +61,7 @@ func (f *imageFile) plan(readHeader bool) error {
 
 // amendedBy returns a file's band with what its item says of the meaning of its values.
 func (b band) amendedBy(stated band) (band, error) {
-	if stated.isPacked && b.kind.IsFloat() && stated.kind != "" && !stated.kind.IsFloat() {
+	if stated.isPacked && b.kind.IsFloat() && !stated.kind.IsFloat() {
 		return b, errors.New("its item gives a scale for integers, and its file reads as floats, " +
 			"so the scale may be applied already; leave it out with the option assets")
 	}
@@ -126,6 +127,9 @@ func (i image) contradictedBy(file image) string {
 	}
 	for n, planned := range i.bands {
 		switch own := file.bands[n]; {
+		case planned.isGuessed && (own.kind.Size() <= 2 || own.kind == ingestor.Float32):
+		case planned.isGuessed:
+			return fmt.Sprintf("values of type %s, which its item does not state and float32 does not hold", own.kind)
 		case own.kind != planned.kind:
 			return fmt.Sprintf("values of type %s, and its item says %s", own.kind, planned.kind)
 		case own.isPacked && !planned.isPacked:
@@ -164,7 +168,7 @@ func (b bandReader) Read(region ingestor.Region, dst []byte) error {
 	top, left := region.Start[0]/b.rows, region.Start[1]/b.columns
 	bottom, right := (region.Start[0]+region.Shape[0]-1)/b.rows, (region.Start[1]+region.Shape[1]-1)/b.columns
 	coarse := ingestor.Region{Start: []int{top, left}, Shape: []int{bottom - top + 1, right - left + 1}}
-	size := b.file.data.Type.Size()
+	size := b.file.planned.bands[b.band].kind.Size()
 	values := codec.Buffer(coarse.Len() * size)
 	defer codec.Recycle(values)
 	if err := b.readOwn(coarse, values); err != nil {
@@ -191,6 +195,9 @@ func (b bandReader) readOwn(region ingestor.Region, dst []byte) error {
 	if len(data.Shape) > 2 {
 		region.Start, region.Shape = append([]int{b.band}, region.Start...), append([]int{1}, region.Shape...)
 	}
+	if b.file.planned.bands[b.band].isGuessed {
+		return b.file.blame(b.readAsFloats(region, dst))
+	}
 	if err := data.Data.Read(region, dst); err != nil {
 		return b.file.blame(err)
 	}
@@ -201,6 +208,32 @@ func (b bandReader) readOwn(region ingestor.Region, dst []byte) error {
 	for at := 0; at < len(dst); at += len(own) {
 		if value := dst[at:][:len(own)]; bytes.Equal(value, own) {
 			copy(value, b.fill)
+		}
+	}
+	return nil
+}
+
+// readAsFloats applies the file's nodata value, and its scale unless the item has one.
+func (b bandReader) readAsFloats(region ingestor.Region, dst []byte) error {
+	data := b.file.data
+	raw := codec.Buffer(region.Len() * data.Type.Size())
+	defer codec.Recycle(raw)
+	if err := data.Data.Read(region, raw); err != nil {
+		return err
+	}
+	encoding := cf.EncodingOf(data.Type, data.Attrs)
+	if b.file.planned.bands[b.band].isPacked {
+		encoding.Scale, encoding.Offset = 1, 0
+	}
+	row := make([]float64, region.Shape[len(region.Shape)-1])
+	for at := 0; at < region.Len(); at += len(row) {
+		encoding.Decode(row, raw[at*data.Type.Size():])
+		for i, value := range row {
+			if element := dst[(at+i)*len(b.fill):]; math.IsNaN(value) {
+				copy(element, b.fill)
+			} else {
+				binary.LittleEndian.PutUint32(element, math.Float32bits(float32(value)))
+			}
 		}
 	}
 	return nil

@@ -85,7 +85,7 @@ func (s Source) completeSTAC(ctx context.Context) (notes []string, _ error) {
 		commonest := slices.MaxFunc(slices.Sorted(maps.Keys(found.systems)), bySize)
 		set("grid_crs", commonest, "The items have several reference systems")
 	}
-	if len(found.places) > 1 && s.Options["bbox"] == nil {
+	if len(found.places) > 1 {
 		set("grid_bounds", "union", "The items cover different places")
 	}
 	if len(found.times) < found.count {
