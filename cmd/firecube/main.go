@@ -11,6 +11,7 @@ import (
 	_ "github.com/firecube/firecube/products/jpeg2000"
 	_ "github.com/firecube/firecube/products/netcdf"
 	_ "github.com/firecube/firecube/products/sentinel3frp"
+	_ "github.com/firecube/firecube/products/stac"
 	_ "github.com/firecube/firecube/products/zarr"
 	_ "github.com/firecube/firecube/storage/blob"
 	_ "github.com/firecube/firecube/storage/s3"

@@ -58,6 +58,9 @@ func ChooseProduct(ctx context.Context, files *source.Source, query source.Query
 	if err != nil {
 		return "", err
 	}
+	if _, isBuiltIn := ingestor.Lookup(stacProduct); isBuiltIn && slices.ContainsFunc(items, isCatalogue) {
+		return stacProduct, nil
+	}
 	var byName, asText string
 	for _, item := range Spread(items, sniffedFiles) {
 		file, err := files.Open(ctx, item)

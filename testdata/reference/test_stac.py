@@ -1,0 +1,288 @@
+"""STAC items, catalogues and an API on loopback give the cubes that odc-stac loads from them."""
+
+import copy
+import json
+import shlex
+from urllib.parse import parse_qs
+
+import made_up
+import numpy as np
+import odc.stac
+import pystac
+import pytest
+import rasterio
+import xarray as xr
+from rasterio.warp import transform_bounds
+from webserver import serving
+
+SIDE, WEST, NORTH = 60, 500_000, 5_000_000
+COG = "image/tiff; application=geotiff; profile=cloud-optimized"
+# Each asset's common name, pixel size and raster band.
+BANDS = {
+    "B04": ("red", 10, {"data_type": "uint16", "nodata": 0, "scale": 0.0001, "offset": -0.1}),
+    "B08": ("nir", 10, {"data_type": "uint16", "nodata": 0, "scale": 0.0001, "offset": -0.1}),
+    "SCL": (None, 20, {"data_type": "uint8", "nodata": 0}),
+}
+EXTENSIONS = [
+    f"https://stac-extensions.github.io/{name}/v1.1.0/schema.json" for name in ("projection", "raster", "eo")
+]
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::PendingDeprecationWarning")
+
+
+def make_item(site, day, cloud=5, west=WEST, epsg=32632, hour=10):
+    """Serve the assets of a scene, and return its item."""
+    name, assets = f"scene-{day}-{west}-{epsg}", {}
+    for number, (key, (common, size, band)) in enumerate(BANDS.items()):
+        side, transform = SIDE * 10 // size, rasterio.Affine(size, 0, west, 0, -size, NORTH)
+        values = np.random.default_rng([day, west, number]).integers(1, 250, (side, side)).astype(band["data_type"])
+        values[: side // 6] = 0
+        with rasterio.MemoryFile() as memory:
+            profile = {"width": side, "height": side, "count": 1, "dtype": values.dtype, "nodata": 0, "tiled": True}
+            with memory.open(driver="GTiff", crs=f"EPSG:{epsg}", transform=transform, **profile) as image:
+                image.write(values, 1)
+            site.files[f"/data/{name}/{key}.tif"] = memory.read()
+        assets[key] = {"href": f"{site.url}/data/{name}/{key}.tif", "type": COG, "roles": ["data"], "raster:bands": [band]}
+        assets[key] |= {"proj:shape": [side, side], "proj:transform": list(transform)[:6]}
+        if common:
+            assets[key]["eo:bands"] = [{"name": key, "common_name": common}]
+    assets["thumbnail"] = {"href": f"{site.url}/data/{name}/thumbnail.png", "type": "image/png", "roles": ["thumbnail"]}
+    w, s, e, n = transform_bounds(f"EPSG:{epsg}", "EPSG:4326", west, NORTH - SIDE * 10, west + SIDE * 10, NORTH)
+    properties = {"datetime": f"2024-06-{day:02}T{hour:02}:20:30.024Z", "eo:cloud_cover": cloud, "proj:epsg": epsg}
+    return {
+        "type": "Feature",
+        "stac_version": "1.0.0",
+        "stac_extensions": EXTENSIONS,
+        "id": name,
+        "collection": "s2",
+        "bbox": [w, s, e, n],
+        "geometry": {"type": "Polygon", "coordinates": [[[w, s], [e, s], [e, n], [w, n], [w, s]]]},
+        "properties": properties,
+        "assets": copy.deepcopy(assets),
+        "links": [],
+    }
+
+
+def put(site, path, document):
+    site.files[path] = json.dumps(document).encode()
+    return site.url + path
+
+
+def start_api(site, items, method="POST"):
+    """Serve a search in pages of two, which filters nothing. Return the list of the searches that it is asked for."""
+    searches = []
+    links = [{"rel": "search", "href": "search", "method": method}]
+    links += [{"rel": "child", "href": f"collections/{name}"} for name in ("s2", "other")]
+    put(site, "/api/", {"type": "Catalog", "stac_version": "1.0.0", "id": "api", "links": links})
+
+    def answer(request):
+        if request.path != "/api/search":
+            return None
+        asked = json.loads(request.body) if request.body else {k: v[0] for k, v in parse_qs(request.query).items()}
+        searches.append(asked)
+        start = int(asked.get("token", 0))
+        link = {"rel": "next", "href": f"search?token={start + 2}"}
+        if request.method == "POST":
+            link = {"rel": "next", "href": "search", "method": "POST", "body": {"token": start + 2}, "merge": True}
+        page = {"type": "FeatureCollection", "features": items[start : start + 2], "links": [link] * (start + 2 < len(items))}
+        return 200, {}, json.dumps(page).encode()
+
+    site.answer = answer
+    return searches
+
+
+def assert_as_odc(cube, items, bands, **how):
+    with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR"):
+        want = odc.stac.load([pystac.Item.from_dict(item) for item in items], bands=bands, **how)
+    got = xr.open_zarr(cube, mask_and_scale=False, chunks=None)
+    assert sorted(set(got.data_vars) - {"spatial_ref"}) == sorted(bands)
+    for name in ("time", "y", "x"):
+        np.testing.assert_array_equal(got[name], want[name])
+    for name in bands:
+        assert got[name].dtype == want[name].dtype
+        np.testing.assert_array_equal(got[name], want[name])
+
+
+def asset_requests(site):
+    return [request for request in site.requests if request.path.startswith("/data/")]
+
+
+@pytest.fixture
+def site():
+    with serving() as site:
+        yield site
+
+
+@pytest.mark.parametrize("method", ["POST", "GET"])
+def test_a_search_gives_the_cube_of_odc_stac(firecube, site, tmp_path, method):
+    items = [make_item(site, day, cloud) for day, cloud in ((9, 1), (7, 50), (5, 19.5), (3, 0), (1, 2))]
+    searches, cube = start_api(site, items, method), tmp_path / "c.zarr"
+    options = {"collections": "s2", "assets": "red,B08,SCL", "query": {"eo:cloud_cover": {"lt": 20}}}
+    api = site.url + "/api/"
+    assert "collections=NAME" in firecube.ingest("stac", api, cube, expect=1).stderr
+    firecube.ingest("stac", api, cube, "--dry-run", time_range="2024-06-02/..", **options)
+    assert asset_requests(site) == []
+    assert len(searches) == 3
+    assert searches[0]["datetime"] == "2024-06-02T00:00:00Z/.."
+    assert searches[0]["query"] in (options["query"], '{"eo:cloud_cover":{"lt":20}}')
+    assert method == "GET" or searches[2]["collections"] == ["s2"]
+
+    firecube.ingest("stac", api, cube, time_range="2024-06-02/2024-06-05", **options)
+    site.requests.clear()
+    firecube.ingest("stac", api, cube, "--resume", time_range="2024-06-02/..")
+    assert {request.path.split("/")[2] for request in asset_requests(site)} == {items[0]["id"]}
+    assert_as_odc(cube, [items[0], items[2], items[3]], ["red", "B08", "SCL"])
+    decoded, stored = xr.open_zarr(cube).red, xr.open_zarr(cube, mask_and_scale=False).red
+    np.testing.assert_allclose(decoded, (stored * 0.0001 - 0.1).where(stored != 0), atol=1e-7)
+
+
+def test_one_bbox_searches_and_crops(firecube, site, tmp_path):
+    items = [make_item(site, day, west=WEST + east) for day in (1, 2) for east in (0, 600, 6000)]
+    searches, cube = start_api(site, items), tmp_path / "c.zarr"
+    box = transform_bounds("EPSG:32632", "EPSG:4326", WEST + 305, NORTH - 495, WEST + 895, NORTH - 55)
+    firecube.ingest("stac", site.url + "/api/", cube, assets="red,SCL", bbox=",".join(map(str, box)), grid_bounds="union")
+    assert searches[0]["bbox"] == list(box)
+    assert not [request for request in asset_requests(site) if str(WEST + 6000) in request.path]
+    assert_as_odc(cube, [item for item in items if str(WEST + 6000) not in item["id"]], ["red", "SCL"], bbox=box)
+
+
+def test_a_static_catalogue_on_disk_and_on_a_server(firecube, site, tmp_path):
+    items = [make_item(site, day) for day in (1, 2)]
+    head = {"stac_version": "1.0.0", "description": ""}
+    links = [{"rel": "child", "href": "./s2/collection.json"}, {"rel": "child", "href": "catalog.json"}]
+    put(site, "/catalog.json", {**head, "type": "Catalog", "id": "all", "links": links})
+    links = [{"rel": "item", "href": f"../data/{item['id']}/item.json"} for item in items]
+    put(site, "/s2/collection.json", {**head, "type": "Collection", "id": "s2", "links": links})
+    for item in copy.deepcopy(items):
+        for key, asset in item["assets"].items():
+            asset["href"] = f"./{key}.tif"
+        put(site, f"/data/{item['id']}/item.json", item)
+    for path, content in site.files.items():
+        (tmp_path / f"tree{path}").parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / f"tree{path}").write_bytes(content)
+
+    for number, source in enumerate((site.url + "/catalog.json", tmp_path / "tree")):
+        report = json.loads(firecube("inspect", source, "--format", "json").stdout)
+        (folder := tmp_path / str(number)).mkdir()
+        firecube(*shlex.split(report["command"])[1:], cwd=folder)
+        assert_as_odc(folder / "cube.zarr", items, list(BANDS))
+    again = firecube.ingest("stac", tmp_path / "tree/catalog.json", tmp_path / "0/cube.zarr", "--resume")
+    assert json.loads(again.stdout)["metrics"]["pipeline"]["files_skipped"] == 2
+
+
+def test_an_item_that_says_little_is_read_from_its_files(firecube, site, tmp_path):
+    full = make_item(site, 1)
+    bare = copy.deepcopy(full)
+    bare["assets"] = {key: {"href": full["assets"][key]["href"]} for key in BANDS}
+    firecube.ingest("stac", put(site, "/item.json", bare), tmp_path / "c.zarr")
+    assert_as_odc(tmp_path / "c.zarr", [full], list(BANDS))
+
+
+def test_an_item_that_states_no_type_gives_floats(firecube, site, tmp_path):
+    item = make_item(site, 1)
+    for key in BANDS:
+        del item["assets"][key]["raster:bands"]
+    firecube.ingest("stac", put(site, "/item.json", item), tmp_path / "c.zarr")
+    assert_as_odc(tmp_path / "c.zarr", [item], list(BANDS))
+
+
+def test_overlapping_tiles_make_the_mosaic_of_odc_stac(firecube, site, tmp_path):
+    items = [make_item(site, day, west=WEST + east) for day in (1, 2) for east in (0, 400)]
+    start_api(site, items)
+    report = json.loads(firecube("inspect", site.url + "/api/", "--format", "json").stdout)
+    firecube(*shlex.split(report["command"])[1:], cwd=tmp_path)
+    assert_as_odc(tmp_path / "cube.zarr", items, list(BANDS))
+
+
+def test_the_sentinel_2_items_of_the_corpus_are_planned_without_their_assets(firecube, corpus, site, tmp_path):
+    collection = json.loads(next((corpus / "stac").glob("*.geojson")).read_text())
+    for asset in (asset for item in collection["features"] for asset in item["assets"].values()):
+        asset["href"] = f"{site.url}/data/{asset['href'].split('/', 3)[3]}"
+    (source := tmp_path / "items.geojson").write_text(json.dumps(collection))
+    report = json.loads(firecube("inspect", source, "--format", "json").stdout)
+    plan = json.loads(firecube(*shlex.split(report["command"])[1:], "--dry-run", cwd=tmp_path).stdout)
+    want = odc.stac.load(map(pystac.Item.from_dict, collection["features"]), bands=["B04"], chunks={})
+    assert [variable["shape"] for variable in plan["variables"] if variable["name"] == "B04"] == [list(want.B04.shape)]
+    assert (plan["items"], site.requests) == (9, [])
+
+
+def test_a_jpeg_2000_asset_is_read_by_its_product(firecube, corpus, site, tmp_path):
+    path, item = corpus / "jpeg2000/T29UNU_20221005T115411_SCL_60m.jp2", make_item(site, 1)
+    site.files["/scl.jp2"] = path.read_bytes()
+    item["assets"] = {"band_data": {"href": "scl.jp2", "type": "image/jp2"}}
+    firecube.ingest("stac", put(site, "/item.json", item), tmp_path / "c.zarr")
+    firecube.ingest("jpeg2000", path, tmp_path / "own.zarr")
+    got, want = (xr.open_zarr(tmp_path / name).band_data.isel(time=0, drop=True) for name in ("c.zarr", "own.zarr"))
+    xr.testing.assert_equal(got, want)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"proj:transform": [10, 0, WEST + 10, 0, -10, NORTH]},
+        {"proj:shape": [SIDE, SIDE - 1]},
+        {"proj:epsg": 32633},
+        {"raster:bands": [{"data_type": "int16", "nodata": 0}]},
+        {"raster:bands": [{"data_type": "uint16"}]},
+    ],
+)
+def test_a_file_that_contradicts_its_item_is_refused_with_a_way_out(firecube, site, tmp_path, wrong):
+    right = make_item(site, 1)
+    item = copy.deepcopy(right)
+    item["assets"]["B04"] |= wrong
+    source, cube = put(site, "/item.json", item), tmp_path / "c.zarr"
+    assert "read_headers=true" in firecube.ingest("stac", source, cube, expect=1, assets="B04").stderr
+    firecube.ingest("stac", source, cube, "--resume", assets="B04", read_headers="true")
+    assert_as_odc(cube, [right], ["B04"])
+
+
+def test_a_netcdf_asset_keeps_its_own_grid(firecube, site, tmp_path):
+    item = make_item(site, 1)
+    path = made_up.write(tmp_path / "a.nc", days=None, x=("x", [1.0, 2.0], {}), Band1=("x", [3.0, 4.0], {}))
+    site.files["/a.nc"] = path.read_bytes()
+    item["assets"] = {"rain": {"href": "a.nc", "type": "application/x-netcdf"}}
+    firecube.ingest("stac", put(site, "/item.json", item), tmp_path / "c.zarr")
+    assert xr.open_zarr(tmp_path / "c.zarr").rain.sel(time="2024-06-01").values.tolist() == [[3, 4]]
+
+
+def test_a_remote_catalogue_cannot_name_a_local_file(firecube, site, tmp_path):
+    item = make_item(site, 1)
+    local = tmp_path / "own.tif"
+    local.write_bytes(site.files[f"/data/{item['id']}/B04.tif"])
+    for href, refusal in ((local.as_uri(), "local file"), (f"FILE:{local}", "local file"), (str(local), "not found")):
+        item["assets"]["B04"]["href"] = href
+        done = firecube.ingest("stac", put(site, "/item.json", item), tmp_path / "c.zarr", "--resume", expect=1, assets="B04")
+        assert refusal in done.stderr
+    (tmp_path / "item.json").write_text(json.dumps(item))
+    links = [{"rel": "item", "href": (tmp_path / "item.json").as_uri()}]
+    catalogue = put(site, "/catalog.json", {"type": "Catalog", "stac_version": "1.0.0", "links": links})
+    assert "local file" in firecube.ingest("stac", catalogue, tmp_path / "c.zarr", expect=1).stderr
+
+
+def test_a_signature_is_sent_but_neither_shown_nor_kept(firecube, site, tmp_path):
+    items, cube, shown = [make_item(site, day) for day in (1, 2)], tmp_path / "c.zarr", ""
+    del site.files[f"/data/{items[1]['id']}/B04.tif"]
+    for signature in ("sig=first-7c1e", "sig=second-7c1e"):
+        signed = copy.deepcopy(items)
+        for asset in (asset for item in signed for asset in item["assets"].values()):
+            asset["href"] += "?" + signature
+        site.requests.clear()
+        source = put(site, "/items.json", {"type": "FeatureCollection", "features": signed}) + "?token=own-7c1e"
+        done = firecube.ingest("stac", source, cube, "--resume", expect=1, on_error="skip")
+        assert {request.query for request in asset_requests(site)} == {signature}
+        shown += done.stdout + done.stderr
+    assert not [request for request in site.requests if items[0]["id"] in request.path]
+    shown += firecube("catalog", "stac", "-p", cube).stdout + firecube("inspect", source, expect=None).stdout
+    assert b"7c1e" not in shown.encode() + b"".join(path.read_bytes() for path in cube.rglob("*") if path.is_file())
+
+
+def test_the_landsat_item_of_the_corpus(firecube, corpus, tmp_path):
+    folder = corpus / "landsat_scene"
+    item = json.loads(next(folder.glob("*_stac.json")).read_text())
+    for asset in item["assets"].values():
+        asset["href"] = str(folder / asset["href"].rsplit("/", 1)[-1])
+    (tmp_path / "item.json").write_text(json.dumps(item))
+    firecube.ingest("stac", tmp_path / "item.json", tmp_path / "c.zarr", assets="SR_B4,QA_PIXEL.TIF")
+    cube = xr.open_zarr(tmp_path / "c.zarr", mask_and_scale=False)
+    for name in ("SR_B4", "QA_PIXEL"):
+        with rasterio.open(next(folder.glob(f"*{name}.TIF"))) as image:
+            np.testing.assert_array_equal(cube[name].sel(time="2019-12-01"), image.read(1))
