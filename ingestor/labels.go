@@ -13,6 +13,9 @@ const (
 	// AttrSparse, set to "true" on a data variable, says that a missing value stands for one that
 	// the item does not have. It never conflicts with another item's value, nor replaces it.
 	AttrSparse = "firecube_sparse"
+	// AttrMoves, set to "true" on an auxiliary coordinate, says that each item has its own, as a swath has its
+	// positions. It is then no part of the grid, and is stored for each step.
+	AttrMoves = "firecube_moves"
 )
 
 // The values of AttrLabels.

@@ -37,7 +37,7 @@ func eosFields(root *ingestor.Dataset) (eos.Fields, error) {
 	for _, structure := range eos.Parse(text.String()) {
 		folder := "/HDFEOS/GRIDS"
 		if structure.IsSwath {
-			continue
+			folder = "/HDFEOS/SWATHS"
 		}
 		for _, name := range []string{"Geolocation Fields", "Data Fields"} {
 			if group := groups[path.Join(folder, structure.Name, name)]; group != nil {

@@ -5,6 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pyproj
 import pytest
@@ -155,6 +156,34 @@ def test_a_modis_swath_has_positions_at_each_resolution(firecube, tmp_path, opti
     np.testing.assert_allclose(lat, want_lat, atol=1e-4)
     np.testing.assert_allclose((lon - want_lon + 180) % 360, 180, atol=1e-4)
     assert cube["roll"].squeeze().to_series().to_dict() == {0: 0, 1: 1, 2: 2, 3: 3} and "along_5km" in cube["roll"].dims
+
+
+@pytest.mark.parametrize(
+    ("options", "group"),
+    [({}, "HDFEOS/SWATHS/Orbit/Data Fields"), ({"datasets": "pressure,cloud"}, None), ({"datasets": "pressure,cloud,Latitude"}, None)],
+)
+def test_an_hdf5_swath_has_them_too(firecube, tmp_path, options, group):
+    fields = swath()
+    with h5py.File(tmp_path / "a.he5", "w") as file:
+        file["HDFEOS INFORMATION/StructMetadata.0"] = np.bytes_(made.struct_metadata({"Orbit": ("", fields)}, SWATH_MAPS))
+        for name, (_, values, _) in fields.items():
+            file[f"HDFEOS/SWATHS/Orbit/{'Geolocation' if made.is_position(name) else 'Data'} Fields/{name}"] = values
+    cube = ingested(firecube, tmp_path / "a.he5", "hdf5", group, **options)
+    want = [fields["Longitude"][1], fields["Latitude"][1]]
+    np.testing.assert_array_equal(positions_of(cube.pressure), want)
+    np.testing.assert_allclose(np.array(positions_of(cube.cloud))[:, 2::5, 2::5], want, atol=1e-4)
+
+
+def test_each_swath_of_a_series_keeps_its_positions(firecube, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    for day in (1, 2):
+        fields = swath()
+        fields["Latitude"][1][...] = day
+        eos(folder / f"{day}.hdf", {"mod06": ("", fields)}, "MOD06_L2", day, SWATH_MAPS)
+    cube = ingested(firecube, folder)
+    for variable in (cube.pressure, cube.cloud):
+        np.testing.assert_allclose(positions_of(variable)[1][:, 1, 1], [1, 2], atol=1e-4)
+    assert "firecube_moves" not in cube.Latitude.attrs
 
 
 def test_each_product_names_the_other(firecube, tmp_path):

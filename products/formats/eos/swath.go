@@ -46,6 +46,7 @@ func (p swathPlacer) place(f Field, v *ingestor.Variable) {
 	positions := f.Structure.positions
 	lon, lat := positions[longitudeAxis], positions[latitudeAxis]
 	if v == lon.Variable || v == lat.Variable {
+		v.Attrs[ingestor.AttrMoves] = "true"
 		return
 	}
 	if lon.Variable == nil || lat.Variable == nil || len(f.Dims) != len(v.Dims) {
@@ -108,6 +109,7 @@ func (p swathPlacer) coordinate(swath *Structure, axis int, s sampling) *ingesto
 		name += "_" + strings.Join(strings.Fields(s.dims[0]), "_")
 	}
 	coordinate.Attrs["standard_name"], coordinate.Attrs["units"] = positionNames[axis], positionUnits[axis]
+	coordinate.Attrs[ingestor.AttrMoves] = "true"
 	coordinate.Name, coordinate.Dims = name, s.dims
 	for count := 2; p.group.Variable(coordinate.Name) != nil; count++ {
 		coordinate.Name = fmt.Sprint(name, "_", count)

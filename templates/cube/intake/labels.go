@@ -23,22 +23,28 @@ type instructions struct {
 	order  growth.Order
 	room   []growth.Label
 	sparse bool
+	moves  bool
 	place  string
+}
+
+var instructionNames = []string{
+	ingestor.AttrLabels, ingestor.AttrRoom, ingestor.AttrSparse, ingestor.AttrMoves, combine.AttrPlace,
 }
 
 // withoutInstructions takes them out of a variable's attributes.
 func withoutInstructions(v *ingestor.Variable) (*ingestor.Variable, instructions) {
-	if v.Attrs[ingestor.AttrLabels] == nil && v.Attrs[ingestor.AttrSparse] == nil && v.Attrs[combine.AttrPlace] == nil {
+	if !slices.ContainsFunc(instructionNames, func(name string) bool { return v.Attrs[name] != nil }) {
 		return v, instructions{}
 	}
 	given := instructions{
 		order:  growth.Order(v.Attrs.Text(ingestor.AttrLabels)),
 		room:   growth.Numbered(v.Attrs, ingestor.AttrRoom),
 		sparse: v.Attrs.Text(ingestor.AttrSparse) == "true",
+		moves:  v.Attrs.Text(ingestor.AttrMoves) == "true",
 		place:  v.Attrs.Text(combine.AttrPlace),
 	}
 	attrs := maps.Clone(v.Attrs)
-	for _, name := range []string{ingestor.AttrLabels, ingestor.AttrRoom, ingestor.AttrSparse, combine.AttrPlace} {
+	for _, name := range instructionNames {
 		delete(attrs, name)
 	}
 	return withAttrs(v, attrs), given

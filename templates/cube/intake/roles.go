@@ -49,7 +49,7 @@ func (c *contents) roles(dated []*scope) []Role {
 		switch {
 		case v.Attrs.Text("grid_mapping_name") != "":
 			roles[i] = GridMapping
-		case isCoordinate(v.Variable) && !c.isLoneTime(v.Variable):
+		case isCoordinate(v.Variable) && !c.isLoneTime(v.Variable) && !v.moves:
 			roles[i] = Coordinate
 		}
 	}
@@ -65,7 +65,7 @@ func (c *contents) roles(dated []*scope) []Role {
 		}
 	}
 	each("coordinates", func(_, _, to int) {
-		if roles[to] == Data && !movesWithTime(c.variables[to].Variable) {
+		if v := c.variables[to]; roles[to] == Data && !v.moves && !movesWithTime(v.Variable) {
 			roles[to] = Coordinate
 		}
 	})

@@ -15,6 +15,9 @@ ROOM = "firecube_room"
 SPARSE = "firecube_sparse"
 """Set to "true" on a data variable, says that a missing value never conflicts with another item's value."""
 
+MOVES = "firecube_moves"
+"""Set to "true" on an auxiliary coordinate, says that each item has its own, so that it is stored for each step."""
+
 UNORDERED = "unordered"
 """New labels are added at the end."""
 
