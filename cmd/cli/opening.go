@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"slices"
 
 	"github.com/firecube/firecube/cmd/cli/internal/catalog"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage/drivers"
+	"github.com/firecube/firecube/storage/icechunk"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube"
 )
@@ -20,7 +22,23 @@ func (a *app) openingLines(r *engine.Result) []string {
 	if err != nil {
 		return nil
 	}
-	return catalog.RepositoryAt(location, withAWSVariables(a.config.Storage)).Python(firstGroup(r.Plan))
+	repository := catalog.RepositoryAt(location, withAWSVariables(a.config.Storage))
+	return repository.Python(firstGroup(r.Plan), a.virtualPrefixes(context.Background(), r.Target))
+}
+
+// virtualPrefixes returns those that a reader of a repository must allow. The run
+// has succeeded by now, so a repository that cannot be read again has none.
+func (a *app) virtualPrefixes(ctx context.Context, target string) []string {
+	store, err := a.openStore(ctx, target)
+	if err != nil {
+		return nil
+	}
+	repository, err := icechunk.Open(ctx, store)
+	if err != nil {
+		return nil
+	}
+	prefixes, _ := repository.Prefixes(ctx)
+	return prefixes
 }
 
 // firstGroup is the root, unless a cube has all its arrays in groups.

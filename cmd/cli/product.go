@@ -79,8 +79,16 @@ func (a *app) maintenanceOf(cmd *cobra.Command, manager *chunkmanager.Manager, f
 	if format != "" && stored != format && contract.PlainFormat(stored) != format || template == nil {
 		return engine.Request{}, fmt.Errorf("%s holds %s output, which `%s` is not for", manager.Store().URI(), stored, cmd.CommandPath())
 	}
-	request := engine.Request{Plugin: ingestor.Plugin{Name: cmd.Name()}, Template: template, Store: manager.Store(), Logger: a.logger, Progress: a.progress}
+	request := a.maintenanceRequest(cmd.Name(), template, manager.Store())
 	return request, host.DecodeOptions(cmd.Name(), nil, &request.Options, request.Template)
+}
+
+// maintenanceRequest is that of a run with no inputs. It needs their settings all the same, to read a virtual cube.
+func (a *app) maintenanceRequest(name string, template contract.Template, store storage.Store) engine.Request {
+	return engine.Request{
+		Plugin: ingestor.Plugin{Name: name}, Template: template, Store: store, Storage: a.config.Storage,
+		Logger: a.logger, Progress: a.progress,
+	}
 }
 
 // withAWSVariables spells out what the AWS library would take from this process's environment, for a reader elsewhere.

@@ -98,6 +98,7 @@ func (a *app) writeOutput(cmd *cobra.Command, output recipe.Output, metrics *tel
 	last := output.Requests[len(output.Requests)-1]
 	request := engine.Request{
 		Plugin: ingestor.Plugin{Name: "replace_where"}, Template: last.Template, Options: last.Options, Store: store, Logger: a.logger,
+		Storage: last.Storage,
 	}
 	older := output.Replace.Deletion()
 	older.Spare = written

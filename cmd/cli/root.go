@@ -15,9 +15,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/config"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/ingestor/engine/source"
 	"github.com/firecube/firecube/ingestor/external"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/telemetry"
@@ -114,6 +116,10 @@ func (a *app) prepare(cmd *cobra.Command) {
 		if err := a.setUp(); err != nil {
 			return err
 		}
+		// Any command that reads a virtual cube reads the files to which it refers.
+		files := source.New(a.config.Storage, "")
+		defer files.Close()
+		cmd.SetContext(ingestor.WithFiles(cmd.Context(), files))
 		return work(cmd, args)
 	}
 }

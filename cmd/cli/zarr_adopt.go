@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/templates/cube"
@@ -38,7 +37,7 @@ func zarrAdoptCommand(a *app) *cobra.Command {
 			return err
 		}
 		template := cube.New(nil).(*cube.Template)
-		request := engine.Request{Plugin: ingestor.Plugin{Name: cmd.Name()}, Template: template, Store: store, Logger: a.logger, Progress: a.progress}
+		request := a.maintenanceRequest(cmd.Name(), template, store)
 		if err := host.DecodeOptions(cmd.Name(), nil, &request.Options, template); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/firecube/firecube/storage"
@@ -96,6 +97,16 @@ func (r *Repository) absolute(ctx context.Context, location string) (string, err
 		}
 	}
 	return "", fmt.Errorf("the repository's configuration has no container for the virtual chunk in %s", location)
+}
+
+// Prefixes returns, in order, the locations below which the configuration expects virtual chunks.
+func (r *Repository) Prefixes(ctx context.Context) (prefixes []string, err error) {
+	containers, err := r.containers(ctx)
+	for _, container := range containers {
+		prefixes = append(prefixes, container.prefix)
+	}
+	slices.Sort(prefixes)
+	return prefixes, err
 }
 
 // containers returns those of the configuration, which is read the first time.

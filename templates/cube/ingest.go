@@ -9,6 +9,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/storage/icechunk"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/model"
@@ -101,6 +102,7 @@ func (t *Template) request(job *contract.Job, items []ingestor.Item, preallocate
 	reader := t.run.reader
 	t.run.cube, reader.Home, reader.Options.TimeFrom = stored.Cube, stored.Home, cmp.Or(t.TimeFrom, stored.TimeFrom)
 	reader.Cube = stored.ForIntake(t.ValidRange, t.AddedTo(stored.Growth))
+	reader.Cube.Virtual = t.Refers(job.State())
 	request = plan.Request{
 		Options: plan.Options{
 			Run: t.run.id, Layout: t.Options, Slots: t.WithSchema(reader.Schema), TimeFrom: reader.Options.TimeFrom,
@@ -187,7 +189,7 @@ func (t *Template) apply(
 ) (chunkmanager.Commit, error) {
 	sources := write.Sources{Stored: stored}
 	if t.run != nil {
-		sources.Items = t.run.reader
+		sources.Items, sources.Places = t.run.reader, t.run.reader
 	}
 	return write.Apply(job, set, sources, t.sink().NewWriter(job.Context, stored, run, sink.Purpose{Forced: job.Force}))
 }
@@ -212,6 +214,9 @@ func (t *Template) Delete(
 }
 
 func explainDamage(err error) error {
+	if errors.Is(err, icechunk.ErrSourceChanged) {
+		return fmt.Errorf("%w; put that file back, or ingest what has taken its place with --force-reingest", err)
+	}
 	if !model.IsDamage(err) {
 		return err
 	}

@@ -31,6 +31,9 @@ func (t *Template) suitSink() error {
 	if t.Snapshots = t.isIcechunk.Load(); t.Snapshots && t.OnLate == "" {
 		t.OnLate = insertLate
 	}
+	if t.IsVirtual() && !t.Snapshots {
+		return errVirtualNeedsIcechunk
+	}
 	return t.checkSink()
 }
 

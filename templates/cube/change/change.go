@@ -50,7 +50,7 @@ type Array struct {
 // NewArray returns the change of an array in which nothing is written or cleared yet.
 func NewArray(cube *model.Cube, a, before *model.Array) *Array {
 	// A chunk that was kept as its source had it may have anything past the array's edge.
-	pads := a.Outgrows(before) && (a.FillsGaps() || cube.Options.Keeps())
+	pads := a.Outgrows(before) && (a.FillsGaps() || cube.Options.Keeps() || a.Refers)
 	return &Array{Array: a, Before: before, Pads: pads}
 }
 

@@ -23,6 +23,7 @@ type Options struct {
 	Sharding    *bool          `json:"sharding,omitempty" option:"zarr_sharding" help:"Pack many chunks into each stored object. Needs Zarr version 3."`
 	ShardShape  map[string]int `json:"shard_shape,omitempty" option:"zarr_shard_shape" help:"Shard sizes by dimension, each a multiple of the chunk size. Implies zarr_sharding."`
 	PyramidOptions
+	VirtualOptions
 	// Snapshots says that the sink keeps each commit apart, so that no change need allow for an open reader.
 	Snapshots bool `json:"snapshots,omitempty"`
 }
@@ -64,7 +65,7 @@ func (o Options) Check() error {
 	case o.shards() && o.Version() == 2:
 		return errors.New("sharding needs zarr_format=3")
 	}
-	return o.checkPyramid()
+	return cmp.Or(o.checkVirtual(), o.checkPyramid())
 }
 
 // CheckDims refuses sizes for a dimension that is not among dims.
@@ -94,7 +95,7 @@ func (o Options) Agree(cube Options) error {
 	case len(o.Codecs) > 0 && !zarr.SameCompression(o.Codecs.For(ingestor.Float32), cube.CodecsFor(ingestor.Float32, false)):
 		return contradiction("zarr_codecs", "has other codecs")
 	}
-	return o.agreePyramid(cube.PyramidOptions)
+	return cmp.Or(o.agreeVirtual(cube), o.agreePyramid(cube.PyramidOptions))
 }
 
 // AgreeWithArray refuses sizes that contradict a stored array, whose time dimension is along.

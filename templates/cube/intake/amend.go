@@ -18,6 +18,8 @@ import (
 type Cube struct {
 	ValidRange cf.RangeChoice
 	Growth     growth.Options
+	// Virtual says that the cube refers to its items' chunks.
+	Virtual bool
 	// Arrays are those stored, by path. Items are described so that these can stay as they are.
 	Arrays map[string]*zarr.Array
 }
@@ -75,6 +77,9 @@ func (r *Reader) amendVariable(c *contents, h *Header, i int, role Role) error {
 	if r.Cube != nil {
 		if err := r.Cube.followStored(c, h, i); err != nil {
 			return err
+		}
+		if r.Cube.Virtual && role == Data {
+			r.Cube.keepUnwritten(c, h, i)
 		}
 		if r.Cube.ValidRange == cf.MaskRange && !role.IsGrid() {
 			invalid, err := view.CountInvalid(v.Variable)

@@ -53,6 +53,8 @@ type Variable struct {
 	Whole []int
 	// Suggested is the chunk shape that the product asks for.
 	Suggested []int
+	// Layout is set where a virtual cube can refer to the chunks.
+	Layout *ingestor.Layout
 	// Mapping holds the attributes of a grid mapping, even one that lies along time.
 	Mapping ingestor.Attrs
 }
@@ -97,7 +99,7 @@ func (v *Variable) Name() string { return v.source }
 // Equal reports whether two items say the same of a variable.
 func (v *Variable) Equal(other *Variable) bool {
 	return v == other || v.traits == other.traits && v.Meaning.Equal(other.Meaning) && slices.Equal(v.Dims, other.Dims) &&
-		slices.Equal(v.Gains, other.Gains) &&
+		slices.Equal(v.Gains, other.Gains) && v.Layout.Equal(other.Layout) &&
 		slices.Equal(v.Shape, other.Shape) && slices.Equal(v.Chunks, other.Chunks) && slices.Equal(v.ChunkOffset, other.ChunkOffset) &&
 		(v.Box == nil && other.Box == nil || reflect.DeepEqual(v.Box, other.Box)) &&
 		(v.Mapping == nil && other.Mapping == nil || reflect.DeepEqual(v.Mapping, other.Mapping))
@@ -133,6 +135,11 @@ func (r *Reader) describe(c *contents, item *ingestor.Item, timeless bool) (h *H
 	}
 	if err := r.findLabels(c, h); err != nil {
 		return nil, err
+	}
+	if r.Cube != nil && r.Cube.Virtual {
+		if err := c.findLayouts(h); err != nil {
+			return nil, err
+		}
 	}
 	c.findOwners(h)
 	if len(h.Axes) == 0 {

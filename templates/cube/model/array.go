@@ -43,6 +43,8 @@ type Array struct {
 	// Private keeps the array out of the metadata, so that no reader finds it.
 	Private bool `json:"private,omitempty"`
 	Combining
+	// Refers says that it has the chunks and codecs of its files, so that its chunks can be references to theirs.
+	Refers bool `json:"refers,omitempty"`
 	// Labels are the values of a coordinate whose dimension grows. A lost chunk must not lose their positions.
 	Labels []growth.Label `json:"labels,omitempty"`
 	// Level is set in the arrays of a pyramid that no item holds.

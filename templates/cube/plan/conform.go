@@ -227,6 +227,9 @@ func (p *planner) agree(s *spec, v *intake.Variable, axes []int) error {
 	if err != nil {
 		return fmt.Errorf("%s %w; ingest it into another target", v.Path, err)
 	}
+	if err := p.checkReferredForm(s, v); err != nil {
+		return err
+	}
 	own := p.meaningOf(v, s)
 	means := s.meaning.WithNotesSharedBy(own)
 	if s.role == intake.Coordinate { // its values are compared, so units that only some items state hold for all

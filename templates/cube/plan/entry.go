@@ -201,6 +201,9 @@ func (p *planner) enter(h *intake.Header) (err error) {
 		if e.rolling, err = p.rollingOf(h); err != nil {
 			return err
 		}
+		if err := p.checkRolled(e); err != nil {
+			return err
+		}
 		e.intact = p.findIntact(e)
 	}
 	if p.Share != nil {

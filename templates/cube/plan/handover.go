@@ -219,6 +219,9 @@ func (p *planner) rollingOf(h *intake.Header) (rolling, error) {
 	if record := p.Records.State.Items[h.Item.URI]; !p.Force || record == nil || record.Unchanged(*h.Item) {
 		return nil, nil
 	}
+	if p.Cube.Options.IsVirtual() { // the earlier steps have gone with the old file
+		return nil, nil
+	}
 	held, err := p.Records.Held(h.Item.URI)
 	_, attached := held.Split(model.Detached)
 	firsts := rolling{}

@@ -139,7 +139,7 @@ func (j *judgement) loserOf(o *overlap, disputed *model.Footprint, time cf.Time)
 	case j.complementEachOther(o):
 		return nil, e.refuse("it and %s hold different variables at %s, but disagree on %s; "+
 			"leave that out with --option drop_variables=%[3]s", o.other.Name, when, variable)
-	case stored && j.Force, j.OnOverlap == contract.OverlapReplace:
+	case o.superseded, stored && j.Force, j.OnOverlap == contract.OverlapReplace:
 		return o.other, nil
 	case j.OnOverlap == contract.OverlapKeep:
 		return o.own, nil

@@ -25,7 +25,9 @@ type overlap struct {
 	empty map[int][]int
 	// onlyFills says that the entry differs only where the other has missing values.
 	onlyFills bool
-	err       error
+	// superseded says that the other's values lay in the entry's own file, and have gone with its earlier version.
+	superseded bool
+	err        error
 }
 
 // sharedPart is a part of an array's step that two items have values for.
@@ -136,7 +138,8 @@ func (p *planner) compare(joined model.Timeline, o *overlap) error {
 	o.differing, o.empty, o.onlyFills = map[int][]int{}, map[int][]int{}, o.withItself()
 	for i, shared := range o.shared {
 		steps, occupied, err := p.differingSteps(joined, o, shared)
-		if model.IsDamage(err) && p.Force { // the stored values are lost, so the item brings them
+		o.superseded = o.superseded || model.IsDamage(err) && o.withItself() && p.Cube.Options.IsVirtual()
+		if model.IsDamage(err) && (p.Force || o.superseded) { // the stored values are lost, so the item brings them
 			steps, occupied, err = nil, map[int]bool{}, nil
 			for step := o.From; step < o.To; step++ {
 				steps, occupied[step] = append(steps, step), true

@@ -151,6 +151,9 @@ func (p *planner) finish(plan *Plan) error {
 	if err := p.checkLacking(final, lacking); err != nil {
 		return err
 	}
+	if err := p.checkVirtual(final); err != nil {
+		return err
+	}
 	if err := p.checkForeignGaps(final); err != nil {
 		return err
 	}

@@ -112,6 +112,7 @@ func (r *realizer) array(s *spec) (*model.Array, error) {
 	}
 	if old != nil && old.Axis == s.axis {
 		a.StandIn, a.StoresGaps = old.StandIn && (form == old.Form() || form.IsTime()), old.StoresGaps
+		a.Refers = old.Refers
 		if a = a.WithZarr(old.Zarr).WithStep(s.shape); form == old.Form() {
 			return a.WithAttrs(attrs), nil
 		}
@@ -119,7 +120,7 @@ func (r *realizer) array(s *spec) (*model.Array, error) {
 		return nil, err
 	}
 	deflated := s.sample != nil && s.sample.Deflated && s.sample.Form == form
-	a = a.Encoded(form, attrs, r.final.Options, deflated)
+	a = r.referring(a.Encoded(form, attrs, r.final.Options, deflated), s)
 	if _, err := a.Zarr.Chain(); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.path, err)
 	}

@@ -22,6 +22,9 @@ func (r *realizer) shapeOf(s *spec) (*zarr.Array, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.path, err)
 	}
+	if layout := r.referredLayoutOf(s); layout != nil {
+		chunks = layout.chunks
+	}
 	if s.line != nil {
 		chunks[0] = max(chunks[0], chunking.LabelChunk)
 	}

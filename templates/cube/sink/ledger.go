@@ -60,6 +60,15 @@ func (l *Ledger) Note(a *change.Array, object chunkwriter.Object, content Conten
 	return nil
 }
 
+// NoteReference records an object that lies in an item's file. It is not read, so it has no digest.
+// Calls may run concurrently.
+func (l *Ledger) NoteReference(a *change.Array, position []int) {
+	if l.set.Before.Array(a.Path) != nil { // the earlier digest of that place must cease
+		l.digests.Add(a.Array, position, 0)
+	}
+	l.noteUnstored(a.Array, position, false)
+}
+
 // Move records that an object keeps its content at another position. Calls may run concurrently.
 func (l *Ledger) Move(a *change.Array, from, to []int) error {
 	if !l.before.Expects(a.Before, from) {

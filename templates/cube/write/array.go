@@ -25,8 +25,14 @@ type arrayWriter struct {
 
 	writes index[change.Write]
 	clears index[change.Clear]
+	// referred is nil unless some chunks are references, which writes then leaves out.
+	referred *referred
 	// companions are written together with the array, if it is folded into.
 	companions []*arrayWriter
+}
+
+func newWriteIndex(writes []change.Write) index[change.Write] {
+	return newIndex(writes, func(write change.Write) model.StepRange { return write.Steps })
 }
 
 func newArrayWriter(job *contract.Job, set *change.Set, a *change.Array, sources Sources) *arrayWriter {
@@ -38,7 +44,7 @@ func newArrayWriter(job *contract.Job, set *change.Set, a *change.Array, sources
 	} else if a.Before == nil {
 		w.all = chunkwriter.Added
 	}
-	w.writes = newIndex(a.Writes, func(write change.Write) model.StepRange { return write.Steps })
+	w.writes = newWriteIndex(a.Writes)
 	w.clears = newIndex(a.Clears, func(clear change.Clear) model.StepRange { return clear.Steps })
 	return w
 }
@@ -59,7 +65,12 @@ func (w *arrayWriter) chunkJob(chunks Chunks) chunkwriter.Job {
 	job := chunkwriter.Job{
 		Array: w.set.After.Shaped(w.Array.Array), Along: w.Along, Texts: w.texts, Sparse: w.isSparse(),
 		Pieces: func(int, int) []chunkwriter.Piece { return w.staticPieces() },
-		Store:  func(o chunkwriter.Object, content [][]byte) error { return chunks.Store(w.Array, o, content) },
+		Store: func(o chunkwriter.Object, content [][]byte) error {
+			if w.referred.has(w.Array, o) {
+				return nil
+			}
+			return chunks.Store(w.Array, o, content)
+		},
 	}
 	if !w.Timed() {
 		return job
@@ -145,11 +156,14 @@ func (w *arrayWriter) mark(part ingestor.Region, steps model.StepRange, change c
 func (w *arrayWriter) staticPieces() (pieces []chunkwriter.Piece) {
 	var written []ingestor.Region
 	for _, write := range w.Writes {
+		written = append(written, write.Part)
+	}
+	for _, write := range w.copied() {
 		piece := w.writtenPiece(write)
 		if w.Before != nil { // readers can see every part of a static array
 			piece.Change = chunkwriter.Replaced
 		}
-		pieces, written = append(pieces, piece), append(written, write.Part)
+		pieces = append(pieces, piece)
 	}
 	if w.Before == nil {
 		return pieces

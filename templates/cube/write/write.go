@@ -37,6 +37,8 @@ type Sources struct {
 	// Items may be nil for a set with no writes.
 	Items  change.Reader
 	Stored model.Values
+	// Places is needed where Items is, in a virtual cube.
+	Places Locator
 }
 
 // Apply stores a change set, and returns the commit that makes it part of the cube.
@@ -89,9 +91,13 @@ func Encode(job *contract.Job, set *change.Set, sources Sources, chunks Chunks) 
 	halves := &chunkwriter.Stash{Budget: job.Budget, Workspace: job.Workspace}
 	defer halves.Close()
 	pyramid := &levels{job: job, set: set, sources: sources, chunks: chunks, halves: halves}
+	references, err := refer(job, set, sources, chunks)
+	if err != nil {
+		return 0, err
+	}
 	var jobs []chunkwriter.Job
 	for _, a := range set.Arrays {
-		switch w := newArrayWriter(job, set, a, sources); {
+		switch w := references.leaveOut(newArrayWriter(job, set, a, sources)); {
 		case a.Level != nil || !w.hasWork():
 		case !w.isFolded():
 			jobs = append(jobs, pyramid.follow(a, w.chunkJob(chunks)))

@@ -52,8 +52,9 @@ func RepositoryAt(location drivers.Location, config drivers.Config) Repository {
 	return Repository{"s3_storage", arguments}
 }
 
-// Python returns the lines that open a group of the repository with xarray.
-func (r Repository) Python(group string) []string {
+// Python returns the lines that open a group of the repository with xarray. They allow
+// virtual chunks to be read below some prefixes.
+func (r Repository) Python(group string, prefixes []string) []string {
 	var arguments []string
 	for _, name := range slices.Sorted(maps.Keys(r.Arguments)) {
 		arguments = append(arguments, name+"="+pythonValue(r.Arguments[name]))
@@ -65,9 +66,25 @@ func (r Repository) Python(group string) []string {
 	return []string{
 		"import icechunk, xarray",
 		fmt.Sprintf("storage = icechunk.%s(%s)", r.Storage, strings.Join(arguments, ", ")),
-		`session = icechunk.Repository.open(storage).readonly_session("main")`,
+		fmt.Sprintf(`session = icechunk.Repository.open(storage%s).readonly_session("main")`, authorization(prefixes)),
 		fmt.Sprintf("cube = xarray.open_zarr(%s)", opening),
 	}
+}
+
+// authorization is the argument that lets the library read below some prefixes, with the environment's credentials.
+func authorization(prefixes []string) string {
+	if len(prefixes) == 0 {
+		return ""
+	}
+	var entries []string
+	for _, prefix := range prefixes {
+		credentials := "None"
+		if strings.HasPrefix(prefix, "az://") { // only Azure has no default
+			credentials = "icechunk.azure_from_env_credentials()"
+		}
+		entries = append(entries, pythonValue(prefix)+": "+credentials)
+	}
+	return ", authorize_virtual_chunk_access=icechunk.containers_credentials({" + strings.Join(entries, ", ") + "})"
 }
 
 // pythonValue spells a text or a truth value. Python reads the escapes with which Go quotes text.

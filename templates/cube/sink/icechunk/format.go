@@ -18,9 +18,6 @@ import (
 
 // Format is the sink.Format of Icechunk.
 type Format struct {
-	// Sources reads virtual chunks. With none they are refused.
-	Sources *ice.Sources
-
 	repository *ice.Repository
 	// latest was the tip of main when the log had the version latestAt.
 	latest   *ice.Snapshot
@@ -81,8 +78,8 @@ type snapshotStore struct {
 	isOurs bool
 }
 
-func (f *Format) viewOf(store storage.Store, snapshot *ice.Snapshot) sink.View {
-	return sink.View{Product: store, Zarr: &snapshotStore{Store: snapshot.Store(f.Sources), snapshot: snapshot}}
+func viewOf(store storage.Store, state *chunkmanager.State, snapshot *ice.Snapshot) sink.View {
+	return sink.View{Product: store, Zarr: &snapshotStore{Store: snapshot.Store(sourcesOf(state)), snapshot: snapshot}}
 }
 
 // shownBy returns the snapshot of a view, or nil if it is from before the repository was made.
@@ -102,7 +99,7 @@ func (f *Format) View(ctx context.Context, store storage.Store, state *chunkmana
 		}
 		f.latest, f.latestAt = main.tip, state.Version
 	}
-	return f.viewOf(store, f.latest), nil
+	return viewOf(store, state, f.latest), nil
 }
 
 // Hide has nothing to do, since a snapshot appears all at once.

@@ -108,6 +108,7 @@ func (p *publication) planChanges() (checked bool, err error) {
 	for _, axis := range cube.Axes {
 		p.changes.SplitAlong = append(p.changes.SplitAlong, axis.Dim)
 	}
+	p.changes.Containers = p.record.Containers
 	for path, array := range p.record.Arrays {
 		for _, chunk := range array.Set {
 			p.changes.SetChunk(path, chunk.At, chunk.Ref)

@@ -29,6 +29,8 @@ type record struct {
 	// Moves says that some position gets another label.
 	Moves  bool                    `json:"moves,omitempty"`
 	Arrays map[string]*arrayRecord `json:"arrays,omitempty"`
+	// Containers say how readers reach the files of its virtual chunks.
+	Containers []ice.Container `json:"containers,omitempty"`
 	// Removed are the paths of the arrays and groups that the cube no longer has.
 	Removed []string `json:"removed,omitempty"`
 }

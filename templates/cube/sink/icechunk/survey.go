@@ -18,7 +18,7 @@ import (
 func (f *Format) Inspect(
 	ctx context.Context, store storage.Store, state *chunkmanager.State, recovering bool,
 ) (*sink.Survey, error) {
-	*f = Format{Sources: f.Sources} // a watch must not keep what its earlier runs have read
+	*f = Format{} // a watch must not keep what its earlier runs have read
 	main, err := f.readMain(ctx, store)
 	if isUnborn(err, state) {
 		return sink.Inspect(ctx, sink.Subject{View: sink.View{Product: store, Zarr: store}, State: state})
@@ -49,7 +49,7 @@ func (f *Format) survey(
 	main *branch, snapshot *ice.Snapshot, recovering bool,
 ) (*sink.Survey, error) {
 	return sink.Inspect(ctx, sink.Subject{
-		View: f.viewOf(store, snapshot), State: state, Recovering: recovering, Unconsolidated: true,
+		View: viewOf(store, state, snapshot), State: state, Recovering: recovering, Unconsolidated: true,
 		Undo: func(string) string { return main.adviseRollback() },
 	})
 }
