@@ -2,10 +2,10 @@
 
 import re
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pyproj
 import pytest
@@ -164,11 +164,7 @@ def test_a_modis_swath_has_positions_at_each_resolution(firecube, tmp_path, opti
 )
 def test_an_hdf5_swath_has_them_too(firecube, tmp_path, options, group):
     fields = swath()
-    with h5py.File(tmp_path / "a.he5", "w") as file:
-        file["HDFEOS INFORMATION/StructMetadata.0"] = np.bytes_(made.struct_metadata({"Orbit": ("", fields)}, SWATH_MAPS))
-        for name, (_, values, _) in fields.items():
-            file[f"HDFEOS/SWATHS/Orbit/{'Geolocation' if made.is_position(name) else 'Data'} Fields/{name}"] = values
-    cube = ingested(firecube, tmp_path / "a.he5", "hdf5", group, **options)
+    cube = ingested(firecube, made.swath_in_hdf5(tmp_path / "a.he5"), "hdf5", group, **options)
     want = [fields["Longitude"][1], fields["Latitude"][1]]
     np.testing.assert_array_equal(positions_of(cube.pressure), want)
     np.testing.assert_allclose(np.array(positions_of(cube.cloud))[:, 2::5, 2::5], want, atol=1e-4)
@@ -184,6 +180,15 @@ def test_each_swath_of_a_series_keeps_its_positions(firecube, tmp_path):
     for variable in (cube.pressure, cube.cloud):
         np.testing.assert_allclose(positions_of(variable)[1][:, 1, 1], [1, 2], atol=1e-4)
     assert "firecube_moves" not in cube.Latitude.attrs
+
+
+def test_a_released_cube_of_swaths_gains_positions_for_its_new_steps_only(firecube, tmp_path):
+    cube = shutil.copytree(Path(__file__).parents[1] / "stored" / "format1-swath", tmp_path / "cube.zarr")
+    source = made.swath_in_hdf5(tmp_path / "20240102.he5")
+    firecube.ingest("hdf5", source, cube, "--resume", datasets="pressure", time_from="filename:%Y%m%d")
+    grown = xr.open_zarr(cube)
+    np.testing.assert_array_equal(grown.pressure[0], grown.pressure[1])
+    assert grown.Latitude[0].isnull().all() and (grown.Latitude[1] == swath()["Latitude"][1]).all()
 
 
 def test_each_product_names_the_other(firecube, tmp_path):

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 import pyhdf.V  # noqa: F401 (HDF.vgstart needs it)
 import pyhdf.VS  # noqa: F401
@@ -170,6 +171,15 @@ def swath() -> Fields:
 
 
 SWATH_MAPS = [("along_5km", "along_1km", 2, 5), ("across_5km", "across_1km", 2, 5)]
+
+
+def swath_in_hdf5(path: Path) -> Path:
+    fields = swath()
+    with h5py.File(path, "w") as file:
+        file["HDFEOS INFORMATION/StructMetadata.0"] = np.bytes_(struct_metadata({"Orbit": ("", fields)}, SWATH_MAPS))
+        for name, (_, values, _) in fields.items():
+            file[f"HDFEOS/SWATHS/Orbit/{'Geolocation' if is_position(name) else 'Data'} Fields/{name}"] = values
+    return path
 
 
 def main(out: Path) -> None:
