@@ -22,6 +22,9 @@ func (s *Selection) KeepInputs(inputs, results []string) (isDropped func(result 
 	return func(result string) bool { return slices.Contains(s.DropVariables, result) }
 }
 
+// Inputs returns the names that Apply keeps for expressions, for a product that has to know before it reads.
+func (s *Selection) Inputs() []string { return s.inputs }
+
 // inputsIn returns the paths of the variables that an expression may mean, in any group.
 func (s *Selection) inputsIn(tree *selectionTree, top string) []string {
 	return slices.DeleteFunc(slices.Clone(tree.paths), func(p string) bool {

@@ -84,7 +84,7 @@ func (p *Product) mayWant(line gribfile.Line) bool {
 		}
 	}
 	mayBe := func(name string) bool { return p.mayBeVariable(line, name) }
-	return len(p.Variables) == 0 || slices.ContainsFunc(p.Variables, mayBe)
+	return len(p.Variables) == 0 || slices.ContainsFunc(slices.Concat(p.Variables, p.Inputs()), mayBe)
 }
 
 // possibleKeys returns the values that a field may have, for those of a filter's keys that its line tells of.

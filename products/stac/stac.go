@@ -45,10 +45,17 @@ type Product struct {
 
 	period  *cf.TimeRange
 	readers readers
+	// selection applies DropVariables.
+	selection cf.Selection
 
 	mutex sync.Mutex
 	// scenes are those of the last discovery, by the URIs of their items.
 	scenes map[string]*scene
+}
+
+// KeepInputs lets expressions read the assets that drop_variables leaves out.
+func (p *Product) KeepInputs(inputs, results []string) (isDropped func(result string) bool) {
+	return p.selection.KeepInputs(inputs, results)
 }
 
 // Validate reads the option time_range.
@@ -56,7 +63,11 @@ func (p *Product) Validate() error {
 	if p.MaxItems < 0 {
 		return errors.New("max_items must be 1 or more")
 	}
-	if p.readers.dropped = p.DropVariables; p.TimeRange == "" {
+	p.selection.DropVariables = p.DropVariables
+	p.readers.dropped = slices.DeleteFunc(slices.Clone(p.DropVariables), func(name string) bool {
+		return slices.Contains(p.selection.Inputs(), name)
+	})
+	if p.TimeRange == "" {
 		return nil
 	}
 	from, to, isRange := cf.SplitRange(strings.NewReplacer("../", "/", "/..", "/").Replace(p.TimeRange))
@@ -136,5 +147,5 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 	if err != nil {
 		return nil, err
 	}
-	return (&cf.Selection{DropVariables: p.DropVariables}).Apply(dataset)
+	return p.selection.Apply(dataset)
 }

@@ -105,6 +105,12 @@ def test_an_index_limits_what_is_fetched(firecube, site, tmp_path, kind, choice,
     assert site.sent() - indexes <= 1.07 * sum(len(forecast(*moment)[0][number]) for moment in MOMENTS)
 
 
+def test_the_inputs_of_an_expression_are_fetched_too(firecube, site, tmp_path):
+    publish(site, MOMENTS)
+    firecube.ingest("grib", pattern(site.url), tmp_path / "c.zarr", **SERIES, variables="copy", derive={"copy": "t2m"})
+    assert_field(tmp_path / "c.zarr", "copy", T2M)
+
+
 def test_a_resume_asks_only_for_what_was_not_there(firecube, site, tmp_path):
     cube, options = tmp_path / "c.zarr", {**SERIES, "filter": "shortName=2t"}
     assert "none of the 6 files" in firecube.ingest("grib", pattern(site.url), cube, expect=1, **options).stderr
