@@ -2,6 +2,7 @@ package precision
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -104,8 +105,15 @@ type Rounded struct {
 // ContainerName names the variable that says how the others were rounded.
 const ContainerName = "quantization_info"
 
+const implementer = "firecube version "
+
+// IsContainer reports whether Container made a variable.
+func IsContainer(v *ingestor.Variable) bool {
+	return v.Name == ContainerName && strings.HasPrefix(v.Attrs.Text("implementation"), implementer)
+}
+
 // Container returns that variable. Only its attributes mean anything.
 func Container() *ingestor.Variable {
-	attrs := ingestor.Attrs{"algorithm": "bitround", "implementation": "firecube version " + host.Release()}
+	attrs := ingestor.Attrs{"algorithm": "bitround", "implementation": implementer + host.Release()}
 	return ingestor.NewVariable(ContainerName, nil, nil, []int8{0}, attrs)
 }

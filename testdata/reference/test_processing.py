@@ -265,3 +265,10 @@ def test_a_python_plugin_is_processed_too(firecube, corpus, era5, tmp_path):
     t = era5.t2m.sel(longitude=slice(7, 8), latitude=slice(61, 60)) + 1
     assert stored.t.units == "degK"
     same(stored.twice, 2 * t.where(t > 270))
+
+
+def test_images_that_gain_a_time_are_rounded_across_runs(cube, corpus):
+    first, *others = sorted((corpus / "series/mswep_geotiff").glob("*.tif"))
+    cube(first, "geotiff", name="rain", keepbits=7, time_from="filename:%Y.%m.%d")
+    stored = cube(others, "geotiff")
+    assert stored.sizes["time"] == 6 and stored.rain.quantization_nsb == 7 and stored.quantization_info.dims == ()

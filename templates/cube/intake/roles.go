@@ -7,6 +7,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/geo"
+	"github.com/firecube/firecube/ingestor/precision"
 )
 
 // Role is the part that a variable plays in a cube.
@@ -28,6 +29,7 @@ const (
 	// Bounds are the bounds of a Coordinate.
 	Bounds Role = "bounds"
 	// GridMapping describes the grid by its attributes; its values mean nothing.
+	// The variable that describes rounding is stored in the same way.
 	GridMapping Role = "grid_mapping"
 )
 
@@ -47,7 +49,7 @@ func (c *contents) roles(dated []*scope) []Role {
 	for i, v := range c.variables {
 		byPath[v.path] = i
 		switch {
-		case v.Attrs.Text("grid_mapping_name") != "":
+		case v.Attrs.Text("grid_mapping_name") != "", precision.IsContainer(v.Variable):
 			roles[i] = GridMapping
 		case isCoordinate(v.Variable) && !c.isLoneTime(v.Variable) && !v.moves:
 			roles[i] = Coordinate

@@ -11,7 +11,6 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/combine"
-	"github.com/firecube/firecube/ingestor/precision"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/meaning"
@@ -94,7 +93,7 @@ func (p *planner) withOutputs(h *intake.Header) (all []*intake.Variable, err err
 
 func (p *planner) standInsFor(h *intake.Header, v *intake.Variable) ([]*intake.Variable, error) {
 	isTile := len(h.Axes) == 0 && len(h.Labels) > 0 && v.Sparse
-	isValue := v.Role == intake.Data && (v.Timed || isTile) && v.Name() != precision.ContainerName
+	isValue := v.Role == intake.Data && (v.Timed || isTile)
 	switch {
 	case v.Role == intake.Time && p.binsTimes():
 		return []*intake.Variable{v, p.boundsFor(h, v)}, nil
