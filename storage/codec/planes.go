@@ -3,6 +3,7 @@ package codec
 import (
 	"bytes"
 	"encoding/binary"
+	"sync/atomic"
 
 	"github.com/firecube/firecube/storage/codec/internal/runzstd"
 )
@@ -26,7 +27,7 @@ func (b Blosc) appendZstdPlanes(dst, block []byte, planes int) []byte {
 	bounds[0] = len(dst)
 	length := len(block) / planes
 	for j := range planes {
-		dst = b.appendStream(dst, block[j*length:][:length], runzstd.Append)
+		dst = b.appendPlane(dst, block[j*length:][:length])
 		bounds[j+1] = len(dst)
 	}
 	least := worthSearching * float64(len(dst)-bounds[0])
@@ -42,6 +43,36 @@ func (b Blosc) appendZstdPlanes(dst, block []byte, planes int) []byte {
 		}
 		Recycle(searched)
 	}
+	return dst
+}
+
+// evenPlane is a plane that repeats one byte, as the upper ones of counts and masks do.
+type evenPlane struct {
+	length  int
+	value   byte
+	checked bool
+}
+
+type evenStream struct {
+	evenPlane
+	stream []byte
+}
+
+// evenStreams has the stream of the latest such plane of each byte.
+var evenStreams [256]atomic.Pointer[evenStream]
+
+// appendPlane codes the runs in a plane. An even one is only compared, which is far quicker than its checksum.
+func (b Blosc) appendPlane(dst, plane []byte) []byte {
+	if len(plane) < sampleSize || !Repeats(plane, plane[:1]) {
+		return b.appendStream(dst, plane, runzstd.Append)
+	}
+	even := evenPlane{len(plane), plane[0], b.checks()}
+	if known := evenStreams[even.value].Load(); known != nil && known.evenPlane == even {
+		return append(dst, known.stream...)
+	}
+	start := len(dst)
+	dst = b.appendStream(dst, plane, runzstd.Append)
+	evenStreams[even.value].Store(&evenStream{even, bytes.Clone(dst[start:])})
 	return dst
 }
 
