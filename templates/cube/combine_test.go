@@ -40,6 +40,12 @@ func TestABinHasItsMeanCountAndBounds(t *testing.T) {
 	agreesWithLog(t, store)
 }
 
+// The start of January is also the middle of December and January.
+func TestSlotsOfSeveralMonthsAreAtTheirStarts(t *testing.T) {
+	store := filled(t, options{"time_bin": "2mo", "combine": "max", "time_end": "1970-04-10"}, series("a", []float64{30}, 1))
+	open(t, store).expect(t, values{"time": {0, 59 * 24}, "v": {1, nan}})
+}
+
 func TestASumKeepsTheDigitsThatItsResultLacks(t *testing.T) {
 	store := filled(t, options{"time_bin": "1d", "combine": "sum"}, series("a", []float64{0, 1}, 1e10, 1))
 	must(t, ingest(store, resume, series("b", []float64{2}, -1e10)))
@@ -81,6 +87,7 @@ func TestTakingAContributionOutNeedsTheBinsOtherFiles(t *testing.T) {
 func TestTheOptionsOfCombiningCannotChange(t *testing.T) {
 	next := series("b", []float64{1}, 2)
 	refused(t, ingest(memory.New(), options{"time_bin": "1d"}, next), "combine=mean")
+	refused(t, ingest(memory.New(), options{"combine": `{"*":"mean","vv":"sum"}`}, next), "did you mean 'v'")
 	refused(t, ingest(filled(t, nil, series("a", []float64{0}, 1)), dailyMeans, next), "contradicts")
 	store := filled(t, dailyMeans, series("a", []float64{0}, 1))
 	refused(t, ingest(store, options{"time_bin": "1mo"}, next), "contradicts")
@@ -213,7 +220,7 @@ var methods = []string{"mean", "sum", "min", "max", "first", "last"}
 func TestTilesCombineAlikeInAnyOrderWithTheEarlierFilesGone(t *testing.T) {
 	layouts := []options{
 		nil, {"zarr_chunk_shape": `{"x":5}`, "zarr_format": 2}, {"zarr_compression": false},
-		{"zarr_chunk_shape": `{"x":2}`, "zarr_shard_shape": `{"x":4}`}, {"pipeline_batch_size": 1},
+		{"zarr_chunk_shape": `{"x":2}`, "zarr_shard_shape": `{"x":4}`}, {"pipeline_batch_size": 1}, inRepository,
 	}
 	for seed := range 90 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

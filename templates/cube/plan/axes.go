@@ -27,7 +27,7 @@ func (p *planner) regulate() (err error) {
 		axis.Tolerance = cmp.Or(p.Slots.TimeTolerance, axis.Tolerance)
 		if axis.Grid != nil || !p.Slots.TimeStep.IsZero() {
 			axis.Grid, err = p.slotsIn(axis.Calendar).Grid(regular.Axis{
-				Grid: axis.Grid, Calendar: axis.Calendar, Tolerance: axis.Tolerance,
+				Grid: axis.Grid, Calendar: axis.Calendar, Tolerance: axis.Tolerance, Binned: p.binsTimes(),
 				Stored: stored.Times(), Incoming: p.incoming(axis.Group),
 			})
 		} else if p.Slots.TimeStart+p.Slots.TimeEnd != "" {

@@ -90,8 +90,8 @@ func (p *planner) keyOf(item *ingestor.Item) uint64 {
 
 // settleBins decides which values count where they are combined, and what must be folded in for that.
 func (p *planner) settleBins() error {
-	if !p.Combine.Combines() || p.Preallocate {
-		return nil
+	if err := p.checkMethodNames(); err != nil || !p.Combine.Combines() || p.Preallocate {
+		return err
 	}
 	b := &binning{
 		planner: p, bins: map[model.Bin]*bin{}, ledgers: p.Records.Ledgers(),

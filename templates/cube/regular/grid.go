@@ -69,6 +69,8 @@ type Axis struct {
 	Grid      *Grid
 	Calendar  cf.Calendar
 	Tolerance Duration
+	// Binned says that its times are the starts of their periods.
+	Binned bool
 	// Stored are the times of its steps, and Incoming those of the input.
 	Stored, Incoming timeline.Times
 }
@@ -131,7 +133,7 @@ func (o Options) unbounded(axis Axis, first *int64) Slots {
 	case g.Step.Months > 0 || distance(g.nearest(earliest), earliest) > axis.Tolerance.Micros():
 		g.Origin = earliest // otherwise the slots are on round times
 	}
-	if g.Step.Months > 0 {
+	if g.Step.Months > 0 && !axis.Binned {
 		g.Anchor = g.anchorFor(axis.Stored, axis.Incoming, axis.Grid == nil)
 	}
 	return g
