@@ -25,4 +25,6 @@ const (
 	// Ascending and Descending labels keep their order, so one that belongs before stored ones is late.
 	Ascending  = "ascending"
 	Descending = "descending"
+	// Lattice labels are the evenly spaced cells of a grid. Their AttrRoom, if any, is the grid's two bounds.
+	Lattice = "lattice"
 )

@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/host"
@@ -74,7 +76,36 @@ func (r *run) reviewSettings() error {
 	return err
 }
 
+// inferSettings adds to the run's settings those that its transforms take from its items.
+func (r *run) inferSettings(items []ingestor.Item) error {
+	if r.product.Infer == nil {
+		return nil
+	}
+	settled, err := r.product.Infer(r.ctx, items)
+	if err != nil || r.Settings == nil {
+		return err
+	}
+	added := settings.Completion{Values: map[string]settings.Setting{}}
+	for _, one := range settled {
+		if _, isSet := r.Settings.Values[one.Name]; !isSet {
+			shapes := cmp.Or(one.Shapes, host.ShapesValues)
+			added.Values[one.Name] = settings.Setting{Shapes: shapes, Value: one.Normalize(one.Value)}
+		}
+	}
+	if len(added.Values) == 0 {
+		return nil
+	}
+	r.ctx.logger.Info("these settings follow from the others and the inputs, and the product remembers them",
+		"settings", added.Spell(func(host.Shapes) bool { return true }))
+	maps.Copy(r.Settings.Values, added.Values)
+	r.review = nil
+	return r.reviewSettings()
+}
+
 func (r *run) checkSettings(listed, written []ingestor.Item) error {
+	if err := r.inferSettings(listed); err != nil {
+		return err
+	}
 	if r.review == nil {
 		return nil
 	}

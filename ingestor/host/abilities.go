@@ -40,6 +40,9 @@ type Abilities struct {
 	KeepInputs func(inputs, results []string) (isDropped func(result string) bool)
 	// Preview says in sentences what a dry run over so many items has learned of their values.
 	Preview func(items int) []string
+	// Settle is a Settler's. Infer is set for a product behind transforms, and has them settle on a run's items.
+	Settle func(Samples) ([]Settled, error)
+	Infer  func(ingestor.Context, []ingestor.Item) ([]Settled, error)
 
 	// These two are no methods of the SDK, and are set for a product whose items are labelled.
 	// Admit returns those of the discovered files that are to be read. It may reuse their slice.
@@ -155,6 +158,9 @@ func (a *Abilities) findShared(plugin any) {
 	}
 	if p, ok := plugin.(Selector); ok {
 		a.KeepInputs = p.KeepInputs
+	}
+	if p, ok := plugin.(Settler); ok {
+		a.Settle = settleOf(p)
 	}
 	if p, ok := plugin.(Previewer); ok {
 		a.Preview = p.Preview

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/labels"
@@ -19,6 +20,8 @@ type chain struct {
 	label, take string
 	sides       []*side
 	stages      []stage
+	// request says how to reach other inputs.
+	request *engine.Request
 	// labeller is set if the product labels its items.
 	labeller *labels.Labeller
 	// flattener is set if the result becomes a table.
@@ -52,7 +55,7 @@ func (s stage) blame(err error) error {
 func (c *chain) asProduct() *host.Abilities {
 	whole := *c.product
 	whole.Start, whole.CheckNames, whole.Close = c.start, c.checkNames, c.close
-	whole.Preview = c.preview
+	whole.Preview, whole.Infer = c.preview, c.infer
 	// A transform may turn a table into a dataset.
 	whole.Gives = append(slices.Clone(whole.Gives), host.Datasets)
 	whole.Read, whole.Dataset, whole.Pieces = c.read, c.dataset, nil

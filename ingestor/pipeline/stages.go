@@ -24,7 +24,7 @@ func StageOptions(product any) host.Configurable {
 	taken := optionNames(product)
 	for _, built := range transforms.Stages {
 		for _, option := range host.DescribeOptions(built.New()) {
-			if !slices.Contains(taken, option.Name) {
+			if !slices.Contains(taken, option.Name) && !slices.Contains(built.Borrows, option.Name) {
 				option.Required = false // it is so only where the stage is named as a transform
 				all, taken = append(all, option), append(taken, option.Name)
 			}
@@ -35,9 +35,10 @@ func StageOptions(product any) host.Configurable {
 
 // addStages adds the built-in stages that plain options ask for, behind the run's transforms.
 func (b *building) addStages(spec *Spec, product any, c *chain) {
-	b.staging = StageOptions(product).Options()
+	b.staging, c.request = StageOptions(product).Options(), &b.request
 	given := gatherInInput(spec, optionNames(listed(b.staging)))
 	steps := stagesAskedFor(given)
+	b.lendOptions(*spec, steps)
 	for _, step := range steps {
 		step.Origin = Origin{Path: spec.Input.Origin.Path, Line: spec.Input.Origin.Line, Lines: spec.Input.Origin.Lines}
 		_, instance := b.instantiate(step, ingestor.KindTransform)
@@ -48,6 +49,27 @@ func (b *building) addStages(spec *Spec, product any, c *chain) {
 	c.readInputs()
 	if line := historyOf(*spec, slices.Concat(spec.Transforms, steps)); line != "" {
 		c.stages = append(c.stages, stage{name: "history", transform: host.AbilitiesOf(transforms.History(line))})
+	}
+}
+
+// lendOptions gives the steps of stages those of the cube's options that they borrow, and records them.
+func (b *building) lendOptions(spec Spec, steps []Step) {
+	for _, built := range transforms.Stages {
+		lent := map[string]any{}
+		if i := slices.IndexFunc(steps, func(step Step) bool { return step.Name == built.Name }); i >= 0 {
+			lent = steps[i].Params
+		}
+		for _, option := range host.DescribeOptions(built.New()) {
+			if !slices.Contains(built.Borrows, option.Name) {
+				continue
+			}
+			for _, params := range []map[string]any{spec.Input.Params, spec.Output.Params} {
+				if value, found := params[option.Name]; found && len(lent) > 0 {
+					lent[option.Name] = value
+				}
+			}
+			b.note("", []host.Option{option}, lent, host.ShapesValues)
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/regrid"
 	"github.com/firecube/firecube/ingestor/geo"
 )
 
@@ -19,6 +20,8 @@ type Stage struct {
 	// Takes are options of earlier stages that this one has too. They alone do not ask
 	// for it, and while it runs the earlier stages do not get them.
 	Takes []string
+	// Borrows are options of the cube that this stage has too. They shape values only while it runs.
+	Borrows []string
 }
 
 // Stages are in the order in which they apply, after the transforms that a run names.
@@ -28,6 +31,10 @@ var Stages = []Stage{
 	{Name: "derive", Summary: "Works out new variables or columns", New: newOf[deriver]},
 	{Name: "where", Summary: "Masks the cells or drops the rows for which a condition is false", New: newOf[masker]},
 	{Name: "units", Summary: "Converts variables or columns to other units", New: newOf[converter]},
+	{
+		Name: "regrid", Summary: "Puts grids, swaths and points on one grid", New: newOf[regrid.Stage],
+		Takes: []string{"bbox", "longitudes"}, Borrows: []string{"grid_bounds"},
+	},
 	{Name: "precision", Summary: "Stores floats in another type, or rounded", New: newOf[rounder]},
 }
 

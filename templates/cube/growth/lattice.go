@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/templates/cube/view"
 )
 
@@ -173,7 +174,7 @@ func (l *Line) layLattice(stored []Label, items []*Labels) error {
 		return errTooLong
 	}
 	for index := from; index <= to; index++ {
-		l.Labels = append(l.Labels, Label{Number: grid.at(index)})
+		l.Labels = append(l.Labels, Label{Number: geo.Tidy(grid.at(index), grid.step())})
 	}
 	// Files and the cube keep their own values, which may differ from the computed ones by rounding.
 	for _, s := range slices.Backward(stretches) {
@@ -221,7 +222,8 @@ func (l *Line) stretchesOn(grid *lattice, items []*Labels) (stretches []stretch)
 	}) {
 		first, last, err := grid.find(item.List)
 		if err != nil {
-			l.Places[item].Err = fmt.Errorf("%w, and nothing is resampled; ingest it into another target", err)
+			l.Places[item].Err = fmt.Errorf("%w, and nothing is resampled; ingest it into another target, "+
+				"or all items into a new one with --option grid_resolution=SIZE", err)
 			continue
 		}
 		grid.learn(first)

@@ -3,14 +3,10 @@ package growth
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
-)
 
-// union is the value of grid_bounds that crops nothing.
-const union = "union"
+	"github.com/firecube/firecube/ingestor/geo"
+)
 
 // Options let dimensions other than time grow. A cube keeps them.
 type Options struct {
@@ -45,21 +41,12 @@ type Window struct{ Min, Max float64 }
 
 // Windows returns the ranges of grid_bounds. They are nil if it states none.
 func (o Options) Windows() (x, y *Window, err error) {
-	if o.GridBounds == "" || strings.EqualFold(o.GridBounds, union) {
+	b, err := geo.ParseBounds(o.GridBounds)
+	if err != nil {
+		return nil, nil, fmt.Errorf("grid_bounds=%s: %w", o.GridBounds, err)
+	}
+	if b == nil {
 		return nil, nil, nil
 	}
-	malformed := fmt.Errorf("grid_bounds=%s: want union, or four numbers XMIN,YMIN,XMAX,YMAX with the lower ones first",
-		o.GridBounds)
-	var bounds []float64
-	for field := range strings.FieldsFuncSeq(o.GridBounds, func(r rune) bool { return strings.ContainsRune(", ;[]()", r) }) {
-		bound, err := strconv.ParseFloat(field, 64)
-		if err != nil || math.IsNaN(bound) || math.IsInf(bound, 0) {
-			return nil, nil, malformed
-		}
-		bounds = append(bounds, bound)
-	}
-	if len(bounds) != 4 || bounds[0] > bounds[2] || bounds[1] > bounds[3] {
-		return nil, nil, malformed
-	}
-	return &Window{bounds[0], bounds[2]}, &Window{bounds[1], bounds[3]}, nil
+	return &Window{b.XMin, b.XMax}, &Window{b.YMin, b.YMax}, nil
 }

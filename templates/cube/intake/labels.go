@@ -111,16 +111,19 @@ func (cube *Cube) labelsOf(v *Variable, source located) (labels *growth.Labels, 
 	isDimension := len(v.Dims) == 1 && v.Dims[0] == v.source
 	grows := (isDimension || len(v.Dims) == 0) && slices.Contains(cube.Growth.GrowDims, v.source)
 	tiled := isDimension && cube.Growth.GridBounds != "" && geo.KindOf(source.Variable) != geo.Other
-	switch known := []growth.Order{growth.Unordered, growth.Ascending, growth.Descending}; {
+	switch known := []growth.Order{growth.Unordered, growth.Ascending, growth.Descending, growth.Lattice}; {
 	case source.order == "" && !grows && !tiled:
 		return nil, nil
 	case source.order != "" && (!slices.Contains(known, source.order) || !isDimension && len(v.Dims) > 0):
 		return nil, fmt.Errorf("%s must be one of %v, on a scalar or on the coordinate of a dimension",
 			ingestor.AttrLabels, known)
 	}
-	onLattice := source.order == "" && !grows
+	onLattice := source.order == growth.Lattice || source.order == "" && !grows
 	if labels.List, err = growth.Read(source.Variable, v.Form, ingestor.Whole(v.Shape).Len(), !onLattice); err != nil {
 		return nil, err
+	}
+	if source.order == growth.Lattice {
+		return labels, withBounds(labels)
 	}
 	if onLattice {
 		return cube.onLattice(labels, geo.KindOf(source.Variable))
@@ -158,6 +161,17 @@ func (r *Reader) labelByIdentifier(c *contents, h *Header, dim string) error {
 		coordinate.Path, coordinate.Labelled = own, true
 		labels := &growth.Labels{Path: own, Identifier: v.Path, Order: growth.Unordered, List: list}
 		h.Variables, h.Labels = append(h.Variables, &coordinate), append(h.Labels, r.intern(labels))
+	}
+	return nil
+}
+
+// withBounds checks labels that their product calls a lattice, and takes their room for its bounds.
+func withBounds(labels *growth.Labels) error {
+	if room := labels.Room; len(room) == 2 {
+		labels.Window, labels.Room = &growth.Window{Min: room[0].Number, Max: room[1].Number}, nil
+	}
+	if len(labels.Room) > 0 || !growth.IsEvenlySpaced(labels.List, labels.Single) {
+		return fmt.Errorf("a lattice must be evenly spaced, and %s its two bounds", ingestor.AttrRoom)
 	}
 	return nil
 }

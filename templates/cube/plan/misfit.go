@@ -59,7 +59,8 @@ func (p *planner) adviseOnDimension(e *entry, dim string) string {
 		return "its values are not evenly spaced, so add --option grow_dims=" + dim +
 			" if the files are parts of one grid, or else " + anotherTarget
 	}
-	return "if the files are parts of one grid, add --option grid_bounds=union, or else " + anotherTarget
+	return "if the files are parts of one grid, add --option grid_bounds=union, " +
+		"or resample them into a new cube with grid_crs or grid_resolution, or else " + anotherTarget
 }
 
 // hasIdentifier reports whether one of an item's variables names the stations along a dimension.

@@ -1,0 +1,232 @@
+package regrid
+
+import (
+	"image"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/combine"
+	"github.com/firecube/firecube/ingestor/geo"
+	"github.com/firecube/firecube/storage/codec"
+)
+
+// rebuild returns a group with its maps on the target, and without what described the source's grid.
+func (it *item) rebuild(ctx ingestor.Context, source *ingestor.Dataset, at string) *ingestor.Dataset {
+	group := &ingestor.Dataset{Name: source.Name, Time: source.Time, Attrs: withoutPlace(source.Attrs)}
+	var made []*ingestor.Variable
+	if it.hasMaps(source) {
+		made = it.target.coordinates(it.window)
+		if it.steps != nil {
+			made, group.Time = append(made, it.steps.variable(it.combining.Combines())), timeName
+		}
+	}
+	g, stay := geo.Group{Dataset: source, Path: at}, map[string]bool{}
+	for _, v := range source.Variables {
+		var kept ingestor.Variable
+		switch l := it.layerOf[v]; {
+		case it.spent[v] || it.steps.replaces(v, l):
+			continue
+		case l != nil && isMap(g, v):
+			kept = *it.regridded(g, v, l)
+		case slices.ContainsFunc(it.layers, func(l *layer) bool { return l.touches(v) }):
+			it.warnOfLoss(ctx, g, v)
+			continue
+		case v.Attrs["grid_mapping_name"] != nil:
+			continue
+		default:
+			kept, stay[v.Name] = *v, true
+			kept.Attrs = withoutPlace(v.Attrs)
+		}
+		if (&ingestor.Dataset{Variables: made}).Variable(v.Name) != nil {
+			kept.Name, stay[v.Name] = v.Name+"_in_source", false
+		}
+		group.Variables = append(group.Variables, &kept)
+	}
+	for _, v := range group.Variables {
+		relink(v, source, stay)
+	}
+	group.Variables = append(group.Variables, made...)
+	for _, child := range source.Groups {
+		group.Groups = append(group.Groups, it.rebuild(ctx, child, path.Join(at, child.Name)))
+	}
+	return group
+}
+
+// warnOfLoss says once that data which is no map is left out.
+func (it *item) warnOfLoss(ctx ingestor.Context, g geo.Group, v *ingestor.Variable) {
+	if !isMap(g, v) || g.Auxiliary()[v.Name] {
+		return
+	}
+	if _, said := it.warned.LoadOrStore(g.PathOf(v.Name), true); !said {
+		ctx.Logger().Warn("a variable is left out, since it lies along the source's grid and has no place on the new one",
+			"variable", g.PathOf(v.Name))
+	}
+}
+
+// placeAttrs are the beginnings of the names of attributes that only hold on the source's grid.
+var placeAttrs = []string{
+	"grid_mapping", "cell_measures", "stagger", "actual_range", "geospatial_lat", "geospatial_lon", "geospatial_bounds",
+	"GRIB_grid", "CDI_grid", "number_of_grid_in_reference",
+}
+
+func withoutPlace(attrs ingestor.Attrs) ingestor.Attrs {
+	rest := without(attrs)
+	maps.DeleteFunc(rest, func(name string, _ any) bool {
+		return geo.IsDerived(name) || slices.ContainsFunc(placeAttrs, func(s string) bool { return strings.HasPrefix(name, s) })
+	})
+	return rest
+}
+
+// relink keeps in a variable's list of coordinates those of its group that stay as they were, and its grid mapping.
+func relink(v *ingestor.Variable, source *ingestor.Dataset, stay map[string]bool) {
+	names := slices.DeleteFunc(strings.Fields(v.Attrs.Text("coordinates")), func(name string) bool {
+		return !stay[name] || source.Variable(name) == nil
+	})
+	if v.Attrs["grid_mapping"] != nil {
+		names = append(names, mappingName)
+	}
+	if delete(v.Attrs, "coordinates"); len(names) > 0 {
+		v.Attrs["coordinates"] = strings.Join(names, " ")
+	}
+}
+
+// regridded returns a variable on the item's window. One that cannot be put there says why.
+func (it *item) regridded(g geo.Group, v *ingestor.Variable, l *layer) (result *ingestor.Variable) {
+	err := v.Unsupported
+	switch {
+	case err != nil:
+	case it.Rotate && it.followsAxes(v, l):
+		result, err = it.rotated(g, v, l)
+	case l.warp != nil:
+		result, err = it.resampled(v, l, it.methodFor(g.PathOf(v.Name), v, l.warp.coarsening))
+	case l.bins != nil:
+		result, err = it.binned(v, l, it.combining.MethodFor(g.PathOf(v.Name), v.Attrs))
+	default:
+		result, err = it.nearest(v, l)
+	}
+	if err != nil {
+		refused := *v
+		refused.Attrs, refused.Unsupported = without(v.Attrs), err
+		return &refused
+	}
+	result.Attrs = withoutPlace(result.Attrs)
+	result.Attrs["grid_mapping"], result.Attrs[ingestor.AttrSparse] = mappingName, "true"
+	switch {
+	case l.bins != nil:
+		result.Attrs[combine.AttrPlace] = l.bins.place
+	case it.combining.Combines():
+		result.Attrs[combine.AttrPlace] = l.raster.key
+	}
+	return result
+}
+
+// source prepares a variable for reading. Values outside its valid range must not be mixed with real ones.
+func (it *item) source(v *ingestor.Variable, l *layer, mixes bool) (*planes, error) {
+	dims := it.dimsOf[v]
+	if mixes && it.masks && geo.IsNumeric(v) {
+		v = cf.MaskInvalid(v)
+	}
+	marked, err := withOneFill(v)
+	if err != nil {
+		return nil, err
+	}
+	if dims != nil {
+		marked.Dims = dims
+	}
+	p := it.planesOf(marked, l.frame)
+	if l.raster != nil {
+		p.period = l.raster.period
+	}
+	return p, nil
+}
+
+func (it *item) resampled(v *ingestor.Variable, l *layer, method Method) (*ingestor.Variable, error) {
+	source, err := it.source(v, l, method.blends())
+	if err != nil {
+		return nil, err
+	}
+	w, result := l.warp, source.Variable
+	kind := elementsOf(cf.EncodingOf(source.Type, source.Attrs).Type)
+	centres, corners := it.meshOf(w, "centres", w.evenAt, 0.5), it.meshOf(w, "corners", w.evenAt, 0)
+	centres.finish, corners.finish = w.uneven(), w.uneven()
+	if method == Nearest || method == Bilinear {
+		return it.onWindow(result, source, clipped(kind.sample(source, centres, method), w.covered)), nil
+	}
+	cover := coverage(w.rectangles)
+	if !w.parallel {
+		cover = w.polygons(centres, corners)
+	}
+	if method == Average {
+		result = asFloats(result)
+	}
+	return it.onWindow(result, source, clipped(kind.cover(source, cover, method, result.Type), w.covered)), nil
+}
+
+func (it *item) meshOf(w *warp, name string, mapping func(point) point, shift float64) *mesh {
+	return &mesh{mapping: mapping, shift: shift, key: w.key + w.target.key + name, cache: &it.positions}
+}
+
+// clipped spares a painter the cells that its source does not cover.
+func clipped(paint painter, covered image.Rectangle) painter {
+	return func(outer []int, dst canvas) error {
+		dst.wanted = dst.wanted.Intersect(covered)
+		return paint(outer, dst)
+	}
+}
+
+// onWindow returns a variable like another whose maps are painted. Its outer dimensions are those of the source.
+func (it *item) onWindow(like *ingestor.Variable, source *planes, paint painter) *ingestor.Variable {
+	v := &ingestor.Variable{Name: like.Name, Type: like.Type, Attrs: like.Attrs}
+	for _, d := range source.outer {
+		v.Dims, v.Shape = append(v.Dims, source.Dims[d]), append(v.Shape, source.Shape[d])
+		v.Chunks, v.ChunkOffset = append(v.Chunks, source.block[d]), append(v.ChunkOffset, source.offset[d])
+	}
+	it.addMapDims(v)
+	v.Data = it.painted(v, paint)
+	return v
+}
+
+// addMapDims ends a variable's dimensions with the window's. Its blocks line up with the corner of a bounded target.
+func (it *item) addMapDims(v *ingestor.Variable) {
+	const largestBlock, leastSide = 8 << 20, 64
+	side := blockSide
+	for side > leastSide && ingestor.Whole(v.Chunks).Len()*side*side*v.Type.Size() > largestBlock {
+		side /= 2
+	}
+	var offset image.Point
+	if it.target.bounded {
+		offset = it.window.Min.Sub(it.target.extent.Min)
+	}
+	v.Dims, v.Shape = append(v.Dims, it.target.dims()...), append(v.Shape, it.window.Dy(), it.window.Dx())
+	v.Chunks, v.ChunkOffset = append(v.Chunks, side, side), append(v.ChunkOffset, offset.Y%side, offset.X%side)
+}
+
+// painted reads a variable on the window, map by map.
+func (it *item) painted(v *ingestor.Variable, paint painter) ingestor.Reader {
+	fill := cf.EncodingOf(v.Type, v.Attrs).Fill()
+	return ingestor.ReaderFunc(func(region ingestor.Region, dst []byte) error {
+		codec.Fill(dst, fill)
+		return it.eachMap(region, func(outer []int, cells image.Rectangle, at int) error {
+			return paint(outer, canvas{cells, cells, dst[at*len(fill):][:area(cells)*len(fill)]})
+		})
+	})
+}
+
+// eachMap visits the maps in a region of a variable on the window, with the element at which each begins.
+func (it *item) eachMap(region ingestor.Region, visit func(outer []int, cells image.Rectangle, at int) error) error {
+	rank := len(region.Shape) - 2
+	corner := it.window.Min.Add(image.Pt(region.Start[rank+1], region.Start[rank]))
+	cells := image.Rectangle{Min: corner, Max: corner.Add(image.Pt(region.Shape[rank+1], region.Shape[rank]))}
+	at, maps := 0, ingestor.Region{Start: region.Start[:rank], Shape: region.Shape[:rank]}
+	for outer := range maps.Chunks(slices.Repeat([]int{1}, rank)) {
+		if err := visit(outer, cells, at); err != nil {
+			return err
+		}
+		at += area(cells)
+	}
+	return nil
+}

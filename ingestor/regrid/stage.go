@@ -1,0 +1,139 @@
+package regrid
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/combine"
+)
+
+// Stage is the transform.
+type Stage struct {
+	Options
+
+	// target is nil until the run's items have settled what the options leave open.
+	target atomic.Pointer[target]
+	// positions keeps what holds for all items of one source grid, and blocks what has been read of single items.
+	positions, blocks cache
+
+	combining combine.Options
+	// masks says that values outside a valid range are missing.
+	masks bool
+	// datesPixels says that the user gives no other times than the pixels' own.
+	datesPixels bool
+
+	// seen has the paths and names of the variables so far, and warned those that were said to be left out.
+	seen, warned sync.Map
+}
+
+// Start reads the options of the cube that bear on regridding.
+func (s *Stage) Start(ctx ingestor.Context) (err error) {
+	const usualMemory, share = 192 << 20, 3
+	memory := int(cmp.Or(ctx.Run().MemoryLimit, usualMemory))
+	s.positions.limit, s.blocks.limit = memory/share, memory/share
+
+	all := ctx.Options()
+	validRange, _ := all["valid_range"].(string)
+	timeFrom, _ := all["time_from"].(string)
+	s.masks = !strings.EqualFold(strings.TrimSpace(validRange), string(cf.IgnoreRange))
+	s.datesPixels = timeFrom == "" || timeFrom == "variable:"+timeName
+	s.combining, err = combine.OptionsOf(ctx)
+	return err
+}
+
+// Transform puts each dataset on the grid.
+func (s *Stage) Transform(ctx ingestor.Context, in map[string]ingestor.Data) (map[string]ingestor.Data, error) {
+	out := map[string]ingestor.Data{}
+	for name, data := range in {
+		if data.Dataset == nil {
+			return nil, errors.New("it is a table, and only datasets can be put on a grid")
+		}
+		regridded, err := s.regrid(ctx, data.Dataset)
+		if err != nil {
+			return nil, err
+		}
+		out[name] = ingestor.Data{Dataset: regridded}
+	}
+	return out, nil
+}
+
+func (s *Stage) regrid(ctx ingestor.Context, root *ingestor.Dataset) (*ingestor.Dataset, error) {
+	it, err := s.open(root)
+	if err == nil {
+		err = it.place()
+	}
+	// Only the positions have been read so far, and they are not needed again soon.
+	if s.blocks.forget(it); err != nil {
+		return nil, err
+	}
+	regridded := it.rebuild(ctx, root, "")
+	regridded.Release = func() error {
+		s.blocks.forget(it)
+		return nil
+	}
+	return regridded, nil
+}
+
+// methodFor returns how a variable of a raster is resampled.
+func (s *Stage) methodFor(at string, v *ingestor.Variable, coarsening float64) Method {
+	// Cells of the same size differ by less than this between projections.
+	const coarser = 1.2
+	s.seen.Store(at, true)
+	s.seen.Store(path.Base(at), true)
+	isCount := !v.Type.IsFloat() && !cf.EncodingOf(v.Type, v.Attrs).Packed()
+	switch forAll := s.Resampling[others]; {
+	case s.Resampling.named(at) != "":
+		return s.Resampling.named(at)
+	case forAll == Average && isClass(v):
+		return Mode
+	case forAll.blends() && !canBlend(v):
+		return Nearest
+	case forAll != "":
+		return forAll
+	case isCount || !canBlend(v):
+		return Nearest
+	case coarsening > coarser:
+		return Average
+	}
+	return Bilinear
+}
+
+// isClass reports whether a variable's values stand for words or colours.
+func isClass(v *ingestor.Variable) bool {
+	return v.Type == ingestor.Bool || slices.ContainsFunc([]string{"flag_values", "flag_masks", "flag_meanings", "colormap"},
+		func(name string) bool { return v.Attrs[name] != nil })
+}
+
+// canBlend is false where the value between two others means nothing, as that between 359 and 1 degrees.
+func canBlend(v *ingestor.Variable) bool { return !isClass(v) && !cf.IsTime(v) && !isDirection(v) }
+
+func isDirection(v *ingestor.Variable) bool {
+	words := strings.ToLower(v.Name + v.Attrs.Text("standard_name") + v.Attrs.Text("long_name"))
+	isAngle := strings.HasPrefix(strings.ToLower(v.Attrs.Text("units")), "deg")
+	return isAngle && (strings.Contains(words, "direction") || strings.Contains(words, "azimuth"))
+}
+
+// CheckNames refuses a name in the option resampling that no item has on a regular or projected grid.
+func (s *Stage) CheckNames() error {
+	var names []string
+	for name := range s.seen.Range {
+		names = append(names, name.(string))
+	}
+	slices.Sort(names)
+	for _, name := range slices.Sorted(maps.Keys(s.Resampling)) {
+		if name != others && !slices.Contains(names, name) {
+			return fmt.Errorf("resampling: no variable '%s' lies on a regular or projected grid%s",
+				name, ingestor.DidYouMean(name, names))
+		}
+	}
+	return nil
+}
