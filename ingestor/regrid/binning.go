@@ -168,7 +168,9 @@ func (b *binner) slotOf(cell pageKey) int32 {
 	return b.firstSlot + slotInPage(column, row)
 }
 
-func slotInPage(column, row int) int32 { return int32(row&(pageSide-1)<<pageBits | column&(pageSide-1)) }
+func slotInPage(column, row int) int32 {
+	return int32(row&(pageSide-1)<<pageBits | column&(pageSide-1))
+}
 
 // gather returns what each slot has of one map.
 func (b *bins) gather(source *planes, outer []int, method combine.Method) ([]combine.Cell, error) {

@@ -204,7 +204,9 @@ func (it *item) checkFixed(g geo.Group, v *ingestor.Variable, f frame) error {
 	return c.checkFixed(image.Rect(0, 0, 1, 1))
 }
 
-func (it *item) planesOf(v *ingestor.Variable, f frame) *planes { return newPlanes(v, f, &it.blocks, it) }
+func (it *item) planesOf(v *ingestor.Variable, f frame) *planes {
+	return newPlanes(v, f, &it.blocks, it)
+}
 
 // place works out the item's window of the target.
 func (it *item) place() (err error) {

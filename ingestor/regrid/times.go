@@ -238,4 +238,6 @@ func (s *steps) replaces(v *ingestor.Variable, l *layer) bool {
 	return s.whole != nil && (v == s.whole || slices.ContainsFunc(v.Dims, s.replacesDim))
 }
 
-func (s *steps) replacesDim(dim string) bool { return s.whole != nil && slices.Contains(s.whole.Dims, dim) }
+func (s *steps) replacesDim(dim string) bool {
+	return s.whole != nil && slices.Contains(s.whole.Dims, dim)
+}

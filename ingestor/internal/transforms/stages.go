@@ -9,8 +9,8 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/ingestor/regrid"
 	"github.com/firecube/firecube/ingestor/geo"
+	"github.com/firecube/firecube/ingestor/regrid"
 )
 
 // Stage is a transform whose settings are also plain options of every run. It runs if any of them is given.
