@@ -145,6 +145,9 @@ func (s *scanner) listedMessage(m listed) error {
 	if err := s.nothingBetween(end, s.size); err != nil {
 		return err
 	}
+	if len(s.fields) > len(m.lines) {
+		return errors.New("the message has more fields than the index lists")
+	}
 	for _, line := range m.lines {
 		if !slices.ContainsFunc(s.fields, line.describes) {
 			return errors.New("the message is another than the index lists")
