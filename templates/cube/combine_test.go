@@ -46,6 +46,22 @@ func TestSlotsOfSeveralMonthsAreAtTheirStarts(t *testing.T) {
 	open(t, store).expect(t, values{"time": {0, 59 * 24}, "v": {1, nan}})
 }
 
+func TestExtremesKeepTheirPackingUntilAFileHasAnother(t *testing.T) {
+	packed := func(name string, hour, scale float64, counts ...int16) file {
+		packing := attrs{"scale_factor": scale, "add_offset": 0.5, "_FillValue": int16(-99)}
+		return newFile(name, hours(hour), variable("v", "time=1 x=3", packing, counts...))
+	}
+	store := filled(t, options{"time_bin": "1d", "combine": "min"}, packed("a", 0, 0.25, -32768, 7, -99))
+	must(t, ingest(store, nil, packed("b", 1, 0.25, 1, -3, -99), packed("c", 24, 0.25, 32767, 0, 2)))
+	c := open(t, store)
+	if c.expect(t, values{"v": {-8191.5, -0.25, nan, 8192.25, 0.5, 1}}); c.Arrays["v"].Type != ingestor.Int16 {
+		t.Fatalf("v holds %s", c.Arrays["v"].Type)
+	}
+	must(t, ingest(store, nil, packed("d", 2, 0.125, 0, -7, 1)))
+	open(t, store).expect(t, values{"v": {-8191.5, -0.375, 0.625, 8192.25, 0.5, 1}, "v_count": {3, 3, 1, 1, 1, 1}})
+	agreesWithLog(t, store)
+}
+
 func TestASumKeepsTheDigitsThatItsResultLacks(t *testing.T) {
 	store := filled(t, options{"time_bin": "1d", "combine": "sum"}, series("a", []float64{0, 1}, 1e10, 1))
 	must(t, ingest(store, resume, series("b", []float64{2}, -1e10)))

@@ -1,7 +1,6 @@
 package fold
 
 import (
-	"encoding/binary"
 	"math"
 
 	"github.com/firecube/firecube/ingestor"
@@ -54,10 +53,11 @@ func (p *publisher) encode(box ingestor.Region, values []float64, marks []uint32
 	}
 	planes := p.put(p.planes, box, published)
 	if p.Method.Picks() {
+		serials := kernel.As[uint16](p.elements)[:len(marks)]
 		for i, serial := range marks {
-			binary.LittleEndian.PutUint16(p.elements[2*i:], uint16(serial))
+			serials[i] = uint16(serial)
 		}
-		p.put(planes, box, p.elements[:2*len(marks)])
+		p.put(planes, box, kernel.Bytes(serials))
 		return nil
 	}
 	if planes = p.put(planes, box, kernel.Bytes(marks)); p.Method.Adds() {
@@ -92,24 +92,32 @@ func encode(dst []byte, values []float64, a *model.Array) {
 	case encoding.Type == ingestor.Float32:
 		kernel.Narrow(kernel.As[float32](dst), values, kernel.As[float32](fill)[0])
 	case encoding.Type == ingestor.Float64:
-		encodeEach(kernel.As[uint64](dst), values, fill, math.Float64bits)
+		missing := kernel.As[float64](fill)[0]
+		for i, value := range values {
+			if math.IsNaN(value) {
+				values[i] = missing
+			}
+		}
+		copy(dst, kernel.Bytes(values))
 	case size == 1:
-		encodeEach(dst, values, fill, nearest[uint8])
+		encodeIntegers(dst, values, fill)
 	case size == 2:
-		encodeEach(kernel.As[uint16](dst), values, fill, nearest[uint16])
+		encodeIntegers(kernel.As[uint16](dst), values, fill)
 	default:
-		encodeEach(kernel.As[uint32](dst), values, fill, nearest[uint32])
+		encodeIntegers(kernel.As[uint32](dst), values, fill)
 	}
 }
 
-func encodeEach[T uint8 | uint16 | uint32 | uint64](dst []T, values []float64, fill []byte, element func(float64) T) {
+// encodeIntegers stores the bits of the nearest integers, with or without a sign.
+func encodeIntegers[T uint8 | uint16 | uint32](dst []T, values []float64, fill []byte) {
+	// A float this large has no fraction, so adding it rounds a value and leaves that in the lowest bits.
+	const rounder = 3 << 51
 	missing := kernel.As[T](fill)[0]
 	for i, value := range values {
-		if dst[i] = missing; !math.IsNaN(value) {
-			dst[i] = element(value)
+		element := T(math.Float64bits(value + rounder))
+		if math.IsNaN(value) {
+			element = missing
 		}
+		dst[i] = element
 	}
 }
-
-// nearest returns the bits of the nearest integer, with or without a sign.
-func nearest[T uint8 | uint16 | uint32](value float64) T { return T(int64(math.RoundToEven(value))) }

@@ -137,7 +137,7 @@ func (p *planner) combinedFrom(h *intake.Header, v *intake.Variable) ([]*intake.
 	if err != nil {
 		return nil, err
 	}
-	method := p.Combine.MethodFor(v.Path, attrs)
+	method := p.Combine.MethodFor(p.outsideHome(v.Path), attrs)
 	if stored := p.Cube.Array(v.Path); stored != nil && stored.Beside == "" && p.InheritsMethods {
 		method = stored.Method
 	}
