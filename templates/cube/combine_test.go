@@ -32,9 +32,11 @@ func TestABinHasItsMeanCountAndBounds(t *testing.T) {
 	must(t, ingest(store, resume, series("b", []float64{12, 72}, 6, 5)))
 	c := open(t, store)
 	c.expect(t, values{
-		"time": {0, 24, 48, 72}, "time_bnds": {0, 24, 24, 48, 48, 72, 72, 96}, "v": {3, 8, nan, 5}, "v_count": {3, 1, 0, 1},
+		"time": {0, 24, 48, 72}, "time_bnds": {0, 24, 24, 48, 48, 72, 72, 96},
+		"v": {3, 8, nan, 5}, "v_count": {3, 1, 0, 1},
 	})
-	if len(c.Arrays) != 4 || c.Arrays["v"].Attrs["cell_methods"] != "time: mean" || c.Arrays["time"].Attrs["bounds"] != "time_bnds" {
+	if len(c.Arrays) != 4 || c.Arrays["v"].Attrs["cell_methods"] != "time: mean" ||
+		c.Arrays["time"].Attrs["bounds"] != "time_bnds" {
 		t.Fatalf("readers see %v", c.Arrays)
 	}
 	agreesWithLog(t, store)
@@ -42,7 +44,8 @@ func TestABinHasItsMeanCountAndBounds(t *testing.T) {
 
 // The start of January is also the middle of December and January.
 func TestSlotsOfSeveralMonthsAreAtTheirStarts(t *testing.T) {
-	store := filled(t, options{"time_bin": "2mo", "combine": "max", "time_end": "1970-04-10"}, series("a", []float64{30}, 1))
+	store := filled(t, options{"time_bin": "2mo", "combine": "max", "time_end": "1970-04-10"},
+		series("a", []float64{30}, 1))
 	open(t, store).expect(t, values{"time": {0, 59 * 24}, "v": {1, nan}})
 }
 
@@ -118,7 +121,8 @@ func TestThePreferredFileWinsInAnyOrder(t *testing.T) {
 	}
 	prefer := merged(resume, options{"prefer": "*_final,*_mid"})
 	for _, order := range [][]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
-		for want, given := range map[*[]float64]options{{10, 2, 6}: merged(prefer, insert), {6}: merged(prefer, dailyMeans)} {
+		for want, given := range map[*[]float64]options{{10, 2, 6}: insert, {6}: dailyMeans} {
+			given = merged(given, prefer)
 			store := memory.New()
 			var arrived []file
 			for _, i := range order {
@@ -147,7 +151,7 @@ func drawPatches(random *rand.Rand, timeless bool) (patches []patch) {
 	for i := range 5 {
 		width := 3 + i
 		p := patch{name: fmt.Sprint("p", random.IntN(100), "_", i), first: random.IntN(patchCells - width + 1)}
-		for hour := 12 * random.IntN(3); hour < 72 && (len(p.hours) == 0 || !timeless); hour += 12 * (1 + random.IntN(3)) {
+		for hour := 12 * random.IntN(3); hour < 72; hour += 12 * (1 + random.IntN(3)) {
 			row := make([]float32, width)
 			for x := range row {
 				if row[x] = float32(random.IntN(50)); random.IntN(4) == 0 {
@@ -156,6 +160,7 @@ func drawPatches(random *rand.Rand, timeless bool) (patches []patch) {
 			}
 			if p.hours, p.values = append(p.hours, float64(hour)), append(p.values, row); timeless {
 				p.hours[0] = 0
+				break
 			}
 		}
 		patches = append(patches, p)
@@ -190,7 +195,8 @@ func combined(patches []patch, method string, from, to float64, x int) (result, 
 	var samples []sample
 	for _, p := range patches {
 		for i, hour := range p.hours {
-			if at := x - p.first; from <= hour && hour < to && at >= 0 && at < len(p.values[i]) && isNumber(float64(p.values[i][at])) {
+			if at := x - p.first; from <= hour && hour < to && at >= 0 && at < len(p.values[i]) &&
+				isNumber(float64(p.values[i][at])) {
 				samples = append(samples, sample{fmt.Sprintf("%03.0f %s", hour, p.name), float64(p.values[i][at])})
 			}
 		}
@@ -242,7 +248,8 @@ func TestTilesCombineAlikeInAnyOrderWithTheEarlierFilesGone(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(seed), 17))
 			method, timeless, binHours := methods[seed%6], seed/6%5 == 0, 1.0
-			given := merged(resume, insert, layouts[random.IntN(len(layouts))], options{"combine": method, "grid_bounds": "union"})
+			given := merged(resume, insert, layouts[random.IntN(len(layouts))])
+			given["combine"], given["grid_bounds"] = method, "union"
 			if seed/6%5 > 1 {
 				given["time_bin"], binHours = "1d", 24
 			}
@@ -283,7 +290,8 @@ func TestALateTileChangesOnlyItsOwnChunks(t *testing.T) {
 
 func TestAFaultAtAnyOperationCountsNothingTwice(t *testing.T) {
 	tile := func(name string, first int, value float32, hours ...float64) file {
-		return patch{name, first, hours, slices.Repeat([][]float32{{value, value + 0.1, float32(nan)}}, len(hours))}.file(false)
+		rows := slices.Repeat([][]float32{{value, value + 0.1, float32(nan)}}, len(hours))
+		return patch{name, first, hours, rows}.file(false)
 	}
 	a, b, late := tile("a", 0, 1, 1, 30), tile("b", 3, 2, 2), tile("c", 2, 4, 0, 26, 50)
 	for name, c := range map[string]struct {
@@ -296,7 +304,8 @@ func TestAFaultAtAnyOperationCountsNothingTwice(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			given := options{"time_bin": "1d", "combine": c.method, "grid_bounds": "union", "zarr_chunk_shape": `{"time":2,"x":4}`}
+			given := options{"time_bin": "1d", "combine": c.method, "grid_bounds": "union"}
+			given["zarr_chunk_shape"] = `{"time":2,"x":4}`
 			change := func(store storage.Store) error {
 				return ingest(store, merged(resume, options{"on_overlap": "replace"}), c.files...)
 			}

@@ -110,7 +110,8 @@ func (r *Reader) Read(region ingestor.Region, dst []byte) error {
 			tallies[i] = newTally(r.Method, strip, r.Bins[steps.From+i].Ranks)
 			stored.restore(tallies[i], steps.From+i)
 		}
-		if err := r.foldIn(inputs, strip, func(input Input) *tally { return tallies[input.step-steps.From] }); err != nil {
+		tallyOf := func(input Input) *tally { return tallies[input.step-steps.From] }
+		if err := r.foldIn(inputs, strip, tallyOf); err != nil {
 			return err
 		}
 		for i, t := range tallies {

@@ -170,7 +170,9 @@ func (s *Source) Digests(items Items, part ingestor.Region, steps model.StepRang
 	digests := make([]uint64, steps.Len())
 	for _, box := range s.blocksOf(part) {
 		err := s.scan(items, box, steps, func(index int, values rows) {
-			values.runs(part, part, func(r run) { digests[index-steps.From] += r.weight * kernel.Digest(r.values, r.keys) })
+			values.runs(part, part, func(r run) {
+				digests[index-steps.From] += r.weight * kernel.Digest(r.values, r.keys)
+			})
 		})
 		if err != nil {
 			return nil, err

@@ -82,7 +82,8 @@ func (p *planner) keyOf(item *ingestor.Item) uint64 {
 	if !p.Combine.Combines() {
 		return 0
 	}
-	if holdings, _ := p.Records.Holdings(item.URI); len(holdings) > 0 && holdings[0].Key != 0 { // the cube was loaded from them
+	holdings, _ := p.Records.Holdings(item.URI) // the cube was loaded from them
+	if len(holdings) > 0 && holdings[0].Key != 0 {
 		return holdings[0].Key
 	}
 	return xxh3.HashString(fmt.Sprint(item.URI, " ", item.Size, " ", item.ModTime.UnixNano(), " ", item.ETag)) | 1
@@ -240,9 +241,9 @@ func (b *binning) offersOf(by *contributor) (offers []offer, err error) {
 			continue
 		}
 		b.sources++
-		source := &fold.Source{Header: e.Header, Variable: b.sourceVariable(s.Variable), Mapping: s.mapping, Order: b.sources}
+		source := &fold.Source{Header: e.Header, Variable: b.sourceVariable(s.Variable), Mapping: s.mapping}
 		own, bins := intakeSteps(e, s, spec)
-		source.Bins = len(bins)
+		source.Order, source.Bins = b.sources, len(bins)
 		place := placeOf(e, s)
 		for i, time := range own.Times {
 			at := model.Bin{Axis: spec.axis, Time: bins.Until(time).Last()}

@@ -27,7 +27,8 @@ func (b *binning) renew(by *contributor) (fresh []offer, err error) {
 			if earlier.by != by {
 				continue
 			}
-			if pieces, err = meet(pieces, earlier, func(c *candidate) ([]*candidate, error) { return b.succeed(c, earlier) }); err != nil {
+			succeed := func(c *candidate) ([]*candidate, error) { return b.succeed(c, earlier) }
+			if pieces, err = meet(pieces, earlier, succeed); err != nil {
 				return nil, err
 			}
 		}
@@ -56,7 +57,8 @@ func (b *binning) visitHeld(by *contributor) error {
 }
 
 // meet has each piece that overlaps another candidate settled with it, and returns what is left of them all.
-func meet(pieces []*candidate, other *candidate, settle func(*candidate) ([]*candidate, error)) (left []*candidate, _ error) {
+func meet(pieces []*candidate, other *candidate, settle func(*candidate) ([]*candidate, error)) ([]*candidate, error) {
+	var left []*candidate
 	for _, piece := range pieces {
 		if other.out || !model.Meet(piece.Part, other.Part) {
 			left = append(left, piece)
@@ -225,7 +227,8 @@ func (b *binning) wins(o offer, other *candidate) (bool, error) {
 		return false, nil
 	}
 	return false, e.refuse("it and %s both hold %s%s, and their values are not known to be the same; "+
-		"say which file wins with --option prefer=PATTERN, or %s", other.by.name, o.Array, b.spellTime(o.candidate), adviceOnOverlap)
+		"say which file wins with --option prefer=PATTERN, or %s",
+		other.by.name, o.Array, b.spellTime(o.candidate), adviceOnOverlap)
 }
 
 // digestsOf returns those of two candidates within a box. The other's may not be known, if its file is gone.

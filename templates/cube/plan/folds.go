@@ -32,7 +32,8 @@ func (b *Batch) addFolds(set *change.Set) error {
 		if a.Method == "" {
 			continue
 		}
-		f := &folding{Array: a, set: set, inBatch: inBatch, fold: &fold.Fold{Method: a.Method, Bins: map[int]*fold.Bin{}}}
+		f := &folding{Array: a, set: set, inBatch: inBatch}
+		f.fold = &fold.Fold{Method: a.Method, Bins: map[int]*fold.Bin{}}
 		for _, own := range bins {
 			if own.Axis == a.Axis {
 				f.add(own)
@@ -86,7 +87,8 @@ func (f *folding) locate(own *bin) (steps model.StepRange, shift int, before, af
 	}
 	at, _ := f.set.After.Timelines[f.Axis].Find(own.Time)
 	was, _ := f.set.Before.Timeline(f.Axis).Find(own.Time)
-	before, after = model.PartsOf(f.set.Before.BinAt(own.Bin), f.Path), model.PartsOf(f.set.After.BinAt(own.Bin), f.Path)
+	before = model.PartsOf(f.set.Before.BinAt(own.Bin), f.Path)
+	after = model.PartsOf(f.set.After.BinAt(own.Bin), f.Path)
 	return model.StepRange{From: at, To: at + 1}, was - at, before, after
 }
 
@@ -103,7 +105,8 @@ func (f *folding) add(own *bin) {
 	var writes []change.Write
 	write := func(box ingestor.Region, leading *fold.Source) {
 		for _, part := range written.Cover(box) {
-			writes = append(writes, change.Write{Steps: steps, Part: part, Source: &change.Source{Fold: f.fold, Leading: leading}})
+			source := &change.Source{Fold: f.fold, Leading: leading}
+			writes = append(writes, change.Write{Steps: steps, Part: part, Source: source})
 		}
 	}
 	for _, c := range own.all {
@@ -111,7 +114,9 @@ func (f *folding) add(own *bin) {
 			continue
 		}
 		for _, box := range c.folds {
-			next.Add(fold.Input{Contribution: &c.Contribution, Source: c.source, Index: c.index, Box: box, Digests: !c.digested})
+			next.Add(fold.Input{
+				Contribution: &c.Contribution, Source: c.source, Index: c.index, Box: box, Digests: !c.digested,
+			})
 			write(box, c.source)
 			f.sample = c.source
 		}
@@ -220,12 +225,13 @@ func deletedLedgers(records *model.Records, after *model.Cube) (change.Ledgers, 
 
 func isCombined(a *model.Array) bool { return a.IsCombined() }
 
-func checkDeletable(contributions []*model.Contribution, staying []*model.Holder, cube *model.Cube, at model.Bin) error {
-	for _, c := range contributions {
+func checkDeletable(deleted []*model.Contribution, staying []*model.Holder, cube *model.Cube, at model.Bin) error {
+	for _, c := range deleted {
 		for _, holder := range staying {
 			if c.Digest != 0 && holder.Meets(c.Array, c.Part) {
-				return fmt.Errorf("%s at %s is combined from what is to be deleted and from %s, which cannot be parted; "+
-					"delete that whole step with --time-range alone, and ingest the files that should stay with --resume",
+				return fmt.Errorf("%s at %s is combined from what is to be deleted and from %s, "+
+					"which cannot be parted; delete that whole step with --time-range alone, "+
+					"and ingest the files that should stay with --resume",
 					c.Array, cube.Axes[at.Axis].Calendar.Format(at.Time), holder.Name)
 			}
 		}

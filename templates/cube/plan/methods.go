@@ -27,7 +27,8 @@ func (p *planner) checkMethodNames() error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Combine.Combine)) {
 		if !slices.Contains(names, name) {
-			return fmt.Errorf("combine: there is no variable '%s' to combine%s", name, ingestor.DidYouMean(name, names[1:]))
+			return fmt.Errorf("combine: there is no variable '%s' to combine%s",
+				name, ingestor.DidYouMean(name, names[1:]))
 		}
 	}
 	return nil

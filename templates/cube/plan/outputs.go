@@ -76,7 +76,8 @@ func (p *planner) withOutputs(h *intake.Header) (all []*intake.Variable, err err
 		return h.Variables, nil
 	}
 	if p.standIns == nil {
-		p.outputs = outputs{map[*intake.Variable][]*intake.Variable{}, map[*intake.Variable]*output{}, map[string]bool{}}
+		p.standIns, p.outputOf = map[*intake.Variable][]*intake.Variable{}, map[*intake.Variable]*output{}
+		p.unbinned = map[string]bool{}
 	}
 	for _, v := range h.Variables {
 		standIns, known := p.standIns[v]
@@ -164,7 +165,8 @@ func (p *planner) combinedFrom(h *intake.Header, v *intake.Variable) ([]*intake.
 	if p.binsTimes() && v.Timed {
 		result.timeDim = p.axes[p.axisOf(h.Axes[v.Axis].Group)].Dim
 	}
-	all := []*intake.Variable{p.standIn(step, result.kind, attrs, &output{model.Combining{Method: method}, false, v, result.attrs})}
+	published := &output{Combining: model.Combining{Method: method}, source: v, attrs: result.attrs}
+	all := []*intake.Variable{p.standIn(step, result.kind, attrs, published)}
 	if method.Picks() {
 		return append(all, companion(sourceSuffix, ingestor.Uint16, filledWith(uint16(0)))), nil
 	}
@@ -235,7 +237,9 @@ func (r result) attrs(source ingestor.Attrs) ingestor.Attrs {
 
 func (r result) countAttrs(source ingestor.Attrs) ingestor.Attrs {
 	_, name := zarr.Split(r.source.Path)
-	attrs := ingestor.Attrs{"long_name": "number of values in " + name, "standard_name": "number_of_observations", "units": "1"}
+	attrs := ingestor.Attrs{
+		"long_name": "number of values in " + name, "standard_name": "number_of_observations", "units": "1",
+	}
 	for _, placing := range []string{"coordinates", "grid_mapping"} {
 		if source[placing] != nil {
 			attrs[placing] = source[placing]
@@ -279,7 +283,8 @@ func (p *planner) checkCombining(s *spec, v *intake.Variable) error {
 			"with --option transform=rename, or leave it out with --option drop_variables=%[1]s", v.Path)
 	}
 	spell := func(method combine.Method) string { return "combine=" + string(cmp.Or(method, "none")) }
-	return fmt.Errorf("%s would have %s, but the cube's has %s; %s", v.Path, spell(own.Method), spell(s.Method), anotherTarget)
+	return fmt.Errorf("%s would have %s, but the cube's has %s; %s",
+		v.Path, spell(own.Method), spell(s.Method), anotherTarget)
 }
 
 // withBinBounds returns the attributes of a time coordinate whose steps are bins.

@@ -169,8 +169,8 @@ func (b *binning) refuseWithout(cause *entry, settled *bin, path string, lacking
 	if settled.Axis != model.Static {
 		path += " at " + b.axes[settled.Axis].Calendar.Format(settled.Time)
 	}
-	return cause.refuse("it takes values out of %s, which must then be combined anew from files that the run lacks: %s; "+
-		"run again with those among the inputs as they were ingested, or leave this item out", path, listed)
+	return cause.refuse("it takes values out of %s, which must then be combined anew from files that the run "+
+		"lacks: %s; run again with those among the inputs as they were ingested, or leave this item out", path, listed)
 }
 
 // rank gives each new candidate a serial, and returns the ranks of all by their serials.
@@ -183,8 +183,8 @@ func rank(all []*candidate, method combine.Method) ([]int32, error) {
 	var free uint16
 	for _, c := range counting {
 		if c.Serial == 0 && len(taken) > math.MaxUint16 {
-			return nil, fmt.Errorf("%s would have more than the limit of %d steps and tiles in one bin under combine=%s; "+
-				"use a shorter time_bin in another target", c.Array, math.MaxUint16, method)
+			return nil, fmt.Errorf("%s would have more than the limit of %d steps and tiles in one bin "+
+				"under combine=%s; use a shorter time_bin in another target", c.Array, math.MaxUint16, method)
 		}
 		for ; c.Serial == 0; free++ {
 			if !taken[free] {

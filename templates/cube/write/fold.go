@@ -37,7 +37,8 @@ func (w *arrayWriter) foldedPiece(write change.Write) chunkwriter.Piece {
 	for _, member := range append([]*arrayWriter{w}, w.companions...) {
 		reader.Arrays = append(reader.Arrays, member.Array.Array)
 	}
-	piece := chunkwriter.Piece{Box: w.Box(write.Part, write.Steps), Change: max(w.all, chunkwriter.Added), Source: reader}
+	piece := w.mark(write.Part, write.Steps, max(w.all, chunkwriter.Added))
+	piece.Source = reader
 	piece.Tile, piece.Origin = reader.Tiles(write.Leading, write.Steps)
 	return piece
 }

@@ -58,7 +58,8 @@ func TestARemainderGivesBackItsSumExactly(t *testing.T) {
 		sum, count := random.NormFloat64()*1e6, random.Uint32N(1000)+1
 		published := float64(float32(sum / float64(count)))
 		remainder := []float64{published}
-		if Remainders(remainder, []float64{sum}, []uint32{count}, true); Shown(published, count, true)+remainder[0] != sum {
+		Remainders(remainder, []float64{sum}, []uint32{count}, true)
+		if Shown(published, count, true)+remainder[0] != sum {
 			t.Fatalf("%v over %d is not restored", sum, count)
 		}
 	}
