@@ -63,8 +63,8 @@ func (r *Records) Holdings(uri string) (Holdings, error) {
 }
 
 func (r *Records) decode(record *chunkmanager.Item) (Holdings, error) {
-	var recorded []recordedHolding
-	if err := json.Unmarshal(record.Detail, &recorded); err != nil {
+	recorded, err := readHoldings(record.Detail)
+	if err != nil {
 		return nil, err
 	}
 	holdings := make(Holdings, len(recorded))
