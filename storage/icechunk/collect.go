@@ -14,6 +14,9 @@ import (
 	"github.com/firecube/firecube/storage"
 )
 
+// longestUpdate is far more than a writer takes from backing "repo" up to replacing it.
+const longestUpdate = time.Hour
+
 // Collection says which of the objects that no snapshot needs may be deleted.
 type Collection struct {
 	// Before spares younger objects, which a writer may be about to commit.
@@ -94,7 +97,8 @@ func (r *Repository) candidates(ctx context.Context, collection Collection) (fou
 			_, notOurs := ParseID(name)
 			isKept := collection.Keep != nil && collection.Keep(object.Key)
 			isSettled := released.keys[object.Key] || object.ModTime.Before(collection.Before)
-			if notOurs == nil && !isKept && isSettled {
+			isOldBackup := folder == backupsFolder && time.Since(object.ModTime) > longestUpdate
+			if notOurs == nil && !isKept && (isSettled || isOldBackup) {
 				found = append(found, object)
 			}
 		}
