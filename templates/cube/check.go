@@ -37,9 +37,10 @@ func (t *Template) Reconcile(job *contract.Job) (*chunkmanager.Commit, error) {
 	}
 	if job.Force && len(survey.Behind) == 0 { // the commit brings no chunk into view
 		t.unverified = survey
-	} else if err := checkUnverified(job.Context, survey, waysOutOfLoss, nil); err != nil {
-		return nil, err
 	} else {
+		if err := checkUnverified(job.Context, survey, waysOutOfLoss, nil); err != nil {
+			return nil, err
+		}
 		survey.Doubted = nil
 	}
 	commit := &chunkmanager.Commit{Documents: documents}
@@ -79,6 +80,8 @@ func explainOthersValues(survey *sink.Survey, report *audit.Report) error {
 		"keep them with `firecube zarr adopt -p`; if not, %s", report.Product, report.Summary(), waysOut)
 }
 
+const copyAgain = "copy it again while no run is writing it"
+
 // CheckBeforePublishing refuses to show what a dead run committed, unless its chunks are there.
 func (t *Template) CheckBeforePublishing(ctx context.Context, store storage.Store, state *chunkmanager.State) error {
 	survey, err := t.sink().Inspect(ctx, store, state, true)
@@ -86,10 +89,10 @@ func (t *Template) CheckBeforePublishing(ctx context.Context, store storage.Stor
 		return err
 	}
 	if len(survey.Lost) > 0 {
-		return fmt.Errorf("%s lacks chunks of its last commit, such as %s; copy it again while no run is writing it, or %s",
-			store.URI(), survey.Lost[0], t.Restoring(state, survey.Lost))
+		return fmt.Errorf("%s lacks chunks of its last commit, such as %s; %s, or %s",
+			store.URI(), survey.Lost[0], copyAgain, t.Restoring(state, survey.Lost))
 	}
-	return checkUnverified(ctx, survey, "copy it again while no run is writing it", nil)
+	return checkUnverified(ctx, survey, copyAgain, nil)
 }
 
 // CheckBeforeRecovery refuses to clean up after a dead run in a cube that has moved on since,

@@ -163,7 +163,8 @@ func TestAnotherToolsValuesAreRefusedAndEachWayOutWorks(t *testing.T) {
 		must(t, ingest(store, resume, a, b, c))
 		open(t, store).expect(t, values{"v": {way.first, 1, 2}})
 		agreesWithLog(t, store)
-		if !slices.ContainsFunc(versionsOf(t, store), func(v contract.Version) bool { return v.ID == theirs.String() }) {
+		isTheirs := func(v contract.Version) bool { return v.ID == theirs.String() }
+		if !slices.ContainsFunc(versionsOf(t, store), isTheirs) {
 			t.Errorf("%s: their commit is gone", name)
 		}
 	}
@@ -232,6 +233,31 @@ func TestACopyThatLacksTheChunksOfItsLastCommitIsRefusedUntilItsItemsAreForced(t
 	refused(t, ingest(copied, resume, late), "v/c/1/0", "--force-reingest", "test:b")
 	must(t, ingest(copied, force, late))
 	agreesWithLog(t, copied)
+}
+
+func TestACommitThatIsNotPublishedYetIsSeenByCommandsThatTakeNoClaim(t *testing.T) {
+	wider := newFile("a", hours(0), variable("v", "time=1", attrs{"units": "K"}, 0.1))
+	for _, late := range []file{kelvin("a", 0), wider} {
+		store := filled(t, stepwiseRepository, kelvin("b", 1))
+		var killed *memory.Store
+		must(t, ingest(meanwhile(store, whilePublishing, func() { killed = store.Clone() }), nil, late))
+
+		stored, err := cube.Open(t.Context(), killed, state(t, killed))
+		must(t, err)
+		if got := decode(t, stored.Store, stored.Hierarchy()); !got.equals(open(t, store)) {
+			t.Errorf("inspect would show %v", got.byTime())
+		}
+		report, err := validate(killed, audit.Scope{})
+		must(t, err)
+		if slices.ContainsFunc(report.Problems, func(p audit.Problem) bool { return !zarr.IsMetadata(p.Key) }) {
+			t.Errorf("validation finds %v", report.Problems)
+		}
+		trial, err := request(killed, resume, kelvin("c", 2))
+		must(t, err)
+		trial.Options.DryRun = true
+		_, err = engine.Ingest(t.Context(), trial)
+		must(t, err)
+	}
 }
 
 func TestALostObjectIsFoundAndMendedByTheItemsNamed(t *testing.T) {

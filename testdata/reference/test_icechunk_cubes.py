@@ -15,7 +15,6 @@ import numpy as np
 import pytest
 import xarray as xr
 import zarr
-from emulators import Azure, Google
 from icechunk_library import Repository, SessionStore, Storage, open_repository, store
 from seaweed import ACCESS_KEY, SECRET_KEY, s3  # noqa: F401
 
@@ -126,6 +125,38 @@ def test_what_the_library_adds_between_runs_stays_and_other_values_are_refused(f
     firecube("zarr", "adopt", "-p", cube)
     firecube.ingest("netcdf", tmp_path / "004.nc", cube)
     np.testing.assert_array_equal(read(repository).v[[1, 4]], np.concatenate([np.full((1, 20, 30), 7), field(4)]))
+
+
+@pytest.mark.parametrize("way_out", ["adopt", "force"])
+def test_a_reset_of_main_is_refused_and_its_ways_out_work(firecube, tmp_path, way_out):
+    cube, inputs = tmp_path / "cube.icechunk", tmp_path / "in"
+    for day in range(3):
+        day_file(inputs, day)
+    firecube.ingest("netcdf", inputs, cube, ICECHUNK, DAILY, pipeline_batch_size=1)
+    repository = open_repository(cube)
+    repository.resetBranch("main", versions(firecube, cube)[0])
+    refusal = firecube.ingest("netcdf", inputs, cube, "--resume", expect=1).stderr
+    assert "zarr adopt" in refusal and "--force-reingest" in refusal and "002.nc" in refusal
+    if way_out == "adopt":
+        firecube("zarr", "adopt", "-p", cube)
+    else:
+        firecube.ingest("netcdf", inputs, cube, "--force-reingest", pipeline_batch_size=3)
+    firecube.ingest("netcdf", inputs, cube, "--resume", validate_zarr=True)
+    np.testing.assert_array_equal(read(repository).v, np.concatenate([field(day) for day in range(3)]))
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("combine", ["mean", "first"])
+def test_the_private_arrays_of_a_combined_cube_stay_out_of_sight(firecube, tmp_path, combine):
+    plain, cube, options = tmp_path / "plain.zarr", tmp_path / "cube.icechunk", {"time_bin": "2d", "combine": combine}
+    for days in ([3, 5], [2], [0]):
+        files = [day_file(tmp_path, day) for day in days]
+        firecube.ingest("netcdf", files, plain, DAILY, on_late="insert", **options)
+        firecube.ingest("netcdf", files, cube, DAILY, ICECHUNK, validate_zarr=True, **options)
+        commit(open_repository(cube), lambda target, days=days: zarr.open_group(target).attrs.update(days=days))
+    tree = xr.open_datatree(store(open_repository(cube)), engine="zarr", consolidated=False)
+    assert not tree.children
+    xr.testing.assert_equal(tree.to_dataset(), xr.open_zarr(plain))
 
 
 def test_a_repository_that_the_library_began_is_adopted(firecube, tmp_path):
@@ -262,14 +293,3 @@ def test_slot_workers_and_the_library_commit_at_once_on_s3(firecube, s3, tmp_pat
     final = read(repository)
     np.testing.assert_array_equal(final.v, np.concatenate([field(day) for day in range(workers * each + 1)]))
     assert all(final.attrs[f"note{number}"] == "kept" for number in range(len(theirs)))
-
-
-@pytest.mark.parametrize("emulator", [Azure, Google])
-def test_a_cube_grows_on_the_other_object_stores(firecube, tmp_path, emulator):
-    with emulator().running() as service:
-        cube, env = f"{service.root}/cube", service.env(service.port)
-        firecube.ingest("netcdf", [day_file(tmp_path, day) for day in (0, 2)], cube, ICECHUNK, DAILY, env=env)
-        firecube.ingest("netcdf", day_file(tmp_path, 1), cube, "--write-mode=staged", validate_zarr=True, env=env)
-        firecube("versions", "expire", "-p", cube, "--older-than", "0s", "-y", env=env)
-        copy = service.download("cube", tmp_path / "copy")
-    np.testing.assert_array_equal(read(open_repository(copy)).v, np.concatenate([field(day) for day in range(3)]))

@@ -14,6 +14,7 @@ import xarray as xr
 import yaml
 from conftest import ROOT
 from emulators import Azure, Google, proxy
+from icechunk_library import open_repository, store
 
 # Azure's earlier driver escaped this name.
 VARIABLE = "RH%"
@@ -71,6 +72,16 @@ def grow_and_rewrite(firecube, service, days, name, port):
 
 def test_a_cube_grows_and_is_rewritten(firecube, service, days):
     grow_and_rewrite(firecube, service, days, "plain.zarr", service.port)
+
+
+def test_an_icechunk_cube_takes_a_late_file_and_expires(firecube, service, days):
+    target, env = f"{service.root}/cube.icechunk", service.env(service.port)
+    firecube.ingest("netcdf", days.write(1, 3), target, "--output-format=icechunk", env=env)
+    firecube.ingest("netcdf", days.write(2), target, "--write-mode=staged", validate_zarr=True, env=env)
+    firecube("versions", "expire", "-p", target, "--older-than", "0s", "-y", env=env)
+    repository = open_repository(service.download("cube.icechunk", days.folder.parent / "copy"))
+    want = xr.concat([days.datasets[number] for number in (1, 2, 3)], "time")
+    xr.testing.assert_equal(xr.open_zarr(store(repository), consolidated=False), want)
 
 
 def test_a_cube_grows_and_is_rewritten_while_requests_fail(firecube, service, days):

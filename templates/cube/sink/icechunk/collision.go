@@ -34,7 +34,8 @@ func (b *branch) collision(ctx context.Context, r *record, cube *model.Cube) (st
 		return "", err
 	}
 	for _, path := range paths {
-		if a := cube.Array(path); a == nil || a.Role.IsDerived() { // xarray writes the times again, and the log has them
+		// xarray writes the times again, and the log has them anyway.
+		if a := cube.Array(path); a == nil || a.Role.IsDerived() {
 			continue
 		}
 		if overlaps, err := b.overlaps(ctx, base, path, r.Arrays[path]); overlaps || err != nil {

@@ -90,6 +90,13 @@ func shownBy(view sink.View) *snapshotStore {
 
 // View shows the tip of main. It may lack the latest commits of other tools, which each of our commits allows for.
 func (f *Format) View(ctx context.Context, store storage.Store, state *chunkmanager.State) (sink.View, error) {
+	if len(state.Publishing()) > 0 {
+		survey, err := f.Inspect(ctx, store, state, true)
+		if err != nil {
+			return sink.View{}, err
+		}
+		return survey.View, nil
+	}
 	if f.latest == nil || f.latestAt != state.Version {
 		main, err := f.readMain(ctx, store)
 		if isUnborn(err, state) {

@@ -36,7 +36,7 @@ func (f *Format) publish(ctx context.Context, run *chunkmanager.Run, r *record) 
 	var attempt *publication
 	published, err := repository.Commit(ctx, func(tip *ice.Snapshot, history *ice.History) (*ice.Changes, error) {
 		attempt = &publication{format: f, ctx: ctx, run: run, record: r, main: newBranch(repository, history, tip)}
-		// No fence stops a commit to the repository. Whoever takes the run over must commit first, and then this one fails.
+		// No fence stops a commit to the repository, so the lease is checked after each reading of it.
 		if err := run.Held(); err != nil || attempt.main.has(r) {
 			return nil, err
 		}
@@ -185,9 +185,9 @@ func documentsOf(cube *model.Cube) (map[string][]byte, error) {
 		node, _ := zarr.Split(document.Key)
 		documents[node] = document.Data
 	}
-	// An array that the cube keeps for itself lies below another, where no reader looks. It still needs a node.
+	// A private array lies below another, where no reader looks. It still needs a node for its chunks.
 	for _, a := range cube.Arrays {
-		if parent, _ := zarr.Split(a.Path); hierarchy.Arrays[parent] != nil {
+		if a.Private {
 			if documents[a.Path], err = cube.Shaped(a).Document(); err != nil {
 				return nil, err
 			}

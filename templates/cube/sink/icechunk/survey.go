@@ -26,7 +26,7 @@ func (f *Format) Inspect(
 		return nil, err
 	}
 	f.latest, f.latestAt = main.tip, state.Version
-	if recovering {
+	if recovering || len(state.Publishing()) > 0 {
 		return f.surveyUnfinished(ctx, store, state, main)
 	}
 	survey, err := f.survey(ctx, store, state, main, main.tip, false)
@@ -119,7 +119,10 @@ func (b *branch) doubts(
 	if len(arrays)+len(keys) == 0 {
 		return nil, nil
 	}
-	return func(a *model.Array, position []int) bool { return arrays[a.Path] || keys[a.Zarr.Key(a.Path, position)] }, nil
+	isDoubted := func(a *model.Array, position []int) bool {
+		return arrays[a.Path] || keys[a.Zarr.Key(a.Path, position)]
+	}
+	return isDoubted, nil
 }
 
 // lastChecked returns the newest checked snapshot that is not ahead of the log. It
@@ -158,6 +161,8 @@ func (f *Format) surveyUnfinished(
 	if err != nil {
 		return nil, err
 	}
+	view := shownBy(survey.View)
+	view.Store = withRecords(view.Store, main.repository, sourcesOf(state), records)
 	// What readers do not see yet is in the records, and in no snapshot.
 	survey.Behind, survey.Unpublished = nil, len(records) > 0
 	for _, r := range records {
