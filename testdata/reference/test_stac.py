@@ -193,6 +193,28 @@ def test_overlapping_tiles_make_the_mosaic_of_odc_stac(firecube, site, tmp_path)
     assert_as_odc(tmp_path / "cube.zarr", items, list(BANDS))
 
 
+def test_tiles_of_two_zones_share_the_grid_of_odc_stac(firecube, site, tmp_path):
+    items = [make_item(site, 1, west=735_500), make_item(site, 2, west=735_500), make_item(site, 3, west=264_000, epsg=32633)]
+    start_api(site, items)
+    report = json.loads(firecube("inspect", site.url + "/api/", "--format", "json").stdout)
+    firecube(*shlex.split(report["command"])[1:], "--option=resampling=nearest", cwd=tmp_path)
+    got = xr.open_zarr(tmp_path / "cube.zarr", mask_and_scale=False).B04
+    with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR"):
+        want = odc.stac.load(map(pystac.Item.from_dict, items), bands=["B04"], crs="EPSG:32632", resolution=10).B04
+    got = got.reindex(x=want.x, y=want.y, fill_value=0)
+    np.testing.assert_array_equal(got[:2], want[:2])
+    # GDAL approximates a reprojection, and so may take the neighbour of a pixel.
+    assert (got[2].values == want[2].values)[want[2].values != 0].mean() > 0.95
+
+
+def test_a_coarse_band_is_interpolated_from_its_own_pixels(firecube, site, tmp_path):
+    item, cube = make_item(site, 1), tmp_path / "c.zarr"
+    firecube.ingest("stac", put(site, "/item.json", item), cube, assets="B04,SCL", grid_resolution=10, resampling="bilinear")
+    with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR"):
+        want = odc.stac.load([pystac.Item.from_dict(item)], bands=["SCL"], resolution=10, resampling="bilinear").SCL
+    np.testing.assert_allclose(xr.open_zarr(cube).SCL.fillna(0), want, atol=1)
+
+
 def test_the_sentinel_2_items_of_the_corpus_are_planned_without_their_assets(firecube, corpus, site, tmp_path):
     collection = json.loads(next((corpus / "stac").glob("*.geojson")).read_text())
     for asset in (asset for item in collection["features"] for asset in item["assets"].values()):
