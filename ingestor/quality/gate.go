@@ -11,6 +11,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/computed"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/ingestor/host"
@@ -120,6 +121,12 @@ func (g *gate) judgeDataset(ctx ingestor.Context, root *ingestor.Dataset) error 
 		return err
 	}
 	for _, s := range subjects {
+		if computed.IsPlaceholder(s.Variable) && s.Ranged {
+			return fmt.Errorf("check_range: the cube works %s out from several files; judge it with `firecube check`", s.Path())
+		}
+		if computed.IsPlaceholder(s.Variable) { // the copies of its inputs are judged in its place
+			continue
+		}
 		tallies, err := s.Count(ctx, 1, ingestor.Whole(s.Shape))
 		if err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/computed"
 	"github.com/firecube/firecube/ingestor/formula"
 	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/geo"
@@ -25,6 +26,7 @@ import (
 type deriver struct {
 	Derive map[string]definition `option:"derive" required:"true" help:"New variables or columns by name, such as {\"ws\": \"hypot(u10, v10)\"}. To give one attributes, write {\"expression\": \"…\", \"units\": \"m s-1\"}."`
 	decoding
+	acrossItems
 	sightings
 
 	// ordered has each derivation after those that it reads.
@@ -97,6 +99,11 @@ func (one derivation) readsAny(others []derivation) bool {
 	})
 }
 
+func (d *deriver) Start(ctx ingestor.Context) error {
+	d.noteCombining(ctx)
+	return d.decoding.Start(ctx)
+}
+
 func (d *deriver) Computes() (inputs, results []string) {
 	for _, one := range d.ordered {
 		inputs, results = append(inputs, one.inputs...), append(results, one.name)
@@ -131,11 +138,10 @@ func (d *deriver) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
 
 // deriveInGroups puts a result into each group that has the widest of its inputs.
 func (d *deriver) deriveInGroups(one derivation, groups []geo.Group) error {
-	results, lacking := map[*ingestor.Dataset]*ingestor.Variable{}, ""
+	results := map[*ingestor.Dataset]*ingestor.Variable{}
 	for _, group := range groups {
 		inputs, absent := findInputs(groups, group, one.inputs)
-		if absent != "" {
-			lacking = absent
+		if absent != "" || slices.ContainsFunc(inputs, computed.IsPlaceholder) {
 			continue
 		}
 		if len(inputs) > 0 && !slices.Contains(group.Variables, widest(inputs)) {
@@ -156,27 +162,14 @@ func (d *deriver) deriveInGroups(one derivation, groups []geo.Group) error {
 			return v.Name == one.name
 		}), result)
 	}
-	if len(results) == 0 && holdsAnyData(groups, one.inputs) {
-		_, present := variablesOf(groups[0].Dataset)
-		return fmt.Errorf("%w (all inputs must be in one item)", noSuch("variable", lacking, present))
+	if len(results) == 0 {
+		return d.handOver(one, groups)
 	}
 	return nil
 }
 
 func widest(variables []*ingestor.Variable) *ingestor.Variable {
 	return slices.MaxFunc(variables, func(a, b *ingestor.Variable) int { return len(a.Dims) - len(b.Dims) })
-}
-
-// holdsAnyData tells an item that lacks an input from one that is about something else.
-func holdsAnyData(groups []geo.Group, names []string) bool {
-	for _, group := range groups {
-		for v := range physical.DataOf(group) {
-			if slices.Contains(names, v.Name) || slices.Contains(names, group.PathOf(v.Name)) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // attrsFrom takes from the inputs only what says where the values lie.

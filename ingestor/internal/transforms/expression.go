@@ -2,15 +2,13 @@ package transforms
 
 import (
 	"errors"
-	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/computed"
 	"github.com/firecube/firecube/ingestor/formula"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/ingestor/physical"
@@ -54,16 +52,18 @@ func (d *decoding) computed(
 	if len(variables) == 0 {
 		return nil, errors.New("it names no variable, so it has no dimensions")
 	}
-	inputs, constants := make([]physical.Input, len(variables)), map[string]formula.Input{}
-	for i, name := range formula.Names(root) {
+	inputs := make([]physical.Input, len(variables))
+	for i, v := range variables {
+		if computed.IsPlaceholder(v) {
+			return nil, errNotYetKnown(v)
+		}
 		var err error
-		source := *variables[i] // a later step may change the variable in place
+		source := *v // a later step may change the variable in place
 		if inputs[i], err = physical.InputOf(&source, d.validRange); err != nil {
 			return nil, err
 		}
-		constants[name] = constantsOf(inputs[i])
 	}
-	program, err := formula.Compile(root, constants)
+	program, err := computed.Compile(root, inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -71,13 +71,8 @@ func (d *decoding) computed(
 		return nil, errors.New("it gives numbers, not true or false; compare them, as in quality >= 4")
 	}
 	kind := resultType(program.IsCondition || asCondition, inputs)
-	return physical.Compute(kind, inputs, func() physical.Kernel {
-		evaluator := program.NewEvaluator()
-		return func(dst []byte, values [][]float64) error {
-			evaluator.Evaluate(values[0], values)
-			return encodeResults(dst, kind, values[0])
-		}
-	})
+	encode := func(dst []byte, values []float64) error { return encodeResults(dst, kind, values) }
+	return computed.Evaluated(program, inputs, computed.Encoder{Type: kind, Encode: encode})
 }
 
 // resultType is float32 where NumPy's would be.
@@ -106,31 +101,3 @@ func encodeResults(dst []byte, kind ingestor.DataType, values []float64) error {
 }
 
 func toFloat32(value float64) float64 { return float64(float32(value)) }
-
-// constantsOf makes the 0.35 that a user types equal to that of a float32, and to 35 times a scale of 0.01.
-func constantsOf(in physical.Input) (constants formula.Input) {
-	constants.Parse = func(text string) (float64, error) {
-		if in.Clock == nil {
-			return 0, fmt.Errorf("%s holds numbers; compare it with a number, with no quotes", in.Name)
-		}
-		moment, err := in.Clock.Calendar.Parse(text)
-		return physical.Seconds(moment), err
-	}
-	switch encoding := in.Encoding; {
-	case in.Clock != nil:
-	case encoding.Packed() && !in.Type.IsFloat():
-		constants.Nearest = func(constant float64) float64 { return nearestPacked(encoding, constant) }
-	case in.Type == ingestor.Float32 && !encoding.Packed():
-		constants.Nearest = toFloat32
-	}
-	return constants
-}
-
-func nearestPacked(encoding cf.Encoding, constant float64) float64 {
-	const rounding = 1e-14
-	nearest := encoding.Unpack(math.Round((constant - encoding.Offset) / encoding.Scale))
-	if math.Abs(nearest-constant) <= rounding*(math.Abs(constant)+math.Abs(encoding.Offset)) {
-		return nearest
-	}
-	return constant
-}

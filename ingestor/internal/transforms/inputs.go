@@ -7,6 +7,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/computed"
 	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/pieces"
 )
@@ -36,7 +37,8 @@ func (d *InputDropper) dataset(group *ingestor.Dataset) (*ingestor.Dataset, erro
 func (d *InputDropper) dropFrom(group *ingestor.Dataset) (isEmptied bool) {
 	before := len(group.Variables) + len(group.Groups)
 	group.Variables = slices.DeleteFunc(group.Variables, func(v *ingestor.Variable) bool {
-		return v.Attrs[cf.AttrInputOnly] != nil || d.drops(v.Name)
+		input, isCopy := computed.InputIn(v.Attrs)
+		return v.Attrs[cf.AttrInputOnly] != nil || d.drops(v.Name) || isCopy && d.drops(input.Result)
 	})
 	group.Groups = slices.DeleteFunc(group.Groups, d.dropFrom)
 	return before > 0 && len(group.Variables)+len(group.Groups) == 0

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/computed"
 	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/ingestor/physical"
@@ -52,6 +53,9 @@ func (r *rounder) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
 func (r *rounder) roundGroup(group geo.Group) error {
 	data, losesBits := physical.DataOf(group), false
 	for i, v := range group.Variables {
+		if v.Attrs[computed.AttrInput] != nil { // only the result is rounded
+			continue
+		}
 		at := group.PathOf(v.Name)
 		rounding, err := r.For(at, v, data[v])
 		if err != nil {
@@ -61,10 +65,12 @@ func (r *rounder) roundGroup(group geo.Group) error {
 		if group.Variables[i], err = rounding.Apply(v); err != nil {
 			return err
 		}
+		if losesBits = losesBits || rounding.Bits > 0; computed.IsPlaceholder(v) {
+			continue
+		}
 		if err := r.samples.AddVariable(at, v, rounding); err != nil {
 			return err
 		}
-		losesBits = losesBits || rounding.Bits > 0
 	}
 	if losesBits && group.Variable(precision.ContainerName) == nil {
 		group.Variables = append(group.Variables, precision.Container())

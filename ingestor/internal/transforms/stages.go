@@ -35,6 +35,7 @@ var Stages = []Stage{
 		Name: "regrid", Summary: "Puts grids, swaths and points on one grid", New: newOf[regrid.Stage],
 		Takes: []string{"bbox", "longitudes"}, Borrows: []string{"grid_bounds"},
 	},
+	{Name: "deaccumulate", Summary: "Turns running totals into the amount of each step", New: newOf[deaccumulator]},
 	{Name: "precision", Summary: "Stores floats in another type, or rounded", New: newOf[rounder]},
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/computed"
 	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/ingestor/physical"
@@ -55,6 +56,9 @@ func (c *converter) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
 }
 
 func convertWithBounds(group geo.Group, v *ingestor.Variable, units string) error {
+	if computed.IsPlaceholder(v) {
+		return errNotYetKnown(v)
+	}
 	conversion, err := conversionFor(v, units)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/computed"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/growth"
@@ -82,6 +83,8 @@ type traits struct {
 	Labelled bool
 	// Sparse says that a missing value stands for one that the item does not have.
 	Sparse bool
+	// Placeholder and Private mark the two kinds of variable that package computed describes.
+	Placeholder, Private bool
 	// Place is the attribute combine.AttrPlace.
 	Place string
 	// Scalar is the path of the scalar coordinate that the variable is or bounds, if data variables name that.
@@ -207,6 +210,11 @@ func (c *contents) describeVariable(i int, role Role) *Variable {
 	deflated := host.Offers(source.Data, ingestor.Deflated)
 	v.Deflated, v.Streamed = deflated && !source.Streamed, source.Streamed
 	v.Versioned, v.Place = host.HasVersions(source.Data), source.place
+	if input, isCopy := computed.InputIn(source.Attrs); isCopy {
+		group, _ := zarr.Split(v.Path)
+		v.Path, v.Private = zarr.Join(group, input.Path()), true
+	}
+	v.Placeholder = source.placeholder
 	if role == GridMapping {
 		v.Mapping = source.Attrs
 	}

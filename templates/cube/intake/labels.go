@@ -13,6 +13,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/combine"
+	"github.com/firecube/firecube/ingestor/computed"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/growth"
@@ -25,10 +26,13 @@ type instructions struct {
 	sparse bool
 	moves  bool
 	place  string
+
+	placeholder bool
 }
 
 var instructionNames = []string{
 	ingestor.AttrLabels, ingestor.AttrRoom, ingestor.AttrSparse, ingestor.AttrMoves, combine.AttrPlace,
+	computed.AttrPlaceholder,
 }
 
 // withoutInstructions takes them out of a variable's attributes.
@@ -42,6 +46,8 @@ func withoutInstructions(v *ingestor.Variable) (*ingestor.Variable, instructions
 		sparse: v.Attrs.Text(ingestor.AttrSparse) == "true",
 		moves:  v.Attrs.Text(ingestor.AttrMoves) == "true",
 		place:  v.Attrs.Text(combine.AttrPlace),
+
+		placeholder: computed.IsPlaceholder(v),
 	}
 	attrs := maps.Clone(v.Attrs)
 	for _, name := range instructionNames {

@@ -116,6 +116,7 @@ func (p *planner) specFor(e *entry, v *intake.Variable, axes []int) (*spec, erro
 		meaning: v.Meaning, mapping: v.Mapping, form: v.Form, joined: v.Form, origin: e, sample: v,
 	}
 	added.Combining, added.private = p.combiningOf(v)
+	added.private = added.private || v.Private
 	for d, dim := range dims {
 		if labels := e.LabelsAlong(v.Path, dim, shape[d]); labels != nil {
 			added.shape[d], added.grows = len(p.lines[labels.Path].Labels), true

@@ -164,6 +164,9 @@ func (p *planner) compare(joined model.Timeline, o *overlap) error {
 func (p *planner) differingSteps(joined model.Timeline, o *overlap, shared sharedPart) (
 	steps []int, occupied map[int]bool, err error,
 ) {
+	if shared.supply.Placeholder { // its inputs are compared in its place
+		return nil, nil, nil
+	}
 	spec := p.specs[shared.supply.array]
 	show := func(e *entry, s supply) (all []shown) {
 		for _, write := range e.writes(s, s.part.Intersect(shared.part), spec.axis, joined, o.StepRange) {

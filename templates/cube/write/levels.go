@@ -15,7 +15,6 @@ import (
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
 	"github.com/firecube/firecube/templates/cube/halving"
 	"github.com/firecube/firecube/templates/cube/model"
-	"github.com/firecube/firecube/templates/cube/view"
 )
 
 // A level of a pyramid changes exactly where objects of the finer one do, whatever the reason.
@@ -109,15 +108,9 @@ func (l *levels) coordinateJob(a *change.Array, finest chunkwriter.Job) chunkwri
 
 // storedNumbers reads a static array from its pieces, and leaves its packing as it is.
 func storedNumbers(a *model.Array, pieces []chunkwriter.Piece) ([]float64, error) {
-	whole := view.Layered{Form: a.Form()}
-	for _, piece := range pieces {
-		if piece.Source != nil {
-			whole.Layers = append(whole.Layers, view.Layer{Box: piece.Box, Values: piece.Source})
-		}
-	}
 	numbers := make([]float64, a.WholeStep().Len())
 	raw := make([]byte, len(numbers)*a.Zarr.Type.Size())
-	err := whole.Read(a.WholeStep(), raw)
+	err := valuesOf(a, pieces).Read(a.WholeStep(), raw)
 	cf.EncodingOf(cf.EncodingOf(a.Zarr.Type, a.Attrs()).Type, nil).Decode(numbers, raw)
 	return numbers, err
 }

@@ -43,6 +43,9 @@ type Sources struct {
 
 // Apply stores a change set, and returns the commit that makes it part of the cube.
 func Apply(job *contract.Job, set *change.Set, sources Sources, sink Sink) (commit chunkmanager.Commit, err error) {
+	if set, err = withComputed(job, set, sources); err != nil {
+		return commit, err
+	}
 	set = set.WithLevels()
 	if err := sink.Begin(set); err != nil {
 		return commit, err

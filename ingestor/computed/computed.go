@@ -1,0 +1,89 @@
+// Package computed describes the variables that a cube works out itself, because their inputs
+// lie in several items: a formula over other files' variables, or an amount between two totals.
+//
+// An item brings a private copy of each input that it has, and a placeholder that gives the result
+// its place, type and attributes. This package knows nothing of items, stores or change sets.
+package computed
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/physical"
+	"github.com/firecube/firecube/storage/codec"
+)
+
+const (
+	// AttrPlaceholder marks a variable whose values the cube is to work out. The cube does not store it.
+	AttrPlaceholder = "firecube_placeholder"
+	// AttrInput holds an Input as JSON.
+	AttrInput = "firecube_input"
+)
+
+// Input says what a private copy is for. It has either an Expression or Totals.
+type Input struct {
+	// Result is the name of the variable that is worked out, in the same group.
+	Result string `json:"result"`
+	// Name tells the inputs of one result apart, and is safe in a path.
+	Name string `json:"name"`
+	// Leads is set on the input whose items bring the placeholder.
+	Leads      bool           `json:"leads,omitempty"`
+	Expression string         `json:"expression,omitempty"`
+	Totals     *Accumulation  `json:"totals,omitempty"`
+	ValidRange cf.RangeChoice `json:"valid_range,omitempty"`
+}
+
+// InputIn reads the attributes of a variable or an array. It reports false for one that is no private copy.
+func InputIn(attrs ingestor.Attrs) (input Input, ok bool) {
+	text := attrs.Text(AttrInput)
+	return input, text != "" && json.Unmarshal([]byte(text), &input) == nil
+}
+
+// Path is where the cube keeps the copy, from the result's group. No reader looks for an array below another.
+func (in Input) Path() string { return in.Result + "/." + in.Name }
+
+// Copy returns a variable as the private copy that the input describes.
+func (in Input) Copy(v *ingestor.Variable) *ingestor.Variable {
+	described, _ := json.Marshal(in) // cannot fail on names and numbers
+	copied := shallowCopy(v)
+	copied.Name, copied.Attrs = in.Result+"."+in.Name, ingestor.Attrs{}
+	maps.Copy(copied.Attrs, v.Attrs)
+	copied.Attrs[AttrInput] = string(described)
+	// A copy is data, even if it is that of a coordinate.
+	for _, name := range []string{cf.AttrInputOnly, ingestor.AttrLabels, ingestor.AttrRoom, "axis", "bounds", "standard_name"} {
+		delete(copied.Attrs, name)
+	}
+	return copied
+}
+
+// Placeholder returns a variable of floats in the place of the leading input. All its values are missing.
+func Placeholder(name string, leading physical.Input, attrs ingestor.Attrs) *ingestor.Variable {
+	v := shallowCopy(leading.Variable)
+	v.Name, v.Type, v.Attrs, v.Streamed = name, ingestor.Float64, maps.Clone(attrs), false
+	if leading.FitsFloat32() {
+		v.Type = ingestor.Float32
+	}
+	v.Attrs["_FillValue"], v.Attrs[AttrPlaceholder] = math.NaN(), "true"
+	missing := cf.EncodingOf(v.Type, v.Attrs).Fill()
+	v.Data = ingestor.ReaderFunc(func(_ ingestor.Region, dst []byte) error {
+		codec.Fill(dst, missing)
+		return nil
+	})
+	return v
+}
+
+// IsPlaceholder reports whether a variable's values are not yet known.
+func IsPlaceholder(v *ingestor.Variable) bool { return v.Attrs[AttrPlaceholder] != nil }
+
+// IsInternal reports whether a variable is a placeholder or a private copy, whose values no user will see.
+func IsInternal(v *ingestor.Variable) bool { return IsPlaceholder(v) || v.Attrs[AttrInput] != nil }
+
+func shallowCopy(v *ingestor.Variable) *ingestor.Variable {
+	copied := *v
+	copied.Dims, copied.Shape, copied.Chunks = slices.Clone(v.Dims), slices.Clone(v.Shape), slices.Clone(v.Chunks)
+	return &copied
+}
