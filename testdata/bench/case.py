@@ -13,4 +13,7 @@ class Case:
     product: str = "netcdf"
     chunks: dict[str, int] = field(default_factory=dict)
     options: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
     last_file_only: bool = False
+    job: str = ""
+    """The module in jobs/ that has the options, the peers and the check."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from case import Case
 
-CASES = {"geotiff": Case("geotiff", 2, peers=("rasterio_tensorstore",), product="geotiff")}
+CASES = {"geotiff": Case("geotiff", 3, peers=("rasterio_tensorstore",), product="geotiff")}
 SHAPE, TILE = (2048, 2560), 512
 
 
