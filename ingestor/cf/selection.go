@@ -19,20 +19,24 @@ import (
 type Selection struct {
 	Variables     []string `option:"variables" shapes:"selection" help:"Keep only these variables or groups (name or group/name), with their coordinates, bounds and grid mappings."`
 	DropVariables []string `option:"drop_variables" shapes:"exclusion" help:"Leave out these variables or groups (name or group/name)."`
-	Group         string   `option:"group" shapes:"values" help:"Read this group as the root of the cube."`
+	Group         string   `option:"group" shapes:"values" help:"Read this group as the root. A pattern such as BEAM* reads each group that matches, along the dimension or column 'group'."`
 
 	// What the template will read times from has to survive the selection.
 	timeVariables  []string
 	timeAttributes []string
 	// inputs are the variables that the run's expressions read, and results those that they make.
 	inputs, results []string
+	// makesRows is set if the run writes a table.
+	makesRows bool
 
 	mutex sync.Mutex
 	seen  map[string]bool // the path of every variable in any dataset so far
 }
 
-// Start notes where the run takes its times from. A product with a Start of its own calls it.
+// Start notes what the run writes, and where it takes its times from.
+// A product with a Start of its own calls it.
 func (s *Selection) Start(ctx ingestor.Context) error {
+	s.makesRows = slices.Contains([]string{"parquet", "delta"}, ctx.Storage().Format)
 	source, _ := ctx.Options()["time_from"].(string)
 	switch kind, name, _ := strings.Cut(source, ":"); kind {
 	case "variable":
@@ -46,15 +50,32 @@ func (s *Selection) Start(ctx ingestor.Context) error {
 // Apply returns the chosen part of a dataset, which it takes over: the result
 // releases it, and it is closed on an error.
 func (s *Selection) Apply(dataset *ingestor.Dataset) (*ingestor.Dataset, error) {
-	chosen, err := s.choose(dataset)
-	if err == nil {
-		err = refuseUnsupported(chosen, s.DropVariables)
+	return s.ApplyAnd(dataset, nil)
+}
+
+// Preparer changes the chosen part of a dataset, which was the group at that path.
+type Preparer func(chosen *ingestor.Dataset, group string) error
+
+// ApplyAnd is Apply for a product that changes what is chosen. Where the option group is a
+// pattern, each group is prepared on its own, before they are stacked.
+func (s *Selection) ApplyAnd(dataset *ingestor.Dataset, prepare Preparer) (chosen *ingestor.Dataset, err error) {
+	if s.isPattern(dataset) {
+		chosen, err = s.chooseEach(dataset, prepare)
+	} else if chosen, err = s.chooseGroup(dataset, s.Group); err == nil {
+		err = s.finish(chosen, s.Group, prepare)
 	}
 	if err != nil {
 		_ = dataset.Close() // the first error says more
 		return nil, err
 	}
 	return chosen, nil
+}
+
+func (s *Selection) finish(chosen *ingestor.Dataset, group string, prepare Preparer) error {
+	if err := refuseUnsupported(chosen, s.DropVariables); err != nil || prepare == nil {
+		return err
+	}
+	return prepare(chosen, group)
 }
 
 // CheckNames refuses a name that matched nothing in any dataset given to Apply.
@@ -92,14 +113,14 @@ func checkNames(option string, names, paths []string) error {
 	return nil
 }
 
-func (s *Selection) choose(dataset *ingestor.Dataset) (*ingestor.Dataset, error) {
-	if s.Group == "" && len(s.Variables)+len(s.DropVariables) == 0 {
+func (s *Selection) chooseGroup(dataset *ingestor.Dataset, group string) (*ingestor.Dataset, error) {
+	if group == "" && len(s.Variables)+len(s.DropVariables) == 0 {
 		return dataset, nil
 	}
 	tree := indexTree(dataset)
-	top := path.Join("/", s.Group)
+	top := path.Join("/", group)
 	if tree.groups[top] == nil {
-		return nil, fmt.Errorf("group: there is no group '%s'%s", s.Group,
+		return nil, fmt.Errorf("group: there is no group '%s'%s", group,
 			ingestor.DidYouMean(top, slices.Sorted(maps.Keys(tree.groups))))
 	}
 	inside := slices.DeleteFunc(slices.Clone(tree.paths), func(p string) bool { return !isBelow(p, top) })
@@ -114,6 +135,9 @@ func (s *Selection) choose(dataset *ingestor.Dataset) (*ingestor.Dataset, error)
 		if err := checkNames("variables", s.Variables, inside); err != nil {
 			return nil, fmt.Errorf("%w: %w", ingestor.ErrNothingSelected, err)
 		}
+	}
+	if s.makesRows {
+		tree.keepFeatures(top)
 	}
 	tree.keepTimes(top, s.timeVariables)
 	for _, attr := range s.timeAttributes {

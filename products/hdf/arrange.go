@@ -19,9 +19,9 @@ type placed struct {
 }
 
 // arrange applies the options that say what a file leaves out.
-func (o *Options) arrange(root *ingestor.Dataset) error {
+func (o *Options) arrange(root *ingestor.Dataset, group string) error {
 	if len(o.Datasets) > 0 {
-		if err := o.moveToRoot(root); err != nil {
+		if err := o.moveToRoot(root, group); err != nil {
 			return err
 		}
 	}
@@ -52,13 +52,13 @@ func listVariables(root *ingestor.Dataset) (variables []placed) {
 }
 
 // moveToRoot leaves the groups with only their attributes, where time_from may look.
-func (o *Options) moveToRoot(root *ingestor.Dataset) error {
+func (o *Options) moveToRoot(root *ingestor.Dataset, group string) error {
 	variables := listVariables(root)
 	removeVariables(root)
 	sources := map[string]string{}
 	for _, v := range variables {
 		for _, source := range slices.Sorted(maps.Keys(o.renames)) {
-			if strings.HasSuffix(path.Join("/", o.Group, v.path), source) {
+			if strings.HasSuffix(path.Join("/", group, v.path), source) {
 				v.Name = o.renames[source]
 			}
 		}

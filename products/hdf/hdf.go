@@ -47,16 +47,14 @@ func (o *Options) Validate() error {
 
 // Prepare returns the chosen part of a file's dataset, arranged as the options say, with its fields placed.
 func (o *Options) Prepare(stored *ingestor.Dataset, fields eos.Fields) (*ingestor.Dataset, error) {
-	dataset, err := o.Apply(stored)
-	if err != nil {
-		return nil, err
-	}
-	if err := o.DecodeText(dataset); err != nil {
-		return nil, err
-	}
-	if err := o.arrange(dataset); err != nil {
-		return nil, err
-	}
-	fields.Place(dataset, o.DropVariables)
-	return dataset, nil
+	return o.ApplyAnd(stored, func(dataset *ingestor.Dataset, group string) error {
+		if err := o.DecodeText(dataset); err != nil {
+			return err
+		}
+		if err := o.arrange(dataset, group); err != nil {
+			return err
+		}
+		fields.Place(dataset, o.DropVariables)
+		return nil
+	})
 }

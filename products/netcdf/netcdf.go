@@ -12,12 +12,14 @@ import (
 	"github.com/firecube/firecube/products/formats/rawdata"
 )
 
+var extensions = []string{".nc", ".nc3", ".nc4", ".cdf", ".netcdf"}
+
 func init() {
 	ingestor.Register(ingestor.Plugin{
 		Name:       "netcdf",
 		Kind:       ingestor.KindProduct,
 		Summary:    "NetCDF-3 and NetCDF-4 files, into a Zarr cube",
-		Extensions: []string{".nc", ".nc3", ".nc4", ".cdf", ".netcdf"},
+		Extensions: extensions,
 		Recognize:  func(head []byte) bool { return netcdf3.Recognize(head) || netcdf4.Recognize(head) },
 		New:        func() any { return new(Product) },
 	})
@@ -43,11 +45,7 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 }
 
 func (p *Product) prepare(stored *ingestor.Dataset) (*ingestor.Dataset, error) {
-	dataset, err := p.Apply(stored)
-	if err != nil {
-		return nil, err
-	}
-	return dataset, p.DecodeText(dataset)
+	return p.ApplyAnd(stored, func(chosen *ingestor.Dataset, _ string) error { return p.DecodeText(chosen) })
 }
 
 func open(file rawdata.File) (*ingestor.Dataset, error) {

@@ -35,6 +35,9 @@ type Template struct {
 	IdenticalFiles string   `option:"identical_files" choices:"keep|skip" help:"Whether a file that is the same as an ingested one adds its rows. If unset, one in another folder does, a renamed one does not, and a doubtful one stops the run."`
 	RowDims        []string `option:"row_dims" shapes:"reading" help:"For array files: the dimensions along which values become rows. Needed if the variables do not share them."`
 
+	// IsUnasked says that only the name of a new target speaks for a table, which is not enough to flatten a grid.
+	IsUnasked bool
+
 	product *host.Abilities
 	// planned are the items of the latest plan.
 	planned []ingestor.Item
@@ -42,6 +45,7 @@ type Template struct {
 	nextCheck time.Time
 	// flattened is set once a dataset has been turned into rows.
 	flattened atomic.Bool
+	leftOut   []string
 
 	asDelta atomic.Bool
 	// deltaLog is a Delta table's log as it was last read or written, or nil.

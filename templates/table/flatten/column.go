@@ -21,6 +21,8 @@ type column struct {
 	read     func(ingestor.Region) (arrow.Array, error)
 	// invalid is how many values of the latest read were outside the valid range.
 	invalid int
+	// isSpread says that each row has the value of its instance in a ragged array.
+	isSpread bool
 }
 
 var numberTypes = map[ingestor.DataType]arrow.DataType{
@@ -135,7 +137,7 @@ func (c *column) timeType() (arrow.DataType, error) {
 		return arrow.BinaryTypes.String, nil
 	}
 	fine, farthest := false, int64(0)
-	for region := range regions(c.Shape, batchValues) {
+	for region := range ingestor.Slabs(c.Shape, batchValues) {
 		times, err := c.decodeTimes(region)
 		if err != nil {
 			return nil, err

@@ -36,6 +36,8 @@ type Options struct {
 	Masked func(column string, cells int)
 	// HasUnscaledRows says that the table was begun by a release that applied only packing in plain numbers.
 	HasUnscaledRows bool
+	// IsStored reports whether such a table has a column.
+	IsStored func(column string) bool
 }
 
 // Records streams a dataset's rows. It takes the dataset over, and closes it when the reader is released.
@@ -45,7 +47,7 @@ func (o Options) Records(dataset *ingestor.Dataset) (array.RecordReader, error) 
 		return nil, errors.Join(err, dataset.Close())
 	}
 	records := array.ReaderFromIter(t.schema, func(yield func(arrow.RecordBatch, error) bool) {
-		for region := range regions(t.shape, max(1024, batchValues/len(t.columns))) {
+		for region := range ingestor.Slabs(t.shape, max(1024, batchValues/len(t.columns))) {
 			if record, err := t.read(region); !yield(record, err) || err != nil {
 				return
 			}
@@ -57,18 +59,30 @@ func (o Options) Records(dataset *ingestor.Dataset) (array.RecordReader, error) 
 	}).Table, nil
 }
 
-// LeftOut names the variables that have a dimension other than the rows'.
-func LeftOut(dataset *ingestor.Dataset, rowDims []string) []string {
+// LeftOut names the variables that get no column, bounds aside.
+func (o Options) LeftOut(dataset *ingestor.Dataset) []string {
 	variables := variablesOf(dataset)
-	rowDims, _ = chooseDims(variables, rowDims) // Records reports it
+	rowDims, err := o.chooseDims(dataset, variables)
+	if err != nil {
+		return nil // Records reports it
+	}
 	owners, _ := ownersOf(variables, rowDims)
 	var names []string
-	for _, v := range variables {
-		if !within(v.Dims, rowDims) && owners.of(v) == nil {
+	for _, v := range withoutBounds(variables) {
+		if !o.hasColumn(v, rowDims, owners) && v.Attrs[cf.AttrInUse] == nil {
 			names = append(names, v.Name)
 		}
 	}
 	return names
+}
+
+func (o Options) hasColumn(v *ingestor.Variable, rowDims []string, owners owners) bool {
+	isSpread := owners.of(v) != nil
+	// The first release gave rows nothing of their stations unasked, and its tables keep their columns.
+	if o.HasUnscaledRows && (isSpread || cf.NamesFeatures(v) || isIndex(v)) && !o.IsStored(v.Name) {
+		return false
+	}
+	return isSpread || within(v.Dims, rowDims)
 }
 
 type table struct {
@@ -77,6 +91,7 @@ type table struct {
 	shape   []int
 	columns []*column
 	schema  *arrow.Schema
+	sieve   *sieve
 }
 
 // variablesOf names the variables of groups by their paths.
@@ -95,43 +110,10 @@ func within(dims, rowDims []string) bool {
 	return !slices.ContainsFunc(dims, func(dim string) bool { return !slices.Contains(rowDims, dim) })
 }
 
-// chooseDims returns the dimensions of the rows.
-func chooseDims(variables []*ingestor.Variable, given []string) ([]string, error) {
-	if len(given) > 0 {
-		return given, nil
-	}
-	return onlyDims(withoutInstances(variables))
-}
-
-// onlyDims returns the dimensions that span every variable but bounds, if one variable has them all.
-func onlyDims(variables []*ingestor.Variable) ([]string, error) {
-	bounds := map[string]bool{}
-	for _, v := range variables {
-		bounds[v.Attrs.Text("bounds")] = true
-	}
-	var choices [][]string
-	for _, v := range variables {
-		if !bounds[path.Base(v.Name)] && !slices.ContainsFunc(choices, func(choice []string) bool { return within(v.Dims, choice) }) {
-			choices = append(slices.DeleteFunc(choices, func(choice []string) bool { return within(choice, v.Dims) }), v.Dims)
-		}
-	}
-	if len(choices) == 0 {
-		return nil, errors.New("it has no variables")
-	}
-	if len(choices) == 1 {
-		return choices[0], nil
-	}
-	var offers []string
-	for _, choice := range choices {
-		offers = append(offers, "row_dims="+strings.Join(choice, ","))
-	}
-	return nil, fmt.Errorf("its variables lie along different dimensions; say what a row is with %s", strings.Join(offers, " or "))
-}
-
 func newTable(dataset *ingestor.Dataset, options Options) (t *table, err error) {
 	variables := variablesOf(dataset)
 	t = &table{Options: options}
-	if t.dims, err = chooseDims(variables, options.RowDims); err != nil {
+	if t.dims, err = options.chooseDims(dataset, variables); err != nil {
 		return nil, err
 	}
 	owners, err := ownersOf(variables, t.dims)
@@ -147,8 +129,7 @@ func newTable(dataset *ingestor.Dataset, options Options) (t *table, err error) 
 			}
 			sizes[dim] = v.Shape[d]
 		}
-		owner := owners.of(v)
-		if !within(v.Dims, t.dims) && owner == nil {
+		if !options.hasColumn(v, t.dims, owners) {
 			continue
 		}
 		c, err := newColumn(v, options.ValidRange)
@@ -158,10 +139,12 @@ func newTable(dataset *ingestor.Dataset, options Options) (t *table, err error) 
 		if err := options.checkStoredRows(v); err != nil {
 			return nil, err
 		}
-		if owner != nil {
+		if owner := owners.of(v); owner != nil {
 			c = owner.spread(c)
 		}
-		t.columns, fields = append(t.columns, c), append(fields, c.field)
+		if t.columns = append(t.columns, c); !c.marksUse() {
+			fields = append(fields, c.field)
+		}
 	}
 	for d, dim := range t.dims {
 		size, known := sizes[dim]
@@ -173,7 +156,7 @@ func newTable(dataset *ingestor.Dataset, options Options) (t *table, err error) 
 		}
 		t.shape = append(t.shape, size)
 	}
-	t.schema = arrow.NewSchema(fields, nil)
+	t.schema, t.sieve = arrow.NewSchema(fields, nil), newSieve(t.columns, cf.HoldsObservations(dataset))
 	return t, nil
 }
 
@@ -190,23 +173,6 @@ func (o Options) checkStoredRows(v *ingestor.Variable) error {
 		}
 	}
 	return nil
-}
-
-// regions cuts an array into consecutive boxes of at most limit elements.
-func regions(shape []int, limit int) func(func(ingestor.Region) bool) {
-	block := make([]int, len(shape))
-	for d := len(shape) - 1; d >= 0; d-- {
-		block[d] = max(1, min(shape[d], limit))
-		limit /= max(1, shape[d])
-	}
-	return func(yield func(ingestor.Region) bool) {
-		whole := ingestor.Whole(shape)
-		for _, box := range whole.Chunks(block) {
-			if !yield(whole.Intersect(box)) {
-				return
-			}
-		}
-	}
 }
 
 func (t *table) read(rows ingestor.Region) (arrow.RecordBatch, error) {
@@ -233,7 +199,7 @@ func (t *table) read(rows ingestor.Region) (arrow.RecordBatch, error) {
 		}
 		arrays[i] = values
 	}
-	return array.NewRecordBatch(t.schema, arrays, int64(rows.Len())), nil
+	return t.sieve.apply(t.schema, arrays, rows.Len())
 }
 
 // positions gives each row's element in a box of fewer or reordered dimensions.

@@ -59,7 +59,7 @@ func TestUnclearRowsAreRefusedWithTheChoices(t *testing.T) {
 func TestRegionsCoverAnArrayInOrder(t *testing.T) {
 	for _, limit := range []int{1, 3, 7, 20, 1000} {
 		next := 0
-		for region := range regions([]int{3, 4, 5}, limit) {
+		for region := range ingestor.Slabs([]int{3, 4, 5}, limit) {
 			if start := region.Start[0]*20 + region.Start[1]*5 + region.Start[2]; start != next || region.Len() > limit {
 				t.Fatalf("limit %d: %v follows %d elements", limit, region, next)
 			}

@@ -35,11 +35,14 @@ func (o owners) of(v *ingestor.Variable) *owner {
 	return o[v.Dims[0]]
 }
 
+func isIndex(v *ingestor.Variable) bool { return v.Attrs["instance_dimension"] != nil }
+
 // withoutInstances leaves out the variables that describe the instances of ragged arrays.
 func withoutInstances(variables []*ingestor.Variable) []*ingestor.Variable {
 	rest := slices.Clone(variables)
 	for _, ragged := range cf.RaggedOf(variables) {
-		if cf.LengthOf(variables, ragged.Samples) > 0 {
+		isSample := func(v *ingestor.Variable) bool { return slices.Contains(v.Dims, ragged.Samples) }
+		if slices.ContainsFunc(variables, isSample) {
 			rest = slices.DeleteFunc(rest, func(v *ingestor.Variable) bool {
 				return slices.Equal(v.Dims, []string{ragged.Instances})
 			})
@@ -136,5 +139,5 @@ func (o *owner) spread(source *column) *column {
 		}
 		return compute.TakeArray(context.Background(), values, positions.NewArray())
 	}
-	return &column{Variable: &along, field: source.field, read: read}
+	return &column{Variable: &along, field: source.field, read: read, isSpread: true}
 }

@@ -25,7 +25,7 @@ func TestObservationsGetTheirProfilesStation(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer records.Release()
-	if names := fmt.Sprint(records.RecordBatch().Column(0)); names != `["b" "b" "a" (null)]` || masked["heat"] != 1 {
+	if names := fmt.Sprint(records.RecordBatch().Column(0)); names != `["b" "b" "a"]` || masked["heat"] != 1 {
 		t.Errorf("the names are %s, and the masked cells %v", names, masked)
 	}
 }
