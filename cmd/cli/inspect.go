@@ -18,6 +18,7 @@ import (
 	"github.com/firecube/firecube/ingestor/engine/source"
 	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/storage/memory"
+	"github.com/firecube/firecube/templates/table"
 )
 
 // How many of them the terminal shows.
@@ -115,7 +116,7 @@ func (a *app) describeSource(ctx context.Context, location, product string, flag
 	if _ = files.Close(); err != nil {
 		return nil, err
 	}
-	build := func(product string, options map[string]any) (engine.Request, error) {
+	buildAs := func(format, product string, options map[string]any) (engine.Request, error) {
 		values := map[string]any{}
 		maps.Copy(values, a.config.Plugins[product])
 		maps.Copy(values, options)
@@ -123,12 +124,20 @@ func (a *app) describeSource(ctx context.Context, location, product string, flag
 		if err != nil {
 			return engine.Request{}, err
 		}
-		spec.Input.Paths = query.Inputs
+		spec.Input.Paths, spec.Output.Name = query.Inputs, cmp.Or(spec.Output.Name, format)
 		request, err := pipeline.Build(spec, a.config)
 		request.Store, request.Options.DryRun, request.Sample = memory.New(), true, query.Sample
 		return request, err
 	}
-	report, err := inspect.Source{Location: location, Product: product, Options: options, Build: build}.DescribeAll(ctx)
+	report, err := inspect.Source{
+		Location: location, Product: product, Options: options,
+		Build: func(product string, options map[string]any) (engine.Request, error) {
+			return buildAs("", product, options)
+		},
+		BuildRows: func(product string, options map[string]any) (engine.Request, error) {
+			return buildAs(table.Format, product, options)
+		},
+	}.DescribeAll(ctx)
 	if err == nil {
 		report.Notes = append(notes, report.Notes...)
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/pipeline"
-	"github.com/firecube/firecube/templates/cube"
 )
 
 // runFlags are the flags of the commands that read a product's items into a target.
@@ -54,16 +53,12 @@ func (f *runFlags) request(a *app, cmd *cobra.Command, name string) (engine.Requ
 		return engine.Request{}, usagef("the writer %s decides the format; leave out --output-format", spec.Output.Name)
 	}
 	spec.Input.Paths, spec.Input.Filters, spec.Output.Name = f.inputs, f.filters, cmp.Or(spec.Output.Name, f.outputAs)
-	request, err := pipeline.Build(spec, a.config)
+	request, err := a.buildFor(cmd.Context(), spec, f.target)
 	if err != nil {
 		return request, err
 	}
 	if f.target == "" {
 		return request, usagef("give the cube or dataset to write with -t")
-	}
-	if f.outputAs == "" && strings.HasSuffix(f.target, ".parquet") && request.Template.Format() == cube.Format {
-		a.logger.Warn("the target is named like a table, but this writes a Zarr cube; " +
-			"for rows, give a new target and add --output-format parquet")
 	}
 	request.Name, request.WriteMode, request.Logger, request.Progress = f.name, f.writeMode, a.logger, a.progress
 	request.Store, err = a.openStore(cmd.Context(), f.target)

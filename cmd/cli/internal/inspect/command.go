@@ -37,7 +37,7 @@ func (s Source) DescribeAll(ctx context.Context) (*Report, error) {
 		settled = options
 		return build(product, options)
 	}
-	r, err := s.Describe(ctx)
+	r, err := s.describeBest(ctx)
 	if err != nil || r.Columns != nil || r.Items < 2 {
 		return r, err
 	}
@@ -113,6 +113,9 @@ func (s Source) command(r *Report) string {
 		target = "new-" + target
 	}
 	words := []string{"firecube", "ingest", s.Product, "-i", shown(s.Location), "-t", target}
+	if s.table != nil && !s.table.needsNoFlag {
+		words = append(words, "--output-format", "parquet")
+	}
 	for _, key := range slices.Sorted(maps.Keys(s.Options)) {
 		words = append(words, "--option", telemetry.Mask(fmt.Sprint(key, "=", s.Options[key])))
 	}

@@ -65,6 +65,7 @@ type Report struct {
 	hierarchy *zarr.Hierarchy
 	table     *table.Description
 	rows      *rows
+	advice    tableAdvice
 }
 
 // Size is how much data there is, decoded and as stored.

@@ -21,6 +21,8 @@ import (
 	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/templates/table"
+	"github.com/firecube/firecube/templates/table/flatten"
 )
 
 const (
@@ -39,6 +41,11 @@ type Source struct {
 	Options map[string]any
 	// Build makes the request of a run into an empty target.
 	Build func(product string, options map[string]any) (engine.Request, error)
+	// BuildRows is Build for a table of array files.
+	BuildRows func(product string, options map[string]any) (engine.Request, error)
+
+	// table is set while array files are described as rows.
+	table *tableAdvice
 }
 
 // ChooseProduct names the product that reads a query's one input: by its layout, its content, and last its name.
@@ -49,8 +56,12 @@ func ChooseProduct(ctx context.Context, files *source.Source, query source.Query
 	}
 	for _, plugin := range ingestor.Plugins() {
 		if len(plugin.Folders) > 0 {
-			if items, err := discover(plugin); err != nil || slices.ContainsFunc(items, func(item ingestor.Item) bool { return item.Members != nil }) {
-				return plugin.Name, err
+			items, err := discover(plugin)
+			if err != nil {
+				return "", err
+			}
+			if i := slices.IndexFunc(items, func(item ingestor.Item) bool { return item.Members != nil }); i >= 0 {
+				return productOfFolder(plugin, items[i]), nil
 			}
 		}
 	}
@@ -129,6 +140,10 @@ func (s Source) mend(refusal error, item ingestor.Item) bool {
 			return true
 		}
 	}
+	if open, isOpen := errors.AsType[*flatten.DimsError](refusal); isOpen && s.Options[rowDimsOption] == nil {
+		s.Options[rowDimsOption] = open.Choices[0]
+		return true
+	}
 	if named := cf.TimesInName(item.Name); strings.Contains(refusal.Error(), timeFrom) && s.Options[timeFrom] == nil && len(named) > 0 {
 		s.Options[timeFrom] = "filename:" + named[0].Pattern
 		return true
@@ -151,7 +166,7 @@ func (s Source) read(ctx context.Context) (r *Report, items []ingestor.Item, err
 		for _, item := range items {
 			r.InputBytes += item.Size
 		}
-		if err := s.describeItem(m.Job.Context, r, request.Product, first); err != nil {
+		if err := s.describeItem(m.Job.Context, r, request, first); err != nil {
 			return &ingestor.ItemError{Item: first, Err: err}
 		}
 		return nil
@@ -159,10 +174,22 @@ func (s Source) read(ctx context.Context) (r *Report, items []ingestor.Item, err
 	return r, items, err
 }
 
-func (s Source) describeItem(ctx ingestor.Context, r *Report, product any, item ingestor.Item) error {
-	data, err := host.Read(ctx, product, item)
+func (s Source) describeItem(ctx ingestor.Context, r *Report, request engine.Request, item ingestor.Item) error {
+	data, err := host.Read(ctx, request.Product, item)
 	if err != nil {
 		return err
+	}
+	if rows, isTable := request.Template.(*table.Template); isTable && data.Dataset != nil {
+		records, err := rows.RowsOf(ctx, data.Dataset)
+		if err != nil {
+			return err
+		}
+		defer records.Release()
+		if names := rows.LeftOut(); len(names) > 0 {
+			r.note("These lie along other dimensions than the rows, and need a table with other row_dims: %s.",
+				strings.Join(names, ", "))
+		}
+		return r.addRecords(records)
 	}
 	defer data.Close()
 	if data.Table != nil {
@@ -172,6 +199,7 @@ func (s Source) describeItem(ctx ingestor.Context, r *Report, product any, item 
 		return errors.New("the product gave nothing for it")
 	}
 	r.addDataset(data.Dataset)
+	r.advice = s.adviseOn(data.Dataset)
 	s.addTimes(r, data.Dataset)
 	if len(r.Times) > 0 || s.Options[timeFrom] != nil {
 		return nil
