@@ -78,6 +78,8 @@ type Item struct {
 	// part is ingested again. Where slot workers record the same content, what is
 	// missing is what all of their records and the earlier one lack.
 	Missing []Lack `json:"missing,omitempty"`
+	// Aged is set if keep_last has deleted some of the item, or left it out.
+	Aged Aged `json:"aged,omitzero"`
 	// Settings names the documents of the settings that shaped the item's values. A record
 	// that has none keeps those of the one that it replaces.
 	Settings string `json:"settings,omitempty"`

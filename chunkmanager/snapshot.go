@@ -19,7 +19,7 @@ import (
 const SnapshotKey = Folder + "/snapshot"
 
 // snapshotLayout changes whenever State does, since gob would drop fields silently.
-const snapshotLayout = 8
+const snapshotLayout = 9
 
 // A run ends with a new snapshot once the log has grown past either limit.
 const (

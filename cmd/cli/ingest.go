@@ -34,12 +34,14 @@ func ingestCommand(a *app) *cobra.Command {
 	showOptions := flags.Bool("show-options", false, "list the product's options")
 	watch := flags.Bool("watch", false, "resume, then keep taking new items until stopped")
 	interval := flags.Duration("watch-interval", 5*time.Second, "how often --watch looks")
+	addConfirmation(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *showOptions {
 			return run.showOptions(cmd, args[0])
 		}
+		unread := run.followDelta(cmd.Context(), a)
 		request, err := run.request(a, cmd, args[0])
-		if err != nil {
+		if err = cmp.Or(err, unread); err != nil {
 			return err
 		}
 		if len(request.Inputs) == 0 && !findsOwnItems(request) {
@@ -96,6 +98,7 @@ func (a *app) ingest(cmd *cobra.Command, request engine.Request, metrics *teleme
 		return err
 	}
 	defer request.Recorder.Close()
+	request.Confirm = func(question string) error { return confirm(cmd, question) }
 	result, err := engine.Ingest(cmd.Context(), request)
 	if err != nil && result.Items > 0 && isTerminal(os.Stdout) {
 		_ = printResult(cmd, result, nil) // what was committed before the failure stays
@@ -122,6 +125,7 @@ func (a *app) watch(cmd *cobra.Command, request engine.Request, metrics *telemet
 	if a.progress != nil {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Watching for new items every %s; Ctrl-C stops.\n", interval)
 	}
+	request.Confirm = func(question string) error { return confirm(cmd, question) }
 	return engine.Watch(cmd.Context(), request, interval, func(result *engine.Result) {
 		_ = printResult(cmd, result, nil) // a closed pipe is no reason to stop ingesting
 	})

@@ -11,16 +11,21 @@ import (
 	"github.com/firecube/firecube/storage/icechunk"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube"
+	"github.com/firecube/firecube/templates/table"
 )
 
 // openingLines returns the Python that opens what a run has stored, where that takes more than its path.
 func (a *app) openingLines(r *engine.Result) []string {
-	if r.OutputFormat != cube.IcechunkFormat || r.Items == 0 {
+	isDelta := r.OutputFormat == table.DeltaFormat
+	if r.OutputFormat != cube.IcechunkFormat && !isDelta || r.Items == 0 {
 		return nil
 	}
 	location, err := drivers.Parse(r.Target)
 	if err != nil {
 		return nil
+	}
+	if isDelta {
+		return catalog.DeltaPython(location, withAWSVariables(a.config.Storage))
 	}
 	repository := catalog.RepositoryAt(location, withAWSVariables(a.config.Storage))
 	return repository.Python(firstGroup(r.Plan), a.virtualPrefixes(context.Background(), r.Target))

@@ -21,6 +21,7 @@ func runCommand(a *app) *cobra.Command {
 	metrics := addMetricsFlags(cmd)
 	resume := cmd.Flags().Bool("resume", false, "treat mode append as resume, to finish a run that was cut short")
 	dryRun := cmd.Flags().Bool("dry-run", false, "print each run's plan and write nothing")
+	addConfirmation(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		outputs, err := a.loadRecipe(args[0])
 		if err != nil {

@@ -59,10 +59,17 @@ func printResult(cmd *cobra.Command, r *engine.Result, python []string) error {
 }
 
 func summary(r *engine.Result) string {
-	if r.Absent > 0 {
-		return fmt.Sprintf("%s\n  %s of the series not there yet", outcome(r), count(r.Absent, "file"))
+	text := outcome(r)
+	for _, effect := range effectsOf(r) {
+		text += "\n  " + printable(effect)
 	}
-	return outcome(r)
+	if r.TooOld > 0 {
+		text += fmt.Sprintf("\n  %s left out as older than keep_last", count(r.TooOld, "item"))
+	}
+	if r.Absent > 0 {
+		text += fmt.Sprintf("\n  %s of the series not there yet", count(r.Absent, "file"))
+	}
+	return text
 }
 
 func outcome(r *engine.Result) string {
@@ -84,9 +91,6 @@ func outcome(r *engine.Result) string {
 	}
 	if r.Skipped > 0 {
 		text += fmt.Sprintf("\n  %s skipped as already ingested", count(r.Skipped, "item"))
-	}
-	for _, effect := range effectsOf(r) {
-		text += "\n  " + printable(effect)
 	}
 	return text
 }
@@ -121,7 +125,7 @@ func printPlan(cmd *cobra.Command, r *engine.Result) error {
 	if !isTerminal(os.Stdout) {
 		report := identity(r)
 		report["dry_run"], report["items"], report["skipped"], report["batches"] = true, r.PlannedItems, r.Skipped, len(r.Plan.Batches)
-		report["absent"] = r.Absent
+		report["absent"], report["too_old"], report["rows_deleted"] = r.Absent, r.TooOld, r.Deleted
 		report["input_bytes"], report["data_bytes"] = r.PlannedInput, r.PlannedBytes
 		report["time_min"], report["time_max"] = r.Plan.TimeMin, r.Plan.TimeMax
 		report["variables"] = append([]contract.PlannedVariable{}, r.Plan.Variables...)
@@ -131,6 +135,9 @@ func printPlan(cmd *cobra.Command, r *engine.Result) error {
 	out := cmd.OutOrStdout()
 	fmt.Fprintf(out, "Would ingest %s (%s, holding %s of data) in %s, and skip %d.\n",
 		count(r.PlannedItems, "item"), size(r.PlannedInput), size(r.PlannedBytes), count(len(r.Plan.Batches), "batch"), r.Skipped)
+	if r.TooOld > 0 {
+		fmt.Fprintf(out, "Would leave out %s as older than keep_last.\n", count(r.TooOld, "item"))
+	}
 	if r.Plan.TimeMin != "" {
 		fmt.Fprintf(out, "Times from %s to %s.\n", r.Plan.TimeMin, r.Plan.TimeMax)
 	}

@@ -164,10 +164,12 @@ func (r *run) addRecords(commit *chunkmanager.Commit, batch string, records []ch
 		at[record.URI] = i
 	}
 	for _, record := range records {
-		record.Run, record.Batch = r.id, batch
+		record.Run, record.Batch, record.Aged = r.id, batch, r.retention.aged[record.URI]
 		if j, given := at[record.URI]; given {
 			record.Detail, record.Missing = commit.Items[j].Detail, commit.Items[j].Missing
-			record.Fingerprints = commit.Items[j].Fingerprints
+			if record.Aged.Until == "" { // fingerprints would vouch for the steps that were left out
+				record.Fingerprints = commit.Items[j].Fingerprints
+			}
 			commit.Items[j] = record
 		} else {
 			commit.Items = append(commit.Items, record)
@@ -186,7 +188,7 @@ func (r *run) commit(parent *pluginContext, batch contract.Batch, commit chunkma
 	if err := r.claim.Commit(context.WithoutCancel(ctx), commit); err != nil {
 		return err
 	}
-	r.result.addBatch(batch, commit.Extent)
+	r.result.addBatch(batch, commit.Extent, len(r.retention.whollyOld(batch.Items)))
 	ctx.logger.Info("committed a batch", "items", len(batch.Items), "rows", commit.Rows, "bytes", commit.Bytes, "time_min", commit.TimeMin, "time_max", commit.TimeMax)
 	r.measure()
 	r.marks.finish(batch.Items)

@@ -19,8 +19,8 @@ func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err
 	rules := chunkmanager.Rules{
 		Resume: r.Options.Resume, Force: r.Options.Force, AcceptChanged: in.acceptsChanged, Reject: r.reject, Inputs: in,
 	}
-	if r.review != nil {
-		rules.Lacks = r.review.Lacks
+	rules.Lacks = func(record *chunkmanager.Item) bool {
+		return r.wantsAgain(record) || r.review != nil && r.review.Lacks(record)
 	}
 	if r.Slots != nil {
 		template, ok := r.Template.(contract.SlotTemplate)
@@ -39,7 +39,7 @@ func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err
 // acceptsChanged reports whether a changed item can be passed on with nothing lost unasked.
 func (in *inputs) acceptsChanged(record *chunkmanager.Item) bool {
 	// A template with labels takes the item if it agrees wherever it overlaps, and refuses it otherwise.
-	if in.Template.Labelled() || in.Options.OnOverlap != contract.OverlapRefuse {
+	if in.Template.Labelled() || in.Options.OnOverlap != contract.OverlapRefuse || record.Aged.Wholly {
 		return true
 	}
 	if in.keeper == nil {

@@ -57,6 +57,9 @@ type Request struct {
 	MarkName  string
 	MarkStore *host.Abilities
 
+	// Confirm asks the user before a new or shorter keep_last deletes data. Without it, such a run is refused.
+	Confirm func(question string) error
+
 	Logger   *slog.Logger
 	Recorder *telemetry.Recorder
 	Progress *telemetry.Progress
@@ -91,6 +94,7 @@ type Options struct {
 	InputName   string            `option:"input_name" help:"Names the series that the items belong to. A product remembers settings for each name. The default is a recipe's name for the input."`
 	Forget      bool              `option:"forget_settings" help:"Take no setting from what the product remembers. What then contradicts it is still refused, unless every item is ingested again."`
 	Incremental bool              `option:"incremental" help:"Take only items past the high-water mark, and move it."`
+	KeepLast    string            `option:"keep_last" help:"Delete data that is this much older than the newest, such as 30d or 6mo, and do not take it again. The product remembers it, and the value all ends it."`
 	Lease       time.Duration     `option:"claim_lease" default:"60s" help:"How long a run that has gone silent keeps its claim against other hosts."`
 	series.Options
 }
@@ -113,7 +117,8 @@ func (o *Options) Validate() error {
 	case o.Lease != 0 && o.Lease < time.Second:
 		return errors.New("claim_lease must be at least 1s")
 	}
-	return nil
+	_, err := parseKeepLast(o.KeepLast)
+	return err
 }
 
 func (r Request) withDefaults() Request {

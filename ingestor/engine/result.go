@@ -30,6 +30,9 @@ type Result struct {
 	Batches, BatchesFailed int
 	HookFailures           int
 	InputBytes             int64
+	// TooOld counts the items that keep_last has left out, and Deleted the steps or rows that it has deleted.
+	TooOld  int
+	Deleted int64
 	// Absent counts the files of a series that are not there yet.
 	Absent int
 	chunkmanager.Extent
@@ -62,10 +65,10 @@ func (r *Result) describePlan(plan *contract.Plan) {
 	}
 }
 
-func (r *Result) addBatch(batch contract.Batch, extent chunkmanager.Extent) {
+func (r *Result) addBatch(batch contract.Batch, extent chunkmanager.Extent, tooOld int) {
 	r.Batches++
 	r.BatchSize = max(r.BatchSize, len(batch.Items))
-	r.Items += len(batch.Items)
+	r.Items, r.TooOld = r.Items+len(batch.Items)-tooOld, r.TooOld+tooOld
 	for _, item := range batch.Items {
 		r.InputBytes += item.Size
 	}
@@ -89,6 +92,8 @@ func (r *Result) Measures() []Measure {
 		{"hook_failures", "pipeline_hook_failures_total", float64(r.HookFailures)},
 		{"files_processed", "files_processed_total", float64(r.Items)},
 		{"files_skipped", "files_skipped_total", float64(r.Skipped)},
+		{"files_too_old", "files_too_old_total", float64(r.TooOld)},
+		{"rows_deleted", "rows_deleted_total", float64(r.Deleted)},
 		{"files_absent", "files_absent", float64(r.Absent)},
 		{"files_failed", "files_failed_total", float64(len(r.Failed))},
 		{"bytes_ingested", "bytes_ingested_total", float64(r.InputBytes)},

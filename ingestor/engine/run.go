@@ -58,6 +58,10 @@ type run struct {
 	// relocated is the state with the relocations that are not logged yet.
 	relocated *chunkmanager.State
 
+	retention *retention
+	// confirmed is set once the user has agreed to what keep_last deletes.
+	confirmed bool
+
 	logOnce sync.Once
 	logErr  error
 
@@ -68,7 +72,7 @@ type run struct {
 func (s *session) newRun() *run {
 	return &run{
 		session: s, id: chunkmanager.NewRunID(s.Plugin.Name),
-		rejected: map[string]chunkmanager.Failure{}, deferred: map[string]bool{},
+		rejected: map[string]chunkmanager.Failure{}, deferred: map[string]bool{}, retention: &retention{},
 	}
 }
 
@@ -194,6 +198,7 @@ func (r *run) job(ctx *pluginContext) *contract.Job {
 		Workers: o.Workers, BatchSize: o.BatchSize, MemoryLimit: int64(o.MemoryLimit), Workspace: o.Workspace,
 		Force: o.Force, OnOverlap: o.OnOverlap, Reject: r.reject, Progress: r.Progress.Add,
 		Hold: r.hold, Settling: r.settling, Listed: r.listed, Defer: r.postpone,
+		Cutoff: r.retention.cutoff, LeaveOut: r.retention.leaveOut,
 		Exists: func(uri string) (bool, error) { return r.source.Exists(ctx, uri) },
 		Hash: func(item ingestor.Item) (string, error) {
 			if !r.isFile(item) {
@@ -221,7 +226,13 @@ func (r *run) ingest(items []ingestor.Item) error {
 		return err
 	}
 	r.result.describePlan(plan)
+	old := r.retention.whollyOld(items)
+	r.marks.finish(old)
+	r.result.TooOld += len(old)
 	if r.Options.DryRun {
+		if r.result.Deleted = r.retention.doomed.Rows; r.result.Deleted > 0 {
+			plan.Effects = append(plan.Effects, r.deletionEffect())
+		}
 		if r.product.Preview != nil {
 			plan.Effects = append(plan.Effects, r.product.Preview(r.result.PlannedItems)...)
 		}
@@ -230,7 +241,13 @@ func (r *run) ingest(items []ingestor.Item) error {
 	if err := r.adoptSettings(listed); err != nil {
 		return err
 	}
+	if err := r.rememberRetention(); err != nil {
+		return err
+	}
 	if err := r.writeAll(plan); err != nil {
+		return err
+	}
+	if err := r.deleteOld(listed, old); err != nil {
 		return err
 	}
 	if finisher, ok := r.Template.(contract.Finisher); ok {
@@ -246,11 +263,14 @@ func (r *run) planAndClaim(items []ingestor.Item) (*contract.Plan, error) {
 		if err := r.reviewSettings(); err != nil {
 			return nil, err
 		}
+		if err := r.reviewRetention(); err != nil {
+			return nil, err
+		}
 		decision, err := r.decide(items)
 		if err != nil {
 			return nil, err
 		}
-		r.result.Skipped = decision.Skipped
+		r.countSkipped(items, decision)
 		r.marks.await(decision.Ingest)
 		relocating := len(decision.Relocations.Items) > 0
 		if relocating {
@@ -258,8 +278,11 @@ func (r *run) planAndClaim(items []ingestor.Item) (*contract.Plan, error) {
 		}
 		plan, err := r.checkAndPlan(items, decision.Ingest)
 		r.relocated = nil
-		if err != nil || r.Options.DryRun || len(plan.Batches) == 0 && !relocating {
+		if err != nil || r.Options.DryRun || len(plan.Batches) == 0 && !relocating && !r.retentionWrites() {
 			return plan, err
+		}
+		if err := r.confirmRetention(); err != nil {
+			return nil, err
 		}
 		if err := r.acquire(); err != nil {
 			return nil, err

@@ -108,11 +108,14 @@ func (w *watcher) round(ctx context.Context) error {
 	if w.whole = err == nil; w.whole {
 		w.remember(r, items)
 		w.pause, w.Options.Force = w.interval, false
+		if r.claim != nil { // the product has the setting now, and another run may change it
+			w.Options.KeepLast = ""
+		}
 	} else if r.claim != nil {
 		w.pause = min(2*w.pause, retryIntervals*w.interval)
 	}
 	w.Recorder.Export()
-	if r.result.Items > 0 {
+	if r.result.Items+r.result.TooOld > 0 || r.result.Deleted > 0 {
 		w.report(&r.result)
 	}
 	return err

@@ -25,7 +25,7 @@ type Memory struct {
 func Recall(state *chunkmanager.State) (Memory, error) {
 	m := Memory{histories: map[string]history{}}
 	for _, item := range state.Items {
-		if item.Settings == "" || m.histories[item.Settings] != nil {
+		if item.Settings == "" || item.Aged.Wholly || m.histories[item.Settings] != nil {
 			continue
 		}
 		for id := range strings.FieldsSeq(item.Settings) {

@@ -79,7 +79,7 @@ func judge(h history, run Run, inputs []string) (v verdict) {
 
 // Lacks reports whether the run asks for variables or fields that an item was not read for.
 func (r *Review) Lacks(record *chunkmanager.Item) bool {
-	return r.verdicts[record.Settings].lacks || r.rereads && record.Settings == ""
+	return !record.Aged.Wholly && (r.verdicts[record.Settings].lacks || r.rereads && record.Settings == "")
 }
 
 // AsksForMore reports whether any stored item lacks something.
@@ -104,6 +104,9 @@ func (r *Review) Check(state *chunkmanager.State, listed, written []ingestor.Ite
 	var contradicted, narrowed, spared []*chunkmanager.Item
 	for _, uri := range slices.Sorted(maps.Keys(state.Items)) {
 		record := state.Items[uri]
+		if record.Aged.Wholly { // no stored value has its settings
+			continue
+		}
 		v := r.verdicts[record.Settings]
 		// An item of another input concerns the run if a recipe's input has merely been renamed.
 		concerned := v.own || r.run.FromRecipe && isListed[uri]
@@ -188,7 +191,7 @@ func (r *Review) Stamp(state *chunkmanager.State, commit *chunkmanager.Commit) {
 		if commit.Batch == "" || record.Batch != commit.Batch {
 			continue
 		}
-		if earlier := state.Items[record.URI]; earlier != nil {
+		if earlier := state.Items[record.URI]; earlier != nil && !earlier.Aged.Wholly {
 			before = earlier.Settings
 		}
 		if names[before] == "" {
@@ -209,7 +212,8 @@ func (r *Review) Adopt(state *chunkmanager.State, items []ingestor.Item) (commit
 	name := r.unrecorded.record(documents)
 	for _, item := range items {
 		// An item that is read again gets its settings with its commit, and must stay due until then.
-		if record := state.Items[item.URI]; record != nil && record.Settings == "" && (record.Planned || !r.rereads) {
+		record := state.Items[item.URI]
+		if record != nil && !record.Aged.Wholly && record.Settings == "" && (record.Planned || !r.rereads) {
 			adopted := *record
 			adopted.Settings = name
 			commit.Items = append(commit.Items, adopted)

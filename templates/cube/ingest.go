@@ -126,6 +126,9 @@ func (t *Template) request(job *contract.Job, items []ingestor.Item, preallocate
 	if request.Headers, err = t.admitTimeless(job, request.Records, stored.Cube, request.Headers, wantsSlots); err != nil {
 		return request, err
 	}
+	if err := leaveOutOld(job, &request); err != nil {
+		return request, err
+	}
 	t.warnOfGrowth(job, stored.Growth, request.Headers)
 	request.Skipped, request.Settling = t.run.badItems(job.State(), items), t.glance(job, job.Settling)
 	if len(stored.Arrays) == 0 && len(request.Headers) > 0 {

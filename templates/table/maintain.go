@@ -12,7 +12,6 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
-	"github.com/firecube/firecube/ingestor/frame"
 )
 
 // RecordsByNumber returns the records of the items by the numbers under which parts know them.
@@ -35,7 +34,7 @@ func (t *Template) Delete(job *contract.Job, run *chunkmanager.Run, what contrac
 		return chunkmanager.Commit{}, err
 	}
 	rows, err := c.remove(what)
-	if err != nil || run == nil {
+	if err != nil || run == nil || what.Cutoff != nil && rows == 0 {
 		return chunkmanager.Commit{Extent: chunkmanager.Extent{Rows: rows}}, err
 	}
 	if err := c.checkStored(); err != nil {
@@ -61,11 +60,13 @@ func (c *change) remove(what contract.Deletion) (rows int64, err error) {
 			chosen[number] = true
 		}
 	}
-	byTime := what.From != "" || what.To != ""
+	byTime := what.From != "" || what.To != "" || what.Cutoff != nil
 	if !byTime || len(chosen) == 0 {
 		c.dropItems(chosen)
-	} else if err := c.dropTimes(chosen, what); err != nil {
+	} else if until, err := c.dropTimes(chosen, what); err != nil {
 		return 0, err
+	} else if what.Cutoff != nil {
+		return c.noteAged(records, until), nil
 	}
 	return c.noteLosses(records, slices.Sorted(maps.Keys(chosen)), !byTime), nil
 }
@@ -110,36 +111,29 @@ func (c *change) countDropped() (lost, left map[int64]int64) {
 	return lost, left
 }
 
-func (c *change) dropTimes(chosen map[int64]bool, what contract.Deletion) error {
-	column := c.layout.timeOf(c.schema)
-	if column < 0 && extentOf(c.parts).Rows > 0 {
-		return errors.New("the table has no column of dates or times; delete by run or batch instead")
+// dropTimes returns the last time that it has dropped of each item.
+func (c *change) dropTimes(chosen map[int64]bool, what contract.Deletion) (map[int64]cf.Time, error) {
+	if c.layout.timeOf(c.schema) < 0 && extentOf(c.parts).Rows > 0 {
+		return nil, errors.New("the table has no column of dates or times; delete by run or batch instead")
 	}
-	within, err := cf.ProlepticGregorian.ParseRange(what.From, what.To)
+	within, err := what.Range(calendar)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	parts := slices.DeleteFunc(slices.Clone(c.parts), func(p *partFile) bool {
-		held, err := cf.ProlepticGregorian.ParseRange(p.TimeMin, p.TimeMax)
-		return err == nil && (p.TimeMin == "" || held.First.Compare(within.Last) > 0 || held.Last.Compare(within.First) < 0)
+		held, dated := p.times()
+		return p.TimeMin == "" || dated && !overlap(held, within)
 	})
-	from := &opener{job: c.job, upcoming: parts}
-	for _, p := range parts {
-		err = c.scanColumns(from, p, []int{column}, func(f frame.Frame, start int) {
-			at, row := frame.Times(f.Columns[0].Array), 0
-			for _, share := range frame.SliceShares(p.Items, start, start+f.Len) {
-				for end, wanted := row+share.Rows, chosen[share.Item]; row < end; row++ {
-					if wanted && f.Columns[0].IsValid(row) && within.Contains(cf.FromGo(at(row))) {
-						p.drop(start+row, 1)
-					}
-				}
-			}
-		})
-		if err != nil {
-			return err
+	until := map[int64]cf.Time{}
+	return until, c.eachTime(parts, func(p *partFile, row int, item int64, time cf.Time) {
+		if !chosen[item] || !within.Contains(time) {
+			return
 		}
-	}
-	return nil
+		p.drop(row, 1)
+		if last, known := until[item]; !known || last.Compare(time) < 0 {
+			until[item] = time
+		}
+	})
 }
 
 // Consolidate joins neighbouring small parts and commits that. It returns the number of parts before and after.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/pieces"
@@ -57,12 +58,16 @@ func (c *change) readItem(item ingestor.Item, stream <-chan *future, yield func(
 	// Unless the item's rows have gone on, or its old ones out, skipping it needs no rollback.
 	number, begun := c.next.Item, c.job.State().Items[item.URI] != nil
 	c.next.Item++
+	old := ageing{until: cf.Missing}
 	for piece := range stream {
 		<-piece.done
 		piece.release()
 		f, err := piece.frame, piece.err
 		if err == nil {
 			f, err = c.admit(item, f)
+		}
+		if err == nil {
+			f, err = c.withoutOld(f, &old)
 		}
 		if err = contract.Blame(item, err); err != nil {
 			if _, blamed := errors.AsType[*ingestor.ItemError](err); blamed && (!begun || c.run == nil) && c.job.Context.Err() == nil {
@@ -77,6 +82,9 @@ func (c *change) readItem(item ingestor.Item, stream <-chan *future, yield func(
 			}
 			return true
 		}
+		if f.Len == 0 && old.until != cf.Missing {
+			continue
+		}
 		f.Owners, begun = frame.AppendShares(nil, frame.Share{Item: number, Rows: f.Len}), true
 		if !yield(f, nil) {
 			return false
@@ -85,6 +93,9 @@ func (c *change) readItem(item ingestor.Item, stream <-chan *future, yield func(
 	if err := context.Cause(c.job.Context); err != nil {
 		yield(frame.Frame{}, err)
 		return false
+	}
+	if old.until != cf.Missing {
+		c.job.LeaveOut(item, chunkmanager.Aged{Until: calendar.Format(old.until), Wholly: old.kept == 0})
 	}
 	encoded, _ := json.Marshal(detail{number}) // a number only
 	c.records = append(c.records, chunkmanager.Item{URI: item.URI, Detail: encoded})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/storage"
 )
 
@@ -150,6 +151,10 @@ type Job struct {
 	OnOverlap Overlap
 	// Replace, if set, is what a table's commit removes as it adds the batch.
 	Replace *Deletion
+	// Cutoff, if set, is the first time that a Retainer takes of an item.
+	Cutoff *cf.Time
+	// LeaveOut reports what the cutoff has kept out of an item. One that is wholly old need be in no batch.
+	LeaveOut func(item ingestor.Item, aged chunkmanager.Aged)
 	// Slots is a slot worker's range, and otherwise nil.
 	Slots *chunkmanager.SlotRange
 	// Reject reports a bad item. If it returns nil (on_error=skip), Plan or Write
@@ -177,6 +182,9 @@ type Deletion struct {
 	Run, Batch string
 	// From and To are data times in ISO 8601, inclusive. Either may be empty.
 	From, To string
+	// Cutoff, if set, selects all times before it in place of From and To. The items
+	// then keep their records, which say in Aged what went, and they do not become due.
+	Cutoff *cf.Time
 	// Spare names runs. What an item of theirs holds stays, whatever else matches.
 	Spare []string
 	// URIs, unless nil, are the only items to remove from.

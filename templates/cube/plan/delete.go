@@ -30,7 +30,7 @@ func Delete(cube *model.Cube, records *model.Records, stored model.Values, what 
 	cube = cube.WithoutLevels()
 	d := &deletion{draft: draft{before: cube}, Deletion: what}
 	for _, axis := range cube.Axes {
-		period, err := axis.Calendar.ParseRange(what.From, what.To)
+		period, err := what.Range(axis.Calendar)
 		if err != nil {
 			return nil, fmt.Errorf("the time range: %w", err)
 		}
@@ -53,6 +53,9 @@ func Delete(cube *model.Cube, records *model.Records, stored model.Values, what 
 		layout = model.Layout{Options: cube.Options, Arrays: foreign}
 	}
 	after, changed := d.cube(layout)
+	if what.Cutoff != nil && cube.Options.Snapshots {
+		d.shrink(after, changed)
+	}
 	d.provideForGaps(after, changed, nil, stored)
 	// Codes outside a range must not pass for measurements. The next ingest asks what is to become of them.
 	for _, a := range after.Arrays {
@@ -85,7 +88,7 @@ func (d *deletion) outside(axis int, time cf.Time) bool { return !d.within(axis,
 // take removes an item's steps that are in range, and the item itself if that is all of them.
 func (d *deletion) take(record *chunkmanager.Item, holdings model.Holdings) {
 	if len(d.before.Axes) == 0 {
-		if d.Selects(record) && d.From+d.To == "" {
+		if d.Selects(record) && d.From+d.To == "" && d.Cutoff == nil {
 			d.removed = append(d.removed, record.URI)
 		}
 		return
@@ -103,6 +106,10 @@ func (d *deletion) take(record *chunkmanager.Item, holdings model.Holdings) {
 		h.recorded = append(h.recorded, holding)
 	}
 	if !slices.ContainsFunc(deleted, hasSteps) {
+		return
+	}
+	if d.Cutoff != nil {
+		d.handovers, d.deleted = append(d.handovers, d.age(h, deleted)), append(d.deleted, deleted...)
 		return
 	}
 	h.missing = slices.Concat(record.Missing, d.missingOf(holdings, deleted))

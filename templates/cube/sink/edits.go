@@ -73,6 +73,10 @@ func (s *Survey) noteConflict(key, problem string) {
 }
 
 func (s *Survey) noteAhead(key string, a *model.Array, found *zarr.Array) {
+	if s.Recovering && found.Shape[a.Along] == s.superseded.Lengths[a.Axis] {
+		s.noteStale(key, "it shows steps that the log has given up")
+		return
+	}
 	problem := fmt.Sprintf("%s has %d steps, and the log knows of %d", a.Path, found.Shape[a.Along], s.Cube.Lengths[a.Axis])
 	advice := "if another tool added steps, take them in with `firecube zarr adopt -p`; " +
 		"if this is a copy, copy it again together with its hidden folder .firecube"

@@ -12,17 +12,24 @@ import (
 
 const supersededDocument = "cube/superseded"
 
-// superseded is the metadata that the last change set changed, lengths aside. Until that is
+// superseded is the metadata that the last change set changed, added steps aside. Until that is
 // published the store has the earlier metadata, which must not pass for another tool's edit.
 type superseded struct {
 	// Nodes are the arrays and groups that were rebuilt, reshaped or removed.
 	Nodes []string `json:"nodes,omitempty"`
 	// Attrs are the names of changed attributes, by node.
 	Attrs map[string][]string `json:"attrs,omitempty"`
+	// Lengths has the earlier length of each axis that has shrunk.
+	Lengths map[int]int `json:"lengths,omitempty"`
 }
 
 func supersededBy(set *change.Set) superseded {
-	s := superseded{Nodes: GoneGroups(set), Attrs: map[string][]string{}}
+	s := superseded{Nodes: GoneGroups(set), Attrs: map[string][]string{}, Lengths: map[int]int{}}
+	for axis, length := range set.Before.Lengths {
+		if axis < len(set.After.Lengths) && set.After.Lengths[axis] < length {
+			s.Lengths[axis] = length
+		}
+	}
 	note := func(node string, before, after zarr.Attrs) {
 		if names := differingAttrs(before, after); len(names) > 0 {
 			s.Attrs[node] = names

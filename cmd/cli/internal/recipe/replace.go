@@ -121,6 +121,9 @@ func (c *Confined) Finish(job *contract.Job) error {
 	return nil
 }
 
+// Unwrap lets keep_last delete, which the range does not confine.
+func (c *Confined) Unwrap() contract.Template { return c.Template }
+
 // Follow passes on to the template.
 func (c *Confined) Follow(variant string) {
 	if follower, ok := c.Template.(contract.Follower); ok {

@@ -76,6 +76,9 @@ func (w *writer) Begin(set *change.Set) (err error) {
 	if err := w.run.Declare(w.ctx, document); err != nil {
 		return err
 	}
+	if err := w.dropRows(); err != nil {
+		return err
+	}
 	return w.moveRows()
 }
 
@@ -108,7 +111,7 @@ func messageOf(set *change.Set) string {
 	writes := slices.ContainsFunc(set.Arrays, func(a *change.Array) bool { return len(a.Writes) > 0 })
 	clears := slices.ContainsFunc(set.Arrays, func(a *change.Array) bool { return len(a.Clears) > 0 })
 	verb := "Write"
-	if clears && !writes {
+	if (clears || shrinks(set)) && !writes {
 		verb = "Delete"
 	}
 	switch extent := set.Extent; extent.Rows {
