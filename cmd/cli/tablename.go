@@ -16,7 +16,8 @@ import (
 func (a *app) buildFor(ctx context.Context, spec pipeline.Spec, target string) (engine.Request, error) {
 	request, err := pipeline.Build(spec, a.config)
 	isNamedLikeTable := strings.HasSuffix(strings.ToLower(strings.TrimRight(target, "/")), ".parquet")
-	if spec.Output.Name != "" || !isNamedLikeTable || request.Template == nil || request.Template.Format() != cube.Format {
+	makesCube := request.Template != nil && request.Template.Format() == cube.Format
+	if spec.Output.Name != "" || !isNamedLikeTable || !makesCube {
 		return request, err
 	}
 	// A target that cannot be opened is reported by the run.

@@ -55,8 +55,8 @@ type stacking struct {
 
 // stack joins the layers' variables along GroupDim. Its advice repeats the variables that are dropped already.
 func stack(layers []layer, mayPad bool, dropped []string) (*ingestor.Dataset, error) {
-	first := layers[0].groups["/"]
-	s := &stacking{layers: layers, mayPad: mayPad, root: &ingestor.Dataset{Attrs: agreedAttrs(layers, "/"), Time: first.Time}}
+	root := &ingestor.Dataset{Attrs: agreedAttrs(layers, "/"), Time: layers[0].groups["/"].Time}
+	s := &stacking{layers: layers, mayPad: mayPad, root: root}
 	var labels, paths []string
 	listed, coordinates := map[string]bool{}, map[string]bool{}
 	for _, l := range layers {
@@ -159,7 +159,9 @@ func (s *stacking) dimLike(name string, lengths []int, taken []*stackedDim) *sta
 		if dim.nameInFile != name {
 			continue
 		}
-		if namesakes++; !(isUnnamed && slices.Contains(taken, dim)) && dim.adopt(lengths) {
+		namesakes++
+		isTaken := isUnnamed && slices.Contains(taken, dim)
+		if !isTaken && dim.adopt(lengths) {
 			return dim
 		}
 	}
@@ -283,7 +285,8 @@ func (s *stacking) markPadding() error {
 			return needsTable("differ in the length of " + dim.name)
 		}
 		s.root.Variables = append(s.root.Variables, &ingestor.Variable{
-			Name: path.Base(dim.name) + fmt.Sprint("_in_use_", i), Dims: []string{GroupDim, dim.name}, Shape: []int{len(dim.lengths), longest},
+			Name: path.Base(dim.name) + fmt.Sprint("_in_use_", i),
+			Dims: []string{GroupDim, dim.name}, Shape: []int{len(dim.lengths), longest},
 			Type: ingestor.Bool, Attrs: ingestor.Attrs{AttrInUse: "true"}, Data: ingestor.ReaderFunc(dim.readInUse),
 		})
 	}

@@ -84,5 +84,6 @@ func withoutBounds(variables []*ingestor.Variable) []*ingestor.Variable {
 	for _, v := range variables {
 		bounds[v.Attrs.Text("bounds")] = true
 	}
-	return slices.DeleteFunc(slices.Clone(variables), func(v *ingestor.Variable) bool { return bounds[path.Base(v.Name)] })
+	isBounds := func(v *ingestor.Variable) bool { return bounds[path.Base(v.Name)] }
+	return slices.DeleteFunc(slices.Clone(variables), isBounds)
 }

@@ -34,7 +34,8 @@ func observationDims(variables []*ingestor.Variable, arePoints bool) (dims []str
 	}
 	var located, single []string
 	for _, v := range withoutBounds(variables) {
-		if !locates(v) && !(coordinates[v.Name] && v.Attrs.Text("standard_name") == "air_pressure") {
+		isLevel := coordinates[v.Name] && v.Attrs.Text("standard_name") == "air_pressure"
+		if !locates(v) && !isLevel {
 			continue
 		}
 		located = append(located, v.Dims...)

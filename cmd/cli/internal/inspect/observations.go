@@ -126,7 +126,9 @@ func pathsIn(root *ingestor.Dataset) (paths []string) {
 // Of Sentinel-3's products, only some have the table of fires, and the others are NetCDF files.
 func productOfFolder(plugin ingestor.Plugin, folder ingestor.Item) string {
 	holds := func(ending string) bool {
-		return slices.ContainsFunc(folder.Members, func(m ingestor.Item) bool { return strings.HasSuffix(m.Name, ending) })
+		return slices.ContainsFunc(folder.Members, func(m ingestor.Item) bool {
+			return strings.HasSuffix(m.Name, ending)
+		})
 	}
 	if slices.Contains(plugin.Folders, ".sen3") && holds(".nc") && !holds(".csv") {
 		return foldersProduct
