@@ -20,17 +20,17 @@ type Set struct {
 	// Arrays has one for each of After.
 	Arrays []*Array
 	// Items are those whose records change, and Removed the URIs of those that leave the cube.
-	Items   []Item
-	Removed []string
-	Ledgers Ledgers
+	Items    []Item
+	Removed  []string
+	Receipts Receipts
 	// Extent counts the steps that are ingested or deleted.
 	Extent chunkmanager.Extent
 	// Awaited is what the log should await if the run dies before the commit.
 	Awaited model.Awaited
 }
 
-// Ledgers are those that change. The writer works out the digests of what it folds in.
-type Ledgers map[model.Ledger][]*model.Contribution
+// Receipts are those that change. The writer works out the digests of what it folds in.
+type Receipts map[model.Receipt][]*model.Contribution
 
 // Array is the change of one array. Its stored values stay unless they are cleared.
 type Array struct {

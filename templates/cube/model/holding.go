@@ -27,7 +27,7 @@ const AdoptedURI = "adopted:"
 type Holder struct {
 	URI, Name string
 	Origin    Origin
-	// Key names its ledgers where values are combined. Unlike the URI, it stays when the file moves.
+	// Key names its receipts where values are combined. Unlike the URI, it stays when the file moves.
 	Key uint64
 	*Footprint
 }

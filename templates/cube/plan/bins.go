@@ -69,8 +69,8 @@ type candidate struct {
 // binning is the settling of what counts in each bin.
 type binning struct {
 	*planner
-	bins    map[model.Bin]*bin
-	ledgers map[model.Bin][]uint64
+	bins     map[model.Bin]*bin
+	receipts map[model.Bin][]uint64
 	// contributors are by key.
 	contributors map[uint64]*contributor
 	sources      int
@@ -95,7 +95,7 @@ func (p *planner) settleBins() error {
 		return err
 	}
 	b := &binning{
-		planner: p, bins: map[model.Bin]*bin{}, ledgers: p.Records.Ledgers(),
+		planner: p, bins: map[model.Bin]*bin{}, receipts: p.Records.Receipts(),
 		contributors: map[uint64]*contributor{}, digests: map[digestKey][]uint64{},
 	}
 	p.contributing = make(map[*entry]*contributor, len(p.entries))
@@ -183,8 +183,8 @@ func (b *binning) load(at model.Bin, visitor *entry) (*bin, error) {
 	for _, holder := range holders {
 		byKey[holder.Key] = append(byKey[holder.Key], holder)
 	}
-	for _, key := range b.ledgers[at] {
-		contributions, err := b.Records.Contributions(model.Ledger{Bin: at, Key: key})
+	for _, key := range b.receipts[at] {
+		contributions, err := b.Records.Contributions(model.Receipt{Bin: at, Key: key})
 		if err != nil {
 			return nil, err
 		}

@@ -69,7 +69,7 @@ func Delete(cube *model.Cube, records *model.Records, stored model.Values, what 
 		set.Extent.Add(ExtentOf(axis, d.deleted.On(number)))
 	}
 	var err error
-	set.Ledgers, err = deletedLedgers(records, after)
+	set.Receipts, err = deletedReceipts(records, after)
 	return set, err
 }
 

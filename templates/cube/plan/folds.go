@@ -12,7 +12,7 @@ import (
 	"github.com/firecube/firecube/templates/cube/model"
 )
 
-// addFolds adds what the batch does to the arrays of combined values, and to their ledgers.
+// addFolds adds what the batch does to the arrays of combined values, and to their receipts.
 func (b *Batch) addFolds(set *change.Set) error {
 	inBatch, visited := map[*contributor]bool{}, map[*bin]bool{}
 	for _, e := range b.entries {
@@ -27,7 +27,7 @@ func (b *Batch) addFolds(set *change.Set) error {
 		return nil
 	}
 	bins := slices.SortedFunc(maps.Keys(visited), func(x, y *bin) int { return x.Time.Compare(y.Time) })
-	set.Ledgers = ledgersOf(bins, inBatch)
+	set.Receipts = receiptsOf(bins, inBatch)
 	for _, a := range set.Arrays {
 		if a.Method == "" {
 			continue
@@ -46,9 +46,9 @@ func (b *Batch) addFolds(set *change.Set) error {
 	return nil
 }
 
-// ledgersOf returns those that a batch writes: of its own items, and of the stored ones that lose something.
-func ledgersOf(bins []*bin, inBatch map[*contributor]bool) change.Ledgers {
-	ledgers := change.Ledgers{}
+// receiptsOf returns those that a batch writes: of its own items, and of the stored ones that lose something.
+func receiptsOf(bins []*bin, inBatch map[*contributor]bool) change.Receipts {
+	receipts := change.Receipts{}
 	for _, own := range bins {
 		for key, candidates := range own.owned {
 			if !slices.ContainsFunc(candidates, func(c *candidate) bool { return inBatch[c.by] || c.stored && c.out }) {
@@ -60,10 +60,10 @@ func ledgersOf(bins []*bin, inBatch map[*contributor]bool) change.Ledgers {
 					counting = append(counting, &c.Contribution)
 				}
 			}
-			ledgers[model.Ledger{Bin: own.Bin, Key: key}] = counting
+			receipts[model.Receipt{Bin: own.Bin, Key: key}] = counting
 		}
 	}
-	return ledgers
+	return receipts
 }
 
 // folding is the working out of one array's fold, a bin after another.
@@ -175,25 +175,25 @@ func (f *folding) finish(items Reader) error {
 	return err
 }
 
-// movedLedgers returns all ledgers of some records, whose parts have moved.
-func movedLedgers(moved *model.Records) (ledgers change.Ledgers, err error) {
-	ledgers = change.Ledgers{}
-	for at, keys := range moved.Ledgers() {
+// movedReceipts returns all receipts of some records, whose parts have moved.
+func movedReceipts(moved *model.Records) (receipts change.Receipts, err error) {
+	receipts = change.Receipts{}
+	for at, keys := range moved.Receipts() {
 		for _, key := range keys {
-			name := model.Ledger{Bin: at, Key: key}
-			if ledgers[name], err = moved.Contributions(name); err != nil {
+			name := model.Receipt{Bin: at, Key: key}
+			if receipts[name], err = moved.Contributions(name); err != nil {
 				return nil, err
 			}
 		}
 	}
-	return ledgers, nil
+	return receipts, nil
 }
 
-// deletedLedgers returns those of the items that a deletion takes out of bins.
+// deletedReceipts returns those of the items that a deletion takes out of bins.
 // It refuses to leave values that such an item has gone into.
-func deletedLedgers(records *model.Records, after *model.Cube) (change.Ledgers, error) {
-	ledgers := change.Ledgers{}
-	for at, keys := range records.Ledgers() {
+func deletedReceipts(records *model.Records, after *model.Cube) (change.Receipts, error) {
+	receipts := change.Receipts{}
+	for at, keys := range records.Receipts() {
 		if at.Axis == model.Static && slices.ContainsFunc(after.Arrays, isCombined) {
 			continue
 		}
@@ -209,7 +209,7 @@ func deletedLedgers(records *model.Records, after *model.Cube) (change.Ledgers, 
 			if staying[key] {
 				continue
 			}
-			name := model.Ledger{Bin: at, Key: key}
+			name := model.Receipt{Bin: at, Key: key}
 			contributions, err := records.Contributions(name)
 			if err == nil {
 				err = checkDeletable(contributions, holders, after, at)
@@ -217,10 +217,10 @@ func deletedLedgers(records *model.Records, after *model.Cube) (change.Ledgers, 
 			if err != nil {
 				return nil, err
 			}
-			ledgers[name] = nil
+			receipts[name] = nil
 		}
 	}
-	return ledgers, nil
+	return receipts, nil
 }
 
 func isCombined(a *model.Array) bool { return a.IsCombined() }

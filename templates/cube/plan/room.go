@@ -123,7 +123,7 @@ func (p *planner) moveValues(moved *model.Records) (*change.Set, error) {
 	d.provideForGaps(after, changed, nil, p.Stored)
 	set := change.Unchanged(p.Cube, after)
 	set.Items = d.records()
-	if set.Ledgers, err = movedLedgers(moved); err != nil {
+	if set.Receipts, err = movedReceipts(moved); err != nil {
 		return nil, err
 	}
 	for axis, length := range after.Lengths {

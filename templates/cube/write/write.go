@@ -81,8 +81,8 @@ func Describe(job *contract.Job, set *change.Set) (commit chunkmanager.Commit, e
 		}
 		commit.Items = append(commit.Items, item.Record)
 	}
-	for ledger, contributions := range set.Ledgers {
-		if err := records.SetLedger(ledger, contributions, commit.Documents); err != nil {
+	for receipt, contributions := range set.Receipts {
+		if err := records.SetReceipt(receipt, contributions, commit.Documents); err != nil {
 			return commit, err
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/firecube/firecube/templates/cube/timeline"
 )
 
-// ledgerDocuments begins the name of a ledger's document. Each step has its own, so slot workers never share one.
-const ledgerDocuments = "cube/ledger/"
+// receiptDocuments begins the name of a receipt's document. Each step has its own, so slot workers never share one.
+const receiptDocuments = "cube/receipt/"
 
 const digestSize = 8
 
@@ -23,16 +23,16 @@ type Bin struct {
 	Time cf.Time
 }
 
-// Ledger names the list of what one item, known by its Holder.Key, has contributed to one bin.
-type Ledger struct {
+// Receipt names the list of what one item, known by its Holder.Key, has contributed to one bin.
+type Receipt struct {
 	Bin
 	Key uint64
 }
 
-const ledgerName = ledgerDocuments + "%d/%d.%d/%x"
+const receiptName = receiptDocuments + "%d/%d.%d/%x"
 
-func (l Ledger) document() string {
-	return fmt.Sprintf(ledgerName, l.Axis, l.Time.Seconds, l.Time.Nanos, l.Key)
+func (l Receipt) document() string {
+	return fmt.Sprintf(receiptName, l.Axis, l.Time.Seconds, l.Time.Nanos, l.Key)
 }
 
 // Contribution is an item's values for a part of an array, at one of the item's own times.
@@ -53,7 +53,7 @@ type Contribution struct {
 // unmatchable is the digest of a contribution that was cut up, and is the same as no file's.
 const unmatchable = 1
 
-// series is the contributions of a ledger that differ only in time, as the log spells them.
+// series is the contributions of a receipt that differ only in time, as the log spells them.
 type series struct {
 	seriesKey
 	Times   timeline.Times `json:"times"`
@@ -68,15 +68,15 @@ type seriesKey struct {
 	Detached bool   `json:"detached,omitempty"`
 }
 
-// Ledgers returns the keys of the items that have contributed to each bin.
-func (r *Records) Ledgers() map[Bin][]uint64 {
+// Receipts returns the keys of the items that have contributed to each bin.
+func (r *Records) Receipts() map[Bin][]uint64 {
 	keys := map[Bin][]uint64{}
 	for name := range r.State.Documents {
-		if !strings.HasPrefix(name, ledgerDocuments) {
+		if !strings.HasPrefix(name, receiptDocuments) {
 			continue
 		}
-		var l Ledger
-		if _, err := fmt.Sscanf(name, ledgerName, &l.Axis, &l.Time.Seconds, &l.Time.Nanos, &l.Key); err == nil {
+		var l Receipt
+		if _, err := fmt.Sscanf(name, receiptName, &l.Axis, &l.Time.Seconds, &l.Time.Nanos, &l.Key); err == nil {
 			keys[l.Bin] = append(keys[l.Bin], l.Key)
 		}
 	}
@@ -86,8 +86,8 @@ func (r *Records) Ledgers() map[Bin][]uint64 {
 	return keys
 }
 
-// Contributions reads a ledger.
-func (r *Records) Contributions(l Ledger) (all []*Contribution, err error) {
+// Contributions reads a receipt.
+func (r *Records) Contributions(l Receipt) (all []*Contribution, err error) {
 	var recorded []series
 	if err := ReadDocument(r.State, l.document(), &recorded); err != nil {
 		return nil, err
@@ -127,8 +127,8 @@ func (r *Records) partsOf(s series) ([]ingestor.Region, error) {
 	return parts, nil
 }
 
-// SetLedger adds a ledger to the documents of a commit. One with no contribution is removed.
-func (r *Records) SetLedger(l Ledger, contributions []*Contribution, documents Documents) error {
+// SetReceipt adds a receipt to the documents of a commit. One with no contribution is removed.
+func (r *Records) SetReceipt(l Receipt, contributions []*Contribution, documents Documents) error {
 	var recorded []*series
 	byKey := map[seriesKey]*series{}
 	byTime := func(a, b *Contribution) int { return a.Time.Compare(b.Time) }
