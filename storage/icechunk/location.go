@@ -11,6 +11,8 @@ import (
 // ourSchemes has the schemes that the library spells otherwise than our drivers do.
 var ourSchemes = map[string]string{"gcs": "gs", "az": "azblob", "azure": "azblob", "abfs": "azblob"}
 
+var escaper = strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23")
+
 func isWeb(scheme string) bool { return scheme == "http" || scheme == "https" }
 
 // LocationOf returns how a reference names the file at one of our URIs. Those escape nothing, unless they are URLs.
@@ -22,7 +24,7 @@ func LocationOf(uri string) string {
 	if scheme == "azblob" {
 		scheme = "az"
 	}
-	return scheme + "://" + strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23").Replace(rest)
+	return scheme + "://" + escaper.Replace(rest)
 }
 
 // AddressOf returns the file at a location as our drivers take it: a local path, or a URI. It refuses a location

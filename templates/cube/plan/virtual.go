@@ -38,15 +38,18 @@ type referredLayout struct {
 }
 
 // referredLayoutOf returns the layout that most items have for a new array, or nil if none suits it.
-func (p *planner) referredLayoutOf(s *spec) *referredLayout {
-	if s.sample == nil || !s.origin.MayRefer(s.sample) || p.base.Array(s.path) != nil {
+func (r *realizer) referredLayoutOf(s *spec) *referredLayout {
+	if !r.final.Options.IsVirtual() || s.sample == nil || r.base.Array(s.path) != nil {
 		return nil
 	}
 	var layouts []*referredLayout
 	var counts []int
-	for _, e := range p.entries {
-		own, found := e.supplyOf(s.path)
-		if !found || own.Layout == nil || own.Form != s.joined {
+	var own supply
+	for i, e := range r.entries {
+		if i == 0 || e.fit != r.entries[i-1].fit {
+			own, _ = e.supplyOf(s.path)
+		}
+		if own.Variable == nil || own.Layout == nil || own.Form != s.joined {
 			continue
 		}
 		at := slices.IndexFunc(layouts, func(known *referredLayout) bool { return known.Equal(own.Layout) })

@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -58,6 +59,8 @@ type referred struct {
 type arrayWrite struct {
 	array *change.Array
 	change.Write
+	// misfit says why the bytes of its variable mean nothing in the array, if that is so.
+	misfit error
 }
 
 // refer goes through the items one by one, so that each is opened once.
@@ -70,6 +73,7 @@ func refer(job *contract.Job, set *change.Set, sources Sources, chunks Chunks) (
 	byItem := map[*intake.Header][]arrayWrite{}
 	for _, a := range set.Arrays {
 		outcome := &referred{chunks: map[string]bool{}, misfits: map[*intake.Header]bool{}}
+		var last arrayWrite
 		for _, write := range a.Writes {
 			if write.Header == nil || write.Layers != nil || !write.Header.MayRefer(write.Variable) {
 				outcome.left = append(outcome.left, write)
@@ -78,7 +82,11 @@ func refer(job *contract.Job, set *change.Set, sources Sources, chunks Chunks) (
 			if byItem[write.Header] == nil {
 				headers = append(headers, write.Header)
 			}
-			r.arrays[a], byItem[write.Header] = outcome, append(byItem[write.Header], arrayWrite{a, write})
+			if last.array == nil || last.Variable != write.Variable { // items that are alike share their variables
+				last.misfit = misfit(write.Variable, a)
+			}
+			last.array, last.Write = a, write
+			r.arrays[a], byItem[write.Header] = outcome, append(byItem[write.Header], last)
 		}
 	}
 	err := job.Parallel(len(headers), func(_, i int) error { return r.referToItem(headers[i], byItem[headers[i]]) })
@@ -95,10 +103,7 @@ func (r *references) referToItem(h *intake.Header, writes []arrayWrite) error {
 	}
 	origin, unreachable := files.Origin(*h.Item)
 	for _, write := range writes {
-		cause := unreachable
-		if cause == nil {
-			cause = write.misfit()
-		}
+		cause := cmp.Or(unreachable, write.misfit)
 		var keys []string
 		left := []change.Write{write.Write}
 		if cause == nil {
@@ -111,9 +116,8 @@ func (r *references) referToItem(h *intake.Header, writes []arrayWrite) error {
 	return nil
 }
 
-// misfit says why the bytes of a write's variable mean nothing in its array, if that is so.
-func (w arrayWrite) misfit() error {
-	switch v, a := w.Variable, w.array; {
+func misfit(v *intake.Variable, a *change.Array) error {
+	switch {
 	case v.Layout == nil:
 		return errors.New("an option changes its values, or Zarr's readers cannot decode them as they are stored")
 	case !a.Refers:
