@@ -31,7 +31,8 @@ func (l *Layout) Equal(other *Layout) bool {
 	if l == nil || other == nil {
 		return l == other
 	}
-	return slices.Equal(l.Chunks, other.Chunks) && l.BigEndian == other.BigEndian && slices.Equal(l.Filters, other.Filters)
+	sameEncoding := l.BigEndian == other.BigEndian && slices.Equal(l.Filters, other.Filters)
+	return sameEncoding && slices.Equal(l.Chunks, other.Chunks)
 }
 
 // Place is where a chunk lies in a file that Context.Open has returned.

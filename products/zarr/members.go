@@ -64,7 +64,8 @@ func (m *members) version(_ context.Context, key string) (version string, isKnow
 	if !found {
 		return "", true
 	}
-	return fmt.Sprintln(file.Name, file.Size, file.ModTime.UnixNano(), file.ETag), !file.ModTime.IsZero() || file.ETag != ""
+	isKnown = !file.ModTime.IsZero() || file.ETag != ""
+	return fmt.Sprintln(file.Name, file.Size, file.ModTime.UnixNano(), file.ETag), isKnown
 }
 
 func (m *members) size(context.Context) (total int64, _ error) {

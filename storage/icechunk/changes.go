@@ -99,7 +99,7 @@ func (c *Changes) applyToNodes(base map[string]*Node) (map[string]*Node, error) 
 		}
 		if old != nil {
 			if old.IsArray != node.IsArray || len(old.Grid) != len(node.Grid) {
-				return nil, fmt.Errorf("/%s cannot change its kind or its number of dimensions unless it is deleted", path)
+				return nil, fmt.Errorf("/%s cannot change its kind or its dimensions unless it is deleted", path)
 			}
 			node.ID, node.manifests = old.ID, old.manifests
 		}

@@ -105,7 +105,8 @@ func (info *repoInfo) decodeConfig() (object, error) {
 	value, err := flex.Decode(info.config)
 	config, isObject := value.(object)
 	if err != nil || !isObject {
-		return nil, fmt.Errorf("its configuration cannot be read, so %w; save it again with the Icechunk library", ErrDamaged)
+		return nil, fmt.Errorf("its configuration cannot be read, so %w; "+
+			"save it again with the Icechunk library", ErrDamaged)
 	}
 	return config, nil
 }

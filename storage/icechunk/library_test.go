@@ -110,7 +110,8 @@ func TestWeContinueTheLibrarysRepository(t *testing.T) {
 		changes.Metadata = map[string]any{"entry": 7, "by": []any{"us", true}}
 		changes.SetNode("b", arrayDocument(1100, 1))
 		for step := range uint32(len(elsewhere)) {
-			changes.SetChunk("b", Index{step, 0}, must(packer.Add(ctx, bytes.Repeat(fmt.Append(nil, step), 300*int(step+1)))))
+			data := bytes.Repeat(fmt.Append(nil, step), 300*int(step+1))
+			changes.SetChunk("b", Index{step, 0}, must(packer.Add(ctx, data)))
 		}
 		soon := uint32(time.Now().Unix() + 1)
 		changes.SetChunk("b", Index{7, 0}, Ref{Location: local.URI(l.sources) + "/source3", Length: 4, Modified: soon})
@@ -143,7 +144,8 @@ func TestTheLibraryRebasesOverOurCommitsUnlessTheyConflict(t *testing.T) {
 			check(t, command.Start())
 			bufio.NewScanner(output).Scan()
 			for _, step := range []uint32{1, 2} {
-				commit(t, r, func(changes *Changes) { changes.SetChunk("a", Index{step, 0}, Ref{Inline: []byte("ours")}) })
+				ours := Ref{Inline: []byte("ours")}
+				commit(t, r, func(changes *Changes) { changes.SetChunk("a", Index{step, 0}, ours) })
 			}
 			// The conflict is then known only from the log of an expired snapshot.
 			dropped, _, err := r.Expire(t.Context(), func(*SnapshotInfo) bool { return true }, false)
@@ -151,7 +153,8 @@ func TestTheLibraryRebasesOverOurCommitsUnlessTheyConflict(t *testing.T) {
 			must(r.Collect(t.Context(), Collection{Dropped: dropped}))
 			check(t, input.Close())
 			err = command.Wait()
-			if failure := fmt.Sprint(command.Stderr); (err != nil) != conflicts || conflicts && !strings.Contains(failure, "ebase") {
+			failure := fmt.Sprint(command.Stderr)
+			if (err != nil) != conflicts || conflicts && !strings.Contains(failure, "ebase") {
 				t.Fatalf("the rebase gave %v: %s", err, failure)
 			}
 			l.agree()

@@ -73,7 +73,8 @@ func (r *Repository) initialize(ctx context.Context) error {
 		snapshotsFolder:    first.encode(),
 		transactionsFolder: new(transaction).encode(FirstSnapshot),
 	} {
-		if err := r.store.Create(ctx, keyOf(folder, FirstSnapshot), file); err != nil && !errors.Is(err, storage.ErrExists) {
+		err := r.store.Create(ctx, keyOf(folder, FirstSnapshot), file)
+		if err != nil && !errors.Is(err, storage.ErrExists) {
 			return err
 		}
 	}

@@ -151,7 +151,8 @@ func (v view) Folders(ctx context.Context, folder string) ([]string, error) {
 	}
 	names := map[string]bool{}
 	note := func(key string) {
-		if name, _, isFolder := strings.Cut(strings.TrimPrefix(key, prefix), "/"); isFolder && strings.HasPrefix(key, prefix) {
+		rest, isBelow := strings.CutPrefix(key, prefix)
+		if name, _, isFolder := strings.Cut(rest, "/"); isBelow && isFolder {
 			names[name] = true
 		}
 	}

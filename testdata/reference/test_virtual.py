@@ -25,7 +25,8 @@ def write(path, days, kind="NETCDF4", dtype="f4", attrs=None, seed=0, descending
     with netCDF4.Dataset(path, "w", format=kind) as nc:
         for name, size in (("time", None), ("y", 20), ("x", 30)):
             nc.createDimension(name, size)
-            nc.createVariable(name, "f8", (name,))[:] = days if size is None else np.arange(size)[:: -1 if descending and name == "y" else 1]
+            labels = days if size is None else np.arange(size)
+            nc.createVariable(name, "f8", (name,))[:] = labels[::-1] if descending and name == "y" else labels
         nc["time"].units = "days since 2024-01-01"
         nc.createVariable("mean", "f4", ("time",))[:] = days
         sst = nc.createVariable("sst", dtype, ("time", "y", "x"), **storage)

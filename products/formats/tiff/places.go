@@ -40,7 +40,8 @@ func (m *Image) Locate(position []int) (ingestor.Place, error) {
 			return ingestor.Place{}, err
 		}
 	}
-	return ingestor.Place{File: m.directory.file.source.ReaderAt, Offset: int64(m.offsets[index]), Length: int64(length)}, nil
+	file := m.directory.file.source.ReaderAt
+	return ingestor.Place{File: file, Offset: int64(m.offsets[index]), Length: int64(length)}, nil
 }
 
 // isWhole reports whether the nodata value is a small whole number, which no writer rounds.

@@ -19,7 +19,7 @@ func (o Options) checkVirtual() error {
 	ownLayout := len(o.ChunkShape) > 0 || len(o.Codecs) > 0 || !o.compresses() || o.shards() || o.Keeps()
 	switch {
 	case o.IsVirtual() && ownLayout:
-		return errors.New("virtual=true takes the files' own chunks and codecs; leave out the options that begin with zarr_")
+		return errors.New("virtual=true takes the files' own chunks and codecs; leave out the zarr_ options")
 	case o.IsVirtual() && o.HasPyramid():
 		return errors.New("virtual=true reads no values, so it cannot make a pyramid; leave out one of the two")
 	}

@@ -40,7 +40,8 @@ func (c *contents) findLayouts(h *Header) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", v.Path, err)
 		}
-		if layout := located.Layout; layout != nil && len(layout.Chunks) == len(v.Shape) && ingestor.Whole(v.Shape).Len() > 0 {
+		hasValues := ingestor.Whole(v.Shape).Len() > 0
+		if layout := located.Layout; hasValues && layout != nil && len(layout.Chunks) == len(v.Shape) {
 			v.Layout = layout
 		}
 	}
@@ -57,7 +58,8 @@ func (r *Reader) Locate(h *Header, v *Variable, position []int) (place ingestor.
 		// A product may read another file, or bytes that it has made itself.
 		file, isOpened := located.Place.File.(*parkedFile)
 		isOwn := isOpened && file.item.URI == h.Item.URI && file.size == h.Item.Size
-		if at := located.Place; isOwn && at.Offset >= 0 && at.Length <= file.size-at.Offset && v.Layout.Equal(located.Layout) {
+		at := located.Place
+		if isOwn && at.Offset >= 0 && at.Length <= file.size-at.Offset && v.Layout.Equal(located.Layout) {
 			place = at
 		}
 		return nil

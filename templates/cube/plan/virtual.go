@@ -27,7 +27,8 @@ func (p *planner) checkReferredForm(s *spec, v *intake.Variable) error {
 		return nil
 	}
 	return fmt.Errorf("%s has another type, packing or fill value than the cube's array, which refers to the bytes "+
-		"of other files and so cannot be widened; ingest it into another target, or all files into one without virtual", v.Path)
+		"of other files and so cannot be widened; "+
+		"ingest it into another target, or all files into one without virtual", v.Path)
 }
 
 // referredLayout is how a new array of references lies in its files.
@@ -108,8 +109,8 @@ func (p *planner) checkVirtual(final *model.Cube) error {
 	refersAtAll := false
 	for _, a := range final.Arrays {
 		if refersAtAll = refersAtAll || a.Refers; a.Refers && a.Form() != p.specs[a.Path].joined {
-			return fmt.Errorf("%s would have gaps, but has no fill value to show them, and as it refers to its files' bytes "+
-				"it cannot be widened; ingest the missing files in the same run, or make a new cube with "+
+			return fmt.Errorf("%s would have gaps, but has no fill value to show them, and as it refers to "+
+				"its files' bytes it cannot be widened; ingest the missing files in the same run, or make a new cube with "+
 				"--option 'fill_values={%q:VALUE}'", a.Path, path.Base(a.Path))
 		}
 	}
@@ -136,7 +137,8 @@ func (p *planner) checkRolled(e *entry) error {
 		for _, time := range held.On(axis) {
 			if !e.hasTime(axis, time) {
 				return e.refuse("it has changed, and no longer has %s, to which the cube refers; "+
-					"put the old file back, or give that step up with --force-reingest", p.axes[axis].Calendar.Format(time))
+					"put the old file back, or give that step up with --force-reingest",
+					p.axes[axis].Calendar.Format(time))
 			}
 		}
 	}
