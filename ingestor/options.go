@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -38,27 +39,53 @@ func (b *ByteSize) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// DidYouMean returns "; did you mean 'x'?" for the name closest to a mistyped
-// one, or "" if there are no names.
+// DidYouMean returns "; did you mean 'x'?" for a name that is close to a mistyped one.
+// If none is close, it lists the names where they are few, and otherwise returns "".
 func DidYouMean(typed string, names []string) string {
-	if len(names) == 0 {
+	if nearest, isClose := Nearest(typed, names); isClose {
+		return fmt.Sprintf("; did you mean '%s'?", nearest)
+	}
+	const few = 8
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if len(names) == 0 || len(names) > few {
 		return ""
 	}
-	const longest = 100 // the distance costs the product of the lengths
-	typed = strings.ToLower(typed[:min(len(typed), longest)])
-	distance := func(name string) int {
-		name = strings.ToLower(name[:min(len(name), longest)])
-		edits := levenshtein.ComputeDistance(typed, name)
-		if strings.Contains(name, strings.TrimSuffix(typed, "s")) { // "zarr_chunks" means "zarr_chunk_shape"
-			return min(edits, 2)
-		}
-		return edits
-	}
-	closest, least := "", math.MaxInt
+	return "; the choices are '" + strings.Join(names, "', '") + "'"
+}
+
+// Nearest returns the name that is most like a typed one, if any is close enough to have been meant.
+func Nearest(typed string, names []string) (nearest string, isClose bool) {
+	least := math.MaxInt
 	for _, name := range names {
-		if edits := distance(name); edits < least {
-			closest, least = name, edits
+		if edits, isClose := closeness(comparedPart(typed), comparedPart(name)); isClose && edits < least {
+			nearest, least = name, edits
 		}
 	}
-	return fmt.Sprintf("; did you mean '%s'?", closest)
+	return nearest, least < math.MaxInt
+}
+
+// comparedPart bounds a name, since a distance costs the product of the lengths.
+func comparedPart(name string) string {
+	const longest = 100
+	return strings.ToLower(name[:min(len(name), longest)])
+}
+
+// closeness counts the edits between two names. A slip changes at most one letter in three.
+func closeness(typed, name string) (edits int, isClose bool) {
+	const shortestPart = 3
+	edits = levenshtein.ComputeDistance(typed, name)
+	stem := strings.TrimSuffix(typed, "s") // "zarr_chunks" means "zarr_chunk_shape".
+	isPart := len(stem) >= shortestPart && strings.Contains(name, stem)
+	isLonger := len(name) >= shortestPart && strings.HasPrefix(typed, name) // "latitude" means "lat".
+	if isPart || isLonger {
+		return min(edits, 2), true
+	}
+	if edits == 1 && (strings.HasPrefix(typed, name) || strings.HasPrefix(name, typed)) {
+		return edits, typed != "" && name != ""
+	}
+	isSwap := edits == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(typed))), slices.Sorted(slices.Values([]byte(name))))
+	if isSwap {
+		edits = 1
+	}
+	return edits, 3*edits <= max(len(typed), len(name))
 }

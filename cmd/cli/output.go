@@ -6,11 +6,11 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage/drivers"
 )
 
@@ -39,12 +39,7 @@ func printTable(cmd *cobra.Command, header []string, rows [][]string) error {
 
 // printable keeps a file's text from moving the cursor or breaking a table.
 func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
+	return telemetry.Escape(strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ").Replace(text))
 }
 
 // count spells a number of things, as in "1 item" and "2 batches".

@@ -55,11 +55,27 @@ func commandsPage() string {
 	return page.String()
 }
 
+var optionsIntroduction = strings.ReplaceAll(`Every option is a flag, with dashes for its underscores: ´time_step´ is ´--time-step 1d´.
+´firecube ingest PRODUCT --help´ lists them by task.
+
+| Type | As a flag |
+|---|---|
+| bool | ´--zarr-sharding´, or ´--zarr-compression=false´. It also takes yes, no, on, off, 1 and 0. |
+| list | ´--variables t2m,tp´, or the flag once for each value. |
+| map | ´--units t2m=degC --units tp=mm´. Numbers may share a flag: ´--zarr-chunk-shape time=16,lat=128´. |
+| of a transform, writer, hook or monitor | The plugin's name comes first: ´--transform subset --subset.ranges lat=40,60´. |
+
+A list or a map may also be given whole, as JSON, and ´none´ clears either. In a map that takes values of any type, such as
+attributes, a value that is valid JSON is read as JSON. So ´version=1.10´ is a number, and ´'version="1.10"'´ is text.
+
+´--option KEY=VALUE´ sets any option too, with a map as JSON. It is the only way to a plugin's option that is named like one of the
+command's own flags, and to keys that start with ´x_´. Any other unknown key is refused. Defaults go under
+´[plugins.PRODUCT]´ in ´config.toml´.
+`, "´", "`")
+
 func optionsPage() string {
 	var page strings.Builder
-	page.WriteString(generated + "# Options\n\nGive an option as `--option KEY=VALUE`, or as a default under `[plugins.PRODUCT]` in `config.toml`. " +
-		"A list is JSON or separated by commas, a map is JSON, and `none` clears either. Booleans also take yes, no, on, off, 1 and 0. " +
-		"An unknown key is refused, unless it starts with `x_`.\n")
+	page.WriteString(generated + "# Options\n\n" + optionsIntroduction)
 	section := func(title, summary string, targets ...any) {
 		fmt.Fprintf(&page, "\n## %s\n\n%s.\n", title, strings.TrimSuffix(summary, "."))
 		rows := optionRows(host.DescribeOptions(targets...))

@@ -79,6 +79,7 @@ func newRoot(a *app) *cobra.Command {
 		group("catalog", "Describe a product for Intake or STAC", intakeCommand(a), stacCommand(a)),
 		group("archive", "Pack a product into one file, and restore it", archiveCreateCommand(a), archiveRestoreCommand(a)),
 	)
+	root.SetFlagErrorFunc(explainFlagError)
 	a.prepare(root)
 	return root
 }
@@ -157,12 +158,13 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func execute(ctx context.Context, args []string) int {
 	defer external.StopAll()
 	root := newRoot(&app{})
+	addOptionFlags(root, args)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(os.Stderr, "firecube:", telemetry.Mask(err.Error()))
+	fmt.Fprintln(os.Stderr, "firecube:", telemetry.ForPeople(err.Error(), isTerminal(os.Stderr)))
 	if _, ran := errors.AsType[commandError](err); !ran {
 		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", cmd.CommandPath())
 		return exitUsage
@@ -175,3 +177,12 @@ func execute(ctx context.Context, args []string) int {
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// terminalWidth is that of standard output, or 0 if it is no terminal.
+func terminalWidth() int {
+	width, _, err := term.GetSize(int(os.Stdout.Fd()))
+	if err != nil {
+		return 0
+	}
+	return width
+}

@@ -24,7 +24,7 @@ func zarrPreallocateCommand(a *app) *cobra.Command {
 		Long: "Reads the header of every input, fixes the variables and their types, and writes the time axis and\n" +
 			"the static arrays. Running it again is harmless; with more inputs or a later time_end it extends the cube.",
 		Example: "  firecube zarr preallocate netcdf -i ./files -t cube.zarr \\\n" +
-			"    --option time_start=2024-01-01 --option time_end=2024-12-31T23:45 --option time_step=15min",
+			"    --time-start 2024-01-01 --time-end 2024-12-31T23:45 --time-step 15min",
 	}
 	flags := addRunFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -38,6 +38,9 @@ func optionFields(target any) []optionField {
 			Shapes: Shapes(field.Tag.Get("shapes")),
 		}
 		option.ZeroIsUnset = option.Default == "" && field.Type.Kind() != reflect.Pointer
+		if field.Type.Kind() == reflect.Map {
+			option.Element = field.Type.Elem()
+		}
 		if choices := field.Tag.Get("choices"); choices != "" {
 			option.Choices = strings.Split(choices, "|")
 		}

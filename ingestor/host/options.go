@@ -23,6 +23,8 @@ type Option struct {
 	// ZeroIsUnset says that an option with no default cannot tell 0 or false from being left out.
 	ZeroIsUnset bool   `json:"zero_is_unset,omitempty"`
 	Shapes      Shapes `json:"shapes,omitempty"`
+	// Element is the type of a map's values, where that is known.
+	Element reflect.Type `json:"-"`
 }
 
 // Configurable is a plugin whose options are not known until it runs.

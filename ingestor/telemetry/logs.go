@@ -10,11 +10,10 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // NewLogger returns the logger that FIRECUBE_LOG_FORMAT and FIRECUBE_LOG_LEVEL ask
-// for. By default a person at a terminal gets plain warnings, and anything else JSON.
+// for. By default a person at a terminal gets warnings as sentences, and anything else JSON.
 func NewLogger(out io.Writer, terminal bool) (*slog.Logger, error) {
 	format, level := "json", "INFO"
 	if terminal {
@@ -30,10 +29,10 @@ func NewLogger(out io.Writer, terminal bool) (*slog.Logger, error) {
 	}
 	switch format = cmp.Or(os.Getenv("FIRECUBE_LOG_FORMAT"), format); strings.ToLower(format) {
 	case "plain":
-		options := &slog.HandlerOptions{Level: threshold, ReplaceAttr: maskAttr}
 		if terminal && threshold > slog.LevelInfo {
-			options.ReplaceAttr = briefAttr
+			return slog.New(sentences{out: out, threshold: threshold}), nil
 		}
+		options := &slog.HandlerOptions{Level: threshold, ReplaceAttr: maskAttr}
 		return slog.New(slog.NewTextHandler(out, options)), nil
 	case "json":
 		host, _ := os.Hostname()
@@ -55,19 +54,6 @@ func pythonAttr(groups []string, attr slog.Attr) slog.Attr {
 		attr.Key = "message"
 	case attr.Key == slog.LevelKey && attr.Value.String() == slog.LevelWarn.String():
 		attr.Value = slog.StringValue("WARNING")
-	}
-	return maskAttr(groups, attr)
-}
-
-// briefAttr leaves out what only serves to search logs, which would bury a person's one warning.
-func briefAttr(groups []string, attr slog.Attr) slog.Attr {
-	switch attr.Key {
-	case "run_id", "trace_id", "span_id", "plugin", "product":
-		return slog.Attr{}
-	case slog.TimeKey:
-		if attr.Value.Kind() == slog.KindTime {
-			return slog.String(attr.Key, attr.Value.Time().Format(time.TimeOnly))
-		}
 	}
 	return maskAttr(groups, attr)
 }

@@ -1,0 +1,86 @@
+// Package optionflag spells options as flags, and flags as options. It knows no command and no plugin.
+package optionflag
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/firecube/firecube/ingestor/host"
+)
+
+// Name returns the flag of an option's key, without its dashes.
+func Name(key string) string { return strings.ReplaceAll(key, "_", "-") }
+
+// New returns the flag of an option. Each use of it passes KEY=VALUE to give, as --option would.
+func New(option host.Option, give func(setting string) error) *pflag.Flag {
+	// In a flag's text, backquotes would mark the name of its value.
+	usage := strings.ReplaceAll(option.Help, "`", "'")
+	switch {
+	case option.Required:
+		usage += " (required)"
+	case option.Default != "" && !option.Secret:
+		usage += " (default " + option.Default + ")"
+	}
+	flag := &pflag.Flag{Name: Name(option.Name), Usage: usage, Value: &value{option: option, give: give}}
+	if option.Type == "bool" {
+		flag.NoOptDefVal = "true"
+	}
+	return flag
+}
+
+// value gathers the uses of one flag.
+type value struct {
+	option host.Option
+	give   func(setting string) error
+	uses   []string
+}
+
+func (v *value) String() string { return "" }
+
+// Type names the value in the help.
+func (v *value) Type() string {
+	switch v.option.Type {
+	case "bool":
+		return "bool"
+	case "map":
+		return "KEY=VALUE"
+	case "list":
+		return "A,B"
+	}
+	return cmp.Or(strings.Join(v.option.Choices, "|"), strings.ToUpper(v.option.Type))
+}
+
+// Set adds to a list or a map, and replaces any other value.
+func (v *value) Set(text string) (err error) {
+	v.uses = append(v.uses, text)
+	switch v.option.Type {
+	case "list":
+		text, err = joinLists(v.uses)
+	case "map":
+		text, err = joinMaps(v.uses, v.option.Element)
+	}
+	if err != nil {
+		return err
+	}
+	return v.give(v.option.Name + "=" + text)
+}
+
+var errRepeatedWhole = errors.New("JSON or none is the whole value, so give the flag only once")
+
+// isWhole reports whether a text is all of a list or a map, as --option takes it.
+func isWhole(text, opening string) bool {
+	word := strings.ToLower(strings.TrimSpace(text))
+	return strings.HasPrefix(word, opening) || word == "none" || word == "null"
+}
+
+func joinLists(uses []string) (string, error) {
+	for _, use := range uses {
+		if len(uses) > 1 && isWhole(use, "[") {
+			return "", errRepeatedWhole
+		}
+	}
+	return strings.Join(uses, ","), nil
+}

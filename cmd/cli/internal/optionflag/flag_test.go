@@ -1,0 +1,93 @@
+package optionflag
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/spf13/pflag"
+
+	"github.com/firecube/firecube/ingestor/host"
+)
+
+type options struct {
+	Step   string                 `option:"time_step"`
+	Fast   bool                   `option:"fast"`
+	Names  []string               `option:"names"`
+	Chunks map[string]int         `option:"chunks"`
+	Texts  map[string]string      `option:"texts"`
+	Fills  map[string]json.Number `option:"fills"`
+	Dims   map[string][]string    `option:"dims"`
+	Open   map[string]any         `option:"open"`
+}
+
+func flagsInto(values map[string]any) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	for _, option := range host.DescribeOptions(&options{}) {
+		flags.AddFlag(New(option, func(setting string) error {
+			key, text, _ := strings.Cut(setting, "=")
+			values[key] = text
+			return nil
+		}))
+	}
+	return flags
+}
+
+func parse(args ...string) (got options, err error) {
+	values := map[string]any{}
+	if err := flagsInto(values).Parse(args); err != nil {
+		return got, err
+	}
+	return got, host.DecodeOptions("test", values, &got)
+}
+
+func TestFlagsSetOptions(t *testing.T) {
+	for line, want := range map[string]options{
+		"--time-step 1h --time-step 1d --fast": {Step: "1d", Fast: true},
+		"--fast=no --names a,b --names c":      {Names: []string{"a", "b", "c"}},
+		`--names ["a,b"] --chunks {"x":1}`:     {Names: []string{"a,b"}, Chunks: map[string]int{"x": 1}},
+		"--chunks x=1,y=-1 --chunks z=3":       {Chunks: map[string]int{"x": 1, "y": -1, "z": 3}},
+		"--texts a=1 --texts b=f(u,v=2)":       {Texts: map[string]string{"a": "1", "b": "f(u,v=2)"}},
+		"--fills a=18446744073709551615":       {Fills: map[string]json.Number{"a": "18446744073709551615"}},
+		"--dims a=y,1":                         {Dims: map[string][]string{"a": {"y", "1"}}},
+		`--open a=1 --open b=007 --open c="1"`: {Open: map[string]any{"a": 1.0, "b": "007", "c": "1"}},
+		"--texts none":                         {},
+	} {
+		if got, err := parse(strings.Fields(line)...); err != nil || !cmp.Equal(got, want) {
+			t.Errorf("%s: %v %s", line, err, cmp.Diff(want, got))
+		}
+	}
+}
+
+func TestBadFlagsNameTheWayOut(t *testing.T) {
+	for line, want := range map[string]string{
+		"--texts degC":              "want KEY=VALUE",
+		"--chunks x=many":           "want a number for x",
+		`--names ["a"] --names b`:   "only once",
+		`--texts a=b --texts {"":}`: "only once",
+	} {
+		if _, err := parse(strings.Fields(line)...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", line, err, want)
+		}
+	}
+}
+
+func FuzzWordsMeanWhatTheOptionDoes(f *testing.F) {
+	for _, seed := range []string{"true", "a,b", `{"a":"x=1,y"}`, `{"a":"1"}`, `{"a=b":"c"}`, `{"a":1,"b":2}`, `{"a":["y"]}`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, option := range host.DescribeOptions(&options{}) {
+			_, _ = parse("--"+Name(option.Name), text) // No text may cause a panic.
+			var want options
+			if host.DecodeOptions("test", map[string]any{option.Name: text}, &want) != nil {
+				continue
+			}
+			words := Words(flagsInto(nil).Lookup(Name(option.Name)), option.Name, text)
+			if got, err := parse(words...); err != nil || !cmp.Equal(got, want) {
+				t.Errorf("%q: %v %s", words, err, cmp.Diff(want, got))
+			}
+		}
+	})
+}
