@@ -20,15 +20,20 @@ type Options struct {
 	Dims        []string                  `option:"dims" shapes:"reading" help:"Names for the dimensions of the datasets that have this many, such as y,x. A dataset with fewer is matched by length."`
 	DatasetDims map[string][]string       `option:"dataset_dims" shapes:"reading" help:"Dimension names for single datasets, such as {\"lat\": [\"y\"]}."`
 	Attributes  map[string]ingestor.Attrs `option:"attributes" shapes:"reading" help:"Attributes to set on datasets, such as {\"rain\": {\"scale_factor\": 0.01, \"_FillValue\": 65535}}."`
+	Packing     []string                  `option:"packing" shapes:"reading" help:"What scale_factor and add_offset mean where a file leaves that in doubt: cf, hdf4, divide or raw. NAME=RULE is for one dataset."`
 	cf.Selection
 	rawdata.TextEncoding
 
 	// renames has the new name of each path in Datasets that is given one.
 	renames map[string]string
+	rules   map[string]Rule
 }
 
 // Validate checks the options.
-func (o *Options) Validate() error {
+func (o *Options) Validate() (err error) {
+	if o.rules, err = parseRules(o.Packing); err != nil {
+		return err
+	}
 	if len(o.Datasets) > 0 && len(o.Variables) > 0 {
 		return errors.New("datasets and variables both choose what is read; give only one")
 	}

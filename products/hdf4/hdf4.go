@@ -3,6 +3,7 @@ package hdf4
 
 import (
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/products/formats/hdf4"
 	"github.com/firecube/firecube/products/formats/rawdata"
 	"github.com/firecube/firecube/products/hdf"
@@ -20,21 +21,7 @@ func init() {
 }
 
 // Product reads HDF4 files. A product of your own can embed it and change its datasets.
-type Product struct {
-	hdf.Options
-	Packing []string `option:"packing" shapes:"reading" help:"What scale_factor and add_offset mean where a file leaves that in doubt: cf, hdf4, divide or raw. NAME=RULE is for one dataset."`
-
-	// rules has the packing rule of each dataset that is named, and under "" that of those in doubt.
-	rules map[string]string
-}
-
-// Validate checks the options.
-func (p *Product) Validate() (err error) {
-	if p.rules, err = parseRules(p.Packing); err != nil {
-		return err
-	}
-	return p.Options.Validate()
-}
+type Product struct{ hdf.Options }
 
 // Dataset reads an item's metadata.
 func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
@@ -52,10 +39,17 @@ func (p *Product) read(source rawdata.File, needsTime bool) (*ingestor.Dataset, 
 	}
 	granule := inventoryOf(file.Attrs)
 	stored, fields := layOut(file, granule)
-	if err := p.checkRuleNames(file.Variables); err != nil {
+	product := granule.modisProduct()
+	doubts, err := p.RestatePacking(stored, func(written hdf.Packing) hdf.Rule {
+		if hdf.FollowsCF(stored.Attrs) {
+			return hdf.RuleCF
+		}
+		return knownRule(written, product)
+	})
+	if err != nil {
 		return nil, err
 	}
-	doubts := p.restatePacking(stored, granule)
+	markUnwritten(stored)
 	dataset, err := p.Prepare(stored, fields)
 	if err != nil {
 		return nil, err
@@ -63,5 +57,15 @@ func (p *Product) read(source rawdata.File, needsTime bool) (*ingestor.Dataset, 
 	if needsTime {
 		granule.addTime(dataset)
 	}
-	return dataset, refuseDoubts(dataset, doubts)
+	return dataset, doubts.Refuse(dataset)
+}
+
+func markUnwritten(root *ingestor.Dataset) {
+	for _, group := range root.Walk("") {
+		for _, v := range group.Variables {
+			if v.Unsupported == nil && !v.Type.IsUnsigned() { // the default fill of the others is a likely value
+				cf.MarkUnwritten(v)
+			}
+		}
+	}
 }

@@ -4,6 +4,8 @@ package hdf5
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/products/formats/hdf5"
@@ -46,9 +48,31 @@ func (p *Product) read(file rawdata.File) (*ingestor.Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
+	doubts, err := p.RestatePacking(dataset, knownRules(dataset))
+	if err != nil {
+		return nil, err
+	}
 	fields, err := eosFields(dataset)
 	if err != nil {
 		return nil, fmt.Errorf("its HDF-EOS5 metadata: %w", err)
 	}
-	return p.Prepare(dataset, fields)
+	if dataset, err = p.Prepare(dataset, fields); err != nil {
+		return nil, err
+	}
+	return dataset, doubts.Refuse(dataset)
+}
+
+var viirsVegetation = regexp.MustCompile(`^V(NP|J\d)13`)
+
+// knownRules doubts a scale such as 10000, unless the file's conventions say what it means.
+// VIIRS vegetation indices follow those of MODIS, which divide by it, whatever else they declare.
+func knownRules(root *ingestor.Dataset) func(hdf.Packing) hdf.Rule {
+	isODIM := strings.HasPrefix(root.Attrs.Text("Conventions"), "ODIM")
+	isDeclared := isODIM || hdf.FollowsCF(root.Attrs) && !viirsVegetation.MatchString(root.Attrs.Text("ShortName"))
+	return func(written hdf.Packing) hdf.Rule {
+		if written.IsPowerOfTen() && !isDeclared {
+			return hdf.InDoubt
+		}
+		return hdf.RuleCF
+	}
 }
