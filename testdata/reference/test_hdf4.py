@@ -6,6 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pyproj
 import pytest
@@ -194,3 +195,21 @@ def test_a_released_cube_of_swaths_gains_positions_for_its_new_steps_only(firecu
 def test_each_product_names_the_other(firecube, tmp_path):
     message = firecube.ingest("hdf5", made.plain(tmp_path / "a.hdf"), tmp_path / "cube.zarr", expect=1).stderr
     assert "firecube ingest hdf4" in message
+
+
+@pytest.mark.parametrize("declared", [{}, {"Conventions": "CF-1.6", "ShortName": "VNP13A1"}])
+def test_a_large_scale_is_in_doubt_in_hdf5_too(firecube, tmp_path, declared):
+    with h5py.File(source := tmp_path / "a.h5", "w") as file:
+        file.attrs.update(declared)
+        file["ndvi"] = np.int16([5000, 2500])
+        file["ndvi"].attrs["scale_factor"] = 10000.0
+        file["again"] = file["ndvi"]
+    assert "packing=divide" in firecube.ingest("hdf5", source, tmp_path / "refused", expect=1).stderr
+    cube = ingested(firecube, source, "hdf5", packing="divide")
+    np.testing.assert_allclose([cube.ndvi, cube.again], [[0.5, 0.25]] * 2)
+
+
+def test_a_download_that_ends_in_zeros_is_called_corrupt(firecube, corpus, tmp_path):
+    whole = next((corpus / "hdf4").glob("MOD10A2*")).read_bytes()
+    (source := tmp_path / "a.hdf").write_bytes(whole[:500_000].ljust(len(whole), b"\0"))
+    assert "fetch it again" in firecube.ingest("hdf4", source, tmp_path / "refused", expect=1).stderr

@@ -52,7 +52,7 @@ type file struct {
 }
 
 func corrupt(format string, args ...any) error {
-	return fmt.Errorf("%s; the file is corrupt", fmt.Sprintf(format, args...))
+	return fmt.Errorf("%s; the file is corrupt, so fetch it again", fmt.Sprintf(format, args...))
 }
 
 // openFile reads the chain of data descriptor blocks.
@@ -70,7 +70,11 @@ func openFile(source rawdata.File) (*file, error) {
 		if err != nil {
 			return nil, err
 		}
-		block, err := f.read(extent{next + blockHeaderSize, int64(header.uint(2) * descriptorSize)})
+		count := header.uint(2)
+		if count == 0 { // as where a download has left zeros, which would otherwise end the chain early
+			return nil, corrupt("the list of its elements is blank at byte %d", next)
+		}
+		block, err := f.read(extent{next + blockHeaderSize, int64(count * descriptorSize)})
 		if err != nil {
 			return nil, err
 		}
@@ -121,7 +125,12 @@ func (f *file) readPlain(k key) (*cursor, error) {
 	if !found {
 		return nil, corrupt("element %d of tag %d is missing", k.ref, k.tag)
 	}
-	return f.read(at)
+	c, err := f.read(at)
+	// Zeros would read as an empty group or table. Only a list of blocks may be blank.
+	if err == nil && k.tag != tagLinked && len(bytes.Trim(c.data, "\x00")) == 0 {
+		return nil, corrupt("element %d of tag %d is blank", k.ref, k.tag)
+	}
+	return c, err
 }
 
 // cursor reads big-endian fields. Past the end of its data it gives zeros.

@@ -77,6 +77,9 @@ func TestEveryTruncationIsAnError(t *testing.T) {
 			if _, _, err := decodeAll(data[:length]); err == nil {
 				t.Fatalf("%s was accepted with %d of its %d bytes", name, length, len(data))
 			}
+			if _, _, err := decodeAll(append(data[:length:length], make([]byte, len(data)-length)...)); err == nil {
+				t.Fatalf("%s was accepted with zeros from byte %d", name, length)
+			}
 		}
 	}
 }

@@ -201,7 +201,21 @@ func (m *Image) findTileParts(at int64, mainHeader []segment) ([][]tilePart, err
 	if slices.ContainsFunc(parts, func(own []tilePart) bool { return own == nil }) {
 		return nil, errTruncated
 	}
-	return parts, nil
+	return parts, m.checkEnd(at)
+}
+
+// checkEnd refuses zeros where the EOC marker belongs. A download that was given its room beforehand and then broke
+// off leaves them, and they would decode without an error. A stream that only lacks the marker is whole.
+func (m *Image) checkEnd(afterParts int64) error {
+	marker := make([]byte, 2)
+	at := min(afterParts, m.stream.Size()-int64(len(marker)))
+	if err := rawdata.ReadFull(m.stream, marker, at); err != nil {
+		return err
+	}
+	if binary.BigEndian.Uint16(marker) == 0 {
+		return errTruncated
+	}
+	return nil
 }
 
 // joinPacked joins the PPM or PPT segments of a header in the order of their first bytes (A.7.4, A.7.5).
