@@ -106,12 +106,10 @@ func (s *scene) add(name string, fields, properties object, base string) {
 	if a.location, err = resolve(base, fields.text("href")); err == nil && fields.text("href") == "" {
 		err = errors.New("it has no href; mend the item")
 	}
-	if err != nil {
-		s.fault = cmp.Or(s.fault, a.blame(err))
-	}
 	if a.format.isImage() {
 		a.stated = statedImage(fields, properties)
 	}
+	s.fault = cmp.Or(s.fault, a.blame(err), a.blame(a.dropAppliedOffset(properties)))
 	size, _ := fields["file:size"].(float64)
 	s.item.Size += int64(min(max(size, 0), 1<<50))
 	s.assets = append(s.assets, a)

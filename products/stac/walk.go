@@ -170,10 +170,15 @@ func (w *walk) takePage(page object, base string, from request) error {
 	}
 	// A search that was saved to a file is complete as it stands.
 	next := page.links("next")
-	if len(next) > 0 && w.emptyPages < maxEmptyPages && (isWeb(base) || isRelative(next[0])) {
-		return w.follow(next[0], base, from)
+	if len(next) == 0 || !isWeb(base) && !isRelative(next[0]) {
+		return nil
 	}
-	return nil
+	if w.emptyPages >= maxEmptyPages {
+		w.ctx.Logger().Warn("a search is ended after many empty pages; if items are missing, narrow it with time_range",
+			"pages", w.emptyPages)
+		return nil
+	}
+	return w.follow(next[0], base, from)
 }
 
 func isRelative(link object) bool { return schemeOf(link.text("href")) == "" }

@@ -308,3 +308,14 @@ def test_the_landsat_item_of_the_corpus(firecube, corpus, tmp_path):
     for name in ("SR_B4", "QA_PIXEL"):
         with rasterio.open(next(folder.glob(f"*{name}.TIF"))) as image:
             np.testing.assert_array_equal(cube[name].sel(time="2019-12-01"), image.read(1))
+
+
+def test_an_offset_that_earth_search_has_applied_is_not_applied_again(firecube, site, tmp_path):
+    items, cube = [make_item(site, day) for day in (1, 2)], tmp_path / "c.zarr"
+    for item, applied in zip(items, (True, False), strict=True):
+        item["properties"]["earthsearch:boa_offset_applied"] = applied
+    source = put(site, "/items.json", {"type": "FeatureCollection", "features": items})
+    assert "on_error=skip" in firecube.ingest("stac", source, tmp_path / "refused", assets="red", expect=1).stderr
+    firecube.ingest("stac", source, cube, assets="red", on_error="skip")
+    red = xr.open_zarr(cube).red
+    assert red.sizes["time"] == 1 and 0 < red.min() < red.max() < 0.025
