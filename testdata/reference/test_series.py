@@ -259,3 +259,12 @@ def test_inspect_prints_a_command_that_works(firecube, site, tmp_path):
     report = json.loads(firecube("inspect", site.url + "/{time:%Y%m%d}/f{step:03}", "--format", "json").stdout)
     firecube(*shlex.split(report["command"])[1:], cwd=tmp_path)
     assert_field(tmp_path / "cube.zarr", "t2m", T2M, [(0, 0)])
+
+
+def test_an_expired_signature_is_not_taken_for_an_absent_file(firecube, site, tmp_path):
+    publish(site, MOMENTS[:3])
+    source, cube = pattern(site.url) + "?sv=2022-11-02&sig=SECRET", tmp_path / "c.zarr"
+    firecube.ingest("grib", source, cube, variables="t2m", **SERIES)
+    site.answer = lambda request: (403, {}, b"")
+    message = firecube.ingest("grib", source, cube, "--resume", expect=1, **SERIES).stderr
+    assert "may have expired" in message and "SECRET" not in message

@@ -109,6 +109,9 @@ func (s *seriesSearch) find(ctx context.Context, location string) ([]file, error
 		return nil, ctx.Err()
 	}
 	found, err := s.look(ctx, location)
+	if errors.Is(err, web.ErrForbidden) && isSigned(location) {
+		return nil, fmt.Errorf("%w; its signature may have expired, so give a new one", err)
+	}
 	inBucket := !isWebOrLocal(location) && errors.Is(err, fs.ErrPermission)
 	isEmpty := err == nil && len(found.files) == 0
 	if isEmpty || errors.Is(err, storage.ErrNotFound) || errors.Is(err, web.ErrForbidden) || inBucket {
@@ -121,6 +124,18 @@ func (s *seriesSearch) find(ctx context.Context, location string) ([]file, error
 		return nil, err
 	}
 	return s.itemsOf(ctx, found)
+}
+
+// isSigned reports whether a URL carries its own login.
+func isSigned(location string) bool {
+	address, _ := url.Parse(location) // drivers.Parse has done so too
+	query := address.Query()
+	for name := range query {
+		if grantsAccess(query, name) {
+			return true
+		}
+	}
+	return address.User != nil
 }
 
 func isWebOrLocal(location string) bool {
