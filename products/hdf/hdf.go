@@ -51,7 +51,7 @@ func (o *Options) Validate() (err error) {
 }
 
 // Prepare returns the chosen part of a file's dataset, arranged as the options say, with its fields placed.
-func (o *Options) Prepare(stored *ingestor.Dataset, fields eos.Fields) (*ingestor.Dataset, error) {
+func (o *Options) Prepare(stored *ingestor.Dataset, fields eos.Fields, doubts Doubts) (*ingestor.Dataset, error) {
 	return o.ApplyAnd(stored, func(dataset *ingestor.Dataset, group string) error {
 		if err := o.DecodeText(dataset); err != nil {
 			return err
@@ -60,6 +60,6 @@ func (o *Options) Prepare(stored *ingestor.Dataset, fields eos.Fields) (*ingesto
 			return err
 		}
 		fields.Place(dataset, o.DropVariables)
-		return nil
+		return doubts.refuse(dataset)
 	})
 }

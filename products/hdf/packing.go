@@ -109,8 +109,8 @@ func setAside(written ingestor.Attrs) ingestor.Attrs {
 	return attrs
 }
 
-// Refuse lets a doubt pass only if its variable has been left out, or has been given another packing.
-func (doubts Doubts) Refuse(root *ingestor.Dataset) error {
+// refuse lets a doubt pass only if its variable has been left out, or has been given another packing.
+func (doubts Doubts) refuse(root *ingestor.Dataset) error {
 	for _, group := range root.Walk("") {
 		for _, v := range group.Variables {
 			if written, isInDoubt := doubts[v]; isInDoubt && packingOf(v) == written {

@@ -50,14 +50,14 @@ func (p *Product) read(source rawdata.File, needsTime bool) (*ingestor.Dataset, 
 		return nil, err
 	}
 	markUnwritten(stored)
-	dataset, err := p.Prepare(stored, fields)
+	dataset, err := p.Prepare(stored, fields, doubts)
 	if err != nil {
 		return nil, err
 	}
 	if needsTime {
 		granule.addTime(dataset)
 	}
-	return dataset, doubts.Refuse(dataset)
+	return dataset, nil
 }
 
 func markUnwritten(root *ingestor.Dataset) {

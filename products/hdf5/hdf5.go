@@ -56,10 +56,7 @@ func (p *Product) read(file rawdata.File) (*ingestor.Dataset, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its HDF-EOS5 metadata: %w", err)
 	}
-	if dataset, err = p.Prepare(dataset, fields); err != nil {
-		return nil, err
-	}
-	return dataset, doubts.Refuse(dataset)
+	return p.Prepare(dataset, fields, doubts)
 }
 
 var viirsVegetation = regexp.MustCompile(`^V(NP|J\d)13`)

@@ -203,7 +203,8 @@ def test_a_large_scale_is_in_doubt_in_hdf5_too(firecube, tmp_path, declared):
         file.attrs.update(declared)
         file["ndvi"] = np.int16([5000, 2500])
         file["ndvi"].attrs["scale_factor"] = 10000.0
-        file["again"] = file["ndvi"]
+        file["again"] = file["beam1/ndvi"] = file["ndvi"]
+    assert "packing=divide" in firecube.ingest("hdf5", source, tmp_path / "beams", group="beam*", expect=1).stderr
     assert "packing=divide" in firecube.ingest("hdf5", source, tmp_path / "refused", expect=1).stderr
     cube = ingested(firecube, source, "hdf5", packing="divide")
     np.testing.assert_allclose([cube.ndvi, cube.again], [[0.5, 0.25]] * 2)
