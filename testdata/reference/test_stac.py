@@ -316,6 +316,6 @@ def test_an_offset_that_earth_search_has_applied_is_not_applied_again(firecube, 
         item["properties"]["earthsearch:boa_offset_applied"] = applied
     source = put(site, "/items.json", {"type": "FeatureCollection", "features": items})
     assert "on_error=skip" in firecube.ingest("stac", source, tmp_path / "refused", assets="red", expect=1).stderr
-    firecube.ingest("stac", source, cube, assets="red", on_error="skip")
+    firecube.ingest("stac", source, cube, assets="red", on_error="skip", expect=1)
     red = xr.open_zarr(cube).red
     assert red.sizes["time"] == 1 and 0 < red.min() < red.max() < 0.025
