@@ -92,6 +92,9 @@ func (t *Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Pla
 	if job.OnOverlap == contract.OverlapKeep && !job.Force {
 		items = slices.DeleteFunc(slices.Clone(items), func(item ingestor.Item) bool {
 			record := state.Items[item.URI]
+			if record != nil && record.Aged.Until != "" && (record.Aged.Wholly || record.Unchanged(item)) {
+				return false // it may have rows that are not too old any more
+			}
 			return record != nil && len(record.Missing) == 0
 		})
 	}

@@ -66,9 +66,10 @@ def test_a_window_rolls_on_and_can_be_lengthened(firecube, tmp_path, kind):
     assert figures(run()) == [0, 3, 2, 1]
     assert figures(run()) == [0, 3, 2, 0]
     assert days_in(target, kind) == [6, 7, 8, 9]
+    assert json.loads(firecube("inspect", target, "--format", "json").stdout)["items"] == 3
     assert any(f'"removed":["{oldest.as_uri()}"]' in entry.read_text() for entry in target.glob(".firecube/log/*"))
 
-    run(keep_last="6d")
+    run(keep_last="6d", on_overlap="keep")
     assert days_in(target, kind) == [3, 4, 5, 6, 7, 8, 9]
     early.touch()
     assert figures(run()) == [0, 4, 1, 0]

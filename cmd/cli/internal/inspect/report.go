@@ -108,9 +108,11 @@ type Run struct {
 // Open describes a cube or a table from its log. Measure adds what takes a look at the data.
 func Open(ctx context.Context, manager *chunkmanager.Manager) (*Report, error) {
 	state, store := manager.State(), manager.Store()
-	r := &Report{URI: store.URI(), Name: path.Base(store.URI()), Format: state.Format, Items: len(state.Items), Times: []*coverage.Coverage{}, store: store}
+	r := &Report{URI: store.URI(), Name: path.Base(store.URI()), Format: state.Format, Times: []*coverage.Coverage{}, store: store}
 	for _, item := range state.Items {
-		r.InputBytes += item.Size
+		if !item.Aged.Wholly {
+			r.Items, r.InputBytes = r.Items+1, r.InputBytes+item.Size
+		}
 	}
 	describe := r.describeTable
 	if contract.PlainFormat(state.Format) == cube.Format {
