@@ -181,7 +181,7 @@ func (c *chain) run(ctx ingestor.Context, item ingestor.Item, held *holdings) (i
 		if err := c.flattenFor(ctx, s, named, held); err != nil {
 			return data, err
 		}
-		if err := s.apply(ctx, named, held); err != nil {
+		if err := s.apply(s.contextFor(ctx, item), named, held); err != nil {
 			return data, s.blame(err)
 		}
 	}
@@ -203,6 +203,14 @@ func (c *chain) flattenFor(ctx ingestor.Context, s stage, named map[string]inges
 		}
 	}
 	return nil
+}
+
+// contextFor tells a stage that looks at all of a run's items which one it is given.
+func (s stage) contextFor(ctx ingestor.Context, item ingestor.Item) ingestor.Context {
+	if s.transform.Settle == nil {
+		return ctx
+	}
+	return host.WithItem(ctx, item)
 }
 
 func (s stage) takes(name string) bool { return len(s.on) == 0 || slices.Contains(s.on, name) }

@@ -1,84 +1,168 @@
 package regrid
 
 import (
+	"errors"
 	"fmt"
 	"image"
+	"io"
 	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/zeebo/xxh3"
 
-	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/ingestor/combine"
 	"github.com/firecube/firecube/ingestor/geo"
+	"github.com/firecube/firecube/storage/codec"
 )
 
-// This file gathers the pixels of a cloud in the cells in which they lie.
+// This file finds the cell in which each pixel of a cloud lies.
 
 // A page is a small square of cells in one period. Only those that a pixel lies in take any memory.
+// Its side is a power of two, by one of these exponents.
 const (
-	pageBits  = 3
-	pageSide  = 1 << pageBits
-	pageCells = pageSide * pageSide
+	densePage     = 4
+	scatteredPage = 1
 )
 
 type pageKey struct{ column, row, period int32 }
 
-// bins say which cell each pixel of a cloud lies in.
+// bins say which cell each pixel of a cloud lies in. They take little more than a byte for each.
 type bins struct {
-	// pages has the first slot of each. A slot is a cell's number among those of all pages.
+	pageBits uint
+	// pages has the number of each.
 	pages map[pageKey]int32
-	// runs are the pixels in C order.
-	runs    []run
+	// pixels is nil if it has been spilled.
+	pixels  *pixelList
+	spilled *io.SectionReader
+	count   int
+
 	periods []period
 	covered image.Rectangle
 	// place tells the cloud from others at the same time.
 	place string
 }
 
-// run is consecutive pixels that have the same slot, or none.
-type run struct{ slot, length int32 }
+// pixelList is a cloud's pixels in C order.
+type pixelList struct {
+	// runs has two numbers for each stretch of pixels that lie in one page: the page, or none, and how many they are.
+	runs []int32
+	// cells has each pixel's cell within its page.
+	cells []uint8
+}
+
+// list lends the pixels.
+func (b *bins) list() (list pixelList, done func(), err error) {
+	if b.pixels != nil {
+		return *b.pixels, func() {}, nil
+	}
+	raw := codec.Buffer(int(b.spilled.Size()))
+	_, err = b.spilled.ReadAt(raw, 0)
+	runs := raw[:len(raw)-b.count]
+	return pixelList{arrow.GetData[int32](runs), raw[len(runs):]}, func() { codec.Recycle(raw) }, err
+}
+
+func (b *bins) pageCells() int { return 1 << (2 * b.pageBits) }
+
+func (b *bins) pageOf(column, row int, period int32) pageKey {
+	return pageKey{int32(column >> b.pageBits), int32(row >> b.pageBits), period}
+}
+
+func (b *bins) cellInPage(column, row int) int {
+	mask := 1<<b.pageBits - 1
+	return row&mask<<b.pageBits | column&mask
+}
 
 // binner is bins in the making.
 type binner struct {
-	bins
-	*target
+	*bins
+	pixelList
+	target *target
 	// convert is nil if the target's coordinates are the cloud's degrees.
 	convert geo.Conversion
-	// last is the cell and the period of the last run, and page and firstSlot are of its page.
-	last, page pageKey
-	firstSlot  int32
+	// last is the page of the last run.
+	last pageKey
+	// recent spares most look-ups in the map, as each scan line crosses the pages of the one before.
+	recent [1 << 10]numberedPage
 }
 
-var offGrid = pageKey{period: -1}
+type numberedPage struct {
+	pageKey
+	// next is the page's number plus one, so that the zero value is no page.
+	next int32
+}
+
+var (
+	offGrid      = pageKey{period: -1}
+	errScattered = errors.New("most cells of its pages would stay empty")
+)
+
+type binsKey struct {
+	item, target string
+	layer        int
+}
+
+// binsOf works a layer's bins out once in a run, however often the item is opened.
+func (it *item) binsOf(l *layer) (*bins, error) {
+	if it.identity == "" {
+		return it.bin(l.cloud)
+	}
+	key := binsKey{it.identity, it.target.key, slices.Index(it.layers, l)}
+	return recall(&it.positions, key, nil, func() (*bins, int, error) {
+		const pageBytes, overhead = 32, 1 << 10
+		b, err := it.bin(l.cloud)
+		switch {
+		case err != nil:
+			return nil, 0, err
+		case b.pixels != nil:
+			return b, overhead + pageBytes*len(b.pages) + 4*cap(b.pixels.runs) + cap(b.pixels.cells), nil
+		}
+		return b, pageBytes*len(b.pages) + int(b.spilled.Size())/diskForMemory, nil
+	})
+}
 
 func (it *item) bin(c *cloud) (*bins, error) {
-	b := &binner{bins: bins{pages: map[pageKey]int32{}, runs: []run{{slot: none}}}, target: it.target}
-	b.last, b.page = offGrid, offGrid
-	if system := b.system; system.Method != geo.Geographic || !system.Datum.SharesDegreesWith(wgs84().Datum) {
-		var err error
+	b, err := it.binInPages(c, densePage)
+	if errors.Is(err, errScattered) {
+		return it.binInPages(c, scatteredPage)
+	}
+	return b, err
+}
+
+func (it *item) binInPages(c *cloud, pageBits uint) (_ *bins, err error) {
+	pixels := area(c.pixels())
+	b := &binner{target: it.target, last: offGrid}
+	b.bins = &bins{pageBits: pageBits, pages: map[pageKey]int32{}, count: pixels}
+	b.pixelList = pixelList{[]int32{none, 0}, codec.Buffer(pixels)}
+	defer codec.Recycle(b.cells)
+	if system := it.target.system; system.Method != geo.Geographic || !system.Datum.SharesDegreesWith(wgs84().Datum) {
 		if b.convert, err = wgs84().To(system); err != nil {
 			return nil, err
 		}
 	}
-	const usualRun = 4
-	b.runs = slices.Grow(b.runs, area(c.pixels())/usualRun)
+	const cellsForEachPixel, spareCells = 4, 1 << 18
 	clock, first := newClock(c.times, it.combining.TimeBin), firstPlaces{}
-	err := c.scan(func(strip image.Rectangle, lons, lats []float64) error {
+	err = c.scan(func(strip image.Rectangle, lons, lats []float64) error {
 		periods, err := clock.sort(strip)
-		if err == nil {
-			first.add(lons, lats)
-			b.add(lons, lats, periods)
+		if err != nil {
+			return err
 		}
-		if err == nil && len(b.pages) > math.MaxInt32/pageCells-stripPixels {
-			return fmt.Errorf("its pixels lie in more than %d cells; give a larger grid_resolution", len(b.pages))
+		first.add(lons, lats)
+		b.project(lons, lats)
+		b.add(b.cells[offsetIn(c.pixels(), strip.Min.X, strip.Min.Y):], lons, lats, periods)
+		if pageBits == densePage && len(b.pages)*b.pageCells() > cellsForEachPixel*pixels+spareCells {
+			return errScattered
 		}
-		return err
+		return nil
 	})
-	b.periods, b.bins.place = clock.periods, fmt.Sprintf("%x", xxh3.Hash(arrow.GetBytes(first)))
-	return &b.bins, err
+	if err != nil {
+		return nil, err
+	}
+	b.periods, b.place = clock.periods, fmt.Sprintf("%x", xxh3.Hash(arrow.GetBytes(first)))
+	b.measure()
+	if b.spilled = it.spill.keep(arrow.GetBytes(b.runs), b.cells); b.spilled == nil {
+		b.pixels = &pixelList{b.runs, slices.Clone(b.cells)}
+	}
+	return b.bins, nil
 }
 
 // firstPlaces is the first positions of a cloud, which stay the same while its file grows.
@@ -93,243 +177,111 @@ func (f *firstPlaces) add(lons, lats []float64) {
 	}
 }
 
-// add takes the next pixels. It overwrites their positions.
-func (b *binner) add(lons, lats []float64, periods []int32) {
-	if b.convert != nil {
-		for i, lon := range lons {
-			if isOnEarth(lon, lats[i]) {
-				lons[i], lats[i] = b.convert(lon, lats[i])
-			} else {
-				lons[i] = math.NaN()
-			}
+// project turns degrees into the target's coordinates.
+func (b *binner) project(lons, lats []float64) {
+	for i := 0; b.convert != nil && i < len(lons); i++ {
+		if isOnEarth(lons[i], lats[i]) {
+			lons[i], lats[i] = b.convert(lons[i], lats[i])
+		} else {
+			lons[i] = math.NaN()
 		}
 	}
-	// Nearly all pixels lie well within the target, where counting from its corner needs no rounding down.
-	inner := b.boundsOf(b.extent)
-	if !b.bounded && b.around.Empty() {
-		inner = geo.Bounds{}
-	}
-	south, north := inner.YMin, inner.YMax
-	if !b.around.Empty() {
-		south, north = max(south, -90), min(north, 90)
-	}
-	size, corner, step := b.extent.Size(), b.extent.Min, b.step
-	last, length := b.last, int32(0)
-	for i, x := range lons {
-		y := lats[i]
-		column, row := int((x-inner.XMin)/step.x), int((inner.YMax-y)/step.y)
-		cell := pageKey{int32(column + corner.X), int32(row + corner.Y), periods[i]}
-		if !(inner.XMin <= x && x < inner.XMax && south < y && y <= north && column < size.X && row < size.Y) {
-			cell = b.cellOf(x, y, periods[i])
-		}
-		if cell != last {
-			b.runs[len(b.runs)-1].length += length
-			b.runs = append(b.runs, run{slot: b.slotOf(cell)})
-			last, length = cell, 0
-		}
-		length++
-	}
-	b.runs[len(b.runs)-1].length += length
-	b.last = last
 }
 
-// cellOf is for any position. A pole and the end of a turn belong to the last cell before them.
-func (b *binner) cellOf(x, y float64, period int32) pageKey {
+// add takes the next pixels, and sets their cells.
+func (b *binner) add(cells []uint8, xs, ys []float64, periods []int32) {
+	for len(xs) > 0 {
+		cell, isOnGrid := b.cellOf(xs[0], ys[0])
+		page, count := offGrid, 1
+		if isOnGrid {
+			page, cells[0] = b.pageOf(cell.X, cell.Y, periods[0]), uint8(b.cellInPage(cell.X, cell.Y))
+			count += b.followPage(page, xs[0], cells[1:], xs[1:], ys[1:], periods[1:])
+		}
+		if page != b.last {
+			b.runs, b.last = append(b.runs, b.numberOf(page), 0), page
+		}
+		b.runs[len(b.runs)-1] += int32(count)
+		cells, xs, ys, periods = cells[count:], xs[count:], ys[count:], periods[count:]
+	}
+}
+
+// cellOf reports false for a position off the target. A pole and the end of a turn belong to the last cell before them.
+func (b *binner) cellOf(x, y float64) (cell image.Point, isOnGrid bool) {
 	at := b.target.place(x, y)
 	if !at.exists() || b.convert == nil && !isOnEarth(x, y) {
-		return offGrid
+		return cell, false
 	}
-	cell := image.Pt(floor(at.x), floor(at.y))
-	if around := b.around; !around.Empty() {
+	cell = image.Pt(floor(at.x), floor(at.y))
+	if around := b.target.around; !around.Empty() {
 		cell = image.Pt(max(around.Min.X, min(cell.X, around.Max.X-1)), max(around.Min.Y, min(cell.Y, around.Max.Y-1)))
 	}
-	if !cell.In(b.extent) {
-		return offGrid
-	}
-	return pageKey{int32(cell.X), int32(cell.Y), period}
+	return cell, cell.In(b.target.extent)
 }
 
-func (b *binner) slotOf(cell pageKey) int32 {
-	if cell == offGrid {
+// followPage is the quick way for the pixels that follow one into its page. It returns how many do.
+// It stops early within a sliver of a cell's edge, so that cellOf alone decides there.
+func (b *binner) followPage(page pageKey, lastX float64, cells []uint8, xs, ys []float64, periods []int32) int {
+	const fractionBits, fraction = 24, 1<<24 - 1
+	t, bits := b.target, b.pageBits&7
+	corner := image.Pt(int(page.column), int(page.row)).Mul(1 << bits)
+	if !(image.Rectangle{Min: corner, Max: corner.Add(image.Pt(1<<bits, 1<<bits))}).In(t.extent) {
+		return 0
+	}
+	west, north := t.coordinatesAt(pointOf(corner))
+	if !t.around.Empty() {
+		west += turn * math.Round((lastX-west)/turn)
+	}
+	across, down, side := (1<<fractionBits)/t.step.x, (1<<fractionBits)/t.step.y, float64(int(1)<<(bits+fractionBits))
+	cells, ys, periods = cells[:len(xs)], ys[:len(xs)], periods[:len(xs)]
+	for i, x := range xs {
+		x, y := (x-west)*across, (north-ys[i])*down
+		if !(x > 0 && y > 0 && x < side && y < side) || periods[i] != page.period {
+			return i
+		}
+		column, row := int(x), int(y)
+		if (column+1)&fraction < 2 || (row+1)&fraction < 2 {
+			return i
+		}
+		cells[i] = uint8(row>>fractionBits<<bits | column>>fractionBits)
+	}
+	return len(xs)
+}
+
+func (b *binner) numberOf(page pageKey) int32 {
+	if page == offGrid {
 		return none
 	}
-	column, row := int(cell.column), int(cell.row)
-	if at := image.Pt(column, row); !at.In(b.covered) {
-		b.covered = b.covered.Union(image.Rect(column, row, column+1, row+1))
-	}
-	if page := (pageKey{cell.column >> pageBits, cell.row >> pageBits, cell.period}); page != b.page {
-		first, found := b.pages[page]
+	const rowsApart = 97
+	recent := &b.recent[uint32(page.column+rowsApart*page.row)%uint32(len(b.recent))]
+	if recent.next == 0 || recent.pageKey != page {
+		number, found := b.pages[page]
 		if !found {
-			first = int32(len(b.pages) * pageCells)
-			b.pages[page] = first
+			number = int32(len(b.pages))
+			b.pages[page] = number
 		}
-		b.page, b.firstSlot = page, first
+		*recent = numberedPage{page, number + 1}
 	}
-	return b.firstSlot + slotInPage(column, row)
+	return recent.next - 1
 }
 
-func slotInPage(column, row int) int32 {
-	return int32(row&(pageSide-1)<<pageBits | column&(pageSide-1))
-}
-
-// gather returns what each slot has of one map.
-func (b *bins) gather(source *planes, outer []int, method combine.Method) ([]combine.Cell, error) {
-	slots, d := make([]combine.Cell, len(b.pages)*pageCells), newDecoder(source)
-	runs, left := b.runs, int(b.runs[0].length)
-	for strip := range strips(image.Rectangle{Max: source.size}, stripPixels) {
-		values, err := d.decode(outer, strip)
-		if err != nil {
-			return nil, err
-		}
-		for len(values) > 0 {
-			for left == 0 {
-				runs = runs[1:]
-				left = int(runs[0].length)
-			}
-			count := min(left, len(values))
-			if slot := runs[0].slot; slot != none {
-				fold(&slots[slot], values[:count], method)
-			}
-			values, left = values[count:], left-count
-		}
+// measure finds the cells around all pixels, from the pixels of the outermost pages.
+func (b *binner) measure() {
+	side, corners := 1<<b.pageBits, make([]image.Point, len(b.pages))
+	var inner image.Rectangle
+	for page, number := range b.pages {
+		corners[number] = image.Pt(int(page.column), int(page.row)).Mul(side)
+		inner = inner.Union(image.Rectangle{Min: corners[number], Max: corners[number].Add(image.Pt(side, side))})
 	}
-	return slots, nil
-}
-
-// fold adds pixels to a cell. Within an item, the first and the last go by the order in which it holds them.
-func fold(cell *combine.Cell, values []float64, method combine.Method) {
-	adds := method.Adds()
-	for _, value := range values {
-		switch {
-		case math.IsNaN(value):
-			continue
-		case adds:
-			cell.Value += value
-		case cell.Count == 0, method == combine.Last,
-			method == combine.Min && value < cell.Value, method == combine.Max && value > cell.Value:
-			cell.Value = value
-		}
-		cell.Count++
-	}
-}
-
-// gathering reads one variable of a binned cloud.
-type gathering struct {
-	*item
-	bins   *bins
-	source *planes
-	method combine.Method
-}
-
-func (it *item) binned(v *ingestor.Variable, l *layer, method combine.Method) (*ingestor.Variable, error) {
-	if method == "" {
-		return nil, fmt.Errorf(`combine gives it no method; add one for all others, as in {"*":"mean"}`)
-	}
-	source, err := it.source(v, l, !isClass(v))
-	if err != nil {
-		return nil, err
-	}
-	result := &ingestor.Variable{Name: v.Name, Type: source.Type, Attrs: source.Attrs}
-	if method.Adds() {
-		floats := asFloats(source.Variable)
-		result.Type, result.Attrs = floats.Type, floats.Attrs
-	}
-	if it.steps != nil {
-		result.Dims, result.Shape = []string{timeName}, []int{len(it.steps.periods)}
-	}
-	for _, d := range source.outer {
-		if it.steps == nil || !it.steps.replacesDim(v.Dims[d]) {
-			result.Dims, result.Shape = append(result.Dims, v.Dims[d]), append(result.Shape, v.Shape[d])
-		}
-	}
-	result.Chunks, result.ChunkOffset = slices.Repeat([]int{1}, len(result.Dims)), make([]int, len(result.Dims))
-	it.addMapDims(result)
-	g := gathering{it, l.bins, source, method}
-	result.Data = combine.Gathered{Reader: g.values(result), Cells: g.cells}
-	return result, nil
-}
-
-// locate returns the period and the source's map for a position along the result's outer dimensions.
-// It reports false for a step at which the cloud has no pixel.
-func (g gathering) locate(position []int) (period int, outer []int, found bool) {
-	if g.steps == nil {
-		return 0, position, true
-	}
-	step, rest := g.steps.periods[position[0]], position[1:]
-	for _, d := range g.source.outer {
-		if g.steps.replacesDim(g.source.Dims[d]) {
-			outer = append(outer, 0)
-		} else {
-			outer, rest = append(outer, rest[0]), rest[1:]
-		}
-	}
-	if len(g.bins.periods) == 0 { // pixels with no times, beside others, count for the first step
-		return 0, outer, position[0] == 0
-	}
-	period = g.bins.periodFrom(step.start)
-	return period, outer, period >= 0
-}
-
-func (b *bins) periodFrom(start float64) int {
-	return slices.IndexFunc(b.periods, func(p period) bool { return p.start == start })
-}
-
-// cells is that of combine.Gathered.
-func (g gathering) cells(region ingestor.Region, dst []combine.Cell) (found bool, err error) {
-	err = g.eachMap(region, func(position []int, cells image.Rectangle, at int) (err error) {
-		period, outer, hasPixels := g.locate(position)
-		if !hasPixels {
-			return nil
-		}
-		var slots []combine.Cell
-		for corner, part := range squares(cells.Intersect(g.bins.covered), pageSide) {
-			first, exists := g.bins.pages[pageKey{int32(corner.X >> pageBits), int32(corner.Y >> pageBits), int32(period)}]
-			if !exists {
-				continue
-			}
-			if slots == nil {
-				if slots, err = g.slots(outer); err != nil {
-					return err
-				}
-			}
-			if !found {
-				clear(dst)
-				found = true
-			}
-			for y := part.Min.Y; y < part.Max.Y; y++ {
-				copy(dst[at+offsetIn(cells, part.Min.X, y):][:part.Dx()], slots[first+slotInPage(part.Min.X, y):])
+	inner = inner.Inset(side)
+	cells := b.cells
+	for run := range slices.Chunk(b.runs, 2) {
+		page, length := run[0], run[1]
+		if page != none && !corners[page].In(inner) {
+			for _, cell := range cells[:length] {
+				at := corners[page].Add(image.Pt(int(cell)%side, int(cell)/side))
+				b.covered = b.covered.Union(image.Rectangle{Min: at, Max: at.Add(image.Pt(1, 1))})
 			}
 		}
-		return nil
-	})
-	return found, err
-}
-
-func (g gathering) slots(outer []int) ([]combine.Cell, error) {
-	return recall(&g.blocks, mapKey{g.source, fmt.Sprint(outer)}, g.item, func() ([]combine.Cell, int, error) {
-		const cellBytes = 16
-		slots, err := g.bins.gather(g.source, outer, g.method)
-		return slots, cellBytes * len(slots), err
-	})
-}
-
-// values reads what the item alone would give each cell, in a variable's encoding.
-func (g gathering) values(v *ingestor.Variable) ingestor.Reader {
-	encoding := cf.EncodingOf(v.Type, v.Attrs)
-	return ingestor.ReaderFunc(func(region ingestor.Region, dst []byte) error {
-		cells, numbers := make([]combine.Cell, region.Len()), make([]float64, region.Len())
-		if _, err := g.cells(region, cells); err != nil {
-			return err
-		}
-		for i, cell := range cells {
-			if g.method == combine.Mean {
-				cell.Value /= cell.Count
-			}
-			if numbers[i] = (cell.Value - encoding.Offset) / encoding.Scale; cell.Count == 0 {
-				numbers[i] = math.NaN()
-			}
-		}
-		elementsOf(encoding.Type).encode(dst, numbers, encoding.Fill())
-		return nil
-	})
+		cells = cells[length:]
+	}
 }

@@ -3,6 +3,7 @@ package regrid
 import (
 	"container/list"
 	"errors"
+	"slices"
 	"sync"
 )
 
@@ -100,12 +101,12 @@ func (c *cache) release(e *entry) {
 	}
 }
 
-// forget drops the values of an owner that nobody uses.
-func (c *cache) forget(owner any) {
+// forget drops the values of some owners that nobody uses.
+func (c *cache) forget(owners ...any) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, e := range c.entries {
-		if e.owner == owner && e.idle != nil {
+		if e.idle != nil && slices.Contains(owners, e.owner) {
 			c.evict(e)
 		}
 	}

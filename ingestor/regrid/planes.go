@@ -40,7 +40,6 @@ type planes struct {
 	block, offset []int
 
 	cache *cache
-	owner any
 }
 
 type blockKey struct {
@@ -48,8 +47,8 @@ type blockKey struct {
 	number int
 }
 
-func newPlanes(v *ingestor.Variable, f frame, blocks *cache, owner any) *planes {
-	p := &planes{Variable: v, frame: f, fill: cf.EncodingOf(v.Type, v.Attrs).Fill(), cache: blocks, owner: owner}
+func newPlanes(v *ingestor.Variable, f frame, blocks *cache) *planes {
+	p := &planes{Variable: v, frame: f, fill: cf.EncodingOf(v.Type, v.Attrs).Fill(), cache: blocks}
 	p.along = [2]int{slices.Index(v.Dims, f.dims[0]), slices.Index(v.Dims, f.dims[1])}
 	for d := range v.Dims {
 		if d != p.along[0] && d != p.along[1] {
@@ -117,7 +116,7 @@ func (p *planes) copyPart(outer []int, part, pixels image.Rectangle, dst []byte)
 			number = number*((offset+p.Shape[d])/p.block[d]+1) + position[d]
 		}
 		block = block.Intersect(ingestor.Whole(p.Shape))
-		values, done, err := borrow(p.cache, blockKey{p, number}, p.owner, func() (kept[[]byte], error) {
+		values, done, err := borrow(p.cache, blockKey{p, number}, p, func() (kept[[]byte], error) {
 			values := codec.Buffer(block.Len() * p.Type.Size())
 			return kept[[]byte]{values, cap(values), func() { codec.Recycle(values) }}, p.Data.Read(block, values)
 		})
@@ -204,4 +203,8 @@ func (p *planes) outerShape() (shape []int) {
 		shape = append(shape, p.Shape[d])
 	}
 	return shape
+}
+
+func (p *planes) hasOneMapABlock() bool {
+	return !slices.ContainsFunc(p.outer, func(d int) bool { return min(p.block[d], p.Shape[d]) > 1 })
 }

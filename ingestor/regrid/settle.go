@@ -85,7 +85,7 @@ func (s *Stage) sample(from host.Samples) (samples []sample) {
 		if err == nil {
 			own, err = it.samples(s.Resolution == nil)
 		}
-		if s.blocks.forget(it); err != nil {
+		if it.forget(); err != nil {
 			continue
 		}
 		samples, weight = append(samples, own...), weight+1
@@ -244,7 +244,7 @@ func straddleDateLine(samples []sample) bool {
 func (s *Stage) like(root *ingestor.Dataset) (Options, error) {
 	o := s.Options
 	it, err := s.open(root)
-	if s.blocks.forget(it); err != nil {
+	if it.forget(); err != nil {
 		return o, err
 	}
 	r := it.layers[0].raster

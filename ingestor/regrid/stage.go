@@ -14,6 +14,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/combine"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // Stage is the transform.
@@ -24,6 +25,7 @@ type Stage struct {
 	target atomic.Pointer[target]
 	// positions keeps what holds for all items of one source grid, and blocks what has been read of single items.
 	positions, blocks cache
+	spill             spill
 
 	combining combine.Options
 	// masks says that values outside a valid range are missing.
@@ -42,6 +44,7 @@ func (s *Stage) Start(ctx ingestor.Context) (err error) {
 	s.positions.limit, s.blocks.limit = memory/share, memory/share
 
 	all := ctx.Options()
+	s.spill.folder, _ = all["workspace"].(string)
 	validRange, _ := all["valid_range"].(string)
 	timeFrom, _ := all["time_from"].(string)
 	s.masks = !strings.EqualFold(strings.TrimSpace(validRange), string(cf.IgnoreRange))
@@ -57,7 +60,7 @@ func (s *Stage) Transform(ctx ingestor.Context, in map[string]ingestor.Data) (ma
 		if data.Dataset == nil {
 			return nil, errors.New("it is a table, and only datasets can be put on a grid")
 		}
-		regridded, err := s.regrid(ctx, data.Dataset)
+		regridded, err := s.regrid(ctx, name, data.Dataset)
 		if err != nil {
 			return nil, err
 		}
@@ -66,18 +69,21 @@ func (s *Stage) Transform(ctx ingestor.Context, in map[string]ingestor.Data) (ma
 	return out, nil
 }
 
-func (s *Stage) regrid(ctx ingestor.Context, root *ingestor.Dataset) (*ingestor.Dataset, error) {
+func (s *Stage) regrid(ctx ingestor.Context, name string, root *ingestor.Dataset) (*ingestor.Dataset, error) {
 	it, err := s.open(root)
+	if source, isKnown := host.ItemOf(ctx); isKnown {
+		it.identity = fmt.Sprintln(ctx.Run().ID, source.URI, source.Size, source.ModTime.UnixNano(), source.ETag, name)
+	}
 	if err == nil {
 		err = it.place()
 	}
 	// Only the positions have been read so far, and they are not needed again soon.
-	if s.blocks.forget(it); err != nil {
+	if it.forget(); err != nil {
 		return nil, err
 	}
 	regridded := it.rebuild(ctx, root, "")
 	regridded.Release = func() error {
-		s.blocks.forget(it)
+		it.forget()
 		return nil
 	}
 	return regridded, nil

@@ -27,14 +27,18 @@ type layer struct {
 // item is one dataset on its way to the target.
 type item struct {
 	*Stage
-	root   *ingestor.Dataset
-	layers []*layer
+	root *ingestor.Dataset
+	// identity is the same each time that a run opens the item. It is empty if that cannot be told.
+	identity string
+	layers   []*layer
 	// layerOf has the variables that are regridded.
 	layerOf map[*ingestor.Variable]*layer
 	// spent has the variables that say where the pixels lay, or when.
 	spent map[*ingestor.Variable]bool
 	// dimsOf has other names for the dimensions of some variables.
 	dimsOf map[*ingestor.Variable][]string
+	// read has the owners of its blocks in the cache.
+	read []any
 
 	target *target
 	window image.Rectangle
@@ -205,8 +209,13 @@ func (it *item) checkFixed(g geo.Group, v *ingestor.Variable, f frame) error {
 }
 
 func (it *item) planesOf(v *ingestor.Variable, f frame) *planes {
-	return newPlanes(v, f, &it.blocks, it)
+	p := newPlanes(v, f, &it.blocks)
+	it.read = append(it.read, p)
+	return p
 }
+
+// forget drops from the cache all that has been read of the item.
+func (it *item) forget() { it.blocks.forget(append(slices.Clip(it.read), it)...) }
 
 // place works out the item's window of the target.
 func (it *item) place() (err error) {
@@ -243,7 +252,7 @@ func (it *item) placeLayer(l *layer) (covered image.Rectangle, err error) {
 			covered = l.warp.covered
 		}
 	case it.combining.Combines():
-		if l.bins, err = it.bin(l.cloud); err == nil {
+		if l.bins, err = it.binsOf(l); err == nil {
 			covered = l.bins.covered
 		}
 	default:

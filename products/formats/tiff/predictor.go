@@ -17,6 +17,10 @@ func undoDifferences(values []byte, rowBytes, bands, size int) {
 			codec.SumBytes(row, row, 0)
 			continue
 		}
+		if stride == 2 && size == 2 && len(row)%8 == 0 {
+			sumWords(row)
+			continue
+		}
 		for first := 0; first < stride; first += size {
 			switch size {
 			case 1:
@@ -68,5 +72,18 @@ func sumPlanes(planes []byte, stride int, row []byte, size int) {
 	var sum byte
 	for i, count := 0, len(row)/size; i < size; i++ {
 		sum = codec.SumBytes(planes[(size-1-i)*stride:], row[i*count:][:count], sum)
+	}
+}
+
+// sumWords turns differences of 16 bits into their running sums, four at a time.
+func sumWords(row []byte) {
+	var sum uint64 // only its low 16 bits count
+	for ; len(row) >= 8; row = row[8:] {
+		four := binary.LittleEndian.Uint64(row)
+		a := sum + four
+		b := a + four>>16
+		c := b + four>>32
+		sum = c + four>>48
+		binary.LittleEndian.PutUint64(row, a&0xffff|b&0xffff<<16|c&0xffff<<32|sum<<48)
 	}
 }
