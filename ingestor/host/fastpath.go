@@ -36,6 +36,14 @@ func Version(reader ingestor.Reader, region ingestor.Region) uint64 {
 	return reader.(ingestor.VersionedReader).Version(region)
 }
 
+// Overviews is OverviewReader.Overviews for any reader.
+func Overviews(reader ingestor.Reader) ([]*ingestor.Variable, error) {
+	if image, ok := fastPath[ingestor.OverviewReader](reader, "Overviews", "Read"); ok {
+		return image.Overviews()
+	}
+	return nil, nil
+}
+
 // bypassed holds, by shortcut, whether taking it would pass over a method.
 var bypassed sync.Map
 

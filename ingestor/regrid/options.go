@@ -27,6 +27,7 @@ type Options struct {
 	Like       string    `option:"grid_like" shapes:"nothing" help:"A file or a cube whose reference system, cells and bounds that grid takes."`
 	Resampling Methods   `option:"resampling" help:"How a regular or projected grid is resampled: nearest, bilinear, average or mode. By variable, as in {\"*\":\"bilinear\",\"cover\":\"mode\"}."`
 	Radius     float64   `option:"grid_radius" help:"How many metres from a cell its nearest pixel of a swath or an irregular grid may lie. By default it follows from their spacing."`
+	Overviews  bool      `option:"grid_overviews" help:"Resamples a GeoTIFF from its smallest overview that is as fine as that grid. It is quicker, and values then depend on how the overview was made."`
 	Rotate     bool      `option:"rotate_vectors" default:"true" help:"Turns winds and currents that follow the source's axes to east and north. With false they stay as they are."`
 
 	// These three belong to the cube and to other transforms when there is no target grid.

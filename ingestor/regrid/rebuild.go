@@ -144,7 +144,12 @@ func (it *item) source(v *ingestor.Variable, l *layer, mixes bool) (*planes, err
 	return p, nil
 }
 
-func (it *item) resampled(v *ingestor.Variable, l *layer, method Method) (*ingestor.Variable, error) {
+func (it *item) resampled(v *ingestor.Variable, l *layer, method Method) (_ *ingestor.Variable, err error) {
+	if it.Overviews {
+		if v, l, err = it.coarsest(v, l); err != nil {
+			return nil, err
+		}
+	}
 	source, err := it.source(v, l, method.blends())
 	if err != nil {
 		return nil, err

@@ -77,6 +77,22 @@ func (b bandReader) Read(region ingestor.Region, dst []byte) error {
 	return b.image.Read(ingestor.Region{Start: withBand(region.Start, 0), Shape: withBand(region.Shape, 1)}, dst)
 }
 
+func (b bandReader) Overviews() (overviews []*ingestor.Variable, _ error) {
+	full, asStored := b.image.(*tiff.Image)
+	if !asStored {
+		return nil, nil
+	}
+	images, err := full.Overviews()
+	for _, image := range images {
+		skipped, shape := len(b.chunks)-b.rank, []int{image.Bands, image.Height, image.Width}
+		overviews = append(overviews, &ingestor.Variable{
+			Shape: shape[skipped:], Chunks: image.Block[skipped:], Streamed: image.Streamed,
+			Data: bandReader{image, image.Block[:], b.rank},
+		})
+	}
+	return overviews, err
+}
+
 func (b bandReader) Offers(form ingestor.ChunkForm) bool {
 	_, asStored := b.image.(*tiff.Image)
 	return asStored && (form == ingestor.BytePlanes || form == ingestor.InFile)

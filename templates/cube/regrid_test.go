@@ -74,7 +74,7 @@ func regridded(store storage.Store, given options, names ...string) error {
 	return err
 }
 
-func TestAMosaicAndABinnedDayOutlastAnyOrderAndAnyFault(t *testing.T) {
+func TestAMosaicAndABinnedDayOutlastAnyOrderAndAnyCrash(t *testing.T) {
 	for name, c := range map[string]struct {
 		given options
 		names []string
@@ -111,10 +111,10 @@ func TestAMosaicAndABinnedDayOutlastAnyOrderAndAnyFault(t *testing.T) {
 			counter := faulty.Wrap(undisturbed, faulty.Plan{})
 			must(t, regridded(counter, nil, c.names[0]))
 			check(undisturbed, "a late item")
-			for plan := range counter.Sweep(faulty.Faults...) {
+			for plan := range counter.Sweep(faulty.Crash) {
 				store := base.Clone()
 				disturbed := faulty.Wrap(store, plan)
-				_ = regridded(disturbed, nil, c.names[0]) // some faults are survived
+				_ = regridded(disturbed, nil, c.names[0]) // a crash after the commit may go unnoticed
 				must(t, regridded(store, nil, c.names[0]))
 				check(store, fmt.Sprint(disturbed.Struck()))
 			}

@@ -19,11 +19,11 @@ def opened(path):
     return xr.open_zarr(path, chunks=None)
 
 
-def write_tiff(path, values, crs, west, north, step, nodata=None):
+def write_tiff(path, values, crs, west, north, step, nodata=None, **storage):
     path.parent.mkdir(exist_ok=True)
     profile = dict(width=values.shape[1], height=values.shape[0], count=1, dtype=values.dtype, nodata=nodata)
     transform = rasterio.Affine(step, 0, west, 0, -step, north)
-    with rasterio.open(path, "w", crs=crs, transform=transform, tiled=True, **profile) as file:
+    with rasterio.open(path, "w", crs=crs, transform=transform, tiled=True, **profile, **storage) as file:
         file.write(values, 1)
     return path
 
@@ -117,6 +117,22 @@ def test_average_between_projections_weighs_by_area(firecube, tmp_path):
     want = pixels.reshape(got.shape[0], 40, got.shape[1], 40).mean((1, 3))
     assert np.isfinite(want).sum() > 1000
     assert np.nanmax(abs(got.values - want)) < 0.005
+
+
+def test_only_the_needed_blocks_and_overview_are_read(firecube, tmp_path):
+    values = np.random.default_rng(7).random((1024, 1024)).astype("f4")
+    path = write_tiff(tmp_path / "a.tif", values, "EPSG:32633", 0, 10_240, 10, compress="deflate")
+    with rasterio.open(path, "r+") as file:
+        file.build_overviews([2, 4, 8], rasterio.warp.Resampling.average)
+        offset = int(file.get_tag_item("BLOCK_OFFSET_3_3", "TIFF", bidx=1))
+    with path.open("r+b") as file:
+        file.seek(offset)
+        file.write(bytes(100))
+    firecube.ingest("geotiff", path, tmp_path / "all", grid_resolution=40, expect=1)
+    firecube.ingest("geotiff", path, tmp_path / "corner", grid_resolution=10, grid_bounds="0,9240,1000,10240")
+    assert (opened(tmp_path / "corner").band_data == values[:100, :100]).all()
+    firecube.ingest("geotiff", path, tmp_path / "coarse", grid_resolution=40, grid_overviews=True)
+    np.testing.assert_allclose(opened(tmp_path / "coarse").band_data, values.reshape(256, 4, 256, 4).mean((1, 3)), rtol=1e-5)
 
 
 def band_weights(lat):
@@ -311,3 +327,25 @@ def test_a_mosaic_of_two_zones_is_the_same_in_any_order(firecube, tmp_path):
             want = np.where(np.isnan(want), by_gdal(path, got, "EPSG:3035", "nearest"), want)
         assert np.isclose(got, want, equal_nan=True).mean() > 0.9995
         assert got.equals(opened(tmp_path / "0").red[0])
+
+
+@pytest.mark.parametrize(
+    "product, name, variable, resolution, error",
+    [
+        ("netcdf", "swaths/SS_AMSR2-L2B_v08_r38622-v02.0-fv01.0.nc", "sea_surface_temperature", 0.05, 0.1),
+        ("netcdf", "swaths/ascat_20150702_084200_metopa_45145_eps_o_250_2300_ovw.l2.nc", "wind_speed", 0.2, 0.1),
+        ("netcdf", "netcdf/wrf_tip_d1.nc", "T2", 0.05, 0.1),
+        ("grib", "grib/reduced_latlon_surface.grib2", "swh", 0.25, 0.02),
+    ],
+)
+def test_real_files_land_where_their_own_positions_say(firecube, corpus, tmp_path, product, name, variable, resolution, error):
+    firecube.ingest(product, corpus / name, tmp_path / "plain", variables=variable)
+    firecube.ingest(product, corpus / name, tmp_path / "grid", variables=variable, grid_crs="EPSG:4326", grid_resolution=resolution)
+    source = opened(tmp_path / "plain")
+    lon, lat = next((source[x], source[y]) for x, y in (("lon", "lat"), ("longitude", "latitude"), ("XLONG", "XLAT")) if x in source)
+    want = source[variable].values.reshape(-1, lon.size)[0]
+    at = {"lon": ("n", (lon.values.ravel() + 180) % 360 - 180), "lat": ("n", lat.values.ravel())}
+    got = opened(tmp_path / "grid")[variable].load().sel({k: xr.Variable(*v) for k, v in at.items()}, method="nearest")
+    got = got.values.reshape(-1, lon.size)[0]
+    assert np.isfinite(got[np.isfinite(want)]).mean() > 0.98
+    assert np.nanmean(abs(got - want)) < error

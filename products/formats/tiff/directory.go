@@ -59,7 +59,7 @@ func Recognize(head []byte) bool {
 	})
 }
 
-// File is the directories of a TIFF file, without those of overviews.
+// File is the directories of a TIFF file.
 type File struct {
 	source rawdata.File
 	order  binary.ByteOrder
@@ -103,6 +103,9 @@ func Open(source rawdata.File, decode Decoder) (*File, error) {
 		const overview, mask = 1, 4
 		switch kind := d.int(tagSubfileType, 0); {
 		case kind&overview != 0 && len(f.pages) > 0:
+			if page := f.pages[len(f.pages)-1]; kind&mask == 0 {
+				page.overviews = append(page.overviews, d)
+			}
 		case kind&mask != 0 && len(f.pages) > 0:
 			page := f.pages[len(f.pages)-1]
 			page.masks = append(page.masks, d)
@@ -147,9 +150,9 @@ type directory struct {
 	file *File
 	// entries holds each tag's type, count, and value or offset.
 	entries map[uint16][]byte
-	// masks are those that follow a page.
-	masks []*directory
-	err   error
+	// masks and overviews are those that follow a page.
+	masks, overviews []*directory
+	err              error
 }
 
 func (f *File) directory(offset uint64) (d *directory, next uint64, err error) {
