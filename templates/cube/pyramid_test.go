@@ -73,10 +73,8 @@ func TestLevelsFollowEveryChange(t *testing.T) {
 			delete(given, "zarr_keep_source_chunks")
 			given["zarr_chunk_shape"] = map[string]int{"y": 2, "x": 2 + 2*random.IntN(2)}
 			store := memory.New()
-			var pieces []piece
 			for run := range 4 {
 				arrivals := []piece{a.draw(random, fmt.Sprint("f", run), 0), a.draw(random, fmt.Sprint("g", run), 0)}
-				pieces = append(pieces, arrivals...)
 				must(t, ingest(store, merged(given, resume, insert, options{"pipeline_batch_size": random.IntN(2)}), filesOf(arrivals)...))
 				levelsAgree(t, fmt.Sprint("run ", run), store)
 			}
