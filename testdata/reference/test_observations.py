@@ -256,3 +256,14 @@ def test_lists_that_are_equally_long_by_chance_are_not_paired(firecube, tmp_path
         write(tmp_path / "S3A.SEN3" / f"{name}.nc", latitude=("fires", values, NORTH), **{name: ("fires", values)})
     _, table = follow_inspect(firecube, tmp_path / "S3A.SEN3", tmp_path)
     assert pq.read_table(table).to_pydict() == {"latitude": [1, 2], "FRP_an": [1, 2]}
+
+
+@pytest.mark.parametrize("layout", ["contiguous", "indexed"])
+def test_a_cut_or_an_expression_keeps_samples_with_their_stations(firecube, tmp_path, layout):
+    kind, variables, values, _ = LAYOUTS[layout]
+    variables = {**variables, "lon": ("station", [1.0, 2.0], EAST), "temp": values}
+    source = write(tmp_path / "a.nc", {"featureType": kind}, **variables)
+    firecube.ingest("netcdf", source, tmp_path / "box.parquet", bbox="0,15,5,25")
+    assert rows_of(tmp_path / "box.parquet", "name", "temp") == [("b", 7)]
+    firecube.ingest("netcdf", source, tmp_path / "sum.parquet", derive={"sum": "temp + lat"})
+    assert sorted(rows_of(tmp_path / "sum.parquet", "name", "sum")) == [("a", 15), ("a", 16), ("b", 27)]

@@ -11,14 +11,14 @@ import (
 	"github.com/firecube/firecube/ingestor/computed"
 	"github.com/firecube/firecube/ingestor/formula"
 	"github.com/firecube/firecube/ingestor/geo"
-	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/physical"
 )
 
 // acrossItems is what a stage has to know of its run before it leaves a result to the cube.
-type acrossItems struct{ makesRows, combines bool }
-
-func (a *acrossItems) Join(peers host.Peers) { a.makesRows = peers.RowsOf != nil }
+type acrossItems struct {
+	tabling
+	combines bool
+}
 
 func (a *acrossItems) noteCombining(ctx ingestor.Context) {
 	a.combines = !slices.Contains([]any{nil, ""}, ctx.Options()["combine"])
@@ -27,7 +27,7 @@ func (a *acrossItems) noteCombining(ctx ingestor.Context) {
 func (a *acrossItems) checkOutput() error {
 	const twoRuns = "ingest the files into a cube first, and then that cube with `firecube ingest zarr`"
 	switch {
-	case a.makesRows:
+	case a.rowsOf != nil:
 		return errors.New("it needs values from other files, which only a cube brings together; " + twoRuns)
 	case a.combines:
 		return errors.New("it needs values from other files before they are combined; " + twoRuns + " and combine")

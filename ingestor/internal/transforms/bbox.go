@@ -7,11 +7,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow/array"
-
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/geo"
-	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pieces"
 	"github.com/firecube/firecube/ingestor/window"
 )
@@ -20,8 +17,7 @@ type cropper struct {
 	Sides []float64 `option:"bbox" required:"true" help:"West, south, east and north in degrees. A grid is cut to the smallest window that holds the box, and points and rows outside it are dropped."`
 
 	box window.Box
-	// rowsOf is set if datasets are bound for a table.
-	rowsOf func(ingestor.Context, *ingestor.Dataset) (array.RecordReader, error)
+	tabling
 }
 
 func (c *cropper) Validate() (err error) {
@@ -31,10 +27,8 @@ func (c *cropper) Validate() (err error) {
 	return nil
 }
 
-func (c *cropper) Join(peers host.Peers) { c.rowsOf = peers.RowsOf }
-
 func (c *cropper) Transform(ctx ingestor.Context, in map[string]ingestor.Data) (map[string]ingestor.Data, error) {
-	out, err := changeEach(c, in)
+	out, err := c.change(ctx, c, in)
 	if err != nil || c.rowsOf == nil {
 		return out, err
 	}
@@ -58,16 +52,7 @@ func (c *cropper) rowsWithin(ctx ingestor.Context, cut *ingestor.Dataset) (inges
 	if _, _, unplaced := placeColumns(all.Schema()); unplaced != nil { // a projected grid has only its window
 		return ingestor.Data{Table: all}, nil
 	}
-	within, err := changeTable(c, all)
-	if err != nil {
-		all.Release()
-		return ingestor.Data{}, err
-	}
-	return host.Owning(ingestor.Data{Table: within}, func() error {
-		within.Release()
-		all.Release()
-		return nil
-	}), nil
+	return changeOwnRows(c, all)
 }
 
 func (c *cropper) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
@@ -83,6 +68,9 @@ func (c *cropper) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
 			"cut it by its own coordinates with the transform subset")
 	}
 	for dim, indexes := range cut.kept {
+		if err := checkCut(root, dim, indexes); err != nil {
+			return nil, err
+		}
 		cut.isEmpty = cut.isEmpty || len(indexes) == 0
 		cut.take(dim, indexes)
 	}

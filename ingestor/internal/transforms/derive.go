@@ -121,8 +121,8 @@ func (d *deriver) CheckNames() error {
 	return nil
 }
 
-func (d *deriver) Transform(_ ingestor.Context, in map[string]ingestor.Data) (map[string]ingestor.Data, error) {
-	return changeEach(d, in)
+func (d *deriver) Transform(ctx ingestor.Context, in map[string]ingestor.Data) (map[string]ingestor.Data, error) {
+	return d.change(ctx, d, in)
 }
 
 func (d *deriver) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {

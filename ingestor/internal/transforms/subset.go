@@ -20,6 +20,7 @@ import (
 
 type subset struct {
 	Ranges map[string]bounds `option:"ranges" required:"true" help:"The first and last value to keep, by one-dimensional coordinate or by column: {\"lat\": [40, 60]}. Null leaves an end open. Longitudes run from west to east."`
+	tabling
 }
 
 // bounds are the ends of a range as they were typed, and "" for an open one.
@@ -85,8 +86,8 @@ func isLongitude(v *ingestor.Variable) bool {
 	return geo.KindOf(v) == geo.Longitude && geo.InDegrees(v)
 }
 
-func (s *subset) Transform(_ ingestor.Context, in map[string]ingestor.Data) (map[string]ingestor.Data, error) {
-	return changeEach(s, in)
+func (s *subset) Transform(ctx ingestor.Context, in map[string]ingestor.Data) (map[string]ingestor.Data, error) {
+	return s.change(ctx, s, in)
 }
 
 func (s *subset) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
@@ -111,6 +112,9 @@ func narrow(group *ingestor.Dataset, coordinate *ingestor.Variable, within bound
 	}
 	indexes, err := indexesWithin(coordinate, within)
 	if err != nil {
+		return err
+	}
+	if err := checkCut(group, dimension{coordinate.Dims[0], coordinate.Shape[0]}, indexes); err != nil {
 		return err
 	}
 	labelsDimension := coordinate.Name == coordinate.Dims[0]
