@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -88,8 +89,15 @@ func (r *run) noteAbsence(absence source.Absence) {
 			"if they are, check the login", "forbidden", absence.Forbidden)
 	}
 	isNewCube := r.Template.Labelled() && len(r.manager.State().Items) == 0
-	if absence.Overtaken && isNewCube && r.Values["time_step"] == nil {
-		logger.Warn("a time of the series has no file, and a later one has; " +
-			"if it may still come, begin the cube with time_step, which keeps room for it")
+	var lacking []string
+	if absence.Overtaken && r.Values["time_step"] == nil {
+		lacking = append(lacking, "time_step")
+	}
+	if absence.LacksStart && r.Values["time_start"] == nil {
+		lacking = append(lacking, "time_start")
+	}
+	if isNewCube && len(lacking) > 0 {
+		logger.Warn("a time of the series has no file, and a later one has; if it may still come, begin the cube " +
+			"with these options, which keep room for it", "options", strings.Join(lacking, ", "))
 	}
 }

@@ -2,12 +2,14 @@ package stac
 
 import "errors"
 
-var errDoubtfulOffset = errors.New("Earth Search says that its offset is still to be applied, " +
-	"which is untrue of many such scenes; take the collection sentinel-2-c1-l2a, " +
+var errDoubtfulOffset = errors.New("its item says that the offset is still to be applied, " +
+	"which is untrue of many such scenes of Earth Search; " +
+	"take the collection sentinel-2-c1-l2a, " +
 	"or leave these scenes out with --option on_error=skip")
 
-// dropAppliedOffset mends Earth Search's collection sentinel-2-l2a. Its items state ESA's offset for GeoTIFFs from whose
-// pixels it has been taken already, while the JPEG 2000 files are ESA's own. See Element84/earth-search, issues 66 and 71.
+// dropAppliedOffset mends Earth Search's collection sentinel-2-l2a. Its items state ESA's offset for GeoTIFFs from
+// whose pixels it has been taken already, while the JPEG 2000 files are ESA's own.
+// See issues 66 and 71 of Element84/earth-search.
 func (a *asset) dropAppliedOffset(properties object) error {
 	isApplied, isStated := properties["earthsearch:boa_offset_applied"].(bool)
 	if !isStated || a.format != tiffImage {

@@ -30,8 +30,8 @@ type Absence struct {
 	Count, Forbidden int
 	// First is the earliest, without its query.
 	First string
-	// Overtaken says that one time has no file at all, while a later one has.
-	Overtaken bool
+	// Overtaken says that one time has no file at all, while a later one has. LacksStart says so of the first.
+	Overtaken, LacksStart bool
 }
 
 // seriesSearch is the look at the addresses of one pattern.
@@ -221,6 +221,7 @@ func (s *seriesSearch) report(addresses []series.Address) error {
 	if absence.Count == len(addresses) {
 		return nothingFound(absence, firstCause)
 	}
+	absence.LacksStart = !present[addresses[0].Time]
 	if absence.Count > 0 && s.query.Absent != nil {
 		s.query.Absent(absence)
 	}
