@@ -50,14 +50,19 @@ type cells[T ingestor.Number] struct {
 	missing T
 }
 
-func halverOf[T ingestor.Number](m method) rowHalver {
+func cellsOf[T ingestor.Number](m method) cells[T] {
 	c := cells[T]{method: m}
-	if m.fill != nil {
+	if len(m.fill) > 0 {
 		c.missing = arrow.GetData[T](m.fill)[0]
 	}
+	return c
+}
+
+func halverOf[T ingestor.Number](m method) rowHalver {
+	c := cellsOf[T](m)
 	pairs := c.means
 	if m.mode || m.halfTurn != 0 {
-		pairs = c.others
+		pairs = c.joinEach
 	}
 	return func(dstBytes, topBytes, bottomBytes []byte) {
 		dst, top, bottom := arrow.GetData[T](dstBytes), arrow.GetData[T](topBytes), arrow.GetData[T](bottomBytes)
@@ -68,28 +73,17 @@ func halverOf[T ingestor.Number](m method) rowHalver {
 	}
 }
 
-// means leaves to join only the few cells at the edge of what is missing.
+// means gives what joinEach would, and is faster for the commonest types.
 func (c cells[T]) means(dst, top, bottom []T) {
-	missing, rounds := c.missing, c.rounds
-	for i := range dst {
-		upper, lower := top[2*i:2*i+2], bottom[2*i:2*i+2]
-		p, q, r, s := upper[0], upper[1], lower[0], lower[1]
-		exact := ((float64(p) + float64(q)) + (float64(r) + float64(s))) / 4
-		if rounds {
-			exact = math.RoundToEven(exact)
-		}
-		switch mean := T(exact); {
-		case p != missing && q != missing && r != missing && s != missing && mean != missing && !isNaN(mean):
-			dst[i] = mean
-		case p == q && q == r && r == s, isNaN(p) && isNaN(q) && isNaN(r) && isNaN(s):
-			dst[i] = p
-		default:
-			dst[i] = c.join(p, q, r, s)
-		}
+	missing := math.NaN()
+	if len(c.fill) > 0 {
+		missing = float64(c.missing)
 	}
+	done := vectorMeans(dst, top, bottom, missing)
+	c.joinEach(dst[done:], top[2*done:], bottom[2*done:])
 }
 
-func (c cells[T]) others(dst, top, bottom []T) {
+func (c cells[T]) joinEach(dst, top, bottom []T) {
 	for i := range dst {
 		p, q, r, s := top[2*i], top[2*i+1], bottom[2*i], bottom[2*i+1]
 		if dst[i] = p; p != q || q != r || r != s {
@@ -103,13 +97,16 @@ func isNaN[T ingestor.Number](value T) bool { return math.IsNaN(float64(value)) 
 // join makes one cell of any four.
 func (c cells[T]) join(p, q, r, s T) T {
 	var room [4]T
-	present, sum := room[:0], 0.0
-	for _, value := range [4]T{p, q, r, s} {
-		if !isNaN(value) && (c.fill == nil || value != c.missing) {
-			present, sum = append(present, value), sum+float64(value)
+	var terms [4]float64
+	present := room[:0]
+	for i, value := range [4]T{p, q, r, s} {
+		if !isNaN(value) && (len(c.fill) == 0 || value != c.missing) {
+			present, terms[i] = append(present, value), float64(value)
 		}
 	}
 	switch {
+	case len(present) == 0 && len(c.fill) > 0:
+		return c.missing
 	case len(present) == 0:
 		return p
 	case c.mode:
@@ -117,11 +114,11 @@ func (c cells[T]) join(p, q, r, s T) T {
 	case c.halfTurn != 0 && float64(slices.Max(present))-float64(slices.Min(present)) > c.halfTurn:
 		return present[0]
 	}
-	exact := sum / float64(len(present))
+	exact := ((terms[0] + terms[2]) + (terms[1] + terms[3])) / float64(len(present))
 	if c.rounds {
 		exact = math.RoundToEven(exact)
 	}
-	if mean := T(exact); c.fill == nil || mean != c.missing {
+	if mean := T(exact); len(c.fill) == 0 || mean != c.missing {
 		return mean
 	}
 	return present[0] // the mean would read as missing
