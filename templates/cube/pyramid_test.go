@@ -137,3 +137,13 @@ func TestAPyramidIsChosenWhenACubeIsCreated(t *testing.T) {
 	must(t, ingest(store, resume, second))
 	open(t, store).expect(t, values{"1/v": {2.5, 6.5}, "1/x": {0.5}})
 }
+
+func TestTheCountsOfTimeBinsHaveLevelsToo(t *testing.T) {
+	for _, format := range []options{nil, inRepository} {
+		given := merged(format, options{"pyramid": 1, "time_bin": "1d", "combine": "mean"})
+		store := filled(t, given, tile("a", 0, 0, 0, 1, 2, 3, 4))
+		must(t, ingest(store, given, tile("b", 1, 0, 0, 3, 4, 5, 6), tile("c", 24, 0, 0, 1, 1, 1, 1)))
+		open(t, store).expect(t, values{"1/v": {3.5, 1}, "1/v_count": {2, 1}})
+		agreesWithLog(t, store)
+	}
+}

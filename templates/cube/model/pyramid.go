@@ -135,6 +135,9 @@ func (p *Pyramid) Halves(a *Array) (halved []int, included bool) {
 func (c *Cube) levelOf(finest *Array, level *Level) *Array {
 	a, description := *finest, *finest.Zarr
 	a.Path, a.Level, a.Labels, a.moved = inLevel(finest.Path, level.Number), level, nil, nil
+	if a.Beside != "" {
+		a.Beside = inLevel(a.Beside, level.Number)
+	}
 	coarse := func(box ingestor.Region) ingestor.Region { return halving.Box(box, level.Halved, level.Factor()) }
 	a.Parts = make([]Part, len(finest.Parts))
 	for i, part := range finest.Parts {
