@@ -28,6 +28,7 @@ func (a *app) buildFor(ctx context.Context, spec pipeline.Spec, target string) (
 	}
 	spec.Output.Name = table.Format
 	request, err = pipeline.Build(spec, a.config)
+	request.FormatGiven = false
 	if rows, isTable := request.Template.(*table.Template); isTable {
 		rows.IsUnasked = absent != nil || len(manager.State().Items) == 0
 	}

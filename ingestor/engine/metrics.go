@@ -28,6 +28,7 @@ func (r *run) startMeter() {
 // measure runs after every commit, so that a long run can be followed.
 func (r *run) measure() {
 	m, now := &r.meter, r.store.Counts()
+	r.result.OutputFormat = r.Template.Format() // the log may have named a variant since the start
 	r.result.Total = Seconds(time.Since(m.start).Seconds())
 	r.result.CPU = Seconds((telemetry.CPUTime() - m.cpu).Seconds())
 	r.result.HookFailures += int(r.hookFailures.Swap(0))

@@ -30,7 +30,9 @@ type Request struct {
 	Plugin   ingestor.Plugin
 	Product  any
 	Template contract.Template
-	Options  Options
+	// FormatGiven says that the user named the template's format, so a product of another is refused.
+	FormatGiven bool
+	Options     Options
 	// Values are the options as given, for Context.Options.
 	Values map[string]any
 	// Settings are those that shape values. Without them, the run neither records nor checks any.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -56,27 +57,35 @@ func newSession(request Request) *session {
 // updateManager opens the log, or reads on in it.
 func (s *session) updateManager(ctx context.Context) (err error) {
 	if s.manager != nil {
-		defer s.followStoredFormat()
-		return s.manager.Revisit(ctx)
+		if err := s.manager.Revisit(ctx); err != nil {
+			return err
+		}
+		return s.followStoredFormat()
 	}
 	manager, err := chunkmanager.OpenSlots(ctx, s.store, s.Slots)
 	if err != nil {
 		return err
 	}
 	s.manager = manager
-	s.followStoredFormat()
 	manager.OnWait = func(holder chunkmanager.RunRecord, patience time.Duration) {
 		s.Logger.Warn("an earlier run has not ended; waiting to see whether it is alive", "run", holder.ID, "host", holder.Owner.Host, "for", patience.Round(time.Second).String())
 	}
-	return nil
+	return s.followStoredFormat()
 }
 
-func (s *session) followStoredFormat() {
+// followStoredFormat has the template write the variant that the product is stored in.
+func (s *session) followStoredFormat() error {
 	stored, asked := s.manager.State().Format, s.Template.Format()
 	follower, follows := s.Template.(contract.Follower)
-	if follows && stored != asked && contract.PlainFormat(stored) == asked {
-		follower.Follow(stored)
+	if !follows || stored == asked || contract.PlainFormat(stored) != asked {
+		return nil
 	}
+	if s.FormatGiven {
+		return fmt.Errorf("%s holds %s output, and this run asks for %s; give the format %s, or choose another target",
+			s.store.URI(), stored, asked, stored)
+	}
+	follower.Follow(stored)
+	return nil
 }
 
 // plugins lists those that a run depends on, which leaves out the monitors.

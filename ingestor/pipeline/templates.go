@@ -72,7 +72,7 @@ func (b *building) addTemplate(spec Spec) (writer any) {
 		b.refuse(spec.Output, "the product %s writes %s output, not %s", product, own.Format, output.Format)
 		return nil
 	}
-	b.request.Template = output.New(b.product)
+	b.request.Template, b.request.FormatGiven = output.New(b.product), named
 	return nil
 }
 
