@@ -145,12 +145,19 @@ func Rollback(ctx context.Context, request Request, id string) (reversal Reversa
 			return err
 		}
 		reversal = Reversal{To: version, Current: version.ID == h.versions[len(h.versions)-1].ID}
-		if reversal.Current {
+		if reversal.Current && version.Commit == 0 {
 			return nil
 		}
 		commit, err := h.revert(version)
+		if err != nil {
+			return err
+		}
 		reversal.Removed, reversal.Restored = len(commit.Removed), len(commit.Items)
-		if err != nil || h.run == nil {
+		// If another tool has taken the later versions away, the log must still go back.
+		if reversal.Current = reversal.Current && reversal.Removed+reversal.Restored == 0; reversal.Current {
+			return nil
+		}
+		if err := h.Restore(h.job, h.run, version, &commit); err != nil || h.run == nil {
 			return err
 		}
 		return h.run.Commit(context.WithoutCancel(ctx), commit)
@@ -158,6 +165,7 @@ func Rollback(ctx context.Context, request Request, id string) (reversal Reversa
 	return reversal, err
 }
 
+// revert returns the commit that takes the log back to a version.
 func (h *history) revert(version contract.Version) (chunkmanager.Commit, error) {
 	if version.Commit == 0 {
 		return chunkmanager.Commit{}, fmt.Errorf("version %s is empty, or another tool or a slot worker made it, "+
@@ -169,8 +177,7 @@ func (h *history) revert(version contract.Version) (chunkmanager.Commit, error) 
 	}
 	commit := h.job.State().Revert(earlier)
 	commit.Cleanup = "rollback to " + version.ID
-	err = h.Restore(h.job, h.run, version, &commit)
-	return commit, err
+	return commit, nil
 }
 
 // Expiry says what Expire does.
@@ -179,13 +186,13 @@ type Expiry struct {
 	contract.Freed
 }
 
-// Expire gives up the versions that had been replaced by the cutoff, unless they have a tag.
+// Expire gives up the versions that had been replaced by the cutoff, unless a tag or a branch names them.
 // So whoever opened the product after the cutoff can go on reading.
 func Expire(ctx context.Context, request Request, cutoff time.Time) (expiry Expiry, _ error) {
 	err := withHistory(ctx, request, func(h *history) (err error) {
 		expiry.Versions = []contract.Version{}
 		for i := 1; i < len(h.versions) && !h.versions[i].Time.After(cutoff); i++ {
-			if replaced := h.versions[i-1]; len(replaced.Tags) == 0 {
+			if replaced := h.versions[i-1]; len(replaced.Tags)+len(replaced.Branches) == 0 {
 				expiry.Versions = append(expiry.Versions, replaced)
 			}
 		}

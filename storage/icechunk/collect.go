@@ -1,6 +1,7 @@
 package icechunk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -23,8 +24,9 @@ type Collection struct {
 	Before time.Time
 	// Dropped are snapshots that have expired. No writer is waiting to commit their objects, so Before spares none.
 	Dropped []*SnapshotInfo
-	// Keep, if set, spares further ones by key.
-	Keep func(key string) bool
+	// ReplacedBy adds to them those that expired earlier, if a kept snapshot had followed them by this time.
+	// So a collection finishes one that was interrupted.
+	ReplacedBy time.Time
 	// DryRun, if set, is the history to count by. Nothing is deleted then.
 	DryRun *History
 }
@@ -68,42 +70,87 @@ func (r *Repository) Collect(ctx context.Context, collection Collection) (freed 
 	if err := r.recordCollection(ctx, info.operations[0].time); err != nil {
 		return Freed{}, err
 	}
-	deletions, ctx := storage.RequestGroup(ctx)
-	for _, object := range garbage {
-		deletions.Go(func() error { return r.store.Delete(ctx, object.Key) })
+	return freed, r.deleteAll(ctx, garbage)
+}
+
+// deleteAll deletes no object before those that it names, so that a second try can still find them.
+func (r *Repository) deleteAll(ctx context.Context, garbage []storage.Info) error {
+	for _, folder := range slices.Backward(folders) {
+		deletions, ctx := storage.RequestGroup(ctx)
+		for _, object := range garbage {
+			if path.Dir(object.Key) == folder {
+				deletions.Go(func() error { return r.store.Delete(ctx, object.Key) })
+			}
+		}
+		if err := deletions.Wait(); err != nil {
+			return err
+		}
 	}
-	return freed, deletions.Wait()
+	return nil
+}
+
+// releasedKeys returns the objects of expired snapshots, as far as those can still be read.
+func (r *Repository) releasedKeys(
+	ctx context.Context, collection Collection, listed []storage.Info,
+) (map[string]bool, error) {
+	history, err := r.History(ctx)
+	if err != nil {
+		return nil, err
+	}
+	expired := map[string]ID{}
+	for _, snapshot := range collection.Dropped {
+		expired[keyOf(snapshotsFolder, snapshot.ID)] = snapshot.ID
+	}
+	for _, kept := range history.Snapshots {
+		if kept.Time.After(collection.ReplacedBy) {
+			continue
+		}
+		for _, id := range kept.expired {
+			expired[keyOf(snapshotsFolder, id)] = id
+		}
+	}
+	released := &keySet{keys: map[string]bool{}}
+	reads, ctx := readGroup(ctx)
+	for _, object := range listed {
+		if id, isExpired := expired[object.Key]; isExpired {
+			reads.Go(func() error { return unlessDamaged(r.markSnapshot(ctx, id, released)) })
+		}
+	}
+	return released.keys, reads.Wait()
 }
 
 // candidates lists the format's own objects that the collection does not spare.
-func (r *Repository) candidates(ctx context.Context, collection Collection) (found []storage.Info, err error) {
-	released := &keySet{keys: map[string]bool{}}
-	reads, readsCtx := readGroup(ctx)
-	for _, snapshot := range collection.Dropped {
-		reads.Go(func() error { return unlessDamaged(r.markSnapshot(readsCtx, snapshot.ID, released)) })
-	}
-	if err := reads.Wait(); err != nil {
-		return nil, err
-	}
+func (r *Repository) candidates(ctx context.Context, collection Collection) ([]storage.Info, error) {
+	var listed []storage.Info
 	for _, folder := range folders {
 		for object, err := range r.store.List(ctx, folder) {
 			if err != nil {
 				return nil, err
 			}
-			name := strings.TrimPrefix(object.Key, folder+"/")
-			if folder == backupsFolder && strings.HasPrefix(name, RepoKey+".") {
-				name = strings.TrimPrefix(path.Ext(name), ".")
-			}
-			_, notOurs := ParseID(name)
-			isKept := collection.Keep != nil && collection.Keep(object.Key)
-			isSettled := released.keys[object.Key] || object.ModTime.Before(collection.Before)
-			isOldBackup := folder == backupsFolder && time.Since(object.ModTime) > longestUpdate
-			if notOurs == nil && !isKept && (isSettled || isOldBackup) {
-				found = append(found, object)
+			if isNamedByFormat(folder, object.Key) {
+				listed = append(listed, object)
 			}
 		}
 	}
-	return found, nil
+	released, err := r.releasedKeys(ctx, collection, listed)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(listed, func(object storage.Info) bool {
+		isSettled := released[object.Key] || object.ModTime.Before(collection.Before)
+		isOldBackup := path.Dir(object.Key) == backupsFolder && time.Since(object.ModTime) > longestUpdate
+		return !isSettled && !isOldBackup
+	}), nil
+}
+
+// isNamedByFormat tells the repository's objects from what a user has put into its folders.
+func isNamedByFormat(folder, key string) bool {
+	name := strings.TrimPrefix(key, folder+"/")
+	if folder == backupsFolder && strings.HasPrefix(name, RepoKey+".") {
+		name = strings.TrimPrefix(path.Ext(name), ".")
+	}
+	_, err := ParseID(name)
+	return err == nil
 }
 
 // recordCollection puts a collection into the log of operations, unless one is there that is later than a time.
@@ -164,33 +211,43 @@ func (r *Repository) neededKeys(ctx context.Context, info *repoInfo) (map[string
 	return needed.keys, reads.Wait()
 }
 
-func (r *Repository) markSnapshot(ctx context.Context, id ID, needed *keySet) error {
-	needed.add(keyOf(snapshotsFolder, id))
+// markSnapshot adds the keys of a snapshot. If a manifest is damaged, it adds the others' and then says so.
+func (r *Repository) markSnapshot(ctx context.Context, id ID, marked *keySet) (damage error) {
+	marked.add(keyOf(snapshotsFolder, id))
 	snapshot, err := r.Snapshot(ctx, id)
 	if err != nil {
 		return err
 	}
 	for file := range snapshot.manifestFiles() {
-		if !needed.add(keyOf(manifestsFolder, file)) {
-			continue
-		}
-		m, err := r.manifest(ctx, file)
-		if err != nil {
+		err := r.markManifest(ctx, file, marked)
+		if unlessDamaged(err) != nil {
 			return err
 		}
-		objects := map[ID]bool{}
-		for _, list := range m.arrays {
-			for place := range list.Len {
-				chunk, err := r.chunkAt(m, list, place)
-				if err != nil {
-					return err
-				}
-				objects[chunk.Ref.Object] = true
+		damage = cmp.Or(damage, err)
+	}
+	return damage
+}
+
+func (r *Repository) markManifest(ctx context.Context, file ID, marked *keySet) error {
+	if !marked.add(keyOf(manifestsFolder, file)) {
+		return nil
+	}
+	m, err := r.manifest(ctx, file)
+	if err != nil {
+		return err
+	}
+	objects := map[ID]bool{}
+	for _, list := range m.arrays {
+		for place := range list.Len {
+			chunk, err := r.chunkAt(m, list, place)
+			if err != nil {
+				return err
 			}
+			objects[chunk.Ref.Object] = true
 		}
-		for object := range objects {
-			needed.add(ChunkKey(object))
-		}
+	}
+	for object := range objects {
+		marked.add(ChunkKey(object))
 	}
 	return nil
 }

@@ -74,6 +74,7 @@ const (
 	backupsFolder      = "overwritten"
 )
 
+// folders are in an order in which the objects of each name only those of later ones.
 var folders = []string{backupsFolder, snapshotsFolder, transactionsFolder, manifestsFolder, chunksFolder}
 
 func keyOf(folder string, id ID) string { return folder + "/" + id.String() }

@@ -22,6 +22,8 @@ func (r *Repository) Tag(ctx context.Context, name string, id ID) error {
 			return nil, fmt.Errorf("the tag %q already names %s, and a tag never moves; give another name", name, tagged)
 		case slices.Contains(info.deletedTags, name):
 			return nil, fmt.Errorf("the tag %q was deleted, and Icechunk never uses one twice; give another name", name)
+		case !info.Branches[name].IsZero():
+			return nil, fmt.Errorf("%q is the name of a branch; give the tag another name", name)
 		case info.Snapshots[id] == nil:
 			return nil, fmt.Errorf("the repository has no snapshot %s", id)
 		}

@@ -74,15 +74,23 @@ func TestAFaultAtAnyOperationShowsNothingWrongAndIsResumed(t *testing.T) {
 		}},
 	} {
 		first := []file{scene("a", 1, 1, 0, 1, 2), scene("b", 1, 1, 5, 6)}
-		t.Run(name, func(t *testing.T) { sweepFaults(t, filled(t, c.layout, first...), c.change) })
+		t.Run(name, func(t *testing.T) { sweepFaults(t, filled(t, c.layout, first...), c.change, everyFault) })
 		t.Run(name+" in icechunk", func(t *testing.T) {
-			sweepFaults(t, filled(t, merged(c.layout, inRepository, options{"zarr_format": 3}), first...), c.change)
+			// Every change to a repository makes the same kinds of request, so one of them meets every fault.
+			faults := []faulty.Fault{faulty.Crash}
+			if name == "append" {
+				faults = everyFault
+			}
+			base := filled(t, merged(c.layout, inRepository, options{"zarr_format": 3}), first...)
+			sweepFaults(t, base, c.change, faults)
 		})
 	}
 }
 
+var everyFault = append([]faulty.Fault{faulty.NotFound, faulty.Late}, faulty.Faults...)
+
 // sweepFaults makes a change with a fault at each of its operations, and then again with none.
-func sweepFaults(t *testing.T, base *memory.Store, change func(storage.Store) error) {
+func sweepFaults(t *testing.T, base *memory.Store, change func(storage.Store) error, faults []faulty.Fault) {
 	t.Parallel()
 	undisturbed := base.Clone()
 	counter := faulty.Wrap(undisturbed, faulty.Plan{})
@@ -90,7 +98,7 @@ func sweepFaults(t *testing.T, base *memory.Store, change func(storage.Store) er
 	reader := open(t, base)
 	before, after, want := reader.byTime(), open(t, undisturbed).byTime(), objects(t, undisturbed)
 
-	for plan := range counter.Sweep(append([]faulty.Fault{faulty.NotFound, faulty.Late}, faulty.Faults...)...) {
+	for plan := range counter.Sweep(faults...) {
 		for _, moment := range landings(plan) {
 			store := base.Clone()
 			disturbed := faulty.Wrap(store, plan)

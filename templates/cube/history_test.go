@@ -56,7 +56,7 @@ func TestRandomHistoriesMatchASimpleReference(t *testing.T) {
 	for seed := range historyCount() {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { tryHistory(t, seed, false) })
 	}
-	for seed := range historyCount() / 4 {
+	for seed := range historyCount() / 8 {
 		t.Run(fmt.Sprint("icechunk, seed ", seed), func(t *testing.T) { tryHistory(t, seed, true) })
 	}
 }

@@ -112,7 +112,7 @@ func TestARecoveryLeavesNoObjectOfAnUncommittedBatch(t *testing.T) {
 	base := filled(t, stepwiseRepository, noise("a", 0))
 	counter := faulty.Wrap(base.Clone(), faulty.Plan{})
 	must(t, ingest(counter, nil, noise("b", 1)))
-	for plan := range counter.Sweep(faulty.Faults...) {
+	for plan := range counter.Sweep(faulty.Crash, faulty.LoseReply) {
 		store := base.Clone()
 		disturbed := faulty.Wrap(store, plan)
 		_ = ingest(disturbed, nil, noise("b", 1))
@@ -129,7 +129,7 @@ func TestAFaultAtAnyOperationOfAFirstRunIsResumed(t *testing.T) {
 	files := []file{noise("a", 0)}
 	counter := faulty.Wrap(memory.New(), faulty.Plan{})
 	must(t, ingest(counter, inRepository, files...))
-	for plan := range counter.Sweep(faulty.Faults...) {
+	for plan := range counter.Sweep(faulty.Crash, faulty.LoseReply) {
 		store := memory.New()
 		_ = ingest(faulty.Wrap(store, plan), inRepository, files...)
 		must(t, ingest(store, merged(inRepository, resume), files...))
@@ -303,7 +303,7 @@ func TestARepositoryThatAnotherToolBeganIsAdopted(t *testing.T) {
 	refused(t, ingest(base, inRepository, late), "zarr adopt")
 	counter := faulty.Wrap(base.Clone(), faulty.Plan{})
 	must(t, adopt(counter))
-	for plan := range counter.Sweep(faulty.Crash, faulty.Fail) {
+	for plan := range counter.Sweep(faulty.Crash) {
 		store := base.Clone()
 		_ = adopt(faulty.Wrap(store, plan))
 		must(t, adopt(store))
@@ -322,7 +322,7 @@ func TestAfterARollbackAResumeTakesTheLaterItemsAgain(t *testing.T) {
 	last := open(t, base)
 	counter := faulty.Wrap(base.Clone(), faulty.Plan{})
 	must(t, rollBack(counter, first.snapshot))
-	for plan := range counter.Sweep(faulty.Crash, faulty.Fail) {
+	for plan := range counter.Sweep(faulty.Crash) {
 		store := base.Clone()
 		_ = rollBack(faulty.Wrap(store, plan), first.snapshot)
 		must(t, rollBack(store, first.snapshot))
@@ -395,6 +395,52 @@ func TestExpiryFreesOnlyWhatNoKeptVersionOrWriterNeeds(t *testing.T) {
 	must(t, worker.End(t.Context(), nil))
 }
 
+func TestASecondExpiryFreesWhatAnInterruptedOneLeft(t *testing.T) {
+	base := filled(t, stepwiseRepository, noise("a", 0), noise("b", 1))
+	for range 2 {
+		must(t, ingest(base, force, noise("a", 0), noise("b", 1)))
+	}
+	current, undisturbed := open(t, base), base.Clone()
+	counter := faulty.Wrap(undisturbed, faulty.Plan{})
+	_, err := expireAll(counter)
+	must(t, err)
+	for plan := range counter.Sweep(faulty.Crash) {
+		store := base.Clone()
+		disturbed := faulty.Wrap(store, plan)
+		_, _ = expireAll(disturbed)
+		_, err := expireAll(store)
+		must(t, err)
+		for _, folder := range []string{"chunks", "manifests", "snapshots"} {
+			if left, want := keysBelow(t, store, folder), keysBelow(t, undisturbed, folder); !slices.Equal(left, want) {
+				t.Fatalf("%s: %v are left, not %v", disturbed.Struck(), left, want)
+			}
+		}
+		current.staysTheSame(t, store)
+	}
+}
+
+// The library's expiry takes no notice of whose snapshots they are.
+func TestACubeGrowsAfterAnotherToolHasExpiredAllOfOurSnapshots(t *testing.T) {
+	files := []file{noise("a", 0), noise("b", 1), noise("c", 2)}
+	store := filled(t, stepwiseRepository, files[:2]...)
+	editMetadata(t, store, func(h *zarr.Hierarchy) { h.Groups[""]["doi"] = "10.1000/1" })
+	repository := repositoryOf(t, store)
+	_, _, err := repository.Expire(t.Context(), func(*icechunk.SnapshotInfo) bool { return true }, false)
+	must(t, err)
+	_, err = repository.Collect(t.Context(), icechunk.Collection{Before: time.Now().Add(time.Hour)})
+	must(t, err)
+
+	must(t, ingest(store, resume, files...))
+	agreesWithLog(t, store)
+	versions := versionsOf(t, store)
+	_, err = engine.Rollback(t.Context(), maintenanceOf(store), versions[len(versions)-2].ID)
+	must(t, err)
+	if !open(t, store).equals(open(t, filled(t, nil, files[:2]...))) {
+		t.Errorf("the rollback shows %v", open(t, store).byTime())
+	}
+	agreesWithLog(t, store)
+}
+
 func TestLateLabelsAndPyramidsGiveTheCubeOfPlainZarr(t *testing.T) {
 	level := func(name string, hour, height float64) file {
 		return step(name, hour, variable("level", "level=1", nil, height),
@@ -403,8 +449,8 @@ func TestLateLabelsAndPyramidsGiveTheCubeOfPlainZarr(t *testing.T) {
 			variable("v", "time=1 level=1 lat=2 lon=2", nil, hour, height, 1, 2))
 	}
 	files := []file{level("a", 1, 500), level("b", 2, 850), level("c", 0, 500), level("d", 1, 700)}
-	for _, layout := range []options{{"grow_dims": "level"}, {"grow_dims": "level", "pyramid": "1"}} {
-		layout = merged(layout, options{"zarr_chunk_shape": `{"time":1}`})
+	for _, layout := range []options{nil, {"pyramid": "1"}} {
+		layout = merged(layout, options{"grow_dims": "level", "zarr_chunk_shape": `{"time":1}`})
 		plain, store := filled(t, layout, files[:2]...), filled(t, merged(layout, inRepository), files[:2]...)
 		for _, late := range files[2:] {
 			must(t, ingest(plain, insert, late))

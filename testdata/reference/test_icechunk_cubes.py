@@ -93,9 +93,11 @@ def test_every_version_equals_the_plain_cube_of_the_same_history(firecube, tmp_p
     firecube("versions", "rollback", "-p", cube, "--to", ids[2], "-y")
     restored = open_repository(cube).lookupBranch("main")
     expected[restored] = expected[ids[2]]
-    firecube("versions", "expire", "-p", cube, "--older-than", "0s", "-y")
-    assert versions(firecube, cube) == [open_repository(cube).lookupTag("paper"), restored]
-    check([ids[1], restored])
+    open_repository(cube).createBranch("trial", ids[3])
+    expiry = firecube("versions", "expire", "-p", cube, "--older-than", "0s", "-y", "-f", "json")
+    assert json.loads(expiry.stdout)["versions"] == [ids[0], ids[2], *ids[4:]]
+    assert versions(firecube, cube) == [open_repository(cube).lookupTag("paper"), ids[3], restored]
+    check([ids[1], ids[3], restored])
     firecube.ingest("netcdf", inputs / "006.nc", cube, "--resume")
     assert days_of(read(open_repository(cube))) == [0, 1, 2, 3, 5, 6]
     firecube("zarr", "validate", "-p", cube)
@@ -127,18 +129,22 @@ def test_what_the_library_adds_between_runs_stays_and_other_values_are_refused(f
     np.testing.assert_array_equal(read(repository).v[[1, 4]], np.concatenate([np.full((1, 20, 30), 7), field(4)]))
 
 
-@pytest.mark.parametrize("way_out", ["adopt", "force"])
+@pytest.mark.parametrize("way_out", ["adopt", "force", "rollback"])
 def test_a_reset_of_main_is_refused_and_its_ways_out_work(firecube, tmp_path, way_out):
     cube, inputs = tmp_path / "cube.icechunk", tmp_path / "in"
     for day in range(3):
         day_file(inputs, day)
     firecube.ingest("netcdf", inputs, cube, ICECHUNK, DAILY, pipeline_batch_size=1)
     repository = open_repository(cube)
-    repository.resetBranch("main", versions(firecube, cube)[0])
+    first = repository.ancestry({"branch": "main"})[2]["id"]
+    repository.resetBranch("main", first)
     refusal = firecube.ingest("netcdf", inputs, cube, "--resume", expect=1).stderr
     assert "zarr adopt" in refusal and "--force-reingest" in refusal and "002.nc" in refusal
     if way_out == "adopt":
         firecube("zarr", "adopt", "-p", cube)
+    elif way_out == "rollback":
+        assert f"rollback --to {first}" in refusal
+        firecube("versions", "rollback", "-p", cube, "--to", first, "-y")
     else:
         firecube.ingest("netcdf", inputs, cube, "--force-reingest", pipeline_batch_size=3)
     firecube.ingest("netcdf", inputs, cube, "--resume", validate_zarr=True)
@@ -166,7 +172,8 @@ def test_a_repository_that_the_library_began_is_adopted(firecube, tmp_path):
     theirs = commit(repository, lambda target: begun.to_zarr(target, consolidated=False))
     assert "zarr adopt" in firecube.ingest("netcdf", day_file(tmp_path, 1), cube, ICECHUNK, expect=1).stderr
     firecube("zarr", "adopt", "-p", cube)
-    firecube.ingest("netcdf", tmp_path / "001.nc", cube)
+    assert "holds icechunk" in firecube.ingest("netcdf", tmp_path / "001.nc", cube, "--output-format=zarr", expect=1).stderr
+    assert json.loads(firecube.ingest("netcdf", tmp_path / "001.nc", cube).stdout)["output_format"] == "icechunk"
     np.testing.assert_array_equal(read(repository).v, np.concatenate([field(day) for day in range(3)]))
     xr.testing.assert_equal(read(repository, snapshotId=theirs), begun)
     firecube("zarr", "validate", "-p", cube)

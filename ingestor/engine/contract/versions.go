@@ -20,6 +20,8 @@ type Version struct {
 	Commit  int64    `json:"-"`
 	Message string   `json:"message"`
 	Tags    []string `json:"tags"`
+	// Branches are those of other tools that end with it. They keep it from expiring, as tags do.
+	Branches []string `json:"branches,omitempty"`
 }
 
 // Freed is the storage that an expiry gives back.

@@ -55,10 +55,16 @@ func (f *Format) survey(
 }
 
 func (b *branch) adviseRollback() string {
-	for _, snapshot := range b.ancestry[1:] {
-		if own := stampOf(snapshot); own.checked && own.commit > 0 {
-			return "undo it with `firecube versions rollback --to " + snapshot.ID.String() + "`"
+	for _, snapshot := range b.ancestry {
+		if own := stampOf(snapshot); !own.checked || own.commit == 0 {
+			continue
 		}
+		rollback := "`firecube versions rollback --to " + snapshot.ID.String() + "`"
+		if snapshot.ID == b.tip.ID {
+			return "main has gone back, so reset it to its later snapshot with the Icechunk library, " +
+				"or forget the later items with " + rollback
+		}
+		return "undo it with " + rollback
 	}
 	return "undo it with the Icechunk library"
 }

@@ -2,6 +2,7 @@ package icechunk
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -20,21 +21,27 @@ func (f *Format) Versions(job *contract.Job) (versions []contract.Version, _ err
 	if err != nil {
 		return nil, err
 	}
-	tags := map[ice.ID][]string{}
-	for name, id := range main.history.Tags {
-		tags[id] = append(tags[id], name)
-	}
+	otherBranches := maps.Clone(main.history.Branches)
+	delete(otherBranches, ice.Main)
+	tags, branches := namesByID(main.history.Tags), namesByID(otherBranches)
 	for _, snapshot := range slices.Backward(main.ancestry) {
 		if snapshot.ID == ice.FirstSnapshot {
 			continue
 		}
-		slices.Sort(tags[snapshot.ID])
 		versions = append(versions, contract.Version{
 			ID: snapshot.ID.String(), Time: snapshot.Time, Message: snapshot.Message,
-			Commit: stampOf(snapshot).commit, Tags: tags[snapshot.ID],
+			Commit: stampOf(snapshot).commit, Tags: tags[snapshot.ID], Branches: branches[snapshot.ID],
 		})
 	}
 	return versions, nil
+}
+
+func namesByID(named map[string]ice.ID) map[ice.ID][]string {
+	names := map[ice.ID][]string{}
+	for _, name := range slices.Sorted(maps.Keys(named)) {
+		names[named[name]] = append(names[named[name]], name)
+	}
+	return names
 }
 
 // Tag names a version, or with none removes the name.
@@ -101,7 +108,7 @@ func (f *Format) Expire(
 	if err != nil {
 		return contract.Freed{}, err
 	}
-	collection := ice.Collection{Before: time.Now().Add(-longestSession), Dropped: dropped}
+	collection := ice.Collection{Before: time.Now().Add(-longestSession), Dropped: dropped, ReplacedBy: cutoff}
 	if cutoff.Before(collection.Before) {
 		collection.Before = cutoff
 	}
