@@ -53,6 +53,11 @@ func (c *Context) Read(product any, path string) (*Content, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c.ReadItem(product, item)
+}
+
+// ReadItem reads one of the Items with a product that has been started.
+func (c *Context) ReadItem(product any, item ingestor.Item) (*Content, error) {
 	abilities := host.AbilitiesOf(product)
 	if abilities.Writes != nil {
 		return readDirect(c, abilities, item)

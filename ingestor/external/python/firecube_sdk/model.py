@@ -1,9 +1,11 @@
 """What a plugin is given and what it returns, beside datasets and tables."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
+from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
@@ -38,6 +40,15 @@ class Item:
     members: Sequence["Item"] = ()
     # firecube compares times to the nanosecond, which a datetime does not hold.
     _exact_time: str = field(default="", repr=False, compare=False)
+
+    @classmethod
+    def of_file(cls, path: str | os.PathLike[str]) -> "Item":
+        """The item of a local file, with its exact time. A run takes a file whose time differs for one that has changed."""
+        path = Path(os.path.abspath(path))
+        status = path.stat()
+        seconds, nanoseconds = divmod(status.st_mtime_ns, 10**9)
+        time = f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%S}.{nanoseconds:09}Z"
+        return cls(f"file://{path.as_posix()}", path.name, status.st_size, parse_time(time), _exact_time=time)
 
     @classmethod
     def from_json(cls, item: Json) -> "Item":

@@ -7,6 +7,7 @@ import os
 import types
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -17,9 +18,14 @@ from .context import Context
 from .model import UTC, Item, Json, Run, Storage
 from .server import is_dataset, offer_of, transform_offers
 
+# A local file or folder, or one of the `items`.
+Source = str | os.PathLike[str] | Item
 
-def item(path: str | os.PathLike[str]) -> Item:
+
+def item(path: Source) -> Item:
     """The item that discovery makes of a local file or folder."""
+    if isinstance(path, Item):
+        return path
     path = Path(path).resolve()
     if not path.is_dir():
         return _file(path, path.name)
@@ -87,19 +93,46 @@ def _started(plugin: Any, ctx: Context | None) -> Context:
     return ctx
 
 
-def read_dataset(plugin: Any, path: str | os.PathLike[str], ctx: Context | None = None) -> Any:
+def items(plugin: Any, *inputs: str | os.PathLike[str], ctx: Context | None = None) -> list[Item]:
+    """Start a product, and return what a run would ingest: it calls `discover` and `group`, where the product has them.
+
+    Without `discover`, an input is a file, or a folder that stands for all files below it.
+    """
+    ctx = _started(plugin, ctx)
+    if hasattr(plugin, "discover"):
+        found = list(plugin.discover(ctx, [os.fspath(path) for path in inputs]))
+    else:
+        paths = (path for top in map(Path, inputs) for path in (sorted(top.rglob("*")) if top.is_dir() else [top]))
+        found = [item(path) for path in paths if not path.is_dir()]
+    if found and hasattr(plugin, "group"):
+        found = [_summed(group) for group in plugin.group(ctx, found)]
+    seen = {""}
+    for one in found:
+        if one.uri in seen:
+            raise ValueError(f"the item {one.name!r} has a URI that is empty or not its own: {one.uri!r}")
+        seen.add(one.uri)
+    return found
+
+
+def _summed(group: Item) -> Item:
+    if not group.members:
+        return group
+    return replace(group, size=sum(m.size for m in group.members), mod_time=max(m.mod_time for m in group.members))
+
+
+def read_dataset(plugin: Any, path: Source, ctx: Context | None = None) -> Any:
     """Start a product, and return its xarray Dataset for a file, decoded and loaded."""
     ctx = _started(plugin, ctx)
     return _Reader(offer_of(plugin.dataset(ctx, item(path)), ctx, as_dataset=True)).load()
 
 
-def read_table(plugin: Any, path: str | os.PathLike[str], ctx: Context | None = None) -> Any:
+def read_table(plugin: Any, path: Source, ctx: Context | None = None) -> Any:
     """Start a product, and return its pyarrow Table for a file."""
     ctx = _started(plugin, ctx)
     return _Reader(offer_of(plugin.table(ctx, item(path)), ctx, as_dataset=False)).load()
 
 
-def read_writes(plugin: Any, path: str | os.PathLike[str], ctx: Context | None = None) -> tuple[datetime, dict[str, Any]]:
+def read_writes(plugin: Any, path: Source, ctx: Context | None = None) -> tuple[datetime, dict[str, Any]]:
     """Start a direct product, and return a file's time and its step of each array, masked where the file writes nothing."""
     import numpy as np
 
