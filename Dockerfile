@@ -1,7 +1,9 @@
 FROM golang:1.26 AS build
 WORKDIR /src
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -o /out/usr/local/bin/firecube ./cmd/firecube \
+# A release needs no debug symbols, no second JSON library and no debugging pages of gRPC.
+RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -tags arrow_json_stdlib,grpcnotrace \
+      -o /out/usr/local/bin/firecube ./cmd/firecube \
     && install -D -m 644 /etc/ssl/certs/ca-certificates.crt /out/etc/ssl/certs/ca-certificates.crt \
     && install -d -m 1777 /out/tmp
 

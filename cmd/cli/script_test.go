@@ -19,6 +19,8 @@ import (
 	_ "github.com/firecube/firecube/products/sentinel3frp"
 	_ "github.com/firecube/firecube/products/stac"
 	_ "github.com/firecube/firecube/products/zarr"
+	_ "github.com/firecube/firecube/storage/blob"
+	_ "github.com/firecube/firecube/storage/s3"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"firecube": Main}) }

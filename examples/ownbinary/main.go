@@ -6,6 +6,7 @@ import (
 	_ "github.com/firecube/firecube/examples/kinds"
 	_ "github.com/firecube/firecube/examples/segmented"
 	_ "github.com/firecube/firecube/products/csv"
+	_ "github.com/firecube/firecube/storage/s3" // s3://. The package storage/blob adds gs:// and azblob://.
 )
 
 func main() { cli.Main() }

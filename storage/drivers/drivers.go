@@ -89,6 +89,9 @@ func unsupported(scheme string) error {
 	for _, name := range slices.Sorted(maps.Keys(openers)) {
 		known = append(known, name+"://")
 	}
+	if driver := map[string]string{"s3": "s3", "gs": "blob", "azblob": "blob"}[scheme]; driver != "" {
+		return fmt.Errorf("this program was built without %s://; import firecube's storage/%s in its main", scheme, driver)
+	}
 	return fmt.Errorf("%s:// is not supported; use a path, or one of %s", scheme, strings.Join(known, ", "))
 }
 
