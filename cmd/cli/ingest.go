@@ -19,12 +19,14 @@ import (
 
 func ingestCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "ingest PRODUCT -i INPUT -t TARGET",
+		Use:   "ingest [PRODUCT] -i INPUT -t TARGET",
 		Short: "Read files into a Zarr cube or a Parquet dataset",
-		Long:  "Read files into a Zarr cube or a Parquet dataset, creating or extending it.\n\nProducts: " + strings.Join(productNames(), ", ") + ", and any plugin that is installed.",
-		Example: `  firecube ingest netcdf -i ./files -t cube.zarr
+		Long: "Read files into a Zarr cube or a Parquet dataset, creating or extending it.\n" +
+			"The product is the reader of the files. If none is named, the files say which it is.\n\n" +
+			"Products: " + strings.Join(productNames(), ", ") + ",\nand any plugin that is installed.",
+		Example: `  firecube ingest -i ./files -t cube.zarr
   firecube ingest netcdf -i ./files -t s3://bucket/cube.zarr --resume
-  firecube ingest netcdf -i ./files -t cube.zarr --option 'zarr_chunk_shape={"time":16,"lat":128}'
+  firecube ingest netcdf -i ./files -t cube.zarr --variables t2m,tp --units t2m=degC --time-step 1h
   firecube ingest csv -i './stations/*.csv' -t obs.parquet --watch`,
 	}
 	run, slots, metrics, flags := addRunFlags(cmd), addSlotFlags(cmd), addMetricsFlags(cmd), cmd.Flags()
@@ -35,7 +37,21 @@ func ingestCommand(a *app) *cobra.Command {
 	watch := flags.Bool("watch", false, "resume, then keep taking new items until stopped")
 	interval := flags.Duration("watch-interval", 5*time.Second, "how often --watch looks")
 	addConfirmation(cmd)
+	oneProduct := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return nil
+		}
+		return oneProduct(cmd, args)
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			product, err := a.findProduct(cmd.Context(), run)
+			if err != nil {
+				return err
+			}
+			args = []string{product}
+		}
 		if *showOptions {
 			return run.showOptions(cmd, args[0])
 		}

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,12 +17,6 @@ import (
 	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/storage/memory"
 	"github.com/firecube/firecube/templates/table"
-)
-
-// How many of them the terminal shows.
-const (
-	listedGaps = 10
-	listedRuns = 5
 )
 
 func inspectCommand(a *app) *cobra.Command {
@@ -47,7 +39,7 @@ func inspectCommand(a *app) *cobra.Command {
 		var report *inspect.Report
 		switch isProduct := *as == "" && a.isProduct(ctx, location); {
 		case isProduct && len(reading.options) > 0:
-			return usagef("--option is for source files, and this is a product")
+			return usagef("options are for source files, and this is a product")
 		case isProduct:
 			report, err = a.measureProduct(cmd, location, *html)
 		default:
@@ -130,7 +122,7 @@ func (a *app) describeSource(ctx context.Context, location, product string, flag
 		return request, err
 	}
 	report, err := inspect.Source{
-		Location: location, Product: product, Options: options,
+		Location: location, Product: product, Options: options, Spell: ingestWords,
 		Build: func(product string, options map[string]any) (engine.Request, error) {
 			return buildAs("", product, options)
 		},
@@ -142,48 +134,4 @@ func (a *app) describeSource(ctx context.Context, location, product string, flag
 		report.Notes = append(notes, report.Notes...)
 	}
 	return report, err
-}
-
-func printReport(cmd *cobra.Command, report *inspect.Report) error {
-	out, facts := cmd.OutOrStdout(), report.Facts()
-	if len(report.Dimensions) > 0 {
-		facts = append(facts, []string{"Dimensions", report.SpellDimensions()})
-	}
-	for _, times := range report.Times {
-		facts = append(facts, []string{"Time", times.Name + ": " + inspect.SpellCoverage(times)})
-		for _, gap := range times.Longest(listedGaps) {
-			facts = append(facts, []string{"  gap", fmt.Sprintf("between %s and %s: %s", gap.After, gap.Before, gap.Extent())})
-		}
-		if more := len(times.Gaps) - listedGaps; more > 0 {
-			facts = append(facts, []string{"", fmt.Sprintf("and %d more, which --format json lists", more)})
-		}
-	}
-	listings := []inspect.Listing{{Rows: facts}, report.Contents(), report.PresenceListing()}
-	if report.History != nil {
-		listings = append(listings, report.RunListing(listedRuns), report.FailureListing())
-	}
-	fmt.Fprint(out, printable(report.URI))
-	for _, listing := range listings {
-		for i, title := range listing.Header {
-			listing.Header[i] = strings.ToUpper(title)
-		}
-		for _, row := range listing.Rows {
-			for i := 1; i < len(row)-1; i++ {
-				row[i] = cmp.Or(row[i], "-")
-			}
-		}
-		if len(listing.Rows) > 0 {
-			fmt.Fprintln(out)
-			if err := printTable(cmd, listing.Header, listing.Rows); err != nil {
-				return err
-			}
-		}
-	}
-	for _, note := range report.Notes {
-		fmt.Fprintf(out, "\n%s\n", printable(note))
-	}
-	if report.Command != "" {
-		fmt.Fprintf(out, "\nTo ingest it:\n  %s\n", report.Command)
-	}
-	return nil
 }

@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/firecube/firecube/cmd/cli/internal/columns"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage/drivers"
 )
@@ -21,9 +23,12 @@ func printJSON(cmd *cobra.Command, value any) error {
 	return encoder.Encode(value)
 }
 
+var trailingSpaces = regexp.MustCompile(` +\n`)
+
 // printTable aligns rows under a header, which may be nil.
 func printTable(cmd *cobra.Command, header []string, rows [][]string) error {
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, columns.Gap, ' ', 0)
 	if header != nil {
 		rows = append([][]string{header}, rows...)
 	}
@@ -32,9 +37,11 @@ func printTable(cmd *cobra.Command, header []string, rows [][]string) error {
 		for i, cell := range row {
 			cells[i] = printable(cell)
 		}
-		fmt.Fprintln(table, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	return table.Flush()
+	_ = table.Flush() // A builder takes everything.
+	_, err := fmt.Fprint(cmd.OutOrStdout(), trailingSpaces.ReplaceAllString(text.String(), "\n"))
+	return err
 }
 
 // printable keeps a file's text from moving the cursor or breaking a table.

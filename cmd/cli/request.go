@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/firecube/firecube/ingestor/engine"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/pipeline"
+	"github.com/firecube/firecube/templates/cube"
 )
 
 // runFlags are the flags of the commands that read a product's items into a target.
@@ -22,16 +24,17 @@ type runFlags struct {
 func addRunFlags(cmd *cobra.Command) *runFlags {
 	f := &runFlags{writeMode: engine.Direct}
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&f.inputs, "input-data", "i", nil, "a file, folder or glob, as a path or URI (repeatable)")
-	flags.StringArrayVar(&f.filters, "input-filters", nil, "a glob that inputs must match, or with a leading ! must not (repeatable)")
-	flags.StringVarP(&f.target, "target", "t", "", "the cube or dataset to write: a path or URI")
+	flags.StringArrayVarP(&f.inputs, "input-data", "i", nil, "a `FILE`, folder or glob, as a path or URI (repeatable)")
+	flags.StringArrayVar(&f.filters, "input-filters", nil, "a `GLOB` that inputs must match, or with a leading ! must not (repeatable)")
+	flags.StringVarP(&f.target, "target", "t", "", "the cube or dataset to write: a `PATH` or URI")
 	flags.StringVarP(&f.name, "product-name", "n", "", "the name in logs and metrics (default the target's)")
-	flags.StringArrayVar(&f.options, "option", nil, "an option, as `KEY=VALUE`; ingest --show-options lists the keys (repeatable)")
+	flags.StringArrayVar(&f.options, "option", nil, "any option, as `KEY=VALUE` with underscores in the key (repeatable)")
 	addChoice(cmd, &f.writeMode, "write-mode", "w", "staged builds each batch in the workspace, then uploads it", engine.Direct, engine.Staged)
 	addChoice(cmd, &f.outputAs, "output-format", "", "what to write (default the product's own)", pipeline.Formats()...)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return fmt.Errorf("name one product (%s) and give inputs with -i; got %d arguments (quote a glob, so that the shell leaves it whole)", strings.Join(productNames(), ", "), len(args))
+		if len(args) != 1 || strings.ContainsAny(args[0], "./") {
+			return fmt.Errorf("name one product (%s), and give each input with its own -i "+
+				"(quote a glob, so that the shell leaves it whole)", strings.Join(productNames(), ", "))
 		}
 		return nil
 	}
@@ -60,6 +63,10 @@ func (f *runFlags) request(a *app, cmd *cobra.Command, name string) (engine.Requ
 	if f.target == "" {
 		return request, usagef("give the cube or dataset to write with -t")
 	}
+	if contract.PlainFormat(f.outputAs) == cube.Format && hasTableName(f.target) && !a.isProduct(cmd.Context(), f.target) {
+		return request, usagef("the target is named like a table, but the output is a cube; " +
+			"use --output-format parquet, or a name such as cube.zarr")
+	}
 	request.Name, request.WriteMode, request.Logger, request.Progress = f.name, f.writeMode, a.logger, a.progress
 	request.Store, err = a.openStore(cmd.Context(), f.target)
 	return request, err
@@ -77,4 +84,8 @@ func (f *runFlags) values(defaults map[string]any) (map[string]any, error) {
 		values[strings.TrimSpace(key)] = value
 	}
 	return values, nil
+}
+
+func hasTableName(target string) bool {
+	return strings.HasSuffix(strings.ToLower(strings.TrimRight(target, "/")), ".parquet")
 }

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strconv"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -56,7 +57,7 @@ func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "firecube",
 		Short: "Turn scientific files into Zarr cubes and Parquet datasets, and keep them growing",
-		Example: `  firecube ingest netcdf -i ./files -t cube.zarr
+		Example: `  firecube ingest -i ./files -t cube.zarr
   firecube ingest csv -i ./stations -t s3://bucket/obs.parquet --resume
   firecube inspect cube.zarr`,
 		Version:       engine.Version(),
@@ -178,8 +179,11 @@ func execute(ctx context.Context, args []string) int {
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-// terminalWidth is that of standard output, or 0 if it is no terminal.
+// terminalWidth is COLUMNS, or else the width of standard output. It is 0 for a pipe.
 func terminalWidth() int {
+	if width, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && width > 0 {
+		return width
+	}
 	width, _, err := term.GetSize(int(os.Stdout.Fd()))
 	if err != nil {
 		return 0

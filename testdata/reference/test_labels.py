@@ -352,7 +352,7 @@ def test_the_advice_at_a_collision_works(firecube, tmp_path, paths, advised):
 
 
 def test_the_advice_for_an_archive(firecube, cmip, tmp_path):
-    assert "path_pattern" in inspected_command(firecube, cmip, tmp_path)
+    assert "--path-pattern" in inspected_command(firecube, cmip, tmp_path)
     assert_equals_archive(tmp_path / "cube.zarr", cmip)
 
     # A pattern that lacks one field gains it.

@@ -185,7 +185,7 @@ def test_matching_groups_are_a_column(firecube, tmp_path):
     write_beams(tmp_path / "in" / "1.h5", {"BEAM0000": 2, "BEAM0001": 0, "BEAM0010": 3})
     write_beams(tmp_path / "in" / "2.h5", {"BEAM0001": 1, "BEAM1011": 1})
     words, table = follow_inspect(firecube, tmp_path / "in", tmp_path)
-    assert "group=BEAM*" in words
+    assert "BEAM*" in words
     shots = {"BEAM0000": [0, 1], "BEAM0010": [20, 21, 22], "BEAM0001": [0], "BEAM1011": [10]}
     expected = [(beam, shot, shot / 2) for beam in shots for shot in shots[beam]]
     assert rows_of(table, "group", "shot", "geolocation/lat_lowestmode") == expected

@@ -116,8 +116,9 @@ func (s Source) command(r *Report) string {
 	if s.table != nil && !s.table.needsNoFlag {
 		words = append(words, "--output-format", "parquet")
 	}
+	spell := s.Spell(s.Product)
 	for _, key := range slices.Sorted(maps.Keys(s.Options)) {
-		words = append(words, "--option", telemetry.Mask(fmt.Sprint(key, "=", s.Options[key])))
+		words = append(words, spell(key, telemetry.Mask(fmt.Sprint(s.Options[key])))...)
 	}
 	for i, word := range words {
 		words[i] = shell.Quote(word)

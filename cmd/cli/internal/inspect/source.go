@@ -39,6 +39,8 @@ type Source struct {
 	// Product reads it, and Options are the user's.
 	Product string
 	Options map[string]any
+	// Spell returns the function that gives the arguments for an option of a product.
+	Spell func(product string) func(key, text string) []string
 	// Build makes the request of a run into an empty target.
 	Build func(product string, options map[string]any) (engine.Request, error)
 	// BuildRows is Build for a table of array files.
@@ -47,6 +49,9 @@ type Source struct {
 	// table is set while array files are described as rows.
 	table *tableAdvice
 }
+
+// ErrUnknownFormat says that no built-in product reads a source.
+var ErrUnknownFormat = errors.New("holds no file of a format that is built in")
 
 // ChooseProduct names the product that reads a query's one input: by its layout, its content, and last its name.
 func ChooseProduct(ctx context.Context, files *source.Source, query source.Query) (string, error) {
@@ -90,7 +95,8 @@ func ChooseProduct(ctx context.Context, files *source.Source, query source.Query
 	if product := cmp.Or(byName, asText); product != "" {
 		return product, nil
 	}
-	return "", fmt.Errorf("%s is no firecube product, and holds no file of a format that is built in; for a plugin's files, name it with --as", shown(query.Inputs[0]))
+	return "", fmt.Errorf("%s is no firecube product, and %w; for a plugin's files, name it with --as",
+		shown(query.Inputs[0]), ErrUnknownFormat)
 }
 
 func productByName(plugins []ingestor.Plugin, name string) string {
@@ -209,7 +215,7 @@ func (s Source) describeItem(ctx ingestor.Context, r *Report, request engine.Req
 		s.addTimes(r, data.Dataset)
 		r.note("It has no time axis, so the command takes its time from %s.", suggestion)
 	} else {
-		r.note("No time was found. One such file makes a cube; a series needs --option time_from=variable:NAME, attribute:NAME or filename:PATTERN.")
+		r.note("No time was found. One such file makes a cube; a series needs --time-from variable:NAME, attribute:NAME or filename:PATTERN.")
 	}
 	return nil
 }
