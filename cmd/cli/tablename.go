@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"strings"
 
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/contract"
@@ -15,9 +14,8 @@ import (
 // a target that is named like a table gets one, where the product would otherwise make a cube.
 func (a *app) buildFor(ctx context.Context, spec pipeline.Spec, target string) (engine.Request, error) {
 	request, err := pipeline.Build(spec, a.config)
-	isNamedLikeTable := strings.HasSuffix(strings.ToLower(strings.TrimRight(target, "/")), ".parquet")
 	makesCube := request.Template != nil && request.Template.Format() == cube.Format
-	if spec.Output.Name != "" || !isNamedLikeTable || !makesCube {
+	if spec.Output.Name != "" || !hasTableName(target) || !makesCube {
 		return request, err
 	}
 	// A target that cannot be opened is reported by the run.
