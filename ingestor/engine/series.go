@@ -97,7 +97,7 @@ func (r *run) noteAbsence(absence source.Absence) {
 		lacking = append(lacking, "time_start")
 	}
 	if isNewCube && len(lacking) > 0 {
-		logger.Warn("a time of the series has no file, and a later one has; if it may still come, begin the cube " +
+		logger.Warn("a time of the series has no file, and a later one has; if it may still come, begin the cube "+
 			"with these options, which keep room for it", "options", strings.Join(lacking, ", "))
 	}
 }

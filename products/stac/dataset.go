@@ -1,7 +1,6 @@
 package stac
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -192,28 +191,13 @@ func (a *assembly) addCoordinate(v *ingestor.Variable) error {
 		a.Variables = append(a.Variables, v)
 		return nil
 	}
-	same, err := sameValues(v, other)
-	if err == nil && !same {
+	same, err := cf.SameValues(v, other)
+	sameSystem := v.Attrs.Text("crs_wkt") == other.Attrs.Text("crs_wkt")
+	if err == nil && (!same || !sameSystem) {
 		err = fmt.Errorf("its %s differs from another asset's; "+
 			"give each a target of its own with the option assets", v.Name)
 	}
 	return err
-}
-
-func sameValues(a, b *ingestor.Variable) (bool, error) {
-	agree := func(key string) bool { return a.Attrs.Text(key) == b.Attrs.Text(key) }
-	sameMeaning := agree("units") && agree("crs_wkt") && cf.EncodingOf(a.Type, a.Attrs) == cf.EncodingOf(b.Type, b.Attrs)
-	if !sameMeaning || !slices.Equal(a.Shape, b.Shape) {
-		return false, nil
-	}
-	if a.Type == ingestor.String {
-		first, firstErr := cf.ReadText(a)
-		second, secondErr := cf.ReadText(b)
-		return slices.Equal(first, second), cmp.Or(firstErr, secondErr)
-	}
-	first, firstErr := cf.ReadRaw(a)
-	second, secondErr := cf.ReadRaw(b)
-	return bytes.Equal(first, second), cmp.Or(firstErr, secondErr)
 }
 
 // addTime gives the dataset the item's time, unless an asset has times of its own.

@@ -44,10 +44,10 @@ func (f *imageFile) plan(readHeader bool) error {
 	if err != nil {
 		return err
 	}
-	if found.grid.isKnown() {
+	if found.isKnown() {
 		f.planned.grid = found.grid
 	}
-	if !f.planned.grid.isKnown() {
+	if !f.planned.isKnown() {
 		return errors.New("neither the item nor the file says where it lies; leave it out with the option assets")
 	}
 	f.planned.bands = found.bands
@@ -120,9 +120,9 @@ func (i image) contradictedBy(file image) string {
 	case file.height != i.height || file.width != i.width || len(file.bands) != len(i.bands):
 		return fmt.Sprintf("%d bands of %d by %d pixels, and its item says %d of %d by %d",
 			len(file.bands), file.height, file.width, len(i.bands), i.height, i.width)
-	case file.grid.isKnown() && !i.isAt(file.grid):
+	case file.isKnown() && !i.isAt(file.grid):
 		return "another place than its item says"
-	case file.grid.isKnown() && !sameSystem(i.system, file.system):
+	case file.isKnown() && !sameSystem(i.system, file.system):
 		return "another reference system than its item says"
 	}
 	for n, planned := range i.bands {

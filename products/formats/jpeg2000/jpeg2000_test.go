@@ -84,6 +84,15 @@ func TestEveryTruncationIsAnError(t *testing.T) {
 	}
 }
 
+func TestPaddingMayFollowAPartWithNoLength(t *testing.T) {
+	const lengthOffset = 6
+	data := append(readSample(t, "one_row.j2k"), 0, 0, 0)
+	clear(data[bytes.LastIndex(data, []byte("\xff\x90\x00\x0a"))+lengthOffset:][:4])
+	if _, _, err := decodeAll(data); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	const size, style, hugeSize = "\xff\x51", "\xff\x52", "\x00\x01\x00\x00\x00\x01\x00\x00"
 	for _, c := range []struct {

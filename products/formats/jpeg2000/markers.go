@@ -207,12 +207,16 @@ func (m *Image) findTileParts(at int64, mainHeader []segment) ([][]tilePart, err
 // checkEnd refuses zeros where the EOC marker belongs. A download that was given its room beforehand and then broke
 // off leaves them, and they would decode without an error. A stream that only lacks the marker is whole.
 func (m *Image) checkEnd(afterParts int64) error {
-	marker := make([]byte, 2)
-	at := min(afterParts, m.stream.Size()-int64(len(marker)))
-	if err := rawdata.ReadFull(m.stream, marker, at); err != nil {
+	// A last part that states no length takes in the marker, and any padding after it.
+	const markerSize, maxPadding = 2, 256
+	end := min(afterParts+markerSize, m.stream.Size())
+	tail := make([]byte, min(end, maxPadding))
+	if err := rawdata.ReadFull(m.stream, tail, end-int64(len(tail))); err != nil {
 		return err
 	}
-	if binary.BigEndian.Uint16(marker) == 0 {
+	written := bytes.TrimRight(tail, "\x00")
+	hasMarker := bytes.HasSuffix(written, binary.BigEndian.AppendUint16(nil, markerEOC))
+	if !hasMarker && len(tail)-len(written) >= markerSize {
 		return errTruncated
 	}
 	return nil
