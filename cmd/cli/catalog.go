@@ -22,7 +22,11 @@ func intakeCommand(a *app) *cobra.Command {
 		// Python Firecube's scripts name the plugin, which the product makes needless.
 		Args: cobra.MaximumNArgs(1),
 	}
-	a.writesCatalog(cmd, func(_ context.Context, report *inspect.Report, entry catalog.Entry) ([]byte, error) {
+	a.writesCatalog(cmd, func(ctx context.Context, report *inspect.Report, entry catalog.Entry) ([]byte, error) {
+		if entry.Repository != nil && len(a.virtualPrefixes(ctx, report.URI)) > 0 {
+			a.logger.Warn("Intake does not follow the references of a virtual cube, so it cannot read these values; " +
+				"give readers the Python lines that the ingest prints, or copy the cube with `firecube ingest zarr`")
+		}
 		return catalog.Intake(report, entry)
 	})
 	return cmd

@@ -103,6 +103,7 @@ def test_changed_and_lost_files_are_found_and_mended(firecube, tmp_path):
     firecube.ingest("netcdf", source / "moved.nc", target, "--force-reingest")
     assert_like_a_copy(firecube, source, target)
     firecube("inspect", target, "--html", tmp_path / "page.html")
+    assert "Intake does not follow" in firecube("catalog", "intake", "-p", target).stderr
 
     write(source / "2.nc", [3, 4], **DEFLATED)
     assert "no longer has 2024-01-03" in firecube.ingest("netcdf", source, target, "--resume", expect=1).stderr
