@@ -213,11 +213,18 @@ func TestARunGivesWayToAnArrayThatItWouldNotMove(t *testing.T) {
 func TestALoggedCommitIsNeverLaidOverAnotherToolsStep(t *testing.T) {
 	store := filled(t, stepwiseRepository, kelvin("a", 0))
 	base := open(t, store).snapshot
+	endingAtBase, err := store.Get(t.Context(), icechunk.RepoKey)
+	must(t, err)
 	busy := meanwhile(store, whilePublishing, func() { appendByHand(t, store, []float64{0, 5}, 0, 7) })
 	refused(t, ingest(busy, nil, kelvin("b", 1)), "same chunks of v", "reset main to "+base.String())
 	refused(t, ingest(store, resume, kelvin("b", 1)), "reset main to "+base.String())
 	refused(t, adopt(store), "reset main to "+base.String())
 	open(t, store).expect(t, values{"time": {0, 5}, "v": {0, 7}})
+
+	must(t, store.Put(t.Context(), icechunk.RepoKey, endingAtBase)) // the reset that is advised
+	must(t, ingest(store, resume))
+	open(t, store).expect(t, values{"time": {0, 1}, "v": {0, 1}})
+	agreesWithLog(t, store)
 }
 
 func TestACopyThatLacksTheChunksOfItsLastCommitIsRefusedUntilItsItemsAreForced(t *testing.T) {

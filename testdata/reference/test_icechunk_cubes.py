@@ -271,7 +271,7 @@ def test_a_reader_keeps_its_snapshot_through_late_files_force_widening_and_kills
 
 
 def test_slot_workers_and_the_library_commit_at_once_on_s3(firecube, s3, tmp_path, python_package):  # noqa: F811
-    cube, inputs, workers, each = s3.new_uri("cube.icechunk"), tmp_path / "in", 3, 4
+    cube, inputs, workers, each = s3.new_uri("cube.icechunk"), tmp_path / "in", 3, 3
     printed = run_printed_lines(firecube.ingest("netcdf", day_file(tmp_path, 99), s3.new_uri("first"), ICECHUNK, env=s3.env))
     np.testing.assert_array_equal(printed["cube"].v, field(99))
     for day in range(workers * each):

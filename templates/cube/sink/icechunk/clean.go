@@ -4,7 +4,9 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 	"sync/atomic"
 
 	"github.com/firecube/firecube/chunkmanager"
@@ -47,6 +49,7 @@ func (f *Format) Clean(
 	if err != nil {
 		return planned, err
 	}
+	snapshots := slices.Collect(maps.Values(main.history.Snapshots)) // a tag or another branch counts too
 	abandoned := map[ice.ID]bool{}
 	for _, document := range left.Intents {
 		var declared intent
@@ -54,7 +57,7 @@ func (f *Format) Clean(
 			return planned, fmt.Errorf("the log's record of run %s is damaged: %w", left.ID, err)
 		}
 		// A commit whose reply was lost leaves its intent behind, and so does a copy whose log was taken first.
-		if !committed[declared.Change] && !hasChange(main.ancestry, declared.Change) {
+		if !committed[declared.Change] && !hasChange(snapshots, declared.Change) {
 			abandoned[numbered(declared.Change, 0)] = true
 		}
 		if !declared.Awaited.IsEmpty() {
