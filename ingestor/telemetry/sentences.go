@@ -72,7 +72,7 @@ func ForPeople(message string, terminal bool) string {
 	}
 	lines := strings.Split(message, "\n")
 	for i, line := range lines {
-		lines[i] = Escape(line)
+		lines[i] = Escape(strings.ReplaceAll(line, "\t", "    ")) // Tabs indent the lines of a stack trace.
 	}
 	return strings.Join(lines, "\n")
 }
