@@ -33,7 +33,7 @@ func OptionsOf(ctx ingestor.Context) (o Options, err error) {
 func (o Options) Combines() bool { return len(o.Combine) > 0 }
 
 // MethodFor returns the method of a variable, which is empty if the options give it none.
-// A mean or a sum of flags means nothing, so they take the maximum unless they are named.
+// A mean or a sum of flags means nothing, so they take the maximum unless they are named. Directions take the last.
 func (o Options) MethodFor(variable string, attrs ingestor.Attrs) Method {
 	if named := cmp.Or(o.Combine[variable], o.Combine[path.Base(variable)]); named != "" {
 		return named
@@ -42,7 +42,17 @@ func (o Options) MethodFor(variable string, attrs ingestor.Attrs) Method {
 	if isFlag && o.Combine[Others].Adds() {
 		return Max
 	}
+	if IsDirection(variable, attrs) && o.Combine[Others].Adds() {
+		return Last
+	}
 	return o.Combine[Others]
+}
+
+// IsDirection reports whether a variable holds bearings, of which 359 and 1 degrees do not have the mean 180.
+func IsDirection(variable string, attrs ingestor.Attrs) bool {
+	words := strings.ToLower(variable + attrs.Text("standard_name") + attrs.Text("long_name"))
+	isAngle := strings.HasPrefix(strings.ToLower(attrs.Text("units")), "deg")
+	return isAngle && (strings.Contains(words, "direction") || strings.Contains(words, "azimuth"))
 }
 
 // Method is a way to make one value of several. Missing values take no part in any.

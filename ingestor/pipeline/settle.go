@@ -59,9 +59,8 @@ func (c *chain) sample(ctx ingestor.Context, items []ingestor.Item, yield func(*
 func (c *chain) lend(ctx ingestor.Context, uri string, use func(*ingestor.Dataset) error) (err error) {
 	name, _, _ := strings.Cut(strings.ToLower(uri), "?")
 	takes := func(p ingestor.Plugin) bool {
-		endings := slices.Concat(p.Extensions, []string{"." + p.Name})
-		return p.Kind == ingestor.KindProduct &&
-			slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(strings.TrimRight(name, "/"), ending) })
+		fits := func(ending string) bool { return strings.HasSuffix(strings.TrimRight(name, "/"), ending) }
+		return p.Kind == ingestor.KindProduct && (fits("."+p.Name) || slices.ContainsFunc(p.Extensions, fits))
 	}
 	plugin := c.request.Plugin
 	if all := ingestor.Plugins(); slices.ContainsFunc(all, takes) && !takes(plugin) {

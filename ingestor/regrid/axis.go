@@ -46,7 +46,8 @@ func readAxis(g geo.Group, v *ingestor.Variable, even axis, isLongitude bool) (a
 		a.edges = append(a.edges, (centres[i]+centre)/2)
 	}
 	a.edges = append(a.edges, centres[last]+(centres[last]-centres[last-1])/2)
-	if bounds := g.Find(v.Attrs.Text("bounds")); geo.IsNumeric(bounds) && slices.Equal(bounds.Shape, []int{a.count, 2}) {
+	bounds := g.Find(v.Attrs.Text("bounds"))
+	if geo.IsNumeric(bounds) && slices.Equal(bounds.Shape, []int{a.count, 2}) {
 		pairs, err := cf.ReadFloats(bounds)
 		if err != nil {
 			return a, err

@@ -2,7 +2,6 @@ package regrid
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"image"
 	"math"
@@ -71,7 +70,7 @@ func (c *cloud) checkFixed(pixels image.Rectangle) error {
 					return err
 				}
 				if slices.Compare(want, got) != 0 {
-					return errors.New("the pixels move along " + p.Dims[p.outer[0]] + "; split the file, so that each has one map")
+					return fmt.Errorf("the pixels move along %s; split the file into single maps", p.Dims[p.outer[0]])
 				}
 			}
 		}
@@ -144,12 +143,12 @@ const spacingSamples = 2000
 
 // measureRows finds the spacing of a cloud that has rows and columns, from its spots in C order.
 func measureRows(spots []spot, columns int) spacing {
+	byPixel := func(s spot, pixel int32) int { return cmp.Compare(s.pixel, pixel) }
 	// toNeighbour takes the nearer of two, since the other may lie beyond a gap between swaths.
 	toNeighbour := func(s spot, step int) float64 {
 		nearest := math.Inf(1)
 		for _, pixel := range []int32{s.pixel - int32(step), s.pixel + int32(step)} {
-			i, found := slices.BinarySearchFunc(spots, pixel, func(s spot, pixel int32) int { return cmp.Compare(s.pixel, pixel) })
-			if found {
+			if i, found := slices.BinarySearchFunc(spots, pixel, byPixel); found {
 				nearest = min(nearest, math.Sqrt(float64(s.squaredTo(spots[i].vector))))
 			}
 		}
@@ -165,16 +164,23 @@ func measureRows(spots []spot, columns int) spacing {
 	return spacing{quantile(sides, 0.5), justOverHalf * quantile(diagonals, nearlyAll)}
 }
 
-// measureList finds the spacing of a cloud whose order says nothing.
+// measureList finds the spacing of a cloud whose order says nothing. Scattered points have no gap to be closed.
 func measureList(t *tree) spacing {
-	// On a square grid, the eighth neighbour lies across a diagonal. The pixel itself counts as one more.
-	const neighbours, most, shareOfDiagonal = 8 + 1, 0.9, 0.7
-	var diagonals []float64
+	// On a square grid, the eighth neighbour lies across a diagonal. A pixel is its own neighbour 0.
+	const neighbours, most, shareOfDiagonal = 8, 0.9, 0.7
+	// On any grid the third neighbour is about as near as the first. Among random points it is nearly twice as far.
+	const fewestOfGrid, leastEvenness = 32, 0.7
+	var diagonals, evenness []float64
 	for s := range someOf(t.spots) {
-		found := t.nearest(s.vector, math.MaxFloat32, make([]match, 0, neighbours))
-		diagonals = append(diagonals, math.Sqrt(float64(found[len(found)-1].squared)))
+		found := t.nearest(s.vector, math.MaxFloat32, make([]match, 0, neighbours+1))
+		distance := func(n int) float64 { return math.Sqrt(float64(found[min(n, len(found)-1)].squared)) }
+		diagonals, evenness = append(diagonals, distance(neighbours)), append(evenness, distance(1)/distance(3))
 	}
-	return spacing{quantile(diagonals, 0.5) / math.Sqrt2, shareOfDiagonal * quantile(diagonals, most)}
+	apart := spacing{usual: quantile(diagonals, 0.5) / math.Sqrt2}
+	if len(t.spots) >= fewestOfGrid && quantile(evenness, 0.5) >= leastEvenness {
+		apart.gap = shareOfDiagonal * quantile(diagonals, most)
+	}
+	return apart
 }
 
 // someOf yields spots from all over a list, at steps that do not keep to one column.

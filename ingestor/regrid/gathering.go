@@ -90,7 +90,8 @@ func (g gathering) cells(region ingestor.Region, dst []combine.Cell) (found bool
 			}
 			if sums == nil {
 				var done func()
-				if sums, done, err = borrow(&g.blocks, mapKey{g.source, fmt.Sprint(outer)}, g.item, g.gather(outer)); err != nil {
+				key := mapKey{g.source, fmt.Sprint(outer)}
+				if sums, done, err = borrow(&g.blocks, key, g.item, g.gather(outer)); err != nil {
 					return err
 				}
 				defer done()
@@ -157,19 +158,26 @@ func (g gathering) gather(outer []int) func() (kept[*totals], error) {
 
 // fold adds pixels to their cells. Within an item, the first and the last go by the order in which it holds them.
 func (t totals) fold(cells []uint8, values []float64, method combine.Method) {
-	adds := method.Adds()
+	sums, counts := t.values, t.counts[:len(t.values)]
+	if cells = cells[:len(values)]; method.Adds() {
+		for i, value := range values {
+			if cell := cells[i]; !math.IsNaN(value) {
+				sums[cell] += value
+				counts[cell]++
+			}
+		}
+		return
+	}
+	isLast, isMin, isMax := method == combine.Last, method == combine.Min, method == combine.Max
 	for i, value := range values {
 		if math.IsNaN(value) {
 			continue
 		}
-		switch cell := cells[i]; {
-		case adds:
-			t.values[cell] += value
-		case t.counts[cell] == 0, method == combine.Last,
-			method == combine.Min && value < t.values[cell], method == combine.Max && value > t.values[cell]:
-			t.values[cell] = value
+		chosen := &t.values[cells[i]]
+		if counts[cells[i]] == 0 || isLast || isMin && value < *chosen || isMax && value > *chosen {
+			*chosen = value
 		}
-		t.counts[cells[i]]++
+		counts[cells[i]]++
 	}
 }
 

@@ -176,8 +176,11 @@ func (c curve) at(t float64) point {
 
 // row returns the curve along a row, which counts in steps.
 func (l *leaf) row(t float64) (c curve) {
-	for power := range c {
-		c[power] = curve{l.terms[0][power], l.terms[1][power], l.terms[2][power], l.terms[3][power], l.terms[4][power]}.at(t)
+	c = l.terms[degree]
+	for row := degree - 1; row >= 0; row-- {
+		for power := range c {
+			c[power] = c[power].times(t).plus(l.terms[row][power])
+		}
 	}
 	return c
 }

@@ -46,8 +46,8 @@ func (it *item) reachOf(c *cloud) (*reach, error) {
 				return nil, 0, err
 			}
 			// A pixel always counts for the cell in which it lies.
-			halfDiagonal := math.Hypot(it.target.step.x, it.target.step.y) / 2 * metresIn(it.target.system) / earthRadius
-			r.radius = max(apart.gap, halfDiagonal)
+			diagonal := math.Hypot(it.target.step.x, it.target.step.y) * metresIn(it.target.system)
+			r.radius = max(apart.gap, diagonal/2/earthRadius)
 		}
 		r.covered, err = c.cellsWithin(r.radius, it.target)
 		return r, overhead, err
@@ -132,7 +132,8 @@ func (r *reach) pick(t *tree, grid *target, cells image.Rectangle) (pixels []int
 	for _, square := range squares(cells, side) {
 		// No cell of a square lies twice as far from its middle as its corners do.
 		middle, spread := vectorOf(square.Min.Add(square.Max).Div(2)), float32(0)
-		for _, corner := range []image.Point{square.Min, square.Max, {square.Min.X, square.Max.Y}, {square.Max.X, square.Min.Y}} {
+		low, high := square.Min, square.Max
+		for _, corner := range []image.Point{low, high, {low.X, high.Y}, {high.X, low.Y}} {
 			spread = max(spread, middle.squaredTo(vectorOf(corner)))
 		}
 		around := r.radius + 2*math.Sqrt(float64(spread))

@@ -30,10 +30,13 @@ func (it *item) rebuild(ctx ingestor.Context, source *ingestor.Dataset, at strin
 		switch l := it.layerOf[v]; {
 		case it.spent[v] || it.steps.replaces(v, l):
 			continue
+		case l == nil && it.steps != nil && it.combining.Combines() && describesItem(g, v):
+			it.warnOfLoss(ctx, g, v, "it describes a whole item, whose pixels are binned by their own times")
+			continue
 		case l != nil && isMap(g, v):
 			kept = *it.regridded(g, v, l)
 		case slices.ContainsFunc(it.layers, func(l *layer) bool { return l.touches(v) }):
-			it.warnOfLoss(ctx, g, v)
+			it.warnOfLoss(ctx, g, v, "it lies along only one side of the source's grid")
 			continue
 		case v.Attrs["grid_mapping_name"] != nil:
 			continue
@@ -56,14 +59,24 @@ func (it *item) rebuild(ctx ingestor.Context, source *ingestor.Dataset, at strin
 	return group
 }
 
+// describesItem reports whether a variable that is no map says something of its item, and labels no map's values.
+func describesItem(g geo.Group, v *ingestor.Variable) bool {
+	isItsBounds := func(other *ingestor.Variable) bool {
+		return other.Attrs.Text("bounds") == v.Name && cf.IsTime(other) && len(other.Dims) == 0
+	}
+	if v.Attrs[ingestor.AttrLabels] != nil || slices.Equal(v.Dims, []string{v.Name}) {
+		return false
+	}
+	return cf.IsTime(v) || !g.Auxiliary()[v.Name] || slices.ContainsFunc(g.Variables, isItsBounds)
+}
+
 // warnOfLoss says once that data which is no map is left out.
-func (it *item) warnOfLoss(ctx ingestor.Context, g geo.Group, v *ingestor.Variable) {
+func (it *item) warnOfLoss(ctx ingestor.Context, g geo.Group, v *ingestor.Variable, cause string) {
 	if !isMap(g, v) || g.Auxiliary()[v.Name] {
 		return
 	}
 	if _, said := it.warned.LoadOrStore(g.PathOf(v.Name), true); !said {
-		ctx.Logger().Warn("a variable is left out, since it lies along the source's grid and has no place on the new one",
-			"variable", g.PathOf(v.Name))
+		ctx.Logger().Warn("a variable is left out, since "+cause, "variable", g.PathOf(v.Name))
 	}
 }
 
@@ -76,7 +89,8 @@ var placeAttrs = []string{
 func withoutPlace(attrs ingestor.Attrs) ingestor.Attrs {
 	rest := without(attrs)
 	maps.DeleteFunc(rest, func(name string, _ any) bool {
-		return geo.IsDerived(name) || slices.ContainsFunc(placeAttrs, func(s string) bool { return strings.HasPrefix(name, s) })
+		begins := func(start string) bool { return strings.HasPrefix(name, start) }
+		return geo.IsDerived(name) || slices.ContainsFunc(placeAttrs, begins)
 	})
 	return rest
 }

@@ -15,9 +15,9 @@ import (
 func TestPositionsAreWithinAThousandthOfAPixel(t *testing.T) {
 	const satellite = "+proj=geos +h=35786023 +lon_0=-75 +sweep=x +ellps=GRS80"
 	for _, c := range []struct {
-		source, target   string
-		pixel, cell      float64
-		westward, upward float64
+		source, target string
+		pixel, cell    float64
+		west, north    float64
 	}{
 		{"EPSG:32633", "EPSG:3035", 10, 20, 4_500_000, 2_900_000},
 		{satellite, "EPSG:4326", 2004, 0.1, -160, 30},
@@ -28,11 +28,13 @@ func TestPositionsAreWithinAThousandthOfAPixel(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		grid, err := newTarget(Options{CRS: c.target, Resolution: []float64{c.cell}, Origin: []float64{c.westward, c.upward}})
+		o := Options{CRS: c.target, Resolution: []float64{c.cell}, Origin: []float64{c.west, c.north}}
+		grid, err := newTarget(o)
 		if err != nil {
 			t.Fatal(err)
 		}
-		w, err := newWarp(&raster{system: system, x: axis{count: 9, step: c.pixel}, y: axis{count: 9, step: -c.pixel}}, grid)
+		source := &raster{system: system, x: axis{count: 9, step: c.pixel}, y: axis{count: 9, step: -c.pixel}}
+		w, err := newWarp(source, grid)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -69,7 +71,8 @@ func TestTheTreeFindsWhatLookingAtAllPixelsDoes(t *testing.T) {
 func TestSpilledBytesComeBack(t *testing.T) {
 	s := spill{folder: t.TempDir()}
 	first, second := bytes.Repeat([]byte{1}, leastSpilled), bytes.Repeat([]byte{2, 3}, leastSpilled)
-	for kept, want := range map[*io.SectionReader][]byte{s.keep(nil, first): first, s.keep(second[:3], second[3:]): second} {
+	all := map[*io.SectionReader][]byte{s.keep(nil, first): first, s.keep(second[:3], second[3:]): second}
+	for kept, want := range all {
 		if got, err := io.ReadAll(kept); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("%d bytes came back as %d others (%v)", len(want), len(got), err)
 		}

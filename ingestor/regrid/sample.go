@@ -140,7 +140,8 @@ func (s *sampling[T]) locate(xs, ys []int32, l *leaf, first image.Point, origin 
 func (l *loaded[T]) nearest(dst []T, xs, ys []int32) {
 	width, height := uint32(l.pixels.Dx()), uint32(l.pixels.Dy())
 	for i := range dst {
-		if column, row := uint32(xs[i])>>kernel.FractionBits, uint32(ys[i])>>kernel.FractionBits; column < width && row < height {
+		column, row := uint32(xs[i])>>kernel.FractionBits, uint32(ys[i])>>kernel.FractionBits
+		if column < width && row < height {
 			dst[i] = l.values[row*width+column]
 		}
 	}

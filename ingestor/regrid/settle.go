@@ -58,7 +58,9 @@ func (s *Stage) Settle(from host.Samples) (map[string]any, error) {
 		return nil, err
 	}
 	s.target.Store(t)
-	settled := map[string]any{"grid_crs": o.CRS, "grid_resolution": listed(o.Resolution...), "grid_origin": listed(o.Origin...)}
+	settled := map[string]any{
+		"grid_crs": o.CRS, "grid_resolution": listed(o.Resolution...), "grid_origin": listed(o.Origin...),
+	}
 	if o.Bounds != s.Bounds {
 		settled["grid_bounds"] = o.Bounds
 	}

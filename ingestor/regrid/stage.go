@@ -115,17 +115,13 @@ func (s *Stage) methodFor(at string, v *ingestor.Variable, coarsening float64) M
 
 // isClass reports whether a variable's values stand for words or colours.
 func isClass(v *ingestor.Variable) bool {
-	return v.Type == ingestor.Bool || slices.ContainsFunc([]string{"flag_values", "flag_masks", "flag_meanings", "colormap"},
-		func(name string) bool { return v.Attrs[name] != nil })
+	signs := []string{"flag_values", "flag_masks", "flag_meanings", "colormap"}
+	return v.Type == ingestor.Bool || slices.ContainsFunc(signs, func(name string) bool { return v.Attrs[name] != nil })
 }
 
 // canBlend is false where the value between two others means nothing, as that between 359 and 1 degrees.
-func canBlend(v *ingestor.Variable) bool { return !isClass(v) && !cf.IsTime(v) && !isDirection(v) }
-
-func isDirection(v *ingestor.Variable) bool {
-	words := strings.ToLower(v.Name + v.Attrs.Text("standard_name") + v.Attrs.Text("long_name"))
-	isAngle := strings.HasPrefix(strings.ToLower(v.Attrs.Text("units")), "deg")
-	return isAngle && (strings.Contains(words, "direction") || strings.Contains(words, "azimuth"))
+func canBlend(v *ingestor.Variable) bool {
+	return !isClass(v) && !cf.IsTime(v) && !combine.IsDirection(v.Name, v.Attrs)
 }
 
 // CheckNames refuses a name in the option resampling that no item has on a regular or projected grid.

@@ -65,10 +65,14 @@ func (s *Stage) open(root *ingestor.Dataset) (*item, error) {
 			if err := it.findClouds(g, groups, rank); err != nil {
 				return it, err
 			}
+			if rank == 1 && it.hasMaps(g.Dataset) {
+				it.spendStrays(g)
+			}
 		}
 	}
 	if len(it.layers) == 0 {
-		return it, errors.New("none of its variables says where it lies, by a known grid or by longitudes and latitudes")
+		return it, errors.New("none of its variables says where it lies, by a known grid or by longitudes " +
+			"and latitudes; if the option variables leaves those out, add them to it")
 	}
 	return it, nil
 }
@@ -175,6 +179,22 @@ func (it *item) findClouds(g geo.Group, all []geo.Group, rank int) error {
 		it.layerOf[v], it.spent[lon], it.spent[lat] = it.layers[i], true, true
 	}
 	return nil
+}
+
+// spendStrays drops the lists that describe pixels of which the item has no data, as when the run
+// selects the flashes of a lightning file and not its events.
+func (it *item) spendStrays(g geo.Group) {
+	auxiliary := g.Auxiliary()
+	describes := func(v *ingestor.Variable) bool { return it.layerOf[v] == nil && (auxiliary[v.Name] || cf.IsTime(v)) }
+	for _, list := range g.Variables {
+		if len(list.Dims) != 1 || list.Shape[0] <= 2 || !describes(list) || !geo.IsNumeric(list) {
+			continue
+		}
+		liesAlong := func(v *ingestor.Variable) bool { return !describes(v) && slices.Contains(v.Dims, list.Dims[0]) }
+		if list.Name != list.Dims[0] && !slices.ContainsFunc(g.Variables, liesAlong) {
+			it.spent[list] = true
+		}
+	}
 }
 
 // matchByLengths finds a variable's positions in a group where HDF5 has named no dimension, as in GPM's files.

@@ -99,7 +99,8 @@ type target struct {
 
 // newTarget takes options that leave nothing open.
 func newTarget(o Options) (t *target, err error) {
-	t = &target{origin: point{o.Origin[0], o.Origin[1]}, step: point{o.Resolution[0], o.Resolution[len(o.Resolution)-1]}}
+	t = &target{origin: point{o.Origin[0], o.Origin[1]}}
+	t.step = point{o.Resolution[0], o.Resolution[len(o.Resolution)-1]}
 	if t.system, err = geo.Parse(o.CRS); err != nil {
 		return nil, err
 	}
@@ -248,7 +249,8 @@ func (t *target) windowFor(covered image.Rectangle, wholeBlocks bool) (image.Rec
 	case window.Empty(): // the cube cuts what lies outside its bounds, and says so
 		window.Min = image.Pt(t.extent.Max.X, t.extent.Min.Y)
 	case max(window.Dx(), window.Dy()) > maxSide || window.Dx()*window.Dy() > maxWindow:
-		return window, tooLarge("it would cover", window, fmt.Sprint(maxSide, " a side and ", maxWindow, " for an item"))
+		limit := fmt.Sprint(maxSide, " a side and ", maxWindow, " for an item")
+		return window, tooLarge("it would cover", window, limit)
 	case t.bounded && wholeBlocks:
 		window = squaresAround(window.Sub(t.extent.Min), blockSide).Add(t.extent.Min).Intersect(t.extent)
 	}

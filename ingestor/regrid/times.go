@@ -59,7 +59,7 @@ func (it *item) findPixelTimes(g geo.Group, f frame) *pixelTimes {
 	return best
 }
 
-// readUnits reports whether the variable counts time: from an epoch, or from the item's time as GHRSST's sst_dtime does.
+// readUnits reports whether the variable counts time: from an epoch, or from the item's, as GHRSST's sst_dtime.
 func (t *pixelTimes) readUnits() bool {
 	if units, err := cf.UnitsOf(t.Attrs); cf.IsTime(t.Variable) && err == nil {
 		t.epoch, t.step, t.calendar = physical.Seconds(units.Epoch), units.Step.Seconds(), units.Calendar

@@ -69,7 +69,8 @@ func (it *item) rotated(g geo.Group, v *ingestor.Variable, l *layer) (*ingestor.
 	}
 	partners := slices.DeleteFunc(slices.Clone(g.Variables), func(other *ingestor.Variable) bool {
 		own := it.layerOf[other]
-		return own == nil || own.warp == nil || !it.followsAxes(other, own) || !areComponents(v, other) && !areComponents(other, v)
+		isPair := areComponents(v, other) || areComponents(other, v)
+		return !isPair || own == nil || own.warp == nil || !it.followsAxes(other, own)
 	})
 	isNorthUp := l.raster.system.Method == geo.Geographic
 	method := it.methodFor(g.PathOf(v.Name), v, l.warp.coarsening)
@@ -80,7 +81,7 @@ func (it *item) rotated(g geo.Group, v *ingestor.Variable, l *layer) (*ingestor.
 	case isNorthUp:
 		return byCompass(own), nil
 	case len(partners) != 1:
-		return nil, errors.New(cause + "the item has no other component with which to turn it to east and north" + wayOut)
+		return nil, errors.New(cause + "the item lacks the other component, which turning it needs" + wayOut)
 	}
 	other, err := it.resampled(partners[0], it.layerOf[partners[0]], method)
 	if err != nil {

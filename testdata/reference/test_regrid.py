@@ -287,6 +287,20 @@ def test_a_cell_takes_the_nearest_pixel_within_the_radius(firecube, tmp_path, cr
     assert not filled[distance * EARTH > 45_000].any()
 
 
+def test_the_default_radius_fills_a_reduced_grid_and_not_the_land_between_stations(firecube, tmp_path):
+    rows = np.arange(-88.5, 90, 3)
+    counts = np.maximum(12, 120 * np.cos(np.radians(rows))).astype(int)
+    reduced = np.concatenate([np.arange(count) * 360 / count for count in counts]), rows.repeat(counts)
+    stations = np.random.default_rng(8).uniform(-60, 60, (2, 200))
+    for name, (lon, lat) in {"reduced": reduced, "stations": stations}.items():
+        path = write_map(tmp_path / f"{name}.nc", lon, lat, dims=("point",), north=lat)
+        firecube.ingest("netcdf", path, tmp_path / name, grid_resolution=1)
+    got = opened(tmp_path / "reduced").north
+    assert got.count() == 180 * 360
+    assert abs(got - got.lat).max() < 2.6
+    assert 200 <= opened(tmp_path / "stations").north.count() < 600
+
+
 def test_a_day_is_binned_at_each_pixels_time_in_any_order(firecube, tmp_path):
     rng, paths = np.random.default_rng(5), []
     total, count = np.zeros((2, 90, 180)), np.zeros((2, 90, 180))

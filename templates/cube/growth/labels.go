@@ -98,6 +98,8 @@ type Labels struct {
 	Room []Label
 	// Window crops a lattice, and makes room for all of itself.
 	Window *Window
+	// Regridded says that the product has cut them to that already, so those outside it only stand for the rest.
+	Regridded bool
 	// Single says that the numbers were rounded to float32.
 	Single bool
 }

@@ -161,6 +161,10 @@ func (l *Line) layLattice(stored []Label, items []*Labels) error {
 		}
 		from, to = min(from, lowest), max(to, highest)
 		if !slices.ContainsFunc(stretches, func(s stretch) bool { return s.from <= s.to }) && len(stored) == 0 {
+			if items[0].Regridded {
+				return fmt.Errorf("no file reaches the grid, which lies from %g to %g; check bbox, which is WEST,SOUTH,"+
+					"EAST,NORTH in degrees, or grid_bounds, which is in the units of the grid", window.Min, window.Max)
+			}
 			return fmt.Errorf("no file has a cell between %g and %g, as they lie from %g to %g; "+
 				"give grid_bounds in the units of the grid", window.Min, window.Max, grid.first.value, grid.last.value)
 		}

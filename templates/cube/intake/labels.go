@@ -175,6 +175,7 @@ func (r *Reader) labelByIdentifier(c *contents, h *Header, dim string) error {
 func withBounds(labels *growth.Labels) error {
 	if room := labels.Room; len(room) == 2 {
 		labels.Window, labels.Room = &growth.Window{Min: room[0].Number, Max: room[1].Number}, nil
+		labels.Regridded = true
 	}
 	if len(labels.Room) > 0 || !growth.IsEvenlySpaced(labels.List, labels.Single) {
 		return fmt.Errorf("a lattice must be evenly spaced, and %s its two bounds", ingestor.AttrRoom)

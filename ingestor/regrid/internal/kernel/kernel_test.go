@@ -23,7 +23,8 @@ func TestPositionsAreThoseOfThePortableCode(t *testing.T) {
 }
 
 func randomPicture(random *rand.Rand, side int) *Picture {
-	p := &Picture{Values: make([]uint16, side*side), Width: side, Height: side, Fill: 40_000, Signed: random.IntN(2) == 0}
+	p := &Picture{Values: make([]uint16, side*side), Width: side, Height: side, Fill: 40_000}
+	p.Signed = random.IntN(2) == 0
 	for i := range p.Values {
 		if p.Values[i] = uint16(random.Uint32()); i < 5*side {
 			p.Values[i] = p.Fill

@@ -21,7 +21,9 @@ func (p *Picture) blendVector(dst []uint16, xs, ys []int32) int {
 	if !accelerated {
 		return 0
 	}
-	constants := blendConstants{width: int32(p.Width), height: int32(p.Height), fill: int32(p.Fill), weight: 1.0 / wholePixel}
+	constants := blendConstants{
+		width: int32(p.Width), height: int32(p.Height), fill: int32(p.Fill), weight: 1.0 / wholePixel,
+	}
 	if p.Signed {
 		constants.sign = 1 << 15
 	}
