@@ -2,10 +2,7 @@ package icechunk
 
 import (
 	"context"
-	"errors"
 	"maps"
-	"slices"
-	"sync"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/storage"
@@ -146,82 +143,4 @@ func (b *branch) lastChecked(last map[ice.ID]bool) (trusted *ice.SnapshotInfo) {
 		}
 	}
 	return nil
-}
-
-// surveyUnfinished says whether the records of dead runs can still be published.
-func (f *Format) surveyUnfinished(
-	ctx context.Context, store storage.Store, state *chunkmanager.State, main *branch,
-) (*sink.Survey, error) {
-	records, err := pendingRecords(state)
-	if err != nil {
-		return nil, err
-	}
-	records = slices.DeleteFunc(records, main.has)
-	shown := main.tip
-	if len(records) > 0 && !records[0].Restores.IsZero() { // the log has gone back, and main is about to
-		if shown, err = main.repository.Snapshot(ctx, records[0].Restores); err != nil {
-			return nil, err
-		}
-	}
-	survey, err := f.survey(ctx, store, state, main, shown, true)
-	if err != nil {
-		return nil, err
-	}
-	view := shownBy(survey.View)
-	view.Store = withRecords(view.Store, main.repository, sourcesOf(state), records)
-	// What readers do not see yet is in the records, and in no snapshot.
-	survey.Behind, survey.Unpublished = nil, len(records) > 0
-	for _, r := range records {
-		if !r.Restores.IsZero() {
-			continue
-		}
-		collision, err := main.collision(ctx, r, survey.Cube)
-		if err != nil {
-			return nil, err
-		}
-		if collision != "" {
-			problem := "another tool has " + collision + " since the last commit, which is not published yet"
-			survey.Conflicts = append(survey.Conflicts, sink.Finding{Key: ice.Main, Problem: problem})
-		}
-		for i := range survey.Conflicts {
-			survey.Conflicts[i].Advice = adviseReset(r)
-		}
-		lost, err := lostKeys(ctx, store, r, survey.Cube)
-		if err != nil {
-			return nil, err
-		}
-		survey.Lost = append(survey.Lost, lost...)
-	}
-	return survey, nil
-}
-
-// lostKeys returns the Zarr keys of a record's chunks whose objects are not in the store.
-func lostKeys(ctx context.Context, store storage.Store, r *record, cube *model.Cube) (lost []string, _ error) {
-	keys := map[ice.ID][]string{}
-	for _, a := range cube.Arrays {
-		if r.Arrays[a.Path] == nil {
-			continue
-		}
-		for _, chunk := range r.Arrays[a.Path].Set {
-			if !chunk.Object.IsZero() {
-				keys[chunk.Object] = append(keys[chunk.Object], a.Zarr.Key(a.Path, positionOf(chunk.At)))
-			}
-		}
-	}
-	var mu sync.Mutex
-	requests, ctx := storage.RequestGroup(ctx)
-	for object, held := range keys {
-		requests.Go(func() error {
-			_, err := store.Stat(ctx, ice.ChunkKey(object))
-			if errors.Is(err, storage.ErrNotFound) {
-				mu.Lock()
-				defer mu.Unlock()
-				lost = append(lost, held...)
-			}
-			return storage.UnlessMissing(err)
-		})
-	}
-	err := requests.Wait()
-	slices.Sort(lost)
-	return lost, err
 }
