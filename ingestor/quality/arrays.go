@@ -9,6 +9,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/computed"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/ingestor/physical"
@@ -39,8 +40,9 @@ func (r Rules) Subjects(
 		for _, v := range group.Variables {
 			time := along(group, v)
 			isData := data[v] && geo.IsNumeric(v) && (time >= 0 || !hasSteps)
-			rule, applies := r.ForVariable(group.PathOf(v.Name), isData)
-			if !applies {
+			name, isJudged := judgedAs(v)
+			rule, applies := r.ForVariable(group.PathOf(name), isData)
+			if !isJudged || !applies {
 				continue
 			}
 			input, err := physical.InputOf(v, choice)
@@ -51,6 +53,15 @@ func (r Rules) Subjects(
 		}
 	}
 	return subjects, nil
+}
+
+// judgedAs returns the name whose rule is for a variable. The inputs of a result that
+// the cube works out are judged in its place, but not the periods of totals.
+func judgedAs(v *ingestor.Variable) (name string, isJudged bool) {
+	if input, isCopy := computed.InputIn(v.Attrs); isCopy {
+		return input.Result, input.Name != computed.PeriodInput
+	}
+	return v.Name, true
 }
 
 // Path is the variable's.

@@ -121,7 +121,7 @@ func (g *gate) judgeDataset(ctx ingestor.Context, root *ingestor.Dataset) error 
 		return err
 	}
 	for _, s := range subjects {
-		if computed.IsPlaceholder(s.Variable) && s.Ranged {
+		if computed.IsInternal(s.Variable) && s.Ranged {
 			return fmt.Errorf("check_range: the cube works %s out from several files; judge it with `firecube check`", s.Path())
 		}
 		if computed.IsPlaceholder(s.Variable) { // the copies of its inputs are judged in its place
