@@ -113,6 +113,23 @@ func (r *Records) Contributions(l Receipt) (all []*Contribution, err error) {
 	return all, nil
 }
 
+// NewestIn returns the latest time of a value that has gone into a bin, or the bin's start if all are missing.
+func (r *Records) NewestIn(bin Bin) (cf.Time, error) {
+	newest := bin.Time
+	for _, key := range r.Receipts()[bin] {
+		contributions, err := r.Contributions(Receipt{bin, key})
+		if err != nil {
+			return newest, err
+		}
+		for _, c := range contributions {
+			if c.Digest != 0 && c.Time.Compare(newest) > 0 {
+				newest = c.Time
+			}
+		}
+	}
+	return newest, nil
+}
+
 // partsOf checks a series, and returns where its part lies. Labels that were inserted may have cut it up.
 func (r *Records) partsOf(s series) ([]ingestor.Region, error) {
 	parts, err := parseParts(s.Part)

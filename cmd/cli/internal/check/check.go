@@ -70,7 +70,7 @@ func Run(ctx context.Context, manager *chunkmanager.Manager, request Request) (R
 	if report.Kind == "table" {
 		err = c.checkTable(ctx, manager)
 	} else {
-		err = c.checkCube(ctx, report)
+		err = c.checkCube(ctx, report, manager.State())
 	}
 	return c.Result, err
 }

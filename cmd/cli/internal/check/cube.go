@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/cmd/cli/internal/coverage"
 	"github.com/firecube/firecube/cmd/cli/internal/inspect"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
@@ -14,7 +16,7 @@ import (
 	"github.com/firecube/firecube/templates/cube/model"
 )
 
-func (c *checker) checkCube(ctx context.Context, report *inspect.Report) error {
+func (c *checker) checkCube(ctx context.Context, report *inspect.Report, state *chunkmanager.State) error {
 	c.Unit = "step"
 	cube := report.Model()
 	if len(report.Variables) == 0 {
@@ -35,8 +37,7 @@ func (c *checker) checkCube(ctx context.Context, report *inspect.Report) error {
 			c.noData(times.Name)
 			continue
 		}
-		last, _ := steps.Find(times.Last)
-		if err := c.checkAge(times, urisOf(steps[last].Holders())); err != nil {
+		if err := c.checkAxisAge(state, cube, axis, *times); err != nil {
 			return err
 		}
 		c.checkGaps(times, steps[chosen[axis][0]].Time)
@@ -56,6 +57,20 @@ func (c *checker) checkCube(ctx context.Context, report *inspect.Report) error {
 		}
 	}
 	return nil
+}
+
+// checkAxisAge takes a bin to be as old as the newest value in it, since its label is its start.
+func (c *checker) checkAxisAge(state *chunkmanager.State, cube *model.Cube, axis int, times coverage.Coverage) error {
+	steps := cube.Timelines[axis]
+	last, _ := steps.Find(times.Last)
+	if c.MaxAge > 0 && !cube.Combine.TimeBin.IsZero() {
+		newest, err := model.NewRecords(state, cube).NewestIn(model.Bin{Axis: axis, Time: times.Last})
+		if err != nil {
+			return err
+		}
+		times.Last, times.End = newest, times.Calendar.Format(newest)
+	}
+	return c.checkAge(&times, urisOf(steps[last].Holders()))
 }
 
 func (c *checker) subjectsOf(report *inspect.Report) ([]quality.Subject, error) {
