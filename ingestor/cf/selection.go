@@ -28,6 +28,8 @@ type Selection struct {
 	inputs, results []string
 	// makesRows is set if the run writes a table.
 	makesRows bool
+	// namesLater is set if a file's variable gets its name from the path, after Apply.
+	namesLater bool
 
 	mutex sync.Mutex
 	seen  map[string]bool // the path of every variable in any dataset so far
@@ -125,12 +127,14 @@ func (s *Selection) chooseGroup(dataset *ingestor.Dataset, group string) (*inges
 	}
 	inside := slices.DeleteFunc(slices.Clone(tree.paths), func(p string) bool { return !isBelow(p, top) })
 	s.remember(inside)
+	inputs := s.inputsIn(tree, top)
+	isNamed := func(p string) bool { return matchesAny(s.Variables, p) }
+	keepsAll := len(s.Variables) == 0 || s.namesLater && len(inputs) == 0 && !slices.ContainsFunc(inside, isNamed)
 	for _, p := range inside {
-		if (len(s.Variables) == 0 || matchesAny(s.Variables, p)) && !matchesAny(s.DropVariables, p) {
+		if (keepsAll || isNamed(p)) && !matchesAny(s.DropVariables, p) {
 			tree.keep(p)
 		}
 	}
-	inputs := s.inputsIn(tree, top)
 	if len(tree.kept) == 0 && (len(s.results) == 0 || len(inputs) == 0) {
 		if err := checkNames("variables", s.Variables, inside); err != nil {
 			return nil, fmt.Errorf("%w: %w", ingestor.ErrNothingSelected, err)

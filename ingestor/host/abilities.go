@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/pieces"
 )
 
@@ -36,8 +37,9 @@ type Abilities struct {
 	Memory       func() ([]byte, error)
 	Recall       func([]byte) error
 
-	// KeepInputs is that of cf.Selection, for a product that embeds it.
-	KeepInputs func(inputs, results []string) (isDropped func(result string) bool)
+	// KeepInputs and SelectAfterNaming are those of cf.Selection, for a product that embeds it.
+	KeepInputs        func(inputs, results []string) (isDropped func(result string) bool)
+	SelectAfterNaming func() cf.Reselector
 	// Preview says in sentences what a dry run over so many items has learned of their values.
 	Preview func(items int) []string
 	// Settle is a Settler's. Infer is set for a product behind transforms, and has them settle on a run's items.
@@ -93,6 +95,7 @@ type Peers struct {
 // Selector is a product that can keep variables which its options leave out, for expressions to read.
 type Selector interface {
 	KeepInputs(inputs, results []string) (isDropped func(result string) bool)
+	SelectAfterNaming() cf.Reselector
 }
 
 // Computer is a built-in transform that has expressions.
@@ -157,7 +160,7 @@ func (a *Abilities) findShared(plugin any) {
 		a.Close = p.Close
 	}
 	if p, ok := plugin.(Selector); ok {
-		a.KeepInputs = p.KeepInputs
+		a.KeepInputs, a.SelectAfterNaming = p.KeepInputs, p.SelectAfterNaming
 	}
 	if p, ok := plugin.(Settler); ok {
 		a.Settle = settleOf(p)

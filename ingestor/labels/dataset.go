@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
@@ -26,7 +27,7 @@ func (l *Labeller) labelDataset(source *ingestor.Dataset, name string, ofPath []
 		case timeField:
 			err = setTime(root, own.value.(cf.Time), strings.Contains(l.pattern.timeFormat, "%f"))
 		case variableField:
-			err = nameVariable(root, own.value.(string), l.sources)
+			err = l.nameVariable(root, own.value.(string))
 		default:
 			dims = append(dims, own)
 		}
@@ -117,9 +118,9 @@ func setTime(root *ingestor.Dataset, t cf.Time, hasFraction bool) error {
 }
 
 // nameVariable renames the one data variable, unless a data variable has that name already.
-func nameVariable(root *ingestor.Dataset, name string, sources []source) error {
+func (l *Labeller) nameVariable(root *ingestor.Dataset, name string) error {
 	data := dataVariables(root)
-	for _, s := range sources {
+	for _, s := range l.sources {
 		if used, err := cf.FindVariable(root, s.argument); s.kind == fromVariable && err == nil {
 			data = slices.DeleteFunc(data, func(v *ingestor.Variable) bool { return v == used })
 		}
@@ -130,7 +131,7 @@ func nameVariable(root *ingestor.Dataset, name string, sources []source) error {
 	}
 	switch {
 	case slices.Contains(names, name):
-		return nil
+		return l.rename(root, data[slices.Index(names, name)], name)
 	case len(data) != 1:
 		return fmt.Errorf("{variable} names the variable of a file that has one, and this has %d (%s); "+
 			"choose one with --option variables=NAME, or give the field another name to make it a dimension",
@@ -139,7 +140,26 @@ func nameVariable(root *ingestor.Dataset, name string, sources []source) error {
 		return fmt.Errorf("its variable would be named %s, as one of its coordinates is; "+
 			"take more of the path into the field, or give the field another name to make it a dimension", name)
 	}
-	data[0].Name = name
+	return l.rename(root, data[0], name)
+}
+
+// rename gives a variable its name, and applies the selection to that.
+func (l *Labeller) rename(root *ingestor.Dataset, v *ingestor.Variable, name string) error {
+	former := v.Name
+	if v.Name = name; l.reselect == nil {
+		return nil
+	}
+	for at, group := range root.Walk("/") {
+		if slices.Contains(group.Variables, v) {
+			former = path.Join(at, former)
+		}
+	}
+	kept, err := l.reselect(v, former)
+	if kept == nil {
+		remove(root, v)
+		return err
+	}
+	*v = *kept
 	return nil
 }
 

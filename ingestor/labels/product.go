@@ -25,6 +25,8 @@ type Labeller struct {
 
 	product *host.Abilities
 	logger  *slog.Logger
+	// reselect is nil unless the path names a variable, and the product has a selection.
+	reselect cf.Reselector
 
 	mutex sync.Mutex
 	// seen holds the names of all variables so far, if there are fill values.
@@ -36,6 +38,9 @@ type Labeller struct {
 // Wrap returns the product with its items labelled. It refuses options that the product has no use for.
 func (l *Labeller) Wrap(product *host.Abilities) (*host.Abilities, error) {
 	l.product, l.seen = product, map[string]bool{}
+	if l.hasField(variableField) && product.SelectAfterNaming != nil {
+		l.reselect = product.SelectAfterNaming()
+	}
 	labelled := *product
 	labelled.Start = func(ctx ingestor.Context) error {
 		l.logger = ctx.Logger()

@@ -48,7 +48,8 @@ func (m *masker) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
 		inputs, absent := findInputs(groups, group, formula.Names(m.rows.root))
 		if absent != "" {
 			_, present := variablesOf(root)
-			failure = noSuch("variable", absent, present)
+			failure = fmt.Errorf("%w; if it is in another file, mask with derive, "+
+				`as in {"good": "%s == 0 ? NAME : nil"}`, noSuch("variable", absent, present), absent)
 			continue
 		}
 		mask, err := m.computed(m.rows.root, inputs, true)
