@@ -40,12 +40,15 @@ func (d *deaccumulator) Start(ctx ingestor.Context) error {
 	return d.decoding.Start(ctx)
 }
 
-// Computes asks for the periods, which a selection would otherwise leave out.
+// Computes asks for the periods and the buckets, which a selection would otherwise leave out.
 func (d *deaccumulator) Computes() (inputs, results []string) {
 	for _, name := range d.Names {
 		inputs = append(inputs, name+periodSuffix)
+		for _, bucket := range bucketsOf(name) {
+			inputs = append(inputs, bucket, bucket+periodSuffix)
+		}
 	}
-	return inputs, nil
+	return inputs, d.Names
 }
 
 func (d *deaccumulator) CheckNames() error { return d.check("deaccumulate", d.Names) }
@@ -63,6 +66,13 @@ func (d *deaccumulator) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
 
 func (d *deaccumulator) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
 	groups := geo.Groups(root)
+	for _, group := range groups {
+		for _, name := range d.Names {
+			if err := d.takeInBuckets(group, name); err != nil {
+				return nil, err
+			}
+		}
+	}
 	d.seeAll(groups)
 	for _, group := range groups {
 		for _, v := range slices.Clone(group.Variables) {
@@ -116,7 +126,7 @@ func forecastDim(group geo.Group, v *ingestor.Variable) string {
 
 // statedPeriods returns the seconds that each total covers, from GRIB or from the bounds of a sum over time, or nil.
 func statedPeriods(group geo.Group, v *ingestor.Variable) (*ingestor.Variable, error) {
-	if periods := group.Variable(v.Name + periodSuffix); periods != nil && periods.Attrs.Text("units") == "seconds" {
+	if periods := gribPeriods(group, v.Name); periods != nil {
 		return periods, nil
 	}
 	for d, dim := range v.Dims {
