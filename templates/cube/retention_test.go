@@ -41,15 +41,12 @@ func timed(times ...float64) file {
 	}
 	return newFile(fmt.Sprint("from ", times[0]), hours(times...),
 		variable("y", "y=4", attrs{"axis": "Y"}, 0.0, 1, 2, 3), variable("x", "x=4", attrs{"axis": "X"}, 0.0, 1, 2, 3),
-		variable("v", fmt.Sprintf("time=%d y=4 x=4", len(times)), nil, cells...))
+		variable("v", fmt.Sprintf("time=%d y=4 x=4", len(times)), attrs{"_FillValue": nan}, cells...))
 }
 
 // firstCells returns a value for each step of an array.
 func (c opened) firstCells(path string) (cells []float64) {
-	a, shown := c.arrays[path]
-	if !shown { // a rewrite hides it
-		return nil
-	}
+	a := c.arrays[path]
 	for step := range a.Shape[0] {
 		cells = append(cells, a.values[step*len(a.values)/a.Shape[0]])
 	}
@@ -168,6 +165,9 @@ func TestACrashWhileOldStepsGoIsResumed(t *testing.T) {
 			crashing := faulty.Wrap(store, faulty.Plan{Fault: faulty.Crash, At: at})
 			_, _ = keeping(crashing, "2h", nil, files...)
 			seen := open(t, store)
+			if shown := seen.firstCells("v"); sink == nil && len(shown) < 6 {
+				t.Fatalf("after %s, readers see only %v", crashing.Struck(), shown)
+			}
 			for step, value := range seen.firstCells("v") {
 				if time := seen.arrays["time"].values[step]; value != time && !sameValues([]float64{value}, []float64{nan}) {
 					t.Fatalf("after %s, hour %v shows %v", crashing.Struck(), time, value)

@@ -27,6 +27,8 @@ type Set struct {
 	Extent chunkmanager.Extent
 	// Awaited is what the log should await if the run dies before the commit.
 	Awaited model.Awaited
+	// Expires says that what is cleared is only old, and not wrong, so readers may see it until it has gone.
+	Expires bool
 }
 
 // Receipts are those that change. The writer works out the digests of what it folds in.

@@ -63,7 +63,7 @@ func Delete(cube *model.Cube, records *model.Records, stored model.Values, what 
 	}
 	d.followCoverage(after)
 	set := d.set(after, changed)
-	set.Removed = d.removed
+	set.Removed, set.Expires = d.removed, what.Cutoff != nil
 	set.Items = slices.DeleteFunc(d.records(), func(item change.Item) bool { return item.Holdings == nil })
 	for number, axis := range cube.Axes {
 		set.Extent.Add(ExtentOf(axis, d.deleted.On(number)))

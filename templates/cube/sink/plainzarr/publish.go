@@ -3,6 +3,7 @@ package plainzarr
 import (
 	"context"
 	"encoding/json"
+	"reflect"
 	"slices"
 
 	"github.com/firecube/firecube/chunkmanager"
@@ -38,6 +39,8 @@ func hidingOf(set *change.Set) hiding {
 		switch {
 		case set.Rebuilds(old.Path) || !a.Timed() && a.ReplacesParts():
 			hidden.Arrays = append(hidden.Arrays, old.Path)
+		case set.Expires && a.KeepsObjectsOf(old) && reflect.DeepEqual(a.Attrs(), old.Attrs()):
+			// Under the metadata that readers have, each chunk shows either its old values or missing ones.
 		default:
 			if first := slices.IndexFunc(a.Clears, func(c change.Clear) bool { return !c.Merged }); first >= 0 {
 				shorten(a.Axis, a.Clears[first].Steps.From)
