@@ -66,6 +66,9 @@ func summary(r *engine.Result) string {
 	if r.TooOld > 0 {
 		text += fmt.Sprintf("\n  %s left out as older than keep_last", count(r.TooOld, "item"))
 	}
+	if r.Outside > 0 {
+		text += fmt.Sprintf("\n  %s left out as outside bbox", count(r.Outside, "item"))
+	}
 	if r.Absent > 0 {
 		text += fmt.Sprintf("\n  %s of the series not there yet", count(r.Absent, "file"))
 	}
@@ -126,6 +129,7 @@ func printPlan(cmd *cobra.Command, r *engine.Result) error {
 		report := identity(r)
 		report["dry_run"], report["items"], report["skipped"], report["batches"] = true, r.PlannedItems, r.Skipped, len(r.Plan.Batches)
 		report["absent"], report["too_old"], report["rows_deleted"] = r.Absent, r.TooOld, r.Deleted
+		report["outside"] = r.Outside
 		report["input_bytes"], report["data_bytes"] = r.PlannedInput, r.PlannedBytes
 		report["time_min"], report["time_max"] = r.Plan.TimeMin, r.Plan.TimeMax
 		report["variables"] = append([]contract.PlannedVariable{}, r.Plan.Variables...)
@@ -135,6 +139,9 @@ func printPlan(cmd *cobra.Command, r *engine.Result) error {
 	out := cmd.OutOrStdout()
 	fmt.Fprintf(out, "Would ingest %s (%s, holding %s of data) in %s, and skip %d.\n",
 		count(r.PlannedItems, "item"), size(r.PlannedInput), size(r.PlannedBytes), count(len(r.Plan.Batches), "batch"), r.Skipped)
+	if r.Outside > 0 {
+		fmt.Fprintf(out, "Would leave out %s as outside bbox.\n", count(r.Outside, "item"))
+	}
 	if r.TooOld > 0 {
 		fmt.Fprintf(out, "Would leave out %s as older than keep_last.\n", count(r.TooOld, "item"))
 	}

@@ -33,6 +33,8 @@ type Result struct {
 	// TooOld counts the items that keep_last has left out, and Deleted the steps or rows that it has deleted.
 	TooOld  int
 	Deleted int64
+	// Outside counts the items that have nothing in the bbox.
+	Outside int
 	// Absent counts the files of a series that are not there yet.
 	Absent int
 	chunkmanager.Extent
@@ -93,6 +95,7 @@ func (r *Result) Measures() []Measure {
 		{"files_processed", "files_processed_total", float64(r.Items)},
 		{"files_skipped", "files_skipped_total", float64(r.Skipped)},
 		{"files_too_old", "files_too_old_total", float64(r.TooOld)},
+		{"files_outside", "files_outside_total", float64(r.Outside)},
 		{"rows_deleted", "rows_deleted_total", float64(r.Deleted)},
 		{"files_absent", "files_absent", float64(r.Absent)},
 		{"files_failed", "files_failed_total", float64(len(r.Failed))},

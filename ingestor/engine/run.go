@@ -53,6 +53,8 @@ type run struct {
 	// settling are the items that are still being written, and deferred the URIs of those that wait for them.
 	settling []ingestor.Item
 	deferred map[string]bool
+	// outside has the errors of the items that lie outside the box, by URI.
+	outside map[string]error
 	// listed are all items of the input, while the first plan is made.
 	listed []ingestor.Item
 	// relocated is the state with the relocations that are not logged yet.
@@ -73,6 +75,7 @@ func (s *session) newRun() *run {
 	return &run{
 		session: s, id: chunkmanager.NewRunID(s.Plugin.Name),
 		rejected: map[string]chunkmanager.Failure{}, deferred: map[string]bool{}, retention: &retention{},
+		outside: map[string]error{},
 	}
 }
 
@@ -223,6 +226,9 @@ func (r *run) ingest(items []ingestor.Item) error {
 	}
 	plan, err := r.planAndClaim(items)
 	if err != nil {
+		return err
+	}
+	if err := r.checkSomeInside(items); err != nil {
 		return err
 	}
 	r.result.describePlan(plan)

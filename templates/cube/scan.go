@@ -52,6 +52,9 @@ func (t *Template) scan(job *contract.Job, items []ingestor.Item, alone bool) ([
 		if headers[i] = t.run.headerOf(items[i].URI); headers[i] == nil || len(headers[i].Axes) == 0 {
 			headers[i], err = t.describe(job, &items[i], alone)
 		}
+		if errors.Is(err, contract.ErrOutside) { // no slot is to be kept for it
+			return job.Reject(items[i], err)
+		}
 		if err != nil {
 			return t.skipUnread(job, items[i], err)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/ingestor/pieces"
 	"github.com/firecube/firecube/ingestor/window"
@@ -75,8 +76,8 @@ func (c *cropper) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
 		cut.take(dim, indexes)
 	}
 	if cut.isEmpty && c.rowsOf == nil {
-		return nil, errors.New("none of it lies in the box; check the order west, south, east, north, " +
-			"or leave the item out with --input-filters or on_error=skip")
+		return nil, fmt.Errorf("%w; check the order west, south, east, north, "+
+			"or leave the item out with --input-filters", contract.ErrOutside)
 	}
 	forgetExtent(root)
 	return root, nil
