@@ -128,6 +128,34 @@ func TestLevelsTakeTheModeOfClassesAndSkipWhatIsMissing(t *testing.T) {
 	})
 }
 
+func TestLevelsMakeNoValueOutOfCodes(t *testing.T) {
+	const plane = "time=1 y=2 x=4"
+	classes := []uint8{10, 30, 4, 4, 30, 30, 4, 8}
+	coded := newFile("a", hours(0),
+		variable("painted", plane, attrs{"colormap": []int{0, 1, 2}}, classes...),
+		variable("QA_PIXEL", plane, nil, classes...),
+		variable("resampled", plane, attrs{"cell_methods": "area: mode"}, classes...),
+		variable("qc", plane, attrs{"units": "g kg-1"}, classes...),
+		variable[uint8]("snow", plane, attrs{"valid_range": []uint8{0, 100}}, 10, 252, 236, 250, 20, 30, 250, 200),
+	)
+	open(t, filled(t, options{"pyramid": 1}, coded)).expect(t, values{
+		"1/painted": {30, 4}, "1/QA_PIXEL": {30, 4}, "1/resampled": {30, 4}, "1/qc": {25, 5}, "1/snow": {20, 250},
+	})
+	open(t, filled(t, options{"pyramid": 1, "valid_range": "ignore"}, coded)).expect(t, values{"1/snow": {78, 234}})
+}
+
+func TestOnlyTheDimensionsOfPlacesAreHalved(t *testing.T) {
+	north := attrs{"units": "degrees_north"}
+	swath := newFile("a", hours(0),
+		variable[float32]("lat", "scan=2 pixel=2", north, 1, 1, 2, 2),
+		variable[float32]("v", "time=1 scan=2 pixel=2 channel=2", attrs{"coordinates": "lat"}, 1, 10, 2, 20, 3, 30, 6, 60))
+	open(t, filled(t, options{"pyramid": 1}, swath)).expect(t, values{"1/v": {3, 30}})
+	stations := newFile("a", hours(0),
+		variable[float32]("lat", "station=2", north, 1, 2),
+		variable[float32]("v", "time=1 depth=2 station=2", attrs{"coordinates": "lat"}, 1, 2, 3, 4))
+	refused(t, ingest(memory.New(), options{"pyramid": 1}, stations), "grid_crs")
+}
+
 func TestAPyramidIsChosenWhenACubeIsCreated(t *testing.T) {
 	first, second := tile("a", 0, 0, 0, 1, 2, 3, 4), tile("b", 1, 0, 0, 5, 6, 7, 8)
 	refused(t, ingest(filled(t, nil, first), merged(resume, options{"pyramid": 1}), second), "ingest zarr")

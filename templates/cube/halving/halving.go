@@ -5,11 +5,9 @@ package halving
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/storage/codec"
 )
 
@@ -26,32 +24,29 @@ type Halver struct {
 	rows            rowHalver
 }
 
+// Choices are what the user has said of a variable.
+type Choices struct {
+	// Classes makes the commonest value win.
+	Classes bool
+	// IgnoresRange lets values outside the valid range into a mean.
+	IgnoresRange bool
+}
+
 // New returns the halver of a variable along two dimensions. Its values are not read. A missing
-// cell holds fill, which is nil if there is none. With classes set, the commonest value wins.
-func New(v *ingestor.Variable, plane []int, fill []byte, classes bool) *Halver {
+// cell holds fill, which is nil if there is none.
+func New(v *ingestor.Variable, plane []int, fill []byte, choices Choices) *Halver {
 	h := &Halver{plane: plane, width: v.Type.Size(), encoding: cf.EncodingOf(v.Type, v.Attrs), fill: fill}
 	h.hasOtherMarkers = fill != nil && (v.Attrs["missing_value"] != nil || v.Type == ingestor.Float16)
-	method := method{mode: classes || hasNoMean(v), fill: fill, rounds: !v.Type.IsFloat()}
+	method := method{mode: choices.Classes || hasNoMean(v), fill: fill, rounds: !v.Type.IsFloat()}
 	if isAngle(v) {
 		method.halfTurn = 180 / math.Abs(h.encoding.Scale)
 	}
+	if ranged := h.encoding.Within(v.Attrs); ranged.HasRange() && !method.mode && !choices.IgnoresRange {
+		method.hasRange = true
+		method.low, method.high = ranged.StoredRange()
+	}
 	h.rows = method.forType(h.encoding.Type)
 	return h
-}
-
-// hasNoMean is true of flags, and of the types that float64 cannot add up or that hold identifiers.
-func hasNoMean(v *ingestor.Variable) bool {
-	isFlag := v.Attrs["flag_values"] != nil || v.Attrs["flag_masks"] != nil || v.Attrs["flag_meanings"] != nil
-	isBool := v.Type == ingestor.Bool || v.Attrs.Text("dtype") == "bool"
-	return isFlag || isBool || slices.Contains([]ingestor.DataType{ingestor.Int64, ingestor.Uint64, ingestor.Float16}, v.Type)
-}
-
-// isAngle reports whether values wrap around, so that 359 and 1 must not give 180.
-func isAngle(v *ingestor.Variable) bool {
-	names := strings.ToLower(v.Attrs.Text("standard_name") + " " + v.Attrs.Text("long_name"))
-	isDirection := strings.Contains(names, "direction") || strings.Contains(names, "azimuth")
-	inDegrees := strings.HasPrefix(strings.ToLower(v.Attrs.Text("units")), "deg")
-	return isDirection && inDegrees || geo.KindOf(v) == geo.Longitude
 }
 
 // Box returns the cells that a box becomes when some dimensions are divided by a factor.

@@ -20,6 +20,9 @@ type method struct {
 	// halfTurn is 180 degrees in stored values, or 0 for what is no angle.
 	halfTurn float64
 	fill     []byte
+	// hasRange says that values below low or above high are codes, such as one for cloud, and stay out of means.
+	hasRange  bool
+	low, high float64
 }
 
 func (m method) forType(kind ingestor.DataType) rowHalver {
@@ -67,6 +70,9 @@ func halverOf[T ingestor.Number](m method) rowHalver {
 	return func(dstBytes, topBytes, bottomBytes []byte) {
 		dst, top, bottom := arrow.GetData[T](dstBytes), arrow.GetData[T](topBytes), arrow.GetData[T](bottomBytes)
 		pairs(dst[:len(top)/2], top, bottom)
+		if c.hasRange {
+			c.rejoinCodes(dst[:len(top)/2], top, bottom)
+		}
 		if last := len(top) - 1; last%2 == 0 {
 			dst[last/2] = c.join(top[last], top[last], bottom[last], bottom[last])
 		}
@@ -92,19 +98,39 @@ func (c cells[T]) joinEach(dst, top, bottom []T) {
 	}
 }
 
+// rejoinCodes makes those cells again into which a code has gone.
+func (c cells[T]) rejoinCodes(dst, top, bottom []T) {
+	for i := range dst {
+		p, q, r, s := top[2*i], top[2*i+1], bottom[2*i], bottom[2*i+1]
+		allEqual := p == q && q == r && r == s
+		if !allEqual && (c.isCode(p) || c.isCode(q) || c.isCode(r) || c.isCode(s)) {
+			dst[i] = c.join(p, q, r, s)
+		}
+	}
+}
+
+func (c cells[T]) isCode(value T) bool {
+	return c.hasRange && (float64(value) < c.low || float64(value) > c.high)
+}
+
 func isNaN[T ingestor.Number](value T) bool { return math.IsNaN(float64(value)) }
 
 // join makes one cell of any four.
 func (c cells[T]) join(p, q, r, s T) T {
-	var room [4]T
 	var terms [4]float64
-	present := room[:0]
+	present, codes := make([]T, 0, 4), make([]T, 0, 4)
 	for i, value := range [4]T{p, q, r, s} {
-		if !isNaN(value) && (len(c.fill) == 0 || value != c.missing) {
+		switch {
+		case isNaN(value) || len(c.fill) > 0 && value == c.missing:
+		case c.isCode(value):
+			codes = append(codes, value)
+		default:
 			present, terms[i] = append(present, value), float64(value)
 		}
 	}
 	switch {
+	case len(present) == 0 && len(codes) > 0:
+		return commonest(codes)
 	case len(present) == 0 && len(c.fill) > 0:
 		return c.missing
 	case len(present) == 0:

@@ -23,6 +23,8 @@ type Pyramid struct {
 	Levels int `json:"levels"`
 	// Lengths has the dimensions that are halved. Each has its length in the new cube, or 0 if it grows.
 	Lengths map[string]int `json:"lengths"`
+	// IgnoresRanges says that the cube was created with valid_range=ignore.
+	IgnoresRanges bool `json:"ignores_ranges,omitempty"`
 }
 
 // Level says how an array of a pyramid follows from one of the finest level.

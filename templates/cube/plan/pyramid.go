@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/chunking"
@@ -30,7 +31,8 @@ func (r *realizer) choosePyramid() error {
 	if r.final.Pyramid != nil {
 		return nil
 	}
-	pyramid, longest, names := &model.Pyramid{Lengths: map[string]int{}}, 0, []string{}
+	pyramid := &model.Pyramid{Lengths: map[string]int{}, IgnoresRanges: r.ValidRange == cf.IgnoreRange}
+	longest, names := 0, []string{}
 	planes, err := r.planes()
 	for s, plane := range planes {
 		_, name := zarr.Split(s.path)
@@ -54,8 +56,10 @@ func (r *realizer) choosePyramid() error {
 	return err
 }
 
-// planes returns the two horizontal dimensions of each map. Where no dimension is
-// known to be one, as in a swath or a picture, they are the last two of the largest array.
+// makeMaps is the way out for values that are no maps.
+const makeMaps = "leave the option out, or make maps with grid_crs and grid_resolution"
+
+// planes returns the two horizontal dimensions of each map.
 func (r *realizer) planes() (map[*spec][]int, error) {
 	planes := map[*spec][]int{}
 	var largest *spec
@@ -77,31 +81,64 @@ func (r *realizer) planes() (map[*spec][]int, error) {
 	}
 	switch {
 	case largest == nil:
-		return nil, errors.New("pyramid: no variable has two dimensions besides time; " +
-			"leave the option out, or make maps with grid_crs and grid_resolution")
+		return nil, errors.New("pyramid: no variable has two dimensions besides time; " + makeMaps)
 	case len(planes) > 0:
 		return planes, nil
 	}
-	last := largest.dims[len(largest.dims)-2:]
+	dims, err := r.unnamedPlane(largest)
+	if err != nil {
+		return nil, err
+	}
 	for _, s := range r.specs {
-		if y, x := slices.Index(s.dims, last[0]), slices.Index(s.dims, last[1]); y >= 0 && x >= 0 {
+		if y, x := slices.Index(s.dims, dims[0]), slices.Index(s.dims, dims[1]); y >= 0 && x >= 0 {
 			planes[s] = []int{y, x}
 		}
 	}
 	return planes, nil
 }
 
+// unnamedPlane returns two dimensions of an array, of which none is known to be horizontal.
+// They are those of its latitudes, as in a swath, or else its last two, as in a picture.
+func (r *realizer) unnamedPlane(data *spec) ([]string, error) {
+	isOther := func(dim string) bool { return !slices.Contains(data.dims, dim) }
+	var row *spec
+	for _, path := range r.paths {
+		s := r.specs[path]
+		if s.foreign || s.private || len(s.dims) == 0 || slices.ContainsFunc(s.dims, isOther) {
+			continue
+		}
+		switch kind, err := r.kindOf(s); {
+		case err != nil:
+			return nil, err
+		case kind == geo.Latitude && len(s.dims) == 1:
+			row = s
+		case kind == geo.Latitude:
+			return s.dims[len(s.dims)-2:], nil
+		}
+	}
+	if row != nil {
+		return nil, fmt.Errorf("pyramid: %s is no map, since its places lie in one row along %s; %s",
+			r.outsideHome(data.path), row.dims[0], makeMaps)
+	}
+	return data.dims[len(data.dims)-2:], nil
+}
+
+func (r *realizer) kindOf(s *spec) (geo.Kind, error) {
+	_, name := zarr.Split(s.path)
+	attrs, err := r.attrsOf(s, s.form)
+	return geo.KindOf(&ingestor.Variable{Name: name, Dims: s.dims, Type: s.form.Type, Attrs: attrs}), err
+}
+
 func (r *realizer) kindsAlong(s *spec) (kinds []geo.Kind, err error) {
 	group, _ := zarr.Split(s.path)
 	for _, dim := range s.dims {
-		v := &ingestor.Variable{Name: dim, Dims: []string{dim}}
+		var kind geo.Kind
 		if coordinate := r.specs[zarr.Join(group, dim)]; coordinate != nil {
-			v.Type = coordinate.form.Type
-			if v.Attrs, err = r.attrsOf(coordinate, coordinate.form); err != nil {
+			if kind, err = r.kindOf(coordinate); err != nil {
 				return nil, err
 			}
 		}
-		kinds = append(kinds, cmp.Or(geo.KindOf(v), geo.KindOfName(dim)))
+		kinds = append(kinds, cmp.Or(kind, geo.KindOfName(dim)))
 	}
 	return kinds, nil
 }

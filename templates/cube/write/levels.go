@@ -140,7 +140,9 @@ func (m *mapLevel) observe(finer chunkwriter.Job) chunkwriter.Job {
 		fill = m.Zarr.FillElement()
 	}
 	v := variableOf(m.Array.Array)
-	halver := halving.New(v, m.Level.Halved, fill, m.levels.set.After.Options.TakesMode(v.Name))
+	cube := m.levels.set.After
+	choices := halving.Choices{Classes: cube.Options.TakesMode(v.Name), IgnoresRange: cube.Pyramid.IgnoresRanges}
+	halver := halving.New(v, m.Level.Halved, fill, choices)
 	blank := model.Repeated(m.Zarr.FillElement())
 	finer.Observe = func(box ingestor.Region, values []byte) (err error) {
 		piece := chunkwriter.Piece{Box: halving.Box(box, m.Level.Halved, 2), Source: blank}
