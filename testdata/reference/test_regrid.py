@@ -10,7 +10,6 @@ import rasterio
 import rasterio.warp
 import xarray as xr
 from rasterio.vrt import WarpedVRT
-from scipy.spatial import KDTree
 
 EARTH = 6_371_000
 
@@ -231,7 +230,7 @@ def test_winds_along_the_axes_are_turned_or_refused(firecube, tmp_path):
     lon, _ = pyproj.Proj(crs)(*np.meshgrid(axis, axis), inverse=True)
     angle = np.radians(pyproj.Proj(crs).get_factors(lon, 0 * lon + 50).meridian_convergence)
     along = {"u": 3 * np.cos(angle) - 4 * np.sin(angle), "v": 3 * np.sin(angle) + 4 * np.cos(angle)}
-    data = {n: (("y", "x"), along[n], {"standard_name": f"{a}_wind", "grid_mapping": "crs"}) for n, a in zip("uv", "xy")}
+    data = {n: (("y", "x"), along[n], {"standard_name": f"{a}_wind", "grid_mapping": "crs"}) for n, a in ("ux", "vy")}
     coords = {a: (a, axis, {"standard_name": f"projection_{a}_coordinate", "units": "m"}) for a in "xy"}
     xr.Dataset({**data, "crs": ((), 0, crs.to_cf())}, coords).to_netcdf(tmp_path / "a.nc")
     grid = dict(grid_crs="EPSG:4326", grid_resolution=0.5, bbox="-18,40,18,60")
@@ -263,13 +262,13 @@ def test_a_grid_that_cannot_be_meant_is_refused(firecube, tmp_path, options, sai
 
 def orbit(start, node):
     """Return the positions of a swath that begins at an angle along its orbit."""
-    along, across = np.ogrid[start : start + 0.9 : 150j, -0.1 : 0.1 : 40j]
+    along, across = np.ogrid[start : start + 0.9 : 150j, -0.1:0.1:40j]
     x, y, z, tilt = np.cos(across) * np.cos(along), np.cos(across) * np.sin(along), np.sin(across), np.radians(93)
     lat = np.degrees(np.arcsin(y * np.sin(tilt) + z * np.cos(tilt)))
     return (np.degrees(np.arctan2(y * np.cos(tilt) - z * np.sin(tilt), x)) + node) % 360, lat
 
 
-@pytest.mark.parametrize("crs, resolution", [("EPSG:4326", 0.5), ("EPSG:3413", 30_000)])
+@pytest.mark.parametrize("crs, resolution", [("EPSG:4326", 0.5), ("EPSG:3413", 40_000)])
 def test_a_cell_takes_the_nearest_pixel_within_the_radius(firecube, tmp_path, crs, resolution):
     lon, lat = orbit(1, 170)
     number = np.arange(lon.size, dtype="f4").reshape(lon.shape)
@@ -277,7 +276,9 @@ def test_a_cell_takes_the_nearest_pixel_within_the_radius(firecube, tmp_path, cr
     grid = dict(grid_crs=crs, grid_resolution=resolution, bbox="-180,50,180,90")
     firecube.ingest("netcdf", path, tmp_path / "c.zarr", grid_radius=60_000, **grid)
     got = opened(tmp_path / "c.zarr").number[0]
-    distance, nearest = KDTree(vectors(lon, lat)).query(vectors(*degrees_of(got, crs)))
+    pixels, cells = vectors(lon, lat), vectors(*degrees_of(got, crs))
+    nearest = np.concatenate([(some @ pixels.T).argmax(1) for some in np.array_split(cells, 200)])
+    distance = np.linalg.norm(cells - pixels[nearest], axis=1)
     want = np.where(distance * EARTH < 60_000, nearest, np.nan)
     assert np.isclose(got.values.ravel(), want, equal_nan=True).mean() > 0.9995
 

@@ -93,7 +93,7 @@ def shifts():
     for code, method, *numbers in found:
         turn = (-1 if method == coordinate_frame else 1) / math.radians(1 / 3600)
         factors = [1] * 7 + [turn] * 3 + [1e6]
-        terms = [f"{number * factor + 0:.9g}" for number, factor in zip(numbers, factors) if number is not None]
+        terms = [f"{number * factor + 0:.9g}" for number, factor in zip(numbers, factors, strict=True) if number is not None]
         yield int(code), " ".join(terms)
 
 
