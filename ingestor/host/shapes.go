@@ -16,6 +16,8 @@ const (
 	ShapesValues Shapes = "values"
 	// ShapesReading says how to read what a file leaves open. A later run may set it or add to it, but not change it.
 	ShapesReading Shapes = "reading"
+	// ShapesOnce may be left out at first. Once a run has set it, it must stay as it is.
+	ShapesOnce Shapes = "once"
 	// ShapesHint may differ from item to item. It is repeated for a later run while all items agree on it.
 	ShapesHint Shapes = "hint"
 	// ShapesName names the variable that a run stores. Each name has its own settings.
@@ -31,7 +33,7 @@ const (
 
 func (s Shapes) check() error {
 	switch s {
-	case "", ShapesValues, ShapesReading, ShapesHint, ShapesName,
+	case "", ShapesValues, ShapesReading, ShapesOnce, ShapesHint, ShapesName,
 		ShapesSelection, ShapesExclusion, ShapesConditions, ShapesNothing:
 		return nil
 	}

@@ -64,7 +64,11 @@ func (b *building) lendOptions(spec Spec, steps []Step) {
 				continue
 			}
 			for _, params := range []map[string]any{spec.Input.Params, spec.Output.Params} {
-				if value, found := params[option.Name]; found && len(lent) > 0 {
+				value, found := params[option.Name]
+				if found { // also where only the product's memory asks for the stage, which must not override it
+					b.settings.Given[option.Name] = true
+				}
+				if found && len(lent) > 0 {
 					lent[option.Name] = value
 				}
 			}

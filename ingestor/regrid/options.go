@@ -31,7 +31,7 @@ type Options struct {
 	Rotate     bool      `option:"rotate_vectors" default:"true" help:"Turns winds and currents that follow the source's axes to east and north. With false they stay as they are."`
 
 	// These three belong to the cube and to other transforms when there is no target grid.
-	Bounds     string    `option:"grid_bounds" shapes:"reading" help:"XMIN,YMIN,XMAX,YMAX of that grid, in its own units."`
+	Bounds     string    `option:"grid_bounds" shapes:"once" help:"XMIN,YMIN,XMAX,YMAX of that grid, in its own units."`
 	Box        []float64 `option:"bbox" help:"WEST,SOUTH,EAST,NORTH of what that grid must cover, in degrees."`
 	Longitudes string    `option:"longitudes" choices:"-180|0" help:"Where that grid's longitudes start, if it has no bounds."`
 }

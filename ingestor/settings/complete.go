@@ -168,7 +168,7 @@ func (c *completing) takeValues(sets []Set) error {
 		case other == nil:
 			c.take(key, sets[0].Values[key])
 		case shapes == host.ShapesHint:
-		case shapes == host.ShapesReading && fullest(sets, key) != nil:
+		case (shapes == host.ShapesReading || shapes == host.ShapesOnce) && fullest(sets, key) != nil:
 			c.take(key, *fullest(sets, key))
 		default:
 			return undecided(key, sets[0].Values[key].Value, other.Values[key].Value)

@@ -77,6 +77,8 @@ func (s Set) contradiction(run Set) *difference {
 		switch cmp.Or(asked.Shapes, stored.Shapes) {
 		case host.ShapesValues:
 			agrees = equal(stored.Value, asked.Value)
+		case host.ShapesOnce:
+			agrees = stored.Value == "" || equal(stored.Value, asked.Value)
 		case host.ShapesReading:
 			agrees = extends(asked.Value, stored.Value) || extends(stored.Value, asked.Value) && asked.Value != ""
 		}

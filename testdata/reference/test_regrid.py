@@ -193,6 +193,14 @@ def test_an_inferred_grid_is_remembered_and_grows(firecube, tmp_path):
     assert "grid_resolution=30" in firecube.ingest("geotiff", scenes, cube, "--resume", grid_resolution=60, expect=1).stderr
 
 
+def test_wider_bounds_need_a_forced_run_and_bring_back_what_was_cut(firecube, tmp_path):
+    path, cube = write_map(tmp_path / "a.nc", np.arange(10.0), np.arange(10.0), rain=np.ones((10, 10))), tmp_path / "c.zarr"
+    firecube.ingest("netcdf", path, cube, grid_resolution=2, grid_bounds="0,0,4,8")
+    assert "--force-reingest" in firecube.ingest("netcdf", path, cube, "--resume", grid_bounds="0,0,8,8", expect=1).stderr
+    firecube.ingest("netcdf", path, cube, "--force-reingest", grid_bounds="0,0,8,8")
+    assert opened(cube).rain.count() == 16
+
+
 def test_grid_like_takes_the_cells_of_another_file(firecube, tmp_path):
     like = write_tiff(tmp_path / "like.tif", np.zeros((30, 40), "u1"), "EPSG:3035", 4_000_123, 3_000_456, 5000)
     lon, lat = np.arange(-10, 30.0), np.arange(60, 30.0, -1)
