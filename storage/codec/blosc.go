@@ -58,7 +58,8 @@ const (
 // the layout of [Shuffle] and each plane is a stream of its own.
 //
 // A frame names its own compressor, and readers follow that and not the array's
-// metadata. So a Compressor that only has a decoder here is written as LZ4.
+// metadata. So a Compressor that only has a decoder here is written as LZ4. The same
+// holds for the shuffle, which zstd at level 1 leaves out where a frame is smaller without.
 type Blosc struct {
 	Compressor Compressor
 	Level      int // 0 (store) to 9
@@ -176,9 +177,10 @@ func (b Blosc) appendFrame(dst []byte, h bloscHeader, block []byte) []byte {
 	}
 	start := len(dst)
 	dst = binary.LittleEndian.AppendUint32(h.append(dst), bloscHeaderSize+4)
-	if streams := h.streams(len(block)); b.Compressor == Zstd && b.Level == 1 {
-		dst = b.appendZstdPlanes(dst, block, streams)
+	if b.Compressor == Zstd && b.Level == 1 {
+		dst, h.flags = b.appendSmallest(dst, h, block)
 	} else {
+		streams := h.streams(len(block))
 		for stream := range slices.Chunk(block, len(block)/streams) {
 			dst = b.appendStream(dst, stream, b.compress)
 		}

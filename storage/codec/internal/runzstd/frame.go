@@ -76,8 +76,9 @@ func (e *encoder) appendFrame(dst, src []byte, parse func(from, to int) parsed) 
 	return dst
 }
 
-// Locate estimates which position of the input a byte of a frame from Append stands for.
-func Locate(frame []byte, offset int) int {
+// Locate finds the block that holds a byte of a frame from Append. It returns the range of
+// the input in that block, and the share of the block that lies before the byte, below 1.
+func Locate(frame []byte, offset int) (from, to int, share float64) {
 	const frameHeader, blockHeader = 10, 3
 	left := int(binary.LittleEndian.Uint32(frame[frameHeader-4:]))
 	for at, position := frameHeader, 0; ; position, left = position+blockSize, left-blockSize {
@@ -87,7 +88,8 @@ func Locate(frame []byte, offset int) int {
 			size = 1
 		}
 		if size += blockHeader; offset < at+size || left <= blockSize {
-			return position + max(offset-at, 0)*min(left, blockSize)/size
+			before := min(max(offset-at, 0), size-1)
+			return position, position + min(left, blockSize), float64(before) / float64(size)
 		}
 		at += size
 	}

@@ -21,8 +21,8 @@ func roundTrip(t *testing.T, data []byte) {
 			t.Fatalf("the library decodes %d of %d bytes: %v", len(got), len(data), err)
 		}
 	}
-	if at := Locate(frame, len(frame)-1); at < 0 || at > len(data) {
-		t.Errorf("the last byte stands for position %d of %d", at, len(data))
+	if from, to, share := Locate(frame, len(frame)-1); from > to || to != len(data) || share >= 1 {
+		t.Errorf("the last byte is at %g of the block from %d to %d, in %d bytes", share, from, to, len(data))
 	}
 }
 
