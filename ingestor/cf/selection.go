@@ -30,6 +30,8 @@ type Selection struct {
 	makesRows bool
 	// namesLater is set if a file's variable gets its name from the path, after Apply.
 	namesLater bool
+	// binsTimes is set if the run sorts values into time bins.
+	binsTimes bool
 
 	mutex sync.Mutex
 	seen  map[string]bool // the path of every variable in any dataset so far
@@ -39,6 +41,7 @@ type Selection struct {
 // A product with a Start of its own calls it.
 func (s *Selection) Start(ctx ingestor.Context) error {
 	s.makesRows = slices.Contains([]string{"parquet", "delta"}, ctx.Storage().Format)
+	s.binsTimes = ctx.Options()["time_bin"] != nil
 	source, _ := ctx.Options()["time_from"].(string)
 	switch kind, name, _ := strings.Cut(source, ":"); kind {
 	case "variable":
@@ -149,6 +152,9 @@ func (s *Selection) chooseGroup(dataset *ingestor.Dataset, group string) (*inges
 	}
 	maps.DeleteFunc(tree.kept, func(p string, _ bool) bool { return matchesAny(s.DropVariables, p) })
 	s.keepInputs(tree, top, inputs)
+	if s.binsTimes {
+		s.keepPixelTimes(tree, top)
+	}
 
 	chosen := tree.prune(top)
 	chosen.Name, chosen.Release = "", dataset.Release
