@@ -56,11 +56,13 @@ func (v *value) Type() string {
 // Set adds to a list or a map, and replaces any other value.
 func (v *value) Set(text string) (err error) {
 	v.uses = append(v.uses, text)
-	switch v.option.Type {
-	case "list":
+	switch {
+	case v.option.Type == "list":
 		text, err = joinLists(v.uses)
-	case "map":
+	case v.option.Type == "map":
 		text, err = joinMaps(v.uses, v.option.Element)
+	case isByVariable(v.option):
+		text, err = joinByVariable(v.uses)
 	}
 	if err != nil {
 		return err
