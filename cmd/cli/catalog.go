@@ -50,7 +50,7 @@ func (a *app) writesCatalog(cmd *cobra.Command, describe func(context.Context, *
 	location, flags := addProduct(cmd), cmd.Flags()
 	output := flags.StringP("output", "o", "", "the file to write: a path or URI (default standard output)")
 	id := flags.String("collection-id", "", "the product's name in the catalogue (default its own, without the extension)")
-	url := flags.String("url", "", "where readers find the product, if not where it is read from now")
+	url := flags.String("url", "", "where clients find the product, if not where it is read from now")
 	bare := flags.Bool("no-storage-options", false, "leave out the S3 endpoint and region")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()

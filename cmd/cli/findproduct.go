@@ -17,7 +17,7 @@ import (
 // since two that read the same files may store different things.
 func (a *app) findProduct(ctx context.Context, f *runFlags) (string, error) {
 	if len(f.inputs) == 0 {
-		return "", usagef("give the files to read with -i, or name one product (%s)", strings.Join(productNames(), ", "))
+		return "", usagef("give the files to read with -i, or name one reader (%s)", strings.Join(productNames(), ", "))
 	}
 	fitting, err := a.productsOfInputs(ctx, f)
 	if err != nil {
@@ -31,7 +31,7 @@ func (a *app) findProduct(ctx context.Context, f *runFlags) (string, error) {
 	case len(fitting) == 0 && len(earlier) == 1:
 		return earlier[0], nil
 	case len(fitting) == 0:
-		return "", usagef("found no file of a built-in format in the inputs; name the product, as in " +
+		return "", usagef("found no file of a built-in format in the inputs; name the reader, as in " +
 			"`firecube ingest csv` (`firecube plugins list` shows them all)")
 	case len(earlier) > 0 && !slices.Contains(earlier, fitting[0]):
 		return "", usagef("the files are for %s, but the target was filled by %s; name the one to use, "+
@@ -50,7 +50,7 @@ func (a *app) productsOfInputs(ctx context.Context, f *runFlags) ([]string, erro
 	var all []string
 	for _, input := range f.inputs {
 		if isStream(input) {
-			return nil, usagef("a pipe can be read only once, so name its product, as in `firecube ingest csv`")
+			return nil, usagef("a pipe can be read only once, so name its reader, as in `firecube ingest csv`")
 		}
 		query, _, err := inspect.CompleteSeries(ctx, files, input, maps.Clone(options))
 		if err != nil {

@@ -19,11 +19,11 @@ import (
 
 func ingestCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "ingest [PRODUCT] -i INPUT -t TARGET",
+		Use:   "ingest [READER] -i INPUT -t TARGET",
 		Short: "Read files into a Zarr cube or a Parquet dataset",
 		Long: "Read files into a Zarr cube or a Parquet dataset, creating or extending it.\n" +
-			"The product is the reader of the files. If none is named, the files say which it is.\n\n" +
-			"Products: " + strings.Join(productNames(), ", ") + ",\nand any plugin that is installed.",
+			"If no reader is named, the files say which one they need.\n\n" +
+			"Readers: " + strings.Join(productNames(), ", ") + ",\nand any plugin that is installed.",
 		Example: `  firecube ingest -i ./files -t cube.zarr
   firecube ingest netcdf -i ./files -t s3://bucket/cube.zarr --resume
   firecube ingest netcdf -i ./files -t cube.zarr --variables t2m,tp --units t2m=degC --time-step 1h
@@ -33,7 +33,7 @@ func ingestCommand(a *app) *cobra.Command {
 	resume := flags.Bool("resume", false, "skip what is already ingested, and recover from a run that died")
 	force := flags.Bool("force-reingest", false, "write the items again, replacing what is stored for them or at their times")
 	dryRun := flags.Bool("dry-run", false, "print the plan and write nothing")
-	showOptions := flags.Bool("show-options", false, "list the product's options")
+	showOptions := flags.Bool("show-options", false, "list the reader's options")
 	watch := flags.Bool("watch", false, "resume, then keep taking new items until stopped")
 	interval := flags.Duration("watch-interval", 5*time.Second, "how often --watch looks")
 	addConfirmation(cmd)

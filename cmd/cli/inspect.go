@@ -32,7 +32,7 @@ func inspectCommand(a *app) *cobra.Command {
 	}
 	format, reading := addFormat(cmd, "table", "json"), &runFlags{}
 	html := cmd.Flags().String("html", "", "also write a product's maps, coverage and runs to this `FILE`, as one self-contained page")
-	as := cmd.Flags().String("as", "", "read a source with this `PRODUCT` (default the one that knows its format)")
+	as := cmd.Flags().String("as", "", "read a source with this `READER` (default the one that knows its format)")
 	cmd.Flags().StringArrayVar(&reading.options, "option", nil, "an ingest option with which to read a source, as `KEY=VALUE` (repeatable)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		ctx, location := cmd.Context(), args[0]

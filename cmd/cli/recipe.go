@@ -59,7 +59,7 @@ func validateCommand(a *app) *cobra.Command {
 					rows = append(rows, []string{output.Name, run.Output.Name, output.Mode, run.Input.Label, run.Input.Name})
 				}
 			}
-			return printTable(cmd, []string{"OUTPUT", "FORMAT", "MODE", "INPUT", "PRODUCT"}, rows)
+			return printTable(cmd, []string{"OUTPUT", "FORMAT", "MODE", "INPUT", "READER"}, rows)
 		},
 	}
 }

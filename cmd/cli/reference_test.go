@@ -39,7 +39,7 @@ func commandsPage() string {
 	var page strings.Builder
 	root := newRoot(&app{})
 	fmt.Fprintf(&page, "%s# Commands\n\nExit codes: 0 for success, 1 for a failure or a refusal, 2 for a fault in the command line. "+
-		"`firecube completion bash|zsh|fish|powershell` prints a script that completes commands, products and option keys. Every command takes:\n\n```text\n%s```\n",
+		"`firecube completion bash|zsh|fish|powershell` prints a script that completes commands, readers and option keys. Every command takes:\n\n```text\n%s```\n",
 		generated, root.PersistentFlags().FlagUsages())
 	walk(root, func(cmd *cobra.Command) {
 		if cmd.HasSubCommands() && !cmd.HasAvailableLocalFlags() || cmd == root {
@@ -56,13 +56,14 @@ func commandsPage() string {
 }
 
 var optionsIntroduction = strings.ReplaceAll(`Every option is a flag, with dashes for its underscores: ´time_step´ is ´--time-step 1d´.
-´firecube ingest PRODUCT --help´ lists them by task.
+´firecube ingest READER --help´ lists them by task.
 
 | Type | As a flag |
 |---|---|
 | bool | ´--zarr-sharding´, or ´--zarr-compression=false´. It also takes yes, no, on, off, 1 and 0. |
 | list | ´--variables t2m,tp´, or the flag once for each value. |
 | map | ´--units t2m=degC --units tp=mm´. Numbers may share a flag: ´--zarr-chunk-shape time=16,lat=128´. |
+| by variable | ´combine´, ´resampling´, ´dtype´ and ´keepbits´ take one value for all variables, and pairs for the exceptions: ´--combine mean --combine tp=sum´. |
 | of a transform, writer, hook or monitor | The plugin's name comes first: ´--transform subset --subset.ranges lat=40,60´. |
 
 A list or a map may also be given whole, as JSON, and ´none´ clears either. In a map that takes values of any type, such as
@@ -70,7 +71,7 @@ attributes, a value that is valid JSON is read as JSON. So ´version=1.10´ is a
 
 ´--option KEY=VALUE´ sets any option too, with a map as JSON. It is the only way to a plugin's option that is named like one of the
 command's own flags, and to keys that start with ´x_´. Any other unknown key is refused. Defaults go under
-´[plugins.PRODUCT]´ in ´config.toml´.
+´[plugins.READER]´ in ´config.toml´.
 `, "´", "`")
 
 func optionsPage() string {
@@ -92,14 +93,15 @@ func optionsPage() string {
 	section("Every run", "The engine's options", &engine.Options{}, &pipeline.Options{})
 	section("Processing", "The options that change values, in the [order](processing.md) in which they apply",
 		pipeline.StageOptions(nil))
-	section("Zarr output", "For every product that writes a cube, and the writers `generic_zarr` and `direct_zarr`", cube.New(nil))
-	section("Parquet output", "For every product that writes a table, and the writer `generic_parquet`", table.New(nil))
+	section("Zarr output", "For every cube, and the writers `generic_zarr` and `direct_zarr`", cube.New(nil))
+	section("Parquet output", "For every table, and the writer `generic_parquet`", table.New(nil))
+	inWords := strings.NewReplacer("_", " ", string(ingestor.KindProduct), "reader")
 	for _, kind := range []ingestor.Kind{
 		ingestor.KindProduct, ingestor.KindTransform, ingestor.KindMonitor, ingestor.KindMarkType, ingestor.KindMarkStore,
 	} {
 		for _, plugin := range ingestor.Plugins() {
 			if plugin.Kind == kind {
-				section(fmt.Sprintf("%s (%s)", plugin.Name, strings.ReplaceAll(string(kind), "_", " ")), plugin.Summary, plugin.New())
+				section(fmt.Sprintf("%s (%s)", plugin.Name, inWords.Replace(string(kind))), plugin.Summary, plugin.New())
 			}
 		}
 	}

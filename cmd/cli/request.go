@@ -30,10 +30,10 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	flags.StringVarP(&f.name, "product-name", "n", "", "the name in logs and metrics (default the target's)")
 	flags.StringArrayVar(&f.options, "option", nil, "any option, as `KEY=VALUE` with underscores in the key (repeatable)")
 	addChoice(cmd, &f.writeMode, "write-mode", "w", "staged builds each batch in the workspace, then uploads it", engine.Direct, engine.Staged)
-	addChoice(cmd, &f.outputAs, "output-format", "", "what to write (default the product's own)", pipeline.Formats()...)
+	addChoice(cmd, &f.outputAs, "output-format", "", "what to write (default the reader's own)", pipeline.Formats()...)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) != 1 || strings.ContainsAny(args[0], "./") {
-			return fmt.Errorf("name one product (%s), and give each input with its own -i "+
+			return fmt.Errorf("name one reader (%s), and give each input with its own -i "+
 				"(quote a glob, so that the shell leaves it whole)", strings.Join(productNames(), ", "))
 		}
 		return nil

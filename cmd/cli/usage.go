@@ -92,7 +92,7 @@ func printGroupedUsage(cmd *cobra.Command, product string) error {
 		}
 	}
 	if product == "" {
-		text += "\nEvery option is a flag too. `firecube ingest PRODUCT --help` lists those of a product.\n"
+		text += "\nEvery option is a flag too. `firecube ingest READER --help` lists those of a reader.\n"
 	}
 	_, err := fmt.Fprint(cmd.OutOrStderr(), text)
 	return err

@@ -19,7 +19,7 @@ func (f *runFlags) cubeRequest(a *app, cmd *cobra.Command, name string) (engine.
 
 func zarrPreallocateCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "preallocate PRODUCT",
+		Use:   "preallocate READER",
 		Short: "Create a whole cube's metadata and coordinates, for slot workers to fill",
 		Long: "Reads the header of every input, fixes the variables and their types, and writes the time axis and\n" +
 			"the static arrays. Running it again is harmless; with more inputs or a later time_end it extends the cube.",

@@ -17,7 +17,7 @@ import (
 
 func zarrSlotsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "slots PRODUCT",
+		Use:   "slots READER",
 		Short: "List the ranges of a preallocated cube that still have work, or print a job that fills them",
 		Example: "  firecube zarr slots netcdf -i ./files -t cube.zarr --slot-size 96\n" +
 			"  firecube zarr slots netcdf -i ./files -t cube.zarr --slot-size 96 --format slurm | sbatch",

@@ -47,7 +47,7 @@ type Template struct {
 	GrowthOptions
 	CombineOptions
 	plan.Preference
-	OnLate string `option:"on_late" choices:"hold|insert" help:"Whether an item that belongs before stored steps or labels, and has no slot, is held or moves them. Icechunk inserts by default. Plain Zarr holds; insert there only while no reader has the cube open."`
+	OnLate string `option:"on_late" choices:"hold|insert" help:"Whether an item that belongs before stored steps or labels, and has no slot, is held or moves them. Icechunk inserts by default. Plain Zarr holds; insert there only while no client has the cube open."`
 	Validation
 
 	product *host.Abilities

@@ -135,7 +135,7 @@ func (p *planner) admitLabels(h *intake.Header, plan *Plan) error {
 			continue
 		}
 		reason := fmt.Errorf("it is held, because its %s %s belongs before stored ones, and moving them would show "+
-			"an open reader other values; while no reader has the cube open, run `ingest` with --resume --option on_late=insert",
+			"an open client other values; while no client has the cube open, run `ingest` with --resume --option on_late=insert",
 			labels.Path, place.Late)
 		if labels.Order == growth.Lattice {
 			reason = fmt.Errorf("%w, and add grid_bounds=XMIN,YMIN,XMAX,YMAX to make room for the files to come", reason)

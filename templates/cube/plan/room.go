@@ -40,8 +40,8 @@ func (p *planner) makeRoom() (err error) {
 		return nil
 	}
 	if !p.mayMoveLabels() {
-		return fmt.Errorf("making room along %s would move the cube's values under an open reader; "+
-			"while no reader has the cube open, run `ingest` with --option on_late=insert", moving[0])
+		return fmt.Errorf("making room along %s would move the cube's values under an open client; "+
+			"while no client has the cube open, run `ingest` with --option on_late=insert", moving[0])
 	}
 	stored, moved := p.Cube, p.Records.Moved(p.lines.footprintMover(p.Cube))
 	if p.room, err = p.moveValues(moved); err != nil {

@@ -202,7 +202,7 @@ func (s Source) describeItem(ctx ingestor.Context, r *Report, request engine.Req
 		return r.addRecords(data.Table)
 	}
 	if data.Dataset == nil {
-		return errors.New("the product gave nothing for it")
+		return errors.New("the reader gave nothing for it")
 	}
 	r.addDataset(data.Dataset)
 	r.advice = s.adviseOn(data.Dataset)

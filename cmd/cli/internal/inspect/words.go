@@ -35,7 +35,7 @@ func (r *Report) Facts() (facts [][]string) {
 	add(r.Kind == "cube" && r.Format == cube.IcechunkFormat, "Format", "Icechunk cube")
 	add(r.PyramidLevels > 0, "Pyramid", "the groups 1 to %d halve the group 0, and are not counted here", r.PyramidLevels)
 	add(r.Kind == "table", "Format", "Parquet table in %s", english.Plural(r.Parts, "file", ""))
-	add(r.Kind == "source", "Product", "%s", r.Format)
+	add(r.Kind == "source", "Reader", "%s", r.Format)
 	add(true, "Items", "%s (%s)", humanize.Comma(int64(r.Items)), humanize.Bytes(uint64(r.InputBytes)))
 	add(r.Kind == "source" && r.Items > 1, "First item", "%s, which is described below", r.Described)
 	add(r.Rows > 0, "Rows", "%s", humanize.Comma(r.Rows))
