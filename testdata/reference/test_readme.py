@@ -8,20 +8,44 @@ import pandas as pd
 import xarray as xr
 from conftest import ROOT
 
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*.md"), *ROOT.glob("testdata/*/*.md")]
 
-def test_the_commands_run(tmp_path):
-    """The clone is only read: outputs go to a scratch folder, and `go test` is CI's own step."""
-    script = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.S))
-    assert "\ngo test ./...\n" in script
-    script = re.sub(r"\b(cube\.zarr|obs\.parquet|cube\.html)", rf"'{tmp_path}/\1'", script.replace("go test ./...", ""))
-    env = {**os.environ, "GOBIN": str(tmp_path), "PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
-    subprocess.run(["bash", "-ec", script], cwd=ROOT, env=env, check=True)
-    assert xr.open_zarr(tmp_path / "cube.zarr").sizes["time"] == 3
+
+def test_the_commands_run(firecube, tmp_path):
+    """The binary under test stands in for the one that the first line would download."""
+    install, *commands = re.search(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1].splitlines()
+    module = (ROOT / "go.mod").read_text().split()[1]
+    assert install.startswith(f"go install {module}/cmd/firecube@latest")
+    for name, place in {"firecube": firecube.binary, "docs": ROOT / "docs", "testdata": ROOT / "testdata"}.items():
+        (tmp_path / name).symlink_to(place)
+    env = {**os.environ, "PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run(["bash", "-ec", "\n".join(commands)], cwd=tmp_path, env=env, check=True)
+    assert xr.open_zarr(tmp_path / "cube.zarr").sizes["time"] == 5
     assert "0035" in set(pd.read_parquet(tmp_path / "obs.parquet").station)
     assert "sst" in (tmp_path / "cube.html").read_text()
 
 
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+
+
+def anchors(page):
+    """The names that GitHub gives to a page's headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
-        for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-            assert (page.parent / link).exists(), f"{page.name}: {link}"
+    broken = []
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+            linked = page.parent / path if path else page
+            if not linked.exists() or anchor and anchor not in anchors(linked):
+                broken.append(f"{page.relative_to(ROOT)}: {path}#{anchor}")
+    assert not broken
+
+
+def test_pages_that_the_code_names_exist():
+    sources = [path for ending in ("go", "py", "tmpl") for path in ROOT.rglob(f"*.{ending}")]
+    named = {page for path in sources if "testdata" not in path.parts for page in re.findall(r"\bdocs/[\w/-]+\.md", path.read_text())}
+    assert named and not [page for page in named if not (ROOT / page).exists()]
