@@ -88,7 +88,7 @@ func (r *run) findCutoff() (err error) {
 	var doubted *cf.Time
 	if k.cutoff, doubted, err = k.cutoffOf(k.setting); doubted != nil {
 		r.ctx.logger.Warn("the newest data lies more than keep_last after all other data, so it may be misdated; "+
-			"it makes nothing old until another item bears it out", "time", k.calendar.Format(*doubted))
+			"it makes nothing old until another item bears it out", "newest", k.calendar.Format(*doubted))
 	}
 	return err
 }

@@ -71,6 +71,9 @@ func (t *Template) plan(job *contract.Job, items []ingestor.Item, preallocate bo
 		job.Defer(item)
 	}
 	for _, path := range made.Lacking {
+		if a := made.Outcome.After.Array(path); a != nil && a.Private {
+			continue
+		}
 		job.Context.Logger().Warn("some items lack a variable, whose values are missing at their steps", "variable", path)
 	}
 	for _, path := range made.Unbinned {

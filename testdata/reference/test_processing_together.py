@@ -73,3 +73,20 @@ def test_the_gate_judges_totals_by_the_name_of_their_amounts(firecube, tmp_path)
     refusal = firecube.ingest("netcdf", empty, target, expect=1, deaccumulate="tp", check_max_missing="tp=0.5")
     assert "tp fails check_max_missing" in refusal.stderr
     firecube.ingest("netcdf", empty, target, deaccumulate="tp", check_max_missing="0.5,tp=1")
+
+
+def test_a_result_agrees_with_inputs_that_came_in_one_file(firecube, tmp_path):
+    both, target = xr.open_dataset(write_tile(tmp_path / "tp.nc", ["2024-01-01"])), tmp_path / "cube.zarr"
+    both = both.assign(snow=both.tp * 2)
+    rain, snow = both[["tp"]], both[["snow"]]
+    runs = [([both], "refuse", 0), ([snow], "refuse", 0), ([rain], "refuse", 1), ([snow * 2], "replace", 1)]
+    runs.append(([rain * 2, snow * 2], "replace", 0))
+    for run, (datasets, choice, status) in enumerate(runs):
+        files = [tmp_path / f"{run}_{number}.nc" for number in range(len(datasets))]
+        xr.save_mfdataset(datasets, files)
+        options = {"derive": {"total": "tp + snow"}, "on_overlap": choice}
+        done = firecube.ingest("netcdf", files, target, "--resume", expect=status, **options)
+        assert ("correct all inputs of total" in done.stderr) == bool(status)
+        cube = xr.open_zarr(target)
+        np.testing.assert_array_equal(cube.total, cube.tp + cube.snow)
+    assert cube.total.max() == 6

@@ -48,13 +48,23 @@ func withComputed(job *contract.Job, set *change.Set, sources Sources) (*change.
 		}
 	}
 	for number, a := range set.Arrays {
-		if c := byResult[a.Path]; c != nil && c.leader != nil {
-			c.result = new(*a)
-			if err := c.amend(); err != nil {
-				return nil, fmt.Errorf("%s: %w", a.Path, err)
-			}
-			amended.Arrays[number] = c.result
+		c := byResult[a.Path]
+		if c == nil {
+			continue
 		}
+		c.result = new(*a)
+		for _, input := range c.inputs {
+			if err := c.checkFollowed(input); err != nil {
+				return nil, err
+			}
+		}
+		if c.leader == nil {
+			continue
+		}
+		if err := c.amend(); err != nil {
+			return nil, fmt.Errorf("%s: %w", a.Path, err)
+		}
+		amended.Arrays[number] = c.result
 	}
 	return &amended, nil
 }
