@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 )
@@ -14,6 +15,15 @@ const (
 	AttrInputOnly  = "firecube_input_only"
 	FieldInputOnly = "ARROW:firecube:input_only"
 )
+
+// PixelTimes is an input that stands for whichever variables say when each pixel or scan line was seen.
+const PixelTimes = "the times of pixels"
+
+// IsTimeOffset reports whether a variable counts time from that of its item, as GHRSST's sst_dtime does.
+func IsTimeOffset(v *ingestor.Variable) bool {
+	_, isDuration := ParseStep(v.Attrs.Text("units"))
+	return isDuration && strings.HasSuffix(v.Name, "dtime")
+}
 
 // KeepInputs makes Apply keep the inputs of the run's expressions, and lets the options name their results.
 // It returns what tells the results that drop_variables names.
@@ -37,6 +47,9 @@ func (s *Selection) inputsIn(tree *selectionTree, top string) []string {
 
 // keepInputs adds the inputs to what is kept. Their coordinates stay for good, since results have them too.
 func (s *Selection) keepInputs(tree *selectionTree, top string, inputs []string) {
+	if slices.Contains(s.inputs, PixelTimes) {
+		inputs = append(inputs, tree.timesAlongKept(top)...)
+	}
 	tree.inputOnly = map[string]bool{}
 	for _, p := range inputs {
 		tree.inputOnly[p] = !tree.kept[p]
@@ -53,6 +66,20 @@ func (s *Selection) keepInputs(tree *selectionTree, top string, inputs []string)
 	maps.DeleteFunc(tree.kept, func(p string, _ bool) bool {
 		return !tree.inputOnly[p] && matchesAny(s.DropVariables, p)
 	})
+}
+
+// timesAlongKept returns the paths of the times that are left out, but lie along the kept variables.
+func (t *selectionTree) timesAlongKept(top string) (paths []string) {
+	isOther := func(dim string) bool { return !t.keptDims[dim] }
+	for _, p := range t.paths {
+		v := t.variables[p]
+		isInReach := isBelow(p, top) || isBelow(top, path.Dir(p))
+		isAlong := len(v.Dims) > 0 && !slices.ContainsFunc(v.Dims, isOther) && !slices.Contains(v.Dims, v.Name)
+		if !t.kept[p] && isInReach && isAlong && v.Unsupported == nil && (IsTime(v) || IsTimeOffset(v)) {
+			paths = append(paths, p)
+		}
+	}
+	return paths
 }
 
 func markedInputOnly(v *ingestor.Variable) *ingestor.Variable {

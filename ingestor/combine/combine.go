@@ -38,21 +38,13 @@ func (o Options) MethodFor(variable string, attrs ingestor.Attrs) Method {
 	if named := cmp.Or(o.Combine[variable], o.Combine[path.Base(variable)]); named != "" {
 		return named
 	}
-	isFlag := attrs["flag_values"] != nil || attrs["flag_masks"] != nil
-	if isFlag && o.Combine[Others].Adds() {
+	if cf.IsFlag(attrs) && o.Combine[Others].Adds() {
 		return Max
 	}
-	if IsDirection(variable, attrs) && o.Combine[Others].Adds() {
+	if cf.IsDirection(variable, attrs) && o.Combine[Others].Adds() {
 		return Last
 	}
 	return o.Combine[Others]
-}
-
-// IsDirection reports whether a variable holds bearings, of which 359 and 1 degrees do not have the mean 180.
-func IsDirection(variable string, attrs ingestor.Attrs) bool {
-	words := strings.ToLower(variable + attrs.Text("standard_name") + attrs.Text("long_name"))
-	isAngle := strings.HasPrefix(strings.ToLower(attrs.Text("units")), "deg")
-	return isAngle && (strings.Contains(words, "direction") || strings.Contains(words, "azimuth"))
 }
 
 // Method is a way to make one value of several. Missing values take no part in any.

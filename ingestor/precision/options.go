@@ -93,8 +93,7 @@ func (o Options) Names() []string {
 // that is floats or packed integers is changed.
 func (o Options) For(at string, v *ingestor.Variable, isData bool) (Rounding, error) {
 	isPacked := cf.EncodingOf(v.Type, v.Attrs).Packed()
-	isFlags := v.Attrs["flag_values"] != nil || v.Attrs["flag_masks"] != nil
-	isFloat := isData && (v.Type.IsFloat() || isPacked) && !isFlags && !cf.IsTime(v)
+	isFloat := isData && (v.Type.IsFloat() || isPacked) && !cf.IsFlag(v.Attrs) && !cf.IsTime(v)
 	kind, typeIsNamed := o.Types.of(at, isFloat)
 	digits, bitsAreNamed := o.Bits.of(at, isFloat)
 	if kind == "" && digits == "" {

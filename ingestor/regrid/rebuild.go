@@ -72,7 +72,7 @@ func describesItem(g geo.Group, v *ingestor.Variable) bool {
 
 // warnOfLoss says once that data which is no map is left out.
 func (it *item) warnOfLoss(ctx ingestor.Context, g geo.Group, v *ingestor.Variable, cause string) {
-	if !isMap(g, v) || g.Auxiliary()[v.Name] {
+	if !isMap(g, v) || g.Auxiliary()[v.Name] || v.Attrs[cf.AttrInputOnly] != nil {
 		return
 	}
 	if _, said := it.warned.LoadOrStore(g.PathOf(v.Name), true); !said {
@@ -181,8 +181,18 @@ func (it *item) resampled(v *ingestor.Variable, l *layer, method Method) (_ *ing
 	}
 	if method == Average {
 		result = asFloats(result)
+	} else {
+		result = asMode(result)
 	}
 	return it.onWindow(result, source, clipped(kind.cover(source, cover, method, result.Type), w.covered)), nil
+}
+
+// asMode returns a variable that says how it was resampled, so that the levels of a pyramid take its mode too.
+func asMode(v *ingestor.Variable) *ingestor.Variable {
+	marked := *v
+	marked.Attrs = without(v.Attrs)
+	marked.Attrs["cell_methods"] = strings.TrimSpace(v.Attrs.Text("cell_methods") + " " + cf.ModeOverArea)
+	return &marked
 }
 
 func (it *item) meshOf(w *warp, name string, mapping func(point) point, shift float64) *mesh {

@@ -53,6 +53,9 @@ func (s *Stage) Start(ctx ingestor.Context) (err error) {
 	return err
 }
 
+// Computes has the pixels' times read even if they are not selected, since they choose each pixel's bin.
+func (s *Stage) Computes() (inputs, results []string) { return []string{cf.PixelTimes}, nil }
+
 // Transform puts each dataset on the grid.
 func (s *Stage) Transform(ctx ingestor.Context, in map[string]ingestor.Data) (map[string]ingestor.Data, error) {
 	out := map[string]ingestor.Data{}
@@ -115,13 +118,12 @@ func (s *Stage) methodFor(at string, v *ingestor.Variable, coarsening float64) M
 
 // isClass reports whether a variable's values stand for words or colours.
 func isClass(v *ingestor.Variable) bool {
-	signs := []string{"flag_values", "flag_masks", "flag_meanings", "colormap"}
-	return v.Type == ingestor.Bool || slices.ContainsFunc(signs, func(name string) bool { return v.Attrs[name] != nil })
+	return v.Type == ingestor.Bool || cf.IsFlag(v.Attrs)
 }
 
 // canBlend is false where the value between two others means nothing, as that between 359 and 1 degrees.
 func canBlend(v *ingestor.Variable) bool {
-	return !isClass(v) && !cf.IsTime(v) && !combine.IsDirection(v.Name, v.Attrs)
+	return !isClass(v) && !cf.IsTime(v) && !cf.IsDirection(v.Name, v.Attrs)
 }
 
 // CheckNames refuses a name in the option resampling that no item has on a regular or projected grid.

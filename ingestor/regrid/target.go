@@ -245,7 +245,8 @@ func (t *target) windowFor(covered image.Rectangle, wholeBlocks bool) (image.Rec
 	window := covered.Intersect(t.extent)
 	switch {
 	case window.Empty() && !t.bounded:
-		return window, errors.New("none of its pixels has a position that grid_crs can show")
+		return window, errors.New("none of its pixels has a position that grid_crs can show, " +
+			"or the cells are far too small; check that grid_resolution is in the units of grid_crs")
 	case window.Empty(): // the cube cuts what lies outside its bounds, and says so
 		window.Min = image.Pt(t.extent.Max.X, t.extent.Min.Y)
 	case max(window.Dx(), window.Dy()) > maxSide || window.Dx()*window.Dy() > maxWindow:

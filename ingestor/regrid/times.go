@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/firecube/firecube/ingestor"
@@ -65,10 +64,10 @@ func (t *pixelTimes) readUnits() bool {
 		t.epoch, t.step, t.calendar = physical.Seconds(units.Epoch), units.Step.Seconds(), units.Calendar
 		return t.step > 0
 	}
-	step, isDuration := cf.ParseStep(t.Attrs.Text("units"))
-	if !isDuration || t.whole == nil || !strings.HasSuffix(t.Name, "dtime") {
+	if t.whole == nil || !cf.IsTimeOffset(t.Variable) {
 		return false
 	}
+	step, _ := cf.ParseStep(t.Attrs.Text("units"))
 	units, err := cf.UnitsOf(t.whole.Attrs)
 	if err != nil {
 		return false
@@ -230,10 +229,12 @@ func (s *steps) variable(isDimension bool) *ingestor.Variable {
 // replaces reports whether the steps take the place of a variable, which is on a layer or on none.
 func (s *steps) replaces(v *ingestor.Variable, l *layer) bool {
 	switch {
+	case l != nil && l.bins != nil && l.cloud.times != nil && l.cloud.times.Variable == v:
+		return true // even with no steps, so that an item with no valid pixel has the variables of the others
 	case s == nil:
 		return false
 	case l != nil:
-		return l.bins != nil && (cf.IsTime(v) || l.cloud.times != nil && l.cloud.times.Variable == v)
+		return l.bins != nil && cf.IsTime(v)
 	}
 	return s.whole != nil && (v == s.whole || slices.ContainsFunc(v.Dims, s.replacesDim))
 }

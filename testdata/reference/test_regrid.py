@@ -330,6 +330,23 @@ def test_a_day_is_binned_at_each_pixels_time_in_any_order(firecube, tmp_path):
         cube = opened(tmp_path / name)
         assert (cube.sst_count.fillna(0) == count).all()
         np.testing.assert_allclose(cube.sst, total / np.where(count, count, np.nan), rtol=2e-7)
+    firecube.ingest("netcdf", paths, tmp_path / "selected", variables="sst", **options)
+    xr.testing.assert_allclose(opened(tmp_path / "selected"), cube)
+
+
+def test_an_orbit_in_which_no_pixel_passes_adds_nothing(firecube, corpus, tmp_path):
+    options = dict(grid_resolution=5, time_bin="1d", combine="mean")
+    firecube.ingest("netcdf", next(corpus.glob("swaths/ascat*")), tmp_path / "a", where="wind_speed > 900", **options)
+    assert opened(tmp_path / "a").wind_speed.count() == 0
+    firecube.ingest("netcdf", next(corpus.glob("swaths/*AMSR2*")), tmp_path / "b", where="quality_level > 9", **options)
+    assert "sst_dtime" not in opened(tmp_path / "b")
+
+
+def test_the_levels_of_a_pyramid_follow_resampling_by_mode(firecube, tmp_path):
+    classes = 10 * np.random.default_rng(6).integers(1, 4, (20, 20)).astype("u1")
+    path = write_map(tmp_path / "a.nc", np.arange(20.0), np.arange(20.0), kind=classes)
+    firecube.ingest("netcdf", path, tmp_path / "c.zarr", grid_resolution=2, resampling="mode", pyramid=1)
+    assert set(xr.open_zarr(tmp_path / "c.zarr", group="1").kind.values.ravel()) == {10, 20, 30}
 
 
 def test_a_mosaic_of_two_zones_is_the_same_in_any_order(firecube, tmp_path):

@@ -8,6 +8,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/combine"
 	"github.com/firecube/firecube/ingestor/formula"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/ingestor/physical"
@@ -21,6 +22,14 @@ type masker struct {
 	decoding
 
 	rows filter
+	// combines says that times are not stored, and only date the pixels.
+	combines bool
+}
+
+func (m *masker) Start(ctx ingestor.Context) error {
+	options, err := combine.OptionsOf(ctx)
+	m.combines = options.Combines()
+	return errors.Join(err, m.decoding.Start(ctx))
 }
 
 func (m *masker) Validate() error {
@@ -61,7 +70,7 @@ func (m *masker) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
 	count := 0
 	for _, group := range groups {
 		if mask := masks[group.Dataset]; mask != nil {
-			masked, err := maskGroup(group, mask)
+			masked, err := m.maskGroup(group, mask)
 			if err != nil {
 				return nil, err
 			}
@@ -77,10 +86,13 @@ func (m *masker) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
 }
 
 // maskGroup masks the data that has every dimension of the mask, and counts those variables.
-func maskGroup(group geo.Group, mask *ingestor.Variable) (count int, err error) {
+func (m *masker) maskGroup(group geo.Group, mask *ingestor.Variable) (count int, err error) {
 	data := physical.DataOf(group)
 	for i, v := range group.Variables {
 		if !data[v] || !spans(v, mask) || v.Attrs[cf.AttrInputOnly] != nil {
+			continue
+		}
+		if m.combines && cf.IsTime(v) { // an orbit in which no pixel passes still needs its date
 			continue
 		}
 		if group.Variables[i], err = masked(v, mask); err != nil {

@@ -31,7 +31,7 @@ type flagKey struct {
 func newFlagColours(v *ingestor.Variable, pictures [][]float64) (f flagColours, ok bool) {
 	meanings := strings.Fields(v.Attrs.Text("flag_meanings"))
 	declared, masks := view.FormOf(v.Type, v.Attrs).FlagValues(v.Attrs), cf.Numbers(v.Attrs, "flag_masks")
-	if len(declared)+len(masks) == 0 {
+	if !cf.IsFlag(v.Attrs) {
 		return f, false
 	}
 	for _, value := range slices.Concat(pictures...) {
