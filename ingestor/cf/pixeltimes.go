@@ -8,8 +8,15 @@ import (
 	"github.com/firecube/firecube/ingestor"
 )
 
-// keepPixelTimes keeps the times of a swath's pixels or scan lines. They decide the bin of each pixel, so without
-// them an orbit across midnight would count for one day. Binning uses them up, and they are not stored.
+// regridOptions are those of which any one asks for regridding.
+var regridOptions = []string{"grid_crs", "grid_resolution", "grid_like", "resampling"}
+
+func (t *selectionTree) keepsATime() bool {
+	return slices.ContainsFunc(t.paths, func(p string) bool { return t.kept[p] && IsTime(t.variables[p]) })
+}
+
+// keepPixelTimes keeps the times of a swath's pixels or scan lines. They date a swath that has no other time.
+// They also decide the bin of each pixel, so without them an orbit across midnight would count for one day.
 func (s *Selection) keepPixelTimes(tree *selectionTree, top string) {
 	var swathDims []string
 	for p := range tree.kept {

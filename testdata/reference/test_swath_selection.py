@@ -35,3 +35,10 @@ def test_an_orbit_across_midnight_adds_to_both_days(firecube, tmp_path, kind):
     stored = xr.open_zarr(cube)
     assert stored.sst.values.ravel().tolist() == [1, 3, 1, 3]
     assert not {"other", "sst_dtime"} & set(stored.variables)
+
+
+def test_a_regridded_orbit_is_dated_by_its_pixels(firecube, tmp_path):
+    orbits = [orbit(tmp_path / f"{day}.nc", day, "pixels") for day in (0, 2)]
+    firecube.ingest("netcdf", orbits, tmp_path / "cube.zarr", variables="sst", grid_resolution=1, bbox="0,0,1,1")
+    times = xr.open_zarr(tmp_path / "cube.zarr").time
+    np.testing.assert_array_equal(times, np.array(["2024-01-01T23", "2024-01-03T23"], "M8[ns]"))
