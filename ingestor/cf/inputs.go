@@ -33,7 +33,9 @@ func (s *Selection) KeepInputs(inputs, results []string) (isDropped func(result 
 }
 
 // Inputs returns the names that Apply keeps for expressions, for a product that has to know before it reads.
-func (s *Selection) Inputs() []string { return s.inputs }
+func (s *Selection) Inputs() []string {
+	return slices.DeleteFunc(slices.Clone(s.inputs), func(name string) bool { return name == PixelTimes })
+}
 
 // inputsIn returns the paths of the variables that an expression may mean, in any group.
 func (s *Selection) inputsIn(tree *selectionTree, top string) []string {
@@ -48,7 +50,7 @@ func (s *Selection) inputsIn(tree *selectionTree, top string) []string {
 // keepInputs adds the inputs to what is kept. Their coordinates stay for good, since results have them too.
 func (s *Selection) keepInputs(tree *selectionTree, top string, inputs []string) {
 	if slices.Contains(s.inputs, PixelTimes) {
-		inputs = append(inputs, tree.timesAlongKept(top)...)
+		inputs = append(inputs, tree.timesAlong(top, inputs)...)
 	}
 	tree.inputOnly = map[string]bool{}
 	for _, p := range inputs {
@@ -68,9 +70,12 @@ func (s *Selection) keepInputs(tree *selectionTree, top string, inputs []string)
 	})
 }
 
-// timesAlongKept returns the paths of the times that are left out, but lie along the kept variables.
-func (t *selectionTree) timesAlongKept(top string) (paths []string) {
-	isOther := func(dim string) bool { return !t.keptDims[dim] }
+// timesAlong returns the paths of the times that are left out, but lie along the kept variables or some inputs.
+func (t *selectionTree) timesAlong(top string, inputs []string) (paths []string) {
+	isOther := func(dim string) bool {
+		has := func(input string) bool { return slices.Contains(t.variables[input].Dims, dim) }
+		return !t.keptDims[dim] && !slices.ContainsFunc(inputs, has)
+	}
 	for _, p := range t.paths {
 		v := t.variables[p]
 		isInReach := isBelow(p, top) || isBelow(top, path.Dir(p))

@@ -332,6 +332,8 @@ def test_a_day_is_binned_at_each_pixels_time_in_any_order(firecube, tmp_path):
         np.testing.assert_allclose(cube.sst, total / np.where(count, count, np.nan), rtol=2e-7)
     firecube.ingest("netcdf", paths, tmp_path / "selected", variables="sst", **options)
     xr.testing.assert_allclose(opened(tmp_path / "selected"), cube)
+    firecube.ingest("netcdf", paths, tmp_path / "derived", variables="twice", derive='{"twice": "2 * sst"}', **options)
+    assert (opened(tmp_path / "derived").twice_count.fillna(0) == count).all()
 
 
 def test_an_orbit_in_which_no_pixel_passes_adds_nothing(firecube, corpus, tmp_path):

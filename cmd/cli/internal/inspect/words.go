@@ -33,7 +33,7 @@ func (r *Report) Facts() (facts [][]string) {
 	}
 	add(r.Kind == "cube" && r.Format != cube.IcechunkFormat, "Format", "Zarr v%d cube", r.ZarrFormat)
 	add(r.Kind == "cube" && r.Format == cube.IcechunkFormat, "Format", "Icechunk cube")
-	add(r.PyramidLevels > 0, "Pyramid", "the groups 1 to %d halve the group 0, and are not counted here", r.PyramidLevels)
+	add(r.PyramidLevels > 0, "Pyramid", "%s, not counted here", english.Plural(r.PyramidLevels, "coarser level", ""))
 	add(r.Kind == "table", "Format", "Parquet table in %s", english.Plural(r.Parts, "file", ""))
 	add(r.Kind == "source", "Reader", "%s", r.Format)
 	add(true, "Items", "%s (%s)", humanize.Comma(int64(r.Items)), humanize.Bytes(uint64(r.InputBytes)))
