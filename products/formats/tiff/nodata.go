@@ -1,6 +1,7 @@
 package tiff
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -89,42 +90,62 @@ func (n nearNoData) replace(values []byte) {
 	}
 }
 
-// replaceInPlanes does the same for byte planes. It passes over eight values at a time
-// where their top bytes are far from the range, or where all of them are the nodata value.
+// replaceInPlanes does the same for byte planes. It looks at eight values at a time, and
+// passes over those whose top bytes are far from the range, or that are the nodata value.
 func (n nearNoData) replaceInPlanes(planes []byte) {
 	count, topShift := len(planes)/n.size, 8*(n.size-1)
 	top := planes[count*(n.size-1):]
 	// All values of the range begin with the same few bits.
 	prefix, prefixMask := eightTimes(n.low>>topShift), eightTimes(0xff<<bits.Len64((n.low^n.high)>>topShift))
-	for start := 0; start < count; start += 8 {
-		if start+8 <= count {
-			differences := (binary.LittleEndian.Uint64(top[start:]) ^ prefix) & prefixMask
-			if !hasZeroByte(differences) || n.fillsEight(planes[start:], count) {
-				continue
+	var exact [8]uint64
+	for plane := range n.size {
+		exact[plane] = eightTimes(n.exact >> (8 * plane))
+	}
+	start := 0
+	for ; start+8 <= count; start += 8 {
+		if prefixMask == math.MaxUint64 && top[start] != byte(prefix) {
+			far := bytes.IndexByte(top[start:], byte(prefix))
+			if far < 0 {
+				return
+			}
+			if start += far; start+8 > count {
+				break
 			}
 		}
-		for i := start; i < min(start+8, count); i++ {
-			var value uint64
-			for plane := range n.size {
-				value |= uint64(planes[plane*count+i]) << (8 * plane)
-			}
-			for plane := 0; plane < n.size && value-n.low <= n.high-n.low; plane++ {
-				planes[plane*count+i] = byte(n.exact >> (8 * plane))
-			}
+		suspects := zeroBytes((binary.LittleEndian.Uint64(top[start:]) ^ prefix) & prefixMask)
+		if suspects == 0 {
+			continue
+		}
+		var inexact uint64
+		for plane, want := range exact[:n.size] {
+			inexact |= binary.LittleEndian.Uint64(planes[plane*count+start:]) ^ want
+		}
+		if suspects&^zeroBytes(inexact) != 0 {
+			n.replaceEach(planes, start, start+8)
 		}
 	}
+	n.replaceEach(planes, start, count)
 }
 
-func (n nearNoData) fillsEight(planes []byte, count int) bool {
-	for plane := range n.size {
-		if binary.LittleEndian.Uint64(planes[plane*count:]) != eightTimes(n.exact>>(8*plane)) {
-			return false
+// replaceEach looks at the values of planes one by one, from start up to end.
+func (n nearNoData) replaceEach(planes []byte, start, end int) {
+	count := len(planes) / n.size
+	for i := start; i < end; i++ {
+		var value uint64
+		for plane := range n.size {
+			value |= uint64(planes[plane*count+i]) << (8 * plane)
+		}
+		for plane := 0; plane < n.size && value-n.low <= n.high-n.low; plane++ {
+			planes[plane*count+i] = byte(n.exact >> (8 * plane))
 		}
 	}
-	return true
 }
 
 // eightTimes fills a word with a number's lowest byte.
 func eightTimes(value uint64) uint64 { return value & 0xff * 0x0101010101010101 }
 
-func hasZeroByte(word uint64) bool { return (word-eightTimes(1))&^word&eightTimes(0x80) != 0 }
+// zeroBytes sets the top bit of each byte of a word that is zero, and no other.
+func zeroBytes(word uint64) uint64 {
+	low := eightTimes(0x7f)
+	return ^(word&low + low | word | low)
+}
