@@ -29,12 +29,13 @@ KLAUSPOST = 'zarr_codecs=["shuffle", {"name": "zstd", "level": 1}]'
 PEERS = ("blosc", "klauspost", "xarray")
 
 
+def product_of(source: Path) -> str:
+    return next((product for product, suffixes in PRODUCTS.items() if source.suffix.lower() in suffixes), "")
+
+
 def ingested(firecube: str, source: Path, cube: Path, *options: str) -> bool:
-    for product, suffixes in PRODUCTS.items():
-        if source.suffix.lower() in suffixes:
-            command = [firecube, "ingest", product, "-i", source, "-t", cube, *(f"--option={o}" for o in options)]
-            return subprocess.run(command, capture_output=True).returncode == 0
-    return False
+    command = [firecube, "ingest", product_of(source), "-i", str(source), "-t", str(cube)]
+    return subprocess.run([*command, *(f"--option={o}" for o in options)], capture_output=True).returncode == 0
 
 
 def blosc_chunks(cube: Path) -> Iterator[tuple[Path, int]]:
@@ -81,7 +82,7 @@ if __name__ == "__main__":
     parser.add_argument("inputs", nargs="+", type=Path)
     parser.add_argument("--firecube", default="firecube")
     arguments = parser.parse_args()
-    files = [file for path in arguments.inputs for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
+    files = [file for path in arguments.inputs for file in (path, *sorted(path.rglob("*"))) if product_of(file)]
     print("The bytes of the chunks, their ratio to each peer's, and that of the whole cube to the best.")
     print(" ".join(f"{title:>9}" for title in ("firecube", *PEERS, "cube")))
     results = Counter(within_tolerance(arguments.firecube, file) for file in files)
