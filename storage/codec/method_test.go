@@ -7,22 +7,9 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/firecube/firecube/storage/codec/internal/sample"
 )
-
-// floatField is a map of float32 that varies smoothly, with some noise, as stored turns each value.
-func floatField(count int, stored func(value float64) float64) (data []byte) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for i := range count {
-		x, y := float64(i%500), float64(i/500)
-		value := 280 + 9*math.Sin(x/70)*math.Cos(y/50) + random.NormFloat64()/4
-		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(float32(stored(value))))
-	}
-	return data
-}
-
-func measured(value float64) float64 { return value }
-
-func inTenths(value float64) float64 { return math.Round(10*(value-280)) / 10 }
 
 // meshCorners is float64 noise in which each value comes several times, as the cells that share it pass.
 func meshCorners(count int) (data []byte) {
@@ -63,10 +50,10 @@ type methodCase struct {
 func methodCases() []methodCase {
 	padding := make([]byte, 400_000)
 	return []methodCase{
-		{"measurements", floatField(200_000, measured), 4, true},
-		{"tenths", floatField(200_000, inTenths), 4, false},
-		{"tenths before padding", slices.Concat(floatField(6000, inTenths), padding), 4, false},
-		{"tenths after padding", slices.Concat(padding, floatField(6000, inTenths)), 4, false},
+		{"measurements", sample.Field(200_000, sample.Measured), 4, true},
+		{"tenths", sample.Field(200_000, sample.InTenths), 4, false},
+		{"tenths before padding", slices.Concat(sample.Field(6000, sample.InTenths), padding), 4, false},
+		{"tenths after padding", slices.Concat(padding, sample.Field(6000, sample.InTenths)), 4, false},
 		{"corners of a mesh", meshCorners(60_000), 8, false},
 		{"a mask of many levels", maskOfLevels(30), 1, true},
 	}

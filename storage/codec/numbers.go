@@ -1,6 +1,11 @@
 package codec
 
-import "github.com/firecube/firecube/storage/codec/internal/kernel"
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/firecube/firecube/storage/codec/internal/kernel"
+)
 
 // UnpackSlack is how many bytes [UnpackBits] may read after the last integer.
 const UnpackSlack = 64
@@ -15,7 +20,10 @@ func UnpackBits(dst []uint32, src []byte, at, width, shift uint, base uint32) {
 // ScaleToFloat32 writes (int32(x)*scale + offset) * factor for each x, computed in
 // float64, as little-endian float32.
 func ScaleToFloat32(dst []byte, src []uint32, scale, offset, factor float64) {
-	kernel.ScaleToFloat32(dst, src, scale, offset, factor)
+	for i, x := range src {
+		value := float64(float64(int32(x))*scale) + offset // the conversion forbids a fused multiply-add
+		binary.LittleEndian.PutUint32(dst[4*i:4*i+4], math.Float32bits(float32(value*factor)))
+	}
 }
 
 // SumBytes writes the running sum of src, starting from sum, and returns its end.

@@ -37,16 +37,6 @@ func findRunsVector(edges *RunEdges, src []byte) (n, done int) {
 	return findRunsAVX2(edges, &src[0], done), done
 }
 
-// packCodesVector returns how many bytes are left at the start of src, and the number
-// of bits that it has written.
-func packCodesVector(dst, src []byte, codes *Codes) (left int, written uint) {
-	if !accelerated || len(src) < codesPerRound {
-		return len(src), 0
-	}
-	left = len(src) % codesPerRound
-	return left, packCodesBMI2(&dst[0], &src[left], len(src)-left, codes)
-}
-
 // shuffleVector returns the number of elements that it has shuffled.
 func shuffleVector(dst, src []byte, size int) int {
 	count := vectorElements(dst[:len(src)], size)
@@ -113,9 +103,6 @@ func adlerSumsAVX2(data *byte, n int) (sum, weighted uint32)
 
 //go:noescape
 func findRunsAVX2(edges *RunEdges, src *byte, n int) int
-
-//go:noescape
-func packCodesBMI2(dst, src *byte, n int, codes *Codes) uint
 
 //go:noescape
 func shuffleAVX2(planes, elements *byte, size, count, stride int)

@@ -66,23 +66,6 @@ func FuzzFindRunsMatchesItsTwin(f *testing.F) {
 	})
 }
 
-func FuzzAppendCodesMatchesItsTwin(f *testing.F) {
-	addSamples(f)
-	f.Fuzz(func(t *testing.T, data []byte, seed byte) {
-		random := rand.New(rand.NewPCG(uint64(seed), 0))
-		var codes Codes
-		for b := range codes.Values {
-			length := LongestCode - random.IntN(1+int(seed)%LongestCode)
-			codes.Values[b], codes.Lengths[b] = uint16(random.IntN(1<<length)), byte(length)
-		}
-		want := make([]byte, len(data)*LongestCode/8+16)
-		got := AppendCodes(guarded(t, len(want))[:0], data, &codes)
-		if !bytes.Equal(got, want[:packCodesPortable(want, 0, data, &codes)]) {
-			t.Fatal("the streams differ")
-		}
-	})
-}
-
 // Tables of random entries decode any input, and reach every path within a few tokens.
 func FuzzDecodeTokensMatchesItsTwin(f *testing.F) {
 	addSamples(f)

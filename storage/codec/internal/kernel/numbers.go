@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"encoding/binary"
-	"math"
-)
+import "encoding/binary"
 
 // UnpackBits shifts packed big-endian integers into dst.
 func UnpackBits(dst []uint32, src []byte, at, width, shift uint, base uint32) {
@@ -16,19 +13,6 @@ func unpackPortable(dst []uint32, src []byte, at, width, shift uint, base uint32
 	for i := range dst {
 		dst[i] = dst[i]<<shift + base + uint32(binary.BigEndian.Uint64(src[at>>3:])<<(at&7)>>(64-width))
 		at += width
-	}
-}
-
-// ScaleToFloat32 turns integers into floats.
-func ScaleToFloat32(dst []byte, src []uint32, scale, offset, factor float64) {
-	done := scaleVector(dst[:4*len(src)], src, scale, offset, factor)
-	scalePortable(dst[4*done:], src[done:], scale, offset, factor)
-}
-
-func scalePortable(dst []byte, src []uint32, scale, offset, factor float64) {
-	for i, x := range src {
-		value := float64(float64(int32(x))*scale) + offset // the conversion forbids a fused multiply-add
-		binary.LittleEndian.PutUint32(dst[4*i:4*i+4], math.Float32bits(float32(value*factor)))
 	}
 }
 

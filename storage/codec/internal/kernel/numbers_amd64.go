@@ -12,16 +12,7 @@ func unpackVector(dst []uint32, src []byte, at, width, shift uint, base uint32) 
 	return true
 }
 
-// scaleVector and sumVector return how many elements they have done.
-func scaleVector(dst []byte, src []uint32, scale, offset, factor float64) int {
-	n := len(src) &^ 3
-	if !accelerated || n == 0 {
-		return 0
-	}
-	scaleAVX2(&dst[0], &src[0], n, scale, offset, factor)
-	return n
-}
-
+// sumVector returns how many bytes it has done.
 func sumVector(dst, src []byte, sum byte) int {
 	n := len(src) &^ 15
 	if !accelerated || n == 0 {
@@ -33,9 +24,6 @@ func sumVector(dst, src []byte, sum byte) int {
 
 //go:noescape
 func unpackAVX2(dst *uint32, src *byte, rounds, skip, width, shift uint, base uint32)
-
-//go:noescape
-func scaleAVX2(dst *byte, src *uint32, n int, scale, offset, factor float64)
 
 //go:noescape
 func sumAVX2(dst, src *byte, n int, sum byte)

@@ -65,28 +65,6 @@ round:
 	VZEROUPPER
 	RET
 
-TEXT ·scaleAVX2(SB), NOSPLIT, $0-48
-	MOVQ         dst+0(FP), DI
-	MOVQ         src+8(FP), SI
-	MOVQ         n+16(FP), CX
-	VBROADCASTSD scale+24(FP), Y1
-	VBROADCASTSD offset+32(FP), Y2
-	VBROADCASTSD factor+40(FP), Y3
-	XORQ         AX, AX
-
-round:
-	VCVTDQ2PD  (SI)(AX*4), Y0
-	VMULPD     Y1, Y0, Y0
-	VADDPD     Y2, Y0, Y0
-	VMULPD     Y3, Y0, Y0
-	VCVTPD2PSY Y0, X0
-	VMOVDQU    X0, (DI)(AX*4)
-	ADDQ       $4, AX
-	CMPQ       AX, CX
-	JB         round
-	VZEROUPPER
-	RET
-
 #define ADD_SHIFTED(n) \
 	VPSLLDQ $n, X0, X1; \
 	VPADDB  X1, X0, X0

@@ -20,10 +20,6 @@ func FuzzNumbersMatchTheirTwins(f *testing.F) {
 		}
 
 		gotBytes, wantBytes := make([]byte, len(data)), make([]byte, len(data))
-		ScaleToFloat32(gotBytes, got, 0.125, -273.15, 0.1)
-		if scalePortable(wantBytes, want, 0.125, -273.15, 0.1); !bytes.Equal(gotBytes, wantBytes) {
-			t.Fatal("scaling differs")
-		}
 		if SumBytes(gotBytes, data, choice) != sumPortable(wantBytes, data, choice) || !bytes.Equal(gotBytes, wantBytes) {
 			t.Fatal("the running sum differs")
 		}

@@ -1,17 +1,11 @@
 package runzstd
 
-import (
-	"slices"
-
-	"github.com/firecube/firecube/storage/codec/internal/kernel"
-)
-
-const longestCode = kernel.LongestCode
+import "slices"
 
 // huffmanCode is a prefix code for literals (RFC 8878, 4.2).
 type huffmanCode struct {
-	kernel.Codes // of length 0 for a byte that does not occur
-	longest      byte
+	prefixCode // of length 0 for a byte that does not occur
+	longest    byte
 }
 
 // sortLeaves orders leaves that are in the order of their bytes. A radix sort of the

@@ -1,10 +1,6 @@
 package runzstd
 
-import (
-	"encoding/binary"
-
-	"github.com/firecube/firecube/storage/codec/internal/kernel"
-)
+import "encoding/binary"
 
 // Huffman coding must save this part of the literals to be worth its time, which
 // readers pay as well.
@@ -33,7 +29,7 @@ func (e *encoder) appendHuffmanLiterals(dst, literals []byte) []byte {
 	quarter := (len(literals) + 3) / 4
 	for i := range 4 {
 		start := len(out)
-		out = kernel.AppendCodes(out, literals[i*quarter:min((i+1)*quarter, len(literals))], &code.Codes)
+		out = appendCodes(out, literals[i*quarter:min((i+1)*quarter, len(literals))], &code.prefixCode)
 		if i < 3 {
 			binary.LittleEndian.PutUint16(out[jumps+2*i:], uint16(len(out)-start))
 		}

@@ -1,6 +1,6 @@
 // Package kernel holds the fast paths of package delimited, and all its assembly. Each takes
 // values while they are of the plainest kind, and leaves the first other one to its caller.
-// On amd64 with AVX2 two have a vector version, whose portable twin defines the result.
+// On amd64 with AVX2 the parsing of floats has a vector version, whose portable twin defines the result.
 package kernel
 
 import (
@@ -28,13 +28,7 @@ func OneIf(condition bool) int {
 // MarkStops sets a bit for each delimiter, quote and control character up to CR.
 func MarkStops(stops []uint64, text []byte, delimiter byte) []uint64 {
 	words := (len(text) + 63) / 64
-	if stops = slices.Grow(stops[:0], words)[:words]; !markStopsVector(stops, text, delimiter) {
-		markStopsPortable(stops, text[:words*64], delimiter)
-	}
-	return stops
-}
-
-func markStopsPortable(stops []uint64, text []byte, delimiter byte) {
+	stops, text = slices.Grow(stops[:0], words)[:words], text[:words*64]
 	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
 	delimiters := ones * uint64(delimiter)
 	for i := range stops {
@@ -47,4 +41,5 @@ func markStopsPortable(stops []uint64, text []byte, delimiter byte) {
 		}
 		stops[i] = mask
 	}
+	return stops
 }

@@ -17,11 +17,6 @@ func FuzzVectorsMatchTheirTwins(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte, decimals byte) {
 		text := append(slices.Clone(data), make([]byte, 2*Slack)...)
-		got, want := make([]uint64, (len(data)+63)/64), make([]uint64, (len(data)+63)/64)
-		if markStopsPortable(want, text, ';'); markStopsVector(got, text, ';') && !slices.Equal(got, want) {
-			t.Errorf("stops %x, want %x", got, want)
-		}
-
 		var cells []Cell
 		start := int32(0)
 		for field := range bytes.SplitSeq(data, []byte{';'}) {

@@ -4,15 +4,6 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-// markStopsVector reports whether it has done the work of markStopsPortable.
-func markStopsVector(stops []uint64, text []byte, delimiter byte) bool {
-	if !cpu.X86.HasAVX2 || len(stops) == 0 {
-		return false
-	}
-	markStopsAVX2(&stops[0], &text[:64*len(stops)][0], len(stops), delimiter)
-	return true
-}
-
 // floatsVector does the work of fastFloats, four cells at a time, while all four
 // have at most eight digits. It returns how many are done. Cells rise in text.
 func floatsVector(text []byte, cells []Cell, values []float64, mark byte, decimals int) int {
@@ -22,9 +13,6 @@ func floatsVector(text []byte, cells []Cell, values []float64, mark byte, decima
 	}
 	return floatsAVX2(&values[0], &text[0], &cells[0], n, mark^'0', decimals)
 }
-
-//go:noescape
-func markStopsAVX2(stops *uint64, text *byte, n int, delimiter byte)
 
 //go:noescape
 func floatsAVX2(values *float64, text *byte, cells *Cell, n int, mark byte, decimals int) int

@@ -9,8 +9,6 @@
 	DATA name<>+24(SB)/8, $value; \
 	GLOBL name<>(SB), RODATA|NOPTR, $32
 
-LANES(quotes, 0x2222222222222222)
-LANES(returns, 0x0d0d0d0d0d0d0d0d)
 LANES(zeros, 0x3030303030303030)
 LANES(nines, 0x0909090909090909)
 LANES(ones, 0x0101010101010101)
@@ -34,37 +32,6 @@ DATA powers<>+20(SB)/4, $100000
 DATA powers<>+24(SB)/4, $1000000
 DATA powers<>+28(SB)/4, $10000000
 GLOBL powers<>(SB), RODATA|NOPTR, $32
-
-#define STOPS(offset, mask) \
-	VMOVDQU   offset(SI), Y1; \
-	VPCMPEQB  Y0, Y1, Y2; \
-	VPCMPEQB  quotes<>(SB), Y1, Y3; \
-	VPMINUB   returns<>(SB), Y1, Y4; \
-	VPCMPEQB  Y4, Y1, Y4; \
-	VPOR      Y2, Y3, Y2; \
-	VPOR      Y2, Y4, Y2; \
-	VPMOVMSKB Y2, mask
-
-// func markStopsAVX2(stops *uint64, text *byte, n int, delimiter byte)
-TEXT ·markStopsAVX2(SB), NOSPLIT, $0-25
-	MOVQ         stops+0(FP), DI
-	MOVQ         text+8(FP), SI
-	MOVQ         n+16(FP), CX
-	MOVBLZX      delimiter+24(FP), AX
-	VMOVD        AX, X0
-	VPBROADCASTB X0, Y0
-
-next:
-	STOPS(0, AX)
-	STOPS(32, BX)
-	MOVL AX, (DI)
-	MOVL BX, 4(DI)
-	ADDQ $64, SI
-	ADDQ $8, DI
-	DECQ CX
-	JNZ  next
-	VZEROUPPER
-	RET
 
 // Each 64-bit lane works on one cell.
 #define ZERO     Y15

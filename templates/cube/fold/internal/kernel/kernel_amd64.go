@@ -4,9 +4,6 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-// hasAVX512 lets the loop that every value goes through take eight at a time.
-var hasAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasAVX512VL
-
 // vectorised is how many of some values the loops with AVX2 take, four at a time.
 func vectorised(values []float64) int {
 	if !cpu.X86.HasAVX2 {
@@ -23,9 +20,6 @@ func digestVector(values []float64, keys []uint32) (done int, digest uint64) {
 }
 
 func addVector(sums []float64, counts []uint32, values []float64, keys []uint32) (done int, digest uint64) {
-	if done = len(values) &^ 7; done > 0 && hasAVX512 {
-		return done, addAVX512(&values[0], &keys[0], done, &sums[0], &counts[0])
-	}
 	if done = vectorised(values); done > 0 {
 		digest = addAVX2(&values[0], &keys[0], done, &sums[0], &counts[0])
 	}
@@ -58,9 +52,6 @@ func digestAVX2(values *float64, keys *uint32, n int) uint64
 
 //go:noescape
 func addAVX2(values *float64, keys *uint32, n int, sums *float64, counts *uint32) uint64
-
-//go:noescape
-func addAVX512(values *float64, keys *uint32, n int, sums *float64, counts *uint32) uint64
 
 //go:noescape
 func resultsAVX2(dst, values *float64, counts *uint32, n int, divide bool)

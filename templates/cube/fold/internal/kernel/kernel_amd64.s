@@ -91,43 +91,6 @@ loop:
 	VZEROUPPER
 	RET
 
-// func addAVX512(values *float64, keys *uint32, n int, sums *float64, counts *uint32) uint64
-TEXT ·addAVX512(SB), NOSPLIT, $0-48
-	MOVQ     values+0(FP), SI
-	MOVQ     keys+8(FP), DX
-	MOVQ     n+16(FP), CX
-	MOVQ     sums+24(FP), DI
-	MOVQ     counts+32(FP), R8
-	SPREAD($const_salt, X13, Z13)
-	VPCMPEQD Y12, Y12, Y12
-	VPXORQ   Z14, Z14, Z14
-	XORQ     BX, BX
-
-loop:
-	VMOVUPD    (SI)(BX*8), Z0
-	VCMPPD     ORDERED, Z0, Z0, K1
-	VPSRLQ     $32, Z0, Z2
-	VPTERNLOGQ $0x96, Z13, Z0, Z2      // the XOR of all three
-	VPMOVZXDQ  (DX)(BX*4), Z3
-	VPMULUDQ.Z Z3, Z2, K1, Z2
-	VPADDQ     Z2, Z14, Z14
-	VMOVUPD    (DI)(BX*8), Z1
-	VADDPD     Z0, Z1, K1, Z1
-	VMOVUPD    Z1, (DI)(BX*8)
-	VMOVDQU    (R8)(BX*4), Y2
-	VPSUBD     Y12, Y2, K1, Y2
-	VMOVDQU    Y2, (R8)(BX*4)
-	ADDQ       $8, BX
-	CMPQ       BX, CX
-	JLT        loop
-
-	VEXTRACTI64X4 $1, Z14, Y0
-	VPADDQ        Y0, Y14, Y14
-	TOTAL
-	MOVQ          AX, ret+40(FP)
-	VZEROUPPER
-	RET
-
 // func resultsAVX2(dst, values *float64, counts *uint32, n int, divide bool)
 TEXT ·resultsAVX2(SB), NOSPLIT, $0-33
 	MOVQ    dst+0(FP), DI

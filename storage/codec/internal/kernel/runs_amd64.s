@@ -1,6 +1,5 @@
 //go:build !purego
 
-#include "go_asm.h"
 #include "textflag.h"
 
 // STARTS sets a bit in mask for each of 32 positions at which four equal bytes start.
@@ -59,45 +58,4 @@ next:
 	SHRQ $1, DI
 	MOVQ DI, ret+24(FP)
 	VZEROUPPER
-	RET
-
-// CODE adds the code of the byte i places before SI+CX to the R9 bits in R8.
-#define CODE(i) \
-	MOVBLZX -i(SI)(CX*1), AX; \
-	MOVWLZX Codes_Values(DX)(AX*2), BX; \
-	SHLXQ   R9, BX, BX; \
-	ADDB    Codes_Lengths(DX)(AX*1), R9; \
-	ORQ     BX, R8
-
-// func packCodesBMI2(dst, src *byte, n int, codes *Codes) uint
-TEXT ·packCodesBMI2(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), SI
-	MOVQ n+16(FP), CX
-	MOVQ codes+24(FP), DX
-	XORL R10, R10        // the unfinished byte
-	XORL R11, R11        // its number of bits
-
-	// A round packs its codes on their own first, so that it need not wait for the last.
-round:
-	MOVBLZX -1(SI)(CX*1), AX
-	MOVWLZX Codes_Values(DX)(AX*2), R8
-	MOVBLZX Codes_Lengths(DX)(AX*1), R9
-	CODE(2); CODE(3); CODE(4); CODE(5)
-	SHLXQ   R11, R8, R8
-	ORQ     R8, R10
-	MOVQ    R10, (DI)
-	ADDL    R11, R9
-	MOVL    R9, R11
-	ANDL    $7, R11
-	ANDL    $56, R9
-	SHRXQ   R9, R10, R10
-	SHRL    $3, R9
-	ADDQ    R9, DI
-	SUBQ    $const_codesPerRound, CX
-	JNZ     round
-
-	SUBQ dst+0(FP), DI
-	LEAQ (R11)(DI*8), DI
-	MOVQ DI, ret+32(FP)
 	RET
