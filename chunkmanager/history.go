@@ -16,11 +16,11 @@ import (
 func StateAt(ctx context.Context, store storage.Store, version int64) (*State, error) {
 	m := newManager(store, nil)
 	for m.base.Version < version {
-		e, size, err := m.main.get(ctx, m.main.length+1)
+		e, data, err := m.main.get(ctx, m.main.length+1)
 		if err != nil {
 			return nil, err
 		}
-		m.main.advance(&e, size)
+		m.main.advance(&e, data)
 		m.applyMain(&e)
 	}
 	if m.base.Version != version {

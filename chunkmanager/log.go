@@ -24,26 +24,28 @@ type log struct {
 	lastID string
 	// bytes is their stored size, since the snapshot if there is one.
 	bytes int
+	// tail has those same entries as they are stored, while bytes is below maxTailBytes.
+	tail []json.RawMessage
 }
 
 func (l *log) key(number int64) string { return fmt.Sprintf("%s/%012d.json", l.folder, number) }
 
-func (l *log) get(ctx context.Context, number int64) (entry, int, error) {
+func (l *log) get(ctx context.Context, number int64) (entry, []byte, error) {
 	data, err := l.store.Get(ctx, l.key(number))
 	if err != nil {
-		return entry{}, 0, err
+		return entry{}, nil, err
 	}
 	e, err := parseEntry(data)
 	if err != nil {
-		return e, 0, fmt.Errorf("%s/%s: %w", l.store.URI(), l.key(number), err)
+		return e, nil, fmt.Errorf("%s/%s: %w", l.store.URI(), l.key(number), err)
 	}
-	return e, len(data), nil
+	return e, data, nil
 }
 
 // catchUp passes on every entry that was added since the last call.
 func (l *log) catchUp(ctx context.Context, apply func(*entry)) error {
 	for {
-		e, size, err := l.get(ctx, l.length+1)
+		e, data, err := l.get(ctx, l.length+1)
 		if errors.Is(err, storage.ErrNotFound) {
 			return nil
 		}
@@ -53,7 +55,7 @@ func (l *log) catchUp(ctx context.Context, apply func(*entry)) error {
 		if e.Previous != "" && e.Previous != l.lastID {
 			return l.lost()
 		}
-		l.advance(&e, size)
+		l.advance(&e, data)
 		apply(&e)
 	}
 }
@@ -84,12 +86,15 @@ func (l *log) append(ctx context.Context, e *entry) error {
 			return errLostRace
 		}
 	}
-	l.advance(e, len(data))
+	l.advance(e, data)
 	return nil
 }
 
-func (l *log) advance(e *entry, size int) {
+func (l *log) advance(e *entry, stored []byte) {
 	l.length++
 	l.lastID = e.ID
-	l.bytes += size
+	l.bytes += len(stored)
+	if l.bytes < maxTailBytes {
+		l.tail = append(l.tail, stored)
+	}
 }

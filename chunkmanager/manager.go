@@ -24,8 +24,11 @@ type Manager struct {
 	base, view *State
 	epoch      int64
 	lanes      map[SlotRange]*lane
-	// snapshotAt is the length of the main log that the stored snapshot covers.
-	snapshotAt int64
+	// snapshotAt is the length of the main log that the stored snapshot covers, and cachedAt that with its supplement.
+	snapshotAt, cachedAt int64
+	// snapshotID names the last entry in that snapshot, and snapshotBytes is its stored size.
+	snapshotID    string
+	snapshotBytes int
 	// vacant is set once a target with no log was found to hold nothing else either.
 	vacant bool
 }

@@ -161,8 +161,8 @@ func (r *Run) End(ctx context.Context, failure error) error {
 	if r.hasBeaten {
 		_ = r.Store().Delete(ctx, heartbeatKey(r.id))
 	}
-	if r.claim.Slots == nil && r.manager.snapshotDue() {
-		_ = r.manager.writeSnapshot(ctx)
+	if r.claim.Slots == nil && r.manager.cacheDue() {
+		_ = r.manager.updateCache(ctx)
 	}
 	return nil
 }

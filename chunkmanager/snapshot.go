@@ -21,7 +21,7 @@ const SnapshotKey = Folder + "/snapshot"
 // snapshotLayout changes whenever State does, since gob would drop fields silently.
 const snapshotLayout = 9
 
-// A run ends with a new snapshot once the log has grown past either limit.
+// A run ends with a new snapshot or supplement once the log has grown past either limit.
 const (
 	maxTailEntries = 12
 	maxTailBytes   = 1 << 20
@@ -32,6 +32,8 @@ type snapshot struct {
 	Length, Epoch  int64
 	LastID         string
 	State          *State
+	// bytes is the stored size, and is not stored itself.
+	bytes int
 }
 
 func (m *Manager) loadSnapshot(ctx context.Context) error {
@@ -40,40 +42,65 @@ func (m *Manager) loadSnapshot(ctx context.Context) error {
 		return storage.UnlessMissing(err)
 	}
 	var s snapshot
-	err = gob.NewDecoder(s2.NewReader(bytes.NewReader(data))).Decode(&s)
-	if usable := err == nil && s.Layout == snapshotLayout && s.Format == FormatVersion && s.State != nil; !usable {
+	if !decodeCache(data, &s) || s.Layout != snapshotLayout || s.Format != FormatVersion || s.State == nil {
 		return nil
+	}
+	s.bytes = len(data)
+	if s.bytes >= largeSnapshot {
+		if loaded, err := m.loadSupplement(ctx, &s); loaded || err != nil {
+			return err
+		}
 	}
 	// It may be left over from an earlier product at the same place.
 	if fits, err := m.main.holds(ctx, s.Length, s.LastID); !fits {
 		return err
 	}
-	m.base, m.epoch, m.snapshotAt = s.State.withMaps(), s.Epoch, s.Length
-	m.main.length, m.main.lastID = s.Length, s.LastID
+	m.startFrom(&s)
 	return nil
 }
 
-func (m *Manager) snapshotDue() bool {
-	return m.main.length-m.snapshotAt >= maxTailEntries || m.main.bytes >= maxTailBytes
+// startFrom makes the manager one that has read a snapshot and nothing after it.
+func (m *Manager) startFrom(s *snapshot) {
+	m.base, m.epoch = s.State.withMaps(), s.Epoch
+	m.cachedAt, m.snapshotAt, m.snapshotID, m.snapshotBytes = s.Length, s.Length, s.LastID, s.bytes
+	m.main.length, m.main.lastID, m.main.bytes, m.main.tail = s.Length, s.LastID, 0, nil
+}
+
+func (m *Manager) cacheDue() bool {
+	return m.main.length-m.cachedAt >= maxTailEntries || m.main.bytes >= maxTailBytes
 }
 
 func (m *Manager) writeSnapshot(ctx context.Context) error {
+	s := snapshot{
+		Layout: snapshotLayout, Format: FormatVersion,
+		Length: m.main.length, Epoch: m.epoch, LastID: m.main.lastID, State: m.base,
+	}
+	data, err := encodeCache(s)
+	if err != nil {
+		return err
+	}
+	if err := m.store.Put(ctx, SnapshotKey, data); err != nil {
+		return err
+	}
+	s.bytes = len(data)
+	m.startFrom(&s)
+	return nil
+}
+
+func encodeCache(value any) ([]byte, error) {
 	var data bytes.Buffer
 	compressor := s2.NewWriter(&data, s2.WriterConcurrency(1))
-	s := snapshot{snapshotLayout, FormatVersion, m.main.length, m.epoch, m.main.lastID, m.base}
-	if err := errors.Join(gob.NewEncoder(compressor).Encode(s), compressor.Close()); err != nil {
-		return err
-	}
-	if err := m.store.Put(ctx, SnapshotKey, data.Bytes()); err != nil {
-		return err
-	}
-	m.snapshotAt, m.main.bytes = m.main.length, 0
-	return nil
+	err := errors.Join(gob.NewEncoder(compressor).Encode(value), compressor.Close())
+	return data.Bytes(), err
+}
+
+func decodeCache(data []byte, value any) (sound bool) {
+	return gob.NewDecoder(s2.NewReader(bytes.NewReader(data))).Decode(value) == nil
 }
 
 // SnapshotStatus describes a product's snapshot.
 type SnapshotStatus struct {
-	// Covered counts the log entries in the snapshot (0 if there is none), and Tail those after it.
+	// Covered counts the log entries in the snapshot and its supplement (0 if there is none), and Tail those after.
 	Covered, Tail int64
 	Items         int
 	Written       time.Time
@@ -81,11 +108,15 @@ type SnapshotStatus struct {
 
 // SnapshotStatus describes the snapshot that the log was opened with.
 func (m *Manager) SnapshotStatus(ctx context.Context) (SnapshotStatus, error) {
-	status := SnapshotStatus{Covered: m.snapshotAt, Tail: m.main.length - m.snapshotAt, Items: len(m.base.Items)}
-	if m.snapshotAt == 0 {
+	status := SnapshotStatus{Covered: m.cachedAt, Tail: m.main.length - m.cachedAt, Items: len(m.base.Items)}
+	if m.cachedAt == 0 {
 		return status, nil
 	}
-	object, err := m.store.Stat(ctx, SnapshotKey)
+	latest := SnapshotKey
+	if m.cachedAt > m.snapshotAt {
+		latest = supplementKey
+	}
+	object, err := m.store.Stat(ctx, latest)
 	status.Written = object.ModTime
 	return status, err
 }
