@@ -197,7 +197,8 @@ func (t *Template) apply(
 	if t.run != nil {
 		sources.Items, sources.Places = t.run.reader, t.run.reader
 	}
-	return write.Apply(job, set, sources, t.sink().NewWriter(job.Context, stored, run, sink.Purpose{Forced: job.Force}))
+	purpose := sink.Purpose{Forced: job.Force, MemoryLimit: job.MemoryLimit}
+	return write.Apply(job, set, sources, t.sink().NewWriter(job.Context, stored, run, purpose))
 }
 
 // Delete makes steps read as missing. They stay on the time axis, and their items can be ingested again.

@@ -47,4 +47,6 @@ type Purpose struct {
 	Forced bool
 	// Adopted, unless nil, has the digests of another tool's objects, which the commit records.
 	Adopted *DigestList
+	// MemoryLimit is the run's. With none, no chunk is kept between its check and its use.
+	MemoryLimit int64
 }

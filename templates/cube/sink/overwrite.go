@@ -33,7 +33,7 @@ func (l *Ledger) checkOverwritten(declared Intent) error {
 					}
 					if expects := l.before.Expects(old, position); expects && expected || !expects && unexpected {
 						seen[key], position = true, slices.Clone(position)
-						requests.Go(func() error { return l.before.checkUnedited(old, position) })
+						requests.Go(func() error { return l.checkUnedited(old, position) })
 					}
 				}
 			}
@@ -84,15 +84,38 @@ func (l *Ledger) movedSteps(old *model.Array) model.StepRange {
 }
 
 // checkUnedited refuses an object that is not the log's. A missing one has nothing to lose.
-func (s *Stored) checkUnedited(a *model.Array, position []int) (err error) {
+func (l *Ledger) checkUnedited(a *model.Array, position []int) (err error) {
 	key := a.Zarr.Key(a.Path, position)
-	if s.Expects(a, position) {
-		_, err = s.Verify(a, position, s.InStore(key))
-	} else if _, err = s.Store.Stat(s.ctx, key); err == nil {
+	if l.before.Expects(a, position) {
+		err = l.verifyStored(a, position, key)
+	} else if _, err = l.before.Store.Stat(l.before.ctx, key); err == nil {
 		err = ErrStray
 	}
 	if err == nil || errors.Is(err, storage.ErrNotFound) {
 		return nil
 	}
 	return fmt.Errorf("%s: %w", key, err)
+}
+
+// verifyStored checks an object against its digest. It keeps a small chunk, which the writer is likely to read next.
+func (l *Ledger) verifyStored(a *model.Array, position []int, key string) error {
+	stored := l.before
+	logged, err := stored.digests.find(a, position)
+	if err != nil || logged.digest == 0 {
+		return err
+	}
+	isSmall := a.Zarr.Shards == nil && a.Zarr.ObjectAt(position).Len()*a.Zarr.Type.Size() <= smallChunk
+	if !isSmall || digestsValues(a) || a.Zarr.Type.Size() == 0 {
+		_, err := stored.Verify(a, position, stored.InStore(key))
+		return err
+	}
+	data, err := surely(func() ([]byte, error) { return stored.Store.Get(stored.ctx, key) })
+	if err != nil {
+		return err
+	}
+	if _, err := stored.Verify(a, position, Content{data}); err != nil {
+		return err
+	}
+	stored.checked.keep(key, data, l.purpose.MemoryLimit/checkedShare)
+	return nil
 }

@@ -42,6 +42,7 @@ type Stored struct {
 
 	ctx                 context.Context
 	digests             *digests
+	checked             checkedChunks
 	unverified          bool
 	variables, unstored sync.Map
 }
@@ -111,6 +112,9 @@ type guarded struct {
 func (g *guarded) Get(ctx context.Context, key string) ([]byte, error) {
 	if !g.mayExist(key) {
 		return nil, storage.ErrNotFound
+	}
+	if data, found := g.stored.checked.take(key); found {
+		return data, nil
 	}
 	data, err := surely(func() ([]byte, error) { return g.stored.Store.Get(ctx, key) })
 	if err != nil {
