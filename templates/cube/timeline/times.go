@@ -57,8 +57,15 @@ func (t Times) Until(time cf.Time) Times { return t[:len(t)-len(t.After(time))] 
 
 // Without returns the times that fail a test.
 func (t Times) Without(drop func(cf.Time) bool) Times {
+	// Most tests drop only times at the start or the end, and a long axis is costly to copy.
+	for len(t) > 0 && drop(t[0]) {
+		t = t[1:]
+	}
+	for len(t) > 0 && drop(t[len(t)-1]) {
+		t = t[:len(t)-1]
+	}
 	if !slices.ContainsFunc(t, drop) {
-		return t
+		return slices.Clip(t)
 	}
 	return slices.DeleteFunc(slices.Clone(t), drop)
 }
