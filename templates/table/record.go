@@ -83,12 +83,14 @@ type partFile struct {
 func load(state *chunkmanager.State) (*contents, error) {
 	c := &contents{schema: frame.NewSchema(nil)}
 	var schema []byte
+	decoded := make(decodedParts, len(state.Documents))
 	for name, document := range state.Documents {
 		var err error
 		switch key, isPart := strings.CutPrefix(name, partDocuments); {
 		case isPart:
-			p := &partFile{Part: Part{Key: key}}
-			c.parts, err = append(c.parts, p), json.Unmarshal(document, &p.Part)
+			p := &partFile{}
+			p.Part, err = decoded.decode(key, document)
+			c.parts = append(c.parts, p)
 		case name == layoutDocument:
 			err = json.Unmarshal(document, &c.layout)
 		case name == countersDocument:
@@ -106,6 +108,7 @@ func load(state *chunkmanager.State) (*contents, error) {
 			return nil, fmt.Errorf("the log's document %s is damaged: %w", name, err)
 		}
 	}
+	lastDecoded.Store(&decoded)
 	for _, p := range c.parts {
 		p.schema = c.schema
 	}
