@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -12,15 +13,22 @@ import (
 	"github.com/firecube/firecube/ingestor/host"
 )
 
-// maxInline is the bytes up to which a coordinate is sent with its description.
-const maxInline = 32 << 10
+const (
+	// cheapInline is the bytes up to which a coordinate costs less in its description than by a request.
+	// A rechunk has each item described many times, and needs the coordinates once.
+	cheapInline = 2 << 10
+	// maxInline is that limit for a dataset of which the other end will need to request nothing else.
+	maxInline = 32 << 10
+)
 
 // export is something that the other end reads by its handle.
 type export struct {
 	variables []*ingestor.Variable
-	table     array.RecordReader
-	file      ingestor.File
-	release   func() error
+	// inline is the bytes up to which a coordinate is sent with its description.
+	inline  int
+	table   array.RecordReader
+	file    ingestor.File
+	release func() error
 }
 
 type exports struct {
@@ -94,6 +102,9 @@ func (c *Conn) Export(data ingestor.Data, release func() error, places Places) (
 	entry := &export{table: data.Table, release: release}
 	switch {
 	case data.Dataset != nil:
+		if entry.inline = maxInline; c.needsRequests(data.Dataset, places) {
+			entry.inline = cheapInline
+		}
 		var root Group
 		root, err = c.describeGroup(data.Dataset, entry, places)
 		offer.Dataset = &root
@@ -109,13 +120,25 @@ func (c *Conn) Export(data ingestor.Data, release func() error, places Places) (
 	return offer, nil
 }
 
+// needsRequests reports whether a dataset has a field whose values only this end can give.
+func (c *Conn) needsRequests(dataset *ingestor.Dataset, places Places) bool {
+	for _, v := range dataset.Variables {
+		remote, isRemote := v.Data.(*remoteVariable)
+		isTheirs := isRemote && remote.conn == c || places.of(v.Data) != nil
+		if len(v.Shape) > 1 && v.Unsupported == nil && !isTheirs {
+			return true
+		}
+	}
+	return slices.ContainsFunc(dataset.Groups, func(child *ingestor.Dataset) bool { return c.needsRequests(child, places) })
+}
+
 func (c *Conn) describeGroup(dataset *ingestor.Dataset, entry *export, places Places) (group Group, err error) {
 	group = Group{Name: dataset.Name, Time: dataset.Time}
 	if group.Attrs, err = encodeAttrs(dataset.Attrs); err != nil {
 		return group, err
 	}
 	for _, v := range dataset.Variables {
-		described, err := c.describeVariable(v, places.of(v.Data))
+		described, err := c.describeVariable(v, places.of(v.Data), entry.inline)
 		if err != nil {
 			return group, fmt.Errorf("variable %s: %w", v.Name, err)
 		}
@@ -132,7 +155,9 @@ func (c *Conn) describeGroup(dataset *ingestor.Dataset, entry *export, places Pl
 	return group, nil
 }
 
-func (c *Conn) describeVariable(v *ingestor.Variable, place *NetCDFVariable) (described Variable, err error) {
+func (c *Conn) describeVariable(
+	v *ingestor.Variable, place *NetCDFVariable, inline int,
+) (described Variable, err error) {
 	described = Variable{
 		Name: v.Name, Dims: v.Dims, Shape: v.Shape, Type: v.Type,
 		Chunks: v.Chunks, ChunkOffset: v.ChunkOffset, Streamed: v.Streamed, NetCDF: place,
@@ -151,7 +176,7 @@ func (c *Conn) describeVariable(v *ingestor.Variable, place *NetCDFVariable) (de
 	described.Planes = host.Offers(v.Data, ingestor.BytePlanes)
 	described.Deflated = host.Offers(v.Data, ingestor.Deflated)
 	whole := ingestor.Whole(v.Shape)
-	if len(v.Shape) <= 1 && place == nil && v.Data != nil && whole.Len() > 0 && whole.Len() <= maxInline/max(v.Type.Size(), 1) {
+	if len(v.Shape) <= 1 && place == nil && v.Data != nil && whole.Len() > 0 && whole.Len() <= inline/max(v.Type.Size(), 1) {
 		// If this fails, so will the request of whoever needs the values.
 		if values := make([]byte, whole.Len()*v.Type.Size()); v.Data.Read(whole, values) == nil {
 			described.Values = values
