@@ -30,8 +30,6 @@ type Selection struct {
 	makesRows bool
 	// namesLater is set if a file's variable gets its name from the path, after Apply.
 	namesLater bool
-	// binsTimes is set if the run sorts values into time bins, and regrids if it puts them on one grid.
-	binsTimes, regrids bool
 
 	mutex sync.Mutex
 	seen  map[string]bool // the path of every variable in any dataset so far
@@ -41,8 +39,6 @@ type Selection struct {
 // A product with a Start of its own calls it.
 func (s *Selection) Start(ctx ingestor.Context) error {
 	s.makesRows = slices.Contains([]string{"parquet", "delta"}, ctx.Storage().Format)
-	isGiven := func(option string) bool { return ctx.Options()[option] != nil }
-	s.binsTimes, s.regrids = isGiven("time_bin"), slices.ContainsFunc(regridOptions, isGiven)
 	source, _ := ctx.Options()["time_from"].(string)
 	switch kind, name, _ := strings.Cut(source, ":"); kind {
 	case "variable":
@@ -153,9 +149,6 @@ func (s *Selection) chooseGroup(dataset *ingestor.Dataset, group string) (*inges
 	}
 	maps.DeleteFunc(tree.kept, func(p string, _ bool) bool { return matchesAny(s.DropVariables, p) })
 	s.keepInputs(tree, top, inputs)
-	if s.binsTimes || s.regrids && !tree.keepsATime() {
-		s.keepPixelTimes(tree, top)
-	}
 
 	chosen := tree.prune(top)
 	chosen.Name, chosen.Release = "", dataset.Release
