@@ -126,7 +126,9 @@ var (
 	dayJoint     = regexp.MustCompile(`(?i)^[-_. ]?(day|d)?`)
 	clockJoint   = regexp.MustCompile(`(?i)^[-_. ]{0,3}((at|utc|hour|hr|[tsh])[-_]?)?`)
 	plainJoint   = regexp.MustCompile(`^[-_. Tt]?$`)
-	distantClock = regexp.MustCompile(`(?i)(?:^|[^a-z0-9])(t?)(\d\d(?::?\d\d){0,2})(z|utc)?(?:[^a-z0-9]|$)`)
+	// startsAFraction matches .25 and ,25, and three digits that may be milliseconds.
+	startsAFraction = regexp.MustCompile(`(?i)^([.,]\d{1,9}|[-_]\d{3})(z|utc)?([^a-z0-9]|$)`)
+	distantClock    = regexp.MustCompile(`(?i)(?:^|[^a-z0-9])(t?)(\d\d(?::?\d\d){0,2})(z|utc)?(?:[^a-z0-9]|$)`)
 )
 
 // fit returns the reading of a pattern from a place in a name, if it takes whole numbers.
@@ -288,8 +290,11 @@ func withClock(name string, start int, form string, unpadded bool) []reading {
 		clock, ok := fit(name, start, form+literal(joint)+clockForm, unpadded)
 		isLongNumber := clockForm == "%H%M%S%f" && joint != "" && joint != "T"
 		isOneDigit := clock.end == day.end+len(joint)+1
-		if !ok || isLongNumber || isOneDigit {
+		if !ok || isOneDigit {
 			continue
+		}
+		if isLongNumber {
+			return distinct([]reading{clock.doubted(), day})
 		}
 		if strings.Contains(clockForm, "_") && startsAUnit.MatchString(name[clock.end:]) { // 06_10m
 			endsInUnit = true
@@ -337,7 +342,10 @@ func judgeClock(name string, day, clock reading, joint, form string) []reading {
 	zoned, hasZone := fit(name, clock.start, clock.pattern+"%z", false)
 	isWestern := startsAMinus.MatchString(rest) && isLabelled && hasField(form, "S") // T0600-0700 is a range
 	hasZone = hasZone && (startsAZone.MatchString(rest) || isWestern)
+	finer, hasFraction := withFraction(name, clock)
 	switch {
+	case hasFraction && finer.time != clock.time:
+		return []reading{finer.doubted(), clock} // the digits may as well count files
 	case hasZone && zoned.time != clock.time:
 		return []reading{zoned.doubted()}
 	case startsUTC.MatchString(rest):
@@ -358,38 +366,20 @@ func judgeClock(name string, day, clock reading, joint, form string) []reading {
 	return []reading{clock}
 }
 
-// withDistantClock adds a reading for a time of day that stands apart from a name's only day.
-func withDistantClock(name string, readings []reading) []reading {
-	day := readings[0]
-	if !hasField(day.pattern, "dj") || hasField(day.pattern, "HI") {
-		return readings
+// withFraction reads the digits after a clock's seconds as their fraction, with the zone that follows.
+func withFraction(name string, clock reading) (reading, bool) {
+	rest := name[clock.end:]
+	if !strings.HasSuffix(clock.pattern, "%S") || !startsAFraction.MatchString(rest) {
+		return reading{}, false
 	}
-	for from := 0; from < len(name); {
-		at := distantClock.FindStringSubmatchIndex(name[from:])
-		if at == nil {
-			break
-		}
-		label, start, end := from+at[2], from+at[4], from+at[5]
-		digits, isUTC := name[start:end], at[6] >= 0
-		from = end
-		// A bare number has to look like a round time, and before the day it may still be a year or a tile.
-		isRound := len(digits) > 2 && strings.ContainsAny(digits[len(digits)-1:], "05")
-		isBare := isRound && (start >= day.end || len(digits) == 4 && digits[:2] != "19" && digits[:2] != "20")
-		if start < day.end && end > day.start || !isUTC && !isBare && !strings.Contains(digits, ":") {
-			continue
-		}
-		form := map[int]string{2: "%H", 4: "%H%M", 5: "%H:%M", 6: "%H%M%S", 8: "%H:%M:%S"}[len(digits)]
-		first := max(0, label-1)
-		clockForm := literal(name[first:start]) + form + literal(name[end:min(end+1, len(name))])
-		clock, ok := fit(name, day.start, day.pattern+"*"+clockForm, false)
-		if start < day.start {
-			clock, ok = fit(name, first, clockForm+"*"+day.pattern, false)
-		}
-		if ok && form != "" {
-			return distinct(append([]reading{clock.doubted()}, readings...))
-		}
+	if next := readingsAt(name, clock.end+1); next != nil && hasField(next[0].pattern, "dj") {
+		return reading{}, false
 	}
-	return readings
+	finer, ok := fit(name, clock.start, clock.pattern+literal(rest[:1])+"%f", false)
+	if ok && startsAZone.MatchString(name[finer.end:]) {
+		return fit(name, clock.start, finer.pattern+"%z", false)
+	}
+	return finer, ok
 }
 
 var (
