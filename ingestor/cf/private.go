@@ -31,6 +31,17 @@ func IsPrivateDecoding(name string) bool {
 	return decodingName.MatchString(words) && !otherSubject.MatchString(words)
 }
 
+var (
+	// ofSomethingElse matches names such as wind_speed_slope. On a group they record a calibration that was applied.
+	ofSomethingElse = regexp.MustCompile(`(?i).(slope|offset|gain|intercept|scale)s?$`)
+	addOffset       = regexp.MustCompile(`(?i)add_?offset`)
+)
+
+// DecodesGroup reports whether an attribute of a group says how all its variables are decoded, as a global Slope does.
+func DecodesGroup(name string) bool {
+	return IsPrivateDecoding(name) && (!ofSomethingElse.MatchString(name) || addOffset.MatchString(name))
+}
+
 // SpellAttribute returns text that is the same for a number in any type, and written as text.
 func SpellAttribute(attrs ingestor.Attrs, name string) string {
 	if numbers := Numbers(attrs, name); numbers != nil {

@@ -2,10 +2,10 @@ package meaning
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 )
 
 // Group is the attributes by which a group says how all its variables are decoded, such as a global Slope.
@@ -14,15 +14,9 @@ type Group []decodingAttr
 // OfGroup reads a group's attributes.
 func OfGroup(attrs ingestor.Attrs) Group {
 	return slices.DeleteFunc(decodingOf(attrs), func(attr decodingAttr) bool {
-		return ofSomethingElse.MatchString(attr.name) && !addOffset.MatchString(attr.name)
+		return !cf.DecodesGroup(attr.name)
 	})
 }
-
-var (
-	// ofSomethingElse matches names such as wind_speed_slope. On a group they record a calibration that was applied.
-	ofSomethingElse = regexp.MustCompile(`(?i).(slope|offset|gain|intercept|scale)s?$`)
-	addOffset       = regexp.MustCompile(`(?i)add_?offset`)
-)
 
 // SharedWith returns those of the attributes that another group has too.
 func (g Group) SharedWith(other Group) Group {

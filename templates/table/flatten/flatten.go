@@ -122,6 +122,7 @@ func newTable(dataset *ingestor.Dataset, options Options) (t *table, err error) 
 	}
 	sizes := map[string]int{}
 	var fields []arrow.Field
+	decoding := groupDecodingOf(dataset)
 	for _, v := range variables {
 		for d, dim := range v.Dims {
 			if size, seen := sizes[dim]; seen && size != v.Shape[d] && slices.Contains(t.dims, dim) {
@@ -143,7 +144,7 @@ func newTable(dataset *ingestor.Dataset, options Options) (t *table, err error) 
 			c = owner.spread(c)
 		}
 		if t.columns = append(t.columns, c); !c.marksUse() {
-			fields = append(fields, c.field)
+			fields = append(fields, decoding.noteIn(c.field, v))
 		}
 	}
 	for d, dim := range t.dims {
