@@ -46,11 +46,13 @@ type Abilities struct {
 	Settle func(Samples) ([]Settled, error)
 	Infer  func(ingestor.Context, []ingestor.Item) ([]Settled, error)
 
-	// These two are no methods of the SDK, and are set for a product whose items are labelled.
+	// These three are no methods of the SDK, and are set for a product whose items are labelled.
 	// Admit returns those of the discovered files that are to be read. It may reuse their slice.
 	Admit func(ingestor.Context, []ingestor.Item) []ingestor.Item
 	// PathLabels spells the labels that a file has from its URI and its name.
 	PathLabels func(uri, name string) string
+	// PathTime returns the time that an item has from its path, without opening it.
+	PathTime func(ingestor.Context, ingestor.Item) (time.Time, error)
 
 	Transform     func(ingestor.Context, map[string]ingestor.Data) (map[string]ingestor.Data, error)
 	TransformRows func(pieces.Rows) (pieces.Rows, error)

@@ -48,6 +48,9 @@ func (l *Labeller) Wrap(product *host.Abilities) (*host.Abilities, error) {
 	}
 	labelled.CheckNames = func() error { return errors.Join(product.CheckNames(), l.checkFills()) }
 	labelled.PathLabels = l.pathLabels
+	if l.Dates() {
+		labelled.PathTime = l.time
+	}
 	if l.pattern != nil {
 		labelled.Admit = l.admit
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/intake"
 )
@@ -89,14 +90,26 @@ func (t *Template) headerOfUnfit(item ingestor.Item, refusal error) *intake.Head
 	return header
 }
 
-// datedByName is a header with nothing but the time that time_from finds in an item's name, if it does.
+// datedByName is a header with nothing but the time that an item has from its path or its name, if it has one.
 func (t *Template) datedByName(item ingestor.Item) *intake.Header {
-	header, reader := &intake.Header{Item: &item, Structure: &intake.Structure{}}, t.run.reader
-	if !strings.HasPrefix(reader.Options.TimeFrom, "filename:") {
-		return header
-	}
-	if axis, err := reader.Options.FindAxis(&ingestor.Dataset{}, item.Name); err == nil && axis != nil {
-		header.Axes = []intake.Axis{{Group: reader.Home, Calendar: axis.Calendar, Steps: intake.Steps{Times: axis.Times}}}
+	header := &intake.Header{Item: &item, Structure: &intake.Structure{}}
+	if named, found := t.timeInName(item); found {
+		steps := intake.Steps{Times: []cf.Time{named}}
+		header.Axes = []intake.Axis{{Group: t.run.reader.Home, Calendar: cf.Standard, Steps: steps}}
 	}
 	return header
+}
+
+// timeInName asks path_pattern, or else time_from.
+func (t *Template) timeInName(item ingestor.Item) (cf.Time, bool) {
+	reader := t.run.reader
+	if pathTime := reader.Product.PathTime; pathTime != nil {
+		named, err := pathTime(reader.Job.Context, item)
+		return cf.FromGo(named), err == nil
+	}
+	pattern, isInName := strings.CutPrefix(reader.Options.TimeFrom, "filename:")
+	if !isInName {
+		return cf.Time{}, false
+	}
+	return cf.FindTime(item.Name, pattern)
 }
