@@ -71,6 +71,8 @@ type Item struct {
 	SidecarHash string `json:"sidecar_hash,omitempty"`
 	// Files are set for an item that an ingestor.Rememberer grouped.
 	Files []File `json:"files,omitempty"`
+	// Settled marks a file of a series that was new when it was read, and has since been seen unchanged.
+	Settled bool `json:"settled,omitempty"`
 	// Planned marks an item whose header was read and of which nothing was ever stored.
 	Planned bool `json:"planned,omitempty"`
 	// Missing is the part of the item that the product lacks, in units that the

@@ -33,7 +33,10 @@ func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err
 		}
 	}
 	defer r.result.Resume.time()()
-	return r.manager.State().Decide(items, rules)
+	if decision, err = r.manager.State().Decide(items, rules); err == nil && r.uploads != nil {
+		r.uploads.settle(r.manager.State(), items, &decision)
+	}
+	return decision, err
 }
 
 // acceptsChanged reports whether a changed item can be passed on with nothing lost unasked.

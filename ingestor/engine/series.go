@@ -46,6 +46,7 @@ func (r *run) withSeries(query source.Query) source.Query {
 		Options: r.Options.Options, Steps: text(series.StepsKey), Members: text(series.MembersKey), Now: time.Now(),
 	}
 	if query.Sample = r.Sample; !r.Options.Force && !r.asksForMore() {
+		r.uploads = &uploads{}
 		query.Stored = r.storedVersion
 	}
 	var mutex sync.Mutex
@@ -63,6 +64,9 @@ func (r *run) storedVersion(uri string) (version storage.Info, isStored bool) {
 	record := r.manager.State().Items[uri]
 	isOutdated := record != nil && record.ModTime < 0
 	if record == nil || isOutdated || record.Planned || len(record.Missing) > 0 || record.Sidecars != "" {
+		return version, false
+	}
+	if r.uploads.doubts(r.manager.State(), record) {
 		return version, false
 	}
 	version = storage.Info{Size: record.Size, ETag: record.ETag}

@@ -31,6 +31,8 @@ type session struct {
 	started  bool
 	// watching makes a bad item that the log already knows no news, and lets items grow.
 	watching bool
+	// uploads are those of the latest look at a series.
+	uploads *uploads
 	// absences are those that have been logged.
 	absences map[source.Absence]bool
 }
