@@ -93,6 +93,9 @@ func (r *Review) AsksForMore() bool {
 // Check refuses a run that would leave the product with values that were shaped in different ways.
 // listed are all of the run's items, and written those that it is about to store.
 func (r *Review) Check(state *chunkmanager.State, listed, written []ingestor.Item) error {
+	if err := r.checkFormerPacking(state, listed, written); err != nil {
+		return err
+	}
 	var contradicts, narrows bool
 	for _, v := range r.verdicts {
 		contradicts, narrows = contradicts || v.contradicts != nil, narrows || v.narrows != nil

@@ -18,8 +18,8 @@ const headSize = 4096
 
 // readers are the products that read assets, each started when it is first needed.
 type readers struct {
-	// dropped is the option drop_variables, which a reader needs in order to get past a variable that it cannot read.
-	dropped []string
+	// options go to each reader that has them. It needs them to get past a variable that it would refuse.
+	options map[string][]string
 
 	mutex   sync.Mutex
 	started map[string]*host.Abilities
@@ -78,8 +78,8 @@ func (r *readers) start(ctx ingestor.Context, plugin ingestor.Plugin) (*host.Abi
 	}
 	instance, options := plugin.New(), map[string]any{}
 	for _, option := range host.DescribeOptions(instance) {
-		if option.Name == "drop_variables" && len(r.dropped) > 0 {
-			options[option.Name] = r.dropped
+		if given := r.options[option.Name]; len(given) > 0 {
+			options[option.Name] = given
 		}
 	}
 	if err := host.DecodeOptions(plugin.Name, options, instance); err != nil {

@@ -42,6 +42,7 @@ type Product struct {
 	Query         Query    `option:"query" shapes:"hint" help:"Take only the items whose properties fit, as in {\"eo:cloud_cover\":{\"lt\":20}}."`
 	MaxItems      int      `option:"max_items" help:"Stop looking after this many items, as for a trial."`
 	ReadHeaders   bool     `option:"read_headers" shapes:"hint" help:"Take each asset's grid and type from its file, for a catalogue that misstates them. Planning then opens every asset."`
+	Packing       []string `option:"packing" shapes:"reading" help:"For HDF assets, what scale_factor and add_offset mean where a file leaves that in doubt: cf, hdf4, divide or raw."`
 
 	period  *cf.TimeRange
 	readers readers
@@ -64,9 +65,10 @@ func (p *Product) Validate() error {
 		return errors.New("max_items must be 1 or more")
 	}
 	p.selection.DropVariables = p.DropVariables
-	p.readers.dropped = slices.DeleteFunc(slices.Clone(p.DropVariables), func(name string) bool {
+	dropped := slices.DeleteFunc(slices.Clone(p.DropVariables), func(name string) bool {
 		return slices.Contains(p.selection.Inputs(), name)
 	})
+	p.readers.options = map[string][]string{"drop_variables": dropped, "packing": p.Packing}
 	if p.TimeRange == "" {
 		return nil
 	}

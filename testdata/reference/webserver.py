@@ -25,6 +25,7 @@ class Site:
     files: dict = field(default_factory=dict)
     requests: list = field(default_factory=list)
     answer: object = None
+    modified: str = "Mon, 01 Jan 2024 00:00:00 GMT"
 
     @property
     def host(self):
@@ -42,7 +43,7 @@ class Site:
         content = self.files.get(request.path)
         if content is None:
             return 404, {}, b""
-        headers = {"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+        headers = {"Last-Modified": self.modified}
         if not (wanted := re.fullmatch(r"bytes=(\d+)-(\d+)", request.headers.get("Range", ""))):
             return 200, headers, content
         first, last = int(wanted[1]), min(int(wanted[2]), len(content) - 1)
