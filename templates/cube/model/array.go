@@ -42,6 +42,8 @@ type Array struct {
 	Foreign bool `json:"foreign,omitempty"`
 	// Private keeps the array out of the metadata, so that no reader finds it.
 	Private bool `json:"private,omitempty"`
+	// Sparse says that items which overlap show through each other's missing values.
+	Sparse bool `json:"sparse,omitempty"`
 	Combining
 	// Refers says that it has the chunks and codecs of its files, so that its chunks can be references to theirs.
 	Refers bool `json:"refers,omitempty"`

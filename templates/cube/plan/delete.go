@@ -53,6 +53,9 @@ func Delete(cube *model.Cube, records *model.Records, stored model.Values, what 
 		layout = model.Layout{Options: cube.Options, Arrays: foreign}
 	}
 	after, changed := d.cube(layout)
+	if err := d.checkRemnants(after); err != nil {
+		return nil, err
+	}
 	if what.Cutoff != nil && cube.Options.Snapshots {
 		d.shrink(after, changed)
 	}

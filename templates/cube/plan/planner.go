@@ -94,6 +94,7 @@ func (p *planner) attempt(plan *Plan) error {
 		p.renewMeanings,
 		p.enterAll,
 		p.checkGroupDecoding,
+		p.checkRemnants,
 		p.withdrawLeftParts,
 		p.refuseMisdated,
 		p.settleOverlaps,

@@ -17,11 +17,14 @@ type realizer struct {
 	earliest ranking
 	// readsItems is set once some array takes its attributes from an item, or the grid grows.
 	readsItems bool
+	// sparse has the arrays to which some item brings sparse values.
+	sparse map[string]bool
 }
 
 // realize gives the final cube its arrays and groups, and returns the writes of the static arrays.
 func (p *planner) realize(final *model.Cube) (map[string][]change.Write, error) {
 	r := &realizer{planner: p, final: final, earliest: p.rankHolders(final), readsItems: p.lines.grow()}
+	r.sparse = p.sparseArrays()
 	if err := r.chooseOptions(); err != nil {
 		return nil, err
 	}
@@ -100,6 +103,7 @@ func (r *realizer) array(s *spec) (*model.Array, error) {
 		return nil, err
 	}
 	a := &model.Array{Path: s.path, Role: s.role, Axis: s.axis, Along: s.along, Private: s.private, Combining: s.Combining}
+	a.Sparse = r.sparse[s.path] || old != nil && old.Sparse
 	for _, part := range s.parts {
 		if !part.overlays {
 			a.Parts = append(a.Parts, part.Part)

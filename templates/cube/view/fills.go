@@ -12,20 +12,33 @@ import (
 // OnlyFills reports whether a later view differs from an earlier one, within a box,
 // only where the earlier one has missing numbers or times.
 func OnlyFills(earlier, later View, box ingestor.Region) (bool, error) {
+	return holdsForValues(earlier, later, box, func(same, _ bool) bool { return same })
+}
+
+// Covers reports whether a later view has a value, within a box, wherever an earlier one has.
+func Covers(earlier, later View, box ingestor.Region) (bool, error) {
+	return holdsForValues(earlier, later, box, func(_, nowMissing bool) bool { return !nowMissing })
+}
+
+// valueTest judges a cell by whether its later value is the same as the earlier one, and whether it is missing.
+type valueTest func(same, nowMissing bool) bool
+
+// holdsForValues reports whether every cell in which the earlier view has a value passes a test.
+func holdsForValues(earlier, later View, box ingestor.Region, test valueTest) (bool, error) {
 	form, err := earlier.From.Join(later.From)
 	if err != nil || !form.isNumber() || form.MayRound() {
 		return false, err
 	}
 	earlier.To, later.To = form.Wide(), form.Wide()
 	for _, block := range later.blocks(box) {
-		if fills, err := blockOnlyFills(earlier, later, block); !fills {
+		if holds, err := holdsInBlock(earlier, later, block, test); !holds {
 			return false, err
 		}
 	}
 	return true, nil
 }
 
-func blockOnlyFills(earlier, later View, block ingestor.Region) (bool, error) {
+func holdsInBlock(earlier, later View, block ingestor.Region, test valueTest) (bool, error) {
 	const width = 8 // of every wide form
 	before, after := codec.Buffer(block.Len()*width), codec.Buffer(block.Len()*width)
 	defer codec.Recycle(before)
@@ -36,13 +49,10 @@ func blockOnlyFills(earlier, later View, block ingestor.Region) (bool, error) {
 	if err := later.Read(block, after); err != nil {
 		return false, err
 	}
-	for at := 0; at < len(before); at += width {
-		was, now := binary.LittleEndian.Uint64(before[at:]), binary.LittleEndian.Uint64(after[at:])
-		missing := isBlank(math.Float64frombits(was))
-		if earlier.To.IsTime() {
-			missing = int64(was) == math.MinInt64
-		}
-		if was != now && !missing {
+	wasMissing, isMissing := earlier.missingAmong(before), later.missingAmong(after)
+	for i := range block.Len() {
+		was, now := binary.LittleEndian.Uint64(before[width*i:]), binary.LittleEndian.Uint64(after[width*i:])
+		if !wasMissing(i) && !test(was == now, isMissing(i)) {
 			return false, nil
 		}
 	}
