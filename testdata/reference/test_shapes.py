@@ -259,8 +259,10 @@ def test_a_cube_of_one_tile_gains_others(firecube, tmp_path, timed):
 def test_a_forced_tile_with_no_time_leaves_its_earlier_place(firecube, tmp_path, layout):
     target, files = tmp_path / "c.zarr", [tile(tmp_path / "a.tif", 0, 0), tile(tmp_path / "b.tif", 5, 5)]
     firecube.ingest("geotiff", files, target, grid_bounds="union", **layout)
-    for corner in [(20, 20), (18, 0), (0, 10)]:
-        done = firecube.ingest("geotiff", tile(files[1], *corner), target, "--force-reingest")
+    refusal = firecube.ingest("geotiff", tile(files[1], 20, 20), target, "--force-reingest", expect=1).stderr
+    assert "cannot be told from those of a.tif" in refusal
+    for corner, neighbours in [((20, 20), files[:1]), ((18, 0), []), ((0, 10), [])]:
+        done = firecube.ingest("geotiff", [*neighbours, tile(files[1], *corner)], target, "--force-reingest")
         assert "Withdraws parts of band_data" in effects(done)
         check_tiles(firecube, target, files)
 
