@@ -1,60 +1,18 @@
 package intake
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 	"math"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/ingestor/combine"
-	"github.com/firecube/firecube/ingestor/computed"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/growth"
 )
-
-// instructions are the attributes by which a product tells the cube how a variable is placed.
-type instructions struct {
-	order  growth.Order
-	room   []growth.Label
-	sparse bool
-	moves  bool
-	place  string
-
-	placeholder bool
-}
-
-var instructionNames = []string{
-	ingestor.AttrLabels, ingestor.AttrRoom, ingestor.AttrSparse, ingestor.AttrMoves, combine.AttrPlace,
-	computed.AttrPlaceholder,
-}
-
-// withoutInstructions takes them out of a variable's attributes.
-func withoutInstructions(v *ingestor.Variable) (*ingestor.Variable, instructions) {
-	if !slices.ContainsFunc(instructionNames, func(name string) bool { return v.Attrs[name] != nil }) {
-		return v, instructions{}
-	}
-	given := instructions{
-		order:  growth.Order(v.Attrs.Text(ingestor.AttrLabels)),
-		room:   growth.Numbered(v.Attrs, ingestor.AttrRoom),
-		sparse: v.Attrs.Text(ingestor.AttrSparse) == "true",
-		moves:  v.Attrs.Text(ingestor.AttrMoves) == "true",
-		place:  v.Attrs.Text(combine.AttrPlace),
-
-		placeholder: computed.IsPlaceholder(v),
-	}
-	attrs := maps.Clone(v.Attrs)
-	for _, name := range instructionNames {
-		delete(attrs, name)
-	}
-	return withAttrs(v, attrs), given
-}
 
 // LabelsAlong returns the item's labels for a dimension of a variable, from its group or the nearest above, or nil.
 func (h *Header) LabelsAlong(variable, dim string, length int) *growth.Labels {
@@ -171,79 +129,6 @@ func (r *Reader) labelByIdentifier(c *contents, h *Header, dim string) error {
 	return nil
 }
 
-// withBounds checks labels that their product calls a lattice, and takes their room for its bounds.
-func withBounds(labels *growth.Labels) error {
-	if room := labels.Room; len(room) == 2 {
-		labels.Window, labels.Room = &growth.Window{Min: room[0].Number, Max: room[1].Number}, nil
-		labels.Regridded = true
-	}
-	if len(labels.Room) > 0 || !growth.IsEvenlySpaced(labels.List, labels.Single) {
-		return fmt.Errorf("a lattice must be evenly spaced, and %s its two bounds", ingestor.AttrRoom)
-	}
-	return nil
-}
-
-// onLattice is nil for uneven values, such as Gaussian latitudes, which must then be the same in all items.
-func (cube *Cube) onLattice(labels *growth.Labels, kind geo.Kind) (*growth.Labels, error) {
-	x, y, err := cube.Growth.Windows()
-	if labels.Order, labels.Window = growth.Lattice, y; kind.Eastward() {
-		labels.Window = x
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case kind == geo.Longitude && wrapsInto(labels.List, x):
-		return nil, fmt.Errorf("some of its longitudes lie within grid_bounds only if 360 is added or taken away; "+
-			"give the bounds in the files' own longitudes, or crop with --option transform=subset "+
-			`--option 'subset.ranges={"%s":[%g,%g]}' in their place`, path.Base(labels.Path), x.Min, x.Max)
-	case growth.IsEvenlySpaced(labels.List, labels.Single):
-		return labels, nil
-	case labels.Window != nil:
-		return nil, errors.New("it is not evenly spaced, so grid_bounds cannot crop it; use grid_bounds=union")
-	}
-	return nil, nil
-}
-
-// wrapsInto reports whether a window would cut off a longitude for which it has room under another number.
-func wrapsInto(longitudes []growth.Label, window *growth.Window) bool {
-	const turn = 360
-	if window == nil || len(longitudes) == 0 {
-		return false
-	}
-	first, last := longitudes[0].Number, longitudes[len(longitudes)-1].Number
-	isWanted := func(value float64) bool {
-		return window.Min < value && value < window.Max && (value < min(first, last) || value > max(first, last))
-	}
-	return slices.ContainsFunc(longitudes, func(label growth.Label) bool {
-		isCut := label.Number < window.Min || label.Number > window.Max
-		return isCut && (isWanted(label.Number-turn) || isWanted(label.Number+turn))
-	})
-}
-
-// gainDimension makes a scalar the dimension of itself, its bounds, and the data in its group and below.
-// A place that goes with the label, such as that of a station, gains it too.
-func (c *contents) gainDimension(h *Header, scalar *Variable) {
-	group, _ := zarr.Split(scalar.Path)
-	bounds := zarr.Join(group, boundsOf(c.variable(scalar)))
-	for _, v := range h.Variables {
-		inGroup := group == "" || strings.HasPrefix(v.Path, group+"/")
-		if !inGroup || v.index < 0 || slices.Contains(v.Dims, scalar.source) {
-			continue
-		}
-		isPlace := v.Role == Coordinate && len(v.Dims) == 0 && !v.Labelled && isPlace(c.variable(v))
-		isData := v.Role == Data && !v.Labelled
-		if v == scalar || v.Path == bounds || isData || isPlace {
-			v.Gains = append(slices.Clip(v.Gains), scalar.source)
-		}
-	}
-}
-
-func isPlace(v *ingestor.Variable) bool {
-	name := v.Attrs.Text("standard_name")
-	identifies := v.Attrs["cf_role"] != nil || name == "platform_name"
-	return identifies || geo.KindOf(v) != geo.Other || strings.HasSuffix(name, "altitude")
-}
-
 // pad counts the positions along a dimension in each group that has it. What lies along it differs from item to item.
 func (r *Reader) pad(h *Header, dim string) error {
 	for _, v := range h.Variables {
@@ -263,15 +148,6 @@ func (r *Reader) pad(h *Header, dim string) error {
 		v.Role, v.Timed = Data, v.Axis >= 0
 	}
 	return nil
-}
-
-func (h *Header) liesOnLattice(v *Variable) bool {
-	for d, dim := range v.Dims {
-		if labels := h.LabelsAlong(v.Path, dim, v.Shape[d]); labels != nil && labels.Order == growth.Lattice {
-			return true
-		}
-	}
-	return false
 }
 
 // intern returns the first labels that were equal to these, so that they are kept and laid out once.
