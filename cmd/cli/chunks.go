@@ -47,9 +47,11 @@ func listSpansCommand(a *app) *cobra.Command {
 	}
 	times := addTimeRange(cmd)
 	limit := cmd.Flags().Int("limit", 0, "show only the last `N`")
-	withItems := cmd.Flags().Bool("include-span", false, "name the items that each span still holds, and in JSON their arrays and time indexes")
+	withItems := cmd.Flags().Bool("include-span", false,
+		"name the items that each span still holds, and in JSON their arrays and time indexes")
 	return onLog(a, cmd, func(m *chunkmanager.Manager) (report, error) {
-		spans := slices.DeleteFunc(slices.Clone(m.State().Spans), func(span chunkmanager.Span) bool { return !times.Touches(span.Extent) })
+		isOutside := func(span chunkmanager.Span) bool { return !times.Touches(span.Extent) }
+		spans := slices.DeleteFunc(slices.Clone(m.State().Spans), isOutside)
 		if *limit > 0 {
 			spans = spans[max(0, len(spans)-*limit):]
 		}
@@ -73,7 +75,8 @@ func spanReport(m *chunkmanager.Manager, spans []chunkmanager.Span, withItems bo
 	for _, run := range m.State().Runs {
 		plugins[run.ID] = run.Plugin
 	}
-	records, result := []object{}, report{header: []string{"TYPE", "BATCH", "RUN", "COMMITTED", "ITEMS", "ROWS", "SIZE", "FROM", "TO"}}
+	records := []object{}
+	result := report{header: []string{"TYPE", "BATCH", "RUN", "COMMITTED", "ITEMS", "ROWS", "SIZE", "FROM", "TO"}}
 	for _, span := range spans {
 		kind, items := "span", slices.Sorted(slices.Values(held[span.Batch]))
 		switch {
@@ -82,14 +85,23 @@ func spanReport(m *chunkmanager.Manager, spans []chunkmanager.Span, withItems bo
 		case len(items) == 0:
 			kind = "replaced"
 		}
-		meta := object{"plugin": plugins[span.Run], "run_id": span.Run, "batch_id": span.Batch, "time_min": span.TimeMin, "time_max": span.TimeMax}
+		meta := object{
+			"plugin":   plugins[span.Run],
+			"run_id":   span.Run,
+			"batch_id": span.Batch,
+			"time_min": span.TimeMin,
+			"time_max": span.TimeMax,
+		}
 		record := object{
-			"product": product, "key": kind + "_" + span.Run + "_" + span.Batch, "type": kind, "size": span.Bytes, "size_mb": float64(span.Bytes) / (1 << 20),
-			"timestamp": epochSeconds(span.Time), "datetime": timeText(span.Time), "items": len(items), "rows": span.Rows, "reason": span.Cleanup,
+			"product": product, "key": kind + "_" + span.Run + "_" + span.Batch, "type": kind,
+			"size": span.Bytes, "size_mb": float64(span.Bytes) / (1 << 20),
+			"timestamp": epochSeconds(span.Time), "datetime": timeText(span.Time), "items": len(items),
+			"rows": span.Rows, "reason": span.Cleanup,
 			"manifest": logURI(m.Store().URI()), "meta": meta,
 		}
 		result.rows = append(result.rows, []string{
-			kind, span.Batch, span.Run, timeText(span.Time), strconv.Itoa(len(items)), fmt.Sprint(span.Rows), size(span.Bytes), span.TimeMin, span.TimeMax,
+			kind, span.Batch, span.Run, timeText(span.Time), strconv.Itoa(len(items)), fmt.Sprint(span.Rows),
+			size(span.Bytes), span.TimeMin, span.TimeMax,
 		})
 		if withItems {
 			detail := spanDetail{Items: append([]string{}, items...), Steps: span.Rows}

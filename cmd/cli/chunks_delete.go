@@ -14,7 +14,8 @@ import (
 func deleteSpanCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "delete-span", Short: "Remove the data of a run, a batch or a time range",
-		Long: "Remove the data of a run, a batch or a time range. A cube's steps then read as missing and a\ntable's rows are gone. `ingest --resume` takes the items again.",
+		Long: "Remove the data of a run, a batch or a time range. A cube's steps then read as missing and a\n" +
+			"table's rows are gone. `ingest --resume` takes the items again.",
 		Example: `  firecube chunks delete-span -p cube.zarr --time-range 2024-01-02:2024-01-03 --dry-run
   firecube chunks delete-span -p obs.parquet --batch-id 5f3a9c1e-0002 --yes-i-really-mean-it`,
 	}
@@ -46,7 +47,13 @@ func deleteSpanCommand(a *app) *cobra.Command {
 			verb = "Would remove"
 		}
 		return report{
-			json: object{"product": request.Labels().Product, "dry_run": *dryRun, "rows": removed.Rows, "time_min": removed.TimeMin, "time_max": removed.TimeMax},
+			json: object{
+				"product":  request.Labels().Product,
+				"dry_run":  *dryRun,
+				"rows":     removed.Rows,
+				"time_min": removed.TimeMin,
+				"time_max": removed.TimeMax,
+			},
 			rows: [][]string{{verb + " " + count(removed.Rows, rowName(request.Template.Format())) + "."}},
 		}.print(cmd, *format)
 	}
@@ -54,11 +61,14 @@ func deleteSpanCommand(a *app) *cobra.Command {
 }
 
 // deleteSpan counts, asks and then removes.
-func deleteSpan(cmd *cobra.Command, state *chunkmanager.State, request engine.Request, what contract.Deletion, dryRun bool) (removed chunkmanager.Extent, err error) {
+func deleteSpan(
+	cmd *cobra.Command, state *chunkmanager.State, request engine.Request, what contract.Deletion, dryRun bool,
+) (removed chunkmanager.Extent, err error) {
 	if what.Run != "" && state.Run(what.Run) == nil {
 		return removed, fmt.Errorf("the product has no run %q; `firecube chunks runs list` shows its runs", what.Run)
 	}
-	if what.Batch != "" && !slices.ContainsFunc(state.Spans, func(span chunkmanager.Span) bool { return span.Batch == what.Batch }) {
+	isAsked := func(span chunkmanager.Span) bool { return span.Batch == what.Batch }
+	if what.Batch != "" && !slices.ContainsFunc(state.Spans, isAsked) {
 		return removed, fmt.Errorf("the product has no batch %q; `firecube chunks list` shows its batches", what.Batch)
 	}
 	request.Options.DryRun = true
@@ -69,7 +79,8 @@ func deleteSpan(cmd *cobra.Command, state *chunkmanager.State, request engine.Re
 	if removed.Rows == 0 && what.Run+what.Batch == "" && state.AtRest() {
 		return removed, nil
 	}
-	if err := confirm(cmd, fmt.Sprintf("Remove %s from %s?", count(removed.Rows, rowName(state.Format)), request.Store.URI())); err != nil {
+	question := fmt.Sprintf("Remove %s from %s?", count(removed.Rows, rowName(state.Format)), request.Store.URI())
+	if err := confirm(cmd, question); err != nil {
 		return removed, err
 	}
 	request.Options.DryRun = false

@@ -14,7 +14,11 @@ import (
 )
 
 func listRunsCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List a product's runs", Example: "  firecube chunks runs list -p cube.zarr --status failed"}
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List a product's runs",
+		Example: "  firecube chunks runs list -p cube.zarr --status failed",
+	}
 	var status string
 	addChoice(cmd, &status, "status", "", "show only these", "started", "complete", "failed", "abandoned")
 	return onLog(a, cmd, func(m *chunkmanager.Manager) (result report, err error) {
@@ -28,9 +32,11 @@ func listRunsCommand(a *app) *cobra.Command {
 			}
 			stale, shown := false, string(run.Status)
 			record := object{
-				"product": productName(m), "run_id": run.ID, "status": run.Status, "plugin": run.Plugin, "host": run.Owner.Host, "commits": run.Commits,
-				"started_at": epochSeconds(run.StartedAt), "updated_at": epochSeconds(run.UpdatedAt), "completed_at": epochSeconds(run.UpdatedAt),
-				"version": run.Version, "slot_range": nil, "slot_group": nil, "error": nil,
+				"product": productName(m), "run_id": run.ID, "status": run.Status, "plugin": run.Plugin,
+				"host": run.Owner.Host, "commits": run.Commits,
+				"started_at": epochSeconds(run.StartedAt), "updated_at": epochSeconds(run.UpdatedAt),
+				"completed_at": epochSeconds(run.UpdatedAt),
+				"version":      run.Version, "slot_range": nil, "slot_group": nil, "error": nil,
 			}
 			if run.Status == chunkmanager.Started {
 				if stale, err = m.Stale(cmd.Context(), run); err != nil {
@@ -48,7 +54,10 @@ func listRunsCommand(a *app) *cobra.Command {
 				record["error"] = run.Reason
 			}
 			records = append(records, record)
-			result.rows = append(result.rows, []string{run.ID, shown, run.Domain(), timeText(run.StartedAt), timeText(run.UpdatedAt), strconv.Itoa(run.Commits), run.Reason})
+			result.rows = append(result.rows, []string{
+				run.ID, shown, run.Domain(), timeText(run.StartedAt), timeText(run.UpdatedAt),
+				strconv.Itoa(run.Commits), run.Reason,
+			})
 		}
 		result.json = records
 		return result, nil
@@ -56,7 +65,11 @@ func listRunsCommand(a *app) *cobra.Command {
 }
 
 func listClaimsCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the claims that runs hold", Example: "  firecube chunks claims list -p cube.zarr"}
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List the claims that runs hold",
+		Example: "  firecube chunks claims list -p cube.zarr",
+	}
 	return onLog(a, cmd, func(m *chunkmanager.Manager) (report, error) {
 		return claimReport(cmd.Context(), m, m.State().Claims())
 	})
@@ -74,11 +87,14 @@ func claimReport(ctx context.Context, m *chunkmanager.Manager, runs []chunkmanag
 			return result, err
 		}
 		records = append(records, object{
-			"product": productName(m), "domain": run.Domain(), "owner_id": run.ID, "host": run.Owner.Host, "stale": stale, "claim_path": logURI(m.Store().URI()),
+			"product": productName(m), "domain": run.Domain(), "owner_id": run.ID, "host": run.Owner.Host,
+			"stale": stale, "claim_path": logURI(m.Store().URI()),
 			"acquired_at": epochSeconds(run.StartedAt), "last_heartbeat_at": epochSeconds(beat),
 			"heartbeat_interval_s": run.HeartbeatInterval().Seconds(), "stale_threshold_s": run.Lease.Seconds(),
 		})
-		result.rows = append(result.rows, []string{run.Domain(), run.ID, run.Owner.Host, timeText(run.StartedAt), timeText(beat), strconv.FormatBool(stale)})
+		result.rows = append(result.rows, []string{
+			run.Domain(), run.ID, run.Owner.Host, timeText(run.StartedAt), timeText(beat), strconv.FormatBool(stale),
+		})
 	}
 	result.json = records
 	return result, nil

@@ -11,10 +11,18 @@ import (
 )
 
 func snapshotsCommand(a *app) *cobra.Command {
-	status := &cobra.Command{Use: "status", Short: "Show how much of the log the snapshot covers", Example: "  firecube chunks snapshots status -p cube.zarr"}
+	status := &cobra.Command{
+		Use:     "status",
+		Short:   "Show how much of the log the snapshot covers",
+		Example: "  firecube chunks snapshots status -p cube.zarr",
+	}
 	onLog(a, status, func(m *chunkmanager.Manager) (report, error) { return snapshotReport(status.Context(), m) })
 
-	rebuild := &cobra.Command{Use: "rebuild", Short: "Read the whole log and write the snapshot anew", Example: "  firecube chunks snapshots rebuild -p cube.zarr"}
+	rebuild := &cobra.Command{
+		Use:     "rebuild",
+		Short:   "Read the whole log and write the snapshot anew",
+		Example: "  firecube chunks snapshots rebuild -p cube.zarr",
+	}
 	onLog(a, rebuild, func(m *chunkmanager.Manager) (report, error) {
 		if err := m.RebuildSnapshot(rebuild.Context()); err != nil {
 			return report{}, err
@@ -26,7 +34,13 @@ func snapshotsCommand(a *app) *cobra.Command {
 
 func snapshotReport(ctx context.Context, m *chunkmanager.Manager) (report, error) {
 	status, err := m.SnapshotStatus(ctx)
-	record := object{"product": productName(m), "exists": status.Covered > 0, "generation": status.Covered, "entries_after": status.Tail, "records": status.Items}
+	record := object{
+		"product":       productName(m),
+		"exists":        status.Covered > 0,
+		"generation":    status.Covered,
+		"entries_after": status.Tail,
+		"records":       status.Items,
+	}
 	age := "none"
 	if status.Covered > 0 {
 		age = time.Since(status.Written).Round(time.Second).String()

@@ -26,7 +26,8 @@ func pluginsCommand(*app) *cobra.Command {
 }
 
 var pluginKinds = []ingestor.Kind{
-	ingestor.KindProduct, ingestor.KindTransform, ingestor.KindWriter, ingestor.KindMonitor, ingestor.KindHook, ingestor.KindMarkType, ingestor.KindMarkStore,
+	ingestor.KindProduct, ingestor.KindTransform, ingestor.KindWriter, ingestor.KindMonitor, ingestor.KindHook,
+	ingestor.KindMarkType, ingestor.KindMarkStore,
 }
 
 // pluginInfo is what is shown of a plugin.

@@ -70,15 +70,23 @@ func newRoot(a *app) *cobra.Command {
 	root.AddCommand(
 		ingestCommand(a), inspectCommand(a), runCommand(a), validateCommand(a), pluginsCommand(a),
 		checkCommand(a), versionsCommand(a),
-		group("zarr", "Prepare, check and adopt Zarr cubes", zarrPreallocateCommand(a), zarrSlotsCommand(a), zarrValidateCommand(a), zarrAdoptCommand(a)),
-		group("parquet", "Check and tidy Parquet datasets", parquetValidateCommand(a), parquetConsolidateCommand(a), parquetRepairCommand(a)),
+		group("zarr", "Prepare, check and adopt Zarr cubes",
+			zarrPreallocateCommand(a), zarrSlotsCommand(a), zarrValidateCommand(a), zarrAdoptCommand(a),
+		),
+		group("parquet", "Check and tidy Parquet datasets",
+			parquetValidateCommand(a), parquetConsolidateCommand(a), parquetRepairCommand(a),
+		),
 		group("chunks", "Look at and maintain a product's log of runs, spans and claims",
 			listSpansCommand(a), deleteSpanCommand(a), snapshotsCommand(a),
 			group("runs", "List runs, and abandon dead ones", listRunsCommand(a), abandonCommand(a)),
-			group("claims", "List and clear the claims of runs that have not ended", listClaimsCommand(a), clearClaimsCommand(a)),
+			group("claims", "List and clear the claims of runs that have not ended",
+				listClaimsCommand(a), clearClaimsCommand(a),
+			),
 		),
 		group("catalog", "Describe a product for Intake or STAC", intakeCommand(a), stacCommand(a)),
-		group("archive", "Pack a product into one file, and restore it", archiveCreateCommand(a), archiveRestoreCommand(a)),
+		group("archive", "Pack a product into one file, and restore it",
+			archiveCreateCommand(a), archiveRestoreCommand(a),
+		),
 	)
 	root.SetFlagErrorFunc(explainFlagError)
 	a.prepare(root)
