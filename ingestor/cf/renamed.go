@@ -8,13 +8,9 @@ import (
 	"github.com/firecube/firecube/ingestor"
 )
 
-// Reselector applies a selection to a variable that has been given another name, and had the path former.
-// It returns the variable as it is to be kept, or nil.
-type Reselector func(v *ingestor.Variable, former string) (*ingestor.Variable, error)
-
 // SelectAfterNaming lets the options name a variable as a path will. Apply then keeps
 // all of a file that has none of their names, and the caller has to select again.
-func (s *Selection) SelectAfterNaming() Reselector {
+func (s *Selection) SelectAfterNaming() ingestor.Reselector {
 	s.namesLater = true
 	return s.reselect
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/pieces"
 )
 
@@ -39,7 +38,7 @@ type Abilities struct {
 
 	// KeepInputs and SelectAfterNaming are those of cf.Selection, for a product that embeds it.
 	KeepInputs        func(inputs, results []string) (isDropped func(result string) bool)
-	SelectAfterNaming func() cf.Reselector
+	SelectAfterNaming func() ingestor.Reselector
 	// Preview says in sentences what a dry run over so many items has learned of their values.
 	Preview func(items int) []string
 	// Settle is a Settler's. Infer is set for a product behind transforms, and has them settle on a run's items.
@@ -97,7 +96,7 @@ type Peers struct {
 // Selector is a product that can keep variables which its options leave out, for expressions to read.
 type Selector interface {
 	KeepInputs(inputs, results []string) (isDropped func(result string) bool)
-	SelectAfterNaming() cf.Reselector
+	SelectAfterNaming() ingestor.Reselector
 }
 
 // Computer is a built-in transform that has expressions.

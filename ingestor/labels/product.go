@@ -26,7 +26,7 @@ type Labeller struct {
 	product *host.Abilities
 	logger  *slog.Logger
 	// reselect is nil unless the path names a variable, and the product has a selection.
-	reselect cf.Reselector
+	reselect ingestor.Reselector
 
 	mutex sync.Mutex
 	// seen holds the names of all variables so far, if there are fill values.
