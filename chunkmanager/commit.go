@@ -1,7 +1,7 @@
 // Package chunkmanager keeps a product's log of runs, claims, spans and cleanups,
 // and decides resumes from it. It needs one primitive of a store, create if
 // absent, and knows nothing of Zarr or Parquet: what a template must remember
-// passes through as opaque JSON. docs/format.md describes what is stored.
+// passes through as opaque JSON. docs/internals/format.md describes what is stored.
 package chunkmanager
 
 import (

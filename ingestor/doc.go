@@ -11,7 +11,7 @@
 //
 // The tag shapes:"values" has the output remember a setting, so that a later run need not
 // repeat it and cannot contradict it. A transform's settings are remembered unless they are
-// secret or tagged shapes:"nothing". The page docs/settings.md lists the other kinds.
+// secret or tagged shapes:"nothing". The page docs/reference/settings.md lists the other kinds.
 //
 // The fields of an embedded struct count too. A pointer field stays nil unless set.
 package ingestor

@@ -23,7 +23,7 @@ var update = flag.Bool("update", false, "rewrite the generated pages in docs/")
 const generated = "<!-- Generated from the code by `go test ./cmd/cli -run Reference -update`. -->\n"
 
 func TestReferencePagesFollowTheCode(t *testing.T) {
-	for path, want := range map[string]string{"../../docs/commands.md": commandsPage(), "../../docs/options.md": optionsPage()} {
+	for path, want := range map[string]string{"../../docs/reference/commands.md": commandsPage(), "../../docs/reference/options.md": optionsPage()} {
 		if *update {
 			if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
 				t.Fatal(err)

@@ -4,7 +4,7 @@
 //
 // Every change takes the same way through the packages below this one. The log is read into
 // a model, the planner fits items to it and makes a change set, the writer encodes that, and
-// a sink stores it. This package only connects them to the engine. docs/cubes.md has the rules.
+// a sink stores it. This package only connects them to the engine. docs/reference/cubes.md has the rules.
 package cube
 
 import (

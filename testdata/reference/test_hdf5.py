@@ -75,7 +75,7 @@ def test_large_indexes_and_heaps_agree_with_h5py(firecube, tmp_path):
 
 
 def test_the_documented_knmi_command_makes_a_series(firecube, corpus, tmp_path):
-    page = (ROOT / "docs" / "hdf5.md").read_text().replace("\\\n", " ")
+    page = (ROOT / "docs/reference/hdf5.md").read_text().replace("\\\n", " ")
     options = shlex.split(next(line for line in page.splitlines() if "-i knmi/" in line).partition("rain.zarr")[2])
     folder = corpus / "series" / "knmi_radar_hdf5"
     firecube.ingest("hdf5", folder, tmp_path / "rain.zarr", *options)

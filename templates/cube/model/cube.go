@@ -1,6 +1,6 @@
 // Package model is a cube at one moment, as the log describes it: its time axes,
 // its arrays by path, and which item holds which boxes of them. It reads no store,
-// and knows nothing of how chunks are kept. docs/glossary.md explains its words.
+// and knows nothing of how chunks are kept. docs/reference/glossary.md explains its words.
 package model
 
 import (

@@ -1,5 +1,5 @@
 // Package recipe reads a recipe file into the runs that it stands for: one for each
-// pair of an output and an input that feeds it. docs/recipes.md describes the format.
+// pair of an output and an input that feeds it. docs/reference/recipes.md describes the format.
 package recipe
 
 import (

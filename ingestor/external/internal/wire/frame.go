@@ -1,4 +1,4 @@
-// Package wire is the protocol that docs/plugin-protocol.md describes. Both of
+// Package wire is the protocol that docs/internals/plugin-protocol.md describes. Both of
 // its ends use it, so it knows nothing of processes or of the engine.
 package wire
 

@@ -16,7 +16,7 @@ TYPE_NAMES = {bool: "bool", int: "int", float: "float", timedelta: "duration", l
 def option(default: Any = dataclasses.MISSING, *, help: str = "", secret: bool = False, shapes: str = "") -> Any:
     """Declare a setting with its help. One with no default is required; a secret one is masked wherever it would show.
 
-    With `shapes="values"` the output remembers the setting; docs/settings.md lists the other kinds.
+    With `shapes="values"` the output remembers the setting; docs/reference/settings.md lists the other kinds.
     """
     metadata = {"help": help, "secret": secret, "shapes": shapes}
     if isinstance(default, list | dict):
