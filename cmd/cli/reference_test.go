@@ -23,7 +23,8 @@ var update = flag.Bool("update", false, "rewrite the generated pages in docs/")
 const generated = "<!-- Generated from the code by `go test ./cmd/cli -run Reference -update`. -->\n"
 
 func TestReferencePagesFollowTheCode(t *testing.T) {
-	for path, want := range map[string]string{"../../docs/reference/commands.md": commandsPage(), "../../docs/reference/options.md": optionsPage()} {
+	for name, want := range map[string]string{"commands.md": commandsPage(), "options.md": optionsPage()} {
+		path := "../../docs/reference/" + name
 		if *update {
 			if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
 				t.Fatal(err)
