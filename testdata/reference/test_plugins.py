@@ -135,8 +135,8 @@ def test_scaffold_builds_passes_its_test_and_ingests_its_sample(user, home, lang
 
 @pytest.mark.parametrize("page", ["plugins.md", "plugin-engine.md", "recipes.md", "settings.md", "transforms.md"])
 def test_commands_of_the_docs_run(env, page, tmp_path):
-    script = ""
-    for name, language, body in re.findall(r"(?:<!-- file: (\S+) -->\n)?```(\w+)\n(.*?)```", (ROOT / "docs/reference" / page).read_text(), re.S):
+    script, text = "", (ROOT / "docs" / "reference" / page).read_text()
+    for name, language, body in re.findall(r"(?:<!-- file: (\S+) -->\n)?```(\w+)\n(.*?)```", text, re.S):
         script += f"cat > {name} <<'END'\n{body}END\n" if name else body if language == "sh" else ""
     shell(script, tmp_path, env)
     cubes = [xr.open_zarr(path) for path in tmp_path.rglob("*.zarr") if path.name != "out.zarr"]
