@@ -12,8 +12,6 @@ import (
 	"crypto/rand"
 	"encoding/base32"
 	"fmt"
-	"slices"
-	"strings"
 )
 
 // ID names a snapshot, a manifest or an object of chunks.
@@ -81,9 +79,3 @@ func keyOf(folder string, id ID) string { return folder + "/" + id.String() }
 
 // ChunkKey returns the key of an object of chunks.
 func ChunkKey(id ID) string { return keyOf(chunksFolder, id) }
-
-// IsKey reports whether a key is one that the format uses.
-func IsKey(key string) bool {
-	folder, _, isBelow := strings.Cut(key, "/")
-	return key == RepoKey || isBelow && slices.Contains(folders, folder)
-}
