@@ -11,6 +11,8 @@ ROOT = Path(__file__).resolve().parents[2]
 CORPUS = Path(os.environ.get("FIRECUBE_CORPUS", ROOT.parent / "shared" / "corpus"))
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+# The workers of pytest-xdist are given a width, to which firecube would wrap its output.
+os.environ.pop("COLUMNS", None)
 
 
 def need(available, what):
