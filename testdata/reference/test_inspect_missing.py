@@ -85,7 +85,7 @@ def test_labels_stay_text(firecube, tmp_path):
     write(files, 2, ["a"], station=["x"])
     firecube.ingest("netcdf", files, cube, grow_dims="station")
     text, _ = inspect(firecube, cube)
-    assert "station 007, <img src=x> [2J wholly missing" in text
+    assert r"station 007, <img src=x>\x1b[2J wholly missing" in text
     firecube("inspect", cube, "--html", page)
     assert "<img src=x" not in page.read_text() and "station 007, &lt;img src=x&gt;" in page.read_text()
 
