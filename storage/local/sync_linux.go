@@ -18,7 +18,7 @@ func syncData(file *os.File) error { return syncBy(unix.SYS_FDATASYNC, file) }
 func syncBy(call uintptr, file *os.File) error {
 	defer runtime.KeepAlive(file)
 	for {
-		if errno := awaitDisk(call, file.Fd()); errno == 0 {
+		if _, _, errno := unix.Syscall(call, file.Fd(), 0, 0); errno == 0 {
 			return nil
 		} else if errno != unix.EINTR {
 			return os.NewSyscallError("sync", errno)
