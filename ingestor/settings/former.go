@@ -27,7 +27,8 @@ func (r *Review) checkFormerPacking(state *chunkmanager.State, listed, written [
 	for _, uri := range slices.Sorted(maps.Keys(state.Items)) {
 		record := state.Items[uri]
 		isOwn := r.run.Input == "" || isListed[uri]
-		stays := !record.Planned && !record.Aged.Wholly && !(r.run.Forced && isWritten[uri])
+		isReplaced := r.run.Forced && isWritten[uri]
+		stays := !record.Planned && !record.Aged.Wholly && !isReplaced
 		if record.OfFormat1() && isOwn && stays {
 			return fmt.Errorf("%s was ingested by the first release, which multiplied by scale_factor, "+
 				"and this run has %s. If that was wrong, ingest all of the files again with --force-reingest, "+
