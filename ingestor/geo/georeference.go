@@ -118,7 +118,7 @@ func mappingAttrs(mapping *ingestor.Variable, grids map[*ingestor.Variable]*Grid
 		// The transform is in the unit of the coordinates, which a source's own text may not have.
 		stated, isStated := firstSystem(mapping.Attrs, "crs_wkt", "spatial_ref")
 		if grid.Transform != nil && (!isStated || stated.hasUnit(grid.System.unit())) {
-			own["GeoTransform"] = strings.Trim(fmt.Sprint(*grid.Transform), "[]")
+			own["GeoTransform"] = grid.Transform.geoTransform()
 		}
 		if shared == nil {
 			shared = own
@@ -148,9 +148,8 @@ func (grid *Grid) arrayAttrs() ingestor.Attrs {
 			"Coordinate reference system information for geospatial data"))
 	}
 	if t := transform; t != nil {
-		attrs["spatial:dimensions"], attrs["spatial:shape"] = slices.Clone(grid.Dims[:]), slices.Clone(grid.Shape[:])
-		attrs["spatial:transform"] = []float64{t[1], t[2], t[0], t[4], t[5], t[3]}
-		attrs["spatial:bbox"], attrs["spatial:registration"] = t.bounds(grid.Shape), "pixel"
+		attrs["spatial:dimensions"], attrs["spatial:registration"] = slices.Clone(grid.Dims[:]), "pixel"
+		t.setSpatial(attrs, grid.Shape)
 		conventions = append(conventions, convention("spatial", "689b58e2-cf7b-45e0-9fff-9cfc0883d6b4",
 			"Spatial coordinate information"))
 	}
@@ -203,6 +202,15 @@ func (grid *Grid) asStored() (CRS, *Transform, bool) {
 		stored[i] = shortest(value, noise)
 	}
 	return CRS{Text: grid.System.packedWKT(x, y)}, &stored, true
+}
+
+// geoTransform is the text of GDAL's attribute of that name.
+func (t Transform) geoTransform() string { return strings.Trim(fmt.Sprint(t), "[]") }
+
+// setSpatial sets the attributes of the spatial convention that follow from a transform and a shape.
+func (t Transform) setSpatial(attrs ingestor.Attrs, shape [2]int) {
+	attrs["spatial:shape"], attrs["spatial:bbox"] = shape[:], t.bounds(shape)
+	attrs["spatial:transform"] = []float64{t[1], t[2], t[0], t[4], t[5], t[3]}
 }
 
 // bounds returns the least and greatest x and y of a grid's outer corners.

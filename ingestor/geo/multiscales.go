@@ -1,13 +1,11 @@
 package geo
 
 import (
-	"fmt"
 	"maps"
 	"strconv"
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/ingestor/cf"
 )
 
 // Coarsened returns the attributes that Georeference gave an array or a grid mapping, for
@@ -18,18 +16,13 @@ func Coarsened(attrs ingestor.Attrs, factor int) ingestor.Attrs {
 		f := float64(factor)
 		return Transform{t[0], t[1] * f, t[2] * f, t[3], t[4] * f, t[5] * f}
 	}
-	var t Transform
-	if _, err := fmt.Sscan(attrs.Text("GeoTransform"), &t[0], &t[1], &t[2], &t[3], &t[4], &t[5]); err == nil {
-		coarse["GeoTransform"] = strings.Trim(fmt.Sprint(scaled(t)), "[]")
+	if t := geoTransformIn(attrs); t != nil {
+		coarse["GeoTransform"] = scaled(*t).geoTransform()
 	}
-	affine, shape := cf.Numbers(attrs, "spatial:transform"), cf.Numbers(attrs, "spatial:shape")
-	if len(affine) != len(t) || len(shape) != 2 {
-		return coarse
+	if t, shape := spatialTransformIn(attrs), numbersIn(attrs, "spatial:shape"); t != nil && len(shape) == 2 {
+		cells := [2]int{(int(shape[0]) + factor - 1) / factor, (int(shape[1]) + factor - 1) / factor}
+		scaled(*t).setSpatial(coarse, cells)
 	}
-	t = scaled(Transform{affine[2], affine[0], affine[1], affine[5], affine[3], affine[4]})
-	cells := [2]int{(int(shape[0]) + factor - 1) / factor, (int(shape[1]) + factor - 1) / factor}
-	coarse["spatial:transform"] = []float64{t[1], t[2], t[0], t[4], t[5], t[3]}
-	coarse["spatial:shape"], coarse["spatial:bbox"] = cells[:], t.bounds(cells)
 	return coarse
 }
 

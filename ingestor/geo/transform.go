@@ -33,17 +33,30 @@ func statedTransform(v, mapping *ingestor.Variable, shape [2]int) *Transform {
 	if statedShape != nil && !slices.Equal(statedShape, []float64{float64(shape[0]), float64(shape[1])}) {
 		return nil
 	}
-	if a := numbersIn(v.Attrs, "spatial:transform"); len(a) == 6 {
-		t := Transform{a[2], a[0], a[1], a[5], a[3], a[4]}
+	if t := spatialTransformIn(v.Attrs); t != nil {
 		if v.Attrs.Text("spatial:registration") == "node" {
 			t[0], t[3] = t.At(-0.5, -0.5)
 		}
-		return &t
+		return t
 	}
 	if mapping != nil {
-		if t := numbersIn(mapping.Attrs, "GeoTransform"); len(t) == 6 {
-			return (*Transform)(t)
-		}
+		return geoTransformIn(mapping.Attrs)
+	}
+	return nil
+}
+
+// spatialTransformIn reads the attribute spatial:transform, which has Affine's order, or returns nil.
+func spatialTransformIn(attrs ingestor.Attrs) *Transform {
+	if a := numbersIn(attrs, "spatial:transform"); len(a) == 6 {
+		return &Transform{a[2], a[0], a[1], a[5], a[3], a[4]}
+	}
+	return nil
+}
+
+// geoTransformIn reads GDAL's attribute GeoTransform, or returns nil.
+func geoTransformIn(attrs ingestor.Attrs) *Transform {
+	if t := numbersIn(attrs, "GeoTransform"); len(t) == 6 {
+		return (*Transform)(t)
 	}
 	return nil
 }
