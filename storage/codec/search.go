@@ -150,7 +150,9 @@ func recurs(plane []byte, start int) bool {
 	}
 	for at := max(start-reach, 0); at+8 <= min(start+reach, len(plane)); at += window - 1 {
 		offset := int(offsets[hash(at)])
-		if other := at - offset; offset > 0 && other >= 0 && other != start && bytes.HasPrefix(plane[other:], plane[start:start+window]) {
+		other := at - offset
+		isElsewhere := offset > 0 && other >= 0 && other != start
+		if isElsewhere && bytes.HasPrefix(plane[other:], plane[start:start+window]) {
 			return true
 		}
 	}

@@ -87,8 +87,8 @@ func explain(err error) error {
 	case code == "RequestTimeTooSkewed":
 		text = "this machine's clock is too far from the service's; set it"
 	case status == http.StatusForbidden:
-		text = "access denied (" + code + "); check the credentials, and that they may list and read the bucket, and write and delete in a target; " +
-			"where the requester pays, set FIRECUBE_S3_REQUESTER_PAYS=true"
+		text = "access denied (" + code + "); check the credentials, and that they may list and read the bucket, " +
+			"and write and delete in a target; where the requester pays, set FIRECUBE_S3_REQUESTER_PAYS=true"
 	case status == http.StatusMovedPermanently, code == "AuthorizationHeaderMalformed", code == "IllegalLocationConstraintException":
 		text = "the bucket is in another region (" + code + "); set FIRECUBE_REGION"
 	default:

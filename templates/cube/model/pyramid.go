@@ -153,7 +153,9 @@ func (c *Cube) levelOf(finest *Array, level *Level) *Array {
 	if len(level.Halved) == 1 {
 		description.Chunks, description.Shards = coarse(ingestor.Whole(description.Chunks)).Shape, nil
 		// The centres lie between the stored numbers. Any packing stays, since the grid's attributes rest on it.
-		for _, name := range []string{"_FillValue", "missing_value", "_Unsigned", "valid_range", "valid_min", "valid_max", "actual_range"} {
+		for _, name := range []string{
+			"_FillValue", "missing_value", "_Unsigned", "valid_range", "valid_min", "valid_max", "actual_range",
+		} {
 			delete(attrs, name)
 		}
 		return a.WithZarr(&description).Encoded(view.FormOf(ingestor.Float64, attrs), attrs, c.Options, false)

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -113,6 +114,6 @@ func labelPlace(segments []segment, kind geo.Kind) [2]float64 {
 	if kind == geo.Longitude {
 		return segments[len(segments)*3/5][0]
 	}
-	leftToRight := slices.SortedFunc(slices.Values(segments), func(a, b segment) int { return int(math.Copysign(1, a[0][0]-b[0][0])) })
-	return leftToRight[len(segments)/4][0]
+	leftToRight := func(a, b segment) int { return cmp.Compare(a[0][0], b[0][0]) }
+	return slices.SortedFunc(slices.Values(segments), leftToRight)[len(segments)/4][0]
 }
