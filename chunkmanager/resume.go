@@ -166,7 +166,7 @@ func refuseChanged(item ingestor.Item, record *Item, formerURI string) error {
 			"which an earlier version did not tell from it"
 	}
 	return errors.New("it has changed since it was ingested (" + record.span() + "); if it is a correction, " +
-		"--resume --option on_overlap=replace replaces what it stored before; " + otherwise)
+		"--resume --on-overlap replace replaces what it stored before; " + otherwise)
 }
 
 // relocate replaces a record by its successor, which may have another URI.

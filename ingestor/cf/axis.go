@@ -58,7 +58,7 @@ func (o TimeOptions) FindAxis(group *ingestor.Dataset, name string, parents ...*
 		}
 	}
 	if o.TimeDim != "" && hasDim(group, o.TimeDim) {
-		return nil, fmt.Errorf("time_dim=%s: no variable along it has units such as \"days since 2000-01-01\"; set time_from too", o.TimeDim)
+		return nil, fmt.Errorf("time_dim=%s: no variable along it has units such as \"days since 2000-01-01\"; add --time-from too", o.TimeDim)
 	}
 	return nil, nil
 }
@@ -150,7 +150,7 @@ func axisOf(v *ingestor.Variable) (*Axis, error) {
 		return nil, err
 	}
 	if i := slices.Index(axis.Times, Missing); i >= 0 {
-		return nil, fmt.Errorf("%s: %w, at index %d; set time_from to take it from elsewhere", v.Name, ErrMissingTime, i)
+		return nil, fmt.Errorf("%s: %w, at index %d; add --time-from to take it from elsewhere", v.Name, ErrMissingTime, i)
 	}
 	return axis, nil
 }

@@ -206,6 +206,6 @@ func refuseUnsupported(dataset *ingestor.Dataset, dropped []string) error {
 	if len(names) > 1 {
 		others = "out all such variables"
 	}
-	return fmt.Errorf("variable %s cannot be stored: %w; leave %s with --option drop_variables=%s",
+	return fmt.Errorf("variable %s cannot be stored: %w; leave %s with --drop-variables %s",
 		names[0], cause, others, strings.Join(slices.Concat(dropped, names), ","))
 }

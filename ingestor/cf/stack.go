@@ -90,7 +90,7 @@ func stack(layers []layer, mayPad bool, dropped []string) (*ingestor.Dataset, er
 		}
 	}
 	if cause != nil {
-		return nil, fmt.Errorf("%w; read one group at a time, or leave out what differs with --option drop_variables=%s",
+		return nil, fmt.Errorf("%w; read one group at a time, or leave out what differs with --drop-variables %s",
 			cause, strings.Join(slices.Concat(dropped, unfit), ","))
 	}
 	return s.root, s.markPadding()

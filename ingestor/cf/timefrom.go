@@ -69,7 +69,7 @@ func (o TimeOptions) singleStepDim(group *ingestor.Dataset) string {
 
 func trySuggestion(group *ingestor.Dataset, name string) string {
 	if suggestion := SuggestTimeFrom(group, name); suggestion != "" {
-		return "; try time_from=" + suggestion
+		return "; try --time-from " + suggestion
 	}
 	return ""
 }

@@ -92,7 +92,7 @@ func ParseUnits(units, calendar string) (u Units, err error) {
 	// Writers that count from the year 0 mean different days by it, and CF 4.4.1 forbids it here.
 	if written := (&scanner{rest: strings.Trim(epoch, padding)}).date(); written.Year == 0 && u.Calendar.lacksYearZero() {
 		return u, fmt.Errorf("units %q: the %s calendar has no year 0; name the calendar that is meant, "+
-			"such as proleptic_gregorian or noleap, with --option transform=attributes", units, u.Calendar)
+			"such as proleptic_gregorian or noleap, with --transform attributes", units, u.Calendar)
 	}
 	if u.Step, ok = ParseStep(step); ok {
 		return u, nil

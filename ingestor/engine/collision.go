@@ -23,9 +23,10 @@ func (e *advisedError) Error() string {
 	if e.stored {
 		where = "; a cube cannot gain a dimension, so ingest them all into a new target"
 	}
-	setting := strings.ReplaceAll(e.advice.Key+"="+e.advice.Value, "'", `'\''`)
-	return fmt.Sprintf("%v. They differ in %s: to keep both, use --option '%s'%s",
-		e.error, e.advice.Difference, setting, where)
+	flag := strings.ReplaceAll(e.advice.Key, "_", "-")
+	value := strings.ReplaceAll(e.advice.Value, "'", `'\''`)
+	return fmt.Sprintf("%v. They differ in %s: to keep both, use --%s '%s'%s",
+		e.error, e.advice.Difference, flag, value, where)
 }
 
 func (e *advisedError) Unwrap() error { return e.error }

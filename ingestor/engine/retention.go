@@ -81,7 +81,7 @@ func (r *run) findCutoff() (err error) {
 		return fmt.Errorf("data cannot be deleted from %s output; leave out keep_last", r.Template.Format())
 	}
 	if k.horizon, err = newHorizon(template, r.job(r.ctx), time.Now()); errors.Is(err, contract.ErrNoTimes) {
-		return fmt.Errorf("keep_last=%s: %w; run with --option keep_last=%s", k.setting, err, keepAll)
+		return fmt.Errorf("keep_last=%s: %w; run with --keep-last %s", k.setting, err, keepAll)
 	} else if err != nil {
 		return err
 	}
@@ -179,7 +179,7 @@ func (r *run) deleteOld(listed, unbatched []ingestor.Item) error {
 		template, _ := retainerOf(r.Template)
 		if _, _, err := template.Newest(r.job(r.ctx)); errors.Is(err, contract.ErrNoTimes) {
 			return fmt.Errorf("the items are stored, but keep_last=%s cannot apply: %w; "+
-				"give the next run --option keep_last=%s", k.setting, err, keepAll)
+				"give the next run --keep-last %s", k.setting, err, keepAll)
 		}
 	}
 	if k.cutoff == nil || r.claim == nil {

@@ -134,7 +134,7 @@ func (l *Labeller) nameVariable(root *ingestor.Dataset, name string) error {
 		return l.rename(root, data[slices.Index(names, name)], name)
 	case len(data) != 1:
 		return fmt.Errorf("{variable} names the variable of a file that has one, and this has %d (%s); "+
-			"choose one with --option variables=NAME, or give the field another name to make it a dimension",
+			"choose one with --variables NAME, or give the field another name to make it a dimension",
 			len(data), strings.Join(names, ", "))
 	case isTaken(root, name):
 		return fmt.Errorf("its variable would be named %s, as one of its coordinates is; "+

@@ -134,8 +134,8 @@ func (b *building) completed(spec Spec, completion settings.Completion) (Spec, e
 		for _, name := range names {
 			name, _, _ = strings.Cut(name, "#")
 			if _, compiledIn := ingestor.Lookup(name); !compiledIn {
-				return spec, fmt.Errorf("the plugin '%s' is started only if you name it; add --option %s, "+
-					"or those steps to the recipe", name, settings.Spell(settings.TransformKey, list.Value))
+				return spec, fmt.Errorf("the plugin '%s' is started only if you name it; add --transform %s, "+
+					"or those steps to the recipe", name, strings.Join(names, ","))
 			}
 			spec.Transforms = append(spec.Transforms, Step{Name: name})
 		}

@@ -71,7 +71,7 @@ func (g *gate) unknownName() error {
 
 func refusal(subject string, breach Breach) error {
 	option := "check_" + strings.ReplaceAll(breach.Rule, "-", "_")
-	return fmt.Errorf("%s fails %s: %s; mend the file or the rule, or go on without it with on_error=skip",
+	return fmt.Errorf("%s fails %s: %s; mend the file or the rule, or go on without it with --on-error skip",
 		subject, option, breach.Problem)
 }
 

@@ -181,7 +181,7 @@ func (it *item) findSteps() error {
 			return err
 		}
 		if len(periods) == 0 && l.cloud.times.whole == nil && area(l.cloud.pixels()) > 0 {
-			return errors.New("none of its pixels has a time in " + l.cloud.times.Name + "; date it with time_from")
+			return errors.New("none of its pixels has a time in " + l.cloud.times.Name + "; date it with --time-from")
 		}
 		for _, p := range periods {
 			if other, found := byStart[p.start]; found {

@@ -170,7 +170,7 @@ func (r *Review) wayBack(v verdict) string {
 		steps = append(steps, "give "+Spell(found.key, found.stored))
 	}
 	if v.input != r.run.Input {
-		steps = append(steps, "give input_name="+cmp.Or(v.input, Unnamed))
+		steps = append(steps, "give --input-name "+cmp.Or(v.input, Unnamed))
 	}
 	// With nothing else to do, another run has stored such items since this one began.
 	return cmp.Or(strings.Join(steps, " and "), "run it again")

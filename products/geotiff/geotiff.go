@@ -42,7 +42,7 @@ func (p *Product) open(source rawdata.File) (*raster.Image, error) {
 		return nil, err
 	}
 	if p.Page == 0 && file.Pages() > 1 || p.Page < 0 || p.Page > file.Pages() {
-		return nil, fmt.Errorf("choose one of its %d images with --option page=N, counted from 1", file.Pages())
+		return nil, fmt.Errorf("choose one of its %d images with --page N, counted from 1", file.Pages())
 	}
 	page, err := file.Image(max(0, p.Page-1))
 	if err != nil {

@@ -56,7 +56,7 @@ func TestALaterFieldNeverRenamesOrSharesAVariable(t *testing.T) {
 		}
 		memory, _ := product.Memory()
 		_, err := resume(t, new(Product), memory, nil, later)
-		if !strings.Contains(fmt.Sprint(err), "`--option "+option+"`") {
+		if !strings.Contains(fmt.Sprint(err), "`--"+strings.Replace(option, "=", " ", 1)+"`") {
 			t.Fatalf("got %v, want advice on %s", err, option)
 		}
 		filter := advisedFilter(t, err)

@@ -119,7 +119,7 @@ func (f Filter) without(key string, value any) string {
 		terms = append(terms, c.key+operator+strings.Join(c.values, "/"))
 	}
 	terms = append(terms, fmt.Sprintf("%s!=%v", key, value))
-	return "`--option 'filter=" + strings.Join(terms, ",") + "'`"
+	return "`--filter '" + strings.Join(terms, ",") + "'`"
 }
 
 func equals(value any, want string) bool {

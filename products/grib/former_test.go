@@ -34,7 +34,7 @@ func parameters(content *ingestortest.Content) string {
 
 // advisedFilter returns the options that an error's advice to leave something out amounts to.
 func advisedFilter(t *testing.T, err error) map[string]any {
-	advice := regexp.MustCompile(`--option 'filter=(.*?)'`).FindStringSubmatch(fmt.Sprint(err))
+	advice := regexp.MustCompile(`--filter '(.*?)'`).FindStringSubmatch(fmt.Sprint(err))
 	if advice == nil {
 		t.Fatalf("got %v, want advice on a filter", err)
 	}

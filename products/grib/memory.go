@@ -35,7 +35,7 @@ func (p *Product) Recall(data []byte) error {
 		return fmt.Errorf("the log's record of the GRIB layout is damaged: %w", err)
 	}
 	if cmp.Or(m.TimeAxis, p.TimeAxis) != p.TimeAxis {
-		return fmt.Errorf("the cube has another time axis; add --option time_axis=%s, or use a new target", m.TimeAxis)
+		return fmt.Errorf("the cube has another time axis; add --time-axis %s, or use a new target", m.TimeAxis)
 	}
 	if m.Catalog != nil {
 		kept := m.Catalog.Naming

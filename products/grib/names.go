@@ -197,7 +197,7 @@ func (n naming) String() string {
 	for i, values := range [][]string{n.Groups, n.Suffixes, periods} {
 		if len(values) > 0 {
 			name := []string{"groups", "suffixes", "periods"}[i]
-			options = append(options, "--option "+name+"="+strings.Join(values, ","))
+			options = append(options, "--"+name+" "+strings.Join(values, ","))
 		}
 	}
 	return strings.Join(options, " ")

@@ -115,9 +115,9 @@ func (doubts Doubts) refuse(root *ingestor.Dataset) error {
 		for _, v := range group.Variables {
 			if written, isInDoubt := doubts[v]; isInDoubt && packingOf(v) == written {
 				return fmt.Errorf("%s has the scale_factor %g and the add_offset %g, by which producers of HDF mean "+
-					"different things; as the product's guide says, give packing=cf for stored*scale+offset, "+
-					"packing=hdf4 for (stored-offset)*scale or packing=divide for (stored-offset)/scale, "+
-					"or keep the stored numbers with --option packing=raw", v.Name, written.Scale, written.Offset)
+					"different things; as the product's guide says, give --packing cf for stored*scale+offset, "+
+					"--packing hdf4 for (stored-offset)*scale or --packing divide for (stored-offset)/scale, "+
+					"or keep the stored numbers with --packing raw", v.Name, written.Scale, written.Offset)
 			}
 		}
 	}

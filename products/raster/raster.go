@@ -98,7 +98,7 @@ func (f Format) amend(image *Image, beside sidecars, given *geo.CRS) (*geo.CRS, 
 		return system, err
 	}
 	if system, err = image.System(); err != nil {
-		const advice = "give it with --option crs=EPSG:CODE or as well-known text"
+		const advice = "give it with --crs EPSG:CODE or as well-known text"
 		return nil, fmt.Errorf("its reference system: %w; %s", err, advice)
 	}
 	return system, nil

@@ -59,7 +59,7 @@ func addTime(dataset *ingestor.Dataset, name string) error {
 func doubt(candidates []dating) error {
 	var choices []string
 	for _, c := range candidates {
-		choices = append(choices, fmt.Sprintf("--option 'time_from=%s' for %s", c.source, cf.Standard.Format(c.time)))
+		choices = append(choices, fmt.Sprintf("--time-from '%s' for %s", c.source, cf.Standard.Format(c.time)))
 	}
 	return fmt.Errorf("its time is in doubt; add %s (if an earlier release gave such files other times, "+
 		"ingest them all into a new target)", strings.Join(choices, " or "))

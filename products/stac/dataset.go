@@ -100,7 +100,7 @@ func (a *assembly) addImages(files []*imageFile, mayRepeat bool) error {
 func (a *assembly) addSheet(g grid, suffix string) (sheet, error) {
 	system, err := geo.Parse(g.system)
 	if err != nil {
-		return sheet{}, fmt.Errorf("its reference system: %w; --option read_headers=true goes by the files", err)
+		return sheet{}, fmt.Errorf("its reference system: %w; --read-headers goes by the files", err)
 	}
 	coordinates, attrs := raster.Coordinates(g.height, g.width, g.transform, system)
 	suffixed := func(names []string) (longer []string) {

@@ -5,7 +5,7 @@ import "errors"
 var errDoubtfulOffset = errors.New("its item says that the offset is still to be applied, " +
 	"which is untrue of many such scenes of Earth Search; " +
 	"take the collection sentinel-2-c1-l2a, " +
-	"or leave these scenes out with --option on_error=skip")
+	"or leave these scenes out with --on-error skip")
 
 // dropAppliedOffset mends Earth Search's collection sentinel-2-l2a. Its items state ESA's offset for GeoTIFFs from
 // whose pixels it has been taken already, while the JPEG 2000 files are ESA's own.

@@ -108,7 +108,7 @@ func (f *imageFile) load() error {
 			return
 		}
 		if difference := f.planned.contradictedBy(found); difference != "" {
-			f.err = fmt.Errorf("its file has %s; --option read_headers=true goes by the files", difference)
+			f.err = fmt.Errorf("its file has %s; --read-headers goes by the files", difference)
 		}
 	})
 	return f.blame(f.err)

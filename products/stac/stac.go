@@ -129,7 +129,7 @@ func (p *Product) checkAssets(w *walk) error {
 	}
 	if len(w.scenes) == 0 {
 		return fmt.Errorf("no asset of these items is marked as data of a format that is built in; "+
-			"name some with --option assets=, among %s", strings.Join(known, ", "))
+			"name some with --assets, among %s", strings.Join(known, ", "))
 	}
 	return nil
 }

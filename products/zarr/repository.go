@@ -109,7 +109,7 @@ func checkTrusted(address string, trusted []string) error {
 	}
 	folder, _ := path.Split(address)
 	return fmt.Errorf("it refers to %s; if you trust it with the files there, "+
-		"add that folder or one above it, as in --option 'virtual_sources=%s'", address, folder)
+		"add that folder or one above it, as in --virtual-sources '%s'", address, folder)
 }
 
 // trustedFolders returns paths and URLs in the form of addresses, each with a slash at its end.

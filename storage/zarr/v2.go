@@ -144,7 +144,7 @@ func (s *arrayV2) setCodecs(a *Array) error {
 		case c.Name == "transpose" && slices.Equal(c.numbers("order"), reversedAxes(len(a.Shape))) && s.Order == "C":
 			s.Order = "F"
 		case c.Name == "transpose" || c.Name == "sharding_indexed":
-			return fmt.Errorf("the codec %s needs zarr_format=3", c.Name)
+			return fmt.Errorf("the codec %s needs --zarr-format 3", c.Name)
 		case c.Name == "bytes" && c.text("endian", "") == "big":
 			order = ">"
 		case c.Name == "vlen-utf8":

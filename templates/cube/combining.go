@@ -37,7 +37,7 @@ func (t *Template) applyCombining(options *plan.Options, cube *model.Cube) error
 		return nil
 	case !chosen.Combines():
 		return errors.New("time_bin needs to know what becomes of a bin's values; " +
-			"add --option combine=mean, sum, min, max, first or last")
+			"add --combine mean, sum, min, max, first or last")
 	case !step.IsZero() && step != chosen.TimeBin:
 		return fmt.Errorf("time_step=%s contradicts time_bin=%s, which makes the axis regular itself; "+
 			"leave time_step out", step, chosen.TimeBin)

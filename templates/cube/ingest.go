@@ -82,7 +82,7 @@ func (t *Template) plan(job *contract.Job, items []ingestor.Item, preallocate bo
 	for _, path := range made.Widened {
 		_, name := zarr.Split(path)
 		job.Context.Logger().Warn("an integer variable has gaps and no fill value, so it is stored as float64; "+
-			fmt.Sprintf("a new cube keeps its type with --option 'fill_values={%q:VALUE}'", name), "variable", path)
+			fmt.Sprintf("a new cube keeps its type with --fill-values %s=VALUE", name), "variable", path)
 	}
 	return made, nil
 }

@@ -98,7 +98,7 @@ func (t *Template) describe(job *contract.Job, item *ingestor.Item, alone bool) 
 		return nil, fmt.Errorf("time_dim=%s: it has no such dimension%s", t.TimeDim, ingestor.DidYouMean(t.TimeDim, dimsOf(h)))
 	case alone && h.Suggestion != "" && len(h.Labels) == 0:
 		logger.Info("the item has no time axis and is converted as it is; "+
-			"for a cube that can grow, add --option time_from="+h.Suggestion, "item", item.Name)
+			"for a cube that can grow, add --time-from "+h.Suggestion, "item", item.Name)
 	}
 	return h, nil
 }

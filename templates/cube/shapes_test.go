@@ -352,7 +352,7 @@ func TestTheAdviceOnAnotherShapeWorks(t *testing.T) {
 		"grid_bounds=union": {tile("a", 0, 0, 0, 1, 2, 3, 4), tile("b", 0, 2, 0, 5, 6, 7, 8), []float64{1, 2, 5, 6, 3, 4, 7, 8}},
 	} {
 		store := filled(t, nil, c.first)
-		refused(t, ingest(store, resume, c.second), "--option "+advice)
+		refused(t, ingest(store, resume, c.second), "--"+strings.NewReplacer("grid_", "grid-", "grow_", "grow-", "=", " ").Replace(advice))
 		name, value, _ := strings.Cut(advice, "=")
 		must(t, ingest(store, merged(resume, options{name: value}), c.second))
 		open(t, store).expect(t, values{"v": c.want})

@@ -68,7 +68,7 @@ func (t *Template) skipUnread(job *contract.Job, item ingestor.Item, cause error
 	_, toldBefore := job.State().Failed[item.URI]
 	if len(named.Axes) == 0 && !isRegular && !toldBefore && t.OnLate != insertLate {
 		job.Context.Logger().Warn("no slot is kept for a bad item whose time is unknown; "+
-			"if it belongs before later steps, its retry will need --option on_late=insert", "item", item.Name)
+			"if it belongs before later steps, its retry will need --on-late insert", "item", item.Name)
 	}
 	return nil
 }

@@ -69,8 +69,8 @@ func checkJoining(records *model.Records, headers []*intake.Header) error {
 			}
 			if len(h.Axes) > 0 || slices.ContainsFunc(dataOf(h), holdings.Has) {
 				return fmt.Errorf("%s cannot join the cube, which has %s as it is and no time axis; ingest it into another "+
-					"target, add --option grid_bounds=union if both are tiles of one grid, "+
-					"or first ingest %[2]s alone with --force-reingest and --option time_from", h.Item.Name, record.Name)
+					"target, add --grid-bounds union if both are tiles of one grid, "+
+					"or first ingest %[2]s alone with --force-reingest and --time-from", h.Item.Name, record.Name)
 			}
 		}
 	}
@@ -79,8 +79,8 @@ func checkJoining(records *model.Records, headers []*intake.Header) error {
 
 func adviseTimeFrom(h *intake.Header) string {
 	if h.Suggestion != "" {
-		return "take its time from elsewhere, as with --option time_from=" + h.Suggestion
+		return "take its time from elsewhere, as with --time-from " + h.Suggestion
 	}
-	return "say where its time is with --option time_from=variable:NAME, attribute:NAME or filename:PATTERN, " +
-		"place tiles of one grid with --option grid_bounds=union, or ingest it alone into a target of its own"
+	return "say where its time is with --time-from variable:NAME, attribute:NAME or filename:PATTERN, " +
+		"place tiles of one grid with --grid-bounds union, or ingest it alone into a target of its own"
 }

@@ -236,7 +236,7 @@ func TestTheAdviceForAnOverwrittenFileLosesNothingElse(t *testing.T) {
 	f.resumeTo(1, 2, 9)
 
 	f.write("latest.csv", numbered(1, 3))
-	wantError(t, f.resume(nil), "if it is a correction, --resume --option on_overlap=replace")
+	wantError(t, f.resume(nil), "if it is a correction, --resume --on-overlap replace")
 	must(t, f.resume(options{"on_overlap": "replace"}))
 	f.resumeTo(1, 3, 9)
 

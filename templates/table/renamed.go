@@ -164,7 +164,7 @@ func (r *reading) addsNoRows(item ingestor.Item) (bool, error) {
 		return true, nil
 	}
 	return false, fmt.Errorf("it is the same as %s, whose rows the table has and whose file has gone; "+
-		"set identical_files=skip if it was renamed, or identical_files=keep to add its rows too", former)
+		"add --identical-files skip if it was renamed, or --identical-files keep to add its rows too", former)
 }
 
 // skipsCopy decides for a file that is the same as its namesake in another folder.
@@ -176,7 +176,7 @@ func (r *reading) skipsCopy(item ingestor.Item, namesake *chunkmanager.Item) (bo
 		return true, nil
 	case namesake.OfFormat1() && item.ModTime.Before(r.originals.format1Until):
 		return false, fmt.Errorf("it is the same as %s, and an earlier version passed over such files; "+
-			"set identical_files=skip if it is a copy, or identical_files=keep to add its rows too", namesake.URI)
+			"add --identical-files skip if it is a copy, or --identical-files keep to add its rows too", namesake.URI)
 	}
 	logger.Warn("a file adds the same rows as its namesake; identical_files=skip passes over such copies")
 	return false, nil

@@ -237,7 +237,7 @@ def test_fields_that_would_share_a_variable_get_the_advised_option(firecube, tmp
     files = sorted(source.iterdir())
     firecube.ingest("grib", files[0], tmp_path / "narrow.zarr")
     error = firecube.ingest("grib", source, tmp_path / "narrow.zarr", "--resume", expect=1).stderr
-    assert shlex.split(re.findall(r"`(--option [^']*?)`", error)[0]) == ["--option", option]
+    assert shlex.split(re.findall(r"`(--(?!filter)[^']*?)`", error)[0]) == f"--{option}".split("=")
 
     firecube.ingest("grib", source, tmp_path / "whole.zarr")
     stored = [v for group in opened(tmp_path / "whole.zarr").values() for v in group.data_vars.values()]

@@ -80,9 +80,9 @@ def install(tmp_path, monkeypatch):
 
 def advice_in(text):
     """The setting that a refusal prints, as a shell would pass it on."""
-    found = re.search(r"to keep both, use --option ('.*?')(;|$)", text)
+    found = re.search(r"to keep both, use (--\S+ '.*?')(;|$)", text)
     assert found, text
-    return ["--option", *shlex.split(found[1])]
+    return shlex.split(found[1])
 
 
 def inspected_command(firecube, folder, cwd):

@@ -19,7 +19,7 @@ UNWRITTEN = netCDF4.default_fillvals
 
 def advised(done):
     """The flags that an error ends with."""
-    return shlex.split(re.search(r"--(force-reingest|option|output-format) .*", done.stderr)[0])
+    return shlex.split(re.search(r"--[a-z].*", done.stderr)[0])
 
 
 def test_descriptions_that_differ_are_dropped_for_good(firecube, tmp_path):

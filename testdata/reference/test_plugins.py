@@ -223,7 +223,7 @@ def test_data_array_with_no_name_is_stored_as_data(user):
 def test_plugin_that_only_the_log_names_is_asked_for(user):
     user.ingest("nameless", files("in", "a"), "out.zarr", transform="doubling")
     refused = user.ingest("nameless", files("in", "bb"), "out.zarr", "--resume", expect=1)
-    assert "add --option transform=doubling" in refused.stderr
+    assert "add --transform doubling" in refused.stderr
     assert not re.search("loaded a plugin.*doubling", refused.stderr)
     accepted = user.ingest("nameless", "in", "out.zarr", "--resume", transform="doubling")
     assert re.search("loaded a plugin.*doubling", accepted.stderr)

@@ -45,7 +45,7 @@ def test_argo_profiles_are_padded(firecube, corpus, tmp_path, one_run):
     files = sorted(folder.glob("*.nc"))
     if not one_run:
         firecube.ingest("netcdf", files[0], target)
-    assert "--option pad=N_LEVELS" in firecube.ingest("netcdf", folder, target, "--resume", expect=1).stderr
+    assert "--pad N_LEVELS" in firecube.ingest("netcdf", folder, target, "--resume", expect=1).stderr
     firecube.ingest("netcdf", folder, target, "--resume", pad="N_LEVELS")
     check(firecube, target)
 

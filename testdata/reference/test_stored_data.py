@@ -104,7 +104,7 @@ def test_a_late_file_is_held_until_it_may_be_inserted(ingest, validate, layout):
     refusal = ingest("--resume", expect=1).stderr
     assert errors("t2m", reader) == right([0, 2, 3])
     assert_holds([0, 2, 3, 4])
-    assert "d01.nc" in refusal and "--resume --option on_late=insert" in refusal and "time_step" in refusal
+    assert "d01.nc" in refusal and "--resume --on-late insert" in refusal and "time_step" in refusal
     ingest("--resume", on_late="insert")
     assert_holds(range(5))
     validate()
@@ -306,9 +306,9 @@ def test_a_cube_of_one_file_gets_a_time_axis_as_its_refusal_says(ingest):
         os.utime(f"in/map_2024010{day}.nc", (1e9, 1e9))
 
     write_map(1)
-    time_from = re.search(r"--option time_from=([^\s\"]+)", ingest().stderr)[1]
+    time_from = re.search(r"--time-from ([^\s\"]+)", ingest().stderr)[1]
     write_map(2)
-    assert "alone with --force-reingest and --option time_from" in ingest("--resume", expect=1).stderr
+    assert "alone with --force-reingest and --time-from" in ingest("--resume", expect=1).stderr
     ingest("--force-reingest", source="in/map_20240101.nc", time_from=time_from)
     ingest("--resume")
     assert opened().v.values.tolist() == [[1, 1], [2, 2]]
@@ -338,7 +338,7 @@ def test_a_time_off_the_axis_is_taken_with_a_tolerance(ingest):
     ingest(time_step="1d")
     write("late.nc", [1.25])
     assert "leave the option out" in ingest("--resume", time_step="6h", expect=1).stderr
-    assert "--option time_tolerance" in ingest("--resume", expect=1).stderr
+    assert "--time-tolerance" in ingest("--resume", expect=1).stderr
     ingest("--resume", time_tolerance="6h")
     assert errors("t2m") == {0: 0, 1: 0.25}
 

@@ -33,8 +33,8 @@ def series(cube, name):
 def follow_advice(firecube, product, source, cube):
     """Run again with the first time_from that a refusal offers, as a shell would pass it."""
     refusal = firecube.ingest(product, source, cube, expect=1).stderr
-    (option,) = shlex.split(re.search(r"--option ('?time_from=\S+)", refusal)[1])
-    firecube.ingest(product, source, cube, "--resume", "--option", option)
+    (source_of_time,) = shlex.split(re.search(r"--time-from ('[^']*'|\S+)", refusal)[1])
+    firecube.ingest(product, source, cube, "--resume", "--time-from", source_of_time)
 
 
 @pytest.mark.parametrize(

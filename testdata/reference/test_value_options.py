@@ -28,7 +28,7 @@ def test_a_cube_counts_what_it_masks(firecube, tmp_path):
 def test_latin1_attributes_are_mended_with_advice_that_works(firecube, tmp_path):
     source = write(tmp_path / "in.nc", v=("time", [1], {"units": "°C".encode("latin1"), "site": b"Gr\xf8nland"}))
     done = firecube.ingest("netcdf", source, tmp_path / "c.zarr")
-    assert done.stderr.count("--force-reingest --option encoding=latin1") == 1
+    assert done.stderr.count("--force-reingest --encoding latin1") == 1
     assert xr.open_zarr(tmp_path / "c.zarr").v.site == "Gr\ufffdnland"
     firecube.ingest("netcdf", source, tmp_path / "c.zarr", "--force-reingest", encoding="latin1")
     assert xr.open_zarr(tmp_path / "c.zarr").v.attrs == {"units": "°C", "site": "Grønland"}

@@ -76,7 +76,7 @@ func (p Pattern) steps(text string) ([]time.Duration, error) {
 		return nil, err
 	}
 	if len(steps) == 0 {
-		return nil, errors.New("an input with a {step} or {valid_time} field needs it, as in --option steps=0-48/3")
+		return nil, errors.New("an input with a {step} or {valid_time} field needs it, as in --steps 0-48/3")
 	}
 	for _, step := range steps {
 		if step%time.Hour != 0 && p.has(stepField) {
@@ -90,7 +90,7 @@ func (p Pattern) steps(text string) ([]time.Duration, error) {
 func parseMembers(text string) ([]int64, error) {
 	members, err := cf.ParseList(text, cf.ParseMember)
 	if err == nil && len(members) == 0 {
-		err = errors.New("an input with a {member} field needs it, as in --option members=1-30")
+		err = errors.New("an input with a {member} field needs it, as in --members 1-30")
 	}
 	return members, err
 }

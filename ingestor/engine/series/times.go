@@ -49,7 +49,7 @@ func (o Options) times(p Pattern, now time.Time) (times []time.Time, _ error) {
 // start rounds a time that is given by its age down to a whole step, so that each run finds the same files.
 func (o Options) start(step cf.Step, now time.Time) (time.Time, error) {
 	if o.SeriesStart == "" {
-		return now, errors.New("an input with a {time} field needs it, as in --option series_start=2024-01-01")
+		return now, errors.New("an input with a {time} field needs it, as in --series-start 2024-01-01")
 	}
 	text, isAge := strings.CutPrefix(o.SeriesStart, "-")
 	if !isAge {

@@ -62,7 +62,7 @@ func (d *dataTime) dates(ctx ingestor.Context, item ingestor.Item) (dates []stri
 		return nil, err
 	}
 	if dates, err = groupDates(times, data.Dataset, item.Name); dates == nil && err == nil {
-		err = errors.New("it has no time to take a mark from; set time_from")
+		err = errors.New("it has no time to take a mark from; add --time-from")
 	}
 	return dates, err
 }

@@ -245,12 +245,12 @@ func (m *sample) nameRowNames() {
 }
 
 func (m *sample) headerOrRow(row int) error {
-	return fmt.Errorf("line %d may be the header or a row; set header_row=%[1]d, or header_row=0 if there is none",
+	return fmt.Errorf("line %d may be the header or a row; add --header-row %[1]d, or --header-row 0 if there is none",
 		m.lineOf(row))
 }
 
 func (m *sample) widthsDiffer(row int) error {
-	return fmt.Errorf("line %d has %s, but line %d has %d; mend the file, or set skip_rows=%d if all above line %[3]d "+
+	return fmt.Errorf("line %d has %s, but line %d has %d; mend the file, or add --skip-rows %d if all above line %[3]d "+
 		"is notes, or delimiter if the fields are cut wrongly", m.lineOf(row-1),
 		english.Plural(len(m.records[row-1].values), "field", ""), m.lineOf(row), m.width, m.lineOf(row)-1)
 }

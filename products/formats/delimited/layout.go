@@ -154,7 +154,7 @@ func (m *sample) layout() *layout {
 	}
 	mayBeRow := func(r record) bool { return !at.isHeader || m.fits(r) && !slices.Contains(r.values, "") }
 	if at.weak {
-		l.remark = fmt.Sprintf("line %d is taken for the header; if it is a row, set header_row=0", m.lineOf(at.row))
+		l.remark = fmt.Sprintf("line %d is taken for the header; if it is a row, add --header-row 0", m.lineOf(at.row))
 	} else if slices.ContainsFunc(m.records[:at.row], mayBeRow) {
 		l.remark = fmt.Sprintf("the text above line %d is taken for notes; header_row overrides it", m.lineOf(at.row))
 	}

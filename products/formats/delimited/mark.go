@@ -68,11 +68,11 @@ func (f *file) surveyMarks(b *block) finding {
 		}
 		if f.isOneColumn() && seen[needsComma] > 0 && seen[noMark] > seen[needsComma] {
 			return finding{doubt: fmt.Errorf("line %d: the comma may mark decimals or a field too many; "+
-				"set decimal=comma, or mend the row", b.lineOfRow(lastRow[needsComma]))}
+				"add --decimal comma, or mend the row", b.lineOfRow(lastRow[needsComma]))}
 		}
 		if seen[open] > 0 && others == 0 && found.doubt == nil {
 			found.doubt = fmt.Errorf("line %d, column '%s': %q may have a mark of decimals or of thousands; "+
-				"set decimal=comma or decimal=point", b.lineOfRow(lastRow[open]), c.name, c.peek(b, lastRow[open]))
+				"add --decimal comma or --decimal point", b.lineOfRow(lastRow[open]), c.name, c.peek(b, lastRow[open]))
 		}
 	}
 	if forComma > 0 && forComma >= forPoint && (f.delimiter != ',' || forPoint+lists == 0) {

@@ -17,7 +17,7 @@ const (
 
 var (
 	errDayOrMonth = errors.New("may have the day or the month first, and no date in the column tells; " +
-		"set date_format=dmy or date_format=mdy")
+		"add --date-format dmy or --date-format mdy")
 	errShortYear = errors.New("has a year of two digits; set date_format to dmy, mdy or a pattern such as %y/%m/%d, " +
 		"or keep the column as text with column_types")
 )

@@ -115,7 +115,7 @@ func (s *scanner) noteMisfit(b *block, row []int32, note bool) {
 	if values := s.values(b.text, row[:min(len(row), 3)]); note || len(values) == 1 && isWord(values[0]) {
 		advice += ", or set skip_rows if all above it is notes"
 	} else if len(row) <= s.width {
-		advice += ", or set short_rows=fill to end it with missing values"
+		advice += ", or add --short-rows fill to end it with missing values"
 	}
 	s.footerLine = b.lineAt(int(row[0]) + 1)
 	s.footer = fmt.Errorf("line %d: the row has %s, but the table has %d columns; %s",
@@ -159,7 +159,7 @@ func (s *scanner) isHashRow(b *block, row []int32) (bool, error) {
 	if typed, labels := tally(values, s.typed); typed == 0 || labels > 0 {
 		return false, nil
 	}
-	return false, fmt.Errorf("line %d may be a row or a comment; set hash_rows=keep or hash_rows=skip",
+	return false, fmt.Errorf("line %d may be a row or a comment; add --hash-rows keep or --hash-rows skip",
 		b.lineAt(int(row[0])+1))
 }
 
@@ -207,7 +207,7 @@ func (s *scanner) checkEnd(b *block) error {
 		return nil
 	default:
 		return fmt.Errorf("line %d: the last row is labelled '%s', so it may hold sums and no data; "+
-			"set totals_row=skip or totals_row=keep", b.lineOfRow(last), label)
+			"add --totals-row skip or --totals-row keep", b.lineOfRow(last), label)
 	}
 	b.bounds = b.bounds[:start]
 	return nil

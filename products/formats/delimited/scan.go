@@ -110,7 +110,7 @@ func checkZeros(b *block, ended bool) error {
 	case start == "PK\x03\x04" || start == "\xd0\xcf\x11\xe0":
 		return errors.New("it is a workbook or an archive, not text; save it as CSV")
 	case b.line == 1 && first < 2 && strings.Count(start, "\x00") == 2:
-		return fmt.Errorf("it looks like UTF-16 with no byte-order mark; set encoding=utf-16%ce", "bl"[first])
+		return fmt.Errorf("it looks like UTF-16 with no byte-order mark; add --encoding utf-16%ce", "bl"[first])
 	case bytes.Contains(b.text, make([]byte, 8)) || ended && bytes.HasSuffix(text, []byte{0}):
 		return fmt.Errorf("line %d has zero bytes, as in a file that was padded or never written to its end; "+
 			"copy the file again, or remove the zero bytes and any row that they cut short", b.lineAt(first))

@@ -14,7 +14,7 @@ var (
 		"never changes to summer time, give timezone as a fixed offset")
 	errRepeatedHour = errors.New("comes twice in this timezone, and the order of the rows does not tell which " +
 		"is meant; add its offset in the file or, if the file has that hour only once, set " +
-		"repeated_hour=first or repeated_hour=second")
+		"--repeated-hour first or --repeated-hour second")
 )
 
 // momentsOf returns the moments, in order, at which a zone's clocks show wall, which is given in UTC.

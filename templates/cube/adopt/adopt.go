@@ -67,7 +67,7 @@ type Adoption struct {
 func Examine(job *contract.Job, logged *model.Cube, options Options) (*Adoption, error) {
 	if logged.Pyramid != nil {
 		return nil, errors.New("the levels of a pyramid would not follow another tool's change; make a new one with " +
-			"`firecube ingest zarr -i CUBE -t NEW --option group=0 --option pyramid=" + logged.Options.Pyramid + "`")
+			"`firecube ingest zarr -i CUBE -t NEW --group 0 --pyramid " + logged.Options.Pyramid + "`")
 	}
 	if logged.Combine.Combines() {
 		return nil, copyInstead(errors.New("its counts and sums would not follow another tool's change"))

@@ -95,7 +95,7 @@ func AdviseRestoring(uris []string) string {
 	if adopted := slices.Index(names, model.AdoptedURI); adopted >= 0 {
 		names[adopted] = "the files that hold the adopted steps at those times"
 	} else if len(names) > 1 { // a batch that ends within a damaged chunk would have to read the rest of it
-		flags += fmt.Sprintf(" --option pipeline_batch_size=%d", len(names))
+		flags += fmt.Sprintf(" --pipeline-batch-size %d", len(names))
 	}
 	if len(names) > namedItems {
 		names = append(names[:namedItems], fmt.Sprintf("and %d more that `firecube zarr validate` lists", len(names)-namedItems))

@@ -63,7 +63,7 @@ func (o Options) Check() error {
 	case o.Sharding != nil && !*o.Sharding && len(o.ShardShape) > 0:
 		return errors.New("zarr_shard_shape needs sharding; leave out zarr_sharding=false")
 	case o.shards() && o.Version() == 2:
-		return errors.New("sharding needs zarr_format=3")
+		return errors.New("sharding needs --zarr-format 3")
 	}
 	return cmp.Or(o.checkVirtual(), o.checkPyramid())
 }

@@ -227,7 +227,7 @@ func (l *Line) stretchesOn(grid *lattice, items []*Labels) (stretches []stretch)
 		first, last, err := grid.find(item.List)
 		if err != nil {
 			l.Places[item].Err = fmt.Errorf("%w, and nothing is resampled; ingest it into another target, "+
-				"or all items into a new one with --option grid_resolution=SIZE", err)
+				"or all items into a new one with --grid-resolution SIZE", err)
 			continue
 		}
 		grid.learn(first)

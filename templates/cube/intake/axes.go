@@ -141,7 +141,7 @@ func (r *Reader) order(c *contents, h *Header, number int) error {
 	axis := &h.Axes[number]
 	times := axis.Times
 	if i := slices.IndexFunc(times, func(t cf.Time) bool { return !timeline.Countable(t) }); i >= 0 {
-		return UnusableAxisError{fmt.Errorf("its time %s is more than 140,000 years from 1970; set time_from to take it from elsewhere", axis.Calendar.Format(times[i]))}
+		return UnusableAxisError{fmt.Errorf("its time %s is more than 140,000 years from 1970; add --time-from to take it from elsewhere", axis.Calendar.Format(times[i]))}
 	}
 	ascending := true
 	for i := 1; i < len(times); i++ {
@@ -186,7 +186,7 @@ func sameSteps(c *contents, h *Header, axis, first, second int) error {
 			return fmt.Errorf("and %s cannot be compared: %w", v.Path, err)
 		}
 		if len(differences) > 0 {
-			return UnusableAxisError{errors.New("with different values of " + v.Path + "; choose with --option on_overlap=keep or on_overlap=replace")}
+			return UnusableAxisError{errors.New("with different values of " + v.Path + "; choose with --on-overlap keep or --on-overlap replace")}
 		}
 	}
 	return nil

@@ -170,7 +170,7 @@ func (v located) check(direct bool) error {
 	}
 	switch {
 	case v.Unsupported != nil:
-		return fmt.Errorf("%s cannot be stored: %w; leave it out with --option drop_variables=%s", v.path, v.Unsupported, v.path)
+		return fmt.Errorf("%s cannot be stored: %w; leave it out with --drop-variables %s", v.path, v.Unsupported, v.path)
 	case len(v.Dims) != len(v.Shape) || v.Chunks != nil && len(v.Chunks) != len(v.Shape) || v.ChunkOffset != nil && len(v.ChunkOffset) != len(v.Shape):
 		return fmt.Errorf("%s has the dimensions %v, the shape %v and the chunks %v, which do not agree", v.path, v.Dims, v.Shape, v.Chunks)
 	case v.Type == ingestor.String && v.Text == nil, v.Type != ingestor.String && v.Data == nil:

@@ -113,8 +113,8 @@ func (s versions) choose(v located, step int, labels []float64) (chosen int, err
 		}
 		if len(differences) > 0 {
 			return 0, fmt.Errorf("%s has other values under expver %v than under %v, at index %d of %s; "+
-				"give each version a target of its own, as with --option transform=subset "+
-				"--option 'subset.ranges={\"expver\":[%[3]v,%[3]v]}'",
+				"give each version a target of its own, as with --transform subset "+
+				"--subset.ranges 'expver=[%[3]v,%[3]v]'",
 				v.path, labels[version], labels[chosen], step, v.Dims[s.along])
 		}
 	}

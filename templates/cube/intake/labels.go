@@ -138,7 +138,7 @@ func (r *Reader) pad(h *Header, dim string) error {
 		}
 		if v.source == dim && len(v.Dims) == 1 {
 			return fmt.Errorf("pad=%s: that dimension has a coordinate, whose values say where each belongs; "+
-				"use --option grow_dims=%[1]s instead", dim)
+				"use --grow-dims %[1]s instead", dim)
 		}
 		if h.LabelsAlong(v.Path, dim, v.Shape[d]) == nil {
 			group, _ := zarr.Split(v.Path)

@@ -19,7 +19,7 @@ func (c *contents) refuseRagged(scopes []*scope) error {
 				continue
 			}
 			return UnusableAxisError{fmt.Errorf("it holds ragged arrays, in which %s says to which %s each %s belongs, "+
-				"and a cube cannot stack those; make a table of it with --output-format parquet --option row_dims=%[3]s",
+				"and a cube cannot stack those; make a table of it with --output-format parquet --row-dims %[3]s",
 				zarr.Join(group.path, ragged.Variable.Name), ragged.Instances, ragged.Samples)}
 		}
 	}

@@ -28,6 +28,6 @@ func (g Group) SharedWith(other Group) Group {
 // Check refuses an item whose values would be decoded wrongly by the attributes of the cube's group.
 func (g Group) Check(item Group) error {
 	return checkDecoding(g, item, "it", func(name, _ string) string {
-		return fmt.Sprintf("%s --option 'attributes.global={%q:null}'", adviceToTransform, name)
+		return fmt.Sprintf("%s --attributes.global '%s=null'", adviceToTransform, name)
 	})
 }

@@ -134,11 +134,11 @@ func differs(path, attribute, item, cube string) error {
 }
 
 // adviceToTransform forces all files, since a cube takes a new transform only for all of its items.
-const adviceToTransform = "ingest all files with --force-reingest --option transform=attributes"
+const adviceToTransform = "ingest all files with --force-reingest --transform attributes"
 
 // adviseSetting says how to give a variable an attribute, whose value is in JSON.
 func adviseSetting(variable, attribute, value string) string {
-	return fmt.Sprintf("%s --option 'attributes.variables={%q:{%q:%s}}'",
+	return fmt.Sprintf("%s --attributes.variables '%s={%q:%s}'",
 		adviceToTransform, path.Base(variable), attribute, value)
 }
 

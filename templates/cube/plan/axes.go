@@ -203,7 +203,7 @@ func (p *planner) newSlots(number int) (timeline.Times, error) {
 	}
 	if late := slices.IndexFunc(times, stored.Displaces); late >= 0 && !p.InsertLate {
 		return nil, fmt.Errorf("a slot for %s would move the cube's later steps under an open client; "+
-			"while no client has the cube open, add --option on_late=insert", axis.Calendar.Format(times[late]))
+			"while no client has the cube open, add --on-late insert", axis.Calendar.Format(times[late]))
 	}
 	return times.Without(func(time cf.Time) bool {
 		at, found := stored.Find(time)

@@ -103,7 +103,7 @@ func (p *planner) specFor(e *entry, v *intake.Variable, axes []int) (*spec, erro
 	case known == nil:
 	case known.foreign:
 		return nil, fmt.Errorf("another tool has added an array %s to the cube; "+
-			"remove that array, or leave the variable out with --option drop_variables=%[1]s", v.Path)
+			"remove that array, or leave the variable out with --drop-variables %[1]s", v.Path)
 	case v.Role == intake.Time || known.role == intake.Time:
 		return nil, fmt.Errorf("%s is the time axis of only one of the item and the cube; "+
 			"set time_dim or time_from as for the cube", v.Path)

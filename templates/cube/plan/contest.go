@@ -227,7 +227,7 @@ func (b *binning) wins(o offer, other *candidate) (bool, error) {
 		return false, nil
 	}
 	return false, e.refuse("it and %s both hold %s%s, and their values are not known to be the same; "+
-		"say which file wins with --option prefer=PATTERN, or %s",
+		"say which file wins with --prefer PATTERN, or %s",
 		other.by.name, o.Array, b.spellTime(o.candidate), adviceOnOverlap)
 }
 

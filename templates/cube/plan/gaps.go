@@ -122,7 +122,7 @@ func (p *planner) checkLacking(final *model.Cube, lacking []string) error {
 			cause = "xarray has no missing date in this calendar or at these years"
 		}
 		refusal := fmt.Errorf("%s is in some items and not in others, and cannot have gaps: %s; leave it out with "+
-			"--option drop_variables=%[1]s, which for a cube that has it means a copy with `firecube ingest zarr`; "+
+			"--drop-variables %[1]s, which for a cube that has it means a copy with `firecube ingest zarr`; "+
 			"give that option both for the copy and for later runs on it", path, cause)
 		usual := p.base.Array(path) != nil || len(p.base.Arrays) == 0 && p.entries[0].footprint.Has(path)
 		for _, e := range p.entries {

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	adviceOnOverlap = "choose with --option on_overlap=keep or on_overlap=replace"
-	adviceOnChange  = "use --option on_overlap=replace to replace those, or on_overlap=keep to keep what is stored"
+	adviceOnOverlap = "choose with --on-overlap keep or --on-overlap replace"
+	adviceOnChange  = "use --on-overlap replace to replace those, or --on-overlap keep to keep what is stored"
 )
 
 // holderAt is a holder at one step.
@@ -138,7 +138,7 @@ func (j *judgement) loserOf(o *overlap, disputed *model.Footprint, time cf.Time)
 		return o.own, nil
 	case j.complementEachOther(o):
 		return nil, e.refuse("it and %s hold different variables at %s, but disagree on %s; "+
-			"leave that out with --option drop_variables=%[3]s", o.other.Name, when, variable)
+			"leave that out with --drop-variables %[3]s", o.other.Name, when, variable)
 	case o.superseded, stored && j.Force, j.OnOverlap == contract.OverlapReplace:
 		return o.other, nil
 	case j.OnOverlap == contract.OverlapKeep:
@@ -151,7 +151,7 @@ func (j *judgement) loserOf(o *overlap, disputed *model.Footprint, time cf.Time)
 	}
 	if j.describeParts(o, disputed) {
 		return nil, e.refuse("it and %s are different parts of %s, but disagree on %s, which describes the whole step; "+
-			"leave out what differs with --option drop_variables=%s, or %s",
+			"leave out what differs with --drop-variables %s, or %s",
 			o.other.Name, when, variable, strings.Join(slices.Sorted(disputed.Paths()), ","), adviceOnOverlap)
 	}
 	return nil, j.collision(o, variable, time, fmt.Errorf("it and %s both hold %s, with different values of %s; %s",
@@ -235,7 +235,7 @@ func (j *judgement) clearestOf(disputed *model.Footprint) string {
 func (j *judgement) adviseOn(disputed *model.Footprint) string {
 	for _, array := range slices.Sorted(disputed.Paths()) {
 		if s := j.specs[array]; s.form.IsTime() && len(s.shape) == 0 {
-			return "keep both in a new cube along the time that tells them apart, with --option time_dim=" +
+			return "keep both in a new cube along the time that tells them apart, with --time-dim " +
 				path.Base(array) + ", or " + adviceOnOverlap
 		}
 	}

@@ -36,7 +36,7 @@ func (p *planner) lateness(e *entry) error {
 			prevention = "an earlier time_start"
 		}
 		return fmt.Errorf("it is held, because its time %s belongs before stored steps, and moving them would show "+
-			"an open client other times' values; while no client has the cube open, run with --resume --option on_late=insert, "+
+			"an open client other times' values; while no client has the cube open, run with --resume --on-late insert, "+
 			"and for a regular series add %s, which keeps a slot for each file to come",
 			axis.Calendar.Format(e.times(number)[late]), prevention)
 	}

@@ -135,10 +135,10 @@ func (p *planner) admitLabels(h *intake.Header, plan *Plan) error {
 			continue
 		}
 		reason := fmt.Errorf("it is held, because its %s %s belongs before stored ones, and moving them would show "+
-			"an open client other values; while no client has the cube open, run `ingest` with --resume --option on_late=insert",
+			"an open client other values; while no client has the cube open, run `ingest` with --resume --on-late insert",
 			labels.Path, place.Late)
 		if labels.Order == growth.Lattice {
-			reason = fmt.Errorf("%w, and add grid_bounds=XMIN,YMIN,XMAX,YMAX to make room for the files to come", reason)
+			reason = fmt.Errorf("%w, and add --grid-bounds XMIN,YMIN,XMAX,YMAX to make room for the files to come", reason)
 		}
 		plan.Held, p.leftOut[h.Item.URI] = append(plan.Held, &ingestor.ItemError{Item: *h.Item, Err: reason}), true
 		return nil

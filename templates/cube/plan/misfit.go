@@ -39,14 +39,14 @@ func (p *planner) adviseOnDimension(e *entry, dim string) string {
 			coordinate = v
 		}
 	}
-	growing := "to keep the values of all files, add --option grow_dims=" + dim + ", or else " + anotherTarget
+	growing := "to keep the values of all files, add --grow-dims " + dim + ", or else " + anotherTarget
 	switch {
 	case p.Direct:
 		return anotherTarget
 	case coordinate == nil && p.hasIdentifier(e, dim):
 		return growing
 	case coordinate == nil:
-		return "to pad the shorter files with missing values, add --option pad=" + dim + ", or else " + anotherTarget
+		return "to pad the shorter files with missing values, add --pad " + dim + ", or else " + anotherTarget
 	}
 	attrs, _, _ := p.Items.Attrs(e.Header, coordinate) // without them the name decides
 	described := &ingestor.Variable{
@@ -56,10 +56,10 @@ func (p *planner) adviseOnDimension(e *entry, dim string) string {
 		return growing
 	}
 	if p.Growth.GridBounds != "" {
-		return "its values are not evenly spaced, so add --option grow_dims=" + dim +
+		return "its values are not evenly spaced, so add --grow-dims " + dim +
 			" if the files are parts of one grid, or else " + anotherTarget
 	}
-	return "if the files are parts of one grid, add --option grid_bounds=union, " +
+	return "if the files are parts of one grid, add --grid-bounds union, " +
 		"or resample them into a new cube with grid_crs or grid_resolution, or else " + anotherTarget
 }
 
@@ -79,8 +79,8 @@ func (p *planner) adviseOnCoordinate(e *entry, v *intake.Variable) string {
 	case v.Form.IsTime():
 		return "it is a second time axis, so give its variables a cube of their own, with the options variables and time_dim"
 	case len(v.Dims) == 0:
-		return anotherTarget + ", make it a dimension of a new cube with --option grow_dims=" + v.Name() +
-			", or leave it out with --option drop_variables=" + cmp.Or(v.Scalar, v.Path)
+		return anotherTarget + ", make it a dimension of a new cube with --grow-dims " + v.Name() +
+			", or leave it out with --drop-variables " + cmp.Or(v.Scalar, v.Path)
 	case len(v.Dims) == 1 && (v.Dims[0] == v.Name() || p.hasIdentifier(e, v.Dims[0])):
 		return p.adviseOnDimension(e, v.Dims[0])
 	}

@@ -144,7 +144,7 @@ func (p *planner) combinedFrom(h *intake.Header, v *intake.Variable) ([]*intake.
 	}
 	if method == "" && p.binsTimes() {
 		return nil, fmt.Errorf(`combine has no method for %s; give it one, or all others as in {"*":"mean"}, `+
-			"or leave it out with --option drop_variables=%[1]s", v.Path)
+			"or leave it out with --drop-variables %[1]s", v.Path)
 	}
 	if method == "" {
 		return []*intake.Variable{v}, nil
@@ -280,7 +280,7 @@ func (p *planner) checkCombining(s *spec, v *intake.Variable) error {
 		return nil
 	case own.Method == "" && s.Method == "" || own.Beside != "" || s.Beside != "":
 		return fmt.Errorf("%s is the name of both a variable and an array that combine adds; rename the variable "+
-			"with --option transform=rename, or leave it out with --option drop_variables=%[1]s", v.Path)
+			"with --transform rename, or leave it out with --drop-variables %[1]s", v.Path)
 	}
 	spell := func(method combine.Method) string { return "combine=" + string(cmp.Or(method, "none")) }
 	return fmt.Errorf("%s would have %s, but the cube's has %s; %s",

@@ -19,14 +19,14 @@ import (
 func (r *realizer) choosePyramid() error {
 	options := r.final.Options
 	if !options.HasPyramid() && len(options.PyramidMode) > 0 {
-		return errors.New("pyramid_mode needs a pyramid; add --option pyramid=auto")
+		return errors.New("pyramid_mode needs a pyramid; add --pyramid auto")
 	}
 	if !options.HasPyramid() || len(r.paths) == 0 {
 		return nil
 	}
 	outside := func(path string) bool { return !model.IsInFinestLevel(path) && !r.specs[path].foreign }
 	if i := slices.IndexFunc(r.paths, outside); i >= 0 {
-		return fmt.Errorf("the input has levels of its own, such as that of %s; take only the finest with --option group=0", r.paths[i])
+		return fmt.Errorf("the input has levels of its own, such as that of %s; take only the finest with --group 0", r.paths[i])
 	}
 	if r.final.Pyramid != nil {
 		return nil

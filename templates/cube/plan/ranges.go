@@ -100,5 +100,5 @@ func (p *planner) refuseInvalid(e *entry, s supply) (err error) {
 func invalidError(what string, invalid int) error {
 	return fmt.Errorf("%s has values outside its valid range (%d of them), "+
 		"and the cube cannot state that range for all its steps; "+
-		"add --option valid_range=mask if they are codes, or valid_range=ignore if they are measurements", what, invalid)
+		"add --valid-range mask if they are codes, or --valid-range ignore if they are measurements", what, invalid)
 }

@@ -178,7 +178,7 @@ func (s *remnantSearch) checkStep(e *entry, own *model.Holder, a *model.Array, h
 		if !covered {
 			return e.refuse("it has changed, and its earlier values of %s cannot be told from those of %s where "+
 				"the two overlap; give it and all files that overlap it in one run with --force-reingest. If they are "+
-				"gone, --force-reingest --option on_overlap=keep keeps the stored values wherever it now has none",
+				"gone, --force-reingest --on-overlap keep keeps the stored values wherever it now has none",
 				a.Path, other.Name)
 		}
 	}

@@ -41,7 +41,7 @@ func (p *planner) makeRoom() (err error) {
 	}
 	if !p.mayMoveLabels() {
 		return fmt.Errorf("making room along %s would move the cube's values under an open client; "+
-			"while no client has the cube open, run `ingest` with --option on_late=insert", moving[0])
+			"while no client has the cube open, run `ingest` with --on-late insert", moving[0])
 	}
 	stored, moved := p.Cube, p.Records.Moved(p.lines.footprintMover(p.Cube))
 	if p.room, err = p.moveValues(moved); err != nil {

@@ -111,7 +111,7 @@ func (p *planner) checkVirtual(final *model.Cube) error {
 		if refersAtAll = refersAtAll || a.Refers; a.Refers && a.Form() != p.specs[a.Path].joined {
 			return fmt.Errorf("%s would have gaps, but has no fill value to show them, and as it refers to "+
 				"its files' bytes it cannot be widened; ingest the missing files in the same run, or make a new cube with "+
-				"--option 'fill_values={%q:VALUE}'", a.Path, path.Base(a.Path))
+				"--fill-values %s=VALUE", a.Path, path.Base(a.Path))
 		}
 	}
 	if !refersAtAll && len(p.entries) > 0 {

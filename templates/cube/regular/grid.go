@@ -162,7 +162,7 @@ func (g Slots) Slot(t cf.Time, tolerance Duration) (cf.Time, error) {
 	switch {
 	case distance(at, slot) > tolerance.Micros():
 		return t, fmt.Errorf("its time %s is off the axis, whose nearest slot is %s; "+
-			"allow for that with --option time_tolerance", g.spell(at), g.spell(slot))
+			"allow for that with --time-tolerance", g.spell(at), g.spell(slot))
 	case g.First != nil && slot < *g.First:
 		return t, fmt.Errorf("its time %s is before the axis, which starts at %s; extend it with an earlier time_start "+
 			"and, while no client has the cube open, on_late=insert", g.spell(at), g.spell(*g.First))

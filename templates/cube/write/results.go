@@ -120,7 +120,7 @@ func (c *computation) steps() (steps computed.Steps, err error) {
 		ends, err := c.forecastSteps(totals.Along)
 		return totals.ForecastSteps(ends), err
 	case !result.Timed():
-		return steps, errors.New("deaccumulate needs times or forecast steps, and it has neither; leave it out, or add time_from")
+		return steps, errors.New("deaccumulate needs times or forecast steps, and it has neither; leave it out, or add --time-from")
 	case c.job.Slots != nil:
 		return steps, errors.New("an amount needs the total before it, which may be another slot worker's; " +
 			"ingest with a single run, or deaccumulate a copy made with `firecube ingest zarr`")

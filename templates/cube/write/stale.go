@@ -43,7 +43,7 @@ func (c *computation) checkFollowed(copied *change.Array) error {
 				continue
 			}
 			return contract.Blame(*write.Header.Item, fmt.Errorf("it has %s where %s was derived from the values in %s; "+
-				"leave it out, or correct all inputs of %[2]s in one run with --option on_overlap=replace",
+				"leave it out, or correct all inputs of %[2]s in one run with --on-overlap replace",
 				name, input.Result, maker.URI))
 		}
 	}

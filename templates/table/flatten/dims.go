@@ -17,8 +17,8 @@ type DimsError struct {
 }
 
 func (e *DimsError) Error() string {
-	return "its variables lie along different dimensions; say what a row is with row_dims=" +
-		strings.Join(e.Choices, " or row_dims=")
+	return "its variables lie along different dimensions; say what a row is with --row-dims " +
+		strings.Join(e.Choices, " or --row-dims ")
 }
 
 // chooseDims returns the dimensions of the rows.

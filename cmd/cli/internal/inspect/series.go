@@ -59,8 +59,8 @@ func CompleteSeries(
 			return query, nil, err
 		}
 	}
-	return query, nil, fmt.Errorf("no recent file of the series was found; give its first time, "+
-		"as in --option %s=2024-01-01", seriesStart)
+	return query, nil, fmt.Errorf("no recent file of the series was found; give its first time, " +
+		"as in --series-start 2024-01-01")
 }
 
 func seriesValues(options map[string]any) (values series.Values, err error) {

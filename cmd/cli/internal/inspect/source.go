@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/firecube/firecube/cmd/cli/internal/coverage"
+	"github.com/firecube/firecube/cmd/cli/internal/optionflag"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine"
@@ -141,7 +142,7 @@ func (s Source) Describe(ctx context.Context) (*Report, error) {
 // mend sets the option that a product's refusal asks for, and reports false if there is none that is still unset.
 func (s Source) mend(refusal error, item ingestor.Item) bool {
 	for _, option := range []string{"drop_variables", "packing"} {
-		if _, value, advised := strings.Cut(refusal.Error(), "--option "+option+"="); advised && s.Options[option] == nil {
+		if _, value, advised := strings.Cut(refusal.Error(), "--"+optionflag.Name(option)+" "); advised && s.Options[option] == nil {
 			s.Options[option] = value
 			return true
 		}
@@ -150,7 +151,8 @@ func (s Source) mend(refusal error, item ingestor.Item) bool {
 		s.Options[rowDimsOption] = open.Choices[0]
 		return true
 	}
-	if named := cf.TimesInName(item.Name); strings.Contains(refusal.Error(), timeFrom) && s.Options[timeFrom] == nil && len(named) > 0 {
+	asksForTime := strings.Contains(optionflag.Name(refusal.Error()), optionflag.Name(timeFrom))
+	if named := cf.TimesInName(item.Name); asksForTime && s.Options[timeFrom] == nil && len(named) > 0 {
 		s.Options[timeFrom] = "filename:" + named[0].Pattern
 		return true
 	}

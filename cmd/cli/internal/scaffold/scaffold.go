@@ -48,7 +48,7 @@ func (p Project) Commands() []string {
 		"zarr":      p.Name + " -i sample -t out.zarr",
 		"direct":    p.Name + " -i sample -t out.zarr",
 		"parquet":   p.Name + " -i sample -t out.parquet",
-		"transform": "netcdf -i sample -t out.zarr --option transform=" + p.Name,
+		"transform": "netcdf -i sample -t out.zarr --transform " + p.Name,
 	}[p.Template]
 	if p.Language == "go" {
 		return []string{"go test ./...", "go build -o bin/ ./cmd/...", `export FIRECUBE_PLUGIN_PATH="$PWD/bin"`, "firecube ingest " + ingest}
