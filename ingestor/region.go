@@ -54,7 +54,7 @@ func (r Region) Chunks(chunkShape []int) iter.Seq2[[]int, Region] {
 		grid := Whole(r.Shape)
 		for d, size := range chunkShape {
 			grid.Start[d] = r.Start[d] / size
-			grid.Shape[d] = (r.Start[d]+r.Shape[d]-1)/size - grid.Start[d] + 1
+			grid.Shape[d] = CeilDiv(r.Start[d]+r.Shape[d], size) - grid.Start[d]
 		}
 		for n := range grid.Len() {
 			position, box := make([]int, len(chunkShape)), Whole(chunkShape)
@@ -121,3 +121,6 @@ func Strides(shape []int, width int) []int {
 	}
 	return stride
 }
+
+// CeilDiv divides and rounds up: it counts the blocks of a size that hold n elements.
+func CeilDiv[T ~int | ~int64](n, size T) T { return (n + size - 1) / size }

@@ -40,7 +40,7 @@ func EncodingOf(stored ingestor.DataType, attrs ingestor.Attrs) Encoding {
 		e.Scale = scale
 	}
 	e.Offset, _ = factorOf(attrs["add_offset"])
-	for _, name := range []string{"_FillValue", "missing_value"} {
+	for _, name := range MarkerNames {
 		for _, bits := range markersOf(attrs[name], stored, e.Type) {
 			if !e.marks(bits) {
 				e.missing += string(binary.LittleEndian.AppendUint64(nil, bits))

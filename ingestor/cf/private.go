@@ -24,7 +24,7 @@ var (
 // IsPrivateDecoding reports whether an attribute is a producer's own way to say how values are decoded,
 // such as Slope or BOA_ADD_OFFSET. No reader applies it, so values that differ in it must not be mixed.
 func IsPrivateDecoding(name string) bool {
-	if slices.Contains([]string{"units", "scale_factor", "add_offset", "_FillValue", "missing_value"}, name) {
+	if name == "units" || slices.Contains(EncodingNames, name) {
 		return false
 	}
 	words := strings.ToLower(strings.ReplaceAll(wordStart.ReplaceAllString(name, "${1}_$2"), " ", "_"))

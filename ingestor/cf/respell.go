@@ -12,9 +12,6 @@ import (
 	"github.com/firecube/firecube/ingestor"
 )
 
-// PackingNames are the attributes by which CF unpacks values.
-var PackingNames = [...]string{"scale_factor", "add_offset"}
-
 // CheckPacking refuses a scale or an offset of several numbers, for which CF does not say where each applies.
 func CheckPacking(attrs ingestor.Attrs) error {
 	for _, name := range PackingNames {

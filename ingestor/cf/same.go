@@ -8,10 +8,9 @@ import (
 )
 
 // meaningAttrs say what a variable's stored values stand for.
-var meaningAttrs = [...]string{
-	"units", "calendar", "scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned",
-	"valid_min", "valid_max", "valid_range", "flag_values", "flag_masks", "flag_meanings",
-}
+var meaningAttrs = slices.Concat(
+	[]string{"units", "calendar"}, EncodingNames, ValidRangeNames, []string{"flag_values", "flag_masks", "flag_meanings"},
+)
 
 // differenceInMeaning names what makes equal stored values of two variables mean different things, or is "".
 func differenceInMeaning(a, b *ingestor.Variable) string {

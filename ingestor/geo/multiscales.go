@@ -20,7 +20,7 @@ func Coarsened(attrs ingestor.Attrs, factor int) ingestor.Attrs {
 		coarse["GeoTransform"] = scaled(*t).geoTransform()
 	}
 	if t, shape := spatialTransformIn(attrs), numbersIn(attrs, "spatial:shape"); t != nil && len(shape) == 2 {
-		cells := [2]int{(int(shape[0]) + factor - 1) / factor, (int(shape[1]) + factor - 1) / factor}
+		cells := [2]int{ingestor.CeilDiv(int(shape[0]), factor), ingestor.CeilDiv(int(shape[1]), factor)}
 		scaled(*t).setSpatial(coarse, cells)
 	}
 	return coarse

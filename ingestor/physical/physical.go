@@ -119,14 +119,8 @@ func Encode(dst []byte, kind ingestor.DataType, values []float64) error {
 // Attrs returns a variable's attributes as they must be once it holds plain floats that have
 // gone through a rising function. With no function, it states no valid range.
 func Attrs(v *ingestor.Variable, through func(float64) float64) ingestor.Attrs {
-	attrs := ingestor.Attrs{}
-	maps.Copy(attrs, v.Attrs)
-	for _, name := range []string{
-		"scale_factor", "add_offset", "missing_value", "_Unsigned", "dtype",
-		"valid_range", "valid_min", "valid_max", "actual_range", "quantization", "quantization_nsb", "quantization_nsd",
-	} {
-		delete(attrs, name)
-	}
+	rounding := []string{"quantization", "quantization_nsb", "quantization_nsd"}
+	attrs := cf.Without(v.Attrs, cf.EncodingNames, cf.RangeNames, rounding, []string{"dtype"})
 	attrs["_FillValue"] = math.NaN()
 	encoding := cf.EncodingOf(v.Type, v.Attrs).Within(v.Attrs)
 	if through == nil || !encoding.HasRange() {

@@ -109,7 +109,7 @@ func (s Subject) blockShape() []int {
 		shape = slices.Clone(s.Chunks)
 	}
 	for d := len(shape) - 1; d >= 0; d-- {
-		fitting, needed := blockValues/ingestor.Whole(shape).Len(), (s.Shape[d]+shape[d]-1)/shape[d]
+		fitting, needed := blockValues/ingestor.Whole(shape).Len(), ingestor.CeilDiv(s.Shape[d], shape[d])
 		shape[d] *= max(1, min(fitting, needed))
 	}
 	return shape

@@ -63,7 +63,7 @@ func newPlanes(v *ingestor.Variable, f frame, blocks *cache) *planes {
 	if bytes := func() int { return ingestor.Whole(p.block).Len() * v.Type.Size() }; bytes() < tinyBlock {
 		for _, d := range []int{max(p.along[0], p.along[1]), min(p.along[0], p.along[1])} {
 			if d >= 0 {
-				needed := (p.offset[d]+v.Shape[d]-1)/p.block[d] + 1
+				needed := ingestor.CeilDiv(p.offset[d]+v.Shape[d], p.block[d])
 				p.block[d] *= max(1, min(needed, goodBlock/bytes()))
 			}
 		}

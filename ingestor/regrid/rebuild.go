@@ -87,7 +87,7 @@ var placeAttrs = []string{
 }
 
 func withoutPlace(attrs ingestor.Attrs) ingestor.Attrs {
-	rest := without(attrs)
+	rest := cf.Without(attrs)
 	maps.DeleteFunc(rest, func(name string, _ any) bool {
 		begins := func(start string) bool { return strings.HasPrefix(name, start) }
 		return geo.IsDerived(name) || slices.ContainsFunc(placeAttrs, begins)
@@ -124,7 +124,7 @@ func (it *item) regridded(g geo.Group, v *ingestor.Variable, l *layer) (result *
 	}
 	if err != nil {
 		refused := *v
-		refused.Attrs, refused.Unsupported = without(v.Attrs), err
+		refused.Attrs, refused.Unsupported = cf.Without(v.Attrs), err
 		return &refused
 	}
 	result.Attrs = withoutPlace(result.Attrs)
@@ -190,7 +190,7 @@ func (it *item) resampled(v *ingestor.Variable, l *layer, method Method) (_ *ing
 // asMode returns a variable that says how it was resampled, so that the levels of a pyramid take its mode too.
 func asMode(v *ingestor.Variable) *ingestor.Variable {
 	marked := *v
-	marked.Attrs = without(v.Attrs)
+	marked.Attrs = cf.Without(v.Attrs)
 	marked.Attrs["cell_methods"] = strings.TrimSpace(v.Attrs.Text("cell_methods") + " " + cf.ModeOverArea)
 	return &marked
 }

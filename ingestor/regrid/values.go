@@ -3,9 +3,7 @@ package regrid
 import (
 	"fmt"
 	"image"
-	"maps"
 	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -17,26 +15,11 @@ import (
 	"github.com/firecube/firecube/storage/codec"
 )
 
-var (
-	markerAttrs  = []string{"_FillValue", "missing_value"}
-	rangeAttrs   = []string{"valid_range", "valid_min", "valid_max"}
-	packingAttrs = []string{"scale_factor", "add_offset"}
-)
-
 // roomier is a type that holds all values of another, and a fill value beside them.
 var roomier = map[ingestor.DataType]ingestor.DataType{
 	ingestor.Bool: ingestor.Int8, ingestor.Int8: ingestor.Int16, ingestor.Uint8: ingestor.Uint16,
 	ingestor.Int16: ingestor.Int32, ingestor.Uint16: ingestor.Uint32,
 	ingestor.Int32: ingestor.Int64, ingestor.Uint32: ingestor.Int64,
-}
-
-func without(attrs ingestor.Attrs, lists ...[]string) ingestor.Attrs {
-	rest := ingestor.Attrs{}
-	maps.Copy(rest, attrs)
-	for _, name := range slices.Concat(lists...) {
-		delete(rest, name)
-	}
-	return rest
 }
 
 // withOneFill returns a variable that marks missing values in one way: floats by NaN, and integers by a fill value.
@@ -45,32 +28,32 @@ func withOneFill(v *ingestor.Variable) (*ingestor.Variable, error) {
 	if !geo.IsNumeric(v) {
 		return nil, fmt.Errorf("%s values cannot be regridded", v.Type)
 	}
-	stored := cf.EncodingOf(v.Type, without(v.Attrs, packingAttrs))
+	stored := cf.EncodingOf(v.Type, cf.Without(v.Attrs, cf.PackingNames))
 	marked := *v
 	switch {
 	case v.Type.IsFloat():
-		if marked.Attrs = without(v.Attrs, markerAttrs); v.Type == ingestor.Float16 {
+		if marked.Attrs = cf.Without(v.Attrs, cf.MarkerNames); v.Type == ingestor.Float16 {
 			marked.Type = ingestor.Float32
 		}
 	case stored.Fill() != nil:
-		if marked.Attrs = without(v.Attrs, markerAttrs); v.Attrs["_FillValue"] != nil {
+		if marked.Attrs = cf.Without(v.Attrs, cf.MarkerNames); v.Attrs["_FillValue"] != nil {
 			marked.Attrs["_FillValue"] = v.Attrs["_FillValue"]
 		}
 		if cf.EncodingOf(v.Type, marked.Attrs).Fill() == nil {
 			marked.Attrs["_FillValue"] = elementsOf(v.Type).attribute(stored.Fill())
 		}
 	case v.Type.Size() == 8: // no type is wider, and NetCDF's own fill value is as good as never data
-		marked.Attrs = without(v.Attrs, markerAttrs)
+		marked.Attrs = cf.Without(v.Attrs, cf.MarkerNames)
 		marked.Attrs["_FillValue"] = cf.DefaultFill(v.Type)
 		return &marked, nil
 	default:
-		marked.Type, marked.Attrs = roomier[stored.Type], without(v.Attrs, markerAttrs, []string{"_Unsigned"})
+		marked.Type, marked.Attrs = roomier[stored.Type], cf.Without(v.Attrs, cf.MarkerNames, []string{"_Unsigned"})
 		if stored.Type != v.Type {
-			marked.Attrs = without(marked.Attrs, rangeAttrs)
+			marked.Attrs = cf.Without(marked.Attrs, cf.ValidRangeNames)
 		}
 		marked.Attrs["_FillValue"] = cf.DefaultFill(marked.Type)
 	}
-	if wanted := cf.EncodingOf(marked.Type, without(marked.Attrs, packingAttrs)); wanted != stored {
+	if wanted := cf.EncodingOf(marked.Type, cf.Without(marked.Attrs, cf.PackingNames)); wanted != stored {
 		marked.Data = recoded(v, stored, wanted)
 	}
 	return &marked, nil

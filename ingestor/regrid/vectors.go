@@ -103,7 +103,7 @@ func (it *item) rotated(g geo.Group, v *ingestor.Variable, l *layer) (*ingestor.
 // byCompass makes a variable's attributes say that it is relative to east and north.
 func byCompass(v *ingestor.Variable) *ingestor.Variable {
 	name := v.Attrs.Text("standard_name")
-	if v.Attrs = without(v.Attrs, []string{gribFlag}); compassNames[name] != "" {
+	if v.Attrs = cf.Without(v.Attrs, []string{gribFlag}); compassNames[name] != "" {
 		v.Attrs["standard_name"] = compassNames[name]
 	} else if alongAxis.MatchString(name) {
 		delete(v.Attrs, "standard_name")

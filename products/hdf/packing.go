@@ -100,7 +100,7 @@ func restated(written ingestor.Attrs, scale, offset float64) ingestor.Attrs {
 // setAside keeps the packing under names that no reader acts on.
 func setAside(written ingestor.Attrs) ingestor.Attrs {
 	attrs := maps.Clone(written)
-	for _, name := range []string{"scale_factor", "add_offset"} {
+	for _, name := range cf.PackingNames {
 		if value, found := attrs[name]; found {
 			attrs[name+"_in_source"] = value
 			delete(attrs, name)

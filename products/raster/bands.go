@@ -265,9 +265,7 @@ func describeBands(dataset *ingestor.Dataset, data *ingestor.Variable, bands []t
 
 var (
 	// decodingItems say how to read the values. GDAL does not act on them, but a CF reader would.
-	decodingItems = []string{
-		"_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned", "valid_range", "valid_min", "valid_max",
-	}
+	decodingItems = slices.Concat(cf.EncodingNames, cf.ValidRangeNames)
 	// structuralItems are what GDAL carries over about the other variables of a NetCDF file.
 	structuralItems = []string{"coordinates", "grid_mapping", "bounds", "ancillary_variables", "dtype", ""}
 )

@@ -181,7 +181,7 @@ func (a *Array) Check() error {
 func (a *Array) CheckCount() error {
 	count := 1
 	for d, size := range a.Chunks {
-		count *= (a.Shape[d] + size - 1) / size
+		count *= ingestor.CeilDiv(a.Shape[d], size)
 	}
 	if count > maxChunks {
 		return fmt.Errorf("it has %d chunks, and the limit is %d", count, maxChunks)

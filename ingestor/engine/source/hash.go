@@ -37,7 +37,7 @@ type digests struct {
 }
 
 func newDigests(version storage.Info) *digests {
-	return &digests{version: version, blocks: make([]atomic.Uint64, (version.Size+hashBlock-1)/hashBlock)}
+	return &digests{version: version, blocks: make([]atomic.Uint64, ingestor.CeilDiv(version.Size, hashBlock))}
 }
 
 func (d *digests) note(index int64, data []byte) {

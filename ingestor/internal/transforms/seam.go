@@ -66,16 +66,11 @@ func addToRows(v *ingestor.Variable, shifts []float64) error {
 		values[i] = value + shifts[i/(len(values)/len(shifts))]
 		shorts[i] = float32(values[i])
 	}
-	for _, name := range []string{
-		"scale_factor", "add_offset", "_Unsigned", "_FillValue", "missing_value",
-		"valid_range", "valid_min", "valid_max", "actual_range",
-	} {
-		delete(v.Attrs, name)
-	}
+	attrs := cf.Without(v.Attrs, cf.EncodingNames, cf.RangeNames)
 	if isShort {
-		*v = *ingestor.NewVariable(v.Name, v.Dims, v.Shape, shorts, v.Attrs)
+		*v = *ingestor.NewVariable(v.Name, v.Dims, v.Shape, shorts, attrs)
 	} else {
-		*v = *ingestor.NewVariable(v.Name, v.Dims, v.Shape, values, v.Attrs)
+		*v = *ingestor.NewVariable(v.Name, v.Dims, v.Shape, values, attrs)
 	}
 	return nil
 }

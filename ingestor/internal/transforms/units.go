@@ -136,9 +136,8 @@ func convert(v *ingestor.Variable, conversion cf.Conversion) error {
 func repack(attrs ingestor.Attrs, encoding cf.Encoding, conversion cf.Conversion) {
 	ranged := encoding.Within(attrs)
 	attrs["scale_factor"], attrs["add_offset"] = encoding.Scale*conversion.Scale, conversion.Apply(encoding.Offset)
-	delete(attrs, "actual_range")
 	// A bound may be in the old units, so it is restated as a stored integer.
-	for _, name := range []string{"valid_range", "valid_min", "valid_max"} {
+	for _, name := range cf.RangeNames {
 		delete(attrs, name)
 	}
 	if ranged.HasRange() {

@@ -1,6 +1,6 @@
 package hdf5
 
-import "github.com/firecube/firecube/products/formats/rawdata"
+import "github.com/firecube/firecube/ingestor"
 
 // chunkArray is what the fixed array (VII.C) and the extensible array (VII.D)
 // share: data blocks of entries, which are split into pages when they are large.
@@ -54,7 +54,7 @@ func (a *chunkArray) bitmapSize(entries int) int {
 	if entries <= a.pageEntries {
 		return 0
 	}
-	return rawdata.CeilDiv(rawdata.CeilDiv(entries, a.pageEntries), 8)
+	return ingestor.CeilDiv(ingestor.CeilDiv(entries, a.pageEntries), 8)
 }
 
 func (r *indexReader) readFixedArray() {
@@ -93,7 +93,7 @@ func (r *indexReader) readExtensibleArray() {
 	}
 	c = a.block("EAIB", address, inIndex*entrySize+(2*(minBlocks-1)+rows-directRows)*r.offsetSize)
 	a.addEntries(c.sub(inIndex*entrySize), 0)
-	a.prefixSize += rawdata.CeilDiv(numberBits, 8)
+	a.prefixSize += ingestor.CeilDiv(numberBits, 8)
 	for row, first := 0, inIndex; row < rows; row++ {
 		blocks, entries := 1<<(row/2), minEntries<<((row+1)/2)
 		if row < directRows {

@@ -6,7 +6,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/firecube/firecube/products/formats/rawdata"
+	"github.com/firecube/firecube/ingestor"
 )
 
 const checksumSize = 4
@@ -133,7 +133,7 @@ func untilNUL(b []byte) []byte {
 	return text
 }
 
-func alignUp(n, alignment int) int { return rawdata.CeilDiv(n, alignment) * alignment }
+func alignUp(n, alignment int) int { return ingestor.CeilDiv(n, alignment) * alignment }
 
 func log2(n int) int { return max(bits.Len(uint(n))-1, 0) }
 

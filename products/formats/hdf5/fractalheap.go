@@ -3,7 +3,7 @@ package hdf5
 import (
 	"encoding/binary"
 
-	"github.com/firecube/firecube/products/formats/rawdata"
+	"github.com/firecube/firecube/ingestor"
 )
 
 // fractalHeap (III.G) holds the links and attributes of objects that have many.
@@ -49,8 +49,8 @@ func (p *parser) fractalHeap(address uint64) *fractalHeap {
 		p.corrupt("the fractal heap at address %d has an impossible shape", address)
 	}
 	h.directRows = log2(largestBlock) - log2(h.startSize) + 2
-	h.positionSize = rawdata.CeilDiv(addressBits, 8)
-	h.extentSize = min(rawdata.CeilDiv(log2(largestBlock), 8), bytesFor(largestObject))
+	h.positionSize = ingestor.CeilDiv(addressBits, 8)
+	h.extentSize = min(ingestor.CeilDiv(log2(largestBlock), 8), bytesFor(largestObject))
 	return h
 }
 

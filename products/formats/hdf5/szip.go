@@ -3,8 +3,8 @@ package hdf5
 import (
 	"encoding/binary"
 
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/products/formats/aec"
-	"github.com/firecube/firecube/products/formats/rawdata"
 	"github.com/firecube/firecube/storage/codec"
 )
 
@@ -16,13 +16,13 @@ func undoSzip(f filter, dst, src []byte) ([]byte, error) {
 		return nil, errBadStream
 	}
 	dst = dst[:binary.LittleEndian.Uint32(src)]
-	options := aec.Options{Bits: bits, BlockSize: blockSize, Interval: rawdata.CeilDiv(lineLength, blockSize), Preprocess: flags&nearestNeighbour != 0}
+	options := aec.Options{Bits: bits, BlockSize: blockSize, Interval: ingestor.CeilDiv(lineLength, blockSize), Preprocess: flags&nearestNeighbour != 0}
 	out, inPlanes := dst, bits == 32 || bits == 64
 	if inPlanes { // such wide numbers are coded as planes of bytes
 		options.Bits, out = 8, codec.Buffer(len(dst))
 		defer codec.Recycle(out)
 	}
-	size := 1 << log2(2*rawdata.CeilDiv(options.Bits, 8)-1) // 1, 2 or 4 bytes
+	size := 1 << log2(2*ingestor.CeilDiv(options.Bits, 8)-1) // 1, 2 or 4 bytes
 	if len(out)%size != 0 {
 		return nil, errBadStream
 	}

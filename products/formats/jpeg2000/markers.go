@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/products/formats/rawdata"
 )
 
@@ -149,8 +150,8 @@ func (m *Image) readSize(f *fields) error {
 		}
 		m.Components = append(m.Components, component)
 	}
-	m.tiles.X = rawdata.CeilDiv(m.TileOffset.X+m.Width, m.Tile.X)
-	m.tiles.Y = rawdata.CeilDiv(m.TileOffset.Y+m.Height, m.Tile.Y)
+	m.tiles.X = ingestor.CeilDiv(m.TileOffset.X+m.Width, m.Tile.X)
+	m.tiles.Y = ingestor.CeilDiv(m.TileOffset.Y+m.Height, m.Tile.Y)
 	if m.tiles.X > maxTiles/m.tiles.Y {
 		return corrupt("it has more than %d tiles", maxTiles)
 	}

@@ -131,9 +131,6 @@ func Truncated(size int64, need uint64) error {
 	return fmt.Errorf("the file is truncated: it has %d bytes and needs at least %d; fetch it again", size, need)
 }
 
-// CeilDiv divides and rounds up.
-func CeilDiv(n, d int) int { return (n + d - 1) / d }
-
 // maxBytes keeps every size and offset within an array far from overflow.
 const maxBytes = 1 << 60
 

@@ -47,7 +47,7 @@ func (m *Image) ReadPlanes(region ingestor.Region, dst []byte) (bool, error) {
 func (m *Image) shape() []int { return []int{m.Bands, m.Height, m.Width} }
 
 func (m *Image) eachBlock(region ingestor.Region, visit func(index int, box ingestor.Region) error) error {
-	down, across := rawdata.CeilDiv(m.Height, m.Block[1]), rawdata.CeilDiv(m.Width, m.Block[2])
+	down, across := ingestor.CeilDiv(m.Height, m.Block[1]), ingestor.CeilDiv(m.Width, m.Block[2])
 	for position, box := range region.Chunks(m.Block[:]) {
 		if !m.tiled {
 			box.Shape[1] = min(box.Shape[1], m.Height-box.Start[1])

@@ -139,7 +139,7 @@ func (m *Image) locateBlocks() error {
 	}
 	m.offsets = append(d.ints(tagTileOffsets), d.ints(tagStripOffsets)...)
 	m.counts = append(d.ints(tagTileByteCounts), d.ints(tagStripByteCounts)...)
-	blocks := m.Bands / m.Block[0] * rawdata.CeilDiv(m.Height, m.Block[1]) * rawdata.CeilDiv(m.Width, m.Block[2])
+	blocks := m.Bands / m.Block[0] * ingestor.CeilDiv(m.Height, m.Block[1]) * ingestor.CeilDiv(m.Width, m.Block[2])
 	if blocks == 1 && len(m.offsets) == 1 && m.offsets[0] > 0 && cmp.Or(m.counts...) == 0 {
 		m.counts = []int{max(int(d.file.source.Size)-m.offsets[0], 1)} // as libtiff does for writers that leave it out
 	}
@@ -180,4 +180,4 @@ func (m *Image) splitStrips() {
 }
 
 // rowBytes is the stored length of a block's row.
-func (m *Image) rowBytes() int { return rawdata.CeilDiv(m.Block[0]*m.Block[2]*m.bits, 8) }
+func (m *Image) rowBytes() int { return ingestor.CeilDiv(m.Block[0]*m.Block[2]*m.bits, 8) }

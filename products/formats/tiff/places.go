@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/products/formats/rawdata"
 	"github.com/firecube/firecube/storage/codec"
 )
 
@@ -25,7 +24,7 @@ func (m *Image) Layout() *ingestor.Layout {
 
 // Locate returns where the block at a position of the Layout lies. It has no Length if the block must be read.
 func (m *Image) Locate(position []int) (ingestor.Place, error) {
-	down, across := rawdata.CeilDiv(m.Height, m.Block[1]), rawdata.CeilDiv(m.Width, m.Block[2])
+	down, across := ingestor.CeilDiv(m.Height, m.Block[1]), ingestor.CeilDiv(m.Width, m.Block[2])
 	index := (position[0]*down+position[1])*across + position[2]
 	length, size := m.counts[index], m.Block[1]*m.rowBytes()
 	isShortStrip := !m.tiled && (position[1]+1)*m.Block[1] > m.Height

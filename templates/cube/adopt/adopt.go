@@ -130,7 +130,7 @@ func (a *Adoption) check(scope audit.Scope) error {
 			continue
 		}
 		length, row := a.found.Lengths[array.Axis], array.RowSteps()
-		pastEnd := model.StepRange{From: length, To: (length + row - 1) / row * row}
+		pastEnd := model.StepRange{From: length, To: ingestor.CeilDiv(length, row) * row}
 		if empty, err := a.store.isEmpty(array.Path, array.Box(array.WholeStep(), pastEnd)); err != nil {
 			return err
 		} else if !empty {

@@ -87,7 +87,7 @@ func (t *tally) add(found verdict, steps model.StepRange) {
 
 func (t *tally) addToProfile(present float64, steps model.StepRange) {
 	length, bins := t.cube.Lengths[t.array.Axis], len(t.Profile)
-	firstOf := func(bin int) int { return (bin*length + bins - 1) / bins }
+	firstOf := func(bin int) int { return ingestor.CeilDiv(bin*length, bins) }
 	for bin := steps.From * bins / length; firstOf(bin) < steps.To; bin++ {
 		inBin := model.StepRange{From: firstOf(bin), To: firstOf(bin + 1)}
 		t.Profile[bin] += present * float64(inBin.Intersect(steps).Len()) / float64(inBin.Len())

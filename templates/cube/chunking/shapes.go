@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/firecube/firecube/ingestor"
 )
 
 const (
@@ -159,7 +161,7 @@ func (r Request) split(chunks []int, fixed []bool) {
 func (r Request) grow(shape []int, fixed []bool, bytes float64, multiples bool) {
 	for d := len(shape) - 1; d >= 0; d-- {
 		if !fixed[d] && d != r.Along {
-			needed := (r.Shape[d] + shape[d] - 1) / shape[d]
+			needed := ingestor.CeilDiv(r.Shape[d], shape[d])
 			if shape[d] *= max(1, min(needed, int(bytes/r.bytes(shape)))); !multiples {
 				shape[d] = max(1, min(shape[d], r.Shape[d]))
 			}
@@ -188,7 +190,7 @@ func (o Options) shardShape(r Request, chunks []int, fixedChunk []bool) ([]int, 
 		case !fixed[d]:
 			continue
 		case d != r.Along && !r.grows(d) && size >= r.Shape[d]:
-			size = max(1, (r.Shape[d]+chunks[d]-1)/chunks[d]) * chunks[d]
+			size = max(1, ingestor.CeilDiv(r.Shape[d], chunks[d])) * chunks[d]
 		case size%chunks[d] != 0 && fixedChunk[d]:
 			return nil, fmt.Errorf("zarr_shard_shape: %d along %s is not a multiple of the chunk size %d", size, r.Dims[d], chunks[d])
 		}

@@ -20,12 +20,10 @@ func gridOf(box ingestor.Region, cell []int) ingestor.Region {
 	grid := ingestor.Whole(cell)
 	for d, size := range cell {
 		grid.Start[d] = box.Start[d] / size
-		grid.Shape[d] = ceilDiv(box.Start[d]+box.Shape[d], size) - grid.Start[d]
+		grid.Shape[d] = ingestor.CeilDiv(box.Start[d]+box.Shape[d], size) - grid.Start[d]
 	}
 	return grid
 }
-
-func ceilDiv(n, size int) int { return (n + size - 1) / size }
 
 // indexIn numbers the positions of a grid in C order.
 func indexIn(grid ingestor.Region, position []int) int {
@@ -75,7 +73,7 @@ func freeTile(shape, chunks []int, width int) []int {
 	tile = Grow(tile, shape, width, goodTile)
 	for d := range tile {
 		for tile[d] > 1 && clippedLen(tile, shape)*width > largeTile {
-			tile[d] = ceilDiv(tile[d], 2)
+			tile[d] = ingestor.CeilDiv(tile[d], 2)
 		}
 	}
 	return tile
@@ -87,7 +85,7 @@ func Grow(tile, shape []int, width, bytes int) []int {
 	tile = slices.Clone(tile)
 	for d := len(tile) - 1; d >= 0; d-- {
 		room := bytes / max(clippedLen(tile, shape)*width, 1)
-		tile[d] *= max(min(room, ceilDiv(shape[d], tile[d])), 1)
+		tile[d] *= max(min(room, ingestor.CeilDiv(shape[d], tile[d])), 1)
 	}
 	return tile
 }

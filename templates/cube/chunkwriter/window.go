@@ -37,7 +37,7 @@ func (a *array) reads(yield func(*read, error) bool) {
 	from, to := 0, 1
 	if a.Along >= 0 {
 		row := a.Array.ObjectShape()[a.Along]
-		from, to = a.From/row*row, ceilDiv(a.To, row)*row
+		from, to = a.From/row*row, ingestor.CeilDiv(a.To, row)*row
 	}
 	for from < to {
 		next := a.windowEnd(from, to)
@@ -67,7 +67,7 @@ func (a *array) windowEnd(from, limit int) int {
 		if overhang == 0 {
 			break
 		}
-		to += ceilDiv(overhang, row) * row
+		to += ingestor.CeilDiv(overhang, row) * row
 	}
 	return min(to, limit)
 }
@@ -109,7 +109,7 @@ func (a *array) cells(pieces []Piece) int {
 		tile, _ := a.readGrid(&pieces[i])
 		cells := 1
 		for d, size := range pieces[i].Box.Shape {
-			cells *= ceilDiv(size, min(tile[d], a.Array.Chunks[d]))
+			cells *= ingestor.CeilDiv(size, min(tile[d], a.Array.Chunks[d]))
 		}
 		total += cells
 	}

@@ -84,7 +84,7 @@ func (r *Reader) Tiles(s *Source, steps model.StepRange) (tile, origin []int) {
 		return a.Zarr.Chunks, make([]int, len(a.Zarr.Chunks))
 	}
 	// A tile is held in memory with all its bins, so it spans about as many as a chunk of the source.
-	bins := min(steps.Len(), (s.ChunkSteps()*s.Bins+s.Steps()-1)/s.Steps())
+	bins := min(steps.Len(), ingestor.CeilDiv(s.ChunkSteps()*s.Bins, s.Steps()))
 	return model.WithTime(part, a.Along, max(bins, 1)), model.WithTime(corner, a.Along, steps.From)
 }
 

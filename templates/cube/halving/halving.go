@@ -54,7 +54,7 @@ func Box(box ingestor.Region, dims []int, factor int) ingestor.Region {
 	coarse := ingestor.Region{Start: slices.Clone(box.Start), Shape: slices.Clone(box.Shape)}
 	for _, d := range dims {
 		coarse.Start[d] = box.Start[d] / factor
-		coarse.Shape[d] = (box.Start[d]+box.Shape[d]+factor-1)/factor - coarse.Start[d]
+		coarse.Shape[d] = ingestor.CeilDiv(box.Start[d]+box.Shape[d], factor) - coarse.Start[d]
 	}
 	return coarse
 }

@@ -16,10 +16,10 @@ import (
 
 var (
 	// incidental attributes of a grid mapping say nothing of its projection.
-	incidental = []string{
+	incidental = slices.Concat(cf.EncodingNames, []string{
 		"long_name", "comment", "description", "history", "units", "coordinates", "GeoTransform",
-		"_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned", "actual_range", "implementation",
-	}
+		"actual_range", "implementation",
+	})
 	// zeroByDefault are the parameters that CF appendix F lets a mapping leave out.
 	zeroByDefault = []string{"false_easting", "false_northing", "longitude_of_prime_meridian"}
 )

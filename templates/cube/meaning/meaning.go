@@ -185,7 +185,7 @@ func (m Meaning) State(form view.Form, attrs ingestor.Attrs) ingestor.Attrs {
 // file, and one file's would mask or misstate the values of another.
 type Ranges [len(rangeNames)]string
 
-var rangeNames = [...][]string{{"valid_range", "valid_min", "valid_max"}, {"actual_range"}}
+var rangeNames = [...][]string{cf.ValidRangeNames, {"actual_range"}}
 
 func rangesOf(form view.Form, attrs ingestor.Attrs) (r Ranges) {
 	for i, names := range rangeNames {

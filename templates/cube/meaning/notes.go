@@ -139,8 +139,8 @@ const (
 	describes
 )
 
-var handledNames = slices.Concat(termNames[:], rangeNames[0], rangeNames[1], cf.PackingNames[:], []string{
-	"units", "calendar", "_FillValue", "missing_value", "_Unsigned", "dtype",
+var handledNames = slices.Concat(termNames[:], cf.RangeNames, cf.EncodingNames, []string{
+	"units", "calendar", "dtype",
 	"flag_values", "flag_masks", "flag_meanings",
 	"coordinates", "grid_mapping", "bounds", "climatology", "ancillary_variables", "cell_measures", "formula_terms",
 	"_Encoding", "axis", "cf_role", "compress", "sample_dimension", "instance_dimension", "_CRS", "zarr_conventions",

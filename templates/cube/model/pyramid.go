@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/halving"
@@ -153,11 +154,7 @@ func (c *Cube) levelOf(finest *Array, level *Level) *Array {
 	if len(level.Halved) == 1 {
 		description.Chunks, description.Shards = coarse(ingestor.Whole(description.Chunks)).Shape, nil
 		// The centres lie between the stored numbers. Any packing stays, since the grid's attributes rest on it.
-		for _, name := range []string{
-			"_FillValue", "missing_value", "_Unsigned", "valid_range", "valid_min", "valid_max", "actual_range",
-		} {
-			delete(attrs, name)
-		}
+		attrs = cf.Without(attrs, cf.MarkerNames, cf.RangeNames, []string{"_Unsigned"})
 		return a.WithZarr(&description).Encoded(view.FormOf(ingestor.Float64, attrs), attrs, c.Options, false)
 	}
 	c.Pyramid.fitObjects(&description, level)
@@ -174,7 +171,7 @@ func (p *Pyramid) fitObjects(description *zarr.Array, level *Level) {
 		if length == 0 {
 			continue
 		}
-		cells := (length + level.Factor() - 1) / level.Factor()
+		cells := ingestor.CeilDiv(length, level.Factor())
 		chunks[d] = min(chunks[d], cells+cells%2)
 		if shards != nil {
 			shards[d] = shards[d] / description.Chunks[d] * chunks[d]

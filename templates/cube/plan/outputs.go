@@ -213,14 +213,11 @@ var cellMethods = map[combine.Method]string{
 }
 
 func (r result) attrs(source ingestor.Attrs) ingestor.Attrs {
-	attrs := ingestor.Attrs{}
-	if maps.Copy(attrs, source); r.unpacks {
-		attrs = view.FormOf(r.kind, nil).Attrs(r.source.Form.Type, source)
+	if r.unpacks {
+		source = view.FormOf(r.kind, nil).Attrs(r.source.Form.Type, source)
 	}
 	// A range says nothing of a sum, and cannot mask a code that has gone into a result.
-	for _, name := range []string{"valid_range", "valid_min", "valid_max", "actual_range"} {
-		delete(attrs, name)
-	}
+	attrs := cf.Without(source, cf.RangeNames)
 	add := func(name, words string) {
 		if text := strings.TrimSpace(attrs.Text(name)); !strings.HasSuffix(text, words) {
 			attrs[name] = strings.TrimSpace(text + " " + words)

@@ -154,12 +154,10 @@ func isDescriptive(c comparison, name string) bool {
 	case model.CoverageStart, model.CoverageEnd:
 		_, follows := c.want.Attrs[name]
 		return !follows
-	case "scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned":
-		return c.array == nil
 	case "units", "calendar":
 		return c.array == nil || !c.array.Form().IsTime()
 	}
-	return true
+	return c.array == nil || !slices.Contains(cf.EncodingNames, name)
 }
 
 func (s *Survey) takeAttrs(c comparison) {

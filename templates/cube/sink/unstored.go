@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/templates/cube/model"
 )
 
@@ -120,7 +121,7 @@ func objectCounts(a *model.Array) []int {
 
 func objectsAlong(a *model.Array, d int) int {
 	size := a.Zarr.ObjectShape()[d]
-	return (a.Zarr.Shape[d] + size - 1) / size
+	return ingestor.CeilDiv(a.Zarr.Shape[d], size)
 }
 
 // AsFound returns the documents that make the log take a cube's objects as they are in the store,

@@ -5,7 +5,6 @@ package view
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"strings"
 	"time"
@@ -48,7 +47,7 @@ func FormOf(kind ingestor.DataType, attrs ingestor.Attrs) Form {
 }
 
 func blanksOf(attrs ingestor.Attrs) (blanks string) {
-	for _, name := range []string{"_FillValue", "missing_value"} {
+	for _, name := range cf.MarkerNames {
 		texts, isList := attrs[name].([]string)
 		if !isList && attrs[name] != nil {
 			texts = []string{fmt.Sprint(attrs[name])}
@@ -188,20 +187,14 @@ func (f Form) MayRound() bool {
 // Attrs returns a variable's attributes as they must be once its values, of the
 // given type, are converted to this form.
 func (f Form) Attrs(kind ingestor.DataType, source ingestor.Attrs) ingestor.Attrs {
-	attrs := ingestor.Attrs{}
-	maps.Copy(attrs, source)
-	for _, name := range []string{"scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned"} {
-		delete(attrs, name)
-	}
+	attrs := cf.Without(source, cf.EncodingNames)
 	if !f.isNumber() {
 		return attrs
 	}
 	from := cf.EncodingOf(kind, source)
 	// A range in one file's packing or epoch would mask the values of another.
 	if from.Packed() || from.Type != kind || f.IsTime() {
-		for _, name := range []string{"valid_range", "valid_min", "valid_max"} {
-			delete(attrs, name)
-		}
+		attrs = cf.Without(attrs, cf.ValidRangeNames)
 	}
 	if !f.IsTime() {
 		attrs["_FillValue"] = math.NaN()

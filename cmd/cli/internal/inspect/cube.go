@@ -131,7 +131,7 @@ func (g objectGrid) draw(random *rand.Rand) []int {
 func (r *Report) measureArray(ctx context.Context, v *Variable, array *zarr.Array) (err error) {
 	filled, objects := slices.Clone(v.Shape), objectGrid{counts: slices.Clone(v.Shape)}
 	for d, size := range array.ObjectShape() {
-		objects.counts[d] = (v.Shape[d] + size - 1) / size
+		objects.counts[d] = ingestor.CeilDiv(v.Shape[d], size)
 	}
 	// Steps that are only reserved would flatter the ratio, and leave a sample empty.
 	var held []int

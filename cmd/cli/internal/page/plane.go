@@ -71,7 +71,7 @@ func (p *plane) isPicture(d int) bool {
 func (p *plane) cost() int {
 	cost := max(ingestor.Whole(p.Chunks).Len()*p.Type.Size(), 128<<10)
 	for _, d := range slices.Compact([]int{p.x, p.y}) {
-		cost *= (p.window.Shape[d] + p.Chunks[d] - 1) / p.Chunks[d]
+		cost *= ingestor.CeilDiv(p.window.Shape[d], p.Chunks[d])
 	}
 	return cost
 }

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/firecube/firecube/products/formats/rawdata"
+	"github.com/firecube/firecube/ingestor"
 )
 
 // Layout is what the TIFF directory says of a block.
@@ -111,9 +111,9 @@ func (d *decoder) frame(body []byte) error {
 		if c.across == 0 || c.down == 0 || max(c.across, c.down) > 4 || d.across%c.across != 0 || d.down%c.down != 0 {
 			return errCorrupt
 		}
-		c.width, c.height = rawdata.CeilDiv(d.width*c.across, d.across), rawdata.CeilDiv(d.height*c.down, d.down)
-		c.stride = rawdata.CeilDiv(d.width, 8*d.across) * 8 * c.across
-		c.samples = make([]byte, c.stride*rawdata.CeilDiv(d.height, 8*d.down)*8*c.down)
+		c.width, c.height = ingestor.CeilDiv(d.width*c.across, d.across), ingestor.CeilDiv(d.height*c.down, d.down)
+		c.stride = ingestor.CeilDiv(d.width, 8*d.across) * 8 * c.across
+		c.samples = make([]byte, c.stride*ingestor.CeilDiv(d.height, 8*d.down)*8*c.down)
 	}
 	return nil
 }
@@ -157,9 +157,9 @@ func (d *decoder) scan(header, data []byte) ([]byte, error) {
 		c.decoded = true
 		parts = append(parts, coded{component: c, dc: &d.codes[0][entry[1]>>4&3], ac: &d.codes[1][entry[1]&3], across: c.across, down: c.down})
 	}
-	columns, rows := rawdata.CeilDiv(d.width, 8*d.across), rawdata.CeilDiv(d.height, 8*d.down)
+	columns, rows := ingestor.CeilDiv(d.width, 8*d.across), ingestor.CeilDiv(d.height, 8*d.down)
 	if only := &parts[0]; len(parts) == 1 {
-		only.across, only.down, columns, rows = 1, 1, rawdata.CeilDiv(only.width, 8), rawdata.CeilDiv(only.height, 8)
+		only.across, only.down, columns, rows = 1, 1, ingestor.CeilDiv(only.width, 8), ingestor.CeilDiv(only.height, 8)
 	}
 	bits := bitReader{data: data}
 	for unit := range columns * rows {

@@ -1,6 +1,7 @@
 package icechunk
 
 import (
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
 	"github.com/firecube/firecube/templates/cube/model"
@@ -13,7 +14,7 @@ func (w *writer) dropRows() error {
 			continue
 		}
 		size := a.RowSteps()
-		rows := (w.set.After.Lengths[a.Axis] + size - 1) / size
+		rows := ingestor.CeilDiv(w.set.After.Lengths[a.Axis], size)
 		past := model.StepRange{From: rows * size, To: len(w.set.Before.Timeline(a.Axis))}
 		if past.Len() == 0 {
 			continue
