@@ -61,7 +61,7 @@ func TestSelectionKeepsWhatItsVariablesNeed(t *testing.T) {
 		"nothing is selected: variables: there is no variable 'sat'; did you mean 'sst'?":                                      {"variables": "sat"},
 		"drop_variables: there is no variable 'cr'; did you mean 'crs'?":                                                       {"drop_variables": "bins,cr"},
 		"group: there is no group 'iner'; did you mean '/inner'?":                                                              {"group": "iner"},
-		"variable binned/bins cannot be stored: it has a compound type; leave it out with --option drop_variables=binned/bins": {},
+		"variable binned/bins cannot be stored: it has a compound type; leave it out with --drop-variables binned/bins": {},
 	} {
 		if got := selected(options); got != want {
 			t.Errorf("%v: got %q, want %q", options, got, want)

@@ -56,7 +56,7 @@ func (r *run) amend(completion settings.Completion) error {
 		level = slog.LevelWarn
 	}
 	r.ctx.logger.Log(r.ctx, level,
-		"using the settings that the product remembers; forget_settings=true does without them", "settings", all)
+		"using the settings that the product remembers; --forget-settings does without them", "settings", all)
 
 	// The template and the marks hold this pointer too.
 	closed := r.product.Close()

@@ -63,7 +63,7 @@ func areComponents(x, y *ingestor.Variable) bool {
 // rotated returns the eastward or the northward component in place of one along an axis.
 func (it *item) rotated(g geo.Group, v *ingestor.Variable, l *layer) (*ingestor.Variable, error) {
 	const cause = "it follows the axes of the source's grid, and "
-	const wayOut = "; rotate_vectors=false keeps it so"
+	const wayOut = "; --rotate-vectors=false keeps it so"
 	if l.warp == nil || l.raster.rotated != nil {
 		return nil, errors.New(cause + "their directions are not known" + wayOut)
 	}

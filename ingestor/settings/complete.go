@@ -190,6 +190,6 @@ func fullest(sets []Set, key string) *Setting {
 
 func undecided(key, one, other string) error {
 	return fmt.Errorf("the product holds data that was read with %s, and data that was read with %s; "+
-		"repeat the command that stored what you are adding to, with all of its options and forget_settings=true",
+		"repeat the command that stored what you are adding to, with all of its options and --forget-settings",
 		Spell(key, one), Spell(key, other))
 }

@@ -274,7 +274,7 @@ func holdThenInsert(t *testing.T, store storage.Store, given options, arrivals [
 		}
 	}
 	if err != nil {
-		refused(t, err, "is held", "on_late=insert")
+		refused(t, err, "is held", "--on-late insert")
 		must(t, ingest(store, merged(given, insert), filesOf(arrivals)...))
 	}
 }

@@ -174,7 +174,7 @@ func TestARegularAxis(t *testing.T) {
 
 	must(t, ingest(store, options{"time_tolerance": "15min"}, at("off", 2.25)))
 	wider := options{"time_start": hour(0), "time_end": hour(6)}
-	refused(t, ingest(store, wider, at("late", 6)), "open client", "on_late=insert")
+	refused(t, ingest(store, wider, at("late", 6)), "open client", "--on-late insert")
 	must(t, ingest(store, merged(insert, wider), at("late", 6)))
 	open(t, store).expect(t, values{"time": {0, 1, 2, 3, 4, 5, 6}, "v": {nan, nan, 2.25, 3, nan, nan, 6}})
 	agreesWithLog(t, store)

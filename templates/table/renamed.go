@@ -178,6 +178,6 @@ func (r *reading) skipsCopy(item ingestor.Item, namesake *chunkmanager.Item) (bo
 		return false, fmt.Errorf("it is the same as %s, and an earlier version passed over such files; "+
 			"add --identical-files skip if it is a copy, or --identical-files keep to add its rows too", namesake.URI)
 	}
-	logger.Warn("a file adds the same rows as its namesake; identical_files=skip passes over such copies")
+	logger.Warn("a file adds the same rows as its namesake; --identical-files skip passes over such copies")
 	return false, nil
 }

@@ -61,15 +61,15 @@ func TestAFaultNamesItsMend(t *testing.T) {
 		values Values
 		want   string
 	}{
-		{"{time:%Y}", Values{}, "series_start=2024"},
+		{"{time:%Y}", Values{}, "--series-start 2024"},
 		{"{time}", Values{}, "{time:%Y%m%d}"},
 		{"{time:%Q}", Values{}, "%j"},
 		{"{time:%Y}", during("2030", "", ""), "after series_end"},
 		{"{time:%Y%S}", during("2020", "", ""), "in parts"},
-		{"{step}", Values{}, "steps=0-48/3"},
+		{"{step}", Values{}, "--steps 0-48/3"},
 		{"{step}", Values{Steps: "30m"}, "whole hours"},
 		{"{step:x}", Values{}, "{step:03}"},
-		{"{member}", Values{}, "members=1-30"},
+		{"{member}", Values{}, "--members 1-30"},
 	} {
 		if _, err := expand(test.input, test.values); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s gives %v", test.input, err)

@@ -20,7 +20,7 @@ import (
 	"github.com/firecube/firecube/products/formats/delimited/internal/kernel"
 )
 
-var errNotText = errors.New("is not valid text in this encoding; set encoding, such as encoding=windows-1252")
+var errNotText = errors.New("is not valid text in this encoding; name its encoding, such as --encoding windows-1252")
 
 // columnParser turns one column of one block into an array. A fast path takes
 // the values that are spelled like the one before; read takes any other.

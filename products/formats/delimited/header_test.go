@@ -14,15 +14,15 @@ func TestNoRowIsTakenForAHeading(t *testing.T) {
 			want: "station:utf8=A|B|C|D t:utf8=(3.03)|0.07|0.08|0.09"},
 		{name: "codes that are units too", text: "station,t\nA,K\nB,2\nC,3\n", want: "station:utf8=A|B|C t:utf8=K|2|3"},
 		{name: "a title of the table's width", text: "Logger,Site,Hourly\nStamp,Record,Level\n2024-01-01,0,1.5\n",
-			want: "error: line 2*header_row=2"},
-		{name: "text with no header", text: "Al,Rome\nBo,Paris\nCy,Oslo\n", want: "error: line 1*header_row=0"},
-		{name: "one column of text with no header", text: "Rome\nParis\n", want: "error: line 1*header_row=0"},
-		{name: "a usual name by chance", text: "foo,text\nbar,image\n", want: "error: line 1*header_row=0"},
-		{name: "years in every row", text: "Al,1950,2010\nBo,1960,2020\n", want: "error: line 1*header_row=0"},
+			want: "error: line 2*--header-row 2"},
+		{name: "text with no header", text: "Al,Rome\nBo,Paris\nCy,Oslo\n", want: "error: line 1*--header-row 0"},
+		{name: "one column of text with no header", text: "Rome\nParis\n", want: "error: line 1*--header-row 0"},
+		{name: "a usual name by chance", text: "foo,text\nbar,image\n", want: "error: line 1*--header-row 0"},
+		{name: "years in every row", text: "Al,1950,2010\nBo,1960,2020\n", want: "error: line 1*--header-row 0"},
 		{name: "a table of notes above", text: "Source,Lat,Lon,Zone\nNSRDB,1,2,3\nYear,Day,GHI,\n2020,1,5,\n2020,2,6,\n2020,3,7,\n",
 			want: "error: lines 1 and 3*header_row"},
 		{name: "names with digits and no rows", text: "t2m,u10\n", want: "t2m:null= u10:null="},
-		{name: "keys and values", text: "name,Al\ncity,Rome\n", want: "error: line 1*header_row=0"},
+		{name: "keys and values", text: "name,Al\ncity,Rome\n", want: "error: line 1*--header-row 0"},
 		{name: "text with usual names", text: "Name,Habitat\nOak,Forest\n", want: "Name:utf8=Oak Habitat:utf8=Forest"},
 		{name: "text unlike its header", text: "tree,habitat\nOak,Forest\n", want: "tree:utf8=Oak habitat:utf8=Forest"},
 		{name: "a first row that begins with #", text: "#f00,1\nred,2\nred,3\n",
@@ -39,7 +39,7 @@ func TestNotesAroundATableWithNoHeader(t *testing.T) {
 	check(t, []example{
 		{name: "lines of keys", text: textual("LOCATION,Town,36.1\nDESIGN,1,2,3,4,5,6,7\nPERIODS,1\n" + rows), want: textual(want)},
 		{name: "a place", text: textual(" Barrow\n 71.3 m\n" + strings.ReplaceAll(rows, ",", " ")), want: textual(want)},
-		{name: "a cut first row", text: "1.5,7\n" + rows, want: "error: line 1*skip_rows=1"},
+		{name: "a cut first row", text: "1.5,7\n" + rows, want: "error: line 1*--skip-rows 1"},
 		{name: "skip_rows", text: textual("1.5,7\n" + rows), options: Options{SkipRows: 1}, want: textual(want)},
 		{name: "skip_rows past the end", text: rows, options: Options{SkipRows: 3}, want: "error: skip_rows"},
 	})
@@ -124,7 +124,7 @@ func TestNoRowIsLost(t *testing.T) {
 		}
 		// A first row whose only number is flagged M passes for a header that names a column M, with a warning.
 		flagged := slices.ContainsFunc(headings, func(heading string) bool { return strings.HasPrefix(heading, "M:") })
-		if read++; len(values[0]) < rows && (!flagged || !strings.Contains(messagesOf(text, Options{}), "header_row")) {
+		if read++; len(values[0]) < rows && (!flagged || !strings.Contains(messagesOf(text, Options{}), "--header-row")) {
 			t.Errorf("%d of %d rows were read from\n%s", len(values[0]), rows, text)
 		}
 	}

@@ -7,8 +7,12 @@ import (
 	"github.com/firecube/firecube/ingestor/host"
 )
 
-// parseOptions reads options as they are typed, such as "decimal=comma header_row=2".
+// parseOptions reads options as they are typed, such as "decimal=comma header_row=2" or "--header-row 2".
 func parseOptions(typed string) (options Options, err error) {
+	if flag, ok := strings.CutPrefix(typed, "--"); ok {
+		name, value, _ := strings.Cut(flag, " ")
+		typed = strings.ReplaceAll(name, "-", "_") + "=" + value
+	}
 	values := map[string]any{}
 	for setting := range strings.FieldsSeq(typed) {
 		name, value, _ := strings.Cut(setting, "=")
@@ -83,13 +87,13 @@ func TestAdviceLeadsToTheWholeTable(t *testing.T) {
 		// advice is part of the message, and follow is what a user then sets, if that is more than the advice.
 		advice, follow, want string
 	}{
-		{text: "Al,Rome\nBo,Oslo\n", advice: "header_row=0", want: "column_1:utf8=Al|Bo column_2:utf8=Rome|Oslo"},
-		{text: "Who,Where\nBo,Oslo\n", advice: "header_row=1", want: "Who:utf8=Bo Where:utf8=Oslo"},
-		{text: "al,rome\nBo,Oslo\n", advice: "header_row=0", want: "column_1:utf8=al|Bo column_2:utf8=rome|Oslo"},
-		{text: "Log,Hourly\nOrt,Pegel\nx,1\ny,2\n", advice: "header_row=2", want: "Ort:utf8=x|y Pegel:int64=1|2"},
-		{text: wordy, advice: "units_row=true", want: "id:utf8[x]=y a:int64[bad]=1 b:int64[lost]=2"},
-		{text: wordy, advice: "units_row=false", want: "id:utf8=x|y a:utf8=bad|1 b:utf8=lost|2"},
-		{text: "7,8\n1,2,3\n4,5,6\n", advice: "skip_rows=1", want: "column_1:int64=1|4 column_2:int64=2|5 column_3:int64=3|6"},
+		{text: "Al,Rome\nBo,Oslo\n", advice: "--header-row 0", want: "column_1:utf8=Al|Bo column_2:utf8=Rome|Oslo"},
+		{text: "Who,Where\nBo,Oslo\n", advice: "--header-row 1", want: "Who:utf8=Bo Where:utf8=Oslo"},
+		{text: "al,rome\nBo,Oslo\n", advice: "--header-row 0", want: "column_1:utf8=al|Bo column_2:utf8=rome|Oslo"},
+		{text: "Log,Hourly\nOrt,Pegel\nx,1\ny,2\n", advice: "--header-row 2", want: "Ort:utf8=x|y Pegel:int64=1|2"},
+		{text: wordy, advice: "--units-row", follow: "units_row=true", want: "id:utf8[x]=y a:int64[bad]=1 b:int64[lost]=2"},
+		{text: wordy, advice: "--units-row=false", follow: "units_row=false", want: "id:utf8=x|y a:utf8=bad|1 b:utf8=lost|2"},
+		{text: "7,8\n1,2,3\n4,5,6\n", advice: "--skip-rows 1", want: "column_1:int64=1|4 column_2:int64=2|5 column_3:int64=3|6"},
 		{text: "k,v\n1,2\n3,4\nsee\n\na,b\nx,1\ny,2\n", given: "header_row=1 delimiter=comma", advice: "skip_rows",
 			follow: "skip_rows=5", want: lower},
 		{text: "s,lat,lon\nx,1,2\nt,u,v\n1,3,4\n2,5,6\n", advice: "header_row", follow: "header_row=3",
@@ -98,22 +102,22 @@ func TestAdviceLeadsToTheWholeTable(t *testing.T) {
 		{text: "<b>\nx\n", advice: "delimiter and header_row", follow: "delimiter=none header_row=1", want: "<b>:utf8=x"},
 		{text: "-BEGIN HEADER-\nnote\na,b\nx,1\ny,2\n", advice: "skip_rows", follow: "skip_rows=2", want: lower},
 		{text: miscounted, advice: "header_row", follow: "header_row=21", want: describe(icartt("0.1, 1"), Options{})},
-		{text: "a,b,c\n1,2,3\n4,5\n", advice: "short_rows=fill", want: "a:int64=1|4 b:int64=2|5 c:int64=3|∅"},
-		{text: "a,b\nx,1\n# of y,2\n", advice: "hash_rows=keep", want: "a:utf8=x|# of y b:int64=1|2"},
-		{text: "a,b\nx,1\ny,2\n# of y,2\n", advice: "hash_rows=skip", want: lower},
-		{text: "a,b\nx,1\ny,2\nTotal,3\n", advice: "totals_row=skip", want: lower},
-		{text: "a,b\nx,1\nTotal,3\n", advice: "totals_row=keep", want: "a:utf8=x|Total b:int64=1|3"},
-		{text: "a;b\nx;1,234\n", advice: "decimal=comma", want: "a:utf8=x b:float64=1.234"},
-		{text: "a;b\nx;1,234\n", advice: "decimal=point", want: "a:utf8=x b:int64=1234"},
-		{text: "v\n1\n2\n3,4\n", advice: "decimal=comma", want: "v:float64=1|2|3.4"},
-		{text: "d,n\n03/04/2024,1\n", advice: "date_format=dmy", want: "d:date32=2024-04-03 n:int64=1"},
-		{text: "d,n\n03/04/2024,1\n", advice: "date_format=mdy", want: "d:date32=2024-03-04 n:int64=1"},
+		{text: "a,b,c\n1,2,3\n4,5\n", advice: "--short-rows fill", want: "a:int64=1|4 b:int64=2|5 c:int64=3|∅"},
+		{text: "a,b\nx,1\n# of y,2\n", advice: "--hash-rows keep", want: "a:utf8=x|# of y b:int64=1|2"},
+		{text: "a,b\nx,1\ny,2\n# of y,2\n", advice: "--hash-rows skip", want: lower},
+		{text: "a,b\nx,1\ny,2\nTotal,3\n", advice: "--totals-row skip", want: lower},
+		{text: "a,b\nx,1\nTotal,3\n", advice: "--totals-row keep", want: "a:utf8=x|Total b:int64=1|3"},
+		{text: "a;b\nx;1,234\n", advice: "--decimal comma", want: "a:utf8=x b:float64=1.234"},
+		{text: "a;b\nx;1,234\n", advice: "--decimal point", want: "a:utf8=x b:int64=1234"},
+		{text: "v\n1\n2\n3,4\n", advice: "--decimal comma", want: "v:float64=1|2|3.4"},
+		{text: "d,n\n03/04/2024,1\n", advice: "--date-format dmy", want: "d:date32=2024-04-03 n:int64=1"},
+		{text: "d,n\n03/04/2024,1\n", advice: "--date-format mdy", want: "d:date32=2024-03-04 n:int64=1"},
 		{text: "d,n\n24/04/13,1\n", advice: "%y/%m/%d", follow: "date_format=%y/%m/%d", want: "d:date32=2024-04-13 n:int64=1"},
 		{text: "d,n\n13/04/2024,1\n04/13/2024,2\n", advice: "column_types", follow: `column_types={"d":"text"}`,
 			want: "d:utf8=13/04/2024|04/13/2024 n:int64=1|2"},
-		{text: "a,b\nZ\xfcrich,1\n", advice: "encoding=windows-1252", want: "a:utf8=Zürich b:int64=1"},
-		{text: "a\x00\n\x001\x00\n\x00", advice: "encoding=utf-16le", want: "a:int64=1"},
-		{text: "\x00a\x00\n\x001\x00\n", advice: "encoding=utf-16be", want: "a:int64=1"},
+		{text: "a,b\nZ\xfcrich,1\n", advice: "--encoding windows-1252", want: "a:utf8=Zürich b:int64=1"},
+		{text: "a\x00\n\x001\x00\n\x00", advice: "--encoding utf-16le", want: "a:int64=1"},
+		{text: "\x00a\x00\n\x001\x00\n", advice: "--encoding utf-16be", want: "a:int64=1"},
 		{text: "v,k\n1.5,1\nM,2\n", advice: "null_values", follow: "null_values=M", want: "v:float64=1.5|∅ k:int64=1|2"},
 		{text: "k,v\nRome,(3.03)\nOslo,0.07\n", advice: `"(3.03)" makes the column text`, follow: `column_types={"v":"text"}`,
 			want: "k:utf8=Rome|Oslo v:utf8=(3.03)|0.07"},
@@ -123,7 +127,7 @@ func TestAdviceLeadsToTheWholeTable(t *testing.T) {
 			follow: `decimal=point column_types={"v":"float"}`, want: "v:float64=2.245|13.5 k:int64=1|2"},
 		{text: "v,k\n\"1013,2\",1\n", advice: "decimal=comma", want: "v:float64=1013.2 k:int64=1"},
 		{text: "v,k\nNA,1\n", advice: `column_types={"v": "text"}`, follow: `column_types={"v":"text"}`, want: "v:utf8=NA k:int64=1"},
-		{text: "t\n2023-10-29T02:30\n", given: "timezone=Europe/Berlin", advice: "repeated_hour=second",
+		{text: "t\n2023-10-29T02:30\n", given: "timezone=Europe/Berlin", advice: "--repeated-hour second",
 			follow: "timezone=Europe/Berlin repeated_hour=second", want: "t:usZ=2023-10-29T01:30:00Z"},
 		{text: "t\n2023-03-26T02:30\n", given: "timezone=Europe/Berlin", advice: "never changes to summer time",
 			follow: "timezone=+01:00", want: "t:usZ=2023-03-26T01:30:00Z"},

@@ -28,9 +28,9 @@ func TestAFileIsReadInTheLightOfItsTable(t *testing.T) {
 		{name: "no scale in an older table", text: icartt("1, 1"), columns: "Start NO O3"},
 		{name: "a title as the table's names", text: logger, columns: "TOACI1 Site Hourly", fault: "new target"},
 		{name: "the header as the table's names", text: logger, columns: "TMSTAMP RECNBR Level"},
-		{name: "text in a new table", text: "Who,Where\nAl,Rome\n", fault: "header_row"},
+		{name: "text in a new table", text: "Who,Where\nAl,Rome\n", fault: "--header-row"},
 		{name: "text with the table's names", text: "Who,Where\nAl,Rome\n", columns: "who where"},
-		{name: "odd units in a new table", text: "x,y,z\nrods,perches,links\n1,2,3\n", fault: "units_row"},
+		{name: "odd units in a new table", text: "x,y,z\nrods,perches,links\n1,2,3\n", fault: "--units-row"},
 		{name: "the table's odd units", text: "x,y,z\nrods,perches,links\n1,2,3\n", columns: "x:rods y:perches z:links"},
 	} {
 		var columns []arrow.Field

@@ -64,7 +64,7 @@ func TestTheOrderOfRowsSettlesARepeatedHour(t *testing.T) {
 		}
 		described := "timestamp:usZ=" + strings.Join(want, "|")
 		if want == nil {
-			described = "error: comes twice*repeated_hour=first"
+			described = "error: comes twice*--repeated-hour first"
 		}
 		whole, split := "timestamp\n", "date,time\n"
 		for clock := range strings.FieldsSeq(e[0]) {

@@ -165,7 +165,7 @@ func (g Slots) Slot(t cf.Time, tolerance Duration) (cf.Time, error) {
 			"allow for that with --time-tolerance", g.spell(at), g.spell(slot))
 	case g.First != nil && slot < *g.First:
 		return t, fmt.Errorf("its time %s is before the axis, which starts at %s; extend it with an earlier time_start "+
-			"and, while no client has the cube open, on_late=insert", g.spell(at), g.spell(*g.First))
+			"and, while no client has the cube open, --on-late insert", g.spell(at), g.spell(*g.First))
 	case g.Last != nil && slot > *g.Last:
 		return t, fmt.Errorf("its time %s is after the axis, which ends at %s; extend it with a later time_end",
 			g.spell(at), g.spell(*g.Last))
