@@ -16,14 +16,14 @@ import (
 	"github.com/firecube/firecube/ingestor/engine/source"
 	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/storage/memory"
-	"github.com/firecube/firecube/templates/table"
 )
 
 func inspectCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect PRODUCT|FILE",
 		Short: "Show what a cube, a dataset or a source file holds",
-		Long: "Show a product's variables or columns, sizes, time coverage and recent runs. For a source file or folder,\n" +
+		Long: "Show a product's variables or columns, sizes, time coverage and recent runs. " +
+			"For a source file or folder,\n" +
 			"show what it holds and the command that ingests it. Only a bounded sample is read, and nothing is changed.",
 		Example: `  firecube inspect cube.zarr
   firecube inspect s3://bucket/cube.zarr --html cube.html
@@ -31,9 +31,11 @@ func inspectCommand(a *app) *cobra.Command {
 		Args: cobra.ExactArgs(1),
 	}
 	format, reading := addFormat(cmd, "table", "json"), &runFlags{}
-	html := cmd.Flags().String("html", "", "also write a product's maps, coverage and runs to this `FILE`, as one self-contained page")
+	html := cmd.Flags().String("html", "",
+		"also write a product's maps, coverage and runs to this `FILE`, as one self-contained page")
 	as := cmd.Flags().String("as", "", "read a source with this `READER` (default the one that knows its format)")
-	cmd.Flags().StringArrayVar(&reading.options, "option", nil, "an ingest option with which to read a source, as `KEY=VALUE` (repeatable)")
+	cmd.Flags().StringArrayVar(&reading.options, "option", nil,
+		"an ingest option with which to read a source, as `KEY=VALUE` (repeatable)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		ctx, location := cmd.Context(), args[0]
 		var report *inspect.Report
@@ -105,10 +107,11 @@ func (a *app) describeSource(ctx context.Context, location, product string, flag
 	if err == nil && product == "" {
 		product, err = inspect.ChooseProduct(ctx, files, query)
 	}
-	if _ = files.Close(); err != nil {
+	_ = files.Close()
+	if err != nil {
 		return nil, err
 	}
-	buildAs := func(format, product string, options map[string]any) (engine.Request, error) {
+	build := func(format string, options map[string]any) (engine.Request, error) {
 		values := map[string]any{}
 		maps.Copy(values, a.config.Plugins[product])
 		maps.Copy(values, options)
@@ -121,15 +124,10 @@ func (a *app) describeSource(ctx context.Context, location, product string, flag
 		request.Store, request.Options.DryRun, request.Sample = memory.New(), true, query.Sample
 		return request, err
 	}
-	report, err := inspect.Source{
-		Location: location, Product: product, Options: options, Spell: ingestWords,
-		Build: func(product string, options map[string]any) (engine.Request, error) {
-			return buildAs("", product, options)
-		},
-		BuildRows: func(product string, options map[string]any) (engine.Request, error) {
-			return buildAs(table.Format, product, options)
-		},
-	}.DescribeAll(ctx)
+	described := inspect.Source{
+		Location: location, Product: product, Options: options, Spell: ingestWords(product), Build: build,
+	}
+	report, err := described.Describe(ctx)
 	if err == nil {
 		report.Notes = append(notes, report.Notes...)
 	}

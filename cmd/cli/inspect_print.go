@@ -80,7 +80,8 @@ func factsOf(report *inspect.Report) inspect.Listing {
 	for _, times := range report.Times {
 		facts = append(facts, []string{"Time", times.Name + ": " + inspect.SpellCoverage(times)})
 		for _, gap := range times.Longest(listedGaps) {
-			facts = append(facts, []string{"  gap", fmt.Sprintf("between %s and %s: %s", gap.After, gap.Before, gap.Extent())})
+			text := fmt.Sprintf("between %s and %s: %s", gap.After, gap.Before, gap.Extent())
+			facts = append(facts, []string{"  gap", text})
 		}
 		if more := len(times.Gaps) - listedGaps; more > 0 {
 			facts = append(facts, []string{"", fmt.Sprintf("and %d more, which --format json lists", more)})

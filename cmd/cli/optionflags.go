@@ -179,7 +179,8 @@ func namedProduct(cmd *cobra.Command, args []string, sections []section) string 
 
 // explainFlagError adds the nearest flag to an unknown one, and keeps a value that may be secret out of the error.
 func explainFlagError(cmd *cobra.Command, err error) error {
-	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok && invalid.GetFlag().Annotations[titleNote] != nil {
+	invalid, isInvalid := errors.AsType[*pflag.InvalidValueError](err)
+	if isInvalid && invalid.GetFlag().Annotations[titleNote] != nil {
 		return fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())
 	}
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)

@@ -20,6 +20,7 @@ const (
 	// keptValues bounds the numbers that a histogram is of, and countedTexts the different texts that are counted.
 	keptValues   = 1 << 14
 	countedTexts = 1000
+	listedTexts  = 3
 	bins         = 24
 )
 
@@ -113,20 +114,24 @@ func (c *Column) addNumber(value float64) {
 		return
 	}
 	c.count++
-	c.low, c.high, c.mean = min(c.low, value), max(c.high, value), c.mean+value/float64(c.count)-c.mean/float64(c.count)
+	c.low, c.high = min(c.low, value), max(c.high, value)
+	c.mean = c.mean + value/float64(c.count) - c.mean/float64(c.count) // A sum could overflow.
 	if c.count%c.keepEvery == 0 {
-		if c.kept = append(c.kept, value); len(c.kept) == keptValues {
-			c.kept, c.keepEvery = Spread(c.kept, keptValues/2), c.keepEvery*2
-		}
+		c.kept = append(c.kept, value)
+	}
+	if len(c.kept) == keptValues {
+		c.kept, c.keepEvery = Spread(c.kept, keptValues/2), c.keepEvery*2
 	}
 }
 
 func (c *Column) summarize() {
-	c.Commonest = slices.SortedFunc(maps.Keys(c.texts), func(a, b string) int { return cmp.Or(c.texts[b]-c.texts[a], cmp.Compare(a, b)) })
-	if c.Commonest = c.Commonest[:min(len(c.Commonest), 3)]; c.count == 0 {
+	byCount := func(a, b string) int { return cmp.Or(c.texts[b]-c.texts[a], cmp.Compare(a, b)) }
+	c.Commonest = slices.SortedFunc(maps.Keys(c.texts), byCount)[:min(len(c.texts), listedTexts)]
+	if c.count == 0 {
 		return
 	}
-	if c.Min, c.Max, c.Mean = c.low, c.high, &c.mean; c.isTime {
+	c.Min, c.Max, c.Mean = c.low, c.high, &c.mean
+	if c.isTime {
 		spell := func(micros float64) string {
 			return cf.ProlepticGregorian.Format(cf.FromGo(time.UnixMicro(int64(micros))))
 		}

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firecube/firecube/cmd/cli/internal/optionflag"
 	"github.com/firecube/firecube/cmd/cli/internal/shell"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/labels"
 	"github.com/firecube/firecube/ingestor/telemetry"
@@ -26,64 +26,51 @@ const (
 	mostLabels = 4
 )
 
-// DescribeAll is Describe, with a command that also tells apart the items that would collide in a cube.
-func (s Source) DescribeAll(ctx context.Context) (*Report, error) {
+// Describe reports on the source's first item, with a command that ingests them all.
+// That command tells apart the items that would collide in a cube.
+func (s Source) Describe(ctx context.Context) (*Report, error) {
+	s.Options = maps.Clone(s.Options)
 	if s.Product == stacProduct {
 		return s.describeSTAC(ctx)
-	}
-	// Describe adds the options that it finds necessary, such as time_from, and builds its last request with them.
-	build, settled := s.Build, s.Options
-	s.Build = func(product string, options map[string]any) (engine.Request, error) {
-		settled = options
-		return build(product, options)
 	}
 	r, err := s.describeBest(ctx)
 	if err != nil || r.Columns != nil || r.Items < 2 {
 		return r, err
 	}
 	var followed []labels.Advice
-	notes := r.Notes
-	for s.Options = settled; len(followed) < mostLabels; {
+	for len(followed) < mostLabels {
 		advice, found := s.tellApart(ctx)
 		if !found {
 			break
 		}
-		s.Options[advice.Key], followed = advice.Value, append(followed, advice)
+		s.Options[advice.Key] = advice.Value
+		followed = append(followed, advice)
 	}
 	if len(followed) == 0 {
 		return r, ctx.Err()
 	}
-	if r, err = s.Describe(ctx); err != nil {
+	earlier := r.Notes
+	if r, err = s.describeFirst(ctx); err != nil {
 		return nil, err
 	}
 	// The notes that explain the first options still hold, but a refusal may not.
-	isStale := func(note string) bool {
-		return strings.HasPrefix(note, "As it stands") || slices.Contains(r.Notes, note)
-	}
-	r.Notes = append(slices.DeleteFunc(notes, isStale), r.Notes...)
+	isStale := func(note string) bool { return strings.HasPrefix(note, refusedNote) || slices.Contains(r.Notes, note) }
+	r.Notes = append(slices.DeleteFunc(earlier, isStale), r.Notes...)
 	for _, advice := range followed {
-		r.note("Files of one time differ in %s, so the command tells them apart with %s.", advice.Difference, advice.Key)
+		r.note("Files of one time differ in %s, so the command tells them apart with --%s.",
+			advice.Difference, optionflag.Name(advice.Key))
 	}
 	return r, nil
 }
 
 // tellApart plans the items that may have the time of the first, and returns the advice if they collide.
 func (s Source) tellApart(ctx context.Context) (advice labels.Advice, found bool) {
-	request, err := s.Build(s.Product, s.Options)
-	if err != nil {
-		return advice, false
-	}
-	request.Inputs = []string{s.Location}
-	// Describe reports any other fault.
-	_ = engine.Maintain(ctx, request, func(m *engine.Maintenance) error {
-		items, err := m.Discover()
-		if err != nil {
-			return err
-		}
-		_, err = request.Template.Plan(m.Job, contemporaries(items))
+	// Any other fault is in the report already.
+	_ = s.try(ctx, func(t trial) error {
+		_, err := t.Template.Plan(t.job, contemporaries(t.items))
 		if collision, collides := errors.AsType[*labels.Collision](err); collides {
-			collision.All = slices.Values(items)
-			advice, found = collision.Advise(m.Job.Context, host.AbilitiesOf(request.Product))
+			collision.All = slices.Values(t.items)
+			advice, found = collision.Advise(t.job.Context, host.AbilitiesOf(t.Product))
 		}
 		return nil
 	})
@@ -116,9 +103,8 @@ func (s Source) command(r *Report) string {
 	if s.table != nil && !s.table.needsNoFlag {
 		words = append(words, "--output-format", "parquet")
 	}
-	spell := s.Spell(s.Product)
 	for _, key := range slices.Sorted(maps.Keys(s.Options)) {
-		words = append(words, spell(key, telemetry.Mask(fmt.Sprint(s.Options[key])))...)
+		words = append(words, s.Spell(key, telemetry.Mask(fmt.Sprint(s.Options[key])))...)
 	}
 	for i, word := range words {
 		words[i] = shell.Quote(word)

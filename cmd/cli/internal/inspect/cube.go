@@ -17,6 +17,7 @@ import (
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube"
 	"github.com/firecube/firecube/templates/cube/census"
+	"github.com/firecube/firecube/templates/cube/model"
 )
 
 // What all arrays together may cost. One with more objects than its share of
@@ -49,7 +50,8 @@ func (r *Report) describeCube(ctx context.Context, state *chunkmanager.State) (e
 		}
 		isHeld := func(i int) bool { return !steps[i].Vacant() }
 		covered := coverage.Of(r.cube.TimeArray(number).Path, axis.Calendar, steps.Times(), isHeld)
-		r.axes[path.Join(axis.Group, axis.Dim)], r.Times = timeAxis{covered, held}, append(r.Times, covered)
+		r.axes[path.Join(axis.Group, axis.Dim)] = timeAxis{covered, held}
+		r.Times = append(r.Times, covered)
 	}
 	for _, v := range r.Variables {
 		if array := r.hierarchy.Arrays[v.Name]; array != nil {
@@ -58,6 +60,9 @@ func (r *Report) describeCube(ctx context.Context, state *chunkmanager.State) (e
 	}
 	return nil
 }
+
+// Model is what the log says of a cube. Its axes are in the order of Times.
+func (r *Report) Model() *model.Cube { return r.cube.Cube }
 
 type timeAxis struct {
 	*coverage.Coverage
@@ -165,23 +170,25 @@ func (r *Report) listStored(ctx context.Context, name string, array *zarr.Array)
 	return stored, nil
 }
 
-func (r *Report) estimateStored(ctx context.Context, name string, array *zarr.Array, objects objectGrid) (int64, error) {
+func (r *Report) estimateStored(ctx context.Context, name string, array *zarr.Array, grid objectGrid) (int64, error) {
 	random, draws := rand.New(rand.NewPCG(1, 1)), max(drawnObjects/len(r.Variables), 1000)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(requests / 2)
 	var bytes atomic.Int64
 	present, sized := 0, 0
 	for range draws {
-		position := objects.draw(random)
+		position := grid.draw(random)
 		if logged := r.cube.Array(name); !logged.Foreign && !r.cube.Expects(logged, position) {
 			continue
 		}
-		if present++; sized < max(sizedObjects/len(r.Variables), 16) {
+		present++
+		if sized < max(sizedObjects/len(r.Variables), 16) {
 			sized++
 			key := array.Key(name, position)
 			group.Go(func() error {
 				object, err := r.store.Stat(ctx, key)
-				if bytes.Add(object.Size); errors.Is(err, storage.ErrNotFound) {
+				bytes.Add(object.Size)
+				if errors.Is(err, storage.ErrNotFound) {
 					return nil
 				}
 				return err
@@ -190,5 +197,5 @@ func (r *Report) estimateStored(ctx context.Context, name string, array *zarr.Ar
 	}
 	err := group.Wait()
 	mean, share := float64(bytes.Load())/float64(max(sized, 1)), float64(present)/float64(draws)
-	return int64(mean * share * float64(objects.len())), err
+	return int64(mean * share * float64(grid.len())), err
 }

@@ -49,9 +49,11 @@ func (r *Report) addDataset(dataset *ingestor.Dataset) {
 		auxiliary, first := group.Auxiliary(), len(r.Variables)
 		for _, v := range group.Variables {
 			described := &Variable{
-				Name: group.PathOf(v.Name), Type: v.Type, Dims: append([]string{}, v.Dims...), Shape: append([]int{}, v.Shape...), Chunks: v.Chunks,
-				Units: v.Attrs.Text("units"), Description: cmp.Or(v.Attrs.Text("long_name"), v.Attrs.Text("standard_name")),
-				Auxiliary: auxiliary[v.Name], Attrs: spellAttrs(v.Attrs), Group: group, Source: v,
+				Name: group.PathOf(v.Name), Type: v.Type, Chunks: v.Chunks,
+				Dims: append([]string{}, v.Dims...), Shape: append([]int{}, v.Shape...),
+				Description: cmp.Or(v.Attrs.Text("long_name"), v.Attrs.Text("standard_name")),
+				Units:       v.Attrs.Text("units"), Attrs: spellAttrs(v.Attrs),
+				Auxiliary: auxiliary[v.Name], Group: group, Source: v,
 			}
 			if v.Unsupported != nil {
 				described.Unsupported = v.Unsupported.Error()
@@ -69,6 +71,7 @@ func (r *Report) addDataset(dataset *ingestor.Dataset) {
 	}
 }
 
+// rank is higher for the variables that are listed earlier. It is above 0 for data along a dimension.
 func (v *Variable) rank() int {
 	if v.Auxiliary {
 		return -1

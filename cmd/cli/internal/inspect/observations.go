@@ -26,24 +26,25 @@ type tableAdvice struct {
 	needsNoFlag bool
 }
 
-// describeBest is Describe, but of the rows that a source gives if its arrays are lists of observations.
+// describeBest describes a source as a cube or, if its arrays are lists of observations, as rows.
 func (s Source) describeBest(ctx context.Context) (*Report, error) {
 	asRows := s
-	asRows.Options, asRows.Build, asRows.table = maps.Clone(s.Options), s.BuildRows, &tableAdvice{}
+	asRows.Options, asRows.table = maps.Clone(s.Options), &tableAdvice{}
 	if s.Options[rowDimsOption] != nil {
-		return asRows.Describe(ctx)
+		return asRows.describeFirst(ctx)
 	}
-	r, err := s.Describe(ctx)
+	r, err := s.describeFirst(ctx)
 	if err != nil && strings.Contains(err.Error(), "--output-format parquet") {
-		return asRows.Describe(ctx)
+		return asRows.describeFirst(ctx)
 	}
 	if err != nil || r.advice.reason == "" {
 		return r, err
 	}
-	if asRows.table = &r.advice; r.advice.groups != "" {
+	asRows.table = &r.advice
+	if r.advice.groups != "" {
 		asRows.Options[groupOption] = r.advice.groups
 	}
-	rows, err := asRows.Describe(ctx)
+	rows, err := asRows.describeFirst(ctx)
 	if err != nil {
 		r.note("%s, but a table is refused: %v", r.advice.reason, err)
 		return r, nil
@@ -120,18 +121,4 @@ func pathsIn(root *ingestor.Dataset) (paths []string) {
 	}
 	slices.Sort(paths)
 	return paths
-}
-
-// productOfFolder returns the product for a folder that a plugin claims by its name.
-// Of Sentinel-3's products, only some have the table of fires, and the others are NetCDF files.
-func productOfFolder(plugin ingestor.Plugin, folder ingestor.Item) string {
-	holds := func(ending string) bool {
-		return slices.ContainsFunc(folder.Members, func(m ingestor.Item) bool {
-			return strings.HasSuffix(m.Name, ending)
-		})
-	}
-	if slices.Contains(plugin.Folders, ".sen3") && holds(".nc") && !holds(".csv") {
-		return foldersProduct
-	}
-	return plugin.Name
 }

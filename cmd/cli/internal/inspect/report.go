@@ -78,7 +78,9 @@ type Size struct {
 }
 
 func (s *Size) add(other Size) {
-	s.Bytes, s.StoredBytes, s.Estimated = s.Bytes+other.Bytes, s.StoredBytes+other.StoredBytes, s.Estimated || other.Estimated
+	s.Bytes += other.Bytes
+	s.StoredBytes += other.StoredBytes
+	s.Estimated = s.Estimated || other.Estimated
 	if s.StoredBytes > 0 {
 		s.Ratio = float64(s.Bytes) / float64(s.StoredBytes)
 	}
@@ -108,10 +110,14 @@ type Run struct {
 // Open describes a cube or a table from its log. Measure adds what takes a look at the data.
 func Open(ctx context.Context, manager *chunkmanager.Manager) (*Report, error) {
 	state, store := manager.State(), manager.Store()
-	r := &Report{URI: store.URI(), Name: path.Base(store.URI()), Format: state.Format, Times: []*coverage.Coverage{}, store: store}
+	r := &Report{
+		URI: store.URI(), Name: path.Base(store.URI()), Format: state.Format,
+		Times: []*coverage.Coverage{}, store: store,
+	}
 	for _, item := range state.Items {
 		if !item.Aged.Wholly {
-			r.Items, r.InputBytes = r.Items+1, r.InputBytes+item.Size
+			r.Items++
+			r.InputBytes += item.Size
 		}
 	}
 	describe := r.describeTable
@@ -148,11 +154,13 @@ func (r *Report) addHistory(ctx context.Context, manager *chunkmanager.Manager) 
 			if err != nil {
 				return err
 			}
-			if run.Status = "running"; dead {
+			run.Status = "running"
+			if dead {
 				run.Status, run.Reason = "dead", "it did not end; `ingest --resume` finishes its work"
 			}
 		}
-		numbers[run.ID], r.Runs = len(r.Runs), append(r.Runs, run)
+		numbers[run.ID] = len(r.Runs)
+		r.Runs = append(r.Runs, run)
 	}
 	for _, span := range state.Spans {
 		if i, listed := numbers[span.Run]; listed {

@@ -37,7 +37,7 @@ func CompleteSeries(
 	for _, key := range series.Keys(query.Inputs) {
 		if options[key] == nil {
 			options[key] = map[string]string{series.StepsKey: "0", series.MembersKey: "1"}[key]
-			note := fmt.Sprintf("The command takes only one of its %s; list them all, as in %[1]s=0-48/3.", key)
+			note := fmt.Sprintf("The command takes only one of its %s; list them all, as in --%[1]s 0-48/3.", key)
 			notes = append(notes, note)
 		}
 	}
@@ -53,13 +53,13 @@ func CompleteSeries(
 		}
 		if _, err := files.Discover(ctx, query); err == nil {
 			options[seriesStart] = addresses[0].Time.Format("2006-01-02T15:04")
-			notes = append(notes, "The command begins with recent files; give series_start for earlier ones.")
+			notes = append(notes, "The command begins with recent files; give --series-start for earlier ones.")
 			return query, notes, nil
 		} else if !errors.Is(err, source.ErrEmptySeries) {
 			return query, nil, err
 		}
 	}
-	return query, nil, fmt.Errorf("no recent file of the series was found; give its first time, " +
+	return query, nil, errors.New("no recent file of the series was found; give its first time, " +
 		"as in --series-start 2024-01-01")
 }
 

@@ -1,12 +1,8 @@
 package inspect
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -18,7 +14,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine"
-	"github.com/firecube/firecube/ingestor/engine/source"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/frame"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/ingestor/host"
@@ -28,8 +24,6 @@ import (
 
 const (
 	timeFrom = "time_from"
-	// sniffedFiles bounds the files of a folder that are opened to find their format.
-	sniffedFiles = 16
 	// triedItems are checked against each other.
 	triedItems = 3
 )
@@ -40,78 +34,18 @@ type Source struct {
 	// Product reads it, and Options are the user's.
 	Product string
 	Options map[string]any
-	// Spell returns the function that gives the arguments for an option of a product.
-	Spell func(product string) func(key, text string) []string
-	// Build makes the request of a run into an empty target.
-	Build func(product string, options map[string]any) (engine.Request, error)
-	// BuildRows is Build for a table of array files.
-	BuildRows func(product string, options map[string]any) (engine.Request, error)
+	// Spell returns the arguments that give `ingest` an option.
+	Spell func(key, text string) []string
+	// Build makes the request of a run into an empty target. The format "" stands for the product's own.
+	Build func(format string, options map[string]any) (engine.Request, error)
 
 	// table is set while array files are described as rows.
 	table *tableAdvice
 }
 
-// ErrUnknownFormat says that no built-in product reads a source.
-var ErrUnknownFormat = errors.New("holds no file of a format that is built in")
-
-// ChooseProduct names the product that reads a query's one input: by its layout, its content, and last its name.
-func ChooseProduct(ctx context.Context, files *source.Source, query source.Query) (string, error) {
-	discover := func(p ingestor.Plugin) ([]ingestor.Item, error) {
-		query.Extensions, query.Folders = p.Extensions, p.Folders
-		return files.Discover(ctx, query)
-	}
-	for _, plugin := range ingestor.Plugins() {
-		if len(plugin.Folders) > 0 {
-			items, err := discover(plugin)
-			if err != nil {
-				return "", err
-			}
-			if i := slices.IndexFunc(items, func(item ingestor.Item) bool { return item.Members != nil }); i >= 0 {
-				return productOfFolder(plugin, items[i]), nil
-			}
-		}
-	}
-	items, err := discover(ingestor.Plugin{})
-	if err != nil {
-		return "", err
-	}
-	if _, isBuiltIn := ingestor.Lookup(stacProduct); isBuiltIn && slices.ContainsFunc(items, isCatalogue) {
-		return stacProduct, nil
-	}
-	var byName, asText string
-	for _, item := range Spread(items, sniffedFiles) {
-		file, err := files.Open(ctx, item)
-		if err != nil {
-			return "", fmt.Errorf("%s: %w", item.Name, err)
-		}
-		known, head := engine.Recognize(file), make([]byte, 512)
-		n, _ := file.ReadAt(head, 0) // a short file has a short head
-		if _ = file.Close(); len(known) > 0 {
-			return cmp.Or(productByName(known, item.Name), known[0].Name), nil
-		}
-		if byName = cmp.Or(byName, productByName(ingestor.Plugins(), item.Name)); len(items) == 1 && n > 0 && !bytes.Contains(head[:n], []byte{0}) {
-			asText = "csv"
-		}
-	}
-	if product := cmp.Or(byName, asText); product != "" {
-		return product, nil
-	}
-	return "", fmt.Errorf("%s is no firecube product, and %w; for a plugin's files, name it with --as",
-		shown(query.Inputs[0]), ErrUnknownFormat)
-}
-
-func productByName(plugins []ingestor.Plugin, name string) string {
-	for _, plugin := range plugins {
-		if slices.ContainsFunc(plugin.Extensions, func(ending string) bool { return strings.HasSuffix(strings.ToLower(name), ending) }) {
-			return plugin.Name
-		}
-	}
-	return ""
-}
-
-// Describe reads the source's first item, and works out the command that ingests them all.
-func (s Source) Describe(ctx context.Context) (*Report, error) {
-	s.Options = maps.Clone(s.Options)
+// describeFirst reads the source's first item, and works out the command that ingests them all.
+// It adds to s.Options those that it finds necessary, such as time_from.
+func (s Source) describeFirst(ctx context.Context) (*Report, error) {
 	r, items, err := s.read(ctx)
 	var refusals []error
 	for err != nil && len(items) > 0 && s.mend(err, items[0]) {
@@ -121,15 +55,16 @@ func (s Source) Describe(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(refusals) > 0 && r.Columns == nil && !slices.ContainsFunc(r.Variables, func(v *Variable) bool { return v.rank() > 0 }) {
-		return nil, refusals[0] // nothing worth ingesting is left
+	hasData := r.Columns != nil || slices.ContainsFunc(r.Variables, func(v *Variable) bool { return v.rank() > 0 })
+	if len(refusals) > 0 && !hasData {
+		return nil, refusals[0]
 	}
 	for _, refusal := range refusals {
 		r.note("The command has an option for this: %v", refusal)
 	}
 	if r.Columns == nil {
-		if err := s.tryOut(ctx, Spread(items, triedItems)); err != nil {
-			r.note("As it stands, ingest refuses it: %v", err)
+		if err := s.tryOut(ctx); err != nil {
+			r.note("%s %v", refusedNote, err)
 		}
 	}
 	if shown(s.Location) != s.Location {
@@ -138,6 +73,9 @@ func (s Source) Describe(ctx context.Context) (*Report, error) {
 	r.Command = s.command(r)
 	return r, ctx.Err()
 }
+
+// refusedNote begins the note on a source that the command will not ingest.
+const refusedNote = "As it stands, ingest refuses it:"
 
 // mend sets the option that a product's refusal asks for, and reports false if there is none that is still unset.
 func (s Source) mend(refusal error, item ingestor.Item) bool {
@@ -159,22 +97,44 @@ func (s Source) mend(refusal error, item ingestor.Item) bool {
 	return false
 }
 
-func (s Source) read(ctx context.Context) (r *Report, items []ingestor.Item, err error) {
-	request, err := s.Build(s.Product, s.Options)
-	if err != nil {
-		return nil, nil, err
+// trial is a run of the source that writes nothing.
+type trial struct {
+	engine.Request
+	job   *contract.Job
+	items []ingestor.Item
+}
+
+// try finds the source's items, and hands them to some work.
+func (s Source) try(ctx context.Context, work func(trial) error) error {
+	format := ""
+	if s.table != nil {
+		format = table.Format
 	}
-	request.Inputs = []string{s.Location}
-	err = engine.Maintain(ctx, request, func(m *engine.Maintenance) error {
-		if items, err = m.Discover(); err != nil {
+	request, err := s.Build(format, s.Options)
+	if err != nil {
+		return err
+	}
+	return engine.Maintain(ctx, request, func(m *engine.Maintenance) error {
+		items, err := m.Discover()
+		if err != nil {
 			return err
 		}
+		return work(trial{request, m.Job, items})
+	})
+}
+
+func (s Source) read(ctx context.Context) (r *Report, items []ingestor.Item, err error) {
+	err = s.try(ctx, func(t trial) error {
+		items = t.items
 		first := items[0]
-		r = &Report{URI: shown(s.Location), Name: first.Name, Kind: "source", Format: s.Product, Items: len(items), Described: first.Name, Times: []*coverage.Coverage{}}
+		r = &Report{
+			URI: shown(s.Location), Name: first.Name, Kind: "source", Format: s.Product,
+			Items: len(items), Described: first.Name, Times: []*coverage.Coverage{},
+		}
 		for _, item := range items {
 			r.InputBytes += item.Size
 		}
-		if err := s.describeItem(m.Job.Context, r, request, first); err != nil {
+		if err := s.describeItem(t.job.Context, r, t.Request, first); err != nil {
 			return &ingestor.ItemError{Item: first, Err: err}
 		}
 		return nil
@@ -194,7 +154,7 @@ func (s Source) describeItem(ctx ingestor.Context, r *Report, request engine.Req
 		}
 		defer records.Release()
 		if names := rows.LeftOut(); len(names) > 0 {
-			r.note("These lie along other dimensions than the rows, and need a table with other row_dims: %s.",
+			r.note("These lie along other dimensions than the rows, and need a table with other --row-dims: %s.",
 				strings.Join(names, ", "))
 		}
 		return r.addRecords(records)
@@ -217,7 +177,8 @@ func (s Source) describeItem(ctx ingestor.Context, r *Report, request engine.Req
 		s.addTimes(r, data.Dataset)
 		r.note("It has no time axis, so the command takes its time from %s.", suggestion)
 	} else {
-		r.note("No time was found. One such file makes a cube; a series needs --time-from variable:NAME, attribute:NAME or filename:PATTERN.")
+		r.note("No time was found. One such file makes a cube; " +
+			"a series needs --time-from variable:NAME, attribute:NAME or filename:PATTERN.")
 	}
 	return nil
 }
@@ -236,7 +197,8 @@ func (s Source) addTimes(r *Report, dataset *ingestor.Dataset) {
 		if axis.Variable != nil {
 			name = axis.Variable.Name
 		}
-		if r.Times = append(r.Times, coverage.Of(group.PathOf(name), axis.Calendar, coverage.Distinct(axis.Times), nil)); axis.Given {
+		r.Times = append(r.Times, coverage.Of(group.PathOf(name), axis.Calendar, coverage.Distinct(axis.Times), nil))
+		if axis.Given {
 			return
 		}
 	}
@@ -262,18 +224,10 @@ func (r *Report) addRecords(records array.RecordReader) error {
 	return records.Err()
 }
 
-// tryOut plans the ingest of some items, and writes nothing.
-func (s Source) tryOut(ctx context.Context, items []ingestor.Item) error {
-	request, err := s.Build(s.Product, s.Options)
-	if err != nil {
-		return err
-	}
-	request.Inputs = []string{s.Location}
-	return engine.Maintain(ctx, request, func(m *engine.Maintenance) error {
-		if _, err := m.Discover(); err != nil {
-			return err
-		}
-		_, err := request.Template.Plan(m.Job, items)
+// tryOut plans the ingest of a few items.
+func (s Source) tryOut(ctx context.Context) error {
+	return s.try(ctx, func(t trial) error {
+		_, err := t.Template.Plan(t.job, Spread(t.items, triedItems))
 		return err
 	})
 }

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firecube/firecube/cmd/cli/internal/optionflag"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/ingestor/host"
 )
@@ -35,12 +35,11 @@ type spread struct {
 }
 
 func (s Source) describeSTAC(ctx context.Context) (*Report, error) {
-	s.Options = maps.Clone(s.Options)
 	notes, err := s.completeSTAC(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.Describe(ctx)
+	r, err := s.describeFirst(ctx)
 	if err == nil {
 		r.Notes = append(notes, r.Notes...)
 	}
@@ -49,34 +48,29 @@ func (s Source) describeSTAC(ctx context.Context) (*Report, error) {
 
 // completeSTAC adds the options without which a catalogue's items would not make one cube, and says why.
 func (s Source) completeSTAC(ctx context.Context) (notes []string, _ error) {
-	trial := maps.Clone(s.Options)
-	if trial[maxItems] == nil {
-		trial[maxItems] = sampledScenes
-	}
-	request, err := s.Build(s.Product, trial)
-	if err != nil {
-		return nil, err
+	sample := s
+	sample.Options = maps.Clone(s.Options)
+	if sample.Options[maxItems] == nil {
+		sample.Options[maxItems] = sampledScenes
 	}
 	set := func(key string, value any, reason string) {
 		if s.Options[key] == nil {
-			s.Options[key], notes = value, append(notes, fmt.Sprintf("%s, so the command has %s.", reason, key))
+			s.Options[key] = value
+			notes = append(notes, fmt.Sprintf("%s, so the command has --%s.", reason, optionflag.Name(key)))
 		}
 	}
 	found := spread{systems: map[string]int{}, places: map[string]bool{}, times: map[string]bool{}}
-	err = engine.Maintain(ctx, request, func(m *engine.Maintenance) error {
-		items, err := m.Discover()
-		if err != nil {
-			return err
-		}
+	err := sample.try(ctx, func(t trial) error {
+		items := t.items
 		if len(items) == sampledScenes {
-			set(maxItems, sampledScenes, "There may be far more items, which bbox and time_range can choose among")
+			set(maxItems, sampledScenes, "There may be far more items, which --bbox and --time-range can choose among")
 		}
 		if first := collectionOf(items[0]); first != "" && s.Options["collections"] == nil {
 			set("collections", first, "A cube holds one kind of data")
 			items = slices.DeleteFunc(items, func(item ingestor.Item) bool { return collectionOf(item) != first })
 		}
 		for _, item := range items {
-			found.add(m.Job.Context, request.Product, item)
+			found.add(t.job.Context, t.Product, item)
 		}
 		return nil
 	})

@@ -70,7 +70,8 @@ func (s *rows) add(columns []arrow.Array) {
 	}
 	if s.lon >= 0 && s.lat >= 0 {
 		var places [][2]float64
-		eachPlace(columns[s.lon], columns[s.lat], func(lon, lat float64) { places = append(places, [2]float64{lon, lat}) })
+		keep := func(lon, lat float64) { places = append(places, [2]float64{lon, lat}) }
+		eachPlace(columns[s.lon], columns[s.lat], keep)
 		s.Places = append(s.Places, Spread(places, drawnPlaces)...)
 	}
 }
@@ -99,7 +100,8 @@ func (s *rows) summarize() *coverage.Coverage {
 	for _, column := range s.Columns {
 		column.summarize()
 	}
-	if s.times = coverage.Distinct(s.times); s.time < 0 {
+	s.times = coverage.Distinct(s.times)
+	if s.time < 0 {
 		return nil
 	}
 	return coverage.Of(s.fields[s.time].Name, cf.ProlepticGregorian, s.times, nil)
@@ -139,15 +141,19 @@ func (r *Report) measureTable(ctx context.Context) error {
 		r.note("The summaries are incomplete: %v", err)
 	}
 	whole := r.SampledRows == r.Rows
-	r.add(Size{Bytes: int64(float64(s.bytes) * float64(r.Rows) / float64(max(r.SampledRows, 1))), StoredBytes: r.table.Bytes})
+	decoded := float64(s.bytes) * float64(r.Rows) / float64(max(r.SampledRows, 1))
+	r.add(Size{Bytes: int64(decoded), StoredBytes: r.table.Bytes})
 	if !whole && s.time >= 0 && r.scannable() {
 		s.times = nil
-		whole = r.scan(ctx, []int{s.time}, scannedParts, scannedRows, func(columns []arrow.Array) { s.addTimes(columns[0]) }) == nil
+		addTimes := func(columns []arrow.Array) { s.addTimes(columns[0]) }
+		whole = r.scan(ctx, []int{s.time}, scannedParts, scannedRows, addTimes) == nil
 	}
-	if covered := s.summarize(); len(r.Times) > 0 {
-		if r.Times[0] = covered; !whole {
-			r.Times[0] = r.partTimes(s.times)
+	covered := s.summarize()
+	if len(r.Times) > 0 {
+		if !whole {
+			covered = r.partTimes(s.times)
 		}
+		r.Times[0] = covered
 	}
 	return ctx.Err()
 }
@@ -157,18 +163,23 @@ func (r *Report) scannable() bool { return r.Rows <= scannedRows && r.Parts <= s
 // TableBox holds all of a table's places. It is empty if there are none, or too many to read.
 func (r *Report) TableBox(ctx context.Context) (box grid.Box, err error) {
 	if s := r.rows; s.lon >= 0 && s.lat >= 0 && r.scannable() {
-		err = r.scan(ctx, []int{s.lon, s.lat}, scannedParts, scannedRows, func(columns []arrow.Array) { eachPlace(columns[0], columns[1], box.Add) })
+		addPlaces := func(columns []arrow.Array) { eachPlace(columns[0], columns[1], box.Add) }
+		err = r.scan(ctx, []int{s.lon, s.lat}, scannedParts, scannedRows, addPlaces)
 	}
 	return box, err
 }
 
+// visitor is given some columns of one row group.
+type visitor func([]arrow.Array)
+
 // scan visits some columns of row groups from all over the table, one at a time, until about maxRows are read.
-func (r *Report) scan(ctx context.Context, columns []int, maxParts int, maxRows int64, visit func([]arrow.Array)) error {
+func (r *Report) scan(ctx context.Context, columns []int, maxParts int, maxRows int64, visit visitor) error {
 	// A row group is the least that can be read of a part.
 	const usualGroup = 1 << 17
 	parts := r.table.Parts
 	if r.Rows > maxRows {
-		maxParts = min(maxParts, int(max(maxRows/min(r.Rows/int64(len(parts))+1, usualGroup), 2)))
+		leastRead := min(r.Rows/int64(len(parts))+1, usualGroup)
+		maxParts = min(maxParts, int(max(maxRows/leastRead, 2)))
 	}
 	parts = Spread(parts, maxParts)
 	var sampled int64
@@ -186,7 +197,8 @@ func (r *Report) scan(ctx context.Context, columns []int, maxParts int, maxRows 
 				visit(columns)
 			})
 			if err != nil {
-				return fmt.Errorf("%s: %w; unless a run was rewriting it, `firecube parquet validate` says more", p.Key, err)
+				return fmt.Errorf("%s: %w; unless a run was rewriting it, `firecube parquet validate` says more",
+					p.Key, err)
 			}
 			return nil
 		})
@@ -194,7 +206,7 @@ func (r *Report) scan(ctx context.Context, columns []int, maxParts int, maxRows 
 	return group.Wait()
 }
 
-func (r *Report) scanPart(ctx context.Context, p table.Part, columns []int, share float64, visit func([]arrow.Array)) error {
+func (r *Report) scanPart(ctx context.Context, p table.Part, columns []int, share float64, visit visitor) error {
 	object, err := r.store.Open(ctx, p.Key)
 	if err != nil {
 		return err

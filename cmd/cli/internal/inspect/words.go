@@ -94,7 +94,9 @@ func (r *Report) Contents() Listing {
 	if r.Columns != nil {
 		return r.columnListing()
 	}
-	l := Listing{Header: []string{"Variable", "Type", "Dimensions", "Shape", "Chunks", "Stored", "Ratio", "Units", "Description"}}
+	l := Listing{Header: []string{
+		"Variable", "Type", "Dimensions", "Shape", "Chunks", "Stored", "Ratio", "Units", "Description",
+	}}
 	for _, v := range r.Variables {
 		chunks, description := spellShape(v.Chunks), v.Description
 		if v.Shards != nil {
@@ -103,12 +105,16 @@ func (r *Report) Contents() Listing {
 		if v.Unsupported != "" {
 			description = "cannot be read: " + v.Unsupported
 		}
-		l.Rows = append(l.Rows, []string{v.Name, string(v.Type), strings.Join(v.Dims, ", "), spellShape(v.Shape), chunks, v.stored(), v.ratio(), v.Units, description})
+		l.Rows = append(l.Rows, []string{
+			v.Name, string(v.Type), strings.Join(v.Dims, ", "), spellShape(v.Shape), chunks,
+			v.stored(), v.ratio(), v.Units, description,
+		})
 	}
-	if r.Kind == "source" {
-		l.Header = slices.Delete(l.Header, 5, 7)
+	if r.Kind == "source" { // Nothing of it is stored yet.
+		from, to := slices.Index(l.Header, "Stored"), slices.Index(l.Header, "Units")
+		l.Header = slices.Delete(l.Header, from, to)
 		for i, row := range l.Rows {
-			l.Rows[i] = slices.Delete(row, 5, 7)
+			l.Rows[i] = slices.Delete(row, from, to)
 		}
 	}
 	return l
@@ -160,7 +166,10 @@ func (r *Report) RunListing(n int) Listing {
 			times += " to " + run.TimeMax
 		}
 		took := time.Duration(run.Seconds * float64(time.Second)).Round(10 * time.Millisecond)
-		l.Rows = append(l.Rows, []string{run.Started.Format(time.DateTime), run.Plugin, run.Status, took.String(), strconv.Itoa(run.Items), times, run.Reason})
+		l.Rows = append(l.Rows, []string{
+			run.Started.Format(time.DateTime), run.Plugin, run.Status, took.String(), strconv.Itoa(run.Items),
+			times, run.Reason,
+		})
 	}
 	return l
 }
