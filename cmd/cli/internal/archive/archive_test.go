@@ -173,7 +173,7 @@ func TestInterruptedRestoreIsNoProductAndCanBeRepeated(t *testing.T) {
 			_, _ = Restore(t.Context(), file, faulty.Wrap(target, plan))
 			found := objectsOf(t, target)
 			if found[chunkmanager.FirstEntryKey] == "" {
-				opens := found["zarr.json"] != "" || found[stumblingBlock] == "" && found["part-1.parquet"]+found["part-2.parquet"] != ""
+				opens := found["zarr.json"] != "" || found[barrier] == "" && found["part-1.parquet"]+found["part-2.parquet"] != ""
 				if maps.DeleteFunc(found, func(key, _ string) bool { return objects[key] == "" }); opens && !maps.Equal(found, objects) {
 					t.Fatalf("%v: readers can open %v", plan, found)
 				}

@@ -94,10 +94,13 @@ func openZip(object storage.Object) (*zip.Reader, error) {
 	room := uint64(max(leastExpanded, expansion*object.Size()))
 	for _, entry := range reader.File {
 		if entry.UncompressedSize64 > room {
-			return nil, fmt.Errorf("it expands to more than 1 GiB and %d times its size; if it is sound, unpack it with unzip", expansion)
+			return nil, fmt.Errorf("it expands to more than 1 GiB and %d times its size; "+
+				"if it is sound, unpack it with unzip", expansion)
 		}
-		if room -= entry.UncompressedSize64; len(entry.Name) > longestKey {
-			return nil, fmt.Errorf("the name of its entry %.60q is longer than %d bytes; nothing was restored", entry.Name, longestKey)
+		room -= entry.UncompressedSize64
+		if len(entry.Name) > longestKey {
+			return nil, fmt.Errorf("the name of its entry %.60q is longer than %d bytes; nothing was restored",
+				entry.Name, longestKey)
 		}
 	}
 	return reader, nil
@@ -117,13 +120,16 @@ func readContents(object storage.Object) (*contents, error) {
 		case c.keys[key]:
 			return nil, fmt.Errorf("it has two entries named %q; nothing was restored", key)
 		default:
-			c.keys[key], c.stages[stageOf(key)] = true, append(c.stages[stageOf(key)], entry)
-			c.Objects, c.Bytes = c.Objects+1, c.Bytes+int64(entry.UncompressedSize64)
+			c.keys[key] = true
+			c.stages[stageOf(key)] = append(c.stages[stageOf(key)], entry)
+			c.Objects++
+			c.Bytes += int64(entry.UncompressedSize64)
 			fmt.Fprintln(digest, key, entry.CRC32)
 		}
 	}
 	if !c.keys[chunkmanager.FirstEntryKey] {
-		return nil, errors.New("it holds no product's log, so `archive create` did not make it; `firecube inspect` says how to ingest other zip files")
+		return nil, errors.New("it holds no product's log, so `archive create` did not make it; " +
+			"`firecube inspect` says how to ingest other zip files")
 	}
 	c.digest = fmt.Sprintf("%016x", digest.Sum64())
 	return c, nil

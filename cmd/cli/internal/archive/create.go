@@ -98,7 +98,8 @@ func (s Source) awaitRest(ctx context.Context) error {
 			return err
 		}
 		if time.Since(start) >= s.Wait {
-			return fmt.Errorf("run %s is still writing the product after %s; try again once it has ended, or with a longer --wait", busy.Holder.ID, s.Wait)
+			return fmt.Errorf("run %s is still writing the product after %s; "+
+				"try again once it has ended, or with a longer --wait", busy.Holder.ID, s.Wait)
 		}
 		if !told {
 			s.Logger.Info("waiting for a run to end", "run_id", busy.Holder.ID)
@@ -116,7 +117,8 @@ func (s Source) underClaim(ctx context.Context, packed *pack, copying bool) erro
 	m, claim := s.Manager, chunkmanager.Claim{Plugin: "archive", Format: s.Manager.State().Format}
 	run, err := m.Begin(ctx, chunkmanager.NewRunID(claim.Plugin), claim, s.Publisher, true)
 	if err != nil {
-		return fmt.Errorf("another run has died or keeps changing the product, so archiving it needs leave to write there: %w", err)
+		return fmt.Errorf("another run has died or keeps changing the product, "+
+			"so archiving it needs leave to write there: %w", err)
 	}
 	if !copying {
 		return run.End(ctx, nil)

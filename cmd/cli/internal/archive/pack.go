@@ -53,7 +53,8 @@ func newPack(folder string) (*pack, error) {
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(filepath.Join(folder, ".firecube-partial-"+rand.Text()), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	name := filepath.Join(folder, ".firecube-partial-"+rand.Text())
+	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +112,8 @@ func (p *pack) updateListed(ctx context.Context, store storage.Store) error {
 			newest = info.ModTime
 		}
 		// The time counts beside an ETag too: a rollback brings back the listed bytes, but not the copied ones.
-		if old, known := p.current[info.Key]; known && !old.recent && old.Same(info) && old.ModTime.Equal(info.ModTime) {
+		old, known := p.current[info.Key]
+		if known && !old.recent && old.Same(info) && old.ModTime.Equal(info.ModTime) {
 			kept[info.Key] = old
 		} else {
 			changed = append(changed, version{Info: info})

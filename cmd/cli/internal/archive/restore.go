@@ -17,9 +17,9 @@ import (
 	"github.com/firecube/firecube/storage/drivers"
 )
 
-// stumblingBlock is no Parquet file, so readers fail on a partly restored table
+// barrier is no Parquet file, so clients fail on a partly restored table
 // instead of returning some of its rows. A cube needs none: its metadata comes last.
-const stumblingBlock = "0-RESTORE-IS-UNFINISHED.parquet"
+const barrier = "0-RESTORE-IS-UNFINISHED.parquet"
 
 // marker is what chunkmanager.RestoringKey holds.
 type marker struct {
@@ -82,7 +82,7 @@ func (c *contents) checkEmpty(ctx context.Context, target storage.Store, again b
 		if err != nil {
 			return err
 		}
-		ours := c.keys[object.Key] || object.Key == chunkmanager.RestoringKey || object.Key == stumblingBlock
+		ours := c.keys[object.Key] || object.Key == chunkmanager.RestoringKey || object.Key == barrier
 		if !again || !ours || object.Key == chunkmanager.FirstEntryKey {
 			return refuse(object.Key)
 		}
@@ -108,13 +108,14 @@ func (c *contents) unpack(ctx context.Context, target storage.Store, run string)
 	defer writer.Close()
 	isTable := len(c.stages[rootMetadata]) == 0
 	if isTable {
-		if err := target.Put(ctx, stumblingBlock, []byte("Run `firecube archive restore` again to finish this table.\n")); err != nil {
+		const text = "Run `firecube archive restore` again to finish this table.\n"
+		if err := target.Put(ctx, barrier, []byte(text)); err != nil {
 			return err
 		}
 	}
 	for current, entries := range c.stages {
 		if isTable && stage(current) == firstEntry {
-			if err := target.Delete(ctx, stumblingBlock); err != nil {
+			if err := target.Delete(ctx, barrier); err != nil {
 				return err
 			}
 		}
@@ -137,7 +138,8 @@ func unpackAll(ctx context.Context, writer storage.Writer, entries []*zip.File) 
 			content, err := entry.Open()
 			if err == nil {
 				defer content.Close()
-				err = stream(ctx, writer, entry.Name, bufio.NewReaderSize(content, int(min(entry.UncompressedSize64+1, smallObject))))
+				buffer := int(min(entry.UncompressedSize64+1, smallObject))
+				err = stream(ctx, writer, entry.Name, bufio.NewReaderSize(content, buffer))
 			}
 			if err != nil {
 				return fmt.Errorf("restoring %q: %w", entry.Name, err)

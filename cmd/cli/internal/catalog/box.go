@@ -94,7 +94,8 @@ func addPlaces(box *grid.Box, lon, lat *ingestor.Variable) error {
 // withEdges adds the outer edges of the first and last cells to their centres.
 func withEdges(centres []float64) []float64 {
 	if last := len(centres) - 1; last > 0 {
-		return slices.Concat([]float64{1.5*centres[0] - centres[1]/2}, centres, []float64{1.5*centres[last] - centres[last-1]/2})
+		before, after := 1.5*centres[0]-centres[1]/2, 1.5*centres[last]-centres[last-1]/2
+		return slices.Concat([]float64{before}, centres, []float64{after})
 	}
 	return centres
 }

@@ -20,14 +20,14 @@ type object = map[string]any
 // Entry is what a catalogue says beyond the product itself.
 type Entry struct {
 	ID string
-	// URL is where readers find the product, and StorageOptions is what fsspec needs to get there, never a credential.
+	// URL is where clients find the product. StorageOptions is what fsspec needs to get there, never a credential.
 	URL            string
 	StorageOptions map[string]any
 	// Repository is set for an Icechunk cube.
 	Repository *Repository
 }
 
-// StorageOptions tells s3fs of the service. The keys are left for each reader to bring.
+// StorageOptions tells s3fs of the service. The keys are left for each client to bring.
 func StorageOptions(config drivers.Config) map[string]any {
 	options := object{}
 	if endpoint := config.Endpoint; endpoint != "" {
@@ -80,10 +80,12 @@ func dataGroups(report *inspect.Report) (paths []string) {
 
 func description(report *inspect.Report) string {
 	attrs := report.Attrs
-	return cmp.Or(attrs["summary"], attrs["description"], attrs["title"], fmt.Sprintf("The %s %s", report.Kind, report.Name))
+	plain := fmt.Sprintf("The %s %s", report.Kind, report.Name)
+	return cmp.Or(attrs["summary"], attrs["description"], attrs["title"], plain)
 }
 
-// Intake returns a catalogue of version 2, which needs no Intake plugin, with an entry for a table or for each group of a cube.
+// Intake returns a catalogue of version 2, which needs no Intake plugin.
+// It has one entry for a table, or one for each group of a cube.
 func Intake(report *inspect.Report, entry Entry) ([]byte, error) {
 	datatype, reader, output := "Zarr", "XArrayDatasetReader", "xarray:Dataset"
 	if report.Kind == "table" {
@@ -111,10 +113,13 @@ func Intake(report *inspect.Report, entry Entry) ([]byte, error) {
 		// Entries refer to data by a key that no user's text is part of.
 		name, key := path.Join(entry.ID, group), fmt.Sprintf("firecube-data-%d", i)
 		aliases[name] = name
-		data[key] = object{"datatype": "intake.readers.datatypes:" + datatype, "kwargs": arguments, "metadata": object{}, "user_parameters": object{}}
+		data[key] = object{
+			"datatype": "intake.readers.datatypes:" + datatype, "kwargs": arguments,
+			"metadata": object{}, "user_parameters": object{},
+		}
 		entries[name] = object{
-			"reader": "intake.readers.readers:" + reader, "kwargs": object{"data": "{data(" + key + ")}"}, "output_instance": output,
-			"metadata": metadata(report, group), "user_parameters": object{},
+			"reader": "intake.readers.readers:" + reader, "kwargs": object{"data": "{data(" + key + ")}"},
+			"output_instance": output, "metadata": metadata(report, group), "user_parameters": object{},
 		}
 	}
 	return yaml.Marshal(object{

@@ -54,7 +54,8 @@ func STAC(ctx context.Context, report *inspect.Report, entry Entry, license stri
 func describeTable(collection object, report *inspect.Report, entry Entry) {
 	columns := []object{}
 	for _, column := range report.Columns {
-		columns = append(columns, withText(object{"name": column.Name, "type": column.Type}, column.Description, column.Units))
+		described := object{"name": column.Name, "type": column.Type}
+		columns = append(columns, withText(described, column.Description, column.Units))
 	}
 	asset := object{"href": entry.URL, "type": "application/vnd.apache.parquet", "roles": []string{"data"}}
 	if report.Format == table.DeltaFormat {
@@ -81,7 +82,8 @@ func describeCube(collection object, report *inspect.Report, entry Entry) error 
 		names := []string{}
 		for d, dim := range v.Dims {
 			name := v.Group.PathOf(dim)
-			if names = append(names, name); dimensions[name] == nil {
+			names = append(names, name)
+			if dimensions[name] == nil {
 				described, err := describeDimension(report, v, d)
 				if err != nil {
 					return err
@@ -98,7 +100,10 @@ func describeCube(collection object, report *inspect.Report, entry Entry) error 
 	maps.DeleteFunc(variables, func(name string, _ any) bool { return dimensions[name] != nil })
 	for _, group := range dataGroups(report) {
 		arguments := object{"engine": "zarr"}
-		asset := object{"href": entry.URL, "type": "application/vnd+zarr", "roles": []string{"data"}, "xarray:open_kwargs": arguments}
+		asset := object{
+			"href": entry.URL, "type": "application/vnd+zarr", "roles": []string{"data"},
+			"xarray:open_kwargs": arguments,
+		}
 		if group != "" {
 			arguments["group"] = group
 		}
@@ -110,7 +115,10 @@ func describeCube(collection object, report *inspect.Report, entry Entry) error 
 		}
 		assets[path.Join("data", group)] = asset
 	}
-	maps.Copy(collection, object{"stac_extensions": []string{datacubeExtension}, "assets": assets, "cube:dimensions": dimensions, "cube:variables": variables})
+	maps.Copy(collection, object{
+		"stac_extensions": []string{datacubeExtension}, "assets": assets,
+		"cube:dimensions": dimensions, "cube:variables": variables,
+	})
 	return nil
 }
 
@@ -118,7 +126,8 @@ func describeDimension(report *inspect.Report, v *inspect.Variable, d int) (obje
 	if timeDim, _ := report.TimeAxis(v); timeDim == d {
 		return temporal(report.CoverageOf(v)), nil
 	}
-	c, numbered := v.Group.Coordinate(v.Source, d), object{"type": "index", "extent": []int{0, max(v.Shape[d]-1, 0)}}
+	c := v.Group.Coordinate(v.Source, d)
+	numbered := object{"type": "index", "extent": []int{0, max(v.Shape[d]-1, 0)}}
 	if c == nil || v.Shape[d] == 0 || v.Shape[d] > maxValues {
 		return numbered, nil
 	}
@@ -145,7 +154,8 @@ func describeDimension(report *inspect.Report, v *inspect.Variable, d int) (obje
 		described["type"], described["axis"] = "spatial", "z"
 	// A spatial dimension that names no system would pass for degrees.
 	case kind == geo.Longitude || kind == geo.Latitude || kind != geo.Other && system != nil:
-		if described["type"], described["axis"] = "spatial", "y"; kind.Eastward() {
+		described["type"], described["axis"] = "spatial", "y"
+		if kind.Eastward() {
 			described["axis"] = "x"
 		}
 		if kind == geo.X || kind == geo.Y {
@@ -171,7 +181,9 @@ func interval(all ...*coverage.Coverage) []any {
 	var first, last string
 	for _, c := range all {
 		if c.Start != "" {
-			first, last = min(cmp.Or(first, "~"), gregorian(c.Calendar, c.First, false)), max(last, gregorian(c.Calendar, c.Last, true))
+			start := gregorian(c.Calendar, c.First, false)
+			first = min(cmp.Or(first, start), start)
+			last = max(last, gregorian(c.Calendar, c.Last, true))
 		}
 	}
 	ends := []any{nil, nil}
@@ -190,7 +202,8 @@ func gregorian(calendar cf.Calendar, t cf.Time, roundUp bool) string {
 	}
 	d := calendar.Date(t)
 	lastDay := time.Date(d.Year, time.Month(d.Month)+1, 0, 0, 0, 0, 0, time.UTC).Day()
-	return time.Date(d.Year, time.Month(d.Month), min(d.Day, lastDay), d.Hour, d.Minute, d.Second, 0, time.UTC).Format(time.RFC3339)
+	moment := time.Date(d.Year, time.Month(d.Month), min(d.Day, lastDay), d.Hour, d.Minute, d.Second, 0, time.UTC)
+	return moment.Format(time.RFC3339)
 }
 
 func withText(described object, description, unit string) object {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/firecube/firecube/ingestor/cf"
 )
@@ -63,7 +62,8 @@ func Of(name string, calendar cf.Calendar, times []cf.Time, held func(i int) boo
 			c.Vacant++
 			continue
 		}
-		if c.Count++; previous < 0 {
+		c.Count++
+		if previous < 0 {
 			c.First = t
 		} else {
 			c.noteGap(times[previous], t, i-previous-1)
@@ -111,7 +111,10 @@ func (c *Coverage) noteGap(from, to cf.Time, vacant int) {
 		missing = max(missing, int(math.Round(r.distance(from, to)/r.stepAfter(from)))-1)
 	}
 	if missing > 0 || r.longest > 0 && Seconds(from, to) > r.longest {
-		c.Gaps = append(c.Gaps, Gap{c.Calendar.Format(from), c.Calendar.Format(to), missing, Seconds(from, to), from, to})
+		c.Gaps = append(c.Gaps, Gap{
+			After: c.Calendar.Format(from), Before: c.Calendar.Format(to),
+			Missing: missing, Seconds: Seconds(from, to), From: from, To: to,
+		})
 	}
 }
 
@@ -134,10 +137,14 @@ func (c *Coverage) Rhythm() string {
 	case r.stretches != nil:
 		latest := Coverage{rhythm: rhythm{monthly: r.monthly, step: r.step}}
 		return "lately " + latest.Rhythm()
+	case r.monthly && r.step == 1:
+		return "monthly"
+	case r.monthly && r.step == 12:
+		return "yearly"
 	case r.monthly && math.Mod(r.step, 12) == 0:
-		return strings.Replace(fmt.Sprintf("every %g years", r.step/12), "every 1 years", "yearly", 1)
+		return fmt.Sprintf("every %g years", r.step/12)
 	case r.monthly:
-		return strings.Replace(fmt.Sprintf("every %g months", r.step), "every 1 months", "monthly", 1)
+		return fmt.Sprintf("every %g months", r.step)
 	default:
 		return "every " + spell(r.step)
 	}

@@ -61,12 +61,14 @@ func rhythmOf(calendar cf.Calendar, times []cf.Time) rhythm {
 	return r
 }
 
-// fits reports whether a step explains the spacings. Scattered ones fit a short step by chance, so many must be of one step.
+// fits reports whether a step explains the spacings. Scattered ones fit a short step by chance,
+// so a third of them must be a single step long.
 func fits(spacings []float64, step float64) bool {
 	fitting, single := 0, 0
 	for _, spacing := range spacings {
 		if n := math.Round(spacing / step); n >= 1 && math.Abs(spacing/step-n) <= jitter {
-			if fitting++; n == 1 {
+			fitting++
+			if n == 1 {
 				single++
 			}
 		}
@@ -74,7 +76,7 @@ func fits(spacings []float64, step float64) bool {
 	return float64(fitting) >= regularShare*float64(len(spacings)) && single*3 >= len(spacings)
 }
 
-// isMonthly reports whether all times are at about the same place in different months: the start, the middle or the end.
+// isMonthly reports whether all times are in different months, and on about the same day of each.
 func isMonthly(calendar cf.Calendar, times []cf.Time) bool {
 	earliest, latest := 31, 1
 	for i, t := range times {

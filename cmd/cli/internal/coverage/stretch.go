@@ -26,7 +26,8 @@ func stretchesOf(times []cf.Time, spacings []float64) (stretches []stretch) {
 		}
 		if to-from >= steadySpacings {
 			steady += to - from
-			stretches = append(stretches, stretch{times[from], times[to], slices.Sorted(slices.Values(spacings[from:to]))[(to-from)/2]})
+			median := slices.Sorted(slices.Values(spacings[from:to]))[(to-from)/2]
+			stretches = append(stretches, stretch{times[from], times[to], median})
 		}
 	}
 	changes := slices.ContainsFunc(stretches, func(s stretch) bool { return !alike(s.step, stretches[0].step) })
@@ -43,7 +44,8 @@ func (r rhythm) stepAfter(t cf.Time) float64 {
 	if r.stretches == nil {
 		return r.step
 	}
-	next, _ := slices.BinarySearchFunc(r.stretches, t, func(s stretch, t cf.Time) int { return cmp.Or(s.last.Compare(t), -1) })
+	endsAfter := func(s stretch, t cf.Time) int { return cmp.Or(s.last.Compare(t), -1) }
+	next, _ := slices.BinarySearchFunc(r.stretches, t, endsAfter)
 	before, after := r.stretches[max(next-1, 0)], r.stretches[min(next, len(r.stretches)-1)]
 	if after.first.Compare(t) <= 0 {
 		return after.step

@@ -6,7 +6,7 @@ import "math"
 // minSplit is the narrowest stretch of longitudes with no place that a box leaves out to cross the antimeridian.
 const minSplit = 60
 
-// hair is less of a degree than is ever printed.
+// hair is a fraction of a degree that is too small to be printed.
 const hair = 1e-9
 
 // Box gathers places into the smallest box of longitudes and latitudes that holds them. Its zero value is empty.
@@ -34,7 +34,8 @@ func IsPlace(lon, lat float64) bool { return math.Abs(lon) <= 720 && math.Abs(la
 // Wrap returns the longitude from west up to west+360 that is the same as lon.
 func Wrap(lon, west float64) float64 { return lon - 360*math.Floor((lon-west)/360) }
 
-// Unwrap makes a coordinate's longitudes run on across a seam or, if they go round the globe, centres them on Greenwich.
+// Unwrap makes a coordinate's longitudes run on across a seam.
+// If they go round the globe, it centres them on Greenwich instead.
 func Unwrap(lons []float64) (global bool) {
 	for i := 1; i < len(lons); i++ {
 		lons[i] = Wrap(lons[i], lons[i-1]-180)

@@ -53,7 +53,9 @@ func (j Job) Kubernetes(out io.Writer, image string, volumes []Volume) error {
 			"apiVersion": "batch/v1", "kind": "Job",
 			"metadata": object{"name": resourceName(j.Name+"-"+group) + suffix},
 			"spec": object{
-				"completionMode": "Indexed", "completions": completions[group], "parallelism": min(completions[group], parallelPods),
+				"completionMode":          "Indexed",
+				"completions":             completions[group],
+				"parallelism":             min(completions[group], parallelPods),
 				"backoffLimitPerIndex":    attempts - 1,
 				"ttlSecondsAfterFinished": keptSeconds,
 				"template":                object{"spec": j.pod(group, image, volumes)},
@@ -82,7 +84,8 @@ func (j Job) pod(group, image string, volumes []Volume) object {
 		env = append(env, object{"name": name, "value": literal(j.Env[name])})
 	}
 	for _, name := range j.secrets() { // unlike envFrom, these keep a pod from starting without them
-		env = append(env, object{"name": name, "valueFrom": object{"secretKeyRef": object{"name": secretName, "key": name}}})
+		from := object{"secretKeyRef": object{"name": secretName, "key": name}}
+		env = append(env, object{"name": name, "valueFrom": from})
 	}
 	claims, mounts := []object{}, []object{}
 	for i, volume := range volumes {
@@ -91,7 +94,8 @@ func (j Job) pod(group, image string, volumes []Volume) object {
 		mounts = append(mounts, object{"name": name, "mountPath": volume.Path})
 	}
 	pod := object{"restartPolicy": "Never", "volumes": claims, "containers": []object{{
-		"name": "firecube", "image": image, "command": []string{"firecube"}, "args": args, "env": env, "volumeMounts": mounts,
+		"name": "firecube", "image": image, "command": []string{"firecube"}, "args": args,
+		"env": env, "volumeMounts": mounts,
 		"envFrom": []object{{"secretRef": object{"name": secretName, "optional": true}}},
 	}}}
 	if j.Owner != nil {
@@ -105,7 +109,9 @@ func (j Job) pod(group, image string, volumes []Volume) object {
 // resourceName makes a DNS label, with room for a suffix and a pod's index. The checksum keeps
 // apart names that differ only in what a label cannot hold.
 func resourceName(name string) string {
-	words := strings.FieldsFunc("firecube-"+strings.ToLower(name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-	label := strings.Join(words, "-")
-	return fmt.Sprintf("%s-%04x", strings.TrimRight(label[:min(len(label), 44)], "-"), uint16(crc32.ChecksumIEEE([]byte(name))))
+	const longest = 44
+	isForbidden := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }
+	label := strings.Join(strings.FieldsFunc("firecube-"+strings.ToLower(name), isForbidden), "-")
+	label = strings.TrimRight(label[:min(len(label), longest)], "-")
+	return fmt.Sprintf("%s-%04x", label, uint16(crc32.ChecksumIEEE([]byte(name))))
 }

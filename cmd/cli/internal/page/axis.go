@@ -43,7 +43,9 @@ func (p *plane) axis(d int) (*axis, error) {
 	}
 	positions, err := grid.Pick(coordinate, a.indexes)
 	// Beside longitudes and latitudes, an x or y with no unit only numbers the cells.
-	if numbers := kind >= geo.X && p.lat != nil && len(p.lat.Dims) > 1 && slices.Contains([]string{"", "1"}, coordinate.Attrs.Text("units")); err != nil || numbers {
+	hasPositions := p.lat != nil && len(p.lat.Dims) > 1
+	hasNoUnit := slices.Contains([]string{"", "1"}, coordinate.Attrs.Text("units"))
+	if err != nil || kind >= geo.X && hasPositions && hasNoUnit {
 		return a, err
 	}
 	if kind == geo.Longitude {
@@ -57,7 +59,10 @@ func (p *plane) axis(d int) (*axis, error) {
 	if !(high > low) || math.IsInf(high-low, 0) {
 		return p.indexAxis(d, false), nil
 	}
-	a.positions, a.ruler = positions, ruler{Name: coordinate.Name, units: coordinate.Attrs.Text("units"), kind: kind, low: low, high: high, measured: true}
+	a.positions = positions
+	a.ruler = ruler{
+		Name: coordinate.Name, units: coordinate.Attrs.Text("units"), kind: kind, low: low, high: high, measured: true,
+	}
 	return a, nil
 }
 

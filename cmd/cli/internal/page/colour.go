@@ -24,8 +24,12 @@ const (
 
 // Both ramps change steadily in lightness. Over a pale floor, more is darker.
 var (
-	rising    = []color.NRGBA{{48, 24, 92, 255}, {54, 84, 148, 255}, {32, 144, 146, 255}, {96, 198, 104, 255}, {250, 232, 64, 255}}
-	deepening = []color.NRGBA{{160, 216, 200, 255}, {60, 166, 196, 255}, {44, 92, 176, 255}, {112, 34, 140, 255}, {72, 4, 40, 255}}
+	rising = []color.NRGBA{
+		{48, 24, 92, 255}, {54, 84, 148, 255}, {32, 144, 146, 255}, {96, 198, 104, 255}, {250, 232, 64, 255},
+	}
+	deepening = []color.NRGBA{
+		{160, 216, 200, 255}, {60, 166, 196, 255}, {44, 92, 176, 255}, {112, 34, 140, 255}, {72, 4, 40, 255},
+	}
 )
 
 // scale turns values into colours.
@@ -57,7 +61,8 @@ func newScale(pictures [][]float64) (scale, bool) {
 			above = append(above, value)
 		}
 	})
-	if s.low, s.high = s.least, s.most; len(above) == 0 {
+	s.low, s.high = s.least, s.most
+	if len(above) == 0 {
 		return s, count > 0
 	}
 	floored := len(above) < count*7/10 && count >= 100
@@ -69,6 +74,7 @@ func newScale(pictures [][]float64) (scale, bool) {
 	} else if high > low && count >= 1000 {
 		s.low, s.high = low, high
 	}
+	// A field such as rain spans a wide range, and has most of its values near the low end.
 	s.logarithmic = s.low > 0 && s.high > 30*s.low && quantile(0.5) < s.high/6
 	if s.logarithmic {
 		s.low = max(s.low, s.high/1e4)
@@ -133,7 +139,8 @@ func paint(c colouring, values []float64, width int) template.URL {
 
 func encode(palette color.Palette, pixels []uint8, width int) template.URL {
 	var file bytes.Buffer
-	picture := &image.Paletted{Pix: pixels, Stride: width, Rect: image.Rect(0, 0, width, len(pixels)/width), Palette: palette}
+	bounds := image.Rect(0, 0, width, len(pixels)/width)
+	picture := &image.Paletted{Pix: pixels, Stride: width, Rect: bounds, Palette: palette}
 	_ = png.Encode(&file, picture) // memory does not fail
 	return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(file.Bytes()))
 }
@@ -153,7 +160,8 @@ func (s scale) legend() *legend {
 		bar[i] = uint8(firstShade + i)
 	}
 	l := &legend{Bar: encode(s.palette(), bar, shades), Range: spell(s.least) + " to " + spell(s.most)}
-	if l.Clipped = s.high < s.most || s.low > s.least && math.IsNaN(s.floor); !math.IsNaN(s.floor) {
+	l.Clipped = s.high < s.most || s.low > s.least && math.IsNaN(s.floor)
+	if !math.IsNaN(s.floor) {
 		l.Floor = spell(s.floor)
 	}
 	for _, value := range s.ticks() {
@@ -169,8 +177,9 @@ func (s scale) ticks() (values []float64) {
 	step := roundStep(s.high/7 - s.low/7)
 	for i := range 10 {
 		value := (math.Ceil(s.low/step) + float64(i)) * step
-		if s.logarithmic {
-			if value = math.Pow(10, math.Floor(math.Log10(s.low))+float64(i/2)) * float64(1+2*(i%2)); i%2 == 1 && s.high > 1000*s.low {
+		if s.logarithmic { // The ticks are 1, 3, 10, 30 and so on, without the threes over a wide range.
+			value = math.Pow(10, math.Floor(math.Log10(s.low))+float64(i/2)) * float64(1+2*(i%2))
+			if i%2 == 1 && s.high > 1000*s.low {
 				continue
 			}
 		}

@@ -42,7 +42,8 @@ func newFlagColours(v *ingestor.Variable, pictures [][]float64) (f flagColours, 
 		}
 	}
 	for i, value := range f.values {
-		label := strings.TrimSpace(fmt.Sprint(value, " ", strings.Join(meaningsOf(value, declared, masks, meanings), ", ")))
+		applying := strings.Join(meaningsOf(value, declared, masks, meanings), ", ")
+		label := strings.TrimSpace(fmt.Sprint(value, " ", applying))
 		f.Keys = append(f.Keys, flagKey{distinctColour(i), label})
 	}
 	return f, len(f.values) > 0

@@ -109,7 +109,7 @@ func crossing(corners [4]float64, value float64, column, row int) (s segment) {
 	return s
 }
 
-// labelPlace is near the middle of a meridian's visible part, and a quarter along a parallel's, so that they seldom meet.
+// labelPlace is near the middle of a meridian, and a quarter along a parallel, so that the labels seldom meet.
 func labelPlace(segments []segment, kind geo.Kind) [2]float64 {
 	if kind == geo.Longitude {
 		return segments[len(segments)*3/5][0]

@@ -80,7 +80,8 @@ func (f *figure) draw(report *inspect.Report, p *plane, among int) error {
 	budget := min(max(readBytes/among, 16<<20), readBytes/2)
 	// A whole picture is worth more than several steps.
 	if p.narrow(2 * budget) {
-		f.Notes = append(f.Notes, fmt.Sprintf("Only the middle %d by %d cells are drawn, since the whole would take too long to read.", p.window.Shape[p.x], p.window.Shape[p.y]))
+		const note = "Only the middle %d by %d cells are drawn, since the whole would take too long to read."
+		f.Notes = append(f.Notes, fmt.Sprintf(note, p.window.Shape[p.x], p.window.Shape[p.y]))
 	}
 	along, indexes := p.slider(report)
 	indexes = inspect.Spread(indexes, min(max(2*budget/p.cost(), 1), maxSteps))
@@ -92,7 +93,8 @@ func (f *figure) draw(report *inspect.Report, p *plane, among int) error {
 	if err != nil {
 		return err
 	}
-	if f.frame = r.frame; r.note != "" {
+	f.frame = r.frame
+	if r.note != "" {
 		f.Notes = append(f.Notes, r.note)
 	}
 	pictures := make([][]float64, len(indexes))
@@ -177,7 +179,8 @@ func (p *plane) label(d, index int) string {
 		return name + " " + text[0]
 	}
 	if raw := make([]byte, 8); geo.IsNumeric(c) && c.Data.Read(one, raw[:c.Type.Size()]) == nil {
-		raw, encoding, times, values := raw[:c.Type.Size()], cf.EncodingOf(c.Type, c.Attrs), make([]cf.Time, 1), make([]float64, 1)
+		raw, encoding := raw[:c.Type.Size()], cf.EncodingOf(c.Type, c.Attrs)
+		times, values := make([]cf.Time, 1), make([]float64, 1)
 		if units, err := cf.UnitsOf(c.Attrs); err == nil && units.Decode(times, raw, encoding) == nil {
 			return units.Calendar.Format(times[0])
 		}
@@ -191,7 +194,8 @@ func (p *plane) label(d, index int) string {
 func drawPlaces(report *inspect.Report) *figure {
 	f := &figure{Name: "Places", Units: "rows at a spot", frame: frameAround(report.Places, maxSide), Points: true}
 	f.Description = humanize.Comma(int64(len(report.Places))) + " rows drawn"
-	counts, radius := make([]float64, f.Width*f.Height), min(max(int(5-math.Log10(float64(len(report.Places)))), 1), 4)
+	counts := make([]float64, f.Width*f.Height)
+	radius := min(max(int(5-math.Log10(float64(len(report.Places)))), 1), 4) // More points make smaller dots.
 	for _, place := range report.Places {
 		f.stamp(place, radius, func(pixel int) { counts[pixel]++ })
 	}

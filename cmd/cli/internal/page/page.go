@@ -40,7 +40,8 @@ func Write(ctx context.Context, out io.Writer, report *inspect.Report) error {
 	for _, times := range report.Times {
 		timelines = append(timelines, timelineOf(times))
 	}
-	return page.Execute(out, map[string]any{"Report": report, "Timelines": timelines, "Figures": figures, "Undrawn": undrawn})
+	content := map[string]any{"Report": report, "Timelines": timelines, "Figures": figures, "Undrawn": undrawn}
+	return page.Execute(out, content)
 }
 
 type timeline struct {
@@ -57,10 +58,12 @@ type hole struct {
 }
 
 func timelineOf(c *coverage.Coverage) timeline {
-	t, step := timeline{Coverage: c, Summary: inspect.SpellCoverage(c), Listed: c.Longest(listedGaps)}, c.StepSeconds()
+	t := timeline{Coverage: c, Summary: inspect.SpellCoverage(c), Listed: c.Longest(listedGaps)}
 	// Each time stands for the step that begins with it.
+	step := c.StepSeconds()
+	length := coverage.Seconds(c.First, c.Last) + step
 	at := func(moment cf.Time, later float64) float64 {
-		return math.Round(10*timelineWidth*(coverage.Seconds(c.First, moment)+later)/(coverage.Seconds(c.First, c.Last)+step)) / 10
+		return math.Round(10*timelineWidth*(coverage.Seconds(c.First, moment)+later)/length) / 10
 	}
 	for _, gap := range c.Gaps {
 		from := at(gap.From, step)
@@ -68,7 +71,8 @@ func timelineOf(c *coverage.Coverage) timeline {
 		if last := len(t.Holes) - 1; last >= 0 && from < t.Holes[last].From+t.Holes[last].Width {
 			t.Holes[last].Width, t.Holes[last].Title = to-t.Holes[last].From, "Several gaps, until "+gap.Before
 		} else {
-			t.Holes = append(t.Holes, hole{from, to - from, fmt.Sprintf("Between %s and %s: %s", gap.After, gap.Before, gap.Extent())})
+			title := fmt.Sprintf("Between %s and %s: %s", gap.After, gap.Before, gap.Extent())
+			t.Holes = append(t.Holes, hole{from, to - from, title})
 		}
 	}
 	return t

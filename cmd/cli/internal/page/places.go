@@ -77,7 +77,9 @@ func (p *plane) scatter(side int) (*raster, error) {
 	}
 	r := &raster{frame: frameAround(places, side)}
 	r.offsets = slices.Repeat([]int{-1}, r.Width*r.Height)
-	radius, stride := min(int(math.Sqrt(float64(len(r.offsets))/float64(len(places)))/2+0.9), 4), ingestor.Strides(p.Shape, 1)[p.x]
+	spacing := math.Sqrt(float64(len(r.offsets)) / float64(len(places)))
+	radius, stride := min(int(spacing/2+0.9), 4), ingestor.Strides(p.Shape, 1)[p.x]
+	// The centres are drawn again last, so that no dot hides one.
 	for _, reach := range []int{radius, 0} {
 		for i, place := range places {
 			r.stamp(place, reach, func(pixel int) { r.offsets[pixel] = cells[i][0] * stride })
@@ -99,9 +101,10 @@ func frameAround(places [][2]float64, side int) frame {
 	margin := max(east-west, north-south, 0.5) / 25
 	wide := min(max(margin, (north-south-(east-west))/2), (360-(east-west))/2)
 	high := max(margin, ((east-west)/3-(north-south))/2)
+	bottom, top := max(south-high, -90), min(north+high, 90)
 	f := newFrame(
 		ruler{Name: "longitude", kind: geo.Longitude, low: west - wide, high: east + wide, measured: true},
-		ruler{Name: "latitude", kind: geo.Latitude, low: max(south-high, -90), high: min(north+high, 90), measured: true},
+		ruler{Name: "latitude", kind: geo.Latitude, low: bottom, high: top, measured: true},
 	)
 	f.fit(side, side, side)
 	return f

@@ -36,12 +36,14 @@ func planeOf(v *inspect.Variable, timeDim int) (*plane, bool) {
 	}
 	p := &plane{Variable: v, x: -1, y: -1, window: ingestor.Whole(slices.Clone(v.Shape))}
 	p.lon, p.lat = v.Group.LonLat(v.Source)
+	// long are the dimensions that could be drawn, and placed those of them that the positions lie along.
 	var long, placed []int
 	for d, dim := range v.Dims {
 		if d == timeDim || v.Shape[d] < 2 {
 			continue
 		}
-		if long = append(long, d); p.lat != nil && slices.Contains(p.lat.Dims, dim) && slices.Contains(p.lon.Dims, dim) {
+		long = append(long, d)
+		if p.lat != nil && slices.Contains(p.lat.Dims, dim) && slices.Contains(p.lon.Dims, dim) {
 			placed = append(placed, d)
 		}
 		if kind := v.Group.KindAlong(v.Source, d); kind.Eastward() {

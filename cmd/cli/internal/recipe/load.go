@@ -82,17 +82,29 @@ func (o Output) check(spec pipeline.Spec, request engine.Request) (faults error)
 	if request.Options.Incremental && len(o.Runs) > 1 {
 		add(o.Origin, "incremental", "an incremental output has one mark, so it takes one input; use mode resume")
 	}
-	if _, deletes := request.Template.(contract.Deleter); o.Replace != nil && request.Template != nil && !deletes {
-		add(o.Origin, "replace_where", "replace_where is for cubes and Parquet datasets; firecube cannot remove what a plugin wrote")
-	}
-	if o.Replace != nil && (request.Options.Resume || request.Options.Incremental) {
-		add(o.Origin, "replace_where", "replace_where writes the whole range anew, so it does not go with resume or incremental")
-	}
-	isTable := request.Template != nil && contract.PlainFormat(request.Template.Format()) == table.Format
-	if o.Replace != nil && isTable && (len(o.Runs) > 1 || request.Options.OnError == "skip") {
-		add(o.Origin, "replace_where", "a table's range is replaced in one commit, so replace_where takes one input, whose path may be a list, and no on_error=skip")
+	if o.Replace != nil {
+		for _, conflict := range o.conflictsWithReplace(request) {
+			add(o.Origin, "replace_where", conflict)
+		}
 	}
 	return faults
+}
+
+func (o Output) conflictsWithReplace(request engine.Request) (conflicts []string) {
+	if _, deletes := request.Template.(contract.Deleter); request.Template != nil && !deletes {
+		conflicts = append(conflicts,
+			"replace_where is for cubes and Parquet datasets; firecube cannot remove what a plugin wrote")
+	}
+	if request.Options.Resume || request.Options.Incremental {
+		conflicts = append(conflicts,
+			"replace_where writes the whole range anew, so it does not go with resume or incremental")
+	}
+	isTable := request.Template != nil && contract.PlainFormat(request.Template.Format()) == table.Format
+	if isTable && (len(o.Runs) > 1 || request.Options.OnError == "skip") {
+		conflicts = append(conflicts, "a table's range is replaced in one commit, "+
+			"so replace_where takes one input, whose path may be a list, and no on_error=skip")
+	}
+	return conflicts
 }
 
 // checkTargets refuses files that go to one target twice, since the log would skip or replace them the second time.
@@ -112,7 +124,8 @@ func checkTargets(outputs []Output) error {
 				}
 				route := [3]string{target.URI(), files, strings.Join(run.Input.Filters, "\n")}
 				if other, taken := senders[route]; taken && other != sender {
-					message := fmt.Sprintf("the same files would go to the same place twice (%s, %s), and a product holds a file once", other, sender)
+					message := fmt.Sprintf("the same files would go to the same place twice (%s, %s), "+
+						"and a product holds a file once", other, sender)
 					faults = append(faults, output.Origin.Blame(&host.OptionError{Key: "path", Message: message}))
 				}
 				senders[route] = sender
@@ -146,7 +159,8 @@ func (l faultList) report(path string) error {
 	slices.SortStableFunc(l, func(a, b *pipeline.Fault) int { return a.Line - b.Line })
 	var lines []string
 	for _, fault := range l[:min(len(l), maxFaults)] {
-		if line := fmt.Sprintf("%s:%d: %.1000s", path, fault.Line, telemetry.Mask(fault.Error())); !slices.Contains(lines, line) {
+		line := fmt.Sprintf("%s:%d: %.1000s", path, fault.Line, telemetry.Mask(fault.Error()))
+		if !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
 	}

@@ -3,6 +3,7 @@
 package recipe
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,13 +48,17 @@ func parse(text []byte) ([]Output, faultList) {
 	}
 	outputs := p.section(root, "outputs")
 	p.shared.Transforms = p.steps(root.get("transform"), "transform", "on")
-	p.shared.Hooks, p.shared.Monitors = p.steps(root.get("hooks"), "hooks"), p.steps(root.get("monitors"), "monitors")
+	p.shared.Hooks = p.steps(root.get("hooks"), "hooks")
+	p.shared.Monitors = p.steps(root.get("monitors"), "monitors")
 	var all []Output
 	runs := 0
 	for _, f := range outputs {
 		output := p.readOutput(f)
-		if all, runs = append(all, output), runs+len(output.Runs); runs*weight > maxWeight {
-			p.add(f.line, "", "the recipe is too large for its %d or more pairs of an input and an output; list files under one input's path, or split it", runs)
+		all = append(all, output)
+		runs += len(output.Runs)
+		if runs*weight > maxWeight {
+			p.add(f.line, "", "the recipe is too large for its %d or more pairs of an input and an output; "+
+				"list files under one input's path, or split it", runs)
 			return nil, p.faultList
 		}
 	}
@@ -140,10 +145,12 @@ func (p *parser) required(n *node, line int, path, key string) string {
 
 // settings makes a step of a map's fields, but for those that the recipe reads itself.
 func settings(name string, n *node, line int, path string, own ...string) pipeline.Step {
-	step := pipeline.Step{Name: name, Params: map[string]any{}, Origin: pipeline.Origin{Path: path, Line: line, Lines: map[string]int{}, Keys: own}}
+	origin := pipeline.Origin{Path: path, Line: line, Lines: map[string]int{}, Keys: own}
+	step := pipeline.Step{Name: name, Params: map[string]any{}, Origin: origin}
 	for _, f := range n.fields {
-		if step.Origin.Lines[f.key] = f.line; f.value.unset {
-			step.Origin.Lines[f.key] = 0
+		origin.Lines[f.key] = f.line
+		if f.value.unset { // Line 0 says that its fault is reported already.
+			origin.Lines[f.key] = 0
 		}
 		if !slices.Contains(own, f.key) {
 			step.Params[f.key] = f.value.plain()
@@ -172,7 +179,8 @@ func (p *parser) steps(n *node, path string, more ...string) (all []pipeline.Ste
 		if !p.isMap(element, at, "type and params") {
 			continue
 		}
-		p.checkKeys(element, at, "a step, whose settings go under params", append([]string{"type", "params"}, more...)...)
+		keys := append([]string{"type", "params"}, more...)
+		p.checkKeys(element, at, "a step, whose settings go under params", keys...)
 		params := element.get("params")
 		if params.isNull() || !p.isMap(params, at, "params") {
 			params = &node{}
@@ -236,7 +244,8 @@ func (p *parser) readOutput(f field) Output {
 	}
 	spec := p.shared
 	spec.Take, spec.Output = f.key, settings(format, n, f.line, path, own...)
-	spec.MarkType, spec.MarkStore = p.step(n.get("mark_type"), path+".mark_type"), p.step(n.get("mark_store"), path+".mark_store")
+	spec.MarkType = p.step(n.get("mark_type"), path+".mark_type")
+	spec.MarkStore = p.step(n.get("mark_store"), path+".mark_store")
 	output.Origin = spec.Output.Origin
 	if where := n.get("replace_where"); !where.isNull() && !where.unset {
 		if replaced, err := readPeriod(where); err != nil {
@@ -254,11 +263,10 @@ func (p *parser) readOutput(f field) Output {
 }
 
 func (p *parser) mode(n *node, path string) string {
-	mode := strings.ToLower(p.text(n, path, "mode"))
-	if modes := []string{modeAppend, modeResume, modeOverwrite}; mode == "" {
-		return modeAppend
-	} else if !slices.Contains(modes, mode) {
-		p.add(n.get("mode").line, path, "'%s' is not a mode (append, resume or overwrite)%s", mode, ingestor.DidYouMean(mode, modes))
+	mode := cmp.Or(strings.ToLower(p.text(n, path, "mode")), modeAppend)
+	if modes := []string{modeAppend, modeResume, modeOverwrite}; !slices.Contains(modes, mode) {
+		p.add(n.get("mode").line, path, "'%s' is not a mode (append, resume or overwrite)%s",
+			mode, ingestor.DidYouMean(mode, modes))
 	}
 	return mode
 }
@@ -278,7 +286,8 @@ func (p *parser) feeding(output field, path string) (inputs []pipeline.Input) {
 	}
 	for _, name := range names {
 		if i := slices.Index(known, name); i < 0 {
-			p.add(output.value.get("from").line, path, "from: '%s' is no input, or is a side input%s", name, ingestor.DidYouMean(name, known))
+			p.add(output.value.get("from").line, path, "from: '%s' is no input, or is a side input%s",
+				name, ingestor.DidYouMean(name, known))
 		} else if !slices.Contains(labels(inputs), name) {
 			inputs = append(inputs, p.inputs[i])
 		}
@@ -305,13 +314,15 @@ func (p *parser) checkWiring(outputs []Output) {
 	}
 	for _, side := range p.shared.Sides {
 		if len(p.shared.Transforms) == 0 || len(p.inputs) == 0 {
-			p.add(side.Origin.Line, side.Origin.Path, "a side input needs a transform to read it, and an input that is not one")
+			p.add(side.Origin.Line, side.Origin.Path,
+				"a side input needs a transform to read it, and an input that is not one")
 		}
 	}
 	for _, step := range p.shared.Transforms {
 		for _, name := range step.On {
 			if !slices.Contains(names, name) {
-				p.add(step.Origin.Line, step.Origin.Path, "on: '%s' is neither an input nor an output%s", name, ingestor.DidYouMean(name, names))
+				p.add(step.Origin.Line, step.Origin.Path, "on: '%s' is neither an input nor an output%s",
+					name, ingestor.DidYouMean(name, names))
 			}
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/firecube/firecube/templates/table"
 )
 
-// readPeriod takes an open end only where it is spelled null, lest a slip replace half of all time.
+// readPeriod takes an open end only where it is spelled null, so that a slip cannot replace half of all time.
 func readPeriod(n *node) (period.Period, error) {
 	var ends []*node
 	switch {
@@ -27,7 +27,8 @@ func readPeriod(n *node) (period.Period, error) {
 	}
 	isBlank := func(end *node) bool { return end == nil || end.scalar == "" }
 	if len(ends) != 2 || slices.ContainsFunc(ends, isBlank) || ends[0].isNull() && ends[1].isNull() {
-		return period.Period{}, errors.New("want a range of times, as in 2024-01-01:2024-01-31 or [2024-01-01T06:00, 2024-01-01T18:00]")
+		return period.Period{}, errors.New("want a range of times, " +
+			"as in 2024-01-01:2024-01-31 or [2024-01-01T06:00, 2024-01-01T18:00]")
 	}
 	var texts [2]string
 	for i, end := range ends {
@@ -39,7 +40,7 @@ func readPeriod(n *node) (period.Period, error) {
 }
 
 // Confined is a template that changes nothing outside a range. A table's older rows
-// in the range go in the one commit that adds the new ones, lest a reader see both.
+// in the range go in the one commit that adds the new ones, so that no client sees both.
 type Confined struct {
 	contract.Template
 	Range period.Period
@@ -85,7 +86,8 @@ func (c *Confined) checkStored(job *contract.Job, items []ingestor.Item) error {
 	within.URIs = known
 	inside, err := deleter.Delete(job, nil, within)
 	if err == nil && inside.Rows < dated.Rows {
-		err = errors.New("an input was ingested before with data outside replace_where, which would be lost; widen the range, or give the new file another name")
+		err = errors.New("an input was ingested before with data outside replace_where, which would be lost; " +
+			"widen the range, or give the new file another name")
 	}
 	return err
 }
@@ -107,7 +109,8 @@ func (c *Confined) Write(job *contract.Job, run *chunkmanager.Run, batch contrac
 func (c *Confined) check(times ...string) error {
 	for _, text := range times {
 		if text != "" && !c.Range.Contains(text) {
-			return fmt.Errorf("the input has data at %s, outside replace_where; widen the range or narrow the input", text)
+			return fmt.Errorf("the input has data at %s, outside replace_where; "+
+				"widen the range or narrow the input", text)
 		}
 	}
 	return nil

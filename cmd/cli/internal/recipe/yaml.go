@@ -85,10 +85,12 @@ func (n *node) plain() any {
 type reader struct {
 	*faultList
 	values, text int
-	placeholder  *regexp.Regexp
 }
 
-var errTooLarge = errors.New("the recipe is too large or too deeply nested: the limits are 1 MiB, 32 levels and 20,000 values")
+var errTooLarge = errors.New("the recipe is too large or too deeply nested: " +
+	"the limits are 1 MiB, 32 levels and 20,000 values")
+
+var placeholder = regexp.MustCompile(`\{\{[\s\p{Zs}]*(.*?)[\s\p{Zs}]*\}\}`)
 
 // readYAML returns no root if the text is no YAML, or is past a limit.
 func readYAML(text []byte, faults *faultList) (root *node, weight int) {
@@ -115,7 +117,7 @@ func readYAML(text []byte, faults *faultList) (root *node, weight int) {
 	if len(documents) > 1 {
 		faults.add(documents[1].Line, "", "a second YAML document starts here; a file holds one recipe")
 	}
-	r := &reader{faultList: faults, placeholder: regexp.MustCompile(`\{\{[\s\p{Zs}]*(.*?)[\s\p{Zs}]*\}\}`)}
+	r := &reader{faultList: faults}
 	root, err := r.read(documents[0], 0)
 	if err != nil {
 		faults.add(1, "", "%v", err)
@@ -146,7 +148,8 @@ func addSyntaxError(text []byte, err error, faults *faultList) {
 }
 
 func (r *reader) read(source *yaml.Node, depth int) (*node, error) {
-	if r.values++; depth > maxDepth || r.values > maxValues || r.text > maxText {
+	r.values++
+	if depth > maxDepth || r.values > maxValues || r.text > maxText {
 		return nil, errTooLarge
 	}
 	if name, ok := barePlaceholder(source); ok {
@@ -218,15 +221,16 @@ func (r *reader) readMap(source *yaml.Node, depth int) (*node, error) {
 // readScalar keeps a value as it was typed unless JSON reads it alike, so 007 and a date stay text.
 func (r *reader) readScalar(source *yaml.Node) *node {
 	n := &node{line: source.Line}
-	text := r.placeholder.ReplaceAllStringFunc(source.Value, func(placeholder string) string {
-		name, isVariable := strings.CutPrefix(r.placeholder.FindStringSubmatch(placeholder)[1], "env.")
+	text := placeholder.ReplaceAllStringFunc(source.Value, func(found string) string {
+		name, isVariable := strings.CutPrefix(placeholder.FindStringSubmatch(found)[1], "env.")
 		value, set := os.LookupEnv(name)
 		if !isVariable {
-			r.add(source.Line, "", "%s is not of the form {{ env.NAME }}", placeholder)
+			r.add(source.Line, "", "%s is not of the form {{ env.NAME }}", found)
 		} else if !set {
 			r.add(source.Line, "", "the environment variable %s is not set", name)
 		}
-		if n.unset = n.unset || !isVariable || !set; r.text > maxText {
+		n.unset = n.unset || !isVariable || !set
+		if r.text > maxText {
 			return ""
 		}
 		r.text += len(value)

@@ -51,7 +51,10 @@ func (p Project) Commands() []string {
 		"transform": "netcdf -i sample -t out.zarr --transform " + p.Name,
 	}[p.Template]
 	if p.Language == "go" {
-		return []string{"go test ./...", "go build -o bin/ ./cmd/...", `export FIRECUBE_PLUGIN_PATH="$PWD/bin"`, "firecube ingest " + ingest}
+		return []string{
+			"go test ./...", "go build -o bin/ ./cmd/...", `export FIRECUBE_PLUGIN_PATH="$PWD/bin"`,
+			"firecube ingest " + ingest,
+		}
 	}
 	return []string{"python -m pip install --editable .", "python -m pytest", "firecube ingest " + ingest}
 }
@@ -59,7 +62,8 @@ func (p Project) Commands() []string {
 // Check refuses a project that could not be built or found.
 func (p Project) Check() error {
 	if !regexp.MustCompile(`^[a-z]([a-z0-9_-]{0,62}[a-z0-9])?$`).MatchString(p.Name) {
-		return fmt.Errorf("'%s' cannot name a plugin: use up to 64 small letters, digits, _ and -, starting with a letter", p.Name)
+		return fmt.Errorf("'%s' cannot name a plugin: "+
+			"use up to 64 small letters, digits, _ and -, starting with a letter", p.Name)
 	}
 	if _, taken := ingestor.Lookup(p.Name); taken {
 		return fmt.Errorf("'%s' is a built-in plugin; choose another name", p.Name)
@@ -135,7 +139,8 @@ func (f files) addSDK(p Project) (err error) {
 	head := regexp.MustCompile(`(?m)^go .*`).Find(module)
 	requirements := fmt.Sprintf("%s\n\nrequire (\n%s)\n", head, linesOfSDKModules(module))
 	f["sdk/go.mod"] = fmt.Appendf(nil, "module %s\n\n%s", sdkModule, requirements)
-	f["go.mod"] = fmt.Appendf(nil, "module %s\n\n%s\nrequire %s v0.0.0\n\nreplace %[3]s => ./sdk\n", p.Package(), requirements, sdkModule)
+	f["go.mod"] = fmt.Appendf(nil, "module %s\n\n%s\nrequire %s v0.0.0\n\nreplace %[3]s => ./sdk\n",
+		p.Package(), requirements, sdkModule)
 	f["go.sum"] = sums
 	return f.copy("sdk/ingestor", firecube.Files, "ingestor")
 }
@@ -146,8 +151,9 @@ const sdkModule = "github.com/firecube/firecube"
 func linesOfSDKModules(module []byte) (picked []byte) {
 	needed := []string{
 		"github.com/agnivade/levenshtein", "github.com/apache/arrow-go/v18", "github.com/dustin/go-humanize",
-		"github.com/goccy/go-json", "github.com/google/flatbuffers", "github.com/klauspost/compress", "github.com/klauspost/cpuid/v2",
-		"github.com/pierrec/lz4/v4", "github.com/zeebo/xxh3", "golang.org/x/exp", "golang.org/x/sys",
+		"github.com/goccy/go-json", "github.com/google/flatbuffers", "github.com/klauspost/compress",
+		"github.com/klauspost/cpuid/v2", "github.com/pierrec/lz4/v4", "github.com/zeebo/xxh3",
+		"golang.org/x/exp", "golang.org/x/sys",
 	}
 	for _, name := range needed {
 		if line := regexp.MustCompile(`\t` + regexp.QuoteMeta(name) + ` \S+`).Find(module); line != nil {
@@ -159,7 +165,8 @@ func linesOfSDKModules(module []byte) (picked []byte) {
 
 func (f files) addSources(p Project) error {
 	sources := map[string]string{
-		"plugin.go": "go/" + p.Template + ".go", "plugin_test.go": "go/test.go", "cmd/" + p.Package() + "/main.go": "go/main.go",
+		"plugin.go": "go/" + p.Template + ".go", "plugin_test.go": "go/test.go",
+		"cmd/" + p.Package() + "/main.go": "go/main.go",
 	}
 	if p.Language == "python" {
 		sources = map[string]string{

@@ -10,7 +10,8 @@ import (
 // Quote spells a word on one line, so that neither a terminal nor sbatch acts on any part of it.
 func Quote(word string) string {
 	special := func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:=,+@%", r)
+		isPlain := unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-./:=,+@%", r)
+		return r > unicode.MaxASCII || !isPlain
 	}
 	if word != "" && !strings.ContainsFunc(word, special) {
 		return word
