@@ -13,9 +13,10 @@ import (
 
 func archiveCreateCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "create",
-		Short:   "Pack a cube or dataset, with its log, into one zip file",
-		Long:    "Pack a cube or dataset, as it stood between two runs, into one zip file. zarr-python opens a cube in it in place.",
+		Use:   "create",
+		Short: "Pack a cube or dataset, with its log, into one zip file",
+		Long: "Pack a cube or dataset, as it stood between two runs, into one zip file. " +
+			"zarr-python opens a cube in it in place.",
 		Example: "  firecube archive create -s cube.zarr -a cube.zip",
 		Args:    cobra.NoArgs,
 	}
@@ -45,8 +46,8 @@ func archiveCreateCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		publisher := engine.Publisher(request)
-		summary, err := archive.Create(ctx, archive.Source{Manager: manager, Publisher: publisher, Wait: *wait, Logger: a.logger}, file)
+		product := archive.Source{Manager: manager, Publisher: engine.Publisher(request), Wait: *wait, Logger: a.logger}
+		summary, err := archive.Create(ctx, product, file)
 		if err != nil {
 			return err
 		}
@@ -84,6 +85,5 @@ func archiveRestoreCommand(a *app) *cobra.Command {
 }
 
 func printMoved(cmd *cobra.Command, verb string, summary archive.Summary, uri string) error {
-	_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s %s (%s) into %s\n", verb, count(summary.Objects, "object"), size(summary.Bytes), printable(uri))
-	return err
+	return printLine(cmd, "%s %s (%s) into %s", verb, count(summary.Objects, "object"), size(summary.Bytes), uri)
 }

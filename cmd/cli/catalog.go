@@ -45,11 +45,15 @@ func stacCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// describer returns the text of a catalogue.
+type describer func(context.Context, *inspect.Report, catalog.Entry) ([]byte, error)
+
 // writesCatalog gives a command the flags and the work that all catalogues share.
-func (a *app) writesCatalog(cmd *cobra.Command, describe func(context.Context, *inspect.Report, catalog.Entry) ([]byte, error)) {
+func (a *app) writesCatalog(cmd *cobra.Command, describe describer) {
 	location, flags := addProduct(cmd), cmd.Flags()
 	output := flags.StringP("output", "o", "", "the file to write: a path or URI (default standard output)")
-	id := flags.String("collection-id", "", "the product's name in the catalogue (default its own, without the extension)")
+	id := flags.String("collection-id", "",
+		"the product's name in the catalogue (default its own, without the extension)")
 	url := flags.String("url", "", "where clients find the product, if not where it is read from now")
 	bare := flags.Bool("no-storage-options", false, "leave out the S3 endpoint and region")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -62,7 +66,8 @@ func (a *app) writesCatalog(cmd *cobra.Command, describe func(context.Context, *
 		if err != nil {
 			return usageError{err}
 		}
-		entry := catalog.Entry{ID: cmp.Or(*id, strings.TrimSuffix(report.Name, path.Ext(report.Name)), report.Name), URL: published.URI()}
+		stem := strings.TrimSuffix(report.Name, path.Ext(report.Name))
+		entry := catalog.Entry{ID: cmp.Or(*id, stem, report.Name), URL: published.URI()}
 		var config drivers.Config
 		if published.Type == drivers.Local {
 			entry.URL = published.Path

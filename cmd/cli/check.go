@@ -60,10 +60,7 @@ func checkCommand(a *app) *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("cannot check %s: %w", product, err)
 		}
-		if err := checkReport(product, result).print(cmd, *format); err != nil || len(result.Faults) == 0 {
-			return err
-		}
-		return fmt.Errorf("%s has %s", product, count(len(result.Faults), "fault"))
+		return checkReport(product, result).print(cmd, *format)
 	}
 	return cmd
 }
@@ -82,6 +79,7 @@ func checkReport(product string, result check.Result) report {
 		r.rows = [][]string{{text}}
 		return r
 	}
+	r.fault = fmt.Errorf("%s has %s", product, count(len(result.Faults), "fault"))
 	r.header = []string{"RULE", "VARIABLE", "TIME", "FILES", "PROBLEM"}
 	for _, fault := range result.Faults[:min(len(result.Faults), listedFaults)] {
 		when := fault.Time

@@ -133,7 +133,8 @@ type timeRange struct{ period.Period }
 
 func addTimeRange(cmd *cobra.Command) *timeRange {
 	times := &timeRange{}
-	cmd.Flags().Var(times, "time-range", "data times in ISO 8601, both included; a last day, month or year counts whole")
+	cmd.Flags().Var(times, "time-range",
+		"data times in ISO 8601, both included; a last day, month or year counts whole")
 	return times
 }
 

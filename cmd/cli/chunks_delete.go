@@ -27,7 +27,8 @@ func deleteSpanCommand(a *app) *cobra.Command {
 	addConfirmation(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		what := times.Deletion()
-		if what.Run, what.Batch = *run, *batch; what.Run+what.Batch == "" && times.IsAll() {
+		what.Run, what.Batch = *run, *batch
+		if what.Run+what.Batch == "" && times.IsAll() {
 			return usagef("the run or batch is empty, which would select everything; name one")
 		}
 		manager, err := a.openProduct(cmd.Context(), *product)
@@ -46,16 +47,15 @@ func deleteSpanCommand(a *app) *cobra.Command {
 		if *dryRun {
 			verb = "Would remove"
 		}
-		return report{
-			json: object{
-				"product":  request.Labels().Product,
-				"dry_run":  *dryRun,
-				"rows":     removed.Rows,
-				"time_min": removed.TimeMin,
-				"time_max": removed.TimeMax,
-			},
-			rows: [][]string{{verb + " " + count(removed.Rows, rowName(request.Template.Format())) + "."}},
-		}.print(cmd, *format)
+		details := object{
+			"product":  request.Labels().Product,
+			"dry_run":  *dryRun,
+			"rows":     removed.Rows,
+			"time_min": removed.TimeMin,
+			"time_max": removed.TimeMax,
+		}
+		rows := count(removed.Rows, rowName(request.Template.Format()))
+		return sentenceReport(details, "%s %s.", verb, rows).print(cmd, *format)
 	}
 	return cmd
 }

@@ -21,47 +21,57 @@ func listRunsCommand(a *app) *cobra.Command {
 	}
 	var status string
 	addChoice(cmd, &status, "status", "", "show only these", "started", "complete", "failed", "abandoned")
-	return onLog(a, cmd, func(m *chunkmanager.Manager) (result report, err error) {
-		records := []object{}
-		result.header = []string{"RUN", "STATUS", "DOMAIN", "STARTED", "UPDATED", "COMMITS", "ERROR"}
+	return onLog(a, cmd, func(m *chunkmanager.Manager) (report, error) {
 		// The log holds slot workers' runs lane by lane.
 		byStart := func(a, b chunkmanager.RunRecord) int { return a.StartedAt.Compare(b.StartedAt) }
-		for _, run := range slices.SortedStableFunc(slices.Values(m.State().Runs), byStart) {
-			if status != "" && status != string(run.Status) {
-				continue
-			}
-			stale, shown := false, string(run.Status)
-			record := object{
-				"product": productName(m), "run_id": run.ID, "status": run.Status, "plugin": run.Plugin,
-				"host": run.Owner.Host, "commits": run.Commits,
-				"started_at": epochSeconds(run.StartedAt), "updated_at": epochSeconds(run.UpdatedAt),
-				"completed_at": epochSeconds(run.UpdatedAt),
-				"version":      run.Version, "slot_range": nil, "slot_group": nil, "error": nil,
-			}
-			if run.Status == chunkmanager.Started {
-				if stale, err = m.Stale(cmd.Context(), run); err != nil {
-					return result, err
-				}
-				record["completed_at"] = nil
-			}
-			if record["stale"] = stale; stale {
-				shown += " (dead)"
-			}
-			if run.Slots != nil {
-				record["slot_range"], record["slot_group"] = []int64{run.Slots.Start, run.Slots.End}, run.Slots.Group
-			}
-			if run.Reason != "" {
-				record["error"] = run.Reason
-			}
-			records = append(records, record)
-			result.rows = append(result.rows, []string{
-				run.ID, shown, run.Domain(), timeText(run.StartedAt), timeText(run.UpdatedAt),
-				strconv.Itoa(run.Commits), run.Reason,
-			})
+		runs := slices.SortedStableFunc(slices.Values(m.State().Runs), byStart)
+		if status != "" {
+			runs = slices.DeleteFunc(runs, func(run chunkmanager.RunRecord) bool { return string(run.Status) != status })
 		}
-		result.json = records
-		return result, nil
+		return runReport(cmd.Context(), m, runs)
 	})
+}
+
+func runReport(ctx context.Context, m *chunkmanager.Manager, runs []chunkmanager.RunRecord) (result report, err error) {
+	records := []object{}
+	result.header = []string{"RUN", "STATUS", "DOMAIN", "STARTED", "UPDATED", "COMMITS", "ERROR"}
+	for _, run := range runs {
+		stale, shown := false, string(run.Status)
+		if run.Status == chunkmanager.Started {
+			if stale, err = m.Stale(ctx, run); err != nil {
+				return result, err
+			}
+		}
+		if stale {
+			shown += " (dead)"
+		}
+		records = append(records, runObject(productName(m), run, stale))
+		result.rows = append(result.rows, []string{
+			run.ID, shown, run.Domain(), timeText(run.StartedAt), timeText(run.UpdatedAt),
+			strconv.Itoa(run.Commits), run.Reason,
+		})
+	}
+	result.json = records
+	return result, nil
+}
+
+func runObject(product string, run chunkmanager.RunRecord, stale bool) object {
+	record := object{
+		"product": product, "run_id": run.ID, "status": run.Status, "stale": stale, "plugin": run.Plugin,
+		"host": run.Owner.Host, "commits": run.Commits, "version": run.Version,
+		"started_at": epochSeconds(run.StartedAt), "updated_at": epochSeconds(run.UpdatedAt),
+		"completed_at": nil, "slot_range": nil, "slot_group": nil, "error": nil,
+	}
+	if run.Status != chunkmanager.Started {
+		record["completed_at"] = epochSeconds(run.UpdatedAt)
+	}
+	if run.Slots != nil {
+		record["slot_range"], record["slot_group"] = []int64{run.Slots.Start, run.Slots.End}, run.Slots.Group
+	}
+	if run.Reason != "" {
+		record["error"] = run.Reason
+	}
+	return record
 }
 
 func listClaimsCommand(a *app) *cobra.Command {
@@ -131,7 +141,8 @@ func releasing(a *app, flag string, key func(chunkmanager.RunRecord) string, cmd
 			case err != nil:
 				return report{}, err
 			case key(run) == *wanted && !stale && !*force:
-				return report{}, fmt.Errorf("run %s on host %s is alive; stop it, or add --force", run.ID, run.Owner.Host)
+				return report{}, fmt.Errorf("run %s on host %s is alive; stop it, or add --force",
+					run.ID, run.Owner.Host)
 			case key(run) == *wanted || *allStale && stale:
 				runs = append(runs, run)
 			}

@@ -29,7 +29,8 @@ func snapshotsCommand(a *app) *cobra.Command {
 		}
 		return snapshotReport(rebuild.Context(), m)
 	})
-	return group("snapshots", "Look at the snapshot, which runs write so that a long log opens quickly", status, rebuild)
+	const short = "Look at the snapshot, which runs write so that a long log opens quickly"
+	return group("snapshots", short, status, rebuild)
 }
 
 func snapshotReport(ctx context.Context, m *chunkmanager.Manager) (report, error) {
@@ -48,6 +49,9 @@ func snapshotReport(ctx context.Context, m *chunkmanager.Manager) (report, error
 		record["completed_before"] = epochSeconds(status.Written)
 		record["snapshot_path"] = m.Store().URI() + "/" + chunkmanager.SnapshotKey
 	}
-	return report{record, []string{"AGE", "ENTRIES COVERED", "ENTRIES AFTER", "ITEMS"},
-		[][]string{{age, fmt.Sprint(status.Covered), fmt.Sprint(status.Tail), fmt.Sprint(status.Items)}}}, err
+	return report{
+		json:   record,
+		header: []string{"AGE", "ENTRIES COVERED", "ENTRIES AFTER", "ITEMS"},
+		rows:   [][]string{{age, fmt.Sprint(status.Covered), fmt.Sprint(status.Tail), fmt.Sprint(status.Items)}},
+	}, err
 }

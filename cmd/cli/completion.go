@@ -36,9 +36,10 @@ func completePlugin(kind ingestor.Kind) cobra.CompletionFunc {
 
 func addCompletions(cmd *cobra.Command, f *runFlags) {
 	cmd.ValidArgsFunction = completePlugin(ingestor.KindProduct)
-	_ = cmd.RegisterFlagCompletionFunc("option", func(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	complete := func(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		return f.completeOption(args, typed), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
-	})
+	}
+	_ = cmd.RegisterFlagCompletionFunc("option", complete)
 }
 
 // usableNames leaves out what is broken, since a shell has nowhere to say so.

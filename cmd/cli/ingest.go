@@ -29,69 +29,94 @@ func ingestCommand(a *app) *cobra.Command {
   firecube ingest netcdf -i ./files -t cube.zarr --variables t2m,tp --units t2m=degC --time-step 1h
   firecube ingest csv -i './stations/*.csv' -t obs.parquet --watch`,
 	}
-	run, slots, metrics, flags := addRunFlags(cmd), addSlotFlags(cmd), addMetricsFlags(cmd), cmd.Flags()
-	resume := flags.Bool("resume", false, "skip what is already ingested, and recover from a run that died")
-	force := flags.Bool("force-reingest", false, "write the items again, replacing what is stored for them or at their times")
-	dryRun := flags.Bool("dry-run", false, "print the plan and write nothing")
-	showOptions := flags.Bool("show-options", false, "list the reader's options")
-	watch := flags.Bool("watch", false, "resume, then keep taking new items until stopped")
-	interval := flags.Duration("watch-interval", 5*time.Second, "how often --watch looks")
-	addConfirmation(cmd)
-	oneProduct := cmd.Args
+	f := addIngestFlags(cmd)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return nil
 		}
-		return oneProduct(cmd, args)
+		return oneReader(cmd, args)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
-			product, err := a.findProduct(cmd.Context(), run)
+			product, err := a.findProduct(cmd.Context(), f.runFlags)
 			if err != nil {
 				return err
 			}
 			args = []string{product}
 		}
-		if *showOptions {
-			return run.showOptions(cmd, args[0])
+		if f.listsOptions {
+			return f.showOptions(cmd, args[0])
 		}
-		unread := run.followDelta(cmd.Context(), a)
-		request, err := run.request(a, cmd, args[0])
-		if err = cmp.Or(err, unread); err != nil {
+		request, err := f.ingestRequest(a, cmd, args[0])
+		if err != nil {
 			return err
 		}
-		if len(request.Inputs) == 0 && !findsOwnItems(request) {
-			return usagef("give the files to read with -i")
-		}
-		o := &request.Options
-		o.Resume, o.Force, o.DryRun = o.Resume || *resume, o.Force || *force, o.DryRun || *dryRun
-		if request.Slots, err = slots.resolve(); err != nil {
-			return err
-		}
-		// By default a reader that goes away, as head does, would kill the run at its next log line.
+		// By default a closed pipe, as after `| head`, would kill the run at its next log line.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		if !*watch {
-			return a.ingest(cmd, request, metrics)
+		if f.watch {
+			return a.watch(cmd, request, f.metrics, f.interval)
 		}
-		if *interval <= 0 {
-			return usagef("--watch-interval must be more than 0, as in 5s")
-		}
-		if o.DryRun {
-			return usagef("a dry run does not go with --watch")
-		}
-		return a.watch(cmd, request, metrics, *interval)
+		return a.ingest(cmd, request, f.metrics)
 	}
 	return cmd
+}
+
+type ingestFlags struct {
+	*runFlags
+	slots                                      *slotFlags
+	metrics                                    *telemetry.Settings
+	resume, force, dryRun, watch, listsOptions bool
+	interval                                   time.Duration
+}
+
+func addIngestFlags(cmd *cobra.Command) *ingestFlags {
+	f := &ingestFlags{runFlags: addRunFlags(cmd), slots: addSlotFlags(cmd), metrics: addMetricsFlags(cmd)}
+	flags := cmd.Flags()
+	flags.BoolVar(&f.resume, "resume", false, "skip what is already ingested, and recover from a run that died")
+	flags.BoolVar(&f.force, "force-reingest", false,
+		"write the items again, replacing what is stored for them or at their times")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the plan and write nothing")
+	flags.BoolVar(&f.listsOptions, "show-options", false, "list the reader's options")
+	flags.BoolVar(&f.watch, "watch", false, "resume, then keep taking new items until stopped")
+	flags.DurationVar(&f.interval, "watch-interval", 5*time.Second, "how often --watch looks")
+	addConfirmation(cmd)
+	return f
+}
+
+func (f *ingestFlags) ingestRequest(a *app, cmd *cobra.Command, product string) (engine.Request, error) {
+	unread := f.followDelta(cmd.Context(), a)
+	request, err := f.request(a, cmd, product)
+	if err = cmp.Or(err, unread); err != nil {
+		return request, err
+	}
+	o := &request.Options
+	o.Resume = o.Resume || f.resume
+	o.Force = o.Force || f.force
+	o.DryRun = o.DryRun || f.dryRun
+	switch {
+	case !hasInputs(request):
+		return request, usagef("give the files to read with -i")
+	case f.watch && f.interval <= 0:
+		return request, usagef("--watch-interval must be more than 0, as in 5s")
+	case f.watch && o.DryRun:
+		return request, usagef("a dry run does not go with --watch")
+	}
+	request.Slots, err = f.slots.resolve()
+	return request, err
 }
 
 func findsOwnItems(request engine.Request) bool {
 	return host.AbilitiesOf(request.Product).Discover != nil
 }
 
+func hasInputs(request engine.Request) bool { return len(request.Inputs) > 0 || findsOwnItems(request) }
+
 func addMetricsFlags(cmd *cobra.Command) *telemetry.Settings {
 	settings := &telemetry.Settings{}
-	cmd.Flags().StringVar(&settings.MetricsListen, "metrics-listen", "", "serve Prometheus metrics at this `ADDRESS`, such as 127.0.0.1:9464")
-	cmd.Flags().StringVar(&settings.MetricsFile, "metrics-file", "", "write Prometheus metrics to this `FILE`, for node_exporter's textfile collector")
+	cmd.Flags().StringVar(&settings.MetricsListen, "metrics-listen", "",
+		"serve Prometheus metrics at this `ADDRESS`, such as 127.0.0.1:9464")
+	cmd.Flags().StringVar(&settings.MetricsFile, "metrics-file", "",
+		"write Prometheus metrics to this `FILE`, for node_exporter's textfile collector")
 	return settings
 }
 
@@ -133,7 +158,9 @@ func (a *app) ingest(cmd *cobra.Command, request engine.Request, metrics *teleme
 	return failureOf(result)
 }
 
-func (a *app) watch(cmd *cobra.Command, request engine.Request, metrics *telemetry.Settings, interval time.Duration) error {
+func (a *app) watch(
+	cmd *cobra.Command, request engine.Request, metrics *telemetry.Settings, interval time.Duration,
+) error {
 	if err := a.record(cmd, &request, metrics); err != nil {
 		return err
 	}
@@ -162,7 +189,8 @@ func optionRows(options []host.Option) (rows [][]string) {
 		if option.Required {
 			option.Default = "(required)"
 		}
-		rows = append(rows, []string{option.Name, cmp.Or(strings.Join(option.Choices, "|"), option.Type), option.Default, option.Help})
+		takes := cmp.Or(strings.Join(option.Choices, "|"), option.Type)
+		rows = append(rows, []string{option.Name, takes, option.Default, option.Help})
 	}
 	return rows
 }

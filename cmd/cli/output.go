@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -21,6 +22,11 @@ func printJSON(cmd *cobra.Command, value any) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+func printLine(cmd *cobra.Command, format string, args ...any) error {
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), printable(fmt.Sprintf(format, args...)))
+	return err
 }
 
 var trailingSpaces = regexp.MustCompile(` +\n`)
@@ -59,13 +65,27 @@ type report struct {
 	json   any
 	header []string
 	rows   [][]string
+	// footer is a line below the rows.
+	footer string
+	// fault is what the command found wrong, which makes it fail once the report is printed.
+	fault error
 }
 
+// sentenceReport is a report that people get as one line.
+func sentenceReport(json any, format string, args ...any) report {
+	return report{json: json, rows: [][]string{{fmt.Sprintf(format, args...)}}}
+}
+
+// print prints the report, and then returns its fault.
 func (r report) print(cmd *cobra.Command, format string) error {
 	if format == "json" {
-		return printJSON(cmd, r.json)
+		return cmp.Or(printJSON(cmd, r.json), r.fault)
 	}
-	return printTable(cmd, r.header, r.rows)
+	err := printTable(cmd, r.header, r.rows)
+	if err == nil && r.footer != "" {
+		err = printLine(cmd, "%s", r.footer)
+	}
+	return cmp.Or(err, r.fault)
 }
 
 // writeFile writes to a path or URI, or for none to standard output.
@@ -81,7 +101,8 @@ func (a *app) writeFile(cmd *cobra.Command, output string, text []byte) error {
 	if location.Type == drivers.Local {
 		return os.WriteFile(location.Path, text, 0o666)
 	}
-	bucket, err := drivers.OpenRemote(cmd.Context(), drivers.Location{Type: location.Type, Bucket: location.Bucket}, a.config.Storage)
+	top := drivers.Location{Type: location.Type, Bucket: location.Bucket}
+	bucket, err := drivers.OpenRemote(cmd.Context(), top, a.config.Storage)
 	if err != nil {
 		return err
 	}

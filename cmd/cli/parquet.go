@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -11,113 +12,78 @@ import (
 	"github.com/firecube/firecube/templates/table"
 )
 
-type tableValidation struct {
-	Product      string         `json:"product"`
-	Valid        bool           `json:"valid"`
-	FilesChecked int            `json:"files_checked"`
-	InvalidFiles []table.Damage `json:"invalid_files"`
-	Duration     float64        `json:"duration_s"`
-}
-
 // tableCommand completes a command that works on one table and prints a report.
-func (a *app) tableCommand(cmd *cobra.Command, run func(cmd *cobra.Command, request engine.Request, format string) error) *cobra.Command {
-	location, format := addProduct(cmd), addFormat(cmd, "table", "json")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		request, err := a.maintenance(cmd, *location, table.Format)
-		if err != nil {
-			return err
-		}
-		return run(cmd, request, *format)
-	}
-	return cmd
+func (a *app) tableCommand(
+	cmd *cobra.Command, work func(context.Context, engine.Request, *table.Template) (report, error),
+) *cobra.Command {
+	return a.maintains(cmd, table.Format, func(request engine.Request, _ []string) (report, error) {
+		return work(cmd.Context(), request, request.Template.(*table.Template))
+	})
 }
 
 func parquetValidateCommand(a *app) *cobra.Command {
 	return a.tableCommand(&cobra.Command{
 		Use:   "validate",
 		Short: "Check every part of a table against its log",
-		Long: "Check that every part is present and has its checksum, and that no other Parquet file lies among them. " +
-			"Damage exits 1 and names the items that are affected.",
+		Long: "Check that every part is present and has its checksum, " +
+			"and that no other Parquet file lies among them. Damage exits 1 and names the items that are affected.",
 		Example: "  firecube parquet validate -p obs.parquet",
 	}, validateTable)
 }
 
-func validateTable(cmd *cobra.Command, request engine.Request, format string) error {
-	started, report := time.Now(), tableValidation{Product: request.Store.URI()}
-	err := engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) (err error) {
-		report.FilesChecked, report.InvalidFiles, err = request.Template.(*table.Template).Check(m.Job)
+func validateTable(ctx context.Context, request engine.Request, template *table.Template) (report, error) {
+	started, product := time.Now(), request.Store.URI()
+	var checked int
+	var damages []table.Damage
+	err := engine.Maintain(ctx, request, func(m *engine.Maintenance) (err error) {
+		checked, damages, err = template.Check(m.Job)
 		return err
 	})
-	if err != nil {
-		return err
+	details := object{
+		"product": product, "valid": len(damages) == 0, "files_checked": checked,
+		"invalid_files": append([]table.Damage{}, damages...), "duration_s": time.Since(started).Seconds(),
 	}
-	report.Valid, report.Duration = len(report.InvalidFiles) == 0, time.Since(started).Seconds()
-	if err := report.print(cmd, format); err != nil || report.Valid {
-		return err
+	if len(damages) == 0 {
+		return sentenceReport(details, "%s is valid: %s checked.", product, count(checked, "part")), err
 	}
-	files := count(len(report.InvalidFiles), "file")
-	return fmt.Errorf("%s is damaged in %s; %s", report.Product, files, table.RepairAdvice)
+	result := damageReport(details, damages)
+	result.fault = fmt.Errorf("%s is damaged in %s; %s", product, count(len(damages), "file"), table.RepairAdvice)
+	return result, err
 }
 
-func (v tableValidation) print(cmd *cobra.Command, format string) error {
-	if format == "json" {
-		v.InvalidFiles = append([]table.Damage{}, v.InvalidFiles...)
-		return printJSON(cmd, v)
-	}
-	if v.Valid {
-		_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s is valid: %s checked.\n", v.Product, count(v.FilesChecked, "part"))
-		return err
-	}
-	return printDamages(cmd, v.InvalidFiles)
-}
-
-func printDamages(cmd *cobra.Command, damages []table.Damage) error {
-	var rows [][]string
+func damageReport(details object, damages []table.Damage) report {
+	result := report{json: details, header: []string{"FILE", "FAULT", "ITEMS"}}
 	for _, damage := range damages {
-		rows = append(rows, []string{damage.Path, damage.Reason, strings.Join(damage.Items, " ")})
+		result.rows = append(result.rows, []string{damage.Path, damage.Reason, strings.Join(damage.Items, " ")})
 	}
-	return printTable(cmd, []string{"FILE", "FAULT", "ITEMS"}, rows)
-}
-
-type consolidation struct {
-	Status      string  `json:"status"`
-	Product     string  `json:"product"`
-	PartsBefore int     `json:"parts_before"`
-	PartsAfter  int     `json:"parts_after"`
-	Duration    float64 `json:"duration_s"`
+	return result
 }
 
 func parquetConsolidateCommand(a *app) *cobra.Command {
 	return a.tableCommand(&cobra.Command{
-		Use:     "consolidate",
-		Short:   "Merge a table's small parts",
-		Long:    "Merge neighbouring small parts of each folder, in place. Rows keep their order, and each item can still be replaced on its own.",
+		Use:   "consolidate",
+		Short: "Merge a table's small parts",
+		Long: "Merge neighbouring small parts of each folder, in place. " +
+			"Rows keep their order, and each item can still be replaced on its own.",
 		Example: "  firecube parquet consolidate -p obs.parquet",
 	}, consolidateTable)
 }
 
-func consolidateTable(cmd *cobra.Command, request engine.Request, format string) error {
-	started, report := time.Now(), consolidation{Status: "ok", Product: request.Store.URI()}
-	err := engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) error {
+func consolidateTable(ctx context.Context, request engine.Request, template *table.Template) (report, error) {
+	started, product := time.Now(), request.Store.URI()
+	var before, after int
+	err := engine.Maintain(ctx, request, func(m *engine.Maintenance) error {
 		run, err := m.Begin()
 		if err == nil {
-			report.PartsBefore, report.PartsAfter, err = request.Template.(*table.Template).Consolidate(m.Job, run)
+			before, after, err = template.Consolidate(m.Job, run)
 		}
 		return err
 	})
-	if report.Duration = time.Since(started).Seconds(); err != nil {
-		return err
+	details := object{
+		"status": "ok", "product": product, "parts_before": before, "parts_after": after,
+		"duration_s": time.Since(started).Seconds(),
 	}
-	if format == "json" {
-		return printJSON(cmd, report)
-	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s had %s and now has %d.\n", report.Product, count(report.PartsBefore, "part"), report.PartsAfter)
-	return err
-}
-
-type tableRepair struct {
-	Product       string         `json:"product"`
-	RepairedFiles []table.Damage `json:"repaired_files"`
+	return sentenceReport(details, "%s had %s and now has %d.", product, count(before, "part"), after), err
 }
 
 func parquetRepairCommand(a *app) *cobra.Command {
@@ -130,31 +96,24 @@ func parquetRepairCommand(a *app) *cobra.Command {
 	}, repairTable)
 }
 
-func repairTable(cmd *cobra.Command, request engine.Request, format string) error {
-	request.Options.Force = true // a dead run is finished even if its staged parts are lost
-	request.Template.(*table.Template).Overrule()
+func repairTable(ctx context.Context, request engine.Request, template *table.Template) (report, error) {
+	request.Options.Force = true // A dead run is finished even if its staged parts are lost.
+	template.Overrule()
 	var damages []table.Damage
-	err := engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) error {
+	err := engine.Maintain(ctx, request, func(m *engine.Maintenance) error {
 		run, err := m.Begin()
 		if err == nil {
-			damages, err = request.Template.(*table.Template).Repair(m.Job, run)
+			damages, err = template.Repair(m.Job, run)
 		}
 		return err
 	})
 	product := request.Store.URI()
-	switch {
-	case err != nil:
-		return err
-	case format == "json":
-		return printJSON(cmd, tableRepair{product, append([]table.Damage{}, damages...)})
-	case len(damages) == 0:
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s agrees with its log.\n", product)
-		return err
+	details := object{"product": product, "repaired_files": append([]table.Damage{}, damages...)}
+	if len(damages) == 0 {
+		return sentenceReport(details, "%s agrees with its log.", product), err
 	}
-	if err := printDamages(cmd, damages); err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(),
-		"What was left of these files is in %s/%s. Ingest the items with --resume.\n", product, table.AsideFolder)
-	return err
+	result := damageReport(details, damages)
+	result.footer = fmt.Sprintf("What was left of these files is in %s/%s. Ingest the items with --resume.",
+		product, table.AsideFolder)
+	return result, err
 }

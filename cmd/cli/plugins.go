@@ -19,9 +19,10 @@ import (
 	"github.com/firecube/firecube/ingestor/host"
 )
 
-func pluginsCommand(*app) *cobra.Command {
+func pluginsCommand() *cobra.Command {
 	cmd := listPluginsCommand("plugins", "List, describe and create plugins")
-	cmd.AddCommand(listPluginsCommand("list", "List the built-in and the installed plugins"), describePluginCommand(), createPluginCommand())
+	list := listPluginsCommand("list", "List the built-in and the installed plugins")
+	cmd.AddCommand(list, describePluginCommand(), createPluginCommand())
 	return cmd
 }
 
@@ -51,7 +52,8 @@ type pluginInfo struct {
 
 func (i pluginInfo) with(plugin ingestor.Plugin) pluginInfo {
 	i.Name, i.Kind, i.Summary, i.Status = plugin.Name, plugin.Kind, plugin.Summary, "ok"
-	i.Extensions, i.Options = slices.Concat(plugin.Extensions, plugin.Folders), host.DescribeOptions(plugin.New())
+	i.Extensions = slices.Concat(plugin.Extensions, plugin.Folders)
+	i.Options = host.DescribeOptions(plugin.New())
 	for n := range i.Options {
 		if i.Options[n].Secret && i.Options[n].Default != "" {
 			i.Options[n].Default = "***"
@@ -65,7 +67,9 @@ func builtInInfo(plugin ingestor.Plugin) pluginInfo {
 }
 
 func foundInfo(found external.Found, all []external.Found) pluginInfo {
-	info := pluginInfo{Name: found.Name, Origin: "executable", Source: found.Source(), Package: found.Package, Version: found.Version}
+	info := pluginInfo{
+		Name: found.Name, Origin: "executable", Source: found.Source(), Package: found.Package, Version: found.Version,
+	}
 	if found.EntryPoint != "" {
 		info.Origin = "python"
 	}
@@ -73,11 +77,11 @@ func foundInfo(found external.Found, all []external.Found) pluginInfo {
 		info.Status, info.Reason = "excluded", "excluded by "+found.Excluded
 		return info
 	}
-	var plugin ingestor.Plugin
-	err := found.Clash(all)
-	if info.clash = err; err == nil {
-		plugin, err = found.Describe()
+	if info.clash = found.Clash(all); info.clash != nil {
+		info.Status, info.Reason = "broken", info.clash.Error()
+		return info
 	}
+	plugin, err := found.Describe()
 	if err != nil {
 		info.Status, info.Reason = "broken", err.Error()
 		return info
@@ -93,19 +97,18 @@ func listPluginsCommand(use, short string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var rows [][]string
-		var clashes error
+		result := report{json: infos, header: []string{"NAME", "KIND", "ORIGIN", "STATUS", "SUMMARY"}}
 		for i, info := range infos {
+			infos[i].Options = nil // `plugins describe` shows them.
 			headline, _, _ := strings.Cut(info.Reason, "\n")
-			rows = append(rows, []string{info.Name, string(info.Kind), info.Origin, info.Status, cmp.Or(headline, info.Summary)})
-			if infos[i].Options, clashes = nil, errors.Join(clashes, info.clash); info.Status == "broken" && info.clash == nil {
+			row := []string{info.Name, string(info.Kind), info.Origin, info.Status, cmp.Or(headline, info.Summary)}
+			result.rows = append(result.rows, row)
+			result.fault = errors.Join(result.fault, info.clash)
+			if info.Status == "broken" && info.clash == nil {
 				slog.Warn("a plugin is broken", "name", info.Name, "reason", info.Reason)
 			}
 		}
-		if *format == "json" {
-			return errors.Join(printJSON(cmd, infos), clashes)
-		}
-		return errors.Join(printTable(cmd, []string{"NAME", "KIND", "ORIGIN", "STATUS", "SUMMARY"}, rows), clashes)
+		return result.print(cmd, *format)
 	}
 	return cmd
 }
@@ -177,12 +180,15 @@ func describePlugin(name string) (pluginInfo, error) {
 func createPluginCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "create NAME", Short: "Start a plugin: a project with a test and a sample, which works as it is",
-		Args: cobra.ExactArgs(1), Example: "  firecube plugins create radar --template zarr --language python --target-dir radar",
+		Args:    cobra.ExactArgs(1),
+		Example: "  firecube plugins create radar --template zarr --language python --target-dir radar",
 	}
 	project := scaffold.Project{Template: "zarr", Language: "python"}
-	addChoice(cmd, &project.Template, "template", "", "what the plugin gives: datasets, writes into a declared cube, tables, or changed data", scaffold.Templates...)
+	addChoice(cmd, &project.Template, "template", "",
+		"what the plugin gives: datasets, writes into a declared cube, tables, or changed data", scaffold.Templates...)
 	addChoice(cmd, &project.Language, "language", "", "the plugin's language", scaffold.Languages...)
-	target := cmd.Flags().String("target-dir", "", "the project's folder, which is new or empty (default ./firecube-plugin-NAME)")
+	target := cmd.Flags().String("target-dir", "",
+		"the project's folder, which is new or empty (default ./firecube-plugin-NAME)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		project.Name = args[0]
 		if err := project.Check(); err != nil {
@@ -192,7 +198,8 @@ func createPluginCommand() *cobra.Command {
 		if err := project.Create(folder); err != nil {
 			return err
 		}
-		_, err := fmt.Fprintf(cmd.OutOrStdout(), "Created %s. Go there, and:\n\n  %s\n", folder, strings.Join(project.Commands(), "\n  "))
+		commands := strings.Join(project.Commands(), "\n  ")
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), "Created %s. Go there, and:\n\n  %s\n", folder, commands)
 		return err
 	}
 	return cmd

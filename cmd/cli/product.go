@@ -24,7 +24,8 @@ import (
 // -n/--product-name, as Python Firecube's chunks commands have it.
 func addProduct(cmd *cobra.Command) *string {
 	location := cmd.Flags().StringP("product", "p", "", "the cube or dataset: a path or URI")
-	cmd.Flags().AddFlag(&pflag.Flag{Name: "product-name", Shorthand: "n", Value: cmd.Flag("product").Value, Hidden: true})
+	alias := &pflag.Flag{Name: "product-name", Shorthand: "n", Value: cmd.Flag("product").Value, Hidden: true}
+	cmd.Flags().AddFlag(alias)
 	others := cmd.Args
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		switch {
@@ -58,9 +59,30 @@ func (a *app) openProduct(ctx context.Context, location string) (*chunkmanager.M
 		return nil, err
 	}
 	if state := manager.State(); state.Format == "" || state.Adopting {
-		return nil, fmt.Errorf("%s is not a firecube product; check the path or, for a Zarr cube written by another tool, run `firecube zarr adopt -p`", store.URI())
+		return nil, fmt.Errorf("%s is not a firecube product; check the path or, "+
+			"for a Zarr cube written by another tool, run `firecube zarr adopt -p`", store.URI())
 	}
 	return manager, nil
+}
+
+// maintains completes a command that works on one product of a format, or of any for "", and prints a report.
+func (a *app) maintains(
+	cmd *cobra.Command, format string, work func(request engine.Request, args []string) (report, error),
+) *cobra.Command {
+	location, printAs := addProduct(cmd), addFormat(cmd, "table", "json")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		request, err := a.maintenance(cmd, *location, format)
+		if err != nil {
+			return err
+		}
+		request.Options.DryRun, _ = cmd.Flags().GetBool("dry-run") // Not every command has the flag.
+		result, err := work(request, args)
+		if err != nil {
+			return err
+		}
+		return result.print(cmd, *printAs)
+	}
+	return cmd
 }
 
 // maintenance returns the request with which a command works on an existing
@@ -76,8 +98,10 @@ func (a *app) maintenance(cmd *cobra.Command, location, format string) (engine.R
 func (a *app) maintenanceOf(cmd *cobra.Command, manager *chunkmanager.Manager, format string) (engine.Request, error) {
 	stored := manager.State().Format
 	template := pipeline.NewTemplate(stored, nil)
-	if format != "" && stored != format && contract.PlainFormat(stored) != format || template == nil {
-		return engine.Request{}, fmt.Errorf("%s holds %s output, which `%s` is not for", manager.Store().URI(), stored, cmd.CommandPath())
+	fits := format == "" || contract.PlainFormat(stored) == format
+	if !fits || template == nil {
+		return engine.Request{}, fmt.Errorf("%s holds %s output, which `%s` is not for",
+			manager.Store().URI(), stored, cmd.CommandPath())
 	}
 	request := a.maintenanceRequest(cmd.Name(), template, manager.Store())
 	return request, host.DecodeOptions(cmd.Name(), nil, &request.Options, request.Template)
@@ -91,7 +115,7 @@ func (a *app) maintenanceRequest(name string, template contract.Template, store 
 	}
 }
 
-// withAWSVariables spells out what the AWS library would take from this process's environment, for a reader elsewhere.
+// withAWSVariables spells out what the AWS library would take from the environment, for a client elsewhere.
 func withAWSVariables(config drivers.Config) drivers.Config {
 	config.Endpoint = cmp.Or(config.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
 	config.Region = cmp.Or(config.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))
@@ -102,7 +126,8 @@ func withAWSVariables(config drivers.Config) drivers.Config {
 func (a *app) openData(ctx context.Context, location string) (*chunkmanager.Manager, error) {
 	manager, err := a.openProduct(ctx, location)
 	if err == nil && manager.State().Format == custom.Format {
-		return nil, fmt.Errorf("%s holds the log of a plugin's own output, and this command is for cubes and tables", manager.Store().URI())
+		return nil, fmt.Errorf("%s holds the log of a plugin's own output, and this command is for cubes and tables",
+			manager.Store().URI())
 	}
 	return manager, err
 }

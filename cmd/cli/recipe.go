@@ -30,7 +30,8 @@ func runCommand(a *app) *cobra.Command {
 		for _, output := range outputs {
 			for i := range output.Requests {
 				o := &output.Requests[i].Options
-				o.Resume, o.DryRun = o.Resume || *resume && !o.Force, o.DryRun || *dryRun
+				o.Resume = o.Resume || *resume && !o.Force
+				o.DryRun = o.DryRun || *dryRun
 			}
 			if err := a.writeOutput(cmd, output, metrics); err != nil {
 				return fmt.Errorf("%s: %w", output.Origin.Path, err)
@@ -56,7 +57,8 @@ func validateCommand(a *app) *cobra.Command {
 			var rows [][]string
 			for _, output := range outputs {
 				for _, run := range output.Runs {
-					rows = append(rows, []string{output.Name, run.Output.Name, output.Mode, run.Input.Label, run.Input.Name})
+					row := []string{output.Name, run.Output.Name, output.Mode, run.Input.Label, run.Input.Name}
+					rows = append(rows, row)
 				}
 			}
 			return printTable(cmd, []string{"OUTPUT", "FORMAT", "MODE", "INPUT", "READER"}, rows)
@@ -98,14 +100,15 @@ func (a *app) writeOutput(cmd *cobra.Command, output recipe.Output, metrics *tel
 	}
 	last := output.Requests[len(output.Requests)-1]
 	request := engine.Request{
-		Plugin: ingestor.Plugin{Name: "replace_where"}, Template: last.Template, Options: last.Options, Store: store, Logger: a.logger,
-		Storage: last.Storage,
+		Plugin: ingestor.Plugin{Name: "replace_where"}, Template: last.Template, Options: last.Options,
+		Store: store, Storage: last.Storage, Logger: a.logger,
 	}
 	older := output.Replace.Deletion()
 	older.Spare = written
 	removed, err := engine.Delete(cmd.Context(), request, older)
 	if err != nil {
-		return fmt.Errorf("the new data is stored, but older data in replace_where is still there; run the recipe again: %w", err)
+		return fmt.Errorf("the new data is stored, but older data in replace_where is still there; "+
+			"run the recipe again: %w", err)
 	}
 	a.logger.Info("removed the older data in replace_where", "steps", removed.Rows)
 	return nil

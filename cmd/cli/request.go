@@ -25,21 +25,26 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	f := &runFlags{writeMode: engine.Direct}
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.inputs, "input-data", "i", nil, "a `FILE`, folder or glob, as a path or URI (repeatable)")
-	flags.StringArrayVar(&f.filters, "input-filters", nil, "a `GLOB` that inputs must match, or with a leading ! must not (repeatable)")
+	flags.StringArrayVar(&f.filters, "input-filters", nil,
+		"a `GLOB` that inputs must match, or with a leading ! must not (repeatable)")
 	flags.StringVarP(&f.target, "target", "t", "", "the cube or dataset to write: a `PATH` or URI")
 	flags.StringVarP(&f.name, "product-name", "n", "", "the name in logs and metrics (default the target's)")
-	flags.StringArrayVar(&f.options, "option", nil, "any option, as `KEY=VALUE` with underscores in the key (repeatable)")
-	addChoice(cmd, &f.writeMode, "write-mode", "w", "staged builds each batch in the workspace, then uploads it", engine.Direct, engine.Staged)
+	flags.StringArrayVar(&f.options, "option", nil,
+		"any option, as `KEY=VALUE` with underscores in the key (repeatable)")
+	addChoice(cmd, &f.writeMode, "write-mode", "w", "staged builds each batch in the workspace, then uploads it",
+		engine.Direct, engine.Staged)
 	addChoice(cmd, &f.outputAs, "output-format", "", "what to write (default the reader's own)", pipeline.Formats()...)
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) != 1 || strings.ContainsAny(args[0], "./") {
-			return fmt.Errorf("name one reader (%s), and give each input with its own -i "+
-				"(quote a glob, so that the shell leaves it whole)", strings.Join(productNames(), ", "))
-		}
-		return nil
-	}
+	cmd.Args = oneReader
 	addCompletions(cmd, f)
 	return f
+}
+
+func oneReader(_ *cobra.Command, args []string) error {
+	if len(args) != 1 || strings.ContainsAny(args[0], "./") {
+		return fmt.Errorf("name one reader (%s), and give each input with its own -i "+
+			"(quote a glob, so that the shell leaves it whole)", strings.Join(productNames(), ", "))
+	}
+	return nil
 }
 
 // request turns the flags into a run of the named product.
@@ -55,7 +60,8 @@ func (f *runFlags) request(a *app, cmd *cobra.Command, name string) (engine.Requ
 	if spec.Output.Name != "" && f.outputAs != "" {
 		return engine.Request{}, usagef("the writer %s decides the format; leave out --output-format", spec.Output.Name)
 	}
-	spec.Input.Paths, spec.Input.Filters, spec.Output.Name = f.inputs, f.filters, cmp.Or(spec.Output.Name, f.outputAs)
+	spec.Input.Paths, spec.Input.Filters = f.inputs, f.filters
+	spec.Output.Name = cmp.Or(spec.Output.Name, f.outputAs)
 	request, err := a.buildFor(cmd.Context(), spec, f.target)
 	if err != nil {
 		return request, err

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -18,44 +19,55 @@ import (
 // object is a JSON object that is only ever printed.
 type object = map[string]any
 
-func identity(r *engine.Result) object {
-	return object{
+// withIdentity adds the keys that a run's result and its plan share.
+func withIdentity(r *engine.Result, keys object) object {
+	maps.Copy(keys, object{
 		"schema_version": "v1", "run_id": r.RunID, "plugin": r.Plugin, "product": r.Product,
-		"output_format": r.OutputFormat, "stored_at": r.Target, "failed": append([]chunkmanager.Failure{}, r.Failed...),
-	}
+		"output_format": r.OutputFormat, "stored_at": r.Target,
+		"failed": append([]chunkmanager.Failure{}, r.Failed...), "effects": effectsOf(r),
+	})
+	return keys
 }
 
 // printResult prints a summary for a person, and JSON for anything else.
 // python has the lines that open the result, and may be empty.
 func printResult(cmd *cobra.Command, r *engine.Result, python []string) error {
-	if isTerminal(os.Stdout) {
-		text := summary(r)
-		if len(python) > 0 {
-			text += "\n\nOpen it in Python:\n" + strings.Join(python, "\n")
-		}
-		_, err := fmt.Fprintln(cmd.OutOrStdout(), text)
-		return err
+	if !isTerminal(os.Stdout) {
+		return printJSON(cmd, resultObject(r, python))
 	}
-	pipeline := object{"rows_ingested": r.Rows}
-	for _, measure := range r.Measures() {
-		pipeline[measure.Key] = measure.Value
+	text := summary(r)
+	if len(python) > 0 {
+		text += "\n\nOpen it in Python:\n" + strings.Join(python, "\n")
 	}
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), text)
+	return err
+}
+
+// resultObject repeats some figures, under each of the keys that Python Firecube has for them.
+func resultObject(r *engine.Result, python []string) object {
 	coverage := []object{}
 	if r.TimeMin != "" {
 		coverage = append(coverage, object{"time_min": r.TimeMin, "time_max": r.TimeMax})
 	}
-	stored := object{"path": r.Target, "control_root": logURI(r.Target), "files": r.Objects, "bytes": r.Bytes, "duration_s": r.Writing}
-	report := identity(r)
-	report["effects"] = effectsOf(r)
-	if len(python) > 0 {
-		report["python"] = strings.Join(python, "\n")
+	pipeline := object{"rows_ingested": r.Rows, "coverage": coverage}
+	for _, measure := range r.Measures() {
+		pipeline[measure.Key] = measure.Value
 	}
-	report["files"], report["bytes"], report["duration_s"] = r.Objects, r.Bytes, r.Total
-	metrics := object{"storage": stored, "pipeline": pipeline, "count": r.Rows, "coverage": coverage, "storage_handled": true}
-	if report["metrics"], pipeline["coverage"] = metrics, coverage; contract.PlainFormat(r.OutputFormat) == cube.Format {
+	stored := object{
+		"path": r.Target, "control_root": logURI(r.Target),
+		"files": r.Objects, "bytes": r.Bytes, "duration_s": r.Writing,
+	}
+	metrics := object{
+		"storage": stored, "pipeline": pipeline, "count": r.Rows, "coverage": coverage, "storage_handled": true,
+	}
+	if contract.PlainFormat(r.OutputFormat) == cube.Format {
 		metrics["zarr"] = object{"coverage": coverage}
 	}
-	return printJSON(cmd, report)
+	result := withIdentity(r, object{"files": r.Objects, "bytes": r.Bytes, "duration_s": r.Total, "metrics": metrics})
+	if len(python) > 0 {
+		result["python"] = strings.Join(python, "\n")
+	}
+	return result
 }
 
 func summary(r *engine.Result) string {
@@ -84,8 +96,8 @@ func outcome(r *engine.Result) string {
 	default:
 		return fmt.Sprintf("Nothing new for %s: %s already ingested.", target, count(r.Skipped, "item"))
 	}
-	text := fmt.Sprintf("Ingested %s (%s) into %s in %.1f s.\n  %s, %s stored",
-		count(r.Items, "item"), size(r.InputBytes), target, r.Total, count(r.Rows, rowName(r.OutputFormat)), size(r.Bytes))
+	text := fmt.Sprintf("Ingested %s (%s) into %s in %.1f s.", count(r.Items, "item"), size(r.InputBytes), target, r.Total)
+	text += fmt.Sprintf("\n  %s, %s stored", count(r.Rows, rowName(r.OutputFormat)), size(r.Bytes))
 	if r.TimeMin != "" {
 		text += fmt.Sprintf(", from %s to %s", r.TimeMin, r.TimeMax)
 	}
@@ -108,11 +120,11 @@ func effectsOf(r *engine.Result) []string {
 
 // failureOf is the error of a run that left items out.
 func failureOf(r *engine.Result) error {
-	first := r.Failed[0]
+	items, first := count(len(r.Failed), "item"), r.Failed[0].Error
 	if slices.ContainsFunc(r.Failed, func(failure chunkmanager.Failure) bool { return !failure.Held }) {
-		return fmt.Errorf("%s failed, which --resume will try again; the first: %s", count(len(r.Failed), "item"), first.Error)
+		return fmt.Errorf("%s failed, which --resume will try again; the first: %s", items, first)
 	}
-	return fmt.Errorf("%s could not be stored yet; the first: %s", count(len(r.Failed), "item"), first.Error)
+	return fmt.Errorf("%s could not be stored yet; the first: %s", items, first)
 }
 
 func rowName(format string) string {
@@ -124,21 +136,23 @@ func rowName(format string) string {
 
 func size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 
+func planObject(r *engine.Result) object {
+	return withIdentity(r, object{
+		"dry_run": true, "items": r.PlannedItems, "batches": len(r.Plan.Batches),
+		"skipped": r.Skipped, "absent": r.Absent, "too_old": r.TooOld, "outside": r.Outside, "rows_deleted": r.Deleted,
+		"input_bytes": r.PlannedInput, "data_bytes": r.PlannedBytes,
+		"time_min": r.Plan.TimeMin, "time_max": r.Plan.TimeMax,
+		"variables": append([]contract.PlannedVariable{}, r.Plan.Variables...),
+	})
+}
+
 func printPlan(cmd *cobra.Command, r *engine.Result) error {
 	if !isTerminal(os.Stdout) {
-		report := identity(r)
-		report["dry_run"], report["items"], report["skipped"], report["batches"] = true, r.PlannedItems, r.Skipped, len(r.Plan.Batches)
-		report["absent"], report["too_old"], report["rows_deleted"] = r.Absent, r.TooOld, r.Deleted
-		report["outside"] = r.Outside
-		report["input_bytes"], report["data_bytes"] = r.PlannedInput, r.PlannedBytes
-		report["time_min"], report["time_max"] = r.Plan.TimeMin, r.Plan.TimeMax
-		report["variables"] = append([]contract.PlannedVariable{}, r.Plan.Variables...)
-		report["effects"] = effectsOf(r)
-		return printJSON(cmd, report)
+		return printJSON(cmd, planObject(r))
 	}
 	out := cmd.OutOrStdout()
-	fmt.Fprintf(out, "Would ingest %s (%s, holding %s of data) in %s, and skip %d.\n",
-		count(r.PlannedItems, "item"), size(r.PlannedInput), size(r.PlannedBytes), count(len(r.Plan.Batches), "batch"), r.Skipped)
+	fmt.Fprintf(out, "Would ingest %s (%s, holding %s of data) in %s, and skip %d.\n", count(r.PlannedItems, "item"),
+		size(r.PlannedInput), size(r.PlannedBytes), count(len(r.Plan.Batches), "batch"), r.Skipped)
 	if r.Outside > 0 {
 		fmt.Fprintf(out, "Would leave out %s as outside bbox.\n", count(r.Outside, "item"))
 	}
@@ -153,7 +167,8 @@ func printPlan(cmd *cobra.Command, r *engine.Result) error {
 	}
 	var rows [][]string
 	for _, v := range r.Plan.Variables {
-		rows = append(rows, []string{v.Name, v.Type, strings.Join(v.Dims, ", "), shapeText(v.Shape), shapeText(v.Chunks)})
+		dims := strings.Join(v.Dims, ", ")
+		rows = append(rows, []string{v.Name, v.Type, dims, shapeText(v.Shape), shapeText(v.Chunks)})
 	}
 	if len(rows) == 0 {
 		return nil

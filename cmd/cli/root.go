@@ -1,5 +1,5 @@
-// Package cli is the firecube command line. A team's own binary imports its
-// plugins and calls Main.
+// Package cli is the firecube command line. A team's own binary imports its plugins and calls Main.
+// The standard templates come with this package. The cloud drivers do not, since they are slow to compile.
 package cli
 
 import (
@@ -63,12 +63,13 @@ func newRoot(a *app) *cobra.Command {
 		Version:       engine.Version(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	root.PersistentFlags().StringVar(&a.configFile, "config-file", "", "config.toml to read (default ~/.config/firecube/config.toml)")
+	root.PersistentFlags().StringVar(&a.configFile, "config-file", "",
+		"config.toml to read (default ~/.config/firecube/config.toml)")
 	root.PersistentFlags().BoolVar(&a.anonymous, "storage-anonymous", false, "reach object stores with no credentials")
 	root.PersistentFlags().BoolVar(&a.publicInputs, "input-anonymous", false,
 		"reach the buckets of inputs with no credentials, and the target with its own")
 	root.AddCommand(
-		ingestCommand(a), inspectCommand(a), runCommand(a), validateCommand(a), pluginsCommand(a),
+		ingestCommand(a), inspectCommand(a), runCommand(a), validateCommand(a), pluginsCommand(),
 		checkCommand(a), versionsCommand(a),
 		group("zarr", "Prepare, check and adopt Zarr cubes",
 			zarrPreallocateCommand(a), zarrSlotsCommand(a), zarrValidateCommand(a), zarrAdoptCommand(a),

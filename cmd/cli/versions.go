@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/firecube/firecube/cmd/cli/internal/period"
@@ -16,24 +15,6 @@ import (
 func versionsCommand(a *app) *cobra.Command {
 	return group("versions", "List, tag, restore and expire the versions of an Icechunk cube or a Delta table",
 		listVersionsCommand(a), tagCommand(a), rollbackCommand(a), expireCommand(a))
-}
-
-// versionCommand completes a command that works on the versions of one product and prints a report.
-func (a *app) versionCommand(cmd *cobra.Command, work func(engine.Request, []string) (report, error)) *cobra.Command {
-	location, format := addProduct(cmd), addFormat(cmd, "table", "json")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		request, err := a.maintenance(cmd, *location, "")
-		if err != nil {
-			return err
-		}
-		request.Options.DryRun, _ = cmd.Flags().GetBool("dry-run")
-		result, err := work(request, args)
-		if err != nil {
-			return err
-		}
-		return result.print(cmd, *format)
-	}
-	return cmd
 }
 
 // askFirst does the work as a dry run, and then in earnest if the user agrees. With no question it does not ask.
@@ -60,7 +41,7 @@ func outcomeReport(request engine.Request, done, wouldDo, what string, details o
 		done = wouldDo
 	}
 	details["product"], details["dry_run"] = request.Store.URI(), request.Options.DryRun
-	return report{json: details, rows: [][]string{{done + " " + what + "."}}}
+	return sentenceReport(details, "%s %s.", done, what)
 }
 
 func listVersionsCommand(a *app) *cobra.Command {
@@ -68,14 +49,14 @@ func listVersionsCommand(a *app) *cobra.Command {
 		Use: "list", Short: "List the versions that can be read, oldest first",
 		Example: "  firecube versions list -p obs.delta",
 	}
-	return a.versionCommand(cmd, func(request engine.Request, _ []string) (report, error) {
+	return a.maintains(cmd, "", func(request engine.Request, _ []string) (report, error) {
 		versions, err := engine.Versions(cmd.Context(), request)
 		result := report{header: []string{"VERSION", "TIME", "TAGS", "CHANGE"}}
 		listed := []contract.Version{}
 		for _, version := range versions {
 			version.Tags = append([]string{}, version.Tags...)
 			listed = append(listed, version)
-			made, tags := version.Time.UTC().Format(time.RFC3339), strings.Join(version.Tags, ",")
+			made, tags := timeText(version.Time), strings.Join(version.Tags, ",")
 			result.rows = append(result.rows, []string{version.ID, made, tags, version.Message})
 		}
 		result.json = object{"product": request.Store.URI(), "versions": listed}
@@ -94,7 +75,7 @@ func tagCommand(a *app) *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("version", "delete")
 	cmd.Flags().Bool("dry-run", false, "say what would be done, and change nothing")
 	addConfirmation(cmd)
-	return a.versionCommand(cmd, func(request engine.Request, args []string) (report, error) {
+	return a.maintains(cmd, "", func(request engine.Request, args []string) (report, error) {
 		name, done, wouldDo := args[0], "Added", "Would add"
 		work := func(r engine.Request) (contract.Version, error) { return engine.Tag(cmd.Context(), r, name, *id) }
 		question := func(contract.Version) string { return "" }
@@ -121,7 +102,7 @@ func rollbackCommand(a *app) *cobra.Command {
 	to := requiredFlag(cmd, "to", "", "the `ID` or tag of the version")
 	cmd.Flags().Bool("dry-run", false, "say what would be done, and change nothing")
 	addConfirmation(cmd)
-	return a.versionCommand(cmd, func(request engine.Request, _ []string) (report, error) {
+	return a.maintains(cmd, "", func(request engine.Request, _ []string) (report, error) {
 		if *to == "" {
 			return report{}, usagef("--to is empty; `firecube versions list` shows the versions")
 		}
@@ -142,7 +123,7 @@ func rollbackCommand(a *app) *cobra.Command {
 
 func describeReversal(reversal engine.Reversal) string {
 	return fmt.Sprintf("to version %s of %s, removing %s and restoring %d", reversal.To.ID,
-		reversal.To.Time.UTC().Format(time.RFC3339), count(reversal.Removed, "item"), reversal.Restored)
+		timeText(reversal.To.Time), count(reversal.Removed, "item"), reversal.Restored)
 }
 
 func expireCommand(a *app) *cobra.Command {
@@ -157,7 +138,7 @@ func expireCommand(a *app) *cobra.Command {
 	_ = cmd.MarkFlagRequired("older-than")
 	cmd.Flags().Bool("dry-run", false, "count, and delete nothing")
 	addConfirmation(cmd)
-	return a.versionCommand(cmd, func(request engine.Request, _ []string) (report, error) {
+	return a.maintains(cmd, "", func(request engine.Request, _ []string) (report, error) {
 		cutoff := time.Now().Add(-time.Duration(age))
 		work := func(r engine.Request) (engine.Expiry, error) { return engine.Expire(cmd.Context(), r, cutoff) }
 		expiry, err := askFirst(cmd, request, work, func(expiry engine.Expiry) string {
@@ -177,5 +158,5 @@ func expireCommand(a *app) *cobra.Command {
 
 func describeExpiry(expiry engine.Expiry) string {
 	return fmt.Sprintf("%s, freeing %s in %s", count(len(expiry.Versions), "version"),
-		humanize.Bytes(uint64(expiry.Bytes)), count(expiry.Objects, "object"))
+		size(expiry.Bytes), count(expiry.Objects, "object"))
 }

@@ -23,12 +23,14 @@ func zarrAdoptCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "adopt",
 		Short: "Take over a cube that xarray or Python Firecube wrote, so that ingest appends to it",
-		Long: "Check the cube and start a log that records its steps. No data is rewritten but a time coordinate whose\n" +
+		Long: "Check the cube and start a log that records its steps. " +
+			"No data is rewritten but a time coordinate whose\n" +
 			"units are too coarse. A cube that could not be kept right is refused, unchanged.",
 		Example: "  firecube zarr adopt -p cube.zarr\n  firecube ingest netcdf -i ./new -t cube.zarr",
 	}
 	location, format, scope := addProduct(cmd), addFormat(cmd, "table", "json"), addBudget(cmd)
-	home := cmd.Flags().StringP("group", "g", "", "the group that later files go into (default: the root, the only group with times, or Python Firecube's default)")
+	home := cmd.Flags().StringP("group", "g", "", "the group that later files go into "+
+		"(default: the root, the only group with times, or Python Firecube's default)")
 	timeDim := cmd.Flags().String("time-dim", "", "the dimension to append along, if the CF conventions do not say")
 	dryRun := cmd.Flags().Bool("dry-run", false, "check the cube and change nothing")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -79,6 +81,5 @@ func (r *adoptionReport) print(cmd *cobra.Command, format string) error {
 			text += " Later files go into the group " + r.Home + "."
 		}
 	}
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), printable(text))
-	return err
+	return printLine(cmd, "%s", text)
 }

@@ -22,7 +22,8 @@ func zarrPreallocateCommand(a *app) *cobra.Command {
 		Use:   "preallocate READER",
 		Short: "Create a whole cube's metadata and coordinates, for slot workers to fill",
 		Long: "Reads the header of every input, fixes the variables and their types, and writes the time axis and\n" +
-			"the static arrays. Running it again is harmless; with more inputs or a later time_end it extends the cube.",
+			"the static arrays. Running it again is harmless; " +
+			"with more inputs or a later --time-end it extends the cube.",
 		Example: "  firecube zarr preallocate netcdf -i ./files -t cube.zarr \\\n" +
 			"    --time-start 2024-01-01 --time-end 2024-12-31T23:45 --time-step 15min",
 	}
@@ -32,7 +33,7 @@ func zarrPreallocateCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if len(request.Inputs) == 0 && !findsOwnItems(request) {
+		if !hasInputs(request) {
 			return usagef("give the inputs with -i; their headers say what the cube holds")
 		}
 		var groups map[string]int
@@ -46,8 +47,9 @@ func zarrPreallocateCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printJSON(cmd, map[string]any{
-			"status": "ok", "plugin": request.Plugin.Name, "product": request.Labels().Product, "target": request.Store.URI(), "groups": groups,
+		return printJSON(cmd, object{
+			"status": "ok", "plugin": request.Plugin.Name, "product": request.Labels().Product,
+			"target": request.Store.URI(), "groups": groups,
 		})
 	}
 	return cmd

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/cmd/cli/internal/jobs"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/storage/drivers"
@@ -25,7 +27,8 @@ func zarrSlotsCommand(a *app) *cobra.Command {
 	flags, job := addRunFlags(cmd), addJobFlags(cmd)
 	format := addFormat(cmd, "json", "table", slurmFormat, kubernetesFormat)
 	var query cube.SlotQuery
-	cmd.Flags().IntVar(&query.Size, "slot-size", 0, "slots for each worker (default the fewest that split no chunk or shard)")
+	cmd.Flags().IntVar(&query.Size, "slot-size", 0,
+		"slots for each worker (default the fewest that split no chunk or shard)")
 	cmd.Flags().BoolVar(&query.All, "no-resume", false, "list the ranges that are filled too")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		request, _, err := flags.cubeRequest(a, cmd, args[0])
@@ -35,7 +38,7 @@ func zarrSlotsCommand(a *app) *cobra.Command {
 		if query.Size < 0 {
 			return usagef("--slot-size must be 1 or more")
 		}
-		groups, err := findSlots(cmd, request, query)
+		groups, err := findSlots(cmd.Context(), request, query)
 		if err != nil {
 			return err
 		}
@@ -54,18 +57,19 @@ func zarrSlotsCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return job.print(cmd, *format, request, options, ranges, sizes)
+		return job.print(cmd, *format, request, options, jobs.Job{Ranges: ranges, SlotSize: sizes})
 	}
 	return cmd
 }
 
-func findSlots(cmd *cobra.Command, request engine.Request, query cube.SlotQuery) (groups []cube.SlotGroup, err error) {
-	err = engine.Maintain(cmd.Context(), request, func(m *engine.Maintenance) (err error) {
+func findSlots(ctx context.Context, request engine.Request, query cube.SlotQuery) (groups []cube.SlotGroup, err error) {
+	err = engine.Maintain(ctx, request, func(m *engine.Maintenance) (err error) {
 		state := m.Job.State()
 		// The inputs may be where only the workers can see them. Then every empty slot counts as work.
-		if len(request.Inputs) > 0 || findsOwnItems(request) {
+		if hasInputs(request) {
 			items, err := m.Discover()
-			query.Complete = err == nil && !slices.ContainsFunc(items, func(item ingestor.Item) bool { return state.Items[item.URI] == nil })
+			isNew := func(item ingestor.Item) bool { return state.Items[item.URI] == nil }
+			query.Complete = err == nil && !slices.ContainsFunc(items, isNew)
 		}
 		groups, err = cube.Slots(state, query)
 		return err
@@ -82,7 +86,8 @@ func slotRanges(groups []cube.SlotGroup) (ranges []chunkmanager.SlotRange, sizes
 		}
 		sizes[group.Name] = int64(group.SlotSize)
 		for _, work := range group.Work {
-			ranges = append(ranges, chunkmanager.SlotRange{Group: group.Name, Start: int64(work[0]), End: int64(work[1])})
+			slots := chunkmanager.SlotRange{Group: group.Name, Start: int64(work[0]), End: int64(work[1])}
+			ranges = append(ranges, slots)
 		}
 	}
 	return ranges, sizes
@@ -90,19 +95,24 @@ func slotRanges(groups []cube.SlotGroup) (ranges []chunkmanager.SlotRange, sizes
 
 func groupName(slots chunkmanager.SlotRange) string { return cmp.Or(slots.Group, "/") }
 
-func slotPlan(request engine.Request, groups []cube.SlotGroup, ranges []chunkmanager.SlotRange) map[string]any {
-	listed := []map[string]any{}
+func slotPlan(request engine.Request, groups []cube.SlotGroup, ranges []chunkmanager.SlotRange) object {
+	listed := []object{}
 	for _, slots := range ranges {
 		start, end := strconv.FormatInt(slots.Start, 10), strconv.FormatInt(slots.End, 10)
-		env, args := map[string]string{"FIRECUBE_SLOT_START": start, "FIRECUBE_SLOT_END": end}, []string{"--slot-start", start, "--slot-end", end}
+		env := object{"FIRECUBE_SLOT_START": start, "FIRECUBE_SLOT_END": end}
+		args := []string{"--slot-start", start, "--slot-end", end}
 		if slots.Group != "" {
-			env["FIRECUBE_SLOT_GROUP"], args = slots.Group, append(args, "--slot-group", slots.Group)
+			env["FIRECUBE_SLOT_GROUP"] = slots.Group
+			args = append(args, "--slot-group", slots.Group)
 		}
-		listed = append(listed, map[string]any{"group": groupName(slots), "slot_start": slots.Start, "slot_end": slots.End, "env": env, "cli_args": args})
+		listed = append(listed, object{
+			"group": groupName(slots), "slot_start": slots.Start, "slot_end": slots.End, "env": env, "cli_args": args,
+		})
 	}
 	driver := drivers.Type(request.Store.URI())
-	return map[string]any{
-		"schema_version": "v1", "product_name": request.Labels().Product, "target": request.Store.URI(), "storage_type": driver,
-		"storage_driver": driver, "write_mode": request.WriteMode, "strategy": "indexed-region", "groups": groups, "ranges": listed,
+	return object{
+		"schema_version": "v1", "product_name": request.Labels().Product, "target": request.Store.URI(),
+		"storage_type": driver, "storage_driver": driver, "write_mode": request.WriteMode,
+		"strategy": "indexed-region", "groups": groups, "ranges": listed,
 	}
 }

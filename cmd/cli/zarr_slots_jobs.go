@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/cmd/cli/internal/jobs"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/config"
@@ -36,20 +35,23 @@ type jobFlags struct {
 func addJobFlags(cmd *cobra.Command) *jobFlags {
 	f := &jobFlags{}
 	cmd.Flags().StringVar(&f.image, "image", "", "for --format kubernetes: the `IMAGE` that holds firecube")
-	cmd.Flags().StringArrayVar(&f.volumes, "volume", nil, "for --format kubernetes: a PersistentVolumeClaim to mount, as `CLAIM:PATH` (repeatable)")
+	cmd.Flags().StringArrayVar(&f.volumes, "volume", nil,
+		"for --format kubernetes: a PersistentVolumeClaim to mount, as `CLAIM:PATH` (repeatable)")
 	return f
 }
 
-// print writes the script that runs the request on every range.
-func (f *jobFlags) print(cmd *cobra.Command, format string, request engine.Request, options map[string]any, ranges []chunkmanager.SlotRange, slotSize map[string]int64) error {
-	if len(request.Inputs) == 0 && !findsOwnItems(request) {
+// print writes the script that runs the request on each of a job's ranges.
+func (f *jobFlags) print(
+	cmd *cobra.Command, format string, request engine.Request, options map[string]any, job jobs.Job,
+) error {
+	if !hasInputs(request) {
 		return usagef("--format %s needs the workers' inputs; give them with -i", format)
 	}
 	args, err := workerArgs(request, options)
 	if err != nil {
 		return err
 	}
-	job := jobs.Job{Name: request.Labels().Product, Args: args, Env: storageEnv(request.Storage), Ranges: ranges, SlotSize: slotSize}
+	job.Name, job.Args, job.Env = request.Labels().Product, args, storageEnv(request.Storage)
 	if format == slurmFormat {
 		program, err := os.Executable()
 		if err != nil {
@@ -95,7 +97,10 @@ func workerOptions(c *config.Config, flags *runFlags, product string) (map[strin
 
 // workerArgs repeats the request for a worker that starts elsewhere, with no config file.
 func workerArgs(request engine.Request, options map[string]any) ([]jobs.Arg, error) {
-	args := []jobs.Arg{{Text: "ingest"}, {Text: request.Plugin.Name}, {Text: "--resume"}, {Text: "--target=" + request.Store.URI()}, {Text: "--write-mode=" + request.WriteMode}}
+	args := []jobs.Arg{
+		{Text: "ingest"}, {Text: request.Plugin.Name}, {Text: "--resume"},
+		{Text: "--target=" + request.Store.URI()}, {Text: "--write-mode=" + request.WriteMode},
+	}
 	if request.Name != "" {
 		args = append(args, jobs.Arg{Text: "--product-name=" + request.Name})
 	}
@@ -105,7 +110,8 @@ func workerArgs(request engine.Request, options map[string]any) ([]jobs.Arg, err
 			input = location.Path
 		}
 		signed := drivers.Location{Type: drivers.Type(input)}.IsURL() && strings.ContainsAny(input, "?@")
-		args = append(args, argument("--input-data=", input, signed || telemetry.HoldsSecret(input), fmt.Sprintf("INPUT_%d", i+1)))
+		secret := signed || telemetry.HoldsSecret(input)
+		args = append(args, argument("--input-data=", input, secret, fmt.Sprintf("INPUT_%d", i+1)))
 	}
 	for _, filter := range request.Filters {
 		args = append(args, jobs.Arg{Text: "--input-filters=" + filter})

@@ -20,7 +20,8 @@ const listedProblems = 40
 func addBudget(cmd *cobra.Command) *audit.Scope {
 	scope := &audit.Scope{OnTimeout: "warn"}
 	cmd.Flags().Float64Var(&scope.Timeout, "timeout", 0, "stop checking chunks after this many seconds")
-	cmd.Flags().Int64Var(&scope.MaxChunks, "max-chunks", 0, "read at most this many chunks or shards; the presence of the others is still checked")
+	cmd.Flags().Int64Var(&scope.MaxChunks, "max-chunks", 0,
+		"read at most this many chunks or shards; the presence of the others is still checked")
 	addChoice(cmd, &scope.OnTimeout, "on-timeout", "", "what to do when either budget runs out", "warn", "fail")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if err := scope.CheckBudget(); err != nil {
@@ -37,7 +38,8 @@ func zarrValidateCommand(a *app) *cobra.Command {
 		Short: "Check a cube's metadata, times and chunks against its log",
 		Long: "Check that the metadata and the time axis are as the log says, and that every chunk is present and has\n" +
 			"its checksum. Damage exits 1 and names the items to ingest again. Nothing is changed.",
-		Example: "  firecube zarr validate -p cube.zarr\n  firecube zarr validate -p s3://bucket/cube.zarr --timeout 600 --format json",
+		Example: "  firecube zarr validate -p cube.zarr\n" +
+			"  firecube zarr validate -p s3://bucket/cube.zarr --timeout 600 --format json",
 	}
 	location, format, scope := addProduct(cmd), addFormat(cmd, "table", "json"), addBudget(cmd)
 	cmd.Flags().StringVarP(&scope.Group, "group", "g", "", "check only the chunks of this group or array")
@@ -73,7 +75,8 @@ func checkAtRest(job *contract.Job) error {
 	}
 	before, after := job.State(), now.State()
 	if len(after.Runs) != len(before.Runs) || !before.AtRest() {
-		return errors.New("a run was changing it; let that end, or finish it with `ingest --resume` if it died, and validate again")
+		return errors.New("a run was changing it; let that end, or finish it with `ingest --resume` if it died, " +
+			"and validate again")
 	}
 	return nil
 }
@@ -84,11 +87,11 @@ func printAudit(cmd *cobra.Command, format string, report *audit.Report) error {
 	case format == "json":
 		return printJSON(cmd, report)
 	case report.Valid && report.BudgetExceeded:
-		_, err := fmt.Fprintf(out, "No damage found in the part of %s that was checked: %s read.\n", report.Product, count(report.Processed, "chunk"))
-		return err
+		return printLine(cmd, "No damage found in the part of %s that was checked: %s read.",
+			report.Product, count(report.Processed, "chunk"))
 	case report.Valid:
-		_, err := fmt.Fprintf(out, "%s is valid: %s of %s checked.\n", report.Product, count(report.Processed, "chunk"), count(len(report.Arrays), "array"))
-		return err
+		return printLine(cmd, "%s is valid: %s of %s checked.",
+			report.Product, count(report.Processed, "chunk"), count(len(report.Arrays), "array"))
 	}
 	var rows [][]string
 	for _, problem := range report.Problems[:min(len(report.Problems), listedProblems)] {
