@@ -3,12 +3,16 @@
 package pieces
 
 import (
+	"errors"
 	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/firecube/firecube/ingestor"
 )
+
+// ErrCut marks an item that looks half copied. It is held, and keeps no other from being stored.
+var ErrCut = errors.New("its last line seems to be cut")
 
 // Product is an optional fast path of a TableProduct, with which the
 // template's workers share one item. Its pieces need not agree on a schema:

@@ -1,11 +1,11 @@
 package contract
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/pieces"
 )
 
 // RowKeeper is a template that can replace the rows of one item. A file that continues
@@ -18,7 +18,7 @@ type RowKeeper interface {
 }
 
 // ErrCut marks an item that looks half copied. It is held, and keeps no other from being stored.
-var ErrCut = errors.New("its last line seems to be cut")
+var ErrCut = pieces.ErrCut
 
 // Tail returns the last bytes of a plain local file. It is empty for any other item, since
 // none of those appears before it is complete.

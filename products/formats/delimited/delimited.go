@@ -91,6 +91,7 @@ func eachResult[T any](s Source, convert func(*file, *block) (T, error)) iter.Se
 				return
 			}
 		}
+		s.notice(scanner.cutWarning)
 		if scanner.footerLine > 0 {
 			s.notice(fmt.Sprintf("the text from line %d on is not part of the table", scanner.footerLine))
 		}

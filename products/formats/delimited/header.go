@@ -52,10 +52,7 @@ func (m *sample) findTop() (top, error) {
 	if m.hasFlag(header) || slices.ContainsFunc(m.records[min(first, header):header], mayBeRow) {
 		return top{}, m.headerOrRow(header)
 	}
-	names := m.records[header].values
-	_, words := tally(names, m.typed)
-	weak := anyTyped(names) || words == 1 && slices.ContainsFunc(names, usualFlag().MatchString)
-	return top{row: header, isHeader: true, weak: weak && !usualName().MatchString(names[0])}, nil
+	return m.judgeHeader(header)
 }
 
 // hasFlag reports whether a word in a column of numbers comes again below, as M for missing does.
@@ -160,7 +157,7 @@ func (m *sample) findTopOfRows(first int) (top, error) {
 	emptyCorner := values[0] == "" && m.width > 1 && !m.recurs(first, 0) && !slices.Contains(values[1:], "")
 	numbered := numberedByPandas().MatchString(strings.Join(values, ","))
 	if emptyCorner && numbered || isYears(values) && (first+1 == len(m.records) || !isYears(below)) {
-		return top{row: first, isHeader: true}, nil
+		return m.judgeHeader(first)
 	}
 	mayBeNames := m.width > 2 && (emptyCorner || numbered)
 	for column, value := range values {
@@ -187,7 +184,6 @@ func isYears(values []string) bool {
 }
 
 var (
-	usualFlag        = pattern(`^(M|MM|ND|BDL?)$`)
 	numberedByPandas = pattern(`^,?0(,1(,2(,.*)?)?)?$`)
 	usualName        = pattern(`(?i)^(\w+_|(first|last|full|file) ?)?(id|key|name|code|type|kind|class|label|title|` +
 		`value|text|note|comment|description|status|category|group|unit|source|url|path|file|email|address|` +
@@ -219,7 +215,7 @@ func (m *sample) findTopOfText() (top, error) {
 		}
 	}
 	certain := 2*usual > m.width || m.file.hasColumns(r.values, nil) || m.file.metadata.length > 0
-	if !certain && !firstIsUsual && usual+unlike < m.width {
+	if !certain && !firstIsUsual && usual+unlike < m.width || m.tableHasNoNames(r.values) {
 		return top{}, m.headerOrRow(row)
 	}
 	return top{row: row, isHeader: true, weak: !certain}, nil

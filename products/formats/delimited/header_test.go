@@ -31,6 +31,35 @@ func TestNoRowIsTakenForAHeading(t *testing.T) {
 	})
 }
 
+func TestAFirstRowWithNoNumberIsNoHeader(t *testing.T) {
+	const asks = "line 1 may be the header or a row"
+	const warns = "line 1 is taken for the header"
+	for _, e := range []example{
+		{name: "a flag that recurs", text: "Al,T\nBo,1.5\nCy,T\nDi,2.5\nEd,3.5\n", want: asks},
+		{name: "a flag that recurs in one column", text: "T\n1.5\nT\n2.5\n3.5\n", want: asks},
+		{name: "a word for no value", text: "Al,trace\nBo,1.5\nCy,2.5\n", want: asks},
+		{name: "a number with a flag", text: "Al,1.5E\nBo,1.5\nCy,2.5\n", want: asks},
+		{name: "a place that recurs", text: "Rome,off\nOslo,1.5\nRome,2.5\n", want: asks},
+		{name: "a code like those below", text: "st_7,off\nst_8,1.5\nst_9,2.5\n", want: asks},
+		{name: "an empty first value", text: ",Rome\n7,Oslo\n,Bern\n2,Graz\n4,Riga\n", want: asks},
+		{name: "an empty first value and a zero", text: ",0\n7,1\n3,5\n", want: warns},
+		{name: "numbers that may be years", text: "Rome,1800,2100\nOslo,900,1500\n", want: warns},
+		{name: "a name that may be a flag", text: "Ort,T\nOslo,1.5\nRome,2.5\n", want: warns},
+		{name: "a usual name beside it", text: "station,T\nOslo,1.5\nRome,2.5\n"},
+		{name: "a flag that is a name", text: "x,error\n1,1.5\n2,2.5\n"},
+		{name: "a name above flags", text: "Ort,Regen\nOslo,1.5\nRome,T\nBern,2.5\nGraz,3.5\n"},
+		{name: "an index", text: ",Ort\n0,Oslo\n1,Rome\n"},
+		{name: "years", text: "Land,2000,2010,2020\nItaly,1,2,3\nPeru,4,5,6\n"},
+		{name: "joined files", text: "Ort,Regen\nOslo,1\n\ufeffOrt,Regen\nRome,2\nBern,3\n"},
+		{name: "joined files of one column", text: "rain\n1\n2\nrain\n3\n4\n"},
+	} {
+		got := messagesOf(e.text, e.options)
+		if !strings.Contains(got, e.want) || e.want == "" && strings.Contains(got, "header") {
+			t.Errorf("%s: got %q, want %q", e.name, got, e.want)
+		}
+	}
+}
+
 func TestNotesAroundATableWithNoHeader(t *testing.T) {
 	const rows = "1999,1,?9?9,1.5,7\n1999,2,?9?9,2.5,8\n"
 	const want = "column_1:int64=1999|1999 column_2:int64=1|2 column_3:utf8=?9?9|?9?9 column_4:float64=1.5|2.5 " +

@@ -171,12 +171,15 @@ func (m *sample) layout() *layout {
 	return l
 }
 
+// numberedName is the name of a column that has none.
+func numberedName(index int) string { return "column_" + strconv.Itoa(index+1) }
+
 // uniqueNames names every column, and numbers those that repeat a name.
 func (l *layout) uniqueNames() []string {
 	names, given, repeats := make([]string, l.width), map[string]bool{}, map[string]int{}
 	copy(names, l.names)
 	for i, name := range names {
-		names[i] = cmp.Or(strings.TrimSpace(name), "column_"+strconv.Itoa(i+1))
+		names[i] = cmp.Or(strings.TrimSpace(name), numberedName(i))
 		given[names[i]] = true
 	}
 	for i, name := range names {

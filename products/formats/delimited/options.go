@@ -24,6 +24,7 @@ type Options struct {
 	TotalsRow        string            `option:"totals_row" shapes:"hint" choices:"keep|skip" help:"What becomes of a last row labelled Total. It stops the run if unset."`
 	HashRows         string            `option:"hash_rows" shapes:"hint" choices:"keep|skip" help:"What becomes of rows of data that begin with #. If unset, those like #ff0000 are kept, those with a number or time after the # are skipped, and those in doubt stop the run."`
 	ShortRows        string            `option:"short_rows" shapes:"hint" choices:"fill" help:"With fill, a row of too few fields ends in missing values. It stops the run if unset."`
+	CutRow           string            `option:"cut_row" shapes:"hint" choices:"keep" help:"With keep, a last row with no line end is stored even if its last value looks cut. Its file is held if unset."`
 	Encoding         string            `option:"encoding" default:"utf-8" help:"The character encoding of files with no byte-order mark, such as windows-1252."`
 	NullValues       NullValues        `option:"null_values" shapes:"reading" help:"More values that mean missing: a list for every column, such as -999, or a map by column name."`
 	ColumnTypes      map[string]string `option:"column_types" shapes:"reading" help:"Types by column name: text, int, float, bool, date or timestamp."`

@@ -70,6 +70,9 @@ type scanner struct {
 	rest       []byte
 	line, rows int
 	ended      bool
+	// lacksLineEnd is set if the text ends within a line, and cutWarning if its last value looks cut.
+	lacksLineEnd bool
+	cutWarning   string
 
 	// afterBlank and endMarked say that a blank line, or one such as END_DATA, follows the last row.
 	afterBlank, endMarked bool
@@ -96,7 +99,7 @@ func (s *scanner) fill(b *block, size int) ([]byte, error) {
 		return b.text[:bytes.LastIndexAny(bytes.TrimSuffix(b.text, []byte{'\r'}), "\r\n")+1], checkZeros(b, false)
 	}
 	if len(b.text) > 0 && !isLineEnd(b.text[len(b.text)-1]) {
-		b.text = append(b.text, '\n')
+		b.text, s.lacksLineEnd = append(b.text, '\n'), true
 	}
 	return b.text, checkZeros(b, true)
 }
@@ -155,7 +158,10 @@ func (s *scanner) next() (*block, error) {
 		case s.ended && end < len(text):
 			return nil, fmt.Errorf("line %d: a quote is never closed; mend the file", s.line)
 		case s.ended:
-			return b, s.checkEnd(b)
+			if err := s.checkEnd(b); err != nil {
+				return nil, err
+			}
+			return b, s.checkLastValue(b)
 		case end > 0:
 			return b, nil
 		}

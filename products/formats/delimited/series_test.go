@@ -30,6 +30,7 @@ func TestAFileIsReadInTheLightOfItsTable(t *testing.T) {
 		{name: "the header as the table's names", text: logger, columns: "TMSTAMP RECNBR Level"},
 		{name: "text in a new table", text: "Who,Where\nAl,Rome\n", fault: "--header-row"},
 		{name: "text with the table's names", text: "Who,Where\nAl,Rome\n", columns: "who where"},
+		{name: "a word in a table with no names", text: "Al,off\nBo,1\n", columns: "column_1 column_2", fault: "header"},
 		{name: "odd units in a new table", text: "x,y,z\nrods,perches,links\n1,2,3\n", fault: "--units-row"},
 		{name: "the table's odd units", text: "x,y,z\nrods,perches,links\n1,2,3\n", columns: "x:rods y:perches z:links"},
 	} {
