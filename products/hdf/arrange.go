@@ -117,7 +117,7 @@ func (o *Options) nameDims(variables []placed) error {
 		}
 	}
 	if len(byLength) == 0 {
-		return fmt.Errorf("dims: no dataset has %d dimensions; name them one by one with dataset_dims", len(o.Dims))
+		return fmt.Errorf("dims: no dataset has %d dimensions; name them one by one with --dataset-dims", len(o.Dims))
 	}
 	for _, v := range variables {
 		names := make([]string, len(v.Dims))
@@ -178,7 +178,7 @@ func checkLengths(variables []placed) error {
 		for d, dim := range v.Dims {
 			key := [2]string{path.Dir(v.path), dim}
 			if other, seen := uses[key]; seen && other.length != v.Shape[d] {
-				return fmt.Errorf("dimension %s has %d values in %s and %d in %s; tell them apart with dataset_dims",
+				return fmt.Errorf("dimension %s has %d values in %s and %d in %s; tell them apart with --dataset-dims",
 					dim, other.length, other.path[1:], v.Shape[d], v.path[1:])
 			}
 			uses[key] = use{v.path, v.Shape[d]}

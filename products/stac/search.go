@@ -47,7 +47,7 @@ func (w *walk) searchAPI(landing object, base string) error {
 	parameters := w.wanted.parameters()
 	if children := landing.links("child"); len(children) > 1 && len(parameters) == 1 && w.product.MaxItems == 0 {
 		return fmt.Errorf("this API has %d collections; choose with --collections NAME, "+
-			"or narrow the search with bbox or time_range", len(children))
+			"or narrow the search with --bbox or --time-range", len(children))
 	}
 	conformance := listOf[string](landing["conformsTo"])
 	isQuery := func(class string) bool { return strings.HasSuffix(class, "#query") }

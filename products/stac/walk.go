@@ -21,7 +21,8 @@ const (
 	maxEmptyPages = 20
 )
 
-var errTooMany = fmt.Errorf("there are more than %d items; narrow them with collections, bbox or time_range", maxItems)
+var errTooMany = fmt.Errorf("there are more than %d items; narrow them with --collections, --bbox or --time-range",
+	maxItems)
 
 // walk is one discovery: it follows links from the inputs, and gathers the wanted items.
 type walk struct {
@@ -174,7 +175,7 @@ func (w *walk) takePage(page object, base string, from request) error {
 		return nil
 	}
 	if w.emptyPages >= maxEmptyPages {
-		w.ctx.Logger().Warn("a search is ended after many empty pages; if items are missing, narrow it with time_range",
+		w.ctx.Logger().Warn("a search is ended after many empty pages; if items are missing, narrow it with --time-range",
 			"pages", w.emptyPages)
 		return nil
 	}

@@ -62,7 +62,7 @@ func (m *metadata) readAmesVariables(lines []string) error {
 		end++
 	}
 	if end != len(comments) {
-		m.doubt = errors.New("the counts of lines in its NASA Ames header disagree; mend them, or set header_row")
+		m.doubt = errors.New("the counts of lines in its NASA Ames header disagree; mend them, or set --header-row")
 	}
 	// The last comment usually has short names for the columns.
 	for _, short := range [][]string{splitWords(lines[len(lines)-1]), commas.splitLine(lines[len(lines)-1])} {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -128,7 +129,7 @@ func (p *columnParser) parseAsKind() (kind, error) {
 			wider = kindText
 		}
 		if err == nil && !p.forced.allows(wider) {
-			err = fmt.Errorf("is no %s; mend it, or make it missing with null_values", p.forced.dataType().Name())
+			err = fmt.Errorf("is no %s; mend it, or make it missing with --null-values", p.forced.dataType().Name())
 		}
 		if err != nil {
 			return 0, p.fault(row, err)
@@ -165,10 +166,10 @@ func (p *columnParser) warnOfText(row int) {
 		}
 	}
 	value := bytes.TrimSpace(p.cells[row].In(p.block.text))
-	advice := "if it means no value, name it in null_values"
+	advice := "if it means no value, name it in --null-values"
 	if number := fraction().FindSubmatch(value); number != nil && (number[1][0] == mark || p.block.markAssumed) {
-		setting := markSettings[number[1][0]]
-		advice = fmt.Sprintf(`if it is a number, set %s and column_types={"%s": "float"}`, setting, p.name)
+		_, name, _ := strings.Cut(markSettings[number[1][0]], "=")
+		advice = fmt.Sprintf("if it is a number, add --decimal %s --column-types '%s=float'", name, p.name)
 	} else if number != nil && p.kind == kindNull {
 		return // The file's numbers have another mark, so these are figures and their flags.
 	}
@@ -181,7 +182,7 @@ func (p *columnParser) warnOfText(row int) {
 func (p *columnParser) warnOfCodes() {
 	if p.kind == kindNull && p.run.Missing == "NA" && !p.warned.Swap(true) {
 		p.file.notice(fmt.Sprintf(`column '%s' has no value but NA, which is missing unless other rows bring text; `+
-			`column_types={"%[1]s": "text"} keeps it`, p.name))
+			`--column-types '%[1]s=text' keeps it`, p.name))
 	}
 }
 

@@ -36,12 +36,12 @@ func (m *sample) judgeHeader(row int) (top, error) {
 	e := m.evidenceOf(row)
 	sureNames := e.names - e.doubtful
 	isLikeARow := e.flags > 0 && sureNames == 0 || e.alike > 0 && e.names <= 1
-	if isLikeARow && !e.hasUsualName || m.tableHasNoNames(values) {
+	hasNames := sureNames > 0 && !anyTyped(values) || m.hasIndex(row) || areSteadyYears(values)
+	isProven := hasNames && !isLikeARow || e.hasUsualName
+	if !isProven || m.tableHasNoNames(values) {
 		return top{}, m.headerOrRow(row)
 	}
-	hasNames := (sureNames > 0 || e.names > 1) && !anyTyped(values)
-	isProven := hasNames || e.hasUsualName || m.hasCounter(row) || areSteadyYears(values)
-	return top{row: row, isHeader: true, weak: isLikeARow || !isProven}, nil
+	return top{row: row, isHeader: true, weak: isLikeARow}, nil
 }
 
 func (m *sample) evidenceOf(row int) (e evidence) {
@@ -87,11 +87,15 @@ func (m *sample) columnBelow(row, column int) (values []string) {
 	return values
 }
 
-// hasCounter reports whether the first column has no name and counts the rows, as an index of pandas or R does.
-func (m *sample) hasCounter(row int) bool {
+// hasIndex reports whether the first column has no name, and counts or dates the rows as an index of pandas or R does.
+func (m *sample) hasIndex(row int) bool {
 	below := m.columnBelow(row, 0)
 	if m.records[row].values[0] != "" || len(below) == 0 {
 		return false
+	}
+	isTime := func(value string) bool { return shapeOfTime(value).layout != "" }
+	if count(below, isTime) == len(below) {
+		return true
 	}
 	first := oneIf(below[0] == "1")
 	for i, value := range below {
@@ -102,13 +106,14 @@ func (m *sample) hasCounter(row int) bool {
 	return true
 }
 
-// areSteadyYears reports whether a line ends in three years that follow each other at equal steps.
+// areSteadyYears reports whether a line ends in two successive years, or in three at equal steps.
 func areSteadyYears(values []string) bool {
 	if len(values) < 3 || !isYears(values) {
 		return false
 	}
 	last := values[len(values)-3:]
-	return countIn(last[2])-countIn(last[1]) == countIn(last[1])-countIn(last[0]) && last[0] != last[1]
+	step := countIn(last[2]) - countIn(last[1])
+	return step == 1 || step > 0 && step == countIn(last[1])-countIn(last[0])
 }
 
 // tableHasNoNames reports whether the file is added to a table of files with no header, which knows none of the names.

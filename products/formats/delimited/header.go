@@ -14,7 +14,7 @@ import (
 // maxHeadingRows is how many lines the names, units and statistics of the columns can take.
 const maxHeadingRows = 3
 
-// top is the record at which the table begins. A weak header has no numbers below it that prove it to be one.
+// top is the record at which the table begins. A weak header is likely but not proven, and gets a warning.
 type top struct {
 	row            int
 	isHeader, weak bool
@@ -38,7 +38,7 @@ func (m *sample) findTop() (top, error) {
 		typed, words := tally(r.values, m.typed)
 		isNames := typed == 0 && words > 2 && countNames(r) >= words && !slices.Equal(r.values, m.records[upper].values)
 		if isNames && anyTyped(m.records[row-1].values) {
-			return top{}, fmt.Errorf("lines %d and %d both look like the header; set header_row to one of them",
+			return top{}, fmt.Errorf("lines %d and %d both look like the header; set --header-row to one of them",
 				m.lineOf(upper), m.lineOf(row))
 		}
 	}
@@ -215,7 +215,10 @@ func (m *sample) findTopOfText() (top, error) {
 		}
 	}
 	certain := 2*usual > m.width || m.file.hasColumns(r.values, nil) || m.file.metadata.length > 0
-	if !certain && !firstIsUsual && usual+unlike < m.width || m.tableHasNoNames(r.values) {
+	// In a table of one column, a line that comes again is as likely a value as the header of a joined file.
+	isLoneValue := m.width == 1 && slices.Contains(m.columnBelow(row, 0), r.values[0])
+	isLikely := (firstIsUsual || usual+unlike >= m.width) && !isLoneValue
+	if !certain && !isLikely || m.tableHasNoNames(r.values) {
 		return top{}, m.headerOrRow(row)
 	}
 	return top{row: row, isHeader: true, weak: !certain}, nil
@@ -246,7 +249,7 @@ func (m *sample) headerOrRow(row int) error {
 }
 
 func (m *sample) widthsDiffer(row int) error {
-	return fmt.Errorf("line %d has %s, but line %d has %d; mend the file, or add --skip-rows %d if all above line %[3]d "+
-		"is notes, or delimiter if the fields are cut wrongly", m.lineOf(row-1),
+	return fmt.Errorf("line %d has %s, but line %d has %d; mend the file, or add --skip-rows %d "+
+		"if all above line %[3]d is notes, or --delimiter if the fields are cut wrongly", m.lineOf(row-1),
 		english.Plural(len(m.records[row-1].values), "field", ""), m.lineOf(row), m.width, m.lineOf(row)-1)
 }

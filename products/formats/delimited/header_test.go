@@ -3,7 +3,6 @@ package delimited
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -20,7 +19,7 @@ func TestNoRowIsTakenForAHeading(t *testing.T) {
 		{name: "a usual name by chance", text: "foo,text\nbar,image\n", want: "error: line 1*--header-row 0"},
 		{name: "years in every row", text: "Al,1950,2010\nBo,1960,2020\n", want: "error: line 1*--header-row 0"},
 		{name: "a table of notes above", text: "Source,Lat,Lon,Zone\nNSRDB,1,2,3\nYear,Day,GHI,\n2020,1,5,\n2020,2,6,\n2020,3,7,\n",
-			want: "error: lines 1 and 3*header_row"},
+			want: "error: lines 1 and 3*--header-row"},
 		{name: "names with digits and no rows", text: "t2m,u10\n", want: "t2m:null= u10:null="},
 		{name: "keys and values", text: "name,Al\ncity,Rome\n", want: "error: line 1*--header-row 0"},
 		{name: "text with usual names", text: "Name,Habitat\nOak,Forest\n", want: "Name:utf8=Oak Habitat:utf8=Forest"},
@@ -33,8 +32,9 @@ func TestNoRowIsTakenForAHeading(t *testing.T) {
 
 func TestAFirstRowWithNoNumberIsNoHeader(t *testing.T) {
 	const asks = "line 1 may be the header or a row"
-	const warns = "line 1 is taken for the header"
 	for _, e := range []example{
+		{name: "blanks within values", want: asks,
+			text: "Al\tSt. Gallen\t1\nBo\tNew York\t1\nCy\tSt. Gallen\t\nDi\tBern\t2\nEd\tRome\t0\nFi\tParis\t\nGa\tParis\t1\n"},
 		{name: "a flag that recurs", text: "Al,T\nBo,1.5\nCy,T\nDi,2.5\nEd,3.5\n", want: asks},
 		{name: "a flag that recurs in one column", text: "T\n1.5\nT\n2.5\n3.5\n", want: asks},
 		{name: "a word for no value", text: "Al,trace\nBo,1.5\nCy,2.5\n", want: asks},
@@ -42,9 +42,14 @@ func TestAFirstRowWithNoNumberIsNoHeader(t *testing.T) {
 		{name: "a place that recurs", text: "Rome,off\nOslo,1.5\nRome,2.5\n", want: asks},
 		{name: "a code like those below", text: "st_7,off\nst_8,1.5\nst_9,2.5\n", want: asks},
 		{name: "an empty first value", text: ",Rome\n7,Oslo\n,Bern\n2,Graz\n4,Riga\n", want: asks},
-		{name: "an empty first value and a zero", text: ",0\n7,1\n3,5\n", want: warns},
-		{name: "numbers that may be years", text: "Rome,1800,2100\nOslo,900,1500\n", want: warns},
-		{name: "a name that may be a flag", text: "Ort,T\nOslo,1.5\nRome,2.5\n", want: warns},
+		{name: "an empty first value and a zero", text: ",0\n7,1\n3,5\n", want: asks},
+		{name: "numbers that may be years", text: "Rome,1800,2100\nOslo,900,1500\n", want: asks},
+		{name: "a name that may be a flag", text: "Ort,T\nOslo,1.5\nRome,2.5\n", want: asks},
+		{name: "a flag that does not recur", text: "Al,M\nBo,1.5\nCy,2.5\n", want: asks},
+		{name: "a flag that is most of a column", text: "M\n6\nM\n", want: asks},
+		{name: "one word again and again", text: "Rome\nRome\nRome\n", want: asks},
+		{name: "two flags", text: "M,T\n1,1.5\n2,2.5\n", want: asks},
+		{name: "an index of times", text: ",0\n2024-01-01,1.5\n2024-01-02,2.5\n"},
 		{name: "a usual name beside it", text: "station,T\nOslo,1.5\nRome,2.5\n"},
 		{name: "a flag that is a name", text: "x,error\n1,1.5\n2,2.5\n"},
 		{name: "a name above flags", text: "Ort,Regen\nOslo,1.5\nRome,T\nBern,2.5\nGraz,3.5\n"},
@@ -70,7 +75,7 @@ func TestNotesAroundATableWithNoHeader(t *testing.T) {
 		{name: "a place", text: textual(" Barrow\n 71.3 m\n" + strings.ReplaceAll(rows, ",", " ")), want: textual(want)},
 		{name: "a cut first row", text: "1.5,7\n" + rows, want: "error: line 1*--skip-rows 1"},
 		{name: "skip_rows", text: textual("1.5,7\n" + rows), options: Options{SkipRows: 1}, want: textual(want)},
-		{name: "skip_rows past the end", text: rows, options: Options{SkipRows: 3}, want: "error: skip_rows"},
+		{name: "skip_rows past the end", text: rows, options: Options{SkipRows: 3}, want: "error: --skip-rows"},
 	})
 }
 
@@ -147,13 +152,11 @@ func TestNoRowIsLost(t *testing.T) {
 	const tables = 3000
 	for range tables {
 		text, rows := randomTable(random)
-		headings, values, err := columnsOf(text, Options{})
+		_, values, err := columnsOf(text, Options{})
 		if err != nil {
 			continue
 		}
-		// A first row whose only number is flagged M passes for a header that names a column M, with a warning.
-		flagged := slices.ContainsFunc(headings, func(heading string) bool { return strings.HasPrefix(heading, "M:") })
-		if read++; len(values[0]) < rows && (!flagged || !strings.Contains(messagesOf(text, Options{}), "--header-row")) {
+		if read++; len(values[0]) < rows {
 			t.Errorf("%d of %d rows were read from\n%s", len(values[0]), rows, text)
 		}
 	}

@@ -61,7 +61,7 @@ func (f *file) findLayout(text []byte, whole bool) error {
 		_, start = lineAt(text, start)
 	}
 	if row := f.Options.HeaderRow; len(text) > 0 && (skipped > 0 || start == len(text) && row != nil && *row > 0) {
-		return fmt.Errorf("the file has only %d lines; check skip_rows and header_row", countLines(text))
+		return fmt.Errorf("the file has only %d lines; check --skip-rows and --header-row", countLines(text))
 	}
 	f.layout = f.chooseDialect(text, start, candidates)
 	if f.width == 0 && !whole {
@@ -90,6 +90,11 @@ func (f *file) chooseDialect(text []byte, start int, candidates []dialect) *layo
 		if m.tooWide && m.width == 0 && (d.gap == 0 || len(samples) == 0) {
 			return &layout{width: MaxColumns, doubt: fmt.Errorf("it has more columns than the limit, %d", MaxColumns)}
 		}
+		// Blanks lie within values if they give rows of several widths, and a delimiter gives rows of one.
+		isEvenlyDelimited := func(other *sample) bool { return other.gap == 0 && other.isEven() }
+		if d.gap > 0 && !m.isEven() && slices.ContainsFunc(samples, isEvenlyDelimited) {
+			continue
+		}
 		// Words are split at blanks only where that brings out numbers.
 		if m.width > 0 && (!detected || d.gap == 0 || slices.Contains(m.typed, true) || len(m.records) == 1) {
 			samples, bestScore = append(samples, m), max(bestScore, m.score)
@@ -110,9 +115,14 @@ func (f *file) chooseDialect(text []byte, start int, candidates []dialect) *layo
 		chosen = f.sample(oneColumn, text, start).layout()
 	}
 	if detected && chosen.width == 1 && f.Options.HeaderRow == nil && notTable().Match(bytes.TrimSpace(text[start:])) {
-		chosen.doubt = errors.New("no table was found; leave the file out, or set delimiter and header_row")
+		chosen.doubt = errors.New("no table was found; leave the file out, or set --delimiter and --header-row")
 	}
 	return chosen
+}
+
+// isEven reports whether all records have the table's width.
+func (m *sample) isEven() bool {
+	return !slices.ContainsFunc(m.records, func(r record) bool { return len(r.values) != m.width })
 }
 
 // notTable matches the first line of HTML, JSON or prose.
@@ -156,7 +166,7 @@ func (m *sample) layout() *layout {
 	if at.weak {
 		l.remark = fmt.Sprintf("line %d is taken for the header; if it is a row, add --header-row 0", m.lineOf(at.row))
 	} else if slices.ContainsFunc(m.records[:at.row], mayBeRow) {
-		l.remark = fmt.Sprintf("the text above line %d is taken for notes; header_row overrides it", m.lineOf(at.row))
+		l.remark = fmt.Sprintf("the text above line %d is taken for notes; --header-row overrides it", m.lineOf(at.row))
 	}
 	if at.isHeader {
 		above := bytes.TrimRight(m.text[:m.records[at.row].start], "\r\n")

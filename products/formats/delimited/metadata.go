@@ -44,7 +44,7 @@ func readMetadata(text []byte) (metadata, error) {
 		lines := firstLines(text, len(text))
 		last := slices.IndexFunc(lines, func(line string) bool { return commas.splitLine(line)[0] == marks[1] })
 		if last < 0 {
-			doubt := fmt.Errorf("no line '%s' ends its metadata; mend the file, or set skip_rows", marks[1])
+			doubt := fmt.Errorf("no line '%s' ends its metadata; mend the file, or set --skip-rows", marks[1])
 			return metadata{length: len(lines), doubt: doubt}, nil
 		}
 		block := metadata{lines: lines[:last+1], length: last + 1, lists: map[string][]string{}}

@@ -113,7 +113,7 @@ func (s *scanner) cutAny(b *block, text []byte, start int) (int, error) {
 func (s *scanner) noteMisfit(b *block, row []int32, note bool) {
 	advice := "mend or remove the line"
 	if values := s.values(b.text, row[:min(len(row), 3)]); note || len(values) == 1 && isWord(values[0]) {
-		advice += ", or set skip_rows if all above it is notes"
+		advice += ", or set --skip-rows if all above it is notes"
 	} else if len(row) <= s.width {
 		advice += ", or add --short-rows fill to end it with missing values"
 	}

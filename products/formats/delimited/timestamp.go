@@ -82,7 +82,7 @@ func (p *columnParser) findPart(previous string, isLast bool) (string, error) {
 		return "time", nil // Beside 1145, a spreadsheet's 5 is five past midnight.
 	case part == "hour" && isLast && first >= 0 && previous != "day" && !hourName().MatchString(p.name):
 		return "", p.fault(first, fmt.Errorf("may be an hour or a time such as 0005; "+
-			"write %s:hour or %[1]s:time in timestamp_columns", p.name))
+			"write %s:hour or %[1]s:time in --timestamp-columns", p.name))
 	}
 	return part, nil
 }
@@ -119,7 +119,7 @@ func (c *column) joinTimestamp(b *block) (_ arrow.Array, err error) {
 			value, ok := known[string(at.In(b.text))]
 			if !ok {
 				if value, ok = p.readPart(part, row); !ok {
-					return nil, p.fault(row, fmt.Errorf("is no %s; mend it, or correct timestamp_columns", part))
+					return nil, p.fault(row, fmt.Errorf("is no %s; mend it, or correct --timestamp-columns", part))
 				}
 				known[string(at.In(b.text))] = value
 			}
@@ -193,7 +193,7 @@ func (w wallTime) moment(c *column, row int) (time.Time, error) {
 	case !exists || w.year > 9999 || w.clock > 24*time.Hour+time.Second:
 		return day, fmt.Errorf("ends an impossible time, %d-%02d-%02d at %s; mend it", w.year, month, days, w.clock)
 	case w.zoned && c.zone == nil:
-		return day, errors.New("names a zone; set timezone for the times that do not")
+		return day, errors.New("names a zone; set --timezone for the times that do not")
 	case w.zoned || c.zone == nil || c.zone == time.UTC:
 		return day.Add(w.clock - w.offset), nil
 	}

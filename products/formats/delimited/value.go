@@ -235,8 +235,8 @@ func (p *columnParser) parseTime(text string) (time.Time, string, error) {
 		return at, layout, nil
 	}
 	if _, err := time.Parse(other, text); err == nil {
-		return time.Time{}, "", errors.New("has day and month in another order than other dates or date_format; " +
-			"mend the file, or keep the column as text with column_types")
+		return time.Time{}, "", errors.New("has day and month in another order than other dates or --date-format; " +
+			"mend the file, or keep the column as text with --column-types")
 	}
 	return time.Time{}, "", nil
 }

@@ -36,6 +36,8 @@ func CheckClaims(dataset *ingestor.Dataset, itemSize int64) error {
 	if total <= max(anyClaim, claimPerByte*float64(itemSize)) {
 		return nil
 	}
-	return fmt.Errorf("it claims %s of values, past the limit of %d GiB or %d times its size; leave out the largest, %s of shape %v, with drop_variables",
-		humanize.SIWithDigits(total, 1, "B"), anyClaim>>30, claimPerByte, path.Join(largestIn, largest.Name), largest.Shape)
+	return fmt.Errorf("it claims %s of values, past the limit of %d GiB or %d times its size; "+
+		"leave out the largest, %s of shape %v, with --drop-variables",
+		humanize.SIWithDigits(total, 1, "B"), anyClaim>>30, claimPerByte,
+		path.Join(largestIn, largest.Name), largest.Shape)
 }
