@@ -1,4 +1,4 @@
-"""The tutorial and the guides work as they are written. Each page has a function here that lays out its inputs."""
+"""The tutorial, the guides and the sessions that the reference shows work as they are written."""
 
 import itertools
 import shutil
@@ -16,6 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 DOCS = ROOT / "docs"
 PAGES = [DOCS / "tutorial.md", *sorted(page for page in DOCS.glob("guides/*.md") if page.name != "README.md")]
+REFERENCE = sorted(page for page in DOCS.glob("reference/*.md") if "```console" in page.read_text())
 
 
 def tutorial(visit, request):
@@ -86,4 +87,13 @@ def test_the_page_shows_what_happens(firecube, page, tmp_path, request):
     visit = Visit(tmp_path / "data", firecube.binary)
     visit.folder.mkdir()
     INPUTS.get(page.stem, daily_files)(visit, request)
+    visit.follow(page)
+
+
+@pytest.mark.parametrize("page", REFERENCE, ids=lambda page: page.stem)
+def test_the_reference_shows_what_happens(firecube, page, tmp_path, request):
+    visit = Visit(tmp_path / "data", firecube.binary)
+    visit.folder.mkdir()
+    daily_files(visit, request)
+    stations(visit, request)
     visit.follow(page)
