@@ -137,7 +137,7 @@ def test_a_stored_50_is_what_its_producer_means(firecube, tmp_path, product, sca
 
 def test_a_packing_in_doubt_is_refused_and_inspect_keeps_the_numbers(firecube, tmp_path):
     source = eos(tmp_path / "a.hdf", {"Tile": (tile(), on_grid(scale_factor=100.0))}, "OTHER")
-    assert "packing=divide" in firecube.ingest("hdf4", source, tmp_path / "refused", expect=1).stderr
+    assert "--packing divide" in firecube.ingest("hdf4", source, tmp_path / "refused", expect=1).stderr
     (command,) = re.findall(r"firecube (ingest hdf4 .*)", firecube("inspect", source).stdout)
     firecube(*shlex.split(command), cwd=tmp_path)
     assert xr.open_zarr(next(tmp_path.glob("*.zarr")))[NDVI].scale_factor_in_source == 100
@@ -204,8 +204,8 @@ def test_a_large_scale_is_in_doubt_in_hdf5_too(firecube, tmp_path, declared):
         file["ndvi"] = np.int16([5000, 2500])
         file["ndvi"].attrs["scale_factor"] = 10000.0
         file["again"] = file["beam1/ndvi"] = file["ndvi"]
-    assert "packing=divide" in firecube.ingest("hdf5", source, tmp_path / "beams", group="beam*", expect=1).stderr
-    assert "packing=divide" in firecube.ingest("hdf5", source, tmp_path / "refused", expect=1).stderr
+    assert "--packing divide" in firecube.ingest("hdf5", source, tmp_path / "beams", group="beam*", expect=1).stderr
+    assert "--packing divide" in firecube.ingest("hdf5", source, tmp_path / "refused", expect=1).stderr
     cube = ingested(firecube, source, "hdf5", packing="divide")
     np.testing.assert_allclose([cube.ndvi, cube.again], [[0.5, 0.25]] * 2)
 

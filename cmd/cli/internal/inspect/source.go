@@ -80,8 +80,10 @@ const refusedNote = "As it stands, ingest refuses it:"
 // mend sets the option that a product's refusal asks for, and reports false if there is none that is still unset.
 func (s Source) mend(refusal error, item ingestor.Item) bool {
 	for _, option := range []string{"drop_variables", "packing"} {
-		if _, value, advised := strings.Cut(refusal.Error(), "--"+optionflag.Name(option)+" "); advised && s.Options[option] == nil {
-			s.Options[option] = value
+		// Of several values, a refusal ends with the one that assumes least.
+		parts := strings.Split(refusal.Error(), "--"+optionflag.Name(option)+" ")
+		if len(parts) > 1 && s.Options[option] == nil {
+			s.Options[option] = parts[len(parts)-1]
 			return true
 		}
 	}
@@ -211,7 +213,8 @@ func (r *Report) addRecords(records array.RecordReader) error {
 	}
 	s, whole := r.newRows(fields, timeColumn, nil), true
 	for whole && len(fields) > 0 && records.Next() {
-		if whole = r.SampledRows*int64(len(fields)) < sampledCells; whole {
+		whole = r.SampledRows*int64(len(fields)) < sampledCells
+		if whole {
 			s.add(records.RecordBatch().Columns())
 		}
 	}
@@ -219,7 +222,8 @@ func (r *Report) addRecords(records array.RecordReader) error {
 		r.Rows = r.SampledRows
 	}
 	if covered := s.summarize(); covered != nil {
-		covered.Partial, r.Times = !whole, append(r.Times, covered)
+		covered.Partial = !whole
+		r.Times = append(r.Times, covered)
 	}
 	return records.Err()
 }
