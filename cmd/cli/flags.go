@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -26,7 +27,8 @@ func (c choice) String() string { return *c.value }
 func (c choice) Type() string   { return strings.Join(c.allowed, "|") }
 
 func (c choice) Set(value string) error {
-	if *c.value = strings.ToLower(value); !slices.Contains(c.allowed, *c.value) {
+	*c.value = strings.ToLower(value)
+	if !slices.Contains(c.allowed, *c.value) {
 		return fmt.Errorf("want one of %s", strings.Join(c.allowed, ", "))
 	}
 	return nil
@@ -74,5 +76,5 @@ func confirm(cmd *cobra.Command, question string) error {
 	case <-cmd.Context().Done():
 		fmt.Fprintln(cmd.ErrOrStderr())
 	}
-	return fmt.Errorf("nothing was done")
+	return errors.New("nothing was done")
 }

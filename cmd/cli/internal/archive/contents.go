@@ -75,7 +75,8 @@ type rationed struct {
 
 func (r *rationed) ReadAt(dst []byte, offset int64) (int, error) {
 	if r.ration > 0 {
-		if r.read += int64(len(dst)); r.read > r.ration {
+		r.read += int64(len(dst))
+		if r.read > r.ration {
 			return 0, errDirectory
 		}
 	}

@@ -37,7 +37,8 @@ func Locate(ctx context.Context, text string, config drivers.Config) (file File,
 		return file, nil
 	}
 	folder, name := path.Split(parent.Path)
-	if parent.Path, file.key = strings.TrimSuffix(folder, "/"), name; name == "" {
+	parent.Path, file.key = strings.TrimSuffix(folder, "/"), name
+	if name == "" {
 		return file, fmt.Errorf("%s names no file", file.Location.URI())
 	}
 	file.folder, err = drivers.OpenRemote(ctx, parent, config)

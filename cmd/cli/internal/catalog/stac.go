@@ -171,7 +171,8 @@ func temporal(c *coverage.Coverage) object {
 		described["step"] = c.Step
 	}
 	if !c.Calendar.Compatible(cf.Standard) {
-		described["description"] = "In the " + markdown(string(c.Calendar)) + " calendar; the extent has the nearest Gregorian dates."
+		described["description"] = "In the " + markdown(string(c.Calendar)) + " calendar; " +
+			"the extent has the nearest Gregorian dates."
 	}
 	return described
 }

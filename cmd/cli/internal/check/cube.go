@@ -33,7 +33,8 @@ func (c *checker) checkCube(ctx context.Context, report *inspect.Report, state *
 	chosen := make([][]int, len(cube.Axes))
 	for axis, steps := range cube.Timelines {
 		times := report.Times[axis]
-		if chosen[axis] = c.chooseSteps(steps, times.Calendar); len(chosen[axis]) == 0 {
+		chosen[axis] = c.chooseSteps(steps, times.Calendar)
+		if len(chosen[axis]) == 0 {
 			c.noData(times.Name)
 			continue
 		}
@@ -92,7 +93,8 @@ func (c *checker) chooseSteps(steps model.Timeline, calendar cf.Calendar) (chose
 		if step.Vacant() || !c.Period.IsAll() && !c.Period.Contains(calendar.Format(step.Time)) {
 			continue
 		}
-		if chosen = append(chosen, position); len(chosen) == c.newest() {
+		chosen = append(chosen, position)
+		if len(chosen) == c.newest() {
 			break
 		}
 	}

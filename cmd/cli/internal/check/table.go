@@ -36,7 +36,8 @@ func (c *checker) checkTable(ctx context.Context, manager *chunkmanager.Manager)
 	if err := c.Values.CheckNames(names, true); err != nil {
 		return err
 	}
-	if r.time = slices.Index(names, r.TimeColumn); r.TimeMax == "" {
+	r.time = slices.Index(names, r.TimeColumn)
+	if r.TimeMax == "" {
 		r.time = -1
 	}
 	if r.time < 0 && (c.MaxAge > 0 || c.NoGaps || !c.Period.IsAll()) {

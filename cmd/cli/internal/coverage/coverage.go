@@ -99,7 +99,8 @@ func OfSpans(name string, spans [][2]cf.Time, sample []cf.Time) *Coverage {
 // Distinct sorts times in place, and leaves out repeated and missing ones.
 func Distinct(times []cf.Time) []cf.Time {
 	slices.SortFunc(times, cf.Time.Compare)
-	if times = slices.Compact(times); len(times) > 0 && times[0] == cf.Missing {
+	times = slices.Compact(times)
+	if len(times) > 0 && times[0] == cf.Missing {
 		return times[1:]
 	}
 	return times

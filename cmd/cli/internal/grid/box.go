@@ -41,7 +41,8 @@ func Unwrap(lons []float64) (global bool) {
 		lons[i] = Wrap(lons[i], lons[i-1]-180)
 	}
 	n := float64(len(lons))
-	if global = n > 1 && math.Abs(lons[len(lons)-1]-lons[0])*n/(n-1) > 359.9; global {
+	global = n > 1 && math.Abs(lons[len(lons)-1]-lons[0])*n/(n-1) > 359.9
+	if global {
 		for i, lon := range lons {
 			lons[i] = Wrap(lon, -180)
 		}

@@ -20,7 +20,8 @@ const pickMemory = 64 << 20
 func Pick(v *ingestor.Variable, offsets []int) ([]float64, error) {
 	values, byChunk, strides := make([]float64, len(offsets)), map[int][]int32{}, ingestor.Strides(v.Shape, 1)
 	for i, offset := range offsets {
-		if values[i] = math.NaN(); offset >= 0 {
+		values[i] = math.NaN()
+		if offset >= 0 {
 			corner := 0
 			for d, stride := range strides {
 				index := offset / stride % v.Shape[d]

@@ -126,7 +126,8 @@ func (g objectGrid) len() int { return ingestor.Whole(g.counts).Len() }
 func (g objectGrid) draw(random *rand.Rand) []int {
 	position := make([]int, len(g.counts))
 	for d, count := range g.counts {
-		if position[d] = random.IntN(count); d == g.along {
+		position[d] = random.IntN(count)
+		if d == g.along {
 			position[d] = g.rows[position[d]]
 		}
 	}
@@ -140,7 +141,8 @@ func (r *Report) measureArray(ctx context.Context, v *Variable, array *zarr.Arra
 	}
 	// Steps that are only reserved would flatter the ratio, and leave a sample empty.
 	var held []int
-	if objects.along, held = r.TimeAxis(v); objects.along >= 0 {
+	objects.along, held = r.TimeAxis(v)
+	if objects.along >= 0 {
 		size := array.ObjectShape()[objects.along]
 		for _, step := range held {
 			objects.rows = append(objects.rows, step/size)
@@ -149,7 +151,8 @@ func (r *Report) measureArray(ctx context.Context, v *Variable, array *zarr.Arra
 		filled[objects.along], objects.counts[objects.along] = len(held), len(objects.rows)
 	}
 	size := Size{Bytes: int64(ingestor.Whole(filled).Len() * v.Type.Size())}
-	if size.Estimated = objects.len() > max(listedObjects/len(r.Variables), 1000); size.Estimated {
+	size.Estimated = objects.len() > max(listedObjects/len(r.Variables), 1000)
+	if size.Estimated {
 		size.StoredBytes, err = r.estimateStored(ctx, v.Name, array, objects)
 	} else {
 		size.StoredBytes, err = r.listStored(ctx, v.Name, array)

@@ -93,7 +93,8 @@ func patternOfLists(root *ingestor.Dataset) string {
 			continue
 		}
 		key := strings.Join(pathsIn(child), "\x00")
-		if families[key] = append(families[key], child.Name); len(families[key]) > len(largest) {
+		families[key] = append(families[key], child.Name)
+		if len(families[key]) > len(largest) {
 			largest = families[key]
 		}
 	}

@@ -36,9 +36,10 @@ func newFlagColours(v *ingestor.Variable, pictures [][]float64) (f flagColours, 
 	}
 	for _, value := range slices.Concat(pictures...) {
 		if at, known := slices.BinarySearch(f.values, value); !known && !math.IsNaN(value) {
-			if f.values = slices.Insert(f.values, at, value); len(f.values) > maxFlags {
-				return f, false
-			}
+			f.values = slices.Insert(f.values, at, value)
+		}
+		if len(f.values) > maxFlags {
+			return f, false
 		}
 	}
 	for i, value := range f.values {

@@ -129,9 +129,9 @@ func (f *figure) chooseColours(v *ingestor.Variable, pictures [][]float64) colou
 }
 
 func (r *raster) read(v *ingestor.Variable, start int) ([]float64, error) {
-	offsets := make([]int, len(r.offsets))
-	for i, offset := range r.offsets {
-		if offsets[i] = offset; offset >= 0 {
+	offsets := slices.Clone(r.offsets)
+	for i, offset := range offsets {
+		if offset >= 0 {
 			offsets[i] += start
 		}
 	}
