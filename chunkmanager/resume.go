@@ -147,8 +147,8 @@ func (d *decider) decide(item ingestor.Item) error {
 		d.Skipped++
 		return nil
 	case unchanged || covered:
-		return fmt.Errorf("%s is already ingested (%s); use --resume to skip what is ingested, "+
-			"or --force-reingest to write it again", item.Name, record.span())
+		return fmt.Errorf("%s is already ingested; use --resume to skip what is ingested, "+
+			"or --force-reingest to write it again", item.Name)
 	case !d.grown[item.URI] && !record.GrewInto(item) && !d.rules.AcceptChanged(record):
 		return d.rules.Reject(item, refuseChanged(item, record, d.FormerURI(item)))
 	}
@@ -165,7 +165,7 @@ func refuseChanged(item ingestor.Item, record *Item, formerURI string) error {
 		otherwise = "if it is another file, also name the URL that was ingested, " +
 			"which an earlier version did not tell from it"
 	}
-	return errors.New("it has changed since it was ingested (" + record.span() + "); if it is a correction, " +
+	return errors.New("it has changed since it was ingested; if it is a correction, " +
 		"--resume --on-overlap replace replaces what it stored before; " + otherwise)
 }
 
@@ -198,8 +198,6 @@ func (i Item) outdatedAt(now Item) Item {
 	i.URI, i.Name, i.ModTime, i.ETag = now.URI, now.Name, -1, ""
 	return i
 }
-
-func (i *Item) span() string { return fmt.Sprintf("span %s of run %s", i.Batch, i.Run) }
 
 // With returns the state as it would be after a commit that only changes records.
 func (s *State) With(commit Commit) *State {

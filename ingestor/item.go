@@ -2,6 +2,7 @@ package ingestor
 
 import (
 	"io"
+	"strings"
 	"time"
 )
 
@@ -38,6 +39,9 @@ type ItemError struct {
 	Err  error
 }
 
-func (e *ItemError) Error() string { return e.Item.Name + ": " + e.Err.Error() }
+// Error spells out a line break in the name, which would look like the start of another message.
+func (e *ItemError) Error() string {
+	return strings.ReplaceAll(e.Item.Name, "\n", `\n`) + ": " + e.Err.Error()
+}
 
 func (e *ItemError) Unwrap() error { return e.Err }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/firecube/firecube/cmd/cli/internal/inspect"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/source"
@@ -27,7 +29,7 @@ func (a *app) findProduct(ctx context.Context, f *runFlags) (string, error) {
 	switch {
 	case len(fitting) > 1:
 		return "", usagef("the inputs hold files for %s; name the one to read, as in `firecube ingest %s`",
-			strings.Join(fitting, " and "), fitting[0])
+			english.WordSeries(fitting, "and"), fitting[0])
 	case len(fitting) == 0 && len(earlier) == 1:
 		return earlier[0], nil
 	case len(fitting) == 0:
@@ -35,7 +37,7 @@ func (a *app) findProduct(ctx context.Context, f *runFlags) (string, error) {
 			"`firecube ingest csv` (`firecube plugins list` shows them all)")
 	case len(earlier) > 0 && !slices.Contains(earlier, fitting[0]):
 		return "", usagef("the files are for %s, but the target was filled by %s; name the one to use, "+
-			"as in `firecube ingest %s`", fitting[0], strings.Join(earlier, " and "), earlier[0])
+			"as in `firecube ingest %s`", fitting[0], english.WordSeries(earlier, "and"), earlier[0])
 	}
 	return fitting[0], nil
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -13,7 +14,6 @@ import (
 
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/host"
-	"github.com/firecube/firecube/ingestor/pipeline"
 	"github.com/firecube/firecube/ingestor/telemetry"
 )
 
@@ -56,7 +56,11 @@ func ingestCommand(a *app) *cobra.Command {
 		if f.watch {
 			return a.watch(cmd, request, f.metrics, f.interval)
 		}
-		return a.ingest(cmd, request, f.metrics)
+		err = a.ingest(cmd, request, f.metrics)
+		if failed, ok := errors.AsType[itemsError](err); ok && isTerminal(os.Stderr) {
+			return errors.New(failed.summary) // The causes are on the screen already.
+		}
+		return err
 	}
 	return cmd
 }
@@ -172,25 +176,4 @@ func (a *app) watch(
 	return engine.Watch(cmd.Context(), request, interval, func(result *engine.Result) {
 		_ = printResult(cmd, result, nil) // a closed pipe is no reason to stop ingesting
 	})
-}
-
-func (f *runFlags) showOptions(cmd *cobra.Command, product string) error {
-	configurable, err := pipeline.Configurable(product, f.outputAs)
-	if err != nil {
-		return err
-	}
-	return printTable(cmd, optionHeader, optionRows(host.DescribeOptions(configurable...)))
-}
-
-var optionHeader = []string{"OPTION", "TYPE", "DEFAULT", "MEANING"}
-
-func optionRows(options []host.Option) (rows [][]string) {
-	for _, option := range options {
-		if option.Required {
-			option.Default = "(required)"
-		}
-		takes := cmp.Or(strings.Join(option.Choices, "|"), option.Type)
-		rows = append(rows, []string{option.Name, takes, option.Default, option.Help})
-	}
-	return rows
 }

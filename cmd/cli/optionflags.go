@@ -43,6 +43,7 @@ func addOptionFlags(root *cobra.Command, args []string) {
 		plugin, unusable := describedPlugin(name)
 		if unusable == nil && plugin.Kind == ingestor.KindProduct {
 			sections, product = sectionsOf(plugin), name
+			cmd.Annotations = map[string]string{helpNote: commandWith(cmd, product)}
 		}
 		// A plugin that is missing or broken is the reason why its flags are unknown.
 		cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -53,6 +54,17 @@ func addOptionFlags(root *cobra.Command, args []string) {
 		addSection(cmd, part, product == "")
 	}
 	cmd.SetUsageFunc(func(cmd *cobra.Command) error { return printGroupedUsage(cmd, product) })
+}
+
+// helpNote is the annotation of a command that holds the words whose --help lists its flags.
+const helpNote = "help"
+
+// commandWith returns the words that call a command with a reader.
+func commandWith(cmd *cobra.Command, product string) string {
+	if cmd.Flags().Lookup("as") != nil {
+		return cmd.CommandPath() + " --as " + product
+	}
+	return cmd.CommandPath() + " " + product
 }
 
 // needsOptions reports whether an argument asks for help, or is a flag that the command does not have yet.

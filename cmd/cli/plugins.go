@@ -31,6 +31,14 @@ var pluginKinds = []ingestor.Kind{
 	ingestor.KindMarkType, ingestor.KindMarkStore,
 }
 
+// kindName is what the manual calls a kind. JSON keeps the name that the protocol has.
+func kindName(kind ingestor.Kind) string {
+	if kind == ingestor.KindProduct {
+		return "reader"
+	}
+	return string(kind)
+}
+
 // pluginInfo is what is shown of a plugin.
 type pluginInfo struct {
 	Name string        `json:"name"`
@@ -77,8 +85,8 @@ func foundInfo(found external.Found, all []external.Found) pluginInfo {
 		info.Status, info.Reason = "excluded", "excluded by "+found.Excluded
 		return info
 	}
-	if info.clash = found.Clash(all); info.clash != nil {
-		info.Status, info.Reason = "broken", info.clash.Error()
+	if err := found.Clash(all); err != nil {
+		info.Status, info.Reason, info.clash = "broken", err.Error(), err
 		return info
 	}
 	plugin, err := found.Describe()
@@ -101,7 +109,7 @@ func listPluginsCommand(use, short string) *cobra.Command {
 		for i, info := range infos {
 			infos[i].Options = nil // `plugins describe` shows them.
 			headline, _, _ := strings.Cut(info.Reason, "\n")
-			row := []string{info.Name, string(info.Kind), info.Origin, info.Status, cmp.Or(headline, info.Summary)}
+			row := []string{info.Name, kindName(info.Kind), info.Origin, info.Status, cmp.Or(headline, info.Summary)}
 			result.rows = append(result.rows, row)
 			result.fault = errors.Join(result.fault, info.clash)
 			if info.Status == "broken" && info.clash == nil {
@@ -150,14 +158,14 @@ func describePluginCommand() *cobra.Command {
 			return printJSON(cmd, info)
 		}
 		facts := slices.DeleteFunc([][]string{
-			{"name", info.Name}, {"kind", string(info.Kind)}, {"summary", info.Summary}, {"origin", info.Origin},
+			{"name", info.Name}, {"kind", kindName(info.Kind)}, {"summary", info.Summary}, {"origin", info.Origin},
 			{"source", info.Source}, {"version", info.Version}, {"reads", strings.Join(info.Extensions, " ")},
 		}, func(fact []string) bool { return fact[1] == "" })
 		if err := printTable(cmd, nil, facts); err != nil || len(info.Options) == 0 {
 			return err
 		}
 		fmt.Fprintln(cmd.OutOrStdout())
-		return printTable(cmd, optionHeader, optionRows(info.Options))
+		return printOptions(cmd, info.Options)
 	}
 	return cmd
 }

@@ -22,8 +22,9 @@ func runCommand(a *app) *cobra.Command {
 	resume := cmd.Flags().Bool("resume", false, "treat mode append as resume, to finish a run that was cut short")
 	dryRun := cmd.Flags().Bool("dry-run", false, "print each run's plan and write nothing")
 	addConfirmation(cmd)
+	cmd.SetFlagErrorFunc(explainRecipeFlag)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		outputs, err := a.loadRecipe(args[0])
+		outputs, err := a.loadRecipe(cmd, args[0])
 		if err != nil {
 			return err
 		}
@@ -34,7 +35,7 @@ func runCommand(a *app) *cobra.Command {
 				o.DryRun = o.DryRun || *dryRun
 			}
 			if err := a.writeOutput(cmd, output, metrics); err != nil {
-				return fmt.Errorf("%s: %w", output.Origin.Path, err)
+				return withRecipeAdvice(cmd, fmt.Errorf("%s: %w", output.Origin.Path, err))
 			}
 		}
 		return nil
@@ -49,7 +50,7 @@ func validateCommand(a *app) *cobra.Command {
 		Example: "  firecube validate recipe.yaml",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			outputs, err := a.loadRecipe(args[0])
+			outputs, err := a.loadRecipe(cmd, args[0])
 			if err != nil {
 				return err
 			}
@@ -66,10 +67,16 @@ func validateCommand(a *app) *cobra.Command {
 	}
 }
 
-func (a *app) loadRecipe(path string) ([]recipe.Output, error) {
+func (a *app) loadRecipe(cmd *cobra.Command, path string) ([]recipe.Output, error) {
 	outputs, err := recipe.Load(path, a.config)
 	if err != nil {
-		return nil, usageError{err}
+		return nil, usageError{withRecipeAdvice(cmd, err)}
+	}
+	for _, output := range outputs {
+		if a.misnamesCube(cmd.Context(), output.Requests[0].Template.Format(), output.Target) {
+			return nil, usagef("%s:%d: %s: the path is named like a table, but the output is a cube; "+
+				"use `format: parquet`, or a name such as cube.zarr", path, output.Origin.Line, output.Origin.Path)
+		}
 	}
 	return outputs, nil
 }

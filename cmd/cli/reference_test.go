@@ -96,13 +96,13 @@ func optionsPage() string {
 		pipeline.StageOptions(nil))
 	section("Zarr output", "For every cube, and the writers `generic_zarr` and `direct_zarr`", cube.New(nil))
 	section("Parquet output", "For every table, and the writer `generic_parquet`", table.New(nil))
-	inWords := strings.NewReplacer("_", " ", string(ingestor.KindProduct), "reader")
 	for _, kind := range []ingestor.Kind{
 		ingestor.KindProduct, ingestor.KindTransform, ingestor.KindMonitor, ingestor.KindMarkType, ingestor.KindMarkStore,
 	} {
 		for _, plugin := range ingestor.Plugins() {
 			if plugin.Kind == kind {
-				section(fmt.Sprintf("%s (%s)", plugin.Name, inWords.Replace(string(kind))), plugin.Summary, plugin.New())
+				title := fmt.Sprintf("%s (%s)", plugin.Name, strings.ReplaceAll(kindName(kind), "_", " "))
+				section(title, plugin.Summary, plugin.New())
 			}
 		}
 	}

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/firecube/firecube/ingestor/engine"
-	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/pipeline"
-	"github.com/firecube/firecube/templates/cube"
 )
 
 // runFlags are the flags of the commands that read a product's items into a target.
@@ -40,6 +39,12 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 }
 
 func oneReader(_ *cobra.Command, args []string) error {
+	for _, arg := range args {
+		if slices.Contains([]string{"true", "false", "yes", "no", "on", "off"}, strings.ToLower(arg)) {
+			return fmt.Errorf("'%s' belongs to no flag; give a switch alone, or its value after an equals sign, "+
+				"as in --zarr-compression=false", arg)
+		}
+	}
 	if len(args) != 1 || strings.ContainsAny(args[0], "./") {
 		return fmt.Errorf("name one reader (%s), and give each input with its own -i "+
 			"(quote a glob, so that the shell leaves it whole)", strings.Join(productNames(), ", "))
@@ -69,7 +74,7 @@ func (f *runFlags) request(a *app, cmd *cobra.Command, name string) (engine.Requ
 	if f.target == "" {
 		return request, usagef("give the cube or dataset to write with -t")
 	}
-	if contract.PlainFormat(f.outputAs) == cube.Format && hasTableName(f.target) && !a.isProduct(cmd.Context(), f.target) {
+	if a.misnamesCube(cmd.Context(), request.Template.Format(), f.target) {
 		return request, usagef("the target is named like a table, but the output is a cube; " +
 			"use --output-format parquet, or a name such as cube.zarr")
 	}
@@ -90,8 +95,4 @@ func (f *runFlags) values(defaults map[string]any) (map[string]any, error) {
 		values[strings.TrimSpace(key)] = value
 	}
 	return values, nil
-}
-
-func hasTableName(target string) bool {
-	return strings.HasSuffix(strings.ToLower(strings.TrimRight(target, "/")), ".parquet")
 }

@@ -118,13 +118,21 @@ func effectsOf(r *engine.Result) []string {
 	return append([]string{}, r.Plan.Effects...)
 }
 
-// failureOf is the error of a run that left items out.
+// itemsError is that of a run which left items out.
+type itemsError struct {
+	summary string
+	// first is the cause for the first item. The log has that of each.
+	first string
+}
+
+func (e itemsError) Error() string { return e.summary + "; the first: " + e.first }
+
 func failureOf(r *engine.Result) error {
 	items, first := count(len(r.Failed), "item"), r.Failed[0].Error
 	if slices.ContainsFunc(r.Failed, func(failure chunkmanager.Failure) bool { return !failure.Held }) {
-		return fmt.Errorf("%s failed, which --resume will try again; the first: %s", items, first)
+		return itemsError{items + " failed, which --resume will try again", first}
 	}
-	return fmt.Errorf("%s could not be stored yet; the first: %s", items, first)
+	return itemsError{items + " could not be stored yet", first}
 }
 
 func rowName(format string) string {

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,6 +102,18 @@ func group(name, short string, children ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// noSubcommand refuses the arguments of a group, since cobra has found no command of that name.
+func noSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	var names []string
+	for _, child := range cmd.Commands() {
+		names = append(names, child.Name())
+	}
+	return fmt.Errorf("unknown command %q for %q%s", args[0], cmd.CommandPath(), ingestor.DidYouMean(args[0], names))
+}
+
 // prepare gives every command what they all need: set-up before it runs, errors
 // of its own work marked as failures, and for a group the examples of its commands.
 func (a *app) prepare(cmd *cobra.Command) {
@@ -113,7 +126,7 @@ func (a *app) prepare(cmd *cobra.Command) {
 	work := cmd.RunE
 	if work == nil {
 		if cmd.HasParent() { // cobra would take an unknown subcommand for a success
-			cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+			cmd.Args, cmd.RunE = noSubcommand, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 		}
 		return
 	}
@@ -176,7 +189,7 @@ func execute(ctx context.Context, args []string) int {
 	}
 	fmt.Fprintln(os.Stderr, "firecube:", telemetry.ForPeople(err.Error(), isTerminal(os.Stderr)))
 	if _, ran := errors.AsType[commandError](err); !ran {
-		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", cmd.CommandPath())
+		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", cmp.Or(cmd.Annotations[helpNote], cmd.CommandPath()))
 		return exitUsage
 	}
 	_, badUsage := errors.AsType[usageError](err)

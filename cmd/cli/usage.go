@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/firecube/firecube/cmd/cli/internal/columns"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube"
 	"github.com/firecube/firecube/templates/table"
@@ -74,7 +75,11 @@ func titleOf(flag *pflag.Flag) string {
 // printGroupedUsage prints the usage of a command that takes options. product is "" if none is named.
 func printGroupedUsage(cmd *cobra.Command, product string) error {
 	groups := map[string][]*pflag.Flag{}
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) { groups[titleOf(flag)] = append(groups[titleOf(flag)], flag) })
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden {
+			groups[titleOf(flag)] = append(groups[titleOf(flag)], flag)
+		}
+	})
 	slices.SortFunc(groups[usualTitle], func(a, b *pflag.Flag) int {
 		return slices.Index(usualFlags, a.Name) - slices.Index(usualFlags, b.Name)
 	})
@@ -82,13 +87,11 @@ func printGroupedUsage(cmd *cobra.Command, product string) error {
 	width := cmp.Or(terminalWidth(), pipedWidth)
 	text := fmt.Sprintf("Usage:\n  %s\n\nExamples:\n%s\n", cmd.UseLine(), cmd.Example)
 	for _, task := range tasks {
-		group := pflag.NewFlagSet("", pflag.ContinueOnError)
-		group.SortFlags = false
-		for _, flag := range groups[task.title] {
-			group.AddFlag(flag)
+		if len(groups[task.title]) > 0 {
+			text += fmt.Sprintf("\n%s:\n", task.title)
 		}
-		if group.HasAvailableFlags() {
-			text += fmt.Sprintf("\n%s:\n%s", task.title, group.FlagUsagesWrapped(width))
+		for _, flag := range groups[task.title] {
+			text += flagUsage(flag, width)
 		}
 	}
 	if product == "" {
@@ -96,4 +99,22 @@ func printGroupedUsage(cmd *cobra.Command, product string) error {
 	}
 	_, err := fmt.Fprint(cmd.OutOrStderr(), text)
 	return err
+}
+
+// flagUsage gives a long flag a line of its own. pflag would narrow the text of all others to make room for it.
+func flagUsage(flag *pflag.Flag, width int) string {
+	const indent, leastWidth = 30, 20
+	alone := pflag.NewFlagSet("", pflag.ContinueOnError)
+	alone.AddFlag(flag)
+	name, meaning, _ := strings.Cut(strings.TrimSpace(alone.FlagUsages()), "   ")
+	if flag.Shorthand == "" {
+		name = "    " + name
+	}
+	name = "  " + name
+	newLine := "\n" + strings.Repeat(" ", indent)
+	gap := newLine
+	if room := indent - len(name); room >= columns.Gap {
+		gap = strings.Repeat(" ", room)
+	}
+	return name + gap + strings.Join(columns.Wrap(meaning, max(width-indent, leastWidth)), newLine) + "\n"
 }

@@ -26,7 +26,7 @@ func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err
 		template, ok := r.Template.(contract.SlotTemplate)
 		if !ok {
 			return decision, fmt.Errorf("slots are for Zarr cubes, and this run writes %s output; "+
-				"leave out the --slot options", r.Template.Format())
+				"leave out --slot-start, --slot-end and --slot-size", r.Template.Format())
 		}
 		if rules.Scope, err = template.SlotScope(r.job(r.ctx)); err != nil {
 			return decision, err

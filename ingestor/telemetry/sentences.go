@@ -35,7 +35,7 @@ func (s sentences) Handle(_ context.Context, record slog.Record) error {
 	for _, attr := range slices.AppendSeq(slices.Clone(s.attrs), record.Attrs) {
 		value := strings.TrimPrefix(attr.Value.Resolve().String(), "file://")
 		switch attr.Key {
-		case "run", "run_id", "trace_id", "span_id", "plugin", "product": // These only serve to search logs.
+		case "run", "run_id", "batch_id", "trace_id", "span_id", "plugin", "product": // These only serve to search logs.
 		case "error", "reason", "cause":
 			causes = append(causes, "\n  "+strings.ReplaceAll(value, "\n", "\n  "))
 		default:

@@ -16,15 +16,7 @@ func Name(key string) string { return strings.ReplaceAll(key, "_", "-") }
 
 // New returns the flag of an option. Each use of it passes KEY=VALUE to give, as --option would.
 func New(option host.Option, give func(setting string) error) *pflag.Flag {
-	// In a flag's text, backquotes would mark the name of its value.
-	usage := strings.ReplaceAll(option.Help, "`", "'")
-	switch {
-	case option.Required:
-		usage += " (required)"
-	case option.Default != "" && !option.Secret:
-		usage += " (default " + option.Default + ")"
-	}
-	flag := &pflag.Flag{Name: Name(option.Name), Usage: usage, Value: &value{option: option, give: give}}
+	flag := &pflag.Flag{Name: Name(option.Name), Usage: usageOf(option), Value: &value{option: option, give: give}}
 	if option.Type == "bool" {
 		flag.NoOptDefVal = "true"
 	}

@@ -29,7 +29,8 @@ func joinMaps(uses []string, element reflect.Type) (string, error) {
 		}
 		for _, pair := range pairs {
 			key, text, found := strings.Cut(pair, "=")
-			if key = strings.TrimSpace(key); !found || key == "" {
+			key = strings.TrimSpace(key)
+			if !found || key == "" {
 				return "", errors.New("want KEY=VALUE, and the flag again for each further key")
 			}
 			if _, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil && isNumber(element) {
