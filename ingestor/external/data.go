@@ -3,9 +3,6 @@ package external
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -13,16 +10,13 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/external/internal/wire"
-	"github.com/firecube/firecube/ingestor/host"
-	"github.com/firecube/firecube/storage/local"
 )
 
 func (in *instance) dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
-	params := wire.Params{Item: item, Path: localPath(item)}
-	if dataset := in.replays.open(ctx, params); dataset != nil {
+	if dataset := in.replays.open(ctx, item); dataset != nil {
 		return dataset, nil
 	}
-	out, err := in.receive(ctx, "dataset", params, nil)
+	out, err := in.receive(ctx, "dataset", wire.Params{Item: item, Path: localPath(item)}, nil)
 	if err == nil && out[wire.Only].Dataset == nil {
 		err = errors.Join(fmt.Errorf("plugin '%s': it returned no dataset", in.found.Name), closeAll(out))
 	}
@@ -43,7 +37,9 @@ func (in *instance) transform(ctx ingestor.Context, data map[string]ingestor.Dat
 
 // receive makes a request that is answered with data. The context, and the data
 // lent to the plugin, last until the last of that is closed.
-func (in *instance) receive(ctx ingestor.Context, method string, params wire.Params, lend map[string]ingestor.Data) (map[string]ingestor.Data, error) {
+func (in *instance) receive(
+	ctx ingestor.Context, method string, params wire.Params, lend map[string]ingestor.Data,
+) (map[string]ingestor.Data, error) {
 	out := map[string]ingestor.Data{}
 	err := in.using(ctx, func(p *process) (err error) {
 		leave := p.calls.enter(scope{Context: ctx}, &params)
@@ -75,9 +71,10 @@ func (in *instance) receive(ctx ingestor.Context, method string, params wire.Par
 			if importer.Remote {
 				ingestor.ListenerOf(ctx).HeldElsewhere(result.Size)
 			}
-			if _, readsOwnFile := files.opened[params.Path]; readsOwnFile && len(files.opened) == 1 && !importer.Remote && err == nil {
-				in.replays.keep(ctx, params.Item, replay{p.conn, offer.Dataset})
-			}
+		}
+		needsNoPlugin := out[wire.Only].Dataset != nil && !importer.Remote && files.readOnlyTheItem()
+		if err == nil && params.Path != "" && needsNoPlugin {
+			in.replays.keep(ctx, params.Item, replay{p.conn, params.Path, result.Header})
 		}
 		return err
 	})
@@ -103,7 +100,7 @@ type loans struct {
 }
 
 func (l *loans) offer(data ingestor.Data) (wire.Data, error) {
-	offer, err := l.conn.Export(data, nil, nil)
+	offer, err := (&wire.Exporter{Conn: l.conn}).Export(data)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.handles = append(l.handles, offer.Handle)
@@ -115,75 +112,5 @@ func (l *loans) withdraw() {
 	defer l.mutex.Unlock()
 	for _, handle := range l.handles {
 		_ = l.conn.Withdraw(handle) // there is nothing to release
-	}
-}
-
-// netcdfFiles reads the variables that a plugin left as they are in their file,
-// with the netcdf product. Where that fails, the plugin sends the values.
-type netcdfFiles struct {
-	ingestor.Context
-	// item is the one that was asked for, and path its local file.
-	item   ingestor.Item
-	path   string
-	opened map[string]*ingestor.Dataset
-}
-
-func (n *netcdfFiles) variable(wanted wire.NetCDFVariable) *ingestor.Variable {
-	group, tried := n.opened[wanted.Path]
-	if !tried {
-		if n.opened == nil {
-			n.opened = map[string]*ingestor.Dataset{}
-		}
-		group = n.open(wanted.Path)
-		n.opened[wanted.Path] = group
-	}
-	for name := strings.TrimPrefix(wanted.Variable, "/"); group != nil; {
-		parent, rest, nested := strings.Cut(name, "/")
-		if !nested {
-			return group.Variable(name)
-		}
-		i := slices.IndexFunc(group.Groups, func(child *ingestor.Dataset) bool { return child.Name == parent })
-		if i < 0 {
-			break
-		}
-		group, name = group.Groups[i], rest
-	}
-	return nil
-}
-
-func (n *netcdfFiles) open(path string) *ingestor.Dataset {
-	plugin, found := ingestor.Lookup("netcdf")
-	if !found {
-		return nil
-	}
-	var data ingestor.Data
-	product := plugin.New()
-	err := host.DecodeOptions(plugin.Name, nil, product)
-	if err == nil {
-		data, err = host.Read(n, product, ingestor.Item{URI: path, Name: filepath.Base(path)})
-	}
-	if err != nil {
-		n.Logger().Debug("the plugin will read this file itself", "path", path, "reason", err.Error())
-	}
-	return data.Dataset
-}
-
-// Open takes the path that open put in the item.
-func (n *netcdfFiles) Open(item ingestor.Item) (ingestor.File, error) {
-	if item.URI == n.path {
-		return n.Context.Open(n.item)
-	}
-	file, err := local.Open(item.URI)
-	if err != nil {
-		return nil, err
-	}
-	return file, nil
-}
-
-func (n *netcdfFiles) close() {
-	for _, dataset := range n.opened {
-		if dataset != nil {
-			_ = dataset.Close() // it was only read
-		}
 	}
 }

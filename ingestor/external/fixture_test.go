@@ -50,7 +50,7 @@ var fixtures = map[string]ingestor.Plugin{
 	"rows": fixture[rows](ingestor.KindProduct), "tiles": fixture[tiles](ingestor.KindProduct),
 	"negate": fixture[negate](ingestor.KindTransform), "summer": fixture[summer](ingestor.KindWriter),
 	"hook": fixture[follower](ingestor.KindHook), "store": fixture[follower](ingestor.KindMarkStore),
-	"confused": fixture[follower](ingestor.KindWriter),
+	"confused": fixture[follower](ingestor.KindWriter), "verbatim": fixture[verbatim](ingestor.KindProduct),
 }
 
 // install makes a folder of plugins the only place where any is found.
@@ -193,6 +193,22 @@ func (c *counted) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 		dataset.Attrs["calls"] = c.calls
 	}
 	return dataset, err
+}
+
+// verbatim gives a file's bytes as a row of values, and says how often it has been asked.
+type verbatim struct{ calls int32 }
+
+func (v *verbatim) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.Dataset, error) {
+	file, err := ctx.Open(item)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	values := make([]uint8, file.Size())
+	_, err = file.ReadAt(values, 0)
+	v.calls++
+	row := ingestor.NewVariable("v", []string{"y", "x"}, []int{1, len(values)}, values, nil)
+	return &ingestor.Dataset{Attrs: ingestor.Attrs{"calls": v.calls}, Variables: []*ingestor.Variable{row}}, err
 }
 
 type rows struct{}

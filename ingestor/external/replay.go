@@ -7,15 +7,11 @@ import (
 	"github.com/firecube/firecube/ingestor/external/internal/wire"
 )
 
-const (
-	// replayShare is the part of the memory limit that replays may take.
-	replayShare = 6
-	// describedSize is about the memory of a variable's description, or of an attribute's.
-	describedSize = 256
-)
+// replayShare is the part of the memory limit that replays may take.
+const replayShare = 6
 
-// replays keeps a run's datasets that need nothing more of their plugin. A rechunk opens
-// each item many times, and asking xarray takes a hundred times as long as a header does.
+// replays keeps a run's datasets that need nothing more of their plugin. An item is opened to be planned
+// and again to be written, many times in a rechunk, and asking xarray takes a hundred times as long as a header does.
 type replays struct {
 	mutex sync.Mutex
 	run   string
@@ -24,8 +20,10 @@ type replays struct {
 }
 
 type replay struct {
-	conn    *wire.Conn
-	dataset *wire.Group
+	conn *wire.Conn
+	// path is the item's local file, and answer the Header of the plugin's result.
+	path   string
+	answer []byte
 }
 
 // lock forgets the run before, since a watch may meet a changed item.
@@ -40,33 +38,23 @@ func (r *replays) keep(ctx ingestor.Context, item ingestor.Item, kept replay) {
 	r.lock(ctx)
 	defer r.mutex.Unlock()
 	if int64(r.bytes) < ctx.Run().MemoryLimit/replayShare {
-		r.bytes += sizeOf(kept.dataset)
+		r.bytes += cap(kept.answer) + len(kept.path)
 		r.byURI[item.URI] = kept
 	}
 }
 
-func sizeOf(group *wire.Group) int {
-	size := describedSize * (1 + len(group.Attrs))
-	for _, v := range group.Variables {
-		size += describedSize*(1+len(v.Attrs)) + len(v.Values)
-	}
-	for i := range group.Groups {
-		size += sizeOf(&group.Groups[i])
-	}
-	return size
-}
-
 // open returns nil if the plugin must be asked.
-func (r *replays) open(ctx ingestor.Context, params wire.Params) *ingestor.Dataset {
+func (r *replays) open(ctx ingestor.Context, item ingestor.Item) *ingestor.Dataset {
 	r.lock(ctx)
-	kept, found := r.byURI[params.Item.URI]
+	kept, found := r.byURI[item.URI]
 	r.mutex.Unlock()
 	if !found {
 		return nil
 	}
-	files := &netcdfFiles{Context: ctx, item: params.Item, path: params.Path}
+	files := &netcdfFiles{Context: ctx, item: item, path: kept.path}
 	importer := wire.Importer{Conn: kept.conn, Native: files.variable, Released: files.close}
-	data, err := importer.Import(wire.Data{Dataset: kept.dataset})
+	// The plugin has released its handle, so the offer goes without it.
+	data, err := importer.Import(wire.Data{Dataset: wire.Reread(kept.answer).Data[wire.Only].Dataset})
 	if err != nil || importer.Remote {
 		_ = data.Close() // closing imported data cannot fail
 		return nil

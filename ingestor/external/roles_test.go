@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -100,6 +101,20 @@ func TestPluginIsAskedOnceForAnUntouchedFile(t *testing.T) {
 		want, err := ingestortest.Read(new(counted), sample, nil)
 		check(t, err)
 		same(t, want, content)
+	}
+}
+
+func TestPluginIsAskedOnceForASmallFile(t *testing.T) {
+	for size, wantCalls := range map[int]int32{100: 1, 100_000: 2} {
+		product, ctx := start(t, "verbatim", nil)
+		path := filepath.Join(t.TempDir(), "bytes")
+		check(t, os.WriteFile(path, bytes.Repeat([]byte{7}, size), 0o600))
+		_, err := ctx.Read(product, path)
+		check(t, err)
+		again, err := ctx.Read(product, path)
+		check(t, err)
+		same(t, slices.Repeat([]float64{7}, size), again.Arrays["v"].Values)
+		same(t, wantCalls, again.Attrs["calls"])
 	}
 }
 

@@ -58,6 +58,12 @@ func DescribeOptions(targets ...any) []Option {
 	return options
 }
 
+// DeclaresNoOptions reports whether a plugin has no options to set. It then accepts any key.
+func DeclaresNoOptions(plugin any) bool {
+	_, dynamic := plugin.(Configurable)
+	return !dynamic && len(optionFields(plugin)) == 0
+}
+
 // DecodeOptions sets the targets' options from values, which are text as typed
 // on a command line or values from JSON, TOML or YAML. It reports every fault,
 // each as an *OptionError; owner names the plugin in them.

@@ -107,7 +107,7 @@ func (h hints) Options() (options []host.Option) {
 func decode(step Step, targets ...any) error {
 	options := host.DescribeOptions(targets...)
 	maskSecrets(step.Params, options)
-	if len(targets) == 1 && declaresNothing(targets[0]) {
+	if len(targets) == 1 && host.DeclaresNoOptions(targets[0]) {
 		return nil
 	}
 	checked := maps.Clone(step.Params)
@@ -124,9 +124,4 @@ func maskSecrets(values map[string]any, declared []host.Option) {
 	for key, value := range values {
 		telemetry.AddSetting(key, value, slices.ContainsFunc(declared, func(option host.Option) bool { return option.Name == key && option.Secret }))
 	}
-}
-
-func declaresNothing(plugin any) bool {
-	_, dynamic := plugin.(host.Configurable)
-	return !dynamic && len(host.DescribeOptions(plugin)) == 0
 }

@@ -11,7 +11,7 @@ import (
 // as it would see them in a process of its own.
 func abilitiesWith(plugin any, params map[string]any) *host.Abilities {
 	own := host.AbilitiesOf(plugin)
-	if len(params) == 0 || !declaresNothing(plugin) {
+	if len(params) == 0 || !host.DeclaresNoOptions(plugin) {
 		return own
 	}
 	in := func(ctx ingestor.Context) ingestor.Context { return paramsContext{ctx, params} }

@@ -75,7 +75,7 @@ func (s *server) configure(values map[string]any) error {
 			values[key] = "none"
 		}
 	}
-	if _, dynamic := s.instance.(host.Configurable); !dynamic && len(host.DescribeOptions(s.instance)) == 0 {
+	if host.DeclaresNoOptions(s.instance) {
 		return nil
 	}
 	return host.DecodeOptions(s.plugin.Name, values, s.instance)
@@ -85,12 +85,17 @@ func batchResult(done ingestor.PipelineResult, err error) (wire.Result, error) {
 	return wire.Result{Outputs: done.Outputs, Rows: done.Rows}, err
 }
 
+// smallFile is the size up to which an item's values may be read before the host asks for them.
+const smallFile = 16 << 10
+
 func (s *server) read(ctx *hostContext, item ingestor.Item) (map[string]wire.Data, error) {
 	data, err := host.Read(ingestor.WithListener(ctx, ingestor.Listener{OpenedNetCDF: ctx.openedNetCDF}), s.can, item)
 	if err != nil {
 		return nil, err
 	}
-	offer, err := s.conn.Export(data, data.Close, ctx.notedPlaces())
+	isSmallFile := ctx.request.Path != "" && item.Size <= smallFile
+	exporter := wire.Exporter{Conn: s.conn, Release: data.Close, Places: ctx.notedPlaces(), Cheap: isSmallFile}
+	offer, err := exporter.Export(data)
 	return map[string]wire.Data{wire.Only: offer}, err
 }
 
@@ -110,7 +115,7 @@ func (s *server) transform(ctx ingestor.Context, offers map[string]wire.Data) (m
 	}
 	results := map[string]wire.Data{}
 	for _, name := range slices.Sorted(maps.Keys(out)) {
-		offer, failed := s.conn.Export(out[name], out[name].Close, nil)
+		offer, failed := (&wire.Exporter{Conn: s.conn, Release: out[name].Close}).Export(out[name])
 		results[name], err = offer, errors.Join(err, failed)
 	}
 	return results, err

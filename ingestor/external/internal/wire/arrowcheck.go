@@ -93,7 +93,8 @@ func (t flatTable) columnsFit(field flatbuffers.VOffsetT, room *int64, depth int
 	}
 	start, n := t.vector(field)
 	for i := range n {
-		if column := t.at(start + 4*i); !column.fits(fieldMetadata, room) || !column.columnsFit(fieldChildren, room, depth+1) {
+		column := t.at(start + 4*i)
+		if !column.fits(fieldMetadata, room) || !column.columnsFit(fieldChildren, room, depth+1) {
 			return false
 		}
 	}

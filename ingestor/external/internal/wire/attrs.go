@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -88,9 +89,11 @@ func (a Attr) decode() (any, error) {
 }
 
 func decodeJSON(text []byte) (value any, err error) {
-	var words []string
-	if json.Unmarshal(text, &words) == nil && words != nil {
-		return words, nil
+	if bytes.HasPrefix(text, []byte("[")) {
+		var words []string
+		if json.Unmarshal(text, &words) == nil {
+			return words, nil
+		}
 	}
 	err = json.Unmarshal(text, &value)
 	return value, err

@@ -186,7 +186,8 @@ func (c *Conn) send(h header) error {
 	}
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	if _, _ = c.writer.Write(frame); len(payload) > 0 {
+	_, _ = c.writer.Write(frame)
+	if len(payload) > 0 {
 		_, _ = c.writer.Write(payload)
 	}
 	return nil
@@ -238,7 +239,8 @@ func (c *Conn) fetchInto(method string, params Params, dst []byte) (int, error) 
 func (c *Conn) Fill(method string, params Params, dst []byte) error {
 	size, err := c.fetchInto(method, params, dst)
 	if err == nil && size != len(dst) {
-		return c.faultf("it sent %d bytes for a region of shape %v, which needs %d", size, params.Region.Shape, len(dst))
+		shape := params.Region.Shape
+		return c.faultf("it sent %d bytes for a region of shape %v, which needs %d", size, shape, len(dst))
 	}
 	return err
 }
@@ -257,13 +259,6 @@ func (c *Conn) Silence() time.Duration {
 		return 0
 	}
 	return time.Since(c.active)
-}
-
-// Pending is the number of calls that wait for the other end.
-func (c *Conn) Pending() int {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	return len(c.pending)
 }
 
 func (c *Conn) explain(err error) error {

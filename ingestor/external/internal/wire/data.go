@@ -7,6 +7,7 @@ import (
 )
 
 // Data is a dataset or a table that its sender keeps under Handle until it is released.
+// A dataset that brings all of its values may have no Handle.
 type Data struct {
 	Handle  int64  `json:"handle"`
 	Dataset *Group `json:"dataset,omitempty"`

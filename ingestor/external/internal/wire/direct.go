@@ -41,7 +41,8 @@ func EncodeSchema(schema *ingestor.Schema) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	encoded := &Schema{TimeDim: schema.TimeDim, Start: schema.Axis.Start, End: schema.Axis.End, Step: schema.Axis.Step, Attrs: attrs}
+	axis := schema.Axis
+	encoded := &Schema{TimeDim: schema.TimeDim, Start: axis.Start, End: axis.End, Step: axis.Step, Attrs: attrs}
 	for _, a := range schema.Arrays {
 		if attrs, err = encodeAttrs(a.Attrs); err != nil {
 			return nil, fmt.Errorf("array %s: %w", a.Name, err)
@@ -57,7 +58,8 @@ func (s *Schema) Decode() (*ingestor.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema := &ingestor.Schema{TimeDim: s.TimeDim, Axis: ingestor.TimeAxis{Start: s.Start, End: s.End, Step: s.Step}, Attrs: attrs}
+	axis := ingestor.TimeAxis{Start: s.Start, End: s.End, Step: s.Step}
+	schema := &ingestor.Schema{TimeDim: s.TimeDim, Axis: axis, Attrs: attrs}
 	for _, a := range s.Arrays {
 		if attrs, err = decodeAttrs(a.Attrs); err != nil {
 			return nil, fmt.Errorf("array %s: %w", a.Name, err)

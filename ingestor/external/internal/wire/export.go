@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -13,22 +12,19 @@ import (
 	"github.com/firecube/firecube/ingestor/host"
 )
 
-const (
-	// cheapInline is the bytes up to which a coordinate costs less in its description than by a request.
-	// A rechunk has each item described many times, and needs the coordinates once.
-	cheapInline = 2 << 10
-	// maxInline is that limit for a dataset of which the other end will need to request nothing else.
-	maxInline = 32 << 10
-)
-
 // export is something that the other end reads by its handle.
 type export struct {
 	variables []*ingestor.Variable
-	// inline is the bytes up to which a coordinate is sent with its description.
-	inline  int
-	table   array.RecordReader
-	file    ingestor.File
-	release func() error
+	table     array.RecordReader
+	file      ingestor.File
+	release   func() error
+}
+
+func (e *export) close() error {
+	if e == nil || e.release == nil {
+		return nil
+	}
+	return e.release()
 }
 
 type exports struct {
@@ -70,10 +66,7 @@ func (e *exports) release(handle int64) error {
 	entry := e.byHandle[handle]
 	delete(e.byHandle, handle)
 	e.mutex.Unlock()
-	if entry == nil || entry.release == nil {
-		return nil
-	}
-	return entry.release()
+	return entry.close()
 }
 
 func (e *exports) releaseAll() {
@@ -82,107 +75,16 @@ func (e *exports) releaseAll() {
 	e.byHandle = nil
 	e.mutex.Unlock()
 	for _, entry := range entries {
-		if entry.release != nil {
-			_ = entry.release() // only read from, and the connection's end is the news
-		}
+		_ = entry.close() // it was only read
 	}
 }
 
-// Withdraw takes back what Export or ExportFile offered, unless it was released already.
+// Withdraw takes back what an Exporter or ExportFile offered, unless it was released already.
 func (c *Conn) Withdraw(handle int64) error { return c.exports.release(handle) }
 
 // ExportFile offers a file to the other end, and closes it when that releases it.
 func (c *Conn) ExportFile(file ingestor.File) int64 {
 	return c.exports.add(&export{file: file, release: file.Close})
-}
-
-// Export offers data to the other end. release, if not nil, is called when the
-// data is released or withdrawn, or cannot be offered.
-func (c *Conn) Export(data ingestor.Data, release func() error, places Places) (offer Data, err error) {
-	entry := &export{table: data.Table, release: release}
-	switch {
-	case data.Dataset != nil:
-		if entry.inline = maxInline; c.needsRequests(data.Dataset, places) {
-			entry.inline = cheapInline
-		}
-		var root Group
-		root, err = c.describeGroup(data.Dataset, entry, places)
-		offer.Dataset = &root
-	case data.Table != nil:
-		offer.Table, err = encodeRows(nil, data.Table.Schema(), nil)
-	default:
-		err = errors.New("it returned neither a dataset nor a table")
-	}
-	offer.Handle = c.exports.add(entry)
-	if err != nil {
-		return Data{}, errors.Join(err, c.Withdraw(offer.Handle))
-	}
-	return offer, nil
-}
-
-// needsRequests reports whether a dataset has a field whose values only this end can give.
-func (c *Conn) needsRequests(dataset *ingestor.Dataset, places Places) bool {
-	for _, v := range dataset.Variables {
-		remote, isRemote := v.Data.(*remoteVariable)
-		isTheirs := isRemote && remote.conn == c || places.of(v.Data) != nil
-		if len(v.Shape) > 1 && v.Unsupported == nil && !isTheirs {
-			return true
-		}
-	}
-	return slices.ContainsFunc(dataset.Groups, func(child *ingestor.Dataset) bool { return c.needsRequests(child, places) })
-}
-
-func (c *Conn) describeGroup(dataset *ingestor.Dataset, entry *export, places Places) (group Group, err error) {
-	group = Group{Name: dataset.Name, Time: dataset.Time}
-	if group.Attrs, err = encodeAttrs(dataset.Attrs); err != nil {
-		return group, err
-	}
-	for _, v := range dataset.Variables {
-		described, err := c.describeVariable(v, places.of(v.Data), entry.inline)
-		if err != nil {
-			return group, fmt.Errorf("variable %s: %w", v.Name, err)
-		}
-		described.Index = len(entry.variables)
-		entry.variables, group.Variables = append(entry.variables, v), append(group.Variables, described)
-	}
-	for _, child := range dataset.Groups {
-		described, err := c.describeGroup(child, entry, places)
-		if err != nil {
-			return group, err
-		}
-		group.Groups = append(group.Groups, described)
-	}
-	return group, nil
-}
-
-func (c *Conn) describeVariable(
-	v *ingestor.Variable, place *NetCDFVariable, inline int,
-) (described Variable, err error) {
-	described = Variable{
-		Name: v.Name, Dims: v.Dims, Shape: v.Shape, Type: v.Type,
-		Chunks: v.Chunks, ChunkOffset: v.ChunkOffset, Streamed: v.Streamed, NetCDF: place,
-	}
-	if described.Attrs, err = encodeAttrs(v.Attrs); err != nil {
-		return described, err
-	}
-	if v.Unsupported != nil {
-		described.Unsupported = v.Unsupported.Error()
-		return described, nil
-	}
-	if remote, ok := v.Data.(*remoteVariable); ok && remote.conn == c {
-		described.Origin = &remote.Origin
-		return described, nil
-	}
-	described.Planes = host.Offers(v.Data, ingestor.BytePlanes)
-	described.Deflated = host.Offers(v.Data, ingestor.Deflated)
-	whole := ingestor.Whole(v.Shape)
-	if len(v.Shape) <= 1 && place == nil && v.Data != nil && whole.Len() > 0 && whole.Len() <= inline/max(v.Type.Size(), 1) {
-		// If this fails, so will the request of whoever needs the values.
-		if values := make([]byte, whole.Len()*v.Type.Size()); v.Data.Read(whole, values) == nil {
-			described.Values = values
-		}
-	}
-	return described, nil
 }
 
 func exportMethod(name string) func(*export, *Params) (Result, error) {
@@ -224,7 +126,8 @@ func checkRegion(name string, region ingestor.Region, shape []int) error {
 		inside = region.Start[d] >= 0 && region.Shape[d] >= 0 && region.Shape[d] <= shape[d]-region.Start[d]
 	}
 	if !inside {
-		return fmt.Errorf("%s has shape %v, so it has no region of shape %v at %v", name, shape, region.Shape, region.Start)
+		return fmt.Errorf("%s has shape %v, so it has no region of shape %v at %v",
+			name, shape, region.Shape, region.Start)
 	}
 	return nil
 }
@@ -254,7 +157,9 @@ func (e *export) read(p *Params) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return p.Produce(p.Region.Len()*v.Type.Size(), func(dst []byte) ([]byte, error) { return dst, v.Data.Read(p.Region, dst) })
+	return p.Produce(p.Region.Len()*v.Type.Size(), func(dst []byte) ([]byte, error) {
+		return dst, v.Data.Read(p.Region, dst)
+	})
 }
 
 func (e *export) readText(p *Params) (Result, error) {

@@ -89,18 +89,31 @@ func readHeader(r *bufio.Reader) (h header, payloadSize int, err error) {
 	}
 	headerSize, payload := binary.LittleEndian.Uint32(prefix[:]), binary.LittleEndian.Uint64(prefix[4:])
 	if headerSize > maxHeader || payload > maxPayload {
-		return h, 0, fmt.Errorf("it sent %q, which is no frame or is past the limits of 1 GiB of header and 64 GiB of payload", prefix)
+		return h, 0, fmt.Errorf("it sent %q, which is no frame "+
+			"or is past the limits of 1 GiB of header and 64 GiB of payload", prefix)
 	}
 	text, err := readInto(nil, r, int(headerSize))
 	if err != nil {
 		return h, 0, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber() // a setting may be a 64-bit integer
-	if err := decoder.Decode(&h); err != nil {
-		return h, 0, fmt.Errorf("it sent a malformed header: %w", err)
+	h, err = decodeHeader(text)
+	return h, int(payload), err
+}
+
+func decodeHeader(text []byte) (h header, err error) {
+	if err := json.Unmarshal(text, &h); err != nil {
+		return h, fmt.Errorf("it sent a malformed header: %w", err)
 	}
-	return h, int(payload), nil
+	if h.Result != nil {
+		h.Result.Header = text
+	}
+	return h, nil
+}
+
+// Reread returns the result that came with a Result's Header.
+func Reread(text []byte) Result {
+	h, _ := decodeHeader(text) // it has been decoded before
+	return *h.Result
 }
 
 // readInto appends size bytes to dst, with no copy if dst has room for them.

@@ -32,7 +32,7 @@ func FuzzFrames(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
 		conn := connOver(input)
-		if _, err := conn.Export(sampleDataset(), nil, nil); err != nil {
+		if _, err := (&Exporter{Conn: conn}).Export(sampleDataset()); err != nil {
 			t.Fatal(err)
 		}
 		waiting := &call{done: make(chan error, 1)}
@@ -45,7 +45,7 @@ func FuzzFrames(f *testing.F) {
 }
 
 func FuzzImport(f *testing.F) {
-	dataset, _ := connOver(nil).Export(sampleDataset(), nil, nil)
+	dataset, _ := (&Exporter{Conn: connOver(nil)}).Export(sampleDataset())
 	seed, _ := json.Marshal(dataset)
 	f.Add(seed)
 	seed, _ = json.Marshal(Data{Table: sampleStream(f)})

@@ -31,7 +31,7 @@ type Importer struct {
 func (i *Importer) Import(offer Data) (data ingestor.Data, err error) {
 	i.Remote = offer.Table != nil
 	notify := sync.OnceFunc(func() {
-		if offer.Handle != 0 { // one that is imported again has none
+		if offer.Handle != 0 {
 			i.Conn.Notify("release", Params{Handle: offer.Handle})
 		}
 	})
@@ -102,19 +102,21 @@ func (i *Importer) variable(described Variable, handle int64) (v *ingestor.Varia
 	if v.ChunkOffset != nil && (len(v.ChunkOffset) != len(v.Chunks) || !countable(v.ChunkOffset, 0)) {
 		return nil, fmt.Errorf("%v is no offset into chunks of shape %v", v.ChunkOffset, v.Chunks)
 	}
-	remote := &remoteVariable{i.Conn, Origin{handle, described.Index}, described.Planes, described.Deflated}
+	remote := remoteVariable{i.Conn, Origin{handle, described.Index}, described.Planes, described.Deflated}
 	switch same := i.sameValues(described); {
 	case same != nil && same.Unsupported == nil && same.Type == v.Type && slices.Equal(same.Shape, v.Shape):
-		v.Data, v.Text, v.Chunks, v.ChunkOffset, v.Streamed = same.Data, same.Text, same.Chunks, same.ChunkOffset, same.Streamed
+		v.Data, v.Text = same.Data, same.Text
+		v.Chunks, v.ChunkOffset, v.Streamed = same.Chunks, same.ChunkOffset, same.Streamed
 	case v.Type == ingestor.String:
-		v.Text, i.Remote = remote, true
+		v.Text, i.Remote = new(remote), true
 	case described.Values == nil:
-		v.Data, i.Remote = remote, true
+		v.Data, i.Remote = new(remote), true
 	case len(described.Values) != ingestor.Whole(v.Shape).Len()*v.Type.Size():
 		return nil, fmt.Errorf("%d bytes are no %s array of shape %v", len(described.Values), v.Type, v.Shape)
 	default:
+		values, whole, width := described.Values, ingestor.Whole(v.Shape), v.Type.Size()
 		v.Data = ingestor.ReaderFunc(func(region ingestor.Region, dst []byte) error {
-			ingestor.CopyRegion(dst, region, described.Values, ingestor.Whole(described.Shape), described.Type.Size())
+			ingestor.CopyRegion(dst, region, values, whole, width)
 			return nil
 		})
 	}

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"bytes"
+	"encoding/json"
 	"time"
 
 	"github.com/firecube/firecube/ingestor"
@@ -12,7 +14,7 @@ type Params struct {
 	// Context names the host's view of the run that a call, and its calls back, belong to.
 	Context int64 `json:"context,omitempty"`
 
-	Options map[string]any        `json:"options,omitempty"`
+	Options Values                `json:"options,omitempty"`
 	Run     *ingestor.RunInfo     `json:"run,omitempty"`
 	Storage *ingestor.StorageInfo `json:"storage,omitempty"`
 	Inputs  []string              `json:"inputs,omitempty"`
@@ -34,11 +36,21 @@ type Params struct {
 	// room is the slot's memory, at an end that can write to it.
 	room []byte
 
-	Name    string         `json:"name,omitempty"`
-	Value   float64        `json:"value,omitempty"`
-	Level   string         `json:"level,omitempty"`
-	Message string         `json:"message,omitempty"`
-	Fields  map[string]any `json:"fields,omitempty"`
+	Name    string  `json:"name,omitempty"`
+	Value   float64 `json:"value,omitempty"`
+	Level   string  `json:"level,omitempty"`
+	Message string  `json:"message,omitempty"`
+	Fields  Values  `json:"fields,omitempty"`
+}
+
+// Values are settings or a log record's fields. Their numbers arrive as json.Number, which keeps a 64-bit integer.
+type Values map[string]any
+
+// UnmarshalJSON reads an object.
+func (v *Values) UnmarshalJSON(text []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	return decoder.Decode((*map[string]any)(v))
 }
 
 // Result is the answer of any method; each uses a few fields.
@@ -61,6 +73,8 @@ type Result struct {
 	// InSlot says that the payload fills the request's slot instead.
 	InSlot bool `json:"in_slot,omitempty"`
 
+	// Header is the text that the result was read from. It is the smallest form in which to keep one.
+	Header []byte `json:"-"`
 	// Payload travels after the header, as it is. To send one, use Params.Produce.
 	Payload []byte `json:"-"`
 	// recycle is called once the payload has been sent.

@@ -38,7 +38,9 @@ func (e *export) nextRows(p *Params) (Result, error) {
 	if !e.table.Next() {
 		return Result{}, e.table.Err()
 	}
-	return p.Produce(0, func(dst []byte) ([]byte, error) { return encodeRows(dst, e.table.Schema(), e.table.RecordBatch()) })
+	return p.Produce(0, func(dst []byte) ([]byte, error) {
+		return encodeRows(dst, e.table.Schema(), e.table.RecordBatch())
+	})
 }
 
 // remoteTable reads rows from the other end.
