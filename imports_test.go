@@ -70,7 +70,7 @@ func TestPluginsNeedOnlyTheSDK(t *testing.T) {
 	forServing := []string{"ingestor", "ingestor/host", "ingestor/external/internal/wire"}
 	for packages, allowed := range map[string][]string{
 		"ingestor":                        nil,
-		"ingestor/cf/...":                 {"ingestor", "ingestor/cf/..."},
+		"ingestor/cf/...":                 {"ingestor", "ingestor/cf/...", "ingestor/internal/seen"},
 		"ingestor/geo/...":                {"ingestor", "ingestor/cf", "ingestor/geo/..."},
 		"ingestor/pieces":                 {"ingestor"},
 		"ingestor/host":                   {"ingestor", "ingestor/pieces"},

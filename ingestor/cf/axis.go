@@ -46,7 +46,7 @@ func (o TimeOptions) FindAxis(group *ingestor.Dataset, name string, parents ...*
 	}
 	for _, v := range o.candidates(group) {
 		axis, err := axisOf(v)
-		if isCoordinate(v) || o.TimeDim != "" {
+		if IsCoordinate(v) || o.TimeDim != "" {
 			return axis, err
 		}
 		// The times of scattered observations are data, not an axis.
@@ -79,7 +79,7 @@ func (o TimeOptions) candidates(group *ingestor.Dataset) []*ingestor.Variable {
 			found = append(found, v)
 		}
 	}
-	if len(found) > 1 || len(found) == 1 && !isCoordinate(found[0]) {
+	if len(found) > 1 || len(found) == 1 && !IsCoordinate(found[0]) {
 		for _, v := range group.Variables {
 			bounds := cmp.Or(v.Attrs.Text("bounds"), v.Attrs.Text("climatology"))
 			found = slices.DeleteFunc(found, func(candidate *ingestor.Variable) bool { return candidate.Name == bounds })
@@ -96,7 +96,7 @@ func likelihood(v *ingestor.Variable) int {
 			score += points
 		}
 	}
-	add(32, isCoordinate(v))
+	add(32, IsCoordinate(v))
 	add(16, name == "time")
 	add(6, strings.EqualFold(v.Attrs.Text("axis"), "T"))
 	add(6, v.Attrs.Text("standard_name") == "time")
@@ -112,7 +112,8 @@ func aboutTheFile(name string) bool {
 		func(word string) bool { return strings.Contains(name, word) })
 }
 
-func isCoordinate(v *ingestor.Variable) bool { return len(v.Dims) == 1 && v.Dims[0] == v.Name }
+// IsCoordinate reports whether a variable labels the dimension of its own name.
+func IsCoordinate(v *ingestor.Variable) bool { return len(v.Dims) == 1 && v.Dims[0] == v.Name }
 
 func hasDim(group *ingestor.Dataset, dim string) bool {
 	return slices.ContainsFunc(group.Variables, func(v *ingestor.Variable) bool { return slices.Contains(v.Dims, dim) })

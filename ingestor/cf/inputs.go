@@ -40,9 +40,8 @@ func (s *Selection) Inputs() []string {
 // inputsIn returns the paths of the variables that an expression may mean, in any group.
 func (s *Selection) inputsIn(tree *selectionTree, top string) []string {
 	return slices.DeleteFunc(slices.Clone(tree.paths), func(p string) bool {
-		isInReach := isBelow(p, top) || isBelow(top, path.Dir(p))
 		return !slices.ContainsFunc(s.inputs, func(name string) bool {
-			return p == path.Join(top, name) || isInReach && path.Base(p) == name
+			return p == path.Join(top, name) || isInReach(p, top) && path.Base(p) == name
 		})
 	})
 }
@@ -78,9 +77,8 @@ func (t *selectionTree) timesAlong(top string, inputs []string) (paths []string)
 	}
 	for _, p := range t.paths {
 		v := t.variables[p]
-		isInReach := isBelow(p, top) || isBelow(top, path.Dir(p))
 		isAlong := len(v.Dims) > 0 && !slices.ContainsFunc(v.Dims, isOther) && !slices.Contains(v.Dims, v.Name)
-		if !t.kept[p] && isInReach && isAlong && v.Unsupported == nil && (IsTime(v) || IsTimeOffset(v)) {
+		if !t.kept[p] && isInReach(p, top) && isAlong && v.Unsupported == nil && (IsTime(v) || IsTimeOffset(v)) {
 			paths = append(paths, p)
 		}
 	}

@@ -9,7 +9,8 @@ import (
 // patternFields are the strftime fields that a pattern may hold.
 const patternFields = "YymbBdjHIpMSfsz%"
 
-func checkPattern(pattern string) error {
+// CheckTimePattern refuses a pattern of strftime fields that cannot give a time.
+func CheckTimePattern(pattern string) error {
 	hasYear := false
 	for rest := pattern; strings.Contains(rest, "%"); rest = rest[1:] {
 		_, rest, _ = strings.Cut(rest, "%")

@@ -18,7 +18,7 @@ func (s *Selection) SelectAfterNaming() ingestor.Reselector {
 func (s *Selection) reselect(v *ingestor.Variable, former string) (*ingestor.Variable, error) {
 	former = path.Join("/", s.Group, former)
 	now := path.Join(path.Dir(former), v.Name)
-	s.remember([]string{now})
+	s.seen.Add(now)
 	isChosen := len(s.Variables) == 0 || matchesAny(s.Variables, former) || matchesAny(s.Variables, now)
 	switch {
 	case isChosen && !matchesAny(s.DropVariables, now):

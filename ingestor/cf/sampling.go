@@ -1,7 +1,6 @@
 package cf
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -52,7 +51,7 @@ func (t *selectionTree) keepFeatures(top string) {
 	for count := -1; count != len(t.kept); {
 		count = len(t.kept)
 		for _, p := range t.paths {
-			if v := t.variables[p]; (isBelow(p, top) || isBelow(top, path.Dir(p))) && t.describesKept(v) {
+			if v := t.variables[p]; isInReach(p, top) && t.describesKept(v) {
 				t.keep(p)
 			}
 		}

@@ -6,9 +6,9 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/internal/seen"
 )
 
 // Selection is the options that choose a part of a dataset. A dataset product
@@ -31,8 +31,8 @@ type Selection struct {
 	// namesLater is set if a file's variable gets its name from the path, after Apply.
 	namesLater bool
 
-	mutex sync.Mutex
-	seen  map[string]bool // the path of every variable in any dataset so far
+	// seen has the path of every variable in any dataset so far.
+	seen seen.Names
 }
 
 // Start notes what the run writes, and where it takes its times from.
@@ -84,9 +84,7 @@ func (s *Selection) finish(chosen *ingestor.Dataset, group string, prepare Prepa
 // One file of a series may lack a variable, so only the template, once it has
 // read every header for a new cube, can tell a gap from a slip of the keyboard.
 func (s *Selection) CheckNames() error {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	paths := slices.Sorted(maps.Keys(s.seen))
+	paths := s.seen.Sorted()
 	if len(paths) == 0 {
 		return nil
 	}
@@ -126,7 +124,7 @@ func (s *Selection) chooseGroup(dataset *ingestor.Dataset, group string) (*inges
 			ingestor.DidYouMean(top, slices.Sorted(maps.Keys(tree.groups))))
 	}
 	inside := slices.DeleteFunc(slices.Clone(tree.paths), func(p string) bool { return !isBelow(p, top) })
-	s.remember(inside)
+	s.seen.Add(inside...)
 	inputs := s.inputsIn(tree, top)
 	isNamed := func(p string) bool { return matchesAny(s.Variables, p) }
 	keepsAll := len(s.Variables) == 0 || s.namesLater && len(inputs) == 0 && !slices.ContainsFunc(inside, isNamed)
@@ -159,17 +157,6 @@ func (s *Selection) chooseGroup(dataset *ingestor.Dataset, group string) (*inges
 	return chosen, nil
 }
 
-func (s *Selection) remember(paths []string) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.seen == nil {
-		s.seen = map[string]bool{}
-	}
-	for _, p := range paths {
-		s.seen[p] = true
-	}
-}
-
 func matchesAny(names []string, variablePath string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return matchesPath(name, variablePath) })
 }
@@ -185,6 +172,9 @@ func matchesPath(name, variablePath string) bool {
 func isBelow(p, group string) bool {
 	return group == "/" || strings.HasPrefix(p+"/", group+"/")
 }
+
+// isInReach reports whether a variable lies in a group, below it or in one that encloses it.
+func isInReach(p, group string) bool { return isBelow(p, group) || isBelow(group, path.Dir(p)) }
 
 // refuseUnsupported repeats what is dropped already, so that its advice can be followed as it stands.
 func refuseUnsupported(dataset *ingestor.Dataset, dropped []string) error {

@@ -89,7 +89,7 @@ func (t *selectionTree) keepTimes(top string, named []string) {
 		v := t.variables[p]
 		alongKept := len(v.Dims) == 0 || len(v.Dims) == 1 && t.keptDims[v.Dims[0]]
 		isTime := strings.EqualFold(v.Name, "time") || v.Attrs.Text("standard_name") == "time" || v.Attrs.Text("axis") == "T"
-		if alongKept && isTime && (isBelow(p, top) || isBelow(top, path.Dir(p))) {
+		if alongKept && isTime && isInReach(p, top) {
 			t.keep(p)
 		}
 	}
@@ -151,8 +151,7 @@ func (t *selectionTree) inheritAttribute(root *ingestor.Dataset, top, attr strin
 func HoldsData(dataset *ingestor.Dataset) bool {
 	tree := indexTree(dataset)
 	describes := func(v *ingestor.Variable) bool {
-		isAxis := len(v.Dims) == 1 && v.Dims[0] == v.Name
-		return isAxis || len(v.Dims) <= 1 && IsTime(v) || v.Attrs["grid_mapping_name"] != nil
+		return IsCoordinate(v) || len(v.Dims) <= 1 && IsTime(v) || v.Attrs["grid_mapping_name"] != nil
 	}
 	for _, p := range tree.paths {
 		if describes(tree.variables[p]) {

@@ -9,9 +9,6 @@ import (
 
 // This file lets other options name their sources as time_from does.
 
-// CheckTimePattern refuses a pattern of strftime fields that cannot give a time.
-func CheckTimePattern(pattern string) error { return checkPattern(pattern) }
-
 // MatchTime returns where a pattern with no * ends, if it fits a text from start on.
 // The pattern may be only a part of a time, such as %m%d.
 func MatchTime(text string, start int, pattern string) (end int, ok bool) {

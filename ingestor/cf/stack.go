@@ -19,8 +19,8 @@ const (
 	// Only datasets that are bound for a table have such variables. The table has no rows for the padding.
 	AttrInUse = "firecube_in_use"
 
-	// unnamedPrefix starts the names that NetCDF makes up for dimensions, anew in each group.
-	unnamedPrefix = "phony_dim_"
+	// UnnamedPrefix starts the names that NetCDF makes up for dimensions, anew in each group.
+	UnnamedPrefix = "phony_dim_"
 )
 
 // IsStacked reports whether a dataset was made of the groups that match a pattern.
@@ -150,9 +150,9 @@ func (s *stacking) scopedName(p, dim string) string {
 // dimLike finds or makes the dimension of a name that has these lengths.
 // Unnamed dimensions are known by their lengths alone, though one variable cannot have the same one twice.
 func (s *stacking) dimLike(name string, lengths []int, taken []*stackedDim) *stackedDim {
-	isUnnamed := strings.HasPrefix(name, unnamedPrefix)
+	isUnnamed := strings.HasPrefix(name, UnnamedPrefix)
 	if isUnnamed {
-		name = unnamedPrefix
+		name = UnnamedPrefix
 	}
 	namesakes := 0
 	for _, dim := range s.dims {
@@ -227,7 +227,7 @@ func (s *stacking) add(p string, dims []*stackedDim, isCoordinate bool) error {
 		if isShared, err := allSame(sources); err != nil || isShared {
 			return err
 		}
-		if slices.Equal(first.Dims, []string{first.Name}) {
+		if IsCoordinate(first) {
 			return needsTable("have different values of " + p[1:])
 		}
 	}

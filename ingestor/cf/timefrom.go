@@ -18,7 +18,7 @@ func (o TimeOptions) CheckTimeFrom() error {
 	case o.TimeFrom == "":
 		return nil
 	case source == "filename":
-		if err := checkPattern(argument); err != nil {
+		if err := CheckTimePattern(argument); err != nil {
 			return fmt.Errorf("time_from: %w", err)
 		}
 		return nil

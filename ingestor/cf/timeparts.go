@@ -240,7 +240,7 @@ func (p *timePart) check(known string) error {
 	case p.pattern == clockText:
 		return nil
 	}
-	return checkPattern(strings.ReplaceAll(known, clockText, "") + p.pattern)
+	return CheckTimePattern(strings.ReplaceAll(known, clockText, "") + p.pattern)
 }
 
 func (p *timePart) parseWhole() error {

@@ -3,7 +3,6 @@ package cf
 import (
 	"bytes"
 	"encoding/binary"
-	"maps"
 	"math"
 
 	"github.com/firecube/firecube/ingestor"
@@ -29,8 +28,7 @@ func WithDefaultFill(t ingestor.DataType, attrs ingestor.Attrs) ingestor.Attrs {
 	if attrs["_FillValue"] != nil || t.Size() < 4 || DefaultFill(t) == nil {
 		return attrs
 	}
-	declared := ingestor.Attrs{}
-	maps.Copy(declared, attrs)
+	declared := Without(attrs)
 	declared["_FillValue"] = DefaultFill(t)
 	return declared
 }

@@ -2,6 +2,7 @@ package cf
 
 import (
 	"math"
+	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 )
@@ -14,6 +15,12 @@ const (
 	MaskRange   RangeChoice = "mask"
 	IgnoreRange RangeChoice = "ignore"
 )
+
+// RangeChoiceOf returns a run's choice, for a transform or a check that decodes values before the template does.
+func RangeChoiceOf(ctx ingestor.Context) RangeChoice {
+	choice, _ := ctx.Options()["valid_range"].(string)
+	return RangeChoice(strings.ToLower(strings.TrimSpace(choice)))
+}
 
 // RangeOptions is the option of every template that reads datasets.
 type RangeOptions struct {

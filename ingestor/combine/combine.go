@@ -3,17 +3,12 @@
 package combine
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"path"
-	"slices"
-	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/ingestor/internal/byvariable"
 )
 
 // Options are those of a cube that combines values.
@@ -35,7 +30,7 @@ func (o Options) Combines() bool { return len(o.Combine) > 0 }
 // MethodFor returns the method of a variable, which is empty if the options give it none.
 // A mean or a sum of flags means nothing, so they take the maximum unless they are named. Directions take the last.
 func (o Options) MethodFor(variable string, attrs ingestor.Attrs) Method {
-	if named := cmp.Or(o.Combine[variable], o.Combine[path.Base(variable)]); named != "" {
+	if named := byvariable.Named(o.Combine, variable); named != "" {
 		return named
 	}
 	if cf.IsFlag(attrs) && o.Combine[Others].Adds() {
@@ -70,23 +65,13 @@ func (m Method) Picks() bool { return m == First || m == Last }
 type Methods map[string]Method
 
 // Others is the key of the method for the variables that are not named.
-const Others = "*"
+const Others = byvariable.Others
 
 // UnmarshalText reads one method for all variables, or a JSON object of them.
-func (m *Methods) UnmarshalText(text []byte) error {
-	methods := map[string]Method{}
-	if !strings.HasPrefix(string(text), "{") {
-		methods[Others] = Method(text)
-	} else if json.Unmarshal(text, &methods) != nil || len(methods) == 0 {
-		return errors.New(`want a method, or one for each variable as in {"*":"mean","tp":"sum"}`)
-	}
-	for _, method := range methods {
-		if !slices.Contains([]Method{Mean, Sum, Min, Max, First, Last}, method) {
-			return fmt.Errorf("%q is no method; want mean, sum, min, max, first or last", method)
-		}
-	}
-	*m = methods
-	return nil
+func (m *Methods) UnmarshalText(text []byte) (err error) {
+	known := []Method{Mean, Sum, Min, Max, First, Last}
+	*m, err = byvariable.ParseMethods(text, known, `{"*":"mean","tp":"sum"}`)
+	return err
 }
 
 // MarshalText is the reverse of UnmarshalText.

@@ -50,13 +50,11 @@ func (in Input) Path() string { return in.Result + "/." + in.Name }
 func (in Input) Copy(v *ingestor.Variable) *ingestor.Variable {
 	described, _ := json.Marshal(in) // cannot fail on names and numbers
 	copied := shallowCopy(v)
-	copied.Name, copied.Attrs = in.Result+"."+in.Name, ingestor.Attrs{}
-	maps.Copy(copied.Attrs, v.Attrs)
-	copied.Attrs[AttrInput] = string(described)
+	copied.Name = in.Result + "." + in.Name
 	// A copy is data, even if it is that of a coordinate.
-	for _, name := range []string{cf.AttrInputOnly, ingestor.AttrLabels, ingestor.AttrRoom, "axis", "bounds", "standard_name"} {
-		delete(copied.Attrs, name)
-	}
+	roles := []string{cf.AttrInputOnly, ingestor.AttrLabels, ingestor.AttrRoom, "axis", "bounds", "standard_name"}
+	copied.Attrs = cf.Without(v.Attrs, roles)
+	copied.Attrs[AttrInput] = string(described)
 	return copied
 }
 

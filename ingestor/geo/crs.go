@@ -109,8 +109,8 @@ func (c CRS) scale() float64 { return cmp.Or(c.Scale, 1) }
 
 func (c CRS) unit() float64 { return cmp.Or(c.Unit, 1) }
 
-// isAngular reports whether the coordinates are degrees.
-func (c CRS) isAngular() bool { return c.Method == Geographic || c.Method == RotatedPole }
+// IsAngular reports whether the coordinates are degrees.
+func (c CRS) IsAngular() bool { return c.Method == Geographic || c.Method == RotatedPole }
 
 func (c CRS) hasUnit(metres float64) bool {
 	const rounding = 1e-9

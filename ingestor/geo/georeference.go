@@ -192,7 +192,7 @@ func (grid *Grid) asStored() (CRS, *Transform, bool) {
 	if !x.Packed() && !y.Packed() {
 		return grid.System, grid.Transform, true
 	}
-	if !grid.System.isSpelledOut() || grid.System.isAngular() || grid.Transform == nil || x.Scale*y.Scale == 0 {
+	if !grid.System.isSpelledOut() || grid.System.IsAngular() || grid.Transform == nil || x.Scale*y.Scale == 0 {
 		return grid.System, grid.Transform, false
 	}
 	t := *grid.Transform

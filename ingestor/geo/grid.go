@@ -204,7 +204,7 @@ func (grid *Grid) suits(c CRS) bool {
 	if radiansIn(units) != 0 {
 		return c.Method.isGeostationary()
 	}
-	if c.isAngular() {
+	if c.IsAngular() {
 		return metresIn(units) == 0
 	}
 	isProjected := c.Method != Unknown || c.Unit != 0

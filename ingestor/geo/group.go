@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 )
 
 // Group is a dataset or one of its groups.
@@ -58,7 +59,7 @@ func (g Group) Coordinate(v *ingestor.Variable, d int) *ingestor.Variable {
 func (g Group) Auxiliary() map[string]bool {
 	names := map[string]bool{}
 	for _, v := range g.Variables {
-		if kind := KindOf(v); kind == Longitude || kind == Latitude || slices.Equal(v.Dims, []string{v.Name}) {
+		if kind := KindOf(v); kind == Longitude || kind == Latitude || cf.IsCoordinate(v) {
 			names[v.Name] = true
 		}
 		for _, attribute := range []string{"coordinates", "bounds", "climatology", "grid_mapping"} {
@@ -78,9 +79,9 @@ func (g Group) LonLat(v *ingestor.Variable) (lon, lat *ingestor.Variable) {
 	}
 	for _, c := range append(candidates, g.Variables...) {
 		switch kind := KindOf(c); {
-		case kind == Longitude && within(c, v):
+		case kind == Longitude && Spans(v, c):
 			lon = cmp.Or(lon, c)
-		case kind == Latitude && within(c, v):
+		case kind == Latitude && Spans(v, c):
 			lat = cmp.Or(lat, c)
 		}
 	}
@@ -101,8 +102,8 @@ func (g Group) KindAlong(v *ingestor.Variable, d int) Kind {
 	return cmp.Or(KindOf(g.Coordinate(v, d)), KindOfName(v.Dims[d]))
 }
 
-// within reports whether v has all of c's dimensions.
-func within(c, v *ingestor.Variable) bool {
+// Spans reports whether v has all of c's dimensions.
+func Spans(v, c *ingestor.Variable) bool {
 	for d, name := range c.Dims {
 		if i := slices.Index(v.Dims, name); i < 0 || v.Shape[i] != c.Shape[d] {
 			return false

@@ -72,7 +72,7 @@ func wrfTransform(attrs ingestor.Attrs, grid *Grid) *Transform {
 	// A staggered variable has a value at each edge, and any other has one fewer.
 	isWhole := (columns == xEdges || columns == xEdges-1) && (rows == yEdges || rows == yEdges-1)
 	projection, err := grid.System.Projection()
-	if !isWhole || err != nil || grid.System.isAngular() {
+	if !isWhole || err != nil || grid.System.IsAngular() {
 		return nil
 	}
 	x, y := projection.Forward(lon, lat)

@@ -3,7 +3,6 @@ package geo
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -81,8 +80,7 @@ func StatedKind(v *ingestor.Variable) Kind {
 		return Other
 	}
 	// Some producers give a wind's direction in degrees_north too, so the units alone do not settle it.
-	labelsDimension := slices.Equal(v.Dims, []string{v.Name})
-	if !labelsDimension && !placeWord.MatchString(v.Name+" "+v.Attrs.Text("long_name")) {
+	if !cf.IsCoordinate(v) && !placeWord.MatchString(v.Name+" "+v.Attrs.Text("long_name")) {
 		return Other
 	}
 	return kind

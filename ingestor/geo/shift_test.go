@@ -37,7 +37,7 @@ func TestConversionsAreWithinACentimetreOfProj(t *testing.T) {
 		}
 		system, _ := Parse(cells[1])
 		unit := system.unit()
-		if system.isAngular() {
+		if system.IsAngular() {
 			unit = metresInDegree
 		}
 		for _, point := range cells[2:] {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"path"
 	"slices"
@@ -65,9 +64,8 @@ func editable(source *ingestor.Dataset) *ingestor.Dataset {
 }
 
 func setAttr(v *ingestor.Variable, name string, value any) {
-	attrs := ingestor.Attrs{}
-	maps.Copy(attrs, v.Attrs)
-	attrs[name], v.Attrs = value, attrs
+	v.Attrs = cf.Without(v.Attrs)
+	v.Attrs[name] = value
 }
 
 func variablesOf(root *ingestor.Dataset) (all []*ingestor.Variable) {
@@ -82,8 +80,6 @@ func remove(root *ingestor.Dataset, unwanted *ingestor.Variable) {
 		group.Variables = slices.DeleteFunc(group.Variables, func(v *ingestor.Variable) bool { return v == unwanted })
 	}
 }
-
-func isAxis(v *ingestor.Variable) bool { return len(v.Dims) == 1 && v.Dims[0] == v.Name }
 
 // setTime dates a dataset of one step. Its own time stays as time_in_source, as it does with time_from.
 func setTime(root *ingestor.Dataset, t cf.Time, hasFraction bool) error {
@@ -176,7 +172,7 @@ func dataVariables(root *ingestor.Dataset) []*ingestor.Variable {
 	return slices.DeleteFunc(all, func(v *ingestor.Variable) bool {
 		isPlace := slices.Contains([]string{"latitude", "longitude"}, v.Attrs.Text("standard_name"))
 		isTime := len(v.Dims) == 1 && cf.IsTime(v)
-		return len(v.Dims) == 0 || isAxis(v) || isPlace || isTime || describing[v.Name]
+		return len(v.Dims) == 0 || cf.IsCoordinate(v) || isPlace || isTime || describing[v.Name]
 	})
 }
 
@@ -232,9 +228,9 @@ func promote(root *ingestor.Dataset, s source) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("%w (a selection of variables has to keep it)", err)
-	case isAxis(v) && v.Name != s.name:
+	case cf.IsCoordinate(v) && v.Name != s.name:
 		return fmt.Errorf("%s is a dimension already, and grows only under its own name", v.Name)
-	case isAxis(v):
+	case cf.IsCoordinate(v):
 		setAttr(v, ingestor.AttrLabels, cmp.Or(v.Attrs.Text(ingestor.AttrLabels), ingestor.Unordered))
 		return nil
 	}

@@ -24,7 +24,7 @@ func (l *Labeller) declareFills(root *ingestor.Dataset) error {
 	for at, group := range root.Walk("") {
 		for _, v := range group.Variables {
 			whole := path.Join(at, v.Name)
-			l.noteVariable(whole, v.Name)
+			l.seen.Add(whole, v.Name)
 			fill, given := l.FillValues[whole]
 			if !given {
 				fill, given = l.FillValues[v.Name]
@@ -68,24 +68,14 @@ func elementOf(kind ingestor.DataType, raw []byte) any {
 	return element.Elem().Interface()
 }
 
-func (l *Labeller) noteVariable(names ...string) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	for _, name := range names {
-		l.seen[name] = true
-	}
-}
-
 // checkFills refuses a name that no item so far has. Where paths name the variables, its file may be yet to come.
 func (l *Labeller) checkFills() error {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
+	known := l.seen.Sorted()
 	for _, name := range slices.Sorted(maps.Keys(l.FillValues)) {
-		if len(l.seen) == 0 || l.seen[name] {
+		if len(known) == 0 || slices.Contains(known, name) {
 			continue
 		}
-		hint := ingestor.DidYouMean(name, slices.Sorted(maps.Keys(l.seen)))
-		err := fmt.Errorf("fill_values: there is no variable '%s'%s", name, hint)
+		err := fmt.Errorf("fill_values: there is no variable '%s'%s", name, ingestor.DidYouMean(name, known))
 		if !l.hasField(variableField) {
 			return err
 		}

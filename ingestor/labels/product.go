@@ -8,12 +8,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/ingestor/internal/batches"
+	"github.com/firecube/firecube/ingestor/internal/seen"
 	"github.com/firecube/firecube/ingestor/pieces"
 )
 
@@ -28,16 +29,15 @@ type Labeller struct {
 	// reselect is nil unless the path names a variable, and the product has a selection.
 	reselect ingestor.Reselector
 
-	mutex sync.Mutex
 	// seen holds the names of all variables so far, if there are fill values.
-	seen map[string]bool
+	seen seen.Names
 	// leftOut is the last count of files that do not match, so that a watch does not repeat its warning.
 	leftOut int
 }
 
 // Wrap returns the product with its items labelled. It refuses options that the product has no use for.
 func (l *Labeller) Wrap(product *host.Abilities) (*host.Abilities, error) {
-	l.product, l.seen = product, map[string]bool{}
+	l.product = product
 	if l.hasField(variableField) && product.SelectAfterNaming != nil {
 		l.reselect = product.SelectAfterNaming()
 	}
@@ -209,7 +209,7 @@ func (l *Labeller) read(ctx ingestor.Context, item ingestor.Item) (labelled inge
 	case data.Table != nil:
 		var added columns
 		if added, err = l.columnsOf(item.Name, ofPath); err == nil {
-			labelled.Table, err = added.addToTable(data.Table)
+			labelled.Table, err = batches.MapOwned(data.Table, added.addTo)
 		}
 	}
 	if err != nil {

@@ -11,10 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/arrow/scalar"
 
-	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/ingestor/frame"
-	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/pieces"
 )
 
@@ -65,32 +62,6 @@ func (l label) asScalar() scalar.Scalar {
 		return scalar.NewTimestampScalar(arrow.Timestamp(t.Go().UnixMicro()), arrow.FixedWidthTypes.Timestamp_us)
 	}
 	return scalar.MakeScalar(l.inColumn().value)
-}
-
-// addToTable returns a table that reads from the source and releases it.
-func (c columns) addToTable(source array.RecordReader) (array.RecordReader, error) {
-	empty, err := c.addTo(pieces.Rows{RecordBatch: frame.Empty(source.Schema())})
-	if err != nil {
-		return nil, err
-	}
-	labelled := array.ReaderFromIter(empty.Schema(), func(yield func(arrow.RecordBatch, error) bool) {
-		for source.Next() {
-			batch := source.RecordBatch()
-			batch.Retain() // for good, in case it is passed on as it is: the garbage collector frees it
-			if rows, err := c.addTo(pieces.Rows{RecordBatch: batch}); !yield(rows.RecordBatch, err) || err != nil {
-				return
-			}
-		}
-		if err := source.Err(); err != nil {
-			yield(nil, err)
-		}
-	})
-	release := func() error {
-		labelled.Release()
-		source.Release()
-		return nil
-	}
-	return host.Owning(ingestor.Data{Table: labelled}, release).Table, nil
 }
 
 // checkForTables refuses what only a dataset has.

@@ -16,6 +16,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/geo"
+	"github.com/firecube/firecube/ingestor/internal/byvariable"
 	"github.com/firecube/firecube/ingestor/physical"
 )
 
@@ -28,13 +29,10 @@ type Options struct {
 // ByVariable is an option's values by the name or the path of a variable.
 type ByVariable map[string]string
 
-// others is the key of the value for all floats that are not named.
-const others = "*"
-
 // UnmarshalText reads one value for all, or a JSON object in which null leaves a variable alone.
 func (b *ByVariable) UnmarshalText(text []byte) error {
 	if !strings.HasPrefix(string(text), "{") {
-		*b = ByVariable{others: string(text)}
+		*b = ByVariable{byvariable.Others: string(text)}
 		return nil
 	}
 	var values map[string]any
@@ -58,7 +56,7 @@ func (b ByVariable) of(at string, isFloat bool) (value string, isNamed bool) {
 		}
 	}
 	if isFloat {
-		return b[others], false
+		return b[byvariable.Others], false
 	}
 	return "", false
 }
@@ -86,7 +84,7 @@ func (o *Options) Validate() error {
 func (o Options) Names() []string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(o.Types)), maps.Keys(o.Bits))
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == others })
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == byvariable.Others })
 }
 
 // For returns what to do with the variable at a path. Unless it is named, only data

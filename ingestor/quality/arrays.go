@@ -41,7 +41,7 @@ func (r Rules) Subjects(
 			time := along(group, v)
 			isData := data[v] && geo.IsNumeric(v) && (time >= 0 || !hasSteps)
 			name, isJudged := judgedAs(v)
-			rule, applies := r.ForVariable(group.PathOf(name), isData)
+			rule, applies := r.forVariable(group.PathOf(name), isData)
 			if !isJudged || !applies {
 				continue
 			}
@@ -67,8 +67,8 @@ func judgedAs(v *ingestor.Variable) (name string, isJudged bool) {
 // Path is the variable's.
 func (s Subject) Path() string { return s.Name }
 
-// IsSeries reports whether each step has one value. The share of missing ones is then that of all steps together.
-func (s Subject) IsSeries() bool {
+// isSeries reports whether each step has one value. The share of missing ones is then that of all steps together.
+func (s Subject) isSeries() bool {
 	return s.Along >= 0 && ingestor.Whole(s.Shape).Len() == s.Shape[s.Along]
 }
 
@@ -159,7 +159,7 @@ func Sum(tallies []Tally) (sum Tally) {
 // JudgeSteps reports what is wrong with each step. What is wrong with all of them together has the step -1.
 func (s Subject) JudgeSteps(tallies []Tally, report func(step int, breach Breach)) {
 	byStep := s.Rule
-	if s.IsSeries() && len(tallies) > 1 {
+	if s.isSeries() && len(tallies) > 1 {
 		byStep.MaxMissing = 1
 		sum := Sum(tallies)
 		for _, breach := range s.Judge(Tally{Values: sum.Values, Missing: sum.Missing}) {

@@ -15,6 +15,7 @@ import (
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/ingestor/internal/seen"
 )
 
 // gate makes a bad item of one whose values break the rules.
@@ -24,7 +25,7 @@ type gate struct {
 	// passed has the versions of the items that were judged, since a run may open one several times.
 	passed sync.Map
 	// names are those of the variables and columns that items have had.
-	names sync.Map
+	names seen.Names
 	// warn is set once the run has started.
 	warn func(message string, args ...any)
 }
@@ -58,15 +59,11 @@ func (g *gate) close() error {
 }
 
 func (g *gate) unknownName() error {
-	var seen []string
-	for name := range g.names.Range {
-		seen = append(seen, name.(string))
-	}
-	if len(seen) == 0 {
+	known := g.names.Sorted()
+	if len(known) == 0 {
 		return nil
 	}
-	slices.Sort(seen)
-	return g.rules.CheckNames(seen, false)
+	return g.rules.CheckNames(known, false)
 }
 
 func refusal(subject string, breach Breach) error {
@@ -112,17 +109,17 @@ func (g *gate) admit(ctx ingestor.Context, item ingestor.Item, root *ingestor.Da
 func (g *gate) judgeDataset(ctx ingestor.Context, root *ingestor.Dataset) error {
 	for _, group := range geo.Groups(root) {
 		for _, v := range group.Variables {
-			g.names.Store(group.PathOf(v.Name), true)
+			g.names.Add(group.PathOf(v.Name))
 		}
 	}
-	choice, _ := ctx.Options()["valid_range"].(string)
-	subjects, err := g.rules.Subjects(root, cf.RangeChoice(strings.ToLower(choice)), timeDimension)
+	subjects, err := g.rules.Subjects(root, cf.RangeChoiceOf(ctx), timeDimension)
 	if err != nil {
 		return err
 	}
 	for _, s := range subjects {
 		if computed.IsInternal(s.Variable) && s.Ranged {
-			return fmt.Errorf("check_range: the cube works %s out from several files; judge it with `firecube check`", s.Path())
+			return fmt.Errorf("check_range: the cube works %s out from several files; "+
+				"judge it with `firecube check`", s.Path())
 		}
 		if computed.IsPlaceholder(s.Variable) { // the copies of its inputs are judged in its place
 			continue

@@ -38,7 +38,7 @@ func (t *rowTallies) add(ctx ingestor.Context, rows arrow.RecordBatch) error {
 		name := rows.ColumnName(i)
 		for _, spelling := range append(t.rules.Names(), name) {
 			if strings.EqualFold(spelling, name) {
-				t.names.LoadOrStore(spelling, true)
+				t.names.Add(spelling)
 			}
 		}
 		rule, applies := t.rules.ForColumn(name, rows.Schema())

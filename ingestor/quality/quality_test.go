@@ -12,7 +12,7 @@ import (
 
 func TestEachStepIsCountedWhereverTimeLiesAndHoweverItIsChunked(t *testing.T) {
 	rules, _ := Parse(nil, []string{"v=0.1:0.7"})
-	rule, _ := rules.ForVariable("group/v", false)
+	rule, _ := rules.forVariable("group/v", false)
 	choices := []float32{0.1, 0.7, 0.71, float32(math.Inf(-1)), float32(math.NaN())}
 	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -57,7 +57,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		for _, name := range rules.Names() {
-			rule, _ := rules.ForVariable(name, true)
+			rule, _ := rules.forVariable(name, true)
 			wide := rule.widened(singleError, 0)
 			if sound := rule.MaxMissing >= 0 && rule.MaxMissing <= 1 && wide.low <= wide.high; !sound {
 				t.Errorf("it accepted %+v", rule)

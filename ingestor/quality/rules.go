@@ -64,8 +64,9 @@ func parseBounds(text string) (b bounds, sound bool) {
 	var lowErr, highErr error
 	b.low, lowErr = strconv.ParseFloat(cmp.Or(strings.TrimSpace(low), "-inf"), 64)
 	b.high, highErr = strconv.ParseFloat(cmp.Or(strings.TrimSpace(high), "inf"), 64)
-	return b, found && low+high != "" && lowErr == nil && highErr == nil &&
-		b.low <= b.high && !math.IsInf(b.low, 1) && !math.IsInf(b.high, -1)
+	isWellFormed := found && low+high != "" && lowErr == nil && highErr == nil
+	holdsNumbers := b.low <= b.high && !math.IsInf(b.low, 1) && !math.IsInf(b.high, -1)
+	return b, isWellFormed && holdsNumbers
 }
 
 // IsEmpty reports whether there is no rule.
@@ -88,13 +89,13 @@ type Rule struct {
 	bounds
 }
 
-// ForVariable returns the rule for the variable at a path, or false if there is none. A name matches in any
+// forVariable returns the rule for the variable at a path, or false if there is none. A name matches in any
 // group. A share with no name is only for data.
-func (r Rules) ForVariable(at string, isData bool) (Rule, bool) {
+func (r Rules) forVariable(at string, isData bool) (Rule, bool) {
 	return r.rule(at, isData, at, path.Base(at))
 }
 
-// ForColumn is ForVariable for a table. A name matches in any case, unless another of the columns has it exactly.
+// ForColumn is forVariable for a table. A name matches in any case, unless another of the columns has it exactly.
 func (r Rules) ForColumn(column string, columns *arrow.Schema) (Rule, bool) {
 	alike := slices.DeleteFunc(r.Names(), func(name string) bool {
 		return !strings.EqualFold(name, column) || columns.HasField(name)

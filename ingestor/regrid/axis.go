@@ -28,7 +28,7 @@ func readAxis(g geo.Group, v *ingestor.Variable, even axis, isLongitude bool) (a
 		return even, err
 	}
 	for i := 1; isLongitude && i < len(centres); i++ {
-		centres[i] = within(centres[i], centres[i-1]-turn/2)
+		centres[i] = geo.Wrap(centres[i], centres[i-1]-turn/2)
 	}
 	if even.step != 0 && even.fits(centres, v.Type) {
 		return even, nil

@@ -213,7 +213,8 @@ func (b *binner) cellOf(x, y float64) (cell image.Point, isOnGrid bool) {
 	}
 	cell = image.Pt(floor(at.x), floor(at.y))
 	if around := b.target.around; !around.Empty() {
-		cell = image.Pt(max(around.Min.X, min(cell.X, around.Max.X-1)), max(around.Min.Y, min(cell.Y, around.Max.Y-1)))
+		cell.X = max(around.Min.X, min(cell.X, around.Max.X-1))
+		cell.Y = max(around.Min.Y, min(cell.Y, around.Max.Y-1))
 	}
 	return cell, cell.In(b.target.extent)
 }
@@ -224,7 +225,7 @@ func (b *binner) followPage(page pageKey, lastX float64, cells []uint8, xs, ys [
 	const fractionBits, fraction = 24, 1<<24 - 1
 	t, bits := b.target, b.pageBits&7
 	corner := image.Pt(int(page.column), int(page.row)).Mul(1 << bits)
-	if !(image.Rectangle{Min: corner, Max: corner.Add(image.Pt(1<<bits, 1<<bits))}).In(t.extent) {
+	if !squareAt(corner, 1<<bits).In(t.extent) {
 		return 0
 	}
 	west, north := t.coordinatesAt(pointOf(corner))
@@ -270,7 +271,7 @@ func (b *binner) measure() {
 	var inner image.Rectangle
 	for page, number := range b.pages {
 		corners[number] = image.Pt(int(page.column), int(page.row)).Mul(side)
-		inner = inner.Union(image.Rectangle{Min: corners[number], Max: corners[number].Add(image.Pt(side, side))})
+		inner = inner.Union(squareAt(corners[number], side))
 	}
 	inner = inner.Inset(side)
 	cells := b.cells
@@ -279,7 +280,7 @@ func (b *binner) measure() {
 		if page != none && !corners[page].In(inner) {
 			for _, cell := range cells[:length] {
 				at := corners[page].Add(image.Pt(int(cell)%side, int(cell)/side))
-				b.covered = b.covered.Union(image.Rectangle{Min: at, Max: at.Add(image.Pt(1, 1))})
+				b.covered = b.covered.Union(squareAt(at, 1))
 			}
 		}
 		cells = cells[length:]

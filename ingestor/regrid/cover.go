@@ -8,6 +8,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 // This file has the methods that look at all of a cell: average and mode.
@@ -161,14 +162,14 @@ type rectangles struct {
 func (w *warp) rectangles(cells image.Rectangle) shapes {
 	length := func(coordinate float64) float64 { return coordinate }
 	height, west := length, w.west()
-	if isAngular(w.system) {
+	if w.system.IsAngular() {
 		height = func(lat float64) float64 { return math.Sin(lat * radian) }
 	}
 	r := &rectangles{corner: cells.Min}
 	for column := cells.Min.X; column < cells.Max.X; column++ {
 		middle, _ := w.target.coordinatesAt(point{float64(column) + 0.5, 0})
-		if isAngular(w.system) {
-			middle = within(middle, west)
+		if w.system.IsAngular() {
+			middle = geo.Wrap(middle, west)
 		}
 		half := w.target.step.x / 2
 		r.columns = append(r.columns, w.x.overlap(middle-half, middle+half, w.period, length))

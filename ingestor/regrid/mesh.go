@@ -187,7 +187,7 @@ func (l *leaf) row(t float64) (c curve) {
 
 // part returns those of some cells that the leaf has.
 func (l *leaf) part(cells image.Rectangle) image.Rectangle {
-	return image.Rectangle{Min: l.corner, Max: l.corner.Add(image.Pt(degree, degree).Mul(l.step))}.Intersect(cells)
+	return squareAt(l.corner, degree*l.step).Intersect(cells)
 }
 
 // steps returns where a cell lies in the leaf.

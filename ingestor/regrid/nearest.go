@@ -63,7 +63,7 @@ func (c *cloud) cellsWithin(radius float64, t *target) (image.Rectangle, error) 
 	// Near its own area, no projection makes a length longer than this.
 	const stretched = 1.5
 	margin := radius * earthRadius / metresIn(t.system)
-	if !isAngular(t.system) {
+	if !t.system.IsAngular() {
 		margin *= stretched
 	}
 	var covered image.Rectangle
@@ -74,7 +74,7 @@ func (c *cloud) cellsWithin(radius float64, t *target) (image.Rectangle, error) 
 			if !isOnEarth(lon, lats[i]) || !at.exists() {
 				continue
 			}
-			if isAngular(t.system) {
+			if t.system.IsAngular() {
 				half.x /= math.Cos(min(math.Abs(y)+margin, 90) * radian)
 			}
 			own := box{at.minus(half), at.plus(half)}.cells()
@@ -105,7 +105,7 @@ const none = -1
 
 // picks returns the nearest pixel of each cell of a patch that the cloud covers.
 func (it *item) picks(l *layer, corner image.Point) (cells image.Rectangle, pixels []int32, err error) {
-	cells = image.Rectangle{Min: corner, Max: corner.Add(image.Pt(patchSide, patchSide))}.Intersect(l.reach.covered)
+	cells = squareAt(corner, patchSide).Intersect(l.reach.covered)
 	pixels, err = recall(&it.positions, picksKey{l.reach.key, corner}, nil, func() ([]int32, int, error) {
 		t, done, err := borrow(&it.blocks, treeKey(l.reach.key.cloud), nil, func() (kept[*tree], error) {
 			const spotBytes = 17

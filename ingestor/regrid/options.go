@@ -7,16 +7,13 @@
 package regrid
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/firecube/firecube/ingestor/geo"
+	"github.com/firecube/firecube/ingestor/internal/byvariable"
 )
 
 // Options describe the target grid, and how values get onto it.
@@ -39,13 +36,12 @@ type Options struct {
 // Validate refuses options that are malformed or contradict each other.
 func (o Options) Validate() error {
 	isUnusable := func(value float64) bool { return math.IsNaN(value) || math.IsInf(value, 0) }
+	isNoSize := func(size float64) bool { return size <= 0 || isUnusable(size) }
 	bounds, err := geo.ParseBounds(o.Bounds)
 	switch {
 	case err != nil:
 		return fmt.Errorf("grid_bounds=%s: %w", o.Bounds, err)
-	case len(o.Resolution) > 2 || slices.ContainsFunc(o.Resolution, func(size float64) bool {
-		return size <= 0 || isUnusable(size)
-	}):
+	case len(o.Resolution) > 2 || slices.ContainsFunc(o.Resolution, isNoSize):
 		return errors.New("grid_resolution: want one size above 0, or two as in WIDTH,HEIGHT")
 	case len(o.Origin) != 0 && len(o.Origin) != 2 || slices.ContainsFunc(o.Origin, isUnusable):
 		return errors.New("grid_origin: want two numbers, X,Y")
@@ -89,25 +85,9 @@ func (m Method) blends() bool { return m == Bilinear || m == Average }
 // Methods are by the name or the path of a variable.
 type Methods map[string]Method
 
-// others is the key of the method for the variables that are not named.
-const others = "*"
-
-// named returns the method that is given for one variable alone, or "".
-func (m Methods) named(variable string) Method { return cmp.Or(m[variable], m[path.Base(variable)]) }
-
 // UnmarshalText reads one method for all variables, or a JSON object of them.
-func (m *Methods) UnmarshalText(text []byte) error {
-	methods := map[string]Method{}
-	if !strings.HasPrefix(string(text), "{") {
-		methods[others] = Method(text)
-	} else if json.Unmarshal(text, &methods) != nil {
-		return errors.New(`want a method, or one for each variable as in {"*":"bilinear","cover":"mode"}`)
-	}
-	for _, method := range methods {
-		if !slices.Contains([]Method{Nearest, Bilinear, Average, Mode}, method) {
-			return fmt.Errorf("%q is no method; want nearest, bilinear, average or mode", method)
-		}
-	}
-	*m = methods
-	return nil
+func (m *Methods) UnmarshalText(text []byte) (err error) {
+	known := []Method{Nearest, Bilinear, Average, Mode}
+	*m, err = byvariable.ParseMethods(text, known, `{"*":"bilinear","cover":"mode"}`)
+	return err
 }

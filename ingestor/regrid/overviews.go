@@ -34,7 +34,7 @@ func (it *item) coarsest(v *ingestor.Variable, l *layer) (*ingestor.Variable, *l
 	smaller.Shape, smaller.Chunks, smaller.Streamed, smaller.Data = best.Shape, best.Chunks, best.Streamed, best.Data
 	size := image.Pt(best.Shape[last], best.Shape[last-1])
 	r.x, r.y, r.period, r.key = r.x.inParts(size.X), r.y.inParts(size.Y), 0, fmt.Sprint(r.key, size)
-	if isAngular(r.system) {
+	if r.system.IsAngular() {
 		r.closeAroundEarth()
 	}
 	own := &layer{frame: frame{l.dims, size}, raster: &r}

@@ -24,7 +24,7 @@ type polygon struct {
 func (w *warp) polygons(centres, corners *mesh) coverage {
 	return func(cells image.Rectangle) shapes {
 		p := &polygons{cells: cells, list: make([]polygon, 0, area(cells)), rowAreas: func(int) float64 { return 1 }}
-		if isAngular(w.system) && w.rotated == nil {
+		if w.system.IsAngular() && w.rotated == nil {
 			p.rowAreas = w.bandArea
 		}
 		nodes := image.Rectangle{Min: cells.Min, Max: cells.Max.Add(image.Pt(1, 1))}

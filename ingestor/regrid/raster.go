@@ -35,14 +35,14 @@ func readRaster(g geo.Group, grid *geo.Grid) (r *raster, err error) {
 		r.x.edge, r.x.step, r.y.edge, r.y.step = t[0], t[1], t[3], t[5]
 	}
 	if grid.X != nil {
-		if r.x, err = readAxis(g, grid.X, r.x, isAngular(r.system)); err != nil {
+		if r.x, err = readAxis(g, grid.X, r.x, r.system.IsAngular()); err != nil {
 			return nil, err
 		}
 		if r.y, err = readAxis(g, grid.Y, r.y, false); err != nil {
 			return nil, err
 		}
 	}
-	if isAngular(r.system) && r.rotated == nil {
+	if r.system.IsAngular() && r.rotated == nil {
 		r.closeAroundEarth()
 	}
 	r.key = fmt.Sprintf("%x", xxh3.HashString128(fmt.Sprint(r.system.Spell(), r.x, r.y, r.rotated)).Bytes())
@@ -78,7 +78,7 @@ func (r *raster) coordinatesAt(p point) (x, y float64) {
 	if x, y = r.x.at(p.x), r.y.at(p.y); r.rotated != nil {
 		x, y = r.rotated.At(p.x, p.y)
 	}
-	if isAngular(r.system) {
+	if r.system.IsAngular() {
 		y = max(-90, min(y, 90))
 	}
 	return x, y
@@ -103,10 +103,10 @@ func (r *raster) uneven() func(point) point {
 
 // locator returns the position of coordinates among pixels of the mean size.
 func (r *raster) locator() func(x, y float64) point {
-	west, angular := r.west(), isAngular(r.system)
+	west, angular := r.west(), r.system.IsAngular()
 	return func(x, y float64) point {
 		if angular {
-			x = within(x, west)
+			x = geo.Wrap(x, west)
 		}
 		if t := r.rotated; t != nil {
 			x, y, area := x-t[0], y-t[3], t[1]*t[5]-t[2]*t[4]

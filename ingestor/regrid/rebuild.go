@@ -64,7 +64,7 @@ func describesItem(g geo.Group, v *ingestor.Variable) bool {
 	isItsBounds := func(other *ingestor.Variable) bool {
 		return other.Attrs.Text("bounds") == v.Name && cf.IsTime(other) && len(other.Dims) == 0
 	}
-	if v.Attrs[ingestor.AttrLabels] != nil || slices.Equal(v.Dims, []string{v.Name}) {
+	if v.Attrs[ingestor.AttrLabels] != nil || cf.IsCoordinate(v) {
 		return false
 	}
 	return cf.IsTime(v) || !g.Auxiliary()[v.Name] || slices.ContainsFunc(g.Variables, isItsBounds)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/firecube/firecube/ingestor/geo"
@@ -64,6 +65,50 @@ func TestTheTreeFindsWhatLookingAtAllPixelsDoes(t *testing.T) {
 		}
 		if found := index.nearest(place, 1, make([]match, 0, 3)); found[0].squared != want {
 			t.Fatalf("the nearest to %v is %v, want %v", place, found, want)
+		}
+	}
+}
+
+func TestTheQuickWayBinsEachPixelAsTheExactOneDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	xs, ys := []float64{180, -180, 0, math.NaN(), -999}, []float64{90, -90, 90.01, 0, 0}
+	for len(xs) < stripPixels {
+		x, y := 760*random.Float64()-380, 184*random.Float64()-92
+		for i := 0; i < 40 && len(xs) < stripPixels; i++ {
+			x, y = x+0.1*random.Float64(), y+0.02*random.NormFloat64()
+			if i%10 == 9 { // onto the edge of a cell
+				x, y = math.Round(x*20)/20, math.Round(y*20)/20
+			}
+			xs, ys = append(xs, x), append(ys, y)
+		}
+	}
+	for _, o := range []Options{
+		{Resolution: []float64{0.05}, Origin: []float64{0, 0}},
+		{Resolution: []float64{0.7}, Origin: []float64{0.2, 0.3}, Longitudes: fromGreenwich},
+		{Resolution: []float64{1.1, 0.25}, Origin: []float64{170, 60}, Bounds: "170,-35,230,60"},
+	} {
+		o.CRS = "EPSG:4326"
+		grid, err := newTarget(o)
+		if err != nil {
+			t.Fatal(err)
+		}
+		b := &binner{bins: &bins{pageBits: densePage, pages: map[pageKey]int32{}}, target: grid, last: offGrid}
+		b.pixelList = pixelList{[]int32{none, 0}, make([]uint8, len(xs))}
+		b.add(b.cells, xs, ys, make([]int32, len(xs)))
+		var pages []int32
+		for run := range slices.Chunk(b.runs, 2) {
+			pages = append(pages, slices.Repeat(run[:1], int(run[1]))...)
+		}
+		for i := range xs {
+			cell, isOnGrid := b.cellOf(xs[i], ys[i])
+			isRight := pages[i] == none
+			if isOnGrid {
+				page, found := b.pages[b.pageOf(cell.X, cell.Y, 0)]
+				isRight = found && pages[i] == page && int(b.cells[i]) == b.cellInPage(cell.X, cell.Y)
+			}
+			if !isRight {
+				t.Fatalf("with %v degrees, %v, %v is not in the cell %v", o.Resolution, xs[i], ys[i], cell)
+			}
 		}
 	}
 }

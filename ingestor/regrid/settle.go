@@ -195,7 +195,7 @@ func finest(samples []sample, system geo.CRS) ([]float64, error) {
 func (s sample) sizeIn(system geo.CRS) (point, error) {
 	side := s.spacing * earthRadius / metresIn(system)
 	if r := s.raster; r != nil {
-		sameUnits := r.system.Same(system) || isAngular(r.system) && isAngular(system)
+		sameUnits := r.system.Same(system) || r.system.IsAngular() && system.IsAngular()
 		if sameUnits && r.rotated == nil && r.x.centres == nil && r.y.centres == nil {
 			const exactDigits = 12
 			return point{withDigits(math.Abs(r.x.step), exactDigits), withDigits(math.Abs(r.y.step), exactDigits)}, nil
@@ -231,8 +231,8 @@ func straddleDateLine(samples []sample) bool {
 		around, fromZero := emptyBox(), emptyBox()
 		for pixel := range samplesOf(s.raster.pixels()) {
 			lon, lat := convert(s.raster.coordinatesAt(pixel))
-			around.add(point{within(lon, -turn/2), lat}, 0)
-			fromZero.add(point{within(lon, 0), lat}, 0)
+			around.add(point{geo.Wrap(lon, -turn/2), lat}, 0)
+			fromZero.add(point{geo.Wrap(lon, 0), lat}, 0)
 		}
 		if fromZero.high.x-fromZero.low.x > turn/2 {
 			return false

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -15,6 +14,8 @@ import (
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/combine"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/ingestor/internal/byvariable"
+	"github.com/firecube/firecube/ingestor/internal/seen"
 )
 
 // Stage is the transform.
@@ -33,8 +34,10 @@ type Stage struct {
 	// datesPixels says that the user gives no other times than the pixels' own.
 	datesPixels bool
 
-	// seen has the paths and names of the variables so far, and warned those that were said to be left out.
-	seen, warned sync.Map
+	// seen has the paths and names of the resampled variables so far.
+	seen seen.Names
+	// warned has the paths of the variables that were said to be left out.
+	warned sync.Map
 }
 
 // Start reads the options of the cube that bear on regridding.
@@ -45,9 +48,8 @@ func (s *Stage) Start(ctx ingestor.Context) (err error) {
 
 	all := ctx.Options()
 	s.spill.folder, _ = all["workspace"].(string)
-	validRange, _ := all["valid_range"].(string)
 	timeFrom, _ := all["time_from"].(string)
-	s.masks = !strings.EqualFold(strings.TrimSpace(validRange), string(cf.IgnoreRange))
+	s.masks = cf.RangeChoiceOf(ctx) != cf.IgnoreRange
 	s.datesPixels = timeFrom == "" || timeFrom == "variable:"+timeName
 	s.combining, err = combine.OptionsOf(ctx)
 	return err
@@ -96,12 +98,12 @@ func (s *Stage) regrid(ctx ingestor.Context, name string, root *ingestor.Dataset
 func (s *Stage) methodFor(at string, v *ingestor.Variable, coarsening float64) Method {
 	// Cells of the same size differ by less than this between projections.
 	const coarser = 1.2
-	s.seen.Store(at, true)
-	s.seen.Store(path.Base(at), true)
+	s.seen.Add(at, path.Base(at))
 	isCount := !v.Type.IsFloat() && !cf.EncodingOf(v.Type, v.Attrs).Packed()
-	switch forAll := s.Resampling[others]; {
-	case s.Resampling.named(at) != "":
-		return s.Resampling.named(at)
+	named, forAll := byvariable.Named(s.Resampling, at), s.Resampling[byvariable.Others]
+	switch {
+	case named != "":
+		return named
 	case forAll == Average && isClass(v):
 		return Mode
 	case forAll.blends() && !canBlend(v):
@@ -128,13 +130,9 @@ func canBlend(v *ingestor.Variable) bool {
 
 // CheckNames refuses a name in the option resampling that no item has on a regular or projected grid.
 func (s *Stage) CheckNames() error {
-	var names []string
-	for name := range s.seen.Range {
-		names = append(names, name.(string))
-	}
-	slices.Sort(names)
+	names := s.seen.Sorted()
 	for _, name := range slices.Sorted(maps.Keys(s.Resampling)) {
-		if name != others && !slices.Contains(names, name) {
+		if name != byvariable.Others && !slices.Contains(names, name) {
 			return fmt.Errorf("resampling: no variable '%s' lies on a regular or projected grid%s",
 				name, ingestor.DidYouMean(name, names))
 		}

@@ -134,8 +134,7 @@ func isMap(g geo.Group, v *ingestor.Variable) bool {
 	isBounds := slices.ContainsFunc(g.Variables, func(other *ingestor.Variable) bool {
 		return other.Attrs.Text("bounds") == v.Name
 	})
-	labelsDimension := slices.Equal(v.Dims, []string{v.Name})
-	return geo.KindOf(v) == geo.Other && !isBounds && !labelsDimension && v.Attrs.Text("standard_name") != "cell_area"
+	return geo.KindOf(v) == geo.Other && !isBounds && !cf.IsCoordinate(v) && v.Attrs.Text("standard_name") != "cell_area"
 }
 
 func (it *item) hasMaps(group *ingestor.Dataset) bool {
@@ -200,7 +199,7 @@ func (it *item) spendStrays(g geo.Group) {
 // matchByLengths finds a variable's positions in a group where HDF5 has named no dimension, as in GPM's files.
 // The variable is then read under the names of their dimensions.
 func (it *item) matchByLengths(v *ingestor.Variable, g geo.Group) (lon, lat *ingestor.Variable) {
-	isUnnamed := func(dim string) bool { return strings.HasPrefix(dim, "phony_dim_") }
+	isUnnamed := func(dim string) bool { return strings.HasPrefix(dim, cf.UnnamedPrefix) }
 	i := slices.IndexFunc(g.Variables, func(c *ingestor.Variable) bool {
 		return geo.KindOf(c) == geo.Longitude && len(c.Dims) == 2 && isUnnamed(c.Dims[0])
 	})

@@ -12,8 +12,7 @@ import (
 )
 
 const (
-	// turn is the degrees around the earth.
-	turn   = 360
+	turn   = geo.Turn
 	radian = math.Pi / 180
 	// earthRadius is the mean one in metres. It only sizes cells and searches.
 	earthRadius = 6_371_000
@@ -77,13 +76,6 @@ func (b box) cells() image.Rectangle {
 
 func floor(value float64) int { return int(math.Floor(max(-far, min(value, far)))) }
 
-// within returns the same longitude in the turn that begins at west.
-func within(lon, west float64) float64 { return lon - turn*math.Floor((lon-west)/turn) }
-
-func isAngular(system geo.CRS) bool {
-	return system.Method == geo.Geographic || system.Method == geo.RotatedPole
-}
-
 // target is the grid that items are put on. Its columns count eastward from the origin, and its rows southward.
 type target struct {
 	system       geo.CRS
@@ -111,7 +103,7 @@ func newTarget(o Options) (t *target, err error) {
 			return nil, fmt.Errorf("bbox: %w", err)
 		}
 	}
-	if isAngular(t.system) {
+	if t.system.IsAngular() {
 		if t.step.reach() > turn/2 {
 			return nil, fmt.Errorf("grid_resolution=%g is too large, since this grid counts in degrees", t.step.reach())
 		}
@@ -181,8 +173,8 @@ func (t *target) boundsAround(degrees []float64) (*geo.Bounds, error) {
 		}
 		covered = outline(func(p point) point {
 			x, y := convert(west+p.x*(east-west), south+p.y*(north-south))
-			if isAngular(t.system) {
-				x = within(x, -turn/2)
+			if t.system.IsAngular() {
+				x = geo.Wrap(x, -turn/2)
 			}
 			return t.cellAt(x, y)
 		})
@@ -210,7 +202,7 @@ func (t *target) cellAt(x, y float64) point {
 // place is cellAt for a longitude in any turn.
 func (t *target) place(x, y float64) point {
 	if !t.around.Empty() {
-		x = within(x, t.origin.x+float64(t.around.Min.X)*t.step.x)
+		x = geo.Wrap(x, t.origin.x+float64(t.around.Min.X)*t.step.x)
 	}
 	return t.cellAt(x, y)
 }
@@ -231,7 +223,7 @@ func (t *target) onEarth(p point) (x, y float64) {
 // metresIn is about the length of one unit of a system's coordinates.
 func metresIn(system geo.CRS) float64 {
 	switch {
-	case isAngular(system):
+	case system.IsAngular():
 		return earthRadius * radian
 	case system.Unit == 0:
 		return 1
@@ -259,7 +251,11 @@ func (t *target) windowFor(covered image.Rectangle, wholeBlocks bool) (image.Rec
 	if window.Max.Y == t.around.Max.Y && !t.bounded {
 		window.Min.Y = min(window.Min.Y, window.Max.Y-2)
 	}
-	return image.Rectangle{Min: window.Min, Max: window.Min.Add(image.Pt(2, 2))}.Union(window), nil
+	return squareAt(window.Min, 2).Union(window), nil
+}
+
+func squareAt(corner image.Point, side int) image.Rectangle {
+	return image.Rectangle{Min: corner, Max: corner.Add(image.Pt(side, side))}
 }
 
 // squaresAround widens a rectangle to multiples of a side, which is a power of two.

@@ -37,7 +37,7 @@ func (it *item) findPixelTimes(g geo.Group, f frame) *pixelTimes {
 	}
 	var whole *ingestor.Variable
 	for _, v := range candidates {
-		isAxis := slices.Equal(v.Dims, []string{v.Name}) || v.Name == timeName || v.Name == g.Time
+		isAxis := cf.IsCoordinate(v) || v.Name == timeName || v.Name == g.Time
 		if isAxis && cf.IsTime(v) && !f.touches(v) && whole == nil {
 			whole = v
 		}

@@ -129,7 +129,7 @@ func (w *warp) north() (func(cell point) point, error) {
 		from.x, from.y = projection.Forward(lon, max(lat-nudge, nudge-90))
 		to.x, to.y = projection.Forward(lon, min(lat+nudge, 90))
 		way := to.minus(from)
-		if isAngular(w.system) {
+		if w.system.IsAngular() {
 			way.x = math.Remainder(way.x, turn) * math.Cos(from.y*radian)
 		}
 		return way.times(northLength / math.Hypot(way.x, way.y))

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 // Axis is the centres of a row of cells, which rise or fall. A cell reaches halfway to its neighbours.
@@ -40,7 +42,7 @@ func (a Axis) IsGlobal() bool {
 	}
 	span := slices.Max(a) - slices.Min(a)
 	step := span / float64(len(a)-1)
-	return span+1.5*step > Turn
+	return span+1.5*step > geo.Turn
 }
 
 // meeting returns the cells that pass a test of their extent. A cell that only touches the box counts
@@ -70,14 +72,14 @@ func (b Box) Rows(latitudes Axis) []int {
 // Columns returns the cells of an axis of longitudes that the box reaches into. They are in two runs
 // if it lies across the seam of a global grid. West is then a little less than the first one's centre.
 func (b Box) Columns(longitudes Axis) (cells []int, west float64) {
-	cells = longitudes.meeting(func(low, high float64) bool { return Wrap(high, b.West)-(high-low) <= b.East })
+	cells = longitudes.meeting(func(low, high float64) bool { return geo.Wrap(high, b.West)-(high-low) <= b.East })
 	if len(cells) > 0 && !longitudes.IsGlobal() { // a regional grid has no seam to join at
 		return Span{cells[0], cells[len(cells)-1] + 1}.Indexes(), b.West
 	}
 	west = b.West
 	for _, cell := range cells {
 		halfCell := math.Abs(longitudes.edge(cell+1)-longitudes.edge(cell)) / 2
-		west = min(west, Wrap(longitudes[cell], b.West-halfCell-Rounding))
+		west = min(west, geo.Wrap(longitudes[cell], b.West-halfCell-Rounding))
 	}
 	return cells, west
 }

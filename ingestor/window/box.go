@@ -8,17 +8,15 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 // Box is in degrees. West is from -180 up to 180, and East is at most a whole turn further.
 type Box struct{ West, South, East, North float64 }
 
-// Turn is the degrees of a whole circle.
-const Turn = 360
-
 // NewBox takes west, south, east and north. An east that is less than the west lies across the date line.
 func NewBox(sides []float64) (Box, error) {
-	isUnsound := func(side float64) bool { return !(math.Abs(side) <= 2*Turn) }
+	isUnsound := func(side float64) bool { return !(math.Abs(side) <= 2*geo.Turn) }
 	if len(sides) != 4 || slices.ContainsFunc(sides, isUnsound) {
 		return Box{}, errors.New("want four numbers in degrees: west, south, east and north")
 	}
@@ -28,20 +26,17 @@ func NewBox(sides []float64) (Box, error) {
 	}
 	width := b.East - b.West
 	if width < 0 {
-		width = Wrap(width, 0)
+		width = geo.Wrap(width, 0)
 	}
-	b.West = Wrap(b.West, -Turn/2)
-	b.East = b.West + min(width, Turn)
+	b.West = geo.Wrap(b.West, -geo.Turn/2)
+	b.East = b.West + min(width, geo.Turn)
 	return b, nil
 }
-
-// Wrap returns the name of a longitude that lies less than a whole turn east of another.
-func Wrap(lon, west float64) float64 { return lon - Turn*math.Floor((lon-west)/Turn) }
 
 // Near reports whether a point lies in the box, or at most so many degrees from it in each direction.
 func (b Box) Near(lon, lat, lonMargin, latMargin float64) bool {
 	isAtLatitude := b.South-latMargin <= lat && lat <= b.North+latMargin
-	return isAtLatitude && Wrap(lon, b.West-lonMargin) <= b.East+lonMargin
+	return isAtLatitude && geo.Wrap(lon, b.West-lonMargin) <= b.East+lonMargin
 }
 
 // Rounding is the degrees by which a point on the side of a box may miss it, as a float32.

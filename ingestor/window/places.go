@@ -7,6 +7,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 // Places are two variables of one shape that say where each cell or point lies.
@@ -118,7 +119,7 @@ const largestCell = 5
 // halfStep is a little less than half the way to a neighbour, so that a cell which only touches the box is outside.
 func halfStep(degrees, neighbour float64) float64 {
 	const almostHalf = 0.499
-	if step := math.Abs(Wrap(neighbour-degrees, -Turn/2)); step < largestCell {
+	if step := math.Abs(geo.Wrap(neighbour-degrees, -geo.Turn/2)); step < largestCell {
 		return step * almostHalf
 	}
 	return 0

@@ -51,7 +51,7 @@ func (s *search) followBox() {
 func (s *search) addPlace(lon, lat float64) {
 	x, y := s.Forward(lon, lat)
 	if s.IsAngular {
-		x = Wrap(x, min(s.X.edge(0), s.X.edge(len(s.X))))
+		x = geo.Wrap(x, min(s.X.edge(0), s.X.edge(len(s.X))))
 	}
 	row, column := s.Y.cellAt(y), s.X.cellAt(x)
 	if row < 0 || column < 0 {
@@ -60,7 +60,7 @@ func (s *search) addPlace(lon, lat float64) {
 	// A projection may put the far side of the earth onto the grid too.
 	const tolerance = 0.01
 	backLon, backLat := s.Inverse(x, y)
-	eastward := Wrap(backLon-lon, -Turn/2) * math.Cos(lat*math.Pi/180)
+	eastward := geo.Wrap(backLon-lon, -geo.Turn/2) * math.Cos(lat*math.Pi/180)
 	if math.Hypot(eastward, backLat-lat) < tolerance {
 		s.rows, s.columns = s.rows.With(row), s.columns.With(column)
 	}

@@ -113,13 +113,13 @@ func (c *cutting) findProjected(group geo.Group) (others []window.Places, err er
 		if done[grid] || unknown != nil || isLongitude(grid.X) {
 			continue
 		}
-		done[grid], projection = true, fromGreenwich(projection, grid.System.Datum.Meridian)
+		done[grid] = true
+		projection = fromGreenwich(projection, grid.System.Datum.Meridian)
 		if grid.X == nil {
 			others = append(others, positionsOf(group, grid, projection)...)
 			continue
 		}
-		p := window.Projected{Projection: projection}
-		p.IsAngular = grid.System.Method == geo.Geographic || grid.System.Method == geo.RotatedPole
+		p := window.Projected{Projection: projection, IsAngular: grid.System.IsAngular()}
 		if p.X, err = cf.ReadFloats(grid.X); err != nil {
 			return nil, err
 		}
@@ -135,7 +135,7 @@ func (c *cutting) findProjected(group geo.Group) (others []window.Places, err er
 
 func fromGreenwich(own geo.Projection, meridian float64) geo.Projection {
 	return geo.Projection{
-		Forward: func(lon, lat float64) (x, y float64) { return own.Forward(window.Wrap(lon-meridian, -180), lat) },
+		Forward: func(lon, lat float64) (x, y float64) { return own.Forward(geo.Wrap(lon-meridian, -180), lat) },
 		Inverse: func(x, y float64) (lon, lat float64) {
 			lon, lat = own.Inverse(x, y)
 			return lon + meridian, lat

@@ -23,7 +23,7 @@ func (r *roller) west() float64 {
 	if r.Start == "0" {
 		return 0
 	}
-	return -window.Turn / 2
+	return -geo.Turn / 2
 }
 
 func (r *roller) Transform(_ ingestor.Context, in map[string]ingestor.Data) (map[string]ingestor.Data, error) {
@@ -60,7 +60,7 @@ func (r *roller) roll(group *ingestor.Dataset, lon *ingestor.Variable) error {
 	if window.Axis(values).IsGlobal() && shift != shiftEastOf(r.west(), greatest) {
 		return joinAcrossSeam(group, lon, window.Span{End: len(values)}.Indexes(), r.west())
 	}
-	if !(greatest+shift <= r.west()+window.Turn+window.Rounding) {
+	if !(greatest+shift <= r.west()+geo.Turn+window.Rounding) {
 		return fmt.Errorf("it runs from %g to %g, so starting at %s would tear it in two; leave the option out",
 			least, greatest, r.Start)
 	}
@@ -94,8 +94,8 @@ func (r *roller) rename(group *ingestor.Dataset, lon *ingestor.Variable) error {
 // wrap leaves alone what is no longitude, such as a -999 that nothing declares missing.
 func (r *roller) wrap(longitudes []float64) {
 	for i, lon := range longitudes {
-		if math.Abs(lon) <= 2*window.Turn {
-			longitudes[i] = window.Wrap(lon, r.west())
+		if math.Abs(lon) <= 2*geo.Turn {
+			longitudes[i] = geo.Wrap(lon, r.west())
 		}
 	}
 }

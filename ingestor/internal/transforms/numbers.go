@@ -31,9 +31,7 @@ func numbersIn(column frame.Column) ([]float64, error) {
 			}
 		}
 	default:
-		return numbers, gather(column, numbers, func(found func(float64) bool) (rowTest, error) {
-			return testNumbers(column, found)
-		})
+		return numbers, convertCells(numbers, column)
 	}
 	isNull := frame.Nulls(column.Array)
 	for row := range numbers {
@@ -44,27 +42,24 @@ func numbersIn(column frame.Column) ([]float64, error) {
 	return numbers, nil
 }
 
-// gather fills numbers with what a test of the column finds in each row that has a value.
-func gather(column frame.Column, numbers []float64, testOf func(found func(float64) bool) (rowTest, error)) error {
-	var latest float64
-	test, err := testOf(func(value float64) bool {
-		latest = value
-		return true
-	})
+// convertCells fills numbers from a column of any other type.
+func convertCells(numbers []float64, column frame.Column) error {
+	read, err := numberReader(column)
 	if err != nil {
 		return err
 	}
 	isNull, isWhole := frame.Nulls(column.Array), arrow.IsInteger(column.DataType().ID())
 	for row := range numbers {
-		if latest = math.NaN(); !isNull(row) {
-			if _, err := test(row); err != nil {
-				return err
-			}
+		if isNull(row) {
+			numbers[row] = math.NaN()
+			continue
 		}
-		if isWhole && math.Abs(latest) >= physical.ExactIntegers {
+		if numbers[row], err = read(row); err != nil {
+			return err
+		}
+		if isWhole && math.Abs(numbers[row]) >= physical.ExactIntegers {
 			return fmt.Errorf("holds %s, which has more digits than a float64 holds", column.ValueStr(row))
 		}
-		numbers[row] = latest
 	}
 	return nil
 }

@@ -80,7 +80,7 @@ func (r *rounder) roundGroup(group geo.Group) error {
 
 func (r *rounder) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
 	f := frame.Of(rows)
-	r.see(columnNames(rows.Schema())...)
+	r.seen.Add(columnNames(rows.Schema())...)
 	for i, field := range f.Fields {
 		rounding, err := r.forColumn(field)
 		if err != nil {

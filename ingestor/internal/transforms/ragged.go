@@ -10,6 +10,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/ingestor/internal/batches"
 )
 
 // tabling is part of each transform that cuts dimensions or pairs variables by them. In ragged arrays it is counts
@@ -56,16 +57,11 @@ func isRagged(root *ingestor.Dataset) bool {
 
 // changeOwnRows takes over rows, and returns a result that releases them.
 func changeOwnRows(c changer, rows array.RecordReader) (ingestor.Data, error) {
-	changed, err := changeTable(c, rows)
+	changed, err := batches.MapOwned(rows, c.TransformRows)
 	if err != nil {
 		rows.Release()
-		return ingestor.Data{}, err
 	}
-	return host.Owning(ingestor.Data{Table: changed}, func() error {
-		changed.Release()
-		rows.Release()
-		return nil
-	}), nil
+	return ingestor.Data{Table: changed}, err
 }
 
 // checkCut refuses to shorten a dimension by whose positions the samples of several instances are told apart.

@@ -16,32 +16,6 @@ import (
 	"github.com/firecube/firecube/ingestor/pieces"
 )
 
-// changeTable changes a table batch by batch. One with no columns, as an empty file gives, stays as it is.
-func changeTable(c pieces.Transform, source array.RecordReader) (array.RecordReader, error) {
-	change := func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
-		if batch.NumCols() == 0 {
-			batch.Retain()
-			return batch, nil
-		}
-		rows, err := c.TransformRows(pieces.Rows{RecordBatch: batch})
-		return rows.RecordBatch, err
-	}
-	empty, err := change(frame.Empty(source.Schema()))
-	if err != nil {
-		return nil, err
-	}
-	return array.ReaderFromIter(empty.Schema(), func(yield func(arrow.RecordBatch, error) bool) {
-		for source.Next() {
-			if batch, err := change(source.RecordBatch()); !yield(batch, err) || err != nil {
-				return
-			}
-		}
-		if err := source.Err(); err != nil {
-			yield(nil, err)
-		}
-	}), nil
-}
-
 func columnNames(schema *arrow.Schema) []string {
 	names := make([]string, schema.NumFields())
 	for i := range names {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/geo"
 )
 
 // joinAcrossSeam keeps the columns of a range that wraps around the grid's edge. It puts them in order and
@@ -21,10 +22,8 @@ func joinAcrossSeam(group *ingestor.Dataset, lon *ingestor.Variable, indexes []i
 	renamed := func(index int) float64 { return values[index] + shift(index) }
 	slices.SortStableFunc(indexes, func(a, b int) int { return cmp.Compare(renamed(a), renamed(b)) })
 	// Some grids repeat their first column as their last.
-	indexes = slices.CompactFunc(
-		indexes,
-		func(a, b int) bool { return math.Abs(renamed(a)-renamed(b)) < slackFor(lon.Type, 360) },
-	)
+	isSame := func(a, b int) bool { return math.Abs(renamed(a)-renamed(b)) < slackFor(lon.Type, geo.Turn) }
+	indexes = slices.CompactFunc(indexes, isSame)
 	takeAlong(group, lon.Dims[0], len(values), indexes)
 
 	var shifts []float64
@@ -37,7 +36,7 @@ func joinAcrossSeam(group *ingestor.Dataset, lon *ingestor.Variable, indexes []i
 // shiftEastOf returns the whole turns that put a longitude at a west, or less than a turn east of it.
 func shiftEastOf(west, lon float64) float64 {
 	const rounding = 1e-4
-	return -360 * math.Floor((lon-west+rounding)/360)
+	return -geo.Turn * math.Floor((lon-west+rounding)/geo.Turn)
 }
 
 // shiftLongitudes adds a number to each longitude of an axis, and to its bounds.

@@ -2,14 +2,12 @@ package transforms
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/geo"
+	"github.com/firecube/firecube/ingestor/internal/seen"
 	"github.com/firecube/firecube/ingestor/regrid"
 )
 
@@ -51,44 +49,27 @@ func init() {
 type decoding struct{ validRange cf.RangeChoice }
 
 func (d *decoding) Start(ctx ingestor.Context) error {
-	choice, _ := ctx.Options()["valid_range"].(string)
-	d.validRange = cf.RangeChoice(strings.ToLower(strings.TrimSpace(choice)))
+	d.validRange = cf.RangeChoiceOf(ctx)
 	return nil
 }
 
-// sightings are the names that items have had so far. One item may lack a variable,
-// so only all of them together show that an option has mistyped it.
-type sightings struct {
-	mutex sync.Mutex
-	seen  map[string]bool
-}
-
-func (s *sightings) see(names ...string) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.seen == nil {
-		s.seen = map[string]bool{}
-	}
-	for _, name := range names {
-		s.seen[name] = true
-	}
-}
+// sightings are the variables and columns that a stage has met.
+type sightings struct{ seen seen.Names }
 
 // seeAll notes each variable by its name and by its path.
 func (s *sightings) seeAll(groups []geo.Group) {
 	for _, group := range groups {
 		for _, v := range group.Variables {
-			s.see(v.Name, group.PathOf(v.Name))
+			s.seen.Add(v.Name, group.PathOf(v.Name))
 		}
 	}
 }
 
 func (s *sightings) check(option string, names []string) error {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	known := s.seen.Sorted()
 	for _, name := range names {
-		if len(s.seen) > 0 && !s.seen[name] {
-			return fmt.Errorf("%s: %w", option, noSuch("variable or column", name, slices.Sorted(maps.Keys(s.seen))))
+		if len(known) > 0 && !slices.Contains(known, name) {
+			return fmt.Errorf("%s: %w", option, noSuch("variable or column", name, known))
 		}
 	}
 	return nil

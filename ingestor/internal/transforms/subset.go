@@ -54,17 +54,15 @@ func (b bounds) numbers(kind ingestor.DataType, longitude bool) (func(float64) b
 	low, high := ends[0], ends[1]
 	slack := slackFor(kind, max(math.Abs(finite(low)), math.Abs(finite(high))))
 	if longitude { // its other name may be as large as a whole turn, and rounded as such
-		slack = max(slack, slackFor(kind, 360))
+		slack = max(slack, slackFor(kind, geo.Turn))
 	}
 	if !longitude || math.IsInf(high-low, 0) {
 		return func(value float64) bool { return min(low, high)-slack <= value && value <= max(low, high)+slack }, nil
 	}
 	if high < low {
-		high += 360
+		high += geo.Turn
 	}
-	return func(value float64) bool {
-		return value-360*math.Floor((value-low+slack)/360) <= high+slack
-	}, nil
+	return func(value float64) bool { return geo.Wrap(value, low-slack) <= high+slack }, nil
 }
 
 // slackFor is the rounding of values of that size. An end such as 40.1 is meant to take the value rounded from it.
@@ -117,8 +115,8 @@ func narrow(group *ingestor.Dataset, coordinate *ingestor.Variable, within bound
 	if err := checkCut(group, dimension{coordinate.Dims[0], coordinate.Shape[0]}, indexes); err != nil {
 		return err
 	}
-	labelsDimension := coordinate.Name == coordinate.Dims[0]
-	if !isOneRun(indexes) && labelsDimension && isLongitude(coordinate) && within[0] != "" && within[1] != "" {
+	hasBothEnds := within[0] != "" && within[1] != ""
+	if !isOneRun(indexes) && cf.IsCoordinate(coordinate) && isLongitude(coordinate) && hasBothEnds {
 		west, _ := strconv.ParseFloat(within[0], 64) // indexesWithin has checked it
 		return joinAcrossSeam(group, coordinate, indexes, west)
 	}

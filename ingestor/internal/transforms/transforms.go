@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/ingestor/internal/batches"
 	"github.com/firecube/firecube/ingestor/pieces"
 )
 
@@ -21,7 +23,7 @@ func init() {
 }
 
 func register[T any](name, summary string) {
-	ingestor.Register(ingestor.Plugin{Name: name, Kind: ingestor.KindTransform, Summary: summary, New: func() any { return new(T) }})
+	ingestor.Register(ingestor.Plugin{Name: name, Kind: ingestor.KindTransform, Summary: summary, New: newOf[T]})
 }
 
 // changer makes a result that borrows from its input, and so has nothing to release.
@@ -37,7 +39,7 @@ func changeEach(c changer, in map[string]ingestor.Data) (out map[string]ingestor
 		if data := in[name]; data.Dataset != nil {
 			result.Dataset, err = c.dataset(clone(data.Dataset))
 		} else {
-			result.Table, err = changeTable(c, data.Table)
+			result.Table, err = batches.Map(data.Table, c.TransformRows)
 		}
 		if err != nil {
 			return nil, err
@@ -49,12 +51,11 @@ func changeEach(c changer, in map[string]ingestor.Data) (out map[string]ingestor
 
 // clone copies all of a dataset but its values, so that it can be changed in place.
 func clone(source *ingestor.Dataset) *ingestor.Dataset {
-	group := &ingestor.Dataset{Name: source.Name, Time: source.Time, Attrs: ingestor.Attrs{}}
-	maps.Copy(group.Attrs, source.Attrs)
+	group := &ingestor.Dataset{Name: source.Name, Time: source.Time, Attrs: cf.Without(source.Attrs)}
 	for _, v := range source.Variables {
 		copied := *v
-		copied.Dims, copied.Shape, copied.Chunks, copied.Attrs = slices.Clone(v.Dims), slices.Clone(v.Shape), slices.Clone(v.Chunks), ingestor.Attrs{}
-		maps.Copy(copied.Attrs, v.Attrs)
+		copied.Dims, copied.Shape, copied.Chunks = slices.Clone(v.Dims), slices.Clone(v.Shape), slices.Clone(v.Chunks)
+		copied.Attrs = cf.Without(v.Attrs)
 		group.Variables = append(group.Variables, &copied)
 	}
 	for _, child := range source.Groups {

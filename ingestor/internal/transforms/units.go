@@ -152,10 +152,10 @@ func (c *converter) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
 	for _, name := range c.names() {
 		i := findColumn(rows.Schema(), name)
 		if i < 0 {
-			c.see(columnNames(rows.Schema())...)
+			c.seen.Add(columnNames(rows.Schema())...)
 			continue
 		}
-		c.see(name)
+		c.seen.Add(name)
 		conversion, err := conversionFor(asVariable(f.Fields[i]), c.Units[name])
 		if err != nil {
 			return rows, err

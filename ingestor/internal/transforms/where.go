@@ -89,7 +89,7 @@ func (m *masker) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
 func (m *masker) maskGroup(group geo.Group, mask *ingestor.Variable) (count int, err error) {
 	data := physical.DataOf(group)
 	for i, v := range group.Variables {
-		if !data[v] || !spans(v, mask) || v.Attrs[cf.AttrInputOnly] != nil {
+		if !data[v] || !geo.Spans(v, mask) || v.Attrs[cf.AttrInputOnly] != nil {
 			continue
 		}
 		if m.combines && cf.IsTime(v) { // an orbit in which no pixel passes still needs its date
@@ -101,16 +101,6 @@ func (m *masker) maskGroup(group geo.Group, mask *ingestor.Variable) (count int,
 		count++
 	}
 	return count, nil
-}
-
-// spans reports whether a variable has each dimension of another.
-func spans(v, other *ingestor.Variable) bool {
-	for d, dim := range other.Dims {
-		if at := slices.Index(v.Dims, dim); at < 0 || v.Shape[at] != other.Shape[d] {
-			return false
-		}
-	}
-	return true
 }
 
 // masked returns a variable that is missing where a mask is false. It keeps its type and packing if it can.
