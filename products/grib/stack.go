@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"runtime"
 	"sync"
 	"time"
 
@@ -112,7 +111,6 @@ var oneHugeField sync.Mutex
 func (s *stack) decodeToDisk(f field, c *rawdata.Chunk) error {
 	oneHugeField.Lock()
 	defer oneHugeField.Unlock()
-	defer runtime.GC() // or the next field would find this one's memory still taken
 	values := make([]byte, s.grid.Points()*s.size)
 	if err := s.decode(f, values); err != nil {
 		return err
