@@ -104,14 +104,25 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 	root.Release = scratch.Close
 	dataset, err := p.Apply(root)
 	if err != nil {
-		return nil, err
+		return nil, p.explainShortName(err, fields)
 	}
 	// A selection keeps every group's times, even where it leaves no field.
+	hasFields := func(v *ingestor.Variable) bool { return v.Attrs["GRIB_shortName"] != nil }
 	dataset.Groups = slices.DeleteFunc(dataset.Groups, func(group *ingestor.Dataset) bool {
-		return !slices.ContainsFunc(group.Variables, func(v *ingestor.Variable) bool { return v.Attrs["GRIB_shortName"] != nil })
+		return !slices.ContainsFunc(group.Variables, hasFields)
 	})
 	p.downloads.expect(dataset)
 	return dataset, rawdata.CheckClaims(dataset, item.Size)
+}
+
+// explainShortName adds the variable's name to the fault of a selection that uses ecCodes' short name for it.
+func (p *Product) explainShortName(fault error, fields []field) error {
+	for _, f := range fields {
+		if short, name := f.Parameter.ShortName, f.Parameter.Name; short != name && slices.Contains(p.Variables, short) {
+			return fmt.Errorf("%w; the variable with the shortName %s is named '%s'", fault, short, name)
+		}
+	}
+	return fault
 }
 
 // field is a field with the file that holds it.
@@ -158,7 +169,7 @@ func (p *Product) fieldsOf(ctx ingestor.Context, item ingestor.Item) ([]field, e
 	return fields, nil
 }
 
-var errNoMatch = fmt.Errorf("%w: no field matches the option filter or variables; "+
+var errNoMatch = fmt.Errorf("%w: no field matches --filter or --variables; "+
 	"the keys are those of `grib_ls FILE`", ingestor.ErrNothingSelected)
 
 // scan is the outcome of reading the headers of one version of a file.

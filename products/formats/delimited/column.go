@@ -166,7 +166,7 @@ func (p *columnParser) warnOfText(row int) {
 		}
 	}
 	value := bytes.TrimSpace(p.cells[row].In(p.block.text))
-	advice := "if it means no value, name it in --null-values"
+	advice := "mend it, or if it means no value, name it in --null-values"
 	if number := fraction().FindSubmatch(value); number != nil && (number[1][0] == mark || p.block.markAssumed) {
 		_, name, _ := strings.Cut(markSettings[number[1][0]], "=")
 		advice = fmt.Sprintf("if it is a number, add --decimal %s --column-types '%s=float'", name, p.name)

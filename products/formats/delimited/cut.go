@@ -16,6 +16,8 @@ const (
 	rowsCompared = 1000
 	// rowsOfFormat is how many values show a fixed format. A few that were typed by hand may agree by chance.
 	rowsOfFormat = 8
+	// rowsOfLength is how many longer numbers show that a short one is cut, where they have no fixed format.
+	rowsOfLength = 30
 )
 
 var (
@@ -24,19 +26,22 @@ var (
 	nines = pattern(`^-?99+$`)
 )
 
-// checkLastValue refuses a file that ends within a value of a fixed format. If the value only looks short,
-// it leaves a warning in s.cutWarning.
+// checkLastValue refuses a file whose last value is cut, to judge by those above it. If it only looks short,
+// a warning is left in s.cutWarning.
 func (s *scanner) checkLastValue(b *block) error {
 	last, above := s.lastValues(b)
 	if len(above) == 0 || s.Options.CutRow == "keep" {
 		return nil
 	}
 	line := b.lineOfRow(b.rows() - 1)
-	if breaksFormat(last, above) {
-		return fmt.Errorf("%w: line %d has no line end, and ends in %.40q where the rows above have values like %.40q; "+
-			"copy the file again, or add --cut-row keep if it is complete", pieces.ErrCut, line, last, above[0])
+	isShort := looksShort(last, above)
+	isShortNumber := isShort && hasDigit(last) && !nines().MatchString(last)
+	if breaksFormat(last, above) || isShortNumber && len(above) >= rowsOfLength {
+		return fmt.Errorf("%w: line %d has no line end, and ends in %.40q where the rows above have values "+
+			"like %.40q; copy the file again, or add --cut-row keep if it is complete",
+			pieces.ErrCut, line, last, above[0])
 	}
-	if looksShort(last, above) {
+	if isShort {
 		s.cutWarning = fmt.Sprintf("line %d has no line end, and its last value %.40q may be cut; "+
 			"if so, --resume replaces it once the file is whole", line, last)
 	}

@@ -51,6 +51,7 @@ func TestALastLineWithNoEnd(t *testing.T) {
 		{name: "no fixed decimals", text: tableOf("%d.5") + "13,14", want: warning},
 		{name: "few rows", text: "a,b\n1,1.50\n2,3", want: warning},
 		{name: "an integer", text: tableOf("10%02d") + "13,10", want: warning},
+		{name: "an integer below many", text: "id,value\n" + strings.Repeat("1,1013\n", 30) + "2,10", want: "line 32*--cut-row keep"},
 		{name: "nines", text: fixed + "13,-999", want: warning},
 		{name: "half a word", text: "n,city\n1,Paris\n2,Par", want: warning},
 		{name: "no value", text: fixed + "13,", want: warning},

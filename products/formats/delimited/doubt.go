@@ -36,7 +36,9 @@ func (m *sample) judgeHeader(row int) (top, error) {
 	e := m.evidenceOf(row)
 	sureNames := e.names - e.doubtful
 	isLikeARow := e.flags > 0 && sureNames == 0 || e.alike > 0 && e.names <= 1
-	hasNames := sureNames > 0 && !anyTyped(values) || m.hasIndex(row) || areSteadyYears(values)
+	// A spreadsheet pads a title with empty cells.
+	isTitle := m.width > 2 && strings.Join(values[1:], "") == ""
+	hasNames := sureNames > 0 && !anyTyped(values) && !isTitle || m.hasIndex(row) || areSteadyYears(values)
 	isProven := hasNames && !isLikeARow || e.hasUsualName
 	if !isProven || m.tableHasNoNames(values) {
 		return top{}, m.headerOrRow(row)

@@ -48,6 +48,7 @@ func TestAFirstRowWithNoNumberIsNoHeader(t *testing.T) {
 		{name: "a flag that does not recur", text: "Al,M\nBo,1.5\nCy,2.5\n", want: asks},
 		{name: "a flag that is most of a column", text: "M\n6\nM\n", want: asks},
 		{name: "one word again and again", text: "Rome\nRome\nRome\n", want: asks},
+		{name: "a padded title", text: "Report,,\n1,2,3\n4,5,6\n", want: asks},
 		{name: "two flags", text: "M,T\n1,1.5\n2,2.5\n", want: asks},
 		{name: "an index of times", text: ",0\n2024-01-01,1.5\n2024-01-02,2.5\n"},
 		{name: "a usual name beside it", text: "station,T\nOslo,1.5\nRome,2.5\n"},
