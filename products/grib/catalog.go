@@ -204,7 +204,8 @@ func (c *catalog) enterVertical(at place, f *gribfile.Field) error {
 	dimension, own := path.Join(at.group, kind), fingerprint(vertical)
 	if others, listed := c.Verticals[dimension]; listed && others != own {
 		return fmt.Errorf("its %s levels have other coefficients than the cube's; "+
-			"ingest it into another target, or leave them out with %s", kind, c.options.Filter.without("typeOfLevel", kind))
+			"ingest it into another target, or leave them out with %s",
+			kind, c.options.Filter.without("typeOfLevel", kind))
 	}
 	c.Verticals[dimension] = own
 	return nil

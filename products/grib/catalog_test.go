@@ -129,3 +129,22 @@ func FuzzLists(f *testing.F) {
 		}
 	})
 }
+
+func FuzzFilter(f *testing.F) {
+	f.Add("typeOfLevel=isobaricInhPa,level=500/850,shortName!=w")
+	f.Add(`{"shortName": ["2t", "2d"], "step": 6}`)
+	field := &gribfile.Field{Parameter: new(gribfile.Parameter), Grid: new(gribfile.Grid)}
+	f.Fuzz(func(t *testing.T, text string) {
+		var filter Filter
+		if filter.UnmarshalText([]byte(text)) != nil || !filter.keeps(field) {
+			return
+		}
+		for i := range filter.conditions {
+			opposite := filter.conditions[i]
+			opposite.negated = !opposite.negated
+			if (Filter{[]condition{opposite}}).keeps(field) {
+				t.Errorf("a condition of %q and its opposite both hold", text)
+			}
+		}
+	})
+}

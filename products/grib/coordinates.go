@@ -11,7 +11,9 @@ import (
 const gridMapping = "spatial_ref"
 
 // coordinateNames are closed to parameters.
-var coordinateNames = []string{"time", "valid_time", "step", "number", "latitude", "longitude", "x", "y", "values", gridMapping}
+var coordinateNames = []string{
+	"time", "valid_time", "step", "number", "latitude", "longitude", "x", "y", "values", gridMapping,
+}
 
 // frame is dimensions with their sizes and the variables that describe them.
 type frame struct {
@@ -77,19 +79,26 @@ func (f *frame) addPositions(grid *gribfile.Grid) {
 	dims, shape := f.dims, f.shape
 	positions := sync.OnceValue(func() [2]ingestor.Reader {
 		lons, lats := grid.Positions()
-		return [2]ingestor.Reader{ingestor.NewVariable("", dims, shape, lats, nil).Data, ingestor.NewVariable("", dims, shape, lons, nil).Data}
+		return [2]ingestor.Reader{
+			ingestor.NewVariable("", dims, shape, lats, nil).Data,
+			ingestor.NewVariable("", dims, shape, lons, nil).Data,
+		}
 	})
 	for i, name := range []string{"latitude", "longitude"} {
+		read := func(region ingestor.Region, dst []byte) error { return positions()[i].Read(region, dst) }
 		f.addAuxiliary(&ingestor.Variable{
 			Name: name, Dims: dims, Shape: shape, Type: ingestor.Float64,
 			Attrs: ingestor.Attrs{"standard_name": name, "units": []string{"degrees_north", "degrees_east"}[i]},
-			Data:  ingestor.ReaderFunc(func(region ingestor.Region, dst []byte) error { return positions()[i].Read(region, dst) }),
+			Data:  ingestor.ReaderFunc(read),
 		})
 	}
 }
 
 func timeAttrs(standardName, longName string) ingestor.Attrs {
-	return ingestor.Attrs{"standard_name": standardName, "long_name": longName, "units": "seconds since 1970-01-01", "calendar": "proleptic_gregorian"}
+	return ingestor.Attrs{
+		"standard_name": standardName, "long_name": longName,
+		"units": "seconds since 1970-01-01", "calendar": "proleptic_gregorian",
+	}
 }
 
 // durationAttrs has the dtype by which xarray decodes a duration.

@@ -41,7 +41,9 @@ func (e example) attrs(grid *gribfile.Grid, kind string, vertical []float64) ing
 	for i, key := range codeKeys[e.Edition] {
 		attrs["GRIB_"+key] = e.Code[i]
 	}
-	texts := map[string]string{"units": parameter.Units, "standard_name": parameter.StandardName, "GRIB_variant": e.Variant}
+	texts := map[string]string{
+		"units": parameter.Units, "standard_name": parameter.StandardName, "GRIB_variant": e.Variant,
+	}
 	for key, text := range texts {
 		if text != "" {
 			attrs[key] = text
@@ -54,7 +56,8 @@ func (e example) attrs(grid *gribfile.Grid, kind string, vertical []float64) ing
 		attrs["GRIB_uvRelativeToGrid"] = 1
 	}
 	// The cube compares this where no coordinate would show that the points have moved.
-	if attrs["GRIB_grid"] = grid.Kind; !grid.HasPositions() || vertical != nil {
+	attrs["GRIB_grid"] = grid.Kind
+	if !grid.HasPositions() || vertical != nil {
 		attrs["GRIB_grid"] = grid.Kind + " " + fingerprint(grid.Definition, vertical)
 	}
 	if !grid.IsList() {
@@ -64,4 +67,7 @@ func (e example) attrs(grid *gribfile.Grid, kind string, vertical []float64) ing
 }
 
 // codeKeys name the parts of a field's Code, by edition.
-var codeKeys = [...][]string{1: {"table2Version", "indicatorOfParameter"}, 2: {"discipline", "parameterCategory", "parameterNumber"}}
+var codeKeys = [...][]string{
+	1: {"table2Version", "indicatorOfParameter"},
+	2: {"discipline", "parameterCategory", "parameterNumber"},
+}

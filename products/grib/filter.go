@@ -28,10 +28,13 @@ type condition struct {
 func keysOf(f *gribfile.Field) map[string]any {
 	year, month, day := f.Reference.Date()
 	keys := map[string]any{
-		"shortName": f.Parameter.ShortName, "cfVarName": f.Parameter.Name, "name": f.Parameter.LongName, "paramId": f.Parameter.ID,
-		"typeOfLevel": f.Level.Kind.Name, "level": f.Level.First, "step": f.Step, "period": f.Period, "stepType": f.StepType,
+		"shortName": f.Parameter.ShortName, "cfVarName": f.Parameter.Name, "name": f.Parameter.LongName,
+		"paramId":     f.Parameter.ID,
+		"typeOfLevel": f.Level.Kind.Name, "level": f.Level.First,
+		"step": f.Step, "period": f.Period, "stepType": f.StepType,
 		"dataDate": year*10000 + int(month)*100 + day, "dataTime": f.Reference.Hour()*100 + f.Reference.Minute(),
-		"edition": f.Edition, "centre": f.Centre, "gridType": f.Grid.Kind, "numberOfPoints": f.Grid.Points(), "packingType": f.Packing(),
+		"edition": f.Edition, "centre": f.Centre,
+		"gridType": f.Grid.Kind, "numberOfPoints": f.Grid.Points(), "packingType": f.Packing(),
 		"productDefinitionTemplateNumber": f.Template, "variant": f.Variant, "offset": f.Offset, "number": nil,
 		"frame": nil, "inEnsemble": strconv.FormatBool(f.InEnsemble), "grid": gridName(f.Grid),
 	}
@@ -43,7 +46,8 @@ func keysOf(f *gribfile.Field) map[string]any {
 	}
 	for edition, names := range codeKeys {
 		for i, name := range names {
-			if keys[name] = nil; edition == f.Edition {
+			keys[name] = nil
+			if edition == f.Edition {
 				keys[name] = f.Code[i]
 			}
 		}
@@ -52,41 +56,56 @@ func keysOf(f *gribfile.Field) map[string]any {
 }
 
 // UnmarshalText reads KEY=A/B,KEY!=C as grib_copy takes it, or a JSON object of values and lists.
-func (f *Filter) UnmarshalText(text []byte) error {
-	f.conditions = nil
+func (f *Filter) UnmarshalText(text []byte) (err error) {
+	parse := parseTerms
 	if strings.HasPrefix(string(text), "{") {
-		var object map[string]any
-		if err := json.Unmarshal(text, &object); err != nil {
-			return err
-		}
-		for key, value := range object {
-			list, isList := value.([]any)
-			if !isList {
-				list = []any{value}
-			}
-			c := condition{key: key}
-			for _, element := range list {
-				c.values = append(c.values, fmt.Sprint(element))
-			}
-			f.conditions = append(f.conditions, c)
-		}
-	} else if len(text) > 0 {
-		for term := range strings.SplitSeq(string(text), ",") {
-			key, values, found := strings.Cut(term, "=")
-			if !found {
-				return errors.New("want KEY=VALUE, with / between values and a comma between keys")
-			}
-			key, negated := strings.CutSuffix(key, "!")
-			f.conditions = append(f.conditions, condition{strings.TrimSpace(key), strings.Split(values, "/"), negated})
-		}
+		parse = parseObject
 	}
-	known := slices.Sorted(maps.Keys(keysOf(&gribfile.Field{Parameter: new(gribfile.Parameter), Grid: new(gribfile.Grid)})))
+	if f.conditions, err = parse(text); err != nil {
+		return err
+	}
+	blank := &gribfile.Field{Parameter: new(gribfile.Parameter), Grid: new(gribfile.Grid)}
+	known := slices.Sorted(maps.Keys(keysOf(blank)))
 	for _, c := range f.conditions {
 		if !slices.Contains(known, c.key) {
 			return fmt.Errorf("'%s' is not a key%s", c.key, ingestor.DidYouMean(c.key, known))
 		}
 	}
 	return nil
+}
+
+func parseTerms(text []byte) (conditions []condition, _ error) {
+	if len(text) == 0 {
+		return nil, nil
+	}
+	for term := range strings.SplitSeq(string(text), ",") {
+		key, values, found := strings.Cut(term, "=")
+		if !found {
+			return nil, errors.New("want KEY=VALUE, with / between values and a comma between keys")
+		}
+		key, negated := strings.CutSuffix(key, "!")
+		conditions = append(conditions, condition{strings.TrimSpace(key), strings.Split(values, "/"), negated})
+	}
+	return conditions, nil
+}
+
+func parseObject(text []byte) (conditions []condition, _ error) {
+	var object map[string]any
+	if err := json.Unmarshal(text, &object); err != nil {
+		return nil, err
+	}
+	for key, value := range object {
+		list, isList := value.([]any)
+		if !isList {
+			list = []any{value}
+		}
+		c := condition{key: key}
+		for _, element := range list {
+			c.values = append(c.values, fmt.Sprint(element))
+		}
+		conditions = append(conditions, c)
+	}
+	return conditions, nil
 }
 
 func (f Filter) keeps(field *gribfile.Field) bool {

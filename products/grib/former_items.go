@@ -79,7 +79,8 @@ func join(members []ingestor.Item) ingestor.Item {
 	slices.SortFunc(members, func(a, b ingestor.Item) int {
 		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.URI, b.URI))
 	})
-	item, hash := ingestor.Item{Name: fmt.Sprintf("%s and %d more", members[0].Name, len(members)-1), Members: members}, xxh3.New()
+	item := ingestor.Item{Name: fmt.Sprintf("%s and %d more", members[0].Name, len(members)-1), Members: members}
+	hash := xxh3.New()
 	for _, member := range members {
 		_, _ = hash.WriteString(member.URI + "\n") // a hash cannot fail
 		item.Size += member.Size

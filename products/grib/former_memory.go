@@ -39,7 +39,8 @@ func (l *layout) remember(m *memory) {
 		for _, level := range g.levels.values {
 			kept.Levels = append(kept.Levels, [2]float64{level.First, level.Second})
 		}
-		for _, s := range slices.SortedFunc(maps.Values(g.series), func(a, b *series) int { return strings.Compare(a.name, b.name) }) {
+		byName := func(a, b *series) int { return strings.Compare(a.name, b.name) }
+		for _, s := range slices.SortedFunc(maps.Values(g.series), byName) {
 			buckets := slices.Sorted(maps.Keys(s.buckets.index))
 			kept.Series = append(kept.Series, seriesMemory{s.example, s.float64, s.byPeriod, buckets, s.name, s.former})
 		}

@@ -118,7 +118,8 @@ func (p *Product) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 // explainShortName adds the variable's name to the fault of a selection that uses ecCodes' short name for it.
 func (p *Product) explainShortName(fault error, fields []field) error {
 	for _, f := range fields {
-		if short, name := f.Parameter.ShortName, f.Parameter.Name; short != name && slices.Contains(p.Variables, short) {
+		short, name := f.Parameter.ShortName, f.Parameter.Name
+		if short != name && slices.Contains(p.Variables, short) {
 			return fmt.Errorf("%w; the variable with the shortName %s is named '%s'", fault, short, name)
 		}
 	}

@@ -1,6 +1,7 @@
 package grib
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/ingestortest"
+	gribfile "github.com/firecube/firecube/products/formats/grib"
 )
 
 const samples = "../../testdata/samples/grib/"
@@ -124,6 +126,16 @@ func TestRefusals(t *testing.T) {
 		if _, err := run(t, map[string]any{"filter": c.filter}, c.paths...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestAShortNameLeadsToItsVariable(t *testing.T) {
+	var product Product
+	product.Variables = []string{"2t"}
+	fields := []field{{Field: &gribfile.Field{Parameter: &gribfile.Parameter{ShortName: "2t", Name: "t2m"}}}}
+	err := product.explainShortName(ingestor.ErrNothingSelected, fields)
+	if !errors.Is(err, ingestor.ErrNothingSelected) || !strings.Contains(err.Error(), "2t is named 't2m'") {
+		t.Errorf("got %v", err)
 	}
 }
 

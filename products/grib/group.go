@@ -22,7 +22,8 @@ const scanAhead = 16
 // Group leaves out the files that hold no wanted field, and shows the arrangement the others
 // before any is stored. A file that comes with a note is stored already, and is not read.
 func (p *Product) Group(ctx ingestor.Context, files []ingestor.Item) ([]ingestor.Item, error) {
-	if files = slices.Clone(files); slices.ContainsFunc(files, func(file ingestor.Item) bool { return !isIndex(file) }) {
+	files = slices.Clone(files)
+	if slices.ContainsFunc(files, func(file ingestor.Item) bool { return !isIndex(file) }) {
 		files = slices.DeleteFunc(files, isIndex)
 	}
 	arranged, scanned, kept := p.newArrangement(), map[string]scan{}, 0
@@ -100,13 +101,18 @@ func (p *Product) scanNew(ctx ingestor.Context, files []ingestor.Item) iter.Seq2
 
 // isIndex is true of the files that come one for each GRIB file, which are passed over unread.
 func isIndex(file ingestor.Item) bool {
-	return slices.Contains([]string{".idx", ".index", ".inv", ".gbx9", ".md5", ".sha1", ".sha256", ".sha512"}, strings.ToLower(path.Ext(file.Name)))
+	endings := []string{".idx", ".index", ".inv", ".gbx9", ".md5", ".sha1", ".sha256", ".sha512"}
+	return slices.Contains(endings, strings.ToLower(path.Ext(file.Name)))
 }
 
 // isStranger tells a README or a list of checksums from a GRIB file whose download failed.
 func isStranger(name string, err error) bool {
 	name = strings.ToLower(name)
-	others := []string{".ctl", ".ncx4", ".json", ".xml", ".txt", ".md", ".html", ".pdf", ".log", ".nc", ".png", ".sh", ".py", ".md5sum", ".sha256sum", ".sig", ".asc"}
-	looksLikeGRIB := (strings.Contains(name, "grb") || strings.Contains(name, "grib")) && !strings.HasPrefix(name, "readme")
+	others := []string{
+		".ctl", ".ncx4", ".json", ".xml", ".txt", ".md", ".html", ".pdf", ".log", ".nc", ".png", ".sh", ".py",
+		".md5sum", ".sha256sum", ".sig", ".asc",
+	}
+	namesGRIB := strings.Contains(name, "grb") || strings.Contains(name, "grib")
+	looksLikeGRIB := namesGRIB && !strings.HasPrefix(name, "readme")
 	return errors.Is(err, gribfile.ErrNotGRIB) && (!looksLikeGRIB || slices.Contains(others, path.Ext(name)))
 }

@@ -40,8 +40,8 @@ func (p *Product) Recall(data []byte) error {
 	if m.Catalog != nil {
 		kept := m.Catalog.Naming
 		if kept.with(p.askedNaming()).String() != kept.String() {
-			return fmt.Errorf("the cube keeps the names and groups of its first run; leave out `%s`, or use a new target",
-				p.askedNaming())
+			return fmt.Errorf("the cube keeps the names and groups of its first run; "+
+				"leave out `%s`, or use a new target", p.askedNaming())
 		}
 	}
 	p.recalled, p.former = m, nil

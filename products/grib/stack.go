@@ -47,8 +47,9 @@ func (s *stack) put(index int, f field) error {
 		return nil
 	}
 	return fmt.Errorf("two fields with different values are both for %s (step %s) at %s %g, "+
-		"in the messages at byte %d of %s and at byte %d of %s (filter or --input-filters can pick one)",
-		f.Reference.Add(f.Step).Format(time.RFC3339), spell(f.Step), f.Level.Kind.Name, f.Level.First, first.Offset, first.file.Name, f.Offset, f.file.Name)
+		"in the messages at byte %d of %s and at byte %d of %s (--filter or --input-filters can pick one)",
+		f.Reference.Add(f.Step).Format(time.RFC3339), spell(f.Step), f.Level.Kind.Name, f.Level.First,
+		first.Offset, first.file.Name, f.Offset, f.file.Name)
 }
 
 // fieldAt returns the field of the chunk at a grid position.
@@ -94,9 +95,11 @@ func (s *stack) readParts(region ingestor.Region, dst []byte) error {
 	for position, box := range region.Chunks(s.chunks) {
 		part := rawdata.Part{Region: box.Intersect(region), Chunk: box, Bounds: s.shape, Width: s.size}
 		values := codec.Buffer(part.Region.Len() * s.size)
-		if f, present := s.fieldAt(position); !present {
+		f, present := s.fieldAt(position)
+		decode := func(c *rawdata.Chunk) error { return s.decodeToDisk(f, c) }
+		if !present {
 			codec.Fill(values, s.missing())
-		} else if err := s.scratch.ReadPart(f.Field, part, values, func(c *rawdata.Chunk) error { return s.decodeToDisk(f, c) }); err != nil {
+		} else if err := s.scratch.ReadPart(f.Field, part, values, decode); err != nil {
 			return err
 		}
 		ingestor.CopyRegion(dst, region, values, part.Region, s.size)

@@ -63,7 +63,8 @@ func (o *Options) moveToRoot(root *ingestor.Dataset, group string) error {
 			}
 		}
 		if other, taken := sources[v.Name]; taken {
-			return fmt.Errorf("datasets: %s and %s would both be named '%s'; rename one with NAME=PATH", other, v.path, v.Name)
+			return fmt.Errorf("datasets: %s and %s would both be named '%s'; rename one with NAME=PATH",
+				other, v.path, v.Name)
 		}
 		sources[v.Name], root.Variables = v.path, append(root.Variables, v.Variable)
 	}
@@ -75,7 +76,8 @@ func removeVariables(group *ingestor.Dataset) {
 		removeVariables(child)
 	}
 	group.Variables = nil
-	group.Groups = slices.DeleteFunc(group.Groups, func(g *ingestor.Dataset) bool { return len(g.Attrs)+len(g.Groups) == 0 })
+	isEmpty := func(g *ingestor.Dataset) bool { return len(g.Attrs)+len(g.Groups) == 0 }
+	group.Groups = slices.DeleteFunc(group.Groups, isEmpty)
 }
 
 // ownDimNames returns the names in a dataset's dimension labels, or in the attribute that GPM files use.

@@ -42,7 +42,8 @@ func (p *Product) read(file rawdata.File) (*ingestor.Dataset, error) {
 	}
 	if err == nil && len(p.Datasets) == 0 && odim.IsComposite(dataset) {
 		if dataset, err = odim.Composite(dataset); err != nil {
-			return nil, fmt.Errorf("ODIM composite: %w; to read its arrays as they are, name them with --datasets PATH", err)
+			return nil, fmt.Errorf("ODIM composite: %w; to read its arrays as they are, "+
+				"name them with --datasets PATH", err)
 		}
 	}
 	if err != nil {

@@ -96,7 +96,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"\xcd\xf3\x00\x01\x00": "Common Data Format",
 		"<!DOCTYPE html>":      "web page",
 		"GRIB":                 "not in the NetCDF format",
-		string(readSample(t, samples+"unsupported_latest.h5")): "drop_variables=elsewhere,external,filter,ragged,virtual",
+		string(readSample(t, samples+"unsupported_latest.h5")): "--drop-variables elsewhere,external,filter,ragged,virtual",
 	} {
 		if _, err := load([]byte(content), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -107,7 +107,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 func TestTextThatIsNotUTF8NeedsItsEncoding(t *testing.T) {
 	content := bytes.Replace(readSample(t, samples+"netcdf3_classic.nc"), []byte("sample"), []byte("in \xb0C."), 1)
 	content = bytes.Replace(content, []byte("7\x00\x00\x00"), []byte("\xb5\x00\x00\x00"), 1)
-	if _, err := load(content, nil); err == nil || !strings.Contains(err.Error(), "encoding=latin1") {
+	if _, err := load(content, nil); err == nil || !strings.Contains(err.Error(), "--encoding latin1") {
 		t.Errorf("got %v", err)
 	}
 	got, err := load(content, map[string]any{"encoding": "latin1"})

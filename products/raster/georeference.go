@@ -42,7 +42,8 @@ func georeference(dataset *ingestor.Dataset, data *ingestor.Variable, place tiff
 		addCoordinate(dataset, data, centres("yc", t[3:], height, width, yAttrs))
 		return
 	}
-	dataset.Variables = append(dataset.Variables, axis("y", t[3], t[5], height, yAttrs), axis("x", t[0], t[1], width, xAttrs))
+	y, x := axis("y", t[3], t[5], height, yAttrs), axis("x", t[0], t[1], width, xAttrs)
+	dataset.Variables = append(dataset.Variables, y, x)
 }
 
 func axis(name string, edge, spacing float64, count int, attrs ingestor.Attrs) *ingestor.Variable {
@@ -59,11 +60,15 @@ func centres(name string, t []float64, height, width int, attrs ingestor.Attrs) 
 	read := func(region ingestor.Region, dst []byte) error {
 		for i := range region.Len() {
 			row, column := region.Start[0]+i/region.Shape[1], region.Start[1]+i%region.Shape[1]
-			binary.LittleEndian.PutUint64(dst[8*i:], math.Float64bits(t[0]+(float64(column)+0.5)*t[1]+(float64(row)+0.5)*t[2]))
+			centre := t[0] + (float64(column)+0.5)*t[1] + (float64(row)+0.5)*t[2]
+			binary.LittleEndian.PutUint64(dst[8*i:], math.Float64bits(centre))
 		}
 		return nil
 	}
-	return &ingestor.Variable{Name: name, Dims: []string{"y", "x"}, Shape: []int{height, width}, Type: ingestor.Float64, Attrs: attrs, Data: ingestor.ReaderFunc(read)}
+	return &ingestor.Variable{
+		Name: name, Dims: []string{"y", "x"}, Shape: []int{height, width},
+		Type: ingestor.Float64, Attrs: attrs, Data: ingestor.ReaderFunc(read),
+	}
 }
 
 // addControlPoints keeps them as coordinates, whose x and y have the attributes of their system.

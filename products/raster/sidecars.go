@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"path"
 	"strings"
 	"syscall"
@@ -69,7 +70,8 @@ func (s sidecars) addMask(image *Image) error {
 			return fmt.Errorf("it is past the limit of %d MiB", maxSize>>20)
 		}
 		content := make([]byte, file.Size())
-		if err := rawdata.ReadFull(file, content, 0); err != nil || !tiff.Recognize(content) { // some servers answer to any name
+		// Some servers answer to any name.
+		if err := rawdata.ReadFull(file, content, 0); err != nil || !tiff.Recognize(content) {
 			return err
 		}
 		source := rawdata.InMemory(content)
@@ -99,19 +101,28 @@ func (s sidecars) override(meta *tiff.Metadata, place *tiff.Georeference, given 
 	return given, err
 }
 
-// transform reads a world file, which places the centre of the first pixel.
+// parseWorldFile returns the transform of a world file, which places the centre of the first pixel.
+func parseWorldFile(text string) ([]float64, error) {
+	t := make([]float64, 6)
+	if _, err := fmt.Sscan(strings.ReplaceAll(text, ",", "."), &t[1], &t[4], &t[2], &t[5], &t[0], &t[3]); err != nil {
+		return nil, fmt.Errorf("it does not hold six numbers: %w", err)
+	}
+	t[0], t[3] = t[0]-(t[1]+t[2])/2, t[3]-(t[4]+t[5])/2
+	if sum := t[0] + t[3]; math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return nil, errors.New("its numbers are not all finite")
+	}
+	return t, nil
+}
+
+// transform reads the first world file that there is.
 func (s sidecars) transform(worldEndings []string) (t []float64, err error) {
 	read := func(file ingestor.File) error {
 		text, err := io.ReadAll(io.NewSectionReader(file, 0, 4096))
 		if err != nil || bytes.HasPrefix(text, []byte("<")) { // some servers answer to any name
 			return err
 		}
-		t = make([]float64, 6)
-		if _, err := fmt.Sscan(strings.ReplaceAll(string(text), ",", "."), &t[1], &t[4], &t[2], &t[5], &t[0], &t[3]); err != nil {
-			return fmt.Errorf("it does not hold six numbers: %w", err)
-		}
-		t[0], t[3] = t[0]-(t[1]+t[2])/2, t[3]-(t[4]+t[5])/2
-		return nil
+		t, err = parseWorldFile(string(text))
+		return err
 	}
 	for _, ending := range worldEndings {
 		if err = s.use(strings.TrimSuffix(s.item.URI, path.Ext(s.item.URI)), ending, read); t != nil || err != nil {

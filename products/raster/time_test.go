@@ -49,7 +49,7 @@ func TestWhatTheFirstReleaseMisdatedIsRefusedWithAdviceThatWorks(t *testing.T) {
 	} {
 		got, err := timeOf(c.name, "", c.tags)
 		source := cf.SuggestTimeFrom(tagged(c.tags), c.name) // the cube's advice for a file with no time
-		if advice := regexp.MustCompile(`'time_from=(.*?)'.*new target`).FindStringSubmatch(fmt.Sprint(err)); advice != nil {
+		if advice := regexp.MustCompile(`--time-from '(.*?)'.*new target`).FindStringSubmatch(fmt.Sprint(err)); advice != nil {
 			source = advice[1]
 		} else if got != "" || err != nil {
 			t.Errorf("%s: got %s, %v; a cube that holds %s would grow", c.name, got, err, c.firstRelease)

@@ -60,7 +60,8 @@ func withSource(records array.RecordReader, name string) array.RecordReader {
 			}
 			names := array.NewStringBuilder(memory.DefaultAllocator)
 			names.AppendValues(slices.Repeat([]string{name}, int(record.NumRows())), nil)
-			if !yield(array.NewRecordBatch(schema, append(slices.Clone(record.Columns()), names.NewArray()), record.NumRows()), nil) {
+			columns := append(slices.Clone(record.Columns()), names.NewArray())
+			if !yield(array.NewRecordBatch(schema, columns, record.NumRows()), nil) {
 				return
 			}
 		}

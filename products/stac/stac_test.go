@@ -99,3 +99,16 @@ func FuzzItem(f *testing.F) {
 		}
 	})
 }
+
+func FuzzQuery(f *testing.F) {
+	f.Add(`{"eo:cloud_cover":{"lt":20},"platform":{"in":["a",1],"startsWith":"a"}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		var q Query
+		if q.UnmarshalText([]byte(text)) != nil {
+			return
+		}
+		if q.admits(object{}) && !q.admits(object{"eo:cloud_cover": 5.0, "platform": "a"}) {
+			t.Errorf("%q admits only an item with no properties", text)
+		}
+	})
+}

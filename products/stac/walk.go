@@ -175,8 +175,8 @@ func (w *walk) takePage(page object, base string, from request) error {
 		return nil
 	}
 	if w.emptyPages >= maxEmptyPages {
-		w.ctx.Logger().Warn("a search is ended after many empty pages; if items are missing, narrow it with --time-range",
-			"pages", w.emptyPages)
+		w.ctx.Logger().Warn("a search is ended after many empty pages; if items are missing, "+
+			"narrow it with --time-range", "pages", w.emptyPages)
 		return nil
 	}
 	return w.follow(next[0], base, from)

@@ -42,14 +42,16 @@ func (h hugeChunks) stream(v *ingestor.Variable) {
 		chain, _ := h.array.Chain() // or the variable would be unsupported
 		size = max(size, chain.Size())
 	}
-	if h.size = size; !h.scratch.Suits(size) {
+	h.size = size
+	if !h.scratch.Suits(size) {
 		return
 	}
 	if h.array.NumPy == "" && h.bindCodecs() {
 		h.sharding, v.Unsupported = h.array.Sharding()
 		v.Data, v.Streamed = &h, true
 	} else if size > rawdata.MaxWholeChunk {
-		v.Unsupported = fmt.Errorf("its chunks of %d MiB pass the limit of %d MiB for their type and codecs", size>>20, rawdata.MaxWholeChunk>>20)
+		v.Unsupported = fmt.Errorf("its chunks of %d MiB pass the limit of %d MiB for their type and codecs",
+			size>>20, rawdata.MaxWholeChunk>>20)
 	}
 }
 
@@ -59,7 +61,8 @@ func (h *hugeChunks) bindCodecs() bool {
 		name := strings.TrimPrefix(c.Name, "numcodecs.")
 		switch stream := rawdata.StreamOf(name); {
 		case stream != nil:
-			h.steps = append(h.steps, func(c *rawdata.Chunk) error { return c.Decompress(stream, codec.EncodedBound(h.size)) })
+			bound := codec.EncodedBound(h.size)
+			h.steps = append(h.steps, func(c *rawdata.Chunk) error { return c.Decompress(stream, bound) })
 		case name == "shuffle":
 			width, err := strconv.Atoi(fmt.Sprint(c.Configuration["elementsize"]))
 			if err != nil {
@@ -71,7 +74,8 @@ func (h *hugeChunks) bindCodecs() bool {
 		case name != "bytes":
 			return false
 		case c.Configuration["endian"] == "big":
-			if h.swap = h.array.Type.Size(); h.array.Type == ingestor.Complex64 || h.array.Type == ingestor.Complex128 {
+			h.swap = h.array.Type.Size()
+			if h.array.Type == ingestor.Complex64 || h.array.Type == ingestor.Complex128 {
 				h.swap /= 2
 			}
 		}
@@ -95,7 +99,8 @@ func (h *hugeChunks) Read(region ingestor.Region, dst []byte) error {
 	for position, box := range region.Chunks(h.array.Chunks) {
 		part := rawdata.Part{Region: box.Intersect(region), Chunk: box, Bounds: h.array.Shape, Width: width}
 		values, key := codec.Buffer(part.Region.Len()*width), h.array.Key(h.name, position)
-		switch err := h.scratch.ReadPart(key, part, values, func(c *rawdata.Chunk) error { return h.decode(c, position) }); {
+		decode := func(c *rawdata.Chunk) error { return h.decode(c, position) }
+		switch err := h.scratch.ReadPart(key, part, values, decode); {
 		case errors.Is(err, errAbsent):
 			h.array.FillChunk(values)
 		case err != nil:

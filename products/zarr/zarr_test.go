@@ -102,7 +102,7 @@ func TestNumPyTimesBecomeCFTimes(t *testing.T) {
 func TestWhatCannotBeReadIsRefused(t *testing.T) {
 	for want, files := range map[string]folder{
 		"not a Zarr store":    {"notes.txt": "x"},
-		"drop_variables=a":    {".zgroup": zgroup, "a/.zarray": zarray("|V4", 1, "null")},
+		"--drop-variables a":  {".zgroup": zgroup, "a/.zarray": zarray("|V4", 1, "null")},
 		"limit is 134217728":  {".zarray": zarray("<i8", 1, `0, "shape": [1000000000000]`)},
 		"no unit":             {".zarray": zarray("<m8[Y]", 1, "null")},
 		"numcodecs.lzma":      {".zarray": zarray("<i8", 1, `0, "compressor": {"id": "lzma"}`)},

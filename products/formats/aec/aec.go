@@ -40,8 +40,9 @@ var errCorrupt = errors.New("the CCSDS stream is corrupt or cut short")
 // Decode passes the first count samples of a stream to emit, an interval at a
 // time. The slice is valid only during the call.
 func Decode(src []byte, count int, o Options, emit func(samples []uint32)) error {
-	if o.Bits < 1 || o.Bits > 32 || o.BlockSize < 2 || o.BlockSize > maxBlockSize || o.BlockSize%2 != 0 || o.Interval < 1 || o.Interval > maxInterval {
-		return fmt.Errorf("CCSDS coding with %d bits, blocks of %d and intervals of %d is not valid", o.Bits, o.BlockSize, o.Interval)
+	if !o.areValid() {
+		return fmt.Errorf("CCSDS coding with %d bits, blocks of %d and intervals of %d is not valid",
+			o.Bits, o.BlockSize, o.Interval)
 	}
 	d := decoder{Options: o, src: codec.Buffer(len(src) + slack), end: uint(len(src)) * 8, idBits: o.idBits()}
 	defer codec.Recycle(d.src)
@@ -66,6 +67,12 @@ func Decode(src []byte, count int, o Options, emit func(samples []uint32)) error
 		count -= len(samples)
 	}
 	return nil
+}
+
+func (o Options) areValid() bool {
+	return o.Bits >= 1 && o.Bits <= 32 &&
+		o.BlockSize >= 2 && o.BlockSize <= maxBlockSize && o.BlockSize%2 == 0 &&
+		o.Interval >= 1 && o.Interval <= maxInterval
 }
 
 func (o Options) idBits() uint {

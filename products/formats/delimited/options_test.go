@@ -158,3 +158,16 @@ func TestAValueAndItsFlagStayText(t *testing.T) {
 		{name: "between semicolons", text: "n;p\n7;1013,5\n", want: "n:int64=7 p:float64=1013.5"},
 	})
 }
+
+func FuzzOptions(f *testing.F) {
+	f.Add(`null_values={"a":[99,"M"]} date_format=%d/%m/%y timezone=+01:00 delimiter=; column_types={"a":"float"}`)
+	f.Fuzz(func(t *testing.T, typed string) {
+		options, err := parseOptions(typed)
+		if err != nil {
+			return
+		}
+		if _, values, err := columnsOf("a;b\n99;03/04/24\n", options); err == nil && len(values) > 0 && len(values[0]) > 2 {
+			t.Errorf("%q makes %d rows of two lines", typed, len(values[0]))
+		}
+	})
+}

@@ -18,8 +18,8 @@ const (
 var (
 	errDayOrMonth = errors.New("may have the day or the month first, and no date in the column tells; " +
 		"add --date-format dmy or --date-format mdy")
-	errShortYear = errors.New("has a year of two digits; set --date-format to dmy, mdy or a pattern such as %y/%m/%d, " +
-		"or keep the column as text with --column-types")
+	errShortYear = errors.New("has a year of two digits; set --date-format to dmy, mdy or a pattern " +
+		"such as %y/%m/%d, or keep the column as text with --column-types")
 )
 
 // findOrder goes by the options, by the column's own dates, or else by those of the same column in the series.

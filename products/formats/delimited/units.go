@@ -85,8 +85,8 @@ func (m *sample) isHeading(row int, l *layout) (bool, error) {
 	case words == 0 || isTerse || m.width == 1 || l.unitsText != "" || m.isCommented(m.text[r.start:]):
 		return false, nil
 	}
-	return false, fmt.Errorf("line %d has words where numbers follow; add --header-row %[1]d if they name the columns, "+
-		"--units-row if they are units, or --units-row=false if they are data", m.lineOf(row))
+	return false, fmt.Errorf("line %d has words where numbers follow; add --header-row %[1]d if they name the "+
+		"columns, --units-row if they are units, or --units-row=false if they are data", m.lineOf(row))
 }
 
 // isUnits reports whether at least half of a record's values are known units, and both if it has two.

@@ -70,7 +70,9 @@ func (g *groups) locate(data []byte) error {
 		g.order = s.uint(48, 1)
 	}
 	size := s.uint(49, 1)
-	if g.order > 2 || g.order > 0 && size > 4 || g.missingCodes > 2 || s.uint(37, 1) > 32 || s.uint(47, 1) > 32 || g.count > 2*g.packing.count {
+	hasBadSeeds := g.order > 2 || g.order > 0 && size > 4
+	widthBits, lengthBits := s.uint(37, 1), s.uint(47, 1)
+	if hasBadSeeds || g.missingCodes > 2 || max(widthBits, lengthBits) > 32 || g.count > 2*g.packing.count {
 		return fmt.Errorf("its complex packing, of order %d with %d groups, is corrupt", g.order, g.count)
 	}
 	if g.order > 0 {

@@ -46,7 +46,9 @@ func (f *Field) checkSizes() error {
 		f.refuse("packing in %d bits", p.bits)
 	case !whole && f.bitmap.length*8 < int64(points):
 		return errors.New("the bitmap is shorter than the grid")
-	case whole && p.count >= 0 && p.count != points, whole && p.name == "grid_simple" && int64(points*p.bits) > 8*f.data.length:
+	case whole && p.count >= 0 && p.count != points:
+		return errShortData
+	case whole && p.name == "grid_simple" && int64(points*p.bits) > 8*f.data.length:
 		return errShortData
 	}
 	return nil
@@ -118,7 +120,10 @@ type output struct {
 }
 
 func newOutput(p *packing, dst []byte, size int) *output {
-	out := &output{dst: dst, size: size, reference: p.reference, binary: math.Ldexp(1, p.binaryScale), decimal: decimalFactor(p.decimalScale)}
+	out := &output{
+		dst: dst, size: size,
+		reference: p.reference, binary: math.Ldexp(1, p.binaryScale), decimal: decimalFactor(p.decimalScale),
+	}
 	out.missing = out.element(math.NaN())
 	return out
 }

@@ -10,6 +10,7 @@ const ecmwf, ncep = 98, 7
 
 // edition1 reads a message's one field. Its sections have no numbers; flags say which are there.
 func (s *scanner) edition1(start, length int64) (end int64, err error) {
+	const hasGrid, hasBitmap = 0x80, 0x40
 	f := &Field{Offset: start, Edition: 1}
 	at := start + 8
 	// next reads at most limit bytes of a section, and passes it.
@@ -17,7 +18,8 @@ func (s *scanner) edition1(start, length int64) (end int64, err error) {
 		if err == nil {
 			body, err = s.read(at, 3)
 		}
-		if whole = (span{at, int64(body.uint(1, 3))}); err == nil {
+		whole = span{at, int64(body.uint(1, 3))}
+		if err == nil {
 			body, err = s.read(at, min(limit, max(whole.length, 11)))
 		}
 		at += whole.length
@@ -25,10 +27,10 @@ func (s *scanner) edition1(start, length int64) (end int64, err error) {
 	}
 	product, _ := next(maxHeader)
 	var definition, bitmap section
-	if product.uint(8, 1)&0x80 != 0 {
+	if product.uint(8, 1)&hasGrid != 0 {
 		definition, _ = next(maxHeader)
 	}
-	if product.uint(8, 1)&0x40 != 0 {
+	if product.uint(8, 1)&hasBitmap != 0 {
 		bitmap, f.bitmap = next(6)
 		f.bitmap = span{f.bitmap.offset + 6, f.bitmap.length - 6}
 	}
@@ -92,7 +94,8 @@ func (f *Field) readProduct1(s section) (err error) {
 		return err
 	}
 	f.Centre, f.Code = s.uint(5, 1), []int{s.uint(4, 1), s.uint(9, 1)}
-	if f.Reference, err = date((s.uint(25, 1)-1)*100+s.uint(13, 1), s.uint(14, 1), s.uint(15, 1), s.uint(16, 1), s.uint(17, 1), 0); err != nil {
+	year := (s.uint(25, 1)-1)*100 + s.uint(13, 1)
+	if f.Reference, err = date(year, s.uint(14, 1), s.uint(15, 1), s.uint(16, 1), s.uint(17, 1), 0); err != nil {
 		return err
 	}
 	tables := f.Centre
@@ -166,7 +169,8 @@ func (f *Field) readLocalNCEP(s section) {
 // level1 follows code table 3, in the units that edition 2 gives the same kind of level.
 func level1(s section) Level {
 	code := s.uint(10, 1)
-	kind := LevelKind{Name: levelName(0, code), Layer: slices.Contains([]int{101, 104, 106, 108, 110, 112, 114, 116, 120, 121, 128, 141}, code)}
+	layers := []int{101, 104, 106, 108, 110, 112, 114, 116, 120, 121, 128, 141}
+	kind := LevelKind{Name: levelName(0, code), Layer: slices.Contains(layers, code)}
 	times, over := 1.0, 1.0
 	switch code {
 	case 100:

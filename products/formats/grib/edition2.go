@@ -29,7 +29,8 @@ func (s *scanner) edition2(start int64, indicator section) (end int64, err error
 		}
 		switch indicated := head.uint(6, 1); {
 		case number == 7:
-			err = s.addField2(&Field{Offset: start, Edition: 2, bitmap: bitmap, data: span{at + 5, size - 5}}, indicator.uint(7, 1), &sections)
+			f := &Field{Offset: start, Edition: 2, bitmap: bitmap, data: span{at + 5, size - 5}}
+			err = s.addField2(f, indicator.uint(7, 1), &sections)
 		case number == 6 && indicated == 0:
 			bitmap = span{at + 6, size - 6}
 			lastBitmap = bitmap
@@ -55,7 +56,8 @@ func (s *scanner) edition2(start int64, indicator section) (end int64, err error
 
 func (s *scanner) addField2(f *Field, discipline int, sections *[7]section) (err error) {
 	id := sections[1]
-	if err := errors.Join(id.need(21, "identification"), sections[3].need(14, "grid"), sections[4].need(11, "product")); err != nil {
+	err = errors.Join(id.need(21, "identification"), sections[3].need(14, "grid"), sections[4].need(11, "product"))
+	if err != nil {
 		return err
 	}
 	f.Centre = id.uint(6, 2)
@@ -72,44 +74,13 @@ func (s *scanner) addField2(f *Field, discipline int, sections *[7]section) (err
 	return f.readRepresentation(sections[5])
 }
 
-// productTemplate gives the first octet of each part of a product definition, or 0 if it has none.
-type productTemplate struct {
-	process, level, ensemble, statistics, end int
-}
-
-func productTemplateOf(number int) (productTemplate, bool) {
-	for _, row := range productTemplates {
-		if row[0] == number {
-			return productTemplate{row[1], row[2], row[3], row[4], row[5]}, true
-		}
-	}
-	return productTemplate{}, false
-}
-
-// productTemplates hold a number and a productTemplate, whose end is the first octet after its fixed part.
-var productTemplates = [][6]int{
-	{0, 12, 23, 0, 0, 35}, {1, 12, 23, 35, 0, 38}, {2, 12, 23, 0, 0, 37}, {5, 12, 23, 0, 0, 48}, {6, 12, 23, 0, 0, 36}, {7, 12, 23, 0, 0, 35},
-	{8, 12, 23, 0, 35, 59}, {9, 12, 23, 0, 48, 72}, {10, 12, 23, 0, 36, 60}, {11, 12, 23, 35, 38, 62}, {12, 12, 23, 0, 37, 61}, {15, 12, 23, 0, 0, 38},
-	{30, 12, 0, 0, 0, 15}, {31, 12, 0, 0, 0, 15}, {32, 12, 0, 0, 0, 24},
-	{40, 14, 25, 0, 0, 37}, {41, 14, 25, 37, 0, 40}, {42, 14, 25, 0, 37, 61}, {43, 14, 25, 37, 40, 64},
-	{45, 25, 36, 48, 0, 51}, {46, 25, 36, 0, 48, 72}, {48, 36, 47, 0, 0, 59}, {49, 36, 47, 59, 0, 62}, {50, 25, 36, 0, 0, 48},
-	{55, 18, 29, 0, 0, 41}, {59, 18, 29, 41, 0, 44}, {60, 12, 23, 35, 0, 45}, {61, 12, 23, 35, 45, 69}, {62, 18, 29, 0, 41, 65}, {63, 18, 29, 41, 44, 68},
-	{70, 17, 28, 0, 0, 40}, {71, 17, 28, 40, 0, 43}, {72, 17, 28, 0, 40, 64}, {73, 17, 28, 40, 43, 67},
-	{76, 15, 26, 0, 0, 38}, {77, 15, 26, 38, 0, 41}, {78, 15, 26, 0, 38, 62}, {79, 15, 26, 38, 41, 65},
-	{85, 25, 36, 48, 51, 75}, {86, 12, 23, 0, 0, 39}, {87, 12, 23, 0, 39, 63}, {103, 23, 34, 0, 0, 46}, {104, 23, 34, 46, 0, 49},
-	{80, 37, 48, 0, 0, 60}, {81, 37, 48, 60, 0, 63}, {84, 26, 37, 49, 52, 76},
-	{108, 23, 34, 0, 0, 46}, {109, 23, 34, 46, 0, 49}, {110, 23, 34, 0, 46, 70}, {111, 23, 34, 46, 49, 73},
-	{105, 12, 23, 0, 35, 74}, {106, 12, 23, 59, 35, 77}, {107, 12, 23, 0, 35, 76}, {112, 12, 23, 0, 35, 87},
-	{117, 12, 23, 35, 0, 44}, {118, 12, 23, 35, 44, 68},
-}
-
 func (f *Field) readProduct(discipline int, id, s section) error {
 	const lastEarlyTables = 33
 	f.Template, f.StepType = s.uint(8, 2), "instant"
 	f.Code = []int{discipline, s.uint(10, 1), s.uint(11, 1)}
 	clues := clues{first: 255, second: 255, statistic: 255, inner: 255, local: id.uint(11, 1)}
 	clues.early = f.Centre == ecmwf && id.uint(10, 1) <= lastEarlyTables
-	t, known := productTemplateOf(f.Template)
+	t, known := productTemplates[f.Template]
 	if !known {
 		f.refuse("product definition template 4.%d", f.Template)
 	} else if err := s.need(t.end-1, "product"); err != nil {
@@ -128,7 +99,8 @@ func (f *Field) readProduct(discipline int, id, s section) error {
 		clues.first, clues.firstValue = s.uint(t.level, 1), s.scaled(t.level+1)
 		clues.second, clues.secondValue = s.uint(t.level+6, 1), s.scaled(t.level+7)
 	}
-	if f.InEnsemble = t.ensemble != 0; f.Template == 117 || f.Template == 118 { // large ensembles
+	f.InEnsemble = t.ensemble != 0
+	if f.Template == 117 || f.Template == 118 { // large ensembles
 		f.Member = s.uint(t.ensemble+1, 4)
 	} else if f.InEnsemble {
 		f.Member = s.uint(t.ensemble+1, 1)
@@ -145,7 +117,8 @@ func (f *Field) readProduct(discipline int, id, s section) error {
 	if known {
 		f.readVariant(s, t)
 	}
-	if count := s.uint(6, 2); slices.Contains([]int{105, 118, 119}, clues.first) && len(s)-4*count >= t.end-1 {
+	isHybrid := slices.Contains([]int{105, 118, 119}, clues.first)
+	if count := s.uint(6, 2); isHybrid && len(s)-4*count >= t.end-1 {
 		for i := range count {
 			f.Vertical = append(f.Vertical, s.ieee(len(s)-4*(count-i)+1))
 		}
@@ -222,7 +195,10 @@ func level2(centre int, c clues) Level {
 func (f *Field) readRepresentation(s section) error {
 	template := s.uint(10, 2)
 	p := &f.packing
-	*p = packing{count: s.uint(6, 4), reference: s.ieee(12), binaryScale: s.int(16, 2), decimalScale: s.int(18, 2), bits: s.uint(20, 1)}
+	*p = packing{
+		count: s.uint(6, 4), bits: s.uint(20, 1),
+		reference: s.ieee(12), binaryScale: s.int(16, 2), decimalScale: s.int(18, 2),
+	}
 	length := 21
 	switch template {
 	case 0:
@@ -232,7 +208,8 @@ func (f *Field) readRepresentation(s section) error {
 	case 3:
 		p.name, p.unpack, length = "grid_complex_spatial_differencing", unpackComplex, 49
 	case 4:
-		*p, length = packing{name: "grid_ieee", unpack: unpackIEEE, count: p.count, bits: 16 << min(s.uint(12, 1), 3)}, 12
+		*p = packing{name: "grid_ieee", unpack: unpackIEEE, count: p.count, bits: 16 << min(s.uint(12, 1), 3)}
+		length = 12
 	case 40, 40000:
 		p.name, p.unpack = "grid_jpeg", unpackJPEG2000
 	case 41, 40010:
@@ -240,7 +217,8 @@ func (f *Field) readRepresentation(s section) error {
 	case 42:
 		p.name, p.unpack, length = "grid_ccsds", unpackCCSDS, 25
 	case 200:
-		*p, length = packing{name: "grid_run_length", unpack: unpackRunLength, count: p.count, bits: s.uint(12, 1)}, 17
+		*p = packing{name: "grid_run_length", unpack: unpackRunLength, count: p.count, bits: s.uint(12, 1)}
+		length = 17
 	case 50, 51:
 		p.name = "spectral"
 		f.refuse("spectral packing (template 5.%d)", template)

@@ -64,7 +64,8 @@ func (s section) date(at int) (time.Time, error) {
 func date(year, month, day, hour, minute, second int) (time.Time, error) {
 	t := time.Date(year, time.Month(month), day, hour, minute, second, 0, time.UTC)
 	if month < 1 || month > 12 || hour > 24 || minute > 59 || second > 60 || hour < 24 && t.Day() != day {
-		return t, fmt.Errorf("its reference time %04d-%02d-%02d %02d:%02d is not a date", year, month, day, hour, minute)
+		return t, fmt.Errorf("its reference time %04d-%02d-%02d %02d:%02d is not a date",
+			year, month, day, hour, minute)
 	}
 	return t, nil
 }

@@ -61,7 +61,8 @@ func (g *Grid) check() error {
 		return fmt.Errorf("its grid of %d by %d points is empty or past the limit of %d", g.Nx, g.Ny, maxPoints)
 	}
 	if g.parallels > maxParallels || g.parallels > 0 && max(g.Ny, len(g.rows)) > 2*g.parallels {
-		return fmt.Errorf("its Gaussian grid N%d has too many rows or is past the limit of N%d", g.parallels, maxParallels)
+		return fmt.Errorf("its Gaussian grid N%d has too many rows or is past the limit of N%d",
+			g.parallels, maxParallels)
 	}
 	if sum := g.X.First + g.X.Last + g.Y.First + g.Y.Last; math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return fmt.Errorf("its %s grid has no place on the earth; the file is corrupt", g.Kind)

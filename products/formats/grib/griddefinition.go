@@ -9,21 +9,14 @@ import (
 	"github.com/firecube/firecube/ingestor/geo"
 )
 
-const gridRelativeFlag, southPoleFlag = 0x08, 0x80
+const gridRelativeFlag, oblateEarthFlag, southPoleFlag = 0x08, 0x40, 0x80
 
 func parseGrid2(s section) (*Grid, error) {
 	template, points := s.uint(13, 2), s.uint(7, 4)
-	known, supported := map[int]struct {
-		kind                    string
-		flags, scanning, length int
-	}{
-		0: {"regular_ll", 55, 72, 72}, 1: {"rotated_ll", 55, 72, 84}, 40: {"regular_gg", 55, 72, 72}, 41: {"rotated_gg", 55, 72, 84},
-		10: {"mercator", 47, 60, 72}, 20: {"polar_stereographic", 47, 65, 65}, 30: {"lambert", 47, 65, 73},
-		140: {"lambert_azimuthal_equal_area", 55, 64, 64},
-	}[template]
+	known, supported := gridTemplates[template]
 	g := &Grid{Kind: known.kind, Nx: s.uint(31, 4), Ny: s.uint(35, 4), CRS: geo.CRS{Datum: earth2(s)}}
 	if !supported {
-		g.Kind = cmp.Or(map[int]string{50: "sh", 90: "space_view", 101: "unstructured_grid", 150: "healpix"}[template], fmt.Sprintf("template_%d", template))
+		g.Kind = cmp.Or(listedGrids[template], fmt.Sprintf("template_%d", template))
 		return g.asList(points, s[12:]), nil
 	}
 	if err := s.need(known.length, "grid"); err != nil {
@@ -76,7 +69,8 @@ func (g *Grid) place2(s section, template int) (turned bool) {
 		g.spanMetres(degrees(39), degrees(43), metres(56), metres(60))
 	case 30:
 		c.Method, c.Lon0 = geo.LambertConformal2SP, math.Remainder(degrees(52), 360)
-		if c.Lat0, c.Lat1, c.Lat2 = degrees(48), degrees(66), degrees(70); math.Abs(c.Lat0) >= 90 {
+		c.Lat0, c.Lat1, c.Lat2 = degrees(48), degrees(66), degrees(70)
+		if math.Abs(c.Lat0) >= 90 {
 			c.Lat0 = c.Lat1
 		}
 		g.spanMetres(degrees(39), degrees(43), metres(56), metres(60))
@@ -89,7 +83,8 @@ func (g *Grid) place2(s section, template int) (turned bool) {
 			g.parallels = s.uint(68, 4)
 		}
 		if template == 1 || template == 41 {
-			c.Method, c.Lat0, c.Lon0, turned = geo.RotatedPole, degrees(73), degrees(77), s.int(81, 4) != 0 && !s.missing(81, 4)
+			c.Method, c.Lat0, c.Lon0 = geo.RotatedPole, degrees(73), degrees(77)
+			turned = s.int(81, 4) != 0 && !s.missing(81, 4)
 		}
 		g.spanInUnits(s, unitOfAngles(s))
 	}
@@ -182,9 +177,11 @@ func parseGrid1(s section) (*Grid, error) {
 	degrees := func(octet int) float64 { return float64(s.int(octet, 3)) / 1e3 }
 	metres := func(octet int) float64 { return float64(s.uint(octet, 3)) }
 	kind, flags := s.uint(6, 1), s.uint(17, 1)
-	g := &Grid{Nx: s.uint(7, 2), Ny: s.uint(9, 2), scanning: s.uint(28, 1) & 0xe0, GridRelative: flags&gridRelativeFlag != 0}
+	g := &Grid{Nx: s.uint(7, 2), Ny: s.uint(9, 2)}
+	g.scanning, g.GridRelative = s.uint(28, 1)&0xe0, flags&gridRelativeFlag != 0
 	c := &g.CRS
-	if c.Datum.Radius = 6367470; flags&0x40 != 0 {
+	c.Datum.Radius = 6367470
+	if flags&oblateEarthFlag != 0 {
 		c.Datum = geo.WithAxes(6378160, 6356775)
 	}
 	switch kind {
@@ -195,15 +192,18 @@ func parseGrid1(s section) (*Grid, error) {
 	case 10:
 		g.Kind, c.Method, c.Lat0, c.Lon0 = "rotated_ll", geo.RotatedPole, degrees(33), degrees(36)
 	case 14:
-		g.Kind, c.Method, c.Lat0, c.Lon0, g.parallels = "rotated_gg", geo.RotatedPole, degrees(33), degrees(36), s.uint(26, 2)
+		g.Kind, c.Method, c.Lat0, c.Lon0 = "rotated_gg", geo.RotatedPole, degrees(33), degrees(36)
+		g.parallels = s.uint(26, 2)
 	case 1:
 		g.Kind = "mercator"
 		g.placeMercator(degrees(11), degrees(14), degrees(24), metres(29), metres(32))
 		return g, s.need(34, "grid")
 	case 3, 5:
-		g.Kind, c.Method, c.Lon0, c.Lat1 = "polar_stereographic", geo.PolarStereographic, math.Remainder(degrees(18), 360), 60
+		g.Kind, c.Method = "polar_stereographic", geo.PolarStereographic
+		c.Lon0, c.Lat1 = math.Remainder(degrees(18), 360), 60
 		if kind == 3 {
-			g.Kind, c.Method, c.Lat0, c.Lat1, c.Lat2 = "lambert", geo.LambertConformal2SP, degrees(29), degrees(29), degrees(32)
+			g.Kind, c.Method = "lambert", geo.LambertConformal2SP
+			c.Lat0, c.Lat1, c.Lat2 = degrees(29), degrees(29), degrees(32)
 		} else if s.uint(27, 1)&southPoleFlag != 0 {
 			c.Lat1 = -60
 		}

@@ -22,10 +22,13 @@ func unpackPNG(p *packing, data []byte, out *output) error {
 		return err
 	}
 	width, height := header.uint(1, 4), header.uint(5, 4)
-	depth := header.uint(9, 1) * map[int]int{0: 1, 2: 3, 4: 2, 6: 4}[header.uint(10, 1)]
+	channelDepth, colourType, interlace := header.uint(9, 1), header.uint(10, 1), header.uint(13, 1)
+	channels := map[int]int{0: 1, 2: 3, 4: 2, 6: 4}[colourType]
+	depth := channelDepth * channels
 	switch count := out.left(); {
-	case depth < 1 || depth > 32 || header.uint(13, 1) != 0:
-		return fmt.Errorf("a PNG of colour type %d, depth %d and interlace %d is not supported", header.uint(10, 1), header.uint(9, 1), header.uint(13, 1))
+	case depth < 1 || depth > 32 || interlace != 0:
+		return fmt.Errorf("a PNG of colour type %d, depth %d and interlace %d is not supported",
+			colourType, channelDepth, interlace)
 	case width > count || height > count || width*height != count:
 		return fmt.Errorf("its PNG of %d by %d pixels does not hold %d values", width, height, count)
 	}

@@ -100,9 +100,9 @@ func unpackRunLength(p *packing, data []byte, out *output) error {
 	if p.bits == 0 || radix < 1 || int(highest) > levels || len(p.template) < 17+2*levels {
 		return errors.New("the run-length levels are corrupt")
 	}
-	elements := [][]byte{out.missing}
+	elements, factor := [][]byte{out.missing}, decimalFactor(p.template.int(17, 1))
 	for i := range levels {
-		elements = append(elements, out.element(float64(p.template.uint(18+2*i, 2))*decimalFactor(p.template.int(17, 1))))
+		elements = append(elements, out.element(float64(p.template.uint(18+2*i, 2))*factor))
 	}
 	b := bitReader{data: data}
 	element, weight := out.missing, int64(1)

@@ -83,7 +83,8 @@ func undoScaleOffset(f filter, dst, src []byte) ([]byte, error) {
 		restore = func(n uint64) uint64 { return math.Float64bits(float64(n)/scale + math.Float64frombits(minimum)) }
 	}
 	filled, fillValue := f.parameter(hasFill) == 1, uint64(f.parameter(fill))|uint64(f.parameter(fill+1))<<32
-	return unpack(dst, src, f.parameter(count), f.parameter(size), width, f.parameter(order) == 1, func(n uint64) uint64 {
+	isBigEndian := f.parameter(order) == 1
+	return unpack(dst, src, f.parameter(count), f.parameter(size), width, isBigEndian, func(n uint64) uint64 {
 		if filled && n == 1<<width-1 {
 			return fillValue
 		}

@@ -84,7 +84,8 @@ func (t *btree2) walk(address uint64, count, depth int, visit func(record cursor
 	if depth == 0 {
 		signature = "BTLF"
 	}
-	c := t.structure("B-tree node", signature, address, btree2Overhead+count*t.recordSize+(count+1)*t.pointerSize(depth))
+	size := btree2Overhead + count*t.recordSize + (count+1)*t.pointerSize(depth)
+	c := t.structure("B-tree node", signature, address, size)
 	c.checksumAtEnd()
 	c.skip(2)
 	records := c.sub(count * t.recordSize)

@@ -38,7 +38,8 @@ func (d *Dataset) findChunk(position []int) (*storedChunk, error) {
 	for dim, stride := range d.index.strides {
 		number += position[dim] * stride
 	}
-	i, found := slices.BinarySearchFunc(d.index.chunks, number, func(c storedChunk, n int) int { return cmp.Compare(c.number, n) })
+	byNumber := func(c storedChunk, n int) int { return cmp.Compare(c.number, n) }
+	i, found := slices.BinarySearchFunc(d.index.chunks, number, byNumber)
 	if !found {
 		return nil, nil
 	}

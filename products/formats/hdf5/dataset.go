@@ -117,7 +117,8 @@ func (p *parser) checkStorage(d *Dataset) {
 	case layoutCompact:
 		fits = fits && len(l.compact) == size
 	case layoutContiguous:
-		fits = fits && (l.address == undefined || size == 0 || p.holds(l.address, size) && (l.size == 0 || l.size >= size))
+		isUnwritten := l.address == undefined || size == 0
+		fits = fits && (isUnwritten || p.holds(l.address, size) && (l.size == 0 || l.size >= size))
 	case layoutChunked:
 		l.size, _ = rawdata.ByteCount(d.Chunks, d.element.size)
 		fits = fits && l.size > 0 && l.size <= maxChunkSize

@@ -10,7 +10,8 @@ import (
 
 // stream is nil for a filter that is no compression, or needs a chunk whole.
 func (f filter) stream() rawdata.Stream {
-	return rawdata.StreamOf(map[int]string{filterDeflate: "zlib", filterZstd: "zstd", filterBzip2: "bz2", filterBlosc: "blosc"}[f.id])
+	names := map[int]string{filterDeflate: "zlib", filterZstd: "zstd", filterBzip2: "bz2", filterBlosc: "blosc"}
+	return rawdata.StreamOf(names[f.id])
 }
 
 func (f filter) needsWholeChunk() bool {
@@ -23,9 +24,10 @@ func (d *Dataset) chooseStreaming() {
 		return
 	}
 	i := slices.IndexFunc(d.filters, filter.needsWholeChunk)
-	if d.Streamed = i < 0; !d.Streamed && d.layout.size > rawdata.MaxWholeChunk {
-		d.Unsupported = fmt.Errorf("its chunks of %d MiB pass the limit of %d MiB for HDF5 filter %d; rechunk the file with h5repack or nccopy",
-			d.layout.size>>20, rawdata.MaxWholeChunk>>20, d.filters[i].id)
+	d.Streamed = i < 0
+	if !d.Streamed && d.layout.size > rawdata.MaxWholeChunk {
+		d.Unsupported = fmt.Errorf("its chunks of %d MiB pass the limit of %d MiB for HDF5 filter %d; "+
+			"rechunk the file with h5repack or nccopy", d.layout.size>>20, rawdata.MaxWholeChunk>>20, d.filters[i].id)
 	}
 }
 

@@ -70,7 +70,8 @@ func inChunk(position []int, err error) error {
 }
 
 func (d *Dataset) array(address uint64, shape []int) *rawdata.Array {
-	return &rawdata.Array{File: d.file.ReaderAt, Offset: d.file.base + int64(address), Shape: shape, Width: d.element.size}
+	offset := d.file.base + int64(address)
+	return &rawdata.Array{File: d.file.ReaderAt, Offset: offset, Shape: shape, Width: d.element.size}
 }
 
 func (d *Dataset) fillIn(dst []byte) {
@@ -104,8 +105,9 @@ func (d *Dataset) readPart(position []int, box, region ingestor.Region, dst []by
 	case chunk == nil:
 		d.fillIn(values)
 	case len(filters) > 0 && d.Streamed:
-		err = d.file.Scratch.ReadPart(chunk, rawdata.Part{Region: part, Chunk: box, Bounds: d.Shape, Width: d.element.size}, values,
-			func(c *rawdata.Chunk) error { return d.streamChunk(c, chunk, filters) })
+		located := rawdata.Part{Region: part, Chunk: box, Bounds: d.Shape, Width: d.element.size}
+		decode := func(c *rawdata.Chunk) error { return d.streamChunk(c, chunk, filters) }
+		err = d.file.Scratch.ReadPart(chunk, located, values, decode)
 	case len(filters) > 0:
 		err = d.decodeChunk(chunk, filters, values)
 	case chunk.size != d.layout.size:

@@ -16,7 +16,10 @@ func undoSzip(f filter, dst, src []byte) ([]byte, error) {
 		return nil, errBadStream
 	}
 	dst = dst[:binary.LittleEndian.Uint32(src)]
-	options := aec.Options{Bits: bits, BlockSize: blockSize, Interval: ingestor.CeilDiv(lineLength, blockSize), Preprocess: flags&nearestNeighbour != 0}
+	options := aec.Options{
+		Bits: bits, BlockSize: blockSize, Interval: ingestor.CeilDiv(lineLength, blockSize),
+		Preprocess: flags&nearestNeighbour != 0,
+	}
 	out, inPlanes := dst, bits == 32 || bits == 64
 	if inPlanes { // such wide numbers are coded as planes of bytes
 		options.Bits, out = 8, codec.Buffer(len(dst))

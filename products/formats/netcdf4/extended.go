@@ -41,7 +41,9 @@ func (e extended) ReadText(region ingestor.Region, dst []string) error {
 }
 
 // readWritten overwrites the part of a region that lies within the stored shape.
-func readWritten[T any](shape []int, region ingestor.Region, dst []T, width int, read func(ingestor.Region, []T) error) error {
+func readWritten[T any](
+	shape []int, region ingestor.Region, dst []T, width int, read func(ingestor.Region, []T) error,
+) error {
 	part := region.Intersect(ingestor.Whole(shape))
 	values := make([]T, part.Len()*width)
 	if err := read(part, values); err != nil {

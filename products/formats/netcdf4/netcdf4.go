@@ -100,5 +100,6 @@ type storedValues interface {
 func Recognize(head []byte) bool {
 	const tracksOrder = 0x04
 	_, header, _ := bytes.Cut(head, []byte("OHDR\x02"))
-	return hdf5.Recognize(head) && (len(header) > 0 && header[0]&tracksOrder != 0 || bytes.Contains(head, []byte("_NCProperties")))
+	isOrdered := len(header) > 0 && header[0]&tracksOrder != 0
+	return hdf5.Recognize(head) && (isOrdered || bytes.Contains(head, []byte("_NCProperties")))
 }

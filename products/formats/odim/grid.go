@@ -34,7 +34,8 @@ type axis struct {
 }
 
 func gridOf(im image) (g grid, err error) {
-	if shape := im.stored.Shape; len(shape) != 2 || min(shape[0], shape[1]) == 0 || max(shape[0], shape[1]) > maxPixels {
+	shape := im.stored.Shape
+	if len(shape) != 2 || min(shape[0], shape[1]) == 0 || max(shape[0], shape[1]) > maxPixels {
 		return g, fmt.Errorf("its shape %v is not that of an image", shape)
 	}
 	if g.definition = im.where.Text("projdef"); g.definition == "" {
@@ -51,10 +52,10 @@ func gridOf(im image) (g grid, err error) {
 	if g.inDegrees() && east < west {
 		east += 360
 	}
-	if g.x, err = g.axisBetween(west, east, im.stored.Shape[1], im.where, "xscale"); err != nil {
+	if g.x, err = g.axisBetween(west, east, shape[1], im.where, "xscale"); err != nil {
 		return g, err
 	}
-	g.y, err = g.axisBetween(north, south, im.stored.Shape[0], im.where, "yscale")
+	g.y, err = g.axisBetween(north, south, shape[0], im.where, "yscale")
 	return g, err
 }
 
@@ -93,11 +94,13 @@ func (g *grid) axisBetween(from, to float64, count int, where ingestor.Attrs, sc
 			scale /= metres
 		}
 	}
-	switch scale = math.Copysign(scale, span); {
+	scale = math.Copysign(scale, span)
+	switch {
 	case given && math.Abs(span/scale-float64(count)) <= cornerSlack:
 		step = scale
 	case given && !g.inDegrees(): // a geographic grid may give a nominal scale in metres
-		return axis{}, fmt.Errorf("its corners are %.1f pixels of where/%s apart, but it has %d", span/scale, scaleName, count)
+		return axis{}, fmt.Errorf("its corners are %.1f pixels of where/%s apart, but it has %d",
+			span/scale, scaleName, count)
 	}
 	middle := math.Round((from+to)/2*precision) / precision
 	return axis{middle - step*float64(count-1)/2, step, count}, nil
@@ -112,7 +115,8 @@ func (g *grid) dims() []string {
 
 func (g *grid) variables() []*ingestor.Variable {
 	x, y := g.system.AxisAttrs()
-	return []*ingestor.Variable{g.y.variable(g.dims()[0], y), g.x.variable(g.dims()[1], x), g.system.Variable(gridMapping)}
+	dims := g.dims()
+	return []*ingestor.Variable{g.y.variable(dims[0], y), g.x.variable(dims[1], x), g.system.Variable(gridMapping)}
 }
 
 func (a axis) variable(name string, attrs ingestor.Attrs) *ingestor.Variable {

@@ -90,7 +90,11 @@ func merge(layers ...ingestor.Attrs) ingestor.Attrs {
 }
 
 func (m metadata) within(group *ingestor.Dataset) metadata {
-	return metadata{merge(m.what, attrsOf(group, "what")), merge(m.where, attrsOf(group, "where")), merge(m.how, attrsOf(group, "how"))}
+	return metadata{
+		what:  merge(m.what, attrsOf(group, "what")),
+		where: merge(m.where, attrsOf(group, "where")),
+		how:   merge(m.how, attrsOf(group, "how")),
+	}
 }
 
 func findImages(group *ingestor.Dataset, path []string, m metadata) (images []image) {
@@ -101,7 +105,9 @@ func findImages(group *ingestor.Dataset, path []string, m metadata) (images []im
 		inherited := m
 		if strings.HasPrefix(child.Name, "quality") { // the packing of the data says nothing of its quality
 			inherited.what = maps.Clone(m.what)
-			maps.DeleteFunc(inherited.what, func(key string, _ any) bool { return key == "quantity" || slices.Contains(packingAttrs, key) })
+			maps.DeleteFunc(inherited.what, func(key string, _ any) bool {
+				return key == "quantity" || slices.Contains(packingAttrs, key)
+			})
 		}
 		images = append(images, findImages(child, append(slices.Clip(path), child.Name), inherited.within(child))...)
 	}

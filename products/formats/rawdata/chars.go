@@ -21,7 +21,8 @@ const maxTextSize = 512 << 20
 // TextBuffer returns room for count strings of a width, to be recycled.
 func TextBuffer(count, width int) ([]byte, error) {
 	if width > maxTextSize/max(count, 1) {
-		return nil, fmt.Errorf("%d strings of %d bytes pass the limit of %d MiB in one chunk", count, width, maxTextSize>>20)
+		return nil, fmt.Errorf("%d strings of %d bytes pass the limit of %d MiB in one chunk",
+			count, width, maxTextSize>>20)
 	}
 	return codec.Buffer(count * width), nil
 }

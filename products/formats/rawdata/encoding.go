@@ -93,8 +93,8 @@ func (t *TextEncoding) decodeAttr(name, text string) (string, error) {
 func (t *TextEncoding) WarnOfText(ctx ingestor.Context) {
 	if name := t.mended.Load(); name != nil {
 		t.warned.Do(func() {
-			ctx.Logger().Warn("bytes that are not UTF-8 are replaced in attributes; to keep them, name their encoding, "+
-				"as with --force-reingest --encoding latin1", "attribute", *name)
+			ctx.Logger().Warn("bytes that are not UTF-8 are replaced in attributes; to keep them, "+
+				"name their encoding, as with --force-reingest --encoding latin1", "attribute", *name)
 		})
 	}
 }
@@ -107,7 +107,8 @@ func (t *TextEncoding) Decode(text string) (string, error) {
 	if !utf8.ValidString(text) {
 		const shown = 30 // on each side of the first bad byte
 		at := strings.IndexRune(text, utf8.RuneError)
-		return "", fmt.Errorf("%q is not UTF-8; name its encoding, as in --encoding latin1", text[max(at-shown, 0):min(at+shown, len(text))])
+		excerpt := text[max(at-shown, 0):min(at+shown, len(text))]
+		return "", fmt.Errorf("%q is not UTF-8; name its encoding, as in --encoding latin1", excerpt)
 	}
 	return text, nil
 }

@@ -22,7 +22,9 @@ func InMemory(content []byte) File {
 }
 
 // OpenItem returns the dataset that read makes of an item, which stays open until the dataset is closed.
-func OpenItem(ctx ingestor.Context, item ingestor.Item, read func(File) (*ingestor.Dataset, error)) (*ingestor.Dataset, error) {
+func OpenItem(
+	ctx ingestor.Context, item ingestor.Item, read func(File) (*ingestor.Dataset, error),
+) (*ingestor.Dataset, error) {
 	opened, err := ctx.Open(item)
 	if err != nil {
 		return nil, err

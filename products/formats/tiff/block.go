@@ -46,13 +46,18 @@ func (m *Image) ReadPlanes(region ingestor.Region, dst []byte) (bool, error) {
 
 func (m *Image) shape() []int { return []int{m.Bands, m.Height, m.Width} }
 
-func (m *Image) eachBlock(region ingestor.Region, visit func(index int, box ingestor.Region) error) error {
+// indexOf returns the number of the block at a position of band, row and column.
+func (m *Image) indexOf(position []int) int {
 	down, across := ingestor.CeilDiv(m.Height, m.Block[1]), ingestor.CeilDiv(m.Width, m.Block[2])
+	return (position[0]*down+position[1])*across + position[2]
+}
+
+func (m *Image) eachBlock(region ingestor.Region, visit func(index int, box ingestor.Region) error) error {
 	for position, box := range region.Chunks(m.Block[:]) {
 		if !m.tiled {
 			box.Shape[1] = min(box.Shape[1], m.Height-box.Start[1])
 		}
-		if err := visit((position[0]*down+position[1])*across+position[2], box); err != nil {
+		if err := visit(m.indexOf(position), box); err != nil {
 			return fmt.Errorf("the block at row %d, column %d: %w", box.Start[1], box.Start[2], err)
 		}
 	}
@@ -74,7 +79,8 @@ func (m *Image) block(index int, box, region ingestor.Region) ([]byte, ingestor.
 	if m.counts[index] > 0 {
 		return values, part, m.readPart(index, box, part, values)
 	}
-	if clear(values); m.Fill != nil {
+	clear(values)
+	if m.Fill != nil {
 		codec.Fill(values, m.Fill)
 	}
 	return values, part, nil

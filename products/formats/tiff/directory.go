@@ -181,7 +181,11 @@ func (f *File) directory(offset uint64) (d *directory, next uint64, err error) {
 
 const typeFloat, typeDouble = 11, 12
 
-var typeSizes = [...]int{1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, typeFloat: 4, typeDouble: 8, 13: 4, 16: 8, 17: 8, 18: 8}
+// typeSizes are the bytes of a value, by the number of its type.
+var typeSizes = [...]int{
+	1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, typeFloat: 4, typeDouble: 8,
+	13: 4, 16: 8, 17: 8, 18: 8,
+}
 
 // values returns a tag's bytes and their type, or nothing if the tag is absent.
 func (d *directory) values(tag uint16) (raw []byte, kind int) {

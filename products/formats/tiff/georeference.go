@@ -8,7 +8,8 @@ import (
 
 // Georeference places an image, as GDAL does: pixel positions count from the outer corner of the first pixel.
 type Georeference struct {
-	// Transform gives x = [0] + column*[1] + row*[2] and y = [3] + column*[4] + row*[5]. It is nil if the file has none.
+	// Transform gives x = [0] + column*[1] + row*[2] and y = [3] + column*[4] + row*[5].
+	// It is nil if the file has none.
 	Transform []float64
 	// ControlPoints stand in for a transform, each as column, row, 0, x, y, z.
 	ControlPoints []float64
@@ -54,7 +55,9 @@ func (d *directory) georeference() (Georeference, error) {
 // heightScale is the scale and offset that GDAL keeps among these tags for one band with a vertical system.
 func (d *directory) heightScale() (scale, offset float64) {
 	scales, ties := d.floats(tagPixelScale), d.floats(tagTiepoints)
-	if k := d.geoKeys(); len(scales) < 3 || scales[2] == 0 || len(ties) < 6 || k.revision < 1 || k.number(keyVertical) == 0 {
+	keys := d.geoKeys()
+	hasVerticalSystem := keys.revision >= 1 && keys.number(keyVertical) != 0
+	if !hasVerticalSystem || len(scales) < 3 || scales[2] == 0 || len(ties) < 6 {
 		return 1, 0
 	}
 	return scales[2], ties[5] - ties[2]*scales[2]

@@ -20,12 +20,14 @@ const (
 func (m *Image) chooseStreaming() error {
 	row := m.Block[0] * m.Block[2] * m.Type.Size()
 	if row > maxRowBytes {
-		return fmt.Errorf("its rows of %d MiB pass the limit of %d MiB; rewrite it with tiles", row>>20, maxRowBytes>>20)
+		return fmt.Errorf("its rows of %d MiB pass the limit of %d MiB; rewrite it with tiles",
+			row>>20, maxRowBytes>>20)
 	}
 	size := row * m.Block[1]
 	m.Streamed = m.directory.file.source.Scratch.Suits(size) && (m.decompress == nil || m.stream != nil)
 	if !m.Streamed && size > rawdata.MaxWholeChunk {
-		return fmt.Errorf("its blocks of %d MiB pass the limit of %d MiB for their compression; rewrite it with tiles", size>>20, rawdata.MaxWholeChunk>>20)
+		return fmt.Errorf("its blocks of %d MiB pass the limit of %d MiB for their compression; "+
+			"rewrite it with tiles", size>>20, rawdata.MaxWholeChunk>>20)
 	}
 	return nil
 }
@@ -59,7 +61,8 @@ func (m *Image) decodeRows(values io.WriterAt, stored io.ReaderAt, rows int) err
 		}
 		group = m.decode(group)
 		for band := range m.Block[0] {
-			if _, err := values.WriteAt(group[band*count*rowSize:][:count*rowSize], int64((band*rows+first)*rowSize)); err != nil {
+			plane := group[band*count*rowSize:][:count*rowSize]
+			if _, err := values.WriteAt(plane, int64((band*rows+first)*rowSize)); err != nil {
 				return err
 			}
 		}

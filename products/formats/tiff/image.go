@@ -16,8 +16,17 @@ const (
 	// maxRatio is more than any compression that is read can reach.
 	maxRatio = 1 << 16
 
-	formatUnsigned, formatSigned, formatFloat, formatUndefined, formatComplexInt, formatComplex = 1, 2, 3, 4, 5, 6
-	photometricYCbCr                                                                            = 6
+	photometricYCbCr = 6
+)
+
+// These are the values of the tag SampleFormat.
+const (
+	formatUnsigned = iota + 1
+	formatSigned
+	formatFloat
+	formatUndefined
+	formatComplexInt
+	formatComplex
 )
 
 // Image is a raster of Bands by Height by Width values.
@@ -77,7 +86,8 @@ func newMask(d *directory, bands, height, width int) (*Image, error) {
 		return nil, fmt.Errorf("its mask: %w", err)
 	}
 	if k.Type != ingestor.Uint8 || k.Width != width || k.Height != height || k.Bands != 1 && k.Bands != bands {
-		return nil, fmt.Errorf("its mask of %d bands of %d by %d %s does not fit it", k.Bands, k.Width, k.Height, k.Type)
+		return nil, fmt.Errorf("its mask of %d bands of %d by %d %s does not fit it",
+			k.Bands, k.Width, k.Height, k.Type)
 	}
 	return k, nil
 }
@@ -88,7 +98,8 @@ func newImage(d *directory) (*Image, error) {
 		bits: d.int(tagBitsPerSample, 1), format: d.int(tagSampleFormat, formatUnsigned),
 	}
 	if d.err == nil && (min(m.Width, m.Height, m.Bands) < 1 || max(m.Width, m.Height) > maxSide || m.Bands > 0xffff) {
-		return nil, fmt.Errorf("its %d bands of %d by %d pixels are empty or past the limit of %d a side", m.Bands, m.Width, m.Height, maxSide)
+		return nil, fmt.Errorf("its %d bands of %d by %d pixels are empty or past the limit of %d a side",
+			m.Bands, m.Width, m.Height, maxSide)
 	}
 	for _, step := range []func() error{m.chooseType, m.chooseDecompressor, m.locateBlocks} {
 		if err := cmp.Or(step(), d.err); err != nil {
@@ -128,7 +139,8 @@ func (m *Image) chooseType() error {
 func (m *Image) locateBlocks() error {
 	d := m.directory
 	m.Block = [3]int{m.Bands, min(cmp.Or(d.int(tagRowsPerStrip, 0), m.Height), m.Height), m.Width}
-	if m.tiled = d.entries[tagTileWidth] != nil; m.tiled {
+	m.tiled = d.entries[tagTileWidth] != nil
+	if m.tiled {
 		m.Block[1], m.Block[2] = d.int(tagTileHeight, 0), d.int(tagTileWidth, 0)
 	}
 	if d.int(tagPlanarConfig, 1) == 2 {
@@ -144,7 +156,8 @@ func (m *Image) locateBlocks() error {
 		m.counts = []int{max(int(d.file.source.Size)-m.offsets[0], 1)} // as libtiff does for writers that leave it out
 	}
 	if blocks < 1 || len(m.offsets) < blocks || len(m.counts) < blocks {
-		return fmt.Errorf("it locates %d of its %d blocks; the file is corrupt", min(len(m.offsets), len(m.counts)), blocks)
+		return fmt.Errorf("it locates %d of its %d blocks; the file is corrupt",
+			min(len(m.offsets), len(m.counts)), blocks)
 	}
 	for i, offset := range m.offsets[:blocks] {
 		if end := offset + m.counts[i]; int64(end) > d.file.source.Size {
@@ -159,7 +172,8 @@ func (m *Image) locateBlocks() error {
 		return err
 	}
 	if first := m.counts[0]; first > 0 && m.rowBytes()*m.Block[1]/first > maxRatio {
-		return fmt.Errorf("a block of %d bytes cannot hold %d by %d pixels; the file is corrupt", first, m.Block[2], m.Block[1])
+		return fmt.Errorf("a block of %d bytes cannot hold %d by %d pixels; the file is corrupt",
+			first, m.Block[2], m.Block[1])
 	}
 	return nil
 }
@@ -173,7 +187,8 @@ func (m *Image) splitStrips() {
 			return
 		}
 		for row := 0; row < m.Height; row += rows {
-			offsets, counts = append(offsets, offset+row*m.rowBytes()), append(counts, min(rows, m.Height-row)*m.rowBytes())
+			offsets = append(offsets, offset+row*m.rowBytes())
+			counts = append(counts, min(rows, m.Height-row)*m.rowBytes())
 		}
 	}
 	m.Block[1], m.offsets, m.counts = rows, offsets, counts

@@ -24,8 +24,7 @@ func (m *Image) Layout() *ingestor.Layout {
 
 // Locate returns where the block at a position of the Layout lies. It has no Length if the block must be read.
 func (m *Image) Locate(position []int) (ingestor.Place, error) {
-	down, across := ingestor.CeilDiv(m.Height, m.Block[1]), ingestor.CeilDiv(m.Width, m.Block[2])
-	index := (position[0]*down+position[1])*across + position[2]
+	index := m.indexOf(position)
 	length, size := m.counts[index], m.Block[1]*m.rowBytes()
 	isShortStrip := !m.tiled && (position[1]+1)*m.Block[1] > m.Height
 	if length == 0 || isShortStrip || m.decompress == nil && length < size {

@@ -155,11 +155,13 @@ func (d *decoder) scan(header, data []byte) ([]byte, error) {
 		}
 		c := &d.components[i]
 		c.decoded = true
-		parts = append(parts, coded{component: c, dc: &d.codes[0][entry[1]>>4&3], ac: &d.codes[1][entry[1]&3], across: c.across, down: c.down})
+		dc, ac := &d.codes[0][entry[1]>>4&3], &d.codes[1][entry[1]&3]
+		parts = append(parts, coded{component: c, dc: dc, ac: ac, across: c.across, down: c.down})
 	}
 	columns, rows := ingestor.CeilDiv(d.width, 8*d.across), ingestor.CeilDiv(d.height, 8*d.down)
 	if only := &parts[0]; len(parts) == 1 {
-		only.across, only.down, columns, rows = 1, 1, ingestor.CeilDiv(only.width, 8), ingestor.CeilDiv(only.height, 8)
+		only.across, only.down = 1, 1
+		columns, rows = ingestor.CeilDiv(only.width, 8), ingestor.CeilDiv(only.height, 8)
 	}
 	bits := bitReader{data: data}
 	for unit := range columns * rows {

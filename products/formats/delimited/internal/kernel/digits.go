@@ -50,7 +50,8 @@ func Ints(text []byte, cells []Cell, values []int64, row int, limit int64) int {
 	}
 }
 
-// Floats parses cells from row on, while they are spelled with that mark, at least so many decimals and no further trailing zero.
+// Floats parses cells from row on, while they are spelled with that mark, at least so many decimals
+// and no further trailing zero.
 func Floats(text []byte, cells []Cell, values []float64, row int, mark byte, decimals int) int {
 	for ; ; row++ {
 		if row < len(cells) && cells[row].End-cells[row].Start < 18 {
@@ -117,7 +118,9 @@ func floatsPortable(text []byte, cells []Cell, values []float64, row int, mark b
 		places := n - whole - 1
 		if places < 0 {
 			whole, places = n, 0
-		} else if digits[whole&15] != mark || mark == 0 || places == 0 || OneIf(digits[(n-1)&31] == '0')&OneIf(places != decimals) != 0 {
+		} else if digits[whole&15] != mark || mark == 0 || places == 0 {
+			break
+		} else if OneIf(digits[(n-1)&31] == '0')&OneIf(places != decimals) != 0 {
 			break
 		}
 		n = whole + places
@@ -169,7 +172,8 @@ func longFloat(text []byte, c Cell, mark byte, decimals int) (float64, bool) {
 	}
 	whole := bytes.IndexByte(text[start:end], mark)
 	places := end - start - whole - 1
-	if whole < 1 || mark == 0 || whole > 1 && text[start] == '0' || places < max(decimals, 1) || places > 22 || text[end-1] == '0' {
+	hasSpareZero := whole > 1 && text[start] == '0' || text[end-1] == '0'
+	if whole < 1 || mark == 0 || hasSpareZero || places < max(decimals, 1) || places > 22 {
 		return 0, false
 	}
 	digits, wholeOK := appendDigits(0, text, start, start+whole)

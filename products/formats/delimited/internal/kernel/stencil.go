@@ -44,12 +44,16 @@ func NewStencil(layout string, example []byte, offset int) *Stencil {
 	if s.places = strings.Count(rest, "0"); s.places > 0 {
 		s.fraction = take(strings.Repeat("0", s.places))
 	}
-	if min(s.year, s.month, s.day, s.fraction) < 0 || max(s.year+2, s.month, s.day) > 14 || strings.ContainsAny(rest, "0123456789PpJ") || strings.Contains(rest, "Mon") {
+	// Fill compares two words to see whether the date has changed.
+	isDateFirst := max(s.year+2, s.month, s.day) <= 14
+	hasOtherParts := strings.ContainsAny(rest, "0123456789PpJ") || strings.Contains(rest, "Mon")
+	if min(s.year, s.month, s.day, s.fraction) < 0 || !isDateFirst || hasOtherParts {
 		return nil
 	}
 	copy(within[:], strings.Repeat("\xff", len(example)))
 	for i := range s.digits {
-		s.within[i], s.digits[i], s.date[i], s.example[i] = wordAt(&within, i), wordAt(&digits, i), wordAt(&date, i), wordAt(&fixed, i)
+		s.within[i], s.digits[i] = wordAt(&within, i), wordAt(&digits, i)
+		s.date[i], s.example[i] = wordAt(&date, i), wordAt(&fixed, i)
 	}
 	return s
 }
@@ -77,7 +81,8 @@ func (s *Stencil) midnight(value *[40]byte, unit time.Duration) (int64, bool) {
 	year, month, day := pairAt(value, s.year)*100+pairAt(value, s.year+2), pairAt(value, s.month), pairAt(value, s.day)
 	start := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
 	_, m, d := start.Date()
-	return start.Unix() - int64(s.offset), int(m) == month && d == day && year != 0 && (unit != time.Nanosecond || FitsNanos(start))
+	exists := int(m) == month && d == day && year != 0
+	return start.Unix() - int64(s.offset), exists && (unit != time.Nanosecond || FitsNanos(start))
 }
 
 // Fill parses cells from row on, while they match, into counts of a unit since 1970.
@@ -91,12 +96,13 @@ func (s *Stencil) Fill(text []byte, cells []Cell, values []int64, row int, unit 
 		if c.End-c.Start != s.length || !s.matches(value) {
 			break
 		}
-		if first, second := wordAt(value, 0)&s.date[0], wordAt(value, 1)&s.date[1]; first != lastDate[0] || second != lastDate[1] {
+		front, back := wordAt(value, 0)&s.date[0], wordAt(value, 1)&s.date[1]
+		if front != lastDate[0] || back != lastDate[1] {
 			var exists bool
 			if midnight, exists = s.midnight(value, unit); !exists {
 				break
 			}
-			lastDate = [2]uint64{first, second}
+			lastDate = [2]uint64{front, back}
 		}
 		hour, minute, second := pairAt(value, s.hour), pairAt(value, s.minute), pairAt(value, s.second)
 		if hour > 23 || minute > 59 || second > 59 {
