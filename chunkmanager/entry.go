@@ -47,6 +47,8 @@ type entry struct {
 	Commit *Commit         `json:"commit,omitempty"`
 	Reason string          `json:"reason,omitempty"`
 	Merged []entry         `json:"merged,omitempty"`
+	// Packed is how many of the log's first entries are in packs, if the run has packed any.
+	Packed int64 `json:"packed,omitempty"`
 	// UndoAgain are intents that the next run undoes once more, as a failed write may land after the rollback.
 	UndoAgain []json.RawMessage `json:"undo_again,omitempty"`
 }

@@ -15,18 +15,22 @@ import (
 // StateAt reads a product's log from its start, up to the commit that gave it a State.Version.
 func StateAt(ctx context.Context, store storage.Store, version int64) (*State, error) {
 	m := newManager(store, nil)
-	for m.base.Version < version {
-		e, data, err := m.main.get(ctx, m.main.length+1)
+	if version == 0 {
+		return m.base, nil
+	}
+	for e, err := range m.main.unread(ctx) {
 		if err != nil {
 			return nil, err
 		}
-		m.main.advance(&e, data)
-		m.applyMain(&e)
+		m.applyMain(e)
+		if m.base.Version == version {
+			return m.base, nil
+		}
+		if m.base.Version > version {
+			return nil, fmt.Errorf("slot workers were writing at commit %d, so the log has no single state for it", version)
+		}
 	}
-	if m.base.Version != version {
-		return nil, fmt.Errorf("slot workers were writing at commit %d, so the log has no single state for it", version)
-	}
-	return m.base, nil
+	return nil, m.main.missing()
 }
 
 // Revert returns the commit that gives s the items, documents and marks of an earlier state.

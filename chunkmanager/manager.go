@@ -24,6 +24,8 @@ type Manager struct {
 	base, view *State
 	epoch      int64
 	lanes      map[SlotRange]*lane
+	// packed counts the main log's entries that are known to be in packs.
+	packed int64
 	// snapshotAt is the length of the main log that the stored snapshot covers, and cachedAt that with its supplement.
 	snapshotAt, cachedAt int64
 	// snapshotID names the last entry in that snapshot, and snapshotBytes is its stored size.
@@ -44,12 +46,32 @@ func OpenSlots(ctx context.Context, store storage.Store, slots *SlotRange) (*Man
 	if err := m.loadSnapshot(ctx); err != nil {
 		return nil, err
 	}
-	return m, m.Refresh(ctx)
+	if err := m.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	if m.cachedAt == 0 && m.main.length > 0 {
+		return m, m.checkNoLaterBlock(ctx)
+	}
+	return m, nil
+}
+
+// checkNoLaterBlock refuses a log that seems to end early because a pack is lost. A run would
+// take what the later entries stored for leftovers, and delete it.
+func (m *Manager) checkNoLaterBlock(ctx context.Context) error {
+	later := (blockOf(m.main.length) + 1).first()
+	if _, err := m.store.Stat(ctx, m.main.key(later)); err != nil {
+		return storage.UnlessMissing(err)
+	}
+	// The log may only have grown since it was read.
+	if err := m.Refresh(ctx); err != nil || m.main.length >= later {
+		return err
+	}
+	return m.main.missing()
 }
 
 func newManager(store storage.Store, slots *SlotRange) *Manager {
 	return &Manager{
-		store: store, slots: slots, main: log{store: store, folder: Folder + "/log"},
+		store: store, slots: slots, main: log{store: store, folder: Folder + "/log", isMain: true},
 		base: new(State).withMaps(), lanes: map[SlotRange]*lane{},
 	}
 }
@@ -93,6 +115,7 @@ func (m *Manager) Revisit(ctx context.Context) error {
 func (m *Manager) applyMain(e *entry) {
 	m.base.apply(e)
 	m.view = nil
+	m.packed = max(m.packed, e.Packed)
 	if e.Kind == lanesMerged {
 		m.epoch = m.main.length
 		clear(m.lanes)

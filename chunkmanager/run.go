@@ -152,6 +152,9 @@ func (r *Run) End(ctx context.Context, failure error) error {
 			return fmt.Errorf("the run could not clean up, which the next one with --resume will do: %w", err)
 		}
 		ended.Reason = failure.Error()
+	} else if r.claim.Slots == nil {
+		// The claim is still held, so that a copy of the product is not made meanwhile.
+		ended.Packed = r.manager.packOldEntries(ctx)
 	}
 	r.stopBeating()
 	if err := errors.Join(r.writer.Close(), r.log(ctx, ended)); err != nil {

@@ -5,7 +5,8 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
-	"fmt"
+	"path"
+	"strconv"
 	"strings"
 	"time"
 
@@ -30,6 +31,7 @@ const (
 type snapshot struct {
 	Layout, Format int
 	Length, Epoch  int64
+	Packed         int64
 	LastID         string
 	State          *State
 	// bytes is the stored size, and is not stored itself.
@@ -61,7 +63,7 @@ func (m *Manager) loadSnapshot(ctx context.Context) error {
 
 // startFrom makes the manager one that has read a snapshot and nothing after it.
 func (m *Manager) startFrom(s *snapshot) {
-	m.base, m.epoch = s.State.withMaps(), s.Epoch
+	m.base, m.epoch, m.packed = s.State.withMaps(), s.Epoch, s.Packed
 	m.cachedAt, m.snapshotAt, m.snapshotID, m.snapshotBytes = s.Length, s.Length, s.LastID, s.bytes
 	m.main.length, m.main.lastID, m.main.bytes, m.main.tail = s.Length, s.LastID, 0, nil
 }
@@ -73,7 +75,7 @@ func (m *Manager) cacheDue() bool {
 func (m *Manager) writeSnapshot(ctx context.Context) error {
 	s := snapshot{
 		Layout: snapshotLayout, Format: FormatVersion,
-		Length: m.main.length, Epoch: m.epoch, LastID: m.main.lastID, State: m.base,
+		Length: m.main.length, Epoch: m.epoch, Packed: m.packed, LastID: m.main.lastID, State: m.base,
 	}
 	data, err := encodeCache(s)
 	if err != nil {
@@ -123,21 +125,22 @@ func (m *Manager) SnapshotStatus(ctx context.Context) (SnapshotStatus, error) {
 
 // RebuildSnapshot reads the whole log, checks that it has no gap, and writes a new snapshot.
 func (m *Manager) RebuildSnapshot(ctx context.Context) error {
-	var listed int64
+	var highest int64
 	for object, err := range m.store.List(ctx, m.main.folder) {
 		if err != nil {
 			return err
 		}
-		if strings.HasSuffix(object.Key, ".json") {
-			listed++
+		if digits, isEntry := strings.CutSuffix(path.Base(object.Key), ".json"); isEntry {
+			number, _ := strconv.ParseInt(digits, 10, 64) // any other name counts as 0
+			highest = max(highest, number)
 		}
 	}
 	fresh := newManager(m.store, nil)
 	if err := fresh.Refresh(ctx); err != nil {
 		return err
 	}
-	if fresh.main.length < listed {
-		return fmt.Errorf("%s/%s is missing; restore it from a copy", m.store.URI(), fresh.main.key(fresh.main.length+1))
+	if fresh.main.length < highest {
+		return fresh.main.missing()
 	}
 	*m = *fresh
 	return m.writeSnapshot(ctx)
