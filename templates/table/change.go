@@ -13,6 +13,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/frame"
+	"github.com/firecube/firecube/ingestor/pieces"
 )
 
 // change is the work towards one commit. Its contents are the table as it will be.
@@ -23,6 +24,8 @@ type change struct {
 	job      *contract.Job
 	run      *chunkmanager.Run
 	records  []chunkmanager.Item
+	// series tells by which rules the table's items are read. It is set while they are.
+	series pieces.Series
 	// replaced are the numbers of the items that are read again, and removed the URIs of those that go.
 	replaced map[int64]bool
 	removed  []string

@@ -37,6 +37,7 @@ func (c *change) read(items []ingestor.Item) frames {
 			open: make(chan struct{}, workers), busy: make(chan struct{}, workers),
 			room: max(c.groupSize(), c.job.MemoryLimit/8) / int64(min(workers, max(1, len(items)))),
 		}
+		c.series = pieces.SeriesOf(r.ctx, ingestor.Item{})
 		defer func() { c.readings = conventions.Readings() }()
 		defer r.running.Wait()
 		defer cancel()
@@ -110,6 +111,9 @@ func (c *change) admit(item ingestor.Item, f frame.Frame) (frame.Frame, error) {
 	}
 	schema, err := c.schema.Unify(f.Fields)
 	if err != nil {
+		return f, err
+	}
+	if err := c.checkDecoding(f.Fields, schema); err != nil {
 		return f, err
 	}
 	schema, conformed, err := schema.Conform(c.job.Context, f)
