@@ -38,7 +38,7 @@ func TestACopyThatFormat1PassedOverIsLeftToTheUser(t *testing.T) {
 		f := storedByFormat1(t, "copies.parquet", "")
 		f.write("monday/counts.csv", counts)
 		f.write("tuesday/counts.csv", counts)
-		wantError(t, f.resume(nil), "an earlier version passed over such files", "identical_files="+choice)
+		wantError(t, f.resume(nil), "an earlier version passed over such files", "--identical-files "+choice)
 		must(t, f.resume(options{"identical_files": choice}))
 		f.resumeTo(want...)
 	}

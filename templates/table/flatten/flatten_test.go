@@ -49,7 +49,9 @@ func TestVariablesAreDecodedAndSpreadOverTheRows(t *testing.T) {
 }
 
 func TestUnclearRowsAreRefusedWithTheChoices(t *testing.T) {
-	for dims, want := range map[string]string{"": "row_dims=level,cast or row_dims=history", "casts": "did you mean 'cast'", "level": "another dimension"} {
+	for dims, want := range map[string]string{
+		"": "--row-dims level,cast or --row-dims history", "casts": "did you mean 'cast'", "level": "another dimension",
+	} {
 		if _, err := (Options{RowDims: strings.Fields(dims)}).Records(profiles()); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("row_dims=%s gave %v", dims, err)
 		}
