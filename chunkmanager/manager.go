@@ -59,7 +59,7 @@ func OpenSlots(ctx context.Context, store storage.Store, slots *SlotRange) (*Man
 // take what the later entries stored for leftovers, and delete it.
 func (m *Manager) checkNoLaterBlock(ctx context.Context) error {
 	later := (blockOf(m.main.length) + 1).first()
-	if _, err := m.store.Stat(ctx, m.main.key(later)); err != nil {
+	if _, err := m.store.Get(ctx, m.main.key(later)); err != nil {
 		return storage.UnlessMissing(err)
 	}
 	// The log may only have grown since it was read.
