@@ -25,3 +25,20 @@ func TestARangeIncludesAllOfItsLastDayMonthOrYear(t *testing.T) {
 		}
 	}
 }
+
+func FuzzRange(f *testing.F) {
+	for _, text := range []string{"2024-01:2024-03", "2024-01-31T06:00:2025", ":2024", "20240101..20240131Z"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		from, to, found := SplitRange(text)
+		if !found {
+			return
+		}
+		for _, calendar := range calendars {
+			if r, err := calendar.ParseRange(from, to); err == nil && !r.Contains(r.Last) {
+				t.Errorf("%q is accepted, and lacks its own end", text)
+			}
+		}
+	})
+}

@@ -127,3 +127,17 @@ func BenchmarkMatch(b *testing.B) {
 		}
 	}
 }
+
+func FuzzDimsFrom(f *testing.F) {
+	f.Add("filename:*_{member:int}.nc", "tas_12.nc")
+	f.Add("filename:%Y%m%d", "run_20240131.nc")
+	f.Fuzz(func(t *testing.T, from, name string) {
+		o := Options{DimsFrom: map[string]string{"member": from}}
+		if o.Validate() != nil || o.sources[0].kind != fromFilename || len(name) > 255 {
+			return
+		}
+		if own, err := o.sources[0].ofName(name); err == nil && (own.name != "member" || own.value == nil) {
+			t.Errorf("%s finds %v in %q", from, own, name)
+		}
+	})
+}

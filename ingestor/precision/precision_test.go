@@ -51,3 +51,20 @@ func TestRounding(t *testing.T) {
 		}
 	}
 }
+
+func FuzzOptions(f *testing.F) {
+	f.Add("float32", "12")
+	f.Add(`{"v": "float64"}`, `{"*": 52, "w": null}`)
+	f.Fuzz(func(t *testing.T, types, bits string) {
+		var o Options
+		if o.Types.UnmarshalText([]byte(types)) != nil || o.Bits.UnmarshalText([]byte(bits)) != nil {
+			return
+		}
+		if o.Validate() != nil {
+			return
+		}
+		if got := rounded(o, variable(nil, 1.5)); !strings.Contains(got, "[1.5]") {
+			t.Errorf("%q and %q round a number of one bit to %s", types, bits, got)
+		}
+	})
+}

@@ -33,6 +33,17 @@ func TestVectorsAgreeWithThePortableLoops(t *testing.T) {
 	}
 }
 
+func BenchmarkNarrow(b *testing.B) {
+	dst, values := make([]float32, 1024), slices.Repeat([]float64{math.Pi}, 1024)
+	for name, convert := range map[string]func([]float32, []float64) int{"vectors": Narrow, "portable": narrow} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				convert(dst, values)
+			}
+		})
+	}
+}
+
 func BenchmarkRound(b *testing.B) {
 	floats := slices.Repeat([]uint32{math.Float32bits(math.Pi)}, 1024)
 	for name, round := range map[string]func(){

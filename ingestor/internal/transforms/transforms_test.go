@@ -166,3 +166,23 @@ func TestSubsetAcrossTheSeamReadsOnlyItsTwoEnds(t *testing.T) {
 		t.Errorf("got %v and %v from %d cells", got, err, cells)
 	}
 }
+
+func FuzzSettings(f *testing.F) {
+	f.Add("filter", `{"where": "(frp ?? 0) * 2 > id or $env['Site name'] in ['north'] and date < '2024-01-02'"}`)
+	f.Add("where", `{"where": "v > 3 and lat < 40.2"}`)
+	f.Add("derive", `{"derive": {"w": {"expression": "id * 2", "units": "m"}, "x": "w > 2"}}`)
+	f.Add("subset", `{"ranges": {"lon": [-100, 10], "time": ["2024-02-30", null]}}`)
+	f.Add("attributes", `{"global": {"history": null}, "variables": {"v": {"range": [1, 2.5]}}}`)
+	f.Add("rename", `{"names": {"lat": "y"}}`)
+	f.Add("bbox", `{"bbox": [-100, 40, 10, 41]}`)
+	f.Fuzz(func(t *testing.T, name, params string) {
+		if _, exists := ingestor.Lookup(name); !exists || name == "regrid" { // its grids may be of any size
+			return
+		}
+		for _, data := range []ingestor.Data{grid(), table()} {
+			if content, err := apply(name, params, data); (content == nil) == (err == nil) {
+				t.Errorf("%s with %s gives %v and %v", name, params, content, err)
+			}
+		}
+	})
+}
