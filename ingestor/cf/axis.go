@@ -58,7 +58,8 @@ func (o TimeOptions) FindAxis(group *ingestor.Dataset, name string, parents ...*
 		}
 	}
 	if o.TimeDim != "" && hasDim(group, o.TimeDim) {
-		return nil, fmt.Errorf("time_dim=%s: no variable along it has units such as \"days since 2000-01-01\"; add --time-from too", o.TimeDim)
+		return nil, fmt.Errorf("time_dim=%s: no variable along it has units such as \"days since 2000-01-01\"; "+
+			"add --time-from too", o.TimeDim)
 	}
 	return nil, nil
 }
@@ -82,7 +83,7 @@ func (o TimeOptions) candidates(group *ingestor.Dataset) []*ingestor.Variable {
 	if len(found) > 1 || len(found) == 1 && !IsCoordinate(found[0]) {
 		for _, v := range group.Variables {
 			bounds := cmp.Or(v.Attrs.Text("bounds"), v.Attrs.Text("climatology"))
-			found = slices.DeleteFunc(found, func(candidate *ingestor.Variable) bool { return candidate.Name == bounds })
+			found = slices.DeleteFunc(found, func(other *ingestor.Variable) bool { return other.Name == bounds })
 		}
 	}
 	slices.SortStableFunc(found, func(a, b *ingestor.Variable) int { return likelihood(b) - likelihood(a) })
@@ -108,8 +109,8 @@ func likelihood(v *ingestor.Variable) int {
 
 // aboutTheFile reports whether a lower-case name dates the file rather than its data.
 func aboutTheFile(name string) bool {
-	return slices.ContainsFunc([]string{"creat", "process", "production", "modif", "updat", "issued", "history", "generat", "file"},
-		func(word string) bool { return strings.Contains(name, word) })
+	stems := []string{"creat", "process", "production", "modif", "updat", "issued", "history", "generat", "file"}
+	return slices.ContainsFunc(stems, func(stem string) bool { return strings.Contains(name, stem) })
 }
 
 // IsCoordinate reports whether a variable labels the dimension of its own name.
@@ -151,7 +152,8 @@ func axisOf(v *ingestor.Variable) (*Axis, error) {
 		return nil, err
 	}
 	if i := slices.Index(axis.Times, Missing); i >= 0 {
-		return nil, fmt.Errorf("%s: %w, at index %d; add --time-from to take it from elsewhere", v.Name, ErrMissingTime, i)
+		return nil, fmt.Errorf("%s: %w, at index %d; add --time-from to take it from elsewhere",
+			v.Name, ErrMissingTime, i)
 	}
 	return axis, nil
 }

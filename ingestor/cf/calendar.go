@@ -36,7 +36,8 @@ func ParseCalendar(name string) (Calendar, error) {
 	case "360_day", "360d", "360":
 		return Day360, nil
 	}
-	return "", fmt.Errorf("calendar %q is not supported; use standard, proleptic_gregorian, julian, noleap, all_leap or 360_day", name)
+	return "", fmt.Errorf("calendar %q is not supported; "+
+		"use standard, proleptic_gregorian, julian, noleap, all_leap or 360_day", name)
 }
 
 // Compatible reports whether a Time is the same moment in both calendars.
@@ -64,8 +65,9 @@ const (
 
 // Time returns the moment of a date, or false if the calendar has no such date.
 func (c Calendar) Time(d Date) (Time, bool) {
-	if d.Year < -maxYear || d.Year > maxYear || d.Month < 1 || d.Month > 12 ||
-		uint(d.Hour) > 24 || uint(d.Minute) > 59 || uint(d.Second) > 60 || uint(d.Nanosecond) >= nanosPerSecond {
+	hasMonth := -maxYear <= d.Year && d.Year <= maxYear && 1 <= d.Month && d.Month <= 12
+	hasClock := uint(d.Hour) <= 24 && uint(d.Minute) <= 59 && uint(d.Second) <= 60
+	if !hasMonth || !hasClock || uint(d.Nanosecond) >= nanosPerSecond {
 		return Time{}, false
 	}
 	rules, lag := c, int64(0)
@@ -75,7 +77,9 @@ func (c Calendar) Time(d Date) (Time, bool) {
 	first := rules.monthStart(d.Year, d.Month)
 	day := rules.yearStart(d.Year) + int64(first+d.Day-1) + lag
 	clock := int64(d.Hour*3600 + d.Minute*60 + d.Second)
-	if d.Day < 1 || d.Day > rules.monthStart(d.Year, d.Month+1)-first || clock > secondsPerDay || lag != 0 && day >= reformDay {
+	isInMonth := 1 <= d.Day && d.Day <= rules.monthStart(d.Year, d.Month+1)-first
+	isSkippedByReform := lag != 0 && day >= reformDay
+	if !isInMonth || isSkippedByReform || clock > secondsPerDay {
 		return Time{}, false
 	}
 	return Time{day*secondsPerDay + clock, int32(d.Nanosecond)}, true

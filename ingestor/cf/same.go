@@ -9,7 +9,8 @@ import (
 
 // meaningAttrs say what a variable's stored values stand for.
 var meaningAttrs = slices.Concat(
-	[]string{"units", "calendar"}, EncodingNames, ValidRangeNames, []string{"flag_values", "flag_masks", "flag_meanings"},
+	[]string{"units", "calendar"}, EncodingNames, ValidRangeNames,
+	[]string{"flag_values", "flag_masks", "flag_meanings"},
 )
 
 // differenceInMeaning names what makes equal stored values of two variables mean different things, or is "".

@@ -76,7 +76,8 @@ func unitPower(term string) (symbol string, power int) {
 	}
 	name := strings.ToLower(symbol)
 	for _, line := range unitNames {
-		if names := strings.Fields(line); slices.Contains(names[1:], name) || slices.Contains(names[1:], strings.TrimSuffix(name, "s")) {
+		names := strings.Fields(line)
+		if slices.Contains(names[1:], name) || slices.Contains(names[1:], strings.TrimSuffix(name, "s")) {
 			return names[0], power
 		}
 	}

@@ -10,7 +10,9 @@ import (
 )
 
 // referringAttrs name the other variables that a variable makes no sense without.
-var referringAttrs = [...]string{"coordinates", "bounds", "climatology", "grid_mapping", "formula_terms", "quantization"}
+var referringAttrs = [...]string{
+	"coordinates", "bounds", "climatology", "grid_mapping", "formula_terms", "quantization",
+}
 
 // selectionTree is a dataset by absolute path, with the variables kept so far.
 type selectionTree struct {
@@ -88,7 +90,8 @@ func (t *selectionTree) keepTimes(top string, named []string) {
 	for _, p := range t.paths {
 		v := t.variables[p]
 		alongKept := len(v.Dims) == 0 || len(v.Dims) == 1 && t.keptDims[v.Dims[0]]
-		isTime := strings.EqualFold(v.Name, "time") || v.Attrs.Text("standard_name") == "time" || v.Attrs.Text("axis") == "T"
+		isStatedTime := v.Attrs.Text("standard_name") == "time" || v.Attrs.Text("axis") == "T"
+		isTime := isStatedTime || strings.EqualFold(v.Name, "time")
 		if alongKept && isTime && isInReach(p, top) {
 			t.keep(p)
 		}
@@ -116,12 +119,14 @@ func (t *selectionTree) prune(at string) *ingestor.Dataset {
 	for _, child := range source.Groups {
 		p := path.Join(at, child.Name)
 		pruned := t.prune(p)
-		if t.keptGroups[p] || len(pruned.Variables)+len(pruned.Groups) > 0 || len(child.Variables)+len(child.Groups) == 0 {
+		if t.keptGroups[p] || !isEmpty(pruned) || isEmpty(child) {
 			group.Groups = append(group.Groups, pruned)
 		}
 	}
 	return group
 }
+
+func isEmpty(group *ingestor.Dataset) bool { return len(group.Variables)+len(group.Groups) == 0 }
 
 // inheritVariables brings into a new root the kept variables from outside it.
 func (t *selectionTree) inheritVariables(root *ingestor.Dataset, top string) {

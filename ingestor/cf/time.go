@@ -53,7 +53,8 @@ func (c Calendar) Format(t Time) string {
 	if d.Year < 0 {
 		d.Year, sign = -d.Year, "-"
 	}
-	text := fmt.Sprintf("%s%04d-%02d-%02dT%02d:%02d:%02d.%09d", sign, d.Year, d.Month, d.Day, d.Hour, d.Minute, d.Second, d.Nanosecond)
+	text := fmt.Sprintf("%s%04d-%02d-%02dT%02d:%02d:%02d.%09d",
+		sign, d.Year, d.Month, d.Day, d.Hour, d.Minute, d.Second, d.Nanosecond)
 	return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
 }
 

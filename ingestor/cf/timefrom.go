@@ -162,7 +162,8 @@ func dateTexts(v *ingestor.Variable) ([]string, error) {
 			continue
 		}
 		if value < 1000 || value != math.Trunc(value) {
-			return nil, fmt.Errorf("%s has no units such as \"days since 2000-01-01\", and %v is not a date such as 20240131", v.Name, value)
+			return nil, fmt.Errorf("%s has no units such as \"days since 2000-01-01\", "+
+				"and %v is not a date such as 20240131", v.Name, value)
 		}
 		texts[i] = strconv.FormatFloat(value, 'f', 0, 64)
 	}
@@ -184,7 +185,8 @@ func attributeTime(scopes []*ingestor.Dataset, paths string) (Time, error) {
 	}
 	// The usual case is a whole time, or a date and a time of day as people write them.
 	t, err := Standard.Parse(strings.Join(texts, " "))
-	if isPlain := !strings.Contains(paths, "=") && !slices.ContainsFunc(parts[1:], timePart.isOneField); err == nil && isPlain {
+	isPlain := !strings.Contains(paths, "=") && !slices.ContainsFunc(parts[1:], timePart.isOneField)
+	if err == nil && isPlain {
 		return t, nil
 	}
 	axis, err := joinParts(parts)

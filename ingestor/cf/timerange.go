@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"strings"
+	"time"
 )
 
 // TimeRange is the times from First to Last, both included.
@@ -62,7 +63,13 @@ func SplitRange(text string) (from, to string, found bool) {
 	}
 	for i := range len(text) {
 		from, to = strings.TrimSpace(text[:i]), strings.TrimSpace(text[i+1:])
-		if text[i] == ':' && from+to != "" && (from == "" || startsWithYear(from)) && (to == "" || startsWithYear(to) && !strings.Contains(to[:min(len(to), 10)], ":")) {
+		if text[i] != ':' || from+to == "" {
+			continue
+		}
+		lastDay := to[:min(len(to), len(time.DateOnly))]
+		isStart := from == "" || startsWithYear(from)
+		isEnd := to == "" || startsWithYear(to) && !strings.Contains(lastDay, ":")
+		if isStart && isEnd {
 			return from, to, true
 		}
 	}

@@ -90,7 +90,8 @@ func ParseUnits(units, calendar string) (u Units, err error) {
 		return u, fmt.Errorf("units %q: %w", units, err)
 	}
 	// Writers that count from the year 0 mean different days by it, and CF 4.4.1 forbids it here.
-	if written := (&scanner{rest: strings.Trim(epoch, padding)}).date(); written.Year == 0 && u.Calendar.lacksYearZero() {
+	written := scanner{rest: strings.Trim(epoch, padding)}
+	if written.date().Year == 0 && u.Calendar.lacksYearZero() {
 		return u, fmt.Errorf("units %q: the %s calendar has no year 0; name the calendar that is meant, "+
 			"such as proleptic_gregorian or noleap, with --transform attributes", units, u.Calendar)
 	}
@@ -164,7 +165,7 @@ func (u Units) FromFloat(value float64, stored ingestor.DataType) (Time, error) 
 		return Time{}, errRange
 	case fraction != 0 && u.months != 0:
 		return Time{}, errors.New("a fraction of a month or year has no exact length in this calendar; " +
-			"take the time from elsewhere with time_from, or rewrite the times in days")
+			"take the time from elsewhere with --time-from, or rewrite the times in days")
 	}
 	t, err := u.FromInt(int64(whole))
 	if err != nil || fraction == 0 {
@@ -175,12 +176,18 @@ func (u Units) FromFloat(value float64, stored ingestor.DataType) (Time, error) 
 
 	gap := (math.Nextafter(size, math.Inf(1)) - size) * step
 	// Writers compute with other epochs, or print eight decimals, before they store a float64.
-	nearSecond, near := min(max(2*gap, 6e-9*step), maxRounding), min(gap/2, maxRounding)
+	const eighthDecimal = 6e-9
+	nearSecond := min(max(2*gap, eighthDecimal*step), maxRounding)
+	near := min(gap/2, maxRounding)
 	if stored == ingestor.Float32 {
 		near = float64(math.Nextafter32(float32(size), math.MaxFloat32)-float32(size)) * step / 2
 	}
 	for _, quantum := range quanta {
-		if shift := t.toNearest(quantum); float64(shift.Abs()) <= near || quantum == time.Second && float64(shift.Abs()) <= nearSecond {
+		tolerance := near
+		if quantum == time.Second {
+			tolerance = max(near, nearSecond)
+		}
+		if shift := t.toNearest(quantum); float64(shift.Abs()) <= tolerance {
 			return t.Add(shift), nil
 		}
 	}
@@ -190,7 +197,11 @@ func (u Units) FromFloat(value float64, stored ingestor.DataType) (Time, error) 
 // maxRounding keeps a float64 time within a millisecond of its exact value.
 const maxRounding = float64(900 * time.Microsecond)
 
-var quanta = []time.Duration{Day, time.Hour, 30 * time.Minute, 10 * time.Minute, time.Minute, time.Second, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10}
+// quanta are the round lengths of time, the roundest first.
+var quanta = []time.Duration{
+	Day, time.Hour, 30 * time.Minute, 10 * time.Minute, time.Minute, time.Second,
+	1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10,
+}
 
 // toNearest is the way to the nearest multiple of a quantum that divides a day.
 func (t Time) toNearest(quantum time.Duration) time.Duration {

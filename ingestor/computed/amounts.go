@@ -50,7 +50,7 @@ func (a Accumulation) ForecastSteps(ends []float64) Steps {
 	return steps
 }
 
-// TimeSteps describes a time axis. A step is taken to be absent where two times lie much further apart than the closest.
+// TimeSteps describes a time axis. A step counts as absent where two times lie much further apart than the closest.
 func (a Accumulation) TimeSteps(dim string, times []cf.Time, calendar cf.Calendar) Steps {
 	const widestStep = 1.5 // months differ in length
 	steps, spacing := Steps{Dim: dim}, Spacing(times)
@@ -65,7 +65,9 @@ func (a Accumulation) TimeSteps(dim string, times []cf.Time, calendar cf.Calenda
 		if i > 0 && end-steps.Ends[i-1] <= widestStep*spacing {
 			due = steps.Ends[i-1]
 		}
-		steps.Ends, steps.Starts, steps.Due = append(steps.Ends, end), append(steps.Starts, start), append(steps.Due, due)
+		steps.Ends = append(steps.Ends, end)
+		steps.Starts = append(steps.Starts, start)
+		steps.Due = append(steps.Due, due)
 	}
 	return steps
 }
@@ -124,13 +126,16 @@ func rulesFor(periods *physical.Input, steps Steps) (*ingestor.Variable, error) 
 	}
 	return physical.Compute(ingestor.Float32, inputs, func() physical.Kernel {
 		return func(dst []byte, values [][]float64) error {
-			rules := values[0]
+			periods, ends, starts := values[0], values[1], values[2]
+			periodsBefore, endsBefore, startsBefore := values[4], values[5], values[6]
+			rules := periods // each is read before it is overwritten
 			for i, due := range values[3] {
-				start, startBefore := startOf(values[0][i], values[1][i], values[2][i]), startOf(values[4][i], values[5][i], values[6][i])
-				switch endBefore := values[5][i]; {
+				start := startOf(periods[i], ends[i], starts[i])
+				startBefore := startOf(periodsBefore[i], endsBefore[i], startsBefore[i])
+				switch {
 				case start >= due:
 					rules[i] = wholeTotal
-				case endBefore == due && start == startBefore:
+				case endsBefore[i] == due && start == startBefore:
 					rules[i] = difference
 				default:
 					rules[i] = math.NaN()

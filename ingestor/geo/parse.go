@@ -113,7 +113,7 @@ func (c *CRS) setMethod(p projTerms) error {
 		c.Method, c.Lat1 = Mercator2SP, trueScale
 	case c.Method == LambertConformal2SP && c.Scale != 1:
 		if c.Method = LambertConformal1SP; c.Lat1 != c.Lat0 || c.Lat2 != c.Lat0 {
-			return fmt.Errorf("a scale factor with two standard parallels is not supported")
+			return errors.New("a scale factor with two standard parallels is not supported")
 		}
 	case c.Method == GeostationarySweepY:
 		if c.Height = p.number("h", 0); c.Height <= 0 {

@@ -215,7 +215,7 @@ func (l *Labeller) addLabel(root *ingestor.Dataset, own label) error {
 func addDimension(root *ingestor.Dataset, scalar *ingestor.Variable) error {
 	if isTaken(root, scalar.Name) {
 		return fmt.Errorf(`it has a variable or dimension %s already; choose another name, or take the labels `+
-			`from that variable with %s={"%[1]s":"variable:%[1]s"}`, scalar.Name, dimsKey)
+			`from that variable with --dims-from %[1]s=variable:%[1]s`, scalar.Name)
 	}
 	setAttr(scalar, ingestor.AttrLabels, ingestor.Unordered)
 	root.Variables = append(root.Variables, scalar)

@@ -73,7 +73,7 @@ func (o *Options) addSource(s source) (err error) {
 	case !validName.MatchString(s.name):
 		return errors.New("a dimension's name is a letter followed by letters, digits or _")
 	case s.name == timeField:
-		return errors.New("give an item's time with time_from")
+		return errors.New("give an item's time with --time-from")
 	case o.hasField(s.name):
 		return fmt.Errorf("%s has a field of that name; leave one of them out", patternKey)
 	case !isKnown || s.argument == "":
@@ -94,7 +94,8 @@ func parseNamePattern(s source) (*pattern, error) {
 	}
 	p, err := parsePattern(s.argument)
 	if err == nil && (len(p.fields) != 1 || !p.has(s.name) || strings.Contains(s.argument, "/")) {
-		err = fmt.Errorf("want a pattern for the whole name with the one field {%s}, such as filename:*_{%[1]s}.nc", s.name)
+		err = fmt.Errorf("want a pattern for the whole name with the one field {%s}, "+
+			"such as filename:*_{%[1]s}.nc", s.name)
 	}
 	return p, err
 }

@@ -67,7 +67,7 @@ func (l label) asScalar() scalar.Scalar {
 // checkForTables refuses what only a dataset has.
 func (o *Options) checkForTables() error {
 	if len(o.FillValues) > 0 {
-		return errors.New("fill_values: it is for arrays, and this product gives tables; CSV files have null_values")
+		return errors.New("fill_values: it is for arrays, and this product gives tables; CSV files have --null-values")
 	}
 	for _, s := range o.sources {
 		if s.kind != fromFilename {

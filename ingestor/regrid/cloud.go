@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"image"
+	"iter"
 	"math"
 	"slices"
 
@@ -184,7 +185,7 @@ func measureList(t *tree) spacing {
 }
 
 // someOf yields spots from all over a list, at steps that do not keep to one column.
-func someOf(spots []spot) func(func(spot) bool) {
+func someOf(spots []spot) iter.Seq[spot] {
 	return func(yield func(spot) bool) {
 		for i := range min(len(spots), spacingSamples) {
 			if len(spots) > spacingSamples {

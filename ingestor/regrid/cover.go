@@ -37,8 +37,9 @@ type tally[T ingestor.Number] struct {
 
 func (typed[T]) cover(source *planes, cover coverage, method Method, floats ingestor.DataType) painter {
 	return func(outer []int, dst canvas) error {
-		c := covering[T]{source: source, outer: outer, dst: dst, packing: cf.EncodingOf(source.Type, source.Attrs)}
-		if c.floats = floats; method == Mode {
+		packing := cf.EncodingOf(source.Type, source.Attrs)
+		c := covering[T]{source: source, outer: outer, dst: dst, packing: packing, floats: floats}
+		if method == Mode {
 			c.classes = map[T]float64{}
 		}
 		for _, cells := range squares(dst.wanted, patchSide) {
@@ -89,18 +90,6 @@ func (c *covering[T]) paint(cells image.Rectangle) error {
 	return nil
 }
 
-func cellsOf(r image.Rectangle) func(func(image.Point) bool) {
-	return func(yield func(image.Point) bool) {
-		for y := r.Min.Y; y < r.Max.Y; y++ {
-			for x := r.Min.X; x < r.Max.X; x++ {
-				if !yield(image.Pt(x, y)) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // count adds those of a cell's pixels that are loaded to the tally.
 func (c *covering[T]) count(cell image.Point, from *loaded[T]) {
 	pixels := c.shapes.pixels(cell).Intersect(from.pixels)
@@ -129,7 +118,9 @@ func (t *tally[T]) countClasses(values []T, weights []float64, factor float64, f
 		}
 		if run > 0 && !isMissing(value, fill) {
 			weight := t.classes[value] + factor*run
-			if t.classes[value], t.weight = weight, t.weight+factor*run; weight > t.most*(1+sliver) {
+			t.classes[value] = weight
+			t.weight += factor * run
+			if weight > t.most*(1+sliver) {
 				t.commonest, t.most = value, weight
 			}
 		}

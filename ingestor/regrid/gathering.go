@@ -24,7 +24,7 @@ type gathering struct {
 
 func (it *item) binned(v *ingestor.Variable, l *layer, method combine.Method) (*ingestor.Variable, error) {
 	if method == "" {
-		return nil, fmt.Errorf(`combine gives it no method; add one for all others, as in {"*":"mean"}`)
+		return nil, fmt.Errorf(`combine gives it no method; add one for all others, as in --combine mean`)
 	}
 	source, err := it.source(v, l, !isClass(v))
 	if err != nil {
@@ -75,7 +75,7 @@ func (b *bins) periodFrom(start float64) int {
 	return slices.IndexFunc(b.periods, func(p period) bool { return p.start == start })
 }
 
-// cells is that of combine.Gathered.
+// cells fills dst with the item's pixels in each cell of a region, as combine.Gathered asks.
 func (g gathering) cells(region ingestor.Region, dst []combine.Cell) (found bool, err error) {
 	err = g.eachMap(region, func(position []int, cells image.Rectangle, at int) (err error) {
 		period, outer, hasPixels := g.locate(position)
@@ -101,8 +101,8 @@ func (g gathering) cells(region ingestor.Region, dst []combine.Cell) (found bool
 				found = true
 			}
 			for y := part.Min.Y; y < part.Max.Y; y++ {
-				row, first := dst[at+offsetIn(cells, part.Min.X, y):][:part.Dx()], int(page)*g.bins.pageCells()
-				first += g.bins.cellInPage(part.Min.X, y)
+				row := dst[at+offsetIn(cells, part.Min.X, y):][:part.Dx()]
+				first := int(page)*g.bins.pageCells() + g.bins.cellInPage(part.Min.X, y)
 				for i := range row {
 					row[i] = combine.Cell{Value: sums.values[first+i], Count: float64(sums.counts[first+i])}
 				}
@@ -193,7 +193,8 @@ func (g gathering) values(v *ingestor.Variable) ingestor.Reader {
 			if g.method == combine.Mean {
 				cell.Value /= cell.Count
 			}
-			if numbers[i] = (cell.Value - encoding.Offset) / encoding.Scale; cell.Count == 0 {
+			numbers[i] = (cell.Value - encoding.Offset) / encoding.Scale
+			if cell.Count == 0 {
 				numbers[i] = math.NaN()
 			}
 		}

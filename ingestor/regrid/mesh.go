@@ -2,7 +2,6 @@ package regrid
 
 import (
 	"image"
-	"iter"
 
 	"github.com/firecube/firecube/ingestor/regrid/internal/kernel"
 )
@@ -50,20 +49,6 @@ const leafBytes = 32 + 16*(degree+1)*(degree+1)
 type patchKey struct {
 	mesh   string
 	corner image.Point
-}
-
-// squares yields the corner of each square that some cells touch, and their part in it.
-func squares(cells image.Rectangle, side int) iter.Seq2[image.Point, image.Rectangle] {
-	return func(yield func(image.Point, image.Rectangle) bool) {
-		all := squaresAround(cells, side)
-		for y := all.Min.Y; y < all.Max.Y && !cells.Empty(); y += side {
-			for x := all.Min.X; x < all.Max.X; x += side {
-				if !yield(image.Pt(x, y), image.Rect(x, y, x+side, y+side).Intersect(cells)) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // patch returns the leaves of one square of cells.
@@ -120,8 +105,8 @@ func (m *mesh) grow(leaves []leaf, l leaf, known nodes, isQuarter bool) []leaf {
 
 // fits tries a leaf near its corners and its sides, where a polynomial through even nodes strays most.
 func (m *mesh) fits(l *leaf) bool {
-	const near, far, margin = 0.35, degree - 0.35, 8
-	for _, at := range []point{{near, near}, {far, near}, {near, far}, {far, far}, {near, 2}, {2, near}} {
+	const low, high, margin = 0.35, degree - 0.35, 8
+	for _, at := range []point{{low, low}, {high, low}, {low, high}, {high, high}, {low, 2}, {2, low}} {
 		if !(l.row(at.y).at(at.x).minus(m.exactly(l, at)).reach() <= positionError/margin) {
 			return false
 		}
@@ -253,6 +238,3 @@ func (m *mesh) values(cells image.Rectangle) []point {
 	}
 	return values
 }
-
-// offsetIn numbers the cells of a rectangle in C order.
-func offsetIn(r image.Rectangle, x, y int) int { return (y-r.Min.Y)*r.Dx() + x - r.Min.X }

@@ -2,7 +2,6 @@ package regrid
 
 import (
 	"image"
-	"iter"
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
@@ -154,23 +153,6 @@ func (p *planes) copyBlock(dst []byte, pixels, part image.Rectangle, src []byte,
 		}
 	}
 }
-
-// strips cuts some pixels into pieces of at most a number of them, which follow each other in C order.
-func strips(pixels image.Rectangle, most int) iter.Seq[image.Rectangle] {
-	return func(yield func(image.Rectangle) bool) {
-		columns := max(1, min(pixels.Dx(), most))
-		rows := most / columns
-		for y := pixels.Min.Y; y < pixels.Max.Y; y += rows {
-			for x := pixels.Min.X; x < pixels.Max.X; x += columns {
-				if !yield(image.Rect(x, y, x+columns, y+rows).Intersect(pixels)) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func area(r image.Rectangle) int { return r.Dx() * r.Dy() }
 
 // decoder reads strips of a variable's maps as the numbers that they stand for.
 type decoder struct {

@@ -34,22 +34,6 @@ func load[T ingestor.Number](source *planes, outer []int, pixels image.Rectangle
 	return nil
 }
 
-// inHalves calls work for each half of some cells, cut across their longer side.
-func inHalves(cells image.Rectangle, work func(image.Rectangle) error) error {
-	first, second := cells, cells
-	if cells.Dx() > cells.Dy() {
-		first.Max.X -= cells.Dx() / 2
-		second.Min.X = first.Max.X
-	} else {
-		first.Max.Y -= cells.Dy() / 2
-		second.Min.Y = first.Max.Y
-	}
-	if err := work(first); err != nil {
-		return err
-	}
-	return work(second)
-}
-
 func (typed[T]) sample(source *planes, centres *mesh, method Method) painter {
 	return func(outer []int, dst canvas) error {
 		s := &sampling[T]{source: source, outer: outer, centres: centres, method: method, dst: dst}

@@ -2,7 +2,6 @@ package regrid
 
 import (
 	"fmt"
-	"image"
 	"math"
 	"unsafe"
 
@@ -89,17 +88,6 @@ func asFloats(v *ingestor.Variable) *ingestor.Variable {
 	floats.Data = nil
 	return &floats
 }
-
-// canvas is the values of some cells of one map, in C order.
-type canvas struct {
-	cells image.Rectangle
-	// wanted is those of the cells that are to be painted.
-	wanted image.Rectangle
-	values []byte
-}
-
-// painter sets the cells of a canvas that the map at some outer position has values for.
-type painter func(outer []int, dst canvas) error
 
 // elements is the code that depends on the type of a variable's values.
 type elements interface {

@@ -247,7 +247,7 @@ def test_winds_along_the_axes_are_turned_or_refused(firecube, tmp_path):
     assert cube.u.standard_name == "eastward_wind"
     assert max(abs(cube.u.values - 3).max(), abs(cube.v.values - 4).max()) < 2e-3
     refused = firecube.ingest("netcdf", tmp_path / "a.nc", tmp_path / "d.zarr", variables="u", expect=1, **grid)
-    assert "rotate_vectors=false" in refused.stderr
+    assert "--rotate-vectors=false" in refused.stderr
     firecube.ingest("netcdf", tmp_path / "a.nc", tmp_path / "d.zarr", variables="u", rotate_vectors=False, **grid)
     assert opened(tmp_path / "d.zarr").u.standard_name == "x_wind"
 

@@ -39,7 +39,8 @@ func (f *file) LoadMark(ctx ingestor.Context) (string, error) {
 		return "", fmt.Errorf("%s is not a mark file: %w", f.Path, err)
 	}
 	if saved.Product != ctx.Storage().URI || saved.Type != f.markType {
-		return "", fmt.Errorf("%s holds the %s mark of %s; delete it, or give this run another file", f.Path, saved.Type, saved.Product)
+		return "", fmt.Errorf("%s holds the %s mark of %s; delete it, or give this run another file",
+			f.Path, saved.Type, saved.Product)
 	}
 	return saved.Mark, nil
 }

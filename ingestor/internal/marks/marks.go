@@ -19,15 +19,15 @@ const (
 )
 
 func init() {
-	for _, plugin := range []ingestor.Plugin{
-		{Name: DefaultType, Kind: ingestor.KindMarkType, Summary: "When the item was last changed", New: func() any { return new(modificationTime) }},
-		{Name: "name", Kind: ingestor.KindMarkType, Summary: "The item's name, in the order of text", New: func() any { return new(name) }},
-		{Name: "data_time", Kind: ingestor.KindMarkType, Summary: "The latest time in the item's data", New: func() any { return new(dataTime) }},
-		{Name: LogStore, Kind: ingestor.KindMarkStore, Summary: "Keeps the mark in the product's own log", New: func() any { return new(noSettings) }},
-		{Name: "file", Kind: ingestor.KindMarkStore, Summary: "Keeps the mark in a local file", New: func() any { return new(file) }},
-	} {
-		ingestor.Register(plugin)
-	}
+	register[modificationTime](ingestor.KindMarkType, DefaultType, "When the item was last changed")
+	register[name](ingestor.KindMarkType, "name", "The item's name, in the order of text")
+	register[dataTime](ingestor.KindMarkType, "data_time", "The latest time in the item's data")
+	register[noSettings](ingestor.KindMarkStore, LogStore, "Keeps the mark in the product's own log")
+	register[file](ingestor.KindMarkStore, "file", "Keeps the mark in a local file")
+}
+
+func register[T any](kind ingestor.Kind, name, summary string) {
+	ingestor.Register(ingestor.Plugin{Name: name, Kind: kind, Summary: summary, New: func() any { return new(T) }})
 }
 
 // noSettings refuses every key, where a plugin that just declares none would accept any.
@@ -37,7 +37,8 @@ func (noSettings) Options() []host.Option { return nil }
 
 func (noSettings) Configure(values map[string]any) (err error) {
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		err = errors.Join(err, &host.OptionError{Key: key, Message: fmt.Sprintf("'%s' is not a setting: this plugin has none", key)})
+		message := fmt.Sprintf("'%s' is not a setting: this plugin has none", key)
+		err = errors.Join(err, &host.OptionError{Key: key, Message: message})
 	}
 	return err
 }

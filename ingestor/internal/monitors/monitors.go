@@ -28,7 +28,8 @@ type StageChoice struct {
 func (c StageChoice) check() error {
 	var known []string
 	for _, stage := range []ingestor.Stage{
-		ingestor.BeforeRun, ingestor.BeforeDiscovery, ingestor.AfterDiscovery, ingestor.BeforeBatch, ingestor.AfterBatch, ingestor.AfterRun,
+		ingestor.BeforeRun, ingestor.BeforeDiscovery, ingestor.AfterDiscovery,
+		ingestor.BeforeBatch, ingestor.AfterBatch, ingestor.AfterRun,
 	} {
 		known = append(known, string(stage))
 	}

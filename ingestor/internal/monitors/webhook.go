@@ -23,7 +23,8 @@ type webhook struct {
 }
 
 func (w *webhook) Validate() error {
-	if address, err := url.Parse(w.URL); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	address, err := url.Parse(w.URL)
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return errors.New("url: want an address that starts with http:// or https://")
 	}
 	return w.check()

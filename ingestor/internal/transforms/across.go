@@ -30,7 +30,7 @@ func (a *acrossItems) checkOutput() error {
 	case a.rowsOf != nil:
 		return errors.New("it needs values from other files, which only a cube brings together; " + twoRuns)
 	case a.combines:
-		return errors.New("it needs values from other files before they are combined; " + twoRuns + " and combine")
+		return errors.New("it needs values from other files before they are combined; " + twoRuns + " and --combine")
 	}
 	return nil
 }
@@ -54,34 +54,48 @@ func (d *deriver) handOver(one derivation, groups []geo.Group) error {
 		if err := d.checkOutput(); err != nil {
 			_, absent := findInputs(groups, group, names)
 			_, present := variablesOf(groups[0].Dataset)
-			return fmt.Errorf("%w; if that is right, %w", noSuch("variable", absent, present), err)
+			return fmt.Errorf("%w. Or else a name is mistyped: %w", err, noSuch("variable", absent, present))
 		}
-		leader := firstName(root, func(name string) bool { v := group.Find(name); return v == nil || data[v] })
-		var added []*ingestor.Variable
-		for number, name := range names {
-			v := group.Find(name)
-			if v == nil {
-				continue
-			}
-			if computed.IsPlaceholder(v) {
-				return errNotYetKnown(v)
-			}
-			decoded, err := physical.InputOf(v, d.validRange)
-			if err != nil {
-				return err
-			}
-			input := computed.Input{
-				Result: one.name, Name: computed.InputName(number), Leads: name == leader,
-				Expression: root.String(), ValidRange: d.validRange,
-			}
-			if added = append(added, input.Copy(v)); input.Leads {
-				added = append(added, computed.Placeholder(one.name, decoded, one.attrsFrom([]*ingestor.Variable{v}, ingestor.Float64)))
-			}
+		added, err := d.copiesOfInputs(one, root, group)
+		if err != nil {
+			return err
 		}
-		isReplaced := func(v *ingestor.Variable) bool { return v.Name == one.name }
-		group.Variables = append(slices.DeleteFunc(group.Variables, isReplaced), added...)
+		one.replaceIn(group.Dataset, added...)
 	}
 	return nil
+}
+
+// copiesOfInputs returns a private copy of each input that a group has. The leading one brings the placeholder.
+func (d *deriver) copiesOfInputs(one derivation, root ast.Node, group geo.Group) ([]*ingestor.Variable, error) {
+	data := physical.DataOf(group)
+	leader := firstName(root, func(name string) bool {
+		v := group.Find(name)
+		return v == nil || data[v]
+	})
+	var copies []*ingestor.Variable
+	for number, name := range formula.Names(root) {
+		v := group.Find(name)
+		if v == nil {
+			continue
+		}
+		if computed.IsPlaceholder(v) {
+			return nil, errNotYetKnown(v)
+		}
+		decoded, err := physical.InputOf(v, d.validRange)
+		if err != nil {
+			return nil, err
+		}
+		input := computed.Input{
+			Result: one.name, Name: computed.InputName(number), Leads: name == leader,
+			Expression: root.String(), ValidRange: d.validRange,
+		}
+		copies = append(copies, input.Copy(v))
+		if input.Leads {
+			attrs := one.attrsFrom([]*ingestor.Variable{v}, ingestor.Float64)
+			copies = append(copies, computed.Placeholder(one.name, decoded, attrs))
+		}
+	}
+	return copies, nil
 }
 
 // inlined returns an expression with the others that it reads written into it.

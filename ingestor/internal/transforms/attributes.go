@@ -38,7 +38,7 @@ func (a *attributes) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) 
 	variables, present := variablesOf(root)
 	for _, name := range slices.Sorted(maps.Keys(a.Variables)) {
 		if !slices.Contains(present, name) && !a.AllowMissing {
-			return nil, a.missing("variable", name, present)
+			return nil, a.missing("attributes", "variable", name, present)
 		}
 	}
 	for _, v := range variables {
@@ -83,7 +83,7 @@ func (a *attributes) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
 	for _, name := range slices.Sorted(maps.Keys(a.Variables)) {
 		if column := findColumn(schema, name); column >= 0 {
 			fields[column].Metadata = a.Variables[name].applyToMetadata(fields[column].Metadata)
-		} else if err := a.missing("column", name, columnNames(schema)); err != nil {
+		} else if err := a.missing("attributes", "column", name, columnNames(schema)); err != nil {
 			return rows, err
 		}
 	}

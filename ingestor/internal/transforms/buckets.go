@@ -42,7 +42,8 @@ func (d *deaccumulator) takeInBuckets(group geo.Group, name string) error {
 		if bucket == nil || bucketPeriods == nil {
 			continue
 		}
-		if bucket.Attrs[cf.AttrInputOnly] != nil { // a selection keeps the coordinates of inputs, but these serve nothing
+		// A selection keeps the coordinates of its inputs, but a dropped bucket's periods are of no use.
+		if bucket.Attrs[cf.AttrInputOnly] != nil {
 			bucketPeriods.Attrs = maps.Clone(bucketPeriods.Attrs)
 			bucketPeriods.Attrs[cf.AttrInputOnly] = bucket.Attrs[cf.AttrInputOnly]
 		}
@@ -67,7 +68,8 @@ func standingFor(name string, v *ingestor.Variable) *ingestor.Variable {
 	if strings.HasSuffix(v.Name, periodSuffix) {
 		own.Name += periodSuffix
 	} else {
-		own.Attrs["coordinates"] = strings.Replace(v.Attrs.Text("coordinates"), v.Name+periodSuffix, name+periodSuffix, 1)
+		coordinates := v.Attrs.Text("coordinates")
+		own.Attrs["coordinates"] = strings.Replace(coordinates, v.Name+periodSuffix, name+periodSuffix, 1)
 	}
 	return &own
 }
@@ -79,7 +81,7 @@ func (d *deaccumulator) fillSteps(totals, periods, bucket, bucketPeriods *ingest
 		return err
 	}
 	if totals.Attrs.Text("units") != bucket.Attrs.Text("units") {
-		return fmt.Errorf("their units differ; give %s the same in the option units", bucket.Name)
+		return fmt.Errorf("their units differ; give %s the same with --units", bucket.Name)
 	}
 	filledTotals, err := d.either(periods, totals, bucket)
 	if err != nil {

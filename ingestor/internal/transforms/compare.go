@@ -24,7 +24,11 @@ type comparison struct {
 
 // outcomes says whether an operator holds for a value below, at and above its constant.
 var outcomes = map[string][3]bool{
-	"<": {true, false, false}, "<=": {true, true, false}, "==": {false, true, false}, ">=": {false, true, true}, ">": {false, false, true},
+	"<":  {true, false, false},
+	"<=": {true, true, false},
+	"==": {false, true, false},
+	">=": {false, true, true},
+	">":  {false, false, true},
 }
 
 var textOperators = map[string]func(text, part string) bool{
@@ -58,7 +62,7 @@ func (c comparison) withNumbers(column frame.Column, numbers []float64) (rowTest
 		}
 	}
 	if column.DataType().ID() == arrow.FLOAT32 { // so that its 0.1 equals the 0.1 that a user types
-		numbers, _ = convertAll(numbers, func(number float64) (float64, bool) { return float64(float32(number)), true })
+		numbers, _ = convertAll(numbers, func(number float64) (float64, bool) { return toFloat32(number), true })
 	}
 	test := holds(c.operator, numbers, cmp.Compare)
 	return testNumbers(column, func(value float64) bool { return !math.IsNaN(value) && test(value) })

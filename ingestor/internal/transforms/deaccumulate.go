@@ -96,13 +96,18 @@ func (d *deaccumulator) handOver(group geo.Group, v *ingestor.Variable) error {
 	if err != nil {
 		return err
 	}
-	accumulation := &computed.Accumulation{Along: forecastDim(group, v), ResetEvery: d.ResetEvery, ResetOffset: d.ResetOffset}
+	accumulation := &computed.Accumulation{
+		Along: forecastDim(group, v), ResetEvery: d.ResetEvery, ResetOffset: d.ResetOffset,
+	}
 	if accumulation.Along != "" && (d.ResetEvery.Months != 0 || d.ResetOffset != 0) {
-		return errors.New("a forecast's totals are counted from its start; give reset_every in hours, and no reset_offset")
+		return errors.New("a forecast's totals are counted from its start; " +
+			"give --reset-every in hours, and no --reset-offset")
 	}
 	attrs := physical.Attrs(v, nil)
 	attrs["comment"] = strings.TrimSpace(attrs.Text("comment") + " The amount since the step before.")
-	input := computed.Input{Result: v.Name, Name: computed.TotalInput, Leads: true, Totals: accumulation, ValidRange: d.validRange}
+	input := computed.Input{
+		Result: v.Name, Name: computed.TotalInput, Leads: true, Totals: accumulation, ValidRange: d.validRange,
+	}
 	added := []*ingestor.Variable{computed.Placeholder(v.Name, totals, attrs), input.Copy(v)}
 	periods, err := statedPeriods(group, v)
 	if periods != nil && d.ResetEvery.IsZero() {
@@ -134,7 +139,8 @@ func statedPeriods(group geo.Group, v *ingestor.Variable) (*ingestor.Variable, e
 		if times == nil || !cf.IsTime(times) || !strings.Contains(v.Attrs.Text("cell_methods"), dim+": sum") {
 			continue
 		}
-		if bounds := group.Find(times.Attrs.Text("bounds")); bounds != nil && slices.Equal(bounds.Shape, []int{v.Shape[d], 2}) {
+		bounds := group.Find(times.Attrs.Text("bounds"))
+		if bounds != nil && slices.Equal(bounds.Shape, []int{v.Shape[d], 2}) {
 			return periodsSince(bounds, times)
 		}
 	}

@@ -72,7 +72,8 @@ func (d *deriver) Validate() error {
 			return fmt.Errorf("derive: %s and others need each other's results; give one of them a new name",
 				waiting[0].name)
 		}
-		d.ordered, waiting = append(d.ordered, waiting[next]), slices.Delete(slices.Clone(waiting), next, next+1)
+		d.ordered = append(d.ordered, waiting[next])
+		waiting = slices.Delete(waiting, next, next+1)
 	}
 	return nil
 }
@@ -158,14 +159,18 @@ func (d *deriver) deriveInGroups(one derivation, groups []geo.Group) error {
 		results[group.Dataset] = result
 	}
 	for group, result := range results {
-		group.Variables = append(slices.DeleteFunc(group.Variables, func(v *ingestor.Variable) bool {
-			return v.Name == one.name
-		}), result)
+		one.replaceIn(group, result)
 	}
 	if len(results) == 0 {
 		return d.handOver(one, groups)
 	}
 	return nil
+}
+
+// replaceIn puts some variables in the place of the one that has the result's name.
+func (one derivation) replaceIn(group *ingestor.Dataset, added ...*ingestor.Variable) {
+	isReplaced := func(v *ingestor.Variable) bool { return v.Name == one.name }
+	group.Variables = append(slices.DeleteFunc(group.Variables, isReplaced), added...)
 }
 
 func widest(variables []*ingestor.Variable) *ingestor.Variable {

@@ -19,8 +19,14 @@ type rename struct {
 
 // referringAttrs list other variables or dimensions, some after a key that ends in a colon.
 var referringAttrs = map[string]struct{ keysAreNames, wordsAreNames bool }{
-	"coordinates": {false, true}, "bounds": {false, true}, "climatology": {false, true}, "ancillary_variables": {false, true},
-	"formula_terms": {false, true}, "cell_measures": {false, true}, "grid_mapping": {true, true}, "cell_methods": {true, false},
+	"coordinates":         {wordsAreNames: true},
+	"bounds":              {wordsAreNames: true},
+	"climatology":         {wordsAreNames: true},
+	"ancillary_variables": {wordsAreNames: true},
+	"formula_terms":       {wordsAreNames: true},
+	"cell_measures":       {wordsAreNames: true},
+	"grid_mapping":        {keysAreNames: true, wordsAreNames: true},
+	"cell_methods":        {keysAreNames: true},
 }
 
 func (r *rename) Validate() error {
@@ -47,7 +53,7 @@ func (r *rename) dataset(root *ingestor.Dataset) (*ingestor.Dataset, error) {
 	present = append(present, dims...)
 	for _, old := range slices.Sorted(maps.Keys(r.Names)) {
 		if !slices.Contains(present, old) && !r.AllowMissing {
-			return nil, r.missing("variable or dimension", old, present)
+			return nil, r.missing("rename", "variable or dimension", old, present)
 		}
 	}
 	if err := r.checkClash("dimensions", dims); err != nil {
@@ -103,7 +109,7 @@ func (r *rename) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
 	for _, old := range slices.Sorted(maps.Keys(r.Names)) {
 		if column := findColumn(schema, old); column >= 0 {
 			exact.Names[f.Fields[column].Name], f.Fields[column].Name = r.Names[old], r.Names[old]
-		} else if err := r.missing("column", old, columnNames(schema)); err != nil {
+		} else if err := r.missing("rename", "column", old, columnNames(schema)); err != nil {
 			return rows, err
 		}
 	}

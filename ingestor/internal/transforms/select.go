@@ -69,7 +69,8 @@ func (s *selection) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
 	chosen := frame.Frame{Len: all.Len}
 	for _, column := range kept {
 		if !passed[column] {
-			chosen.Fields, chosen.Columns = append(chosen.Fields, all.Fields[column]), append(chosen.Columns, all.Columns[column])
+			chosen.Fields = append(chosen.Fields, all.Fields[column])
+			chosen.Columns = append(chosen.Columns, all.Columns[column])
 		}
 		passed[column] = true
 	}
@@ -82,7 +83,7 @@ func (s *selection) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
 func (s *selection) find(schema *arrow.Schema, names []string) (columns []int, err error) {
 	for _, name := range names {
 		if column := findColumn(schema, name); column < 0 {
-			err = errors.Join(err, s.missing("column", name, columnNames(schema)))
+			err = errors.Join(err, s.missing("select", "column", name, columnNames(schema)))
 		} else {
 			columns = append(columns, column)
 		}

@@ -144,7 +144,8 @@ func indexesWithin(coordinate *ingestor.Variable, within bounds) ([]int, error) 
 	}
 	indexes := indexesWhere(values, keep)
 	if len(indexes) == 0 && len(values) > 0 {
-		return nil, fmt.Errorf("no value lies in [%s, %s]; they run from %g to %g", within[0], within[1], values[0], values[len(values)-1])
+		return nil, fmt.Errorf("no value lies in [%s, %s]; they run from %g to %g",
+			within[0], within[1], values[0], values[len(values)-1])
 	}
 	return indexes, nil
 }
@@ -161,7 +162,8 @@ func indexesWhere[T any](values []T, keep func(T) bool) (indexes []int) {
 func (s *subset) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
 	within := condition(func(_ pieces.Rows, among []int32) ([]int32, error) { return among, nil })
 	for _, name := range slices.Sorted(maps.Keys(s.Ranges)) {
-		within = within.and(onColumn(name, func(column frame.Column) (rowTest, error) { return s.Ranges[name].test(name, column) }))
+		inRange := func(column frame.Column) (rowTest, error) { return s.Ranges[name].test(name, column) }
+		within = within.and(onColumn(name, inRange))
 	}
 	return keepRows(rows, within)
 }

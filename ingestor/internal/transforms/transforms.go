@@ -81,11 +81,11 @@ type Strictness struct {
 // Join lets a remembered transform name variables that the run does not select.
 func (s *Strictness) Join(peers host.Peers) { s.AllowMissing = s.AllowMissing || peers.Partial }
 
-func (s Strictness) missing(what, name string, present []string) error {
+func (s Strictness) missing(transform, what, name string, present []string) error {
 	if s.AllowMissing {
 		return nil
 	}
-	return fmt.Errorf("%w (allow_missing=true accepts items without it)", noSuch(what, name, present))
+	return fmt.Errorf("%w (--%s.allow-missing accepts items without it)", noSuch(what, name, present), transform)
 }
 
 func noSuch(what, name string, present []string) error {
