@@ -1,14 +1,17 @@
 package local
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -104,5 +107,28 @@ func TestReadingCreatesNothing(t *testing.T) {
 	}
 	if _, statErr := os.Stat(store.root); !errors.Is(err, storage.ErrNotFound) || statErr == nil {
 		t.Error(err, statErr)
+	}
+}
+
+func TestFilesAroundTheSizesOfUncachedWritesAreWhole(t *testing.T) {
+	ctx, store := t.Context(), New(t.TempDir())
+	writer, err := store.Writer(ctx, "run", func() error { return nil })
+	check(t, err)
+	random := rand.NewChaCha8([32]byte{1})
+	want := map[string][]byte{}
+	reused := make([]byte, (uncachedWrites+2)<<20)
+	for _, round := range []int{32 << 10, 128 << 10, 1 << 20, len(reused) - 1} {
+		for size := round - 1; size <= round+1; size++ {
+			key, data := strconv.Itoa(size), reused[:size]
+			_, err := random.Read(data)
+			want[key] = slices.Clone(data)
+			check(t, err, writer.Put(ctx, key, data))
+		}
+	}
+	check(t, writer.Flush(ctx), writer.Close())
+	for key, data := range want {
+		if got, err := store.Get(ctx, key); err != nil || !bytes.Equal(got, data) {
+			t.Errorf("the file of %s bytes differs: %v", key, err)
+		}
 	}
 }

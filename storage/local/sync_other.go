@@ -2,7 +2,10 @@
 
 package local
 
-import "os"
+import (
+	"errors"
+	"os"
+)
 
 func startWriteback(*os.File) {}
 
@@ -17,6 +20,12 @@ type volume struct{}
 func openVolume(string) *volume { return nil }
 
 func (*volume) reserve(*os.File, int) {}
+
+func (*volume) bypassesCache(*os.File, int) bool { return false }
+
+func writeUncached(*os.File, []byte) func() error {
+	return func() error { return errors.ErrUnsupported }
+}
 
 func (*volume) sync(paths []string, one func(string) error) error { return syncEach(paths, one) }
 

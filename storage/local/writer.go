@@ -28,14 +28,18 @@ const (
 	groupBytes = 12 << 20
 )
 
-// writer writes each file in its caller's goroutine, and puts files in place by groups.
+// uncachedWrites is how many writes that bypass the page cache wait for the disk at once.
+const uncachedWrites = 12
+
+// writer writes each file under a passing name, and puts files in place by groups.
 type writer struct {
 	store  *Store
 	fence  fence
 	volume *volume
 	held   func() error
 	blanks *blanks
-	tasks  *background.Tasks
+	// filling waits for the uncached files, and tasks places the groups.
+	filling, tasks *background.Tasks
 	// changed holds paths to sync, and emptied the keys of folders that have lost a file.
 	changed, emptied folders
 
@@ -50,7 +54,8 @@ type writer struct {
 }
 
 func (s *Store) Writer(_ context.Context, run string, held func() error) (storage.Writer, error) {
-	w := &writer{store: s, fence: s.fence(run), held: held, tasks: background.New(1), group: map[string]string{}}
+	w := &writer{store: s, fence: s.fence(run), held: held, group: map[string]string{}}
+	w.filling, w.tasks = background.New(2*uncachedWrites), background.New(1)
 	if err := w.fence.raise(s.root); err != nil {
 		return nil, err
 	}
@@ -59,21 +64,37 @@ func (s *Store) Writer(_ context.Context, run string, held func() error) (storag
 }
 
 func (w *writer) Put(ctx context.Context, key string, data []byte) error {
-	return w.write(ctx, key, func(file *eagerFile) error {
-		w.volume.reserve(file.file, len(data))
-		_, err := file.Write(data)
+	file, err := w.begin(ctx, key)
+	if err != nil {
 		return err
+	}
+	size := int64(len(data))
+	if !w.volume.bypassesCache(file, len(data)) {
+		w.volume.reserve(file, len(data))
+		_, err := file.Write(data)
+		return w.finish(ctx, key, file, size, err)
+	}
+	wait := writeUncached(file, data)
+	err = w.filling.Go(ctx, 1, func() error {
+		return w.finish(context.WithoutCancel(ctx), key, file, size, wait())
 	})
+	if err != nil {
+		return w.finish(ctx, key, file, size, cmp.Or(err, wait()))
+	}
+	return nil
 }
 
 func (w *writer) Stream(ctx context.Context, key string, write func(io.Writer) error) error {
-	return w.write(ctx, key, func(file *eagerFile) error {
-		buffer := bufio.NewWriterSize(file, 64<<10)
-		if err := write(buffer); err != nil {
-			return err
-		}
-		return buffer.Flush()
-	})
+	file, err := w.begin(ctx, key)
+	if err != nil {
+		return err
+	}
+	eager := &eagerFile{file: file}
+	buffer := bufio.NewWriterSize(eager, 64<<10)
+	if err = write(buffer); err == nil {
+		err = buffer.Flush()
+	}
+	return w.finish(ctx, key, file, eager.size, err)
 }
 
 // eagerFile keeps the disk busy while a long file is being written.
@@ -91,29 +112,36 @@ func (f *eagerFile) Write(data []byte) (int, error) {
 	return n, err
 }
 
-func (w *writer) write(ctx context.Context, key string, fill func(*eagerFile) error) error {
+// begin returns an empty file for a key.
+func (w *writer) begin(ctx context.Context, key string) (*os.File, error) {
 	if _, err := w.store.path(ctx, key); err != nil {
-		return err
+		return nil, err
 	}
 	file, err := w.blanks.take()
 	if err != nil {
-		return w.explain(key, err)
+		return nil, w.explain(key, err)
 	}
-	eager := eagerFile{file: file}
-	if err = fill(&eager); err == nil {
+	return file, nil
+}
+
+// finish closes a file and adds it to the group, or removes it if filling it has failed.
+func (w *writer) finish(ctx context.Context, key string, file *os.File, size int64, failure error) error {
+	if failure == nil {
 		startWriteback(file)
 	}
-	if err = cmp.Or(err, file.Close()); err != nil {
+	if err := cmp.Or(failure, file.Close()); err != nil {
 		os.Remove(file.Name())
 		return err
 	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	w.group[file.Name()] = key
-	if w.bytes += eager.size; (w.bytes < groupBytes || w.placing.Load() > 0) && len(w.group) < groupFiles {
-		return nil
+	w.bytes += size
+	isDue := w.bytes >= groupBytes && w.placing.Load() == 0
+	if isDue || len(w.group) >= groupFiles {
+		return w.handOver(ctx)
 	}
-	return w.handOver(ctx)
+	return nil
 }
 
 // handOver starts placing the group, once the one before is in place. It needs the lock.
@@ -203,6 +231,9 @@ func (w *writer) Delete(ctx context.Context, key string) error {
 }
 
 func (w *writer) Flush(ctx context.Context) error {
+	if err := w.filling.Wait(ctx); err != nil {
+		return err
+	}
 	w.mutex.Lock()
 	err := w.handOver(ctx)
 	w.mutex.Unlock()
@@ -223,6 +254,7 @@ func (w *writer) Flush(ctx context.Context) error {
 // Close acts once, since by a second call the folder may be that of the run's next writer.
 func (w *writer) Close() (err error) {
 	w.closing.Do(func() {
+		w.filling.Close()
 		w.tasks.Close()
 		w.blanks.close()
 		w.volume.close()
