@@ -62,6 +62,7 @@ var optionsIntroduction = strings.ReplaceAll(`Every option is a flag, with dashe
 | Type | As a flag |
 |---|---|
 | bool | ´--zarr-sharding´, or ´--zarr-compression=false´. It also takes yes, no, on, off, 1 and 0. |
+| text | ´--where 'quality >= 4'´. A second, different value is refused. |
 | list | ´--variables t2m,tp´, or the flag once for each value. |
 | map | ´--units t2m=degC --units tp=mm´. Numbers may share a flag: ´--zarr-chunk-shape time=16,lat=128´. |
 | by variable | ´combine´, ´resampling´, ´dtype´ and ´keepbits´ take one value for all variables, and pairs for the exceptions: ´--combine mean --combine tp=sum´. |

@@ -14,12 +14,10 @@ func isByVariable(option host.Option) bool {
 	return option.Type == "text" && option.Element != nil && option.Element.Kind() == reflect.String
 }
 
+func isPair(use string) bool { return strings.Contains(use, "=") }
+
 // joinByVariable turns uses such as mean and tp=sum into a JSON object, where * stands for the other variables.
 func joinByVariable(uses []string) (string, error) {
-	isPair := func(use string) bool { return strings.Contains(use, "=") }
-	if !slices.ContainsFunc(uses, isPair) {
-		return uses[len(uses)-1], nil
-	}
 	pairs := slices.Clone(uses)
 	for i, use := range uses {
 		if !isPair(use) && !isWhole(use, "{") {

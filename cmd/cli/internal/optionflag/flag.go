@@ -4,6 +4,7 @@ package optionflag
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -45,7 +46,8 @@ func (v *value) Type() string {
 	return cmp.Or(strings.Join(v.option.Choices, "|"), strings.ToUpper(v.option.Type))
 }
 
-// Set adds to a list or a map, and replaces any other value.
+// Set adds to a list or a map. It refuses a second text, since a user who
+// gives --where or --filter twice means both, and the first would be lost.
 func (v *value) Set(text string) (err error) {
 	v.uses = append(v.uses, text)
 	switch {
@@ -53,8 +55,10 @@ func (v *value) Set(text string) (err error) {
 		text, err = joinLists(v.uses)
 	case v.option.Type == "map":
 		text, err = joinMaps(v.uses, v.option.Element)
-	case isByVariable(v.option):
+	case isByVariable(v.option) && slices.ContainsFunc(v.uses, isPair):
 		text, err = joinByVariable(v.uses)
+	case v.option.Type == "text" && text != v.uses[0]:
+		err = errors.New("it takes one value, so give the flag once and put all its parts in that")
 	}
 	if err != nil {
 		return err

@@ -44,7 +44,7 @@ func parse(args ...string) (got options, err error) {
 
 func TestFlagsSetOptions(t *testing.T) {
 	for line, want := range map[string]options{
-		"--time-step 1h --time-step 1d --fast": {Step: "1d", Fast: true},
+		"--time-step 1d --time-step 1d --fast": {Step: "1d", Fast: true},
 		"--fast=no --names a,b --names c":      {Names: []string{"a", "b", "c"}},
 		`--names ["a,b"] --chunks {"x":1}`:     {Names: []string{"a,b"}, Chunks: map[string]int{"x": 1}},
 		"--chunks x=1,y=-1 --chunks z=3":       {Chunks: map[string]int{"x": 1, "y": -1, "z": 3}},
@@ -62,10 +62,11 @@ func TestFlagsSetOptions(t *testing.T) {
 
 func TestBadFlagsNameTheWayOut(t *testing.T) {
 	for line, want := range map[string]string{
-		"--texts degC":              "want KEY=VALUE",
-		"--chunks x=many":           "want a number for x",
-		`--names ["a"] --names b`:   "only once",
-		`--texts a=b --texts {"":}`: "only once",
+		"--time-step 1h --time-step 1d": "give the flag once",
+		"--texts degC":                  "want KEY=VALUE",
+		"--chunks x=many":               "want a number for x",
+		`--names ["a"] --names b`:       "only once",
+		`--texts a=b --texts {"":}`:     "only once",
 	} {
 		if _, err := parse(strings.Fields(line)...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", line, err, want)
