@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/dustin/go-humanize"
@@ -87,5 +88,5 @@ func closeness(typed, name string) (edits int, isClose bool) {
 	if isSwap {
 		edits = 1
 	}
-	return edits, 3*edits <= max(len(typed), len(name))
+	return edits, 3*edits <= max(utf8.RuneCountInString(typed), utf8.RuneCountInString(name))
 }

@@ -48,7 +48,7 @@ func (r *run) list() (items []ingestor.Item, err error) {
 	uris := make(map[string]bool, len(items))
 	for _, item := range items {
 		if item.URI == "" || uris[item.URI] {
-			return nil, fmt.Errorf("the product %s gave an item (%q) a URI that is empty or not its own: %q", r.Plugin.Name, item.Name, item.URI)
+			return nil, fmt.Errorf("the reader %s gave an item (%q) a URI that is empty or not its own: %q", r.Plugin.Name, item.Name, item.URI)
 		}
 		uris[item.URI] = true
 	}
@@ -74,7 +74,7 @@ func (r *run) explainNoInput() error {
 			errNoInput, r.Plugin.Name, r.Values["path_pattern"])
 	}
 	if r.product.Discover != nil {
-		return fmt.Errorf("%w: the product %s found no items", errNoInput, r.Plugin.Name)
+		return fmt.Errorf("%w: the reader %s found no items", errNoInput, r.Plugin.Name)
 	}
 	wanted := strings.Join(slices.Concat(r.Plugin.Extensions, r.Plugin.Folders), ", ")
 	advice := "name a file outright to read it whatever its name"

@@ -189,7 +189,7 @@ func (b *building) addTransforms(spec Spec, c *chain) {
 // needData reports whether a product gives datasets or tables. A nil one has been refused already.
 func (b *building) needData(step Step, product *host.Abilities, user string) bool {
 	if product != nil && product.Read == nil {
-		b.refuse(step, "%s needs datasets or tables, which the product %s does not give", user, step.Name)
+		b.refuse(step, "%s needs datasets or tables, which the reader %s does not give", user, step.Name)
 	}
 	return product != nil && product.Read != nil
 }

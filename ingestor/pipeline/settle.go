@@ -72,7 +72,7 @@ func (c *chain) lend(ctx ingestor.Context, uri string, use func(*ingestor.Datase
 	}
 	s := &side{Input: Input{Paths: []string{uri}, Label: uri}, plugin: plugin, request: c.request}
 	if s.product = host.AbilitiesOf(instance); s.product.Dataset == nil {
-		return fmt.Errorf("%s is read by the product %s, which gives no dataset", uri, plugin.Name)
+		return fmt.Errorf("%s is read by the reader %s, which gives no dataset", uri, plugin.Name)
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
 	if err := s.start(ctx); err != nil {

@@ -55,13 +55,13 @@ func (b *building) addTemplate(spec Spec) (writer any) {
 	gives, product := b.product.Gives, spec.Input.Name
 	if len(gives) == 0 {
 		b.refuse(spec.Input.Step,
-			"the product %s has none of the methods Dataset, Writes, Table and ProcessBatch", product)
+			"the reader %s has none of the methods Dataset, Writes, Table and ProcessBatch", product)
 		return nil
 	}
 	own, hasOwn := contract.FindOutput(func(o contract.Output) bool { return slices.Contains(o.DefaultFor, gives[0]) })
 	if !hasOwn {
 		b.refuse(spec.Input.Step,
-			"the product %s gives %s, and this program has no template for that", product, gives[0])
+			"the reader %s gives %s, and this program has no template for that", product, gives[0])
 		return nil
 	}
 	output, named := contract.OutputNamed(spec.Output.Name)
@@ -69,7 +69,7 @@ func (b *building) addTemplate(spec Spec) (writer any) {
 		output = own
 	}
 	if !output.Takes(gives) {
-		b.refuse(spec.Output, "the product %s writes %s output, not %s", product, own.Format, output.Format)
+		b.refuse(spec.Output, "the reader %s writes %s output, not %s", product, own.Format, output.Format)
 		return nil
 	}
 	b.request.Template, b.request.FormatGiven = output.New(b.product), named

@@ -87,7 +87,7 @@ func (r *readers) start(ctx ingestor.Context, plugin ingestor.Plugin) (*host.Abi
 	}
 	reader := host.AbilitiesOf(instance)
 	if reader.Dataset == nil {
-		return nil, fmt.Errorf("the product %s gives no arrays; leave it out with the option assets", plugin.Name)
+		return nil, fmt.Errorf("the reader %s gives no arrays; leave it out with the option assets", plugin.Name)
 	}
 	if err := reader.Start(ctx); err != nil {
 		return nil, err
