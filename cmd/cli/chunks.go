@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/firecube/firecube/chunkmanager"
-	"github.com/firecube/firecube/cmd/cli/internal/period"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube"
 )
@@ -126,21 +125,4 @@ type spanDetail struct {
 	Steps int64    `json:"timestamps_written"`
 	*placement
 	Coverage []placement `json:"coverage,omitempty"`
-}
-
-// timeRange is a flag of the form FROM:TO, where either may be missing.
-type timeRange struct{ period.Period }
-
-func addTimeRange(cmd *cobra.Command) *timeRange {
-	times := &timeRange{}
-	cmd.Flags().Var(times, "time-range",
-		"data times in ISO 8601, both included; a last day, month or year counts whole")
-	return times
-}
-
-func (r *timeRange) Type() string { return "FROM:TO" }
-
-func (r *timeRange) Set(text string) (err error) {
-	r.Period, err = period.Parse(text)
-	return err
 }

@@ -1,14 +1,13 @@
 package cli
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/firecube/firecube/cmd/cli/internal/period"
 )
 
 func requiredFlag(cmd *cobra.Command, name, shorthand, usage string) *string {
@@ -47,34 +46,19 @@ func addFormat(cmd *cobra.Command, formats ...string) *string {
 	return &format
 }
 
-const yesFlag = "yes-i-really-mean-it"
+// timeRange is a flag of the form FROM:TO, where either may be missing.
+type timeRange struct{ period.Period }
 
-// addConfirmation adds the flag that answers confirm's question.
-func addConfirmation(cmd *cobra.Command) {
-	cmd.Flags().BoolP(yesFlag, "y", false, "do not ask first")
+func addTimeRange(cmd *cobra.Command) *timeRange {
+	times := &timeRange{}
+	cmd.Flags().Var(times, "time-range",
+		"data times in ISO 8601, both included; a last day, month or year counts whole")
+	return times
 }
 
-// confirm asks before something that cannot be undone.
-func confirm(cmd *cobra.Command, question string) error {
-	if yes, _ := cmd.Flags().GetBool(yesFlag); yes {
-		return nil
-	}
-	if !isTerminal(os.Stdin) {
-		return usagef("%s There is no terminal to ask at, so nothing was done; add --%s", question, yesFlag)
-	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "%s [y/N] ", question)
-	typed := make(chan string, 1)
-	go func() { // Ctrl-C ends the context, and not the read
-		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-		typed <- strings.ToLower(strings.TrimSpace(answer))
-	}()
-	select {
-	case answer := <-typed:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
-	case <-cmd.Context().Done():
-		fmt.Fprintln(cmd.ErrOrStderr())
-	}
-	return errors.New("nothing was done")
+func (r *timeRange) Type() string { return "FROM:TO" }
+
+func (r *timeRange) Set(text string) (err error) {
+	r.Period, err = period.Parse(text)
+	return err
 }

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"os"
 	"slices"
 
 	"github.com/firecube/firecube/cmd/cli/internal/catalog"
@@ -57,4 +59,11 @@ func firstGroup(plan *contract.Plan) string {
 		groups = append(groups, group)
 	}
 	return slices.Min(groups)
+}
+
+// withAWSVariables spells out what the AWS library would take from the environment, for a client elsewhere.
+func withAWSVariables(config drivers.Config) drivers.Config {
+	config.Endpoint = cmp.Or(config.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
+	config.Region = cmp.Or(config.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))
+	return config
 }

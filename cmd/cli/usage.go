@@ -95,7 +95,7 @@ func printGroupedUsage(cmd *cobra.Command, product string) error {
 		}
 	}
 	if product == "" {
-		text += "\nEvery option is a flag too. `firecube ingest READER --help` lists those of a reader.\n"
+		text += "\nEvery option is a flag too. `firecube ingest READER --help` lists a reader's.\n"
 	}
 	_, err := fmt.Fprint(cmd.OutOrStderr(), text)
 	return err

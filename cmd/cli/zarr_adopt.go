@@ -50,7 +50,8 @@ func zarrAdoptCommand(a *app) *cobra.Command {
 			if *dryRun {
 				begin, report.Status = nil, "adoptable"
 			}
-			if report.Adoption, err = template.Adopt(m.Job, *home, begin); report.Adoption == nil {
+			report.Adoption, err = template.Adopt(m.Job, *home, begin)
+			if report.Adoption == nil {
 				report.Status = "already_adopted"
 			}
 			return err
@@ -58,28 +59,25 @@ func zarrAdoptCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return report.print(cmd, *format)
+		return sentenceReport(report, "%s", report.sentence()).print(cmd, *format)
 	}
 	return cmd
 }
 
-func (r *adoptionReport) print(cmd *cobra.Command, format string) error {
-	if format == "json" {
-		return printJSON(cmd, r)
+func (r adoptionReport) sentence() string {
+	if r.Adoption == nil {
+		return r.Product + " is a firecube product, and ingest appends to it."
 	}
-	text := r.Product + " is a firecube product, and ingest appends to it."
-	if r.Adoption != nil {
-		steps := count(r.Rows, "step")
-		if r.Rows > 0 {
-			steps += " from " + r.TimeMin + " to " + r.TimeMax
-		}
-		text = fmt.Sprintf("%s is %s: %s, %s checked.", r.Product, r.Status, steps, count(r.Checked, "chunk"))
-		if len(r.Rewritten) > 0 {
-			text += " Finer units for: " + strings.Join(r.Rewritten, ", ") + "."
-		}
-		if r.Home != "" {
-			text += " Later files go into the group " + r.Home + "."
-		}
+	steps := count(r.Rows, "step")
+	if r.Rows > 0 {
+		steps += " from " + r.TimeMin + " to " + r.TimeMax
 	}
-	return printLine(cmd, "%s", text)
+	text := fmt.Sprintf("%s is %s: %s, %s checked.", r.Product, r.Status, steps, count(r.Checked, "chunk"))
+	if len(r.Rewritten) > 0 {
+		text += " Finer units for: " + strings.Join(r.Rewritten, ", ") + "."
+	}
+	if r.Home != "" {
+		text += " Later files go into the group " + r.Home + "."
+	}
+	return text
 }
