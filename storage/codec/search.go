@@ -3,6 +3,7 @@ package codec
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"github.com/firecube/firecube/storage/codec/internal/kernel"
 	"github.com/firecube/firecube/storage/codec/internal/runzstd"
@@ -67,8 +68,8 @@ func (b Blosc) searchPlanes(dst, block []byte, bounds planeBounds) []byte {
 	return dst
 }
 
-// isLongMask reports whether a plane is long and mostly runs. The library passes over runs
-// quickly, so it can be given a longer sample of such a plane, and can look harder.
+// isLongMask reports whether a plane is long and mostly runs. The library passes
+// over runs quickly, so it can look harder at such a plane.
 func isLongMask(plane, stream []byte) bool {
 	return len(plane) > sampleEvery && len(stream) < len(plane)/maskRatio
 }
@@ -76,30 +77,54 @@ func isLongMask(plane, stream []byte) bool {
 // searchGain estimates the part of a plane's stream that a search for matches would
 // save. Samples are spread over the stream, and so fall where the plane costs most.
 func searchGain(plane, stream []byte) float64 {
-	samples, size, level := len(plane)/sampleEvery+1, sampleSize, quickSearch
-	if isLongMask(plane, stream) {
-		samples, size, level = 1, maskSampleSize, usualSearch
+	samples, isMask := len(plane)/sampleEvery+1, isLongMask(plane, stream)
+	if isMask {
+		samples = 1
 	}
-	scratch := Buffer(EncodedBound(size))[:0]
-	defer Recycle(scratch)
 	gain := 0.0
 	for i := range samples {
 		middle := locate(plane, stream, len(stream)/(2*samples)*(2*i+1))
-		if recurs(plane, middle) {
+		switch {
+		case recurs(plane, middle):
 			gain++
-			continue
-		}
-		start := around(middle, size, len(plane))
-		sample := plane[start:min(start+size, len(plane))]
-		searched := len(level.append(scratch, sample))
-		if len(sample) < len(plane) {
-			searched += tableCost
-		}
-		if searched < len(sample) {
-			gain += 1 - float64(searched)/float64(len(runzstd.Append(scratch, sample)))
+		case isMask:
+			gain += gainOn(runLengths(sampleAround(plane, middle, maskSampleSize)), 0)
+		case len(plane) > sampleSize:
+			gain += gainOn(sampleAround(plane, middle, sampleSize), tableCost)
+		default:
+			gain += gainOn(plane, 0)
 		}
 	}
 	return gain / float64(samples)
+}
+
+// gainOn is the part of a sample's stream that a quick search saves, if it costs some bytes more.
+func gainOn(sample []byte, surcharge int) float64 {
+	scratch := Buffer(EncodedBound(len(sample)))[:0]
+	defer Recycle(scratch)
+	searched := len(quickSearch.append(scratch, sample)) + surcharge
+	if searched >= len(sample) {
+		return 0
+	}
+	return 1 - float64(searched)/float64(len(runzstd.Append(scratch, sample)))
+}
+
+func sampleAround(plane []byte, middle, size int) []byte {
+	start := around(middle, size, len(plane))
+	return plane[start : start+size]
+}
+
+// runLengths lists the low byte of the length of each run, and of each stretch between two.
+// The list repeats where the mask does, and is far shorter.
+func runLengths(mask []byte) (lengths []byte) {
+	var edges kernel.RunEdges
+	for span := range slices.Chunk(mask, kernel.RunsSpan) {
+		previous := uint16(0)
+		for _, edge := range kernel.FindRuns(&edges, span) {
+			lengths, previous = append(lengths, byte(edge-previous)), edge
+		}
+	}
+	return lengths
 }
 
 // locate estimates which position of a plane a byte of its stream stands for.
