@@ -43,11 +43,13 @@ type ClaimError struct {
 }
 
 func (e *ClaimError) Error() string {
-	holder := fmt.Sprintf("run %s on host %s, started %s ago,", e.Holder.ID, e.Holder.Owner.Host, time.Since(e.Holder.StartedAt).Round(time.Second))
+	age := time.Since(e.Holder.StartedAt).Round(time.Second)
+	holder := fmt.Sprintf("run %s on host %s, started %s ago,", e.Holder.ID, e.Holder.Owner.Host, age)
 	if e.Dead {
 		return holder + " died before it ended; run again with --resume to recover and finish it"
 	}
-	return fmt.Sprintf("%s is writing the %s; wait for it to end (if it has died, --resume takes over within %s)", holder, e.Holder.Domain(), e.Holder.Lease)
+	return fmt.Sprintf("%s is writing the %s; wait for it to end (if it has died, --resume takes over within %s)",
+		holder, e.Holder.Domain(), e.Holder.Lease)
 }
 
 // Begin claims the product, or the slots that the manager was opened for, and
@@ -119,7 +121,9 @@ func (m *Manager) settleElsewhere(ctx context.Context, worker *Run, left RunReco
 	if err != nil {
 		return err
 	}
-	claim := Claim{Plugin: "recovery", Format: worker.claim.Format, Lease: worker.claim.Lease, Force: worker.claim.Force}
+	claim := Claim{
+		Plugin: "recovery", Format: worker.claim.Format, Lease: worker.claim.Lease, Force: worker.claim.Force,
+	}
 	run, err := other.Begin(ctx, NewRunID(claim.Plugin), claim, worker.publisher, true)
 	if err == nil {
 		err = run.End(ctx, nil)
@@ -138,14 +142,17 @@ func (m *Manager) settleElsewhere(ctx context.Context, worker *Run, left RunReco
 func (m *Manager) tryClaim(ctx context.Context, run *Run) (bool, error) {
 	epoch := m.epoch
 	run.lease.renewed(time.Now())
-	if err := m.append(ctx, m.slots, entry{Kind: runStarted, Run: run.id, Claim: &run.claim, Owner: self()}); err != nil {
+	start := entry{Kind: runStarted, Run: run.id, Claim: &run.claim, Owner: self()}
+	if err := m.append(ctx, m.slots, start); err != nil {
 		return false, err
 	}
 	unread := m.Refresh(ctx)
 	if m.slots != nil && m.epoch != epoch { // the start is in a lane that nobody reads
 		return false, unread
 	}
-	if _, blocked := m.unsettledElsewhere(); unread != nil || blocked || len(m.State().Claims()) > 1 {
+	_, mustSettle := m.unsettledElsewhere()
+	hasRival := len(m.State().Claims()) > 1
+	if unread != nil || mustSettle || hasRival {
 		return false, cmp.Or(unread, run.log(ctx, entry{Kind: runWithdrawn}))
 	}
 	return true, run.checkOwner()

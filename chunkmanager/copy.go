@@ -1,8 +1,6 @@
 package chunkmanager
 
 import (
-	"context"
-	"fmt"
 	"strings"
 
 	"github.com/firecube/firecube/storage"
@@ -23,7 +21,7 @@ func (m *Manager) Length() (main, lanes int64) {
 	return m.main.length, lanes
 }
 
-// MainLogKeys returns the keys of the main log's entries past the first few.
+// MainLogKeys returns the keys of the main log's entries after a number, which must be too recent to be packed.
 func (m *Manager) MainLogKeys(after int64) (keys []string) {
 	for number := after + 1; number <= m.main.length; number++ {
 		keys = append(keys, m.main.key(number))
@@ -33,16 +31,10 @@ func (m *Manager) MainLogKeys(after int64) (keys []string) {
 
 // Transient reports whether a key matters only to a run that has not ended, and so to no copy of a product.
 func Transient(key string) bool {
-	return key == RestoringKey || strings.HasPrefix(key, heartbeatKey("")) || strings.HasPrefix(key, stagingFolder("")) || strings.HasPrefix(key, storage.RunsFolder+"/")
-}
-
-// CheckRestored explains a target with no log that an unfinished restore has left.
-func (m *Manager) CheckRestored(ctx context.Context) error {
-	if m.main.length > 0 {
-		return nil
+	for _, prefix := range []string{heartbeatKey(""), stagingFolder(""), storage.RunsFolder + "/"} {
+		if strings.HasPrefix(key, prefix) {
+			return true
+		}
 	}
-	if _, err := m.store.Stat(ctx, RestoringKey); err != nil {
-		return storage.UnlessMissing(err)
-	}
-	return fmt.Errorf("%s is only partly restored; run the same `firecube archive restore` again to finish it", m.store.URI())
+	return key == RestoringKey
 }

@@ -57,7 +57,8 @@ func parseEntry(data []byte) (entry, error) {
 	var e entry
 	err := json.Unmarshal(data, &e)
 	if e.Format > FormatVersion {
-		return e, fmt.Errorf("it has format version %d, and this firecube reads up to %d; upgrade firecube", e.Format, FormatVersion)
+		return e, fmt.Errorf("it has format version %d, and this firecube reads up to %d; upgrade firecube",
+			e.Format, FormatVersion)
 	}
 	if err == nil {
 		err = e.check()

@@ -49,7 +49,8 @@ func (i *Item) covers(other *Item) bool {
 	for _, file := range i.Files {
 		own[file.version()] = true
 	}
-	return len(other.Files) > 0 && !slices.ContainsFunc(other.Files, func(file File) bool { return !own[file.version()] })
+	isNew := func(file File) bool { return !own[file.version()] }
+	return len(other.Files) > 0 && !slices.ContainsFunc(other.Files, isNew)
 }
 
 // Unchanged reports whether the record is of this very content. It reads nothing, because by the

@@ -27,7 +27,8 @@ func StateAt(ctx context.Context, store storage.Store, version int64) (*State, e
 			return m.base, nil
 		}
 		if m.base.Version > version {
-			return nil, fmt.Errorf("slot workers were writing at commit %d, so the log has no single state for it", version)
+			return nil, fmt.Errorf("slot workers were writing at commit %d, so the log has no single state for it",
+				version)
 		}
 	}
 	return nil, m.main.missing()

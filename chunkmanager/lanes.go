@@ -83,7 +83,8 @@ func (l *lane) read(ctx context.Context) error {
 // wrote the same slots are in the order in which they happened.
 func (m *Manager) laneEntries() []entry {
 	var entries []entry
-	for _, l := range slices.SortedFunc(maps.Values(m.lanes), func(a, b *lane) int { return strings.Compare(a.folder, b.folder) }) {
+	byFolder := func(a, b *lane) int { return strings.Compare(a.folder, b.folder) }
+	for _, l := range slices.SortedFunc(maps.Values(m.lanes), byFolder) {
 		entries = append(entries, l.entries...)
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.Order, b.Order) })
@@ -98,4 +99,25 @@ func (m *Manager) nextOrder() int64 {
 		}
 	}
 	return order + 1
+}
+
+// SlotRange is the half-open interval of slots from Start to End along one group's time
+// axis. An empty Group stands for every group.
+type SlotRange struct {
+	Group string `json:"group,omitempty"`
+	Start int64  `json:"start"`
+	End   int64  `json:"end"`
+}
+
+// Overlaps reports whether two claims share a slot.
+func (r SlotRange) Overlaps(other SlotRange) bool {
+	sameAxis := r.Group == other.Group || r.Group == "" || other.Group == ""
+	return sameAxis && r.Start < other.End && other.Start < r.End
+}
+
+func (r SlotRange) String() string {
+	if r.Group == "" {
+		return fmt.Sprintf("slots %d-%d", r.Start, r.End)
+	}
+	return fmt.Sprintf("slots %d-%d of group %s", r.Start, r.End, r.Group)
 }

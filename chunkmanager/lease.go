@@ -38,7 +38,8 @@ func (l *lease) held() error {
 		l.lost.Store(true)
 	}
 	if l.lost.Load() {
-		return fmt.Errorf("%w: it was taken over, or could not renew it in time; run again with --resume", storage.ErrFenced)
+		return fmt.Errorf("%w: it was taken over, or could not renew it in time; run again with --resume",
+			storage.ErrFenced)
 	}
 	return nil
 }

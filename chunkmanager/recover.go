@@ -26,7 +26,8 @@ func (r *Run) checkBeforeRecovery(ctx context.Context) (documents map[string]jso
 		if r.passesOver(left) {
 			continue
 		}
-		if recovers = true; left.Pending != nil {
+		recovers = true
+		if left.Pending != nil {
 			if _, err := r.remainingOf(ctx, left); err != nil {
 				return nil, err
 			}
@@ -58,7 +59,8 @@ func (r *Run) remainingOf(ctx context.Context, left RunRecord) (*Rewrite, error)
 		advice = guard.Restoring(r.State(), rest.lost)
 	}
 	return nil, fmt.Errorf("%s has an unfinished rewrite, and %d of its new objects (such as %s) are gone from %s; "+
-		"restore that folder from a copy, or %s", r.Store().URI(), len(rest.lost), rest.lost[0], Folder+"/staging", advice)
+		"restore that folder from a copy, or %s",
+		r.Store().URI(), len(rest.lost), rest.lost[0], Folder+"/staging", advice)
 }
 
 // Rollback undoes what the run wrote since its last commit, and finishes that

@@ -105,7 +105,8 @@ func (s *State) runsWhere(keep func(*RunRecord) bool) []RunRecord {
 // clone returns a state that entries can be applied to without changing s.
 func (s *State) clone() *State {
 	c := *s
-	c.Items, c.Documents, c.Failed, c.Marks = maps.Clone(s.Items), maps.Clone(s.Documents), maps.Clone(s.Failed), maps.Clone(s.Marks)
+	c.Items, c.Documents = maps.Clone(s.Items), maps.Clone(s.Documents)
+	c.Failed, c.Marks = maps.Clone(s.Failed), maps.Clone(s.Marks)
 	c.Runs, c.Spans = slices.Clone(s.Runs), slices.Clone(s.Spans)
 	return c.withMaps()
 }
@@ -128,7 +129,9 @@ func (s *State) apply(e *entry) {
 		if s.Format == "" {
 			s.Format, s.Adopting = e.Claim.Format, e.Claim.Adopt
 		}
-		s.Runs = append(s.Runs, RunRecord{ID: e.Run, Status: Started, Claim: *e.Claim, Owner: *e.Owner, StartedAt: e.Time})
+		s.Runs = append(s.Runs, RunRecord{
+			ID: e.Run, Status: Started, Claim: *e.Claim, Owner: *e.Owner, StartedAt: e.Time,
+		})
 	}
 	run := s.Run(e.Run)
 	if run == nil {
@@ -176,10 +179,11 @@ func (s *State) commit(run *RunRecord, e *entry) {
 	}
 	ingested := 0
 	for _, item := range c.Items {
-		if old := s.Items[item.URI]; old != nil && run.Slots != nil && old.sameContent(&item) {
+		old := s.Items[item.URI]
+		if old != nil && run.Slots != nil && old.sameContent(&item) {
 			item.Missing = intersect(old.Missing, item.Missing)
 		}
-		if old := s.Items[item.URI]; old != nil && item.Settings == "" {
+		if old != nil && item.Settings == "" {
 			item.Settings = old.Settings
 		}
 		s.Items[item.URI] = &item
@@ -197,7 +201,9 @@ func (s *State) commit(run *RunRecord, e *entry) {
 	s.setDocuments(c.Documents)
 	maps.Copy(s.Marks, c.Marks)
 	if ingested > 0 || c.Cleanup != "" {
-		s.Spans = append(s.Spans, Span{Run: run.ID, Batch: c.Batch, Time: e.Time, Items: ingested, Cleanup: c.Cleanup, Extent: c.Extent})
+		s.Spans = append(s.Spans, Span{
+			Run: run.ID, Batch: c.Batch, Time: e.Time, Items: ingested, Cleanup: c.Cleanup, Extent: c.Extent,
+		})
 	}
 }
 
