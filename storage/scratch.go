@@ -39,5 +39,5 @@ func (f *ScratchFile) Close() error {
 
 // ScratchError adds the way out to a failure of a scratch file.
 func ScratchError(err error) error {
-	return fmt.Errorf("this run needs scratch space: %w; set the option workspace to a folder with room", err)
+	return fmt.Errorf("this run needs scratch space: %w; set --workspace to a folder with room", err)
 }

@@ -93,7 +93,8 @@ func containerURL(name string) (string, error) {
 	}
 	protocol := cmp.Or(os.Getenv("AZURE_STORAGE_PROTOCOL"), "https")
 	domain := cmp.Or(os.Getenv("AZURE_STORAGE_DOMAIN"), "blob.core.windows.net")
-	switch name = url.PathEscape(name); {
+	name = url.PathEscape(name)
+	switch {
 	case enabled("AZURE_STORAGE_IS_LOCAL_EMULATOR"):
 		return fmt.Sprintf("%s://%s/%s/%s", protocol, domain, account, name), nil
 	case !strings.EqualFold(protocol, "https"):

@@ -103,7 +103,8 @@ func (g *escapeGuard) mark(ctx context.Context) error {
 		return nil
 	}
 	_, err := g.Bucket.Put(ctx, g.prefix+plainMark, nil, remote.Condition{Absent: true})
-	if g.marked = err == nil || errors.Is(err, storage.ErrChanged); g.marked {
+	g.marked = err == nil || errors.Is(err, storage.ErrChanged)
+	if g.marked {
 		return nil
 	}
 	return err
@@ -112,7 +113,8 @@ func (g *escapeGuard) mark(ctx context.Context) error {
 // escapedKeys returns those of the store, if it is a product without the mark.
 func (g *escapeGuard) escapedKeys(ctx context.Context) (keys []string, err error) {
 	_, err = g.Bucket.Stat(ctx, g.prefix+plainMark)
-	if g.marked = err == nil; !errors.Is(err, storage.ErrNotFound) {
+	g.marked = err == nil
+	if !errors.Is(err, storage.ErrNotFound) {
 		return nil, err
 	}
 	root, isProduct := g.escape(g.prefix), false

@@ -164,7 +164,8 @@ func (g *google) Upload(ctx context.Context, key string, body io.Reader, conditi
 	// The client repeats each part itself, and shows this function the outcome of every attempt.
 	failures := 0
 	again := func(err error) bool {
-		if failures++; err == nil {
+		failures++
+		if err == nil {
 			failures = 0
 		}
 		return passesOnGoogle(err) && failures < remote.Attempts

@@ -90,7 +90,8 @@ func unsupported(scheme string) error {
 		known = append(known, name+"://")
 	}
 	if driver := map[string]string{"s3": "s3", "gs": "blob", "azblob": "blob"}[scheme]; driver != "" {
-		return fmt.Errorf("this program was built without %s://; import firecube's storage/%s in its main", scheme, driver)
+		return fmt.Errorf("this program was built without %s://; import firecube's storage/%s in its main",
+			scheme, driver)
 	}
 	return fmt.Errorf("%s:// is not supported; use a path, or one of %s", scheme, strings.Join(known, ", "))
 }
@@ -98,7 +99,8 @@ func unsupported(scheme string) error {
 // OpenRemote returns the store at a location in a bucket.
 func OpenRemote(ctx context.Context, root Location, config Config) (*remote.Store, error) {
 	if root.IsURL() {
-		return nil, fmt.Errorf("%s: a URL can only name an input file; for an S3 service, use s3://BUCKET/PATH and set FIRECUBE_ENDPOINT_URL", root.URI())
+		return nil, fmt.Errorf("%s: a URL can only name an input file; "+
+			"for an S3 service, use s3://BUCKET/PATH and set FIRECUBE_ENDPOINT_URL", root.URI())
 	}
 	open, known := openers[root.Type]
 	if !known {

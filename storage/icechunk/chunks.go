@@ -119,7 +119,8 @@ func (r *Repository) changedChunks(ctx context.Context, before, after *Node) ([]
 	for i := 0; i < len(both); i++ {
 		chunk := both[i]
 		if i+1 < len(both) && compareChunks(chunk, both[i+1]) == 0 {
-			if i++; chunk.Ref.Equal(both[i].Ref) {
+			i++
+			if chunk.Ref.Equal(both[i].Ref) {
 				continue
 			}
 		}

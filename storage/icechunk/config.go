@@ -52,7 +52,8 @@ func (c Container) entry() (object, error) {
 func (c Container) s3Store() object {
 	options := object{
 		"region": nil, "endpoint_url": nil, "network_stream_timeout_seconds": nil, "requester_pays": false,
-		"anonymous": c.Anonymous, "force_path_style": c.PathStyle, "allow_http": strings.HasPrefix(c.Endpoint, "http://"),
+		"anonymous": c.Anonymous, "force_path_style": c.PathStyle,
+		"allow_http": strings.HasPrefix(c.Endpoint, "http://"),
 	}
 	if c.Region != "" {
 		options["region"] = c.Region
@@ -78,7 +79,8 @@ func settingsFor(changes *Changes) (settings, error) {
 		for _, change := range edits {
 			location := change.Ref.Location
 			folder := location[:strings.LastIndexByte(location, '/')+1]
-			if _, known := s.containers[folder]; known || location == "" || strings.HasPrefix(location, relativeScheme) {
+			_, known := s.containers[folder]
+			if known || location == "" || strings.HasPrefix(location, relativeScheme) {
 				continue
 			}
 			container := Container{Prefix: folder}

@@ -15,7 +15,8 @@ func (r *Repository) Expire(
 	err = r.update(ctx, func(info *repoInfo) (*operation, error) {
 		after = &info.History
 		gone := info.expire(drop)
-		if maps.Copy(chosen, gone); len(gone) == 0 {
+		maps.Copy(chosen, gone)
+		if len(gone) == 0 {
 			return nil, nil
 		}
 		if err := info.allow(expiring); dryRun || err != nil {

@@ -103,7 +103,8 @@ func decodeManifest(file []byte) (*manifest, error) {
 	root.Struct(manifestID, m.id[:])
 	root.Require(manifestArrays)
 	if dictionary := root.Bytes(manifestDictionary, 1); len(dictionary) > 0 {
-		m.locations, err = zstd.NewReader(nil, zstd.WithDecoderDicts(dictionary), zstd.WithDecoderMaxMemory(maxLocation))
+		m.locations, err = zstd.NewReader(nil,
+			zstd.WithDecoderDicts(dictionary), zstd.WithDecoderMaxMemory(maxLocation))
 		if err != nil {
 			return nil, fmt.Errorf("its dictionary of locations: %w", err)
 		}

@@ -55,7 +55,9 @@ var detailTypes = map[operationKind][]any{
 
 func readOperation(reader *flat.Reader, table flat.Table) operation {
 	const kind, details, moment, backup = 0, 1, 2, 3
-	entry := operation{kind: operationKind(table.Uint8(kind)), time: readTime(table, moment), backup: table.Text(backup)}
+	entry := operation{
+		kind: operationKind(table.Uint8(kind)), time: readTime(table, moment), backup: table.Text(backup),
+	}
 	reader.Require(entry.kind >= repoInitialized && entry.kind <= statusChanged)
 	fields := table.Table(details)
 	for field, example := range detailTypes[entry.kind] {

@@ -1,7 +1,6 @@
 package icechunk
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -45,14 +44,10 @@ func (p part) ReadAt(data []byte, offset int64) (int, error) {
 	return n, err
 }
 
-type inMemory struct{ *bytes.Reader }
-
-func (inMemory) Close() error { return nil }
-
 // open never gives storage.ErrNotFound, which Zarr's readers take to mean fill values.
 func (r *Repository) open(ctx context.Context, ref Ref, sources *Sources) (storage.Object, error) {
 	if ref.isInline() {
-		return inMemory{bytes.NewReader(ref.Inline)}, nil
+		return storage.InMemory(ref.Inline), nil
 	}
 	var whole storage.Object
 	var err error

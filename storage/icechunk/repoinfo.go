@@ -108,7 +108,8 @@ func readHistory(reader *flat.Reader, root flat.Table) (History, error) {
 		ids = append(ids, id)
 	}
 	idAt := func(position uint32) ID {
-		if reader.Require(int(position) < len(ids)); reader.Err() != nil {
+		reader.Require(int(position) < len(ids))
+		if reader.Err() != nil {
 			return ID{}
 		}
 		return ids[position]
@@ -230,7 +231,8 @@ var (
 // allow refuses a change that the repository's status or flags forbid.
 func (info *repoInfo) allow(features ...feature) error {
 	if info.status.availability != online {
-		return fmt.Errorf("the repository is read-only (reason: %q); set its status to online with the Icechunk library",
+		return fmt.Errorf("the repository is read-only (reason: %q); "+
+			"set its status to online with the Icechunk library",
 			info.status.reason)
 	}
 	for _, wanted := range features {

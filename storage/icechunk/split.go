@@ -80,7 +80,8 @@ func (r *Repository) planRewrite(ctx context.Context, old, node *Node, edits []e
 				taken = append(taken, manifest)
 			}
 		}
-		if plan.kept = kept; len(taken) == 0 {
+		plan.kept = kept
+		if len(taken) == 0 {
 			break
 		}
 		for chunk, err := range r.chunksIn(ctx, old, taken) {

@@ -19,7 +19,8 @@ func (r *Repository) Tag(ctx context.Context, name string, id ID) error {
 		case taken && tagged == id:
 			return nil, nil
 		case taken:
-			return nil, fmt.Errorf("the tag %q already names %s, and a tag never moves; give another name", name, tagged)
+			return nil, fmt.Errorf("the tag %q already names %s, and a tag never moves; give another name",
+				name, tagged)
 		case slices.Contains(info.deletedTags, name):
 			return nil, fmt.Errorf("the tag %q was deleted, and Icechunk never uses one twice; give another name", name)
 		case !info.Branches[name].IsZero():

@@ -78,16 +78,12 @@ func (s *Store) Get(ctx context.Context, key string) ([]byte, error) {
 	return bytes.Clone(found.data), err
 }
 
-type reader struct{ *bytes.Reader }
-
-func (reader) Close() error { return nil }
-
 func (s *Store) Open(ctx context.Context, key string) (storage.Object, error) {
 	found, err := s.find(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	return reader{bytes.NewReader(found.data)}, nil
+	return storage.InMemory(found.data), nil
 }
 
 func (s *Store) Stat(ctx context.Context, key string) (storage.Info, error) {

@@ -29,10 +29,12 @@ type versions struct {
 func (v *versions) swap(key, version string) (old string) {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	if old = v.byKey[key]; v.byKey == nil || len(v.byKey) >= maxRemembered {
+	old = v.byKey[key]
+	if v.byKey == nil || len(v.byKey) >= maxRemembered {
 		v.byKey = map[string]string{}
 	}
-	if delete(v.byKey, key); version != "" {
+	delete(v.byKey, key)
+	if version != "" {
 		v.byKey[key] = version
 	}
 	return old

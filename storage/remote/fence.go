@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"sync/atomic"
 
@@ -45,7 +44,10 @@ func (f *fence) checkMark(ctx context.Context) error {
 	f.markChecks <- struct{}{}
 	f.nextCheck.Store(nil)
 	_, err := f.store.Stat(context.WithoutCancel(ctx), storage.RunKey(f.run))
-	own.err = storage.UnlessMissing(cmp.Or(err, storage.ErrFenced))
+	if err == nil {
+		err = storage.ErrFenced
+	}
+	own.err = storage.UnlessMissing(err)
 	<-f.markChecks
 	close(own.done)
 	return own.err

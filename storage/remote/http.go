@@ -39,6 +39,7 @@ func Retry(ctx context.Context, request func() (again bool, err error)) error {
 	}
 }
 
+// sleep does not return the context's cause, which may be another key's storage.ErrNotFound.
 func sleep(ctx context.Context, duration time.Duration) error {
 	select {
 	case <-time.After(duration):

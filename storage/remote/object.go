@@ -17,7 +17,8 @@ const (
 	requestBlocks = 16
 	// windowBlocks is how far a long read runs ahead of the bytes that it has copied.
 	windowBlocks = 4 * requestBlocks
-	// After scatteredMisses, as in a walk over many headers, each read of an object of up to maxScattered takes a full request.
+	// After scatteredMisses, as in a walk over many headers, each read of an
+	// object of up to maxScattered takes a full request.
 	scatteredMisses = 6
 	maxScattered    = 64 << 20
 	// downloadAttempts bounds the tries at a download that breaks off.
@@ -61,7 +62,8 @@ func (o *Object) ReadAt(data []byte, offset int64) (n int, err error) {
 		first := (offset + int64(n)) / BlockSize
 		last := min((offset+int64(wanted)-1)/BlockSize, first+windowBlocks-1)
 		for _, block := range o.blocks(first, last) {
-			if <-block.ready; block.err != nil {
+			<-block.ready
+			if block.err != nil {
 				return n, block.err
 			}
 			n += copy(data[n:wanted], block.data[(offset+int64(n))%BlockSize:])

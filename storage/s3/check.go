@@ -66,8 +66,11 @@ func (b *Bucket) acceptsETag(put trialPut, etag string) error {
 }
 
 func (b *Bucket) unconditional(err error) error {
-	if status := reply(err).StatusCode; err != nil && !errors.Is(err, storage.ErrChanged) && status != http.StatusNotImplemented && status != http.StatusBadRequest {
+	status := reply(err).StatusCode
+	isUnsupported := status == http.StatusNotImplemented || status == http.StatusBadRequest
+	if err != nil && !errors.Is(err, storage.ErrChanged) && !isUnsupported {
 		return err
 	}
-	return fmt.Errorf("s3://%s does not honour conditional writes (If-None-Match and If-Match), so two runs could overwrite each other; upgrade the service, or write to a local folder and copy that", b.name)
+	return fmt.Errorf("s3://%s does not honour conditional writes (If-None-Match and If-Match), "+
+		"so two runs could overwrite each other; upgrade the service, or write to a local folder and copy that", b.name)
 }

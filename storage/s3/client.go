@@ -83,7 +83,9 @@ func Open(ctx context.Context, name string, config Config) (*Bucket, error) {
 			return nil
 		}
 		if _, err := shared.Credentials.Retrieve(context.WithoutCancel(ctx)); err != nil {
-			return fmt.Errorf("found no S3 credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or AWS_PROFILE, or pass --storage-anonymous for a public bucket (%w)", err)
+			return fmt.Errorf("found no S3 credentials; "+
+				"set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or AWS_PROFILE, "+
+				"or pass --storage-anonymous for a public bucket (%w)", err)
 		}
 		return nil
 	})
@@ -101,7 +103,8 @@ func load(ctx context.Context, config Config) (aws.Config, error) {
 	case config.Anonymous:
 		keys = aws.AnonymousCredentials{}
 	case (config.AccessKey == "") != (config.SecretKey == ""):
-		return aws.Config{}, errors.New("only one of the two S3 keys is set; set both access_key and secret_key (FIRECUBE_ACCESS_KEY, FIRECUBE_SECRET_KEY)")
+		return aws.Config{}, errors.New("only one of the two S3 keys is set; " +
+			"set both access_key and secret_key (FIRECUBE_ACCESS_KEY, FIRECUBE_SECRET_KEY)")
 	case config.AccessKey != "":
 		keys = credentials.NewStaticCredentialsProvider(config.AccessKey, config.SecretKey, "")
 	}
@@ -119,8 +122,10 @@ func endpointURL(endpoint string) (*string, error) {
 	if !strings.Contains(endpoint, "://") {
 		endpoint = "https://" + endpoint
 	}
-	if parsed, err := url.Parse(endpoint); err != nil || parsed.Host == "" || parsed.User != nil || parsed.RawQuery != "" {
-		return nil, errors.New("the S3 endpoint must be a URL such as https://s3.example.org, with no credentials in it")
+	parsed, err := url.Parse(endpoint)
+	if err != nil || parsed.Host == "" || parsed.User != nil || parsed.RawQuery != "" {
+		return nil, errors.New("the S3 endpoint must be a URL such as https://s3.example.org, " +
+			"with no credentials in it")
 	}
 	return &endpoint, nil
 }
@@ -170,7 +175,9 @@ func confirmed[Out any](hasResult func(*Out) bool) func(*s3.Options) {
 type request[In, Out any] func(context.Context, *In, ...func(*s3.Options)) (*Out, error)
 
 // send makes a request about a key, in the bucket's own region, and explains its failure.
-func send[In, Out any](ctx context.Context, b *Bucket, key string, call request[In, Out], input func() *In, options ...func(*s3.Options)) (*Out, error) {
+func send[In, Out any](
+	ctx context.Context, b *Bucket, key string, call request[In, Out], input func() *In, options ...func(*s3.Options),
+) (*Out, error) {
 	if err := b.signIn(); err != nil {
 		return nil, err
 	}
@@ -193,7 +200,9 @@ func send[In, Out any](ctx context.Context, b *Bucket, key string, call request[
 
 // asking has each attempt at a request ask, as its last step, whether the run still holds its claim.
 func asking(condition remote.Condition) func(*s3.Options) {
-	ask := func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
+	ask := func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (
+		middleware.FinalizeOutput, middleware.Metadata, error,
+	) {
 		if err := condition.Ask(); err != nil {
 			return middleware.FinalizeOutput{}, middleware.Metadata{}, err
 		}

@@ -16,7 +16,8 @@ import (
 
 // reply returns the response that caused an error, or an empty one.
 func reply(err error) *http.Response {
-	if failure, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && failure.Response != nil && failure.Response.Response != nil {
+	failure, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	if ok && failure.Response != nil && failure.Response.Response != nil {
 		return failure.Response.Response
 	}
 	return &http.Response{}
@@ -75,7 +76,8 @@ func explain(err error) error {
 	case code == "ExpiredToken", code == "TokenRefreshRequired":
 		text = "the credentials have expired; renew them, and run again with --resume"
 	case code == "BadRequest": // the answer to a HEAD has no body to say more
-		text = "the service refused the request (400), as it does for expired credentials and a wrong region; check both"
+		text = "the service refused the request (400), " +
+			"as it does for expired credentials and a wrong region; check both"
 	case code == "SlowDown", status == http.StatusTooManyRequests:
 		text = "the service keeps asking for fewer requests; run again with --resume, or raise AWS_MAX_ATTEMPTS"
 	case code == "InvalidObjectState":
@@ -89,13 +91,15 @@ func explain(err error) error {
 	case status == http.StatusForbidden:
 		text = "access denied (" + code + "); check the credentials, and that they may list and read the bucket, " +
 			"and write and delete in a target; where the requester pays, set FIRECUBE_S3_REQUESTER_PAYS=true"
-	case status == http.StatusMovedPermanently, code == "AuthorizationHeaderMalformed", code == "IllegalLocationConstraintException":
+	case status == http.StatusMovedPermanently,
+		code == "AuthorizationHeaderMalformed", code == "IllegalLocationConstraintException":
 		text = "the bucket is in another region (" + code + "); set FIRECUBE_REGION"
 	default:
-		if failure, ok := errors.AsType[*url.Error](err); ok && !errors.Is(err, context.Canceled) {
-			return advice{fmt.Sprintf("cannot reach the service (%v); check the network and FIRECUBE_ENDPOINT_URL", failure.Err), err}
+		failure, ok := errors.AsType[*url.Error](err)
+		if !ok || errors.Is(err, context.Canceled) {
+			return err
 		}
-		return err
+		text = fmt.Sprintf("cannot reach the service (%v); check the network and FIRECUBE_ENDPOINT_URL", failure.Err)
 	}
 	return advice{text, err}
 }

@@ -29,7 +29,9 @@ type upload struct{ Key, ID string }
 // uploadTag is the object's metadata by which an upload knows its own result.
 const uploadTag = "firecube-upload"
 
-func (b *Bucket) Upload(ctx context.Context, key string, body io.Reader, condition remote.Condition, receipt string) (err error) {
+func (b *Bucket) Upload(
+	ctx context.Context, key string, body io.Reader, condition remote.Condition, receipt string,
+) (err error) {
 	tag := rand.Text()
 	created, err := send(ctx, b, key, b.client.CreateMultipartUpload, func() *s3.CreateMultipartUploadInput {
 		input := &s3.CreateMultipartUploadInput{Bucket: &b.name, Key: &key, Metadata: map[string]string{uploadTag: tag}}
@@ -61,12 +63,15 @@ func (b *Bucket) Upload(ctx context.Context, key string, body io.Reader, conditi
 	return b.complete(ctx, u, parts, tag, condition)
 }
 
-func (b *Bucket) complete(ctx context.Context, u upload, parts []types.CompletedPart, tag string, condition remote.Condition) error {
+func (b *Bucket) complete(
+	ctx context.Context, u upload, parts []types.CompletedPart, tag string, condition remote.Condition,
+) error {
 	hasETag := func(reply *s3.CompleteMultipartUploadOutput) bool { return reply.ETag != nil }
 	err := withFeature(&b.plainUploads, func(conditional bool) error {
 		_, err := send(ctx, b, u.Key, b.client.CompleteMultipartUpload, func() *s3.CompleteMultipartUploadInput {
 			input := &s3.CompleteMultipartUploadInput{Bucket: &b.name, Key: &u.Key, UploadId: &u.ID}
-			if input.MultipartUpload = (&types.CompletedMultipartUpload{Parts: parts}); conditional {
+			input.MultipartUpload = &types.CompletedMultipartUpload{Parts: parts}
+			if conditional {
 				input.IfMatch, input.IfNoneMatch = b.headers(condition)
 			}
 			return input
@@ -112,7 +117,9 @@ func (b *Bucket) abort(ctx context.Context, u upload) error {
 	return storage.UnlessMissing(err)
 }
 
-func (b *Bucket) uploadParts(ctx context.Context, key string, id *string, body io.Reader) ([]types.CompletedPart, error) {
+func (b *Bucket) uploadParts(
+	ctx context.Context, key string, id *string, body io.Reader,
+) ([]types.CompletedPart, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	buffers := make(chan *bytes.Buffer, remote.PartsInFlight)
 	for range remote.PartsInFlight {

@@ -22,7 +22,8 @@ func bare(etag *string) string { return strings.Trim(aws.ToString(etag), `"`) }
 
 // describe gives one form to headers and listings, which may differ in quotes and precision.
 func describe(key string, size *int64, modified *time.Time, etag *string) storage.Info {
-	return storage.Info{Key: key, Size: aws.ToInt64(size), ModTime: aws.ToTime(modified).UTC().Truncate(time.Second), ETag: bare(etag)}
+	modTime := aws.ToTime(modified).UTC().Truncate(time.Second)
+	return storage.Info{Key: key, Size: aws.ToInt64(size), ModTime: modTime, ETag: bare(etag)}
 }
 
 func versioned(info storage.Info) remote.Info { return remote.Info{Info: info, Version: info.ETag} }
@@ -107,7 +108,9 @@ func (b *Bucket) Prefixes(ctx context.Context, prefix string) (found []string, e
 }
 
 // pages yields those of a listing. The delimiter may be nil.
-func (b *Bucket) pages(ctx context.Context, prefix string, delimiter *string) iter.Seq2[*s3.ListObjectsV2Output, error] {
+func (b *Bucket) pages(
+	ctx context.Context, prefix string, delimiter *string,
+) iter.Seq2[*s3.ListObjectsV2Output, error] {
 	return func(yield func(*s3.ListObjectsV2Output, error) bool) {
 		for token, more := (*string)(nil), true; more; {
 			page, err := send(ctx, b, prefix, b.client.ListObjectsV2, func() *s3.ListObjectsV2Input {

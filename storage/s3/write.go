@@ -52,6 +52,12 @@ func crcHeader(data []byte) *string {
 	return new(base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, sum)))
 }
 
+// otherCauses are the codes of a bad request that do not mean that the service lacks a feature.
+var otherCauses = []string{
+	"BadDigest", "ExpiredToken", "InvalidToken", "InvalidPart", "TokenRefreshRequired", "RequestTimeout",
+	"IncompleteBody",
+}
+
 // withFeature tries a request with a part of the protocol that older services lack.
 // If it is refused and works without, later requests leave that part out.
 func withFeature(lacking *atomic.Bool, request func(use bool) error) error {
@@ -59,8 +65,8 @@ func withFeature(lacking *atomic.Bool, request func(use bool) error) error {
 		return request(false)
 	}
 	err := request(true)
-	passing := slices.Contains([]string{"BadDigest", "ExpiredToken", "InvalidToken", "InvalidPart", "TokenRefreshRequired", "RequestTimeout", "IncompleteBody"}, errorCode(err))
-	if status := reply(err).StatusCode; status == http.StatusNotImplemented || status == http.StatusBadRequest && !passing {
+	status, hasOtherCause := reply(err).StatusCode, slices.Contains(otherCauses, errorCode(err))
+	if status == http.StatusNotImplemented || status == http.StatusBadRequest && !hasOtherCause {
 		if err = request(false); err == nil {
 			lacking.Store(true)
 		}
@@ -76,11 +82,14 @@ func gone(err error, condition remote.Condition) error {
 	return err
 }
 
-func (b *Bucket) Put(ctx context.Context, key string, data []byte, condition remote.Condition) (etag string, err error) {
+func (b *Bucket) Put(
+	ctx context.Context, key string, data []byte, condition remote.Condition,
+) (etag string, err error) {
 	err = withFeature(&b.rejectsCRC, func(crc bool) error {
 		stored, err := send(ctx, b, key, b.client.PutObject, func() *s3.PutObjectInput {
 			input := &s3.PutObjectInput{Bucket: &b.name, Key: &key, Body: bytes.NewReader(data)}
-			if input.IfMatch, input.IfNoneMatch = b.headers(condition); crc || b.isDirectory() {
+			input.IfMatch, input.IfNoneMatch = b.headers(condition)
+			if crc || b.isDirectory() {
 				input.ChecksumCRC32C = crcHeader(data)
 			} else {
 				input.ContentMD5 = md5Header(data)
@@ -105,6 +114,7 @@ func (b *Bucket) Copy(ctx context.Context, from remote.Info, to string, conditio
 		return b.Upload(ctx, to, body, condition, "")
 	}
 	source := strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(b.name + "/" + from.Key))
+	hasResult := func(reply *s3.CopyObjectOutput) bool { return reply.CopyObjectResult != nil }
 	return gone(withFeature(&b.plainCopies, func(conditional bool) error {
 		_, err := send(ctx, b, to, b.client.CopyObject, func() *s3.CopyObjectInput {
 			input := &s3.CopyObjectInput{Bucket: &b.name, Key: &to, CopySource: &source}
@@ -112,7 +122,7 @@ func (b *Bucket) Copy(ctx context.Context, from remote.Info, to string, conditio
 				input.IfMatch, input.IfNoneMatch = b.headers(condition)
 			}
 			return input
-		}, asking(condition), confirmed(func(reply *s3.CopyObjectOutput) bool { return reply.CopyObjectResult != nil }))
+		}, asking(condition), confirmed(hasResult))
 		return err
 	}), condition)
 }

@@ -47,18 +47,6 @@ type writer struct {
 	idle []*storage.ScratchFile
 }
 
-func (w *writer) later(change func(context.Context) error, keys ...string) error {
-	for _, key := range keys {
-		if err := storage.CheckKey(key); err != nil {
-			return err
-		}
-	}
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	w.pending = append(w.pending, change)
-	return nil
-}
-
 func (w *writer) Put(ctx context.Context, key string, data []byte) error {
 	return w.Stream(ctx, key, func(out io.Writer) error {
 		_, err := out.Write(data)
@@ -120,7 +108,13 @@ func (w *writer) upload(ctx context.Context, key string, staged *io.SectionReade
 }
 
 func (w *writer) Delete(_ context.Context, key string) error {
-	return w.later(func(ctx context.Context) error { return w.Writer.Delete(ctx, key) }, key)
+	if err := storage.CheckKey(key); err != nil {
+		return err
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.pending = append(w.pending, func(ctx context.Context) error { return w.Writer.Delete(ctx, key) })
+	return nil
 }
 
 func (w *writer) Flush(ctx context.Context) error {

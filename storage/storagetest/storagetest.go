@@ -74,7 +74,9 @@ func (s suite) wantObjects(folder string, want map[string]string) {
 		data, getErr := s.store.Get(s.Context(), listed.Key)
 		info, statErr := s.store.Stat(s.Context(), listed.Key)
 		s.must(getErr, statErr)
-		if _, twice := got[listed.Key]; twice || !info.Same(listed) || info.Key != listed.Key || info.Size != int64(len(data)) || listed.ModTime.IsZero() {
+		_, twice := got[listed.Key]
+		agrees := info.Same(listed) && info.Key == listed.Key && info.Size == int64(len(data))
+		if twice || !agrees || listed.ModTime.IsZero() {
 			s.Errorf("%d bytes are listed as %+v (twice: %t) and described as %+v", len(data), listed, twice, info)
 		}
 		got[listed.Key] = string(data)
@@ -119,8 +121,8 @@ func invalidKeys(s suite) {
 	for _, key := range []string{"", "/a", "a/", "a//b", "../a", "a/../b", "."} {
 		_, err := s.store.Get(s.Context(), key)
 		for _, err := range []error{
-			err, s.store.Put(s.Context(), key, nil), s.store.Create(s.Context(), key, nil), s.store.Delete(s.Context(), key),
-			s.store.Replace(s.Context(), key, nil, nil),
+			err, s.store.Put(s.Context(), key, nil), s.store.Create(s.Context(), key, nil),
+			s.store.Delete(s.Context(), key), s.store.Replace(s.Context(), key, nil, nil),
 			writer.Put(s.Context(), key, nil), writer.Move(s.Context(), "a", key), writer.Delete(s.Context(), key),
 		} {
 			if err == nil || errors.Is(err, storage.ErrNotFound) {
@@ -144,7 +146,8 @@ func listing(s suite) {
 func folders(s suite) {
 	s.put(map[string]string{"t/0": "", "t/c/0/0": "", "t/c/1/0": "", "t2m/0": "", "t.json": "", "a b+é/x/0": ""})
 	for folder, want := range map[string][]string{
-		"": {"a b+é", "t", "t2m"}, "t": {"c"}, "t/c": {"0", "1"}, "a b+é": {"x"}, "t2m": nil, "t.json": nil, "absent": nil,
+		"": {"a b+é", "t", "t2m"}, "t": {"c"}, "t/c": {"0", "1"}, "a b+é": {"x"},
+		"t2m": nil, "t.json": nil, "absent": nil,
 	} {
 		got, err := s.store.Folders(s.Context(), folder)
 		s.must(err)
@@ -186,7 +189,8 @@ func ranges(s suite) {
 		readers.Go(func() {
 			got, want := make([]byte, span[1]), data[min(span[0], size):min(span[0]+span[1], size)]
 			n, err := object.ReadAt(got, int64(span[0]))
-			if !bytes.Equal(got[:n], want) || n < len(got) && err != io.EOF || n == len(got) && err != nil || object.Size() != size {
+			endsRightly := n < len(got) && err == io.EOF || n == len(got) && err == nil
+			if !bytes.Equal(got[:n], want) || !endsRightly || object.Size() != size {
 				s.Errorf("reading %v gave %d bytes of %d and %v", span, n, object.Size(), err)
 			}
 		})

@@ -74,7 +74,8 @@ func largeObjects(s suite) {
 	writer := s.writer("run", nil)
 	s.wantError(writer.Stream(s.Context(), "broken/small", stream(data[:9], broken)), broken)
 	s.wantError(writer.Stream(s.Context(), "broken/large", stream(data, broken)), broken)
-	s.must(writer.Stream(s.Context(), "large", stream(data, nil)), writer.Stream(s.Context(), "empty", stream(nil, nil)), writer.Flush(s.Context()))
+	s.must(writer.Stream(s.Context(), "large", stream(data, nil)))
+	s.must(writer.Stream(s.Context(), "empty", stream(nil, nil)), writer.Flush(s.Context()))
 	s.wantObjects("", map[string]string{"large": string(data), "empty": ""})
 }
 
@@ -106,7 +107,8 @@ func revokedWriter(s suite) {
 		paused, successor := s.writer(run, nil), s.writer(run+"-next", nil)
 		s.must(paused.Put(s.Context(), "a", []byte("first")), paused.Flush(s.Context()))
 		s.must(s.store.Revoke(s.Context(), run), s.store.Revoke(s.Context(), run))
-		s.must(successor.Put(s.Context(), "a", []byte("a")), successor.Put(s.Context(), "b", []byte("b")), successor.Flush(s.Context()))
+		s.must(successor.Put(s.Context(), "a", []byte("a")))
+		s.must(successor.Put(s.Context(), "b", []byte("b")), successor.Flush(s.Context()))
 		s.wantError(cmp.Or(change(paused), paused.Flush(s.Context())), storage.ErrFenced)
 		s.wantObjects("", map[string]string{"a": "a", "b": "b"})
 	}

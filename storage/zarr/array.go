@@ -4,15 +4,11 @@
 package zarr
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/firecube/firecube/ingestor"
 )
@@ -207,26 +203,4 @@ func fits(shape []int, least, limit int) bool {
 		limit /= max(size, 1)
 	}
 	return limit > 0
-}
-
-// CheckName reports whether an array or a group can have that name.
-func CheckName(name string) error {
-	var cause error
-	switch {
-	case strings.Trim(name, ".") == "":
-		cause = errors.New("it is empty or only dots")
-	case strings.ContainsAny(name, `/\`):
-		cause = errors.New("it holds a slash")
-	case strings.HasPrefix(name, "__") && name != "__xarray_dataarray_variable__": // xarray's unnamed array, which readers take
-		cause = errors.New("names that start with __ are reserved")
-	case slices.Contains([]string{keyV3, keyArray, keyAttrs, keyGroup, keyConsolidated, ".firecube"}, strings.ToLower(name)):
-		cause = errors.New("the store keeps its metadata under that name")
-	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
-		cause = errors.New("it holds a control character or is not UTF-8")
-	case len(name) > 255:
-		cause = errors.New("it is longer than 255 bytes")
-	default:
-		return nil
-	}
-	return fmt.Errorf("%q cannot be a name in Zarr: %w; rename it or leave it out", name, cause)
 }

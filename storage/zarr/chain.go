@@ -21,7 +21,7 @@ type Chain struct {
 	bigEndian bool
 	stages    []stage
 	// seal is a checksum at the very end, which needs no copy.
-	seal *summer
+	seal *checksum
 	// overhead is what a nested shard may add to the size of its values.
 	overhead int
 }
@@ -56,7 +56,8 @@ func (a *Array) chain(depth int) (*Chain, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.stages, c.overhead = slices.Insert(c.stages, at, stage(readOnly{"sharding_indexed within other codecs", shard.decode})), shard.overhead()
+		c.stages = slices.Insert(c.stages, at, stage(readOnly{"sharding_indexed within other codecs", shard.decode}))
+		c.overhead = shard.overhead()
 	} else if err := c.setSerializer(codecs[at]); err != nil {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ func (a *Array) chain(depth int) (*Chain, error) {
 
 func (c *Chain) takeSeal() {
 	if last := len(c.stages) - 1; last >= 0 {
-		if sum, ok := c.stages[last].(summer); ok && !sum.atStart {
+		if sum, ok := c.stages[last].(checksum); ok && !sum.atStart {
 			c.stages, c.seal = c.stages[:last], &sum
 		} else if b, ok := c.stages[last].(blosc); ok { // with no seal, its streams carry their own
 			b.Checksum = true
@@ -198,8 +199,9 @@ func (c *Chain) decodeBytes(dst, stored []byte, limit int) ([]byte, error) {
 	if err != nil || len(c.stages) == 0 {
 		return append(dst, stored...), err
 	}
+	encodedLimit := codec.EncodedBound(limit) + sumSize*len(c.stages) + c.overhead
 	for _, s := range slices.Backward(c.stages[1:]) {
-		if stored, err = s.decode(codec.Buffer(c.Bound())[:0], stored, codec.EncodedBound(limit)+sumSize*len(c.stages)+c.overhead); err != nil {
+		if stored, err = s.decode(codec.Buffer(c.Bound())[:0], stored, encodedLimit); err != nil {
 			return nil, err
 		}
 		defer codec.Recycle(stored)

@@ -47,7 +47,8 @@ func (t tree) group(path string) *ingestor.Dataset {
 
 func (t tree) add(path string, v *ingestor.Variable) {
 	parent, name := Split(path)
-	if v.Name = name; path == "" {
+	v.Name = name
+	if path == "" {
 		v.Name = rootArrayName
 	}
 	group := t.group(parent)

@@ -93,12 +93,6 @@ func GroupKeys(format int, name string) []string {
 	return []string{path.Join(name, keyV3)}
 }
 
-// Split returns the path of a node's parent, and its own name.
-func Split(node string) (parent, name string) {
-	parent, name = path.Split(node)
-	return strings.TrimSuffix(parent, "/"), name
-}
-
 // allGroups checks every node, and returns the groups with the implied ones.
 func (h *Hierarchy) allGroups() (map[string]Attrs, error) {
 	groups := map[string]Attrs{"": nil}
@@ -128,18 +122,6 @@ func (h *Hierarchy) allGroups() (map[string]Attrs, error) {
 		return groups, checkCase(slices.Concat(slices.Sorted(maps.Keys(groups)), slices.Sorted(maps.Keys(h.Arrays))))
 	}
 	return groups, nil
-}
-
-// checkCase refuses nodes that would share a folder on a disk that ignores letter case.
-func checkCase(nodes []string) error {
-	seen := map[string]string{}
-	for _, node := range nodes {
-		if other, taken := seen[strings.ToLower(node)]; taken {
-			return fmt.Errorf("%q and %q differ only in letter case, which this system's disks ignore; rename one or leave it out", other, node)
-		}
-		seen[strings.ToLower(node)] = node
-	}
-	return nil
 }
 
 func (h *Hierarchy) documentsV3(groups map[string]Attrs) object {

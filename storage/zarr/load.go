@@ -60,7 +60,8 @@ func Load(ctx context.Context, source Source, sizes map[string]int64) (*Hierarch
 	room := int64(maxMetadata)
 	for key, size := range sizes {
 		if slices.Contains(wanted, path.Base(key)) && !strings.HasPrefix(key, ".firecube/") {
-			if keys, room = append(keys, key), room-size; room < 0 {
+			keys = append(keys, key)
+			if room -= size; room < 0 {
 				return nil, fmt.Errorf("its metadata is over the limit of %d MiB", maxMetadata>>20)
 			}
 		}

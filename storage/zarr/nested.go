@@ -21,7 +21,8 @@ type nestedShard struct {
 func newNestedShard(outer *Array, shape []int, sharding Codec, depth int) (*nestedShard, error) {
 	inner := &Array{Shape: shape, Chunks: shape, Type: outer.Type, NumPy: outer.NumPy, Fill: outer.Fill}
 	if outer.Type == ingestor.String || depth > maxShardDepth {
-		return nil, fmt.Errorf("shards within other codecs are supported for numbers only, and %d deep at most", maxShardDepth)
+		return nil, fmt.Errorf("shards within other codecs are supported for numbers only, and %d deep at most",
+			maxShardDepth)
 	}
 	if err := inner.setSharding(sharding); err != nil {
 		return nil, err

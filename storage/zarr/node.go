@@ -3,7 +3,6 @@ package zarr
 import (
 	"encoding/json"
 	"path"
-	"strings"
 )
 
 // Node is one group or array, as its own metadata describes it.
@@ -56,22 +55,4 @@ func ParseNode(format int, name string, documents map[string][]byte) (*Node, err
 		return &Node{h.Arrays[name].Attrs, h.Arrays[name]}, nil
 	}
 	return &Node{Attrs: h.Groups[name]}, nil
-}
-
-// Join returns the path of a node in a group. It is the reverse of Split.
-func Join(group, name string) string {
-	if group == "" {
-		return name
-	}
-	return group + "/" + name
-}
-
-// CheckPath reports whether a node below the root can have that path.
-func CheckPath(node string) error {
-	for name := range strings.SplitSeq(node, "/") {
-		if err := CheckName(name); err != nil {
-			return err
-		}
-	}
-	return nil
 }

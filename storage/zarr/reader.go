@@ -69,7 +69,8 @@ func (r *Reader) ReadText(region ingestor.Region, dst []string) error {
 			values[i] = text
 		}
 	}
-	texts := decoder[string]{r, 1, r.chain.DecodeText, fill, func(n int) []string { return make([]string, n) }, func([]string) {}}
+	obtain := func(n int) []string { return make([]string, n) }
+	texts := decoder[string]{r, 1, r.chain.DecodeText, fill, obtain, func([]string) {}}
 	return texts.read(region, dst)
 }
 

@@ -29,13 +29,9 @@ func (o objects) Get(_ context.Context, key string) ([]byte, error) {
 	return bytes.Clone(data), nil
 }
 
-type openObject struct{ *bytes.Reader }
-
-func (openObject) Close() error { return nil }
-
 func (o objects) Open(ctx context.Context, key string) (storage.Object, error) {
 	data, err := o.Get(ctx, key)
-	return openObject{bytes.NewReader(data)}, err
+	return storage.InMemory(data), err
 }
 
 func (o objects) load() (*Hierarchy, error) {

@@ -45,7 +45,8 @@ func (a *Array) shardingCodec() Codec {
 		location = "start"
 	}
 	return Codec{"sharding_indexed", object{
-		"chunk_shape": toJSON(a.Chunks), "codecs": a.Codecs, "index_codecs": a.Index.codecs(), "index_location": location,
+		"chunk_shape": toJSON(a.Chunks), "codecs": a.Codecs,
+		"index_codecs": a.Index.codecs(), "index_location": location,
 	}}
 }
 
@@ -58,7 +59,8 @@ func chunksPerShard(shard, chunk []int) ([]int, error) {
 		grid[d] = shard[d] / chunk[d]
 	}
 	if len(shard) != len(chunk) || !fits(grid, 1, maxShardChunks) {
-		return nil, fmt.Errorf("a shard of %v holds more than the limit of %d chunks of %v", shard, maxShardChunks, chunk)
+		return nil, fmt.Errorf("a shard of %v holds more than the limit of %d chunks of %v",
+			shard, maxShardChunks, chunk)
 	}
 	return grid, nil
 }
@@ -91,14 +93,14 @@ func (a *Array) Sharding() (*Sharding, error) {
 		return nil, errIndexSize
 	}
 	grid, _ := chunksPerShard(a.Shards, a.Chunks) // checked above
-	shape := append(grid[:len(grid):len(grid)], 2)
+	shape := append(slices.Clip(grid), 2)
 	index, err := (&Array{Shape: shape, Chunks: shape, Type: ingestor.Uint64, Codecs: a.Index.codecs()}).Chain()
 	if err != nil {
 		return nil, fmt.Errorf("shard index: %w", err)
 	}
 	s := &Sharding{grid, index, int64(index.Size() + sumSize*len(index.stages)), a.Index.AtStart}
 	for _, step := range index.stages {
-		if _, fixed := step.(summer); !fixed {
+		if _, fixed := step.(checksum); !fixed {
 			return nil, errIndexSize
 		}
 	}
@@ -135,7 +137,7 @@ func (s *Sharding) Assemble(chunks [][]byte) ([][]byte, error) {
 	if s.atStart {
 		return append([][]byte{index}, chunks...), err
 	}
-	return append(chunks[:len(chunks):len(chunks)], index), err
+	return append(slices.Clip(chunks), index), err
 }
 
 func (s *Sharding) encodeIndex(extents []Extent) ([]byte, error) {
@@ -168,7 +170,8 @@ func (s *Sharding) ReadIndex(shard io.ReaderAt, size int64) ([]Extent, error) {
 	}
 	extents := make([]Extent, s.Count())
 	for i := range extents {
-		offset, length := binary.LittleEndian.Uint64(raw[i*extentSize:]), binary.LittleEndian.Uint64(raw[i*extentSize+8:])
+		offset := binary.LittleEndian.Uint64(raw[i*extentSize:])
+		length := binary.LittleEndian.Uint64(raw[i*extentSize+8:])
 		if offset == absent && length == absent {
 			continue
 		}
@@ -180,7 +183,7 @@ func (s *Sharding) ReadIndex(shard io.ReaderAt, size int64) ([]Extent, error) {
 	return extents, nil
 }
 
-// Split is the reverse of Write. The chunks are slices of shard, still encoded.
+// Split is the reverse of Assemble. The chunks are slices of shard, still encoded.
 func (s *Sharding) Split(shard []byte) ([][]byte, error) {
 	extents, err := s.ReadIndex(bytes.NewReader(shard), int64(len(shard)))
 	chunks := make([][]byte, len(extents))

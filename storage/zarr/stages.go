@@ -45,7 +45,8 @@ func newStage(c Codec, of *Array) (stage, error) {
 		if c.Name != "gzip" {
 			least = -1 // zlib's default
 		}
-		return compressor{func(dst, src []byte) []byte { return write(dst, src, level) }, read}, inRange(c, "level", least, 9)
+		compress := func(dst, src []byte) []byte { return write(dst, src, level) }
+		return compressor{compress, read}, inRange(c, "level", least, 9)
 	case "lz4":
 		return compressor{appendSizedLZ4, appendUnsizedLZ4}, nil
 	case "bz2":
@@ -54,13 +55,14 @@ func newStage(c Codec, of *Array) (stage, error) {
 		return shuffler(max(c.number("elementsize", 4), 1)), nil
 	case "crc32c":
 		table := crc32.MakeTable(crc32.Castagnoli)
-		return summer{func(b []byte) uint32 { return crc32.Checksum(b, table) }, c.text("location", "end") == "start"}, nil
+		sum := func(b []byte) uint32 { return crc32.Checksum(b, table) }
+		return checksum{sum, c.text("location", "end") == "start"}, nil
 	case "crc32":
-		return summer{crc32.ChecksumIEEE, c.text("location", "start") == "start"}, nil
+		return checksum{crc32.ChecksumIEEE, c.text("location", "start") == "start"}, nil
 	case "fletcher32":
-		return summer{sum: fletcher32}, nil
+		return checksum{sum: fletcher32}, nil
 	case "adler32":
-		return summer{adler32.Checksum, c.text("location", "start") == "start"}, nil
+		return checksum{adler32.Checksum, c.text("location", "start") == "start"}, nil
 	}
 	return nil, fmt.Errorf("the codec %q is not supported", c.Name)
 }
@@ -128,7 +130,8 @@ func newBlosc(c Codec, elementSize int) (stage, error) {
 	if b.Shuffle < codec.NoShuffle || b.Shuffle > codec.BitShuffle {
 		return nil, fmt.Errorf("the shuffle of blosc must be one of %s", strings.Join(bloscShuffles, ", "))
 	}
-	if names := []string{"zstd", "lz4", "lz4hc", "zlib", "blosclz", "snappy"}; !slices.Contains(names, string(b.Compressor)) {
+	names := []string{"zstd", "lz4", "lz4hc", "zlib", "blosclz", "snappy"}
+	if !slices.Contains(names, string(b.Compressor)) {
 		return nil, fmt.Errorf("the cname of blosc must be one of %s", strings.Join(names, ", "))
 	}
 	return blosc{b}, inRange(c, "clevel", 0, 9)
@@ -168,13 +171,13 @@ func (s shuffler) decode(dst, src []byte, limit int) ([]byte, error) {
 
 const sumSize = 4
 
-// summer adds a little-endian checksum.
-type summer struct {
+// checksum is the stage that adds a little-endian sum.
+type checksum struct {
 	sum     func([]byte) uint32
 	atStart bool
 }
 
-func (s summer) encode(dst, src []byte) ([]byte, error) {
+func (s checksum) encode(dst, src []byte) ([]byte, error) {
 	if s.atStart {
 		return append(binary.LittleEndian.AppendUint32(dst, s.sum(src)), src...), nil
 	}
@@ -182,11 +185,11 @@ func (s summer) encode(dst, src []byte) ([]byte, error) {
 }
 
 // seal appends the checksum of dst[from:].
-func (s summer) seal(dst []byte, from int) []byte {
+func (s checksum) seal(dst []byte, from int) []byte {
 	return binary.LittleEndian.AppendUint32(dst, s.sum(dst[from:]))
 }
 
-func (s summer) decode(dst, src []byte, limit int) ([]byte, error) {
+func (s checksum) decode(dst, src []byte, limit int) ([]byte, error) {
 	if len(src)-sumSize > limit {
 		return nil, codec.ErrTooLarge
 	}
@@ -195,7 +198,7 @@ func (s summer) decode(dst, src []byte, limit int) ([]byte, error) {
 }
 
 // open checks src, and returns it without its checksum.
-func (s summer) open(src []byte) ([]byte, error) {
+func (s checksum) open(src []byte) ([]byte, error) {
 	if len(src) <= sumSize { // four zero bytes would pass
 		return nil, ErrChecksum
 	}

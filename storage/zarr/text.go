@@ -33,7 +33,8 @@ func (c *Chain) EncodeText(dst []byte, values []string) ([]byte, error) {
 		raw = append(binary.LittleEndian.AppendUint32(raw, uint32(len(text))), text...)
 	}
 	if len(raw) > maxTextBytes {
-		return nil, errors.New("a chunk of its strings is over the limit of 512 MiB; choose a smaller zarr_chunk_shape")
+		return nil, errors.New("a chunk of its strings is over the limit of 512 MiB; " +
+			"choose a smaller --zarr-chunk-shape")
 	}
 	return c.encodeBytes(dst, raw)
 }

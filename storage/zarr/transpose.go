@@ -18,7 +18,8 @@ func (c *Chain) addTranspose(step Codec) error {
 		order = identity
 	}
 	if !slices.Equal(slices.Sorted(slices.Values(order)), identity) {
-		return fmt.Errorf("the transpose order %v does not suit %d dimensions", step.Configuration["order"], len(c.shape))
+		return fmt.Errorf("the transpose order %v does not suit %d dimensions",
+			step.Configuration["order"], len(c.shape))
 	}
 	if c.axes = permuted(c.axes, order); slices.IsSorted(c.axes) {
 		c.axes = nil

@@ -112,7 +112,7 @@ func reversedAxes(rank int) []int {
 // documentsV2 returns the .zarray and the .zattrs.
 func (a *Array) documentsV2() (*arrayV2, object, error) {
 	if a.Shards != nil || a.Keys.prefixed() {
-		return nil, nil, errors.New("shards and version 3 keys need zarr_format=3")
+		return nil, nil, errors.New("shards and version 3 keys need --zarr-format 3")
 	}
 	stored := &arrayV2{
 		Format: 2, Shape: append([]int{}, a.Shape...), Chunks: append([]int{}, a.Chunks...),
@@ -130,8 +130,9 @@ func (a *Array) documentsV2() (*arrayV2, object, error) {
 	if hasFill || !isZero(a.Fill) {
 		stored.FillValue = a.fillJSON(2)
 	}
-	if declared := (&Array{Type: a.Type, NumPy: a.NumPy, Fill: fill}); hasFill && fmt.Sprint(declared.fillJSON(2)) != fmt.Sprint(stored.FillValue) {
-		return nil, nil, errors.New("with zarr_format=2 its fill value must be its _FillValue")
+	declared := &Array{Type: a.Type, NumPy: a.NumPy, Fill: fill}
+	if hasFill && fmt.Sprint(declared.fillJSON(2)) != fmt.Sprint(stored.FillValue) {
+		return nil, nil, errors.New("with --zarr-format 2 its fill value must be its _FillValue")
 	}
 	return stored, attrs, stored.setCodecs(a)
 }

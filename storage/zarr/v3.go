@@ -43,10 +43,13 @@ func parseNodeV3(document []byte) (*nodeV3, error) {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if slices.Contains(fieldsV3, name) {
+			continue
+		}
 		extension := struct {
 			MustUnderstand bool `json:"must_understand"`
 		}{true}
-		if !slices.Contains(fieldsV3, name) && (json.Unmarshal(fields[name], &extension) != nil || extension.MustUnderstand) {
+		if json.Unmarshal(fields[name], &extension) != nil || extension.MustUnderstand {
 			return nil, fmt.Errorf("the extension %q is not supported", name)
 		}
 	}
@@ -78,7 +81,8 @@ func (n *nodeV3) array() (*Array, error) {
 	if err := errors.Join(err, a.setTypeV3(n.DataType)); err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(a.Codecs, func(c Codec) bool { return c.Name == "bytes" }); i >= 0 && a.element().word == 1 {
+	isBytes := func(c Codec) bool { return c.Name == "bytes" }
+	if i := slices.IndexFunc(a.Codecs, isBytes); i >= 0 && a.element().word == 1 {
 		a.Codecs[i] = bytesCodec(false) // writers differ on whether single bytes have an order
 	}
 	a.setAttrs(n.Attributes)
@@ -122,4 +126,12 @@ func groupV3(attrs Attrs, members object) object {
 		document["consolidated_metadata"] = object{"kind": "inline", "must_understand": false, "metadata": members}
 	}
 	return document
+}
+
+// Document returns the array's own metadata in version 3.
+func (a *Array) Document() ([]byte, error) {
+	if err := a.Check(); err != nil {
+		return nil, err
+	}
+	return encodeDocument(a.documentV3())
 }

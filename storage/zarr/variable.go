@@ -90,7 +90,8 @@ func rescale(values []byte, scale int64, inMonths bool) error {
 		if count > limit || count < -limit {
 			return errors.New("a time is out of range")
 		}
-		if count *= scale; inMonths {
+		count *= scale
+		if inMonths {
 			count = time.Date(1970, time.January+time.Month(count), 1, 0, 0, 0, 0, time.UTC).Unix() / (24 * 60 * 60)
 		}
 		binary.LittleEndian.PutUint64(values, uint64(count))

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/firecube/firecube/ingestor/engine/contract"
@@ -22,10 +21,6 @@ type opener struct {
 	fetched [][]byte
 }
 
-type fetchedPart struct{ *bytes.Reader }
-
-func (fetchedPart) Close() error { return nil }
-
 func (o *opener) open(p *partFile) (storage.Object, error) {
 	skipped := slices.Index(o.upcoming, p)
 	o.upcoming, o.fetched = o.upcoming[skipped:], o.fetched[min(skipped, len(o.fetched)):]
@@ -44,5 +39,5 @@ func (o *opener) open(p *partFile) (storage.Object, error) {
 	if o.fetched[0] == nil {
 		return o.job.Store.Open(o.job.Context, p.location())
 	}
-	return fetchedPart{bytes.NewReader(o.fetched[0])}, nil
+	return storage.InMemory(o.fetched[0]), nil
 }

@@ -1,7 +1,6 @@
 package sink
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -41,12 +40,8 @@ func (c Content) Get(context.Context, string) ([]byte, error) {
 // Open is Get for a shard.
 func (c Content) Open(ctx context.Context, key string) (storage.Object, error) {
 	data, err := c.Get(ctx, key)
-	return openBytes{bytes.NewReader(data)}, err
+	return storage.InMemory(data), err
 }
-
-type openBytes struct{ *bytes.Reader }
-
-func (openBytes) Close() error { return nil }
 
 func (c Content) digest() (chunkmanager.Digest, error) { return c.Digest(), nil }
 

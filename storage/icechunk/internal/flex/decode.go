@@ -100,7 +100,8 @@ func (d *decoder) packed(at, width int, packedType byte) any {
 func (d *decoder) value(at, width, kind, innerWidth int) any {
 	d.depth++
 	defer func() { d.depth-- }()
-	if d.failed = d.failed || d.depth > maxDepth; d.failed {
+	d.failed = d.failed || d.depth > maxDepth
+	if d.failed {
 		return nil
 	}
 	if kind <= typeFloat || kind == typeBool {

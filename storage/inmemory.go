@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"context"
 	"io"
 )
@@ -19,3 +20,10 @@ func PutParts(ctx context.Context, writer Writer, key string, parts [][]byte) er
 		return nil
 	})
 }
+
+// InMemory opens an object whose bytes are at hand.
+func InMemory(data []byte) Object { return inMemory{bytes.NewReader(data)} }
+
+type inMemory struct{ *bytes.Reader }
+
+func (inMemory) Close() error { return nil }
