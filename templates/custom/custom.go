@@ -115,7 +115,9 @@ func (*Template) Plan(job *contract.Job, items []ingestor.Item) (*contract.Plan,
 }
 
 // Write has the plugin write a batch, and records where it says that went.
-func (t *Template) Write(job *contract.Job, _ *chunkmanager.Run, batch contract.Batch) (commit chunkmanager.Commit, err error) {
+func (t *Template) Write(
+	job *contract.Job, _ *chunkmanager.Run, batch contract.Batch,
+) (commit chunkmanager.Commit, err error) {
 	defer contract.Recover(&err)
 	var sent []ingestor.Item
 	for _, item := range batch.Items {

@@ -3,14 +3,12 @@ package table
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/engine/contract"
-	"github.com/firecube/firecube/storage"
 )
 
 // While parts are replaced, the files that a reader lists would lack rows. So each folder
@@ -76,26 +74,6 @@ func unfinishedRun(state *chunkmanager.State) *chunkmanager.RunRecord {
 		return &state.Runs[i]
 	}
 	return nil
-}
-
-// Finish makes the checks that a run with nothing new would otherwise never make.
-func (t *Template) Finish(job *contract.Job) error {
-	if err := removeLateBarriers(job); err != nil || len(t.planned) > 0 {
-		return err
-	}
-	return t.checkNotEmptied(job)
-}
-
-// checkNotEmptied asks for one part, which notices `rm -r table/*` with no listing.
-func (t *Template) checkNotEmptied(job *contract.Job) error {
-	stored, err := load(job.State())
-	if err != nil || len(stored.parts) == 0 {
-		return err
-	}
-	if _, err := job.Store.Stat(job.Context, stored.parts[len(stored.parts)-1].Key); !errors.Is(err, storage.ErrNotFound) {
-		return err
-	}
-	return (&change{contents: *stored, before: *stored, template: t, job: job}).checkStored()
 }
 
 // removeLateBarriers looks for a barrier that a failed request put up after all, once its change was

@@ -62,7 +62,8 @@ func (c *change) checkFirstRow(item ingestor.Item, wider *frame.Schema) error {
 		if len(names) < 2 || slices.ContainsFunc(names, func(name string) bool { return c.schema.Index(name) < 0 }) {
 			continue
 		}
-		if tail := contract.Tail(c.job.Context, item); len(bytes.TrimRight(tail, "\r\n")) == len(tail) && len(tail) > 0 {
+		tail := contract.Tail(c.job.Context, item)
+		if len(tail) > 0 && !bytes.ContainsAny(tail[len(tail)-1:], "\r\n") {
 			return fmt.Errorf("%w: it would add a column '%s'; %s", contract.ErrCut, added.Name, cutAdvice)
 		}
 	}

@@ -78,7 +78,7 @@ func (t *Template) openVersions(job *contract.Job) (*delta.Log, *retention, erro
 	kept := &retention{Tags: map[string]int64{}}
 	if document := job.State().Documents[retentionDocument]; document != nil {
 		if err := json.Unmarshal(document, kept); err != nil {
-			return nil, nil, fmt.Errorf("the log's document %s is damaged: %w", retentionDocument, err)
+			return nil, nil, errDocument(retentionDocument, err)
 		}
 	}
 	if kept.Table != log.Metadata.ID {
@@ -114,7 +114,8 @@ func (t *Template) Tag(job *contract.Job, run *chunkmanager.Run, name string, ve
 	if err != nil {
 		return err
 	}
-	if delete(kept.Tags, name); version != nil {
+	delete(kept.Tags, name)
+	if version != nil {
 		kept.Tags[name] = numberOfVersion(*version)
 	}
 	return kept.save(job, run)

@@ -92,7 +92,7 @@ func (l Layout) positions(f frame.Frame, own *frame.Schema) (longitudes, latitud
 		longitude, latitude := given[0].Value(row), given[1].Value(row)
 		if math.Abs(latitude) > 90 || longitude < -180 || longitude > 360 {
 			return nil, nil, fmt.Errorf("geometry: longitude %v, latitude %v is not on Earth; "+
-				"name the longitude column first, and fill values in null_values", longitude, latitude)
+				"name the longitude column first, and fill values in --null-values", longitude, latitude)
 		}
 		if longitude > 180 {
 			longitude -= 360

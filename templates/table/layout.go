@@ -32,7 +32,7 @@ func (l *Layout) check() error {
 		l.SourceColumn = ""
 	}
 	if len(l.Geometry) != 0 && len(l.Geometry) != 2 {
-		return errors.New("geometry: want a longitude and a latitude column, such as geometry=lon,lat")
+		return errors.New("geometry: want a longitude and a latitude column, such as --geometry lon,lat")
 	}
 	if len(l.PartitionBy) > maxPartitionLevels {
 		return fmt.Errorf("parquet_partition_by: at most %d levels are allowed", maxPartitionLevels)
@@ -49,8 +49,9 @@ func (l Layout) over(stored Layout, fixed bool) (Layout, error) {
 			return stored
 		}
 		if fixed {
-			faults = append(faults, fmt.Errorf("%s=%s contradicts the table, which has %q; leave the option out, or ingest into another target",
-				option, strings.Join(given, ","), strings.Join(stored, ",")))
+			faults = append(faults, fmt.Errorf("--%s %s contradicts the table, which has %q; "+
+				"leave the option out, or ingest into another target",
+				strings.ReplaceAll(option, "_", "-"), strings.Join(given, ","), strings.Join(stored, ",")))
 		}
 		return given
 	}
@@ -82,7 +83,8 @@ func (l Layout) timeOf(schema *frame.Schema) int {
 			return i
 		}
 	}
-	if i := slices.IndexFunc(schema.Fields, func(f arrow.Field) bool { return f.Type.ID() == arrow.TIMESTAMP }); i >= 0 {
+	isTimestamp := func(f arrow.Field) bool { return f.Type.ID() == arrow.TIMESTAMP }
+	if i := slices.IndexFunc(schema.Fields, isTimestamp); i >= 0 {
 		return i
 	}
 	return slices.IndexFunc(schema.Fields, func(f arrow.Field) bool { return frame.IsTime(f.Type) })
@@ -90,8 +92,9 @@ func (l Layout) timeOf(schema *frame.Schema) int {
 
 // checkColumns refuses options that name no column of the table.
 func (l Layout) checkColumns(schema *frame.Schema) error {
-	if !slices.ContainsFunc(schema.Fields, func(f arrow.Field) bool { return f.Type.ID() != arrow.NULL && f.Name != l.SourceColumn }) {
-		return nil // no values yet
+	hasValues := func(f arrow.Field) bool { return f.Type.ID() != arrow.NULL && f.Name != l.SourceColumn }
+	if !slices.ContainsFunc(schema.Fields, hasValues) {
+		return nil
 	}
 	if l.TimeColumn != "" {
 		if _, err := schema.Find("time_column", l.TimeColumn); err != nil {
@@ -105,14 +108,17 @@ func (l Layout) checkColumns(schema *frame.Schema) error {
 	}
 	for _, level := range l.levels(schema) {
 		if level.column < 0 && level.name == "" {
-			return fmt.Errorf("parquet_partition_by: the table has no column '%s' and no column of dates or times", level.period)
+			return fmt.Errorf("parquet_partition_by: the table has no column '%s' and no column of dates or times; "+
+				"for a text file, say which column holds them with --column-types NAME=date or --timestamp-columns",
+				level.period)
 		}
 		if level.column < 0 {
 			_, err := schema.Find("parquet_partition_by", level.name)
 			return err
 		}
 		if schema.Index(level.key) >= 0 {
-			return fmt.Errorf("parquet_partition_by: the folders would be named like the column '%s', which readers would confuse", level.key)
+			return fmt.Errorf("parquet_partition_by: the folders would be named like the column '%s', "+
+				"which readers would confuse", level.key)
 		}
 	}
 	return l.checkTypes(schema)
@@ -131,7 +137,8 @@ func (l Layout) checkTypes(schema *frame.Schema) error {
 			continue
 		}
 		if field := schema.Fields[column]; field.Type.ID() != arrow.NULL && !frame.IsTime(field.Type) {
-			return fmt.Errorf("column '%s' must hold dates or times, but its values make it %s; column_types can name the value at fault", field.Name, field.Type)
+			return fmt.Errorf("column '%s' must hold dates or times, but its values make it %s; "+
+				"--column-types can name the value at fault", field.Name, field.Type)
 		}
 	}
 	return nil

@@ -28,7 +28,9 @@ func RecordsByNumber(state *chunkmanager.State) (map[int64]*chunkmanager.Item, e
 }
 
 // Delete removes rows. An item that loses only some is due again, and is then replaced whole.
-func (t *Template) Delete(job *contract.Job, run *chunkmanager.Run, what contract.Deletion) (chunkmanager.Commit, error) {
+func (t *Template) Delete(
+	job *contract.Job, run *chunkmanager.Run, what contract.Deletion,
+) (chunkmanager.Commit, error) {
 	c, err := t.begin(job, run, nil)
 	if err != nil {
 		return chunkmanager.Commit{}, err
@@ -149,7 +151,8 @@ func (t *Template) Consolidate(job *contract.Job, run *chunkmanager.Run) (before
 		return 0, 0, err
 	}
 	commit, err := c.commit(optimizeOperation, "consolidate")
-	if commit.Cleanup = "consolidate"; err == nil && commit.Rewrite != nil {
+	commit.Cleanup = "consolidate"
+	if err == nil && commit.Rewrite != nil {
 		err = run.Commit(context.WithoutCancel(job.Context), commit)
 	}
 	return len(c.before.parts), len(c.parts), err

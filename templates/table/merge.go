@@ -46,13 +46,15 @@ func (c *change) mergeKeys(firstItem int64) error {
 	latest := make(map[xxh3.Uint128]rowAt, uint64(fresh)/passes)
 	for pass := range passes {
 		clear(latest)
-		for _, batch := range []bool{true, false} {
-			err := c.eachKey(columns, func(item int64) bool { return item >= firstItem == batch }, func(key xxh3.Uint128, at rowAt) {
+		// The batch's keys are gathered first, and the stored rows are then looked up among them.
+		for _, ofBatch := range []bool{true, false} {
+			chosen := func(item int64) bool { return (item >= firstItem) == ofBatch }
+			err := c.eachKey(columns, chosen, func(key xxh3.Uint128, at rowAt) {
 				if key.Hi%passes != pass {
 					return
 				}
 				other, taken := latest[key]
-				if batch && (!taken || at.item >= other.item) {
+				if ofBatch && (!taken || at.item >= other.item) {
 					latest[key], at = at, other
 				}
 				if taken {
@@ -104,7 +106,9 @@ func keyHasher(f frame.Frame) func(row int) (key xxh3.Uint128, whole bool) {
 		isNull = append(isNull, frame.Nulls(column.Array))
 		if id := column.DataType().ID(); id == arrow.INT64 || id == arrow.TIMESTAMP || id == arrow.FLOAT64 {
 			values, offset := column.Data().Buffers()[1].Bytes(), column.Data().Offset()
-			appenders = append(appenders, func(dst []byte, row int) []byte { return append(dst, values[(offset+row)*8:][:8]...) })
+			appenders = append(appenders, func(dst []byte, row int) []byte {
+				return append(dst, values[(offset+row)*8:][:8]...)
+			})
 			continue
 		}
 		spell := frame.Speller(column.Array)

@@ -85,7 +85,11 @@ func (v level) folderName(value []byte) string {
 	}
 	var name strings.Builder
 	for i, c := range value {
-		if c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || c == '_' || c == '-' || c == '.' && i < len(value)-1 && value[i+1] <= '9' {
+		isLetter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+		isDigit := '0' <= c && c <= '9'
+		// A dot before a letter could make the folder look like a file, and Windows drops one at the end.
+		isSafeDot := c == '.' && i < len(value)-1 && value[i+1] <= '9'
+		if isLetter || isDigit || isSafeDot || c == '_' || c == '-' {
 			name.WriteByte(c)
 		} else {
 			fmt.Fprintf(&name, "%%%02X", c)

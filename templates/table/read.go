@@ -33,7 +33,8 @@ func (c *change) read(items []ingestor.Item) frames {
 		conventions := pieces.NewConventions(c.readings, c.template.planned)
 		conventions.SetColumns(c.schema.Fields)
 		r := &reading{
-			template: c.template, job: c.job, layout: c.layout, ctx: conventions.In(c.job.Context), originals: originals, stop: stop,
+			template: c.template, job: c.job, layout: c.layout, originals: originals,
+			ctx: conventions.In(c.job.Context), stop: stop,
 			open: make(chan struct{}, workers), busy: make(chan struct{}, workers),
 			room: max(c.groupSize(), c.job.MemoryLimit/8) / int64(min(workers, max(1, len(items)))),
 		}
@@ -71,7 +72,9 @@ func (c *change) readItem(item ingestor.Item, stream <-chan *future, yield func(
 			f, err = c.withoutOld(f, &old)
 		}
 		if err = contract.Blame(item, err); err != nil {
-			if _, blamed := errors.AsType[*ingestor.ItemError](err); blamed && (!begun || c.run == nil) && c.job.Context.Err() == nil {
+			_, blamed := errors.AsType[*ingestor.ItemError](err)
+			canSkip := !begun || c.run == nil
+			if blamed && canSkip && c.job.Context.Err() == nil {
 				err = c.job.Reject(item, err)
 			}
 			if err != nil {
@@ -86,7 +89,8 @@ func (c *change) readItem(item ingestor.Item, stream <-chan *future, yield func(
 		if f.Len == 0 && old.until != cf.Missing {
 			continue
 		}
-		f.Owners, begun = frame.AppendShares(nil, frame.Share{Item: number, Rows: f.Len}), true
+		f.Owners = frame.AppendShares(nil, frame.Share{Item: number, Rows: f.Len})
+		begun = true
 		if !yield(f, nil) {
 			return false
 		}
@@ -139,7 +143,8 @@ func (c *change) admit(item ingestor.Item, f frame.Frame) (frame.Frame, error) {
 func (c *change) adopt(schema *frame.Schema, cause string) {
 	for i, field := range c.schema.Fields {
 		if turnsIntoText(field, schema.Fields[i]) {
-			c.job.Context.Logger().Warn("a column becomes text, since no other type holds all its values", "column", field.Name, "was", field.Type.String(), "item", cause)
+			c.job.Context.Logger().Warn("a column becomes text, since no other type holds all its values",
+				"column", field.Name, "was", field.Type.String(), "item", cause)
 		}
 	}
 	c.schema = schema

@@ -105,7 +105,7 @@ func load(state *chunkmanager.State) (*contents, error) {
 			}
 		}
 		if err != nil {
-			return nil, fmt.Errorf("the log's document %s is damaged: %w", name, err)
+			return nil, errDocument(name, err)
 		}
 	}
 	lastDecoded.Store(&decoded)
@@ -114,6 +114,10 @@ func load(state *chunkmanager.State) (*contents, error) {
 	}
 	sortParts(c.parts)
 	return c, nil
+}
+
+func errDocument(name string, err error) error {
+	return fmt.Errorf("the log's document %s is damaged: %w", name, err)
 }
 
 func sortParts(parts []*partFile) {

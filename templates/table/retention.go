@@ -131,7 +131,8 @@ func (c *change) withoutOld(f frame.Frame, a *ageing) (frame.Frame, error) {
 			rows = append(rows, int32(row))
 		}
 	}
-	if a.kept += len(rows); len(rows) == f.Len {
+	a.kept += len(rows)
+	if len(rows) == f.Len {
 		return f, nil
 	}
 	return f.Take(c.job.Context, rows)

@@ -49,7 +49,8 @@ func (c *change) eachPartition(source frames, visit func(folder string, rows fra
 		return err
 	}
 	folders := slices.Sorted(maps.Keys(s.folders))
-	if s.keyTypes[c.keyTypes(c.schema)] = true; len(s.keyTypes) > 1 {
+	s.keyTypes[c.keyTypes(c.schema)] = true
+	if len(s.keyTypes) > 1 {
 		// A wider type spells values differently, so the earlier rows are in the wrong folders.
 		var all []*fragment
 		for _, folder := range folders {
@@ -92,14 +93,16 @@ func (s *sorter) add(group rowGroup) error {
 		s.folders[folder] = append(s.folders[folder], &fragment{})
 	}
 	if len(s.folders) > maxPartitions {
-		return fmt.Errorf("parquet_partition_by gives more than %d folders; choose columns with fewer values", maxPartitions)
+		return fmt.Errorf("parquet_partition_by gives more than %d folders; choose columns with fewer values",
+			maxPartitions)
 	}
 	folders := slices.Collect(maps.Keys(byFolder))
 	for _, folder := range folders {
 		s.held = append(s.held, s.folders[folder][len(s.folders[folder])-1])
 	}
 	return c.job.Parallel(len(folders), func(_, i int) (err error) {
-		if s.held[i].Frame = f; len(folders) > 1 {
+		s.held[i].Frame = f
+		if len(folders) > 1 {
 			s.held[i].Frame, err = f.Take(c.job.Context, *byFolder[folders[i]])
 		}
 		return err
@@ -137,7 +140,8 @@ func (s *sorter) read(fragments []*fragment) frames {
 					f, err = f.Unmarshal(data)
 				}
 			}
-			if *rows = (fragment{}); !yield(f, err) || err != nil {
+			*rows = fragment{} // so that its memory is freed
+			if !yield(f, err) || err != nil {
 				return
 			}
 		}

@@ -73,7 +73,8 @@ func (c *change) readPart(from *opener, p *partFile, yield func(frame.Frame, err
 		}
 		f.Owners = frame.SliceShares(p.Items, row, row+f.Len)
 		kept := p.keptRows(row, f.Len)
-		if row += f.Len; len(kept) < f.Len {
+		row += f.Len
+		if len(kept) < f.Len {
 			if f, err = f.Take(ctx, kept); err != nil {
 				return false, err
 			}
@@ -82,7 +83,8 @@ func (c *change) readPart(from *opener, p *partFile, yield func(frame.Frame, err
 		if err != nil {
 			return false, err
 		}
-		if c.adopt(schema, p.Key); !yield(conformed[0], nil) {
+		c.adopt(schema, p.Key)
+		if !yield(conformed[0], nil) {
 			return false, nil
 		}
 	}

@@ -1,4 +1,4 @@
-// Package table is the GenericParquet template: it brings items' rows under one
+// Package table is the template of Parquet tables: it brings items' rows under one
 // schema, partitions them and writes Parquet parts. Every part is staged, and the
 // log moves it into place, so nothing is ever written where readers look. A Delta
 // table has the same parts, and a log of its own that tells readers which of them count.

@@ -67,7 +67,10 @@ func (c *change) rowGroups(folder string, source frames, maxRows int, yield func
 			if end-start < f.Len {
 				next = f.Slice(start, end)
 			}
-			pending, rows, size, start = append(pending, next), rows+next.Len, size+all*int64(next.Len)/int64(f.Len), end
+			pending = append(pending, next)
+			rows += next.Len
+			size += all * int64(next.Len) / int64(f.Len)
+			start = end
 			if (rows == maxRows || size >= c.groupSize()) && !flush() {
 				return false
 			}
@@ -99,7 +102,8 @@ func (c *change) writeParts(source frames, replaced []*partFile) (written []*par
 		groups := min(maxRowGroups, max(1, maxChunks/max(1, len(p.schema.Fields))))
 		// A fault of the rows is kept apart from those of the store.
 		storeErr := c.writePart(p, func(w *partWriter) error {
-			for n := 0; more && group.folder == folder && group.schema == p.schema && w.Size() < partSize && n < groups; n++ {
+			belongs := func() bool { return more && group.folder == folder && group.schema == p.schema }
+			for n := 0; belongs() && w.Size() < partSize && n < groups; n++ {
 				if err := w.add(group.frames); err != nil {
 					return err
 				}
@@ -169,7 +173,8 @@ func (l Layout) searchedColumns(schema *frame.Schema) []int {
 
 func (c *change) writePart(p *partFile, fill func(*partWriter) error) error {
 	if len(c.job.Store.URI())+len(p.Key) > maxPath {
-		return fmt.Errorf("the path of %s would be longer than %d bytes; partition by fewer columns, or use a shorter target", p.Key, maxPath)
+		return fmt.Errorf("the path of %s would be longer than %d bytes; "+
+			"partition by fewer columns, or use a shorter target", p.Key, maxPath)
 	}
 	settings := part.Settings{SplitFloats: c.layout.FloatEncoding == "byte_stream_split"}
 	if len(c.layout.Geometry) > 0 && p.schema.Index(geometryColumn) >= 0 {

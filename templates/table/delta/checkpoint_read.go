@@ -42,7 +42,8 @@ func parseCheckpoint(data []byte) (actions []Action, err error) {
 		r.readFiles()
 		r.readProtocol()
 		r.readMetadata()
-		if actions = append(actions, r.actions...); r.err != nil {
+		actions = append(actions, r.actions...)
+		if r.err != nil {
 			return nil, r.err
 		}
 		if len(actions) > maxActions {

@@ -173,7 +173,8 @@ func (c Contents) propertiesOver(published map[string]string) map[string]string 
 	for _, column := range c.Bounded {
 		names = append(names, c.Fields[column].Name)
 	}
-	if delete(properties, boundedProperty); len(names) > 0 {
+	delete(properties, boundedProperty)
+	if len(names) > 0 {
 		properties[boundedProperty] = strings.Join(names, ",")
 	}
 	return properties

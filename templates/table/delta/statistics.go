@@ -113,7 +113,8 @@ func (b *bounds) spell() (least, greatest any, known bool) {
 	}
 	layout := time.DateOnly
 	if timestamp, isTimestamp := b.of.(*arrow.TimestampType); isTimestamp {
-		if layout = "2006-01-02T15:04:05.000"; timestamp.TimeZone != "" {
+		layout = "2006-01-02T15:04:05.000"
+		if timestamp.TimeZone != "" {
 			layout += "Z"
 		}
 	}

@@ -2,6 +2,7 @@ package flatten
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -54,7 +55,8 @@ func newColumn(v *ingestor.Variable, choice cf.RangeChoice) (c *column, err erro
 	isTime := unknown == nil && cf.IsTime(v)
 	c.units = units
 	dataType := numberTypes[c.encoding.Type]
-	switch c.read = c.readNumbers; {
+	c.read = c.readNumbers
+	switch {
 	case v.Type == ingestor.String:
 		dataType, c.read = arrow.BinaryTypes.String, c.readText
 	case dataType == nil:
@@ -98,7 +100,7 @@ func (c *column) readNumbers(region ingestor.Region) (arrow.Array, error) {
 	case arrow.BOOL:
 		values = bitmap(len(decoded), func(i int) bool { return decoded[i] != 0 })
 	}
-	return c.wrap(values, len(decoded), func(i int) bool { return decoded[i] == decoded[i] }), nil
+	return c.wrap(values, len(decoded), func(i int) bool { return !math.IsNaN(decoded[i]) }), nil
 }
 
 func bitmap(n int, set func(int) bool) []byte {

@@ -126,7 +126,8 @@ func newTable(dataset *ingestor.Dataset, options Options) (t *table, err error) 
 	for _, v := range variables {
 		for d, dim := range v.Dims {
 			if size, seen := sizes[dim]; seen && size != v.Shape[d] && slices.Contains(t.dims, dim) {
-				return nil, fmt.Errorf("%s: dimension %s has %d values here and %d elsewhere; choose one group with the option group", v.Name, dim, v.Shape[d], size)
+				return nil, fmt.Errorf("%s: dimension %s has %d values here and %d elsewhere; "+
+					"choose one group with --group", v.Name, dim, v.Shape[d], size)
 			}
 			sizes[dim] = v.Shape[d]
 		}
@@ -135,7 +136,7 @@ func newTable(dataset *ingestor.Dataset, options Options) (t *table, err error) 
 		}
 		c, err := newColumn(v, options.ValidRange)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w; leave it out with drop_variables", v.Name, err)
+			return nil, fmt.Errorf("%s: %w; leave it out with --drop-variables", v.Name, err)
 		}
 		if err := options.checkStoredRows(v); err != nil {
 			return nil, err
@@ -143,22 +144,35 @@ func newTable(dataset *ingestor.Dataset, options Options) (t *table, err error) 
 		if owner := owners.of(v); owner != nil {
 			c = owner.spread(c)
 		}
-		if t.columns = append(t.columns, c); !c.marksUse() {
+		t.columns = append(t.columns, c)
+		if !c.marksUse() {
 			fields = append(fields, decoding.noteIn(c.field, v))
 		}
 	}
-	for d, dim := range t.dims {
-		size, known := sizes[dim]
-		if !known {
-			return nil, fmt.Errorf("row_dims: there is no dimension '%s'%s", dim, ingestor.DidYouMean(dim, slices.Sorted(maps.Keys(sizes))))
-		}
-		if slices.Index(t.dims, dim) < d || !slices.ContainsFunc(t.columns, func(c *column) bool { return slices.Contains(c.Dims, dim) }) {
-			return nil, fmt.Errorf("row_dims: '%s' is repeated, or every variable along it has another dimension too", dim)
-		}
-		t.shape = append(t.shape, size)
+	if t.shape, err = t.shapeOf(sizes); err != nil {
+		return nil, err
 	}
 	t.schema, t.sieve = arrow.NewSchema(fields, nil), newSieve(t.columns, cf.HoldsObservations(dataset))
 	return t, nil
+}
+
+// shapeOf returns the lengths of the row dimensions, each of which some column must lie along.
+func (t *table) shapeOf(sizes map[string]int) (shape []int, _ error) {
+	for d, dim := range t.dims {
+		size, known := sizes[dim]
+		if !known {
+			suggestion := ingestor.DidYouMean(dim, slices.Sorted(maps.Keys(sizes)))
+			return nil, fmt.Errorf("row_dims: there is no dimension '%s'%s", dim, suggestion)
+		}
+		isRepeated := slices.Index(t.dims, dim) < d
+		isUsed := slices.ContainsFunc(t.columns, func(c *column) bool { return slices.Contains(c.Dims, dim) })
+		if isRepeated || !isUsed {
+			return nil, fmt.Errorf("row_dims: '%s' is repeated, or every variable along it has another dimension too",
+				dim)
+		}
+		shape = append(shape, size)
+	}
+	return shape, nil
 }
 
 // checkStoredRows refuses to put unpacked values in a column that may hold packed ones.
@@ -226,7 +240,10 @@ func (t *table) positions(rows ingestor.Region, dims []string, shape []int) arro
 }
 
 func fieldOf(v *ingestor.Variable, dataType arrow.DataType, isTime bool, encoding cf.Encoding) arrow.Field {
-	notes := map[string]string{ingestor.FieldDescription: v.Attrs.Text("long_name"), "standard_name": v.Attrs.Text("standard_name")}
+	notes := map[string]string{
+		ingestor.FieldDescription: v.Attrs.Text("long_name"),
+		"standard_name":           v.Attrs.Text("standard_name"),
+	}
 	if !isTime {
 		notes[ingestor.FieldUnits] = v.Attrs.Text("units")
 	}

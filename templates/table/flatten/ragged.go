@@ -108,7 +108,7 @@ func instancesOf(ragged cf.Ragged, variables []*ingestor.Variable) ([]int32, err
 			instances[i] = int32(number)
 		default:
 			return nil, fmt.Errorf("%s holds %v at index %d, which does not fit %d of %s and %d of %s; "+
-				"leave it out with drop_variables",
+				"leave it out with --drop-variables",
 				ragged.Variable.Name, number, i, count, ragged.Instances, samples, ragged.Samples)
 		}
 	}
