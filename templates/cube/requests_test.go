@@ -1,9 +1,11 @@
 package cube_test
 
 import (
+	"fmt"
 	"sync/atomic"
 	"testing"
 
+	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/storage/counting"
 )
 
@@ -24,4 +26,24 @@ func TestAChunkThatGainsAStepIsFetchedOnce(t *testing.T) {
 		t.Errorf("the chunk took %d requests, want one read and one write", requests.Load())
 	}
 	open(t, inner).expect(t, values{"v": {0, 10, 1, 11}})
+}
+
+// A variable needs four: its metadata is read for the edits of other tools and written with
+// the new length, and its last chunk is read and written with one more step.
+func TestAnAppendTakesFourRequestsForEachVariable(t *testing.T) {
+	requestsWith := func(count int) int64 {
+		at := func(hour float32) file {
+			variables := []*ingestor.Variable{hours(float64(hour))}
+			for i := range count {
+				variables = append(variables, variable(fmt.Sprint("v", i), "time=1 x=2", nil, hour, hour+10))
+			}
+			return newFile(fmt.Sprint(hour), variables...)
+		}
+		store := counting.Wrap(filled(t, options{"zarr_chunk_shape": `{"time":4}`}, at(0)))
+		must(t, ingest(store, nil, at(1)))
+		return store.Counts().Requests
+	}
+	if more := requestsWith(11) - requestsWith(1); more != 40 {
+		t.Errorf("ten more variables take %d more requests, want 40", more)
+	}
 }
