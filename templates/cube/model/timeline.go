@@ -57,7 +57,13 @@ func (t Timeline) Times() timeline.Times { return t.TimesOf(func(Step) bool { re
 
 // TimesOf returns the times of the steps that pass a test.
 func (t Timeline) TimesOf(keep func(Step) bool) timeline.Times {
-	var times timeline.Times
+	count := 0 // counted first, since a list that grows by appending would leave five times its size as garbage
+	for _, step := range t {
+		if keep(step) {
+			count++
+		}
+	}
+	times := slices.Grow(timeline.Times(nil), count)
 	for _, step := range t {
 		if keep(step) {
 			times = append(times, step.Time)

@@ -85,10 +85,20 @@ func (t Timeline) Apply(edits TimelineEdits) (Timeline, StepRange) {
 	return next, changed
 }
 
-// room estimates the steps that edits add. One that begins at a known time is taken to add none.
+// room estimates how many steps the edits add, so that a long timeline is allocated once.
+// An edit is taken to add none if its first time is on the axis, or among the slots of another edit.
 func (t Timeline) room(edits TimelineEdits) (steps int) {
+	var reserved timeline.Times
+	for _, e := range edits {
+		if e.action == reserve {
+			reserved = timeline.Union(reserved, e.times)
+		}
+	}
+	steps = len(reserved.Without(t.Has))
 	for i, e := range edits {
-		if !t.Has(e.times[0]) && (i == 0 || e.times[0] != edits[i-1].times[0]) {
+		first := e.times[0]
+		repeats := i > 0 && first == edits[i-1].times[0]
+		if !repeats && !t.Has(first) && !reserved.Has(first) {
 			steps += len(e.times)
 		}
 	}

@@ -51,8 +51,13 @@ func (p *planner) setCourse() (*course, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.slots, c.awaited = append(c.slots, slots), append(c.awaited, p.awaited(axis))
-		c.planned = append(c.planned, timesOf(p.entries, axis).After(p.Cube.Timeline(axis).Last()))
+		var planned timeline.Times
+		if p.axes[axis].Grid == nil { // on a regular axis they are among the slots
+			planned = timesOf(p.entries, axis).After(p.Cube.Timeline(axis).Last())
+		}
+		c.slots = append(c.slots, slots)
+		c.planned = append(c.planned, planned)
+		c.awaited = append(c.awaited, p.awaited(axis))
 	}
 	return c, nil
 }

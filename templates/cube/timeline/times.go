@@ -79,7 +79,8 @@ func (t Times) Only(keep func(cf.Time) bool) Times {
 func Union(lists ...Times) Times {
 	var filled []Times
 	for _, list := range lists {
-		if len(list) > 0 {
+		// A long axis is costly to copy, and is often joined with a part of itself.
+		if len(list) > 0 && (len(filled) == 0 || !filled[len(filled)-1].hasSeries(list)) {
 			filled = append(filled, list)
 		}
 	}
@@ -89,6 +90,12 @@ func Union(lists ...Times) Times {
 	all := slices.Concat(filled...)
 	slices.SortFunc(all, cf.Time.Compare)
 	return slices.Compact(all)
+}
+
+// hasSeries reports whether some times, at least one, are consecutive ones of these.
+func (t Times) hasSeries(times Times) bool {
+	at, _ := t.Find(times[0])
+	return len(t)-at >= len(times) && slices.Equal(t[at:at+len(times)], times)
 }
 
 // longestSpacing is in seconds, and well within a time.Duration.
