@@ -57,7 +57,7 @@ func TestAFileOfOtherVariablesNeverDisplacesOne(t *testing.T) {
 	}
 	store := filled(t, nil, field("p", 1))
 	for _, given := range []options{nil, force, {"on_overlap": "keep"}, {"on_overlap": "replace"}} {
-		refused(t, ingest(store, given, field("q", 2)), "different variables", "drop_variables=samples")
+		refused(t, ingest(store, given, field("q", 2)), "different variables", "--drop-variables samples")
 	}
 	open(t, store).expect(t, values{"p": {1, 2}})
 }

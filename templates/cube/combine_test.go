@@ -85,7 +85,7 @@ func TestTakingAContributionOutNeedsTheBinsOtherFiles(t *testing.T) {
 	a, b, other := series("a", []float64{0}, 1), series("b", []float64{1}, 2), series("c", []float64{30}, 7)
 	corrected, replace := series("a", []float64{0}, 4), merged(resume, options{"on_overlap": "replace"})
 	store := filled(t, dailyMeans, a, b, other)
-	refused(t, ingest(store, resume, corrected), "has changed", "on_overlap=replace")
+	refused(t, ingest(store, resume, corrected), "has changed", "--on-overlap replace")
 	refused(t, ingest(store, resume, series("d", []float64{1}, 3)), "it and b both hold v", "prefer")
 	refused(t, ingest(store, replace, corrected), "files that the run lacks: b;")
 	refused(t, ingest(store, force, corrected), "files that the run lacks: b;")
@@ -105,7 +105,7 @@ func TestTakingAContributionOutNeedsTheBinsOtherFiles(t *testing.T) {
 
 func TestTheOptionsOfCombiningCannotChange(t *testing.T) {
 	next := series("b", []float64{1}, 2)
-	refused(t, ingest(memory.New(), options{"time_bin": "1d"}, next), "combine=mean")
+	refused(t, ingest(memory.New(), options{"time_bin": "1d"}, next), "--combine mean")
 	refused(t, ingest(memory.New(), options{"combine": `{"*":"mean","vv":"sum"}`}, next), "did you mean 'v'")
 	refused(t, ingest(filled(t, nil, series("a", []float64{0}, 1)), dailyMeans, next), "contradicts")
 	store := filled(t, dailyMeans, series("a", []float64{0}, 1))

@@ -131,7 +131,7 @@ func TestAnotherToolsArrayMayBeFilledAndRemoved(t *testing.T) {
 	addArray(t, store, variable("derived", "time=3", nil, 10.0, 12, 13))
 	must(t, ingest(store, insert, kelvin("b", 1)))
 	open(t, store).expect(t, values{"derived": {10, nan, 12, 13}})
-	refused(t, ingest(store, nil, step("e", 4, variable("derived", "time=1", nil, 1.0))), "another tool", "drop_variables=derived")
+	refused(t, ingest(store, nil, step("e", 4, variable("derived", "time=1", nil, 1.0))), "another tool", "--drop-variables derived")
 
 	must(t, store.Delete(t.Context(), "derived/zarr.json"))
 	must(t, ingest(store, nil, kelvin("e", 4)))

@@ -167,7 +167,7 @@ func TestARegularAxis(t *testing.T) {
 	store := filled(t, options{"time_start": hour(2), "time_end": hour(4), "time_step": "60min"}, at("a", 3))
 	open(t, store).expect(t, values{"time": {2, 3, 4}, "v": {nan, 3, nan}})
 
-	refused(t, ingest(store, nil, at("off", 2.25)), "off: ", "time_tolerance")
+	refused(t, ingest(store, nil, at("off", 2.25)), "off: ", "--time-tolerance")
 	refused(t, ingest(store, nil, at("late", 6)), "late: ", "time_end")
 	refused(t, ingest(store, nil, at("early", 0)), "early: ", "time_start")
 	refused(t, ingest(store, options{"time_step": "1d"}, at("b", 4)), "contradicts")
