@@ -25,9 +25,9 @@ func placements(cube *model.Cube, labelOf func(uri string) string) map[string][]
 		steps := cube.Timelines[number]
 		arrays, chunks := arraysAlong(cube, number)
 		splits := func(step int) bool {
-			return step < len(steps) && slices.ContainsFunc(chunks, func(size int) bool { return step%size != 0 })
+			return step < steps.Len() && slices.ContainsFunc(chunks, func(size int) bool { return step%size != 0 })
 		}
-		spell := func(step int) string { return axis.Calendar.Format(steps[step].Time) }
+		spell := func(step int) string { return axis.Calendar.Format(steps.At(step).Time) }
 		for label, ranges := range rangesByLabel(steps, labelOf) {
 			all[label] = append(all[label], placement{
 				Group: "/" + axis.Group, Dim: axis.Dim, Arrays: arrays, Ranges: ranges,
@@ -41,7 +41,7 @@ func placements(cube *model.Cube, labelOf func(uri string) string) map[string][]
 
 func rangesByLabel(steps model.Timeline, labelOf func(uri string) string) map[string][][2]int {
 	ranges := map[string][][2]int{}
-	for i, step := range steps {
+	for i, step := range steps.All() {
 		for _, holder := range step.Holders() {
 			label := labelOf(holder.URI)
 			if own := ranges[label]; len(own) > 0 && own[len(own)-1][1] >= i-1 {

@@ -92,8 +92,8 @@ func FuzzDocuments(f *testing.F) {
 			if axis.Grid != nil {
 				axis.Grid.In(axis.Calendar).Has(cube.Start.Time) // it must not panic
 			}
-			if len(cube.Timelines[number]) != cube.Lengths[number] {
-				t.Fatalf("%s has %d steps and a length of %d", axis.Dim, len(cube.Timelines[number]), cube.Lengths[number])
+			if cube.Timelines[number].Len() != cube.Lengths[number] {
+				t.Fatalf("%s has %d steps and a length of %d", axis.Dim, cube.Timelines[number].Len(), cube.Lengths[number])
 			}
 		}
 		documents, err := cube.Documents(state)

@@ -28,22 +28,25 @@ func TestAChunkThatGainsAStepIsFetchedOnce(t *testing.T) {
 	open(t, inner).expect(t, values{"v": {0, 10, 1, 11}})
 }
 
-// A variable needs four: its metadata is read for the edits of other tools and written with
-// the new length, and its last chunk is read and written with one more step.
-func TestAnAppendTakesFourRequestsForEachVariable(t *testing.T) {
-	requestsWith := func(count int) int64 {
+// A variable's metadata is read for the edits of other tools, and written with the new length.
+// Its last chunk is written, and read first if it has stored steps.
+func TestAnAppendTakesFewRequestsForEachVariable(t *testing.T) {
+	requestsWith := func(variables, chunkSteps int) int64 {
 		at := func(hour float32) file {
-			variables := []*ingestor.Variable{hours(float64(hour))}
-			for i := range count {
-				variables = append(variables, variable(fmt.Sprint("v", i), "time=1 x=2", nil, hour, hour+10))
+			all := []*ingestor.Variable{hours(float64(hour))}
+			for i := range variables {
+				all = append(all, variable(fmt.Sprint("v", i), "time=1 x=2", nil, hour, hour+10))
 			}
-			return newFile(fmt.Sprint(hour), variables...)
+			return newFile(fmt.Sprint(hour), all...)
 		}
-		store := counting.Wrap(filled(t, options{"zarr_chunk_shape": `{"time":4}`}, at(0)))
+		chunks := options{"zarr_chunk_shape": fmt.Sprintf(`{"time":%d}`, chunkSteps)}
+		store := counting.Wrap(filled(t, chunks, at(0)))
 		must(t, ingest(store, nil, at(1)))
 		return store.Counts().Requests
 	}
-	if more := requestsWith(11) - requestsWith(1); more != 40 {
-		t.Errorf("ten more variables take %d more requests, want 40", more)
+	for chunkSteps, want := range map[int]int64{1: 30, 4: 40} {
+		if more := requestsWith(11, chunkSteps) - requestsWith(1, chunkSteps); more != want {
+			t.Errorf("in chunks of %d steps, ten more variables take %d more requests, want %d", chunkSteps, more, want)
+		}
 	}
 }

@@ -39,12 +39,14 @@ func (t *Template) Around(job *contract.Job, period cf.TimeRange) (*contract.Sur
 		return nil, err
 	}
 	data, within := contract.NewSurroundings(period), map[string]bool{}
-	for _, step := range slices.Concat(cube.Timelines...) {
-		if step.Vacant() || !data.Add(step.Time) {
-			continue
-		}
-		for _, holder := range step.Holders() {
-			within[holder.URI] = true
+	for _, steps := range cube.Timelines {
+		for _, step := range steps.All() {
+			if step.Vacant() || !data.Add(step.Time) {
+				continue
+			}
+			for _, holder := range step.Holders() {
+				within[holder.URI] = true
+			}
 		}
 	}
 	data.Items = len(within)

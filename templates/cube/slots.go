@@ -163,8 +163,8 @@ func Slots(state *chunkmanager.State, query SlotQuery) ([]SlotGroup, error) {
 
 func dueSteps(cube *model.Cube, state *chunkmanager.State, axis int, query SlotQuery) []bool {
 	steps, records := cube.Timelines[axis], model.NewRecords(state, cube)
-	due := make([]bool, len(steps))
-	for i, step := range steps {
+	due := make([]bool, steps.Len())
+	for i, step := range steps.All() {
 		due[i] = query.All || step.Vacant() && !query.Complete
 	}
 	for uri, record := range state.Items {
@@ -173,7 +173,7 @@ func dueSteps(cube *model.Cube, state *chunkmanager.State, axis int, query SlotQ
 		sameName := func(h *model.Holder) bool { return h.Name == record.Name && h.URI != uri }
 		for _, time := range holdings.On(axis) {
 			if at, found := steps.Find(time); found && cube.Axes[axis].Lacks(record.Missing, time) {
-				due[at] = due[at] || !slices.ContainsFunc(steps[at].Holders(), sameName)
+				due[at] = due[at] || !slices.ContainsFunc(steps.At(at).Holders(), sameName)
 			}
 		}
 	}

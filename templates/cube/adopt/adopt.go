@@ -115,7 +115,7 @@ func (a *Adoption) check(scope audit.Scope) error {
 	check.Found = a.digests
 	// A chunk of fill values may stand at a vacant step. That was checked when the steps were shared out.
 	check.Skips = func(array *model.Array, position []int) bool {
-		return array.Timed() && len(a.found.StepsOf(array, array.Zarr.ObjectAt(position))) > 0 &&
+		return array.Timed() && a.found.StepsOf(array, array.Zarr.ObjectAt(position)).Len() > 0 &&
 			!a.found.Expects(array, position)
 	}
 	if err := check.CheckChunks(); err != nil {

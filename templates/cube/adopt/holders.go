@@ -113,7 +113,8 @@ func (a *Adoption) cubeOf(found, logged *model.Cube, times []timeline.Times) *mo
 			}
 		}
 		edits[axis].Leave("", times[axis]) // a step that nobody holds becomes a slot
-		edits[axis].Reserve(logged.Timeline(axis).TimesOf(func(s model.Step) bool { return s.Slot }).Only(times[axis].Has))
+		wasSlot := func(time cf.Time) bool { return logged.Timeline(axis).StepOf(time).Slot }
+		edits[axis].Reserve(times[axis].Only(wasSlot))
 	}
 	cube, _ := found.Next(found.Layout, edits)
 	return cube
@@ -127,7 +128,7 @@ func (a *Adoption) filledGaps(cube *model.Cube, fillingIn bool) (filled model.Ho
 			continue
 		}
 		steps := cube.Timelines[array.Axis]
-		for _, stretch := range steps.Stretches(model.StepRange{To: len(steps)}, nil) {
+		for _, stretch := range steps.Stretches(steps.Whole(), model.Timeline{}) {
 			gaps := model.Subtract([]ingestor.Region{array.WholeStep()}, model.PartsOf(stretch.Now.Holders(), array.Path)...)
 			times, err := a.store.filledTimes(array, gaps, steps, stretch.StepRange)
 			switch {
@@ -156,7 +157,7 @@ func (f *foreign) filledTimes(
 			continue
 		}
 		if steps.Len() == 1 {
-			return timeline.Times{line[steps.From].Time}, nil
+			return timeline.Times{line.At(steps.From).Time}, nil
 		}
 		middle := steps.From + steps.Len()/2
 		for _, half := range []model.StepRange{{From: steps.From, To: middle}, {From: middle, To: steps.To}} {

@@ -24,7 +24,7 @@ func Restorers(stored *sink.Stored, a *model.Array, position []int) []string {
 		return earliestWith(stored, a.Path)
 	}
 	var uris []string
-	for _, step := range stored.StepsOf(a, box) {
+	for step := range stored.Timelines[a.Axis].Distinct(stored.StepsOf(a, box)) {
 		for _, holder := range step.Holders() {
 			switch {
 			case !a.CoversEveryStep() && !holder.Meets(a.Path, a.PartOf(box)):
@@ -45,7 +45,7 @@ func earliestWith(stored *sink.Stored, path string) (uris []string) {
 		return slices.Sorted(maps.Keys(stored.State.Items))
 	}
 	for _, steps := range stored.Timelines {
-		for _, step := range steps {
+		for step := range steps.Distinct(steps.Whole()) {
 			for _, holder := range step.Holders() {
 				if holder.Has(path) && holder.Origin == model.Current {
 					uris = append(uris, holder.URI)
@@ -74,14 +74,15 @@ func timesAt(cube *model.Cube, a *model.Array, position []int) string {
 	if !a.Timed() {
 		return ""
 	}
-	steps, calendar := cube.StepsOf(a, a.Zarr.ObjectAt(position)), cube.Axes[a.Axis].Calendar
-	switch len(steps) {
+	steps := cube.StepsOf(a, a.Zarr.ObjectAt(position))
+	spell := func(step int) string { return cube.Axes[a.Axis].Calendar.Format(cube.Timelines[a.Axis].At(step).Time) }
+	switch steps.Len() {
 	case 0:
 		return ""
 	case 1:
-		return calendar.Format(steps[0].Time)
+		return spell(steps.From)
 	}
-	return calendar.Format(steps[0].Time) + " to " + calendar.Format(steps.Last())
+	return spell(steps.From) + " to " + spell(steps.To-1)
 }
 
 // AdviseRestoring says how to ingest some items again.

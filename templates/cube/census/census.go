@@ -95,7 +95,7 @@ func countAxis(steps model.Timeline, tallies []*tally) {
 	for _, alike := range slices.Backward(alikeSteps(steps)) {
 		verdicts, found := known[alike.key]
 		if !found {
-			parts := partsByArray(steps[alike.From].Holders())
+			parts := partsByArray(steps.At(alike.From).Holders())
 			for _, t := range tallies {
 				verdicts = append(verdicts, t.judge(parts[t.array.Path]))
 			}

@@ -18,7 +18,7 @@ type alike struct {
 
 func alikeSteps(steps model.Timeline) []alike {
 	var all []alike
-	for _, stretch := range steps.Stretches(model.StepRange{To: len(steps)}, nil) {
+	for _, stretch := range steps.Stretches(steps.Whole(), model.Timeline{}) {
 		key := keyOf(stretch.Now.Holders())
 		if last := len(all) - 1; last >= 0 && all[last].key == key {
 			all[last].To = stretch.To

@@ -97,10 +97,10 @@ func (t *tally) addToProfile(present float64, steps model.StepRange) {
 // finish spells the times of the holes.
 func (t *tally) finish() {
 	steps, spell := t.cube.Timeline(t.array.Axis), t.cube.Axes[t.array.Axis].Calendar.Format
-	t.Present = t.filled / float64(len(steps))
+	t.Present = t.filled / float64(steps.Len())
 	for hole, ranges := range t.steps {
 		for _, r := range slices.Backward(ranges) {
-			span := Span{spell(steps[r.From].Time), spell(steps[r.To-1].Time), r.Len()}
+			span := Span{spell(steps.At(r.From).Time), spell(steps.At(r.To - 1).Time), r.Len()}
 			hole.Times.List = append(hole.Times.List, span)
 		}
 	}

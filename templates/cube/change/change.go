@@ -3,6 +3,8 @@
 package change
 
 import (
+	"sort"
+
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
@@ -168,10 +170,11 @@ func (s *Set) Array(path string) *Array {
 // FirstMoved returns the first position of an axis that gets another time, if any does.
 func (s *Set) FirstMoved(axis int) (position int, moves bool) {
 	before, after := s.Before.Timeline(axis), s.After.Timeline(axis)
-	for position = s.Changed[axis].From; position < min(s.Changed[axis].To, len(before)); position++ {
-		if before[position].Time != after[position].Time {
-			return position, true
-		}
+	steps := s.Changed[axis].Intersect(before.Whole())
+	// Once one position has another time, so have all after it.
+	hasMoved := func(i int) bool { return before.At(steps.From+i).Time != after.At(steps.From+i).Time }
+	if kept := sort.Search(steps.Len(), hasMoved); kept < steps.Len() {
+		return steps.From + kept, true
 	}
 	return 0, false
 }

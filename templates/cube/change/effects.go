@@ -25,8 +25,8 @@ func (s *Set) Effects() (effects []string) {
 			effects = append(effects, "Withdraws "+withdrawn+", to read as missing.")
 		}
 		if position, moves := s.FirstMoved(axis); moves {
-			moved := s.Before.Timelines[axis][position:]
-			effects = append(effects, "Moves "+s.describeSteps(axis, moved, len(moved))+" to make room for late ones.")
+			moved := model.StepRange{From: position, To: s.Before.Lengths[axis]}
+			effects = append(effects, "Moves "+describeSteps(s.Before, axis, moved)+" to make room for late ones.")
 		}
 	}
 	var replaced, widened, timed, merged, withdrawn []string
@@ -101,24 +101,25 @@ func (s *Set) describeClears(axis int, selects func(Clear) bool) string {
 			paths = append(paths, a.Path)
 		}
 	}
-	if ranges = model.JoinRanges(ranges); len(ranges) == 0 {
+	ranges = model.JoinRanges(ranges)
+	if len(ranges) == 0 {
 		return ""
 	}
+	return listOf(paths) + " at " + describeSteps(s.After, axis, ranges...)
+}
+
+// describeSteps counts the steps of some ranges, which are in order, and names the first and the last.
+func describeSteps(cube *model.Cube, axis int, ranges ...model.StepRange) string {
 	count := 0
 	for _, steps := range ranges {
 		count += steps.Len()
 	}
-	hull := s.After.Timelines[axis][ranges[0].From:ranges[len(ranges)-1].To]
-	return listOf(paths) + " at " + s.describeSteps(axis, hull, count)
-}
-
-// describeSteps counts some steps, and names the first and the last of a hull around them.
-func (s *Set) describeSteps(axis int, hull model.Timeline, count int) string {
-	calendar := s.After.Axes[axis].Calendar
+	spell := func(step int) string { return cube.Axes[axis].Calendar.Format(cube.Timelines[axis].At(step).Time) }
+	first, last := spell(ranges[0].From), spell(ranges[len(ranges)-1].To-1)
 	if count == 1 {
-		return "1 step (" + calendar.Format(hull[0].Time) + ")"
+		return "1 step (" + first + ")"
 	}
-	return fmt.Sprintf("%d steps (%s to %s)", count, calendar.Format(hull[0].Time), calendar.Format(hull.Last()))
+	return fmt.Sprintf("%d steps (%s to %s)", count, first, last)
 }
 
 func listOf(names []string) string {

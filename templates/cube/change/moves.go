@@ -27,8 +27,8 @@ func (s *Set) MovedRows(a *Array) (moves []RowMove) {
 	}
 	after, before, size := s.After.Timelines[a.Axis], s.Before.Timeline(a.Axis), a.RowSteps()
 	touched := a.touchedRows()
-	for row := first / size; row*size < len(after); row++ {
-		steps := model.StepRange{From: row * size, To: min((row+1)*size, len(after))}
+	for row := first / size; row*size < after.Len(); row++ {
+		steps := model.StepRange{From: row * size, To: min((row+1)*size, after.Len())}
 		stretches := after.Stretches(steps, before)
 		shift := stretches[0].Shift()
 		differs := func(stretch model.Stretch) bool { return stretch.IsNew() || stretch.Shift() != shift }

@@ -20,20 +20,14 @@ type Combining struct {
 func (c Combining) IsCombined() bool { return c != Combining{} }
 
 // BinAt returns the holders of a bin of an axis.
-func (c *Cube) BinAt(bin Bin) []*Holder {
-	steps := c.Timeline(bin.Axis)
-	if at, found := steps.Find(bin.Time); found {
-		return steps[at].Holders()
-	}
-	return nil
-}
+func (c *Cube) BinAt(bin Bin) []*Holder { return c.Timeline(bin.Axis).StepOf(bin.Time).Holders() }
 
 // binBounds gives the start and the end of each step's time bin.
 func (c *Cube) binBounds(a *Array) ingestor.Reader {
 	steps, calendar := c.Timelines[a.Axis], c.Axes[a.Axis].Calendar
 	return ingestor.ReaderFunc(func(region ingestor.Region, dst []byte) error {
 		for i := range region.Len() {
-			bound, end := c.Combine.TimeBin.Bin(calendar, steps[region.Start[0]+i/region.Shape[1]].Time)
+			bound, end := c.Combine.TimeBin.Bin(calendar, steps.At(region.Start[0]+i/region.Shape[1]).Time)
 			if isEnd := region.Start[1]+i%region.Shape[1] == 1; isEnd {
 				bound = end
 			}

@@ -89,7 +89,7 @@ func (c *Cube) Next(layout Layout, edits []TimelineEdits) (*Cube, []StepRange) {
 		if axis < len(edits) {
 			steps, changed[axis] = steps.Apply(edits[axis])
 		}
-		next.Timelines, next.Lengths = append(next.Timelines, steps), append(next.Lengths, len(steps))
+		next.Timelines, next.Lengths = append(next.Timelines, steps), append(next.Lengths, steps.Len())
 	}
 	return next, changed
 }
@@ -136,16 +136,15 @@ func (c *Cube) Timeline(axis int) Timeline {
 	if axis < len(c.Timelines) {
 		return c.Timelines[axis]
 	}
-	return nil
+	return Timeline{}
 }
 
 // Shaped returns an array's description with its length along time.
 func (c *Cube) Shaped(a *Array) *zarr.Array { return a.withLength(c.Lengths) }
 
-// StepsOf returns the steps that a box of an array spans.
-func (c *Cube) StepsOf(a *Array, box ingestor.Region) Timeline {
-	steps, spanned := c.Timelines[a.Axis], a.StepsOf(box)
-	return steps[min(spanned.From, len(steps)):min(spanned.To, len(steps))]
+// StepsOf returns the steps that a box of an array spans, up to the end of its axis.
+func (c *Cube) StepsOf(a *Array, box ingestor.Region) StepRange {
+	return a.StepsOf(box).Intersect(c.Timelines[a.Axis].Whole())
 }
 
 // Covers reports whether an array has anything to store within a box.
@@ -159,11 +158,16 @@ func (c *Cube) Covers(a *Array, box ingestor.Region) bool {
 	}
 	steps := c.StepsOf(a, box)
 	if a.CoversEveryStep() {
-		return len(steps) > 0
+		return steps.Len() > 0
 	}
 	part := a.PartOf(box)
 	holds := func(h *Holder) bool { return h.Meets(a.Path, part) }
-	return slices.ContainsFunc(steps, func(step Step) bool { return slices.ContainsFunc(step.Holders(), holds) })
+	for step := range c.Timelines[a.Axis].Distinct(steps) {
+		if slices.ContainsFunc(step.Holders(), holds) {
+			return true
+		}
+	}
+	return false
 }
 
 // Values reads the arrays of a stored cube. It is all that planning needs of a store.

@@ -35,8 +35,9 @@ func (c *Cube) Derived(a *Array) ingestor.Reader {
 		if a.form.Type != ingestor.Uint8 {
 			return fmt.Errorf("an item has its own %s; leave it out with drop_variables", PresenceName)
 		}
-		for i, step := range steps[region.Start[0]:][:region.Shape[0]] {
-			if dst[i] = StepPresent; step.Vacant() {
+		for i := range region.Shape[0] {
+			dst[i] = StepPresent
+			if steps.At(region.Start[0] + i).Vacant() {
 				dst[i] = StepDeleted
 			}
 		}
@@ -71,7 +72,7 @@ func timesOf(a *Array, steps Timeline, round func(cf.Time) cf.Time) ingestor.Rea
 		perStep := ingestor.Region{Shape: region.Shape[a.Along+1:]}.Len()
 		for i := range region.Len() {
 			step := region.Start[a.Along] + i/perStep%region.Shape[a.Along]
-			count, err := a.form.Count(round(steps[step].Time))
+			count, err := a.form.Count(round(steps.At(step).Time))
 			if err != nil {
 				return err
 			}
@@ -83,7 +84,7 @@ func timesOf(a *Array, steps Timeline, round func(cf.Time) cf.Time) ingestor.Rea
 
 // Precision is microseconds, which reach far enough for any record, unless a time needs nanoseconds.
 func (t Timeline) Precision() time.Duration {
-	for _, step := range t {
+	for _, step := range t.All() {
 		if step.Time.Nanos%1000 != 0 {
 			return time.Nanosecond
 		}

@@ -122,9 +122,9 @@ func Load(state *chunkmanager.State) (*Cube, error) {
 	}
 	for axis, length := range c.Lengths {
 		steps, _ := Timeline{}.Apply(edits[axis])
-		if len(steps) != length {
+		if steps.Len() != length {
 			return nil, fmt.Errorf("the log is damaged: it records %d times along %s, but a length of %d",
-				len(steps), c.Axes[axis].Dim, length)
+				steps.Len(), c.Axes[axis].Dim, length)
 		}
 		c.Timelines = append(c.Timelines, steps)
 	}
@@ -137,9 +137,9 @@ func (c *Cube) Documents(state *chunkmanager.State) (Documents, error) {
 		layoutDocument: c.WithoutLevels().Layout, extentDocument: c.Extent, editsDocument: c.Edits, awaitedDocument: c.Awaited,
 	}
 	if isOutline := len(c.Timelines) < len(c.Axes); !isOutline {
-		var slots []timeline.Times
+		var slots []json.RawMessage
 		for _, steps := range c.Timelines {
-			slots = append(slots, steps.TimesOf(func(s Step) bool { return s.Slot }))
+			slots = append(slots, timeline.Spell(steps.Slots()))
 		}
 		contents[slotsDocument] = slots
 	}

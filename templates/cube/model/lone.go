@@ -24,7 +24,7 @@ func readLoneHolding(detail []byte) (recordedHolding, bool) {
 	rest, begins := bytes.CutPrefix(detail, []byte(`[{"footprint":"`))
 	rest, ends := bytes.CutSuffix(rest, []byte(`,0]]]}]`))
 	id, number, _ := bytes.Cut(rest, []byte(`","steps":[[[`))
-	if !begins || !ends || len(bytes.Trim(id, "0123456789abcdef")) > 0 {
+	if !begins || !ends || bytes.ContainsRune(number, ',') || len(bytes.Trim(id, "0123456789abcdef")) > 0 {
 		return recordedHolding{}, false
 	}
 	seconds, err := strconv.ParseInt(string(number), 10, 64)

@@ -2,7 +2,6 @@ package model
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/storage/zarr"
@@ -88,19 +87,15 @@ func (l *Layout) HomeText(attribute string) string {
 // Both are vacant if there is none.
 func (c *Cube) HeldEnds() (first, last Step, calendar cf.Calendar) {
 	for axis, steps := range c.Timelines {
-		start := slices.IndexFunc(steps, func(step Step) bool { return !step.Vacant() })
-		if start < 0 {
+		start, end := steps.heldEnds()
+		if start.Vacant() {
 			continue
 		}
-		end := len(steps) - 1
-		for steps[end].Vacant() {
-			end--
+		if first.Vacant() || start.Time.Compare(first.Time) < 0 {
+			first, calendar = start, c.Axes[axis].Calendar
 		}
-		if first.Vacant() || steps[start].Time.Compare(first.Time) < 0 {
-			first, calendar = steps[start], c.Axes[axis].Calendar
-		}
-		if last.Vacant() || steps[end].Time.Compare(last.Time) > 0 {
-			last = steps[end]
+		if last.Vacant() || end.Time.Compare(last.Time) > 0 {
+			last = end
 		}
 	}
 	return first, last, calendar

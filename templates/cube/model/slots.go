@@ -3,7 +3,6 @@ package model
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/firecube/firecube/chunkmanager"
@@ -42,20 +41,24 @@ func (c *Cube) ShareOf(claimed *chunkmanager.SlotRange) (*Share, error) {
 	}
 	start, end := int(claimed.Start), int(claimed.End)
 	unit, steps := c.SlotUnit(axis), c.Timelines[axis]
-	if start >= len(steps) {
-		return nil, fmt.Errorf("slots %d-%d are past the end of the axis, which has %d", start, end, len(steps))
+	if start >= steps.Len() {
+		return nil, fmt.Errorf("slots %d-%d are past the end of the axis, which has %d", start, end, steps.Len())
 	}
-	if start%unit != 0 || end%unit != 0 && end < len(steps) {
-		from := min((start+unit/2)/unit*unit, (len(steps)-1)/unit*unit)
-		to := min(max((end+unit/2)/unit*unit, from+unit), len(steps))
+	if start%unit != 0 || end%unit != 0 && end < steps.Len() {
+		from := min((start+unit/2)/unit*unit, (steps.Len()-1)/unit*unit)
+		to := min(max((end+unit/2)/unit*unit, from+unit), steps.Len())
 		return nil, fmt.Errorf("slots %d-%d split a chunk or shard, which span %d steps; "+
 			"the nearest valid range is --slot-start %d --slot-end %d", start, end, unit, from, to)
 	}
-	own := steps[start:min(end, len(steps))]
-	if len(own) == 0 || slices.ContainsFunc(own, func(s Step) bool { return !s.Slot }) {
+	own := StepRange{start, end}.Intersect(steps.Whole())
+	areSlots := own.Len() > 0
+	for s := range steps.segmentsIn(own) {
+		areSlots = areSlots && s.slot
+	}
+	if !areSlots {
 		return nil, fmt.Errorf("steps %d-%d are not all slots; %s", start, end, PreallocateAgain)
 	}
-	return &Share{Axis: axis, StepRange: StepRange{start, start + len(own)}, first: own[0].Time, last: own.Last()}, nil
+	return &Share{Axis: axis, StepRange: own, first: steps.At(own.From).Time, last: steps.At(own.To - 1).Time}, nil
 }
 
 // SlotUnit is the number of steps that every share of an axis must be a multiple of.

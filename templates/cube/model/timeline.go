@@ -1,7 +1,9 @@
 package model
 
 import (
+	"iter"
 	"slices"
+	"sort"
 
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/templates/cube/timeline"
@@ -28,11 +30,123 @@ func (s Step) Holders() []*Holder {
 func (s Step) Vacant() bool { return s.holders == nil }
 
 // Timeline is the steps of an axis, in order. It is never changed in place.
-type Timeline []Step
+// It refers to the lists of times that it was made from, so a changed copy of a long one takes little memory.
+type Timeline struct{ segments []segment }
+
+// segment is consecutive steps, at least one, that differ only in their times.
+type segment struct {
+	// from is the position of the first step.
+	from    int
+	times   timeline.Times
+	holders *[]*Holder
+	slot    bool
+}
+
+func (s segment) end() int { return s.from + len(s.times) }
+
+func (s segment) step(i int) Step { return Step{Time: s.times[i], holders: s.holders, Slot: s.slot} }
+
+// first returns the segment with no more than a number of steps.
+func (s segment) first(steps int) segment {
+	s.times = s.times[:min(steps, len(s.times))]
+	return s
+}
+
+// segmentAt returns the steps from a position to the end of its segment.
+func (t Timeline) segmentAt(position int) segment {
+	s := t.segments[t.segmentNumber(position)]
+	s.from, s.times = position, s.times[position-s.from:]
+	return s
+}
+
+func (t Timeline) segmentNumber(position int) int {
+	return sort.Search(len(t.segments), func(i int) bool { return t.segments[i].end() > position })
+}
+
+// segmentsIn yields the segments that meet a range, cut to fit it.
+func (t Timeline) segmentsIn(steps StepRange) iter.Seq[segment] {
+	return func(yield func(segment) bool) {
+		for _, s := range t.segments[t.segmentNumber(steps.From):] {
+			part := steps.Intersect(StepRange{s.from, s.end()})
+			if part.Len() == 0 {
+				return
+			}
+			s.from, s.times = part.From, s.times[part.From-s.from:part.To-s.from]
+			if !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// add is for a timeline that is being built.
+func (t *Timeline) add(s segment) {
+	s.from = t.Len()
+	t.segments = append(t.segments, s)
+}
+
+// addFrom adds some steps of another timeline.
+func (t *Timeline) addFrom(other Timeline, steps StepRange) {
+	if steps.Len() == 0 {
+		return
+	}
+	for s := range other.segmentsIn(steps) {
+		t.add(s)
+	}
+}
+
+// Len counts the steps.
+func (t Timeline) Len() int {
+	if len(t.segments) == 0 {
+		return 0
+	}
+	return t.segments[len(t.segments)-1].end()
+}
+
+// Whole is the range of all steps.
+func (t Timeline) Whole() StepRange { return StepRange{To: t.Len()} }
+
+// At returns the step at a position.
+func (t Timeline) At(position int) Step { return t.segmentAt(position).step(0) }
+
+// From returns the timeline without the steps before a position.
+func (t Timeline) From(position int) (rest Timeline) {
+	rest.addFrom(t, StepRange{position, t.Len()})
+	return rest
+}
+
+// All yields the steps with their positions.
+func (t Timeline) All() iter.Seq2[int, Step] {
+	return func(yield func(int, Step) bool) {
+		for _, s := range t.segments {
+			for i := range s.times {
+				if !yield(s.from+i, s.step(i)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Distinct yields the steps of a range, and may skip any that has the holders of the step before it.
+func (t Timeline) Distinct(steps StepRange) iter.Seq[Step] {
+	return func(yield func(Step) bool) {
+		for s := range t.segmentsIn(steps) {
+			if !yield(s.step(0)) {
+				return
+			}
+		}
+	}
+}
 
 // Find returns the position that a time has or would have.
 func (t Timeline) Find(time cf.Time) (int, bool) {
-	return slices.BinarySearchFunc(t, time, func(s Step, time cf.Time) int { return s.Time.Compare(time) })
+	number := sort.Search(len(t.segments), func(i int) bool { return t.segments[i].times.Last().Compare(time) >= 0 })
+	if number == len(t.segments) {
+		return t.Len(), false
+	}
+	at, found := t.segments[number].times.Find(time)
+	return t.segments[number].from + at, found
 }
 
 // Has reports whether a time is on the axis.
@@ -41,106 +155,63 @@ func (t Timeline) Has(time cf.Time) bool {
 	return found
 }
 
+// StepOf returns the step of a time. One that is not on the axis is vacant, and no slot.
+func (t Timeline) StepOf(time cf.Time) Step {
+	if at, found := t.Find(time); found {
+		return t.At(at)
+	}
+	return Step{Time: time}
+}
+
 // Last returns the time of the last step, or cf.Missing, which is before all others.
 func (t Timeline) Last() cf.Time {
-	if len(t) == 0 {
+	if len(t.segments) == 0 {
 		return cf.Missing
 	}
-	return t[len(t)-1].Time
+	return t.segments[len(t.segments)-1].times.Last()
+}
+
+// Ends returns the first and the last time, as far as there are any.
+func (t Timeline) Ends() timeline.Times {
+	if len(t.segments) == 0 {
+		return nil
+	}
+	return slices.Compact(timeline.Times{t.At(0).Time, t.Last()})
+}
+
+// heldEnds returns the first and the last step that an item holds. Both are vacant if there is none.
+func (t Timeline) heldEnds() (first, last Step) {
+	for _, s := range t.segments {
+		if s.holders == nil {
+			continue
+		}
+		if first.Vacant() {
+			first = s.step(0)
+		}
+		last = s.step(len(s.times) - 1)
+	}
+	return first, last
 }
 
 // Displaces reports whether a step for a time would move steps that are on the axis.
 func (t Timeline) Displaces(time cf.Time) bool { return time.Compare(t.Last()) < 0 && !t.Has(time) }
 
 // Times returns the times of all steps.
-func (t Timeline) Times() timeline.Times { return t.TimesOf(func(Step) bool { return true }) }
-
-// TimesOf returns the times of the steps that pass a test.
-func (t Timeline) TimesOf(keep func(Step) bool) timeline.Times {
-	count := 0 // counted first, since a list that grows by appending would leave five times its size as garbage
-	for _, step := range t {
-		if keep(step) {
-			count++
-		}
-	}
-	times := slices.Grow(timeline.Times(nil), count)
-	for _, step := range t {
-		if keep(step) {
-			times = append(times, step.Time)
-		}
+func (t Timeline) Times() timeline.Times {
+	times := make(timeline.Times, 0, t.Len())
+	for _, s := range t.segments {
+		times = append(times, s.times...)
 	}
 	return times
 }
 
-// StepRange is a half-open range of positions along time.
-type StepRange struct {
-	From int `json:"from"`
-	To   int `json:"to"`
-}
-
-// Len counts the steps.
-func (r StepRange) Len() int { return max(r.To-r.From, 0) }
-
-// Intersect returns the steps that are in both ranges.
-func (r StepRange) Intersect(other StepRange) StepRange {
-	return StepRange{max(r.From, other.From), min(r.To, other.To)}
-}
-
-// JoinRanges sorts ranges, and joins those that meet.
-func JoinRanges(ranges []StepRange) []StepRange {
-	slices.SortFunc(ranges, func(a, b StepRange) int { return a.From - b.From })
-	var joined []StepRange
-	for _, next := range ranges {
-		if last := len(joined) - 1; last >= 0 && joined[last].To >= next.From {
-			joined[last].To = max(joined[last].To, next.To)
-		} else if next.Len() > 0 {
-			joined = append(joined, next)
+// Slots yields the times of the steps that are slots.
+func (t Timeline) Slots() iter.Seq[cf.Time] {
+	return func(yield func(cf.Time) bool) {
+		for _, step := range t.All() {
+			if step.Slot && !yield(step.Time) {
+				return
+			}
 		}
 	}
-	return joined
-}
-
-// Stretch is consecutive steps that have the same holders, and had the same in an earlier timeline.
-type Stretch struct {
-	StepRange
-	// Now is the first of the steps, and Then what it was before.
-	Now, Then Step
-	// Was is the position that the first step had, or -1 if the steps are new.
-	Was int
-}
-
-// IsNew reports whether the earlier timeline lacked the steps.
-func (s Stretch) IsNew() bool { return s.Was < 0 }
-
-// Shift is how far the steps' earlier positions are from their present ones.
-func (s Stretch) Shift() int { return s.Was - s.From }
-
-// Stretches cuts a range of steps into stretches, by comparison with an earlier
-// timeline. No stretch crosses the end of the earlier one.
-func (t Timeline) Stretches(steps StepRange, before Timeline) []Stretch {
-	if steps.To = min(steps.To, len(t)); steps.Len() == 0 {
-		return nil
-	}
-	var stretches []Stretch
-	was, _ := before.Find(t[steps.From].Time)
-	for i := steps.From; i < steps.To; i++ {
-		for was < len(before) && before[was].Time.Compare(t[i].Time) < 0 {
-			was++
-		}
-		next := Stretch{StepRange: StepRange{i, i + 1}, Now: t[i], Was: -1}
-		if was < len(before) && before[was].Time == t[i].Time {
-			next.Was, next.Then = was, before[was]
-		}
-		if last := len(stretches) - 1; last >= 0 && i != len(before) && stretches[last].continuesWith(next) {
-			stretches[last].To++
-		} else {
-			stretches = append(stretches, next)
-		}
-	}
-	return stretches
-}
-
-func (s Stretch) continuesWith(next Stretch) bool {
-	consecutive := s.IsNew() == next.IsNew() && (s.IsNew() || s.Shift() == next.Shift())
-	return consecutive && s.Now.holders == next.Now.holders && s.Then.holders == next.Then.holders
 }

@@ -58,98 +58,120 @@ func (t Timeline) Apply(edits TimelineEdits) (Timeline, StepRange) {
 	if len(edits) == 0 {
 		return t, StepRange{}
 	}
-	pending := editQueue(edits)
-	next, rest := make(Timeline, 0, len(t)+t.room(edits)), t
-	heap.Init(&pending)
+	pending := newEditQueue(edits)
+	next := Timeline{make([]segment, 0, len(t.segments)+len(edits))}
 	var changed StepRange
-	changed.From, _ = t.Find(pending.due())
-	var holders []*Holder
+	changed.From, _ = t.Find(pending.nextTime())
+	var due []*timelineEdit
+	copied := 0
 	for len(pending) > 0 {
-		step := Step{Time: pending.due()}
-		at, found := rest.Find(step.Time)
-		if next, rest = append(next, rest[:at]...), rest[at:]; found {
-			step, rest = rest[0], rest[1:]
+		due = pending.takeDue(due[:0])
+		at, found := t.Find(due[0].times[0])
+		next.addFrom(t, StepRange{copied, at})
+
+		edited := segment{times: due[len(due)-1].times}
+		if found {
+			edited = t.segmentAt(at)
+		} else if at < t.Len() {
+			edited.times = edited.times.Before(t.At(at).Time)
 		}
-		holders = append(holders[:0], step.Holders()...)
-		for ; len(pending) > 0 && pending.due() == step.Time; pending.advance() {
-			holders = pending[0].apply(&step, holders)
+		if len(pending) > 0 {
+			edited.times = edited.times.Before(pending.nextTime())
 		}
-		step.holders = next.share(holders)
-		step.Slot = step.Slot || step.Vacant()
-		next = append(next, step)
+		edited = edited.first(sharedStart(edited.times, due))
+		next.addEdited(edited, due)
+
+		pending.putBack(due, len(edited.times))
+		copied = at
+		if found {
+			copied += len(edited.times)
+		}
 	}
-	changed.To = len(next)
-	if next = append(next, rest...); len(next) != len(t) {
-		changed.To = len(next)
+	changed.To = next.Len()
+	next.addFrom(t, StepRange{copied, t.Len()})
+	if next.Len() != t.Len() {
+		changed.To = next.Len()
 	}
 	return next, changed
 }
 
-// room estimates how many steps the edits add, so that a long timeline is allocated once.
-// An edit is taken to add none if its first time is on the axis, or among the slots of another edit.
-func (t Timeline) room(edits TimelineEdits) (steps int) {
-	var reserved timeline.Times
+// sharedStart counts the first of some times that all of some edits begin with.
+func sharedStart(times timeline.Times, edits []*timelineEdit) int {
+	for i, time := range times {
+		for _, e := range edits {
+			if i == len(e.times) || e.times[i] != time {
+				return i
+			}
+		}
+	}
+	return len(times)
+}
+
+// addEdited adds a segment as some edits leave it.
+func (t *Timeline) addEdited(s segment, edits []*timelineEdit) {
+	holders := slices.Clone(s.step(0).Holders())
 	for _, e := range edits {
-		if e.action == reserve {
-			reserved = timeline.Union(reserved, e.times)
+		switch e.action {
+		case leave:
+			holders = slices.DeleteFunc(holders, func(h *Holder) bool { return h.URI == e.holders[0].URI })
+		case join:
+			holders = append(holders, e.holders...)
+		case reserve:
+			s.slot = true
 		}
 	}
-	steps = len(reserved.Without(t.Has))
-	for i, e := range edits {
-		first := e.times[0]
-		repeats := i > 0 && first == edits[i-1].times[0]
-		if !repeats && !t.Has(first) && !reserved.Has(first) {
-			steps += len(e.times)
-		}
-	}
-	return steps
-}
-
-func (e *timelineEdit) apply(step *Step, holders []*Holder) []*Holder {
-	switch e.action {
-	case leave:
-		return slices.DeleteFunc(holders, func(h *Holder) bool { return h.URI == e.holders[0].URI })
-	case join:
-		return append(holders, e.holders...)
-	}
-	step.Slot = true
-	return holders
-}
-
-// share returns a list of holders for the step that comes next.
-func (t Timeline) share(holders []*Holder) *[]*Holder {
-	switch {
+	switch last := len(t.segments) - 1; {
 	case len(holders) == 0:
-		return nil
-	case len(t) > 0 && slices.Equal(t[len(t)-1].Holders(), holders):
-		return t[len(t)-1].holders
+		s.holders, s.slot = nil, true
+	case last >= 0 && slices.Equal(t.segments[last].step(0).Holders(), holders):
+		s.holders = t.segments[last].holders
+	default:
+		s.holders = new(holders)
 	}
-	return new(slices.Clone(holders))
+	t.add(s)
 }
 
 // editQueue is a heap of edits by the first time that each has left.
-type editQueue []timelineEdit
+type editQueue []*timelineEdit
 
-func (q editQueue) due() cf.Time { return q[0].times[0] }
-
-func (q *editQueue) advance() {
-	first, last := &(*q)[0], len(*q)-1
-	if first.times = first.times[1:]; len(first.times) == 0 {
-		*first, *q = (*q)[last], (*q)[:last]
+func newEditQueue(edits TimelineEdits) editQueue {
+	queue := make(editQueue, len(edits))
+	for i := range edits {
+		queue[i] = &edits[i]
 	}
-	if len(*q) > 1 {
-		heap.Fix(q, 0)
+	heap.Init(&queue)
+	return queue
+}
+
+func (q editQueue) nextTime() cf.Time { return q[0].times[0] }
+
+// takeDue moves the edits of the next time to a list, in the order in which they take effect.
+func (q *editQueue) takeDue(due []*timelineEdit) []*timelineEdit {
+	time := q.nextTime()
+	for len(*q) > 0 && q.nextTime() == time {
+		due = append(due, heap.Pop(q).(*timelineEdit))
+	}
+	return due
+}
+
+// putBack queues what is left of some edits, once they are done with a number of their times.
+func (q *editQueue) putBack(edits []*timelineEdit, done int) {
+	for _, e := range edits {
+		e.times = e.times[done:]
+		if len(e.times) > 0 {
+			heap.Push(q, e)
+		}
 	}
 }
 
 func (q editQueue) Less(i, j int) bool {
-	a, b := &q[i], &q[j]
+	a, b := q[i], q[j]
 	return cmp.Or(a.times[0].Compare(b.times[0]), cmp.Compare(a.action, b.action), cmp.Compare(a.number, b.number)) < 0
 }
 
 func (q editQueue) Len() int      { return len(q) }
 func (q editQueue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
-func (q *editQueue) Push(e any)   { *q = append(*q, e.(timelineEdit)) }
+func (q *editQueue) Push(e any)   { *q = append(*q, e.(*timelineEdit)) }
 
 func (q *editQueue) Pop() any {
 	last := (*q)[len(*q)-1]

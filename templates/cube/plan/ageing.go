@@ -33,13 +33,13 @@ func (d *deletion) shrink(after *model.Cube, changed []model.StepRange) {
 	after.Axes = slices.Clone(after.Axes)
 	for axis, steps := range after.Timelines {
 		old, _ := steps.Find(*d.Cutoff)
-		old = min(old, len(steps)-1) // readers make little sense of an axis with no step
+		old = min(old, steps.Len()-1) // readers make little sense of an axis with no step
 		if old -= old % shrinkingUnit(after, axis); old <= 0 {
 			continue
 		}
-		steps = steps[old:]
-		after.Timelines[axis], after.Lengths[axis] = steps, len(steps)
-		changed[axis] = model.StepRange{To: len(steps)}
+		steps = steps.From(old)
+		after.Timelines[axis], after.Lengths[axis] = steps, steps.Len()
+		changed[axis] = steps.Whole()
 		if grid := after.Axes[axis].Grid; grid != nil && grid.First != nil {
 			open := *grid // its start follows the data from now on, so that a longer keep_last can extend it
 			open.First, after.Axes[axis].Grid = nil, &open

@@ -39,10 +39,7 @@ func (p *planner) rankHolders(final *model.Cube) ranking {
 		r.entries[e.Item.URI] = e
 	}
 	for _, steps := range final.Timelines {
-		for i, step := range steps {
-			if i > 0 && slices.Equal(step.Holders(), steps[i-1].Holders()) {
-				continue
-			}
+		for step := range steps.Distinct(steps.Whole()) {
 			for _, holder := range step.Holders() {
 				if start, seen := starts[holder]; !seen {
 					starts[holder], r.holders = step.Time, append(r.holders, holder)

@@ -26,20 +26,26 @@ func (p *planner) regulate() (err error) {
 		axis, stored := &p.axes[number], p.Cube.Timeline(number)
 		axis.Tolerance = cmp.Or(p.Slots.TimeTolerance, axis.Tolerance)
 		if axis.Grid != nil || !p.Slots.TimeStep.IsZero() {
-			axis.Grid, err = p.slotsIn(axis.Calendar).Grid(regular.Axis{
-				Grid: axis.Grid, Calendar: axis.Calendar, Tolerance: axis.Tolerance, Binned: p.binsTimes(),
-				Stored: stored.Times(), Incoming: p.incoming(axis.Group),
-			})
+			axis.Grid, err = p.gridFor(*axis, stored)
 		} else if p.Slots.TimeStart+p.Slots.TimeEnd != "" {
 			err = errors.New("time_start and time_end need time_step")
 		} else if axis.Tolerance != 0 {
-			p.looseSlots[number] = stored.TimesOf(func(step model.Step) bool { return step.Slot })
+			p.looseSlots[number] = slices.Collect(stored.Slots())
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// gridFor returns the grid that a regular axis has after the run.
+func (p *planner) gridFor(axis model.Axis, stored model.Timeline) (*regular.Grid, error) {
+	fitted := regular.Axis{Grid: axis.Grid, Calendar: axis.Calendar, Tolerance: axis.Tolerance, Binned: p.binsTimes()}
+	if !axis.Grid.IsSettled() {
+		fitted.Stored, fitted.Incoming = stored.Times(), p.incoming(axis.Group)
+	}
+	return p.slotsIn(axis.Calendar).Grid(fitted)
 }
 
 // gainsGrid reports whether the run makes a stored axis regular.
@@ -91,7 +97,9 @@ func (p *planner) place(own intake.Axis, number int) (intake.Steps, error) {
 				axis.Calendar.Format(times[i]))
 		}
 	}
-	own.Times = times
+	if !slices.Equal(times, own.Times) { // a long list is not kept twice
+		own.Times = times
+	}
 	return own.Steps, nil
 }
 
@@ -163,10 +171,7 @@ func (p *planner) refuseMisdated() error {
 // from the user's bounds or, in a new cube, from most of the input.
 func (p *planner) plausibleTimes(axis int) (first, last cf.Time) {
 	slots, stored := p.axes[axis].Grid.In(p.axes[axis].Calendar), p.Cube.Timeline(axis)
-	certain, incoming := slots.Bounds(), timesOf(p.entries, axis)
-	if len(stored) > 0 {
-		certain = timeline.Union(certain, timeline.Times{stored[0].Time}, timeline.Times{stored.Last()})
-	}
+	certain, incoming := timeline.Union(slots.Bounds(), stored.Ends()), timesOf(p.entries, axis)
 	limit := int64(max(plausibleGap, plausibleGapPerStep*len(incoming)))
 	all := timeline.Union(certain, incoming)
 	var best timeline.Times
@@ -189,24 +194,21 @@ func (p *planner) plausibleTimes(axis int) (first, last cf.Time) {
 }
 
 // newSlots returns the times that an axis gains as slots: all of a regular axis, and those that are preallocated.
-func (p *planner) newSlots(number int) (timeline.Times, error) {
+func (p *planner) newSlots(number int) (_ timeline.Times, err error) {
 	axis, stored := p.axes[number], p.Cube.Timeline(number)
 	if p.Share != nil || axis.Grid == nil && !p.Preallocate {
 		return nil, nil
 	}
-	times := timeline.Union(stored.Times(), timesOf(p.entries, number))
-	if axis.Grid != nil {
-		var err error
-		if times, err = axis.Grid.In(axis.Calendar).Covering(times); err != nil {
-			return nil, err
-		}
+	times := timesOf(p.entries, number)
+	if axis.Grid == nil {
+		times = timeline.Union(stored.Times(), times)
+	} else if times, err = axis.Grid.In(axis.Calendar).Covering(stored.Ends(), times); err != nil {
+		return nil, err
 	}
+	times = times.Without(func(time cf.Time) bool { return stored.StepOf(time).Slot })
 	if late := slices.IndexFunc(times, stored.Displaces); late >= 0 && !p.InsertLate {
 		return nil, fmt.Errorf("a slot for %s would move the cube's later steps under an open client; "+
 			"while no client has the cube open, add --on-late insert", axis.Calendar.Format(times[late]))
 	}
-	return times.Without(func(time cf.Time) bool {
-		at, found := stored.Find(time)
-		return found && stored[at].Slot
-	}), nil
+	return times, nil
 }

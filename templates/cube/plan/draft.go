@@ -153,7 +153,7 @@ func (d *draft) addClears(set *change.Set, axis int, surviving model.Timeline) {
 		if slices.Equal(stretch.Now.Holders(), stretch.Then.Holders()) {
 			continue
 		}
-		afterwards := set.After.Timelines[axis].Stretches(stretch.StepRange, nil)
+		afterwards := set.After.Timelines[axis].Stretches(stretch.StepRange, model.Timeline{})
 		for _, a := range set.Arrays {
 			if a.Axis != axis || a.Role.IsDerived() || a.IsCombined() && len(d.entries) > 0 { // a fold has its own clears
 				continue

@@ -124,11 +124,11 @@ func (e *entry) writes(s supply, part ingestor.Region, axis int, line model.Time
 		return []change.Write{{Steps: steps, Part: part, Source: source, Time: view.Dim{Source: view.Repeat}}}
 	}
 	own := &e.steps[axis]
-	first, _ := own.Times.Find(line[steps.From].Time)
+	first, _ := own.Times.Find(line.At(steps.From).Time)
 	indexAt := func(step int) int {
 		i := first + step - steps.From
-		if i >= len(own.Times) || own.Times[i] != line[step].Time {
-			i, _ = own.Times.Find(line[step].Time)
+		if time := line.At(step).Time; i >= len(own.Times) || own.Times[i] != time {
+			i, _ = own.Times.Find(time)
 		}
 		return own.Source(i)
 	}

@@ -57,25 +57,28 @@ func (d *draft) gaps(a *model.Array, after *model.Cube, changed []model.StepRang
 	case !a.Timed():
 		return model.Volume(a.StoredBoxes()) < a.WholeStep().Len(), false
 	case old != nil && old.Timed() && !a.Outgrows(old) && hasNoMissingDate(a, d.before) == hasNoMissingDate(a, after):
-		return gapsAmong(a, after.Timelines[a.Axis][changed[a.Axis].From:changed[a.Axis].To])
+		return gapsAmong(a, after.Timelines[a.Axis], changed[a.Axis])
 	}
-	return gapsAmong(a, after.Timelines[a.Axis])
+	return gapsAmong(a, after.Timelines[a.Axis], after.Timelines[a.Axis].Whole())
 }
 
-func gapsAmong(a *model.Array, steps model.Timeline) (gap, lacked bool) {
+func gapsAmong(a *model.Array, line model.Timeline, steps model.StepRange) (gap, lacked bool) {
 	whole := a.WholeStep().Len()
 	sameFootprint := func(x, y *model.Holder) bool { return x.Footprint == y.Footprint }
-	for i := 0; i < len(steps) && !lacked; i++ {
-		holders := steps[i].Holders()
-		if i > 0 && slices.EqualFunc(holders, steps[i-1].Holders(), sameFootprint) {
+	var previous []*model.Holder
+	for step := range line.Distinct(steps) {
+		holders := step.Holders()
+		if previous != nil && slices.EqualFunc(holders, previous, sameFootprint) {
 			continue
 		}
+		previous = holders
 		held := model.PartsOf(holders, a.Path)
-		if model.Volume(held) < whole {
-			gap, lacked = true, len(held) == 0 && len(holders) > 0
+		gap = gap || model.Volume(held) < whole
+		if whole > 0 && len(held) == 0 && len(holders) > 0 {
+			return true, true
 		}
 	}
-	return gap, lacked
+	return gap, false
 }
 
 // hasNoMissingDate reports whether xarray reads an array of times with cftime, which
@@ -84,9 +87,8 @@ func hasNoMissingDate(a *model.Array, cube *model.Cube) bool {
 	if !a.Timed() || !a.Form().IsTime() {
 		return false
 	}
-	steps := cube.Timeline(a.Axis)
 	beyondNumPy := func(t cf.Time) bool { return max(t.Seconds, -t.Seconds) >= 1<<63/1_000_000_000 }
-	return !a.Form().HasNaT() || len(steps) > 0 && (beyondNumPy(steps[0].Time) || beyondNumPy(steps.Last()))
+	return !a.Form().HasNaT() || slices.ContainsFunc(cube.Timeline(a.Axis).Ends(), beyondNumPy)
 }
 
 // wouldRound looks for an integer that float64 cannot hold, in the cube and in the first
@@ -138,7 +140,7 @@ func (p *planner) checkLacking(final *model.Cube, lacking []string) error {
 // checkForeignGaps refuses to grow an array of another tool whose new steps would read as values.
 func (p *planner) checkForeignGaps(final *model.Cube) error {
 	for _, a := range final.Arrays {
-		if !a.Foreign || !a.Timed() || a.ShowsGaps() || final.Lengths[a.Axis] == len(p.Cube.Timeline(a.Axis)) {
+		if !a.Foreign || !a.Timed() || a.ShowsGaps() || final.Lengths[a.Axis] == p.Cube.Timeline(a.Axis).Len() {
 			continue
 		}
 		return fmt.Errorf("another tool added the array %s, which has no missing value, so at new steps it would show "+

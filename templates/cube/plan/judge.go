@@ -82,7 +82,7 @@ func (j *judgement) settle(o *overlap) error {
 		if disputed.IsEmpty() {
 			continue
 		}
-		loser, err := j.loserOf(o, disputed, j.joined[step].Time)
+		loser, err := j.loserOf(o, disputed, j.joined.At(step).Time)
 		if err != nil {
 			return err
 		}
@@ -101,7 +101,7 @@ func (j *judgement) cede(o *overlap, loser *model.Holder, lost, disputed *model.
 		return rest
 	}
 	j.lost[holderAt{loser, step}] = append(j.lost[holderAt{loser, step}], lost)
-	cut := model.Cut{Axis: j.axis, Times: []cf.Time{j.joined[step].Time}, Footprint: lost}
+	cut := model.Cut{Axis: j.axis, Times: []cf.Time{j.joined.At(step).Time}, Footprint: lost}
 	switch {
 	case loser == o.own:
 		j.yields[o.entry] = append(j.yields[o.entry], cut)
@@ -161,7 +161,7 @@ func (j *judgement) loserOf(o *overlap, disputed *model.Footprint, time cf.Time)
 // lostBefore returns the disputed parts that an item which comes back unchanged has lost to another
 // already, or nil. Only a forced run with on_overlap=replace takes them back.
 func (j *judgement) lostBefore(o *overlap, e *entry, disputed *model.Footprint, step int) *model.Footprint {
-	time, stored := j.joined[step].Time, j.Cube.Timeline(j.axis)
+	time, stored := j.joined.At(step).Time, j.Cube.Timeline(j.axis)
 	if j.preference(o) != 0 {
 		return nil
 	}
@@ -178,7 +178,7 @@ func (j *judgement) lostBefore(o *overlap, e *entry, disputed *model.Footprint, 
 		return nil
 	}
 	unheld := lost
-	for _, holder := range stored[at].Holders() {
+	for _, holder := range stored.At(at).Holders() {
 		if unheld = unheld.Without(holder.Footprint); holder.URI == e.Item.URI && holder.Origin != model.Detached {
 			lost = lost.Without(holder.Footprint)
 		}

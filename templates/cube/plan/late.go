@@ -50,7 +50,7 @@ func (p *planner) deferPastSettling() (deferred []ingestor.Item) {
 	}
 	for axis := range p.axes {
 		stored := p.Cube.Timeline(axis)
-		if p.axes[axis].Grid != nil && len(stored) > 0 {
+		if p.axes[axis].Grid != nil && stored.Len() > 0 {
 			continue // every later time has its slot
 		}
 		limit := p.settlingFrom(axis)

@@ -53,11 +53,7 @@ func (d *deletion) checkRemnants(after *model.Cube) error {
 		line := after.Timeline(a.Axis)
 		for _, gone := range d.deleted {
 			for _, time := range gone.On(a.Axis) {
-				step, remains := line.Find(time)
-				if !remains {
-					continue
-				}
-				holders := line[step].Holders()
+				holders := line.StepOf(time).Holders()
 				overlaps := func(other *model.Holder) bool { return commonParts(gone.Holder, other, a.Path) != nil }
 				if i := slices.IndexFunc(holders, overlaps); i >= 0 {
 					return fmt.Errorf("%s overlaps %s at %s, and the cube cannot tell their values of %s apart there; "+
@@ -154,7 +150,7 @@ func (s *remnantSearch) checkHolding(e *entry, holding model.Holding, a *model.A
 		if !isStored || !isReplaced || !isOwnShare || s.axes[a.Axis].Lacks(e.record.Missing, time) {
 			continue
 		}
-		if err := s.checkStep(e, holding.Holder, a, line[step].Holders(), step); err != nil {
+		if err := s.checkStep(e, holding.Holder, a, line.At(step).Holders(), step); err != nil {
 			return err
 		}
 	}
@@ -223,7 +219,7 @@ func (s *remnantSearch) valuesOf(e *entry, a *model.Array, step int) (values []s
 		case own.array != a.Path:
 		case !a.Timed():
 			values = append(values, shown{own.part, e.once(own, s.Items)})
-		case e.hasTime(a.Axis, s.Cube.Timeline(a.Axis)[step].Time):
+		case e.hasTime(a.Axis, s.Cube.Timeline(a.Axis).At(step).Time):
 			for _, write := range e.writes(own, own.part, a.Axis, s.Cube.Timeline(a.Axis), steps) {
 				values = append(values, shown{a.Box(write.Part, steps), write.View(s.Items, a.Along)})
 			}

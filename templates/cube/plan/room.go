@@ -168,7 +168,7 @@ func (p *planner) copies(a *model.Array) (writes []change.Write) {
 		return writes
 	}
 	steps := p.Cube.Timeline(a.Axis)
-	for _, stretch := range steps.Stretches(model.StepRange{To: len(steps)}, nil) {
+	for _, stretch := range steps.Stretches(steps.Whole(), model.Timeline{}) {
 		add(stretch.StepRange, model.PartsOf(stretch.Now.Holders(), a.Path))
 	}
 	return writes

@@ -20,6 +20,9 @@ type Grid struct {
 	Last  *int64 `json:"last,omitempty"`
 }
 
+// IsSettled reports whether no time can change where the slots lie. The grid may be nil.
+func (g *Grid) IsSettled() bool { return g != nil && g.Step.Months == 0 }
+
 // Slots is a grid in a calendar.
 type Slots struct {
 	Grid
@@ -71,7 +74,7 @@ type Axis struct {
 	Tolerance Duration
 	// Binned says that its times are the starts of their periods.
 	Binned bool
-	// Stored are the times of its steps, and Incoming those of the input.
+	// Stored are the times of its steps, and Incoming those of the input. A settled grid needs neither.
 	Stored, Incoming timeline.Times
 }
 
@@ -201,11 +204,17 @@ func (g Slots) Bounds() (bounds timeline.Times) {
 }
 
 // Covering lists the slots within the grid's bounds and between some times.
-func (g Slots) Covering(times timeline.Times) (timeline.Times, error) {
-	if times = timeline.Union(times, g.Bounds()); len(times) == 0 {
+func (g Slots) Covering(lists ...timeline.Times) (timeline.Times, error) {
+	ends := g.Bounds()
+	for _, times := range lists {
+		if len(times) > 0 {
+			ends = timeline.Union(ends, times[:1], times[len(times)-1:])
+		}
+	}
+	if len(ends) == 0 {
 		return nil, nil
 	}
-	first, last := g.floor(timeline.Micros(times[0])), g.floor(timeline.Micros(times.Last()))
+	first, last := g.floor(timeline.Micros(ends[0])), g.floor(timeline.Micros(ends.Last()))
 	if last-first >= timeline.MaxSteps {
 		return nil, fmt.Errorf("time_step=%s gives more than the limit of %d slots", g.Step, timeline.MaxSteps)
 	}

@@ -176,10 +176,10 @@ func surely[T any](read func() (T, error)) (T, error) {
 func (s *Stored) CheckTimes() error {
 	for axis, steps := range s.Timelines {
 		a := s.TimeArray(axis)
-		if len(steps) == 0 {
+		if steps.Len() == 0 {
 			continue
 		}
-		position := []int{(len(steps) - 1) / a.RowSteps()}
+		position := []int{(steps.Len() - 1) / a.RowSteps()}
 		if err := s.CompareTimes(a, position); errors.Is(err, errOtherTimes) {
 			return fmt.Errorf("%s: %w", a.Zarr.Key(a.Path, position), err)
 		} else if err != nil && !model.IsDamage(err) { // a lost one is written again from the log

@@ -3,10 +3,7 @@
 package timeline
 
 import (
-	"encoding/json"
-	"errors"
 	"slices"
-	"time"
 
 	"github.com/firecube/firecube/ingestor/cf"
 )
@@ -52,6 +49,20 @@ func (t Times) After(time cf.Time) Times {
 	return t[at:]
 }
 
+// Before returns the times that are earlier than one.
+func (t Times) Before(time cf.Time) Times {
+	at, _ := t.Find(time)
+	return t[:at]
+}
+
+// SharedStart counts the times that both lists begin with.
+func (t Times) SharedStart(other Times) (count int) {
+	for count < min(len(t), len(other)) && t[count] == other[count] {
+		count++
+	}
+	return count
+}
+
 // Until returns the times up to and including one.
 func (t Times) Until(time cf.Time) Times { return t[:len(t)-len(t.After(time))] }
 
@@ -95,49 +106,5 @@ func Union(lists ...Times) Times {
 // hasSeries reports whether some times, at least one, are consecutive ones of these.
 func (t Times) hasSeries(times Times) bool {
 	at, _ := t.Find(times[0])
-	return len(t)-at >= len(times) && slices.Equal(t[at:at+len(times)], times)
-}
-
-// longestSpacing is in seconds, and well within a time.Duration.
-const longestSpacing = 1 << 32
-
-// MarshalJSON writes the evenly spaced series.
-func (t Times) MarshalJSON() ([]byte, error) {
-	all := [][]int64{}
-	for len(t) > 0 {
-		series, count := []int64{t[0].Seconds, int64(t[0].Nanos)}, 1
-		if len(t) > 1 && t[1].Seconds-t[0].Seconds < longestSpacing {
-			spacing := time.Duration(t[1].Seconds-t[0].Seconds)*time.Second + time.Duration(t[1].Nanos-t[0].Nanos)
-			for count < len(t) && t[count-1].Add(spacing) == t[count] {
-				count++
-			}
-			series = append(series, int64(count), int64(spacing))
-		}
-		all, t = append(all, series), t[count:]
-	}
-	return json.Marshal(all)
-}
-
-var errSeries = errors.New("a series of times is out of range or out of order")
-
-// UnmarshalJSON is the reverse of MarshalJSON.
-func (t *Times) UnmarshalJSON(text []byte) error {
-	var all [][4]int64
-	if err := json.Unmarshal(text, &all); err != nil {
-		return err
-	}
-	for _, series := range all {
-		seconds, nanos, count, spacing := series[0], series[1], max(series[2], 1), series[3]
-		if nanos < 0 || nanos >= 1e9 || count > MaxSteps-int64(len(*t)) || count > 1 && spacing <= 0 {
-			return errSeries
-		}
-		at := cf.Time{Seconds: seconds, Nanos: int32(nanos)}
-		if len(*t) > 0 && at.Compare(t.Last()) <= 0 {
-			return errSeries
-		}
-		for *t = slices.Grow(*t, int(count)); count > 0; count-- {
-			*t, at = append(*t, at), at.Add(time.Duration(spacing))
-		}
-	}
-	return nil
+	return t[at:].SharedStart(times) == len(times)
 }

@@ -201,10 +201,11 @@ func (w *arrayWriter) pieces(steps model.StepRange) (pieces []chunkwriter.Piece)
 			staying.extend(stay{stretch.StepRange, part, stretch.Shift()})
 		}
 		pieces = append(pieces, w.gapPieces(stretch)...)
-		pieces = append(pieces, w.positionMarks(stretch, parts, stretch.From < len(before))...)
+		pieces = append(pieces, w.positionMarks(stretch, parts, stretch.From < before.Len())...)
 	}
 	pieces = append(pieces, w.stayingPieces(staying, steps)...)
-	if steps.To = min(steps.To, len(after)); w.Role.IsDerived() && steps.Len() > 0 {
+	steps = steps.Intersect(after.Whole())
+	if w.Role.IsDerived() && steps.Len() > 0 {
 		derived := w.set.After.Derived(w.Array.Array)
 		pieces = append(pieces, chunkwriter.Piece{Box: w.Box(w.WholeStep(), steps), Change: w.all, Source: derived})
 	}

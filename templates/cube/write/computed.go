@@ -172,7 +172,8 @@ func (c *computation) runsAlong() int {
 // spacingChanges reports whether the axis gains closer times, which show that other steps lack their predecessors.
 func (c *computation) spacingChanges() bool {
 	before, after := c.set.Before.Timeline(c.result.Axis), c.set.After.Timeline(c.result.Axis)
-	return len(before) > 0 && len(after) > len(before) && computed.Spacing(before.Times()) != computed.Spacing(after.Times())
+	grows := before.Len() > 0 && after.Len() > before.Len()
+	return grows && computed.Spacing(before.Times()) != computed.Spacing(after.Times())
 }
 
 // heldWithin returns the parts of a box of an array that some items hold. Those items must hold another array too.
@@ -189,7 +190,7 @@ func (c *computation) heldWithin(a *change.Array, box ingestor.Region, other str
 		return held
 	}
 	lacksOther := func(h *model.Holder) bool { return !h.Has(other) }
-	for _, stretch := range c.set.After.Timelines[a.Axis].Stretches(a.StepsOf(box), nil) {
+	for _, stretch := range c.set.After.Timelines[a.Axis].Stretches(a.StepsOf(box), model.Timeline{}) {
 		add(model.PartsOf(slices.DeleteFunc(slices.Clone(stretch.Now.Holders()), lacksOther), a.Path), stretch.StepRange)
 	}
 	return held

@@ -70,7 +70,7 @@ func (c *computation) writesAllInputs(box ingestor.Region) bool {
 
 // makersIn returns the items that have made the result in a box by themselves.
 func (c *computation) makersIn(box ingestor.Region) (makers []*model.Holder) {
-	for _, stretch := range c.set.After.Timelines[c.result.Axis].Stretches(c.result.StepsOf(box), nil) {
+	for _, stretch := range c.set.After.Timelines[c.result.Axis].Stretches(c.result.StepsOf(box), model.Timeline{}) {
 		meets := func(part ingestor.Region) bool { return c.result.Box(part, stretch.StepRange).Intersect(box).Len() > 0 }
 		for _, holder := range stretch.Now.Holders() {
 			hasCopies := c.leader != nil && holder.Has(c.leader.Path)

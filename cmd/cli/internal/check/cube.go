@@ -41,7 +41,7 @@ func (c *checker) checkCube(ctx context.Context, report *inspect.Report, state *
 		if err := c.checkAxisAge(state, cube, axis, *times); err != nil {
 			return err
 		}
-		c.checkGaps(times, steps[chosen[axis][0]].Time)
+		c.checkGaps(times, steps.At(chosen[axis][0]).Time)
 		if !c.Values.IsEmpty() {
 			c.Checked += len(chosen[axis])
 		}
@@ -71,7 +71,7 @@ func (c *checker) checkAxisAge(state *chunkmanager.State, cube *model.Cube, axis
 		}
 		times.Last, times.End = newest, times.Calendar.Format(newest)
 	}
-	return c.checkAge(&times, urisOf(steps[last].Holders()))
+	return c.checkAge(&times, urisOf(steps.At(last).Holders()))
 }
 
 func (c *checker) subjectsOf(report *inspect.Report) ([]quality.Subject, error) {
@@ -89,7 +89,8 @@ func (c *checker) subjectsOf(report *inspect.Report) ([]quality.Subject, error) 
 
 // chooseSteps returns the positions to check, in order. Steps with no data are left to --no-gaps.
 func (c *checker) chooseSteps(steps model.Timeline, calendar cf.Calendar) (chosen []int) {
-	for position, step := range slices.Backward(steps) {
+	for position := steps.Len() - 1; position >= 0; position-- {
+		step := steps.At(position)
 		if step.Vacant() || !c.Period.IsAll() && !c.Period.Contains(calendar.Format(step.Time)) {
 			continue
 		}
@@ -157,7 +158,7 @@ func (v variable) countSteps(ctx context.Context, positions []int) (tallies []qu
 			ranges = append(ranges, model.StepRange{From: position, To: position + 1})
 			continue
 		}
-		held := v.boxesAt(position, model.PartsOf(steps[position].Holders(), v.Path()))
+		held := v.boxesAt(position, model.PartsOf(steps.At(position).Holders(), v.Path()))
 		tally, err := v.countHeld(ctx, held, whole.Len())
 		if err != nil {
 			return nil, err
@@ -176,7 +177,7 @@ func (v variable) countSteps(ctx context.Context, positions []int) (tallies []qu
 
 // culprits returns the items at a step whose own values break a rule, or else all that have the variable there.
 func (v variable) culprits(ctx context.Context, position int, rule string) ([]string, error) {
-	holders := slices.Clone(v.cube.Timeline(v.array.Axis)[position].Holders())
+	holders := slices.Clone(v.cube.Timeline(v.array.Axis).At(position).Holders())
 	holders = slices.DeleteFunc(holders, func(holder *model.Holder) bool { return !holder.Has(v.Path()) })
 	if len(holders) < 2 {
 		return urisOf(holders), nil
@@ -203,7 +204,7 @@ func (c *checker) checkSteps(ctx context.Context, v variable, positions []int) e
 		return err
 	}
 	steps, calendar := v.cube.Timeline(v.array.Axis), v.cube.Axes[v.array.Axis].Calendar
-	timeOf := func(i int) string { return calendar.Format(steps[positions[i]].Time) }
+	timeOf := func(i int) string { return calendar.Format(steps.At(positions[i]).Time) }
 	v.JudgeSteps(tallies, func(i int, breach quality.Breach) {
 		fault := Fault{Rule: breach.Rule, Variable: v.Path(), Problem: breach.Problem}
 		if i >= 0 {
@@ -217,7 +218,7 @@ func (c *checker) checkSteps(ctx context.Context, v variable, positions []int) e
 		var lacking []*model.Holder
 		for i, tally := range tallies {
 			if tally.Missing > 0 {
-				lacking = append(lacking, steps[positions[i]].Holders()...)
+				lacking = append(lacking, steps.At(positions[i]).Holders()...)
 			}
 		}
 		fault.Time, fault.TimeEnd, fault.Files = timeOf(0), timeOf(len(positions)-1), urisOf(lacking)

@@ -43,12 +43,12 @@ func (r *Report) describeCube(ctx context.Context, state *chunkmanager.State) (e
 	r.addDataset(r.Dataset)
 	for number, axis := range r.cube.Axes {
 		steps, held := r.cube.Timelines[number], []int{}
-		for i, step := range steps {
+		for i, step := range steps.All() {
 			if !step.Vacant() {
 				held = append(held, i)
 			}
 		}
-		isHeld := func(i int) bool { return !steps[i].Vacant() }
+		isHeld := func(i int) bool { return !steps.At(i).Vacant() }
 		covered := coverage.Of(r.cube.TimeArray(number).Path, axis.Calendar, steps.Times(), isHeld)
 		r.axes[path.Join(axis.Group, axis.Dim)] = timeAxis{covered, held}
 		r.Times = append(r.Times, covered)

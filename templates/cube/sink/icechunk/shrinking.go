@@ -15,7 +15,7 @@ func (w *writer) dropRows() error {
 		}
 		size := a.RowSteps()
 		rows := ingestor.CeilDiv(w.set.After.Lengths[a.Axis], size)
-		past := model.StepRange{From: rows * size, To: len(w.set.Before.Timeline(a.Axis))}
+		past := model.StepRange{From: rows * size, To: w.set.Before.Timeline(a.Axis).Len()}
 		if past.Len() == 0 {
 			continue
 		}
@@ -30,7 +30,7 @@ func (w *writer) dropRows() error {
 
 func shrinks(set *change.Set) bool {
 	for axis, length := range set.Before.Lengths {
-		if len(set.After.Timeline(axis)) < length {
+		if set.After.Timeline(axis).Len() < length {
 			return true
 		}
 	}
