@@ -16,7 +16,9 @@ import (
 // Adopt checks the cube in the job's store, its chunks within the budget of t.Scope,
 // and records it under the claim that begin takes. With a nil begin it only checks.
 // home may be empty. The result is nil if the log records the cube as it is already.
-func (t *Template) Adopt(job *contract.Job, home string, begin func() (*chunkmanager.Run, error)) (*adopt.Adoption, error) {
+func (t *Template) Adopt(
+	job *contract.Job, home string, begin func() (*chunkmanager.Run, error),
+) (*adopt.Adoption, error) {
 	state := job.State()
 	if state.Format == "" {
 		isRepository, err := icechunk.IsRepository(job.Context, job.Store)

@@ -31,7 +31,8 @@ func (t *Template) Reconcile(job *contract.Job) (*chunkmanager.Commit, error) {
 		return nil, err
 	}
 	// A forced run may have come to replace lost chunks, and publishes when it has.
-	if t.unverified = nil; len(documents) == 0 && (isPublished || job.Force) {
+	t.unverified = nil
+	if len(documents) == 0 && (isPublished || job.Force) {
 		t.unverified = survey
 		return nil, nil
 	}

@@ -18,7 +18,8 @@ type CombineOptions = combine.Options
 // applyCombining gives a plan the options time_bin and combine, which are the cube's unless the run has them.
 func (t *Template) applyCombining(options *plan.Options, cube *model.Cube) error {
 	chosen, stored := t.CombineOptions, cube.Combine
-	if options.InheritsMethods = !chosen.Combines(); options.InheritsMethods {
+	options.InheritsMethods = !chosen.Combines()
+	if options.InheritsMethods {
 		chosen.Combine = stored.Combine
 	}
 	if chosen.TimeBin.IsZero() {

@@ -28,7 +28,8 @@ func (t *Template) warnOfGrowth(job *contract.Job, stored growth.Options, header
 		return
 	}
 	if !has(func(labels *growth.Labels) bool { return labels.Order == growth.Lattice }) {
-		logger.Warn("grid_bounds neither places nor crops these items, as none has an evenly spaced x, y, longitude or latitude")
+		logger.Warn("grid_bounds neither places nor crops these items, " +
+			"as none has an evenly spaced x, y, longitude or latitude")
 	}
 	if window, _, _ := stored.Windows(); window != nil && !job.Force { // they were checked when they were given
 		logger.Warn("what the earlier grid_bounds cut from stored items stays missing "+

@@ -82,7 +82,8 @@ func leaveOutOld(job *contract.Job, request *plan.Request) error {
 	recall := request.Recall
 	request.Headers = headers
 	request.Recall = func(uri string) (h *intake.Header) {
-		if h = recall(uri); h == nil {
+		h = recall(uri)
+		if h == nil {
 			return nil
 		}
 		h, aged := withoutOldSteps(h, request.Cube, *job.Cutoff)
@@ -113,7 +114,8 @@ func withoutOldSteps(h *intake.Header, cube *model.Cube, cutoff cf.Time) (*intak
 			return h, chunkmanager.Aged{}
 		}
 		old := sort.Search(len(own.Times), func(i int) bool { return labelOf(cube, own, i).Compare(cutoff) >= 0 })
-		if left += len(own.Times) - old; old == 0 {
+		left += len(own.Times) - old
+		if old == 0 {
 			continue
 		}
 		until = contract.Later(until, labelOf(cube, own, old-1))

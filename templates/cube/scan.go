@@ -49,7 +49,8 @@ func (t *Template) scan(job *contract.Job, items []ingestor.Item, alone bool) ([
 	t.run.reader.Forgets = len(items) > mostItemsToPark
 	headers := make([]*intake.Header, len(items))
 	err := job.Parallel(len(items), func(_, i int) (err error) {
-		if headers[i] = t.run.headerOf(items[i].URI); headers[i] == nil || len(headers[i].Axes) == 0 {
+		headers[i] = t.run.headerOf(items[i].URI)
+		if headers[i] == nil || len(headers[i].Axes) == 0 {
 			headers[i], err = t.describe(job, &items[i], alone)
 		}
 		if errors.Is(err, contract.ErrOutside) { // no slot is to be kept for it
@@ -89,13 +90,15 @@ func (t *Template) describe(job *contract.Job, item *ingestor.Item, alone bool) 
 	switch logger := job.Context.Logger(); {
 	case isUnusable && alone && t.TimeDim == "" && t.TimeFrom == "":
 		if h, err = t.run.reader.Describe(item, true); err == nil {
-			logger.Warn("the item is converted as it is, and the cube cannot grow", "item", item.Name, "cause", unusable.Error())
+			logger.Warn("the item is converted as it is, and the cube cannot grow",
+				"item", item.Name, "cause", unusable.Error())
 		}
 		return h, err
 	case err != nil || len(h.Axes) > 0:
 		return h, err
 	case t.TimeDim != "":
-		return nil, fmt.Errorf("time_dim=%s: it has no such dimension%s", t.TimeDim, ingestor.DidYouMean(t.TimeDim, dimsOf(h)))
+		return nil, fmt.Errorf("time_dim=%s: it has no such dimension%s",
+			t.TimeDim, ingestor.DidYouMean(t.TimeDim, dimsOf(h)))
 	case alone && h.Suggestion != "" && len(h.Labels) == 0:
 		logger.Info("the item has no time axis and is converted as it is; "+
 			"for a cube that can grow, add --time-from "+h.Suggestion, "item", item.Name)

@@ -28,7 +28,8 @@ func (t *Template) checkSink() error {
 
 // suitSink completes the options, once the log has said which sink the product has.
 func (t *Template) suitSink() error {
-	if t.Snapshots = t.isIcechunk.Load(); t.Snapshots && t.OnLate == "" {
+	t.Snapshots = t.isIcechunk.Load()
+	if t.Snapshots && t.OnLate == "" {
 		t.OnLate = insertLate
 	}
 	if t.IsVirtual() && !t.Snapshots {

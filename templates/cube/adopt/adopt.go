@@ -88,7 +88,9 @@ func Examine(job *contract.Job, logged *model.Cube, options Options) (*Adoption,
 			return nil, err
 		}
 	}
-	a := &Adoption{Home: layout.Home, Rewritten: []string{}, store: store, format: options.Format, digests: &sink.DigestList{}}
+	a := &Adoption{
+		Home: layout.Home, Rewritten: []string{}, store: store, format: options.Format, digests: &sink.DigestList{},
+	}
 	found, err := a.shareOut(logged, layout, times)
 	if err != nil {
 		return nil, err
@@ -122,7 +124,8 @@ func (a *Adoption) check(scope audit.Scope) error {
 		return err
 	}
 	report := check.Report()
-	if a.Checked = report.Processed; !report.Valid {
+	a.Checked = report.Processed
+	if !report.Valid {
 		return fmt.Errorf("it is damaged (%s)", report.Summary())
 	}
 	for _, array := range a.found.Arrays {
@@ -145,7 +148,8 @@ func (a *Adoption) refineTimes(found *model.Cube) {
 	for _, bounds := range found.Arrays { // bounds with no units of their own would follow the new ones
 		if bounds.Role == intake.TimeBounds && !bounds.Form().IsTime() {
 			dated := ingestor.Attrs{
-				"units": found.TimeArray(bounds.Axis).Attrs()["units"], "calendar": string(found.Axes[bounds.Axis].Calendar),
+				"units":    found.TimeArray(bounds.Axis).Attrs()["units"],
+				"calendar": string(found.Axes[bounds.Axis].Calendar),
 			}
 			maps.Copy(dated, bounds.Attrs())
 			found.SetArray(bounds.WithAttrs(dated))

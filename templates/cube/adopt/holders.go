@@ -29,7 +29,7 @@ func (a *Adoption) shareOut(logged *model.Cube, layout model.Layout, times []tim
 		if err != nil {
 			return nil, err
 		}
-		added.Times[axis] = times[axis].Without(func(t cf.Time) bool { return vacant.Has(t) || logged.Timeline(axis).Has(t) })
+		added.Times[axis] = times[axis].Without(vacant.Has).Without(logged.Timeline(axis).Has)
 	}
 	a.count(layout, added.Times)
 	a.addAdopted(added)
@@ -75,7 +75,8 @@ func (a *Adoption) keepItems(logged, found *model.Cube, times []timeline.Times) 
 			if narrowed[holding.Footprint] == nil {
 				narrowed[holding.Footprint] = holding.Footprint.Only(remains)
 			}
-			if holding.Footprint = narrowed[holding.Footprint]; holding.Origin != model.Current {
+			holding.Footprint = narrowed[holding.Footprint]
+			if holding.Origin != model.Current {
 				holding = holding.Only(onAxis)
 			}
 			item.Holdings = append(item.Holdings, holding)
@@ -129,7 +130,7 @@ func (a *Adoption) filledGaps(cube *model.Cube, fillingIn bool) (filled model.Ho
 		}
 		steps := cube.Timelines[array.Axis]
 		for _, stretch := range steps.Stretches(steps.Whole(), model.Timeline{}) {
-			gaps := model.Subtract([]ingestor.Region{array.WholeStep()}, model.PartsOf(stretch.Now.Holders(), array.Path)...)
+			gaps := array.GapsIn(stretch.Now)
 			times, err := a.store.filledTimes(array, gaps, steps, stretch.StepRange)
 			switch {
 			case err != nil:
@@ -174,7 +175,8 @@ func (f *foreign) filledTimes(
 
 // vacancies returns the times of an axis that its presence array marks as holding no data.
 func (f *foreign) vacancies(layout model.Layout, axis int, times timeline.Times) (vacant timeline.Times, err error) {
-	at := slices.IndexFunc(layout.Arrays, func(a *model.Array) bool { return a.Role == intake.Presence && a.Axis == axis })
+	isPresence := func(a *model.Array) bool { return a.Role == intake.Presence && a.Axis == axis }
+	at := slices.IndexFunc(layout.Arrays, isPresence)
 	if at < 0 {
 		return nil, nil
 	}

@@ -35,7 +35,8 @@ func (f *foreign) describe(logged *model.Cube, options cf.TimeOptions) (model.La
 		if own.Index != nil {
 			return layout, nil, copyInstead(fmt.Errorf("the times along %s do not ascend", own.Dim))
 		}
-		if numbers[i] = slices.IndexFunc(layout.Axes, func(a model.Axis) bool { return a.Group == own.Group }); numbers[i] < 0 {
+		numbers[i] = slices.IndexFunc(layout.Axes, func(a model.Axis) bool { return a.Group == own.Group })
+		if numbers[i] < 0 {
 			numbers[i] = len(layout.Axes)
 			layout.Axes, times = append(layout.Axes, model.Axis{Group: own.Group}), append(times, nil)
 		}

@@ -39,9 +39,11 @@ func (s Scope) CheckBudget() error {
 func (s Scope) Budget(ctx ingestor.Context, r *Report) error {
 	switch {
 	case r.BudgetExceeded && s.OnTimeout == "fail":
-		return fmt.Errorf("the budget for validation ran out after %d chunks; raise it, or validate one group at a time", r.Processed)
+		return fmt.Errorf("the budget for validation ran out after %d chunks; "+
+			"raise it, or validate one group at a time", r.Processed)
 	case r.BudgetExceeded:
-		ctx.Logger().Warn("the budget for validation ran out, so some chunks were not read", "chunks_processed", r.Processed)
+		ctx.Logger().Warn("the budget for validation ran out, so some chunks were not read",
+			"chunks_processed", r.Processed)
 	}
 	return nil
 }
@@ -108,7 +110,9 @@ func (a *Audit) CheckChunks() error {
 	ctx := a.ctx
 	if a.scope.Timeout > 0 {
 		var stop context.CancelFunc
-		ctx, stop = context.WithTimeoutCause(ctx, time.Duration(min(a.scope.Timeout, 1e9)*float64(time.Second)), errBudget)
+		const longest = 1e9 // seconds, which a Duration can still hold
+		timeout := time.Duration(min(a.scope.Timeout, longest) * float64(time.Second))
+		ctx, stop = context.WithTimeoutCause(ctx, timeout, errBudget)
 		defer stop()
 	}
 	for _, array := range arrays {
@@ -135,13 +139,15 @@ func (a *Audit) arrays() ([]*model.Array, error) {
 		if array.Foreign {
 			continue
 		}
-		if known = append(known, array.Path); a.scope.Group == "" || strings.HasPrefix(array.Path+"/", a.scope.Group+"/") {
+		known = append(known, array.Path)
+		if a.scope.Group == "" || strings.HasPrefix(array.Path+"/", a.scope.Group+"/") {
 			within = append(within, array)
 		}
 	}
 	if len(within) == 0 && a.scope.Group != "" {
 		known = slices.DeleteFunc(known, func(path string) bool { return path == "" })
-		return nil, fmt.Errorf("the cube has no group or array '%s'%s", a.scope.Group, ingestor.DidYouMean(a.scope.Group, known))
+		return nil, fmt.Errorf("the cube has no group or array '%s'%s",
+			a.scope.Group, ingestor.DidYouMean(a.scope.Group, known))
 	}
 	slices.SortFunc(within, func(x, y *model.Array) int { return strings.Compare(x.Path, y.Path) })
 	return within, nil

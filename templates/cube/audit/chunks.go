@@ -29,7 +29,8 @@ type objects struct {
 	sizes    map[string]int64
 }
 
-// checkArrays lists several arrays at once and then reads their objects, so that many small ones do not each wait for the store.
+// checkArrays lists several arrays at once and then reads their objects,
+// so that many small ones do not each wait for the store.
 func (a *Audit) checkArrays(ctx context.Context, arrays []*model.Array) error {
 	listed := make([]objects, len(arrays))
 	err := contract.Parallel(ctx, storage.Requests, len(arrays), func(_, i int) (err error) {
@@ -103,7 +104,10 @@ func (o objects) judge(position []int, err error) error {
 	if !errors.Is(err, zarr.ErrDamaged) {
 		return err
 	}
-	o.add(Problem{o.key(position), err.Error(), timesAt(o.stored.Cube, o.array, position), Restorers(o.stored, o.array, position)})
+	o.add(Problem{
+		Key: o.key(position), Problem: err.Error(),
+		Times: timesAt(o.stored.Cube, o.array, position), Items: Restorers(o.stored, o.array, position),
+	})
 	return nil
 }
 

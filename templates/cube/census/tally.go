@@ -34,7 +34,8 @@ func (t *tally) judge(parts []ingestor.Region) verdict {
 	var area model.BoxIndex
 	whole := t.array.WholeStep()
 	for _, part := range parts {
-		if part = t.withPadding(part); part.Len() > 0 {
+		part = t.withPadding(part)
+		if part.Len() > 0 {
 			area.Cover(part)
 		}
 	}

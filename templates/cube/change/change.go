@@ -3,6 +3,7 @@
 package change
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/firecube/firecube/chunkmanager"
@@ -56,6 +57,12 @@ func NewArray(cube *model.Cube, a, before *model.Array) *Array {
 	// A chunk that was kept as its source had it may have anything past the array's edge.
 	pads := a.Outgrows(before) && (a.FillsGaps() || cube.Options.Keeps() || a.Refers)
 	return &Array{Array: a, Before: before, Pads: pads}
+}
+
+// Sort puts the writes and the clears in their order, in a set that is being built.
+func (a *Array) Sort() {
+	slices.SortStableFunc(a.Writes, func(x, y Write) int { return x.Steps.From - y.Steps.From })
+	slices.SortStableFunc(a.Clears, func(x, y Clear) int { return x.Steps.From - y.Steps.From })
 }
 
 // Write is a box that gets values from an item.

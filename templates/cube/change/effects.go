@@ -59,7 +59,7 @@ func (s *Set) Effects() (effects []string) {
 		{"Widens %s.", widened}, {"Gives %s a time dimension.", timed},
 	} {
 		if len(effect.paths) > 0 {
-			effects = append(effects, fmt.Sprintf(effect.format, listOf(effect.paths)))
+			effects = append(effects, fmt.Sprintf(effect.format, ListOf(effect.paths, namedArrays)))
 		}
 	}
 	return effects
@@ -105,7 +105,7 @@ func (s *Set) describeClears(axis int, selects func(Clear) bool) string {
 	if len(ranges) == 0 {
 		return ""
 	}
-	return listOf(paths) + " at " + describeSteps(s.After, axis, ranges...)
+	return ListOf(paths, namedArrays) + " at " + describeSteps(s.After, axis, ranges...)
 }
 
 // describeSteps counts the steps of some ranges, which are in order, and names the first and the last.
@@ -122,9 +122,10 @@ func describeSteps(cube *model.Cube, axis int, ranges ...model.StepRange) string
 	return fmt.Sprintf("%d steps (%s to %s)", count, first, last)
 }
 
-func listOf(names []string) string {
-	if len(names) > namedArrays {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:namedArrays], ", "), len(names)-namedArrays)
+// ListOf spells out some names, and counts the rest if there are more than a number.
+func ListOf(names []string, most int) string {
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
 	return strings.Join(names, ", ")
 }

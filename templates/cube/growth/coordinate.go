@@ -58,7 +58,8 @@ func decimalOf(value float32) float64 {
 	return decimal
 }
 
-// Coordinate returns the line's labels as a variable, and its form: the one given if that holds them, or else its wide one.
+// Coordinate returns the line's labels as a variable, and its form:
+// the one given if that holds them, or else its wide one.
 func (l *Line) Coordinate(form view.Form) (*ingestor.Variable, view.Form) {
 	shape := []int{len(l.Labels)}
 	if form.Type == ingestor.String {
@@ -96,7 +97,8 @@ func (l *Line) encode(form view.Form) (raw []byte, holds bool) {
 		return raw, true // the files' own values were rounded so
 	}
 	encoded := ingestor.ReaderFunc(func(_ ingestor.Region, dst []byte) error { copy(dst, raw); return nil })
-	back, err := Read(&ingestor.Variable{Type: form.Type, Shape: []int{len(l.Labels)}, Data: encoded}, form, len(l.Labels), true)
+	coordinate := &ingestor.Variable{Type: form.Type, Shape: []int{len(l.Labels)}, Data: encoded}
+	back, err := Read(coordinate, form, len(l.Labels), true)
 	return raw, err == nil && slices.Equal(back, l.Labels)
 }
 

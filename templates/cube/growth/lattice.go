@@ -81,7 +81,8 @@ func (g lattice) find(list []Label) (first, last node, err error) {
 		case math.IsNaN(place):
 			return first, last, errors.New("the spacing of the grid is unknown, as no file has two values")
 		case math.Abs(place) > MaxLength:
-			return first, last, fmt.Errorf("its value %s is more than the limit of %d cells from the others", label, MaxLength)
+			return first, last, fmt.Errorf("its value %s is more than the limit of %d cells from the others",
+				label, MaxLength)
 		case math.Abs(place-math.Round(place)) > g.slack(label.Number):
 			return first, last, fmt.Errorf("its value %s lies between those of the cube's grid (%s and on by %g)",
 				label, Label{Number: g.first.value}, g.step())
@@ -121,15 +122,17 @@ func (g lattice) within(window *Window) (from, to int, err error) {
 	return int(math.Ceil(min(a, b) - exactShare)), int(math.Floor(max(a, b) + exactShare)), nil
 }
 
-// stretch is an item's labels on a lattice.
-type stretch struct {
+// extent is an item's labels on a lattice.
+type extent struct {
 	*Labels
 	first, last int
 	// from and to are the lowest and the highest index that is kept.
 	from, to int
 }
 
-func (s stretch) dim(origin int) view.Dim {
+func (s extent) isKept() bool { return s.from <= s.to }
+
+func (s extent) dim(origin int) view.Dim {
 	if s.last < s.first {
 		return view.Dim{Offset: s.first - origin, Reversed: true}
 	}
@@ -146,7 +149,7 @@ func (l *Line) layLattice(stored []Label, items []*Labels) error {
 	if err != nil {
 		return err
 	}
-	stretches := l.stretchesOn(&grid, items)
+	extents := l.extentsOn(&grid, items)
 	from, to := math.MaxInt, math.MinInt
 	if len(stored) > 0 {
 		from, to = storedAt, storedAt+len(stored)-1
@@ -156,21 +159,16 @@ func (l *Line) layLattice(stored []Label, items []*Labels) error {
 		if err != nil {
 			return err
 		}
-		for i := range stretches {
-			stretches[i].from, stretches[i].to = max(stretches[i].from, lowest), min(stretches[i].to, highest)
+		for i := range extents {
+			extents[i].from, extents[i].to = max(extents[i].from, lowest), min(extents[i].to, highest)
 		}
 		from, to = min(from, lowest), max(to, highest)
-		if !slices.ContainsFunc(stretches, func(s stretch) bool { return s.from <= s.to }) && len(stored) == 0 {
-			if items[0].Regridded {
-				return fmt.Errorf("no file reaches the grid, which lies from %g to %g; check bbox, which is WEST,SOUTH,"+
-					"EAST,NORTH in degrees, or grid_bounds, which is in the units of the grid", window.Min, window.Max)
-			}
-			return fmt.Errorf("no file has a cell between %g and %g, as they lie from %g to %g; "+
-				"give grid_bounds in the units of the grid", window.Min, window.Max, grid.first.value, grid.last.value)
+		if len(stored) == 0 && !slices.ContainsFunc(extents, extent.isKept) {
+			return grid.allOutside(items[0])
 		}
 	}
-	for _, s := range stretches {
-		if s.from <= s.to {
+	for _, s := range extents {
+		if s.isKept() {
 			from, to = min(from, s.from), max(to, s.to)
 		}
 	}
@@ -181,14 +179,14 @@ func (l *Line) layLattice(stored []Label, items []*Labels) error {
 		l.Labels = append(l.Labels, Label{Number: geo.Tidy(grid.at(index), grid.step())})
 	}
 	// Files and the cube keep their own values, which may differ from the computed ones by rounding.
-	for _, s := range slices.Backward(stretches) {
+	for _, s := range slices.Backward(extents) {
 		for index := s.from; index <= s.to; index++ {
 			l.Labels[index-from] = s.List[distance(index, s.first)]
 		}
-		if s.from <= s.to {
+		if s.isKept() {
 			l.Places[s.Labels].Runs = []Run{{Start: s.from - from, Len: s.to - s.from + 1, Dim: s.dim(from)}}
 		}
-		if len(stored) > 0 && s.from < storedAt && s.from <= s.to && s.Window == nil {
+		if len(stored) > 0 && s.from < storedAt && s.isKept() && s.Window == nil {
 			l.Places[s.Labels].Late = &s.List[distance(s.from, s.first)]
 		}
 	}
@@ -198,16 +196,27 @@ func (l *Line) layLattice(stored []Label, items []*Labels) error {
 	return nil
 }
 
+// allOutside refuses a new cube whose window has nothing of any item.
+func (g lattice) allOutside(like *Labels) error {
+	window := like.Window
+	if like.Regridded {
+		return fmt.Errorf("no file reaches the grid, which lies from %g to %g; check --bbox, which is WEST,SOUTH,"+
+			"EAST,NORTH in degrees, or --grid-bounds, which is in the units of the grid", window.Min, window.Max)
+	}
+	return fmt.Errorf("no file has a cell between %g and %g, as they lie from %g to %g; "+
+		"give --grid-bounds in the units of the grid", window.Min, window.Max, g.first.value, g.last.value)
+}
+
 // referenceOf returns the lattice that all must lie on, and the index of the first stored label.
 func referenceOf(stored []Label, items []*Labels) (grid lattice, storedAt int, err error) {
 	single := slices.ContainsFunc(items, func(item *Labels) bool { return item.Single })
-	model := stored
+	sample := stored
 	for _, item := range items {
-		if len(model) < 2 {
-			model = item.List
+		if len(sample) < 2 {
+			sample = item.List
 		}
 	}
-	grid = latticeOf(model, single)
+	grid = latticeOf(sample, single)
 	if len(stored) == 0 {
 		return grid, 0, nil
 	}
@@ -218,8 +227,8 @@ func referenceOf(stored []Label, items []*Labels) (grid lattice, storedAt int, e
 	return grid, first.index, nil
 }
 
-// stretchesOn finds the nearest items first, so that each makes the spacing more precise for those beyond it.
-func (l *Line) stretchesOn(grid *lattice, items []*Labels) (stretches []stretch) {
+// extentsOn finds the nearest items first, so that each makes the spacing more precise for those beyond it.
+func (l *Line) extentsOn(grid *lattice, items []*Labels) (extents []extent) {
 	away := func(item *Labels) float64 { return math.Abs(item.List[0].Number - grid.first.value) }
 	for _, item := range slices.SortedStableFunc(slices.Values(items), func(a, b *Labels) int {
 		return cmp.Compare(away(a), away(b))
@@ -233,7 +242,7 @@ func (l *Line) stretchesOn(grid *lattice, items []*Labels) (stretches []stretch)
 		grid.learn(first)
 		grid.learn(last)
 		from, to := min(first.index, last.index), max(first.index, last.index)
-		stretches = append(stretches, stretch{item, first.index, last.index, from, to})
+		extents = append(extents, extent{item, first.index, last.index, from, to})
 	}
-	return stretches
+	return extents
 }

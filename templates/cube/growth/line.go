@@ -109,15 +109,15 @@ func orderFor(stored []Label, items []*Labels) Order {
 
 // withoutMixed refuses the items that have numbers where the others have texts, or the reverse.
 func (l *Line) withoutMixed(stored []Label, items []*Labels) (fitting []*Labels) {
-	model := stored
+	sample := stored
 	for _, item := range items {
-		if len(model) == 0 {
-			model = item.List
+		if len(sample) == 0 {
+			sample = item.List
 		}
 		l.Places[item] = &Place{}
-		if len(item.List) > 0 && item.List[0].IsText != model[0].IsText {
+		if len(item.List) > 0 && item.List[0].IsText != sample[0].IsText {
 			l.Places[item].Err = fmt.Errorf("it has the label %s, but the cube has labels such as %s; "+
-				"ingest it into another target", item.List[0], model[0])
+				"ingest it into another target", item.List[0], sample[0])
 			continue
 		}
 		fitting = append(fitting, item)
@@ -175,7 +175,8 @@ func (l *Line) displaces(label Label, stored []Label) bool {
 func (l *Line) place(stored []Label, items []*Labels) {
 	positions, wasStored := positionsOf(l.Labels), positionsOf(stored)
 	for i, label := range stored {
-		if l.Stored = append(l.Stored, i); l.Order != Unordered {
+		l.Stored = append(l.Stored, i)
+		if l.Order != Unordered {
 			l.Stored[i] = positions[label]
 		}
 	}
@@ -225,7 +226,8 @@ func runsOf(positions []int) (runs []Run) {
 	var order []int
 	for i := range runs {
 		run := &runs[i]
-		if run.Dim = linear(run, indexAt); run.Shows(run.Start, run.Len, indexAt) {
+		run.Dim = linear(run, indexAt)
+		if run.Shows(run.Start, run.Len, indexAt) {
 			continue
 		}
 		if order == nil {

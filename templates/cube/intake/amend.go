@@ -182,7 +182,8 @@ func widened(v *ingestor.Variable) *ingestor.Variable {
 	from := view.FormOf(v.Type, v.Attrs)
 	wide := withAttrs(v, from.Wide().Attrs(v.Type, v.Attrs))
 	wide.Type = from.Wide().Type
-	converted := view.View{Variable: v, Mapping: view.Identity(len(v.Shape)), From: from, To: from.Wide()}
+	converted := view.Of(v, from)
+	converted.To = from.Wide()
 	wide.Data = ingestor.ReaderFunc(converted.Read)
 	return wide
 }

@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -102,7 +101,8 @@ func (c *contents) sharesDim(at, dim string) bool {
 	along := func(v *ingestor.Variable) bool { return slices.Contains(v.Dims, dim) }
 	dates := func(v *ingestor.Variable) bool { return along(v) && cf.IsTime(v) }
 	return slices.ContainsFunc(c.groups, func(g group) bool {
-		return !strings.HasPrefix(g.path+"/", at+"/") && slices.ContainsFunc(g.Variables, along) && !slices.ContainsFunc(g.Variables, dates)
+		elsewhere := !strings.HasPrefix(g.path+"/", at+"/")
+		return elsewhere && slices.ContainsFunc(g.Variables, along) && !slices.ContainsFunc(g.Variables, dates)
 	})
 }
 
@@ -141,7 +141,8 @@ func (r *Reader) order(c *contents, h *Header, number int) error {
 	axis := &h.Axes[number]
 	times := axis.Times
 	if i := slices.IndexFunc(times, func(t cf.Time) bool { return !timeline.Countable(t) }); i >= 0 {
-		return UnusableAxisError{fmt.Errorf("its time %s is more than 140,000 years from 1970; add --time-from to take it from elsewhere", axis.Calendar.Format(times[i]))}
+		return UnusableAxisError{fmt.Errorf("its time %s is more than 140,000 years from 1970; "+
+			"add --time-from to take it from elsewhere", axis.Calendar.Format(times[i]))}
 	}
 	ascending := true
 	for i := 1; i < len(times); i++ {
@@ -177,8 +178,7 @@ func sameSteps(c *contents, h *Header, axis, first, second int) error {
 		if v.Axis != axis || v.Along < 0 || v.Role == Time {
 			continue
 		}
-		a := view.View{Variable: c.variable(v), Mapping: view.Identity(len(v.Dims)), From: v.Form}
-		b := view.View{Variable: a.Variable, Mapping: view.Identity(len(v.Dims)), From: v.Form}
+		a, b := view.Of(c.variable(v), v.Form), view.Of(c.variable(v), v.Form)
 		step := ingestor.Whole(v.Shape)
 		a.Mapping[v.Along].Offset, b.Mapping[v.Along].Offset, step.Shape[v.Along] = first, second, 1
 		differences, err := view.Differences(a, b, step, -1, false)
@@ -186,7 +186,8 @@ func sameSteps(c *contents, h *Header, axis, first, second int) error {
 			return fmt.Errorf("and %s cannot be compared: %w", v.Path, err)
 		}
 		if len(differences) > 0 {
-			return UnusableAxisError{errors.New("with different values of " + v.Path + "; choose with --on-overlap keep or --on-overlap replace")}
+			return UnusableAxisError{fmt.Errorf("with different values of %s; "+
+				"choose with --on-overlap keep or --on-overlap replace", v.Path)}
 		}
 	}
 	return nil

@@ -21,6 +21,9 @@ import (
 // maxDepth is how deeply groups may nest.
 const maxDepth = 64
 
+// maxInMemory is how many of an item's variables may be held whole before all are dropped.
+const maxInMemory = 8
+
 // contents is an open item, with its groups and variables in lists.
 type contents struct {
 	root      *ingestor.Dataset
@@ -132,7 +135,7 @@ func (c *contents) inMemory(v *Variable) (*ingestor.Variable, error) {
 		ingestor.CopyRegion(dst, region, raw, ingestor.Whole(variable.Shape), variable.Type.Size())
 		return nil
 	})
-	if len(c.whole) == 0 || len(c.whole) > 8 {
+	if len(c.whole) == 0 || len(c.whole) > maxInMemory {
 		c.whole = map[int]*ingestor.Variable{}
 	}
 	c.whole[v.index] = &variable
@@ -168,11 +171,13 @@ func (v located) check(direct bool) error {
 			return fmt.Errorf("variable %w", err)
 		}
 	}
+	fitsShape := func(sizes []int) bool { return sizes == nil || len(sizes) == len(v.Shape) }
 	switch {
 	case v.Unsupported != nil:
-		return fmt.Errorf("%s cannot be stored: %w; leave it out with --drop-variables %s", v.path, v.Unsupported, v.path)
-	case len(v.Dims) != len(v.Shape) || v.Chunks != nil && len(v.Chunks) != len(v.Shape) || v.ChunkOffset != nil && len(v.ChunkOffset) != len(v.Shape):
-		return fmt.Errorf("%s has the dimensions %v, the shape %v and the chunks %v, which do not agree", v.path, v.Dims, v.Shape, v.Chunks)
+		return fmt.Errorf("%s cannot be stored: %w; leave it out with --drop-variables %[1]s", v.path, v.Unsupported)
+	case len(v.Dims) != len(v.Shape) || !fitsShape(v.Chunks) || !fitsShape(v.ChunkOffset):
+		return fmt.Errorf("%s has the dimensions %v, the shape %v and the chunks %v, which do not agree",
+			v.path, v.Dims, v.Shape, v.Chunks)
 	case v.Type == ingestor.String && v.Text == nil, v.Type != ingestor.String && v.Data == nil:
 		return fmt.Errorf("%s has no reader of its values", v.path)
 	}

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -53,13 +54,18 @@ func (r *Reader) directDataset(item ingestor.Item) (*ingestor.Dataset, map[*inge
 			return nil, nil, fmt.Errorf("%s: %w", array.Name, err)
 		}
 		for _, write := range own {
-			v := &ingestor.Variable{Name: array.Name, Dims: array.Dims, Shape: write.Region.Shape, Type: array.Type, Attrs: array.Attrs, Data: write.Data}
-			dataset.Variables, placed[v] = append(dataset.Variables, v), placement{array, *write.Region}
+			v := &ingestor.Variable{
+				Name: array.Name, Dims: array.Dims, Type: array.Type, Attrs: array.Attrs,
+				Shape: write.Region.Shape, Data: write.Data,
+			}
+			dataset.Variables = append(dataset.Variables, v)
+			placed[v] = placement{array, *write.Region}
 		}
 	}
 	for _, write := range writes {
 		if !slices.Contains(names, write.Array) {
-			return nil, nil, fmt.Errorf("it writes to %s, which the schema does not declare%s", write.Array, ingestor.DidYouMean(write.Array, names))
+			return nil, nil, fmt.Errorf("it writes to %s, which the schema does not declare%s",
+				write.Array, ingestor.DidYouMean(write.Array, names))
 		}
 	}
 	return dataset, placed, nil
@@ -70,7 +76,9 @@ func timeVariable(name string, when time.Time) *ingestor.Variable {
 	if when.Nanosecond()%1000 != 0 {
 		units.Step, count = time.Nanosecond, when.UnixNano()
 	}
-	attrs := ingestor.Attrs{"standard_name": "time", "axis": "T", "units": units.String(), "calendar": string(units.Calendar)}
+	attrs := ingestor.Attrs{
+		"standard_name": "time", "axis": "T", "units": units.String(), "calendar": string(units.Calendar),
+	}
 	return ingestor.NewVariable(name, nil, nil, []int64{count}, attrs)
 }
 
@@ -84,7 +92,8 @@ func writesTo(array *ingestor.Array, writes []ingestor.Write) ([]ingestor.Write,
 		}
 		box := *cmp.Or(write.Region, &whole)
 		if len(box.Start) != len(whole.Shape) || len(box.Shape) != len(whole.Shape) || !box.Intersect(whole).Equal(box) {
-			return nil, fmt.Errorf("a write of %v from %v does not lie within its shape %v", box.Shape, box.Start, array.Shape)
+			return nil, fmt.Errorf("a write of %v from %v does not lie within its shape %v",
+				box.Shape, box.Start, array.Shape)
 		}
 		if slices.ContainsFunc(own, func(other ingestor.Write) bool { return other.Region.Intersect(box).Len() > 0 }) {
 			return nil, fmt.Errorf("the write of %v from %v overlaps another of the same item", box.Shape, box.Start)
@@ -93,7 +102,8 @@ func writesTo(array *ingestor.Array, writes []ingestor.Write) ([]ingestor.Write,
 	}
 	if own == nil && len(array.Shape) > 0 {
 		nothing := ingestor.Whole(make([]int, len(array.Shape)))
-		own = []ingestor.Write{{Region: &nothing, Data: ingestor.ReaderFunc(func(ingestor.Region, []byte) error { return nil })}}
+		noValues := ingestor.ReaderFunc(func(ingestor.Region, []byte) error { return nil })
+		own = []ingestor.Write{{Region: &nothing, Data: noValues}}
 	}
 	return own, nil
 }
@@ -101,7 +111,7 @@ func writesTo(array *ingestor.Array, writes []ingestor.Write) ([]ingestor.Write,
 // CheckSchema refuses a schema that cannot describe a cube.
 func CheckSchema(schema *ingestor.Schema) error {
 	if schema == nil || len(schema.Arrays) == 0 {
-		return fmt.Errorf("the product's schema declares no array")
+		return errors.New("the product's schema declares no array")
 	}
 	timeDim := cmp.Or(schema.TimeDim, givenName)
 	names := []string{timeDim}

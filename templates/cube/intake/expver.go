@@ -103,9 +103,8 @@ func (s versions) choose(v located, step int, labels []float64) (chosen int, err
 			chosen = version
 			continue
 		}
-		own := view.View{Variable: v.Variable, Mapping: view.Identity(len(v.Dims)), From: view.FormOf(v.Type, v.Attrs)}
-		earlier := own
-		earlier.Mapping = view.Identity(len(v.Dims))
+		form := view.FormOf(v.Type, v.Attrs)
+		own, earlier := view.Of(v.Variable, form), view.Of(v.Variable, form)
 		earlier.Mapping[s.across].Offset = chosen - version
 		differences, err := view.Differences(own, earlier, box, -1, false)
 		if err != nil {
@@ -132,11 +131,12 @@ func (s versions) merged(v *ingestor.Variable) *ingestor.Variable {
 			Shape: slices.Insert(slices.Clone(region.Shape), s.across, 1),
 		}
 		end := whole.Start[s.along] + whole.Shape[s.along]
-		for from, to := whole.Start[s.along], 0; from < end; from = to {
-			for to = from; to < end && s.chosen[to] == s.chosen[from]; {
+		for from := whole.Start[s.along]; from < end; {
+			to := from + 1
+			for to < end && s.chosen[to] == s.chosen[from] {
 				to++
 			}
-			part := whole.Intersect(whole)
+			part := ingestor.Region{Start: slices.Clone(whole.Start), Shape: slices.Clone(whole.Shape)}
 			part.Start[s.along], part.Shape[s.along], part.Start[s.across] = from, to-from, s.chosen[from]
 			values := make([]byte, part.Len()*v.Type.Size())
 			if err := v.Data.Read(part, values); err != nil {
@@ -144,6 +144,7 @@ func (s versions) merged(v *ingestor.Variable) *ingestor.Variable {
 			}
 			part.Start[s.across] = 0
 			ingestor.CopyRegion(dst, whole, values, part, v.Type.Size())
+			from = to
 		}
 		return nil
 	})

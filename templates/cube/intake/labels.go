@@ -16,8 +16,7 @@ import (
 
 // LabelsAlong returns the item's labels for a dimension of a variable, from its group or the nearest above, or nil.
 func (h *Header) LabelsAlong(variable, dim string, length int) *growth.Labels {
-	for group := variable; group != "" && len(h.Labels) > 0; {
-		group, _ = zarr.Split(group)
+	for group := range GroupsAbove(variable) {
 		for _, labels := range h.Labels {
 			if parent, name := zarr.Split(labels.Path); parent == group && name == dim && len(labels.List) == length {
 				return labels
@@ -156,7 +155,8 @@ func (r *Reader) intern(labels *growth.Labels) *growth.Labels {
 	for _, list := range [][]growth.Label{labels.List, labels.Room} {
 		for _, label := range list {
 			next := xxh3.HashString128Seed(label.Text, key.Lo^math.Float64bits(label.Number))
-			if key = (xxh3.Uint128{Hi: key.Hi*31 + next.Hi, Lo: next.Lo}); label.IsText {
+			key = xxh3.Uint128{Hi: key.Hi*31 + next.Hi, Lo: next.Lo}
+			if label.IsText {
 				key.Hi++
 			}
 		}

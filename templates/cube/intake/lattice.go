@@ -26,7 +26,8 @@ func withBounds(labels *growth.Labels) error {
 // onLattice is nil for uneven values, such as Gaussian latitudes, which must then be the same in all items.
 func (cube *Cube) onLattice(labels *growth.Labels, kind geo.Kind) (*growth.Labels, error) {
 	x, y, err := cube.Growth.Windows()
-	if labels.Order, labels.Window = growth.Lattice, y; kind.Eastward() {
+	labels.Order, labels.Window = growth.Lattice, y
+	if kind.Eastward() {
 		labels.Window = x
 	}
 	switch {

@@ -83,8 +83,9 @@ func (r *Reader) openItem(item ingestor.Item, timeless bool) (c *contents, err e
 // homeOf is Home, unless the item has its own place for that group.
 func (r *Reader) homeOf(root *ingestor.Dataset) string {
 	top, _, _ := strings.Cut(r.Home, "/")
-	if slices.ContainsFunc(root.Groups, func(g *ingestor.Dataset) bool { return g.Name == top }) ||
-		slices.ContainsFunc(root.Variables, func(v *ingestor.Variable) bool { return strings.HasPrefix(v.Name, top+"/") }) {
+	isTop := func(g *ingestor.Dataset) bool { return g.Name == top }
+	liesInTop := func(v *ingestor.Variable) bool { return strings.HasPrefix(v.Name, top+"/") }
+	if slices.ContainsFunc(root.Groups, isTop) || slices.ContainsFunc(root.Variables, liesInTop) {
 		return ""
 	}
 	return r.Home
@@ -122,7 +123,8 @@ func (r *Reader) keep(h *Header, c *contents) bool {
 		r.parkedBytes += weight
 	}
 	kept := r.handle(h)
-	if kept.once.Do(func() { kept.contents = c }); !parked {
+	kept.once.Do(func() { kept.contents = c })
+	if !parked {
 		r.rest(kept)
 	}
 	return true

@@ -48,7 +48,8 @@ func (c *contents) findOwners(h *Header) {
 		}
 		group, _ := zarr.Split(v.Path)
 		path := zarr.Join(group, boundsOf(c.variable(v)))
-		if i := slices.IndexFunc(h.Variables, func(b *Variable) bool { return b.Path == path && b.Role == Bounds }); i >= 0 {
+		isBounds := func(b *Variable) bool { return b.Path == path && b.Role == Bounds }
+		if i := slices.IndexFunc(h.Variables, isBounds); i >= 0 {
 			h.Variables[i].Scalar, h.Variables[i].owners = v.Path, v.owners
 		}
 	}

@@ -39,7 +39,8 @@ func (s *Structure) shareVariables(last *Structure) {
 		v, previous := *s.Variables[i], last.Variables[i]
 		// What differs between items is dropped anyway, and need not be kept for each.
 		narrowed, alike := v.Meaning.Narrowed(previous.Meaning)
-		if v.Meaning = previous.Meaning; !alike || !v.Equal(previous) {
+		v.Meaning = previous.Meaning
+		if !alike || !v.Equal(previous) {
 			continue
 		}
 		if narrowed.Equal(previous.Meaning) {

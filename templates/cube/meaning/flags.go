@@ -53,7 +53,8 @@ func flagsOf(form view.Form, attrs ingestor.Attrs) flags {
 }
 
 func (f flag) same(other flag) bool {
-	return f.mask == other.mask && cmp.Compare(f.value.value, other.value.value) == 0 && strings.EqualFold(f.name, other.name)
+	return f.mask == other.mask && cmp.Compare(f.value.value, other.value.value) == 0 &&
+		strings.EqualFold(f.name, other.name)
 }
 
 func (f flag) String() string {
@@ -120,7 +121,8 @@ func (f flags) state(form view.Form, attrs ingestor.Attrs) {
 }
 
 func stored(value float64, encoding cf.Encoding) any {
-	if value = (value - encoding.Offset) / encoding.Scale; encoding.Type.IsFloat() {
+	value = (value - encoding.Offset) / encoding.Scale
+	if encoding.Type.IsFloat() {
 		return value
 	}
 	return integer(value)

@@ -41,8 +41,8 @@ func JoinMappings(cube, item ingestor.Attrs, path string) (ingestor.Attrs, error
 		case theirs == nil:
 			joined[name] = own
 		case !sameParameter(own, theirs):
-			return nil, fmt.Errorf("the grid mapping %s differs from the cube (%s is %.80v, cube has %.80v); ingest it into another target",
-				path, name, fmt.Sprint(own), fmt.Sprint(theirs))
+			return nil, fmt.Errorf("the grid mapping %s differs from the cube (%s is %.80v, cube has %.80v); "+
+				"ingest it into another target", path, name, fmt.Sprint(own), fmt.Sprint(theirs))
 		}
 	}
 	return joined, nil
@@ -77,5 +77,6 @@ func parameter(mapping ingestor.Attrs, name string) any {
 func sameParameter(own, theirs any) bool {
 	both := ingestor.Attrs{"own": own, "theirs": theirs}
 	near := func(x, y float64) bool { return !(math.Abs(x-y) > view.Tolerance([]float64{x})) }
-	return both.Text("own") == both.Text("theirs") && slices.EqualFunc(cf.Numbers(both, "own"), cf.Numbers(both, "theirs"), near)
+	return both.Text("own") == both.Text("theirs") &&
+		slices.EqualFunc(cf.Numbers(both, "own"), cf.Numbers(both, "theirs"), near)
 }

@@ -45,7 +45,8 @@ func Of(form view.Form, attrs ingestor.Attrs) Meaning {
 		m.units = strings.Trim(attrs.Text("units"), " \x00")
 	}
 	for i, name := range termNames {
-		if m.terms[i] = strings.Trim(attrs.Text(name), " \x00"); name == "cell_methods" {
+		m.terms[i] = strings.Trim(attrs.Text(name), " \x00")
+		if name == "cell_methods" {
 			m.terms[i] = methodInTime(m.terms[i])
 		}
 	}

@@ -18,7 +18,8 @@ func Openable(form view.Form, attrs ingestor.Attrs) ingestor.Attrs {
 	attrs = cf.Respell(form.Type, attrs)
 	set := func(name string, value any) {
 		attrs = maps.Clone(attrs)
-		if attrs[name] = value; value == nil {
+		attrs[name] = value
+		if value == nil {
 			delete(attrs, name)
 		}
 	}

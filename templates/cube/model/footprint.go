@@ -91,7 +91,8 @@ func (f *Footprint) Without(other *Footprint) *Footprint {
 		if rest == nil {
 			rest = maps.Clone(f.parts)
 		}
-		if rest[path] = Subtract(rest[path], holes...); len(rest[path]) == 0 {
+		rest[path] = Subtract(rest[path], holes...)
+		if len(rest[path]) == 0 {
 			delete(rest, path)
 		}
 	}

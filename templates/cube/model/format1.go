@@ -18,7 +18,8 @@ func (n numberedFootprint) byPath(arrays []*Array) map[string][]ingestor.Region 
 	for i := 0; i+1 < len(n.Arrays); i += 2 {
 		for place := max(n.Arrays[i], 0); place < min(n.Arrays[i+1], len(arrays)); place++ {
 			a := arrays[place]
-			if parts[a.Path] = n.Boxes[place]; parts[a.Path] == nil {
+			parts[a.Path] = n.Boxes[place]
+			if parts[a.Path] == nil {
 				parts[a.Path] = []ingestor.Region{a.WholeStep()}
 			}
 		}

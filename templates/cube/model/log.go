@@ -134,7 +134,8 @@ func Load(state *chunkmanager.State) (*Cube, error) {
 // Documents returns those of the cube's documents that differ from the log's.
 func (c *Cube) Documents(state *chunkmanager.State) (Documents, error) {
 	contents := map[string]any{
-		layoutDocument: c.WithoutLevels().Layout, extentDocument: c.Extent, editsDocument: c.Edits, awaitedDocument: c.Awaited,
+		layoutDocument: c.WithoutLevels().Layout, extentDocument: c.Extent,
+		editsDocument: c.Edits, awaitedDocument: c.Awaited,
 	}
 	if isOutline := len(c.Timelines) < len(c.Axes); !isOutline {
 		var slots []json.RawMessage

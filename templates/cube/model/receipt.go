@@ -100,7 +100,8 @@ func (r *Records) Contributions(l Receipt) (all []*Contribution, err error) {
 		for _, part := range parts {
 			for i, time := range s.Times {
 				c := &Contribution{Array: s.Array, Part: part, Time: time, Place: s.Place, Detached: s.Detached}
-				if c.Digest = binary.LittleEndian.Uint64(s.Digests[digestSize*i:]); len(parts) > 1 {
+				c.Digest = binary.LittleEndian.Uint64(s.Digests[digestSize*i:])
+				if len(parts) > 1 {
 					c.Digest = min(c.Digest, unmatchable)
 				}
 				if s.Serials != nil {

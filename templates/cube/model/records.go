@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/templates/cube/timeline"
 )
 
@@ -107,7 +107,8 @@ func (r *Records) footprint(holding recordedHolding) (_ *Footprint, err error) {
 	if parts == nil {
 		return nil, errFootprint
 	}
-	if r.footprints[name] = NewFootprint(parts); r.move != nil {
+	r.footprints[name] = NewFootprint(parts)
+	if r.move != nil {
 		r.footprints[name] = r.move(r.footprints[name])
 	}
 	return r.footprints[name], nil
@@ -130,6 +131,28 @@ func (r *Records) readParts(footprint string) (_ map[string][]ingestor.Region, e
 	return parts, nil
 }
 
+// Holders returns those of all items that pass a test, in the order of their URIs.
+func (r *Records) Holders(keep func(uri string) bool) (holders []*Holder, err error) {
+	for _, uri := range slices.Sorted(maps.Keys(r.State.Items)) {
+		if !keep(uri) {
+			continue
+		}
+		holdings, err := r.Holdings(uri)
+		if err != nil {
+			return nil, err
+		}
+		for _, holding := range holdings {
+			holders = append(holders, holding.Holder)
+		}
+	}
+	return holders, nil
+}
+
+// AllHolders is Holders for every item.
+func (r *Records) AllHolders() ([]*Holder, error) {
+	return r.Holders(func(string) bool { return true })
+}
+
 // Held returns an item's holdings without the steps that the cube lacks.
 func (r *Records) Held(uri string) (Holdings, error) {
 	holdings, err := r.Holdings(uri)
@@ -137,52 +160,6 @@ func (r *Records) Held(uri string) (Holdings, error) {
 		return nil, err
 	}
 	return r.cube.WithoutMissing(holdings, r.State.Items[uri].Missing), nil
-}
-
-// WithoutMissing drops the times that a record says are missing. That concerns only the item's current version.
-func (l *Layout) WithoutMissing(holdings Holdings, missing []chunkmanager.Lack) Holdings {
-	if len(missing) == 0 {
-		return holdings
-	}
-	held := slices.Clone(holdings)
-	for i, holding := range held {
-		if holding.Origin == Current {
-			held[i] = holding.Only(func(axis int, time cf.Time) bool { return !l.Axes[axis].Lacks(missing, time) })
-		}
-	}
-	return held
-}
-
-// timeRange is what a cube lacks of an item: times of a group's axis, in microseconds since 1970.
-type timeRange chunkmanager.Lack
-
-func (a Axis) rangeAt(time cf.Time) timeRange {
-	at := timeline.Micros(time)
-	return timeRange{Group: a.Group, Start: at, End: at + 1}
-}
-
-func (r timeRange) includes(other timeRange) bool {
-	return r.Group == other.Group && r.Start <= other.Start && other.End <= r.End
-}
-
-// Lacks reports whether a record's Missing includes a time of the axis.
-func (a Axis) Lacks(missing []chunkmanager.Lack, time cf.Time) bool {
-	at := a.rangeAt(time)
-	return slices.ContainsFunc(missing, func(lack chunkmanager.Lack) bool { return timeRange(lack).includes(at) })
-}
-
-// Missing returns a record's Missing that holds just those of an item's times that pass a test.
-func (a Axis) Missing(times timeline.Times, lacks func(cf.Time) bool) (missing []chunkmanager.Lack) {
-	for i, time := range times {
-		switch at := a.rangeAt(time); {
-		case !lacks(time):
-		case i > 0 && lacks(times[i-1]):
-			missing[len(missing)-1].End = at.End
-		default:
-			missing = append(missing, chunkmanager.Lack(at))
-		}
-	}
-	return missing
 }
 
 // Detail spells holdings for an item's record, and adds the footprints that the log lacks to documents.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/model"
 )
 
@@ -15,7 +16,7 @@ const cheapValues = 4 << 20
 func (d *deletion) age(h handover, deleted model.Holdings) handover {
 	record, until := *h.stored, cf.Missing
 	for axis := range d.before.Axes {
-		until = latest(until, deleted.On(axis).Last())
+		until = contract.Later(until, deleted.On(axis).Last())
 	}
 	h.recorded = h.recorded.Only(d.outside).Merged()
 	h.after = d.before.WithoutMissing(h.recorded, h.missing)
@@ -34,7 +35,8 @@ func (d *deletion) shrink(after *model.Cube, changed []model.StepRange) {
 	for axis, steps := range after.Timelines {
 		old, _ := steps.Find(*d.Cutoff)
 		old = min(old, steps.Len()-1) // readers make little sense of an axis with no step
-		if old -= old % shrinkingUnit(after, axis); old <= 0 {
+		old -= old % shrinkingUnit(after, axis)
+		if old <= 0 {
 			continue
 		}
 		steps = steps.From(old)

@@ -20,8 +20,7 @@ type ordering struct {
 
 // of finds the ordering for a variable's dimension, in its group or the nearest above.
 func (a alignment) of(path, dim string, length int) view.Dim {
-	for group := path; group != ""; {
-		group, _ = zarr.Split(group)
+	for group := range intake.GroupsAbove(path) {
 		if found, ok := a[dimension{group, dim}]; ok && found.length == length {
 			return found.Dim
 		}

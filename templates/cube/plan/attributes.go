@@ -96,9 +96,10 @@ func (r *realizer) attrsOf(s *spec, form view.Form) (attrs ingestor.Attrs, err e
 	source, v := r.attributeSource(s, form)
 	if source == nil {
 		attrs = r.base.Array(s.path).Attrs()
-	} else if attrs, kind, err = r.attrsIn(source.Header, v); err != nil {
-		return nil, err
 	} else {
+		if attrs, kind, err = r.attrsIn(source.Header, v); err != nil {
+			return nil, err
+		}
 		from, r.readsItems = v.Form, true
 	}
 	switch {

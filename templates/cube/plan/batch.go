@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/ingestor/cf"
+	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/timeline"
@@ -146,9 +146,9 @@ func (b *Batch) draft(before *model.Cube, records *model.Records) (*draft, error
 // item that lies before the batch's last, so that no later batch or run has to move a step.
 func (b *Batch) slotsFor(axis int, stored model.Timeline) timeline.Times {
 	own, slots := timesOf(b.entries, axis), b.slots[axis]
-	end := latest(own.Last(), stored.Last())
+	end := contract.Later(own.Last(), stored.Last())
 	if b.last {
-		end = latest(end, slots.Last())
+		end = contract.Later(end, slots.Last())
 	}
 	if !b.first {
 		slots = slots.After(stored.Last())
@@ -160,13 +160,6 @@ func (b *Batch) slotsFor(axis int, stored model.Timeline) timeline.Times {
 	return timeline.Union(slots.Until(end), coming(b.planned[axis]), coming(b.awaited[axis]), yielded)
 }
 
-func latest(a, b cf.Time) cf.Time {
-	if a.Compare(b) > 0 {
-		return a
-	}
-	return b
-}
-
 // awaitedAfter returns what the log awaits once the batch is committed, and what it should if the run dies before that.
 func (b *Batch) awaitedAfter(after *model.Cube) (committed, interrupted model.Awaited) {
 	if b.Share != nil || !b.first && !b.last {
@@ -175,7 +168,8 @@ func (b *Batch) awaitedAfter(after *model.Cube) (committed, interrupted model.Aw
 	byGroup := func(lists []timeline.Times, past *model.Cube) map[string]timeline.Times {
 		groups := map[string]timeline.Times{}
 		for axis, times := range lists {
-			if times = times.After(past.Timeline(axis).Last()); len(times) > 0 && b.axes[axis].Grid == nil {
+			times = times.After(past.Timeline(axis).Last())
+			if len(times) > 0 && b.axes[axis].Grid == nil {
 				groups[b.axes[axis].Group] = times
 			}
 		}

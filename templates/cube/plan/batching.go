@@ -71,7 +71,8 @@ func largestArray(cube *model.Cube) (largest *model.Array, rowBytes int64) {
 		if !a.Timed() || a.Role == intake.Time || a.Foreign {
 			continue
 		}
-		if rowBytes += int64(size(a)); largest.Role == intake.Time || size(a) > size(largest) {
+		rowBytes += int64(size(a))
+		if largest.Role == intake.Time || size(a) > size(largest) {
 			largest = a
 		}
 	}

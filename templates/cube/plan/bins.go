@@ -141,20 +141,11 @@ func (b *binning) contributorOf(holder *model.Holder) *contributor {
 }
 
 // holdersOf returns those of a bin before the run.
-func (b *binning) holdersOf(at model.Bin) (holders []*model.Holder, err error) {
+func (b *binning) holdersOf(at model.Bin) ([]*model.Holder, error) {
 	if at.Axis != model.Static {
 		return b.Cube.BinAt(at), nil
 	}
-	for uri := range b.Records.State.Items {
-		holdings, err := b.Records.Holdings(uri)
-		if err != nil {
-			return nil, err
-		}
-		for _, holding := range holdings {
-			holders = append(holders, holding.Holder)
-		}
-	}
-	return holders, nil
+	return b.Records.AllHolders()
 }
 
 // visit returns a bin that an item has to do with, which it reads from the log if need be.
@@ -164,7 +155,8 @@ func (b *binning) visit(by *contributor, at model.Bin) (visited *bin, err error)
 			return nil, err
 		}
 	}
-	if visited = b.bins[at]; visited.owned[by.key] == nil {
+	visited = b.bins[at]
+	if visited.owned[by.key] == nil {
 		visited.owned[by.key] = []*candidate{}
 	}
 	if len(by.bins) == 0 || by.bins[len(by.bins)-1] != visited {
@@ -269,7 +261,8 @@ func intakeSteps(e *entry, s supply, array *spec) (own intake.Steps, bins timeli
 	if !array.timed() {
 		return intake.Steps{Times: timeline.Times{{}}}, timeline.Times{{}}
 	}
-	if bins = e.times(array.axis); len(bins) == 0 { // the item lies outside grid_bounds
+	bins = e.times(array.axis)
+	if len(bins) == 0 { // the item lies outside grid_bounds
 		return own, nil
 	}
 	return e.Axes[s.Axis].Steps, bins

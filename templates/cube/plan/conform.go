@@ -182,7 +182,8 @@ func (p *planner) supplies(s *spec, e *entry, v *intake.Variable, orders alignme
 
 // sourceOf returns the variable's dimension for one of its stepOf.
 func sourceOf(v *intake.Variable, i int) int {
-	switch i -= len(v.Gains); {
+	i -= len(v.Gains)
+	switch {
 	case i < 0:
 		return view.Repeat
 	case v.Along != model.Static && i >= v.Along:
@@ -203,7 +204,8 @@ func (s *spec) matchDims(own []string) []int {
 	}
 	matches := make([]int, len(own))
 	for d, name := range s.dims {
-		if matches[d] = slices.Index(own, name); matches[d] < 0 {
+		matches[d] = slices.Index(own, name)
+		if matches[d] < 0 {
 			return nil
 		}
 		own[matches[d]] = "\x00" // a variable may have a dimension twice

@@ -118,7 +118,8 @@ func (d *deletion) take(record *chunkmanager.Item, holdings model.Holdings) {
 	h.missing = slices.Concat(record.Missing, d.missingOf(holdings, deleted))
 	h.recorded = h.recorded.Merged()
 	h.after = d.before.WithoutMissing(h.recorded, h.missing)
-	if h.kept = h.after; !slices.ContainsFunc(h.after, hasSteps) {
+	h.kept = h.after
+	if !slices.ContainsFunc(h.after, hasSteps) {
 		h.recorded, d.removed = nil, append(d.removed, record.URI)
 	}
 	d.handovers, d.deleted = append(d.handovers, h), append(d.deleted, deleted...)

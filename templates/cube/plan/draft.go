@@ -123,7 +123,8 @@ func (d *draft) set(after *model.Cube, changed []model.StepRange) *change.Set {
 	set := &change.Set{Before: d.before, After: after, Changed: changed}
 	for _, a := range after.Arrays {
 		next := change.NewArray(after, a, d.stored(a.Path))
-		if set.Arrays = append(set.Arrays, next); a.Timed() && next.Pads {
+		set.Arrays = append(set.Arrays, next)
+		if a.Timed() && next.Pads {
 			changed[a.Axis] = model.StepRange{To: after.Lengths[a.Axis]}
 		}
 	}

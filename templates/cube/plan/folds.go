@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -44,26 +43,6 @@ func (b *Batch) addFolds(set *change.Set) error {
 		}
 	}
 	return nil
-}
-
-// receiptsOf returns those that a batch writes: of its own items, and of the stored ones that lose something.
-func receiptsOf(bins []*bin, inBatch map[*contributor]bool) change.Receipts {
-	receipts := change.Receipts{}
-	for _, own := range bins {
-		for key, candidates := range own.owned {
-			if !slices.ContainsFunc(candidates, func(c *candidate) bool { return inBatch[c.by] || c.stored && c.out }) {
-				continue
-			}
-			var counting []*model.Contribution
-			for _, c := range candidates {
-				if !c.out {
-					counting = append(counting, &c.Contribution)
-				}
-			}
-			receipts[model.Receipt{Bin: own.Bin, Key: key}] = counting
-		}
-	}
-	return receipts
 }
 
 // folding is the working out of one array's fold, a bin after another.
@@ -122,24 +101,20 @@ func (f *folding) add(own *bin) {
 		}
 	}
 	// An item that adds no value still holds its part, and the sink must learn what is stored there.
-	for _, box := range slices.Concat(common(resets, after), model.Subtract(after, before...)) {
+	for _, box := range slices.Concat(model.Common(resets, after), model.Subtract(after, before...)) {
 		write(box, nil)
 	}
-	if f.extend(writes); f.Timed() {
-		f.clear(steps, common(next.Stored.Boxes, written.Boxes), change.Clear{Merged: true})
-		f.clear(steps, common(common(resets, before), after), change.Clear{})
+	f.extend(writes)
+	if f.Timed() {
+		f.clear(steps, model.Common(next.Stored.Boxes, written.Boxes), change.Clear{Merged: true})
+		f.clear(steps, model.Common(model.Common(resets, before), after), change.Clear{})
 		f.clear(steps, model.Subtract(before, after...), change.Clear{Withdrawn: true})
 	}
 }
 
-// common returns what two lists of disjoint boxes both cover.
-func common(boxes, others []ingestor.Region) []ingestor.Region {
-	return model.Subtract(boxes, model.Subtract(boxes, others...)...)
-}
-
 func (f *folding) clear(steps model.StepRange, parts []ingestor.Region, kind change.Clear) {
-	for _, kind.Part = range parts {
-		kind.Steps = steps
+	for _, part := range parts {
+		kind.Steps, kind.Part = steps, part
 		f.Clears = append(f.Clears, kind)
 	}
 }
@@ -173,68 +148,4 @@ func (f *folding) finish(items Reader) error {
 		f.fold.Rounding = rounding
 	}
 	return err
-}
-
-// movedReceipts returns all receipts of some records, whose parts have moved.
-func movedReceipts(moved *model.Records) (receipts change.Receipts, err error) {
-	receipts = change.Receipts{}
-	for at, keys := range moved.Receipts() {
-		for _, key := range keys {
-			name := model.Receipt{Bin: at, Key: key}
-			if receipts[name], err = moved.Contributions(name); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return receipts, nil
-}
-
-// deletedReceipts returns those of the items that a deletion takes out of bins.
-// It refuses to leave values that such an item has gone into.
-func deletedReceipts(records *model.Records, after *model.Cube) (change.Receipts, error) {
-	receipts := change.Receipts{}
-	for at, keys := range records.Receipts() {
-		if at.Axis == model.Static && slices.ContainsFunc(after.Arrays, isCombined) {
-			continue
-		}
-		var holders []*model.Holder
-		if at.Axis != model.Static {
-			holders = after.BinAt(at)
-		}
-		staying := map[uint64]bool{}
-		for _, holder := range holders {
-			staying[holder.Key] = true
-		}
-		for _, key := range keys {
-			if staying[key] {
-				continue
-			}
-			name := model.Receipt{Bin: at, Key: key}
-			contributions, err := records.Contributions(name)
-			if err == nil {
-				err = checkDeletable(contributions, holders, after, at)
-			}
-			if err != nil {
-				return nil, err
-			}
-			receipts[name] = nil
-		}
-	}
-	return receipts, nil
-}
-
-func isCombined(a *model.Array) bool { return a.IsCombined() }
-
-func checkDeletable(deleted []*model.Contribution, staying []*model.Holder, cube *model.Cube, at model.Bin) error {
-	for _, c := range deleted {
-		for _, holder := range staying {
-			if c.Digest != 0 && holder.Meets(c.Array, c.Part) {
-				return fmt.Errorf("%s at %s is combined from what is to be deleted and from %s, "+
-					"which cannot be parted; delete that whole step with --time-range alone, "+
-					"and ingest the files that should stay with --resume",
-					c.Array, cube.Axes[at.Axis].Calendar.Format(at.Time), holder.Name)
-			}
-		}
-	}
-	return nil
 }

@@ -30,7 +30,8 @@ func (d *draft) provideForGaps(after *model.Cube, changed []model.StepRange, ite
 		if old := d.before.Array(a.Path); old != nil && !a.KeepsObjectsOf(old) && !after.Options.Snapshots {
 			a = a.Succeeding(old)
 		}
-		if after.SetArray(a); lacked {
+		after.SetArray(a)
+		if lacked {
 			lacking = append(lacking, a.Path)
 		}
 	}
@@ -87,7 +88,7 @@ func hasNoMissingDate(a *model.Array, cube *model.Cube) bool {
 	if !a.Timed() || !a.Form().IsTime() {
 		return false
 	}
-	beyondNumPy := func(t cf.Time) bool { return max(t.Seconds, -t.Seconds) >= 1<<63/1_000_000_000 }
+	beyondNumPy := func(t cf.Time) bool { return !view.FitsNumPy(t) }
 	return !a.Form().HasNaT() || slices.ContainsFunc(cube.Timeline(a.Axis).Ends(), beyondNumPy)
 }
 

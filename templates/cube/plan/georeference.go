@@ -72,7 +72,8 @@ func (r *realizer) dataset() (*ingestor.Dataset, map[string]*ingestor.Dataset) {
 	groupAt = func(path string) *ingestor.Dataset {
 		if groups[path] == nil {
 			parent, name := zarr.Split(path)
-			if groups[path] = (&ingestor.Dataset{Name: name, Attrs: ingestor.Attrs(r.final.Groups[path])}); path != "" {
+			groups[path] = &ingestor.Dataset{Name: name, Attrs: ingestor.Attrs(r.final.Groups[path])}
+			if path != "" {
 				groupAt(parent).Groups = append(groupAt(parent).Groups, groups[path])
 			}
 		}

@@ -39,7 +39,10 @@ type judgement struct {
 
 // judge applies on_overlap to the overlaps, which at each step are in the items' order.
 func (p *planner) judge(axis int, joined model.Timeline, overlaps []overlap) error {
-	j := &judgement{p, axis, joined, map[holderAt][]*model.Footprint{}, map[*entry][]model.Cut{}, p.hasValues()}
+	j := &judgement{
+		planner: p, axis: axis, joined: joined, hasValues: p.hasValues(),
+		lost: map[holderAt][]*model.Footprint{}, yields: map[*entry][]model.Cut{},
+	}
 	for i := range overlaps {
 		o := &overlaps[i]
 		err := o.err
@@ -97,7 +100,8 @@ func (j *judgement) cede(o *overlap, loser *model.Holder, lost, disputed *model.
 		return disputed
 	}
 	rest := disputed.Without(lost)
-	if lost = lost.Only(o.isExclusive); lost.IsEmpty() {
+	lost = lost.Only(o.isExclusive)
+	if lost.IsEmpty() {
 		return rest
 	}
 	j.lost[holderAt{loser, step}] = append(j.lost[holderAt{loser, step}], lost)
@@ -115,7 +119,8 @@ func (j *judgement) cede(o *overlap, loser *model.Holder, lost, disputed *model.
 
 // isExclusive reports whether only one of the two items can hold a disputed part of an array.
 func (o *overlap) isExclusive(path string) bool {
-	return !slices.ContainsFunc(o.shared, func(shared sharedPart) bool { return shared.layered && shared.supply.array == path })
+	isLayered := func(shared sharedPart) bool { return shared.layered && shared.supply.array == path }
+	return !slices.ContainsFunc(o.shared, isLayered)
 }
 
 func (o *overlap) footprintOf(differing []int) *model.Footprint {
@@ -179,7 +184,8 @@ func (j *judgement) lostBefore(o *overlap, e *entry, disputed *model.Footprint, 
 	}
 	unheld := lost
 	for _, holder := range stored.At(at).Holders() {
-		if unheld = unheld.Without(holder.Footprint); holder.URI == e.Item.URI && holder.Origin != model.Detached {
+		unheld = unheld.Without(holder.Footprint)
+		if holder.URI == e.Item.URI && holder.Origin != model.Detached {
 			lost = lost.Without(holder.Footprint)
 		}
 	}

@@ -11,17 +11,21 @@ import (
 
 // holdLate leaves out the items that would move published steps. A reader that has
 // the cube open asks for steps by position, and would get other times' values.
-func (p *planner) holdLate() (held []*ingestor.ItemError) {
+func (p *planner) holdLate() error {
 	if p.InsertLate {
 		return nil
 	}
 	for _, e := range p.entries {
 		if reason := p.lateness(e); reason != nil {
-			held = append(held, &ingestor.ItemError{Item: *e.Item, Err: reason})
-			p.leftOut[e.Item.URI] = true
+			p.hold(e.Item, reason)
 		}
 	}
-	return held
+	return nil
+}
+
+func (p *planner) hold(item *ingestor.Item, reason error) {
+	p.plan.Held = append(p.plan.Held, &ingestor.ItemError{Item: *item, Err: reason})
+	p.leftOut[item.URI] = true
 }
 
 // lateness says why an item is late, or is nil.
@@ -44,7 +48,7 @@ func (p *planner) lateness(e *entry) error {
 }
 
 // deferPastSettling leaves out the items that would make one late that is still being written.
-func (p *planner) deferPastSettling() (deferred []ingestor.Item) {
+func (p *planner) deferPastSettling() error {
 	if p.InsertLate || len(p.Settling) == 0 {
 		return nil
 	}
@@ -63,11 +67,12 @@ func (p *planner) deferPastSettling() (deferred []ingestor.Item) {
 				limit = added[0] // this item must not be made late in turn
 			}
 			if !p.leftOut[e.Item.URI] {
-				p.leftOut[e.Item.URI], deferred = true, append(deferred, *e.Item)
+				p.leftOut[e.Item.URI] = true
+				p.plan.Deferred = append(p.plan.Deferred, *e.Item)
 			}
 		}
 	}
-	return deferred
+	return nil
 }
 
 // settlingFrom is the earliest time on an axis of an item that is still being written.
@@ -76,7 +81,8 @@ func (p *planner) settlingFrom(axis int) cf.Time {
 	earliest := never
 	for _, h := range p.Settling {
 		times := p.timesOn(h, axis)
-		if len(times) > 0 && times[0].Compare(earliest) < 0 && !slices.ContainsFunc(times, p.Cube.Timeline(axis).Displaces) {
+		isLate := slices.ContainsFunc(times, p.Cube.Timeline(axis).Displaces)
+		if len(times) > 0 && !isLate && times[0].Compare(earliest) < 0 {
 			earliest = times[0]
 		}
 	}

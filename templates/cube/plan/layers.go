@@ -40,7 +40,8 @@ func (p *pile) flatten(a *model.Array, options Options) (flat []change.Write, me
 				fromCube = append(fromCube, p.stored[number])
 				merged = append(merged, change.Clear{Steps: a.StepsOf(both), Part: a.PartOf(both), Merged: true})
 			}
-			if top.Layers = slices.Concat(fromItems, fromCube); options.OnOverlap == contract.OverlapKeep && !options.Force {
+			top.Layers = slices.Concat(fromItems, fromCube)
+			if options.OnOverlap == contract.OverlapKeep && !options.Force {
 				top.Layers = slices.Concat(fromCube, fromItems)
 			}
 			if len(top.Layers) == 1 || !top.IsSparse() {

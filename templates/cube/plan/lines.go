@@ -22,8 +22,10 @@ type lines map[string]*growth.Line
 
 // along returns the line of a stored array's dimension, from its group or the nearest above, or nil.
 func (l lines) along(path, dim string, length int) *growth.Line {
-	for group := path; group != "" && len(l) > 0; {
-		group, _ = zarr.Split(group)
+	if len(l) == 0 {
+		return nil
+	}
+	for group := range intake.GroupsAbove(path) {
 		if line := l[zarr.Join(group, dim)]; line != nil && len(line.Stored) == length {
 			return line
 		}
@@ -74,7 +76,7 @@ func distinctLabels(headers []*intake.Header) map[string][]*growth.Labels {
 }
 
 // layLines gives every label of the items a position. It leaves out those that do not fit, and holds the late ones.
-func (p *planner) layLines(plan *Plan) error {
+func (p *planner) layLines() error {
 	p.lines = lines{}
 	brought, awaited := distinctLabels(p.Headers), distinctLabels(slices.Concat(p.Skipped, p.Settling))
 	for _, path := range slices.Sorted(maps.Keys(brought)) {
@@ -87,7 +89,7 @@ func (p *planner) layLines(plan *Plan) error {
 		}
 	}
 	for _, h := range p.Headers {
-		if err := p.skip(p.admitLabels(h, plan)); err != nil {
+		if err := p.skip(p.admitLabels(h)); err != nil {
 			return err
 		}
 	}
@@ -125,7 +127,7 @@ func (p *planner) storedLength(group, dim string) int {
 // mayMoveLabels reports whether the run may give stored labels other positions.
 func (p *planner) mayMoveLabels() bool { return p.InsertLate && p.Share == nil && !p.Preallocate }
 
-func (p *planner) admitLabels(h *intake.Header, plan *Plan) error {
+func (p *planner) admitLabels(h *intake.Header) error {
 	for _, labels := range h.Labels {
 		place := p.lines[labels.Path].Places[labels]
 		if place.Err != nil {
@@ -140,7 +142,7 @@ func (p *planner) admitLabels(h *intake.Header, plan *Plan) error {
 		if labels.Order == growth.Lattice {
 			reason = fmt.Errorf("%w, and add --grid-bounds XMIN,YMIN,XMAX,YMAX to make room for the files to come", reason)
 		}
-		plan.Held, p.leftOut[h.Item.URI] = append(plan.Held, &ingestor.ItemError{Item: *h.Item, Err: reason}), true
+		p.hold(h.Item, reason)
 		return nil
 	}
 	return nil
@@ -169,7 +171,8 @@ func spread(whole supply, runs [][]growth.Run) []supply {
 			for _, run := range runs[d] {
 				s.part = ingestor.Region{Start: slices.Clone(s.part.Start), Shape: slices.Clone(s.part.Shape)}
 				s.part.Start[d], s.part.Shape[d] = run.Start, run.Len
-				if s.mapping = slices.Clone(s.mapping); s.mapping[d].Source != view.Repeat {
+				s.mapping = slices.Clone(s.mapping)
+				if s.mapping[d].Source != view.Repeat {
 					run.Source = s.mapping[d].Source
 					s.mapping[d] = run.Dim
 				}

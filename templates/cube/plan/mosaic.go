@@ -122,7 +122,8 @@ func (p *planner) renews(path string) bool {
 func (r *realizer) staticWrites(a *model.Array) (writes []change.Write, err error) {
 	overlaid := false
 	for _, part := range r.specs[a.Path].parts {
-		if overlaid = overlaid || part.overlays; part.isWritten() {
+		overlaid = overlaid || part.overlays
+		if part.isWritten() {
 			writes = append(writes, change.Write{Part: part.Box, Source: part.source, Repeats: part.repeats})
 		}
 	}
@@ -150,18 +151,6 @@ func (p *planner) lastingParts(path string) ([]ingestor.Region, error) {
 	if !p.renews(path) {
 		return stored.StoredBoxes(), nil
 	}
-	var holders []*model.Holder
-	for uri := range p.Records.State.Items {
-		if p.headerOf(uri) != nil {
-			continue
-		}
-		holdings, err := p.Records.Holdings(uri)
-		if err != nil {
-			return nil, err
-		}
-		for _, holding := range holdings {
-			holders = append(holders, holding.Holder)
-		}
-	}
-	return slices.Clip(model.PartsOf(holders, path)), nil
+	holders, err := p.Records.Holders(func(uri string) bool { return p.headerOf(uri) == nil })
+	return slices.Clip(model.PartsOf(holders, path)), err
 }

@@ -83,15 +83,16 @@ func (p *planner) onlyAppends(axis int) bool {
 
 // compareAll first compares each entry with only one of the holders that have the very same part.
 // Where all of those agree, so do all pairs. Only the other stretches have every pair compared.
-func (p *planner) compareAll(axis int, joined model.Timeline, stretches []model.Stretch, entries map[*model.Holder]*entry) (
-	disputed []overlap, err error,
-) {
+func (p *planner) compareAll(
+	axis int, joined model.Timeline, stretches []model.Stretch, entries map[*model.Holder]*entry,
+) (disputed []overlap, err error) {
 	for _, everyPair := range []bool{false, true} {
 		var overlaps []overlap
 		abridged := map[int]bool{}
 		for _, stretch := range stretches {
 			pairs := &pairing{planner: p, axis: axis, stretch: stretch, entries: entries, everyPair: everyPair}
-			if overlaps = append(overlaps, pairs.overlaps()...); pairs.abridged {
+			overlaps = append(overlaps, pairs.overlaps()...)
+			if pairs.abridged {
 				abridged[stretch.From] = true
 			}
 		}
@@ -152,7 +153,8 @@ func (p *planner) compare(joined model.Timeline, o *overlap) error {
 			if slices.Contains(o.differing[step], i) {
 				continue
 			}
-			if o.differing[step] = append(o.differing[step], i); !occupied[step] {
+			o.differing[step] = append(o.differing[step], i)
+			if !occupied[step] {
 				o.empty[step] = append(o.empty[step], i)
 			}
 		}

@@ -64,7 +64,8 @@ func (p *pairing) overlaps() (overlaps []overlap) {
 }
 
 func (p *pairing) list(path string, holder *model.Holder, number int) {
-	if s := p.specs[path]; s == nil || s.axis != p.axis || s.role == intake.Time || s.role == intake.BinBounds || s.IsCombined() {
+	s := p.specs[path]
+	if s == nil || s.axis != p.axis || s.role == intake.Time || s.role == intake.BinBounds || s.IsCombined() {
 		return
 	}
 	if p.held[path] == nil {

@@ -22,6 +22,8 @@ type planner struct {
 	schema
 	scalars
 	outputs
+	// plan outlasts the attempt, and gathers the items that each one holds or defers.
+	plan *Plan
 	// Cube and Records are those of the request, as they are once room has been made.
 	Cube    *model.Cube
 	Records *model.Records
@@ -62,8 +64,8 @@ func Make(request Request) (*Plan, error) {
 	// An item that is left out must leave no trace, so the others are planned again without it.
 	for {
 		p := newPlanner(&request)
-		p.askedFor = askedFor
-		if err := p.attempt(plan); err != nil || !p.mustRetry() {
+		p.plan, p.askedFor = plan, askedFor
+		if err := p.attempt(); err != nil || !p.mustRetry() {
 			return plan, err
 		}
 		request.Headers = slices.DeleteFunc(request.Headers, func(h *intake.Header) bool { return p.leftOut[h.Item.URI] })
@@ -86,9 +88,9 @@ func newPlanner(request *Request) *planner {
 }
 
 // attempt goes through the stages of planning, unless one of them leaves an item out.
-func (p *planner) attempt(plan *Plan) error {
+func (p *planner) attempt() error {
 	stages := []func() error{
-		func() error { return p.layLines(plan) },
+		p.layLines,
 		p.makeRoom,
 		p.begin,
 		p.renewMeanings,
@@ -98,10 +100,10 @@ func (p *planner) attempt(plan *Plan) error {
 		p.withdrawLeftParts,
 		p.refuseMisdated,
 		p.settleOverlaps,
-		func() error { plan.Held = append(plan.Held, p.holdLate()...); return nil },
-		func() error { plan.Deferred = append(plan.Deferred, p.deferPastSettling()...); return nil },
+		p.holdLate,
+		p.deferPastSettling,
 		p.settleBins,
-		func() error { return p.finish(plan) },
+		p.finish,
 	}
 	for _, stage := range stages {
 		if err := p.skip(stage()); err != nil || p.mustRetry() {
@@ -125,7 +127,8 @@ func (p *planner) skip(err error) error {
 }
 
 // finish works out the final cube, and from it the layout and the batches.
-func (p *planner) finish(plan *Plan) error {
+func (p *planner) finish() error {
+	plan := p.plan
 	gainsGrowth := len(p.Cube.Arrays) > 0 && p.Share == nil && !p.Growth.Equal(p.Cube.Growth)
 	if len(p.entries) == 0 && (len(plan.Held) > 0 || !p.gainsGrid() && !gainsGrowth) {
 		return nil
@@ -186,7 +189,8 @@ func (p *planner) finish(plan *Plan) error {
 // outline is the layout of the final cube, without its arrays and groups.
 func (p *planner) outline() model.Layout {
 	return model.Layout{
-		Home: p.Cube.Home, TimeFrom: p.TimeFrom, Combine: p.Combine, Growth: p.Growth, Pyramid: p.Cube.Pyramid, Axes: p.axes,
+		Home: p.Cube.Home, TimeFrom: p.TimeFrom, Combine: p.Combine, Growth: p.Growth,
+		Pyramid: p.Cube.Pyramid, Axes: p.axes,
 	}
 }
 

@@ -26,7 +26,8 @@ func (r *realizer) choosePyramid() error {
 	}
 	outside := func(path string) bool { return !model.IsInFinestLevel(path) && !r.specs[path].foreign }
 	if i := slices.IndexFunc(r.paths, outside); i >= 0 {
-		return fmt.Errorf("the input has levels of its own, such as that of %s; take only the finest with --group 0", r.paths[i])
+		return fmt.Errorf("the input has levels of its own, such as that of %s; "+
+			"take only the finest with --group 0", r.paths[i])
 	}
 	if r.final.Pyramid != nil {
 		return nil
@@ -72,7 +73,8 @@ func (r *realizer) planes() (map[*spec][]int, error) {
 		if err != nil {
 			return nil, err
 		}
-		if y, x := slices.IndexFunc(kinds, geo.Kind.Northward), slices.IndexFunc(kinds, geo.Kind.Eastward); y >= 0 && x >= 0 {
+		y, x := slices.IndexFunc(kinds, geo.Kind.Northward), slices.IndexFunc(kinds, geo.Kind.Eastward)
+		if y >= 0 && x >= 0 {
 			planes[s] = []int{y, x}
 		}
 		if largest == nil || ingestor.Whole(s.shape).Len() > ingestor.Whole(largest.shape).Len() {

@@ -38,7 +38,8 @@ func (p *planner) settleRanges(final *model.Cube) (masked map[string]bool, err e
 			return nil, invalidError("the cube's "+a.Path, invalid)
 		default:
 			masked[a.Path] = true
-			if a = a.Widened(final.Options); !final.Options.Snapshots {
+			a = a.Widened(final.Options)
+			if !final.Options.Snapshots {
 				a = a.Succeeding(old)
 			}
 			final.SetArray(a)

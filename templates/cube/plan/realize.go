@@ -55,7 +55,8 @@ func (p *planner) realize(final *model.Cube) (map[string][]change.Write, error) 
 
 // chooseOptions takes the user's layout for a new cube, and otherwise the cube's own.
 func (r *realizer) chooseOptions() error {
-	switch r.final.Options = r.Cube.Options; {
+	r.final.Options = r.Cube.Options
+	switch {
 	case !model.Exists(r.Records.State):
 		r.final.Options = r.Layout
 	case len(r.base.Arrays) == 0:
@@ -117,7 +118,8 @@ func (r *realizer) array(s *spec) (*model.Array, error) {
 	if old != nil && old.Axis == s.axis {
 		a.StandIn, a.StoresGaps = old.StandIn && (form == old.Form() || form.IsTime()), old.StoresGaps
 		a.Refers = old.Refers
-		if a = a.WithZarr(old.Zarr).WithStep(s.shape); form == old.Form() {
+		a = a.WithZarr(old.Zarr).WithStep(s.shape)
+		if form == old.Form() {
 			return a.WithAttrs(attrs), nil
 		}
 	} else if a.Zarr, err = r.shapeOf(s); err != nil {

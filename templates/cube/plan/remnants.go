@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
@@ -97,26 +96,17 @@ func (p *planner) checkRemnants() error {
 	return nil
 }
 
-func (p *planner) newRemnantSearch() (*remnantSearch, error) {
-	search := &remnantSearch{planner: p, forced: map[string]*entry{}}
+func (p *planner) newRemnantSearch() (search *remnantSearch, err error) {
+	search = &remnantSearch{planner: p, forced: map[string]*entry{}}
 	for _, e := range p.entries {
 		if p.Force {
 			search.forced[e.Item.URI] = e
 		}
 	}
-	if len(p.axes) > 0 {
-		return search, nil
+	if len(p.axes) == 0 {
+		search.statics, err = p.Records.AllHolders()
 	}
-	for _, uri := range slices.Sorted(maps.Keys(p.Records.State.Items)) {
-		holdings, err := p.Records.Holdings(uri)
-		if err != nil {
-			return nil, err
-		}
-		for _, holding := range holdings {
-			search.statics = append(search.statics, holding.Holder)
-		}
-	}
-	return search, nil
+	return search, err
 }
 
 func (s *remnantSearch) check(e *entry, arrays []*model.Array) error {

@@ -6,10 +6,10 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/combine"
+	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/model"
 )
 
@@ -123,7 +123,8 @@ func (b *binning) chooseFolds(settled *bin, path string, groups []copies) error 
 	if lacking := b.recallFor(groups, resets); len(lacking) > 0 && len(b.recalled) == 0 {
 		return b.refuseWithout(cause, settled, path, lacking)
 	}
-	settled.resets[path], b.atomic = resets.Boxes, b.atomic || len(resets.Boxes) > 0
+	settled.resets[path] = resets.Boxes
+	b.atomic = b.atomic || len(resets.Boxes) > 0
 	for _, g := range groups {
 		if c := g.atHand(); c != nil {
 			c.folds = g.due(resets)
@@ -140,7 +141,11 @@ func (b *binning) recallFor(groups []copies, resets *model.BoxIndex) (lacking []
 			continue
 		}
 		lacking = append(lacking, g.find(func(c *candidate) bool { return !c.out }).by)
-		g.find(func(c *candidate) bool { return !c.out && b.recall(c.by.uri) })
+		for _, c := range g {
+			if !c.out && b.recall(c.by.uri) {
+				break // one of the copies is enough
+			}
+		}
 	}
 	return lacking
 }
@@ -161,11 +166,7 @@ func (b *binning) refuseWithout(cause *entry, settled *bin, path string, lacking
 	for i, by := range lacking {
 		names[i] = by.name
 	}
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	listed := strings.Join(names[:min(len(names), namedItems)], ", ")
-	if len(names) > namedItems {
-		listed += fmt.Sprintf(" and %d more", len(names)-namedItems)
-	}
+	listed := change.ListOf(slices.Compact(slices.Sorted(slices.Values(names))), namedItems)
 	if settled.Axis != model.Static {
 		path += " at " + b.axes[settled.Axis].Calendar.Format(settled.Time)
 	}

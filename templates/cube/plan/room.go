@@ -64,7 +64,8 @@ func (l lines) footprintMover(stored *model.Cube) func(*model.Footprint) *model.
 	return func(footprint *model.Footprint) *model.Footprint {
 		parts := map[string][]ingestor.Region{}
 		for path := range footprint.Paths() {
-			if parts[path] = footprint.Parts(path); stored.Array(path) != nil {
+			parts[path] = footprint.Parts(path)
+			if stored.Array(path) != nil {
 				parts[path] = l.movedBoxes(stored.Array(path), parts[path]...)
 			}
 		}
@@ -131,10 +132,12 @@ func (p *planner) moveValues(moved *model.Records) (*change.Set, error) {
 	}
 	for _, a := range set.Arrays {
 		old := a.Before
-		if a.Writes = statics[a.Path]; old == nil || !p.lines.moveValuesOf(old) {
+		a.Writes = statics[a.Path]
+		if old == nil || !p.lines.moveValuesOf(old) {
 			continue
 		}
-		if a.Before, a.Pads = nil, false; a.Writes == nil {
+		a.Before, a.Pads = nil, false
+		if a.Writes == nil {
 			a.Writes = p.copies(old)
 		}
 	}

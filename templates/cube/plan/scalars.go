@@ -78,7 +78,8 @@ func (p *planner) scalarValues() map[string][]scalarValue {
 			}
 			seen[v] = true
 			owners := v.Owners()
-			if !slices.ContainsFunc(byPath[v.Path], func(known scalarValue) bool { return slices.Equal(known.owners, owners) }) {
+			sameOwners := func(known scalarValue) bool { return slices.Equal(known.owners, owners) }
+			if !slices.ContainsFunc(byPath[v.Path], sameOwners) {
 				values := change.Write{Source: &change.Source{Header: h, Variable: v}}.View(p.Items, model.Static)
 				byPath[v.Path] = append(byPath[v.Path], scalarValue{owners, values, v.Form, v.Meaning})
 			}
@@ -145,7 +146,8 @@ func (p *planner) renameScalar(scalar *model.Array, owners []string) {
 		for _, owner := range owners {
 			own := *a
 			own.Path = ownPath(a.Path, owner)
-			if paths = append(paths, own.Path); p.base.Array(own.Path) == nil {
+			paths = append(paths, own.Path)
+			if p.base.Array(own.Path) == nil {
 				layout.Arrays, p.renamed[own.Path] = append(layout.Arrays, &own), a
 			}
 		}
@@ -196,10 +198,12 @@ func (p *planner) namingOwnScalars(path string, attrs ingestor.Attrs) ingestor.A
 		if at < 0 {
 			continue
 		}
-		if listed[at] = ownPath(coordinate, name); p.specs[ownPath(scalar, name)] == nil {
+		listed[at] = ownPath(coordinate, name)
+		if p.specs[ownPath(scalar, name)] == nil {
 			listed = slices.Delete(listed, at, at+1)
 		}
-		if attrs["coordinates"] = strings.Join(listed, " "); len(listed) == 0 {
+		attrs["coordinates"] = strings.Join(listed, " ")
+		if len(listed) == 0 {
 			delete(attrs, "coordinates")
 		}
 	}

@@ -109,7 +109,8 @@ func (p *planner) begin() error {
 			private: a.Private, Combining: a.Combining,
 		}
 		for _, part := range a.Parts {
-			for _, part.Box = range p.lines.movedBoxes(a, part.Box) {
+			for _, box := range p.lines.movedBoxes(a, part.Box) {
+				part.Box = box
 				stored.parts = append(stored.parts, staticPart{Part: part})
 			}
 		}
@@ -138,14 +139,16 @@ func (p *planner) begin() error {
 // anew, in any shape. The arrays that it lacks stay, and with them the grid that they lie on.
 func (p *planner) withoutReplacedArrays() *model.Cube {
 	replaces := p.Force || p.OnOverlap == contract.OverlapReplace
-	if len(p.Cube.Axes) > 0 || len(p.Cube.Arrays) == 0 || len(p.Headers) != 1 || !replaces || !p.isOnlyItem(p.Headers[0]) {
+	isTimeless := len(p.Cube.Axes) == 0 && len(p.Cube.Arrays) > 0
+	if !isTimeless || !replaces || len(p.Headers) != 1 || !p.isOnlyItem(p.Headers[0]) {
 		return p.Cube
 	}
 	brought := map[string]bool{}
 	for _, v := range p.Headers[0].Variables {
 		brought[v.Path] = true
 	}
-	keepsData := slices.ContainsFunc(p.Cube.Arrays, func(a *model.Array) bool { return !a.Role.IsGrid() && !brought[a.Path] })
+	isOtherData := func(a *model.Array) bool { return !a.Role.IsGrid() && !brought[a.Path] }
+	keepsData := slices.ContainsFunc(p.Cube.Arrays, isOtherData)
 	layout := p.Cube.Layout
 	layout.Arrays = slices.DeleteFunc(slices.Clone(layout.Arrays), func(a *model.Array) bool {
 		return !keepsData || brought[a.Path] && !a.Role.IsGrid()

@@ -69,7 +69,8 @@ func (r *realizer) chunkRequest(s *spec) chunking.Request {
 	}
 	request.Length, request.ForWorkers = r.final.Lengths[s.axis], r.Preallocate
 	request.Steps, request.ShardSteps = axis.ChunkSteps, axis.ShardSteps
-	if request.SingleSteps = awaited; s.role == intake.Time {
+	request.SingleSteps = awaited
+	if s.role == intake.Time {
 		request.Index, request.Steps = true, chunking.TimeChunk
 	}
 	return request
@@ -113,7 +114,8 @@ func (r *realizer) shareSteps() (err error) {
 		} else if shape, err = r.shapeOf(main); err != nil {
 			return err
 		}
-		if axis.ChunkSteps = shape.Chunks[main.along]; shape.Shards != nil {
+		axis.ChunkSteps = shape.Chunks[main.along]
+		if shape.Shards != nil {
 			axis.ShardSteps = shape.Shards[main.along]
 		}
 	}

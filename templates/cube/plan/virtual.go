@@ -74,7 +74,8 @@ func (s *spec) referredChunks(own supply) []int {
 	}
 	chunks := make([]int, len(own.mapping))
 	for d, dim := range own.mapping {
-		if chunks[d] = 1; dim.Source >= 0 {
+		chunks[d] = 1
+		if dim.Source >= 0 {
 			chunks[d] = source[dim.Source]
 		}
 	}
@@ -108,7 +109,8 @@ func (p *planner) checkVirtual(final *model.Cube) error {
 	}
 	refersAtAll := false
 	for _, a := range final.Arrays {
-		if refersAtAll = refersAtAll || a.Refers; a.Refers && a.Form() != p.specs[a.Path].joined {
+		refersAtAll = refersAtAll || a.Refers
+		if a.Refers && a.Form() != p.specs[a.Path].joined {
 			return fmt.Errorf("%s would have gaps, but has no fill value to show them, and as it refers to "+
 				"its files' bytes it cannot be widened; ingest the missing files in the same run, or make a new cube with "+
 				"--fill-values %s=VALUE", a.Path, path.Base(a.Path))

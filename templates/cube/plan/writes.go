@@ -50,9 +50,8 @@ func (d *draft) addWrites(set *change.Set, options Options) {
 		if overlapping := f.piles[a.Path]; overlapping != nil {
 			writes, merged := overlapping.flatten(a.Array, options)
 			a.Writes, a.Clears = append(a.Writes, writes...), append(a.Clears, merged...)
-			slices.SortStableFunc(a.Clears, func(x, y change.Clear) int { return x.Steps.From - y.Steps.From })
 		}
-		slices.SortStableFunc(a.Writes, func(x, y change.Write) int { return x.Steps.From - y.Steps.From })
+		a.Sort()
 	}
 }
 
@@ -64,7 +63,7 @@ func (f *filling) add(e *entry, holder *model.Holder) {
 		}
 		parts := []ingestor.Region{s.part}
 		if holder.Footprint != e.footprint { // it has yielded some of what it has
-			parts = model.Subtract(parts, model.Subtract(parts, holder.Parts(s.array)...)...)
+			parts = model.Common(parts, holder.Parts(s.array))
 		}
 		into := &a.Writes
 		switch {
@@ -113,7 +112,8 @@ func (f *filling) pileOf(a *change.Array) *pile {
 		f.provided[a.Path] = model.AreaOf(f.stretch.Then.Holders(), a.Path)
 		was, _ := f.set.Before.Timeline(f.axis).Find(f.stretch.Now.Time)
 		for _, part := range f.provided[a.Path].Boxes {
-			stored := change.Layer{Write: change.Write{Steps: f.stretch.StepRange, Part: part}, Shift: was - f.stretch.From}
+			box := change.Write{Steps: f.stretch.StepRange, Part: part}
+			stored := change.Layer{Write: box, Shift: was - f.stretch.From}
 			overlapping.stored = append(overlapping.stored, stored)
 		}
 	}

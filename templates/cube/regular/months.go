@@ -100,7 +100,8 @@ func (g Slots) anchorFor(stored, incoming timeline.Times, isNew bool) Anchor {
 		candidates = candidates[1:]
 	}
 	best, fewest := g.Anchor, len(incoming)+1
-	for _, g.Anchor = range candidates {
+	for _, anchor := range candidates {
+		g.Anchor = anchor
 		misses := len(incoming.Without(g.Has))
 		if g.at(0) == g.Origin && len(stored.Without(g.Has)) == 0 && misses < fewest {
 			best, fewest = g.Anchor, misses

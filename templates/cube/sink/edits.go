@@ -34,7 +34,8 @@ func (s *Survey) parse(format int, path string) (c comparison, differs bool) {
 		if !expected || bytes.Equal(want, found) {
 			continue
 		}
-		switch c.key = key; {
+		c.key = key
+		switch {
 		case stored && zarr.CheckDocument(found) == nil:
 			continue
 		case stored:
@@ -77,7 +78,8 @@ func (s *Survey) noteAhead(key string, a *model.Array, found *zarr.Array) {
 		s.noteStale(key, "it shows steps that the log has given up")
 		return
 	}
-	problem := fmt.Sprintf("%s has %d steps, and the log knows of %d", a.Path, found.Shape[a.Along], s.Cube.Lengths[a.Axis])
+	problem := fmt.Sprintf("%s has %d steps, and the log knows of %d",
+		a.Path, found.Shape[a.Along], s.Cube.Lengths[a.Axis])
 	advice := "if another tool added steps, take them in with `firecube zarr adopt -p`; " +
 		"if this is a copy, copy it again together with its hidden folder .firecube"
 	s.Conflicts = append(s.Conflicts, Finding{key, problem, advice})
@@ -108,7 +110,8 @@ func sameStructure(a, b *zarr.Array, along int) bool {
 	return len(a.Shape) == len(b.Shape) &&
 		slices.Equal(model.WithoutTime(a.Shape, along), model.WithoutTime(b.Shape, along)) &&
 		a.Type == b.Type && a.NumPy == b.NumPy && slices.Equal(a.Dims, b.Dims) && a.Keys == b.Keys &&
-		slices.Equal(a.Chunks, b.Chunks) && slices.Equal(a.Shards, b.Shards) && slices.EqualFunc(a.Codecs, b.Codecs, sameName)
+		slices.Equal(a.Chunks, b.Chunks) && slices.Equal(a.Shards, b.Shards) &&
+		slices.EqualFunc(a.Codecs, b.Codecs, sameName)
 }
 
 // takeEdits puts what another tool changed in a node into the cube, unless it is a conflict.

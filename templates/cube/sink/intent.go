@@ -26,7 +26,8 @@ type Intent struct {
 // PartOf returns the part of a stored array's steps that may be written.
 func (i Intent) PartOf(a *model.Array) ingestor.Region {
 	whole := a.WholeStep()
-	if part, narrowed := i.Parts[a.Path]; narrowed && len(part.Start) == len(whole.Start) && len(part.Shape) == len(whole.Shape) {
+	part, narrowed := i.Parts[a.Path]
+	if narrowed && len(part.Start) == len(whole.Start) && len(part.Shape) == len(whole.Shape) {
 		return part
 	}
 	if grown := i.Grown[a.Path]; len(grown) == len(whole.Shape) {
@@ -75,7 +76,8 @@ func (i *Intent) narrow(set *change.Set, a *change.Array) {
 
 func intentOf(set *change.Set) Intent {
 	declared := Intent{
-		Steps: make([][]model.StepRange, len(set.Before.Axes)), Grown: map[string][]int{}, Parts: map[string]ingestor.Region{},
+		Steps: make([][]model.StepRange, len(set.Before.Axes)),
+		Grown: map[string][]int{}, Parts: map[string]ingestor.Region{},
 	}
 	for _, a := range set.Arrays {
 		if a.Timed() && a.Outgrows(a.Before) {

@@ -24,14 +24,14 @@ func (l *Ledger) checkOverwritten(declared Intent) error {
 			continue
 		}
 		seen, published := map[string]bool{}, ingestor.Whole(l.before.Shaped(old).Shape)
-		check := func(boxes []ingestor.Region, expected, unexpected bool) {
+		check := func(boxes []ingestor.Region, wanted func(isExpected bool) bool) {
 			for _, box := range boxes {
 				for position := range box.Chunks(old.Zarr.ObjectShape()) {
 					key := old.Zarr.Key(old.Path, position)
 					if seen[key] || ctx.Err() != nil || !model.Meet(old.Zarr.ObjectAt(position), published) {
 						continue
 					}
-					if expects := l.before.Expects(old, position); expects && expected || !expects && unexpected {
+					if wanted(l.before.Expects(old, position)) {
 						seen[key], position = true, slices.Clone(position)
 						requests.Go(func() error { return l.checkUnedited(old, position) })
 					}
@@ -40,12 +40,13 @@ func (l *Ledger) checkOverwritten(declared Intent) error {
 		}
 		if l.purpose.Forced {
 			// A forced run may have come to mend what it replaces, so only what it adds to must be sound.
-			check(addedTo(a), true, false)
+			check(addedTo(a), func(isExpected bool) bool { return isExpected })
 			continue
 		}
-		check(declared.BoxesOf(old), true, true)
+		check(declared.BoxesOf(old), func(bool) bool { return true })
 		// The writer verifies the objects that it moves, but never looks where it expects none.
-		check([]ingestor.Region{old.Box(old.WholeStep(), l.movedSteps(old))}, false, true)
+		moved := old.Box(old.WholeStep(), l.movedSteps(old))
+		check([]ingestor.Region{moved}, func(isExpected bool) bool { return !isExpected })
 	}
 	return requests.Wait()
 }

@@ -63,7 +63,8 @@ func (v View) Rounds() bool {
 	for _, block := range v.blocks(ingestor.Whole(v.Variable.Shape)) {
 		values := codec.Buffer(8 * block.Len())
 		err := v.Read(block, values)
-		if codec.Recycle(values); err != nil {
+		codec.Recycle(values)
+		if err != nil {
 			return errors.Is(err, errRounds)
 		}
 	}

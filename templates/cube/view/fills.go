@@ -61,7 +61,8 @@ func holdsInBlock(earlier, later View, block ingestor.Region, test valueTest) (b
 
 // StepsWithValues returns the indexes along one dimension at which a box has anything but missing values.
 func (v View) StepsWithValues(box ingestor.Region, along int) (map[int]bool, error) {
-	if v.To, v.Texts = v.From, (&chunkwriter.Texts{}); v.From.isNumber() && !v.From.MayRound() || v.From.IsTime() {
+	v.To, v.Texts = v.From, &chunkwriter.Texts{}
+	if v.From.isNumber() && !v.From.MayRound() || v.From.IsTime() {
 		v.To = v.From.Wide()
 	}
 	steps := map[int]bool{}
@@ -79,7 +80,8 @@ func (v View) StepsWithValues(box ingestor.Region, along int) (map[int]bool, err
 				}
 			}
 		}
-		if codec.Recycle(values); len(steps) == box.Shape[along] {
+		codec.Recycle(values)
+		if len(steps) == box.Shape[along] {
 			break
 		}
 	}

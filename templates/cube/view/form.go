@@ -128,7 +128,8 @@ func (f Form) Join(other Form) (Form, error) {
 	case f == other:
 		return f, nil
 	case f.IsTime() && other.IsTime() && !f.Units.Calendar.Compatible(other.Units.Calendar):
-		return f, fmt.Errorf("is in the %s calendar, but the cube's is in the %s calendar", other.Units.Calendar, f.Units.Calendar)
+		return f, fmt.Errorf("is in the %s calendar, but the cube's is in the %s calendar",
+			other.Units.Calendar, f.Units.Calendar)
 	case f.IsTime() && other.IsTime() && other.Units.Step == time.Nanosecond:
 		return Clock(f.Units.Calendar, time.Nanosecond), nil
 	case f.Type == other.Type && f.Type != ingestor.String && f.blanks != other.blanks:

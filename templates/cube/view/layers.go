@@ -40,7 +40,9 @@ func (l Layered) Read(region ingestor.Region, dst []byte) error {
 }
 
 // lay puts a box of a layer into dst, which has the values of some covered boxes already.
-func (l Layered) lay(layer Layer, box ingestor.Region, covered []ingestor.Region, dst []byte, region ingestor.Region) error {
+func (l Layered) lay(
+	layer Layer, box ingestor.Region, covered []ingestor.Region, dst []byte, region ingestor.Region,
+) error {
 	width := chunkwriter.Width(l.Form.Type)
 	top := codec.Buffer(box.Len() * width)
 	defer codec.Recycle(top)

@@ -77,6 +77,11 @@ type View struct {
 	Sparse bool
 }
 
+// Of shows a variable of some form as it is.
+func Of(variable *ingestor.Variable, form Form) View {
+	return View{Variable: variable, Mapping: Identity(len(variable.Shape)), From: form, To: form}
+}
+
 // Tiles returns the grid, in the cube's coordinates, of the variable's chunks.
 func (v View) Tiles() (tile, origin []int) {
 	if v.Variable.Chunks == nil {
@@ -94,7 +99,8 @@ func (v View) Tiles() (tile, origin []int) {
 			if v.Variable.ChunkOffset != nil {
 				skipped = v.Variable.ChunkOffset[dim.Source]
 			}
-			tile[d], origin[d] = max(1, min(v.Variable.Chunks[dim.Source], skipped+v.Variable.Shape[dim.Source])), -dim.Offset-skipped
+			tile[d] = max(1, min(v.Variable.Chunks[dim.Source], skipped+v.Variable.Shape[dim.Source]))
+			origin[d] = -dim.Offset - skipped
 			if dim.Reversed {
 				origin[d] = dim.Offset + 1 + skipped
 			}
@@ -205,7 +211,8 @@ func gather(dst, src []byte, offsets [][]int, width int) {
 // chunkAt returns the position of the variable's chunk that a tile shows just as it is stored.
 func (v View) chunkAt(tile ingestor.Region) ([]int, bool) {
 	box, inOrder := v.locate(tile)
-	if !inOrder || v.From != v.To || v.Variable.Chunks == nil || v.Variable.ChunkOffset != nil || !slices.Equal(box.Shape, v.Variable.Chunks) {
+	alignedChunks := v.Variable.Chunks != nil && v.Variable.ChunkOffset == nil
+	if !inOrder || v.From != v.To || !alignedChunks || !slices.Equal(box.Shape, v.Variable.Chunks) {
 		return nil, false
 	}
 	for d, size := range box.Shape {

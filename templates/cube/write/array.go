@@ -123,7 +123,8 @@ func (w *arrayWriter) writtenPiece(write change.Write) chunkwriter.Piece {
 		return w.layeredPiece(write)
 	}
 	piece, values := w.piece(w.Box(write.Part, write.Steps), write.View(w.Items, w.Along), w.keepsSourceChunks)
-	if piece.Change = max(w.all, chunkwriter.Added); write.Header != nil {
+	piece.Change = max(w.all, chunkwriter.Added)
+	if write.Header != nil {
 		piece.Source = itemSource{values, *write.Header.Item, w.progress}
 	}
 	return piece
@@ -190,7 +191,8 @@ func (w *arrayWriter) pieces(steps model.StepRange) (pieces []chunkwriter.Piece)
 		pieces = append(pieces, w.mark(clear.Part, clear.Steps, chunkwriter.Replaced))
 	}
 	for _, repair := range w.Repairs {
-		if repair = repair.Intersect(steps); repair.Len() > 0 {
+		repair = repair.Intersect(steps)
+		if repair.Len() > 0 {
 			pieces = append(pieces, w.mark(w.WholeStep(), repair, chunkwriter.Added))
 		}
 	}
@@ -227,7 +229,7 @@ func (w *arrayWriter) gapPieces(stretch model.Stretch) (pieces []chunkwriter.Pie
 	if !w.FillsGaps() || w.Role.IsDerived() {
 		return nil
 	}
-	for _, gap := range model.Subtract([]ingestor.Region{w.WholeStep()}, model.PartsOf(stretch.Now.Holders(), w.Path)...) {
+	for _, gap := range w.GapsIn(stretch.Now) {
 		values := w.set.After.GapValues(w.Array.Array)
 		pieces = append(pieces, chunkwriter.Piece{Box: w.Box(gap, stretch.StepRange), Change: w.all, Source: values})
 	}
@@ -244,7 +246,9 @@ func (w *arrayWriter) paddingMarks(steps model.StepRange) (marks []chunkwriter.P
 
 // positionMarks marks what changes because steps are new or have moved.
 // published says that readers can see the stretch's positions already.
-func (w *arrayWriter) positionMarks(stretch model.Stretch, stored []ingestor.Region, published bool) (marks []chunkwriter.Piece) {
+func (w *arrayWriter) positionMarks(
+	stretch model.Stretch, stored []ingestor.Region, published bool,
+) (marks []chunkwriter.Piece) {
 	moved := stretch.IsNew() || stretch.Shift() != 0
 	presenceChanges := w.Role == intake.Presence && stretch.Now.Vacant() != stretch.Then.Vacant()
 	switch {

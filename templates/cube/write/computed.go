@@ -1,7 +1,6 @@
 package write
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -43,7 +42,8 @@ func withComputed(job *contract.Job, set *change.Set, sources Sources) (*change.
 			byResult[path] = &computation{job: job, set: &amended, sources: sources, inputs: map[string]*change.Array{}}
 		}
 		c := byResult[path]
-		if c.inputs[input.Name] = a; input.Leads {
+		c.inputs[input.Name] = a
+		if input.Leads {
 			c.leader, c.leading = a, input
 		}
 	}
@@ -79,13 +79,15 @@ func (c *computation) amend() error {
 	mapping := model.WithoutTime(view.Identity(len(result.Zarr.Dims)), result.Along)
 	source := &change.Source{Made: values, Form: result.Form(), Mapping: mapping}
 	writeOf := func(box ingestor.Region) change.Write {
-		return change.Write{Steps: result.StepsOf(box), Part: result.PartOf(box), Source: source, Time: view.Dim{Source: result.Along}}
+		sameStep := view.Dim{Source: result.Along}
+		return change.Write{Steps: result.StepsOf(box), Part: result.PartOf(box), Source: source, Time: sameStep}
 	}
 	var written model.BoxIndex
 	result.Writes, result.Clears = slices.Clone(result.Writes), slices.Clone(result.Clears)
 	for i, write := range result.Writes {
 		box := result.Box(write.Part, write.Steps)
-		if written.Add(box); write.Variable != nil && write.Variable.Placeholder {
+		written.Add(box)
+		if write.Variable != nil && write.Variable.Placeholder {
 			result.Writes[i] = writeOf(box)
 		}
 	}
@@ -99,8 +101,7 @@ func (c *computation) amend() error {
 			}
 		}
 	}
-	slices.SortStableFunc(result.Writes, func(a, b change.Write) int { return cmp.Compare(a.Steps.From, b.Steps.From) })
-	slices.SortStableFunc(result.Clears, func(a, b change.Clear) int { return cmp.Compare(a.Steps.From, b.Steps.From) })
+	result.Sort()
 	return nil
 }
 
@@ -146,7 +147,8 @@ func (c *computation) changedBoxes() (boxes []ingestor.Region) {
 	return boxes
 }
 
-// project returns the box of one array that a box of another spans. It is whole along the dimensions that the other lacks.
+// project returns the box of one array that a box of another spans.
+// It is whole along the dimensions that the other lacks.
 func project(box ingestor.Region, from, to *zarr.Array) ingestor.Region {
 	projected := ingestor.Whole(slices.Clone(to.Shape))
 	for i, dim := range from.Dims {

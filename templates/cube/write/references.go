@@ -66,7 +66,8 @@ type arrayWrite struct {
 // refer goes through the items one by one, so that each is opened once.
 func refer(job *contract.Job, set *change.Set, sources Sources, chunks Chunks) (*references, error) {
 	r := &references{job: job, set: set, sources: sources, arrays: map[*change.Array]*referred{}}
-	if r.sink, _ = chunks.(Referrer); r.sink == nil || !set.After.Options.IsVirtual() {
+	r.sink, _ = chunks.(Referrer)
+	if r.sink == nil || !set.After.Options.IsVirtual() {
 		return r, nil
 	}
 	var headers []*intake.Header
@@ -188,7 +189,8 @@ func (r *references) note(w arrayWrite, keys []string, left []change.Write, caus
 	for _, key := range keys {
 		outcome.chunks[key] = true
 	}
-	if outcome.left = append(outcome.left, left...); cause != nil {
+	outcome.left = append(outcome.left, left...)
+	if cause != nil {
 		outcome.misfits[w.Header], outcome.cause = true, fmt.Errorf("%s: %w", w.Header.Item.Name, cause)
 	}
 }

@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -16,6 +17,7 @@ import (
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/change"
 	"github.com/firecube/firecube/templates/cube/chunkwriter"
+	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/model"
 	"github.com/firecube/firecube/templates/cube/view"
 )
@@ -120,7 +122,8 @@ func (c *computation) steps() (steps computed.Steps, err error) {
 		ends, err := c.forecastSteps(totals.Along)
 		return totals.ForecastSteps(ends), err
 	case !result.Timed():
-		return steps, errors.New("deaccumulate needs times or forecast steps, and it has neither; leave it out, or add --time-from")
+		return steps, errors.New("deaccumulate needs times or forecast steps, and it has neither; " +
+			"leave it out, or add --time-from")
 	case c.job.Slots != nil:
 		return steps, errors.New("an amount needs the total before it, which may be another slot worker's; " +
 			"ingest with a single run, or deaccumulate a copy made with `firecube ingest zarr`")
@@ -132,9 +135,8 @@ func (c *computation) steps() (steps computed.Steps, err error) {
 // forecastSteps returns the seconds of the nearest coordinate of a name.
 func (c *computation) forecastSteps(dim string) ([]float64, error) {
 	var coordinate *change.Array
-	for group := c.result.Path; coordinate == nil && group != ""; {
-		group, _ = zarr.Split(group)
-		coordinate = c.set.Array(zarr.Join(group, dim))
+	for group := range intake.GroupsAbove(c.result.Path) {
+		coordinate = cmp.Or(coordinate, c.set.Array(zarr.Join(group, dim)))
 	}
 	if coordinate == nil {
 		return nil, fmt.Errorf("the cube has no coordinate %s to count its totals along; do not leave that out", dim)

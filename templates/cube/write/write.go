@@ -118,7 +118,8 @@ func Encode(job *contract.Job, set *change.Set, sources Sources, chunks Chunks) 
 	}
 	for ; len(jobs) > 0; jobs = pyramid.nextJobs() {
 		stored, err := writer.Write(job.Context, jobs)
-		if bytes += stored; err != nil {
+		bytes += stored
+		if err != nil {
 			return bytes, err
 		}
 	}

@@ -156,7 +156,8 @@ func (p *publication) setNodes(logged *model.Cube) error {
 
 // withEdits returns the log's cube with what other tools have edited since the run began. The next run logs that.
 func (p *publication) withEdits(logged *model.Cube) (*model.Cube, error) {
-	if p.isUnedited = p.main.tip.ID == p.format.unedited; p.isUnedited {
+	p.isUnedited = p.main.tip.ID == p.format.unedited
+	if p.isUnedited {
 		return logged, nil
 	}
 	survey, err := p.format.survey(p.ctx, p.run.Store(), p.run.State(), p.main, p.main.tip, true)

@@ -71,7 +71,8 @@ func (r *record) addTo(commit *chunkmanager.Commit, state *chunkmanager.State, s
 		commit.Documents = model.Documents{}
 	}
 	name := lastChangeDocument
-	if r.Worker = slots != nil; r.Worker {
+	r.Worker = slots != nil
+	if r.Worker {
 		name = fmt.Sprintf("%s/%d_%d_%x", name, slots.Start, slots.End, slots.Group)
 	} else {
 		for _, earlier := range lastChangeDocuments(state) {

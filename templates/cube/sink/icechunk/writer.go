@@ -199,7 +199,8 @@ func (w *writer) catchUp() error {
 
 func (w *writer) collision(main *branch) (string, error) {
 	if w.adopts {
-		if w.format.unedited = w.base.ID; main.tip.ID != w.base.ID {
+		w.format.unedited = w.base.ID
+		if main.tip.ID != w.base.ID {
 			return "committed", nil
 		}
 		return "", nil

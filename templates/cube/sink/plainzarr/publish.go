@@ -98,9 +98,11 @@ func (f *Format) Publish(ctx context.Context, run *chunkmanager.Run, version int
 	}
 	var gone []string
 	if !model.Exists(run.State()) { // an earlier run that stored nothing may have begun in the other version
-		if cube.Options.ZarrFormat, gone = version, zarr.GroupKeys(2, ""); version == 2 {
-			gone = zarr.GroupKeys(3, "")
+		other := 2
+		if version == 2 {
+			other = 3
 		}
+		cube.Options.ZarrFormat, gone = version, zarr.GroupKeys(other, "")
 	}
 	return f.show(ctx, run, cube, hiding{}, gone)
 }
@@ -133,7 +135,8 @@ func (f *Format) put(ctx context.Context, run *chunkmanager.Run, documents []zar
 		}
 	}
 	for _, document := range documents {
-		if written[document.Key] = document.Data; slices.Equal(known[document.Key], document.Data) {
+		written[document.Key] = document.Data
+		if slices.Equal(known[document.Key], document.Data) {
 			continue
 		}
 		if document.Last {
