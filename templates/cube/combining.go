@@ -41,7 +41,7 @@ func (t *Template) applyCombining(options *plan.Options, cube *model.Cube) error
 			"add --combine mean, sum, min, max, first or last")
 	case !step.IsZero() && step != chosen.TimeBin:
 		return fmt.Errorf("time_step=%s contradicts time_bin=%s, which makes the axis regular itself; "+
-			"leave time_step out", step, chosen.TimeBin)
+			"leave --time-step out", step, chosen.TimeBin)
 	}
 	options.Slots.TimeStep = chosen.TimeBin
 	return nil

@@ -34,7 +34,7 @@ func (t *Template) beginRun(job *contract.Job) error {
 			return err
 		}
 		if t.TimeDim != "" || t.TimeFrom != "" {
-			return errors.New("this product gives its own times; leave out time_dim and time_from")
+			return errors.New("this product gives its own times; leave out --time-dim and --time-from")
 		}
 		reader.Schema = schema
 	case t.product.Dataset == nil:

@@ -168,8 +168,8 @@ func TestARegularAxis(t *testing.T) {
 	open(t, store).expect(t, values{"time": {2, 3, 4}, "v": {nan, 3, nan}})
 
 	refused(t, ingest(store, nil, at("off", 2.25)), "off: ", "--time-tolerance")
-	refused(t, ingest(store, nil, at("late", 6)), "late: ", "time_end")
-	refused(t, ingest(store, nil, at("early", 0)), "early: ", "time_start")
+	refused(t, ingest(store, nil, at("late", 6)), "late: ", "--time-end")
+	refused(t, ingest(store, nil, at("early", 0)), "early: ", "--time-start")
 	refused(t, ingest(store, options{"time_step": "1d"}, at("b", 4)), "contradicts")
 
 	must(t, ingest(store, options{"time_tolerance": "15min"}, at("off", 2.25)))

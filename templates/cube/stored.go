@@ -21,7 +21,7 @@ func (t *Template) sink() sink.Format {
 
 func (t *Template) checkSink() error {
 	if t.isIcechunk.Load() && t.Version() != 3 {
-		return errors.New("an Icechunk repository holds only Zarr version 3; leave out zarr_format")
+		return errors.New("an Icechunk repository holds only Zarr version 3; leave out --zarr-format")
 	}
 	return nil
 }

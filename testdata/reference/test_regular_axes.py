@@ -93,10 +93,10 @@ def test_a_bounded_axis_is_extended_as_its_refusals_say(ingest):
     daily([1, 2])
     ingest(time_step="1d", time_start="2024-01-02", time_end="2024-01-03")
     daily([3])
-    assert "a later time_end" in ingest("--resume", expect=1).stderr
+    assert "a later --time-end" in ingest("--resume", expect=1).stderr
     ingest("--resume", time_end="2024-01-04")
     daily([0])
-    assert "an earlier time_start" in ingest("--resume", expect=1).stderr
+    assert "an earlier --time-start" in ingest("--resume", expect=1).stderr
     ingest("--resume", time_start="2024-01-01", on_late="insert")
     assert_holds(range(4))
 

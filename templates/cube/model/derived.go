@@ -33,7 +33,7 @@ func (c *Cube) Derived(a *Array) ingestor.Reader {
 	}
 	return ingestor.ReaderFunc(func(region ingestor.Region, dst []byte) error {
 		if a.form.Type != ingestor.Uint8 {
-			return fmt.Errorf("an item has its own %s; leave it out with drop_variables", PresenceName)
+			return fmt.Errorf("an item has its own %s; leave it out with --drop-variables", PresenceName)
 		}
 		for i := range region.Shape[0] {
 			dst[i] = StepPresent

@@ -22,7 +22,7 @@ func (p *planner) regulate() (err error) {
 		if axis.Grid != nil || !p.Slots.TimeStep.IsZero() {
 			axis.Grid, err = p.gridFor(*axis, stored)
 		} else if p.Slots.TimeStart+p.Slots.TimeEnd != "" {
-			err = errors.New("time_start and time_end need time_step")
+			err = errors.New("--time-start and --time-end need --time-step")
 		} else if axis.Tolerance != 0 {
 			p.looseSlots[number] = slices.Collect(stored.Slots())
 		}
@@ -87,7 +87,7 @@ func (p *planner) place(own intake.Axis, number int) (intake.Steps, error) {
 			return own.Steps, err
 		}
 		if i > 0 && times[i] == times[i-1] {
-			return own.Steps, fmt.Errorf("two of its times fall into the slot %s; lower time_tolerance",
+			return own.Steps, fmt.Errorf("two of its times fall into the slot %s; lower --time-tolerance",
 				axis.Calendar.Format(times[i]))
 		}
 	}

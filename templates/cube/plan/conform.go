@@ -106,7 +106,7 @@ func (p *planner) specFor(e *entry, v *intake.Variable, axes []int) (*spec, erro
 			"remove that array, or leave the variable out with --drop-variables %[1]s", v.Path)
 	case v.Role == intake.Time || known.role == intake.Time:
 		return nil, fmt.Errorf("%s is the time axis of only one of the item and the cube; "+
-			"set time_dim or time_from as for the cube", v.Path)
+			"set --time-dim or --time-from as for the cube", v.Path)
 	default:
 		return known, p.checkCombining(known, v)
 	}
@@ -252,7 +252,7 @@ func (p *planner) agree(s *spec, v *intake.Variable, axes []int) error {
 		return p.giveTime(s.path, axes[v.Axis], alongOf(v))
 	case v.Timed && s.axis != axes[v.Axis], s.timed() && !slices.Contains(axes, s.axis):
 		return fmt.Errorf("%s does not lie along the same time axis as the cube's; "+
-			"set time_dim or time_from as for the cube", v.Path)
+			"set --time-dim or --time-from as for the cube", v.Path)
 	}
 	return nil
 }

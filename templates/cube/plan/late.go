@@ -35,9 +35,9 @@ func (p *planner) lateness(e *entry) error {
 		if late < 0 {
 			continue
 		}
-		axis, prevention := p.axes[number], "time_step"
+		axis, prevention := p.axes[number], "--time-step"
 		if p.Cube.Axes[number].Grid != nil {
-			prevention = "an earlier time_start"
+			prevention = "an earlier --time-start"
 		}
 		return fmt.Errorf("it is held, because its time %s belongs before stored steps, and moving them would show "+
 			"an open client other times' values; while no client has the cube open, run with --resume --on-late insert, "+

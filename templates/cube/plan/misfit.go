@@ -60,7 +60,7 @@ func (p *planner) adviseOnDimension(e *entry, dim string) string {
 			" if the files are parts of one grid, or else " + anotherTarget
 	}
 	return "if the files are parts of one grid, add --grid-bounds union, " +
-		"or resample them into a new cube with grid_crs or grid_resolution, or else " + anotherTarget
+		"or resample them into a new cube with --grid-crs or --grid-resolution, or else " + anotherTarget
 }
 
 // hasIdentifier reports whether one of an item's variables names the stations along a dimension.
@@ -77,7 +77,7 @@ func (p *planner) hasIdentifier(e *entry, dim string) bool {
 func (p *planner) adviseOnCoordinate(e *entry, v *intake.Variable) string {
 	switch {
 	case v.Form.IsTime():
-		return "it is a second time axis, so give its variables a cube of their own, with the options variables and time_dim"
+		return "it is a second time axis, so give its variables a cube of their own, with --variables and --time-dim"
 	case len(v.Dims) == 0:
 		return anotherTarget + ", make it a dimension of a new cube with --grow-dims " + v.Name() +
 			", or leave it out with --drop-variables " + cmp.Or(v.Scalar, v.Path)

@@ -58,7 +58,7 @@ func (r *realizer) choosePyramid() error {
 }
 
 // makeMaps is the way out for values that are no maps.
-const makeMaps = "leave the option out, or make maps with grid_crs and grid_resolution"
+const makeMaps = "leave the option out, or make maps with --grid-crs and --grid-resolution"
 
 // planes returns the two horizontal dimensions of each map.
 func (r *realizer) planes() (map[*spec][]int, error) {

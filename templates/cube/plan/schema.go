@@ -181,7 +181,7 @@ func (s *schema) claimDims(of *spec) error {
 		case size == shape[d] || name == "": // another tool's array may have unnamed dimensions
 		case size == model.Static || shape[d] == model.Static:
 			return fmt.Errorf("%s is the time dimension of some variables and not of others, such as %s; "+
-				"set time_dim, or make each file one step with time_from", name, of.path)
+				"set --time-dim, or make each file one step with --time-from", name, of.path)
 		default:
 			return otherLength{fmt.Sprintf("dimension %s of %s", name, of.path), name, shape[d], size}
 		}

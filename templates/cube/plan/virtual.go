@@ -28,7 +28,7 @@ func (p *planner) checkReferredForm(s *spec, v *intake.Variable) error {
 	}
 	return fmt.Errorf("%s has another type, packing or fill value than the cube's array, which refers to the bytes "+
 		"of other files and so cannot be widened; "+
-		"ingest it into another target, or all files into one without virtual", v.Path)
+		"ingest it into another target, or all files into one without --virtual", v.Path)
 }
 
 // referredLayout is how a new array of references lies in its files.
@@ -124,7 +124,7 @@ func (p *planner) checkVirtual(final *model.Cube) error {
 
 var errNothingToReferTo = errors.New("virtual=true finds no variable in it to refer to. That takes gridded numbers " +
 	"that no option changes, in NetCDF or HDF5 with no filter but deflate, zstd, Blosc, shuffle and Fletcher-32, or in " +
-	"a TIFF with separate bands, no predictor, and deflate, zstd or no compression; leave out virtual to copy the values")
+	"a TIFF with separate bands, no predictor, and deflate, zstd or no compression; leave out --virtual to copy the values")
 
 // checkRolled refuses the new version of a file that lacks steps to which the cube refers, since their values are lost.
 func (p *planner) checkRolled(e *entry) error {

@@ -167,10 +167,10 @@ func (g Slots) Slot(t cf.Time, tolerance Duration) (cf.Time, error) {
 		return t, fmt.Errorf("its time %s is off the axis, whose nearest slot is %s; "+
 			"allow for that with --time-tolerance", g.spell(at), g.spell(slot))
 	case g.First != nil && slot < *g.First:
-		return t, fmt.Errorf("its time %s is before the axis, which starts at %s; extend it with an earlier time_start "+
+		return t, fmt.Errorf("its time %s is before the axis, which starts at %s; extend it with an earlier --time-start "+
 			"and, while no client has the cube open, --on-late insert", g.spell(at), g.spell(*g.First))
 	case g.Last != nil && slot > *g.Last:
-		return t, fmt.Errorf("its time %s is after the axis, which ends at %s; extend it with a later time_end",
+		return t, fmt.Errorf("its time %s is after the axis, which ends at %s; extend it with a later --time-end",
 			g.spell(at), g.spell(*g.Last))
 	}
 	return fromMicros(slot), nil

@@ -42,7 +42,7 @@ func convertNumbers(dst []byte, _ Form, raw []byte, from Form) error {
 			bits = 0x7ff8 << 48 // the NaN that is Zarr's fill value
 		} else if mayRound && !holdsExactly(value, binary.LittleEndian.Uint64(raw[8*i:])) {
 			return fmt.Errorf("it must become float64, to hold gaps or another file's encoding, but %.0f %w; "+
-				"give it one _FillValue in all files, or leave it out with drop_variables", value, errRounds)
+				"give it one _FillValue in all files, or leave it out with --drop-variables", value, errRounds)
 		}
 		binary.LittleEndian.PutUint64(dst[8*i:], bits)
 	}
@@ -79,7 +79,7 @@ func convertTimes(dst []byte, to Form, raw []byte, from Form) error {
 	for i, t := range times {
 		count, err := to.Count(from.Round(t))
 		if err != nil {
-			return fmt.Errorf("%w; leave the variable out with drop_variables", err)
+			return fmt.Errorf("%w; leave the variable out with --drop-variables", err)
 		}
 		binary.LittleEndian.PutUint64(dst[8*i:], uint64(count))
 	}
