@@ -2,6 +2,7 @@ package cube_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -178,6 +179,17 @@ func TestARegularAxis(t *testing.T) {
 	must(t, ingest(store, merged(insert, wider), at("late", 6)))
 	open(t, store).expect(t, values{"time": {0, 1, 2, 3, 4, 5, 6}, "v": {nan, nan, 2.25, 3, nan, nan, 6}})
 	agreesWithLog(t, store)
+}
+
+func TestARegularAxisBeginsWithASlotForASkippedItem(t *testing.T) {
+	at := func(name string, hour float64) file { return series(name, []float64{hour}, float32(hour)) }
+	bad := at("a", 0)
+	bad.Variables[1].Data = ingestor.ReaderFunc(func(ingestor.Region, []byte) error { return errors.New("it is cut short") })
+	given := options{"time_step": "1h", "on_error": "skip"}
+	store := filled(t, given, at("misdated", -300_000), bad, at("b", 2), at("c", 3))
+	open(t, store).expect(t, values{"time": {0, 1, 2, 3}, "v": {nan, nan, 2, 3}})
+	must(t, ingest(store, resume, at("a", 0)))
+	open(t, store).expect(t, values{"v": {0, nan, 2, 3}})
 }
 
 func TestEachGroupHasItsOwnSlots(t *testing.T) {

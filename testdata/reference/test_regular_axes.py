@@ -35,7 +35,7 @@ def test_a_step_that_comes_too_late_for_a_held_file_is_not_blamed_on_the_start(i
     daily([1])
     refusal = ingest("--resume", time_step="1d", expect=1).stderr
     assert "on_late=insert" in refusal
-    assert "time_start" not in refusal
+    assert "--time-start" not in refusal
     ingest("--resume", time_step="1d", on_late="insert")
     assert_holds(range(4))
 

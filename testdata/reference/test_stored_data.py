@@ -104,7 +104,7 @@ def test_a_late_file_is_held_until_it_may_be_inserted(ingest, validate, layout):
     refusal = ingest("--resume", expect=1).stderr
     assert errors("t2m", reader) == right([0, 2, 3])
     assert_holds([0, 2, 3, 4])
-    assert "d01.nc" in refusal and "--resume --on-late insert" in refusal and "time_step" in refusal
+    assert "d01.nc" in refusal and "--resume --on-late insert" in refusal and "--time-step" in refusal
     ingest("--resume", on_late="insert")
     assert_holds(range(5))
     validate()

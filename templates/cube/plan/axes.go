@@ -136,6 +136,21 @@ func unionOver(entries []*entry, timesOf func(*entry) timeline.Times) timeline.T
 	return timeline.Union(lists...)
 }
 
+// skippedStart returns the times of bad items that belong before all others of a new regular axis.
+// The axis must begin with them, or the items would be late once they are mended. A misdated one does not count.
+func (p *planner) skippedStart(number int, incoming timeline.Times) timeline.Times {
+	axis := p.axes[number]
+	if len(incoming) == 0 || p.Cube.Timeline(number).Len() > 0 {
+		return nil
+	}
+	var lists []timeline.Times
+	for _, h := range p.Skipped {
+		lists = append(lists, p.timesOn(h, number).Before(incoming[0]))
+	}
+	slots := axis.Grid.In(axis.Calendar)
+	return timeline.Union(lists...).Only(func(t cf.Time) bool { return slots.Between(t, incoming[0]) <= plausibleGap })
+}
+
 // newSlots returns the times that an axis gains as slots: all of a regular axis, and those that are preallocated.
 func (p *planner) newSlots(number int) (_ timeline.Times, err error) {
 	axis, stored := p.axes[number], p.Cube.Timeline(number)
@@ -145,7 +160,10 @@ func (p *planner) newSlots(number int) (_ timeline.Times, err error) {
 	times := timesOf(p.entries, number)
 	if axis.Grid == nil {
 		times = timeline.Union(stored.Times(), times)
-	} else if times, err = axis.Grid.In(axis.Calendar).Covering(stored.Ends(), times); err != nil {
+	} else {
+		times, err = axis.Grid.In(axis.Calendar).Covering(stored.Ends(), times, p.skippedStart(number, times))
+	}
+	if err != nil {
 		return nil, err
 	}
 	times = times.Without(func(time cf.Time) bool { return stored.StepOf(time).Slot })
