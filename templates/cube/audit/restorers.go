@@ -14,6 +14,9 @@ import (
 // namedItems is how many items an error spells out.
 const namedItems = 20
 
+// oneBatch is a batch size that takes in all members of some archives, however many are to be restored.
+const oneBatch = 100_000
+
 // earlierVersion follows the URI of an item that no longer has the steps in question.
 const earlierVersion = " (an earlier version)"
 
@@ -85,6 +88,15 @@ func timesAt(cube *model.Cube, a *model.Array, position []int) string {
 	return spell(steps.From) + " to " + spell(steps.To-1)
 }
 
+// inputsOf replaces the members of an archive, among some sorted URIs, by the archive. Only that can be an input.
+func inputsOf(uris []string) []string {
+	inputs := make([]string, len(uris))
+	for i, uri := range uris {
+		inputs[i], _, _ = strings.Cut(uri, "!/")
+	}
+	return slices.Compact(inputs)
+}
+
 // AdviseRestoring says how to ingest some items again.
 func AdviseRestoring(uris []string) string {
 	if slices.ContainsFunc(uris, func(uri string) bool { return strings.HasSuffix(uri, earlierVersion) }) {
@@ -92,14 +104,19 @@ func AdviseRestoring(uris []string) string {
 			"to give them up, run `firecube chunks delete-span --time-range` over the times that " +
 			"`firecube zarr validate` lists, and then ingest with --resume"
 	}
-	names, flags := slices.Clone(uris), "--force-reingest"
+	names, batchSize := inputsOf(uris), len(uris)
+	if !slices.Equal(names, uris) {
+		batchSize = oneBatch
+	}
+	flags := "--force-reingest"
 	if adopted := slices.Index(names, model.AdoptedURI); adopted >= 0 {
 		names[adopted] = "the files that hold the adopted steps at those times"
-	} else if len(names) > 1 { // a batch that ends within a damaged chunk would have to read the rest of it
-		flags += fmt.Sprintf(" --pipeline-batch-size %d", len(names))
+	} else if batchSize > 1 { // a batch that ends within a damaged chunk would have to read the rest of it
+		flags += fmt.Sprintf(" --pipeline-batch-size %d", batchSize)
 	}
 	if len(names) > namedItems {
-		names = append(names[:namedItems], fmt.Sprintf("and %d more that `firecube zarr validate` lists", len(names)-namedItems))
+		rest := fmt.Sprintf("and %d more that `firecube zarr validate` lists", len(names)-namedItems)
+		names = append(names[:namedItems], rest)
 	}
 	return "ingest these again, in one run with " + flags + ": " + strings.Join(names, ", ")
 }
