@@ -25,3 +25,19 @@ func FuzzALoneHoldingReadsAsItsJSON(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkALoneHolding(b *testing.B) {
+	detail := []byte(`[{"footprint":"11b5928a42bcd8ac","steps":[[[1704067200,0]]]}]`)
+	b.Run("ours", func(b *testing.B) {
+		for b.Loop() {
+			readLoneHolding(detail)
+		}
+	})
+	b.Run("json", func(b *testing.B) {
+		for b.Loop() {
+			if err := json.Unmarshal(detail, new([]recordedHolding)); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}

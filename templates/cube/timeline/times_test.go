@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"testing"
+
+	"github.com/firecube/firecube/ingestor/cf"
 )
 
 func TestEvenlySpacedTimesAreOneSeries(t *testing.T) {
@@ -16,4 +18,21 @@ func TestEvenlySpacedTimesAreOneSeries(t *testing.T) {
 	if err := json.Unmarshal(text, &back); err != nil || !slices.Equal(back, times) {
 		t.Errorf("read back %v (%v)", back, err)
 	}
+}
+
+func FuzzTimesComeBackFromTheirJSON(f *testing.F) {
+	for _, seed := range []string{"[]", "[[7,0]]", "[[-1,500000000,3,500000000],[7,0]]", "[[1,0,2,0]]", "[[2,0],[1,0]]"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var times, back Times
+		uncountable := func(time cf.Time) bool { return !Countable(time) || time == cf.Missing }
+		if json.Unmarshal([]byte(text), &times) != nil || slices.ContainsFunc(times, uncountable) {
+			return
+		}
+		spelled := Spell(slices.Values(times))
+		if err := json.Unmarshal(spelled, &back); err != nil || !slices.Equal(back, times) {
+			t.Fatalf("%s comes back as other times from %s: %v", text, spelled, err)
+		}
+	})
 }
