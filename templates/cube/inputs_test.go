@@ -381,7 +381,7 @@ func TestAnItemThatDoesNotFitIsRefusedBeforeAnyWrite(t *testing.T) {
 		"a new variable's grid":             {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("w", "z=2", nil, 1.0, 2)), []string{"dimension z of w"}},
 		"other dimensions":                  {step("a", 0, variable("v", "z=1", nil, 1.0)), step("b", 1, variable("v", "y=1", nil, 1.0)), []string{"[y]", "[z]"}},
 		"a scalar coordinate":               {step("a", 0, height(2)...), step("b", 1, height(10)...), []string{"height differs", "--drop-variables height"}},
-		"a second time axis":                {step("a", 0, second(0)...), step("b", 1, second(1)...), []string{"time1 differs", "time_dim"}},
+		"a second time axis":                {step("a", 0, second(0)...), step("b", 1, second(1)...), []string{"time1 differs", "--time-dim"}},
 		"an ambiguous order":                {step("a", 0, variable("x", "x=3", nil, 1.0, 1, 2)), step("b", 1, variable("x", "x=3", nil, 2.0, 1, 1)), []string{"x differs"}},
 		"a projection along time":           {step("a", 0, zone("time=1", 9)), step("b", 1, zone("time=1", 15)), []string{"longitude_of_central_meridian"}},
 		"another projection":                {step("a", 0, zone("", 9)), step("b", 1, zone("", 15)), []string{"longitude_of_central_meridian"}},

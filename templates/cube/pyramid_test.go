@@ -153,7 +153,7 @@ func TestOnlyTheDimensionsOfPlacesAreHalved(t *testing.T) {
 	stations := newFile("a", hours(0),
 		variable[float32]("lat", "station=2", north, 1, 2),
 		variable[float32]("v", "time=1 depth=2 station=2", attrs{"coordinates": "lat"}, 1, 2, 3, 4))
-	refused(t, ingest(memory.New(), options{"pyramid": 1}, stations), "grid_crs")
+	refused(t, ingest(memory.New(), options{"pyramid": 1}, stations), "--grid-crs")
 }
 
 func TestAPyramidIsChosenWhenACubeIsCreated(t *testing.T) {
