@@ -57,7 +57,8 @@ func (d *downloads) add(data *stack) {
 			return
 		}
 		key := messageKey{f.file.URI, f.Offset}
-		if data.downloads = d; d.byMessage[key] != nil || len(d.queue) >= maxKeptFields {
+		data.downloads = d
+		if d.byMessage[key] != nil || len(d.queue) >= maxKeptFields {
 			continue
 		}
 		if d.byMessage == nil {

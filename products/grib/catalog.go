@@ -123,7 +123,8 @@ func (c *catalog) finish() {
 		c.reset(wanted)
 		for _, f := range c.survey.examples {
 			if _, found, _ := c.enter(f); found != nil {
-				if wanted = wanted.with(found.remedy); wanted.String() != c.Naming.String() {
+				wanted = wanted.with(found.remedy)
+				if wanted.String() != c.Naming.String() {
 					break // with that choice, later fields may not clash
 				}
 			}
@@ -174,7 +175,8 @@ func (c *catalog) enter(f *gribfile.Field) (place, *clash, error) {
 	if err := c.enterVertical(at, f); err != nil {
 		return at, nil, err
 	}
-	if c.Variables[variable] = own; known < 0 {
+	c.Variables[variable] = own
+	if known < 0 {
 		c.Grids = append(c.Grids, at.grid)
 	}
 	return at, nil, nil

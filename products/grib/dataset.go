@@ -95,7 +95,8 @@ func (a *assembly) variables(h heap) []*ingestor.Variable {
 	data := &stack{
 		ctx: a.ctx, grid: a.grid, shape: v.Shape, chunks: v.Chunks, size: v.Type.Size(), fields: map[int]field{},
 	}
-	if v.Data, v.Streamed = data, a.grid.Points()*data.size > rawdata.MaxWholeChunk; v.Streamed {
+	v.Data, v.Streamed = data, a.grid.Points()*data.size > rawdata.MaxWholeChunk
+	if v.Streamed {
 		data.scratch = a.scratch
 	}
 
@@ -105,7 +106,8 @@ func (a *assembly) variables(h heap) []*ingestor.Variable {
 		index := moment/steps*who.size() + who.indexOf(f)
 		index = index*steps + moment%steps
 		index = index*h.height.size() + h.height.indexOf(f)
-		if v.Unsupported = cmp.Or(v.Unsupported, f.Unsupported); v.Unsupported == nil {
+		v.Unsupported = cmp.Or(v.Unsupported, f.Unsupported)
+		if v.Unsupported == nil {
 			v.Unsupported = data.put(index, f)
 		}
 	}

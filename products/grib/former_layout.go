@@ -194,7 +194,8 @@ func (g *group) nameSeries() {
 		stored[s.name] = true
 	}
 	for i, s := range all {
-		if clear(s.periods); s.name == "" {
+		clear(s.periods)
+		if s.name == "" {
 			s.name = withSuffix(names[i], s.suffixBesideStored(), stored[names[i]])
 		}
 	}
@@ -224,7 +225,8 @@ func shortestNames[T any](things []T, choices func(T) []string) []string {
 	names := make([]string, len(things))
 	for i, thing := range things {
 		for rank, name := range choices(thing) {
-			if names[i] = name; wanted[choice{rank, name}] == 1 {
+			names[i] = name
+			if wanted[choice{rank, name}] == 1 {
 				break
 			}
 		}

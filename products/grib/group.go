@@ -39,7 +39,8 @@ func (p *Product) Group(ctx ingestor.Context, files []ingestor.Item) ([]ingestor
 			unreadable = append(unreadable, s.file)
 			continue
 		}
-		if kept += len(s.fields); kept <= maxKeptFields {
+		kept += len(s.fields)
+		if kept <= maxKeptFields {
 			scanned[s.file.URI] = s
 		}
 	}

@@ -46,7 +46,8 @@ func (s *survey) add(f *gribfile.Field) {
 	if period, known := seen.ending[at]; known && period != f.Period {
 		seen.rivals = true
 	}
-	if seen.ending[at] = f.Period; restarts {
+	seen.ending[at] = f.Period
+	if restarts {
 		seen.restarting.add(f.Period)
 	}
 }

@@ -94,7 +94,8 @@ func ownDimNames(attrs ingestor.Attrs) []string {
 // nameUnnamed names a variable's unnamed dimensions, if it has as many dimensions as there are names.
 func nameUnnamed(v *ingestor.Variable, names []string) {
 	for d, name := range names {
-		if name = strings.TrimSpace(name); len(names) == len(v.Dims) && netcdf4.IsPhony(v.Dims[d]) && name != "" {
+		name = strings.TrimSpace(name)
+		if len(names) == len(v.Dims) && netcdf4.IsPhony(v.Dims[d]) && name != "" {
 			v.Dims[d] = name
 		}
 	}

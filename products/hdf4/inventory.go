@@ -37,7 +37,8 @@ func (i inventory) value(object string) string {
 	isInside := false
 	for line := range strings.Lines(string(i)) {
 		key, value, _ := strings.Cut(line, "=")
-		switch key, value = strings.TrimSpace(key), strings.TrimSpace(value); {
+		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+		switch {
 		case key == "OBJECT":
 			isInside = value == object
 		case key == "VALUE" && isInside:

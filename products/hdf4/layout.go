@@ -107,7 +107,8 @@ func refineMaps(swath *eos.Structure, global ingestor.Attrs, granule inventory) 
 		if granule.modisProduct() == "" || slices.Index(positionDims, m.Geo) != 0 {
 			continue
 		}
-		if m.ScanLength = fineRows; m.Increment >= coarseIncrement {
+		m.ScanLength = fineRows
+		if m.Increment >= coarseIncrement {
 			m.ScanLength = coarseRows
 		}
 	}

@@ -60,7 +60,8 @@ func (b bandReader) ReadChunk(chunk []int, form ingestor.ChunkForm, dst []byte) 
 
 func (b bandReader) locate(chunk []int) (located ingestor.Chunk, err error) {
 	image := b.image.(*tiff.Image)
-	if located.Layout = image.Layout(); located.Layout == nil {
+	located.Layout = image.Layout()
+	if located.Layout == nil {
 		return located, nil
 	}
 	located.Layout.Chunks = located.Layout.Chunks[len(b.chunks)-b.rank:]

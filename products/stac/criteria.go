@@ -63,7 +63,8 @@ var operators = map[string]func(value, operand any) bool{
 
 // UnmarshalText reads the query's JSON.
 func (q *Query) UnmarshalText(text []byte) error {
-	if q.conditions = nil; len(text) > 0 && json.Unmarshal(text, &q.conditions) != nil {
+	q.conditions = nil
+	if len(text) > 0 && json.Unmarshal(text, &q.conditions) != nil {
 		return errors.New(`want JSON such as {"eo:cloud_cover":{"lt":20}}`)
 	}
 	for property, tests := range q.conditions {

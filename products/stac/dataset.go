@@ -80,7 +80,8 @@ func (a *assembly) addImages(files []*imageFile, mayRepeat bool) error {
 		i := slices.IndexFunc(sheets, fits)
 		if i < 0 {
 			suffix := ""
-			if i = len(sheets); i > 0 {
+			i = len(sheets)
+			if i > 0 {
 				suffix = "_" + file.name
 			}
 			fresh, err := a.addSheet(own, suffix)
@@ -130,7 +131,8 @@ func (a *assembly) addBands(file *imageFile, on sheet) error {
 		if len(file.planned.bands) > 1 {
 			v.Name = fmt.Sprintf("%s_%d", file.name, i+1)
 		}
-		if maps.Copy(v.Attrs, on.attrs); file.planned.title != "" {
+		maps.Copy(v.Attrs, on.attrs)
+		if file.planned.title != "" {
 			v.Attrs["long_name"] = file.planned.title
 		}
 		fill := cf.EncodingOf(v.Type, v.Attrs).Fill()

@@ -32,7 +32,8 @@ type imageFile struct {
 
 // plan settles the image, by its file where the item says too little or is not trusted.
 func (f *imageFile) plan(readHeader bool) error {
-	if f.planned = f.stated; f.stated.isKnown() && !readHeader {
+	f.planned = f.stated
+	if f.stated.isKnown() && !readHeader {
 		return nil
 	}
 	dataset, err := f.open()
@@ -74,7 +75,8 @@ func (b band) amendedBy(stated band) (band, error) {
 
 // imageOf describes the dataset of an image.
 func imageOf(dataset *ingestor.Dataset) (found image, data *ingestor.Variable, _ error) {
-	if data = dataset.Variable(imageVariable); data == nil || len(data.Shape) < 2 {
+	data = dataset.Variable(imageVariable)
+	if data == nil || len(data.Shape) < 2 {
 		return found, nil, errors.New("its item calls it an image, which it is not; mend the item")
 	}
 	rank := len(data.Shape)

@@ -166,7 +166,8 @@ func (w *walk) takePage(page object, base string, from request) error {
 		}
 	}
 	// Some servers link to a next page for ever, and others filter a page until it is empty.
-	if w.emptyPages++; len(features) > 0 {
+	w.emptyPages++
+	if len(features) > 0 {
 		w.emptyPages = 0
 	}
 	// A search that was saved to a file is complete as it stands.
@@ -198,7 +199,8 @@ func (w *walk) takeItem(feature object, base string) error {
 	if other := w.scenes[s.item.URI]; other != nil && other.item.ETag != s.item.ETag {
 		return fmt.Errorf("two different items have the id %s; give each its own, or leave one out", s.item.Name)
 	}
-	if w.scenes[s.item.URI] = s; len(w.scenes) > maxItems {
+	w.scenes[s.item.URI] = s
+	if len(w.scenes) > maxItems {
 		return errTooMany
 	}
 	return nil

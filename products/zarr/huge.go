@@ -132,7 +132,8 @@ func (h *hugeChunks) decode(c *rawdata.Chunk, position []int) error {
 		if err != nil {
 			return err
 		}
-		if extent = extents[number]; extent.Length == 0 {
+		extent = extents[number]
+		if extent.Length == 0 {
 			return errAbsent
 		}
 	}

@@ -144,7 +144,8 @@ func (d *decoder) unary(values []uint32) {
 		ones := bits.Reverse64(window(d.src, d.at)) & (1<<span - 1)
 		count := min(bits.OnesCount64(ones), len(values))
 		after := gaps(values[:count], ones, zeros)
-		if values, zeros = values[count:], span-after; len(values) == 0 {
+		values, zeros = values[count:], span-after
+		if len(values) == 0 {
 			d.at += after
 		} else {
 			d.at += span

@@ -217,7 +217,8 @@ func (p *columnParser) setNull(row int, word []byte) {
 		p.valid = slices.Repeat([]byte{0xff}, (len(p.cells)+7)/8)
 	}
 	bitutil.ClearBit(p.valid, row)
-	if p.nulls++; p.words != nil {
+	p.nulls++
+	if p.words != nil {
 		p.words[row] = 0
 	}
 	p.spell(row, p.run.Form, string(word))

@@ -51,7 +51,8 @@ func (f *file) planColumns() error {
 	for i, name := range f.uniqueNames() {
 		c := f.newColumn(i, name)
 		c.unnamed = f.names != nil && (i >= len(f.names) || f.names[i] == "")
-		if f.columns = append(f.columns, c); i < len(f.units) {
+		f.columns = append(f.columns, c)
+		if i < len(f.units) {
 			c.setUnits(f.units[i])
 		}
 	}
@@ -89,7 +90,8 @@ func (f *file) applyColumnOptions() error {
 }
 
 func (c *column) force(forced kind) {
-	if c.forced, c.compactDates = forced, forced.isTime(); c.compactDates {
+	c.forced, c.compactDates = forced, forced.isTime()
+	if c.compactDates {
 		c.layouts = slices.Concat(c.layouts, []string{"20060102", "2006010215", "200601021504", "20060102150405"})
 	}
 }

@@ -76,7 +76,8 @@ func eachResult[T any](s Source, convert func(*file, *block) (T, error)) iter.Se
 			return
 		}
 		defer scanner.Close()
-		if s.notice(scanner.remark); scanner.width == 0 {
+		s.notice(scanner.remark)
+		if scanner.width == 0 {
 			s.notice("the file holds no table, and adds no rows")
 			return
 		}
@@ -174,7 +175,8 @@ func (f *file) parse(b *block, kinds map[int]kind) (rows pieces.Rows, err error)
 			return rows, err
 		}
 		// An empty column with no name comes of a spare separator at the end of each row.
-		if kinds[i] = p.kind; !c.unnamed || p.kind != kindNull {
+		kinds[i] = p.kind
+		if !c.unnamed || p.kind != kindNull {
 			fields, arrays = append(fields, c.field(values.DataType())), append(arrays, values)
 			rows.Spellings = append(rows.Spellings, p.spelling)
 		}

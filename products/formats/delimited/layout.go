@@ -53,7 +53,8 @@ func (f *file) findLayout(text []byte, whole bool) error {
 	}
 	candidates, skipped, start := f.settings.dialects, f.linesAbove(), 0
 	if len(text) > 5 && bytes.EqualFold(text[:4], []byte("sep=")) && isLineEnd(text[5]) { // This is Excel's hint.
-		if skipped = max(skipped, 1); candidates == nil && text[4] != '"' {
+		skipped = max(skipped, 1)
+		if candidates == nil && text[4] != '"' {
 			candidates = []dialect{{delimiter: text[4]}}
 		}
 	}

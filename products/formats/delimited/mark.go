@@ -58,7 +58,8 @@ func (f *file) surveyMarks(b *block) finding {
 		seen, lastRow := c.countMarks(b)
 		others := seen[noNumber] + seen[list]
 		forPoint, forComma = forPoint+oneIf(seen[needsPoint] > others), forComma+oneIf(seen[needsComma] > others)
-		if lists += seen[list]; seen[openPoint]+seen[flagged] > 0 {
+		lists += seen[list]
+		if seen[openPoint]+seen[flagged] > 0 {
 			found.likely = markSettings['.']
 		}
 		// Three decimals are common, but hardly beside whole numbers where commas are spared.

@@ -28,7 +28,8 @@ type NullValues []string
 
 // UnmarshalText reads JSON, or values separated by commas.
 func (n *NullValues) UnmarshalText(text []byte) error {
-	if *n = commas.splitLine(string(text)); isJSON(string(text)) {
+	*n = commas.splitLine(string(text))
+	if isJSON(string(text)) {
 		*n = NullValues{string(text)}
 	}
 	return nil

@@ -97,7 +97,8 @@ func (o Options) settle() (*settings, error) {
 	for _, entry := range o.NullValues {
 		check(s.addNullEntry(entry), `null_values=%s: want values such as -999,M or {"wind": [99, 999]}`, entry)
 	}
-	if s.order = namedOrders[strings.ToLower(o.DateFormat)]; s.order == "" && o.DateFormat != "" {
+	s.order = namedOrders[strings.ToLower(o.DateFormat)]
+	if s.order == "" && o.DateFormat != "" {
 		var ok bool
 		s.layouts, s.order, ok = layoutsOfPattern(o.DateFormat)
 		check(ok, "date_format=%s: want dmy, mdy, or one pattern with a year, such as %%d/%%m/%%Y", o.DateFormat)

@@ -57,7 +57,8 @@ func (c *column) surveyDates(s *scanner) (found finding) {
 			if string(day) == previous || isMissing(text) || c.isNull(text, 0) {
 				continue
 			}
-			if previous = string(day); found.addDate(string(text), c.name) {
+			previous = string(day)
+			if found.addDate(string(text), c.name) {
 				return found
 			}
 		}

@@ -37,13 +37,15 @@ func (s *scanner) cutRegular(b *block, text []byte, start, limit int) int {
 			if len(bounds)-kept != s.width+1 || !s.isPlainRow(text[start:i]) {
 				break
 			}
-			if kept, start = len(bounds), afterLineEnd(text, i); start >= limit {
+			kept, start = len(bounds), afterLineEnd(text, i)
+			if start >= limit {
 				break
 			}
 			bounds = append(bounds, int32(start-1))
 			i = start - 1
 		} else if c == '"' && s.skipPadding(text, int(bounds[len(bounds)-1])+1) == i {
-			if i = s.closeQuote(text, i); i < 0 {
+			i = s.closeQuote(text, i)
+			if i < 0 {
 				break
 			}
 		}

@@ -89,7 +89,8 @@ func (s *scanner) fill(b *block, size int) ([]byte, error) {
 	for len(b.text) < size && !s.ended {
 		n, err := s.source.Read(b.text[len(b.text):size])
 		b.text = b.text[:len(b.text)+n]
-		if s.ended = errors.Is(err, io.EOF); err != nil && !s.ended {
+		s.ended = errors.Is(err, io.EOF)
+		if err != nil && !s.ended {
 			return nil, err
 		}
 	}
@@ -154,7 +155,8 @@ func (s *scanner) next() (*block, error) {
 			return nil, err
 		}
 		s.keep(b, end)
-		switch s.rows += b.rows(); {
+		s.rows += b.rows()
+		switch {
 		case s.ended && end < len(text):
 			return nil, fmt.Errorf("line %d: a quote is never closed; mend the file", s.line)
 		case s.ended:
@@ -181,7 +183,8 @@ func (s *scanner) cut(b *block, text []byte, limit int) (int, error) {
 		if fast && s.footer == nil {
 			before := position
 			position = s.cutRegular(b, text, position, limit)
-			if s.afterBlank = s.afterBlank && position == before; position >= limit {
+			s.afterBlank = s.afterBlank && position == before
+			if position >= limit {
 				break
 			}
 		}

@@ -58,8 +58,10 @@ func (d dialect) skipPadding(text []byte, i int) int {
 func (d dialect) split(text []byte, start int, bounds []int32) (_ []int32, next int) {
 	bounds = append(bounds, int32(start-1))
 	for i := start; ; i++ {
-		if i = d.skipPadding(text, i); text[i] == '"' {
-			if i = d.closeQuote(text, i); i < 0 {
+		i = d.skipPadding(text, i)
+		if text[i] == '"' {
+			i = d.closeQuote(text, i)
+			if i < 0 {
 				return bounds, -1
 			}
 		}

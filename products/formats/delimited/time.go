@@ -73,7 +73,8 @@ func findShape(value string) timeShape {
 	}
 	var shape timeShape
 	var m []string
-	if m = yearFirst().FindStringSubmatch(value); m != nil && m[1] == m[3] {
+	m = yearFirst().FindStringSubmatch(value)
+	if m != nil && m[1] == m[3] {
 		shape.layout = "2006" + m[1] + padded(m[2], "1") + m[3] + padded(m[4], "2")
 	} else if m = yearLast().FindStringSubmatch(value); m != nil && m[2] == m[4] && (len(m[5]) == 4 || m[2] == "/") {
 		year := m[4] + "2006"[4-len(m[5]):]
@@ -94,7 +95,8 @@ func findShape(value string) timeShape {
 	if strings.Contains(strings.ReplaceAll(strings.ToUpper(clock), "GMT", ""), "M") {
 		clock = twelveHours.Replace(clock)
 	}
-	if clock = clockParts.Replace(clock); shape.swapped != "" {
+	clock = clockParts.Replace(clock)
+	if shape.swapped != "" {
 		shape.swapped += clock
 	}
 	shape.layout += clock

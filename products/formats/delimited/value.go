@@ -164,7 +164,8 @@ func (p *columnParser) spellNumber(v *value, n numeral, mark byte, text []byte) 
 	}
 	for _, decimals := range []int{min(p.style.decimals, n.decimals), n.decimals} {
 		form := "+"[:oneIf(n.plus)] + string(rune(mark)) + strconv.Itoa(decimals) + n.exponent
-		if v.form = pieces.Form(form); spells(v.form) {
+		v.form = pieces.Form(form)
+		if spells(v.form) {
 			v.style = style{mark: mark, decimals: decimals, plain: !n.plus && n.exponent == ""}
 			return
 		}
@@ -190,11 +191,13 @@ func (p *columnParser) readTime(text string, row int) (value, error) {
 	case hasClock(layout) || p.forced == kindTime:
 		v.kind = kindTime
 	}
-	if v.time = at; at.Nanosecond()%1000 != 0 {
+	v.time = at
+	if at.Nanosecond()%1000 != 0 {
 		v.kind++
 	}
 	_, offset := at.Zone()
-	if v.form = pieces.TimeForm(layout, offset); string(v.form.AppendTime(p.scratch[:0], at, "")) != text {
+	v.form = pieces.TimeForm(layout, offset)
+	if string(v.form.AppendTime(p.scratch[:0], at, "")) != text {
 		v.form = pieces.LiteralForm([]byte(text))
 	} else if steady {
 		stencil, found := stencils.Load(v.form)

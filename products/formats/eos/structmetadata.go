@@ -42,7 +42,8 @@ func Parse(text string) (structures []*Structure) {
 		isInside := len(open) > 0 && (open[0] == "GridStructure" || open[0] == "SwathStructure")
 		switch {
 		case key == "GROUP" || key == "OBJECT":
-			if open = append(open, value); isInside && len(open) == structureDepth {
+			open = append(open, value)
+			if isInside && len(open) == structureDepth {
 				current = &Structure{IsSwath: open[0] == "SwathStructure"}
 				current.FieldDims, current.settings = map[string][]string{}, map[string]string{}
 				structures = append(structures, current)

@@ -41,7 +41,8 @@ func unpackComplex(p *packing, data []byte, out *output) error {
 		if i == g.count-1 {
 			length = s.uint(43, 4)
 		}
-		if left -= length; left < 0 || width > 32 || !g.values.holds(length, width) {
+		left -= length
+		if left < 0 || width > 32 || !g.values.holds(length, width) {
 			return errShortData
 		}
 		for length > 0 {
@@ -50,7 +51,8 @@ func unpackComplex(p *packing, data []byte, out *output) error {
 			if g.missingCodes > 0 {
 				g.markMissing(part, reference, width)
 			}
-			if pending, length = pending[:len(pending)+len(part)], length-len(part); len(pending) == block {
+			pending, length = pending[:len(pending)+len(part)], length-len(part)
+			if len(pending) == block {
 				g.flush(pending, out)
 				pending = pending[:0]
 			}

@@ -43,7 +43,8 @@ func (s *scanner) edition1(start, length int64) (end int64, err error) {
 		length = (length-large)*120 - data.length + 4
 		data.length = start + length - 4 - data.offset
 	}
-	switch end = start + length; {
+	end = start + length
+	switch {
 	case end > s.size:
 		return 0, errTruncated
 	case data.length < 11 || f.bitmap.length < 0 || data.offset+data.length > end-4:

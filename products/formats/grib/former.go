@@ -55,7 +55,8 @@ func (f *Field) Former() Former {
 		was.Wrong = "valid times"
 	}
 	if grid := f.Grid.former; grid != nil {
-		if was.Grid = grid; grid.HasPositions() {
+		was.Grid = grid
+		if grid.HasPositions() {
 			was.Wrong = "coordinates"
 		}
 	}

@@ -36,7 +36,8 @@ func ParseIndex(text []byte) (lines []Line, err error) {
 	message := 0
 	for row := range bytes.Lines(text) {
 		var line Line
-		switch row = bytes.TrimSpace(row); {
+		row = bytes.TrimSpace(row)
+		switch {
 		case len(row) == 0:
 			continue
 		case row[0] == '{':
@@ -102,7 +103,8 @@ func parseNOAALine(row string, previous int) (line Line, message int, _ error) {
 func parseECMWFLine(row []byte) (line Line, _ error) {
 	var keys map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(row))
-	if decoder.UseNumber(); decoder.Decode(&keys) != nil {
+	decoder.UseNumber()
+	if decoder.Decode(&keys) != nil {
 		return line, errNoLine
 	}
 	text := func(key string) string { return fmt.Sprint(keys[key]) }

@@ -158,7 +158,8 @@ func (s *scanner) listedMessage(m listed) error {
 
 // nothingBetween refuses bytes that may hold a message which the index lacks.
 func (s *scanner) nothingBetween(start, end int64) error {
-	if s.size = end; end-start <= maxPadding {
+	s.size = end
+	if end-start <= maxPadding {
 		if _, found, err := s.nextMessage(start); !found && err == nil {
 			return nil
 		}

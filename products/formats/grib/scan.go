@@ -33,7 +33,8 @@ func Recognize(head []byte) bool { return findMessage(head) >= 0 }
 func findMessage(b []byte) int {
 	for from := 0; ; from += 4 {
 		i := bytes.Index(b[from:], []byte("GRIB"))
-		if from += i; i < 0 || from+8 > len(b) {
+		from += i
+		if i < 0 || from+8 > len(b) {
 			return -1
 		}
 		if edition := b[from+7]; edition == 1 || edition == 2 {

@@ -113,7 +113,8 @@ func (f *Field) findParameter(centre int, c clues) {
 	if !known {
 		answer, _ = found.LoadOrStore(f.question, lookUpParameter(f.question))
 	}
-	if f.Parameter = answer.(*Parameter); f.Parameter == nil {
+	f.Parameter = answer.(*Parameter)
+	if f.Parameter == nil {
 		name := numberedName(f.Code)
 		longName := fmt.Sprintf("Parameter %s of centre %d", joined(f.Code, "."), centre)
 		f.Parameter = &Parameter{Name: name, ShortName: name, LongName: longName}
@@ -145,7 +146,8 @@ func lookUpParameter(q question) *Parameter {
 // parameterOf reads the columns that follow a row's conditions.
 func parameterOf(row []string) *Parameter {
 	p := &Parameter{Name: row[1], ShortName: row[1], Units: row[2], StandardName: row[3], LongName: row[4]}
-	if p.ID, _ = strconv.Atoi(row[0]); p.ID != 0 && unicode.IsDigit(rune(p.Name[0])) {
+	p.ID, _ = strconv.Atoi(row[0])
+	if p.ID != 0 && unicode.IsDigit(rune(p.Name[0])) {
 		p.Name = "p" + row[0]
 	}
 	return p

@@ -175,7 +175,8 @@ func (f *file) tableVariable(t table) *ingestor.Variable {
 		return v
 	}
 	only := t.fields[0]
-	if v.Type = only.kind; only.order > 1 {
+	v.Type = only.kind
+	if only.order > 1 {
 		v.Shape = append(v.Shape, only.order)
 	}
 	v.Dims = make([]string, len(v.Shape))

@@ -123,7 +123,8 @@ func (c *cursor) checksum() {
 func (c *cursor) checksumAtEnd() {
 	rest := *c
 	rest.skip(rest.left() - checksumSize)
-	if rest.checksum(); c.err == nil {
+	rest.checksum()
+	if c.err == nil {
 		c.data = c.data[:len(c.data)-checksumSize]
 	}
 }

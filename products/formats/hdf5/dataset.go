@@ -69,7 +69,8 @@ func (p *parser) dataset(name string, address uint64, h header) *Dataset {
 	d.element = c.datatype(0)
 	c = p.open(h, messageDataspace, "dataspace")
 	space := c.dataspace()
-	if d.Shape, d.limits = space.shape, space.limits; space.null {
+	d.Shape, d.limits = space.shape, space.limits
+	if space.null {
 		d.Shape, d.limits = []int{0}, []int{0}
 	}
 	c = p.open(h, messageLayout, "layout message")
@@ -80,7 +81,8 @@ func (p *parser) dataset(name string, address uint64, h header) *Dataset {
 	}
 	d.fill = p.fillValue(h, d.element.size)
 	for d.element.class == classArray && p.err == nil {
-		if d.Shape = slices.Concat(d.Shape, d.element.shape); d.Chunks != nil {
+		d.Shape = slices.Concat(d.Shape, d.element.shape)
+		if d.Chunks != nil {
 			d.Chunks = slices.Concat(d.Chunks, d.element.shape)
 		}
 		d.element = *d.element.base

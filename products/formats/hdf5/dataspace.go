@@ -27,13 +27,15 @@ func (c *cursor) dataspace() (s dataspace) {
 		c.corrupt("a dataspace has %d dimensions", rank)
 	}
 	s.shape = c.sizes(rank, c.lengthSize)
-	if s.limits = s.shape; flags&1 == 0 {
+	s.limits = s.shape
+	if flags&1 == 0 {
 		return s
 	}
 	s.limits = make([]int, rank)
 	for d := range s.limits {
 		limit := c.optional(c.lengthSize)
-		if s.limits[d] = int(limit); limit >= 1<<63 {
+		s.limits[d] = int(limit)
+		if limit >= 1<<63 {
 			s.limits[d] = unlimited
 		} else if s.limits[d] < s.shape[d] {
 			c.corrupt("a dimension is longer than its limit")

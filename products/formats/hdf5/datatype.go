@@ -81,7 +81,8 @@ func (c *cursor) datatype(depth int) datatype {
 	case classEnum:
 		c.enum(&t, version, flags&0xffff, depth)
 	case classVariable:
-		if t.base = c.nested(depth); flags&0x0f == 1 {
+		t.base = c.nested(depth)
+		if flags&0x0f == 1 {
 			t.kind = ingestor.String
 		}
 		if size != 8+c.offsetSize {
@@ -158,7 +159,8 @@ func (c *cursor) compound(t *datatype, version, count, depth int) {
 			c.skip(11)
 			shape = c.sizes(4, 4)[:min(rank, 4)]
 		}
-		if m.datatype = c.nested(depth); len(shape) > 0 {
+		m.datatype = c.nested(depth)
+		if len(shape) > 0 {
 			size, _ := rawdata.ByteCount(shape, m.size)
 			m.datatype = &datatype{class: classArray, size: size, shape: shape, base: m.datatype}
 		}
@@ -207,7 +209,8 @@ func (c *cursor) array(t *datatype, version, depth int) {
 	if version < 3 {
 		c.skip(3)
 	}
-	if t.shape = c.sizes(rank, 4); version < 3 {
+	t.shape = c.sizes(rank, 4)
+	if version < 3 {
 		c.skip(4 * rank) // a permutation that the library never used
 	}
 	t.base = c.nested(depth)

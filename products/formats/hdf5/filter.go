@@ -54,13 +54,15 @@ func (c *cursor) filters() []filter {
 	filters := make([]filter, count)
 	for i := range filters {
 		f, nameSize := &filters[i], 0
-		if f.id = c.u16(); version == 1 || f.id >= firstNamedFilter {
+		f.id = c.u16()
+		if version == 1 || f.id >= firstNamedFilter {
 			nameSize = c.u16()
 		}
 		c.skip(2) // flags
 		parameters := c.u16()
 		f.name = string(untilNUL(c.bytes(nameSize)))
-		if f.parameters = c.sizes(min(parameters, c.left()), 4); version == 1 {
+		f.parameters = c.sizes(min(parameters, c.left()), 4)
+		if version == 1 {
 			c.skip(4 * (parameters % 2))
 		}
 	}
@@ -216,21 +218,24 @@ func undoLZF(_ filter, dst, src []byte) ([]byte, error) {
 		control := int(src[0])
 		length := control >> 5
 		if length == 0 {
-			if length = control + 1; length >= len(src) || length > len(dst)-out {
+			length = control + 1
+			if length >= len(src) || length > len(dst)-out {
 				return nil, errBadStream
 			}
 			out += copy(dst[out:], src[1:1+length])
 			src = src[1+length:]
 			continue
 		}
-		if src = src[1:]; length == 7 && len(src) > 0 {
+		src = src[1:]
+		if length == 7 && len(src) > 0 {
 			length, src = length+int(src[0]), src[1:]
 		}
 		if len(src) == 0 {
 			return nil, errBadStream
 		}
 		from, end := out-(control&0x1f)<<8-int(src[0])-1, out+length+2
-		if src = src[1:]; from < 0 || end > len(dst) {
+		src = src[1:]
+		if from < 0 || end > len(dst) {
 			return nil, errBadStream
 		}
 		for out < end { // a reference may overlap what it writes

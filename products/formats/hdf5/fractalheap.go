@@ -86,7 +86,8 @@ func (h *fractalHeap) managed(address uint64, rows, size, position int) []byte {
 	}
 	row, size := 0, h.startSize
 	for ; row < rows && position >= h.width*size; row++ {
-		if position -= h.width * size; row > 0 {
+		position -= h.width * size
+		if row > 0 {
 			size *= 2
 		}
 	}

@@ -53,7 +53,8 @@ func (w *walker) group(name string, address uint64, h header) *Group {
 	}
 	w.ancestors = append(w.ancestors, address)
 	for _, l := range w.links(h) {
-		if w.objects++; w.objects > maxObjects {
+		w.objects++
+		if w.objects > maxObjects {
 			w.unsupported(fmt.Sprintf("it has more than the limit of %d groups and datasets", maxObjects))
 		}
 		if w.err != nil {

@@ -44,7 +44,8 @@ func (c *cursor) layout(rank, elementSize int) (l layout, chunks []int) {
 	if version < 3 {
 		chunks = c.oldLayout(&l)
 	} else {
-		switch l.class = c.u8(); l.class {
+		l.class = c.u8()
+		switch l.class {
 		case layoutCompact:
 			l.compact = slices.Clone(c.bytes(c.u16()))
 		case layoutContiguous:
@@ -68,10 +69,12 @@ func (c *cursor) layout(rank, elementSize int) (l layout, chunks []int) {
 func (c *cursor) oldLayout(l *layout) (sizes []int) {
 	rank := c.u8()
 	l.class = c.u8()
-	if c.skip(5); l.class != layoutCompact {
+	c.skip(5)
+	if l.class != layoutCompact {
 		l.address = c.address()
 	}
-	if sizes = c.sizes(rank, 4); l.class == layoutCompact {
+	sizes = c.sizes(rank, 4)
+	if l.class == layoutCompact {
 		l.compact = slices.Clone(c.bytes(c.u32()))
 	}
 	return sizes
@@ -85,7 +88,8 @@ func (c *cursor) chunkedLayout(l *layout, version int) (chunks []int) {
 	}
 	flags, rank, size := c.u8(), c.u8(), c.u8()
 	chunks, l.rawEdges = c.sizes(rank, size), flags&1 != 0
-	switch l.index = c.u8(); l.index {
+	l.index = c.u8()
+	switch l.index {
 	case indexSingleChunk:
 		if flags&2 != 0 {
 			l.single.size, l.single.mask = c.length(), uint32(c.u32())

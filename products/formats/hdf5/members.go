@@ -35,7 +35,8 @@ func (d *Dataset) Members() []*Dataset {
 		if whole := own.part.records; whole.Chunks != nil {
 			own.Chunks = slices.Concat(whole.Chunks, own.Shape[len(whole.Shape):])
 		}
-		if own.Type = own.element.kind; own.Type == "" && !own.IsCompound() {
+		own.Type = own.element.kind
+		if own.Type == "" && !own.IsCompound() {
 			own.Unsupported = own.element.whyUnreadable()
 		}
 		members = append(members, own)

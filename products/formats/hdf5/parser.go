@@ -71,7 +71,8 @@ func (p *parser) unsupported(reason string) { p.setError(errors.New(reason)) }
 
 // spend charges for work on n bytes, and reports whether parsing may go on.
 func (p *parser) spend(n int) bool {
-	if p.budget -= int64(max(n, minReadCost)); p.budget < 0 {
+	p.budget -= int64(max(n, minReadCost))
+	if p.budget < 0 {
 		p.corrupt("its structures refer to each other without end, or pass the limit of %d GiB", budgetCeiling>>30)
 	}
 	return p.err == nil

@@ -51,7 +51,8 @@ func (r *boxReader) walk(parent *io.SectionReader, depth int) error {
 	const headerSize = 8
 	var label string
 	for at := int64(0); at+headerSize <= parent.Size(); {
-		if r.count++; r.count > maxBoxes || depth > maxBoxDepth {
+		r.count++
+		if r.count > maxBoxes || depth > maxBoxDepth {
 			return fmt.Errorf("it passes the limit of %d boxes, %d deep", maxBoxes, maxBoxDepth)
 		}
 		kind, content, end, err := boxAt(parent, at)
@@ -101,7 +102,8 @@ func boxAt(parent *io.SectionReader, at int64) (kind string, content *io.Section
 
 // keep reads a box of metadata that follows a label, and returns the label for the next.
 func (r *boxReader) keep(kind string, content *io.SectionReader, label string) (string, error) {
-	if r.loaded += content.Size(); r.loaded > maxMetadataSize {
+	r.loaded += content.Size()
+	if r.loaded > maxMetadataSize {
 		return "", fmt.Errorf("its metadata passes the limit of %d MiB", maxMetadataSize>>20)
 	}
 	data := make([]byte, content.Size())

@@ -60,7 +60,8 @@ func (r *bitReader) passCount() int {
 	count := 1
 	for _, width := range [...]int{1, 1, 2, 5} {
 		more := r.bits(width)
-		if count += more; more < 1<<width-1 {
+		count += more
+		if more < 1<<width-1 {
 			return count
 		}
 	}

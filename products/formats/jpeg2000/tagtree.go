@@ -41,7 +41,8 @@ func (t *tagTree) read(r *bitReader, x, y, limit int) int {
 		node := &nodes[y>>level*width+x>>level]
 		floor = max(floor, int(node.floor))
 		for !node.isExact && floor < limit {
-			if node.isExact = r.bit() == 1; !node.isExact {
+			node.isExact = r.bit() == 1
+			if !node.isExact {
 				floor++
 			}
 		}

@@ -37,7 +37,8 @@ type workspace struct {
 var workspaces = sync.Pool{New: func() any { return &workspace{decoder: codeblock.NewDecoder()} }}
 
 func (t *tile) spend(visits int) error {
-	if t.budget -= visits; t.budget < 0 {
+	t.budget -= visits
+	if t.budget < 0 {
 		return errors.New("its layers and code-blocks are out of all proportion to its size")
 	}
 	return nil

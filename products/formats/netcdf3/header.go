@@ -122,11 +122,13 @@ func (p *parser) variable(dimensions []dimension, offsetWidth int) variable {
 	v.begin = int64(p.bounded(p.unsigned(offsetWidth)))
 
 	shape := v.Shape
-	if v.isRecord = len(shape) > 0 && shape[0] == 0; v.isRecord {
+	v.isRecord = len(shape) > 0 && shape[0] == 0
+	if v.isRecord {
 		shape = shape[1:]
 	}
 	var fits bool
-	if v.size, fits = rawdata.ByteCount(shape, widthOf(v.Type)); !fits {
+	v.size, fits = rawdata.ByteCount(shape, widthOf(v.Type))
+	if !fits {
 		p.fail("variable %q is larger than any file", v.Name)
 	}
 	return v

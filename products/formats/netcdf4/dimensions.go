@@ -49,7 +49,8 @@ func (dims *dimensions) findScales(group *hdf5.Group) {
 			continue
 		}
 		dim := &dimension{d.Name, d.Shape[0], d.Unlimited(0)}
-		if dims.ofScale[d] = dim; dims.byAddress[d.Address] == nil {
+		dims.ofScale[d] = dim
+		if dims.byAddress[d.Address] == nil {
 			dims.byAddress[d.Address] = dim
 		}
 		if id, found := d.Attrs["_Netcdf4Dimid"].(int32); found {

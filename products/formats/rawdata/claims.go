@@ -28,7 +28,8 @@ func CheckClaims(dataset *ingestor.Dataset, itemSize int64) error {
 			for _, length := range v.Shape {
 				size *= float64(length)
 			}
-			if total += size; size > most {
+			total += size
+			if size > most {
 				most, largest, largestIn = size, v, at
 			}
 		}

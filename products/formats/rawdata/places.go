@@ -14,7 +14,8 @@ func (a *Array) ReadChunk(position []int, _ ingestor.ChunkForm, _ []byte) (inges
 	shape := slices.Clone(a.Shape)
 	place := ingestor.Place{File: a.File, Offset: a.Offset}
 	if a.RecordSize != 0 {
-		if shape[0] = 1; position != nil {
+		shape[0] = 1
+		if position != nil {
 			place.Offset += int64(position[0]) * int64(a.RecordSize)
 		}
 	}

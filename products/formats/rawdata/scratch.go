@@ -56,7 +56,8 @@ func (s *Scratch) use(key any, share, whole int, decode, read func(*Chunk) error
 	defer func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if c.users, c.taken = c.users-1, c.taken+share; c.users == 0 && (c.taken >= whole || c.err != nil) {
+		c.users, c.taken = c.users-1, c.taken+share
+		if c.users == 0 && (c.taken >= whole || c.err != nil) {
 			delete(s.chunks, key)
 			c.discard(len(c.cleanups))
 		}

@@ -90,7 +90,8 @@ func (s *streamEnds) ReadAt(dst []byte, offset int64) (int, error) {
 }
 
 func (s *streamEnds) Write(data []byte) (int, error) {
-	if s.room -= len(data); s.room < 0 {
+	s.room -= len(data)
+	if s.room < 0 {
 		return 0, codec.ErrTooLarge
 	}
 	return s.out.Write(data)

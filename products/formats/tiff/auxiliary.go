@@ -78,7 +78,8 @@ func ReadAuxiliary(r io.ReaderAt, size int64, decode Decoder) (*Auxiliary, error
 		placements = append(placements, metadata.Placement)
 	}
 	for _, placement := range placements {
-		if points += len(placement.GCPs); strings.TrimSpace(a.SRS) == "" {
+		points += len(placement.GCPs)
+		if strings.TrimSpace(a.SRS) == "" {
 			a.SRS = strings.TrimSpace(placement.WKT)
 		}
 	}

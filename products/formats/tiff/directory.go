@@ -93,7 +93,8 @@ func Open(source rawdata.File, decode Decoder) (*File, error) {
 	}
 	seen := map[uint64]bool{}
 	for next := f.uint(head[f.word:], f.word); next != 0 && !seen[next]; {
-		if seen[next] = true; len(seen) > maxDirectories {
+		seen[next] = true
+		if len(seen) > maxDirectories {
 			return nil, fmt.Errorf("it has more than %d directories", maxDirectories)
 		}
 		var d *directory
@@ -126,7 +127,8 @@ func (f *File) read(offset, length uint64) ([]byte, error) {
 	if offset > uint64(f.source.Size) || length > uint64(f.source.Size)-offset {
 		return nil, rawdata.Truncated(f.source.Size, offset+length)
 	}
-	if f.budget -= int64(length); f.budget < 0 {
+	f.budget -= int64(length)
+	if f.budget < 0 {
 		return nil, errors.New("its directories or tags overlap; the file is corrupt")
 	}
 	data := make([]byte, length)

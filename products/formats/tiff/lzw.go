@@ -55,8 +55,10 @@ func unLZW(room, src []byte) ([]byte, error) {
 			at += last - first
 			room[at] = room[last] // read only now, as it may be this piece's own first byte
 		}
-		if at++; next < tableSize {
-			if next++; next == 1<<(width&15) && width < 12 {
+		at++
+		if next < tableSize {
+			next++
+			if next == 1<<(width&15) && width < 12 {
 				width++
 			}
 		}

@@ -108,7 +108,8 @@ func (n nearNoData) replaceInPlanes(planes []byte) {
 			if far < 0 {
 				return
 			}
-			if start += far; start+8 > count {
+			start += far
+			if start+8 > count {
 				break
 			}
 		}

@@ -117,7 +117,8 @@ func (b *bitReader) block(coefficients *[64]int32, c *coded, quantizer *[64]int3
 		if symbol&15 == 0 && symbol != 0xf0 {
 			return
 		}
-		if k += int(symbol >> 4); k > 63 {
+		k += int(symbol >> 4)
+		if k > 63 {
 			b.invalid = true
 			return
 		}

@@ -73,7 +73,8 @@ func (d *decoder) segments(data []byte) (err error) {
 			return errCorrupt
 		}
 		body := data[4:end]
-		switch data = data[end:]; {
+		data = data[end:]
+		switch {
 		case marker == 0xc0 || marker == 0xc1:
 			err = d.frame(body)
 		case marker == 0xc4:
@@ -125,7 +126,8 @@ func (d *decoder) quantizationTables(body []byte) error {
 			return errCorrupt
 		}
 		for i := range table {
-			if table[i] = int32(body[1+i*size]); size == 2 {
+			table[i] = int32(body[1+i*size])
+			if size == 2 {
 				table[i] = table[i]<<8 | int32(body[2+i*size])
 			}
 		}

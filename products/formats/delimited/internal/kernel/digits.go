@@ -40,11 +40,13 @@ func isMinus(c byte) int { return OneIf(c == '-') }
 // Like Floats and Stencil.Fill, it returns the first row that it leaves.
 func Ints(text []byte, cells []Cell, values []int64, row int, limit int64) int {
 	for ; ; row++ {
-		if row = fastInts(text, cells, values, row); row == len(cells) {
+		row = fastInts(text, cells, values, row)
+		if row == len(cells) {
 			return row
 		}
 		value, ok := longInt(text, cells[row])
-		if values[row] = value; !ok || max(value, -value) > limit {
+		values[row] = value
+		if !ok || max(value, -value) > limit {
 			return row
 		}
 	}
@@ -61,7 +63,8 @@ func Floats(text []byte, cells []Cell, values []float64, row int, mark byte, dec
 			return row
 		}
 		value, ok := longFloat(text, cells[row], mark, decimals)
-		if values[row] = value; !ok {
+		values[row] = value
+		if !ok {
 			return row
 		}
 	}
@@ -98,7 +101,8 @@ func fastFloats(text []byte, cells []Cell, values []float64, row int, mark byte,
 	for row < len(cells) {
 		row += floatsVector(text, cells[row:], values[row:], mark, decimals)
 		end := min(row+32, len(cells))
-		if row = floatsPortable(text, cells[:end], values, row, mark, decimals); row < end {
+		row = floatsPortable(text, cells[:end], values, row, mark, decimals)
+		if row < end {
 			break
 		}
 	}

@@ -99,7 +99,8 @@ func (s *Stencil) Fill(text []byte, cells []Cell, values []int64, row int, unit 
 		front, back := wordAt(value, 0)&s.date[0], wordAt(value, 1)&s.date[1]
 		if front != lastDate[0] || back != lastDate[1] {
 			var exists bool
-			if midnight, exists = s.midnight(value, unit); !exists {
+			midnight, exists = s.midnight(value, unit)
+			if !exists {
 				break
 			}
 			lastDate = [2]uint64{front, back}
@@ -114,7 +115,8 @@ func (s *Stencil) Fill(text []byte, cells []Cell, values []int64, row int, unit 
 			for _, digit := range value[s.fraction : s.fraction+s.places] {
 				nanos = nanos*10 + int(digit&15)
 			}
-			if nanos *= int(powers[9-s.places]); unit == time.Nanosecond {
+			nanos *= int(powers[9-s.places])
+			if unit == time.Nanosecond {
 				values[row] += int64(nanos)
 			} else if nanos%1000 == 0 {
 				values[row] += int64(nanos / 1000)

@@ -27,7 +27,8 @@ func (d *Decoder) propagateGroup(at int, isFast bool) {
 	if open == 0 {
 		return
 	}
-	switch g.visited = open & d.nearSignificant(at); {
+	g.visited = open & d.nearSignificant(at)
+	switch {
 	case g.visited == 0:
 	case isFast:
 		propagateFast(d, g, &d.columns[at*groupWidth], &d.values[at*groupSize], open)
@@ -60,7 +61,8 @@ func (d *Decoder) refineGroup(at int, isFast bool) {
 func (d *Decoder) cleanGroup(at int, isFast bool) {
 	g := &d.groups[at]
 	todo := g.inside &^ g.significant &^ g.visited
-	switch g.visited = 0; {
+	g.visited = 0
+	switch {
 	case todo == 0:
 	case isFast:
 		cleanFast(d, g, &d.columns[at*groupWidth], &d.values[at*groupSize], todo)
