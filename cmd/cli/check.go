@@ -89,7 +89,7 @@ func checkReport(product string, result check.Result) report {
 		r.rows = append(r.rows, []string{fault.Rule, fault.Variable, when, spellFiles(fault.Files), fault.Problem})
 	}
 	if more := len(result.Faults) - listedFaults; more > 0 {
-		r.rows = append(r.rows, []string{fmt.Sprintf("and %d more, which --format json lists", more)})
+		r.footer = fmt.Sprintf("and %d more, which --format json lists", more)
 	}
 	return r
 }

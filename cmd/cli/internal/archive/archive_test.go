@@ -2,6 +2,7 @@ package archive
 
 import (
 	"archive/zip"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -239,4 +240,26 @@ func TestRestoreRefusesASmallFileThatClaimsMuch(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func FuzzWhatIsRestoredIsCounted(f *testing.F) {
+	var seed bytes.Buffer
+	packed := zip.NewWriter(&seed)
+	for _, key := range []string{chunkmanager.FirstEntryKey, "zarr.json", "a/c/0"} {
+		fmt.Fprint(must(packed.Create(key)), key)
+	}
+	if err := packed.Close(); err != nil {
+		f.Fatal(err)
+	}
+	f.Add(seed.Bytes())
+	f.Fuzz(func(t *testing.T, content []byte) {
+		file, target := File{folder: memory.New(), key: "a.zip"}, memory.New()
+		if err := file.folder.Put(t.Context(), file.key, content); err != nil {
+			t.Fatal(err)
+		}
+		summary, err := Restore(t.Context(), file, target)
+		if found := objectsOf(t, target); err == nil && len(found) > summary.Objects {
+			t.Errorf("it counted %d objects, and restored %v", summary.Objects, found)
+		}
+	})
 }

@@ -25,3 +25,18 @@ func TestEndsAreSpelledAsTheLogSpellsTimes(t *testing.T) {
 		}
 	}
 }
+
+func FuzzWhatIsAcceptedMakesSense(f *testing.F) {
+	for _, seed := range []string{"2024-01-01:2024-02", ":2024-03-01T00:30+01:00", "30d", "1h30m"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if p, err := Parse(text); err == nil && p.first != "" && !p.Contains(p.first) {
+			t.Errorf("%+v lacks its own start", p)
+		}
+		var age Age
+		if age.Set(text) == nil && age < 0 {
+			t.Errorf("%q is the age %d", text, age)
+		}
+	})
+}
