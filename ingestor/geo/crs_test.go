@@ -41,7 +41,10 @@ func TestProjectionsAgreeWithProj(t *testing.T) {
 }
 
 func TestTermsThatWouldBeIgnoredAreRefused(t *testing.T) {
-	for _, text := range []string{"+proj=krovak", "+proj=merc +pm=paris", "+proj=merc +lon_0=10dE", "+proj=merc +ellps=plessis", "mercator"} {
+	for _, text := range []string{
+		"+proj=krovak", "+proj=merc +pm=paris", "+proj=merc +lon_0=10dE", "+proj=merc +ellps=plessis", "mercator",
+		"+proj=utm +lon_0=15", "+proj=utm +zone=61",
+	} {
 		if _, err := Parse(text); err == nil {
 			t.Errorf("%s was accepted", text)
 		}

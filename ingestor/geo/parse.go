@@ -101,8 +101,11 @@ func (c *CRS) setMethod(p projTerms) error {
 	trueScale := p.number("lat_ts", c.Lat0)
 	switch {
 	case name == "utm":
-		unit := c.Unit
-		*c = UTM(int(p.number("zone", 0)), p.text("south") != "")
+		zone, unit := p.number("zone", 0), c.Unit
+		if zone < 1 || zone > 60 || zone != math.Trunc(zone) {
+			return errors.New("+proj=utm needs a +zone from 1 to 60")
+		}
+		*c = UTM(int(zone), p.text("south") != "")
 		c.Unit = unit
 		c.FalseEasting, c.FalseNorthing = c.FalseEasting/c.unit(), c.FalseNorthing/c.unit()
 	case c.Method == Unknown:

@@ -72,7 +72,7 @@ func (s *Stage) open(root *ingestor.Dataset) (*item, error) {
 	}
 	if len(it.layers) == 0 {
 		return it, errors.New("none of its variables says where it lies, by a known grid or by longitudes " +
-			"and latitudes; if the option variables leaves those out, add them to it")
+			"and latitudes; if --variables leaves those out, add them to it")
 	}
 	return it, nil
 }
