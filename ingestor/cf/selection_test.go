@@ -58,9 +58,9 @@ func TestSelectionKeepsWhatItsVariablesNeed(t *testing.T) {
 		"ice sst time x x_bounds":                                   {"group": "inner"},
 		"crs height sst stamp time x x_bounds":                      {"drop_variables": "inner,bins"},
 		"variables: there is no variable 'ic'; did you mean 'ice'?": {"variables": "sst,ic"},
-		"nothing is selected: variables: there is no variable 'sat'; did you mean 'sst'?":                                      {"variables": "sat"},
-		"drop_variables: there is no variable 'cr'; did you mean 'crs'?":                                                       {"drop_variables": "bins,cr"},
-		"group: there is no group 'iner'; did you mean '/inner'?":                                                              {"group": "iner"},
+		"nothing is selected: variables: there is no variable 'sat'; did you mean 'sst'?":                               {"variables": "sat"},
+		"drop_variables: there is no variable 'cr'; did you mean 'crs'?":                                                {"drop_variables": "bins,cr"},
+		"group: there is no group 'iner'; did you mean '/inner'?":                                                       {"group": "iner"},
 		"variable binned/bins cannot be stored: it has a compound type; leave it out with --drop-variables binned/bins": {},
 	} {
 		if got := selected(options); got != want {
