@@ -60,7 +60,7 @@ def test_deleting_a_span_keeps_the_range_of_packed_values(firecube, tmp_path, sc
     widened = xr.open_zarr(cube).v
     assert (widened.valid_min, widened.valid_max) == bounds and widened[1].isnull().all()
 
-    assert "valid_range=mask" in firecube.ingest("netcdf", files, cube, "--resume", expect=1).stderr
+    assert "--valid-range mask" in firecube.ingest("netcdf", files, cube, "--resume", expect=1).stderr
     firecube.ingest("netcdf", files, cube, "--resume", valid_range="mask")
     np.testing.assert_array_equal(xr.open_zarr(cube).v, [[10 * scale, np.nan]] * 2)
 

@@ -38,7 +38,7 @@ def test_a_range_with_values_outside_it_is_dropped_only_by_choice(firecube, tmp_
     if runs == 2:
         firecube.ingest("netcdf", sorted(source.iterdir())[:-1], cube)
     message = firecube.ingest("netcdf", source, cube, "--resume", expect=1).stderr
-    assert "valid_range=mask" in message and "valid_range=ignore" in message
+    assert "--valid-range mask" in message and "--valid-range ignore" in message
     firecube.ingest("netcdf", source, cube, "--resume", valid_range=choice)
     stored = xr.open_zarr(cube).v
     np.testing.assert_array_equal(stored[:, 1], masked if choice == "mask" else kept)

@@ -380,6 +380,6 @@ def test_the_advice_on_two_fields_with_one_identity_works(firecube, tmp_path):
     source.mkdir()
     for name, amount in (("first", 0), ("second", 1)):
         (source / name).write_bytes(message(pattern() + amount))
-    assert "on_overlap=replace" in firecube.ingest("grib", source, cube, expect=1).stderr
+    assert "--on-overlap replace" in firecube.ingest("grib", source, cube, expect=1).stderr
     firecube.ingest("grib", source, cube, on_overlap="replace")
     check(source / "second", cube)

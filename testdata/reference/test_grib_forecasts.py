@@ -128,7 +128,7 @@ def test_one_file_a_run_with_late_labels_inserted(firecube, ensemble, whole, tmp
 def test_a_step_with_no_room_is_held_and_others_are_stored(firecube, tmp_path):
     source, cube = write(tmp_path / "in", [[{"step": step}] for step in (6, 0, 12)]), tmp_path / "cube.zarr"
     firecube.ingest("grib", source / "000.grib2", cube)
-    assert "on_late=insert" in firecube.ingest("grib", source, cube, "--resume", expect=1).stderr
+    assert "--on-late insert" in firecube.ingest("grib", source, cube, "--resume", expect=1).stderr
     assert xr.open_zarr(cube).t.count() == 2 * pattern().size
     firecube.ingest("grib", source, cube, "--resume", on_late="insert")
     check(source, cube)

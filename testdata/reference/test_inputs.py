@@ -79,7 +79,7 @@ def test_a_sidecar_that_changes_the_scale_is_noticed(firecube, tmp_path):
     firecube.ingest("geotiff", source, cube)
     before = xr.open_zarr(cube)["band_data"].values
     set_scale(4)
-    assert "on_overlap=replace" in firecube.ingest("geotiff", source, cube, "--resume", expect=1).stderr
+    assert "--on-overlap replace" in firecube.ingest("geotiff", source, cube, "--resume", expect=1).stderr
     firecube.ingest("geotiff", source, cube, "--resume", on_overlap="replace")
     np.testing.assert_allclose(xr.open_zarr(cube)["band_data"].values, 2 * before)
 

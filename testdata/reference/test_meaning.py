@@ -101,7 +101,7 @@ def test_the_advice_on_half_months_and_on_the_year_0_works(firecube, tmp_path):
         for folder, units in ("half", "months since 1955-01-01"), ("zero", "days since 0000-01-01"):
             time = ("time", [month - 0.5], {"units": units})
             write(tmp_path / folder / f"1955{month:02}.nc", None, time=time, v=("time", [month], {}))
-    assert "time_from" in firecube.ingest("netcdf", tmp_path / "half", tmp_path / "h.zarr", expect=1).stderr
+    assert "--time-from" in firecube.ingest("netcdf", tmp_path / "half", tmp_path / "h.zarr", expect=1).stderr
     firecube.ingest("netcdf", tmp_path / "half", tmp_path / "h.zarr", time_from="filename:%Y%m")
     assert xr.open_zarr(tmp_path / "h.zarr").time.standard_name == "time"
     assert xr.open_zarr(tmp_path / "h.zarr").time_in_source.values.tolist() == [0.5, 1.5]

@@ -34,7 +34,7 @@ def test_a_step_that_comes_too_late_for_a_held_file_is_not_blamed_on_the_start(i
     ingest()
     daily([1])
     refusal = ingest("--resume", time_step="1d", expect=1).stderr
-    assert "on_late=insert" in refusal
+    assert "--on-late insert" in refusal
     assert "--time-start" not in refusal
     ingest("--resume", time_step="1d", on_late="insert")
     assert_holds(range(4))
@@ -117,7 +117,7 @@ def test_an_unreadable_file_is_skipped_with_the_flag_that_its_retry_needs(ingest
     daily([0, 2])
     Path("in/d01.nc").write_bytes(b"not NetCDF")
     os.utime("in/d01.nc", (1e9, 1e9))
-    assert "on_late=insert" in ingest(on_error="skip", expect=None).stderr
+    assert "--on-late insert" in ingest(on_error="skip", expect=None).stderr
     daily([1])
     ingest("--resume", on_late="insert")
     assert_holds(range(3))

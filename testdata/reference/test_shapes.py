@@ -67,7 +67,7 @@ def test_padding_refuses_a_dimension_with_a_coordinate(firecube, tmp_path):
     for day, levels in enumerate([[1.0, 2], [1.0, 2, 3]]):
         write(tmp_path / "in" / f"{day}.nc", [day], z=("z", levels, {}), v=("time z", [levels], {}))
     refused = firecube.ingest("netcdf", tmp_path / "in", tmp_path / "c.zarr", pad="z", expect=1)
-    assert "grow_dims=z" in refused.stderr
+    assert "--grow-dims z" in refused.stderr
     firecube.ingest("netcdf", tmp_path / "in", tmp_path / "c.zarr", grow_dims="z")
     same(opened(tmp_path / "c.zarr").v, [[1, 2, np.nan], [1, 2, 3]])
 
@@ -123,7 +123,7 @@ def bounds_of(scene, **window):
 
 def test_segments_in_one_run(firecube, scene, segments, tmp_path):
     target = tmp_path / "c.zarr"
-    assert "grid_bounds=union" in firecube.ingest("netcdf", segments, target, expect=1).stderr
+    assert "--grid-bounds union" in firecube.ingest("netcdf", segments, target, expect=1).stderr
     firecube.ingest("netcdf", segments, target, grid_bounds="union")
     check_scene(firecube, target, scene)
 
@@ -137,7 +137,7 @@ def test_segments_in_any_order(firecube, scene, segments, tmp_path, order, ahead
         is_late = not ahead and arrived > 0 and n < min(order[:arrived])
         done = firecube.ingest("netcdf", segments[n], target, "--resume", expect=int(is_late), **options)
         if is_late:
-            assert "on_late=insert" in done.stderr
+            assert "--on-late insert" in done.stderr
             firecube.ingest("netcdf", segments[n], target, "--resume", on_late="insert")
     check_scene(firecube, target, scene)
 
@@ -158,7 +158,7 @@ def test_segments_with_statistics_of_their_own(firecube, scene, tmp_path):
     for n in range(2):
         cut(scene, tmp_path / "in" / f"{n}.nc", slice(250 * n, 250 * n + 250), mean_lst=290 + n, min_lst=270 + n)
     refused = firecube.ingest("netcdf", tmp_path / "in", tmp_path / "c.zarr", grid_bounds="union", expect=1)
-    assert "drop_variables=mean_lst,min_lst" in refused.stderr
+    assert "--drop-variables mean_lst,min_lst" in refused.stderr
     firecube.ingest("netcdf", tmp_path / "in", tmp_path / "c.zarr", grid_bounds="union", drop_variables="mean_lst,min_lst")
     check_scene(firecube, tmp_path / "c.zarr", scene)
 
@@ -181,7 +181,7 @@ def test_a_file_for_each_station(firecube, tmp_path, order):
     target = tmp_path / "c.zarr"
     files = [station(tmp_path, "oslo", [0, 1], 60), station(tmp_path, "bern", [0, 1, 2], 47), station(tmp_path, "oslo", [2, 3], 60)]
     if order is None:
-        assert "grow_dims=station" in firecube.ingest("netcdf", files, target, expect=1).stderr
+        assert "--grow-dims station" in firecube.ingest("netcdf", files, target, expect=1).stderr
     for source in [files] if order is None else [files[n] for n in order]:
         firecube.ingest("netcdf", source, target, "--resume", grow_dims="station")
     check(firecube, target)
@@ -204,7 +204,7 @@ def test_stations_go_by_their_identifier(firecube, tmp_path, from_the_start):
             rain=("station time", lat[:, None] + day, {"coordinates": "name lat"}),
         )
         if day == 1 and not from_the_start:
-            assert "grow_dims=station" in firecube.ingest("netcdf", source, target, "--resume", expect=1).stderr
+            assert "--grow-dims station" in firecube.ingest("netcdf", source, target, "--resume", expect=1).stderr
         firecube.ingest("netcdf", source, target, "--resume", **({"grow_dims": "station"} if day or from_the_start else {}))
     check(firecube, target)
     cube = opened(target)
@@ -229,9 +229,9 @@ def test_levels_keep_their_order(firecube, tmp_path):
     target = tmp_path / "c.zarr"
     firecube.ingest("netcdf", levels(tmp_path, 0, 1000, 850), target)
     higher, between = levels(tmp_path, 0, 500, 300), levels(tmp_path, 1, 850, 700, 500)
-    assert "grow_dims=plev" in firecube.ingest("netcdf", higher, target, "--resume", expect=1).stderr
+    assert "--grow-dims plev" in firecube.ingest("netcdf", higher, target, "--resume", expect=1).stderr
     firecube.ingest("netcdf", higher, target, "--resume", grow_dims="plev")
-    assert "on_late=insert" in firecube.ingest("netcdf", between, target, "--resume", expect=1).stderr
+    assert "--on-late insert" in firecube.ingest("netcdf", between, target, "--resume", expect=1).stderr
     firecube.ingest("netcdf", between, target, "--resume", on_late="insert")
     check(firecube, target)
     cube = opened(target)
@@ -347,6 +347,6 @@ def test_variables_that_agree_share_a_scalar_coordinate(firecube, tmp_path):
     done = firecube.ingest("netcdf", at_height(tmp_path, "uas", 10, 0), target, "--resume")
     assert "Renames height to huss_height, tas_height" in effects(done)
     refused = firecube.ingest("netcdf", at_height(tmp_path, "tas", 3, 1), target, "--resume", expect=1)
-    assert "drop_variables=height" in refused.stderr
+    assert "--drop-variables height" in refused.stderr
     firecube("chunks", "delete-span", "-p", target, "--time-range", "2024-01-01:2024-01-01", "-y")
     check(firecube, target)

@@ -27,7 +27,7 @@ def test_a_corrected_variable_replaces_only_itself(ingest, validate, layout):
     write("all.nc", [0, 1, 2])
     ingest(**layout)
     write("fix.nc", [1], ["t2m"], plus=0.5)
-    assert "on_overlap=replace" in ingest("--resume", expect=1).stderr
+    assert "--on-overlap replace" in ingest("--resume", expect=1).stderr
     ingest("--resume", on_overlap="replace")
     ingest("--resume")
     assert errors("t2m") == {0: 0, 1: 0.5, 2: 0}
@@ -74,7 +74,7 @@ def test_a_rolling_file_that_disagrees_loses_no_day_by_either_choice(ingest, cho
     write("last3days.nc", [0, 1, 2])
     ingest()
     write("last3days.nc", [2, 3, 4], plus=0.5)
-    assert f"on_overlap={choice}" in ingest("--resume", expect=1).stderr
+    assert f"--on-overlap {choice}" in ingest("--resume", expect=1).stderr
     ingest("--resume", on_overlap=choice)
     ingest("--resume")
     assert errors("t2m") == {0: 0, 1: 0, 2: error, 3: 0.5, 4: 0.5}
@@ -294,7 +294,7 @@ def test_files_that_complement_each_other_join_without_what_they_dispute(ingest)
     add_variable(write("a.nc", [0], ["t2m"]), "quality", 1)
     ingest(zarr_format=3)
     add_variable(write("b.nc", [0], ["tp"]), "quality", 2)
-    assert "drop_variables=quality" in ingest("--resume", expect=1).stderr
+    assert "--drop-variables quality" in ingest("--resume", expect=1).stderr
     ingest("--resume", drop_variables="quality")
     assert errors("t2m") == errors("tp") == right([0])
     assert opened().quality.values.tolist() == [1]

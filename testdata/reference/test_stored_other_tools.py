@@ -101,7 +101,7 @@ def test_a_variable_that_another_tool_added_is_not_overwritten(ingest, consolida
     ingest(zarr_format=2)
     opened().t2m.load().drop_encoding().to_dataset(name="tp").to_zarr(CUBE, mode="a", consolidated=consolidated)
     daily([1], variables=["t2m", "tp"])
-    assert "drop_variables=tp" in ingest("--resume", expect=1).stderr
+    assert "--drop-variables tp" in ingest("--resume", expect=1).stderr
     ingest("--resume", drop_variables="tp")
     assert errors("tp", consolidated=False) == {0: BASES["t2m"] - BASES["tp"], 1: None}
 

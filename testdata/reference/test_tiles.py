@@ -65,7 +65,7 @@ def test_tiles_that_overlap_where_one_has_no_data(firecube, tmp_path, timed, ord
         tile(tmp_path / "in" / f"{prefix}c.tif", 12, 3, hole=np.s_[:2, :5]),
     ]
     if order is None:
-        assert "grid_bounds=union" in firecube.ingest("geotiff", files, target, expect=1, **options).stderr
+        assert "--grid-bounds union" in firecube.ingest("geotiff", files, target, expect=1, **options).stderr
         firecube.ingest("geotiff", files, target, grid_bounds="union", **options)
     for arrived, n in enumerate(order or ()):
         firecube.ingest("geotiff", files[n], target, "--resume", grid_bounds="union", on_late="insert", **options)
@@ -84,7 +84,7 @@ def test_tiles_that_disagree(firecube, tmp_path, timed, policy):
     first = tile(tmp_path / f"{prefix}a.tif", 0, 0, hole=np.s_[9, :])
     second = tile(tmp_path / f"{prefix}b.tif", 5, 5, add=5000, hole=np.s_[:, 0])
     firecube.ingest("geotiff", first, target, grid_bounds="union", **options)
-    assert f"on_overlap={policy}" in firecube.ingest("geotiff", second, target, "--resume", expect=1).stderr
+    assert f"--on-overlap {policy}" in firecube.ingest("geotiff", second, target, "--resume", expect=1).stderr
     firecube.ingest("geotiff", second, target, "--resume", on_overlap=policy)
     check_tiles(firecube, target, [first, second] if policy == "replace" else [second, first])
 
@@ -95,7 +95,7 @@ def test_a_cube_of_one_tile_gains_others(firecube, tmp_path, timed):
     prefix = "20240101_" if timed else ""
     files = [tile(tmp_path / f"{prefix}{n}.tif", 0, 10 * n) for n in range(2)]
     firecube.ingest("geotiff", files[0], target, **options)
-    assert "grid_bounds=union" in firecube.ingest("geotiff", files, target, "--resume", expect=1).stderr
+    assert "--grid-bounds union" in firecube.ingest("geotiff", files, target, "--resume", expect=1).stderr
     firecube.ingest("geotiff", files, target, "--resume", grid_bounds="union")
     check_tiles(firecube, target, files)
 
@@ -116,7 +116,7 @@ def test_tiles_with_no_nodata_show_their_gaps(firecube, tmp_path):
     target = tmp_path / "c.zarr"
     files = [tile(tmp_path / f"20240101_{n}.tif", 10 * n, 10 * n, nodata=None) for n in range(2)]
     firecube.ingest("geotiff", files[0], target, grid_bounds="union", time_from=BY_NAME)
-    assert "fill_values" in firecube.ingest("geotiff", files, target, "--resume").stderr
+    assert "--fill-values" in firecube.ingest("geotiff", files, target, "--resume").stderr
     values = data_of(opened(target))[0]
     same(values[10:, 10:], LAND[10:20, 10:20])
     same(values[:10, :10], LAND[:10, :10])
@@ -149,7 +149,7 @@ def test_small_tiles_that_lie_far_apart(firecube, tmp_path):
 def test_bounds_across_the_seam_of_the_longitudes_are_refused(firecube, tmp_path):
     source, target = patch(tmp_path / "0.nc", [1, 2], [0, 90, 180, 270]), tmp_path / "c.zarr"
     refused = firecube.ingest("netcdf", source, target, grid_bounds="-100,0,100,5", expect=1)
-    assert """'subset.ranges={"lon":[-100,100]}'""" in refused.stderr
+    assert "--subset.ranges 'lon=[-100,100]'" in refused.stderr
     firecube.ingest("netcdf", source, target, transform="subset", **{"subset.ranges": {"lon": [-100, 100]}})
     same(opened(target).v[0, 0], [1270, 1000, 1090])
 
@@ -176,7 +176,7 @@ def test_scenes_whose_origin_moves(firecube, moving, tmp_path, layout):
     firecube.ingest("geotiff", moving[1], target, "--resume")
     check_tiles(firecube, target, moving[:1], moving[1:2])
 
-    assert "on_late=insert" in firecube.ingest("geotiff", moving[2], target, "--resume", expect=1).stderr
+    assert "--on-late insert" in firecube.ingest("geotiff", moving[2], target, "--resume", expect=1).stderr
     assert "Moves" in effects(firecube.ingest("geotiff", moving, target, "--resume", "--dry-run", on_late="insert"))
     check_tiles(firecube, target, moving[:1], moving[1:2])
     firecube.ingest("geotiff", moving, target, "--resume", on_late="insert")

@@ -94,7 +94,7 @@ def test_a_new_member_reads_no_other(mirror):
     mirror.sync()
     mend = spoil(mirror.source)
     days(range(6), members=[2]).to_zarr(mirror.source, append_dim="member")
-    assert "grow_dims=member" in mirror.sync(expect=1).stderr
+    assert "--grow-dims member" in mirror.sync(expect=1).stderr
     mirror.sync(grow_dims="member")
     mend()
     mirror.check()
@@ -210,7 +210,7 @@ def test_a_grid_that_grows_eastward(mirror):
     mend = spoil(mirror.source)
     east = days(range(5), offset=0.25)
     east.assign_coords(lon=east.lon.copy(data=east.lon.values + 6)).to_zarr(mirror.source, append_dim="lon")
-    assert "grid_bounds=union" in mirror.sync(expect=1).stderr
+    assert "--grid-bounds union" in mirror.sync(expect=1).stderr
     mirror.sync(grid_bounds="union")
     mend()
     mirror.check()
