@@ -156,7 +156,11 @@ func (b *Batch) slotsFor(axis int, stored model.Timeline) timeline.Times {
 	coming := func(times timeline.Times) timeline.Times {
 		return times.After(stored.Last()).Until(end).Without(own.Has)
 	}
-	yielded := own.After(stored.Last()).Without(offeredTimes(b.entries, axis).Has)
+	// Most entries yield no time, and listing the offered ones would copy a long axis.
+	var yielded timeline.Times
+	if slices.ContainsFunc(b.entries, func(e *entry) bool { return len(e.offer.On(axis)) < len(e.times(axis)) }) {
+		yielded = own.After(stored.Last()).Without(offeredTimes(b.entries, axis).Has)
+	}
 	return timeline.Union(slots.Until(end), coming(b.planned[axis]), coming(b.awaited[axis]), yielded)
 }
 
