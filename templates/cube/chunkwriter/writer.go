@@ -104,7 +104,7 @@ func sweeps(arrays []*array, memory int) [][]*array {
 }
 
 // follow lets go of the pooled buffers of an earlier array that held much memory in
-// chunks of another size, which would otherwise lie idle beside this array's.
+// chunks of another size. Lying idle beside this array's, they would add 40% to the peak memory.
 func (a *array) follow(earlier *array) {
 	if earlier == nil || earlier.rowBytes() < a.Memory/4 || a.rowBytes() < a.Memory/4 || earlier.chain.Size() == a.chain.Size() {
 		return
