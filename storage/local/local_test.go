@@ -117,12 +117,14 @@ func TestFilesAroundTheSizesOfUncachedWritesAreWhole(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{1})
 	want := map[string][]byte{}
 	reused := make([]byte, (uncachedWrites+2)<<20)
-	for _, round := range []int{32 << 10, 128 << 10, 1 << 20, len(reused) - 1} {
+	for _, round := range []int{32 << 10, smallestUncached, 1 << 20, len(reused) - 1} {
 		for size := round - 1; size <= round+1; size++ {
 			key, data := strconv.Itoa(size), reused[:size]
 			_, err := random.Read(data)
 			want[key] = slices.Clone(data)
-			check(t, err, writer.Put(ctx, key, data))
+			want["streamed/"+key] = want[key]
+			parts := slices.Collect(slices.Chunk(data, 50_001))
+			check(t, err, writer.Put(ctx, key, data), storage.PutParts(ctx, writer, "streamed/"+key, parts))
 		}
 	}
 	check(t, writer.Flush(ctx), writer.Close())

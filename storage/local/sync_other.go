@@ -2,10 +2,7 @@
 
 package local
 
-import (
-	"errors"
-	"os"
-)
+import "os"
 
 func startWriteback(*os.File) {}
 
@@ -21,11 +18,7 @@ func openVolume(string) *volume { return nil }
 
 func (*volume) reserve(*os.File, int) {}
 
-func (*volume) bypassesCache(*os.File, int) bool { return false }
-
-func writeUncached(*os.File, []byte) func() error {
-	return func() error { return errors.ErrUnsupported }
-}
+func (*volume) uncached(*os.File) output { return nil }
 
 func (*volume) sync(paths []string, one func(string) error) error { return syncEach(paths, one) }
 

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"sync"
@@ -9,12 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Large files go straight to the disk. Finding, clearing and freeing pages of the
-// cache for them would cost as much CPU time as compressing them.
-const (
-	smallestUncached = 128 << 10
-	blockSize        = 1 << 20
-)
+// blockSize is the most that one write sends to the disk.
+const blockSize = 1 << 20
 
 // freeBlocks is the memory that the disk reads from, which all writers share. It is nil if there is none.
 var freeBlocks = sync.OnceValue(func() chan []byte {
@@ -31,44 +28,70 @@ var freeBlocks = sync.OnceValue(func() chan []byte {
 	return blocks
 })
 
-// bypassesCache reports whether an empty file should be filled by writeUncached.
-func (v *volume) bypassesCache(file *os.File, size int) bool {
-	if v == nil || size < smallestUncached {
-		return false
-	}
+// uncached returns an output for an empty file that bypasses the page cache, or nil where none can.
+func (v *volume) uncached(file *os.File) output {
 	var stat unix.Statx_t
-	if unix.Statx(int(file.Fd()), "", unix.AT_EMPTY_PATH, unix.STATX_DIOALIGN, &stat) != nil {
-		return false
+	if v == nil || unix.Statx(int(file.Fd()), "", unix.AT_EMPTY_PATH, unix.STATX_DIOALIGN, &stat) != nil {
+		return nil
 	}
 	// The alignment is zero where the file system or the kernel has no direct writes.
 	alignment := int(max(stat.Dio_offset_align, stat.Dio_mem_align))
-	return 0 < alignment && alignment <= os.Getpagesize() && freeBlocks() != nil
+	if alignment == 0 || alignment > os.Getpagesize() || freeBlocks() == nil {
+		return nil
+	}
+	return &uncachedFile{file: file}
 }
 
-// writeUncached starts to fill an empty file. It is done with data when it returns, and with the file when wait does.
-func writeUncached(file *os.File, data []byte) (wait func() error) {
-	// Writes into reserved space need not take turns.
-	_ = unix.Fallocate(int(file.Fd()), 0, 0, int64(len(data)))
+// uncachedFile sends whole pages to the disk in the background, and only its end through the cache.
+type uncachedFile struct {
+	file   *os.File
+	writes errgroup.Group
+	// sent counts the bytes that have gone to the disk, and unsent holds those after them.
+	sent   int64
+	unsent []byte
+}
 
-	// Only whole pages can bypass the cache.
-	whole := len(data) - len(data)%os.Getpagesize()
-	_, err := file.WriteAt(data[whole:], int64(whole))
-	if err == nil {
-		_, err = unix.FcntlInt(file.Fd(), unix.F_SETFL, unix.O_DIRECT)
+func (f *uncachedFile) Write(data []byte) (int, error) {
+	if len(f.unsent)+len(data) < smallestUncached {
+		f.unsent = append(f.unsent, data...)
+		return len(data), nil
 	}
-	if err != nil {
-		return func() error { return err }
+	if err := setFlags(f.file, unix.O_DIRECT); err != nil {
+		return 0, err
 	}
+	for rest := data; len(rest) > 0; {
+		rest = f.send(rest)
+	}
+	return len(data), nil
+}
 
-	var writes errgroup.Group
-	for offset := 0; offset < whole; offset += blockSize {
-		block := <-freeBlocks()
-		length := copy(block, data[offset:whole])
-		writes.Go(func() error {
-			_, err := file.WriteAt(block[:length], int64(offset))
-			freeBlocks() <- block
-			return err
-		})
+// send starts the write of one block, and returns the data for which that had no room.
+func (f *uncachedFile) send(data []byte) (rest []byte) {
+	block := <-freeBlocks()
+	earlier := copy(block, f.unsent)
+	taken := copy(block[earlier:], data)
+	filled := block[:earlier+taken]
+	pages := filled[:len(filled)-len(filled)%os.Getpagesize()]
+	offset := f.sent
+	f.sent += int64(len(pages))
+	f.unsent = append(f.unsent[:0], filled[len(pages):]...)
+	f.writes.Go(func() error {
+		_, err := f.file.WriteAt(pages, offset)
+		freeBlocks() <- block
+		return err
+	})
+	return data[taken:]
+}
+
+func (f *uncachedFile) Flush() error {
+	if err := cmp.Or(f.writes.Wait(), setFlags(f.file, 0)); err != nil {
+		return err
 	}
-	return writes.Wait
+	_, err := f.file.WriteAt(f.unsent, f.sent)
+	return err
+}
+
+func setFlags(file *os.File, flags int) error {
+	_, err := unix.FcntlInt(file.Fd(), unix.F_SETFL, flags)
+	return os.NewSyscallError("fcntl", err)
 }

@@ -21,7 +21,6 @@ const (
 type volume struct {
 	// root is open from before the first write, so syncfs reports every failure since.
 	root *os.File
-	ext4 bool
 }
 
 func openVolume(dir string) *volume {
@@ -33,7 +32,7 @@ func openVolume(dir string) *volume {
 	if err != nil {
 		return nil
 	}
-	return &volume{root, stat.Type == unix.EXT4_SUPER_MAGIC}
+	return &volume{root}
 }
 
 // syncfsReportsErrors is true from Linux 5.17, before which it lost those of the file system's own sync.
@@ -53,9 +52,9 @@ func littleIsDirty() bool {
 	return err == nil && dirty < maxDirtyKiB
 }
 
-// reserve spares ext4 the bookkeeping of delayed allocation for each page.
+// reserve finds a file its space at once, so that writes to it need not take turns.
 func (v *volume) reserve(file *os.File, size int) {
-	if v != nil && v.ext4 && size >= 256<<10 {
+	if v != nil {
 		_ = unix.Fallocate(int(file.Fd()), 0, 0, int64(size))
 	}
 }

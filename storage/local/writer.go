@@ -1,7 +1,6 @@
 package local
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -28,9 +27,6 @@ const (
 	groupBytes = 12 << 20
 )
 
-// uncachedWrites is how many writes that bypass the page cache wait for the disk at once.
-const uncachedWrites = 12
-
 // writer writes each file under a passing name, and puts files in place by groups.
 type writer struct {
 	store  *Store
@@ -38,7 +34,7 @@ type writer struct {
 	volume *volume
 	held   func() error
 	blanks *blanks
-	// filling waits for the uncached files, and tasks places the groups.
+	// filling waits for the writes of large files, and tasks places the groups.
 	filling, tasks *background.Tasks
 	// changed holds paths to sync, and emptied the keys of folders that have lost a file.
 	changed, emptied folders
@@ -68,20 +64,15 @@ func (w *writer) Put(ctx context.Context, key string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	size := int64(len(data))
-	if !w.volume.bypassesCache(file, len(data)) {
-		w.volume.reserve(file, len(data))
+	if len(data) < smallestUncached {
 		_, err := file.Write(data)
-		return w.finish(ctx, key, file, size, err)
+		return w.finish(ctx, key, file, err)
 	}
-	wait := writeUncached(file, data)
-	err = w.filling.Go(ctx, 1, func() error {
-		return w.finish(context.WithoutCancel(ctx), key, file, size, wait())
+	w.volume.reserve(file, len(data))
+	return w.fill(ctx, key, file, func(out io.Writer) error {
+		_, err := out.Write(data)
+		return err
 	})
-	if err != nil {
-		return w.finish(ctx, key, file, size, cmp.Or(err, wait()))
-	}
-	return nil
 }
 
 func (w *writer) Stream(ctx context.Context, key string, write func(io.Writer) error) error {
@@ -89,27 +80,7 @@ func (w *writer) Stream(ctx context.Context, key string, write func(io.Writer) e
 	if err != nil {
 		return err
 	}
-	eager := &eagerFile{file: file}
-	buffer := bufio.NewWriterSize(eager, 64<<10)
-	if err = write(buffer); err == nil {
-		err = buffer.Flush()
-	}
-	return w.finish(ctx, key, file, eager.size, err)
-}
-
-// eagerFile keeps the disk busy while a long file is being written.
-type eagerFile struct {
-	file        *os.File
-	size, begun int64
-}
-
-func (f *eagerFile) Write(data []byte) (int, error) {
-	n, err := f.file.Write(data)
-	if f.size += int64(n); f.size-f.begun >= 4<<20 {
-		f.begun = f.size
-		startWriteback(f.file)
-	}
-	return n, err
+	return w.fill(ctx, key, file, write)
 }
 
 // begin returns an empty file for a key.
@@ -124,12 +95,27 @@ func (w *writer) begin(ctx context.Context, key string) (*os.File, error) {
 	return file, nil
 }
 
-// finish closes a file and adds it to the group, or removes it if filling it has failed.
-func (w *writer) finish(ctx context.Context, key string, file *os.File, size int64, failure error) error {
-	if failure == nil {
-		startWriteback(file)
+// fill writes a file that may be large, and leaves the wait for the disk to the background.
+func (w *writer) fill(ctx context.Context, key string, file *os.File, write func(io.Writer) error) error {
+	out := w.volume.uncached(file)
+	if out == nil {
+		out = cached(file)
 	}
-	if err := cmp.Or(failure, file.Close()); err != nil {
+	err := write(out)
+	if err == nil {
+		err = w.filling.Go(ctx, 1, func() error { return w.finish(context.WithoutCancel(ctx), key, file, out.Flush()) })
+	}
+	if err != nil {
+		return w.finish(ctx, key, file, cmp.Or(err, out.Flush()))
+	}
+	return nil
+}
+
+// finish closes a file and adds it to the group, or removes it if filling it has failed.
+func (w *writer) finish(ctx context.Context, key string, file *os.File, failure error) error {
+	startWriteback(file)
+	size, err := file.Seek(0, io.SeekEnd)
+	if err := cmp.Or(failure, err, file.Close()); err != nil {
 		os.Remove(file.Name())
 		return err
 	}
