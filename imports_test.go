@@ -73,7 +73,7 @@ func TestPluginsNeedOnlyTheSDK(t *testing.T) {
 		"ingestor/cf/...":                 {"ingestor", "ingestor/cf/...", "ingestor/internal/seen"},
 		"ingestor/geo/...":                {"ingestor", "ingestor/cf", "ingestor/geo/..."},
 		"ingestor/pieces":                 {"ingestor"},
-		"ingestor/host":                   {"ingestor", "ingestor/pieces"},
+		"ingestor/host":                   {"ingestor", "ingestor/cf", "ingestor/pieces"},
 		"ingestor/ingestortest":           {"ingestor", "ingestor/cf", "ingestor/host"},
 		"ingestor/external/serve":         forServing,
 		"ingestor/external/internal/wire": forServing,

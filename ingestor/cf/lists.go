@@ -52,7 +52,7 @@ func ParseForecastStep(text string) (time.Duration, error) {
 	text = strings.TrimSpace(text)
 	step, err := time.ParseDuration(text + "h")
 	if err != nil {
-		step, err = time.ParseDuration(text)
+		step, err = ParseDuration(text)
 	}
 	if err != nil || step%time.Second != 0 {
 		return 0, fmt.Errorf("%q is not a step such as 6 (hours) or 30m", text)

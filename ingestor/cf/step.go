@@ -17,17 +17,25 @@ func splitUnit(text string) (number, unit string) {
 	return strings.TrimSuffix(text, unit), strings.TrimSpace(unit)
 }
 
+// ParseDuration reads a length of time as Go writes it, or as a number with any unit of ParseStep.
+func ParseDuration(text string) (time.Duration, error) {
+	if duration, err := time.ParseDuration(text); err == nil {
+		return duration, nil
+	}
+	number, unit := splitUnit(text)
+	length, known := ParseStep(unit)
+	count, err := strconv.ParseFloat(number, 64)
+	if !known || err != nil || count*float64(length) >= 1<<62 {
+		return 0, errors.New("want a length of time such as 30s, 15min, 1h or 1d")
+	}
+	return time.Duration(count * float64(length)).Round(time.Microsecond), nil
+}
+
 // UnmarshalText reads a duration.
 func (d *Duration) UnmarshalText(text []byte) error {
-	duration, err := time.ParseDuration(string(text))
+	duration, err := ParseDuration(string(text))
 	if err != nil {
-		number, unit := splitUnit(string(text))
-		length, known := ParseStep(unit)
-		count, notNumber := strconv.ParseFloat(number, 64)
-		if !known || notNumber != nil || count*float64(length) >= 1<<62 {
-			return errors.New("want a length of time such as 30s, 15min, 1h or 1d")
-		}
-		duration = time.Duration(count * float64(length)).Round(time.Microsecond)
+		return err
 	}
 	if duration < 0 || duration%time.Microsecond != 0 {
 		return errors.New("want a positive whole number of microseconds")

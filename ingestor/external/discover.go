@@ -136,11 +136,12 @@ func (f Found) checkIncluded() error {
 }
 
 func enabled() (bool, error) {
-	var settings struct {
-		Enabled bool `option:"FIRECUBE_PLUGINS_ENABLED"`
+	text := cmp.Or(os.Getenv(enabledVariable), "true")
+	on, err := host.ParseBool(text)
+	if err != nil {
+		return false, fmt.Errorf("%s=%s: %w", enabledVariable, text, err)
 	}
-	err := host.DecodeOptions("firecube", map[string]any{enabledVariable: cmp.Or(os.Getenv(enabledVariable), "true")}, &settings)
-	return settings.Enabled, err
+	return on, nil
 }
 
 func exclusion(name string) string {

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/external/internal/wire"
 )
@@ -64,7 +65,7 @@ func StopAll() {
 
 // startProcess returns at once: what is sent waits in the pipe until the plugin is up.
 func startProcess(found Found) (*process, error) {
-	timeout, err := time.ParseDuration(cmp.Or(os.Getenv(timeoutVariable), defaultTimeout.String()))
+	timeout, err := cf.ParseDuration(cmp.Or(os.Getenv(timeoutVariable), defaultTimeout.String()))
 	if err != nil || timeout <= 0 {
 		return nil, fmt.Errorf("%s=%s: want a duration such as 90s or 1h", timeoutVariable, os.Getenv(timeoutVariable))
 	}

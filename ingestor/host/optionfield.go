@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 )
 
 // optionField is an option and the field that holds it.
@@ -136,7 +137,16 @@ func optionText(value any) (string, error) {
 	return string(text), err
 }
 
-var booleans = map[string]bool{"true": true, "yes": true, "on": true, "1": true, "false": false, "no": false, "off": false, "0": false}
+// ParseBool reads a truth value as options, the config file and environment variables spell it.
+func ParseBool(text string) (bool, error) {
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, errors.New("want true or false")
+}
 
 func parseInto(field reflect.Value, text string) error {
 	word := strings.TrimSpace(text)
@@ -155,12 +165,12 @@ func parseInto(field reflect.Value, text string) error {
 	case encoding.TextUnmarshaler:
 		return target.UnmarshalText([]byte(word))
 	case *time.Duration:
-		duration, err := time.ParseDuration(word)
+		duration, err := cf.ParseDuration(word)
 		if seconds, notNumber := strconv.ParseFloat(word, 64); notNumber == nil {
 			duration, err = time.Duration(seconds*float64(time.Second)), nil
 		}
 		*target = duration
-		return want(err, "a duration such as 30s")
+		return err
 	case *any:
 		*target = text
 		return nil
@@ -174,12 +184,9 @@ func parseKind(field reflect.Value, text, word string) error {
 		field.SetString(text)
 		return nil
 	case field.Kind() == reflect.Bool:
-		value, known := booleans[strings.ToLower(word)]
-		if !known {
-			return errors.New("want true or false")
-		}
+		value, err := ParseBool(word)
 		field.SetBool(value)
-		return nil
+		return err
 	case field.CanInt():
 		value, err := strconv.ParseInt(word, 10, field.Type().Bits())
 		field.SetInt(value)

@@ -8,8 +8,9 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"strconv"
 	"strings"
+
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // NewLogger returns the logger that FIRECUBE_LOG_FORMAT and FIRECUBE_LOG_LEVEL ask
@@ -35,9 +36,9 @@ func NewLogger(out io.Writer, terminal bool) (*slog.Logger, error) {
 		options := &slog.HandlerOptions{Level: threshold, ReplaceAttr: maskAttr}
 		return slog.New(slog.NewTextHandler(out, options)), nil
 	case "json":
-		host, _ := os.Hostname()
+		hostname, _ := os.Hostname()
 		handler := slog.NewJSONHandler(out, &slog.HandlerOptions{Level: threshold, ReplaceAttr: pythonAttr})
-		return slog.New(handler).With("hostname", host, "process", os.Getpid()), nil
+		return slog.New(handler).With("hostname", hostname, "process", os.Getpid()), nil
 	}
 	return nil, fmt.Errorf("FIRECUBE_LOG_FORMAT=%s: want json or plain", format)
 }
@@ -69,7 +70,6 @@ func maskAttr(_ []string, attr slog.Attr) slog.Attr {
 }
 
 func enabled(variable string) bool {
-	value := strings.ToLower(os.Getenv(variable))
-	on, _ := strconv.ParseBool(value)
-	return on || value == "yes" || value == "on"
+	on, _ := host.ParseBool(os.Getenv(variable))
+	return on
 }

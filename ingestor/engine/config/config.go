@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage/drivers"
 )
@@ -105,13 +106,11 @@ func (s setting) set(value any) (err error) {
 }
 
 func parseBool(value any) (bool, error) {
-	switch strings.ToLower(strings.TrimSpace(fmt.Sprint(value))) {
-	case "true", "yes", "on", "1":
-		return true, nil
-	case "false", "no", "off", "0":
-		return false, nil
+	truth, err := host.ParseBool(fmt.Sprint(value))
+	if err != nil {
+		return false, errors.New("must be true or false")
 	}
-	return false, errors.New("must be true or false")
+	return truth, nil
 }
 
 // maskSecrets keeps the credentials of the settings, and those that the cloud libraries read, out of all output.
@@ -120,8 +119,8 @@ func (c *Config) maskSecrets() {
 		telemetry.AddSecrets(buckets.AccessKey, buckets.SecretKey, buckets.CustomerKey)
 		telemetry.AddSetting("address", buckets.Endpoint, false)
 	}
-	for _, host := range c.Storage.Hosts {
-		telemetry.AddSecrets(host.Token)
+	for _, server := range c.Storage.Hosts {
+		telemetry.AddSecrets(server.Token)
 	}
 	for _, variable := range []string{
 		"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AZURE_CLIENT_SECRET",

@@ -1,33 +1,18 @@
 package period
 
 import (
-	"errors"
 	"math"
 	"strconv"
-	"strings"
 	"time"
+
+	"github.com/firecube/firecube/ingestor/cf"
 )
 
-// Age is a flag for how long ago something was. It has days, which time.Duration lacks.
+// Age is a flag for how long ago something was.
 type Age time.Duration
 
-// maxDays is within what a time.Duration holds.
-const maxDays = 100_000
-
 // Set reads a text such as 30d, 6h or 1h30m.
-func (a *Age) Set(text string) error {
-	length, err := time.ParseDuration(text)
-	if number, inDays := strings.CutSuffix(text, "d"); inDays {
-		if days, fault := strconv.ParseFloat(number, 64); fault == nil && days >= 0 && days <= maxDays {
-			length, err = time.Duration(days*float64(24*time.Hour)), nil
-		}
-	}
-	if err != nil || length < 0 {
-		return errors.New("want a length of time, such as 30d, 6h or 90m")
-	}
-	*a = Age(length)
-	return nil
-}
+func (a *Age) Set(text string) error { return (*cf.Duration)(a).UnmarshalText([]byte(text)) }
 
 // String is empty for no time at all, so that help shows no default.
 func (a *Age) String() string {
