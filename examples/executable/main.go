@@ -5,6 +5,7 @@ package main
 
 import (
 	_ "github.com/firecube/firecube/examples/kinds"
+	_ "github.com/firecube/firecube/examples/paired"
 	_ "github.com/firecube/firecube/examples/segmented"
 	"github.com/firecube/firecube/ingestor/external/serve"
 )

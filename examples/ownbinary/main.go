@@ -4,6 +4,7 @@ package main
 import (
 	"github.com/firecube/firecube/cmd/cli"
 	_ "github.com/firecube/firecube/examples/kinds"
+	_ "github.com/firecube/firecube/examples/paired"
 	_ "github.com/firecube/firecube/examples/segmented"
 	_ "github.com/firecube/firecube/products/csv"
 	_ "github.com/firecube/firecube/storage/s3" // s3://. The package storage/blob adds gs:// and azblob://.

@@ -11,11 +11,9 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlparse
-from urllib.request import url2pathname
 
 from .context import Context
-from .model import UTC, Item, Json, Run, Storage
+from .model import Item, Json, Run, Storage
 from .server import is_dataset, offer_of, transform_offers
 
 # A local file or folder, or one of the `items`.
@@ -27,15 +25,9 @@ def item(path: Source) -> Item:
     if isinstance(path, Item):
         return path
     path = Path(path).resolve()
-    if not path.is_dir():
-        return _file(path, path.name)
-    members = sorted((_file(p, p.relative_to(path).as_posix()) for p in path.rglob("*") if p.is_file()), key=lambda m: m.name)
-    return Item(path.as_uri(), path.name, sum(m.size for m in members), max(m.mod_time for m in members), members=members)
-
-
-def _file(path: Path, name: str) -> Item:
-    status = path.stat()
-    return Item(path.as_uri(), name, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC))
+    whole = Item.of_file(path)
+    files = (replace(Item.of_file(p), name=p.relative_to(path).as_posix()) for p in path.rglob("*") if p.is_file())
+    return _summed(replace(whole, members=sorted(files, key=lambda m: m.name))) if path.is_dir() else whole
 
 
 class Recorder(Context):
@@ -48,7 +40,7 @@ class Recorder(Context):
         self.spans: list[str] = []
 
     def call(self, method: str, **params: Any) -> tuple[Json, bytearray]:
-        return {"path": url2pathname(urlparse(params["item"]["uri"]).path), "handle": 0}, bytearray()
+        return {"path": params["item"]["uri"].removeprefix("file://"), "handle": 0}, bytearray()
 
     def notify(self, method: str, **params: Any) -> None:
         if method == "count":
