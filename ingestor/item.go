@@ -2,6 +2,7 @@ package ingestor
 
 import (
 	"io"
+	"path"
 	"strings"
 	"time"
 )
@@ -10,7 +11,7 @@ import (
 type Item struct {
 	// URI is the item's identity. It never holds credentials.
 	URI string `json:"uri"`
-	// Name is the base name, which messages use.
+	// Name is the base name.
 	Name    string    `json:"name"`
 	Size    int64     `json:"size"`
 	ModTime time.Time `json:"mod_time"`
@@ -24,6 +25,17 @@ type Item struct {
 	Sidecars []Item `json:"-"`
 	// Note is what a Rememberer has learned of a file.
 	Note string `json:"note,omitempty"`
+}
+
+// Title names the item in a message. A member of an archive has the archive's name
+// before its own, since every archive of a series may have the same members.
+func (item Item) Title() string {
+	archive, member, isPacked := strings.Cut(item.URI, "!/")
+	archive = path.Base(archive)
+	if !isPacked || path.Base(member) != item.Name || strings.HasPrefix(archive, item.Name) {
+		return item.Name
+	}
+	return archive + "!/" + member
 }
 
 // File is an opened item. ReadAt may be called concurrently.
@@ -41,7 +53,7 @@ type ItemError struct {
 
 // Error spells out a line break in the name, which would look like the start of another message.
 func (e *ItemError) Error() string {
-	return strings.ReplaceAll(e.Item.Name, "\n", `\n`) + ": " + e.Err.Error()
+	return strings.ReplaceAll(e.Item.Title(), "\n", `\n`) + ": " + e.Err.Error()
 }
 
 func (e *ItemError) Unwrap() error { return e.Err }

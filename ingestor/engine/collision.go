@@ -3,9 +3,9 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/firecube/firecube/ingestor/labels"
+	"github.com/firecube/firecube/ingestor/settings"
 )
 
 // advisedFailures is how many of a run's failures get advice, for which all of its paths are looked at.
@@ -23,10 +23,8 @@ func (e *advisedError) Error() string {
 	if e.stored {
 		where = "; a cube cannot gain a dimension, so ingest them all into a new target"
 	}
-	flag := strings.ReplaceAll(e.advice.Key, "_", "-")
-	value := strings.ReplaceAll(e.advice.Value, "'", `'\''`)
-	return fmt.Sprintf("%v. They differ in %s: to keep both, use --%s '%s'%s",
-		e.error, e.advice.Difference, flag, value, where)
+	flags := settings.Flags(e.advice.Key, e.advice.Value)
+	return fmt.Sprintf("%v. They differ in %s: to keep both, use %s%s", e.error, e.advice.Difference, flags, where)
 }
 
 func (e *advisedError) Unwrap() error { return e.error }

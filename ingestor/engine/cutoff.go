@@ -21,7 +21,7 @@ func parseKeepLast(text string) (length cf.Step, err error) {
 		err = errors.New("want a length of more than 0")
 	}
 	if err != nil {
-		return length, fmt.Errorf("keep_last=%s: %w; keep_last=%s sets no limit", text, err, keepAll)
+		return length, fmt.Errorf("keep_last=%s: %w; --keep-last %s sets no limit", text, err, keepAll)
 	}
 	return length, nil
 }

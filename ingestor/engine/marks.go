@@ -29,7 +29,7 @@ func (r *run) pastMark(items []ingestor.Item) (past []ingestor.Item, err error) 
 		return items, nil
 	}
 	if r.Mark == nil || r.Slots != nil {
-		return nil, errors.New("incremental=true needs a mark type, and does not go with slots; use --resume in its place")
+		return nil, errors.New("--incremental needs a mark type, and does not go with slots; use --resume instead")
 	}
 	m := &marks{saved: r.state().Marks[r.MarkName], waiting: map[string]bool{}}
 	if r.MarkStore != nil {

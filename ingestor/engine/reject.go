@@ -9,20 +9,20 @@ import (
 	"github.com/firecube/firecube/ingestor/engine/contract"
 )
 
-// withoutRejected leaves out the items that have failed, wait, or lie outside the box.
+// withoutRejected leaves out the items that have failed, wait, or are unwanted.
 func (r *run) withoutRejected(items []ingestor.Item) []ingestor.Item {
-	if len(r.rejected)+len(r.deferred)+len(r.outside) == 0 {
+	if len(r.rejected)+len(r.deferred)+len(r.unwanted) == 0 {
 		return items
 	}
 	return slices.DeleteFunc(slices.Clone(items), func(item ingestor.Item) bool {
 		_, bad := r.rejected[item.URI]
-		return bad || r.deferred[item.URI] || r.outside[item.URI] != nil
+		return bad || r.deferred[item.URI] || r.unwanted[item.URI] != nil
 	})
 }
 
 // reject deals with a bad item as on_error says.
 func (r *run) reject(item ingestor.Item, err error) error {
-	if errors.Is(err, contract.ErrOutside) && r.state().Items[item.URI] == nil {
+	if contract.IsUnwanted(err) && r.state().Items[item.URI] == nil {
 		r.passOver(item, err)
 		return nil
 	}
@@ -40,23 +40,6 @@ func (r *run) reject(item ingestor.Item, err error) error {
 	}
 	r.leaveOut(item, err, false)
 	return nil
-}
-
-// passOver leaves out an item that lies outside the box, and counts that as no failure.
-func (r *run) passOver(item ingestor.Item, reason error) {
-	r.rejections.Lock()
-	defer r.rejections.Unlock()
-	r.outside[item.URI] = contract.Blame(item, reason)
-	r.result.Outside = len(r.outside)
-	r.marks.finish([]ingestor.Item{item})
-}
-
-// checkSomeInside refuses a first run whose items all lie outside the box, since that is probably mistyped.
-func (r *run) checkSomeInside(items []ingestor.Item) error {
-	if len(items) == 0 || len(r.outside) < len(items) || len(r.state().Items) > 0 || r.watching {
-		return nil
-	}
-	return r.outside[items[0].URI]
 }
 
 // hold leaves out an item that cannot be stored yet.

@@ -78,7 +78,7 @@ func (r *run) findCutoff() (err error) {
 	k := r.retention
 	template, retains := retainerOf(r.Template)
 	if !retains {
-		return fmt.Errorf("data cannot be deleted from %s output; leave out keep_last", r.Template.Format())
+		return fmt.Errorf("data cannot be deleted from %s output; leave out --keep-last", r.Template.Format())
 	}
 	if k.horizon, err = newHorizon(template, r.job(r.ctx), time.Now()); errors.Is(err, contract.ErrNoTimes) {
 		return fmt.Errorf("keep_last=%s: %w; run with --keep-last %s", k.setting, err, keepAll)

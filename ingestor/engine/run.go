@@ -53,8 +53,8 @@ type run struct {
 	// settling are the items that are still being written, and deferred the URIs of those that wait for them.
 	settling []ingestor.Item
 	deferred map[string]bool
-	// outside has the errors of the items that lie outside the box, by URI.
-	outside map[string]error
+	// unwanted has the errors of the items that have nothing that was asked for, by URI.
+	unwanted map[string]error
 	// listed are all items of the input, while the first plan is made.
 	listed []ingestor.Item
 	// relocated is the state with the relocations that are not logged yet.
@@ -75,7 +75,7 @@ func (s *session) newRun() *run {
 	return &run{
 		session: s, id: chunkmanager.NewRunID(s.Plugin.Name),
 		rejected: map[string]chunkmanager.Failure{}, deferred: map[string]bool{}, retention: &retention{},
-		outside: map[string]error{},
+		unwanted: map[string]error{},
 	}
 }
 
@@ -228,9 +228,10 @@ func (r *run) ingest(items []ingestor.Item) error {
 	if err != nil {
 		return err
 	}
-	if err := r.checkSomeInside(items); err != nil {
+	if err := r.checkSomeWanted(listed); err != nil {
 		return err
 	}
+	defer r.warnOfUnselected(listed)
 	r.result.describePlan(plan)
 	old := r.retention.whollyOld(items)
 	r.marks.finish(old)
@@ -251,6 +252,9 @@ func (r *run) ingest(items []ingestor.Item) error {
 		return err
 	}
 	if err := r.writeAll(plan); err != nil {
+		return err
+	}
+	if err := r.checkSomeWanted(listed); err != nil { // a table opens its items only as it writes them
 		return err
 	}
 	if err := r.deleteOld(listed, old); err != nil {

@@ -22,8 +22,8 @@ func (r *run) prepareSeries() error {
 	}
 	usesTimes := r.product.Discover == nil && slices.ContainsFunc(r.Inputs, hasTime)
 	if r.Options.Options != (series.Options{}) && !usesTimes {
-		return errors.New("series_start, series_end and series_step are for files whose input has a field such as " +
-			"{time:%Y%m%d}; add one, or leave them out")
+		return errors.New("--series-start, --series-end and --series-step are for files whose input has a field " +
+			"such as {time:%Y%m%d}; add one, or leave them out")
 	}
 	if !slices.ContainsFunc(r.Inputs, series.Is) {
 		return nil
@@ -95,13 +95,13 @@ func (r *run) noteAbsence(absence source.Absence) {
 	isNewCube := r.Template.Labelled() && len(r.manager.State().Items) == 0
 	var lacking []string
 	if absence.Overtaken && r.Values["time_step"] == nil {
-		lacking = append(lacking, "time_step")
+		lacking = append(lacking, "--time-step")
 	}
 	if absence.LacksStart && r.Values["time_start"] == nil {
-		lacking = append(lacking, "time_start")
+		lacking = append(lacking, "--time-start")
 	}
 	if isNewCube && len(lacking) > 0 {
-		logger.Warn("a time of the series has no file, and a later one has; if it may still come, begin the cube "+
-			"with these options, which keep room for it", "options", strings.Join(lacking, ", "))
+		logger.Warn("a time of the series has no file, and a later one has; if it may still come, begin the cube " +
+			"with " + strings.Join(lacking, " and ") + " to keep room for it")
 	}
 }

@@ -172,7 +172,10 @@ func (c *chain) run(ctx ingestor.Context, item ingestor.Item, held *holdings) (i
 	}
 	named := map[string]ingestor.Data{c.label: held.lend(data)}
 	for _, s := range c.sides {
-		if data, err = s.read(ctx); err != nil {
+		if data, err = s.read(ctx); errors.Is(err, ingestor.ErrNothingSelected) {
+			err = errors.New(err.Error()) // or else the run's own item would be passed over
+		}
+		if err != nil {
 			return data, fmt.Errorf("the side input %s: %w", s.Label, err)
 		}
 		named[s.Label] = held.lend(data)

@@ -18,7 +18,7 @@ func refusingEmpty(product *host.Abilities, selection string) *host.Abilities {
 		}
 		if errors.Is(err, ingestor.ErrNothingSelected) {
 			return fmt.Errorf("the product remembers %s, which leaves nothing of this item; "+
-				"give a selection that names what it holds, or leave the item out with --input-filters", selection)
+				"give a selection that names what it holds, or repeat this one to leave such items out", selection)
 		}
 		return err
 	}

@@ -162,7 +162,8 @@ func FromOptions(product string, values map[string]any) (Spec, error) {
 	for _, key := range slices.Sorted(maps.Keys(rest)) {
 		name, _, dotted := strings.Cut(key, ".")
 		if plugin, known := ingestor.Lookup(name); dotted && known && plugin.Kind != ingestor.KindProduct {
-			return spec, &host.OptionError{Key: key, Message: fmt.Sprintf("'%s' needs --%s %s", key, plugin.Kind, name)}
+			needed := settings.Flags(string(plugin.Kind), name)
+			return spec, &host.OptionError{Key: key, Message: fmt.Sprintf("'%s' needs %s", key, needed)}
 		}
 	}
 	keys := slices.Sorted(maps.Keys(own))

@@ -50,7 +50,7 @@ func (m Memory) Complete(run Run) (Completion, error) {
 	}
 	err := c.takeAll(m, inputs)
 	if err != nil && len(inputs) > 1 {
-		err = fmt.Errorf("the product's inputs %s have different settings; say with the option input_name "+
+		err = fmt.Errorf("the product's inputs %s have different settings; say with --input-name "+
 			"which of them this run continues, or give a new name for a new one", strings.Join(inputs, ", "))
 	}
 	return done, err

@@ -32,8 +32,8 @@ func (r *Review) checkFormerPacking(state *chunkmanager.State, listed, written [
 		if record.OfFormat1() && isOwn && stays {
 			return fmt.Errorf("%s was ingested by the first release, which multiplied by scale_factor, "+
 				"and this run has %s. If that was wrong, ingest all of the files again with --force-reingest, "+
-				"or into a new target. If it was right, give %s=%s",
-				record.Name, Spell(packingKey, asked), packingKey, formerPacking)
+				"or into a new target. If it was right, give %s",
+				record.Name, Spell(packingKey, asked), Flags(packingKey, formerPacking))
 		}
 	}
 	return nil

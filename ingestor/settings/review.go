@@ -151,7 +151,7 @@ func (r *Review) refuseContradiction(records []*chunkmanager.Item) error {
 	return fmt.Errorf("%s ingested with %s, and this run has %s. To go on as before, %s. "+
 		"To change it, use another target or, if the grid and the types stay the same, "+
 		"ingest all of those items again with --force-reingest. "+
-		"If the new items are another series, ingest them alone and name it with the option input_name",
+		"If the new items are another series, ingest them alone and name it with --input-name",
 		subject, Spell(key, v.contradicts.stored), Spell(key, v.contradicts.asked), r.wayBack(v))
 }
 
@@ -160,14 +160,14 @@ func (r *Review) wayBack(v verdict) string {
 	var steps []string
 	switch found := v.contradicts; {
 	case r.run.Forgets:
-		steps = append(steps, "leave forget_settings out")
+		steps = append(steps, "leave --forget-settings out")
 	case !r.run.Given[found.key]:
 	case found.key == TransformKey:
 		steps = append(steps, "leave out the transforms and their settings")
 	case found.stored == "":
-		steps = append(steps, "leave "+found.key+" out")
+		steps = append(steps, "leave "+Flag(found.key)+" out")
 	default:
-		steps = append(steps, "give "+Spell(found.key, found.stored))
+		steps = append(steps, "give "+Flags(found.key, found.stored))
 	}
 	if v.input != r.run.Input {
 		steps = append(steps, "give --input-name "+cmp.Or(v.input, Unnamed))
@@ -183,7 +183,7 @@ func (r *Review) refuseNarrowing(record *chunkmanager.Item) error {
 	narrows := r.verdicts[record.Settings].narrows
 	return fmt.Errorf("%s was ingested with %s, and %s would replace its rows with fewer columns; leave %s out, "+
 		"or drop the columns from the whole table by ingesting every item again with --force-reingest",
-		record.Name, Spell(narrows.key, narrows.stored), Spell(narrows.key, narrows.asked), narrows.key)
+		record.Name, Spell(narrows.key, narrows.stored), Spell(narrows.key, narrows.asked), Flag(narrows.key))
 }
 
 // Stamp records the run's settings for the items of a commit's batch.

@@ -137,15 +137,3 @@ func holds(whole, part any) bool {
 func containsAll(whole, part []string) bool {
 	return !slices.ContainsFunc(part, func(element string) bool { return !slices.Contains(whole, element) })
 }
-
-// Spell returns a setting as it would be typed.
-func Spell(key, value string) string {
-	list, isList := parse(value).([]any)
-	switch {
-	case value == "":
-		return "no " + key
-	case isList && !strings.ContainsAny(strings.Join(elements(list), ""), ",[]"):
-		value = strings.Join(elements(list), ",")
-	}
-	return key + "=" + value
-}

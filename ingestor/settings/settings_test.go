@@ -73,8 +73,8 @@ func TestLastRunOfAHistory(t *testing.T) {
 	for history, want := range map[string]string{
 		"a bits=7; a b":                         "1 with bits=7",
 		"a; b bits=0":                           "1 with ",
-		"a bits=7; b bits=9":                    "To go on as before, give bits=7.",
-		"a; b bits=9":                           "To go on as before, leave bits out.",
+		"a bits=7; b bits=9":                    "To go on as before, give --bits 7.",
+		"a; b bits=9":                           "To go on as before, leave --bits out.",
 		"a b bits=7; a force bits=9":            "b was ingested with bits=7",
 		"a b bits=7; a b force bits=9; c":       "1 with bits=9",
 		"a variables=t bits=7; a variables=u":   "1 with bits=7 variables=u",
@@ -88,7 +88,7 @@ func TestLastRunOfAHistory(t *testing.T) {
 		"a skip=2; b skip=3; c":                 "1 with ",
 
 		`a types={"x":"int"}; b types={"y":"text","x":"int"}; c`: `1 with types={"y":"text","x":"int"}`,
-		`a types={"x":"int"}; b types={"x":"text"}`:              `give types={"x":"int"}.`,
+		`a types={"x":"int"}; b types={"x":"text"}`:              `give --types x=int.`,
 
 		"a name=red bits=7; b name=blue; c name=red":                        "1 with bits=7 name=red",
 		"a variables=t bits=7; a variables=u bits=9; b variables=t":         "1 with bits=7 variables=t",

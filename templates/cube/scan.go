@@ -53,7 +53,7 @@ func (t *Template) scan(job *contract.Job, items []ingestor.Item, alone bool) ([
 		if headers[i] == nil || len(headers[i].Axes) == 0 {
 			headers[i], err = t.describe(job, &items[i], alone)
 		}
-		if errors.Is(err, contract.ErrOutside) { // no slot is to be kept for it
+		if contract.IsUnwanted(err) { // no slot is to be kept for it
 			return job.Reject(items[i], err)
 		}
 		if err != nil {

@@ -80,7 +80,7 @@ def install(tmp_path, monkeypatch):
 
 def advice_in(text):
     """The setting that a refusal prints, as a shell would pass it on."""
-    found = re.search(r"to keep both, use (--\S+ '.*?')(;|$)", text)
+    found = re.search(r"to keep both, use (--.*?)(;|$)", text)
     assert found, text
     return shlex.split(found[1])
 
@@ -331,12 +331,12 @@ def test_a_watch_labels_what_arrives(firecube, tmp_path):
 @pytest.mark.parametrize(
     ("paths", "advised"),
     [
-        (["a/x_{}.nc", "b/x_{}.nc", "c/x_{}.nc"], "path_pattern={label}/*"),
-        (["a/deep/x_{}.nc", "b/x_{}.nc", "c/d/e/x_{}.nc"], "path_pattern=in/{label}/**/*"),
-        (["x_m1_{}.nc", "x_m2_{}.nc", "x_m10_{}.nc"], "path_pattern=*_{member}_*.nc"),
-        (["{}-ctl.nc", "{}-wet.nc", "{}-dry.nc"], "path_pattern=*-{label}.nc"),
-        (["{}_x_EC_Earth.nc", "{}_x_MPI.nc", "{}_x_UK_ESM_1.nc"], "path_pattern=*_x_{label}.nc"),
-        (["20250101/{}.nc", "20250102/{}.nc", "20250103/{}.nc"], 'dims_from={"run":"attribute:run"}'),
+        (["a/x_{}.nc", "b/x_{}.nc", "c/x_{}.nc"], "{label}/*"),
+        (["a/deep/x_{}.nc", "b/x_{}.nc", "c/d/e/x_{}.nc"], "in/{label}/**/*"),
+        (["x_m1_{}.nc", "x_m2_{}.nc", "x_m10_{}.nc"], "*_{member}_*.nc"),
+        (["{}-ctl.nc", "{}-wet.nc", "{}-dry.nc"], "*-{label}.nc"),
+        (["{}_x_EC_Earth.nc", "{}_x_MPI.nc", "{}_x_UK_ESM_1.nc"], "*_x_{label}.nc"),
+        (["20250101/{}.nc", "20250102/{}.nc", "20250103/{}.nc"], "run=attribute:run"),
     ],
 )
 def test_the_advice_at_a_collision_works(firecube, tmp_path, paths, advised):

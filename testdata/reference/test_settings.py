@@ -120,7 +120,7 @@ def test_table_keeps_its_filter_until_every_item_is_forced(firecube, folder):
     assert column("t") == [25, 25, 25]
 
     refused = firecube.ingest("csv", "in", "t.parquet", "--resume", expect=1, forget_settings=True)
-    assert "leave forget_settings out" in refused.stderr
+    assert "leave --forget-settings out" in refused.stderr
     firecube.ingest("csv", "in", "t.parquet", "--force-reingest", forget_settings=True)
     assert len(column("t")) == 9
 
@@ -129,7 +129,7 @@ def test_another_series_has_settings_of_its_own(firecube, folder):
     for number in 1, 2, 3, 4:
         readings(folder, number)
     firecube.ingest("csv", "in/1.csv", "t.parquet")
-    assert "input_name" in firecube.ingest("csv", "in/2.csv", "t.parquet", expect=1, **WARM).stderr
+    assert "--input-name" in firecube.ingest("csv", "in/2.csv", "t.parquet", expect=1, **WARM).stderr
     firecube.ingest("csv", "in/2.csv", "t.parquet", input_name="warm", **WARM)
     firecube.ingest("csv", "in/3.csv", "t.parquet", input_name="warm")
     firecube.ingest("csv", "in", "t.parquet", "--resume")
@@ -176,9 +176,9 @@ def test_each_input_of_a_recipe_keeps_its_settings(firecube, folder):
     assert column("n") == [1, 1, 2, 2, 2, 3, 3, 4, 4, 4]
 
     renamed = {"other": inputs["odd"], "even": inputs["even"]}
-    assert "give input_name=odd" in recipe(firecube, renamed, expect=1).stderr
+    assert "give --input-name odd" in recipe(firecube, renamed, expect=1).stderr
     recipe(firecube, {**renamed, "other": {**inputs["odd"], "input_name": "odd"}})
-    assert "input_name" in firecube.ingest("csv", "in", "t.parquet", "--resume", expect=1).stderr
+    assert "--input-name" in firecube.ingest("csv", "in", "t.parquet", "--resume", expect=1).stderr
     readings(folder, 5)
     firecube.ingest("csv", "in", "t.parquet", "--resume", input_name="odd")
     assert column("n").count(5) == 2

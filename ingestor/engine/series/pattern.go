@@ -24,7 +24,7 @@ const (
 const MaxFiles = 1_000_000
 
 var errTooMany = fmt.Errorf("the series has more than %d files; ingest it in parts, "+
-	"with a later series_start or an earlier series_end", MaxFiles)
+	"with a later --series-start or an earlier --series-end", MaxFiles)
 
 var (
 	// field also matches a list. One has no quotes, which tells it from JSON in a query.

@@ -230,7 +230,7 @@ func (s *seriesSearch) report(addresses []series.Address) error {
 
 func nothingFound(absence Absence, cause error) error {
 	err := fmt.Errorf("%w: none of the %d files is there, beginning with %s; "+
-		"check the pattern, series_start and series_step", ErrEmptySeries, absence.Count, absence.First)
+		"check the pattern, --series-start and --series-step", ErrEmptySeries, absence.Count, absence.First)
 	if errors.Is(cause, fs.ErrPermission) {
 		return fmt.Errorf("%w, and the login (%w)", err, cause)
 	}

@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/cmd/cli/internal/optionflag"
-	"github.com/firecube/firecube/cmd/cli/internal/shell"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/labels"
+	"github.com/firecube/firecube/ingestor/shell"
 	"github.com/firecube/firecube/ingestor/telemetry"
 	"github.com/firecube/firecube/storage/drivers"
 )

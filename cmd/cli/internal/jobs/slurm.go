@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/firecube/firecube/cmd/cli/internal/shell"
+	"github.com/firecube/firecube/ingestor/shell"
 )
 
 // maxTasks stays within Slurm's default MaxArraySize. Past it a task takes several ranges.

@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/firecube/firecube/cmd/cli/internal/shell"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/ingestor/shell"
 )
 
 // usageOf returns an option's help as the text of its flag.
