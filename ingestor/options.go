@@ -24,6 +24,10 @@ type NameChecker interface {
 	CheckNames() error
 }
 
+// Reselector applies a selection to a variable that has been given another name, and had the path former.
+// It returns the variable as it is to be kept, or nil.
+type Reselector func(v *Variable, former string) (*Variable, error)
+
 // ErrNothingSelected marks the refusal of an item that holds nothing of what the options select.
 var ErrNothingSelected = errors.New("nothing is selected")
 
@@ -84,8 +88,8 @@ func closeness(typed, name string) (edits int, isClose bool) {
 	if edits == 1 && (strings.HasPrefix(typed, name) || strings.HasPrefix(name, typed)) {
 		return edits, typed != "" && name != ""
 	}
-	isSwap := edits == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(typed))), slices.Sorted(slices.Values([]byte(name))))
-	if isSwap {
+	letters := func(word string) []byte { return slices.Sorted(slices.Values([]byte(word))) }
+	if edits == 2 && slices.Equal(letters(typed), letters(name)) { // Two letters were swapped.
 		edits = 1
 	}
 	return edits, 3*edits <= max(utf8.RuneCountInString(typed), utf8.RuneCountInString(name))

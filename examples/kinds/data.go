@@ -43,7 +43,9 @@ type NDJSON struct {
 }
 
 // Write stores the rows of each item.
-func (n *NDJSON) Write(_ ingestor.Context, batch ingestor.Batch, read func(ingestor.Item) (ingestor.Data, error)) (ingestor.PipelineResult, error) {
+func (n *NDJSON) Write(
+	_ ingestor.Context, batch ingestor.Batch, read func(ingestor.Item) (ingestor.Data, error),
+) (ingestor.PipelineResult, error) {
 	result := ingestor.PipelineResult{Batch: batch, Outputs: ingestor.OutputPaths{Primary: n.Path}}
 	for _, item := range batch.Items {
 		data, err := read(item)

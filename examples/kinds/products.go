@@ -38,7 +38,9 @@ type Checksums struct {
 // ProcessBatch writes one list.
 func (c *Checksums) ProcessBatch(ctx ingestor.Context, batch ingestor.Batch) (ingestor.PipelineResult, error) {
 	path := filepath.Join(c.Folder, batch.ID+".sha256")
-	result := ingestor.PipelineResult{Batch: batch, Outputs: ingestor.OutputPaths{Primary: path}, Rows: int64(len(batch.Items))}
+	result := ingestor.PipelineResult{
+		Batch: batch, Outputs: ingestor.OutputPaths{Primary: path}, Rows: int64(len(batch.Items)),
+	}
 	var list []byte
 	for _, item := range batch.Items {
 		sum, err := checksum(ctx, item)

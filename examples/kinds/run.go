@@ -38,7 +38,8 @@ func (m *MinSize) Hook(ctx ingestor.Context, event ingestor.Event) ([]ingestor.I
 	if event.Stage != ingestor.AfterDiscovery {
 		return event.Items, nil
 	}
-	whole := slices.DeleteFunc(slices.Clone(event.Items), func(item ingestor.Item) bool { return item.Size < int64(m.Size) })
+	isSmall := func(item ingestor.Item) bool { return item.Size < int64(m.Size) }
+	whole := slices.DeleteFunc(slices.Clone(event.Items), isSmall)
 	ctx.Telemetry().Count("small_files", float64(len(event.Items)-len(whole)))
 	return whole, nil
 }

@@ -48,7 +48,9 @@ func (Product) Discover(_ ingestor.Context, inputs []string) (files []ingestor.I
 			}
 			// The URI is the file's identity. Its size and time tell a later run whether it has changed.
 			uri := "file://" + filepath.ToSlash(location)
-			files = append(files, ingestor.Item{URI: uri, Name: info.Name(), Size: info.Size(), ModTime: info.ModTime()})
+			files = append(files, ingestor.Item{
+				URI: uri, Name: info.Name(), Size: info.Size(), ModTime: info.ModTime(),
+			})
 		}
 	}
 	return files, nil
@@ -69,7 +71,9 @@ func (Product) Group(_ ingestor.Context, files []ingestor.Item) (items []ingesto
 		when, hasTime := byStem[stem][".time"]
 		values, hasValues := byStem[stem][".values"]
 		if hasTime && hasValues {
-			items = append(items, ingestor.Item{URI: stem, Name: path.Base(stem), Members: []ingestor.Item{when, values}})
+			items = append(items, ingestor.Item{
+				URI: stem, Name: path.Base(stem), Members: []ingestor.Item{when, values},
+			})
 		}
 	}
 	return items, nil

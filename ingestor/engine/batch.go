@@ -26,7 +26,8 @@ func (r *run) writeAll(plan *contract.Plan) (err error) {
 	defer r.result.Writing.time()()
 	r.Progress.Start(r.result.PlannedBytes)
 	for batches := plan.Batches; len(batches) > 0; {
-		kept, err := r.attempt(contract.Batch{Items: itemsOf(batches[:1]), Bytes: batches[0].Bytes, Work: batches[0].Work})
+		next := contract.Batch{Items: itemsOf(batches[:1]), Bytes: batches[0].Bytes, Work: batches[0].Work}
+		kept, err := r.attempt(next)
 		if err != nil {
 			return err
 		}
@@ -189,7 +190,8 @@ func (r *run) commit(parent *pluginContext, batch contract.Batch, commit chunkma
 		return err
 	}
 	r.result.addBatch(batch, commit.Extent, len(r.retention.whollyOld(batch.Items)))
-	ctx.logger.Info("committed a batch", "items", len(batch.Items), "rows", commit.Rows, "bytes", commit.Bytes, "time_min", commit.TimeMin, "time_max", commit.TimeMax)
+	ctx.logger.Info("committed a batch", "items", len(batch.Items), "rows", commit.Rows, "bytes", commit.Bytes,
+		"time_min", commit.TimeMin, "time_max", commit.TimeMax)
 	r.measure()
 	r.marks.finish(batch.Items)
 	return r.saveMark()

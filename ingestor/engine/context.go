@@ -55,7 +55,9 @@ func (c *pluginContext) Run() ingestor.RunInfo {
 
 func (c *pluginContext) Storage() ingestor.StorageInfo {
 	uri := c.run.Store.URI()
-	return ingestor.StorageInfo{URI: uri, Type: drivers.Type(uri), Format: c.run.Template.Format(), WriteMode: c.run.WriteMode}
+	return ingestor.StorageInfo{
+		URI: uri, Type: drivers.Type(uri), Format: c.run.Template.Format(), WriteMode: c.run.WriteMode,
+	}
 }
 
 func (c *pluginContext) Open(item ingestor.Item) (ingestor.File, error) {

@@ -17,7 +17,8 @@ func (r *run) decide(items []ingestor.Item) (decision chunkmanager.Decision, err
 	}
 	in := r.newInputs()
 	rules := chunkmanager.Rules{
-		Resume: r.Options.Resume, Force: r.Options.Force, AcceptChanged: in.acceptsChanged, Reject: r.reject, Inputs: in,
+		Resume: r.Options.Resume, Force: r.Options.Force,
+		AcceptChanged: in.acceptsChanged, Reject: r.reject, Inputs: in,
 	}
 	rules.Lacks = func(record *chunkmanager.Item) bool {
 		return r.wantsAgain(record) || r.review != nil && r.review.Lacks(record)

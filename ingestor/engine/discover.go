@@ -1,14 +1,13 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/engine/source"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // discover lists the run's items, between the hooks.
@@ -45,12 +44,8 @@ func (r *run) list() (items []ingestor.Item, err error) {
 	if err != nil {
 		return nil, r.nameRightProduct(err)
 	}
-	uris := make(map[string]bool, len(items))
-	for _, item := range items {
-		if item.URI == "" || uris[item.URI] {
-			return nil, fmt.Errorf("the reader %s gave an item (%q) a URI that is empty or not its own: %q", r.Plugin.Name, item.Name, item.URI)
-		}
-		uris[item.URI] = true
+	if err := host.CheckURIs(items); err != nil {
+		return nil, fmt.Errorf("%s: %w", r.Plugin.Name, err)
 	}
 	return items, nil
 }
@@ -91,50 +86,4 @@ func (r *run) explainNoInput() error {
 		}
 	}
 	return fmt.Errorf("%w: found no files for %s (%s) in the inputs; %s", errNoInput, r.Plugin.Name, wanted, advice)
-}
-
-// wrongProductError adds the product that would have read an item.
-type wrongProductError struct {
-	error
-	product string
-}
-
-func (e *wrongProductError) Error() string {
-	return fmt.Sprintf("%v; this file is for `firecube ingest %s`", e.error, e.product)
-}
-
-func (e *wrongProductError) Unwrap() error { return e.error }
-
-// nameRightProduct looks at an item that failed, in case it is of another product's format or lacks a label.
-func (r *run) nameRightProduct(err error) error {
-	err = r.adviseOnCollision(err)
-	bad, isItem := errors.AsType[*ingestor.ItemError](err)
-	if _, named := errors.AsType[*wrongProductError](err); !isItem || named || !r.isFile(bad.Item) || len(bad.Item.Members) > 0 {
-		return err
-	}
-	file, unreadable := r.source.Open(r.ctx, bad.Item)
-	if unreadable != nil { // such as a corrupt archive, in which the product found nothing
-		return contract.Blame(bad.Item, unreadable)
-	}
-	defer file.Close()
-	products := Recognize(file)
-	// A plugin that says nothing of its format may well read a built-in product's.
-	ownsFormat := r.Plugin.Recognize != nil || !slices.ContainsFunc(products, func(p ingestor.Plugin) bool {
-		return len(r.Plugin.Extensions) == 0 || slices.ContainsFunc(p.Extensions, func(e string) bool { return slices.Contains(r.Plugin.Extensions, e) })
-	})
-	if !ownsFormat || len(products) == 0 || slices.ContainsFunc(products, func(p ingestor.Plugin) bool { return p.Name == r.Plugin.Name }) {
-		return err
-	}
-	names := make([]string, len(products))
-	for i, product := range products {
-		names[i] = product.Name
-	}
-	return &wrongProductError{err, strings.Join(names, "` or `firecube ingest ")}
-}
-
-// Recognize returns the products that know a file by its first bytes.
-func Recognize(file ingestor.File) []ingestor.Plugin {
-	head := make([]byte, 4096)
-	n, _ := file.ReadAt(head, 0) // a short file has a short head
-	return slices.DeleteFunc(ingestor.Plugins(), func(p ingestor.Plugin) bool { return p.Recognize == nil || !p.Recognize(head[:n]) })
 }

@@ -190,6 +190,12 @@ func (in *inputs) Gone(records []*chunkmanager.Item, items []ingestor.Item) (map
 	return gone, err
 }
 
+// SameLabels reports whether an item's path gives it the labels that a record's did.
+func (in *inputs) SameLabels(item ingestor.Item, record *chunkmanager.Item) bool {
+	labelsOf := in.product.PathLabels
+	return labelsOf == nil || labelsOf(item.URI, item.Name) == labelsOf(record.URI, record.Name)
+}
+
 func (in *inputs) SameFile(item ingestor.Item, uri string) bool { return in.source.SameFile(item, uri) }
 
 func (in *inputs) FormerURI(item ingestor.Item) string { return in.source.FormerURI(item) }

@@ -85,7 +85,9 @@ func Delete(ctx context.Context, request Request, what contract.Deletion) (remov
 			}
 		}
 		commit, err := deleter.Delete(m.Job, claim, what)
-		if removed = commit.Extent; err != nil || claim == nil || commit.Rows == 0 && len(commit.Items)+len(commit.Removed) == 0 {
+		removed = commit.Extent
+		isEmpty := commit.Rows == 0 && len(commit.Items)+len(commit.Removed) == 0
+		if err != nil || claim == nil || isEmpty {
 			return err
 		}
 		commit.Cleanup = cmp.Or(commit.Cleanup, "delete-span")

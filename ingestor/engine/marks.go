@@ -75,7 +75,10 @@ func (r *run) saveMark() error {
 	if m == nil || m.blind {
 		return nil
 	}
-	done := slices.IndexFunc(m.ahead, func(item marked) bool { _, bad := r.rejected[item.uri]; return bad || m.waiting[item.uri] })
+	done := slices.IndexFunc(m.ahead, func(item marked) bool {
+		_, bad := r.rejected[item.uri]
+		return bad || m.waiting[item.uri]
+	})
 	if done < 0 {
 		done = len(m.ahead)
 	}

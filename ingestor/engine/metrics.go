@@ -35,7 +35,8 @@ func (r *run) measure() {
 	r.result.Masked += r.masked.Swap(0)
 	r.result.Objects = r.objects.Load() - m.objects
 	r.result.Storage = counting.Counts{
-		Requests: now.Requests - m.storage.Requests, Errors: now.Errors - m.storage.Errors, Latency: now.Latency - m.storage.Latency,
+		Requests: now.Requests - m.storage.Requests, Errors: now.Errors - m.storage.Errors,
+		Latency:   now.Latency - m.storage.Latency,
 		BytesRead: now.BytesRead - m.storage.BytesRead, BytesWritten: now.BytesWritten - m.storage.BytesWritten,
 	}
 	for _, measure := range r.result.Measures() {

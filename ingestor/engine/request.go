@@ -141,5 +141,7 @@ func (r Request) withDefaults() Request {
 // Labels identify the request's runs in metrics.
 func (r Request) Labels() telemetry.Labels {
 	r = r.withDefaults()
-	return telemetry.Labels{Plugin: r.Plugin.Name, Product: r.Name, OutputFormat: r.Template.Format(), WriteMode: r.WriteMode}
+	return telemetry.Labels{
+		Plugin: r.Plugin.Name, Product: r.Name, OutputFormat: r.Template.Format(), WriteMode: r.WriteMode,
+	}
 }

@@ -84,7 +84,8 @@ func (s *session) newRun() *run {
 func (r *run) execute(ctx context.Context, work func() error) error {
 	var endSpan func(error)
 	ctx = ingestor.WithFiles(ctx, r.source)
-	r.ctx, endSpan = (&pluginContext{Context: ctx, run: r}).span("ingest", "run_id", r.id, "plugin", r.Plugin.Name, "product", r.Name)
+	root := &pluginContext{Context: ctx, run: r}
+	r.ctx, endSpan = root.span("ingest", "run_id", r.id, "plugin", r.Plugin.Name, "product", r.Name)
 	r.startMeter()
 	err := guard(func() error {
 		if err := r.startPlugins(r.ctx); err != nil {
@@ -104,7 +105,9 @@ func (r *run) execute(ctx context.Context, work func() error) error {
 	}
 	err = errors.Join(err, r.release(err))
 	farewell := &pluginContext{Context: context.WithoutCancel(r.ctx), run: r, logger: r.ctx.logger}
-	_, hookErr := r.notify(farewell, ingestor.Event{Stage: ingestor.AfterRun, Rows: r.result.Rows, Bytes: r.result.Bytes, Error: describe(err)})
+	_, hookErr := r.notify(farewell, ingestor.Event{
+		Stage: ingestor.AfterRun, Rows: r.result.Rows, Bytes: r.result.Bytes, Error: describe(err),
+	})
 	err = errors.Join(err, hookErr)
 	r.stopMeter(err)
 	endSpan(err)

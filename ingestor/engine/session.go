@@ -70,7 +70,8 @@ func (s *session) updateManager(ctx context.Context) (err error) {
 	}
 	s.manager = manager
 	manager.OnWait = func(holder chunkmanager.RunRecord, patience time.Duration) {
-		s.Logger.Warn("an earlier run has not ended; waiting to see whether it is alive", "run", holder.ID, "host", holder.Owner.Host, "for", patience.Round(time.Second).String())
+		s.Logger.Warn("an earlier run has not ended; waiting to see whether it is alive",
+			"run", holder.ID, "host", holder.Owner.Host, "for", patience.Round(time.Second).String())
 	}
 	return s.followStoredFormat()
 }

@@ -21,7 +21,9 @@ const lineIntervals = 12
 // are skipped. Only a failure of the first round ends the watch.
 func Watch(ctx context.Context, request Request, interval time.Duration, report func(*Result)) error {
 	request.Options.Resume, request.Options.OnError = true, skipBadItems
-	w := &watcher{session: newSession(request), interval: interval, pause: interval, seen: map[string]*sighting{}, report: report}
+	w := &watcher{
+		session: newSession(request), interval: interval, pause: interval, seen: map[string]*sighting{}, report: report,
+	}
 	w.watching = true
 	err := w.round(ctx)
 	if _, busy := errors.AsType[*chunkmanager.ClaimError](err); err != nil && !busy && ctx.Err() == nil {
@@ -68,7 +70,8 @@ func (w *watcher) tell(err error) {
 	switch {
 	case trouble == w.trouble:
 	case isBusy:
-		w.Logger.Warn("another run holds the claim; the watch waits for it", "run", busy.Holder.ID, "host", busy.Holder.Owner.Host)
+		w.Logger.Warn("another run holds the claim; the watch waits for it",
+			"run", busy.Holder.ID, "host", busy.Holder.Owner.Host)
 	case err != nil:
 		w.Logger.Error("the watch failed, and will try again", "error", err)
 	default:

@@ -69,7 +69,8 @@ func Discover() ([]Found, error) {
 		} else {
 			usable = append(usable, found.Name)
 		}
-		slog.Debug("the plugin's origin", "name", found.Name, "package", found.Package, "version", found.Version, "source", found.Source())
+		slog.Debug("the plugin's origin",
+			"name", found.Name, "package", found.Package, "version", found.Version, "source", found.Source())
 	}
 	if len(usable) > 0 {
 		slog.Info("found plugins", "names", strings.Join(usable, ", "))
@@ -88,7 +89,8 @@ func (f Found) Clash(all []Found) error {
 	}
 	for _, other := range all {
 		if other.Name == f.Name && other != f {
-			return fmt.Errorf("two plugins are named '%s': %s and %s; remove or rename one", f.Name, f.Source(), other.Source())
+			return fmt.Errorf("two plugins are named '%s': %s and %s; remove or rename one",
+				f.Name, f.Source(), other.Source())
 		}
 	}
 	return nil
@@ -120,12 +122,14 @@ func Find(name string) (Found, error) {
 		names = append(names, found.Name)
 	}
 	if on, _ := enabled(); !on {
-		return Found{}, fmt.Errorf("there is no built-in plugin '%s', and %s turns the others off", name, enabledVariable)
+		return Found{}, fmt.Errorf("there is no built-in plugin '%s', and %s turns the others off",
+			name, enabledVariable)
 	}
 	for _, plugin := range ingestor.Plugins() {
 		names = append(names, plugin.Name)
 	}
-	return Found{}, fmt.Errorf("there is no plugin '%s'%s (`firecube plugins list` shows them all)", name, ingestor.DidYouMean(name, names))
+	return Found{}, fmt.Errorf("there is no plugin '%s'%s (`firecube plugins list` shows them all)",
+		name, ingestor.DidYouMean(name, names))
 }
 
 func (f Found) checkIncluded() error {
@@ -181,9 +185,10 @@ func findExecutables() []Found {
 				name = strings.TrimSuffix(name, filepath.Ext(name))
 			}
 			program, err := exec.LookPath(filepath.Join(folder, entry.Name()))
+			isSame := func(seen Found) bool { return seen.Name == name && sameFile(seen.Program, program) }
 			if err != nil {
 				slog.Warn("skipped a plugin that is not executable", "path", filepath.Join(folder, entry.Name()))
-			} else if !slices.ContainsFunc(all, func(seen Found) bool { return seen.Name == name && sameFile(seen.Program, program) }) {
+			} else if !slices.ContainsFunc(all, isSame) {
 				all = append(all, executable(name, program))
 			}
 		}

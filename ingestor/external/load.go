@@ -56,7 +56,8 @@ func (f Found) load() (*loaded, error) {
 	}
 	l := &loaded{found: f}
 	if err := l.describe(); err != nil {
-		return nil, fmt.Errorf("%w\nthe plugin is %s; to disable it, set %s=%s", err, f.Source(), blacklistVariable, f.Name)
+		return nil, fmt.Errorf("%w\nthe plugin is %s; to disable it, set %s=%s",
+			err, f.Source(), blacklistVariable, f.Name)
 	}
 	return l, nil
 }
@@ -81,7 +82,10 @@ func (l *loaded) describe() error {
 
 func (l *loaded) plugin() ingestor.Plugin {
 	d := l.description
-	return ingestor.Plugin{Name: l.found.Name, Kind: d.Kind, Summary: d.Summary, Extensions: d.Extensions, Folders: d.Folders, New: l.newInstance}
+	return ingestor.Plugin{
+		Name: l.found.Name, Kind: d.Kind, Summary: d.Summary,
+		Extensions: d.Extensions, Folders: d.Folders, New: l.newInstance,
+	}
 }
 
 func (l *loaded) newInstance() any {

@@ -25,7 +25,8 @@ func (a *afterGreeting) Read(dst []byte) (int, error) {
 		line, err := a.source.ReadSlice('\n')
 		if version, found := strings.CutPrefix(strings.TrimSpace(string(line)), wire.Greeting); found {
 			if version != strconv.Itoa(wire.Version) {
-				return 0, fmt.Errorf("it speaks protocol %s and this firecube speaks %d; update the older of the two", version, wire.Version)
+				return 0, fmt.Errorf("it speaks protocol %s and this firecube speaks %d; update the older of the two",
+					version, wire.Version)
 			}
 			a.greeted = true
 			break

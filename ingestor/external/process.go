@@ -73,8 +73,11 @@ func startProcess(found Found) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	command.Env = append(command.Environ(), wire.VersionVariable+"="+strconv.Itoa(wire.Version), wire.NameVariable+"="+found.Name)
-	p := &process{command: command, exited: make(chan struct{}), ended: make(chan struct{}), blamed: make(chan struct{})}
+	command.Env = append(command.Environ(),
+		wire.VersionVariable+"="+strconv.Itoa(wire.Version), wire.NameVariable+"="+found.Name)
+	p := &process{
+		command: command, exited: make(chan struct{}), ended: make(chan struct{}), blamed: make(chan struct{}),
+	}
 	p.output = &transcript{emit: func(line string) { p.logPrinted(found.Name, line) }}
 	command.Stderr, command.WaitDelay = p.output, grace
 	answers, err := p.start()
@@ -114,7 +117,8 @@ func (p *process) start() (answers *os.File, err error) {
 	defer theirOutput.Close()
 	enlargePipe(input)
 	enlargePipe(answers)
-	p.conn = wire.NewConn(bufio.NewReader(&afterGreeting{source: bufio.NewReader(answers), skipped: p.output}), input, p.answer)
+	frames := &afterGreeting{source: bufio.NewReader(answers), skipped: p.output}
+	p.conn = wire.NewConn(bufio.NewReader(frames), input, p.answer)
 	memory, identity := p.conn.OfferMemory()
 	if p.command.Env = append(p.command.Env, wire.MemoryVariable+"="+identity); memory != nil {
 		defer memory.Close()
@@ -139,7 +143,8 @@ func (p *process) watch(timeout time.Duration) {
 		}
 		switch silence := p.conn.Silence(); {
 		case silence > timeout:
-			p.stop(fmt.Errorf("it gave no answer for %v and was stopped; if it needs longer, set %s", timeout, timeoutVariable))
+			p.stop(fmt.Errorf("it gave no answer for %v and was stopped; if it needs longer, set %s",
+				timeout, timeoutVariable))
 			return
 		case silence > grace && p.interrupted.Load():
 			p.stop(context.Canceled)

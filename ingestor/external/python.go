@@ -35,7 +35,8 @@ func findPython() string {
 	if chosen := os.Getenv(pythonVariable); chosen != "" {
 		program, err := exec.LookPath(chosen)
 		if err != nil {
-			slog.Warn("Python plugins are not available: "+pythonVariable+" names no interpreter", "reason", err.Error())
+			slog.Warn("Python plugins are not available: "+pythonVariable+" names no interpreter",
+				"reason", err.Error())
 			return ""
 		}
 		program, _ = filepath.Abs(program)
@@ -70,7 +71,8 @@ func findEntryPoints() []Found {
 	}
 	environment, err := askPython(python)
 	if err != nil {
-		slog.Warn("Python plugins are not available; name another interpreter in "+pythonVariable, "python", python, "reason", err.Error())
+		slog.Warn("Python plugins are not available; name another interpreter in "+pythonVariable,
+			"python", python, "reason", err.Error())
 		return nil
 	}
 	// What a shim, such as pyenv's, starts depends on more than the key holds.
@@ -121,7 +123,8 @@ func pythonCommand(found Found) (*exec.Cmd, func(), error) {
 		return nil, nil, err
 	}
 	// With -c, Python would import from the working directory.
-	const serve = "import sys; sys.path[:] = filter(None, sys.path); from firecube_sdk.server import main; main(sys.argv[1])"
+	const serve = "import sys; sys.path[:] = filter(None, sys.path); " +
+		"from firecube_sdk.server import main; main(sys.argv[1])"
 	command := exec.Command(found.Program, "-c", serve, found.EntryPoint)
 	command.Env = pythonVariables(folder)
 	return command, cleanUp, nil

@@ -90,7 +90,9 @@ func (in *instance) writes(ctx ingestor.Context, item ingestor.Item) (writes []i
 			read := func(region ingestor.Region, dst []byte) error {
 				return in.readWrite(ctx, p, wire.Params{Item: item, Index: i, Name: write.Array, Region: region}, dst)
 			}
-			writes = append(writes, ingestor.Write{Array: write.Array, Region: write.Region, Data: ingestor.ReaderFunc(read)})
+			writes = append(writes, ingestor.Write{
+				Array: write.Array, Region: write.Region, Data: ingestor.ReaderFunc(read),
+			})
 		}
 		return err
 	})
@@ -114,7 +116,9 @@ func (in *instance) processBatch(ctx ingestor.Context, batch ingestor.Batch) (in
 	return batchResult(batch, result, err)
 }
 
-func (in *instance) write(ctx ingestor.Context, batch ingestor.Batch, read host.ReadItem) (ingestor.PipelineResult, error) {
+func (in *instance) write(
+	ctx ingestor.Context, batch ingestor.Batch, read host.ReadItem,
+) (ingestor.PipelineResult, error) {
 	var result wire.Result
 	err := in.using(ctx, func(p *process) (err error) {
 		lent := &loans{conn: p.conn}
@@ -133,7 +137,8 @@ func (in *instance) write(ctx ingestor.Context, batch ingestor.Batch, read host.
 
 func batchResult(batch ingestor.Batch, result wire.Result, err error) (ingestor.PipelineResult, error) {
 	if reported, ok := errors.AsType[*wire.Error](err); ok {
-		if i := slices.IndexFunc(batch.Items, func(item ingestor.Item) bool { return item.URI == reported.Item }); i >= 0 {
+		isBlamed := func(item ingestor.Item) bool { return item.URI == reported.Item }
+		if i := slices.IndexFunc(batch.Items, isBlamed); i >= 0 {
 			err = &ingestor.ItemError{Item: batch.Items[i], Err: err}
 		}
 	}

@@ -50,7 +50,8 @@ func ReadSpellings(columns []Column, data []byte) ([]byte, error) {
 	for i := range columns {
 		for runs, row := number(), 0; runs > 0 && !damaged; runs-- {
 			row += number()
-			columns[i].Spelling = append(columns[i].Spelling, pieces.SpellingRun{Row: row, Form: pieces.Form(text()), Missing: text()})
+			run := pieces.SpellingRun{Row: row, Form: pieces.Form(text()), Missing: text()}
+			columns[i].Spelling = append(columns[i].Spelling, run)
 		}
 	}
 	if damaged {

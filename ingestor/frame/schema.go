@@ -1,7 +1,6 @@
 package frame
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -123,7 +122,8 @@ func unifyField(field *arrow.Field, other arrow.Field) (changed bool, err error)
 			keys, values := slices.Clip(field.Metadata.Keys()), slices.Clip(field.Metadata.Values())
 			field.Metadata, changed = arrow.NewMetadata(append(keys, key), append(values, value)), true
 		case key == ingestor.FieldUnits && known != value:
-			return false, fmt.Errorf("is in '%s', but the table's is in '%s'; ingest it into another target", value, known)
+			return false, fmt.Errorf("is in '%s', but the table's is in '%s'; ingest it into another target",
+				value, known)
 		case strings.HasPrefix(key, DecodingPrefix) && known != value:
 			return false, fmt.Errorf("has %s=%.80s, but the table's has %[1]s=%.80[3]s, so the same number would mean "+
 				"two things; ingest it into another target, or ingest all files with --force-reingest and a transform "+
@@ -189,7 +189,10 @@ func hasText(t arrow.DataType) bool {
 
 func joinIntegers(a, b arrow.FixedWidthDataType) arrow.DataType {
 	if arrow.IsSignedInteger(a.ID()) == arrow.IsSignedInteger(b.ID()) {
-		return slices.MaxFunc([]arrow.FixedWidthDataType{a, b}, func(x, y arrow.FixedWidthDataType) int { return cmp.Compare(x.BitWidth(), y.BitWidth()) })
+		if b.BitWidth() > a.BitWidth() {
+			return b
+		}
+		return a
 	}
 	if arrow.IsSignedInteger(b.ID()) {
 		a, b = b, a

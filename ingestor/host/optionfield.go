@@ -117,7 +117,8 @@ func (f optionField) choose(text string) (string, error) {
 	if len(f.Choices) == 0 {
 		return text, nil
 	}
-	i := slices.IndexFunc(f.Choices, func(choice string) bool { return strings.EqualFold(choice, strings.TrimSpace(text)) })
+	word := strings.TrimSpace(text)
+	i := slices.IndexFunc(f.Choices, func(choice string) bool { return strings.EqualFold(choice, word) })
 	if i < 0 {
 		return text, fmt.Errorf("want one of %s", strings.Join(f.Choices, ", "))
 	}

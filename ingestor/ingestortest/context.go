@@ -112,7 +112,9 @@ func Item(path string) (ingestor.Item, error) {
 		}
 		if path != root {
 			name := filepath.ToSlash(path[len(root)+1:])
-			item.Members = append(item.Members, ingestor.Item{URI: item.URI + "/" + name, Name: name, Size: info.Size(), ModTime: info.ModTime()})
+			item.Members = append(item.Members, ingestor.Item{
+				URI: item.URI + "/" + name, Name: name, Size: info.Size(), ModTime: info.ModTime(),
+			})
 		}
 		return nil
 	})

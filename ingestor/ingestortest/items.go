@@ -1,10 +1,8 @@
 package ingestortest
 
 import (
-	"fmt"
 	"os"
 	"path"
-	"time"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/host"
@@ -22,20 +20,13 @@ func (c *Context) Items(product any, inputs ...string) ([]ingestor.Item, error) 
 	if err == nil && abilities.Group != nil && len(items) > 0 {
 		items, err = abilities.Group(c, items)
 		for i := range items {
-			sumMembers(&items[i])
+			host.SumMembers(&items[i])
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	seen := map[string]bool{"": true}
-	for _, item := range items {
-		if seen[item.URI] {
-			return nil, fmt.Errorf("the item %q has a URI that is empty or not its own: %q", item.Name, item.URI)
-		}
-		seen[item.URI] = true
-	}
-	return items, nil
+	return items, host.CheckURIs(items)
 }
 
 func localFiles(_ ingestor.Context, inputs []string) (files []ingestor.Item, err error) {
@@ -53,16 +44,4 @@ func localFiles(_ ingestor.Context, inputs []string) (files []ingestor.Item, err
 		}
 	}
 	return files, nil
-}
-
-// sumMembers gives an item the size and the time of its members.
-func sumMembers(item *ingestor.Item) {
-	if len(item.Members) > 0 {
-		item.Size, item.ModTime = 0, time.Time{}
-	}
-	for _, member := range item.Members {
-		if item.Size += member.Size; member.ModTime.After(item.ModTime) {
-			item.ModTime = member.ModTime
-		}
-	}
 }

@@ -177,7 +177,8 @@ func readDirect(ctx ingestor.Context, product *host.Abilities, item ingestor.Ite
 	if err != nil {
 		return nil, err
 	}
-	content := &Content{Attrs: schema.Attrs, Arrays: map[string]Array{}, Times: []string{step.UTC().Format(time.DateOnly + "T15:04:05.999999999")}}
+	content := &Content{Attrs: schema.Attrs, Arrays: map[string]Array{}}
+	content.Times = []string{step.UTC().Format(time.DateOnly + "T15:04:05.999999999")}
 	for _, a := range schema.Arrays {
 		values := slices.Repeat([]float64{math.NaN()}, ingestor.Whole(a.Shape).Len())
 		content.Arrays[a.Name] = Array{Dims: a.Dims, Shape: a.Shape, Attrs: a.Attrs, Values: values}
@@ -201,10 +202,13 @@ func (c *Content) apply(schema *ingestor.Schema, write ingestor.Write) error {
 	if write.Region != nil {
 		region = *write.Region
 	}
-	if len(region.Shape) != len(a.Shape) || len(region.Start) != len(a.Shape) || !region.Intersect(whole).Equal(region) {
+	hasRank := len(region.Shape) == len(a.Shape) && len(region.Start) == len(a.Shape)
+	if !hasRank || !region.Intersect(whole).Equal(region) {
 		return fmt.Errorf("a region of shape %v at %v does not fit in %v", region.Shape, region.Start, a.Shape)
 	}
-	values, err := cf.ReadFloats(&ingestor.Variable{Name: a.Name, Shape: region.Shape, Type: a.Type, Attrs: a.Attrs, Data: write.Data})
+	values, err := cf.ReadFloats(&ingestor.Variable{
+		Name: a.Name, Shape: region.Shape, Type: a.Type, Attrs: a.Attrs, Data: write.Data,
+	})
 	if err == nil {
 		ingestor.CopyRegion(c.Arrays[a.Name].Values, whole, values, region, 1)
 	}

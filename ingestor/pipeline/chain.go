@@ -252,5 +252,6 @@ func (c *chain) choose(named map[string]ingestor.Data) (ingestor.Data, error) {
 	case len(results) == 1:
 		return named[results[0]], nil
 	}
-	return ingestor.Data{}, fmt.Errorf("the transforms gave [%s]; in a recipe, name each output after one of these", strings.Join(names, ", "))
+	return ingestor.Data{}, fmt.Errorf("the transforms gave [%s]; in a recipe, name each output after one of these",
+		strings.Join(names, ", "))
 }

@@ -37,10 +37,3 @@ func (b *building) checkOneTime(input Step, labeller *labels.Labeller) {
 		}
 	}
 }
-
-func (b *building) labellingKeys() (keys []string) {
-	for _, option := range b.labelling {
-		keys = append(keys, option.Name)
-	}
-	return keys
-}

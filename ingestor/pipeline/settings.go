@@ -26,7 +26,7 @@ func (b *building) configure(spec Spec, product, writer any) {
 		writer = &templateKeys{}
 	}
 	input, output = b.refuseForeign(input, product, keys), b.refuseForeign(output, writer, keys)
-	others := slices.Concat(keys, b.labellingKeys(), optionNames(listed(b.staging)), series.Keys(spec.Input.Paths))
+	others := slices.Concat(keys, optionNames(listed(b.labelling), listed(b.staging)), series.Keys(spec.Input.Paths))
 	b.decodeOwn(input, product, others)
 	b.decodeOwn(output, writer, keys)
 
@@ -40,7 +40,8 @@ func (b *building) configure(spec Spec, product, writer any) {
 	}
 	for _, err := range Split(decode(Step{Name: input.Name, Params: common}, shared...)) {
 		owner := output
-		if option, ok := errors.AsType[*host.OptionError](err); ok && output.Params[option.Key] == nil && input.Params[option.Key] != nil {
+		option, isOption := errors.AsType[*host.OptionError](err)
+		if isOption && output.Params[option.Key] == nil && input.Params[option.Key] != nil {
 			owner = input
 		}
 		b.fail(owner, err)
@@ -57,7 +58,8 @@ func (b *building) refuseForeign(step Step, plugin any, shared []string) Step {
 	for _, format := range Formats() {
 		for _, key := range optionNames(NewTemplate(format, nil)) {
 			if _, given := step.Params[key]; given && !slices.Contains(own, key) && !slices.Contains(shared, key) {
-				message := fmt.Sprintf("'%s' is a setting of %s output, and this is %s output", key, format, b.request.Template.Format())
+				message := fmt.Sprintf("'%s' is a setting of %s output, and this is %s output",
+					key, format, b.request.Template.Format())
 				b.fail(step, &host.OptionError{Key: key, Message: message})
 				delete(step.Params, key)
 			}
@@ -73,7 +75,9 @@ func (b *building) decodeOwn(step Step, plugin any, shared []string) {
 	}
 	own := optionNames(plugin)
 	step.Params = maps.Clone(step.Params)
-	maps.DeleteFunc(step.Params, func(key string, _ any) bool { return slices.Contains(shared, key) && !slices.Contains(own, key) })
+	maps.DeleteFunc(step.Params, func(key string, _ any) bool {
+		return slices.Contains(shared, key) && !slices.Contains(own, key)
+	})
 	step.Origin.Keys = slices.Concat(shared, step.Origin.Keys)
 	b.fail(step, decode(step, plugin))
 }
@@ -90,13 +94,16 @@ func optionNames(targets ...any) (names []string) {
 	return names
 }
 
+// listed shows options that are decoded elsewhere.
+type listed []host.Option
+
+func (l listed) Configure(map[string]any) error { return nil }
+
+func (l listed) Options() []host.Option { return l }
+
 // hints adds names to those that a typo is compared with.
-type hints []string
-
-func (h hints) Configure(map[string]any) error { return nil }
-
-func (h hints) Options() (options []host.Option) {
-	for _, name := range h {
+func hints(names []string) (options listed) {
+	for _, name := range names {
 		options = append(options, host.Option{Name: name})
 	}
 	return options
@@ -122,6 +129,7 @@ func decode(step Step, targets ...any) error {
 
 func maskSecrets(values map[string]any, declared []host.Option) {
 	for key, value := range values {
-		telemetry.AddSetting(key, value, slices.ContainsFunc(declared, func(option host.Option) bool { return option.Name == key && option.Secret }))
+		isItsSecret := func(option host.Option) bool { return option.Name == key && option.Secret }
+		telemetry.AddSetting(key, value, slices.ContainsFunc(declared, isItsSecret))
 	}
 }

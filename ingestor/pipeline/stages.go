@@ -11,13 +11,6 @@ import (
 	"github.com/firecube/firecube/ingestor/settings"
 )
 
-// listed shows options that are decoded elsewhere.
-type listed []host.Option
-
-func (l listed) Configure(map[string]any) error { return nil }
-
-func (l listed) Options() []host.Option { return l }
-
 // StageOptions lists the options of the built-in stages in their order, but for those that a product has itself.
 func StageOptions(product any) host.Configurable {
 	var all listed

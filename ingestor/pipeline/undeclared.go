@@ -20,7 +20,9 @@ func abilitiesWith(plugin any, params map[string]any) *host.Abilities {
 	shown.Transform, shown.Hook, shown.Mark = within(in, own.Transform), within(in, own.Hook), within(in, own.Mark)
 	shown.TransformRows = nil // it is given no context
 	if own.Write != nil {
-		shown.Write = func(ctx ingestor.Context, b ingestor.Batch, read host.ReadItem) (ingestor.PipelineResult, error) {
+		shown.Write = func(
+			ctx ingestor.Context, b ingestor.Batch, read host.ReadItem,
+		) (ingestor.PipelineResult, error) {
 			return own.Write(in(ctx), b, read)
 		}
 	}

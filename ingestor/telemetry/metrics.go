@@ -71,7 +71,10 @@ func (m *metrics) has(name string) bool {
 }
 
 func (r *Recorder) labelValues() prometheus.Labels {
-	labels := prometheus.Labels{"plugin": r.labels.Plugin, "product": r.labels.Product, "output_format": r.labels.OutputFormat, "write_mode": r.labels.WriteMode}
+	labels := prometheus.Labels{
+		"plugin": r.labels.Plugin, "product": r.labels.Product,
+		"output_format": r.labels.OutputFormat, "write_mode": r.labels.WriteMode,
+	}
 	if enabled("FIRECUBE_METRICS_INCLUDE_RUN_ID_LABEL") {
 		r.metrics.Lock()
 		defer r.metrics.Unlock()
@@ -110,7 +113,8 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 			kind = prometheus.CounterValue
 		}
 		help := strings.ReplaceAll(strings.TrimPrefix(name, namePrefix), "_", " ")
-		if metric, err := prometheus.NewConstMetric(prometheus.NewDesc(name, help, nil, labels), kind, value); err == nil {
+		metric, err := prometheus.NewConstMetric(prometheus.NewDesc(name, help, nil, labels), kind, value)
+		if err == nil {
 			out <- metric
 		}
 	}
@@ -126,7 +130,8 @@ func (r *Recorder) exportMetrics(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
 	defer cancel()
 	grouping := r.groupingKey()
-	pusher := push.New(r.settings.PushgatewayURL, cmp.Or(os.Getenv("FIRECUBE_PUSHGATEWAY_JOB"), "firecube")).Gatherer(r.gatherer(grouping))
+	job := cmp.Or(os.Getenv("FIRECUBE_PUSHGATEWAY_JOB"), "firecube")
+	pusher := push.New(r.settings.PushgatewayURL, job).Gatherer(r.gatherer(grouping))
 	for name, value := range grouping {
 		pusher.Grouping(name, value)
 	}
@@ -161,7 +166,8 @@ func (r *Recorder) groupingKey() map[string]string {
 	known := r.labelValues()
 	known["instance"], _ = os.Hostname()
 	grouping := map[string]string{}
-	for name := range strings.SplitSeq(cmp.Or(os.Getenv("FIRECUBE_PUSHGATEWAY_GROUPING_KEYS"), "instance,plugin,product"), ",") {
+	keys := cmp.Or(os.Getenv("FIRECUBE_PUSHGATEWAY_GROUPING_KEYS"), "instance,plugin,product")
+	for name := range strings.SplitSeq(keys, ",") {
 		name = strings.TrimSpace(name)
 		if value := cmp.Or(os.Getenv("FIRECUBE_PUSHGATEWAY_GROUP_"+strings.ToUpper(name)), known[name]); value != "" {
 			grouping[name] = value

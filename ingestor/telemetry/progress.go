@@ -42,7 +42,8 @@ func (p *Progress) show(total int64, work string, options ...progressbar.Option)
 	defer p.mu.Unlock()
 	p.left = max(total, 0)
 	p.bar = progressbar.NewOptions64(total, append(options, progressbar.OptionSetWriter(p.terminal),
-		progressbar.OptionSetDescription(work), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())...)
+		progressbar.OptionSetDescription(work), progressbar.OptionSetRenderBlankState(true),
+		progressbar.OptionClearOnFinish())...)
 }
 
 // Add advances the bar.

@@ -20,7 +20,9 @@ var secrets struct {
 }
 
 func findSecret(value string) (int, bool) {
-	return slices.BinarySearchFunc(secrets.values, value, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return slices.BinarySearchFunc(secrets.values, value, func(a, b string) int {
+		return cmp.Or(len(b)-len(a), strings.Compare(a, b))
+	})
 }
 
 // AddSecrets makes Mask hide these values, for the life of the process.
@@ -29,7 +31,8 @@ func AddSecrets(values ...string) {
 	defer secrets.Unlock()
 	for _, value := range values {
 		quoted := fmt.Sprintf("%q", value)
-		for _, spelling := range []string{value, strings.TrimSpace(value), url.QueryEscape(value), quoted[1 : len(quoted)-1]} {
+		spellings := []string{value, strings.TrimSpace(value), url.QueryEscape(value), quoted[1 : len(quoted)-1]}
+		for _, spelling := range spellings {
 			if i, known := findSecret(spelling); spelling != "" && !known {
 				secrets.values = slices.Insert(secrets.values, i, spelling)
 			}
@@ -68,11 +71,13 @@ func AddSetting(name string, value any, declared bool) {
 	}
 }
 
+var secretWords = []string{
+	"secret", "passw", "passphrase", "token", "credential", "authorization", "apikey", "accesskey", "privatekey",
+}
+
 func soundsSecret(name string) bool {
 	name = strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(name))
-	return slices.ContainsFunc(
-		[]string{"secret", "passw", "passphrase", "token", "credential", "authorization", "apikey", "accesskey", "privatekey"},
-		func(word string) bool { return strings.Contains(name, word) })
+	return slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(name, word) })
 }
 
 // Mask replaces every secret in a text. Whatever is logged, recorded or sent passes through it.

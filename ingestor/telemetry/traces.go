@@ -21,23 +21,27 @@ import (
 
 // startTraces exports spans if an endpoint is set; the exporter reads the other OTEL_* variables itself.
 func (r *Recorder) startTraces(ctx context.Context) error {
-	if os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")+os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") == "" || enabled("OTEL_SDK_DISABLED") {
+	endpoint := cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"), os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT"))
+	if endpoint == "" || enabled("OTEL_SDK_DISABLED") {
 		return nil
 	}
 	if wanted, err := wantsOTLP(); !wanted {
 		return err
 	}
-	for header := range strings.SplitSeq(os.Getenv("OTEL_EXPORTER_OTLP_HEADERS")+","+os.Getenv("OTEL_EXPORTER_OTLP_TRACES_HEADERS"), ",") {
+	headers := os.Getenv("OTEL_EXPORTER_OTLP_HEADERS") + "," + os.Getenv("OTEL_EXPORTER_OTLP_TRACES_HEADERS")
+	for header := range strings.SplitSeq(headers, ",") {
 		_, value, _ := strings.Cut(header, "=")
 		plain, _ := url.PathUnescape(value)
 		AddSecrets(value, plain)
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { r.warn("trace exporter", err) }))
-	exporter, err := otlptracehttp.New(ctx, otlptracehttp.WithTimeout(exportTimeout), otlptracehttp.WithRetry(otlptracehttp.RetryConfig{}))
+	exporter, err := otlptracehttp.New(ctx,
+		otlptracehttp.WithTimeout(exportTimeout), otlptracehttp.WithRetry(otlptracehttp.RetryConfig{}))
 	if err != nil {
 		return err
 	}
-	service, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "firecube-ingestor-"+r.labels.Plugin)), resource.WithFromEnv())
+	name := attribute.String("service.name", "firecube-ingestor-"+r.labels.Plugin)
+	service, err := resource.New(ctx, resource.WithAttributes(name), resource.WithFromEnv())
 	r.traces = sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(service))
 	return err
 }

@@ -18,7 +18,11 @@ import (
 
 // Python Firecube's files hold these, which have no meaning here. They are let
 // through so that one file can serve both programs.
-var pythonOnly = []string{"database", "archive", "storage.type", "storage.driver", "storage.bucket", "storage.target_path", "metrics.label_allowlist"}
+var pythonOnly = []string{
+	"database", "archive",
+	"storage.type", "storage.driver", "storage.bucket", "storage.target_path",
+	"metrics.label_allowlist",
+}
 
 const maxSize = 256 << 10
 
@@ -71,7 +75,8 @@ func parse(path string) (sections map[string]any, err error) {
 	err = toml.Unmarshal(data, &sections)
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := syntax.Position()
-		return nil, fmt.Errorf(`line %d, column %d is not valid TOML; write each key once, as key = "text", with straight quotes and plain spaces, in UTF-8 with LF or CRLF line ends`, line, column)
+		return nil, fmt.Errorf(`line %d, column %d is not valid TOML; write each key once, as key = "text", `+
+			"with straight quotes and plain spaces, in UTF-8 with LF or CRLF line ends", line, column)
 	} else if err != nil {
 		return nil, errors.New("not valid TOML; check that no key or section is there twice")
 	}

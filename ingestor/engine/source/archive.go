@@ -171,7 +171,9 @@ func (s *Source) openZip(ctx context.Context, a *archive) (*zip.Reader, io.Close
 			file.Close()
 			return nil, unreadable(err)
 		}
-		directory.RegisterDecompressor(zip.Deflate, func(packed io.Reader) io.ReadCloser { return flate.NewReader(packed) })
+		directory.RegisterDecompressor(zip.Deflate, func(packed io.Reader) io.ReadCloser {
+			return flate.NewReader(packed)
+		})
 		return zipFile{file, directory}, nil
 	})
 	if err != nil {

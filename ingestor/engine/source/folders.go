@@ -5,11 +5,11 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/host"
 )
 
 // groupFolders joins the files of each folder that the product reads as one item, and returns the others.
@@ -89,12 +89,9 @@ func Summed(item ingestor.Item) ingestor.Item {
 	if len(item.Members) == 0 {
 		return item
 	}
-	item.Size, item.ModTime = 0, time.Time{}
+	host.SumMembers(&item)
 	version := xxh3.New()
 	for _, member := range item.Members {
-		if item.Size += member.Size; member.ModTime.After(item.ModTime) {
-			item.ModTime = member.ModTime
-		}
 		fmt.Fprintln(version, member.Name, member.Size, member.ModTime.UnixNano(), member.ETag)
 	}
 	item.ETag = fmt.Sprintf("%016x", version.Sum64())

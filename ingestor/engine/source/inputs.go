@@ -57,7 +57,7 @@ func (d *discovery) listInput(ctx context.Context, input string) (listing, error
 		return listing{}, fmt.Errorf("an input: %w", err)
 	}
 	if d.inTarget(file{real: realOf(at)}) {
-		return listing{}, fmt.Errorf("input %s is within the target; give the target a folder of its own", strings.TrimPrefix(at.URI(), "file://"))
+		return listing{}, fmt.Errorf("input %s is within the target; give the target a folder of its own", asTyped(at))
 	}
 	var found listing
 	switch {
@@ -71,9 +71,12 @@ func (d *discovery) listInput(ctx context.Context, input string) (listing, error
 	return found, explainMissing(at, err)
 }
 
+// asTyped spells a location for a message.
+func asTyped(at drivers.Location) string { return strings.TrimPrefix(at.URI(), "file://") }
+
 func explainMissing(input drivers.Location, err error) error {
 	if errors.Is(err, storage.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("input %s: %w; check the path", strings.TrimPrefix(input.URI(), "file://"), storage.ErrNotFound)
+		return fmt.Errorf("input %s: %w; check the path", asTyped(input), storage.ErrNotFound)
 	}
 	return err
 }
@@ -100,7 +103,10 @@ func outside(pattern, key string) bool {
 	}
 	elements := strings.Split(pattern, "/")
 	depth := strings.Count(key, "/")
-	return depth < len(elements) && !slices.Contains(elements[:depth+1], "**") && !doublestar.MatchUnvalidated(elements[depth], path.Base(key))
+	if depth >= len(elements) || slices.Contains(elements[:depth+1], "**") {
+		return false
+	}
+	return !doublestar.MatchUnvalidated(elements[depth], path.Base(key))
 }
 
 func newListing(uri, real, pattern string) listing {

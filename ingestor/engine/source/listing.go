@@ -44,7 +44,10 @@ func (s *Source) listZip(ctx context.Context, a *archive) ([]entry, error) {
 	for index, file := range directory.File {
 		if file.Mode()&(fs.ModeDir|fs.ModeSymlink) == 0 && !strings.HasSuffix(file.Name, `\`) {
 			size := int64(min(file.UncompressedSize64, math.MaxInt64/maxMembers))
-			entries = append(entries, entry{memberName(file.Name), size, file.Modified.UTC(), fmt.Sprintf("%08x", file.CRC32), int64(index)})
+			entries = append(entries, entry{
+				Name: memberName(file.Name), Size: size, ModTime: file.Modified.UTC(),
+				ETag: fmt.Sprintf("%08x", file.CRC32), Position: int64(index),
+			})
 		}
 	}
 	return entries, nil
@@ -65,13 +68,17 @@ func (s *Source) listTar(ctx context.Context, a *archive) ([]entry, error) {
 		} else if err != nil && err != tar.ErrInsecurePath {
 			return nil, unreadable(err)
 		}
-		if header.Typeflag == tar.TypeGNUSparse || header.PAXRecords["GNU.sparse.major"]+header.PAXRecords["GNU.sparse.numblocks"] != "" {
+		hasSparseRecords := header.PAXRecords["GNU.sparse.major"]+header.PAXRecords["GNU.sparse.numblocks"] != ""
+		if header.Typeflag == tar.TypeGNUSparse || hasSparseRecords {
 			return nil, fmt.Errorf("%q is stored as a sparse file; %s", header.Name, unpackAdvice)
 		}
 		if header.Typeflag == tar.TypeReg {
 			offset, _ := stream.Seek(0, io.SeekCurrent)
 			// A tar has no checksums and its times may be fixed, so a member's version is the archive's.
-			entries = append(entries, entry{memberName(header.Name), header.Size, a.item.ModTime.UTC(), a.item.ETag, offset})
+			entries = append(entries, entry{
+				Name: memberName(header.Name), Size: header.Size, ModTime: a.item.ModTime.UTC(),
+				ETag: a.item.ETag, Position: offset,
+			})
 		}
 	}
 	return entries, nil
@@ -99,7 +106,8 @@ func (s *Source) list(ctx context.Context, a *archive) ([]entry, error) {
 	}
 	name := fmt.Sprintf("%x.json", xxh3.HashString128(a.item.URI).Bytes())
 	var listing cachedListing
-	if data, err := cache.Get(ctx, name); err == nil && json.Unmarshal(data, &listing) == nil && listing.Version == a.key() {
+	cached, err := cache.Get(ctx, name)
+	if err == nil && json.Unmarshal(cached, &listing) == nil && listing.Version == a.key() {
 		return listing.Entries, nil
 	}
 	entries, err := read(ctx, a)

@@ -46,7 +46,9 @@ func (d *discovery) lookInto(ctx context.Context, f file, outer listing) ([]file
 	if outer.within != nil {
 		within = &nesting{outer.within.depth + 1, outer.within.allowance}
 	}
-	in := listing{uri: f.URI + "!/", real: f.real + "!/", trail: outer.trail + f.key + "/", name: f.Name, within: within}
+	in := listing{
+		uri: f.URI + "!/", real: f.real + "!/", trail: outer.trail + f.key + "/", name: f.Name, within: within,
+	}
 	d.broken.values.Delete(f.URI)
 
 	// A compressed file keeps its stored size and time: its own are not known without expanding it.
@@ -82,7 +84,10 @@ func (d *discovery) enter(in *listing, a *archive, entries []entry, named bool) 
 			return errors.New("the zip holds two files named " + entry.Name + "; " + unpackAdvice)
 		}
 		if !seen[entry.Name] && entry.Name != "" && (named || !d.query.skipsAny(entry.Name)) {
-			item := ingestor.Item{URI: in.uri + entry.Name, Name: path.Base(entry.Name), Size: entry.Size, ModTime: entry.ModTime, ETag: entry.ETag}
+			item := ingestor.Item{
+				URI: in.uri + entry.Name, Name: path.Base(entry.Name),
+				Size: entry.Size, ModTime: entry.ModTime, ETag: entry.ETag,
+			}
 			in.files = append(in.files, file{Item: item, key: entry.Name, real: in.real + entry.Name, named: named})
 			d.noteSidecar(in, infoOf(entry.Name, item))
 			d.packed.set(item.URI, packed{a, entry.Position, entry.Size})

@@ -75,7 +75,10 @@ func hidden(name string) bool { return strings.HasPrefix(name, ".") || name == "
 // skips reports whether a file or folder is not even looked at. The hidden
 // documents of Zarr v2 are kept, for the folder items that they may be part of.
 func (q *Query) skips(name string) bool {
-	return hidden(name) && (len(q.Folders) == 0 || !slices.Contains([]string{".zgroup", ".zarray", ".zattrs", ".zmetadata"}, name))
+	if !hidden(name) {
+		return false
+	}
+	return len(q.Folders) == 0 || !slices.Contains([]string{".zgroup", ".zarray", ".zattrs", ".zmetadata"}, name)
 }
 
 func (q *Query) skipsAny(key string) bool {

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// headSize is what ingestor.Plugin.Recognize is given of a file.
-const headSize = 4096
+// HeadSize is what ingestor.Plugin.Recognize is given of a file.
+const HeadSize = 4096
 
 // unfinishedEndings mark downloads under way and backups, which begin as the real files do.
 var unfinishedEndings = []string{
@@ -55,6 +55,6 @@ func (d *discovery) head(ctx context.Context, f file) ([]byte, error) {
 		return nil, err
 	}
 	defer opened.Close()
-	head := make([]byte, min(headSize, opened.Size()))
+	head := make([]byte, min(HeadSize, opened.Size()))
 	return head, readFull(opened, head, 0)
 }

@@ -209,7 +209,7 @@ func (s *seriesSearch) report(addresses []series.Address) error {
 		}
 		if absence.Count++; absence.Count == 1 {
 			at, _ := drivers.Parse(address.Location)
-			absence.First, firstCause = strings.TrimPrefix(at.URI(), "file://"), cause
+			absence.First, firstCause = asTyped(at), cause
 		}
 		if errors.Is(cause, fs.ErrPermission) {
 			absence.Forbidden++

@@ -109,7 +109,8 @@ func (h hostLog) Handle(_ context.Context, record slog.Record) error {
 	var attrs []slog.Attr
 	record.Attrs(func(attr slog.Attr) bool { attrs = append(attrs, attr); return true })
 	h.context.conn.Notify("log", wire.Params{
-		Context: h.context.request.Context, Level: record.Level.String(), Message: record.Message, Fields: h.with(attrs).fields,
+		Context: h.context.request.Context,
+		Level:   record.Level.String(), Message: record.Message, Fields: h.with(attrs).fields,
 	})
 	return nil
 }

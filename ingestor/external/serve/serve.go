@@ -36,7 +36,8 @@ func Main() {
 
 func run() error {
 	if os.Getenv(wire.VersionVariable) == "" {
-		return errors.New("this is a firecube plugin: put it on PATH or FIRECUBE_PLUGIN_PATH, and see `firecube plugins list`")
+		return errors.New("this is a firecube plugin: put it on PATH or FIRECUBE_PLUGIN_PATH, " +
+			"and see `firecube plugins list`")
 	}
 	name := os.Getenv(wire.NameVariable)
 	plugin, found := ingestor.Lookup(name)
@@ -45,7 +46,8 @@ func run() error {
 		for _, other := range ingestor.Plugins() {
 			names = append(names, other.Name)
 		}
-		return fmt.Errorf("the executable's name promises a plugin '%s', which it does not register%s", name, ingestor.DidYouMean(name, names))
+		return fmt.Errorf("the executable's name promises a plugin '%s', which it does not register%s",
+			name, ingestor.DidYouMean(name, names))
 	}
 	in, out, err := takeStandardStreams()
 	if err != nil {
