@@ -8,5 +8,6 @@ import "embed"
 //
 //go:embed go.mod go.sum LICENSE testdata/samples/netcdf/sst_2024010[12].nc
 //go:embed ingestor/*.go ingestor/cf/*.go ingestor/host/*.go ingestor/ingestortest/*.go ingestor/pieces/*.go
-//go:embed ingestor/cf/internal/widen ingestor/external/serve/*.go ingestor/external/internal/wire/*.go
+//go:embed ingestor/cf/internal/widen ingestor/internal/seen
+//go:embed ingestor/external/serve/*.go ingestor/external/internal/wire/*.go
 var Files embed.FS
