@@ -273,7 +273,7 @@ def test_an_expired_signature_is_not_taken_for_an_absent_file(firecube, site, tm
 def test_the_advice_on_a_late_first_time_works(firecube, site, tmp_path):
     publish(site, MOMENTS[3:])
     source, cube, options = pattern(site.url), tmp_path / "c.zarr", {"variables": "t2m", **SERIES}
-    assert "time_step, time_start" in firecube.ingest("grib", source, cube, "--dry-run", **options).stderr
+    assert "--time-step and --time-start" in firecube.ingest("grib", source, cube, "--dry-run", **options).stderr
     firecube.ingest("grib", source, cube, time_step="6h", time_start="2024-01-01", **options)
     publish(site, MOMENTS)
     firecube.ingest("grib", source, cube, "--resume", **SERIES)
