@@ -16,32 +16,28 @@ const (
 	rowsCompared = 1000
 	// rowsOfFormat is how many values show a fixed format. A few that were typed by hand may agree by chance.
 	rowsOfFormat = 8
-	// rowsOfLength is how many longer numbers show that a short one is cut, where they have no fixed format.
-	rowsOfLength = 30
 )
 
 var (
 	plainNumber = pattern(`^[-+]?\d*([.,]\d*([eED][-+]?\d*)?)?$`)
-	// Programs that write fixed decimals often write their code for a missing value without any.
-	nines = pattern(`^-?99+$`)
+	// Programs that write fixed decimals often write zero, or their code for a missing value, without any.
+	zeroOrNines = pattern(`^(0|-?99+)$`)
 )
 
-// checkLastValue refuses a file whose last value is cut, to judge by those above it. If it only looks short,
-// a warning is left in s.cutWarning.
+// checkLastValue refuses a file whose last value breaks the format of those above it. One that only looks short
+// leaves a warning in s.cutWarning, since a count may fall from 120 to 9 in a whole file.
 func (s *scanner) checkLastValue(b *block) error {
 	last, above := s.lastValues(b)
 	if len(above) == 0 || s.Options.CutRow == "keep" {
 		return nil
 	}
 	line := b.lineOfRow(b.rows() - 1)
-	isShort := looksShort(last, above)
-	isShortNumber := isShort && hasDigit(last) && !nines().MatchString(last)
-	if breaksFormat(last, above) || isShortNumber && len(above) >= rowsOfLength {
+	if breaksFormat(last, above) {
 		return fmt.Errorf("%w: line %d has no line end, and ends in %.40q where the rows above have values "+
 			"like %.40q; copy the file again, or add --cut-row keep if it is complete",
 			pieces.ErrCut, line, last, above[0])
 	}
-	if isShort {
+	if looksShort(last, above) {
 		s.cutWarning = fmt.Sprintf("line %d has no line end, and its last value %.40q may be cut; "+
 			"if so, --resume replaces it once the file is whole", line, last)
 	}
@@ -92,7 +88,7 @@ func formatOf(value string) string {
 
 // breaksFormat reports whether a value stops short of the decimals, or the parts of a time, that all others have.
 func breaksFormat(last string, above []string) bool {
-	if len(above) < rowsOfFormat || isMissing(last) || nines().MatchString(last) {
+	if len(above) < rowsOfFormat || isMissing(last) || zeroOrNines().MatchString(last) {
 		return false
 	}
 	format := formatOf(above[0])
