@@ -15,7 +15,15 @@ var (
 		`n[./]d\.?|no[ _]?data|[-+<>~]?\d*[.,]\d+ ?\D|[-+<>~]?\d+ ?[*?!])$`)
 	// mayBeFlag matches the words that are as often a flag as a name.
 	mayBeFlag = pattern(`^(M|MM|T|ND|BDL?|\d+\D)$`)
+	// numberedWord matches names such as col1 and md5, and codes such as st_7.
+	numberedWord = pattern(`^\pL+[_ ]?\d{1,3}$`)
+	// numberWithLetter matches names such as 10m and 1Q, and numbers with a flag.
+	numberWithLetter = pattern(`^\d+\pL$`)
+	fourDigits       = pattern(`^\d{4}$`)
 )
+
+// rowsOfContrast is how many rows must all be unlike a line, for that alone to make it the header.
+const rowsOfContrast = 5
 
 // evidence counts the values of a line by what they say about it.
 type evidence struct {
@@ -40,10 +48,11 @@ func (m *sample) judgeHeader(row int) (top, error) {
 	isTitle := m.width > 2 && strings.Join(values[1:], "") == ""
 	hasNames := sureNames > 0 && !anyTyped(values) && !isTitle || m.hasIndex(row) || areSteadyYears(values)
 	isProven := hasNames && !isLikeARow || e.hasUsualName
-	if !isProven || m.tableHasNoNames(values) {
+	isLikely := !isLikeARow && m.differsInEveryNumber(row)
+	if !isProven && !isLikely || m.tableHasNoNames(values) {
 		return top{}, m.headerOrRow(row)
 	}
-	return top{row: row, isHeader: true, weak: isLikeARow}, nil
+	return top{row: row, isHeader: true, weak: isLikeARow || !isProven}, nil
 }
 
 func (m *sample) evidenceOf(row int) (e evidence) {
@@ -55,12 +64,11 @@ func (m *sample) evidenceOf(row int) (e evidence) {
 			recurs = false // The header comes again where files were joined.
 		}
 		e.hasUsualName = e.hasUsualName || usualName().MatchString(value) && !recurs
-		isCode := func(value string) bool { return isWord(value) && hasDigit(value) }
 		switch {
 		case isMissing(value):
 			e.alike += oneIf(recurs && column == 0 && m.typed[0] && !anyWord(values, m.typed))
 		case !m.typed[column]:
-			e.alike += oneIf(recurs || isCode(value) && len(below) > 0 && count(below, hasDigit) == len(below))
+			e.alike += oneIf(recurs || isCodeLike(value, below))
 		case !isWord(value):
 		case recurs || flagWord().MatchString(value) || isCode(value) && slices.ContainsFunc(below, isCode):
 			e.flags++
@@ -70,6 +78,42 @@ func (m *sample) evidenceOf(row int) (e evidence) {
 		}
 	}
 	return e
+}
+
+func isCode(value string) bool { return isWord(value) && hasDigit(value) }
+
+// isCodeLike reports whether a value is a code like those below it. A numbered word must share its letters with one.
+func isCodeLike(value string, below []string) bool {
+	if !isCode(value) || len(below) == 0 || count(below, hasDigit) < len(below) {
+		return false
+	}
+	const digits = "0123456789"
+	hasSameLetters := func(other string) bool {
+		return strings.TrimRight(other, digits) == strings.TrimRight(value, digits)
+	}
+	return !numberedWord().MatchString(value) || slices.ContainsFunc(below, hasSameLetters)
+}
+
+// differsInEveryNumber reports whether a line has a year, or a name such as 10m, above each of
+// several columns of numbers, none of which has such a value below.
+func (m *sample) differsInEveryNumber(row int) bool {
+	values := m.records[row].values
+	form := numberWithLetter()
+	if isYears(values) {
+		form = fourDigits()
+	}
+	columns := 0
+	for column, value := range values[:min(len(values), m.width)] {
+		if !m.typed[column] {
+			continue
+		}
+		below := m.columnBelow(row, column)
+		if !form.MatchString(value) || len(below) < rowsOfContrast || slices.ContainsFunc(below, form.MatchString) {
+			return false
+		}
+		columns++
+	}
+	return columns > 1
 }
 
 // anyWord reports whether a line has a word in a column of numbers.

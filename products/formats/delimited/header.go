@@ -187,6 +187,7 @@ var (
 	numberedByPandas = pattern(`^,?0(,1(,2(,.*)?)?)?$`)
 	usualName        = pattern(`(?i)^(\w+_|(first|last|full|file) ?)?(id|key|name|code|type|kind|class|label|title|` +
 		`value|text|note|comment|description|status|category|group|unit|source|url|path|file|email|address|` +
+		`sample|model|method|column|variable|parameter|sensor|product|item|` +
 		`station|site|place|location|city|state|region|country|species|colou?r|date|time|timestamp|day|year|depth)s?$`)
 )
 
