@@ -22,28 +22,44 @@ func isMissing[T string | []byte](value T) bool {
 	return false
 }
 
-// NullValues lists values that are missing in every column. An entry may also be
+// NullValues lists values that are missing in every column. An entry may also be COLUMN=VALUE,
 // a JSON list of them, or a JSON object that gives them by column.
 type NullValues []string
 
-// UnmarshalText reads JSON, or values separated by commas.
+// UnmarshalText reads JSON, or values separated by commas. Those after COLUMN=VALUE are for that column too.
 func (n *NullValues) UnmarshalText(text []byte) error {
-	*n = commas.splitLine(string(text))
 	if isJSON(string(text)) {
 		*n = NullValues{string(text)}
+		return nil
+	}
+	*n = commas.splitLine(string(text))
+	prefix := ""
+	for i, entry := range *n {
+		if pair := columnAndValue().FindStringSubmatch(entry); pair != nil {
+			prefix = pair[1] + "="
+		} else {
+			(*n)[i] = prefix + entry
+		}
 	}
 	return nil
 }
 
 func isJSON(entry string) bool { return strings.HasPrefix(entry, "{") || strings.HasPrefix(entry, "[") }
 
-// assignment is how a value for one column is often tried, such as wind=99.
-var assignment = pattern(`^\pL[^=:]*[=:] ?-?[\d.]+$`)
+var (
+	// columnAndValue matches wind=99, but not a flag such as <=0.1.
+	columnAndValue = pattern(`^([^=]*[^=<> ]) *= *(.*)$`)
+	// mistypedPair matches wind:99, which as a value would silently match nothing.
+	mistypedPair = pattern(`^\pL[^=:]*: ?-?[\d.]+$`)
+)
 
 // addNullEntry reports whether an entry has a form that is used.
 func (s *settings) addNullEntry(entry string) bool {
 	if !isJSON(entry) {
-		return s.addNulls("", entry) && !assignment().MatchString(entry)
+		if pair := columnAndValue().FindStringSubmatch(entry); pair != nil {
+			return pair[2] != "" && s.addNulls(pair[1], pair[2])
+		}
+		return s.addNulls("", entry) && !mistypedPair().MatchString(entry)
 	}
 	var given any
 	decoder := json.NewDecoder(strings.NewReader(entry))

@@ -26,7 +26,7 @@ type Options struct {
 	ShortRows        string            `option:"short_rows" shapes:"hint" choices:"fill" help:"With fill, a row of too few fields ends in missing values. It stops the run if unset."`
 	CutRow           string            `option:"cut_row" shapes:"hint" choices:"keep" help:"With keep, a last row with no line end is stored even if its last value looks cut. Its file is held if unset."`
 	Encoding         string            `option:"encoding" default:"utf-8" help:"The character encoding of files with no byte-order mark, such as windows-1252."`
-	NullValues       NullValues        `option:"null_values" shapes:"reading" help:"More values that mean missing: a list for every column, such as -999, or a map by column name."`
+	NullValues       NullValues        `option:"null_values" shapes:"reading" help:"More values that mean missing: a list for every column, such as -999, or for one column, such as wind=99,999."`
 	ColumnTypes      map[string]string `option:"column_types" shapes:"reading" help:"Types by column name: text, int, float, bool, date or timestamp."`
 	DateFormat       string            `option:"date_format" shapes:"reading" help:"How dates are written: dmy, mdy, or a pattern such as %d/%m/%y %H:%M."`
 	Timezone         string            `option:"timezone" shapes:"values" help:"The zone of times that name none, such as UTC, +01:00 or Europe/Paris. They are stored without a zone if unset."`
@@ -95,7 +95,7 @@ func (o Options) settle() (*settings, error) {
 			"column_types: '%s' is not a type; want text, int, float, bool, date or timestamp", name)
 	}
 	for _, entry := range o.NullValues {
-		check(s.addNullEntry(entry), `null_values=%s: want values such as -999,M or {"wind": [99, 999]}`, entry)
+		check(s.addNullEntry(entry), "null_values=%s: want values such as -999,M or wind=99,999", entry)
 	}
 	s.order = namedOrders[strings.ToLower(o.DateFormat)]
 	if s.order == "" && o.DateFormat != "" {

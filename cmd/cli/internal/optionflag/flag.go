@@ -55,6 +55,8 @@ func (v *value) Set(text string) (err error) {
 		text, err = joinLists(v.uses)
 	case v.option.Type == "map":
 		text, err = joinMaps(v.uses, v.option.Element)
+	case v.option.Name == nullValues:
+		text, err = joinNullValues(v.uses)
 	case isByVariable(v.option) && slices.ContainsFunc(v.uses, isPair):
 		text, err = joinByVariable(v.uses)
 	case v.option.Type == "text" && text != v.uses[0]:
