@@ -63,7 +63,7 @@ func (s Source) Describe(ctx context.Context) (*Report, error) {
 	return r, nil
 }
 
-// tellApart plans the items that may have the time of the first, and returns the advice if they collide.
+// tellApart plans the items that may share a time, and returns the advice if they collide.
 func (s Source) tellApart(ctx context.Context) (advice labels.Advice, found bool) {
 	// Any other fault is in the report already.
 	_ = s.try(ctx, func(t trial) error {
@@ -77,14 +77,23 @@ func (s Source) tellApart(ctx context.Context) (advice labels.Advice, found bool
 	return advice, found
 }
 
-// contemporaries are some of the items whose names start with the same date as that of the first, or have none.
+// contemporaries are some of the items whose names start with the commonest date, or have none.
+// The first date may have too few rivals, as where one historical run leads to several scenarios.
 func contemporaries(items []ingestor.Item) []ingestor.Item {
 	alike := items
 	if dates := cf.TimesInName(items[0].Name); len(dates) > 0 {
-		alike = slices.DeleteFunc(slices.Clone(items), func(item ingestor.Item) bool {
-			date, _ := cf.FindTime(item.Name, dates[0].Pattern)
-			return date != dates[0].Time
-		})
+		alike = nil
+		byDate := map[cf.Time][]ingestor.Item{}
+		for _, item := range items {
+			date, found := cf.FindTime(item.Name, dates[0].Pattern)
+			if !found {
+				continue
+			}
+			byDate[date] = append(byDate[date], item)
+			if len(byDate[date]) > len(alike) {
+				alike = byDate[date]
+			}
+		}
 	}
 	// Neighbours differ in the innermost part of their paths, and those far apart in the outermost.
 	neighbours := min(len(alike), comparedItems/2)
