@@ -73,7 +73,12 @@ func (a *app) loadRecipe(cmd *cobra.Command, path string) ([]recipe.Output, erro
 		return nil, usageError{withRecipeAdvice(cmd, err)}
 	}
 	for _, output := range outputs {
-		if a.misnamesCube(cmd.Context(), output.Requests[0].Template.Format(), output.Target) {
+		format := output.Requests[0].Template.Format()
+		if a.misnamesTable(cmd.Context(), format, output.Target) {
+			return nil, usagef("%s:%d: %s: the path is named like a cube, but the output is a table; "+
+				"use a name such as table.parquet", path, output.Origin.Line, output.Origin.Path)
+		}
+		if a.misnamesCube(cmd.Context(), format, output.Target) {
 			return nil, usagef("%s:%d: %s: the path is named like a table, but the output is a cube; "+
 				"use `format: parquet`, or a name such as cube.zarr", path, output.Origin.Line, output.Origin.Path)
 		}

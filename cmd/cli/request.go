@@ -78,6 +78,10 @@ func (f *runFlags) request(a *app, cmd *cobra.Command, name string) (engine.Requ
 		return request, usagef("the target is named like a table, but the output is a cube; " +
 			"use --output-format parquet, or a name such as cube.zarr")
 	}
+	if a.misnamesTable(cmd.Context(), request.Template.Format(), f.target) {
+		return request, usagef("the target is named like a cube, but the output is a table; " +
+			"use a name such as table.parquet")
+	}
 	request.Name, request.WriteMode, request.Logger, request.Progress = f.name, f.writeMode, a.logger, a.progress
 	request.Store, err = a.openStore(cmd.Context(), f.target)
 	return request, err

@@ -17,8 +17,10 @@ import (
 // formatOfName returns the format that a target's ending speaks for, or "".
 func formatOfName(target string) string {
 	endings := map[string]string{".parquet": table.Format, ".delta": table.DeltaFormat, ".icechunk": cube.IcechunkFormat}
-	return endings[path.Ext(strings.ToLower(strings.TrimRight(target, "/")))]
+	return endings[endingOf(target)]
 }
+
+func endingOf(target string) string { return path.Ext(strings.ToLower(strings.TrimRight(target, "/"))) }
 
 func hasTableName(target string) bool {
 	return contract.PlainFormat(formatOfName(target)) == table.Format
@@ -27,6 +29,12 @@ func hasTableName(target string) bool {
 // misnamesCube reports whether a run in a format would begin a cube that is named like a table.
 func (a *app) misnamesCube(ctx context.Context, format, target string) bool {
 	return contract.PlainFormat(format) == cube.Format && hasTableName(target) && !a.isProduct(ctx, target)
+}
+
+// misnamesTable reports whether a run in a format would begin a table that is named like a cube.
+func (a *app) misnamesTable(ctx context.Context, format, target string) bool {
+	hasCubeName := endingOf(target) == ".zarr" || formatOfName(target) == cube.IcechunkFormat
+	return contract.PlainFormat(format) == table.Format && hasCubeName && !a.isProduct(ctx, target)
 }
 
 // storedFormat is "" for a target that is new.
