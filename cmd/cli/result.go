@@ -76,7 +76,7 @@ func summary(r *engine.Result) string {
 		text += "\n  " + printable(effect)
 	}
 	if r.TooOld > 0 {
-		text += fmt.Sprintf("\n  %s left out as older than keep_last", count(r.TooOld, "item"))
+		text += fmt.Sprintf("\n  %s left out as older than --keep-last", count(r.TooOld, "item"))
 	}
 	if r.Outside > 0 {
 		text += fmt.Sprintf("\n  %s left out as outside bbox", count(r.Outside, "item"))
@@ -165,7 +165,7 @@ func printPlan(cmd *cobra.Command, r *engine.Result) error {
 		fmt.Fprintf(out, "Would leave out %s as outside bbox.\n", count(r.Outside, "item"))
 	}
 	if r.TooOld > 0 {
-		fmt.Fprintf(out, "Would leave out %s as older than keep_last.\n", count(r.TooOld, "item"))
+		fmt.Fprintf(out, "Would leave out %s as older than --keep-last.\n", count(r.TooOld, "item"))
 	}
 	if r.Plan.TimeMin != "" {
 		fmt.Fprintf(out, "Times from %s to %s.\n", r.Plan.TimeMin, r.Plan.TimeMax)

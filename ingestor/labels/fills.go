@@ -54,7 +54,7 @@ func declareFill(v *ingestor.Variable, fill json.Number) error {
 		if own.Decode(decoded, marked.Fill()); math.IsNaN(decoded[0]) {
 			return nil
 		}
-		return fmt.Errorf("it has the fill value %v already, which %s contradicts; leave it out of fill_values",
+		return fmt.Errorf("it has the fill value %v already, which %s contradicts; leave it out of --fill-values",
 			elementOf(v.Type, own.Fill()), fill)
 	}
 	setAttr(v, fillAttr, elementOf(v.Type, marked.Fill()))

@@ -107,7 +107,7 @@ func (l *Labeller) admit(ctx ingestor.Context, files []ingestor.Item) []ingestor
 	})
 	count := len(files) - len(admitted)
 	if count > 0 && count != l.leftOut {
-		ctx.Logger().Warn("files that do not match path_pattern are left out",
+		ctx.Logger().Warn("files that do not match --path-pattern are left out",
 			"count", count, "first", first, patternKey, l.PathPattern)
 	}
 	l.leftOut = count

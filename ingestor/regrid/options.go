@@ -48,9 +48,9 @@ func (o Options) Validate() error {
 	case o.Radius < 0 || isUnusable(o.Radius):
 		return errors.New("grid_radius: want a number of metres above 0")
 	case len(o.Box) != 0 && !isBox(o.Box):
-		return errors.New("bbox: want WEST,SOUTH,EAST,NORTH in degrees; grid_bounds takes the grid's own units")
+		return errors.New("bbox: want WEST,SOUTH,EAST,NORTH in degrees; --grid-bounds takes the grid's own units")
 	case len(o.Box) != 0 && (bounds != nil || o.Like != ""):
-		return errors.New("bbox, grid_bounds and grid_like each give the grid its bounds; give only one of them")
+		return errors.New("--bbox, --grid-bounds and --grid-like each give the grid its bounds; give only one of them")
 	case o.CRS == "":
 		return nil
 	}

@@ -187,7 +187,7 @@ func finest(samples []sample, system geo.CRS) ([]float64, error) {
 		}
 	}
 	if !best.exists() {
-		return nil, errors.New("the inputs do not tell how large a cell should be; give grid_resolution")
+		return nil, errors.New("the inputs do not tell how large a cell should be; give --grid-resolution")
 	}
 	return slices.Compact([]float64{best.x, best.y}), nil
 }
@@ -251,7 +251,7 @@ func (s *Stage) like(root *ingestor.Dataset) (Options, error) {
 	}
 	r := it.layers[0].raster
 	if r == nil || r.rotated != nil || r.x.centres != nil || r.y.centres != nil {
-		return o, errors.New("its cells are not evenly spaced along x and y; give grid_crs and grid_resolution instead")
+		return o, errors.New("its cells are not evenly spaced along x and y; give --grid-crs and --grid-resolution")
 	}
 	size, err := sample{raster: r}.sizeIn(r.system)
 	if err != nil {
@@ -266,7 +266,7 @@ func (s *Stage) like(root *ingestor.Dataset) (Options, error) {
 	other, _ := geo.Parse(s.CRS) // it has been validated
 	differs := func(given, own []float64) bool { return given != nil && !slices.Equal(given, own) }
 	if s.CRS != "" && !other.Same(r.system) || differs(s.Resolution, o.Resolution) || differs(s.Origin, o.Origin) {
-		return o, errors.New("its grid is not that of grid_crs, grid_resolution and grid_origin, " +
+		return o, errors.New("its grid is not that of --grid-crs, --grid-resolution and --grid-origin, " +
 			"which the run gives or the product remembers; leave out one or the other")
 	}
 	return o, nil

@@ -59,7 +59,7 @@ func newTarget(o Options) (t *target, err error) {
 	}
 	if t.system.IsAngular() {
 		if t.step.reach() > turn/2 {
-			return nil, fmt.Errorf("grid_resolution=%g is too large, since this grid counts in degrees", t.step.reach())
+			return nil, fmt.Errorf("--grid-resolution %g is too large, since this grid counts in degrees", t.step.reach())
 		}
 		t.around = t.earthFrom(westOf(bounds, o.Longitudes))
 		t.extent = t.around
@@ -69,7 +69,7 @@ func newTarget(o Options) (t *target, err error) {
 	}
 	if t.extent = t.extent.Intersect(t.centredWithin(*bounds)); t.extent.Empty() {
 		return nil, errors.New("no cell has its centre within the grid's bounds; " +
-			"give grid_bounds and grid_resolution in the units of grid_crs")
+			"give --grid-bounds and --grid-resolution in the units of --grid-crs")
 	}
 	if max(t.extent.Dx(), t.extent.Dy()) > maxSide {
 		return nil, tooLarge("the grid would have", t.extent, fmt.Sprint(maxSide, " a side"))
@@ -79,7 +79,7 @@ func newTarget(o Options) (t *target, err error) {
 
 func tooLarge(subject string, cells image.Rectangle, limit string) error {
 	return fmt.Errorf("%s %d by %d cells, and the limit is %s; "+
-		"give a larger grid_resolution, in the units of grid_crs, or a smaller bbox or grid_bounds",
+		"give a larger --grid-resolution, in the units of --grid-crs, or a smaller --bbox or --grid-bounds",
 		subject, cells.Dx(), cells.Dy(), limit)
 }
 
@@ -134,7 +134,7 @@ func (t *target) boundsAround(degrees []float64) (*geo.Bounds, error) {
 		})
 	}
 	if covered.isEmpty() {
-		return nil, errors.New("grid_crs cannot show any of it")
+		return nil, errors.New("--grid-crs cannot show any of it")
 	}
 	bounds := t.boundsOf(covered.cells())
 	return &bounds, nil
@@ -191,8 +191,8 @@ func (t *target) windowFor(covered image.Rectangle, wholeBlocks bool) (image.Rec
 	window := covered.Intersect(t.extent)
 	switch {
 	case window.Empty() && !t.bounded:
-		return window, errors.New("none of its pixels has a position that grid_crs can show, " +
-			"or the cells are far too small; check that grid_resolution is in the units of grid_crs")
+		return window, errors.New("none of its pixels has a position that --grid-crs can show, " +
+			"or the cells are far too small; check that --grid-resolution is in the units of --grid-crs")
 	case window.Empty(): // the cube cuts what lies outside its bounds, and says so
 		window.Min = image.Pt(t.extent.Max.X, t.extent.Min.Y)
 	case max(window.Dx(), window.Dy()) > maxSide || window.Dx()*window.Dy() > maxWindow:

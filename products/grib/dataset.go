@@ -133,7 +133,7 @@ func (a *assembly) periods(h heap) *ingestor.Variable {
 		if a.shared && !math.IsNaN(*known) && *known != f.Period.Seconds() {
 			shorter := min(f.Period, time.Duration(*known)*time.Second)
 			clash = fmt.Errorf("two periods of %s end at step %s; ingest all the files into a new target "+
-				"with `--periods %s`, or pick one with filter", h.name, spell(f.Step), spell(shorter))
+				"with `--periods %s`, or pick one with --filter", h.name, spell(f.Step), spell(shorter))
 		}
 		*known = f.Period.Seconds()
 	}

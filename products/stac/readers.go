@@ -59,7 +59,7 @@ func (r *readers) readerOf(ctx assetContext, item *ingestor.Item) (*host.Abiliti
 		return p.Name == productName || p.Recognize == nil || !p.Recognize(head)
 	})
 	if len(known) == 0 {
-		return nil, errors.New("no product knows its format; leave it out with the option assets")
+		return nil, errors.New("no product knows its format; leave it out with --assets")
 	}
 	// NetCDF-4 is HDF5 too, so the name has a say.
 	extension := strings.ToLower(path.Ext(item.Name))
@@ -87,7 +87,7 @@ func (r *readers) start(ctx ingestor.Context, plugin ingestor.Plugin) (*host.Abi
 	}
 	reader := host.AbilitiesOf(instance)
 	if reader.Dataset == nil {
-		return nil, fmt.Errorf("the reader %s gives no arrays; leave it out with the option assets", plugin.Name)
+		return nil, fmt.Errorf("the reader %s gives no arrays; leave it out with --assets", plugin.Name)
 	}
 	if err := reader.Start(ctx); err != nil {
 		return nil, err

@@ -62,7 +62,7 @@ func (p *Product) KeepInputs(inputs, results []string) (isDropped func(result st
 // Validate reads the option time_range.
 func (p *Product) Validate() error {
 	if p.MaxItems < 0 {
-		return errors.New("max_items must be 1 or more")
+		return errors.New("--max-items must be 1 or more")
 	}
 	p.selection.DropVariables = p.DropVariables
 	dropped := slices.DeleteFunc(slices.Clone(p.DropVariables), func(name string) bool {

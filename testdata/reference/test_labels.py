@@ -286,7 +286,7 @@ def test_fields_are_columns_and_keep_their_zeros(firecube, tmp_path, stations):
         write(tmp_path / f"in/{station}/20240131_12.csv", "v\n1.5\n2.5\n")
         pattern = "{station}/{time:%Y%m%d}_{depth}.csv"
         done = firecube.ingest("csv", tmp_path / "in", tmp_path / "t.parquet", "--resume", path_pattern=pattern)
-        assert re.search(r"do not match path_pattern.*count\W+1\b", done.stderr)
+        assert re.search(r"do not match --path-pattern.*count\W+1\b", done.stderr)
     rows = pd.read_parquet(tmp_path / "t.parquet")
     assert sorted(rows.station) == ["0035", "0035", "7", "7"]
     assert list(rows.depth) == [12] * 4

@@ -50,7 +50,7 @@ type modificationTime struct{ noSettings }
 
 func (*modificationTime) Mark(_ ingestor.Context, item ingestor.Item) (string, error) {
 	if item.ModTime.IsZero() {
-		return "", errors.New("it has no modification time; choose another mark_type")
+		return "", errors.New("it has no modification time; choose another --mark-type")
 	}
 	return item.ModTime.UTC().Format(sortable) + " " + item.Name, nil
 }

@@ -30,7 +30,7 @@ type deaccumulator struct {
 
 func (d *deaccumulator) Validate() error {
 	if d.ResetOffset != 0 && d.ResetEvery.IsZero() {
-		return errors.New("reset_offset needs reset_every")
+		return errors.New("--reset-offset needs --reset-every")
 	}
 	return nil
 }

@@ -91,7 +91,7 @@ func conversionFor(v *ingestor.Variable, units string) (cf.Conversion, error) {
 	}
 	conversion, err := cf.ConversionOf(stated, units)
 	if err != nil {
-		return conversion, fmt.Errorf("%s: %w; work it out with derive or, if the file misstates its units, add %s",
+		return conversion, fmt.Errorf("%s: %w; work it out with --derive or, if the file misstates its units, add %s",
 			v.Name, err, restate)
 	}
 	if cf.IsDifference(v.Attrs) {

@@ -107,12 +107,12 @@ func (o Options) settle() (*settings, error) {
 		s.zone = parseZone(o.Timezone)
 		check(s.zone != nil, "timezone=%s: want UTC, an offset or a name such as Europe/Paris", o.Timezone)
 	}
-	check(o.RepeatedHour == "" || o.Timezone != "", "repeated_hour needs timezone")
+	check(o.RepeatedHour == "" || o.Timezone != "", "--repeated-hour needs --timezone")
 	check(o.SkipRows >= 0, "skip_rows=%d: want a number of lines", o.SkipRows)
 	if row := o.HeaderRow; row != nil {
 		check(*row == 0 || *row > o.SkipRows,
-			"header_row=%d: want a line counted from 1 that skip_rows leaves, or 0 for no header", *row)
-		check(*row != 0 || o.UnitsRow == nil || !*o.UnitsRow, "units_row=true needs a header, but header_row is 0")
+			"header_row=%d: want a line counted from 1 that --skip-rows leaves, or 0 for no header", *row)
+		check(*row != 0 || o.UnitsRow == nil || !*o.UnitsRow, "--units-row needs a header, but --header-row is 0")
 	}
 	parts := len(o.TimestampColumns)
 	check(parts != 1 && parts <= 6, "timestamp_columns: want two to six columns, such as a date and a time of day")

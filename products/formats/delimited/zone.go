@@ -11,7 +11,7 @@ import (
 
 var (
 	errSkippedHour = errors.New("is skipped when the clocks go forward; mend it, or, only if the file's clock " +
-		"never changes to summer time, give timezone as a fixed offset")
+		"never changes to summer time, give --timezone as a fixed offset")
 	errRepeatedHour = errors.New("comes twice in this timezone, and the order of the rows does not tell which " +
 		"is meant; add its offset in the file or, if the file has that hour only once, set " +
 		"--repeated-hour first or --repeated-hour second")
