@@ -180,7 +180,7 @@ func (a *assembly) addArrays(own *asset, open func() (*ingestor.Dataset, error))
 
 func (a *assembly) addData(v *ingestor.Variable) error {
 	if a.Variable(v.Name) != nil {
-		return fmt.Errorf("the item has a variable %s already; choose among its assets with the option assets", v.Name)
+		return fmt.Errorf("the item has a variable %s already; choose among its assets with --assets", v.Name)
 	}
 	a.Variables = append(a.Variables, v)
 	return nil
@@ -197,7 +197,7 @@ func (a *assembly) addCoordinate(v *ingestor.Variable) error {
 	sameSystem := v.Attrs.Text("crs_wkt") == other.Attrs.Text("crs_wkt")
 	if err == nil && (!same || !sameSystem) {
 		err = fmt.Errorf("its %s differs from another asset's; "+
-			"give each a target of its own with the option assets", v.Name)
+			"give each a target of its own with --assets", v.Name)
 	}
 	return err
 }

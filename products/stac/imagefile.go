@@ -49,7 +49,7 @@ func (f *imageFile) plan(readHeader bool) error {
 		f.planned.grid = found.grid
 	}
 	if !f.planned.isKnown() {
-		return errors.New("neither the item nor the file says where it lies; leave it out with the option assets")
+		return errors.New("neither the item nor the file says where it lies; leave it out with --assets")
 	}
 	f.planned.bands = found.bands
 	for i, stated := range f.stated.bands[:min(len(f.stated.bands), len(found.bands))] {
@@ -64,7 +64,7 @@ func (f *imageFile) plan(readHeader bool) error {
 func (b band) amendedBy(stated band) (band, error) {
 	if stated.isPacked && b.kind.IsFloat() && !stated.kind.IsFloat() {
 		return b, errors.New("its item gives a scale for integers, and its file reads as floats, " +
-			"so the scale may be applied already; leave it out with the option assets")
+			"so the scale may be applied already; leave it out with --assets")
 	}
 	if stated.isPacked {
 		b.scale, b.offset, b.isPacked = stated.scale, stated.offset, true

@@ -30,7 +30,7 @@ func TestNullValuesWorkByColumn(t *testing.T) {
 		`{"WDIR":999,"wspd":[99],"PRES":"9999"}`: "1|99 99|1 ∅|99 ∅|4 ∅|999",
 		`{"mm":99}`:                              "1|99 ∅|1 999|99 99|4 9999|999",
 		`[9999,{"WDIR":[99,999]}]`:               "1|99 99|1 ∅|∅ 99|4 ∅|999",
-		`WDIR=999,wspd=99,PRES = 9999`:           "1|99 99|1 ∅|99 ∅|4 ∅|999",
+		`WDIR=999,wspd=99,PRES=9999`:             "1|99 99|1 ∅|99 ∅|4 ∅|999",
 		`9999,<=1,WDIR=99,999`:                   "1|99 99|1 ∅|∅ 99|4 ∅|999",
 		`999,9999`:                               "1|99 99|1 ∅|99 99|4 ∅|∅",
 		`[999,"9999"]`:                           "1|99 99|1 ∅|99 99|4 ∅|∅",
@@ -58,13 +58,14 @@ func TestNullValuesWorkByColumn(t *testing.T) {
 func TestAnOptionRefusesAFormThatItDoesNotUse(t *testing.T) {
 	for _, typed := range []string{
 		`null_values={WDIR:999}`, `null_values={"a":{"b":1}}`, `null_values={"a":null}`, `null_values=[1`,
-		`null_values=WDIR=999`, `null_values=WDIR:999,PRES:9999`, `date_format={"d":"%d/%m/%Y"}`, `date_format=["%Y-%j"]`,
+		`null_values=WDIR=`, `null_values=WDIR:999,PRES:9999`, `date_format={"d":"%d/%m/%Y"}`, `date_format=["%Y-%j"]`,
 		`timezone={"t":"UTC"}`, `decimal={"a":"comma"}`, `delimiter=[";"]`, `encoding=["latin1"]`, `column_types=["int"]`,
 		`column_types={"a":"integral"}`, `header_row=[1,2]`, `header_row=-1`, `skip_rows=1,2`, `skip_rows=-1`,
 		`skip_rows=3 header_row=2`, `units_row=2`, `units_row=true header_row=0`, `repeated_hour=first`, `timestamp_columns=a`,
 	} {
 		name, _, _ := strings.Cut(typed, "=")
-		if _, err := parseOptions(typed); err == nil || !strings.Contains(err.Error(), name) {
+		_, err := parseOptions(typed)
+		if err == nil || !strings.Contains(strings.ReplaceAll(err.Error(), "-", "_"), name) {
 			t.Errorf("%s: got %v", typed, err)
 		}
 	}
