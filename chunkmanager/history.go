@@ -31,7 +31,7 @@ func StateAt(ctx context.Context, store storage.Store, version int64) (*State, e
 				version)
 		}
 	}
-	return nil, m.main.missing()
+	return nil, m.main.missing(m.main.length + 1)
 }
 
 // Revert returns the commit that gives s the items, documents and marks of an earlier state.

@@ -60,11 +60,7 @@ func (m *Manager) checkNoLaterBlock(ctx context.Context) error {
 	if _, err := m.store.Get(ctx, m.main.key(later)); err != nil {
 		return storage.UnlessMissing(err)
 	}
-	// The log may only have grown since it was read.
-	if err := m.Refresh(ctx); err != nil || m.main.length >= later {
-		return err
-	}
-	return m.main.missing()
+	return m.checkReaches(ctx, later)
 }
 
 func newManager(store storage.Store, slots *SlotRange) *Manager {

@@ -19,6 +19,8 @@ import (
 // docs/internals/format.md derives the rules for readers and writers from that.
 
 const (
+	packFolder = Folder + "/packs"
+	packSuffix = ".jsonl.zst"
 	// blockEntries is how many entries go into one pack. It is part of the format.
 	blockEntries = 256
 	// looseEntries is how many entries follow a block before it is packed, so that the caches are past it.
@@ -36,7 +38,7 @@ func blockOf(number int64) block { return block((number - 1) / blockEntries) }
 
 func (b block) first() int64 { return int64(b)*blockEntries + 1 }
 func (b block) last() int64  { return int64(b+1) * blockEntries }
-func (b block) key() string  { return fmt.Sprintf("%s/packs/%012d.jsonl.zst", Folder, b.first()) }
+func (b block) key() string  { return fmt.Sprintf("%s/%012d%s", packFolder, b.first(), packSuffix) }
 
 // getPack returns a block's pack, or storage.ErrNotFound.
 func (l *log) getPack(ctx context.Context, b block) ([]byte, error) {

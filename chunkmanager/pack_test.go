@@ -336,3 +336,24 @@ func TestALostOrDamagedPackIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestAGapThatASnapshotHidesIsFound(t *testing.T) {
+	store := memory.New()
+	grow(t, store, maxTailEntries)
+	early := copyOf(t, store)
+	grow(t, store, blockEntries+looseEntries)
+	must(t, CheckLog(t.Context(), store))
+	must(t, store.Delete(t.Context(), block(0).key()))
+
+	// In this copy the log seems to end at an older snapshot.
+	later := open(t, store).main.key(block(1).first())
+	data, err := store.Get(t.Context(), later)
+	must(t, err)
+	must(t, early.Put(t.Context(), later, data))
+
+	for _, damaged := range []storage.Store{store, early} {
+		if err := CheckLog(t.Context(), damaged); err == nil || !strings.Contains(err.Error(), block(0).key()) {
+			t.Errorf("got %v, want an error that names the pack", err)
+		}
+	}
+}

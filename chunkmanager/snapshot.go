@@ -5,9 +5,6 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
-	"path"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/klauspost/compress/s2"
@@ -125,22 +122,13 @@ func (m *Manager) SnapshotStatus(ctx context.Context) (SnapshotStatus, error) {
 
 // RebuildSnapshot reads the whole log, checks that it has no gap, and writes a new snapshot.
 func (m *Manager) RebuildSnapshot(ctx context.Context) error {
-	var highest int64
-	for object, err := range m.store.List(ctx, m.main.folder) {
-		if err != nil {
-			return err
-		}
-		if digits, isEntry := strings.CutSuffix(path.Base(object.Key), ".json"); isEntry {
-			number, _ := strconv.ParseInt(digits, 10, 64) // any other name counts as 0
-			highest = max(highest, number)
-		}
-	}
-	fresh := newManager(m.store, nil)
-	if err := fresh.Refresh(ctx); err != nil {
+	_, highest, err := numbersIn(ctx, m.store, m.main.folder, ".json")
+	if err != nil {
 		return err
 	}
-	if fresh.main.length < highest {
-		return fresh.main.missing()
+	fresh := newManager(m.store, nil)
+	if err := fresh.checkReaches(ctx, highest); err != nil {
+		return err
 	}
 	*m = *fresh
 	return m.writeSnapshot(ctx)

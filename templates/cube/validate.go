@@ -1,6 +1,7 @@
 package cube
 
 import (
+	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/templates/cube/audit"
 	"github.com/firecube/firecube/templates/cube/model"
@@ -52,5 +53,9 @@ func (t *Template) Audit(job *contract.Job, scope audit.Scope) (*audit.Report, e
 	if err := check.CheckChunks(); err != nil {
 		return nil, err
 	}
-	return check.Report(), nil
+	report := check.Report()
+	if !report.Valid {
+		return report, nil
+	}
+	return report, chunkmanager.CheckLog(job.Context, job.Store)
 }

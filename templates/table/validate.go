@@ -121,6 +121,9 @@ func (t *Template) Check(job *contract.Job) (checked int, damages []Damage, err 
 		return 0, nil, err
 	}
 	damages, err = t.findDamage(job, stored)
+	if err == nil && len(damages) == 0 {
+		err = chunkmanager.CheckLog(job.Context, job.Store)
+	}
 	return len(stored.parts), damages, err
 }
 
