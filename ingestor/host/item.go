@@ -2,8 +2,9 @@ package host
 
 import (
 	"fmt"
-	"github.com/firecube/firecube/ingestor"
 	"time"
+
+	"github.com/firecube/firecube/ingestor"
 )
 
 type itemContext struct {
