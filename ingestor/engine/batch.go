@@ -40,6 +40,7 @@ func (r *run) writeAll(plan *contract.Plan) (err error) {
 		}
 		batches = plan.Batches
 	}
+	r.settleUnselected()
 	return r.noteLeftovers()
 }
 

@@ -55,6 +55,8 @@ type run struct {
 	deferred map[string]bool
 	// unwanted has the errors of the items that have nothing that was asked for, by URI.
 	unwanted map[string]error
+	// unselected are those of them that have none of the selected variables.
+	unselected []ingestor.Item
 	// listed are all items of the input, while the first plan is made.
 	listed []ingestor.Item
 	// relocated is the state with the relocations that are not logged yet.
@@ -234,7 +236,7 @@ func (r *run) ingest(items []ingestor.Item) error {
 	if err := r.checkSomeWanted(listed); err != nil {
 		return err
 	}
-	defer r.warnOfUnselected(listed)
+	defer r.warnOfUnselected()
 	r.result.describePlan(plan)
 	old := r.retention.whollyOld(items)
 	r.marks.finish(old)

@@ -1,8 +1,10 @@
 """Files that have none of the selected variables, as when each variable comes in a file of its own."""
 
+import json
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 
@@ -43,3 +45,42 @@ def test_a_stored_file_that_loses_the_variable_is_refused(firecube, tmp_path):
     with zipfile.ZipFile(inputs / "day2.zip", "w") as archive:
         archive.write(tmp_path / "tp.nc", "t2m.nc")
     assert "day2.zip!/t2m.nc: nothing is selected" in firecube(*ingest, expect=1).stderr
+
+
+def daily(folder, day, variable, name="sst_2024010{}.nc"):
+    folder.mkdir(exist_ok=True)
+    coords = {"time": [np.datetime64(f"2024-01-0{day}", "ns")], "x": [0, 1]}
+    xr.Dataset({variable: (("time", "x"), [[1.0, day]])}, coords=coords).to_netcdf(folder / name.format(day))
+
+
+@pytest.mark.parametrize("output", ["zarr", "parquet"])
+@pytest.mark.parametrize("mode", ["--resume", "--incremental --mark-type name"])
+def test_a_day_whose_variable_is_renamed_is_held(firecube, tmp_path, output, mode):
+    inputs, target = tmp_path / "in", tmp_path / f"out.{output}"
+    ingest = ("ingest", "netcdf", "-i", inputs, "-t", target, "--output-format", output, *mode.split())
+    for day, variable in enumerate(["sst", "temp", "sst", "sst"], 1):
+        daily(inputs, day, variable)
+    for stored in (3, 0):
+        run = firecube(*ingest, "--variables", "sst", expect=1)
+        assert "sst_20240102.nc: nothing is selected" in run.stderr
+        assert json.loads(run.stdout)["metrics"]["pipeline"]["files_processed"] == stored
+    late = ("--on-late", "insert") if output == "zarr" else ()
+    firecube(*ingest, "--variables", "sst,temp", *late)
+    if output == "zarr":
+        rows = xr.open_zarr(target).to_dataframe()
+    else:
+        rows = pd.read_parquet(target)
+    assert rows.temp.dropna().tolist() == [1, 2]
+    assert rows.sst.count() == 6
+
+
+def test_a_mistyped_name_does_not_move_the_mark(firecube, tmp_path):
+    inputs, target = tmp_path / "in", tmp_path / "out.zarr"
+    ingest = ("ingest", "netcdf", "-i", inputs, "-t", target, "--mark-type", "name", "--incremental")
+    daily(inputs, 1, "sst", "{}.nc")
+    firecube(*ingest, "--variables", "sst")
+    for day in (2, 3):
+        daily(inputs, day, "sst", "{}.nc")
+    assert "are left out" in firecube(*ingest, "--variables", "sts").stderr
+    firecube(*ingest, "--variables", "sst")
+    assert xr.open_zarr(target).sst.values[:, 1].tolist() == [1, 2, 3]
