@@ -95,8 +95,8 @@ def test_a_real_series_equals_its_files_in_any_order_of_arrival(firecube, corpus
     [
         ("argo_profiles", ["N_LEVELS"]),
         ("goes16_glm_lightning", ["differs from the cube"]),
-        ("cmip5_hadgem2_360day", ["208012-209912", "209912-212411", "on_overlap"]),
-        ("nwcsaf_crr_msg4", ["time_from=attribute:nominal_product_time"]),
+        ("cmip5_hadgem2_360day", ["208012-209912", "209912-212411", "--on-overlap"]),
+        ("nwcsaf_crr_msg4", ["--time-from attribute:nominal_product_time"]),
     ],
 )
 def test_a_series_that_is_not_one_cube_is_refused(firecube, corpus, tmp_path, series, words):

@@ -152,7 +152,7 @@ def test_a_strip_with_no_byte_count_is_not_taken_for_a_sparse_one(firecube, tmp_
 def test_metadata_in_another_encoding_is_read_once_that_is_named(firecube, tmp_path):
     path = write(tmp_path / "a.tif", pattern(1, "uint8"), tags={"unit": "~C"})
     path.write_bytes(path.read_bytes().replace(b">~C<", b">\xb0C<"))
-    assert "encoding=latin1" in firecube.ingest("geotiff", path, tmp_path / "cube.zarr", expect=1).stderr
+    assert "--encoding latin1" in firecube.ingest("geotiff", path, tmp_path / "cube.zarr", expect=1).stderr
     firecube.ingest("geotiff", path, tmp_path / "cube.zarr", encoding="latin1")
     assert xr.open_zarr(tmp_path / "cube.zarr").unit == "°C"
 
@@ -198,9 +198,9 @@ def test_refusals_name_their_cause(firecube, tmp_path):
     for source, cause in (
         (zones, "spatial_ref"),
         (cut, "truncated"),
-        (pages, "page="),
+        (pages, "--page N"),
         (write(tmp_path / "lerc.tif", values, compress="lerc"), "LERC"),
-        ([write(tmp_path / f"a_2020010{day}_20200301.tif", values) for day in (1, 2)], "time_from"),
+        ([write(tmp_path / f"a_2020010{day}_20200301.tif", values) for day in (1, 2)], "--time-from"),
     ):
         assert cause in firecube.ingest("geotiff", source, tmp_path / "cube.zarr", expect=1).stderr
     firecube.ingest("geotiff", tmp_path / "a_20200101_20200301.tif", tmp_path / "cube.zarr", time_from="filename:a_%Y%m%d")

@@ -114,7 +114,7 @@ def fault(firecube, path):
     cube = path.with_suffix(".zarr")
     done = firecube.ingest("geotiff", path, cube, expect=None)
     if done.returncode:
-        assert "crs=" in done.stderr, done.stderr
+        assert "--crs " in done.stderr, done.stderr
         return "refused"
     want, got = position(path), position(f'ZARR:"{cube}":/band_data')
     tenth_of_a_metre = 1e-6

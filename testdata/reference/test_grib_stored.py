@@ -65,7 +65,7 @@ def test_the_advice_on_a_level_that_it_lacks_works(firecube, stored, tmp_path):
     source, cube = stored
     arrives(source, 12, 0, levels=(850, 700))
     error = firecube.ingest("grib", source, cube, "--resume", expect=1).stderr
-    assert "-t NEW.zarr" in error and "filter=level!=700" in error
+    assert "-t NEW.zarr" in error and "--filter 'level!=700'" in error
     firecube.ingest("grib", source, cube, "--resume", filter="level!=700")
     assert xr.open_zarr(cube, group="isobaricInhPa").t[2].count() == pattern().size
     firecube.ingest("grib", source, tmp_path / "NEW.zarr")

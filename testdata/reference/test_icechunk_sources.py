@@ -60,7 +60,7 @@ def test_virtual_chunks_are_read_only_below_the_named_folders(firecube, tmp_path
     source, file, refer = virtual
     for trusted in ({}, {"virtual_sources": str(tmp_path / "raw")}):
         refusal = firecube.ingest("zarr", source, tmp_path / "refused.zarr", "--resume", expect=1, **trusted).stderr
-        assert f"virtual_sources={file.parent}/" in refusal
+        assert f"--virtual-sources '{file.parent}/'" in refusal
     firecube.ingest("zarr", source, tmp_path / "copy.zarr", virtual_sources=file.parent.as_uri())
     xr.testing.assert_equal(xr.open_zarr(tmp_path / "copy.zarr"), days(0, 2))
 

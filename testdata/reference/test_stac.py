@@ -118,7 +118,7 @@ def test_a_search_gives_the_cube_of_odc_stac(firecube, site, tmp_path, method):
     searches, cube = start_api(site, items, method), tmp_path / "c.zarr"
     options = {"collections": "s2", "assets": "red,B08,SCL", "query": {"eo:cloud_cover": {"lt": 20}}}
     api = site.url + "/api/"
-    assert "collections=NAME" in firecube.ingest("stac", api, cube, expect=1).stderr
+    assert "--collections NAME" in firecube.ingest("stac", api, cube, expect=1).stderr
     firecube.ingest("stac", api, cube, "--dry-run", time_range="2024-06-02/..", **options)
     assert asset_requests(site) == []
     assert len(searches) == 3
@@ -252,7 +252,7 @@ def test_a_file_that_contradicts_its_item_is_refused_with_a_way_out(firecube, si
     item = copy.deepcopy(right)
     item["assets"]["B04"] |= wrong
     source, cube = put(site, "/item.json", item), tmp_path / "c.zarr"
-    assert "read_headers=true" in firecube.ingest("stac", source, cube, expect=1, assets="B04").stderr
+    assert "--read-headers" in firecube.ingest("stac", source, cube, expect=1, assets="B04").stderr
     firecube.ingest("stac", source, cube, "--resume", assets="B04", read_headers="true")
     assert_as_odc(cube, [right], ["B04"])
 
@@ -315,7 +315,7 @@ def test_an_offset_that_earth_search_has_applied_is_not_applied_again(firecube, 
     for item, applied in zip(items, (True, False), strict=True):
         item["properties"]["earthsearch:boa_offset_applied"] = applied
     source = put(site, "/items.json", {"type": "FeatureCollection", "features": items})
-    assert "on_error=skip" in firecube.ingest("stac", source, tmp_path / "refused", assets="red", expect=1).stderr
+    assert "--on-error skip" in firecube.ingest("stac", source, tmp_path / "refused", assets="red", expect=1).stderr
     firecube.ingest("stac", source, cube, assets="red", on_error="skip", expect=1)
     red = xr.open_zarr(cube).red
     assert red.sizes["time"] == 1 and 0 < red.min() < red.max() < 0.025
