@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/firecube/firecube/storage"
@@ -132,5 +133,19 @@ func TestFilesAroundTheSizesOfUncachedWritesAreWhole(t *testing.T) {
 		if got, err := store.Get(ctx, key); err != nil || !bytes.Equal(got, data) {
 			t.Errorf("the file of %s bytes differs: %v", key, err)
 		}
+	}
+}
+
+func TestAFullDiskIsReportedByKeyWithAWayOut(t *testing.T) {
+	ctx, store := t.Context(), New(t.TempDir())
+	opened, err := store.Writer(ctx, "run", func() error { return nil })
+	check(t, err)
+	defer opened.Close()
+	w := opened.(*writer)
+	file, err := w.begin(ctx, "t2m/c/0")
+	check(t, err)
+	err = w.finish(ctx, "t2m/c/0", file, &fs.PathError{Op: "write", Path: file.Name(), Err: syscall.ENOSPC})
+	if text := err.Error(); !strings.Contains(text, filepath.Join("t2m", "c", "0")) || !strings.Contains(text, "--resume") {
+		t.Error(text)
 	}
 }

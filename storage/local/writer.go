@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -117,6 +118,9 @@ func (w *writer) finish(ctx context.Context, key string, file *os.File, failure 
 	size, err := file.Seek(0, io.SeekEnd)
 	if err := cmp.Or(failure, err, file.Close()); err != nil {
 		os.Remove(file.Name())
+		if own, ok := errors.AsType[*fs.PathError](err); ok && own.Path == file.Name() {
+			return w.explain(key, own.Err) // the passing name would mean nothing to the user
+		}
 		return err
 	}
 	w.mutex.Lock()
@@ -176,10 +180,13 @@ func (w *writer) rename(from, to string) error {
 	})
 }
 
-// explain names the key, and the takeover where that is the cause.
+// explain names the key, and a takeover or a full disk where that is the cause.
 func (w *writer) explain(key string, err error) error {
 	if missing(err) && errors.Is(w.fence.check(), storage.ErrFenced) {
 		err = storage.ErrFenced
+	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		err = fmt.Errorf("%w; free some space, and run again with --resume", err)
 	}
 	return fmt.Errorf("writing %s: %w", filepath.Join(w.store.root, key), err)
 }
