@@ -88,7 +88,9 @@ func searchGain(plane, stream []byte) float64 {
 		case recurs(plane, middle):
 			gain++
 		case isMask:
-			gain += gainOn(runLengths(sampleAround(plane, middle, maskSampleSize)), 0)
+			lengths := appendRunLengths(Buffer(maskSampleSize / 2)[:0], sampleAround(plane, middle, maskSampleSize))
+			gain += gainOn(lengths, 0)
+			Recycle(lengths)
 		case len(plane) > sampleSize:
 			gain += gainOn(sampleAround(plane, middle, sampleSize), tableCost)
 		default:
@@ -114,9 +116,9 @@ func sampleAround(plane []byte, middle, size int) []byte {
 	return plane[start : start+size]
 }
 
-// runLengths lists the low byte of the length of each run, and of each stretch between two.
+// appendRunLengths lists the low byte of the length of each run, and of each stretch between two.
 // The list repeats where the mask does, and is far shorter.
-func runLengths(mask []byte) (lengths []byte) {
+func appendRunLengths(lengths, mask []byte) []byte {
 	var edges kernel.RunEdges
 	for span := range slices.Chunk(mask, kernel.RunsSpan) {
 		previous := uint16(0)
