@@ -37,7 +37,7 @@ func azureClient(name string, anonymous bool) (*container.Client, error) {
 	options := &container.ClientOptions{ClientOptions: policy.ClientOptions{
 		Transport:        remote.NewClient(),
 		Retry:            policy.RetryOptions{MaxRetries: remote.Attempts - 1, RetryDelay: 40 * time.Millisecond},
-		PerRetryPolicies: []policy.Policy{askHeld{}},
+		PerRetryPolicies: []policy.Policy{askHeld{}, oneAttemptAtATime{}},
 	}}
 	address, err := containerURL(name)
 	if err != nil {
