@@ -24,7 +24,8 @@ func (m *Manager) CheckTarget(ctx context.Context, format string) error {
 		if err := m.CheckRestored(ctx); err != nil {
 			return err
 		}
-		return fmt.Errorf("%s is not empty and was not written by this firecube; choose another target or, if it is a Zarr cube, take it over with `firecube zarr adopt -p`", m.store.URI())
+		return fmt.Errorf("%s is not empty and was not written by this firecube; "+
+			"choose another target or, if it is a Zarr cube, take it over with `firecube zarr adopt -p`", m.store.URI())
 	}
 	if stored := m.base.Format; stored != "" && stored != format {
 		return fmt.Errorf("%s holds %s output, and this run writes %s; choose another target",
