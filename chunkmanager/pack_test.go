@@ -17,6 +17,7 @@ import (
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/faulty"
 	"github.com/firecube/firecube/storage/memory"
+	"github.com/firecube/firecube/storage/storagetest"
 )
 
 // grow adds one run with so many commits.
@@ -29,20 +30,10 @@ func grow(t *testing.T, store storage.Store, commits int) {
 	must(t, run.End(t.Context(), nil))
 }
 
-func keysIn(t *testing.T, store storage.Store, folder string) (keys []string) {
-	t.Helper()
-	for object, err := range store.List(t.Context(), folder) {
-		must(t, err)
-		keys = append(keys, object.Key)
-	}
-	slices.Sort(keys)
-	return keys
-}
-
 func copyOf(t *testing.T, store storage.Store) storage.Store {
 	t.Helper()
 	copied := memory.New()
-	for _, key := range keysIn(t, store, "") {
+	for _, key := range storagetest.Keys(t, store, "") {
 		data, err := store.Get(t.Context(), key)
 		must(t, err)
 		must(t, copied.Put(t.Context(), key, data))
@@ -63,11 +54,11 @@ func TestOldEntriesArePackedAndNoHistoryIsLost(t *testing.T) {
 	store := memory.New()
 	for i := range runs {
 		ingest(t, store, nil, span(fmt.Sprint(i)))
-		if files := len(keysIn(t, store, Folder+"/log")); files > blockEntries+looseEntries+3 {
+		if files := len(storagetest.Keys(t, store, Folder+"/log")); files > blockEntries+looseEntries+3 {
 			t.Fatalf("the log has %d files after run %d", files, i)
 		}
 	}
-	if packs := keysIn(t, store, Folder+"/packs"); len(packs) != 2 {
+	if packs := storagetest.Keys(t, store, Folder+"/packs"); len(packs) != 2 {
 		t.Errorf("got the packs %v, want two", packs)
 	}
 	must(t, open(t, store).RebuildSnapshot(t.Context()))
@@ -172,7 +163,7 @@ func TestPackingSurvivesAFaultAtAnyOperation(t *testing.T) {
 		ingest(t, store, nil, span("next"))
 		struck.Land()
 		wantItems(t, store, items+1)
-		if files := len(keysIn(t, store, Folder+"/log")); files > 2*looseEntries {
+		if files := len(storagetest.Keys(t, store, Folder+"/log")); files > 2*looseEntries {
 			t.Fatalf("%+v: the next run left %d files", plan, files)
 		}
 	}
@@ -254,7 +245,7 @@ func TestRacingRunsAndReadersLoseNothingToPacking(t *testing.T) {
 			}
 			racers.Wait()
 			wantItems(t, store, len(claims)*runsEach*commits)
-			if packs := keysIn(t, store, Folder+"/packs"); len(packs) < 2 {
+			if packs := storagetest.Keys(t, store, Folder+"/packs"); len(packs) < 2 {
 				t.Errorf("got the packs %v, want at least two", packs)
 			}
 		})
@@ -300,13 +291,13 @@ func TestTheFilesThatTheFirstReleaseReadsStay(t *testing.T) {
 			must(t, run.Note(t.Context(), Commit{}))
 		}
 		must(t, run.End(t.Context(), nil))
-		for _, key := range keysIn(t, store, Folder+"/log") {
+		for _, key := range storagetest.Keys(t, store, Folder+"/log") {
 			data, err := store.Get(t.Context(), key)
 			must(t, err)
 			must(t, store.Put(t.Context(), key, bytes.Replace(data, []byte(`"format":2`), []byte(`"format":1`), 1)))
 		}
 		grow(t, store, 2*blockEntries+looseEntries)
-		keys, main := keysIn(t, store, Folder+"/log"), open(t, store).main
+		keys, main := storagetest.Keys(t, store, Folder+"/log"), open(t, store).main
 		if keys[length] != main.key(length+1) || keys[length+1] == main.key(length+2) {
 			t.Errorf("after %d entries of format 1, the files go on with %v", length, keys[length:length+2])
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/firecube/firecube/storage/faulty"
 	"github.com/firecube/firecube/storage/icechunk"
 	"github.com/firecube/firecube/storage/memory"
+	"github.com/firecube/firecube/storage/storagetest"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube"
 	"github.com/firecube/firecube/templates/cube/audit"
@@ -33,16 +34,6 @@ func noise(name string, hour float64) file {
 		cells[i] = random.Float64()
 	}
 	return step(name, hour, variable("v", "time=1 x=100", nil, cells...))
-}
-
-func keysBelow(t *testing.T, store storage.Store, folder string) (keys []string) {
-	t.Helper()
-	for info, err := range store.List(t.Context(), folder) {
-		must(t, err)
-		keys = append(keys, info.Key)
-	}
-	slices.Sort(keys)
-	return keys
 }
 
 func maintenanceOf(store storage.Store) engine.Request {
@@ -85,7 +76,7 @@ func TestEachCommitIsOneSnapshotAndALateStepCopiesNothing(t *testing.T) {
 	given := merged(stepwiseRepository, options{"pipeline_batch_size": 2})
 	files := []file{noise("a", 0), noise("c", 2), noise("d", 3), noise("e", 4)}
 	store := filled(t, given, files...)
-	if versions, packs := versionsOf(t, store), keysBelow(t, store, "chunks"); len(versions) != 2 || len(packs) != 2 {
+	if versions, packs := versionsOf(t, store), storagetest.Keys(t, store, "chunks"); len(versions) != 2 || len(packs) != 2 {
 		t.Fatalf("two batches made the versions %v and the objects %v", versions, packs)
 	}
 	reader, reads := open(t, store), 0
@@ -118,7 +109,7 @@ func TestARecoveryLeavesNoObjectOfAnUncommittedBatch(t *testing.T) {
 		_ = ingest(disturbed, nil, noise("b", 1))
 		must(t, ingest(store, resume, noise("c", 2)))
 		batches := len(state(t, store).Items)
-		if packs := keysBelow(t, store, "chunks"); len(packs) != batches || len(versionsOf(t, store)) != batches {
+		if packs := storagetest.Keys(t, store, "chunks"); len(packs) != batches || len(versionsOf(t, store)) != batches {
 			t.Fatalf("%s: %d batches left %v and %v", disturbed.Struck(), batches, packs, versionsOf(t, store))
 		}
 		agreesWithLog(t, store)
@@ -229,10 +220,10 @@ func TestALoggedCommitIsNeverLaidOverAnotherToolsStep(t *testing.T) {
 
 func TestACopyThatLacksTheChunksOfItsLastCommitIsRefusedUntilItsItemsAreForced(t *testing.T) {
 	store := filled(t, stepwiseRepository, noise("a", 0))
-	earlier, late := keysBelow(t, store, "chunks"), noise("b", 1)
+	earlier, late := storagetest.Keys(t, store, "chunks"), noise("b", 1)
 	var copied *memory.Store
 	must(t, ingest(meanwhile(store, whilePublishing, func() { copied = store.Clone() }), nil, late))
-	for _, key := range keysBelow(t, copied, "chunks") {
+	for _, key := range storagetest.Keys(t, copied, "chunks") {
 		if !slices.Contains(earlier, key) {
 			must(t, copied.Delete(t.Context(), key))
 		}
@@ -270,7 +261,7 @@ func TestACommitThatIsNotPublishedYetIsSeenByCommandsThatTakeNoClaim(t *testing.
 func TestALostObjectIsFoundAndMendedByTheItemsNamed(t *testing.T) {
 	files := []file{noise("a", 0), noise("b", 1)}
 	store := filled(t, stepwiseRepository, files...)
-	must(t, store.Delete(t.Context(), keysBelow(t, store, "chunks")[0]))
+	must(t, store.Delete(t.Context(), storagetest.Keys(t, store, "chunks")[0]))
 	report, err := validate(store, audit.Scope{})
 	if must(t, err); fmt.Sprint(report.Items) != "[test:a test:b]" {
 		t.Fatalf("got %+v", report)
@@ -286,11 +277,11 @@ func TestADamagedRepositoryIsRefusedUnchanged(t *testing.T) {
 	} {
 		store := filled(t, inRepository, kelvin("a", 0))
 		must(t, damage(store))
-		before := keysBelow(t, store, "")
+		before := storagetest.Keys(t, store, "")
 		for _, given := range []options{resume, force} {
 			refused(t, ingest(store, given, kelvin("b", 1)), icechunk.RepoKey, "restore")
 		}
-		if after := keysBelow(t, store, ""); !slices.Equal(after, before) {
+		if after := storagetest.Keys(t, store, ""); !slices.Equal(after, before) {
 			t.Errorf("the keys were %v, and are %v", before, after)
 		}
 	}
@@ -371,7 +362,7 @@ func TestExpiryFreesOnlyWhatNoKeptVersionOrWriterNeeds(t *testing.T) {
 	}
 	uncommitted := icechunk.ChunkKey(icechunk.NewID())
 	must(t, store.Put(t.Context(), uncommitted, []byte("of the library's open session")))
-	current, stored := open(t, store), len(keysBelow(t, store, "chunks"))
+	current, stored := open(t, store), len(storagetest.Keys(t, store, "chunks"))
 
 	trial := maintenanceOf(store)
 	trial.Options.DryRun = true
@@ -379,7 +370,7 @@ func TestExpiryFreesOnlyWhatNoKeptVersionOrWriterNeeds(t *testing.T) {
 	must(t, err)
 	expiry, err := expireAll(store)
 	must(t, err)
-	left := keysBelow(t, store, "chunks")
+	left := storagetest.Keys(t, store, "chunks")
 	if len(expiry.Versions) != 2 || expiry.Freed != counted.Freed || len(left) != stored-2 {
 		t.Fatalf("counted %+v, expired %+v, and left %d of %d objects", counted, expiry, len(left), stored)
 	}
@@ -418,7 +409,7 @@ func TestASecondExpiryFreesWhatAnInterruptedOneLeft(t *testing.T) {
 		_, err := expireAll(store)
 		must(t, err)
 		for _, folder := range []string{"chunks", "manifests", "snapshots"} {
-			if left, want := keysBelow(t, store, folder), keysBelow(t, undisturbed, folder); !slices.Equal(left, want) {
+			if left, want := storagetest.Keys(t, store, folder), storagetest.Keys(t, undisturbed, folder); !slices.Equal(left, want) {
 				t.Fatalf("%s: %v are left, not %v", disturbed.Struck(), left, want)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/faulty"
 	"github.com/firecube/firecube/storage/memory"
+	"github.com/firecube/firecube/storage/storagetest"
 	"github.com/firecube/firecube/templates/table"
 )
 
@@ -33,14 +34,6 @@ func get(t testing.TB, store storage.Store, key string) []byte {
 	data, err := store.Get(context.Background(), key)
 	must(t, err)
 	return slices.Clone(data)
-}
-
-func allKeys(t testing.TB, store storage.Store) (keys []string) {
-	for object, err := range store.List(context.Background(), "") {
-		must(t, err)
-		keys = append(keys, object.Key)
-	}
-	return sorted(keys)
 }
 
 func TestAnEmptiedTableIsRefusedEvenWithNothingNew(t *testing.T) {
@@ -89,17 +82,17 @@ func TestATableThatDisagreesWithItsLogIsRefusedAndRepaired(t *testing.T) {
 			if len(damages) != test.found {
 				t.Fatalf("validation found %+v", damages)
 			}
-			before := allKeys(t, store)
+			before := storagetest.Keys(t, store, "")
 			if test.refused {
 				wantError(t, ingest(t, store, input, resume), "is not as its log says", "parquet repair")
-				if after := allKeys(t, store); !slices.Equal(before, after) {
+				if after := storagetest.Keys(t, store, ""); !slices.Equal(before, after) {
 					t.Errorf("the refused run left %v", after)
 				}
 			}
 			wantError(t, consolidate(t, store), "parquet repair")
 
 			must(t, repair(t, store))
-			aside := strings.Join(allKeys(t, store), " ")
+			aside := strings.Join(storagetest.Keys(t, store, ""), " ")
 			for _, damage := range damages {
 				if slices.Contains(before, damage.Path) && !strings.Contains(aside, damage.Path+".aside") {
 					t.Errorf("%s was not kept", damage.Path)
@@ -132,7 +125,7 @@ func TestPartsThatWereLostFromStagingAreNeverPassedOver(t *testing.T) {
 	for plan := range undisturbed.Sweep(faulty.Crash) {
 		store := base.Clone()
 		_ = consolidate(t, faulty.Wrap(store, plan))
-		for _, key := range allKeys(t, store) {
+		for _, key := range storagetest.Keys(t, store, "") {
 			if strings.HasPrefix(key, ".firecube/staging/") {
 				must(t, store.Delete(context.Background(), key))
 			}

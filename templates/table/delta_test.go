@@ -18,6 +18,7 @@ import (
 	"github.com/firecube/firecube/storage/counting"
 	"github.com/firecube/firecube/storage/faulty"
 	"github.com/firecube/firecube/storage/memory"
+	"github.com/firecube/firecube/storage/storagetest"
 	"github.com/firecube/firecube/templates/table"
 )
 
@@ -117,7 +118,7 @@ func TestExpirySurvivesAnyFaultAndKeepsWhatIsTagged(t *testing.T) {
 		disturbed := faulty.Wrap(store, plan)
 		_ = expireAll(t, disturbed)
 		must(t, expireAll(t, store))
-		parts := slices.DeleteFunc(allKeys(t, store), func(key string) bool { return !strings.HasPrefix(key, "part-") })
+		parts := slices.DeleteFunc(storagetest.Keys(t, store, ""), func(key string) bool { return !strings.HasPrefix(key, "part-") })
 		diff := cmp.Diff(sorted(slices.Concat(versions[1], versions[3])), parts)
 		if ids := versionIDs(t, store); diff != "" || ids != "1:kept 3" {
 			t.Fatalf("%s: the versions are %s, and the parts (-want +got):\n%s", disturbed.Struck(), ids, diff)
@@ -150,10 +151,10 @@ func TestARollbackUndoesAnotherWritersRows(t *testing.T) {
 func TestAPlainTableHasNoVersions(t *testing.T) {
 	store := memory.New()
 	must(t, ingest(t, store, threeFiles, nil))
-	before := allKeys(t, store)
+	before := storagetest.Keys(t, store, "")
 	wantError(t, expireAll(t, store), "keeps no versions", "--output-format")
 	wantError(t, ingest(t, store, threeFiles, deltaByItem), "holds parquet output")
-	if after := allKeys(t, store); !slices.Equal(before, after) {
+	if after := storagetest.Keys(t, store, ""); !slices.Equal(before, after) {
 		t.Errorf("the refused runs left %v", after)
 	}
 }
@@ -179,10 +180,10 @@ func TestAChangedDamagedOrNewerDeltaLogIsRefusedUnchanged(t *testing.T) {
 			if test.text != "" {
 				must(t, store.Put(t.Context(), commitKey(test.version), []byte(test.text)))
 			}
-			before, more := allKeys(t, store), files{{"d", "n\n4\n"}}
+			before, more := storagetest.Keys(t, store, ""), files{{"d", "n\n4\n"}}
 			err := ingest(t, store, more, resume)
 			wantError(t, err, test.want, "parquet repair")
-			if after := allKeys(t, store); !slices.Equal(before, after) {
+			if after := storagetest.Keys(t, store, ""); !slices.Equal(before, after) {
 				t.Errorf("the refused run left %v", after)
 			}
 			for _, key := range before {

@@ -18,6 +18,7 @@ import (
 	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/faulty"
 	"github.com/firecube/firecube/storage/memory"
+	"github.com/firecube/firecube/storage/storagetest"
 	"github.com/firecube/firecube/templates/table"
 )
 
@@ -25,7 +26,7 @@ func sorted(lines []string) []string { return slices.Sorted(slices.Values(lines)
 
 // poll returns the sorted rows, unless a file that is no Parquet would make a reader fail.
 func poll(t testing.TB, store storage.Store) (lines []string, readable bool) {
-	for _, key := range allKeys(t, store) {
+	for _, key := range storagetest.Keys(t, store, "") {
 		if strings.HasSuffix(key, ".parquet") && !bytes.HasSuffix(get(t, store, key), []byte("PAR1")) {
 			return nil, false
 		}
