@@ -283,18 +283,21 @@ def test_a_remote_catalogue_cannot_name_a_local_file(firecube, site, tmp_path):
 def test_a_signature_is_sent_but_neither_shown_nor_kept(firecube, site, tmp_path):
     items, cube, shown = [make_item(site, day) for day in (1, 2)], tmp_path / "c.zarr", ""
     del site.files[f"/data/{items[1]['id']}/B04.tif"]
-    for signature in ("sig=first-7c1e", "sig=second-7c1e"):
+    # The secret has letters that are no hexadecimal digits, so no digest or run id can spell it by chance.
+    secret = "whispered-word"
+    for signature in (f"sig=first-{secret}", f"sig=second-{secret}"):
         signed = copy.deepcopy(items)
         for asset in (asset for item in signed for asset in item["assets"].values()):
             asset["href"] += "?" + signature
         site.requests.clear()
-        source = put(site, "/items.json", {"type": "FeatureCollection", "features": signed}) + "?token=own-7c1e"
+        source = put(site, "/items.json", {"type": "FeatureCollection", "features": signed}) + f"?token=own-{secret}"
         done = firecube.ingest("stac", source, cube, "--resume", expect=1, on_error="skip")
         assert {request.query for request in asset_requests(site)} == {signature}
         shown += done.stdout + done.stderr
     assert not [request for request in site.requests if items[0]["id"] in request.path]
     shown += firecube("catalog", "stac", "-p", cube).stdout + firecube("inspect", source, expect=None).stdout
-    assert b"7c1e" not in shown.encode() + b"".join(path.read_bytes() for path in cube.rglob("*") if path.is_file())
+    assert secret not in shown
+    assert [path for path in cube.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()] == []
 
 
 def test_the_landsat_item_of_the_corpus(firecube, corpus, tmp_path):
