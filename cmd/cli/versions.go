@@ -122,8 +122,19 @@ func rollbackCommand(a *app) *cobra.Command {
 }
 
 func describeReversal(reversal engine.Reversal) string {
-	return fmt.Sprintf("to version %s of %s, removing %s and restoring %d", reversal.To.ID,
-		timeText(reversal.To.Time), count(reversal.Removed, "item"), reversal.Restored)
+	var effects []string
+	if reversal.Removed > 0 {
+		effects = append(effects, fmt.Sprintf("removing %d ingested since", reversal.Removed))
+	}
+	if reversal.Restored > 0 {
+		effects = append(effects, fmt.Sprintf("restoring %d changed or deleted since", reversal.Restored))
+	}
+	goal := fmt.Sprintf("to version %s of %s with its %s",
+		reversal.To.ID, timeText(reversal.To.Time), count(reversal.Items, "item"))
+	if len(effects) == 0 {
+		return goal
+	}
+	return goal + ", " + strings.Join(effects, " and ")
 }
 
 func expireCommand(a *app) *cobra.Command {

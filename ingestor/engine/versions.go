@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"time"
@@ -132,6 +133,8 @@ type Reversal struct {
 	To contract.Version `json:"to"`
 	// Current says that the product is at that version already.
 	Current bool `json:"current"`
+	// Items counts the items of that version.
+	Items int `json:"-"`
 	// Removed counts the items that were ingested since, and Restored those that were changed or deleted since.
 	Removed  int `json:"items_removed"`
 	Restored int `json:"items_restored"`
@@ -148,13 +151,21 @@ func Rollback(ctx context.Context, request Request, id string) (reversal Reversa
 		if reversal.Current && version.Commit == 0 {
 			return nil
 		}
-		commit, err := h.revert(version)
+		earlier, err := h.stateAt(version)
 		if err != nil {
 			return err
 		}
-		reversal.Removed, reversal.Restored = len(commit.Removed), len(commit.Items)
+		now := h.job.State()
+		commit := now.Revert(earlier)
+		commit.Cleanup = "rollback to " + version.ID
+		reversal.Items, reversal.Removed = len(earlier.Items), len(commit.Removed)
+		for _, record := range commit.Items {
+			if !hasOnlyMoved(record, now.Items[record.URI]) {
+				reversal.Restored++
+			}
+		}
 		// If another tool has taken the later versions away, the log must still go back.
-		if reversal.Current = reversal.Current && reversal.Removed+reversal.Restored == 0; reversal.Current {
+		if reversal.Current = reversal.Current && len(commit.Removed)+len(commit.Items) == 0; reversal.Current {
 			return nil
 		}
 		if err := h.Restore(h.job, h.run, version, &commit); err != nil || h.run == nil {
@@ -165,19 +176,27 @@ func Rollback(ctx context.Context, request Request, id string) (reversal Reversa
 	return reversal, err
 }
 
-// revert returns the commit that takes the log back to a version.
-func (h *history) revert(version contract.Version) (chunkmanager.Commit, error) {
+// hasOnlyMoved reports whether an item's record differs from its earlier one only in where the data lies,
+// as when a late item has been put before it.
+func hasOnlyMoved(earlier chunkmanager.Item, now *chunkmanager.Item) bool {
+	if now == nil {
+		return false
+	}
+	earlier.Detail = now.Detail
+	return reflect.DeepEqual(&earlier, now)
+}
+
+// stateAt returns the log as it was at a version.
+func (h *history) stateAt(version contract.Version) (*chunkmanager.State, error) {
 	if version.Commit == 0 {
-		return chunkmanager.Commit{}, fmt.Errorf("version %s is empty, or another tool or a slot worker made it, "+
+		return nil, fmt.Errorf("version %s is empty, or another tool or a slot worker made it, "+
 			"so the log does not say which items it holds; choose another", version.ID)
 	}
 	earlier, err := chunkmanager.StateAt(h.job.Context, h.job.Store, version.Commit)
 	if err != nil {
-		return chunkmanager.Commit{}, fmt.Errorf("cannot go back to version %s: %w", version.ID, err)
+		return nil, fmt.Errorf("cannot go back to version %s: %w", version.ID, err)
 	}
-	commit := h.job.State().Revert(earlier)
-	commit.Cleanup = "rollback to " + version.ID
-	return commit, nil
+	return earlier, nil
 }
 
 // Expiry says what Expire does.

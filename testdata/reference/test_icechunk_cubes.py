@@ -129,6 +129,20 @@ def test_what_the_library_adds_between_runs_stays_and_other_values_are_refused(f
     np.testing.assert_array_equal(read(repository).v[[1, 4]], np.concatenate([np.full((1, 20, 30), 7), field(4)]))
 
 
+def test_a_rollback_does_not_count_the_items_that_had_only_moved(firecube, tmp_path):
+    inputs, cube = tmp_path / "in", tmp_path / "cube"
+    inputs.mkdir()
+    for day in (2, 3, 4):
+        day_file(inputs, day)
+    firecube.ingest("netcdf", inputs, cube, ICECHUNK, DAILY)
+    rollback = ("versions", "rollback", "-p", cube, "--to", versions(firecube, cube)[-1], "--dry-run")
+    day_file(inputs, 1)
+    firecube.ingest("netcdf", inputs, cube, "--resume")
+    assert firecube(*rollback).stdout.endswith("with its 3 items, removing 1 ingested since.\n")
+    firecube.ingest("netcdf", day_file(inputs, 3, seed=1), cube, "--force-reingest")
+    assert "removing 1 ingested since and restoring 1 changed or deleted since" in firecube(*rollback).stdout
+
+
 @pytest.mark.parametrize("way_out", ["adopt", "force", "rollback"])
 def test_a_reset_of_main_is_refused_and_its_ways_out_work(firecube, tmp_path, way_out):
     cube, inputs = tmp_path / "cube.icechunk", tmp_path / "in"
