@@ -110,6 +110,21 @@ def test_inspect_names_the_bands_of_a_scene(firecube, corpus, tmp_path):
     assert_equals_scene(tmp_path / "cube.zarr", corpus / "landsat_scene")
 
 
+def test_inspect_tells_scenarios_apart_behind_a_larger_historical_run(firecube, tmp_path):
+    root = tmp_path / "CMIP6"
+    runs = [("historical", member, 2000) for member in "123"] + [("ssp245", "1", 2015), ("ssp585", "1", 2015)]
+    for seed, (experiment, member, year) in enumerate(runs):
+        data = grid(seed, start=f"{year}-01-01", experiment_id=experiment)
+        write(root / experiment / f"r{member}i1p1f1" / f"tas_{year}01-{year}02.nc", data)
+    assert "{experiment}/{member}/" in inspected_command(firecube, root, tmp_path)
+
+    write(root / "ssp245/r0i1p1f1/tas_201501-201502.nc", grid(9, start="2015-01-01").isel(lat=[0, 1]))
+    report = firecube("inspect", root).stdout
+    assert "lat differs from the cube" in report
+    assert report.count("tells them apart") == 1
+    assert "{member}/*" in report
+
+
 @pytest.mark.parametrize("options", [{"path_pattern": CMIP}, {"dims_from": BY_ATTRIBUTE}], ids=["path", "attributes"])
 def test_an_archive_in_any_order(firecube, cmip, tmp_path, options):
     firecube.ingest("netcdf", cmip, tmp_path / "whole.zarr", **options)

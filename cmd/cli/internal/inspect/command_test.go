@@ -8,13 +8,17 @@ import (
 	"github.com/firecube/firecube/ingestor"
 )
 
-func TestTheItemsOfTheCommonestDateAreCompared(t *testing.T) {
-	items := []ingestor.Item{
-		{Name: "tas_historical_201001-201412.nc"},
-		{Name: "tas_ssp245_201501-202012.nc"},
-		{Name: "tas_ssp585_201501-202012.nc"},
+func TestOneDateOfEachKindIsCompared(t *testing.T) {
+	var items []ingestor.Item
+	for _, name := range []string{
+		"tas_historical_r1_200001.nc", "tas_historical_r2_200001.nc", "tas_historical_r3_200001.nc",
+		"tas_ssp245_r1_201501.nc", "tas_ssp585_r1_201501.nc",
+		"tas_ssp245_r1_202001.nc", "tas_ssp585_r1_202001.nc",
+		"tas_ssp585_r1_210101.nc",
+	} {
+		items = append(items, ingestor.Item{URI: "/in/" + name, Name: name})
 	}
-	if diff := cmp.Diff(items[1:], contemporaries(items)); diff != "" {
+	if diff := cmp.Diff(items[:5], contemporaries(items)); diff != "" {
 		t.Error(diff)
 	}
 }
