@@ -58,6 +58,8 @@ func (r *run) amend(completion settings.Completion) error {
 	r.ctx.logger.Log(r.ctx, level,
 		"using the settings that the product remembers; --forget-settings does without them", "settings", all)
 
+	r.recalledSelection = completion.Spell(settings.Selects)
+
 	// The template and the marks hold this pointer too.
 	closed := r.product.Close()
 	*r.product, r.Values, r.Settings.Set = *amended.Product, amended.Values, amended.Settings

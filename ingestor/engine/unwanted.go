@@ -31,7 +31,17 @@ func (r *run) passOver(item ingestor.Item, reason error) {
 // dates matches what tells the files of one series apart, such as 20240103 or 2024/01/03T06.
 var dates = regexp.MustCompile(`\d{4,}([-_./T:]\d{2,})*`)
 
-func undated(uri string) string { return dates.ReplaceAllString(uri, "*") }
+// numbers matches what tells apart the files of a series that has no dates, such as day1 and day2.
+var numbers = regexp.MustCompile(`\d+`)
+
+// seriesOf returns the paths of the stored items, each with a star for what a pattern matches.
+func (r *run) seriesOf(varying *regexp.Regexp) map[string]bool {
+	series := map[string]bool{}
+	for uri := range r.state().Items {
+		series[varying.ReplaceAllString(uri, "*")] = true
+	}
+	return series
+}
 
 // settleUnselected decides on the items that have none of the selected variables, once all others are stored.
 // One that is named like a stored item is no other variable's file but a gap in the series, so it is held.
@@ -39,18 +49,22 @@ func (r *run) settleUnselected() {
 	if len(r.unselected) == 0 {
 		return
 	}
-	storedSeries := map[string]bool{}
-	for uri := range r.state().Items {
-		storedSeries[undated(uri)] = true
-	}
+	dated, numbered := r.seriesOf(dates), r.seriesOf(numbers)
+	// A short number may name a band as well as a day. Whoever types the selection can tell which, and
+	// where dates tell the stored files apart, it is not the day.
+	doubtsNumbers := r.recalledSelection != "" && len(dated) == len(r.state().Items)
 	var others []ingestor.Item
 	for _, item := range r.unselected {
-		if !storedSeries[undated(item.URI)] {
+		switch reason := r.unwanted[item.URI]; {
+		case dated[dates.ReplaceAllString(item.URI, "*")]:
+			r.hold(item, fmt.Errorf("%w (it is held, because its path differs from a stored file's only in the date; "+
+				"select what it holds as well, or leave it out with --input-filters)", reason))
+		case doubtsNumbers && !dates.MatchString(item.Title()) && numbered[numbers.ReplaceAllString(item.URI, "*")]:
+			r.hold(item, fmt.Errorf("%w (it is held, because its path differs from a stored file's only in a number; "+
+				"to do without it, repeat the selection or use --input-filters)", reason))
+		default:
 			others = append(others, item)
-			continue
 		}
-		r.hold(item, fmt.Errorf("%w (it is held, because its path differs from a stored file's only in the date; "+
-			"select what it holds as well, or leave it out with --input-filters)", r.unwanted[item.URI]))
 	}
 	r.unselected = others
 	if r.result.Items > 0 { // otherwise the selection may be mistyped, and the mark must wait
@@ -78,6 +92,9 @@ func (r *run) warnOfUnselected() {
 		return
 	}
 	first := slices.MinFunc(r.unselected, func(a, b ingestor.Item) int { return cmp.Compare(a.URI, b.URI) })
-	r.ctx.logger.Warn("files that have none of the selected variables are left out",
-		"count", len(r.unselected), "first", first.Title())
+	details := []any{"count", len(r.unselected), "first", first.Title()}
+	if r.recalledSelection != "" {
+		details = append(details, "remembered", r.recalledSelection)
+	}
+	r.ctx.logger.Warn("files that have none of the selected variables are left out", details...)
 }

@@ -9,16 +9,16 @@ import (
 	"github.com/firecube/firecube/ingestor/host"
 )
 
-// refusingEmpty returns a product that refuses an item of which a remembered selection leaves
-// nothing. The user has not seen that selection, and would take the item for stored.
-func refusingEmpty(product *host.Abilities, selection string) *host.Abilities {
+// reportingEmpty returns a product that tells the engine of each item of which a remembered selection
+// leaves nothing. The user has not seen that selection, and would take the item for stored.
+func reportingEmpty(product *host.Abilities, selection string) *host.Abilities {
 	check := func(dataset *ingestor.Dataset, err error) error {
 		if err == nil && dataset != nil && !cf.HoldsData(dataset) {
 			err = errors.Join(ingestor.ErrNothingSelected, dataset.Close())
 		}
 		if errors.Is(err, ingestor.ErrNothingSelected) {
-			return fmt.Errorf("the product remembers %s, which leaves nothing of this item; "+
-				"give a selection that names what it holds, or repeat this one to leave such items out", selection)
+			return fmt.Errorf("%w: the product remembers %s, which leaves nothing of this item; "+
+				"give a selection that names what it holds", ingestor.ErrNothingSelected, selection)
 		}
 		return err
 	}

@@ -111,7 +111,7 @@ func (b *building) amend(spec Spec, writer any, completion settings.Completion) 
 		transforms.join(b.selects())
 	}
 	if selection := completion.Spell(settings.Selects); selection != "" {
-		again.product = refusingEmpty(again.product, selection)
+		again.product = reportingEmpty(again.product, selection)
 	}
 	return engine.Amended{Product: again.product, Values: again.request.Values, Settings: again.settings.Set}, nil
 }

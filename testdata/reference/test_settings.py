@@ -91,13 +91,13 @@ def test_cube_keeps_its_transform_and_refuses_another(firecube):
     assert (latitudes(), cube()["t2m"]) == ([1, 2], [12, 22])
 
 
-def test_item_that_a_remembered_selection_leaves_empty_is_refused(firecube):
+def test_item_that_a_remembered_selection_leaves_empty_is_held(firecube):
     for number, options in enumerate([{"variables": "t2m"}, {"drop_variables": "tp,u10"}]):
         day(1), day(2, ["tp"])
         shutil.rmtree("c.zarr", ignore_errors=not number)
         firecube.ingest("netcdf", "in/day1.nc", "c.zarr", **options)
         refused = firecube.ingest("netcdf", "in", "c.zarr", "--resume", expect=1)
-        assert "day2.nc: the product remembers " + "=".join(*options.items()) in refused.stderr
+        assert "day2.nc: nothing is selected: the product remembers " + "=".join(*options.items()) in refused.stderr
         firecube.ingest("netcdf", "in", "c.zarr", "--resume", "--input-filters", "!day2.nc")
         firecube.ingest("netcdf", "in/day2.nc", "c.zarr", "--resume", **dict.fromkeys(options, "none"))
         assert cube() == {"t2m": [12, -1], "tp": [-1, 122]}
@@ -219,7 +219,7 @@ def test_more_grib_fields_are_filled_in(firecube):
     assert found == {"t": [1, 2], "u": [1, 2]}
     message(3, "v")
     refused = firecube.ingest("grib", "in", "c.zarr", "--resume", expect=1)
-    assert "3.grib2: the product remembers filter=shortName=t/u" in refused.stderr
+    assert "3.grib2: nothing is selected: the product remembers filter=shortName=t/u" in refused.stderr
 
 
 def test_slot_workers_take_the_settings_of_the_preallocation(firecube):

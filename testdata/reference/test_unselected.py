@@ -29,11 +29,13 @@ def test_they_are_left_out_unless_they_are_all(firecube, tmp_path, output):
     for day in (1, 2):
         download(inputs, day + 1)
         assert "day1.zip!/tp.nc" in firecube(*ingest, "--variables", "t2m").stderr
-    assert "repeat this one" in firecube(*ingest, expect=1).stderr
+    download(inputs, 4)
+    assert "day1.zip!/tp.nc" in firecube(*ingest).stderr
+    assert "the product remembers" in firecube(*ingest[:3], tmp_path / "tp.nc", *ingest[4:], expect=1).stderr
     if output == "zarr":
         cube = xr.open_zarr(target)
         assert list(cube.data_vars) == ["t2m"]
-        assert cube.t2m.values[:, 1].tolist() == [1, 2, 3]
+        assert cube.t2m.values[:, 1].tolist() == [1, 2, 3, 4]
 
 
 def test_a_stored_file_that_loses_the_variable_is_refused(firecube, tmp_path):
@@ -60,8 +62,8 @@ def test_a_day_whose_variable_is_renamed_is_held(firecube, tmp_path, output, mod
     ingest = ("ingest", "netcdf", "-i", inputs, "-t", target, "--output-format", output, *mode.split())
     for day, variable in enumerate(["sst", "temp", "sst", "sst"], 1):
         daily(inputs, day, variable)
-    for stored in (3, 0):
-        run = firecube(*ingest, "--variables", "sst", expect=1)
+    for stored, selection in (3, ["--variables", "sst"]), (0, ["--variables", "sst"]), (0, []):
+        run = firecube(*ingest, *selection, expect=1)
         assert "sst_20240102.nc: nothing is selected" in run.stderr
         assert json.loads(run.stdout)["metrics"]["pipeline"]["files_processed"] == stored
     late = ("--on-late", "insert") if output == "zarr" else ()
@@ -72,6 +74,17 @@ def test_a_day_whose_variable_is_renamed_is_held(firecube, tmp_path, output, mod
         rows = pd.read_parquet(target)
     assert rows.temp.dropna().tolist() == [1, 2]
     assert rows.sst.count() == 6
+
+
+@pytest.mark.parametrize("name", ["2024010{}_B", "2024/01/0{}/B"])
+def test_a_remembered_selection_leaves_out_the_numbered_bands_of_dated_scenes(firecube, tmp_path, name):
+    inputs, target = tmp_path / "in", tmp_path / "out.zarr"
+    for day, selection in (1, ["--variables", "b4"]), (2, []):
+        (inputs / name.format(day)).parent.mkdir(parents=True, exist_ok=True)
+        for band in "48":
+            daily(inputs, day, f"b{band}", f"{name}{band}.nc")
+        assert "B8.nc" in firecube("ingest", "-i", inputs, "-t", target, "--resume", *selection).stderr
+    assert xr.open_zarr(target).b4.values[:, 1].tolist() == [1, 2]
 
 
 def test_a_mistyped_name_does_not_move_the_mark(firecube, tmp_path):
