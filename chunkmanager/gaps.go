@@ -2,6 +2,7 @@ package chunkmanager
 
 import (
 	"context"
+	"fmt"
 	"path"
 	"strconv"
 	"strings"
@@ -9,7 +10,21 @@ import (
 	"github.com/firecube/firecube/storage"
 )
 
-// CheckLog looks for an entry that has neither its file nor a pack, which a snapshot hides for as long as it lasts.
+// GapError says that an entry of the main log has neither its file nor a pack.
+type GapError struct {
+	// File is the entry's URI, and Pack the key of the pack that would hold it.
+	File, Pack string
+}
+
+func (e *GapError) Error() string {
+	return fmt.Sprintf("%s is missing, and there is no %s; restore either from a copy", e.File, e.Pack)
+}
+
+func (l *log) missing(number int64) error {
+	return &GapError{File: l.store.URI() + "/" + l.key(number), Pack: blockOf(number).key()}
+}
+
+// CheckLog gives a GapError for a gap that a snapshot hides for as long as it lasts.
 // A copy that was made while a run packed the log can lack both.
 func CheckLog(ctx context.Context, store storage.Store) error {
 	m, err := Open(ctx, store)

@@ -150,11 +150,6 @@ func (l *log) lost() error {
 		"restore the product from a copy, or start again with an empty target", l.store.URI(), l.key(l.length))
 }
 
-func (l *log) missing(number int64) error {
-	return fmt.Errorf("%s/%s is missing, and there is no %s; restore either from a copy",
-		l.store.URI(), l.key(number), blockOf(number).key())
-}
-
 // append creates the next entry, or gives errLostRace.
 func (l *log) append(ctx context.Context, e *entry) error {
 	e.Format, e.ID, e.Previous, e.Time = FormatVersion, rand.Text(), l.lastID, time.Now().UTC()

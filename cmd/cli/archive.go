@@ -24,11 +24,12 @@ func archiveCreateCommand(a *app) *cobra.Command {
 	location := requiredFlag(cmd, "archive", "a", "the zip file to write: a path or URI")
 	overwrite := cmd.Flags().Bool("overwrite", false, "replace the zip file if it exists")
 	wait := cmd.Flags().Duration("wait", 10*time.Minute, "how long to wait for a run that is writing the product")
+	allowGap := cmd.Flags().Bool("allow-log-gap", false, "pack a product whose log lacks entries, as it is")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
 		manager, err := a.openData(ctx, *source)
 		if err != nil {
-			return err
+			return archive.ExplainGap(err)
 		}
 		file, err := archive.Locate(ctx, *location, a.config.Storage)
 		if err != nil {
@@ -46,7 +47,9 @@ func archiveCreateCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		product := archive.Source{Manager: manager, Publisher: engine.Publisher(request), Wait: *wait, Logger: a.logger}
+		product := archive.Source{
+			Manager: manager, Publisher: engine.Publisher(request), Wait: *wait, AllowGap: *allowGap, Logger: a.logger,
+		}
 		summary, err := archive.Create(ctx, product, file)
 		if err != nil {
 			return err

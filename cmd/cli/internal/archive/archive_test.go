@@ -84,7 +84,7 @@ func create(t *testing.T, store storage.Store, wait time.Duration) (File, error)
 	manager, err := chunkmanager.Open(t.Context(), store)
 	file := newFile(t)
 	if err == nil {
-		_, err = Create(t.Context(), Source{manager, publisher, wait, slog.New(slog.DiscardHandler)}, file)
+		_, err = Create(t.Context(), Source{Manager: manager, Publisher: publisher, Wait: wait, Logger: slog.New(slog.DiscardHandler)}, file)
 	}
 	return file, err
 }
@@ -148,6 +148,20 @@ func TestCreateWaitsForALiveRunAndRecoversFromAnAbandonedOne(t *testing.T) {
 	checkRestores(t, must(create(t, store, 0)), target, store)
 	if left := must(chunkmanager.Open(t.Context(), target)).State().Unsettled(); len(left) > 0 {
 		t.Errorf("the archive holds an unsettled run: %+v", left)
+	}
+}
+
+func TestCreateRecoversNoRunThatAGapCutsShort(t *testing.T) {
+	store := product(t, cubeObjects)
+	manager := must(chunkmanager.Open(t.Context(), store))
+	must(0, store.Delete(t.Context(), manager.MainLogKeys(1)[0]))
+	before := objectsOf(t, store)
+	source := Source{Manager: must(chunkmanager.Open(t.Context(), store)), Publisher: publisher, AllowGap: true}
+	if _, err := Create(t.Context(), source, newFile(t)); err == nil || !strings.Contains(err.Error(), "whole folder") {
+		t.Errorf("got %v, want the advice to copy the folder", err)
+	}
+	if difference := cmp.Diff(before, objectsOf(t, store)); difference != "" {
+		t.Error(difference)
 	}
 }
 

@@ -32,12 +32,17 @@ type Source struct {
 	// Publisher finishes or undoes the work of a run that died.
 	Publisher chunkmanager.Publisher
 	// Wait is how long a run that is writing is waited for.
-	Wait   time.Duration
-	Logger *slog.Logger
+	Wait time.Duration
+	// AllowGap packs a product whose log lacks entries, with a warning.
+	AllowGap bool
+	Logger   *slog.Logger
 }
 
 // Create writes the product, as it stood between two runs, to a file that appears only once it is whole.
 func Create(ctx context.Context, source Source, file File) (Summary, error) {
+	if err := source.checkLog(ctx); err != nil {
+		return Summary{}, err
+	}
 	packed, err := newPack(file.scratchFolder())
 	if err != nil {
 		return Summary{}, fmt.Errorf("cannot write %s: %w", file.Location.URI(), err)
@@ -53,6 +58,33 @@ func Create(ctx context.Context, source Source, file File) (Summary, error) {
 		return Summary{}, err
 	}
 	return packed.summary(), file.place(ctx, packed.file)
+}
+
+// checkLog keeps a damaged product from passing for a backup, and from replacing a sound one.
+func (s Source) checkLog(ctx context.Context) error {
+	err := chunkmanager.CheckLog(ctx, s.Manager.Store())
+	gap, isGap := errors.AsType[*chunkmanager.GapError](err)
+	switch {
+	case !isGap:
+		return err
+	case !s.Manager.State().AtRest():
+		// The run may only seem unfinished, and a recovery would delete what the later entries stored.
+		return ExplainGap(err)
+	case !s.AllowGap:
+		return fmt.Errorf("the log has a gap: %w, "+
+			"or add --allow-log-gap to pack the product as it is, and keep your earlier archives", err)
+	}
+	s.Logger.Warn("the log has a gap, and so will the archive", "missing", gap.File)
+	return nil
+}
+
+// ExplainGap says how to save a product whose log cannot be read to its end. It returns other errors as they are.
+func ExplainGap(err error) error {
+	if _, isGap := errors.AsType[*chunkmanager.GapError](err); !isGap {
+		return err
+	}
+	return fmt.Errorf("the log has a gap: %w, or save the product as it is by copying its whole folder, with %s",
+		err, chunkmanager.Folder)
 }
 
 // copyTo takes no claim if it can help it, so that the product may be read-only and no
