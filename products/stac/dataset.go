@@ -22,6 +22,8 @@ const chunkSide = 1024
 type assembly struct {
 	*ingestor.Dataset
 	closers []func() error
+	// undated are the assets that have no times of their own, and so take the item's.
+	undated []*asset
 }
 
 func (p *Product) assemble(ctx ingestor.Context, s *scene) (_ *ingestor.Dataset, err error) {
@@ -37,7 +39,9 @@ func (p *Product) assemble(ctx ingestor.Context, s *scene) (_ *ingestor.Dataset,
 		open := func() (*ingestor.Dataset, error) { return p.readers.open(ctx, own) }
 		if own.format.isImage() {
 			file := &imageFile{asset: own, open: open}
-			images, a.closers = append(images, file), append(a.closers, file.close)
+			images = append(images, file)
+			a.closers = append(a.closers, file.close)
+			a.undated = append(a.undated, own)
 			err = file.plan(p.ReadHeaders)
 		} else {
 			err = a.addArrays(own, open)
@@ -80,15 +84,14 @@ func (a *assembly) addImages(files []*imageFile, mayRepeat bool) error {
 		i := slices.IndexFunc(sheets, fits)
 		if i < 0 {
 			suffix := ""
-			i = len(sheets)
-			if i > 0 {
+			if len(sheets) > 0 {
 				suffix = "_" + file.name
 			}
 			fresh, err := a.addSheet(own, suffix)
 			if err != nil {
 				return file.blame(err)
 			}
-			sheets = append(sheets, fresh)
+			i, sheets = len(sheets), append(sheets, fresh)
 		}
 		if err := a.addBands(file, sheets[i]); err != nil {
 			return file.blame(err)
@@ -140,7 +143,10 @@ func (a *assembly) addBands(file *imageFile, on sheet) error {
 			// Neighbouring tiles of one time overlap, and one may have data where the other has none.
 			v.Attrs[ingestor.AttrSparse] = "true"
 		}
-		v.Data = bandReader{file, i, on.height / file.planned.height, on.width / file.planned.width, fill}
+		v.Data = bandReader{
+			file: file, band: i, fill: fill,
+			rows: on.height / file.planned.height, columns: on.width / file.planned.width,
+		}
 		if err := a.addData(v); err != nil {
 			return err
 		}
@@ -155,13 +161,20 @@ func (a *assembly) addArrays(own *asset, open func() (*ingestor.Dataset, error))
 		return err
 	}
 	a.closers = append(a.closers, dataset.Close)
-	a.Time, a.Groups = cmp.Or(a.Time, dataset.Time), append(a.Groups, dataset.Groups...)
+	axis, err := cf.TimeOptions{}.FindAxis(dataset, "")
+	if err != nil {
+		return err
+	}
+	if axis == nil {
+		a.undated = append(a.undated, own)
+	}
+	a.Time = cmp.Or(a.Time, dataset.Time)
+	a.Groups = append(a.Groups, dataset.Groups...)
 	maps.Copy(a.Attrs, dataset.Attrs)
 	auxiliary := geo.Groups(dataset)[0].Auxiliary()
 	var data []*ingestor.Variable
 	for _, v := range dataset.Variables {
-		isAxis := len(v.Dims) == 1 && v.Dims[0] == v.Name
-		if !isAxis && !auxiliary[v.Name] && len(v.Dims) > 0 {
+		if !cf.IsCoordinate(v) && !auxiliary[v.Name] && len(v.Dims) > 0 {
 			data = append(data, v)
 		} else if err := a.addCoordinate(v); err != nil {
 			return err
@@ -204,11 +217,24 @@ func (a *assembly) addCoordinate(v *ingestor.Variable) error {
 
 // addTime gives the dataset the item's time, unless an asset has times of its own.
 func (a *assembly) addTime(when cf.Time) error {
-	if axis, err := (cf.TimeOptions{}).FindAxis(a.Dataset, ""); err != nil || axis != nil {
+	axis, err := cf.TimeOptions{}.FindAxis(a.Dataset, "")
+	if err != nil {
 		return err
+	}
+	if axis != nil {
+		return a.checkUndated(axis, when)
 	}
 	units := cf.Units{Step: time.Microsecond, Calendar: cf.Standard}
 	attrs := ingestor.Attrs{"standard_name": "time", "units": units.String()}
 	a.Time = "time"
 	return a.addData(ingestor.NewVariable(a.Time, nil, nil, []int64{when.Go().UnixMicro()}, attrs))
+}
+
+// checkUndated refuses an asset that would be stored at the times of another, since a dataset has only one axis.
+func (a *assembly) checkUndated(axis *cf.Axis, when cf.Time) error {
+	if len(a.undated) == 0 || slices.Equal(axis.Times, []cf.Time{when}) {
+		return nil
+	}
+	return a.undated[0].blame(errors.New("it has the item's time, and another asset has other times; " +
+		"give each a target of its own with --assets"))
 }

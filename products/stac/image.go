@@ -22,7 +22,9 @@ const (
 type image struct {
 	grid
 	bands []band
-	title string
+	// unlisted is what the item says of any band that it does not list.
+	unlisted band
+	title    string
 }
 
 type grid struct {
@@ -48,7 +50,7 @@ func (g grid) isKnown() bool { return g.system != "" && g.width > 0 && g.transfo
 // statedImage reads the projection and raster extensions, in the forms of STAC 1.0 and 1.1.
 func statedImage(fields, properties object) image {
 	both := layers{fields, properties}
-	stated := image{grid: statedGrid(both), title: fields.text("title")}
+	stated := image{grid: statedGrid(both), unlisted: statedBand(both), title: fields.text("title")}
 	bands := fields.objects("raster:bands")
 	if bands == nil {
 		bands = fields.objects("bands")

@@ -1,9 +1,7 @@
 package stac
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -12,7 +10,6 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/geo"
-	"github.com/firecube/firecube/storage/codec"
 )
 
 // imageVariable is what the products for images call the bands.
@@ -52,8 +49,12 @@ func (f *imageFile) plan(readHeader bool) error {
 		return errors.New("neither the item nor the file says where it lies; leave it out with --assets")
 	}
 	f.planned.bands = found.bands
-	for i, stated := range f.stated.bands[:min(len(f.stated.bands), len(found.bands))] {
-		if f.planned.bands[i], err = found.bands[i].amendedBy(stated); err != nil {
+	for i, own := range found.bands {
+		stated := f.stated.unlisted
+		if i < len(f.stated.bands) {
+			stated = f.stated.bands[i]
+		}
+		if f.planned.bands[i], err = own.amendedBy(stated); err != nil {
 			return err
 		}
 	}
@@ -128,17 +129,31 @@ func (i image) contradictedBy(file image) string {
 		return "another reference system than its item says"
 	}
 	for n, planned := range i.bands {
-		switch own := file.bands[n]; {
-		case planned.isGuessed && (own.kind.Size() <= 2 || own.kind == ingestor.Float32):
-		case planned.isGuessed:
-			return fmt.Sprintf("values of type %s, which its item does not state and float32 does not hold", own.kind)
-		case own.kind != planned.kind:
-			return fmt.Sprintf("values of type %s, and its item says %s", own.kind, planned.kind)
-		case own.isPacked && !planned.isPacked:
-			return "a scale or an offset that its item lacks"
-		case own.noData != nil && !math.IsNaN(*own.noData) && planned.attrs()["_FillValue"] == nil:
-			return "a nodata value that its item lacks"
+		if difference := planned.contradictedBy(file.bands[n]); difference != "" {
+			return difference
 		}
+	}
+	return ""
+}
+
+func (b band) contradictedBy(file band) string {
+	fitsFloat32 := file.kind.Size() <= 2 || file.kind == ingestor.Float32
+	hasOwnScale := file.isPacked && !b.isPacked
+	hasNoData := file.noData != nil && !math.IsNaN(*file.noData)
+	switch {
+	case b.isGuessed && !fitsFloat32:
+		return fmt.Sprintf("values of type %s, which its item does not state and float32 does not hold", file.kind)
+	case b.isGuessed && hasOwnScale && b.noData != nil:
+		// Once the file's scale is applied, the item's nodata value would mark other pixels.
+		return "a scale or an offset, and its item gives only a nodata value"
+	case b.isGuessed:
+		return ""
+	case file.kind != b.kind:
+		return fmt.Sprintf("values of type %s, and its item says %s", file.kind, b.kind)
+	case hasOwnScale:
+		return "a scale or an offset that its item lacks"
+	case hasNoData && b.attrs()["_FillValue"] == nil:
+		return "a nodata value that its item lacks"
 	}
 	return ""
 }
@@ -148,95 +163,4 @@ func (f *imageFile) close() error {
 		return nil
 	}
 	return f.dataset.Close()
-}
-
-// bandReader reads one band onto a grid whose pixels divide the band's own.
-type bandReader struct {
-	file *imageFile
-	band int
-	// rows and columns are how many pixels each of the band's becomes.
-	rows, columns int
-	// fill is the variable's missing value, or nil.
-	fill []byte
-}
-
-func (b bandReader) Read(region ingestor.Region, dst []byte) error {
-	if err := b.file.load(); err != nil || region.Len() == 0 {
-		return err
-	}
-	if b.rows == 1 && b.columns == 1 {
-		return b.readOwn(region, dst)
-	}
-	top, left := region.Start[0]/b.rows, region.Start[1]/b.columns
-	bottom, right := (region.Start[0]+region.Shape[0]-1)/b.rows, (region.Start[1]+region.Shape[1]-1)/b.columns
-	coarse := ingestor.Region{Start: []int{top, left}, Shape: []int{bottom - top + 1, right - left + 1}}
-	size := b.file.planned.bands[b.band].kind.Size()
-	values := codec.Buffer(coarse.Len() * size)
-	defer codec.Recycle(values)
-	if err := b.readOwn(coarse, values); err != nil {
-		return err
-	}
-	length := region.Shape[1] * size
-	for y := range region.Shape[0] {
-		row := dst[y*length:][:length]
-		if repeats := y > 0 && (region.Start[0]+y)%b.rows != 0; repeats {
-			copy(row, dst[(y-1)*length:])
-			continue
-		}
-		source := values[((region.Start[0]+y)/b.rows-top)*coarse.Shape[1]*size:]
-		for x := range region.Shape[1] {
-			copy(row[x*size:][:size], source[((region.Start[1]+x)/b.columns-left)*size:])
-		}
-	}
-	return nil
-}
-
-// readOwn reads the band's own pixels, and gives the missing ones the item's nodata value.
-func (b bandReader) readOwn(region ingestor.Region, dst []byte) error {
-	data := b.file.data
-	if len(data.Shape) > 2 {
-		region.Start, region.Shape = append([]int{b.band}, region.Start...), append([]int{1}, region.Shape...)
-	}
-	if b.file.planned.bands[b.band].isGuessed {
-		return b.file.blame(b.readAsFloats(region, dst))
-	}
-	if err := data.Data.Read(region, dst); err != nil {
-		return b.file.blame(err)
-	}
-	own := cf.EncodingOf(data.Type, data.Attrs).Fill()
-	if own == nil || b.fill == nil || bytes.Equal(own, b.fill) {
-		return nil
-	}
-	for at := 0; at < len(dst); at += len(own) {
-		if value := dst[at:][:len(own)]; bytes.Equal(value, own) {
-			copy(value, b.fill)
-		}
-	}
-	return nil
-}
-
-// readAsFloats applies the file's nodata value, and its scale unless the item has one.
-func (b bandReader) readAsFloats(region ingestor.Region, dst []byte) error {
-	data := b.file.data
-	raw := codec.Buffer(region.Len() * data.Type.Size())
-	defer codec.Recycle(raw)
-	if err := data.Data.Read(region, raw); err != nil {
-		return err
-	}
-	encoding := cf.EncodingOf(data.Type, data.Attrs)
-	if b.file.planned.bands[b.band].isPacked {
-		encoding.Scale, encoding.Offset = 1, 0
-	}
-	row := make([]float64, region.Shape[len(region.Shape)-1])
-	for at := 0; at < region.Len(); at += len(row) {
-		encoding.Decode(row, raw[at*data.Type.Size():])
-		for i, value := range row {
-			if element := dst[(at+i)*len(b.fill):]; math.IsNaN(value) {
-				copy(element, b.fill)
-			} else {
-				binary.LittleEndian.PutUint32(element, math.Float32bits(float32(value)))
-			}
-		}
-	}
-	return nil
 }

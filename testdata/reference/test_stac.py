@@ -322,3 +322,59 @@ def test_an_offset_that_earth_search_has_applied_is_not_applied_again(firecube, 
     firecube.ingest("stac", source, cube, assets="red", on_error="skip", expect=1)
     red = xr.open_zarr(cube).red
     assert red.sizes["time"] == 1 and 0 < red.min() < red.max() < 0.025
+
+
+def test_a_resume_searches_and_resamples_as_the_first_run_did(firecube, site, tmp_path):
+    items = [make_item(site, day, west=WEST + east) for day in (1, 2) for east in (0, 6000)]
+    searches, api = start_api(site, items), site.url + "/api/"
+    box = transform_bounds("EPSG:32632", "EPSG:4326", WEST + 105, NORTH - 495, WEST + 495, NORTH - 55)
+    options = {"assets": "B04,SCL", "bbox": ",".join(map(str, box)), "grid_resolution": 10, "resampling": "bilinear"}
+    firecube.ingest("stac", api, tmp_path / "whole.zarr", **options)
+    firecube.ingest("stac", api, tmp_path / "grown.zarr", time_range="2024-06-01", **options)
+    searches.clear()
+    firecube.ingest("stac", api, tmp_path / "grown.zarr", "--resume", time_range="2024-06")
+    assert searches[0]["bbox"] == list(box)
+    xr.testing.assert_equal(xr.open_zarr(tmp_path / "grown.zarr"), xr.open_zarr(tmp_path / "whole.zarr"))
+
+
+def replace_image(site, item, key, values, scale=1.0, offset=0.0):
+    """Serve other bands, with no nodata value, in the place of an asset of 10 m."""
+    profile = {"width": SIDE, "height": SIDE, "count": len(values), "dtype": values.dtype, "crs": "EPSG:32632"}
+    with rasterio.MemoryFile() as memory:
+        with memory.open(driver="GTiff", transform=rasterio.Affine(10, 0, WEST, 0, -10, NORTH), **profile) as image:
+            image.write(values)
+            image.scales, image.offsets = [scale] * len(values), [offset] * len(values)
+        site.files[f"/data/{item['id']}/{key}.tif"] = memory.read()
+
+
+def test_what_an_asset_says_of_its_values_holds_for_every_band(firecube, site, tmp_path):
+    item = make_item(site, 1)
+    replace_image(site, item, "B04", np.full((3, SIDE, SIDE), 8, "uint16"))
+    del item["assets"]["B04"]["raster:bands"], item["assets"]["B04"]["eo:bands"]
+    item["assets"]["B04"] |= {"data_type": "uint16", "raster:scale": 0.5}
+    firecube.ingest("stac", put(site, "/item.json", item), tmp_path / "c.zarr", assets="B04", read_headers="true")
+    cube = xr.open_zarr(tmp_path / "c.zarr")
+    assert [cube[f"B04_{band}"].values.max() for band in (1, 2, 3)] == [4, 4, 4]
+
+
+def test_an_items_nodata_is_not_compared_with_scaled_values(firecube, site, tmp_path):
+    item, cube = make_item(site, 1), tmp_path / "c.zarr"
+    replace_image(site, item, "B04", np.resize(np.uint16([0, 2, 4]), (1, SIDE, SIDE)), scale=0.5, offset=-1)
+    item["assets"]["B04"]["raster:bands"] = [{"nodata": 0}]
+    source = put(site, "/item.json", item)
+    assert "--read-headers" in firecube.ingest("stac", source, cube, expect=1, assets="B04").stderr
+    firecube.ingest("stac", source, cube, "--resume", assets="B04", read_headers="true")
+    np.testing.assert_array_equal(xr.open_zarr(cube).B04[0, 0, :3], [np.nan, 0, 1])
+
+
+def test_an_image_beside_an_asset_with_times_is_not_stored_at_those_times(firecube, site, tmp_path):
+    items = [make_item(site, day) for day in (1, 2)]
+    for day, item in enumerate(items, 1):
+        times = np.array([f"2024-06-0{day}T00", f"2024-06-0{day}T06"], "M8[ns]")
+        xr.Dataset({"rain": ("time", [1.0, 2.0])}, {"time": times}).to_netcdf(tmp_path / "a.nc")
+        site.files[f"/{day}.nc"] = (tmp_path / "a.nc").read_bytes()
+        item["assets"]["rain"] = {"href": f"{day}.nc"}
+    source = put(site, "/items.json", {"type": "FeatureCollection", "features": items})
+    assert "--assets" in firecube.ingest("stac", source, tmp_path / "both.zarr", assets="B04,rain", expect=1).stderr
+    firecube.ingest("stac", source, tmp_path / "c.zarr", assets="rain")
+    assert xr.open_zarr(tmp_path / "c.zarr").time.dt.hour.values.tolist() == [0, 6, 0, 6]
