@@ -23,10 +23,15 @@ func boxOf(option any) *box {
 	if len(sides) != 4 {
 		return nil
 	}
-	if sides[2]-sides[0] >= 360 {
-		return &box{-180, sides[1], 180, sides[3]}
+	return new(box{sides[0], sides[1], sides[2], sides[3]}.wrapped())
+}
+
+// wrapped brings longitudes such as those from 0 to 360 into the range of a box.
+func (b box) wrapped() box {
+	if b.east-b.west >= 360 {
+		return box{-180, b.south, 180, b.north}
 	}
-	return &box{math.Remainder(sides[0], 360), sides[1], math.Remainder(sides[2], 360), sides[3]}
+	return box{math.Remainder(b.west, 360), b.south, math.Remainder(b.east, 360), b.north}
 }
 
 // halves returns boxes that do not cross the antimeridian.
@@ -47,14 +52,16 @@ func (b box) touches(feature object) bool {
 	if len(sides) != 4 && len(sides) != 6 {
 		return true
 	}
-	half := len(sides) / 2
-	bounds := box{sides[0], sides[1], sides[half], sides[half+1]}
+	half := len(sides) / 2 // each corner may have a height too
+	stated := box{sides[0], sides[1], sides[half], sides[half+1]}
+	bounds := stated.wrapped()
 	polygons := polygonsOf(feature.object("geometry"))
-	// Producers differ in how they draw a polygon across the antimeridian.
-	isPlain := len(polygons) > 0 && bounds.west <= bounds.east && bounds.east-bounds.west < 180
+	// Producers differ in how they draw a polygon across the antimeridian, so only the bounds of such an item count.
+	mayCross := bounds != stated || bounds.west > bounds.east || bounds.east-bounds.west >= 180
+	goesByBounds := mayCross || len(polygons) == 0
 	for _, own := range b.halves() {
 		isNear := slices.ContainsFunc(bounds.halves(), own.meets)
-		if isNear && (!isPlain || slices.ContainsFunc(polygons, own.meetsPolygon)) {
+		if isNear && (goesByBounds || slices.ContainsFunc(polygons, own.meetsPolygon)) {
 			return true
 		}
 	}

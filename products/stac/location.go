@@ -22,7 +22,7 @@ func isWeb(location string) bool {
 	return schemeOf(location) == "http:" || schemeOf(location) == "https:"
 }
 
-// isRemote holds only for what no driver could take for a path.
+// isRemote reports whether a location is on another machine. It needs the two slashes, since https:a.tif is a path.
 func isRemote(location string) bool {
 	kind := schemeOf(location)
 	return kind != "" && kind != "file:" && strings.HasPrefix(location[len(kind):], "//")
@@ -65,3 +65,6 @@ func withoutQuery(location string) string {
 }
 
 var userInfo = regexp.MustCompile(`://[^/]*@`)
+
+// shown returns a location as a message names it.
+func shown(location string) string { return strings.TrimPrefix(withoutQuery(location), "file://") }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
+	"strings"
 )
 
 // object is a JSON object. Catalogues stray from the specification in many small
@@ -53,14 +55,21 @@ func listOf[T any](value any) (elements []T) {
 	return elements
 }
 
-// links returns those with a relation.
+// links returns those with a relation. A server may offer each as a web page or as XML too, and those are left out.
 func (o object) links(relation string) (found []object) {
 	for _, link := range o.objects("links") {
-		if link.text("rel") == relation && link.text("href") != "" {
+		isOtherFormat := mentions(link.text("type"), "html", "xml")
+		if link.text("rel") == relation && link.text("href") != "" && !isOtherFormat {
 			found = append(found, link)
 		}
 	}
 	return found
+}
+
+// mentions reports whether a media type has any of some words in it.
+func mentions(mediaType string, words ...string) bool {
+	mediaType = strings.ToLower(mediaType)
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(mediaType, word) })
 }
 
 // layers are objects of which the first that has a key gives its value, as a band, its asset and their item do.

@@ -38,7 +38,7 @@ func (r *readers) open(ctx ingestor.Context, a *asset) (*ingestor.Dataset, error
 		dataset, err = reader.Dataset(own, item)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", strings.TrimPrefix(withoutQuery(a.location), "file://"), err)
+		return nil, fmt.Errorf("%s: %w", shown(a.location), err)
 	}
 	return dataset, nil
 }
@@ -61,11 +61,11 @@ func (r *readers) readerOf(ctx assetContext, item *ingestor.Item) (*host.Abiliti
 	if len(known) == 0 {
 		return nil, errors.New("no product knows its format; leave it out with --assets")
 	}
-	// NetCDF-4 is HDF5 too, so the name has a say.
+	// NetCDF-4 is HDF5 too, so the file's name has a say. If it says nothing, netcdf is the last in the list.
 	extension := strings.ToLower(path.Ext(item.Name))
 	byName := slices.IndexFunc(known, func(p ingestor.Plugin) bool { return slices.Contains(p.Extensions, extension) })
 	if byName < 0 {
-		byName = len(known) - 1
+		return r.start(ctx, known[len(known)-1])
 	}
 	return r.start(ctx, known[byName])
 }

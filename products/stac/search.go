@@ -3,7 +3,6 @@ package stac
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"math"
 	"net/url"
 	"slices"
@@ -45,7 +44,8 @@ func spellEnd(t cf.Time) string {
 // searchAPI begins the search that an API's landing page links to.
 func (w *walk) searchAPI(landing object, base string) error {
 	parameters := w.wanted.parameters()
-	if children := landing.links("child"); len(children) > 1 && len(parameters) == 1 && w.product.MaxItems == 0 {
+	isNarrowed := len(parameters) > 1 || w.product.MaxItems > 0 // the size of a page is always among them
+	if children := landing.links("child"); len(children) > 1 && !isNarrowed {
 		return fmt.Errorf("this API has %d collections; choose with --collections NAME, "+
 			"or narrow the search with --bbox or --time-range", len(children))
 	}
@@ -55,7 +55,7 @@ func (w *walk) searchAPI(landing object, base string) error {
 		delete(parameters, "query")
 	}
 	links := landing.links("search")
-	post := slices.IndexFunc(links, func(link object) bool { return strings.EqualFold(link.text("method"), "POST") })
+	post := slices.IndexFunc(links, isPost)
 	location, err := resolve(base, links[max(post, 0)].text("href"))
 	if err != nil {
 		return err
@@ -88,7 +88,9 @@ func (w *walk) searchByGet(location string, parameters object) error {
 	}
 	given, added := address.Query(), url.Values{}
 	for name, value := range parameters {
-		if !given.Has(name) && (name != "bbox" || !given.Has("intersects")) {
+		// An API refuses a search that has both a box and a shape.
+		clashes := name == "bbox" && given.Has("intersects")
+		if !given.Has(name) && !clashes {
 			added.Set(name, spellParameter(value))
 		}
 	}
@@ -112,35 +114,4 @@ func spellParameter(value any) string {
 	}
 	text, _ := json.Marshal(value) // it came from JSON
 	return string(text)
-}
-
-// follow asks for the next page as its link says, which may amend the last request or replace it.
-func (w *walk) follow(link object, base string, last request) (err error) {
-	var next request
-	if next.Location, err = resolve(base, link.text("href")); err != nil {
-		return err
-	}
-	merges := link["merge"] == true
-	if next.Header = (map[string]string{}); merges && sameHost(next.Location, last.Location) {
-		maps.Copy(next.Header, last.Header)
-	}
-	for name, value := range link.object("headers") {
-		next.Header[name] = fmt.Sprint(value)
-	}
-	if strings.EqualFold(link.text("method"), "POST") {
-		body := object{}
-		if merges || link["body"] == nil {
-			_ = json.Unmarshal(last.Body, &body) // a GET had none
-		}
-		maps.Copy(body, link.object("body"))
-		next.Body, err = json.Marshal(body)
-	}
-	w.ask(next)
-	return err
-}
-
-func sameHost(a, b string) bool {
-	first, firstErr := url.Parse(a)
-	second, secondErr := url.Parse(b)
-	return firstErr == nil && secondErr == nil && first.Scheme == second.Scheme && first.Host == second.Host
 }

@@ -59,7 +59,7 @@ func (p *Product) KeepInputs(inputs, results []string) (isDropped func(result st
 	return p.selection.KeepInputs(inputs, results)
 }
 
-// Validate reads the option time_range.
+// Validate checks the options, and notes those that go to the readers of assets.
 func (p *Product) Validate() error {
 	if p.MaxItems < 0 {
 		return errors.New("--max-items must be 1 or more")
@@ -72,6 +72,7 @@ func (p *Product) Validate() error {
 	if p.TimeRange == "" {
 		return nil
 	}
+	// STAC writes an open end as two dots, which SplitRange would take for a second separator.
 	from, to, isRange := cf.SplitRange(strings.NewReplacer("../", "/", "/..", "/").Replace(p.TimeRange))
 	if !isRange {
 		from, to = p.TimeRange, p.TimeRange
@@ -95,7 +96,9 @@ func (p *Product) Discover(ctx ingestor.Context, inputs []string) ([]ingestor.It
 	}
 	w := &walk{
 		ctx: ctx, fetcher: fetcher, product: p,
-		wanted: criteria{p.Collections, boxOf(ctx.Options()["bbox"]), p.period, p.Query},
+		wanted: criteria{
+			collections: p.Collections, box: boxOf(ctx.Options()["bbox"]), period: p.period, query: p.Query,
+		},
 		scenes: map[string]*scene{}, visited: map[string]bool{}, names: map[string]bool{},
 	}
 	for _, input := range inputs {

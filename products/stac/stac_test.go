@@ -48,14 +48,16 @@ const sample = `{"id": "a", "bbox": [0, 0, 10, 10],
 func TestCriteriaAreThoseOfTheAPI(t *testing.T) {
 	feature, _ := parseObject([]byte(sample))
 	for text, want := range map[string]bool{
-		`{"cloud": {"lt": 20}}`:                               false,
-		`{"cloud": {"gte": 20, "neq": 3}}`:                    true,
-		`{"cloud": {"eq": "20"}}`:                             false,
-		`{"snow": {"neq": 1}}`:                                false,
-		`{"platform": {"in": ["landsat-8", "landsat-9"]}}`:    true,
-		`{"platform": {"startsWith": "sentinel"}}`:            false,
-		`{"datetime": {"gt": "2024-06-01T11:00:00+02:00"}}`:   true,
-		`{"properties.platform": {"endsWith": "8"}, "x": {}}`: true,
+		`{"cloud": {"lt": 20}}`:                                false,
+		`{"cloud": {"gte": 20, "neq": 3}}`:                     true,
+		`{"cloud": {"eq": "20"}}`:                              false,
+		`{"snow": {"neq": 1}}`:                                 false,
+		`{"platform": {"in": ["landsat-8", "landsat-9"]}}`:     true,
+		`{"platform": {"startsWith": "sentinel"}}`:             false,
+		`{"platform": {"eq": "Landsat-8", "contains": "SAT"}}`: true,
+		`{"platform": {"in": ["LANDSAT-8"]}}`:                  true,
+		`{"datetime": {"gt": "2024-06-01T11:00:00+02:00"}}`:    true,
+		`{"properties.platform": {"endsWith": "8"}, "x": {}}`:  true,
 	} {
 		var c criteria
 		if err := c.query.UnmarshalText([]byte(text)); err != nil || c.admit(feature) != want {
@@ -111,4 +113,15 @@ func FuzzQuery(f *testing.F) {
 			t.Errorf("%q admits only an item with no properties", text)
 		}
 	})
+}
+
+func TestAnItemMayCountLongitudesTo360(t *testing.T) {
+	for sides, want := range map[string]bool{
+		"[0, -90, 360, 90]": true, "[340, 0, 355, 9]": true, "[190, 0, 200, 9]": false,
+	} {
+		feature, _ := parseObject([]byte(`{"bbox": ` + sides + `}`))
+		if boxOf("-10,1,-8,2").touches(feature) != want {
+			t.Errorf("%s: %v", sides, !want)
+		}
+	}
 }

@@ -16,9 +16,8 @@ const (
 	// maxDocument bounds one item collection, or one page of a search.
 	maxDocument = 256 << 20
 	// maxItems bounds a run, and maxRequests the documents that it reads to find them.
-	maxItems      = 200_000
-	maxRequests   = 1_000_000
-	maxEmptyPages = 20
+	maxItems    = 200_000
+	maxRequests = 1_000_000
 )
 
 var errTooMany = fmt.Errorf("there are more than %d items; narrow them with --collections, --bbox or --time-range",
@@ -34,9 +33,7 @@ type walk struct {
 	pending []request
 	// visited ends the loops that links may form.
 	visited map[string]bool
-	// emptyPages counts those since the last that had an item.
-	emptyPages int
-	scenes     map[string]*scene
+	scenes  map[string]*scene
 	// names are all by which an asset of the wanted items can be chosen.
 	names map[string]bool
 }
@@ -45,13 +42,18 @@ type request struct {
 	ingestor.Request
 	// mayBeOther is set for a file that was found in a folder, among which not all JSON is STAC.
 	mayBeOther bool
+	// emptyPages counts those of a search that came just before this one.
+	emptyPages int
 }
 
 func (w *walk) ask(r request) {
-	if key := fmt.Sprint(r.Location, r.Header, string(r.Body)); !w.visited[key] {
-		r.Limit = maxDocument
-		w.visited[key], w.pending = true, append(w.pending, r)
+	key := fmt.Sprint(r.Location, r.Header, string(r.Body))
+	if w.visited[key] {
+		return
 	}
+	w.visited[key] = true
+	r.Limit = maxDocument
+	w.pending = append(w.pending, r)
 }
 
 func (w *walk) isFull() bool { return w.product.MaxItems > 0 && len(w.scenes) >= w.product.MaxItems }
@@ -84,7 +86,7 @@ func (w *walk) begin(input string) error {
 	}
 	files, err := w.fetcher.Find(w.ctx, input, extensions)
 	for _, file := range files {
-		w.ask(request{ingestor.Request{Location: file.URI}, len(files) > 1})
+		w.ask(request{Request: ingestor.Request{Location: file.URI}, mayBeOther: len(files) > 1})
 	}
 	return err
 }
@@ -107,7 +109,10 @@ func (w *walk) read(requests []request) error {
 		if err == nil {
 			err = w.take(document, documents[i].Location, r)
 		}
-		if isOther := r.mayBeOther && errors.Is(err, errNotSTAC); err != nil && !isOther {
+		if r.mayBeOther && errors.Is(err, errNotSTAC) {
+			continue
+		}
+		if err != nil {
 			return r.blame(err)
 		}
 	}
@@ -118,13 +123,13 @@ func (r request) blame(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %w", strings.TrimPrefix(withoutQuery(r.Location), "file://"), err)
+	return fmt.Errorf("%s: %w", shown(r.Location), err)
 }
 
 // take acts on a document that was found at base.
 func (w *walk) take(document object, base string, from request) error {
 	switch kind := document.text("type"); {
-	case kind == "Feature":
+	case kind == "Feature" && isItem(document):
 		return w.takeItem(document, base)
 	case kind == "FeatureCollection":
 		return w.takePage(document, base, from)
@@ -149,45 +154,14 @@ func (w *walk) take(document object, base string, from request) error {
 	return nil
 }
 
-func (w *walk) takePage(page object, base string, from request) error {
-	matched, _ := layers{page, page.object("context")}.get("numberMatched", "matched").(float64)
-	if isWeb(base) && matched > maxItems && w.product.MaxItems == 0 {
-		return errTooMany
-	}
-	features := page.objects("features")
-	for _, feature := range features {
-		// The relative links of an item in a search start from its own address.
-		own := base
-		if self := feature.links("self"); isWeb(base) && len(self) > 0 && isWeb(self[0].text("href")) {
-			own = self[0].text("href")
-		}
-		if err := w.takeItem(feature, own); err != nil {
-			return err
-		}
-	}
-	// Some servers link to a next page for ever, and others filter a page until it is empty.
-	w.emptyPages++
-	if len(features) > 0 {
-		w.emptyPages = 0
-	}
-	// A search that was saved to a file is complete as it stands.
-	next := page.links("next")
-	if len(next) == 0 || !isWeb(base) && !isRelative(next[0]) {
-		return nil
-	}
-	if w.emptyPages >= maxEmptyPages {
-		w.ctx.Logger().Warn("a search is ended after many empty pages; if items are missing, "+
-			"narrow it with --time-range", "pages", w.emptyPages)
-		return nil
-	}
-	return w.follow(next[0], base, from)
+// isItem tells a STAC item from any other feature of GeoJSON.
+func isItem(feature object) bool {
+	return feature["stac_version"] != nil || feature.object("assets") != nil
 }
 
-func isRelative(link object) bool { return schemeOf(link.text("href")) == "" }
-
 func (w *walk) takeItem(feature object, base string) error {
-	if feature.object("assets") == nil || feature.text("id") == "" {
-		return errNotSTAC
+	if feature.text("id") == "" {
+		return errors.New("an item has no id, or one that is not text; mend the item")
 	}
 	if w.isFull() || !w.wanted.admit(feature) {
 		return nil
