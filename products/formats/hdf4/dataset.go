@@ -2,7 +2,6 @@ package hdf4
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"slices"
 
@@ -28,13 +27,15 @@ func (f *file) dataset(g group) (*ingestor.Variable, error) {
 	if err != nil {
 		return nil, err
 	}
-	v.Type, v.Data, data.shape, data.chunks = data.kind, data, v.Shape, slices.Clone(v.Shape)
+	v.Type, v.Data = data.kind, data
+	// The two share one shape, since what is stored may yet amend it.
+	data.shape, data.chunks = v.Shape, slices.Clone(v.Shape)
 
 	var stored element
 	if refs := g.refs(tagValues); len(refs) > 0 {
 		stored, err = f.element(key{tagValues, refs[0]})
 	}
-	if err == nil && stored.length == 0 && stored.chunking == nil && slices.Equal(v.Dims, []string{v.Name}) {
+	if err == nil && stored.length == 0 && stored.chunking == nil && cf.IsCoordinate(v) {
 		return nil, nil
 	}
 	if err == nil {
@@ -44,25 +45,6 @@ func (f *file) dataset(g group) (*ingestor.Variable, error) {
 		v.Unsupported, err = err, nil
 	}
 	return v, err
-}
-
-// numberType has no kind for the number formats of VAX and Cray.
-func (f *file) numberType(g group) (numberType, error) {
-	const bigEndian, littleEndian = 1, 4
-	refs := g.refs(tagNumberType)
-	if len(refs) == 0 {
-		return numberType{}, corrupt("it has no type")
-	}
-	c, err := f.readPlain(key{tagNumberType, refs[0]})
-	if err != nil {
-		return numberType{}, err
-	}
-	_, code, _, class := c.uint(1), c.uint(1), c.uint(1), c.uint(1)
-	t := numberType{kinds[code], class == littleEndian}
-	if t.size() > 1 && class != bigEndian && class != littleEndian {
-		t.kind = ""
-	}
-	return t, c.check("its type")
 }
 
 // readDimensions gives a variable its dimensions and its shape. It reports whether the first one is unlimited.
@@ -85,8 +67,8 @@ func (f *file) readDimensions(g group, v *ingestor.Variable) (isUnlimited bool, 
 	if err != nil {
 		return false, err
 	}
-	v.Shape = c.uints(c.uint(2), 4)
-	if c.isShort || len(v.Shape) != len(v.Dims) || len(v.Shape) > maxRank {
+	v.Shape = c.Uints(c.Uint(2), 4)
+	if c.IsShort || len(v.Shape) != len(v.Dims) || len(v.Shape) > maxRank {
 		return false, corrupt("its shape %v does not fit its %d dimensions", v.Shape, len(v.Dims))
 	}
 	return isUnlimited, nil
@@ -131,13 +113,7 @@ func fillOf(v *ingestor.Variable, t numberType) []byte {
 	signed := map[ingestor.DataType]ingestor.DataType{
 		ingestor.Uint8: ingestor.Int8, ingestor.Uint16: ingestor.Int16, ingestor.Uint32: ingestor.Int32,
 	}
-	fill := make([]byte, t.size())
-	for _, value := range []any{v.Attrs["_FillValue"], cf.DefaultFill(cmp.Or(signed[t.kind], t.kind))} {
-		if value != nil && binary.Size(value) == len(fill) {
-			_, _ = binary.Encode(fill, binary.LittleEndian, value) // it has the size, so it cannot fail
-			break
-		}
-	}
+	fill := rawdata.EncodeFill(t.size(), v.Attrs["_FillValue"], cf.DefaultFill(cmp.Or(signed[t.kind], t.kind)))
 	t.swap(fill)
 	return fill
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sort"
 
 	"github.com/firecube/firecube/products/formats/rawdata"
 	"github.com/firecube/firecube/storage/codec"
@@ -50,7 +49,7 @@ type element struct {
 	// length is that of the content, once it is decompressed.
 	length int
 	// chunking is set in place of all else for a chunked element, and has the rest of its header.
-	chunking *cursor
+	chunking *rawdata.Cursor
 }
 
 func (f *file) element(k key) (element, error) {
@@ -63,7 +62,7 @@ func (f *file) element(k key) (element, error) {
 	if err != nil {
 		return element{}, err
 	}
-	switch kind := header.uint(2); {
+	switch kind := header.Uint(2); {
 	case kind == specialLinked:
 		return f.linkedElement(header)
 	case kind == specialCompressed && k.tag != tagCompressed:
@@ -77,65 +76,17 @@ func (f *file) element(k key) (element, error) {
 	}
 }
 
-func (f *file) compressedElement(header *cursor) (element, error) {
-	_, length, ref, _, coder := header.uint(2), header.uint(4), header.uint(2), header.uint(2), header.uint(2)
-	if err := cmp.Or(header.check("a compressed element's header"), checkCoder(coder)); err != nil {
+func (f *file) compressedElement(header *rawdata.Cursor) (element, error) {
+	header.Bytes(2) // the version
+	length, ref := header.Uint(4), header.Uint(2)
+	header.Bytes(2) // the model, of which there is only one
+	coder := header.Uint(2)
+	if err := cmp.Or(checkLength(header, "a compressed element's header"), checkCoder(coder)); err != nil {
 		return element{}, err
 	}
 	e, err := f.element(key{tagCompressed, ref})
 	e.coder, e.length = coder, length
 	return e, err
-}
-
-// linkedElement follows the tables that list the blocks of an element that has grown.
-func (f *file) linkedElement(header *cursor) (element, error) {
-	length, _, perTable, next := header.uint(4), header.uint(4), header.uint(4), header.uint(2)
-	blocks := &linkedBlocks{file: f}
-	var found int64
-	for next != 0 && found < int64(length) {
-		table, err := f.readPlain(key{tagLinked, next})
-		if err != nil {
-			return element{}, err
-		}
-		next = table.uint(2)
-		for _, ref := range table.uints(perTable, 2) {
-			block, exists := f.extents[key{tagLinked, ref}]
-			if !exists {
-				next = 0
-				break
-			}
-			found += block.length
-			blocks.extents, blocks.ends = append(blocks.extents, block), append(blocks.ends, found)
-		}
-	}
-	if header.isShort || found < int64(length) {
-		return element{}, corrupt("an element lacks some of its linked blocks")
-	}
-	return element{stored: io.NewSectionReader(blocks, 0, int64(length)), length: length}, nil
-}
-
-// linkedBlocks reads extents of a file as if they followed each other.
-type linkedBlocks struct {
-	file    io.ReaderAt
-	extents []extent
-	// ends has the offset after each block.
-	ends []int64
-}
-
-func (l *linkedBlocks) ReadAt(dst []byte, offset int64) (done int, err error) {
-	first := sort.Search(len(l.ends), func(i int) bool { return l.ends[i] > offset })
-	for i := first; done < len(dst); i++ {
-		if i == len(l.ends) {
-			return done, io.EOF
-		}
-		block, left := l.extents[i], l.ends[i]-offset-int64(done)
-		part := dst[done:][:min(left, int64(len(dst)-done))]
-		if err := rawdata.ReadFull(l.file, part, block.offset+block.length-left); err != nil {
-			return done, err
-		}
-		done += len(part)
-	}
-	return done, nil
 }
 
 // readWhole fills dst, which has the element's length.
@@ -164,27 +115,45 @@ func (e element) stream() rawdata.Stream {
 	}
 }
 
-// expandRuns writes length bytes. Each code is followed by a byte to repeat, or by bytes to copy.
+// expandRuns writes length bytes.
 func expandRuns(w io.Writer, r *bufio.Reader, length int) error {
-	const isRun, shortestRun = 0x80, 3
-	var buffer [isRun + shortestRun]byte
+	var buffer [longestRun]byte
 	for length > 0 {
-		code, err := r.ReadByte()
-		part := buffer[:code&^isRun+1]
-		if err == nil && code&isRun != 0 {
-			part = buffer[:code&^isRun+shortestRun]
-			code, err = r.ReadByte()
-			codec.Fill(part, []byte{code})
-		} else if err == nil {
-			_, err = io.ReadFull(r, part)
-		}
+		run, err := readRun(r, buffer[:])
 		if err != nil {
 			return fmt.Errorf("its run lengths: %w", err)
 		}
-		if _, err := w.Write(part[:min(len(part), length)]); err != nil {
+		if _, err := w.Write(run[:min(len(run), length)]); err != nil {
 			return err
 		}
-		length -= len(part)
+		length -= len(run)
 	}
 	return nil
+}
+
+const shortestRun, longestRun = 3, 130
+
+// readRun expands one code into buffer. The code is followed by a byte to repeat, or by bytes to copy.
+func readRun(r *bufio.Reader, buffer []byte) ([]byte, error) {
+	const repeats = 0x80
+	code, err := r.ReadByte()
+	if err != nil {
+		return nil, err
+	}
+	if code&repeats == 0 {
+		count, err := io.ReadFull(r, buffer[:code+1])
+		return buffer[:count], err
+	}
+	value, err := r.ReadByte()
+	run := buffer[:code&^repeats+shortestRun]
+	codec.Fill(run, []byte{value})
+	return run, err
+}
+
+// maxRatio is more than deflate or run lengths can reach.
+const maxRatio = 1 << 11
+
+// canInflateTo reports whether a compressed element may hold that many bytes, before room is made for them.
+func (e element) canInflateTo(size int) bool {
+	return e.length == size && int64(size/maxRatio) <= e.stored.Size()
 }

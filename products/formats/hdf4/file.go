@@ -62,7 +62,7 @@ func openFile(source rawdata.File) (*file, error) {
 	f.budget.Store(1<<20 + 16*source.Size)
 	if head, err := f.read(extent{0, min(source.Size, int64(len(signature)))}); err != nil {
 		return nil, err
-	} else if !Recognize(head.data) {
+	} else if !Recognize(head.Data) {
 		return nil, rawdata.WrongFormat("HDF4", source)
 	}
 	for next := int64(len(signature)); next != 0; {
@@ -70,7 +70,7 @@ func openFile(source rawdata.File) (*file, error) {
 		if err != nil {
 			return nil, err
 		}
-		count := header.uint(2)
+		count := header.Uint(2)
 		if count == 0 { // as where a download has left zeros, which would otherwise end the chain early
 			return nil, corrupt("the list of its elements is blank at byte %d", next)
 		}
@@ -78,8 +78,8 @@ func openFile(source rawdata.File) (*file, error) {
 		if err != nil {
 			return nil, err
 		}
-		for next = int64(header.uint(4)); len(block.data) > 0; {
-			k, at := key{block.uint(2), block.uint(2)}, extent{int64(block.uint(4)), int64(block.uint(4))}
+		for next = int64(header.Uint(4)); len(block.Data) > 0; {
+			k, at := key{block.Uint(2), block.Uint(2)}, extent{int64(block.Uint(4)), int64(block.Uint(4))}
 			isEmpty := k.tag == tagNull || at.offset == undefined || at.length == undefined
 			if _, isKnown := f.extents[k]; isKnown || isEmpty {
 				continue
@@ -105,69 +105,40 @@ func (f *file) spend(length int64) error {
 	return nil
 }
 
-func (f *file) read(at extent) (*cursor, error) {
+func (f *file) read(at extent) (*rawdata.Cursor, error) {
 	if end := at.offset + at.length; end > f.Size {
 		return nil, rawdata.Truncated(f.Size, uint64(end))
 	}
 	if err := f.spend(at.length); err != nil {
 		return nil, err
 	}
-	c := &cursor{data: make([]byte, at.length)}
+	c := &rawdata.Cursor{Data: make([]byte, at.length)}
 	if at.length == 0 {
 		return c, nil
 	}
-	return c, rawdata.ReadFull(f, c.data, at.offset)
+	return c, rawdata.ReadFull(f, c.Data, at.offset)
 }
 
 // readPlain reads an element that cannot be a special one.
-func (f *file) readPlain(k key) (*cursor, error) {
+func (f *file) readPlain(k key) (*rawdata.Cursor, error) {
 	at, found := f.extents[k]
 	if !found {
 		return nil, corrupt("element %d of tag %d is missing", k.ref, k.tag)
 	}
 	c, err := f.read(at)
 	// Zeros would read as an empty group or table. Only a list of blocks may be blank.
-	if err == nil && k.tag != tagLinked && len(bytes.Trim(c.data, "\x00")) == 0 {
+	if err == nil && k.tag != tagLinked && len(bytes.Trim(c.Data, "\x00")) == 0 {
 		return nil, corrupt("element %d of tag %d is blank", k.ref, k.tag)
 	}
 	return c, err
 }
 
-// cursor reads big-endian fields. Past the end of its data it gives zeros.
-type cursor struct {
-	data    []byte
-	isShort bool
-}
+// readName reads a text that follows its length.
+func readName(c *rawdata.Cursor) string { return string(bytes.TrimRight(c.Bytes(c.Uint(2)), "\x00")) }
 
-func (c *cursor) bytes(count int) []byte {
-	if count > len(c.data) {
-		c.data, c.isShort = nil, true
-		return nil
-	}
-	taken := c.data[:count]
-	c.data = c.data[count:]
-	return taken
-}
-
-func (c *cursor) uint(size int) (value int) {
-	for _, b := range c.bytes(size) {
-		value = value<<8 | int(b)
-	}
-	return value
-}
-
-func (c *cursor) uints(count, size int) (values []int) {
-	for ; count > 0 && !c.isShort; count-- {
-		values = append(values, c.uint(size))
-	}
-	return values
-}
-
-func (c *cursor) name() string { return string(bytes.TrimRight(c.bytes(c.uint(2)), "\x00")) }
-
-// check returns an error if the structure of that name has been read past its end.
-func (c *cursor) check(structure string) error {
-	if c.isShort {
+// checkLength returns an error if the structure of that name has been read past its end.
+func checkLength(c *rawdata.Cursor, structure string) error {
+	if c.IsShort {
 		return corrupt("%s is too short", structure)
 	}
 	return nil

@@ -132,7 +132,8 @@ func (r *reader) readStructure(top group) error {
 				return err
 			}
 			v := r.tableVariable(t)
-			s.Fields, r.found.Variables = append(s.Fields, v), append(r.found.Variables, v)
+			s.Fields = append(s.Fields, v)
+			r.found.Variables = append(r.found.Variables, v)
 		}
 	}
 	r.found.Structures = append(r.found.Structures, s)

@@ -128,11 +128,11 @@ func (r *boxReader) keep(kind string, content *io.SectionReader, label string) (
 // readPalette returns nil for a palette that is not one of colours in bytes (I.5.3.4).
 func readPalette(data []byte) [][]byte {
 	const colours, byteDepth = 3, 7
-	f := fields{data: data}
-	entries, columns := f.uint(2), f.uint(1)
-	depths := f.bytes(columns)
-	values := f.bytes(entries * columns)
-	if f.isShort || columns < colours || bytes.Count(depths, []byte{byteDepth}) != columns {
+	f := rawdata.Cursor{Data: data}
+	entries, columns := f.Uint(2), f.Uint(1)
+	depths := f.Bytes(columns)
+	values := f.Bytes(entries * columns)
+	if f.IsShort || columns < colours || bytes.Count(depths, []byte{byteDepth}) != columns {
 		return nil
 	}
 	palette := make([][]byte, colours)

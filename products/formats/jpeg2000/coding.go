@@ -2,9 +2,11 @@ package jpeg2000
 
 import (
 	"image"
+	"math"
 	"slices"
 
 	"github.com/firecube/firecube/products/formats/jpeg2000/internal/codeblock"
+	"github.com/firecube/firecube/products/formats/rawdata"
 )
 
 const maxLevels = 32
@@ -38,22 +40,28 @@ type componentCoding struct {
 // step is a quantization step (E.1.1.1).
 type step struct{ exponent, mantissa int }
 
+// The markers that apply to all components, and those that apply to one.
+var (
+	generalMarkers   = []int{markerCAP, markerCOD, markerQCD, markerPOC}
+	componentMarkers = []int{markerCOC, markerQCC, markerRGN}
+)
+
 // with returns the coding as a header changes it. What it says of one component overrides what it says of all (A.6).
 func (c coding) with(segments []segment) (coding, error) {
 	c.components = slices.Clone(c.components)
 	var changes []progression
-	for _, markers := range [][]int{{markerCAP, markerCOD, markerQCD, markerPOC}, {markerCOC, markerQCC, markerRGN}} {
+	for _, markers := range [][]int{generalMarkers, componentMarkers} {
 		for _, s := range segments {
 			if !slices.Contains(markers, s.marker) {
 				continue
 			}
-			f := &fields{data: s.body}
+			f := &rawdata.Cursor{Data: s.body}
 			if s.marker == markerPOC {
 				changes = append(changes, c.readChanges(f)...)
 			} else if err := c.read(s.marker, f); err != nil {
 				return c, err
 			}
-			if f.isShort {
+			if f.IsShort {
 				return c, corrupt("its marker segment %#04x is too short", s.marker)
 			}
 		}
@@ -64,9 +72,9 @@ func (c coding) with(segments []segment) (coding, error) {
 	return c, nil
 }
 
-func (c *coding) read(marker int, f *fields) error {
+func (c *coding) read(marker int, f *rawdata.Cursor) error {
 	targets := c.components
-	if marker == markerCOC || marker == markerQCC || marker == markerRGN {
+	if slices.Contains(componentMarkers, marker) {
 		index := c.readComponentIndex(f)
 		if index >= len(targets) {
 			return corrupt("its marker segment %#04x is for a component that it lacks", marker)
@@ -77,31 +85,32 @@ func (c *coding) read(marker int, f *fields) error {
 	case markerCAP:
 		return unsupported("the high-throughput coder of part 15")
 	case markerCOD:
-		flags := f.uint(1)
-		c.order, c.layers, c.transformsComponents = f.uint(1), f.uint(2), f.uint(1) != 0
+		flags := f.Uint(1)
+		c.order, c.layers, c.transformsComponents = f.Uint(1), f.Uint(2), f.Uint(1) != 0
 		return readStyle(f, flags, targets)
 	case markerCOC:
-		return readStyle(f, f.uint(1), targets)
+		return readStyle(f, f.Uint(1), targets)
 	case markerRGN:
-		_, targets[0].regionShift = f.uint(1), f.uint(1)
+		f.Bytes(1) // the style, of which part 1 has only one
+		targets[0].regionShift = f.Uint(1)
 		return nil
 	}
 	return readQuantization(f, targets)
 }
 
-func (c *coding) readComponentIndex(f *fields) int {
+func (c *coding) readComponentIndex(f *rawdata.Cursor) int {
 	if len(c.components) > 256 {
-		return f.uint(2)
+		return f.Uint(2)
 	}
-	return f.uint(1)
+	return f.Uint(1)
 }
 
 // readStyle reads table A.15.
-func readStyle(f *fields, flags int, targets []componentCoding) error {
+func readStyle(f *rawdata.Cursor, flags int, targets []componentCoding) error {
 	const hasPrecincts, knownFlags, knownStyles, widestPrecinct = 1, 0x07, 0x3f, 15
-	levels := f.uint(1)
-	block := image.Pt(f.uint(1)+2, f.uint(1)+2)
-	style, wavelet := f.uint(1), f.uint(1)
+	levels := f.Uint(1)
+	block := image.Pt(f.Uint(1)+2, f.Uint(1)+2)
+	style, wavelet := f.Uint(1), f.Uint(1)
 	if flags > knownFlags || style > knownStyles || wavelet > 1 {
 		return unsupported("a coding style that is not of part 1")
 	}
@@ -110,7 +119,7 @@ func readStyle(f *fields, flags int, targets []componentCoding) error {
 	}
 	precincts := slices.Repeat([]image.Point{{widestPrecinct, widestPrecinct}}, levels+1)
 	for r := 0; r <= levels && flags&hasPrecincts != 0; r++ {
-		sizes := f.uint(1)
+		sizes := f.Uint(1)
 		precincts[r] = image.Pt(sizes&15, sizes>>4)
 		if r > 0 && min(precincts[r].X, precincts[r].Y) == 0 {
 			return corrupt("its precincts are too small")
@@ -118,25 +127,26 @@ func readStyle(f *fields, flags int, targets []componentCoding) error {
 	}
 	for i := range targets {
 		t := &targets[i]
-		t.blockSize, t.precinctSizes, t.style, t.isReversible = block, precincts, codeblock.Style(style), wavelet == 1
+		t.blockSize, t.precinctSizes = block, precincts
+		t.style, t.isReversible = codeblock.Style(style), wavelet == 1
 	}
 	return nil
 }
 
 // readQuantization reads tables A.28 to A.30.
-func readQuantization(f *fields, targets []componentCoding) error {
+func readQuantization(f *rawdata.Cursor, targets []componentCoding) error {
 	const none, derived, expounded = 0, 1, 2
-	flags := f.uint(1)
+	flags := f.Uint(1)
 	kind := flags & 0x1f
 	if kind > expounded {
 		return unsupported("a quantization that is not of part 1")
 	}
 	var steps []step
-	for len(f.data) > 0 {
+	for len(f.Data) > 0 {
 		if kind == none {
-			steps = append(steps, step{exponent: f.uint(1) >> 3})
+			steps = append(steps, step{exponent: f.Uint(1) >> 3})
 		} else {
-			value := f.uint(2)
+			value := f.Uint(2)
 			steps = append(steps, step{exponent: value >> 11, mantissa: value & 0x7ff})
 		}
 	}
@@ -147,12 +157,12 @@ func readQuantization(f *fields, targets []componentCoding) error {
 }
 
 // readChanges reads table A.32.
-func (c *coding) readChanges(f *fields) (changes []progression) {
-	for len(f.data) > 0 {
+func (c *coding) readChanges(f *rawdata.Cursor) (changes []progression) {
+	for len(f.Data) > 0 {
 		var p progression
-		p.firstResolution, p.firstComponent = f.uint(1), c.readComponentIndex(f)
-		p.endLayer, p.endResolution, p.endComponent = f.uint(2), f.uint(1), c.readComponentIndex(f)
-		p.order = f.uint(1)
+		p.firstResolution, p.firstComponent = f.Uint(1), c.readComponentIndex(f)
+		p.endLayer, p.endResolution, p.endComponent = f.Uint(2), f.Uint(1), c.readComponentIndex(f)
+		p.order = f.Uint(1)
 		if p.endComponent == 0 {
 			p.endComponent = len(c.components)
 		}
@@ -172,7 +182,7 @@ func (c *coding) check() error {
 			return corrupt("its headers do not say how it is coded")
 		}
 	}
-	if c.transformsComponents && len(c.components) >= 3 {
+	if c.isMixed() {
 		first, second, third := c.components[0], c.components[1], c.components[2]
 		if first.isReversible != second.isReversible || first.isReversible != third.isReversible {
 			return corrupt("its transformed components have different wavelets")
@@ -190,4 +200,9 @@ func (c *componentCoding) stepOf(resolution int, orientation codeblock.Orientati
 		return step{max(c.steps[0].exponent-(resolution-1), 0), c.steps[0].mantissa}
 	}
 	return c.steps[3*(resolution-1)+int(orientation)]
+}
+
+// size is equation E-3 without the subband's gain, which the inverse wavelet applies.
+func (s step) size(bits int) float32 {
+	return float32(math.Ldexp(1+float64(s.mantissa)/2048, bits-s.exponent))
 }

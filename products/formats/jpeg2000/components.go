@@ -5,12 +5,14 @@ import "math"
 // mixed is the number of components that a component transform takes.
 const mixed = 3
 
+// isMixed reports whether the component transform applies. With fewer components its flag means nothing.
+func (c *coding) isMixed() bool { return c.transformsComponents && len(c.components) >= mixed }
+
 // deliver decodes the wanted components and passes on their rows.
 func (t *tile) deliver(wanted request) error {
-	isMixed := t.coding.transformsComponents && len(t.coding.components) >= mixed
 	for component := wanted.first; component < wanted.first+wanted.count; {
 		first, count := component, 1
-		if isMixed && component < mixed {
+		if t.coding.isMixed() && component < mixed {
 			first, count = 0, mixed
 		}
 		var err error
@@ -27,7 +29,7 @@ func (t *tile) deliver(wanted request) error {
 	return nil
 }
 
-// deliverTogether does so for one component, or for those of a component transform (annex G).
+// deliverTogether decodes and passes on one component, or the three of a component transform (annex G).
 func deliverTogether[T sample](t *tile, first, count int, w *wavelet[T], wanted request) error {
 	planes := make([]*plane[T], count)
 	for i := range planes {

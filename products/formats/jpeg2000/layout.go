@@ -2,7 +2,6 @@ package jpeg2000
 
 import (
 	"image"
-	"math"
 
 	"github.com/firecube/firecube/products/formats/jpeg2000/internal/codeblock"
 )
@@ -74,12 +73,12 @@ func parity(orientation codeblock.Orientation) image.Point {
 	return image.Pt(int(orientation&1), int(orientation>>1))
 }
 
-// listPrecincts refuses more precincts than the tile has bytes for their packets.
+// listPrecincts lists the tile's precincts. Each has a packet of at least one byte, which bounds their number.
 func (t *tile) listPrecincts() error {
 	for c, own := range t.coding.components {
 		for r, size := range own.precinctSizes {
 			cells := cellsOver(t.resolutionArea(c, r), size)
-			if len(t.precincts)+cells.Dx()*cells.Dy() > len(t.packets.headers.data) {
+			if len(t.precincts)+cells.Dx()*cells.Dy() > len(t.packets.headers.Data) {
 				return errTruncated
 			}
 			levels := len(own.precinctSizes) - 1 - r
@@ -87,7 +86,8 @@ func (t *tile) listPrecincts() error {
 				for x := cells.Min.X; x < cells.Max.X; x++ {
 					corner := scaleUp(image.Pt(x, y), size.Add(image.Pt(levels, levels)))
 					position := image.Pt(max(corner.X, t.area.Min.X), max(corner.Y, t.area.Min.Y))
-					t.precincts = append(t.precincts, precinct{c, r, image.Pt(x, y), position, 0, nil})
+					p := precinct{component: c, resolution: r, cell: image.Pt(x, y), position: position}
+					t.precincts = append(t.precincts, p)
 				}
 			}
 		}
@@ -117,9 +117,4 @@ func (t *tile) divide(p *precinct) {
 		band.firstLayers, band.zeroPlanes = newTagTree(band.cells.Size()), newTagTree(band.cells.Size())
 		p.bands[i] = band
 	}
-}
-
-// size is equation E-3 without the subband's gain, which the inverse wavelet applies.
-func (s step) size(bits int) float32 {
-	return float32(math.Ldexp(1+float64(s.mantissa)/2048, bits-s.exponent))
 }

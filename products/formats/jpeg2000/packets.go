@@ -5,30 +5,31 @@ import (
 	"math/bits"
 
 	"github.com/firecube/firecube/products/formats/jpeg2000/internal/codeblock"
+	"github.com/firecube/firecube/products/formats/rawdata"
 )
 
 // packets is what is left to read of a tile. Headers and bodies are one and the same, unless the headers are packed.
-type packets struct{ headers, bodies *fields }
+type packets struct{ headers, bodies *rawdata.Cursor }
 
 func newPackets(body, packedHeaders []byte) *packets {
-	p := &packets{bodies: &fields{data: body}}
+	p := &packets{bodies: &rawdata.Cursor{Data: body}}
 	p.headers = p.bodies
 	if len(packedHeaders) > 0 {
-		p.headers = &fields{data: packedHeaders}
+		p.headers = &rawdata.Cursor{Data: packedHeaders}
 	}
 	return p
 }
 
-// skip passes over a marker of that length, if it comes next.
-func (f *fields) skip(marker uint16, length int) {
-	if len(f.data) >= length && binary.BigEndian.Uint16(f.data) == marker {
-		f.data = f.data[length:]
+// skipMarker passes over a marker of that length, if it comes next.
+func skipMarker(f *rawdata.Cursor, marker uint16, length int) {
+	if len(f.Data) >= length && binary.BigEndian.Uint16(f.Data) == marker {
+		f.Data = f.Data[length:]
 	}
 }
 
 // bitReader reads a packet's header, in which a zero bit is stuffed after each byte of ones (B.10.1).
 type bitReader struct {
-	source        *fields
+	source        *rawdata.Cursor
 	current, left int
 }
 
@@ -37,7 +38,7 @@ func (r *bitReader) nextByte() {
 	if r.current == 0xff {
 		r.left = 7
 	}
-	r.current = r.source.uint(1)
+	r.current = r.source.Uint(1)
 }
 
 func (r *bitReader) bit() int {
@@ -80,7 +81,7 @@ type piece struct {
 func (t *tile) readPacket(p *precinct) error {
 	const startOfPacketSize, endOfHeaderSize = 6, 2
 	headers, bodies := t.packets.headers, t.packets.bodies
-	bodies.skip(markerSOP, startOfPacketSize)
+	skipMarker(bodies, markerSOP, startOfPacketSize)
 	r := &bitReader{source: headers}
 	firstPiece := len(t.pieces)
 	if isEmpty := r.bit() == 0; !isEmpty {
@@ -96,12 +97,12 @@ func (t *tile) readPacket(p *precinct) error {
 	if r.current == 0xff {
 		r.nextByte()
 	}
-	headers.skip(markerEPH, endOfHeaderSize)
+	skipMarker(headers, markerEPH, endOfHeaderSize)
 	for i := firstPiece; i < len(t.pieces); i++ {
-		t.pieces[i].fromEnd = len(bodies.data)
-		bodies.bytes(t.pieces[i].length)
+		t.pieces[i].fromEnd = len(bodies.Data)
+		bodies.Bytes(t.pieces[i].length)
 	}
-	if headers.isShort || bodies.isShort {
+	if headers.IsShort || bodies.IsShort {
 		return corrupt("it ends before its last packet")
 	}
 	return nil

@@ -26,7 +26,10 @@ type progression struct {
 func (t *tile) readPackets() error {
 	changes := t.coding.changes
 	if changes == nil {
-		changes = []progression{{t.coding.order, 0, maxLevels + 1, 0, len(t.coding.components), t.coding.layers}}
+		changes = []progression{{
+			order: t.coding.order, endLayer: t.coding.layers,
+			endResolution: maxLevels + 1, endComponent: len(t.coding.components),
+		}}
 	}
 	for _, p := range changes {
 		if p.order > orderCPRL {

@@ -59,7 +59,7 @@ func (t *tile) decode(parts []tilePart, wanted request) error {
 	if t.coding, err = t.image.coding.with(segments); err != nil {
 		return err
 	}
-	t.packets, t.body = packets, packets.bodies.data
+	t.packets, t.body = packets, packets.bodies.Data
 	t.budget = anyVisits + visitsPerByte*size + t.area.Dx()*t.area.Dy()*len(t.image.Components)
 	t.workspace = workspaces.Get().(*workspace)
 	defer workspaces.Put(t.workspace)
@@ -93,7 +93,7 @@ func reconstruct[T sample](t *tile, component int, w *wavelet[T]) (*plane[T], er
 	return lower, nil
 }
 
-// precinctsOf must be asked in the order of the precincts. It drops those before the ones that it returns.
+// precinctsOf takes a resolution's precincts, and all before them, off the tile's list. Calls must come in order.
 func (t *tile) precinctsOf(component, resolution int) []precinct {
 	for len(t.precincts) > 0 && t.precincts[0].component < component {
 		t.precincts = t.precincts[1:]

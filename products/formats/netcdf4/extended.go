@@ -1,11 +1,10 @@
 package netcdf4
 
 import (
-	"encoding/binary"
-
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/products/formats/hdf5"
+	"github.com/firecube/firecube/products/formats/rawdata"
 	"github.com/firecube/firecube/storage/codec"
 )
 
@@ -17,15 +16,8 @@ type extended struct {
 }
 
 func extend(d *hdf5.Dataset) extended {
-	e := extended{stored: d, text: d.Attrs.Text("_FillValue")}
-	width := max(d.Type.Size(), 1)
-	for _, value := range []any{d.Attrs["_FillValue"], cf.DefaultFill(d.Type), make([]byte, width)} {
-		if value != nil && binary.Size(value) == width {
-			e.fill, _ = binary.Append(nil, binary.LittleEndian, value) // it has a size, so it cannot fail
-			break
-		}
-	}
-	return e
+	fill := rawdata.EncodeFill(max(d.Type.Size(), 1), d.Attrs["_FillValue"], cf.DefaultFill(d.Type))
+	return extended{stored: d, fill: fill, text: d.Attrs.Text("_FillValue")}
 }
 
 func (e extended) Read(region ingestor.Region, dst []byte) error {

@@ -50,3 +50,15 @@ func Values[T any](raw []byte, width int, decode func([]byte) T) any {
 	}
 	return values
 }
+
+// EncodeFill returns the first of the candidates that is a number of that width, little-endian, or else zeros.
+func EncodeFill(width int, candidates ...any) []byte {
+	fill := make([]byte, width)
+	for _, value := range candidates {
+		if value != nil && binary.Size(value) == width {
+			_, _ = binary.Encode(fill, binary.LittleEndian, value) // it has the size, so it cannot fail
+			break
+		}
+	}
+	return fill
+}

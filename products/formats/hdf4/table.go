@@ -1,70 +1,12 @@
 package hdf4
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"sync"
 
 	"github.com/firecube/firecube/ingestor"
-	"github.com/firecube/firecube/products/formats/rawdata"
-	"github.com/firecube/firecube/storage/codec"
 )
-
-// group is a Vgroup: a named list of elements.
-type group struct {
-	name, class string
-	members     []key
-}
-
-func (f *file) group(ref int) (group, error) {
-	c, err := f.readPlain(key{tagGroup, ref})
-	if err != nil {
-		return group{}, err
-	}
-	count := c.uint(2)
-	tags, refs := c.uints(count, 2), c.uints(count, 2)
-	g := group{name: c.name(), class: c.name()}
-	if err := c.check("a Vgroup"); err != nil {
-		return g, err
-	}
-	for i, tag := range tags {
-		g.members = append(g.members, key{tag &^ tagSpecial, refs[i]})
-	}
-	return g, nil
-}
-
-// refs returns the reference numbers of the members that have a tag.
-func (g group) refs(tag int) (refs []int) {
-	for _, member := range g.members {
-		if member.tag == tag {
-			refs = append(refs, member.ref)
-		}
-	}
-	return refs
-}
-
-// numberType is the type of stored values.
-type numberType struct {
-	// kind is rawdata.Char for text, and empty if it is not known.
-	kind           ingestor.DataType
-	isLittleEndian bool
-}
-
-var kinds = map[int]ingestor.DataType{
-	3: ingestor.Uint8, 4: rawdata.Char, 5: ingestor.Float32, 6: ingestor.Float64,
-	20: ingestor.Int8, 21: ingestor.Uint8, 22: ingestor.Int16, 23: ingestor.Uint16,
-	24: ingestor.Int32, 25: ingestor.Uint32, 26: ingestor.Int64, 27: ingestor.Uint64,
-}
-
-func (t numberType) size() int { return max(t.kind.Size(), 1) }
-
-// swap turns stored values into little-endian ones, and back.
-func (t numberType) swap(values []byte) {
-	if !t.isLittleEndian && t.size() > 1 {
-		codec.SwapBytes(values, t.size())
-	}
-}
 
 // table is a Vdata: records of typed fields.
 type table struct {
@@ -90,15 +32,17 @@ func (f *file) table(ref int) (table, error) {
 	if err != nil {
 		return table{}, err
 	}
-	t := table{ref: ref, byField: c.uint(2) != 0, records: c.uint(4), recordSize: c.uint(2)}
-	count := c.uint(2)
-	types, _, offsets, orders := c.uints(count, 2), c.uints(count, 2), c.uints(count, 2), c.uints(count, 2)
-	for i := 0; i < count && !c.isShort; i++ {
+	t := table{ref: ref, byField: c.Uint(2) != 0, records: c.Uint(4), recordSize: c.Uint(2)}
+	count := c.Uint(2)
+	types := c.Uints(count, 2)
+	c.Bytes(count * 2) // the fields' sizes, which follow from their types and orders
+	offsets, orders := c.Uints(count, 2), c.Uints(count, 2)
+	for i := 0; i < count && !c.IsShort; i++ {
 		kind := numberType{kinds[types[i]&^littleEndian], types[i]&littleEndian != 0}
-		t.fields = append(t.fields, field{kind, c.name(), offsets[i], orders[i]})
+		t.fields = append(t.fields, field{kind, readName(c), offsets[i], orders[i]})
 	}
-	t.name, t.class = c.name(), c.name()
-	return t, c.check("a Vdata's header")
+	t.name, t.class = readName(c), readName(c)
+	return t, checkLength(c, "a Vdata's header")
 }
 
 // columns returns the values of each field, little-endian.
@@ -141,30 +85,6 @@ func (f *file) columns(t table) ([][]byte, error) {
 		field.swap(columns[i])
 	}
 	return columns, nil
-}
-
-// attributes reads the tables among a group's members that are attributes.
-func (f *file) attributes(g group) (ingestor.Attrs, error) {
-	attrs := ingestor.Attrs{}
-	for _, ref := range g.refs(tagTable) {
-		t, err := f.table(ref)
-		if err != nil {
-			return nil, err
-		}
-		if t.class != "Attr0.0" || len(t.fields) != 1 {
-			continue
-		}
-		columns, err := f.columns(t)
-		if err != nil {
-			return nil, err
-		}
-		if kind := t.fields[0].kind; kind == rawdata.Char {
-			attrs[t.name] = string(bytes.TrimRight(columns[0], "\x00"))
-		} else {
-			attrs[t.name] = rawdata.Numbers(kind, columns[0])
-		}
-	}
-	return attrs, nil
 }
 
 // tableVariable makes a variable of a table of one field. Its dimensions have no names.

@@ -1,0 +1,65 @@
+package hdf4
+
+import (
+	"bytes"
+
+	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/products/formats/rawdata"
+)
+
+// group is a Vgroup: a named list of elements.
+type group struct {
+	name, class string
+	members     []key
+}
+
+func (f *file) group(ref int) (group, error) {
+	c, err := f.readPlain(key{tagGroup, ref})
+	if err != nil {
+		return group{}, err
+	}
+	count := c.Uint(2)
+	tags, refs := c.Uints(count, 2), c.Uints(count, 2)
+	g := group{name: readName(c), class: readName(c)}
+	if err := checkLength(c, "a Vgroup"); err != nil {
+		return g, err
+	}
+	for i, tag := range tags {
+		g.members = append(g.members, key{tag &^ tagSpecial, refs[i]})
+	}
+	return g, nil
+}
+
+// refs returns the reference numbers of the members that have a tag.
+func (g group) refs(tag int) (refs []int) {
+	for _, member := range g.members {
+		if member.tag == tag {
+			refs = append(refs, member.ref)
+		}
+	}
+	return refs
+}
+
+// attributes reads the tables among a group's members that are attributes.
+func (f *file) attributes(g group) (ingestor.Attrs, error) {
+	attrs := ingestor.Attrs{}
+	for _, ref := range g.refs(tagTable) {
+		t, err := f.table(ref)
+		if err != nil {
+			return nil, err
+		}
+		if t.class != "Attr0.0" || len(t.fields) != 1 {
+			continue
+		}
+		columns, err := f.columns(t)
+		if err != nil {
+			return nil, err
+		}
+		if kind := t.fields[0].kind; kind == rawdata.Char {
+			attrs[t.name] = string(bytes.TrimRight(columns[0], "\x00"))
+		} else {
+			attrs[t.name] = rawdata.Numbers(kind, columns[0])
+		}
+	}
+	return attrs, nil
+}
