@@ -51,7 +51,7 @@ func listVariables(root *ingestor.Dataset) (variables []placed) {
 	return variables
 }
 
-// moveToRoot leaves the groups with only their attributes, where time_from may look.
+// moveToRoot applies the datasets option. The groups keep their attributes, since time_from may look there.
 func (o *Options) moveToRoot(root *ingestor.Dataset, group string) error {
 	variables := listVariables(root)
 	removeVariables(root)
@@ -66,7 +66,8 @@ func (o *Options) moveToRoot(root *ingestor.Dataset, group string) error {
 			return fmt.Errorf("datasets: %s and %s would both be named '%s'; rename one with NAME=PATH",
 				other, v.path, v.Name)
 		}
-		sources[v.Name], root.Variables = v.path, append(root.Variables, v.Variable)
+		sources[v.Name] = v.path
+		root.Variables = append(root.Variables, v.Variable)
 	}
 	return nil
 }

@@ -40,10 +40,13 @@ func (o *Options) Validate() (err error) {
 	o.renames = map[string]string{}
 	for _, entry := range o.Datasets {
 		name, source, renamed := strings.Cut(entry, "=")
-		if !renamed {
+		switch {
+		case !renamed:
 			source = entry
-		} else if o.renames[path.Join("/", source)] = name; name == "" || strings.Contains(name, "/") {
+		case name == "" || strings.Contains(name, "/"):
 			return fmt.Errorf("datasets: '%s' needs a name without a slash before the =", entry)
+		default:
+			o.renames[path.Join("/", source)] = name
 		}
 		o.Variables = append(o.Variables, source)
 	}

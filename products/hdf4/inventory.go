@@ -77,6 +77,5 @@ func (i inventory) addTime(root *ingestor.Dataset) {
 }
 
 func standsForTime(v *ingestor.Variable) bool {
-	isCoordinate := slices.Equal(v.Dims, []string{v.Name})
-	return v.Name == "time" || slices.Contains(v.Dims, "time") || isCoordinate && cf.IsTime(v)
+	return v.Name == "time" || slices.Contains(v.Dims, "time") || cf.IsCoordinate(v) && cf.IsTime(v)
 }

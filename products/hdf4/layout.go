@@ -2,7 +2,6 @@ package hdf4
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/products/formats/eos"
 	"github.com/firecube/firecube/products/formats/hdf4"
-	"github.com/firecube/firecube/products/formats/netcdf4"
 	"github.com/firecube/firecube/products/formats/rawdata"
 )
 
@@ -43,7 +41,7 @@ func layOut(file *hdf4.File, granule inventory) (*ingestor.Dataset, eos.Fields) 
 	for _, v := range file.Variables {
 		group := cmp.Or(homes[v], root)
 		for _, child := range root.Groups {
-			if isScale(v) && strings.HasSuffix(v.Name, suffixes[child]) {
+			if cf.IsCoordinate(v) && strings.HasSuffix(v.Name, suffixes[child]) {
 				group = child
 			}
 		}
@@ -60,8 +58,6 @@ func layOut(file *hdf4.File, granule inventory) (*ingestor.Dataset, eos.Fields) 
 	}
 	return root, fields
 }
-
-func isScale(v *ingestor.Variable) bool { return slices.Equal(v.Dims, []string{v.Name}) }
 
 // holdsNumbers reports whether characters stand for bytes, as they do in some old products.
 func holdsNumbers(v *ingestor.Variable) bool {
@@ -113,59 +109,3 @@ func refineMaps(swath *eos.Structure, global ingestor.Attrs, granule inventory) 
 		}
 	}
 }
-
-var gridDimNames = map[string]string{"XDim": "x", "YDim": "y"}
-
-// nameDimensions gives a group's dimensions short names, each for one length. Unnamed ones of one length become one,
-// as they do in an HDF5 file.
-func nameDimensions(group *ingestor.Dataset, suffix string) {
-	lengths := map[string]int{}
-	scales := map[string]bool{}
-	for _, v := range group.Variables {
-		scales[v.Name] = scales[v.Name] || isScale(v)
-	}
-	for _, v := range group.Variables {
-		wasScale, taken := isScale(v), map[string]bool{}
-		for d, dim := range v.Dims {
-			short := plainName(strings.TrimSuffix(dim, suffix))
-			isUnnamed := dim == "" || strings.HasPrefix(dim, "fakeDim") && !scales[dim]
-			if isUnnamed && v.Type == rawdata.Char && d == len(v.Dims)-1 { // it counts characters, and nothing else
-				short, isUnnamed = "characters", false
-			}
-			if suffix != "" && gridDimNames[short] != "" {
-				wasScale = wasScale || len(v.Dims) == 1 && v.Name == short
-				short = gridDimNames[short]
-			}
-			for count := 0; ; count++ {
-				name := short
-				if isUnnamed {
-					name = netcdf4.Phony(count)
-				} else if count > 0 {
-					name = fmt.Sprint(short, "_", count+1)
-				}
-				if length, isUsed := lengths[name]; !taken[name] && (!isUsed || length == v.Shape[d]) {
-					v.Dims[d], lengths[name], taken[name] = name, v.Shape[d], true
-					break
-				}
-			}
-		}
-		if wasScale {
-			v.Name = v.Dims[0]
-		}
-	}
-}
-
-// nameVariables makes the names of a group's variables unique.
-func nameVariables(group *ingestor.Dataset) {
-	counts := map[string]int{}
-	for _, v := range group.Variables {
-		stem := plainName(v.Name)
-		for v.Name = stem; counts[v.Name] > 0; v.Name = fmt.Sprint(stem, "_", counts[stem]) {
-			counts[stem]++
-		}
-		counts[v.Name] = 1
-	}
-}
-
-// plainName returns a name that is no path.
-func plainName(name string) string { return cmp.Or(strings.ReplaceAll(name, "/", "_"), "unnamed") }

@@ -31,6 +31,7 @@ func knownRule(p hdf.Packing, product string) hdf.Rule {
 func ruleOfLargeScale(p hdf.Packing, product string) hdf.Rule {
 	switch {
 	case p.Offset != 0:
+		return hdf.InDoubt
 	case p.IsPowerOfTen() && (product == "09" || product == "13"): // reflectances and vegetation indices
 		return hdf.RuleDivide
 	case p.Scale == rangeScale && slices.Contains([]string{"02", "03", "09"}, product):

@@ -37,7 +37,12 @@ func (e *element) all(name string) (found []*element) {
 }
 
 // first returns the first of them, or an empty element.
-func (e *element) first(name string) *element { return append(e.all(name), new(element))[0] }
+func (e *element) first(name string) *element {
+	if found := e.all(name); len(found) > 0 {
+		return found[0]
+	}
+	return new(element)
+}
 
 // pair reads the first two numbers of a text.
 func pair(text string) (values [2]float64, err error) {
@@ -108,9 +113,9 @@ func codeOf(name string) (code int, followsEPSG bool) {
 
 // namesEastFirst reports whether the names of the axes overrule EPSG's order, as they do in Pléiades files.
 func namesEastFirst(axes []*element) bool {
-	starts := func(axis int, prefixes ...string) bool {
+	starts := func(axis int, projected, geographic string) bool {
 		name := strings.ToLower(strings.TrimSpace(axes[axis].Text))
-		return strings.HasPrefix(name, prefixes[0]) || strings.HasPrefix(name, prefixes[1])
+		return strings.HasPrefix(name, projected) || strings.HasPrefix(name, geographic)
 	}
 	return len(axes) >= 2 && starts(0, "east", "long") && starts(1, "north", "lat")
 }

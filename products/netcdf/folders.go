@@ -34,7 +34,8 @@ func (*Folders) Group(_ ingestor.Context, files []ingestor.Item) (items []ingest
 	for _, file := range files {
 		uri := folderOf(file)
 		if _, isKnown := places[uri]; !isKnown {
-			places[uri], items = len(items), append(items, ingestor.Item{URI: uri, Name: nameOf(uri)})
+			places[uri] = len(items)
+			items = append(items, ingestor.Item{URI: uri, Name: nameOf(uri)})
 		}
 		item := &items[places[uri]]
 		item.Members = append(item.Members, file)

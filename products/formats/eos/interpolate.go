@@ -11,7 +11,7 @@ import (
 
 const radiansInDegree = math.Pi / 180
 
-// canInterpolate reports whether positions are the corners of cells.
+// canInterpolate reports whether the positions lie on one mesh of at least two by two points.
 func canInterpolate(lon, lat position) bool {
 	isAlike := slices.Equal(lon.storedDims, lat.storedDims) && slices.Equal(lon.Shape, lat.Shape)
 	return isAlike && len(lon.Shape) == 2 && slices.Min(lon.Shape) >= 2

@@ -74,8 +74,10 @@ func (s *Structure) addObject(object map[string]string) {
 	offset, offsetErr := strconv.Atoi(object["Offset"])
 	increment, _ := strconv.Atoi(object["Increment"])
 	if offsetErr == nil && increment > 0 {
-		geo, data := object["GeoDimension"], object["DataDimension"]
-		s.Maps = append(s.Maps, DimensionMap{geo, data, float64(offset), float64(increment), 0})
+		s.Maps = append(s.Maps, DimensionMap{
+			Geo: object["GeoDimension"], Data: object["DataDimension"],
+			Offset: float64(offset), Increment: float64(increment),
+		})
 	}
 }
 

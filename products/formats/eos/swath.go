@@ -114,6 +114,7 @@ func (p swathPlacer) coordinate(swath *Structure, axis int, s sampling) *ingesto
 	for count := 2; p.group.Variable(coordinate.Name) != nil; count++ {
 		coordinate.Name = fmt.Sprint(name, "_", count)
 	}
-	p.added[key], p.group.Variables = &coordinate, append(p.group.Variables, &coordinate)
+	p.added[key] = &coordinate
+	p.group.Variables = append(p.group.Variables, &coordinate)
 	return &coordinate
 }

@@ -80,7 +80,8 @@ func readHeader(file io.ReaderAt, size int64) (*header, error) {
 		p.countWidth = 8
 	}
 	h := &header{}
-	if records := p.unsigned(p.countWidth); records == math.MaxUint64>>(64-8*p.countWidth) {
+	allOnes := uint64(math.MaxUint64) >> (64 - 8*p.countWidth)
+	if records := p.unsigned(p.countWidth); records == allOnes {
 		h.streaming = true
 	} else {
 		h.recordCount = p.bounded(records)
@@ -118,7 +119,7 @@ func (p *parser) variable(dimensions []dimension, offsetWidth int) variable {
 		v.Dims, v.Shape = append(v.Dims, dimensions[id].name), append(v.Shape, dimensions[id].length)
 	}
 	v.Attrs, v.Type = p.attributes(), p.dataType()
-	p.unsigned(p.countWidth) // vsize
+	p.unsigned(p.countWidth) // its size, which is capped at 4 GiB and so of no use
 	v.begin = int64(p.bounded(p.unsigned(offsetWidth)))
 
 	shape := v.Shape

@@ -34,7 +34,8 @@ func Open(file io.ReaderAt, size int64) (*ingestor.Dataset, error) {
 		array := &rawdata.Array{File: file, Offset: v.begin, Shape: v.Shape, Width: width, Swap: width}
 		records := 1
 		if v.isRecord {
-			records, v.Shape[0], array.RecordSize = h.recordCount, h.recordCount, recordSize
+			records, array.RecordSize = h.recordCount, recordSize
+			v.Shape[0] = records // the array has the same slice
 		}
 		if end := v.end(records, recordSize); end > uint64(size) {
 			return nil, rawdata.Truncated(size, end)
@@ -47,14 +48,14 @@ func Open(file io.ReaderAt, size int64) (*ingestor.Dataset, error) {
 	return dataset, nil
 }
 
-// records returns the size of a record and the offset of the first. The sizes
-// in the header are of no use, as they are capped at 4 GiB.
+// records returns the size of a record and the offset of the first.
 func (h *header) records() (size int, first int64) {
 	count, unpadded := 0, 0
 	first = math.MaxInt64
 	for _, v := range h.variables {
 		if v.isRecord {
-			count, unpadded, first = count+1, v.size, min(first, v.begin)
+			count++
+			unpadded, first = v.size, min(first, v.begin)
 			size = min(size+padded(v.size), math.MaxInt/2)
 		}
 	}

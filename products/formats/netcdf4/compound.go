@@ -42,20 +42,25 @@ var sharedAttrs = []string{
 	"coordinates", "grid_mapping", "DIMENSION_LABELS", "DimensionNames", "scale_factor", "add_offset", "missing_value",
 }
 
-// handOutAttributes gives each member its part of the attributes that are records, such as _FillValue.
+// handOutAttributes gives each member the shared attributes, and its part of those that are records, as _FillValue is.
 func handOutAttributes(attrs ingestor.Attrs, members []*hdf5.Dataset) {
 	for name, value := range attrs {
-		record, _ := value.(map[string]any)
+		record, isRecord := value.(map[string]any)
+		if !isRecord && slices.Contains(sharedAttrs, name) {
+			for _, member := range members {
+				member.Attrs[name] = value
+			}
+			delete(attrs, name)
+			continue
+		}
 		handedOut := 0
 		for _, member := range members {
 			if own, found := record[member.Name]; found {
 				member.Attrs[name] = own
 				handedOut++
-			} else if record == nil && slices.Contains(sharedAttrs, name) {
-				member.Attrs[name] = value
 			}
 		}
-		if handedOut > 0 && handedOut == len(record) || slices.Contains(sharedAttrs, name) && record == nil {
+		if handedOut > 0 && handedOut == len(record) {
 			delete(attrs, name)
 		}
 	}

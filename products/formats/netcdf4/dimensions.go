@@ -35,15 +35,16 @@ type dimensions struct {
 	nextID     int
 }
 
+func newDimensions() *dimensions {
+	return &dimensions{
+		byAddress: map[uint64]*dimension{}, byID: map[int32]*dimension{},
+		ofScale: map[*hdf5.Dataset]*dimension{}, ofVariable: map[*hdf5.Dataset][]*dimension{},
+	}
+}
+
 func isScale(attrs ingestor.Attrs) bool { return attrs.Text("CLASS") == "DIMENSION_SCALE" }
 
 func (dims *dimensions) findScales(group *hdf5.Group) {
-	if dims.byAddress == nil {
-		*dims = dimensions{
-			byAddress: map[uint64]*dimension{}, byID: map[int32]*dimension{},
-			ofScale: map[*hdf5.Dataset]*dimension{}, ofVariable: map[*hdf5.Dataset][]*dimension{},
-		}
-	}
 	for _, d := range group.Datasets {
 		if !isScale(d.Attrs) || len(d.Shape) == 0 {
 			continue
@@ -69,7 +70,7 @@ func (dims *dimensions) attach(group *hdf5.Group) {
 	for _, child := range group.Groups { // the order in which the library numbers unnamed dimensions
 		dims.attach(child)
 	}
-	var unnamed map[dimension][]*dimension
+	unnamed := map[dimension][]*dimension{}
 	for _, d := range group.Datasets {
 		if isScale(d.Attrs) && strings.HasPrefix(d.Attrs.Text("NAME"), bareDimension) {
 			continue
@@ -78,9 +79,6 @@ func (dims *dimensions) attach(group *hdf5.Group) {
 		for axis, length := range d.Shape {
 			dim := dims.named(d, axis)
 			if dim == nil || dim.length != length && !dim.unlimited {
-				if unnamed == nil {
-					unnamed = map[dimension][]*dimension{}
-				}
 				dim = dims.phony(unnamed, dimension{length: length, unlimited: d.Unlimited(axis)}, own)
 			}
 			own[axis], dim.length = dim, max(dim.length, length)

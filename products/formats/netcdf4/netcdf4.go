@@ -25,7 +25,7 @@ func Open(file rawdata.File) (*ingestor.Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	var dims dimensions
+	dims := newDimensions()
 	dims.findScales(root)
 	dims.attach(root)
 	return dims.convert(root), nil
