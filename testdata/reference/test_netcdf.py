@@ -1,5 +1,6 @@
 """The netcdf product against xarray, netCDF4 and TensorStore, on real files."""
 
+import h5py
 import netCDF4
 import numpy as np
 import pytest
@@ -107,6 +108,19 @@ def test_a_group_becomes_the_root_with_the_coordinates_it_inherits(firecube, tmp
     firecube.ingest("netcdf", SAMPLES / "formats" / "netcdf4.nc", tmp_path / "cube.zarr", group="inner")
     cube = xr.open_zarr(tmp_path / "cube.zarr")
     assert {name: v.dims for name, v in cube.variables.items()} == {"x": ("x",), "y": ("x", "y")}
+
+
+def test_dimensions_with_no_stated_ids_are_numbered_in_order(firecube, tmp_path):
+    source = tmp_path / "old.nc"
+    with netCDF4.Dataset(source, "w") as file:
+        file.createDimension("station", 2)
+        file.createDimension("letters", 3)
+        file.createVariable("station", "S1", ("station", "letters"))[:] = np.array([list("abc"), list("def")], "S1")
+    with h5py.File(source, "a") as file:
+        for scale in file.values():
+            del scale.attrs["_Netcdf4Dimid"]
+    firecube.ingest("netcdf", source, tmp_path / "cube.zarr")
+    assert xr.open_zarr(tmp_path / "cube.zarr").station.values.tolist() == ["abc", "def"]
 
 
 def test_a_mistyped_variable_is_refused_with_the_real_one(firecube, tmp_path):

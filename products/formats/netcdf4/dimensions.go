@@ -54,11 +54,12 @@ func (dims *dimensions) findScales(group *hdf5.Group) {
 		if dims.byAddress[d.Address] == nil {
 			dims.byAddress[d.Address] = dim
 		}
-		if id, found := d.Attrs["_Netcdf4Dimid"].(int32); found {
-			dims.byID[id], dims.nextID = dim, max(dims.nextID, int(id)+1)
-		} else {
-			dims.nextID++
+		id, isStated := d.Attrs["_Netcdf4Dimid"].(int32)
+		if !isStated { // older libraries leave it out where it follows from the order of the scales
+			id = int32(dims.nextID)
 		}
+		dims.byID[id] = dim
+		dims.nextID = max(dims.nextID, int(id)+1)
 	}
 	for _, child := range group.Groups {
 		dims.findScales(child)
