@@ -89,5 +89,6 @@ func (p *Folders) Dataset(ctx ingestor.Context, item ingestor.Item) (*ingestor.D
 			return nil, errors.Join(fmt.Errorf("%s: %w", file.Name, err), root.Close())
 		}
 	}
+	merged.renameDisputed()
 	return p.prepare(root)
 }

@@ -18,12 +18,11 @@ type merger struct {
 
 // part is the files that fit together.
 type part struct {
-	group *ingestor.Dataset
-	// lengths and variables go by the names in the files.
+	group     *ingestor.Dataset
 	lengths   map[string]int
 	variables map[string]*ingestor.Variable
-	// renamed has the dimensions whose names an earlier part uses for something else.
-	renamed map[string]string
+	// disputed are the dimensions whose names an earlier part uses for something else.
+	disputed []string
 }
 
 // contradiction is what a file and a part mean different things by.
@@ -33,32 +32,68 @@ type contradiction struct {
 }
 
 func (m *merger) add(name string, file *ingestor.Dataset) error {
-	renamed := map[string]string{}
+	var home *part
+	var disputed []string
 	for i, p := range m.parts {
 		against, err := p.compare(file)
 		if err != nil {
 			return err
 		}
-		if !against.found && (i == 0 || p.sharesDim(file)) {
-			p.take(file)
-			return nil
-		}
-		for _, dim := range against.dims {
-			renamed[dim] = dim + "_" + name
+		switch {
+		case home != nil: // of two parts, the later one gives way
+			p.disputed = append(p.disputed, against.dims...)
+		case !against.found && (i == 0 || p.sharesDim(file)):
+			home = p
+		default:
+			disputed = append(disputed, against.dims...)
 		}
 	}
-	p := &part{m.root, map[string]int{}, map[string]*ingestor.Variable{}, renamed}
+	if home == nil {
+		var err error
+		if home, err = m.newPart(name); err != nil {
+			return err
+		}
+	}
+	home.disputed = append(home.disputed, disputed...)
+	home.take(file)
+	return nil
+}
+
+func (m *merger) newPart(name string) (*part, error) {
+	p := &part{group: m.root, lengths: map[string]int{}, variables: map[string]*ingestor.Variable{}}
 	if len(m.parts) > 0 {
 		if hasGroup(m.root, name) {
-			return fmt.Errorf("it does not fit the other files, and the name %s for a group of its own is taken; "+
+			return nil, fmt.Errorf("it does not fit the other files, and the name %s for a group of its own is taken; "+
 				"leave one of the files out with --input-filters", name)
 		}
 		p.group = &ingestor.Dataset{Name: name, Attrs: ingestor.Attrs{}}
 		m.root.Groups = append(m.root.Groups, p.group)
 	}
 	m.parts = append(m.parts, p)
-	p.take(file)
-	return nil
+	return p, nil
+}
+
+// renameDisputed adds its part's name to each disputed dimension. It comes last, as any file may start a dispute.
+func (m *merger) renameDisputed() {
+	for _, p := range m.parts {
+		for _, group := range p.group.Walk("") {
+			for _, v := range group.Variables {
+				p.renameDims(v)
+			}
+		}
+	}
+}
+
+func (p *part) renameDims(v *ingestor.Variable) {
+	isCoordinate := cf.IsCoordinate(v)
+	for d, dim := range v.Dims {
+		if slices.Contains(p.disputed, dim) {
+			v.Dims[d] = dim + "_" + p.group.Name
+		}
+	}
+	if isCoordinate {
+		v.Name = v.Dims[0]
+	}
 }
 
 func hasGroup(parent *ingestor.Dataset, name string) bool {
@@ -99,18 +134,19 @@ func (p *part) compare(file *ingestor.Dataset) (against contradiction, err error
 		if own == nil {
 			continue
 		}
-		// Two lists with nothing in them do not show that they are lists of the same things.
-		same := slices.Equal(own.Dims, v.Dims) && !slices.Contains(v.Shape, 0)
-		if same {
-			if same, err = cf.SameValues(own, v); err != nil {
-				return against, fmt.Errorf("%s: %w", v.Name, err)
-			}
+		if !slices.Equal(own.Dims, v.Dims) {
+			against.found = true
+			continue
 		}
-		if same && slices.Equal(v.Dims, []string{v.Name}) {
-			alike = append(alike, v.Name)
-		}
-		if against.found = against.found || !same; !same && slices.Equal(own.Dims, v.Dims) {
+		isSame, err := sameValues(own, v)
+		switch {
+		case err != nil:
+			return against, fmt.Errorf("%s: %w", v.Name, err)
+		case !isSame:
+			against.found = true
 			unlike = append(unlike, v.Dims...)
+		case cf.IsCoordinate(v):
+			alike = append(alike, v.Name)
 		}
 	}
 	// A dimension may have one length in both by chance. Only an equal coordinate shows that it is the same one.
@@ -120,6 +156,14 @@ func (p *part) compare(file *ingestor.Dataset) (against contradiction, err error
 		}
 	}
 	return against, nil
+}
+
+// sameValues is false for two empty lists, which do not show that they are lists of the same things.
+func sameValues(a, b *ingestor.Variable) (bool, error) {
+	if slices.Contains(b.Shape, 0) {
+		return false, nil
+	}
+	return cf.SameValues(a, b)
 }
 
 // take adds what a file has and the part lacks.
@@ -132,29 +176,9 @@ func (p *part) take(file *ingestor.Dataset) {
 	}
 	for _, v := range file.Variables {
 		if p.variables[v.Name] == nil {
-			p.variables[v.Name], p.group.Variables = v, append(p.group.Variables, p.withOwnDims(v))
+			p.variables[v.Name] = v
+			p.group.Variables = append(p.group.Variables, v)
 		}
 	}
-	for _, child := range file.Groups {
-		for _, group := range child.Walk("") {
-			for i, v := range group.Variables {
-				group.Variables[i] = p.withOwnDims(v)
-			}
-		}
-		p.group.Groups = append(p.group.Groups, child)
-	}
-}
-
-func (p *part) withOwnDims(v *ingestor.Variable) *ingestor.Variable {
-	own := *v
-	own.Dims = slices.Clone(v.Dims)
-	for d, dim := range v.Dims {
-		if name, isRenamed := p.renamed[dim]; isRenamed {
-			own.Dims[d] = name
-		}
-	}
-	if slices.Equal(v.Dims, []string{v.Name}) {
-		own.Name = own.Dims[0]
-	}
-	return &own
+	p.group.Groups = append(p.group.Groups, file.Groups...)
 }

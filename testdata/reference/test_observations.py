@@ -251,6 +251,25 @@ def test_the_files_of_a_folder_are_merged(firecube, tmp_path):
     assert rows_of(table, "chl", "latitude") == [(cell + day, cell + 40) for day in (1, 2, 3) for cell in range(6)]
 
 
+@pytest.mark.parametrize("names", ["abc", "acb"])
+@pytest.mark.parametrize("joins", ["root", "group"])
+def test_a_later_file_may_dispute_a_dimension(firecube, tmp_path, names, joins):
+    first, second, third = (tmp_path / "in" / f"{name}.nc" for name in names)
+    if joins == "root":
+        write(first, x=("x", [1, 2]))
+        write(second, x=("x", [1, 2, 3]), z=("z", [30, 40]), inner=("z", [5, 6]))
+        write(third, x=("x", [1, 2]), z=("z", [10, 20]))
+    else:
+        write(first, x=("x", [1, 2]), z=("z", [10, 20]))
+        write(second, x=("x", [1, 2, 3]))
+        write(third, x=("x", [1, 2, 3]), z=("z", [30, 40]), inner=("z", [5, 6]))
+    firecube.ingest("netcdf_folders", tmp_path / "in", tmp_path / "cube.zarr")
+    cube = xr.open_datatree(tmp_path / "cube.zarr", engine="zarr")
+    ((name, group),) = cube.children.items()
+    assert cube["z"].values.tolist() == [10, 20]
+    assert group["inner"][f"z_{name}"].values.tolist() == [30, 40]
+
+
 def test_lists_that_are_equally_long_by_chance_are_not_paired(firecube, tmp_path):
     for name, values in {"FRP_an": [1.0, 2], "FRP_in": [3.0, 4]}.items():
         write(tmp_path / "S3A.SEN3" / f"{name}.nc", latitude=("fires", values, NORTH), **{name: ("fires", values)})
