@@ -48,7 +48,7 @@ func layOut(file *hdf4.File, granule inventory) (*ingestor.Dataset, eos.Fields) 
 		group.Variables = append(group.Variables, v)
 		takeFieldDims(v, fields[v].Dims)
 		if v.Type == rawdata.Char && holdsNumbers(v) {
-			v.Type = ingestor.Int8
+			makeBytes(v)
 		}
 	}
 	for _, group := range root.Walk("") {
@@ -63,6 +63,25 @@ func layOut(file *hdf4.File, granule inventory) (*ingestor.Dataset, eos.Fields) 
 func holdsNumbers(v *ingestor.Variable) bool {
 	isOnGrid := slices.ContainsFunc(v.Dims, func(dim string) bool { return strings.HasPrefix(dim, "XDim") })
 	return isOnGrid || v.Attrs["scale_factor"] != nil || v.Attrs["valid_range"] != nil
+}
+
+// makeBytes reads characters as unsigned bytes, as GDAL does, unless a fill value or a valid range is negative.
+// The library stores those in the type of their dataset, so they may be text too, which has lost its last zeros.
+func makeBytes(v *ingestor.Variable) {
+	counts := map[string]int{"_FillValue": 1, "missing_value": 1, "valid_min": 1, "valid_max": 1, "valid_range": 2}
+	v.Type = ingestor.Uint8
+	for name := range counts {
+		if numbers := cf.Numbers(v.Attrs, name); len(numbers) > 0 && slices.Min(numbers) < 0 {
+			v.Type = ingestor.Int8
+		}
+	}
+	for name, count := range counts {
+		if text, isText := v.Attrs[name].(string); isText && len(text) <= count {
+			raw := make([]byte, count)
+			copy(raw, text)
+			v.Attrs[name] = rawdata.Numbers(v.Type, raw)
+		}
+	}
 }
 
 // takeFieldDims names the dimensions of a field that is stored as a table.

@@ -65,6 +65,30 @@ def test_plain_files_equal_the_library(firecube, tmp_path, flags):
     assert cube.deflated.dims == cube.runs.dims
 
 
+@pytest.mark.parametrize(("fill", "meant"), [(255, [0, 1, 200, np.nan]), (0, [np.nan, 1, 200, 255])])
+def test_characters_that_stand_for_numbers_are_unsigned_and_may_be_missing(firecube, tmp_path, fill, meant):
+    file = made.create(tmp_path / "in.hdf")
+    for name in ("unwritten", "v"):
+        dataset = file.create(name, SDC.CHAR8, (4,))
+        dataset.attr("_FillValue").set(SDC.CHAR8, chr(fill))
+        dataset.attr("valid_range").set(SDC.CHAR8, chr(0) + chr(255))
+    dataset[:] = np.array([0, 1, 200, 255], "u1").view("S1")
+    file.end()
+    cube = ingested(firecube, tmp_path / "in.hdf")
+    np.testing.assert_array_equal(cube.v, meant)
+    assert cube.unwritten.isnull().all()
+    assert cube.v.valid_range == [0, 255]
+
+
+def test_characters_with_a_negative_range_are_signed(firecube, tmp_path):
+    file = made.create(tmp_path / "in.hdf")
+    dataset = file.create("v", SDC.CHAR8, (2,))
+    dataset.attr("valid_range").set(SDC.INT8, [-100, 100])
+    dataset[:] = np.array([-5, 5], "i1").view("S1")
+    file.end()
+    assert ingested(firecube, tmp_path / "in.hdf").v.values.tolist() == [-5, 5]
+
+
 def test_the_advice_on_other_compressions_works(firecube, tmp_path):
     file = made.create(tmp_path / "in.hdf")
     made.add(file, "v", (), ramp("int16"), {}, (SDC.COMP_SKPHUFF, 2))

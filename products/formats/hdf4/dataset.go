@@ -113,7 +113,11 @@ func fillOf(v *ingestor.Variable, t numberType) []byte {
 	signed := map[ingestor.DataType]ingestor.DataType{
 		ingestor.Uint8: ingestor.Int8, ingestor.Uint16: ingestor.Int16, ingestor.Uint32: ingestor.Int32,
 	}
-	fill := rawdata.EncodeFill(t.size(), v.Attrs["_FillValue"], cf.DefaultFill(cmp.Or(signed[t.kind], t.kind)))
+	declared := v.Attrs["_FillValue"]
+	if character, isText := declared.(string); isText {
+		declared = []byte(character)
+	}
+	fill := rawdata.EncodeFill(t.size(), declared, cf.DefaultFill(cmp.Or(signed[t.kind], t.kind)))
 	t.swap(fill)
 	return fill
 }
