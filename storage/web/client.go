@@ -15,21 +15,14 @@ import (
 	"github.com/firecube/firecube/storage/remote"
 )
 
-const maxRedirects = 10
-
 // A server may keep one request waiting this long in all, by answering with Retry-After.
 const (
 	maxPatience = 15 * time.Minute
 	maxPauses   = 100
 )
 
-var (
-	// ErrForbidden is the answer 403 to a request without a login. Object stores give it for a missing file too.
-	ErrForbidden = fmt.Errorf("%w: the server answered 403 Forbidden", fs.ErrPermission)
-
-	errRedirects = errors.New("the server redirects without end, probably to log in; " +
-		"check the login in .netrc, or download the file first")
-)
+// ErrForbidden is the answer 403 to a request without a login. Object stores give it for a missing file too.
+var ErrForbidden = fmt.Errorf("%w: the server answered 403 Forbidden", fs.ErrPermission)
 
 var transport = sync.OnceValue(func() http.RoundTripper { return remote.NewClient().Transport })
 
@@ -43,33 +36,6 @@ type Client struct {
 func NewClient(settings map[string]Host) *Client {
 	known := newHosts(settings)
 	return &Client{http.Client{Transport: known, Jar: known, CheckRedirect: checkRedirect}, known}
-}
-
-func checkRedirect(next *http.Request, earlier []*http.Request) error {
-	// It would show the next server the query, which may hold a token.
-	next.Header.Del("Referer")
-	if origin(next.URL) != origin(earlier[0].URL) {
-		// The library passes these on to another port, and to a subdomain.
-		next.Header.Del("Authorization")
-		for name := range earlier[0].Header {
-			if !isHarmless(name) {
-				next.Header.Del(name)
-			}
-		}
-	}
-	if len(earlier) >= maxRedirects {
-		return errRedirects
-	}
-	return nil
-}
-
-// isHarmless reports whether a header is one of ours, which holds no secret.
-func isHarmless(header string) bool {
-	switch header {
-	case "User-Agent", "Accept-Encoding", "Range", "Content-Type":
-		return true
-	}
-	return false
 }
 
 // send repeats a request that fails for a passing reason, and returns only a successful reply.
@@ -99,12 +65,13 @@ func (c *Client) sendPatiently(request *http.Request) (*http.Response, error) {
 		if !asked {
 			return response, nil
 		}
-		if waited += pause; waited > maxPatience || pauses == maxPauses {
+		waited += pause
+		if waited > maxPatience || pauses == maxPauses {
 			response.Body.Close()
-			return nil, &busyError{response.Request.URL.Host, pause}
+			return nil, errBusy(response.Request.URL.Host, pause)
 		}
 		c.hosts.of(response.Request.URL).pause(pause)
-		response.Body.Close()
+		response.Body.Close() // only now may another request take its slot
 	}
 }
 
@@ -122,15 +89,10 @@ func (c *Client) sendOnce(request *http.Request) (response *http.Response, err e
 	return response, err
 }
 
-// busyError is the failure of a request that a server has put off for too long.
-type busyError struct {
-	host  string
-	pause time.Duration
-}
-
-func (e *busyError) Error() string {
-	return fmt.Sprintf("the server asks for fewer requests, and for a pause of %s; run again later with --resume, "+
-		"or lower requests under [hosts.%q] in config.toml", e.pause.Round(time.Second), e.host)
+// errBusy is the failure of a request that a server has put off for too long.
+func errBusy(host string, pause time.Duration) error {
+	return fmt.Errorf("the server asks for fewer requests, and for a pause of %s; run again later with --resume, "+
+		"or lower requests under [hosts.%q] in config.toml", pause.Round(time.Second), host)
 }
 
 // explainFailure takes the address out of an error, and reports whether another attempt may succeed.

@@ -38,6 +38,7 @@ func (f *File) Stat(ctx context.Context) (storage.Info, error) {
 	return info.Info, err
 }
 
+// Read gives ErrNoRanges for a range that cannot be had. The size of a whole download is unknown.
 func (f *File) Read(ctx context.Context, _ string, offset, length int64) (io.ReadCloser, remote.Info, error) {
 	var info remote.Info
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, f.url, nil)
@@ -86,7 +87,8 @@ func (c *Client) Fetch(
 	for name, value := range header {
 		request.Header.Set(name, value)
 	}
-	if request.Header.Set("Accept-Encoding", "gzip"); body != nil {
+	request.Header.Set("Accept-Encoding", "gzip")
+	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
 	response, err := c.send(request)

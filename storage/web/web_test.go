@@ -108,3 +108,30 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestASearchThatHasMovedKeepsItsBody(t *testing.T) {
+	echo := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		fmt.Fprintf(w, "%s,%s,%s", r.Method, r.Header.Get("Content-Type"), body)
+	})
+	for _, test := range []struct {
+		status     int
+		path, want string
+	}{
+		{http.StatusMovedPermanently, "/search", "POST,application/json,{}"},
+		{http.StatusFound, "/search/", "POST,application/json,{}"},
+		{http.StatusFound, "/login", "GET,,"},
+		{http.StatusSeeOther, "/search", "GET,,"},
+	} {
+		moved := serve(t, http.RedirectHandler(echo+test.path, test.status).ServeHTTP)
+		body, _, err := NewClient(nil).Fetch(t.Context(), moved+"/search", nil, []byte("{}"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := io.ReadAll(body)
+		body.Close()
+		if string(got) != test.want {
+			t.Errorf("%d to %s: got %q and %v", test.status, test.path, got, err)
+		}
+	}
+}
