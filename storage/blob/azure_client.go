@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
 	"strconv"
@@ -110,29 +109,3 @@ func enabled(variable string) bool {
 	on, _ := strconv.ParseBool(os.Getenv(variable))
 	return on
 }
-
-// askHeld has each attempt at a change ask whether the run still holds its claim.
-// It finds the change's condition in the context, under its own zero value.
-type askHeld struct{}
-
-func asking(ctx context.Context, condition remote.Condition) context.Context {
-	return context.WithValue(ctx, askHeld{}, condition)
-}
-
-func (askHeld) Do(request *policy.Request) (*http.Response, error) {
-	condition, isChange := request.Raw().Context().Value(askHeld{}).(remote.Condition)
-	// A block changes nothing until it is committed.
-	if isChange && request.Raw().URL.Query().Get("comp") != "block" {
-		if err := condition.Ask(); err != nil {
-			return nil, finalError{err}
-		}
-	}
-	return request.Next()
-}
-
-// finalError is one after which the client makes no further attempt.
-type finalError struct{ error }
-
-func (finalError) NonRetriable() {}
-
-func (e finalError) Unwrap() error { return e.error }

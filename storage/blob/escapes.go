@@ -40,7 +40,8 @@ type escapeGuard struct {
 	escaped     *regexp.Regexp
 	renaming    bool
 
-	mutex         sync.Mutex
+	mutex sync.Mutex
+	// plain says that no key is escaped, and marked that the product holds plainMark.
 	plain, marked bool
 }
 
@@ -103,11 +104,11 @@ func (g *escapeGuard) mark(ctx context.Context) error {
 		return nil
 	}
 	_, err := g.Bucket.Put(ctx, g.prefix+plainMark, nil, remote.Condition{Absent: true})
-	g.marked = err == nil || errors.Is(err, storage.ErrChanged)
-	if g.marked {
-		return nil
+	if err != nil && !errors.Is(err, storage.ErrChanged) {
+		return err
 	}
-	return err
+	g.marked = true
+	return nil
 }
 
 // escapedKeys returns those of the store, if it is a product without the mark.
@@ -219,11 +220,13 @@ func (g *escapeGuard) Put(ctx context.Context, key string, data []byte, when rem
 	return g.Bucket.Put(ctx, key, data, when)
 }
 
-func (g *escapeGuard) Upload(ctx context.Context, key string, body io.Reader, when remote.Condition, _ string) error {
+func (g *escapeGuard) Upload(
+	ctx context.Context, key string, body io.Reader, when remote.Condition, receipt string,
+) error {
 	if err := g.beforeWrite(ctx, key); err != nil {
 		return err
 	}
-	return g.Bucket.Upload(ctx, key, body, when, "")
+	return g.Bucket.Upload(ctx, key, body, when, receipt)
 }
 
 func (g *escapeGuard) Copy(ctx context.Context, from remote.Info, to string, when remote.Condition) error {

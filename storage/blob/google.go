@@ -94,7 +94,8 @@ const pageSize = 1000
 
 func (g *google) page(ctx context.Context, prefix, delimiter, token string, size int64) (page *gcs.Objects, err error) {
 	call := g.objects.List(g.name).Prefix(prefix).PageToken(token).MaxResults(size).Context(ctx)
-	if call.Fields("nextPageToken", "prefixes", "items(name,size,updated,md5Hash)"); delimiter != "" {
+	call.Fields("nextPageToken", "prefixes", "items(name,size,updated,md5Hash)")
+	if delimiter != "" {
 		call.Delimiter(delimiter)
 	}
 	err = remote.Retry(ctx, func() (again bool, err error) {
@@ -104,10 +105,23 @@ func (g *google) page(ctx context.Context, prefix, delimiter, token string, size
 	return page, g.explain(prefix, err)
 }
 
+// pages yields all of a listing, and ends at an error. The client's own Pages would repeat no request.
+func (g *google) pages(ctx context.Context, prefix, delimiter string) iter.Seq2[*gcs.Objects, error] {
+	return func(yield func(*gcs.Objects, error) bool) {
+		token := ""
+		for {
+			page, err := g.page(ctx, prefix, delimiter, token, pageSize)
+			if !yield(page, err) || err != nil || page.NextPageToken == "" {
+				return
+			}
+			token = page.NextPageToken
+		}
+	}
+}
+
 func (g *google) List(ctx context.Context, prefix string) iter.Seq2[storage.Info, error] {
 	return func(yield func(storage.Info, error) bool) {
-		for token, more := "", true; more; more = token != "" {
-			page, err := g.page(ctx, prefix, "", token, pageSize)
+		for page, err := range g.pages(ctx, prefix, "") {
 			if err != nil {
 				yield(storage.Info{}, err)
 				return
@@ -117,18 +131,16 @@ func (g *google) List(ctx context.Context, prefix string) iter.Seq2[storage.Info
 					return
 				}
 			}
-			token = page.NextPageToken
 		}
 	}
 }
 
-func (g *google) Prefixes(ctx context.Context, prefix string) (found []string, err error) {
-	for token, more := "", true; more; more = token != "" {
-		page, err := g.page(ctx, prefix, "/", token, pageSize)
+func (g *google) Prefixes(ctx context.Context, prefix string) (found []string, _ error) {
+	for page, err := range g.pages(ctx, prefix, "/") {
 		if err != nil {
 			return nil, err
 		}
-		found, token = append(found, page.Prefixes...), page.NextPageToken
+		found = append(found, page.Prefixes...)
 	}
 	return found, nil
 }
