@@ -100,8 +100,11 @@ func (r *checkpointReader) readMetadata() {
 	r.texts("metaData.partitionColumns", func(a *Action, v string) { push(&made(&a.Metadata).PartitionColumns, v) })
 	readLeaf(r, "metaData.createdTime", func(a *Action, v int64) { made(&a.Metadata).CreatedTime = v })
 	var keys, values []string
-	r.texts("metaData.configuration.key_value.key", func(_ *Action, v string) { push(&keys, v) })
-	r.texts("metaData.configuration.key_value.value", func(_ *Action, v string) { push(&values, v) })
+	// Writers differ in what they call the parts of a map, so its two leaves are known by their order.
+	if leaves := r.leavesAt("metaData.configuration"); len(leaves) == 2 {
+		r.texts(leaves[0], func(_ *Action, v string) { push(&keys, v) })
+		r.texts(leaves[1], func(_ *Action, v string) { push(&values, v) })
+	}
 	if len(keys) != len(values) {
 		r.err = errors.Join(r.err, errors.New("a property of the table has no value"))
 		return
@@ -115,15 +118,15 @@ func (r *checkpointReader) texts(path string, set func(*Action, string)) {
 	readLeaf(r, path, func(a *Action, value parquet.ByteArray) { set(a, string(value)) })
 }
 
-// leafAt returns the first leaf at or below a path, or -1.
-func (r *checkpointReader) leafAt(path string) int {
+// leavesAt returns the whole paths of the leaves at or below a path.
+func (r *checkpointReader) leavesAt(path string) (leaves []string) {
 	schema := r.file.MetaData().Schema
 	for i := range schema.NumColumns() {
-		if strings.HasPrefix(schema.Column(i).Path()+".", path+".") {
-			return i
+		if leaf := schema.Column(i).Path(); strings.HasPrefix(leaf+".", path+".") {
+			leaves = append(leaves, leaf)
 		}
 	}
-	return -1
+	return leaves
 }
 
 type leafReader[T any] interface {
@@ -133,11 +136,12 @@ type leafReader[T any] interface {
 
 // readLeaf gives each value of a leaf that is not null to the action of its row.
 func readLeaf[T any](r *checkpointReader, path string, set func(*Action, T)) {
-	leaf := r.leafAt(path)
-	if leaf < 0 || r.err != nil {
+	leaves := r.leavesAt(path)
+	if len(leaves) == 0 || r.err != nil {
 		return
 	}
-	column, err := r.file.RowGroup(r.group).Column(leaf)
+	group := r.file.RowGroup(r.group)
+	column, err := group.Column(r.file.MetaData().Schema.ColumnIndexByName(leaves[0]))
 	typed, fits := column.(leafReader[T])
 	if err != nil || !fits {
 		r.err = errors.Join(fmt.Errorf("its column %s cannot be read as the protocol's type", path), err)
@@ -165,7 +169,8 @@ func readLeaf[T any](r *checkpointReader, path string, set func(*Action, T)) {
 			next++
 		}
 	}
-	if r.err = errors.Join(r.err, typed.Err()); r.err == nil && int64(row+1) != r.file.RowGroup(r.group).NumRows() {
+	r.err = errors.Join(r.err, typed.Err())
+	if r.err == nil && int64(row+1) != group.NumRows() {
 		r.err = fmt.Errorf("its column %s is cut short", path)
 	}
 }

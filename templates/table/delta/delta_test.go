@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"bytes"
 	"strings"
 	"testing"
 	"time"
@@ -83,6 +84,16 @@ func TestACheckpointHoldsTheWholeSnapshot(t *testing.T) {
 	got.Metadata.Format, got.Metadata.PartitionColumns = want.Metadata.Format, []string{}
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(Snapshot{})); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestACheckpointsPropertiesAreFoundUnderAnyName(t *testing.T) {
+	_, data := sampleCheckpoint(t)
+	// The names are as long as each other, so the footer stays sound.
+	actions, err := parseCheckpoint(bytes.ReplaceAll(data, []byte("key_value"), []byte("the_pairs")))
+	got := newSnapshot()
+	if err != nil || got.apply(0, actions) != nil || got.Metadata.Configuration["k"] != "v" {
+		t.Errorf("got %+v and %v", got.Metadata, err)
 	}
 }
 

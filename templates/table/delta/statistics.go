@@ -84,6 +84,7 @@ func (b *bounds) add(values arrow.Array) {
 	switch values := values.(type) {
 	case *array.String:
 		eachValue(values, b.texts.cover)
+		// The texts point into the array, which they would keep in memory.
 		b.texts.least, b.texts.greatest = strings.Clone(b.texts.least), strings.Clone(b.texts.greatest)
 	case *array.Int64:
 		eachValue(values, b.numbers.cover)
