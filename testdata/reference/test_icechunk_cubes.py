@@ -272,7 +272,10 @@ def test_a_reader_keeps_its_snapshot_through_late_files_force_widening_and_kills
             duration *= 1.05  # so that a run ends however slow the machine has become
         open_reader()
     while kills < int(os.environ.get("FIRECUBE_KILLS", 100)):
-        kills += start_and_kill(prompt + late + wider, "--force-reingest")
+        if start_and_kill(prompt + late + wider, "--force-reingest"):
+            kills += 1
+        else:
+            duration *= 0.9  # so that a kill lands however fast the machine has become
         if kills % 20 == 0:
             open_reader()
     firecube.ingest("netcdf", tmp_path / "in", cube, "--resume", validate_zarr=True)

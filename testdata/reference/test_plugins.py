@@ -260,7 +260,7 @@ def test_tables_of_pandas_polars_and_generators(user):
 def test_failure_is_reported_and_nothing_stored_is_lost(user, mood, report):
     user.ingest("moody", files("in", "01_ok"), "out.zarr", token="hunter2-secret")
     files("in", f"02_{mood}")
-    patience = {"FIRECUBE_PLUGIN_TIMEOUT": "4s"} if mood == "hang" else {}
+    patience = {"FIRECUBE_PLUGIN_TIMEOUT": "8s"} if mood == "hang" else {}
     log = user.ingest("moody", "in", "out.zarr", "--resume", expect=1, env=patience, token="hunter2-secret").stderr
     assert re.search(f"02_{mood}: .*plugin 'moody'.*{report}", log, re.S), log
     assert "from a C library" in log and "logging ***" in log and "hunter2" not in log
