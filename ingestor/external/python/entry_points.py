@@ -15,7 +15,13 @@ for package in importlib.metadata.distributions():
     for point in package.entry_points:
         if point.group == "firecube.plugins":
             name = package.metadata["Name"]
-            found = dict(name=point.name, program=sys.executable, entry_point=point.value, package=name, version=package.version)
+            found = {
+                "name": point.name,
+                "program": sys.executable,
+                "entry_point": point.value,
+                "package": name,
+                "version": package.version,
+            }
             plugins.setdefault((name, point.name), found)  # the first on the path hides other versions
 print()
 print(json.dumps({"executable": sys.executable, "watched": watched, "plugins": list(plugins.values())}))

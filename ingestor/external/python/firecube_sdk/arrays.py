@@ -9,6 +9,9 @@ import numpy as np
 
 from .model import Json
 
+# The attributes by which stored values are decoded.
+PACKING = ("_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned")
+
 
 def type_name(dtype: Any) -> str:
     kind = np.dtype(dtype)
@@ -25,7 +28,8 @@ def raw(values: Any, dtype: Any) -> memoryview:
 
 
 def slices(region: Json) -> tuple[slice, ...]:
-    return tuple(slice(at, at + size) for at, size in zip(region.get("start") or (), region.get("shape") or (), strict=True))
+    start, shape = region.get("start") or (), region.get("shape") or ()
+    return tuple(slice(at, at + size) for at, size in zip(start, shape, strict=True))
 
 
 def text(value: Any) -> str:
@@ -49,12 +53,14 @@ def encode_attrs(attrs: Mapping[Any, Any]) -> Json:
 
 
 def _encode_attr(value: Any) -> Json:
-    plain_numbers = isinstance(value, list | tuple) and value and all(isinstance(v, int | float | np.number) for v in value)
-    if plain_numbers or isinstance(value, int | float | np.number | np.ndarray):
+    is_list = isinstance(value, list | tuple) and len(value) > 0
+    elements = value if is_list else [value]
+    if isinstance(value, np.ndarray) or all(isinstance(element, int | float | np.number) for element in elements):
         numbers = np.asarray(value)
         if numbers.dtype.kind in "iuf" and numbers.ndim <= 1:
             dtype = np.dtype("f4") if numbers.dtype == "f2" else numbers.dtype
-            return {"type": type_name(dtype), "bytes": base64.b64encode(raw(numbers, dtype)).decode(), "list": numbers.ndim == 1}
+            encoded = base64.b64encode(raw(numbers, dtype)).decode()
+            return {"type": type_name(dtype), "bytes": encoded, "list": numbers.ndim == 1}
     return {"value": json.loads(json.dumps(value, default=_plain, allow_nan=False))}
 
 

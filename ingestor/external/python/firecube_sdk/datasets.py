@@ -1,4 +1,4 @@
-"""xarray datasets as the protocol carries them, in both directions."""
+"""A plugin's xarray datasets, as firecube reads them."""
 
 import base64
 from collections.abc import Collection
@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from xarray.conventions import encode_dataset_coordinates
-from xarray.core import indexing
 
-from .arrays import decode_attrs, encode_attrs, raw, slices, text, type_name
-from .context import Host
+from .arrays import encode_attrs, raw, slices, text, type_name
 from .model import Json
+from .received import HostArray
 from .stored import stored_form
 
 MAX_INLINE = 32 << 10
@@ -57,7 +56,8 @@ class DatasetOffer:
             }
         except TypeError as error:
             raise TypeError(f"variable {name}: {error}") from error
-        described |= {"index": len(self.variables), "name": name, "dims": list(map(str, variable.dims)), "shape": variable.shape}
+        dims = [str(dim) for dim in variable.dims]
+        described |= {"index": len(self.variables), "name": name, "dims": dims, "shape": variable.shape}
         self.variables.append((name, variable))
         if isinstance(stored.backend, HostArray):
             described["origin"] = stored.backend.origin
@@ -108,62 +108,3 @@ def _chunks(variable: xr.Variable) -> list[int] | None:
     if not preferred or not all(isinstance(size, int | np.integer) for size in chunks):
         return None
     return [max(1, min(int(chunk or 1), size)) for chunk, size in zip(chunks, variable.shape, strict=True)]
-
-
-class HostArray(xr.backends.BackendArray):
-    """A variable that firecube holds, read on demand."""
-
-    def __init__(self, host: Host, handle: int, described: Json) -> None:
-        self._host, self._described = host, described
-        self.origin = {"handle": handle, "index": described["index"]}
-        self.shape = tuple(described["shape"] or ())
-        self.dtype = np.dtype(object) if described["type"] == "string" else np.dtype(described["type"]).newbyteorder("<")
-
-    def __deepcopy__(self, memo: Any) -> "HostArray":
-        return self
-
-    def __dask_tokenize__(self) -> Any:
-        return self.origin
-
-    def __getitem__(self, key: Any) -> Any:
-        return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.BASIC, self._read)
-
-    def _read(self, key: tuple[Any, ...]) -> Any:
-        if "values" in self._described:
-            return np.frombuffer(bytearray(base64.b64decode(self._described["values"])), self.dtype).reshape(self.shape)[key]
-        spans = [
-            range(size)[part if isinstance(part, slice) else slice(part, part + 1 or None)]
-            for part, size in zip(key, self.shape, strict=True)
-        ]
-        shape = [span[-1] + 1 - span[0] if span else 0 for span in spans]
-        region = {"start": [span[0] if span else 0 for span in spans], "shape": shape}
-        if 0 in shape:
-            box = np.empty(shape, self.dtype)
-        elif self.dtype == object:
-            box = np.array(self._host.call("read_text", region=region, **self.origin)[0]["text"], object)
-        else:
-            box = np.frombuffer(self._host.call("read", region=region, **self.origin)[1], self.dtype)
-        return box.reshape(shape)[tuple(slice(None, None, part.step) if isinstance(part, slice) else 0 for part in key)]
-
-
-def import_dataset(host: Host, offer: Json) -> Any:
-    """Return a lazy, decoded Dataset, or a DataTree if there are groups."""
-    nodes: dict[str, xr.Dataset] = {}
-
-    def add(path: str, group: Json) -> None:
-        variables = {v["name"]: _import_variable(host, offer["handle"], v) for v in group.get("variables", ())}
-        nodes[path] = xr.decode_cf(xr.Dataset(variables, attrs=decode_attrs(group.get("attrs", {}))), decode_timedelta=False)
-        for child in group.get("groups", ()):
-            add(f"{path.rstrip('/')}/{child['name']}", child)
-
-    add("/", offer["dataset"])
-    return nodes["/"] if len(nodes) == 1 else xr.DataTree.from_dict(nodes)
-
-
-def _import_variable(host: Host, handle: int, described: Json) -> xr.Variable:
-    if "unsupported" in described:
-        raise TypeError(f"variable {described['name']}: {described['unsupported']}")
-    dims = described["dims"] or ()
-    encoding = {"preferred_chunks": dict(zip(dims, described["chunks"], strict=True))} if described.get("chunks") else {}
-    values = indexing.LazilyIndexedArray(HostArray(host, handle, described))
-    return xr.Variable(dims, values, decode_attrs(described.get("attrs", {})), encoding)

@@ -1,6 +1,6 @@
 """Schemas and writes of a product for the DirectZarr template."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -24,7 +24,10 @@ def encode_schema(schema: Schema) -> Json:
         for array in schema.arrays
     ]
     encoded: Json = {"time_dim": schema.time_dim, "arrays": arrays, "attrs": encode_attrs(schema.attrs)}
-    encoded |= {key: format_time(time) for key, time in (("start", schema.start), ("end", schema.end)) if time is not None}
+    if schema.start is not None:
+        encoded["start"] = format_time(schema.start)
+    if schema.end is not None:
+        encoded["end"] = format_time(schema.end)
     if schema.step is not None:
         encoded["step"] = schema.step // timedelta(microseconds=1) * 1000
     return encoded
@@ -42,13 +45,16 @@ def checked_writes(schema: Schema, writes: Iterable[Write]) -> list[Write]:
         start, whole = write.start, tuple(array.shape)
         if start is None and values.shape != whole:
             raise ValueError(f"{array.name}: the values have shape {values.shape}, but the schema says {whole}")
-        if start is not None and not (
-            len(start) == values.ndim == len(whole)
-            and all(0 <= at <= size - n for at, n, size in zip(start, values.shape, whole, strict=True))
-        ):
+        if start is not None and not _fits(start, values.shape, whole):
             raise ValueError(f"{array.name}: values of shape {values.shape} at {tuple(start)} do not fit in {whole}")
-        checked.append(Write(write.array, values, start))
+        checked.append(Write(write.array, values, None if start is None else tuple(start)))
     return checked
+
+
+def _fits(start: Sequence[int], shape: Sequence[int], whole: Sequence[int]) -> bool:
+    if not len(start) == len(shape) == len(whole):
+        return False
+    return all(0 <= at <= size - length for at, length, size in zip(start, shape, whole, strict=True))
 
 
 def _convert(given: Any, array: Array) -> Any:
@@ -62,7 +68,8 @@ def _convert(given: Any, array: Array) -> Any:
         return values
     values = np.asarray(given)
     with np.errstate(invalid="ignore"):
-        converted = values.astype(dtype, copy=False)
+        # The values are sent later, and by then the plugin may have filled the same array again.
+        converted = values.astype(dtype, copy=values.flags.writeable)
     if dtype.kind in "biu" and values.dtype != dtype and not np.array_equal(converted, values):
         raise ValueError(f"{array.name}: the {values.dtype} values do not fit the schema's {dtype}")
     return converted

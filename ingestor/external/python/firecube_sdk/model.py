@@ -43,7 +43,7 @@ class Item:
 
     @classmethod
     def of_file(cls, path: str | os.PathLike[str]) -> "Item":
-        """The item of a local file, with its exact time. A run takes a file whose time differs for one that has changed."""
+        """The item of a local file. Its time is exact, since a run takes any other time for a change of the file."""
         path = Path(os.path.abspath(path))
         status = path.stat()
         seconds, nanoseconds = divmod(status.st_mtime_ns, 10**9)
@@ -60,7 +60,8 @@ class Item:
         exact = self._exact_time and parse_time(self._exact_time) == self.mod_time
         time = self._exact_time if exact else format_time(self.mod_time)
         members = [member.to_json() for member in self.members]
-        return {"uri": self.uri, "name": self.name, "size": self.size, "mod_time": time, "etag": self.etag, "members": members}
+        plain = {"uri": self.uri, "name": self.name, "size": self.size, "etag": self.etag}
+        return plain | {"mod_time": time, "members": members}
 
 
 def items_of(message: Json) -> list[Item]:
@@ -116,7 +117,10 @@ class Storage:
 
 @dataclass(frozen=True)
 class Event:
-    """What hooks and monitors are told: before_run, before_discovery, after_discovery, before_batch, after_batch or after_run."""
+    """What hooks and monitors are told.
+
+    The stage is before_run, before_discovery, after_discovery, before_batch, after_batch or after_run.
+    """
 
     stage: str
     time: datetime = NO_TIME

@@ -1,16 +1,28 @@
 """A plugin's settings, which are the fields of its dataclass."""
 
 import dataclasses
+import enum
 import json
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
 from .model import Json
 
-TYPE_NAMES = {bool: "bool", int: "int", float: "float", timedelta: "duration", list: "list", tuple: "list", dict: "map"}
+TYPE_NAMES = {
+    bool: "bool",
+    int: "int",
+    float: "float",
+    timedelta: "duration",
+    list: "list",
+    tuple: "list",
+    Sequence: "list",
+    dict: "map",
+    Mapping: "map",
+}
+TRUE_WORDS, FALSE_WORDS = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
 def option(default: Any = dataclasses.MISSING, *, help: str = "", secret: bool = False, shapes: str = "") -> Any:
@@ -30,7 +42,8 @@ def _settings(plugin: type) -> list[tuple[dataclasses.Field[Any], Any]]:
             raise TypeError(f"{plugin.__name__} declares settings, so it must be a @dataclass")
         return []
     hints = typing.get_type_hints(plugin)
-    return [(f, _without_none(hints[f.name])) for f in dataclasses.fields(plugin) if f.init and not f.name.startswith("_")]
+    public = [field for field in dataclasses.fields(plugin) if field.init and not field.name.startswith("_")]
+    return [(field, _without_none(hints[field.name])) for field in public]
 
 
 def _without_none(hint: Any) -> Any:
@@ -44,20 +57,36 @@ def describe_options(plugin: type) -> list[Json]:
 
 
 def _describe(field: dataclasses.Field[Any], hint: Any) -> Json:
-    origin = typing.get_origin(hint) or hint
-    described: Json = {"name": field.name, "type": TYPE_NAMES.get(origin, "text"), "help": field.metadata.get("help", "")}
-    described["secret"] = field.metadata.get("secret", False)
-    described["shapes"] = field.metadata.get("shapes", "")
-    if origin is typing.Literal:
-        described["choices"] = [str(choice) for choice in typing.get_args(hint)]
+    described: Json = {
+        "name": field.name,
+        "type": TYPE_NAMES.get(typing.get_origin(hint) or hint, "text"),
+        "help": field.metadata.get("help", ""),
+        "secret": field.metadata.get("secret", False),
+        "shapes": field.metadata.get("shapes", ""),
+    }
+    if choices := _choices(hint):
+        described["choices"] = list(choices)
     default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
     if default is dataclasses.MISSING:
         described["required"] = True
-    elif isinstance(default, timedelta):
-        described["default"] = f"{default.total_seconds():f}".rstrip("0").rstrip(".") + "s"
     elif default is not None and not described["secret"]:
-        described["default"] = str(default) if described["type"] in ("text", "float") else json.dumps(default)
+        is_json = described["type"] in ("bool", "list", "map")
+        described["default"] = json.dumps(default, default=_spell) if is_json else _spell(default)
     return described
+
+
+def _choices(hint: Any) -> dict[str, Any]:
+    """The values of a Literal or an Enum, by their spelling."""
+    is_enum = isinstance(hint, enum.EnumMeta)
+    if not is_enum and typing.get_origin(hint) is not typing.Literal:
+        return {}
+    return {_spell(choice): choice for choice in (hint if is_enum else typing.get_args(hint))}
+
+
+def _spell(value: Any) -> str:
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds():f}".rstrip("0").rstrip(".") + "s"
+    return str(value.value if isinstance(value, enum.Enum) else value)
 
 
 def create(plugin: type, values: Mapping[str, Any]) -> Any:
@@ -66,20 +95,35 @@ def create(plugin: type, values: Mapping[str, Any]) -> Any:
 
 
 def _convert(value: Any, hint: Any) -> Any:
-    origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
+    """firecube has not checked the elements of a list, whose type it is not told."""
+    origin = typing.get_origin(hint) or hint
     if value is None or hint is Any:
         return value
-    if origin is typing.Literal:
-        return next(choice for choice in arguments if str(choice) == str(value))
+    if choices := _choices(hint):
+        if str(value) not in choices:
+            raise ValueError(f"want one of {', '.join(choices)}, not {value!r}")
+        return choices[str(value)]
     if origin is timedelta:
         return timedelta(seconds=value)
-    if origin in (list, tuple):
-        hints = arguments if origin is tuple and arguments and ... not in arguments else (arguments or (Any,))[:1] * len(value)
-        if len(hints) != len(value):
-            raise ValueError(f"want {len(hints)} values, not {len(value)}")
-        return origin(map(_convert, value, hints))
-    if origin is bool and isinstance(value, str):
-        return value.lower() in ("true", "yes", "on", "1")
+    if origin in (list, tuple, Sequence):
+        elements = map(_convert, value, _element_hints(hint, len(value)))
+        return tuple(elements) if origin is tuple else list(elements)
+    if origin is bool:
+        if str(value).lower() not in TRUE_WORDS + FALSE_WORDS:
+            raise ValueError(f"want true or false, not {value!r}")
+        return str(value).lower() in TRUE_WORDS
+    if origin is int and isinstance(value, float) and not value.is_integer():
+        raise ValueError(f"want a whole number, not {value!r}")
     if not isinstance(origin, type) or isinstance(value, origin):
         return value
     return getattr(origin, "fromisoformat", origin)(value)
+
+
+def _element_hints(hint: Any, count: int) -> Sequence[Any]:
+    arguments = typing.get_args(hint)
+    has_fixed_length = typing.get_origin(hint) is tuple and arguments and ... not in arguments
+    if not has_fixed_length:
+        return [arguments[0] if arguments else Any] * count
+    if len(arguments) != count:
+        raise ValueError(f"want {len(arguments)} values, not {count}")
+    return arguments

@@ -1,10 +1,9 @@
-"""Serve one plugin to firecube. NumPy, xarray and pyarrow are imported only once a plugin's data needs them."""
+"""Serve one plugin to firecube."""
 
 import dataclasses
 import faulthandler
 import functools
 import importlib
-import inspect
 import itertools
 import logging
 import os
@@ -15,69 +14,19 @@ import types
 from typing import Any
 
 from .context import Context, Host, HostLog
+from .description import describe
 from .model import Batch, Event, Item, ItemError, Json, Result, Run, Storage, Write, format_time, items_of, parse_time
-from .options import create, describe_options
+from .offers import import_offer, offer_of, transform_offers
+from .options import create
 from .wire import Connection
 
-KINDS = {
-    "dataset": "product",
-    "writes": "product",
-    "table": "product",
-    "process_batch": "product",
-    "transform": "transform",
-    "write": "writer",
-    "notify": "monitor",
-    "hook": "hook",
-    "mark": "mark_type",
-    "load_mark": "mark_store",
-}
 # Nothing says when firecube is done with an item's writes, so the latest few are kept and older ones asked for again.
 KEPT_WRITES = 2
-
-
-def describe(plugin: Any) -> Json:
-    if not isinstance(plugin, type):
-        raise TypeError(f"the entry point must name a class, not {plugin!r}")
-    methods = [name for name in (*KINDS, "discover", "group") if callable(getattr(plugin, name, None))]
-    kind = next((KINDS[name] for name in methods if name in KINDS), None)
-    if kind is None:
-        raise TypeError(f"{plugin.__name__} has none of the methods that make a plugin: {', '.join(KINDS)}")
-    summary = inspect.cleandoc(plugin.__doc__ or "").partition("\n")[0]
-    package = plugin.__module__.partition(".")[0]
-    modules = [module for name, module in list(sys.modules.items()) if name.partition(".")[0] == package]
-    return {
-        "kind": kind,
-        "summary": "" if summary.startswith(f"{plugin.__name__}(") else summary,  # what @dataclass makes up
-        "methods": methods,
-        "extensions": _endings(plugin, "extensions"),
-        "folders": _endings(plugin, "folders"),
-        "options": describe_options(plugin),
-        "sources": [path for module in modules if (path := getattr(module, "__file__", None))],
-    }
-
-
-def _endings(plugin: type, name: str) -> list[str]:
-    endings = getattr(plugin, name, ())
-    return [ending.lower() for ending in ([endings] if isinstance(endings, str) else endings)]
 
 
 def _known(model: Any, values: Json) -> Any:
     """A later firecube may send more fields."""
     return model(**{field.name: values[field.name] for field in dataclasses.fields(model) if field.name in values})
-
-
-def offer_of(data: Any, ctx: Context, as_dataset: bool) -> Any:
-    if as_dataset:
-        from .datasets import DatasetOffer
-
-        return DatasetOffer(data, ctx._untouched_files())
-    from .tables import TableOffer
-
-    return TableOffer(data)
-
-
-def is_dataset(data: Any) -> bool:
-    return type(data).__module__.partition(".")[0] == "xarray"
 
 
 class Server:
@@ -103,12 +52,14 @@ class Server:
         return ({}, result) if isinstance(result, memoryview) else (result or {}, b"")
 
     def _context(self, params: Json) -> Context:
-        return Context(self._host, params.get("context", 0), types.MappingProxyType(self._options), self._run, self._storage)
+        options = types.MappingProxyType(self._options)
+        return Context(self._host, params.get("context", 0), options, self._run, self._storage)
 
     @functools.cached_property
     def _class(self) -> Any:
         module, _, name = self._entry_point.partition("[")[0].partition(":")
-        return functools.reduce(getattr, filter(None, name.strip().split(".")), importlib.import_module(module.strip()))
+        attributes = filter(None, name.strip().split("."))
+        return functools.reduce(getattr, attributes, importlib.import_module(module.strip()))
 
     def on_describe(self, ctx: Context, params: Json) -> Json:
         return {"plugin": describe(self._class) | {"name": os.environ.get("FIRECUBE_PLUGIN_NAME", "")}}
@@ -143,24 +94,15 @@ class Server:
             self._offers[handle], data[name] = offer, offer.description | {"handle": handle}
         return {"data": data}
 
-    def _import(self, offer: Json) -> Any:
-        if "dataset" in offer:
-            from .datasets import import_dataset
-
-            return import_dataset(self._host, offer)
-        from .tables import import_table
-
-        return import_table(self._host, offer)
-
     def on_dataset(self, ctx: Context, params: Json) -> Json:
-        return self._export({"item": offer_of(self._plugin.dataset(ctx, Item.from_json(params["item"])), ctx, True)})
+        return self._export({"item": offer_of(self._plugin.dataset(ctx, _item(params)), ctx, as_dataset=True)})
 
     def on_table(self, ctx: Context, params: Json) -> Json:
-        return self._export({"item": offer_of(self._plugin.table(ctx, Item.from_json(params["item"])), ctx, False)})
+        return self._export({"item": offer_of(self._plugin.table(ctx, _item(params)), ctx, as_dataset=False)})
 
     def on_transform(self, ctx: Context, params: Json) -> Json:
-        results = self._plugin.transform(ctx, {name: self._import(offer) for name, offer in params.get("data", {}).items()})
-        return self._export(transform_offers(results, ctx))
+        given = {name: import_offer(self._host, offer) for name, offer in params.get("data", {}).items()}
+        return self._export(transform_offers(self._plugin.transform(ctx, given), ctx))
 
     def on_schema(self, ctx: Context, params: Json) -> Json:
         from .direct import encode_schema
@@ -169,30 +111,34 @@ class Server:
         return {"schema": encode_schema(self._schema)}
 
     def on_time(self, ctx: Context, params: Json) -> Json:
-        return {"time": format_time(self._plugin.time(ctx, Item.from_json(params["item"])))}
+        return {"time": format_time(self._plugin.time(ctx, _item(params)))}
 
     def _writes(self, ctx: Context, item: Item) -> list[Write]:
         from .direct import checked_writes
 
         if item.uri not in self._recent_writes:
             self._schema = self._schema or self._plugin.schema(ctx)
-            self._recent_writes = dict(list(self._recent_writes.items())[1 - KEPT_WRITES :])
+            if len(self._recent_writes) == KEPT_WRITES:
+                oldest = next(iter(self._recent_writes))
+                del self._recent_writes[oldest]
             self._recent_writes[item.uri] = checked_writes(self._schema, self._plugin.writes(ctx, item))
         return self._recent_writes[item.uri]
 
     def on_writes(self, ctx: Context, params: Json) -> Json:
-        item = Item.from_json(params["item"])
+        item = _item(params)
         self._recent_writes.pop(item.uri, None)
         listed = []
         for write in self._writes(ctx, item):
-            region = None if write.start is None else {"start": [int(at) for at in write.start], "shape": write.values.shape}
+            region = None
+            if write.start is not None:
+                region = {"start": [int(at) for at in write.start], "shape": write.values.shape}
             listed.append({"array": write.array, "region": region})
         return {"writes": listed}
 
     def on_read_write(self, ctx: Context, params: Json) -> memoryview:
         from .arrays import raw, slices
 
-        write = self._writes(ctx, Item.from_json(params["item"]))[params.get("index", 0)]
+        write = self._writes(ctx, _item(params))[params.get("index", 0)]
         if write.array != params["name"]:
             raise ValueError("writes gave another answer when asked again for the same item")
         return raw(write.values[slices(params.get("region", {}))], write.values.dtype)
@@ -203,7 +149,7 @@ class Server:
     def on_write(self, ctx: Context, params: Json) -> Json:
         def read(item: Item) -> Any:
             result, _ = self._host.call("read_item", context=params["context"], item=item.to_json())
-            return self._import(result["data"]["item"])
+            return import_offer(self._host, result["data"]["item"])
 
         return _outcome(self._plugin.write(ctx, _batch(params), read))
 
@@ -216,7 +162,7 @@ class Server:
         return {"items": [item.to_json() for item in (event.items if kept is None else kept)]}
 
     def on_mark(self, ctx: Context, params: Json) -> Json:
-        return _mark(self._plugin.mark(ctx, Item.from_json(params["item"])))
+        return _mark(self._plugin.mark(ctx, _item(params)))
 
     def on_load_mark(self, ctx: Context, params: Json) -> Json:
         return _mark(self._plugin.load_mark(ctx) or "")
@@ -225,16 +171,14 @@ class Server:
         self._plugin.save_mark(ctx, params.get("mark", ""))
 
 
-def transform_offers(results: Any, ctx: Context) -> dict[str, Any]:
-    if not isinstance(results, dict):
-        raise TypeError(f"transform must return a dict of datasets or tables by name, not {type(results).__name__}")
-    return {name: offer_of(data, ctx, is_dataset(data)) for name, data in results.items()}
-
-
 def _mark(mark: Any) -> Json:
     if not isinstance(mark, str):
         raise TypeError(f"a mark is text, not {type(mark).__name__}")
     return {"mark": mark}
+
+
+def _item(params: Json) -> Item:
+    return Item.from_json(params["item"])
 
 
 def _batch(params: Json) -> Batch:
@@ -248,12 +192,13 @@ def _outcome(result: Result | None) -> Json:
 
 def _event(params: Json) -> Event:
     event = params["event"]
-    parsed: Event = _known(Event, event | {"time": parse_time(event["time"]), "run": _known(Run, event["run"]), "items": items_of(event)})
+    nested = {"time": parse_time(event["time"]), "run": _known(Run, event["run"]), "items": items_of(event)}
+    parsed: Event = _known(Event, event | nested)
     return parsed
 
 
 def _describe_error(error: BaseException) -> Json:
-    """The traceback starts at the plugin's own code. Where there is none in it, the SDK refused what the plugin returned."""
+    """The traceback starts at the plugin's own code. There is none if the SDK refused what the plugin returned."""
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__name__", "").partition(".")[0] in (__package__, "importlib"):
         frames = frames.tb_next

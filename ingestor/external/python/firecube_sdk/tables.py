@@ -1,6 +1,7 @@
 """Tables as Arrow IPC, in both directions."""
 
 import base64
+import contextlib
 import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -18,8 +19,7 @@ def as_reader(table: Any) -> pa.RecordBatchReader:
     if isinstance(table, pa.RecordBatchReader):
         return table
     if type(table).__module__.partition(".")[0] in ("pandas", "geopandas") and hasattr(table, "columns"):
-        named = [name for name in table.index.names if name is not None and name not in table.columns]
-        table = pa.Table.from_pandas(table.reset_index(named) if named else table, preserve_index=False)
+        table = pa.Table.from_pandas(_with_index(table), preserve_index=False)
         return table.replace_schema_metadata().to_reader()
     if isinstance(table, dict):
         table = pa.table(table)
@@ -35,19 +35,36 @@ def as_reader(table: Any) -> pa.RecordBatchReader:
     return pa.RecordBatchReader.from_batches(first.schema, batches)
 
 
+def _with_index(frame: Any) -> Any:
+    """Make columns of a pandas index, except where it repeats a column or only numbers the rows."""
+    kept = []
+    for level, name in enumerate(frame.index.names):
+        labels = frame.index.get_level_values(level)
+        numbers_rows = name is None and labels.dtype.kind in "iu"
+        if not numbers_rows and name not in frame.columns:
+            kept.append(level)
+    return frame.reset_index(kept) if kept else frame
+
+
 def _conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     """pandas types each piece of a file by itself; a gap alone turns integers into floats."""
     if batch.schema.equals(schema):
         return batch
-    if batch.schema.names == schema.names and all(
-        got == want or pa.types.is_null(got) or all(pa.types.is_integer(t) or pa.types.is_floating(t) for t in (got, want))
-        for got, want in zip(batch.schema.types, schema.types, strict=True)
-    ):
-        try:
+    if batch.schema.names == schema.names and all(map(_may_cast, batch.schema.types, schema.types)):
+        with contextlib.suppress(pa.ArrowException):
             return batch.cast(schema)
-        except pa.ArrowException:
-            pass
-    raise TypeError(f"the columns change within one item; give every piece the same types\nfirst:\n{schema}\nlater:\n{batch.schema}")
+    raise TypeError(
+        "the columns change within one item; give every piece the same types\n"
+        f"first:\n{schema}\nlater:\n{batch.schema}"
+    )
+
+
+def _may_cast(got: pa.DataType, want: pa.DataType) -> bool:
+    """Arrow refuses a cast between numbers that changes one, unless it is to a narrower float."""
+    if pa.types.is_floating(got) and pa.types.is_floating(want):
+        return bool(got.bit_width <= want.bit_width)
+    are_numbers = all(pa.types.is_integer(t) or pa.types.is_floating(t) for t in (got, want))
+    return bool(got == want or pa.types.is_null(got) or are_numbers)
 
 
 def _stream(schema: pa.Schema, batch: pa.RecordBatch | None = None) -> pa.Buffer:

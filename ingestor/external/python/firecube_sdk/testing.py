@@ -14,7 +14,7 @@ from typing import Any
 
 from .context import Context
 from .model import Item, Json, Run, Storage
-from .server import is_dataset, offer_of, transform_offers
+from .offers import import_offer, is_dataset, offer_of, transform_offers
 
 # A local file or folder, or one of the `items`.
 Source = str | os.PathLike[str] | Item
@@ -33,7 +33,9 @@ def item(path: Source) -> Item:
 class Recorder(Context):
     """A context over local files that keeps what the plugin measures in `counters`, `gauges` and `spans`."""
 
-    def __init__(self, options: Mapping[str, Any] | None = None, run: Run | None = None, storage: Storage | None = None) -> None:
+    def __init__(
+        self, options: Mapping[str, Any] | None = None, run: Run | None = None, storage: Storage | None = None
+    ) -> None:
         super().__init__(self, 0, types.MappingProxyType(dict(options or {})), run or Run("test"), storage or Storage())
         self.counters: dict[str, float] = defaultdict(float)
         self.gauges: dict[str, float] = {}
@@ -65,15 +67,9 @@ class _Reader:
         pass
 
     def load(self) -> Any:
-        description = self._offer.description | {"handle": 0}
         try:
-            if "table" in description:
-                from .tables import import_table
-
-                return import_table(self, description)
-            from .datasets import import_dataset
-
-            return import_dataset(self, description).load()
+            data = import_offer(self, self._offer.description | {"handle": 0})
+            return data.load() if is_dataset(data) else data
         finally:
             self._offer.release()
 
@@ -125,7 +121,7 @@ def read_table(plugin: Any, path: Source, ctx: Context | None = None) -> Any:
 
 
 def read_writes(plugin: Any, path: Source, ctx: Context | None = None) -> tuple[datetime, dict[str, Any]]:
-    """Start a direct product, and return a file's time and its step of each array, masked where the file writes nothing."""
+    """Start a direct product, and return a file's time and its step of each array, masked where it writes nothing."""
     import numpy as np
 
     from .arrays import slices
@@ -144,4 +140,5 @@ def transform(plugin: Any, data: Mapping[str, Any], ctx: Context | None = None) 
     """Start a transform, and return its loaded results for datasets or tables by name."""
     ctx = _started(plugin, ctx)
     given = {name: _Reader(offer_of(value, ctx, is_dataset(value))).load() for name, value in data.items()}
-    return {name: _Reader(offer).load() for name, offer in transform_offers(plugin.transform(ctx, given), ctx).items()}
+    offers = transform_offers(plugin.transform(ctx, given), ctx)
+    return {name: _Reader(offer).load() for name, offer in offers.items()}

@@ -1,5 +1,6 @@
 """Frames over the two pipes."""
 
+import collections
 import itertools
 import json
 import os
@@ -40,7 +41,9 @@ class Connection:
     def __init__(self, source: BinaryIO, sink: BinaryIO) -> None:
         self.requests: queue.SimpleQueue[Json | None] = queue.SimpleQueue()
         self._source, self._sink = source, sink
-        self._writing = threading.Lock()
+        self._writing = threading.RLock()
+        self._unsent: collections.deque[tuple[bytes, Any]] = collections.deque()
+        self._is_sending = False
         self._ids = itertools.count(1)
         self._waiting: dict[int, queue.SimpleQueue[tuple[Json, bytearray]]] = {}
         self._process = os.getpid()
@@ -68,7 +71,8 @@ class Connection:
         while len(prefix := self._source.read(PREFIX.size)) == PREFIX.size:
             header_size, payload_size = PREFIX.unpack(prefix)
             header, payload = self._source.read(header_size), bytearray(payload_size)
-            if len(header) < header_size or self._source.readinto(payload) < payload_size:  # type: ignore[attr-defined]
+            received = self._source.readinto(payload)  # type: ignore[attr-defined]
+            if len(header) < header_size or received < payload_size:
                 break
             message = json.loads(header)
             if "method" in message:
@@ -80,17 +84,32 @@ class Connection:
         os._exit(1)  # the host has died in the middle of a call, and nothing else would end this process
 
     def send(self, header: Json, payload: Any = b"") -> None:
+        """The garbage collector may close a file, and so send, while this very thread is in the middle of a frame."""
         text = json.dumps(header, allow_nan=False).encode()
         with self._writing:
-            self._sink.write(PREFIX.pack(len(text), memoryview(payload).nbytes) + text)
-            self._sink.write(payload)
-            self._sink.flush()
+            self._unsent.append((PREFIX.pack(len(text), memoryview(payload).nbytes) + text, payload))
+            if self._is_sending:
+                return
+            self._is_sending = True
+            try:
+                while self._unsent:
+                    for part in self._unsent.popleft():
+                        self._sink.write(part)
+                    self._sink.flush()
+            finally:
+                self._is_sending = False
 
     def answer(self, request: Json, result: Json, payload: Any) -> None:
-        slot = request.get("params", {}).get("slot")
-        if slot and self._shares_memory and memoryview(payload).nbytes == slot["size"] == os.pwrite(SHARED_MEMORY, payload, slot["offset"]):
+        if self._fill_slot(request.get("params", {}).get("slot"), payload):
             result, payload = result | {"in_slot": True}, b""
         self.send({"id": request["id"], "result": result}, payload)
+
+    def _fill_slot(self, slot: Json | None, payload: Any) -> bool:
+        """Put a payload in shared memory, if firecube has offered room of its size there."""
+        size = memoryview(payload).nbytes
+        if not slot or not self._shares_memory or size != slot["size"]:
+            return False
+        return os.pwrite(SHARED_MEMORY, payload, slot["offset"]) == size
 
     def notify(self, method: str, **params: Any) -> None:
         if self.usable:
@@ -98,7 +117,7 @@ class Connection:
 
     def call(self, method: str, **params: Any) -> tuple[Json, bytearray]:
         if not self.usable:
-            raise HostError("the context works only in the process that firecube started; pass paths to other processes")
+            raise HostError("the context works only in the process that firecube started; pass paths to others")
         number = next(self._ids)
         answer = self._waiting[number] = queue.SimpleQueue()
         self.send({"id": number, "method": method, "params": params})
