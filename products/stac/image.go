@@ -51,17 +51,28 @@ func (g grid) isKnown() bool { return g.system != "" && g.width > 0 && g.transfo
 func statedImage(fields, properties object) image {
 	both := layers{fields, properties}
 	stated := image{grid: statedGrid(both), unlisted: statedBand(both), title: fields.text("title")}
-	bands := fields.objects("raster:bands")
-	if bands == nil {
-		bands = fields.objects("bands")
-	}
-	if bands == nil {
-		bands = make([]object, max(1, len(fields.objects("eo:bands"))))
-	}
+	bands := bandsOf(fields, properties)
 	for _, own := range bands[:min(len(bands), maxBands)] {
 		stated.bands = append(stated.bands, statedBand(layers{own, fields, properties}))
 	}
 	return stated
+}
+
+// bandsOf returns an asset's bands, of which there is at least one.
+func bandsOf(fields, properties object) []object {
+	for _, key := range []string{"raster:bands", "bands"} {
+		if bands := fields.objects(key); bands != nil {
+			return bands
+		}
+	}
+	// An asset inherits its item's bands. But a list of mere names is often that of all its assets together.
+	describesValues := func(band object) bool {
+		return layers{band}.get("data_type", "nodata", "raster:scale", "raster:offset") != nil
+	}
+	if inherited := properties.objects("bands"); slices.ContainsFunc(inherited, describesValues) {
+		return inherited
+	}
+	return make([]object, max(1, len(fields.objects("eo:bands"))))
 }
 
 func statedGrid(fields layers) (g grid) {

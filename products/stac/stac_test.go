@@ -82,6 +82,18 @@ func TestAnItemOfVersion11StatesItsImage(t *testing.T) {
 	}
 }
 
+func TestAnAssetInheritsBandsThatDescribeValues(t *testing.T) {
+	for bands, want := range map[string]float64{
+		`[{"raster:scale": 0.5}]`:          0.5,
+		`[{"name": "B1"}, {"name": "B2"}]`: 1,
+	} {
+		properties, _ := parseObject([]byte(`{"bands": ` + bands + `}`))
+		if got := statedImage(object{}, properties).bands; len(got) != 1 || got[0].scale != want {
+			t.Errorf("%s: %+v", bands, got)
+		}
+	}
+}
+
 func FuzzItem(f *testing.F) {
 	f.Add([]byte(sample), []byte(`{"cloud": {"in": [[1]]}}`))
 	f.Fuzz(func(t *testing.T, content, query []byte) {
