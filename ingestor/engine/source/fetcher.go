@@ -23,17 +23,18 @@ func (s *Source) Find(ctx context.Context, input string, extensions []string) ([
 	return s.Discover(ctx, Query{Inputs: []string{input}, Extensions: extensions})
 }
 
-func (s *Source) Fetch(ctx context.Context, request ingestor.Request) (ingestor.Document, error) {
-	body, found, err := s.begin(ctx, request)
-	if err != nil {
-		return ingestor.Document{}, err
+func (s *Source) Fetch(ctx context.Context, request ingestor.Request) (document ingestor.Document, err error) {
+	begin := func() (body io.ReadCloser, err error) {
+		body, document.Location, err = s.begin(ctx, request)
+		return body, err
 	}
-	defer body.Close()
-	content, err := io.ReadAll(io.LimitReader(body, request.Limit+1))
-	if int64(len(content)) > request.Limit {
+	document.Content, err = readWhole(ctx, begin, func(body io.Reader) ([]byte, error) {
+		return io.ReadAll(io.LimitReader(body, request.Limit+1))
+	})
+	if int64(len(document.Content)) > request.Limit {
 		err = fmt.Errorf("it is past the limit of %s", humanize.IBytes(uint64(request.Limit)))
 	}
-	return ingestor.Document{Location: found, Content: content}, err
+	return document, err
 }
 
 func (s *Source) begin(ctx context.Context, request ingestor.Request) (body io.ReadCloser, found string, _ error) {

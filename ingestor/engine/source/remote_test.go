@@ -121,3 +121,25 @@ func TestURLs(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAWholeDownloadThatBreaksOffBeginsAgain(t *testing.T) {
+	content := noise(100_000)
+	var downloads atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Length", fmt.Sprint(len(content)))
+		sent := content
+		if r.Header.Get("Range") == "" && downloads.Add(1)%2 == 1 {
+			sent = content[:100]
+		}
+		_, _ = io.WriteString(w, sent)
+	}))
+	defer server.Close()
+	s := newSource(t, drivers.Config{})
+	if got := s.read(t, s.find(t, server.URL+"/a.csv")[0]); got != content {
+		t.Errorf("the file has %d bytes", len(got))
+	}
+	document := must(s.Fetch(t.Context(), ingestor.Request{Location: server.URL + "/a.json", Limit: 1 << 20}))
+	if string(document.Content) != content || downloads.Load() != 4 {
+		t.Errorf("the document has %d bytes after %d downloads", len(document.Content), downloads.Load())
+	}
+}

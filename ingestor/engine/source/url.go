@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/url"
 	"path"
 	"slices"
@@ -125,20 +126,36 @@ func (s *Source) visit(ctx context.Context, address string) (_ *webFile, err err
 
 func (s *Source) download(ctx context.Context, file *webFile) (ingestor.File, error) {
 	return s.expanded.get(fmt.Sprintf("%p", file), func() (ingestor.File, error) {
-		body, _, err := file.Read(ctx, "", 0, -1)
-		if err != nil {
-			return nil, err
+		begin := func() (io.ReadCloser, error) {
+			body, _, err := file.Read(ctx, "", 0, -1)
+			return body, err
 		}
-		defer body.Close()
-		content, err := s.scratch.keep(body)
-		if errors.Is(err, io.ErrUnexpectedEOF) {
-			return nil, errors.New("the download broke off")
-		} else if err == nil && file.info.Size != 0 && content.Size() != file.info.Size {
+		content, err := readWhole(ctx, begin, s.scratch.keep)
+		if err == nil && file.info.Size != 0 && content.Size() != file.info.Size {
 			content.Close()
 			return nil, storage.ErrChanged
 		}
 		return content, err
 	})
+}
+
+// readWhole hands a download to take, and begins again if the connection ends within it.
+func readWhole[T any](
+	ctx context.Context, begin func() (io.ReadCloser, error), take func(io.Reader) (T, error),
+) (content T, err error) {
+	err = remote.Retry(ctx, func() (again bool, err error) {
+		body, err := begin()
+		if err != nil {
+			return false, err
+		}
+		defer body.Close()
+		content, err = take(body)
+		if _, isNetwork := errors.AsType[*net.OpError](err); isNetwork || errors.Is(err, io.ErrUnexpectedEOF) {
+			return true, fmt.Errorf("the download keeps breaking off (%v); run again later with --resume", err)
+		}
+		return false, err
+	})
+	return content, err
 }
 
 // webFileOf also serves a URL that a product has listed itself.
