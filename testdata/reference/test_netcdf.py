@@ -123,6 +123,24 @@ def test_dimensions_with_no_stated_ids_are_numbered_in_order(firecube, tmp_path)
     assert xr.open_zarr(tmp_path / "cube.zarr").station.values.tolist() == ["abc", "def"]
 
 
+@pytest.mark.parametrize("dtype", ["i4", "i8"])
+@pytest.mark.parametrize("stated", [{"a": 1}, {"b": 0}, {"c": 1}, {"a": 1, "b": 0}, {"a": 2, "b": 0, "c": 1}])
+def test_a_stated_dimension_id_is_not_displaced_by_an_implied_one(firecube, tmp_path, stated, dtype):
+    source = tmp_path / "mixed.nc"
+    with h5py.File(source, "w", track_order=True) as file:
+        for name in "abc":
+            file.create_dataset(name, data=[1.0, 2.0]).make_scale(name)
+        for name, number in stated.items():
+            file[name].attrs["_Netcdf4Dimid"] = np.array(number, dtype)
+        file.create_dataset("mesh", data=np.eye(2)).make_scale("mesh")
+        file["mesh"].attrs["_Netcdf4Dimid"] = np.array(9, dtype)
+        name, number = next(iter(stated.items()))
+        file["mesh"].attrs["_Netcdf4Coordinates"] = np.array([9, number], "i4")
+    firecube.ingest("netcdf", source, tmp_path / "cube.zarr")
+    with netCDF4.Dataset(source) as file:
+        assert xr.open_zarr(tmp_path / "cube.zarr").mesh.dims == file["mesh"].dimensions == ("mesh", name)
+
+
 def test_a_mistyped_variable_is_refused_with_the_real_one(firecube, tmp_path):
     done = firecube.ingest("netcdf", SAMPLES / "netcdf", tmp_path / "cube.zarr", expect=None, variables="sst,wind_sped")
     assert done.returncode != 0 and "did you mean 'wind_speed'" in done.stderr

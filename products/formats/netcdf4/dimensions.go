@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/products/formats/hdf5"
 )
 
@@ -29,7 +30,7 @@ type dimension struct {
 // dimensions is all that a file has, and who uses them.
 type dimensions struct {
 	byAddress  map[uint64]*dimension
-	byID       map[int32]*dimension
+	byID       map[int]*dimension
 	ofScale    map[*hdf5.Dataset]*dimension
 	ofVariable map[*hdf5.Dataset][]*dimension
 	nextID     int
@@ -37,7 +38,7 @@ type dimensions struct {
 
 func newDimensions() *dimensions {
 	return &dimensions{
-		byAddress: map[uint64]*dimension{}, byID: map[int32]*dimension{},
+		byAddress: map[uint64]*dimension{}, byID: map[int]*dimension{},
 		ofScale: map[*hdf5.Dataset]*dimension{}, ofVariable: map[*hdf5.Dataset][]*dimension{},
 	}
 }
@@ -54,12 +55,14 @@ func (dims *dimensions) findScales(group *hdf5.Group) {
 		if dims.byAddress[d.Address] == nil {
 			dims.byAddress[d.Address] = dim
 		}
-		id, isStated := d.Attrs["_Netcdf4Dimid"].(int32)
-		if !isStated { // older libraries leave it out where it follows from the order of the scales
-			id = int32(dims.nextID)
+		// Older libraries leave the ID out where it follows from the order of the scales.
+		// An implied one is above all earlier ones, so it displaces none that is stated.
+		id := dims.nextID
+		if stated, isStated := cf.Number(d.Attrs, "_Netcdf4Dimid"); isStated {
+			id = int(stated)
 		}
 		dims.byID[id] = dim
-		dims.nextID = max(dims.nextID, int(id)+1)
+		dims.nextID = max(dims.nextID, id+1)
 	}
 	for _, child := range group.Groups {
 		dims.findScales(child)
@@ -102,7 +105,7 @@ func (dims *dimensions) named(d *hdf5.Dataset, axis int) *dimension {
 		ids = []int32{id}
 	}
 	if axis < len(ids) {
-		return dims.byID[ids[axis]]
+		return dims.byID[int(ids[axis])]
 	}
 	return nil
 }
