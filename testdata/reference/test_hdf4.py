@@ -1,8 +1,10 @@
 """The hdf4 product against GDAL and the HDF4 library, and the swaths of HDF-EOS in both formats."""
 
+import ctypes
 import re
 import shlex
 import shutil
+import struct
 import sys
 from pathlib import Path
 
@@ -13,6 +15,7 @@ import pytest
 import rasterio
 import xarray as xr
 from gdal312 import translate
+from pyhdf import _hdfext
 from pyhdf.SD import SD, SDC
 
 sys.path.append(str(Path(__file__).parents[1] / "samples"))
@@ -87,6 +90,53 @@ def test_characters_with_a_negative_range_are_signed(firecube, tmp_path):
     dataset[:] = np.array([-5, 5], "i1").view("S1")
     file.end()
     assert ingested(firecube, tmp_path / "in.hdf").v.values.tolist() == [-5, 5]
+
+
+NATIVE, LITTLE_ENDIAN = 0x1000, 0x4000
+LIBRARY = ctypes.CDLL(_hdfext.__file__)  # pyhdf knows no byte orders
+
+
+def address(values):
+    return values.ctypes.data_as(ctypes.c_void_p)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16", "float64"])
+def test_a_native_dataset_keeps_its_fill_value_and_range(firecube, tmp_path, dtype):
+    file = made.create(tmp_path / "in.hdf")
+    dataset = file.create("v", getattr(SDC, dtype.upper()) | NATIVE, (3,))
+    fill, low, high, values = (np.array(one, dtype) for one in (-7, 1, 90, [5, 6]))
+    start, count = np.array([0], "i4"), np.array([2], "i4")
+    assert LIBRARY.SDsetfillvalue(dataset._id, address(fill)) == 0
+    assert LIBRARY.SDsetrange(dataset._id, address(high), address(low)) == 0
+    assert LIBRARY.SDwritedata(dataset._id, address(start), None, address(count), address(values)) == 0
+    dataset.endaccess()
+    file.end()
+    v = ingested(firecube, tmp_path / "in.hdf").v
+    np.testing.assert_array_equal(v, [5, 6, np.nan])
+    assert v.valid_range == [1, 90]
+
+
+@pytest.mark.parametrize("name", ["height", "scale_factor"])
+def test_a_native_attribute_of_unknown_order_is_left_out_unless_values_need_it(firecube, tmp_path, name):
+    source = tmp_path / "in.hdf"
+    file = made.create(source)
+    made.add(file, "other", (), ramp("int16"), {})
+    dataset = file.select(file.reftoindex(made.add(file, "v", (), ramp("int16"), {"units": "K"})))
+    value = np.array(0.5, "f4")
+    for owner in (file, dataset):
+        assert LIBRARY.SDsetattr(owner._id, name.encode(), SDC.FLOAT32 | LITTLE_ENDIAN, 1, address(value)) == 0
+    dataset.endaccess()
+    file.end()
+    # The library refuses to write such an attribute. These are a table's count of fields, its type and its size.
+    little, native = (struct.pack(">3H", 1, SDC.FLOAT32 | flag, 4) for flag in (LITTLE_ENDIAN, NATIVE))
+    source.write_bytes(source.read_bytes().replace(little, native))
+    if name == "height":
+        cube = ingested(firecube, source)
+        assert cube.v.units == "K" and name not in cube.v.attrs and name not in cube.attrs
+    else:
+        done = firecube.ingest("hdf4", source, tmp_path / "refused.zarr", expect=1)
+        assert "scale_factor does not state its byte order" in done.stderr and "--drop-variables v" in done.stderr
+        assert list(ingested(firecube, source, drop_variables="v")) == ["other"]
 
 
 def test_the_advice_on_other_compressions_works(firecube, tmp_path):

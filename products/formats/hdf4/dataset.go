@@ -3,6 +3,7 @@ package hdf4
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
@@ -14,15 +15,16 @@ const maxRank = 32
 
 // dataset reads the Vgroup of a scientific dataset. It returns nil for one that only holds a dimension's attributes.
 func (f *file) dataset(g group) (*ingestor.Variable, error) {
-	attrs, err := f.attributes(g)
+	t, err := f.numberType(g)
+	if err != nil {
+		return nil, err
+	}
+	attrs, leftOut, err := f.attributes(g, t)
 	if err != nil {
 		return nil, err
 	}
 	v := &ingestor.Variable{Name: g.name, Attrs: attrs}
-	data := &values{file: f}
-	if data.numberType, err = f.numberType(g); err != nil {
-		return nil, err
-	}
+	data := &values{file: f, numberType: t}
 	isUnlimited, err := f.readDimensions(g, v)
 	if err != nil {
 		return nil, err
@@ -39,13 +41,26 @@ func (f *file) dataset(g group) (*ingestor.Variable, error) {
 		return nil, nil
 	}
 	if err == nil {
-		err = data.locate(v, stored, isUnlimited)
+		err = cmp.Or(data.locate(v, stored, isUnlimited), checkLeftOut(leftOut))
 	}
 	if _, isSound := errors.AsType[unsupportedError](err); isSound {
 		v.Unsupported, err = err, nil
 	}
 	return v, err
 }
+
+// checkLeftOut refuses a dataset whose values would mean something else without the attributes that are left out.
+func checkLeftOut(names []string) error {
+	for _, name := range names {
+		if slices.Contains(decodingNames, name) {
+			return unsupportedError{fmt.Errorf("its attribute %s does not state its byte order", name)}
+		}
+	}
+	return nil
+}
+
+// decodingNames are the attributes that say what stored values mean.
+var decodingNames = slices.Concat(cf.EncodingNames, cf.ValidRangeNames)
 
 // readDimensions gives a variable its dimensions and its shape. It reports whether the first one is unlimited.
 func (f *file) readDimensions(g group, v *ingestor.Variable) (isUnlimited bool, err error) {

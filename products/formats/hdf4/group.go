@@ -40,20 +40,29 @@ func (g group) refs(tag int) (refs []int) {
 	return refs
 }
 
-// attributes reads the tables among a group's members that are attributes.
-func (f *file) attributes(g group) (ingestor.Attrs, error) {
-	attrs := ingestor.Attrs{}
+// attributes reads the tables among a group's members that are attributes. Owner is the type of their dataset, if any.
+// The library gives a native type only to the fill value and the range of a native dataset, whose type states the
+// byte order. Other native attributes are left out.
+func (f *file) attributes(g group, owner numberType) (attrs ingestor.Attrs, leftOut []string, _ error) {
+	attrs = ingestor.Attrs{}
 	for _, ref := range g.refs(tagTable) {
 		t, err := f.table(ref)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if t.class != "Attr0.0" || len(t.fields) != 1 {
 			continue
 		}
+		if only := &t.fields[0]; only.isNative {
+			if only.kind != owner.kind {
+				leftOut = append(leftOut, t.name)
+				continue
+			}
+			only.numberType = owner
+		}
 		columns, err := f.columns(t)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if kind := t.fields[0].kind; kind == rawdata.Char {
 			attrs[t.name] = string(bytes.TrimRight(columns[0], "\x00"))
@@ -61,5 +70,5 @@ func (f *file) attributes(g group) (ingestor.Attrs, error) {
 			attrs[t.name] = rawdata.Numbers(kind, columns[0])
 		}
 	}
-	return attrs, nil
+	return attrs, leftOut, nil
 }

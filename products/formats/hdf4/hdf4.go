@@ -80,7 +80,7 @@ type reader struct {
 }
 
 func (r *reader) readDatasets(top group) (err error) {
-	if r.found.Attrs, err = r.attributes(top); err != nil {
+	if r.found.Attrs, _, err = r.attributes(top, numberType{}); err != nil {
 		return err
 	}
 	for _, ref := range top.refs(tagGroup) {
@@ -114,7 +114,7 @@ func (r *reader) readStructure(top group) error {
 		if err := r.spend(int64(len(g.members))); err != nil {
 			return err
 		}
-		attrs, err := r.attributes(g)
+		attrs, _, err := r.attributes(g, numberType{})
 		if err != nil {
 			return err
 		}

@@ -2,7 +2,6 @@ package hdf4
 
 import (
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/firecube/firecube/ingestor"
@@ -24,10 +23,18 @@ type field struct {
 	name string
 	// offset is the field's place in a record, and order the number of its values there.
 	offset, order int
+	// isNative says that its bytes are in the order of the machine that wrote it, which the table does not state.
+	isNative bool
+}
+
+func newField(name string, typeCode, offset, order int) field {
+	const native, littleEndian = 0x1000, 0x4000
+	t := numberType{kinds[typeCode&^(native|littleEndian)], typeCode&littleEndian != 0}
+	isNative := typeCode&native != 0 && t.size() > 1
+	return field{numberType: t, name: name, offset: offset, order: order, isNative: isNative}
 }
 
 func (f *file) table(ref int) (table, error) {
-	const littleEndian = 0x4000
 	c, err := f.readPlain(key{tagTable, ref})
 	if err != nil {
 		return table{}, err
@@ -38,8 +45,7 @@ func (f *file) table(ref int) (table, error) {
 	c.Bytes(count * 2) // the fields' sizes, which follow from their types and orders
 	offsets, orders := c.Uints(count, 2), c.Uints(count, 2)
 	for i := 0; i < count && !c.IsShort; i++ {
-		kind := numberType{kinds[types[i]&^littleEndian], types[i]&littleEndian != 0}
-		t.fields = append(t.fields, field{kind, readName(c), offsets[i], orders[i]})
+		t.fields = append(t.fields, newField(readName(c), types[i], offsets[i], orders[i]))
 	}
 	t.name, t.class = readName(c), readName(c)
 	return t, checkLength(c, "a Vdata's header")
@@ -67,7 +73,7 @@ func (f *file) columns(t table) ([][]byte, error) {
 	for i, field := range t.fields {
 		width := field.order * field.size()
 		if field.kind == "" {
-			return nil, fmt.Errorf("table %q has numbers of a type that is not supported", t.name)
+			return nil, corrupt("table %q has numbers of an unknown type", t.name)
 		}
 		if width == 0 || field.offset+width > t.recordSize {
 			return nil, corrupt("a field of table %q lies outside its records", t.name)
@@ -90,8 +96,9 @@ func (f *file) columns(t table) ([][]byte, error) {
 // tableVariable makes a variable of a table of one field. Its dimensions have no names.
 func (f *file) tableVariable(t table) *ingestor.Variable {
 	v := &ingestor.Variable{Name: t.name, Shape: []int{t.records}, Attrs: ingestor.Attrs{}}
-	if len(t.fields) != 1 || t.fields[0].kind == "" {
-		v.Dims, v.Unsupported = []string{""}, errors.New("it is a table of several fields, or of an unknown type")
+	if len(t.fields) != 1 || t.fields[0].kind == "" || t.fields[0].isNative {
+		v.Dims = []string{""}
+		v.Unsupported = errors.New("it is a table of several fields, or of an unknown type or byte order")
 		return v
 	}
 	only := t.fields[0]
