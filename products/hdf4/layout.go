@@ -2,6 +2,7 @@ package hdf4
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -75,6 +76,9 @@ func makeBytes(v *ingestor.Variable) {
 			v.Type = ingestor.Int8
 		}
 	}
+	if ends := v.Attrs.Text("valid_range"); len(ends) <= 2 && startsBelowZero(ends) {
+		v.Type = ingestor.Int8
+	}
 	for name, count := range counts {
 		if text, isText := v.Attrs[name].(string); isText && len(text) <= count {
 			raw := make([]byte, count)
@@ -82,6 +86,13 @@ func makeBytes(v *ingestor.Variable) {
 			v.Attrs[name] = rawdata.Numbers(v.Type, raw)
 		}
 	}
+}
+
+// startsBelowZero reports whether a range of two characters only rises if they are signed.
+func startsBelowZero(text string) bool {
+	var ends [2]byte
+	copy(ends[:], text)
+	return ends[0] > math.MaxInt8 && ends[1] <= math.MaxInt8
 }
 
 // takeFieldDims names the dimensions of a field that is stored as a table.

@@ -83,13 +83,33 @@ def test_characters_that_stand_for_numbers_are_unsigned_and_may_be_missing(firec
     assert cube.v.valid_range == [0, 255]
 
 
-def test_characters_with_a_negative_range_are_signed(firecube, tmp_path):
+@pytest.mark.parametrize(("kind", "ends"), [(SDC.INT8, [-100, 100]), (SDC.CHAR8, chr(156) + chr(100))])
+def test_characters_with_a_negative_range_are_signed(firecube, tmp_path, kind, ends):
     file = made.create(tmp_path / "in.hdf")
     dataset = file.create("v", SDC.CHAR8, (2,))
-    dataset.attr("valid_range").set(SDC.INT8, [-100, 100])
+    dataset.attr("valid_range").set(kind, ends)
     dataset[:] = np.array([-5, 5], "i1").view("S1")
     file.end()
     assert ingested(firecube, tmp_path / "in.hdf").v.values.tolist() == [-5, 5]
+
+
+@pytest.mark.parametrize("order", [("lat", "v"), ("v", "lat")])
+@pytest.mark.parametrize("scale", [None, [10.0, 20.0]])
+def test_a_dataset_may_have_the_name_of_a_dimension(firecube, tmp_path, order, scale):
+    file = made.create(tmp_path / "in.hdf")
+    for name in order:
+        dataset = file.select(file.reftoindex(made.add(file, name, ("lat",), np.array([1, 2], "f4"), {"long_name": name})))
+        if name == "v":
+            dataset.dim(0).units, dataset.dim(0).long_name = "degrees_north", "the dimension"
+            if scale:
+                dataset.dim(0).setscale(SDC.FLOAT32, scale)
+        dataset.endaccess()
+    file.end()
+    cube = ingested(firecube, tmp_path / "in.hdf")
+    assert cube.v.lat.values.tolist() == (scale or [1, 2])
+    assert cube.lat.attrs == {"units": "degrees_north", "long_name": "the dimension" if scale else "lat"}
+    if scale:
+        assert (cube.lat_2.values.tolist(), cube.lat_2.attrs) == ([1, 2], {"long_name": "lat"})
 
 
 NATIVE, LITTLE_ENDIAN = 0x1000, 0x4000

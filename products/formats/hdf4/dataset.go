@@ -13,7 +13,7 @@ import (
 
 const maxRank = 32
 
-// dataset reads the Vgroup of a scientific dataset. It returns nil for one that only holds a dimension's attributes.
+// dataset reads the Vgroup of a scientific dataset. A scale that was never written has no Data.
 func (f *file) dataset(g group) (*ingestor.Variable, error) {
 	t, err := f.numberType(g)
 	if err != nil {
@@ -38,7 +38,8 @@ func (f *file) dataset(g group) (*ingestor.Variable, error) {
 		stored, err = f.element(key{tagValues, refs[0]})
 	}
 	if err == nil && stored.length == 0 && stored.chunking == nil && cf.IsCoordinate(v) {
-		return nil, nil
+		v.Data = nil
+		return v, nil
 	}
 	if err == nil {
 		err = cmp.Or(data.locate(v, stored, isUnlimited), checkLeftOut(leftOut))

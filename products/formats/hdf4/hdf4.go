@@ -18,6 +18,7 @@ import (
 type File struct {
 	Attrs ingestor.Attrs
 	// Variables are the scientific datasets, with the scales of their dimensions, and then the structures' tables.
+	// A scale comes before any dataset of its name.
 	Variables  []*ingestor.Variable
 	Structures []Structure
 }
@@ -83,6 +84,7 @@ func (r *reader) readDatasets(top group) (err error) {
 	if r.found.Attrs, _, err = r.attributes(top, numberType{}); err != nil {
 		return err
 	}
+	scales := scales{}
 	for _, ref := range top.refs(tagGroup) {
 		g, exists := r.groups[ref]
 		if !exists {
@@ -95,7 +97,12 @@ func (r *reader) readDatasets(top group) (err error) {
 		if err != nil {
 			return fmt.Errorf("dataset %s: %w", g.name, err)
 		}
-		if v == nil {
+		if isScale, err := r.isScale(v, g); err != nil {
+			return err
+		} else if isScale {
+			scales[v.Name] = v
+		}
+		if v.Data == nil {
 			continue
 		}
 		r.found.Variables = append(r.found.Variables, v)
@@ -103,6 +110,7 @@ func (r *reader) readDatasets(top group) (err error) {
 			r.byGroup[ref] = v
 		}
 	}
+	r.found.Variables = scales.settleNamesakes(r.found.Variables)
 	return nil
 }
 
