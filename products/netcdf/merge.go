@@ -21,8 +21,15 @@ type part struct {
 	group     *ingestor.Dataset
 	lengths   map[string]int
 	variables map[string]*ingestor.Variable
+	// nested are the dimensions in the files' own groups, which inherit all that the part has.
+	nested []dimension
 	// disputed are the dimensions whose names an earlier part uses for something else.
 	disputed []string
+}
+
+type dimension struct {
+	name   string
+	length int
 }
 
 // contradiction is what a file and a part mean different things by.
@@ -110,6 +117,29 @@ func lengthsIn(file *ingestor.Dataset) map[string]int {
 	return lengths
 }
 
+// nestedIn lists the dimensions that only a file's groups have. Two groups may use one name for two lengths.
+func nestedIn(file *ingestor.Dataset) (dims []dimension) {
+	atTop := lengthsIn(file)
+	for _, group := range file.Walk("") {
+		for name, length := range lengthsIn(group) {
+			if _, isAtTop := atTop[name]; !isAtTop {
+				dims = append(dims, dimension{name, length})
+			}
+		}
+	}
+	return dims
+}
+
+// otherLengths returns the names of the dimensions that have another length in the map.
+func otherLengths(dims []dimension, lengths map[string]int) (names []string) {
+	for _, dim := range dims {
+		if length, isShared := lengths[dim.name]; isShared && length != dim.length {
+			names = append(names, dim.name)
+		}
+	}
+	return names
+}
+
 func (p *part) sharesDim(file *ingestor.Dataset) bool {
 	for dim := range lengthsIn(file) {
 		if _, isShared := p.lengths[dim]; isShared {
@@ -120,11 +150,12 @@ func (p *part) sharesDim(file *ingestor.Dataset) bool {
 }
 
 func (p *part) compare(file *ingestor.Dataset) (against contradiction, err error) {
-	for dim, length := range lengthsIn(file) {
-		if own, isShared := p.lengths[dim]; isShared && own != length {
-			against.found, against.dims = true, append(against.dims, dim)
-		}
+	lengths, dims := lengthsIn(file), nestedIn(file)
+	for name, length := range lengths {
+		dims = append(dims, dimension{name, length})
 	}
+	against.dims = slices.Concat(otherLengths(dims, p.lengths), otherLengths(p.nested, lengths))
+	against.found = len(against.dims) > 0
 	for _, child := range file.Groups {
 		against.found = against.found || hasGroup(p.group, child.Name)
 	}
@@ -169,6 +200,7 @@ func sameValues(a, b *ingestor.Variable) (bool, error) {
 // take adds what a file has and the part lacks.
 func (p *part) take(file *ingestor.Dataset) {
 	maps.Copy(p.lengths, lengthsIn(file))
+	p.nested = append(p.nested, nestedIn(file)...)
 	for name, value := range file.Attrs {
 		if _, isSet := p.group.Attrs[name]; !isSet {
 			p.group.Attrs[name] = value

@@ -270,6 +270,16 @@ def test_a_later_file_may_dispute_a_dimension(firecube, tmp_path, names, joins):
     assert group["inner"][f"z_{name}"].values.tolist() == [30, 40]
 
 
+@pytest.mark.parametrize(("flat", "nested"), ["ab", "ba"])
+def test_a_dimension_within_a_group_may_be_disputed(firecube, tmp_path, flat, nested):
+    write(tmp_path / "in" / f"{flat}.nc", z=("z", [10, 20]))
+    xr.Dataset({"v": ("z", [1, 2, 3])}).to_netcdf(tmp_path / "in" / f"{nested}.nc", group="inner")
+    firecube.ingest("netcdf_folders", tmp_path / "in", tmp_path / "cube.zarr")
+    cube = xr.open_datatree(tmp_path / "cube.zarr", engine="zarr")
+    labels, values = ("z", "b/inner/v") if flat == "a" else ("b/z_b", "inner/v")
+    assert (cube[labels].values.tolist(), cube[values].values.tolist()) == ([10, 20], [1, 2, 3])
+
+
 def test_lists_that_are_equally_long_by_chance_are_not_paired(firecube, tmp_path):
     for name, values in {"FRP_an": [1.0, 2], "FRP_in": [3.0, 4]}.items():
         write(tmp_path / "S3A.SEN3" / f"{name}.nc", latitude=("fires", values, NORTH), **{name: ("fires", values)})
