@@ -203,6 +203,8 @@ func TestATypeHoldsEveryValue(t *testing.T) {
 		{values: "2024-01-31 12:00|2024-07-31 12:00", options: Options{Timezone: "Europe/Paris"}, want: "usZ=2024-01-31T11:00:00Z|2024-07-31T10:00:00Z"},
 		{values: "2024-01-31 12:00|2024-01-31 13:00|2024-01-31T12:00Z", options: Options{Timezone: "+01:00"}, want: "usZ=2024-01-31T11:00:00Z|2024-01-31T12:00:00Z|2024-01-31T12:00:00Z"},
 		{values: "-999|-999.0|-9990|1.5", options: Options{NullValues: []string{"-999"}}, want: "float64=∅|∅|-9990|1.5"},
+		{values: "−3.03|-3.03|−3.5", options: Options{NullValues: []string{"-3.03"}}, want: "float64=∅|∅|-3.5"},
+		{values: "−3.03|-3.03|−3.5", options: Options{NullValues: []string{"−3.03"}}, want: "float64=∅|∅|-3.5"},
 		{values: "007|8.0", options: Options{ColumnTypes: map[string]string{"V": "int"}}, want: "int64=7|8"},
 		{values: "1|NA", options: Options{ColumnTypes: map[string]string{"v": "text"}}, want: "utf8=1|NA"},
 		{values: "20240131", options: Options{ColumnTypes: map[string]string{"v": "date"}}, want: "date32=2024-01-31"},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // isMissing reports whether a value is one of the usual words for no value. They
@@ -102,8 +103,10 @@ func (c *column) isNull(text []byte, mark byte) bool {
 	})
 }
 
+// leadOf passes over all that is not ASCII, such as a typographic minus.
 func leadOf(text []byte) byte {
-	if i := slices.IndexFunc(text, func(c byte) bool { return c > '0' }); i >= 0 && isDigit(text[i]) {
+	mayLead := func(c byte) bool { return c > '0' && c < utf8.RuneSelf }
+	if i := slices.IndexFunc(text, mayLead); i >= 0 && isDigit(text[i]) {
 		return text[i]
 	}
 	return 0
