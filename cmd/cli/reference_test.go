@@ -65,6 +65,7 @@ var optionsIntroduction = strings.ReplaceAll(`Every option is a flag, with dashe
 | text | ´--where 'quality >= 4'´. A second, different value is refused. |
 | list | ´--variables t2m,tp´, or the flag once for each value. |
 | map | ´--units t2m=degC --units tp=mm´. Numbers may share a flag: ´--zarr-chunk-shape time=16,lat=128´. |
+| map of maps | ´--attributes rain=units=mm --attributes rain=scale_factor=0.01´. ´derive´ and STAC's ´query´ take this form too. |
 | by variable | ´combine´, ´resampling´, ´dtype´ and ´keepbits´ take one value for all variables, and pairs for the exceptions: ´--combine mean --combine tp=sum´. |
 | of a transform, writer, hook or monitor | The plugin's name comes first: ´--transform subset --subset.ranges lat=40,60´. |
 

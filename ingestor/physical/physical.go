@@ -142,7 +142,7 @@ func CheckDecodable(v *ingestor.Variable) error {
 		if cf.IsPrivateDecoding(name) {
 			return fmt.Errorf("%s has the attribute %s, which would not hold for the new values; restate it as "+
 				"scale_factor, add_offset, _FillValue or units if it applies, and remove it, with "+
-				"--transform attributes --attributes.variables '%[1]s={%[2]q:null}'", v.Name, name)
+				"--transform attributes --attributes.variables '%[1]s=%[2]s=null'", v.Name, name)
 		}
 	}
 	return nil

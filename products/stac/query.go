@@ -14,7 +14,7 @@ import (
 )
 
 // Query is that of the STAC API's query extension: by property, operators and their operands. All must hold.
-type Query struct{ conditions map[string]map[string]any }
+type Query map[string]map[string]any
 
 // operators take a property's value and the operand. The extension has them ignore the case of texts.
 var operators = map[string]func(value, operand any) bool{
@@ -34,18 +34,18 @@ var operators = map[string]func(value, operand any) bool{
 
 // UnmarshalText reads the query's JSON.
 func (q *Query) UnmarshalText(text []byte) error {
-	q.conditions = nil
-	if len(text) > 0 && json.Unmarshal(text, &q.conditions) != nil {
-		return errors.New(`want JSON such as {"eo:cloud_cover":{"lt":20}}`)
+	*q = nil
+	if len(text) > 0 && json.Unmarshal(text, (*map[string]map[string]any)(q)) != nil {
+		return errors.New(`want eo:cloud_cover=lt=20 after the flag, or JSON such as {"eo:cloud_cover":{"lt":20}}`)
 	}
-	for property, tests := range q.conditions {
+	for property, tests := range *q {
 		for operator, operand := range tests {
 			if operators[operator] == nil {
 				known := strings.Join(slices.Sorted(maps.Keys(operators)), ", ")
 				return fmt.Errorf("'%s' is not an operator; there are %s", operator, known)
 			}
 			if _, isList := operand.([]any); operator == "in" && !isList {
-				return fmt.Errorf("the operator in takes a list, as in {%q:{\"in\":[1,2]}}", property)
+				return fmt.Errorf("the operator in takes a list, as in --query '%s=in=[1,2]'", property)
 			}
 		}
 	}
@@ -54,7 +54,7 @@ func (q *Query) UnmarshalText(text []byte) error {
 
 // admits is false for an item that lacks a property.
 func (q Query) admits(properties object) bool {
-	for property, tests := range q.conditions {
+	for property, tests := range q {
 		value := properties[strings.TrimPrefix(property, "properties.")]
 		for operator, operand := range tests {
 			if value == nil || !operators[operator](value, operand) {

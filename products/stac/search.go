@@ -28,8 +28,8 @@ func (c criteria) parameters() object {
 	if c.period != nil {
 		parameters["datetime"] = spellEnd(c.period.First) + "/" + spellEnd(c.period.Last)
 	}
-	if len(c.query.conditions) > 0 {
-		parameters["query"] = c.query.conditions
+	if len(c.query) > 0 {
+		parameters["query"] = c.query
 	}
 	return parameters
 }

@@ -110,12 +110,14 @@ func TestTextKeepsItsLengthOrIsRefused(t *testing.T) {
 }
 
 func TestChosenCodecsSurviveRecording(t *testing.T) {
-	var given, recorded CodecList
-	if err := errors.Join(given.UnmarshalText([]byte(`{"name": "zstd", "level": 9}`)), json.Unmarshal(must(json.Marshal(given)), &recorded)); err != nil {
-		t.Fatal(err)
-	}
-	if got := string(must(json.Marshal(recorded.For(ingestor.Int8)[1]))); got != `{"name":"zstd","configuration":{"checksum":false,"level":9}}` {
-		t.Error(got)
+	for _, text := range []string{`{"name": "zstd", "level": 9}`, "zstd,level=9,crc32c"} {
+		var given, recorded CodecList
+		if err := errors.Join(given.UnmarshalText([]byte(text)), json.Unmarshal(must(json.Marshal(given)), &recorded)); err != nil {
+			t.Fatal(err)
+		}
+		if got := string(must(json.Marshal(recorded.For(ingestor.Int8)[1]))); got != `{"name":"zstd","configuration":{"checksum":false,"level":9}}` {
+			t.Error(got)
+		}
 	}
 }
 
@@ -128,7 +130,9 @@ func TestBadCodecChoicesAreExplained(t *testing.T) {
 		`[{"name": "blosc", "shuffle": "yes"}]`:            "noshuffle, shuffle, bitshuffle",
 		`[{"name": "blosc", "cname": "xz"}]`:               "cname",
 		`{"name": "blosc", "blocksize": 4096}`:             "blocksize 0",
-		`[{name: zstd}]`:                                   "quoted for the shell",
+		`[{name: zstd}]`:                                   "such as zstd,level=3",
+		`zstd,levl=1`:                                      "did you mean 'level'",
+		`level=1,zstd`:                                     "there are blosc",
 	} {
 		if err := new(CodecList).UnmarshalText([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", text, err)

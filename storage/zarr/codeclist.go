@@ -29,20 +29,18 @@ var settings = map[string]object{
 	"numcodecs.shuffle": {"elementsize": nil},
 }
 
-// UnmarshalText takes a JSON list of codecs, one codec, or names separated by commas.
+// UnmarshalText takes a JSON list of codecs, one codec, or names and settings separated by commas.
 func (l *CodecList) UnmarshalText(text []byte) error {
 	list := strings.TrimSpace(string(text))
 	switch {
 	case strings.HasPrefix(list, "{"):
 		list = "[" + list + "]"
 	case !strings.HasPrefix(list, "["):
-		names, _ := json.Marshal(strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' }))
-		list = string(names)
+		list = wordsAsJSON(list)
 	}
 	var given []any
 	if err := json.Unmarshal([]byte(list), &given); err != nil {
-		return fmt.Errorf(`want codecs such as [{"name": "zstd", "configuration": {"level": 3}}], `+
-			"quoted for the shell (%w)", err)
+		return fmt.Errorf("want codecs such as zstd,level=3,crc32c, or a JSON list of them (%w)", err)
 	}
 	*l = make(CodecList, len(given))
 	for i, entry := range given {
@@ -53,6 +51,25 @@ func (l *CodecList) UnmarshalText(text []byte) error {
 	}
 	_, err := (&Array{Type: ingestor.Float32, Codecs: l.For(ingestor.Float32)}).Chain()
 	return err
+}
+
+// wordsAsJSON spells zstd,level=9,crc32c as a JSON list. A setting belongs to the codec before it.
+func wordsAsJSON(words string) string {
+	codecs := []object{}
+	for _, word := range strings.FieldsFunc(words, func(r rune) bool { return r == ',' || r == ' ' }) {
+		key, text, isSetting := strings.Cut(word, "=")
+		if !isSetting || len(codecs) == 0 {
+			codecs = append(codecs, object{"name": word})
+			continue
+		}
+		var value any = text
+		if json.Valid([]byte(text)) {
+			value = json.RawMessage(text)
+		}
+		codecs[len(codecs)-1][key] = value
+	}
+	list, _ := json.Marshal(codecs) // It holds only texts and valid JSON.
+	return string(list)
 }
 
 // UnmarshalJSON reads the list back as it was recorded.

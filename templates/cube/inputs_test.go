@@ -385,7 +385,7 @@ func TestAnItemThatDoesNotFitIsRefusedBeforeAnyWrite(t *testing.T) {
 		"an ambiguous order":                {step("a", 0, variable("x", "x=3", nil, 1.0, 1, 2)), step("b", 1, variable("x", "x=3", nil, 2.0, 1, 1)), []string{"x differs"}},
 		"a projection along time":           {step("a", 0, zone("time=1", 9)), step("b", 1, zone("time=1", 15)), []string{"longitude_of_central_meridian"}},
 		"another projection":                {step("a", 0, zone("", 9)), step("b", 1, zone("", 15)), []string{"longitude_of_central_meridian"}},
-		"other units":                       {step("a", 0, variable("v", "", attrs{"units": "K"}, 1.0)), step("b", 1, variable("v", "", attrs{"units": "degC"}, 1.0)), []string{`"K"`, `"degC"`, `--attributes.variables 'v={"units":"K"}'`}},
+		"other units":                       {step("a", 0, variable("v", "", attrs{"units": "K"}, 1.0)), step("b", 1, variable("v", "", attrs{"units": "degC"}, 1.0)), []string{`"K"`, `"degC"`, `--attributes.variables 'v=units="K"'`}},
 		"a false easting":                   {step("a", 0, zone("", 9)), step("b", 1, variable("crs", "", attrs{"grid_mapping_name": "transverse_mercator", "false_easting": 5e5}, 0.0)), []string{"false_easting"}},
 		"other flags":                       {saying("a", 0, attrs{"flag_values": []int8{0, 1}, "flag_meanings": "sea land"}), saying("b", 1, attrs{"flag_values": []int8{0, 1}, "flag_meanings": "land sea"}), []string{`"land = 0"`, `"sea = 0"`}},
 		"other masks":                       {saying("a", 0, attrs{"flag_masks": 1, "flag_meanings": "cloud"}), saying("b", 1, attrs{"flag_masks": 2, "flag_meanings": "cloud"}), []string{"mask 2", "mask 1"}},

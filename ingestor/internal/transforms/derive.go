@@ -24,7 +24,7 @@ import (
 )
 
 type deriver struct {
-	Derive map[string]definition `option:"derive" required:"true" help:"New variables or columns by name, such as {\"ws\": \"hypot(u10, v10)\"}. To give one attributes, write {\"expression\": \"…\", \"units\": \"m s-1\"}."`
+	Derive map[string]definition `option:"derive" required:"true" help:"New variables or columns by name, such as {\"ws\": \"hypot(u10, v10)\"}. The flag again gives one an attribute, as in ws=units=m/s."`
 	decoding
 	acrossItems
 	sightings
@@ -37,6 +37,9 @@ type deriver struct {
 type definition map[string]string
 
 const expressionKey = "expression"
+
+// MainKey lets the command line add attributes to a plain expression.
+func (definition) MainKey() string { return expressionKey }
 
 func (d *definition) UnmarshalJSON(text []byte) error {
 	var expression string

@@ -80,8 +80,7 @@ func convertWithBounds(group geo.Group, v *ingestor.Variable, units string) erro
 
 func conversionFor(v *ingestor.Variable, units string) (cf.Conversion, error) {
 	stated := strings.Trim(v.Attrs.Text("units"), " \x00")
-	restate := "--transform attributes " +
-		fmt.Sprintf(`--attributes.variables '%s={"units":"UNITS"}'`, v.Name)
+	restate := fmt.Sprintf("--transform attributes --attributes.variables '%s=units=UNITS'", v.Name)
 	if stated == "" {
 		return cf.Conversion{}, fmt.Errorf("%s states no units to convert from; state them in its derive, or with %s",
 			v.Name, restate)

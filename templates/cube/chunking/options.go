@@ -17,7 +17,7 @@ import (
 type Options struct {
 	ChunkShape  map[string]int `json:"chunk_shape,omitempty" option:"zarr_chunk_shape" help:"Chunk sizes by dimension, such as {\"time\":16,\"lat\":128}; -1 is a whole dimension, or all steps of the first run. By default the source's chunks are kept, with huge ones split and tiny ones merged."`
 	Compression *bool          `json:"compression,omitempty" option:"zarr_compression" help:"Set to false to store values uncompressed."`
-	Codecs      zarr.CodecList `json:"codecs,omitempty" option:"zarr_codecs" help:"The codecs of each chunk, as a JSON list of {name, configuration}. The default is Blosc with zstd and byte shuffle."`
+	Codecs      zarr.CodecList `json:"codecs,omitempty" option:"zarr_codecs" help:"The codecs of each chunk, each before its settings, such as zstd,level=9,crc32c, or a JSON list of {name, configuration}. The default is Blosc with zstd and byte shuffle."`
 	Keep        *bool          `json:"keep_source_chunks,omitempty" option:"zarr_keep_source_chunks" help:"Verify and copy deflated source chunks instead of compressing them again. Quicker to write and slower to read."`
 	ZarrFormat  int            `json:"format,omitempty" option:"zarr_format" choices:"2|3" help:"The Zarr version of a new cube: 3, or 2 for older readers."`
 	Sharding    *bool          `json:"sharding,omitempty" option:"zarr_sharding" help:"Pack many chunks into each stored object. Needs Zarr version 3."`

@@ -133,7 +133,7 @@ func (cube *Cube) followStored(c *contents, h *Header, i int) error {
 	if unwritten {
 		return fmt.Errorf("it has missing values, and the cube's array has no _FillValue to show them; "+
 			"go on in a copy that has one, made with `firecube ingest zarr -i CUBE -t COPY "+
-			"--transform attributes --attributes.variables '%s={\"_FillValue\":%v}'`",
+			"--transform attributes --attributes.variables '%s=_FillValue=%v'`",
 			path.Base(v.path), cf.DefaultFill(v.Type))
 	}
 	c.apply(h, i, withoutFill)

@@ -139,8 +139,7 @@ const adviceToTransform = "ingest all files with --force-reingest --transform at
 
 // adviseSetting says how to give a variable an attribute, whose value is in JSON.
 func adviseSetting(variable, attribute, value string) string {
-	return fmt.Sprintf("%s --attributes.variables '%s={%q:%s}'",
-		adviceToTransform, path.Base(variable), attribute, value)
+	return fmt.Sprintf("%s --attributes.variables '%s=%s=%s'", adviceToTransform, path.Base(variable), attribute, value)
 }
 
 // StatedBy reports whether the attributes of another meaning decode the values of this one too.

@@ -142,7 +142,7 @@ func (p *planner) combinedFrom(h *intake.Header, v *intake.Variable) ([]*intake.
 		method = stored.Method
 	}
 	if method == "" && p.binsTimes() {
-		return nil, fmt.Errorf(`combine has no method for %s; give it one, or all others as in {"*":"mean"}, `+
+		return nil, fmt.Errorf("--combine has no method for %s; give it one, or all others with --combine mean, "+
 			"or leave it out with --drop-variables %[1]s", v.Path)
 	}
 	if method == "" {

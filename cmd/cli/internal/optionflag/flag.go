@@ -53,7 +53,7 @@ func (v *value) Set(text string) (err error) {
 	switch {
 	case v.option.Type == "list":
 		text, err = joinLists(v.uses)
-	case v.option.Type == "map":
+	case v.option.Type == "map", isMap(v.option.Element) && slices.ContainsFunc(v.uses, isPair):
 		text, err = joinMaps(v.uses, v.option.Element)
 	case v.option.Name == nullValues:
 		text, err = joinNullValues(v.uses)

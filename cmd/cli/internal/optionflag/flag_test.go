@@ -12,15 +12,22 @@ import (
 )
 
 type options struct {
-	Step   string                 `option:"time_step"`
-	Fast   bool                   `option:"fast"`
-	Names  []string               `option:"names"`
-	Chunks map[string]int         `option:"chunks"`
-	Texts  map[string]string      `option:"texts"`
-	Fills  map[string]json.Number `option:"fills"`
-	Dims   map[string][]string    `option:"dims"`
-	Open   map[string]any         `option:"open"`
+	Step   string                     `option:"time_step"`
+	Fast   bool                       `option:"fast"`
+	Names  []string                   `option:"names"`
+	Chunks map[string]int             `option:"chunks"`
+	Texts  map[string]string          `option:"texts"`
+	Fills  map[string]json.Number     `option:"fills"`
+	Dims   map[string][]string        `option:"dims"`
+	Open   map[string]any             `option:"open"`
+	Raw    map[string]json.RawMessage `option:"raw"`
+	Nested map[string]map[string]any  `option:"nested"`
+	Made   map[string]made            `option:"made"`
 }
+
+type made map[string]string
+
+func (made) MainKey() string { return "how" }
 
 func flagsInto(values map[string]any) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
@@ -52,7 +59,12 @@ func TestFlagsSetOptions(t *testing.T) {
 		"--fills a=18446744073709551615":       {Fills: map[string]json.Number{"a": "18446744073709551615"}},
 		"--dims a=y,1":                         {Dims: map[string][]string{"a": {"y", "1"}}},
 		`--open a=1 --open b=007 --open c="1"`: {Open: map[string]any{"a": 1.0, "b": "007", "c": "1"}},
-		"--texts none":                         {},
+		"--raw a=x,y --raw b=1.10":             {Raw: map[string]json.RawMessage{"a": []byte(`"x,y"`), "b": []byte("1.10")}},
+		`--nested a=x=1 --nested b:c={"y":2} --nested a=p:q=u=v`: {
+			Nested: map[string]map[string]any{"a": {"x": 1.0, "p:q": "u=v"}, "b:c": {"y": 2.0}},
+		},
+		"--made a=u==1 --made a=units=1": {Made: map[string]made{"a": {"how": "u==1", "units": "1"}}},
+		"--texts none":                   {},
 	} {
 		if got, err := parse(strings.Fields(line)...); err != nil || !cmp.Equal(got, want) {
 			t.Errorf("%s: %v %s", line, err, cmp.Diff(want, got))
@@ -64,6 +76,8 @@ func TestBadFlagsNameTheWayOut(t *testing.T) {
 	for line, want := range map[string]string{
 		"--time-step 1h --time-step 1d": "give the flag once",
 		"--texts degC":                  "want KEY=VALUE",
+		"--nested a=1":                  "want a=NAME=VALUE",
+		"--nested a={} --nested a=x=1":  "each part as a=NAME=VALUE",
 		"--chunks x=many":               "want a number for x",
 		`--names ["a"] --names b`:       "only once",
 		`--texts a=b --texts {"":}`:     "only once",
@@ -75,7 +89,10 @@ func TestBadFlagsNameTheWayOut(t *testing.T) {
 }
 
 func FuzzWordsMeanWhatTheOptionDoes(f *testing.F) {
-	for _, seed := range []string{"true", "a,b", `{"a":"x=1,y"}`, `{"a":"1"}`, `{"a=b":"c"}`, `{"a":1,"b":2}`, `{"a":["y"]}`} {
+	for _, seed := range []string{
+		"true", "a,b", `{"a":"x=1,y"}`, `{"a":"1"}`, `{"a=b":"c"}`, `{"a":1,"b":2}`, `{"a":["y"]}`,
+		`{"a":{"x":"1","y":2},"b":{}}`,
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -27,7 +27,7 @@ var exampleStart = regexp.MustCompile(`(such as|as in|:) \{"`)
 // withPairs returns an option's help with its example in pairs. The help has JSON, which suits recipes and --option.
 func withPairs(option host.Option) string {
 	found := exampleStart.FindStringIndex(option.Help)
-	if found == nil || option.Type != "map" && !isByVariable(option) {
+	if found == nil || option.Type != "map" && option.Element == nil {
 		return option.Help
 	}
 	start := found[1] - len(`{"`)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,8 @@ func joinMaps(uses []string, element reflect.Type) (string, error) {
 	if len(uses) == 1 && isWhole(uses[0], "{") {
 		return uses[0], nil
 	}
-	var entries []string
+	var keys []string
+	texts := map[string][]string{}
 	for _, use := range uses {
 		if isWhole(use, "{") {
 			return "", errRepeatedWhole
@@ -33,13 +35,64 @@ func joinMaps(uses []string, element reflect.Type) (string, error) {
 			if !found || key == "" {
 				return "", errors.New("want KEY=VALUE, and the flag again for each further key")
 			}
-			if _, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil && isNumber(element) {
-				return "", fmt.Errorf("want a number for %s", key)
+			if texts[key] == nil {
+				keys = append(keys, key)
 			}
-			entries = append(entries, quote(key)+":"+jsonOf(text, element))
+			texts[key] = append(texts[key], text)
 		}
 	}
+	var entries []string
+	for _, key := range keys {
+		value, err := joinValue(key, texts[key], element)
+		if err != nil {
+			return "", err
+		}
+		entries = append(entries, quote(key)+":"+value)
+	}
 	return "{" + strings.Join(entries, ",") + "}", nil
+}
+
+// joinValue spells what is given for one key. The parts of a map add up, and of any other values the last counts.
+func joinValue(key string, texts []string, t reflect.Type) (string, error) {
+	if isMap(t) {
+		return joinParts(key, texts, t)
+	}
+	text := texts[len(texts)-1]
+	if _, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil && isNumber(t) {
+		return "", fmt.Errorf("want a number for %s", key)
+	}
+	return jsonOf(text, t), nil
+}
+
+func isMap(t reflect.Type) bool { return t != nil && t.Kind() == reflect.Map }
+
+// namedPart matches units=mm, and no expression such as a == b or a >= b.
+var namedPart = regexp.MustCompile(`^[\pL\pN_:./-]+=($|[^=])`)
+
+// mainKeyer is a map that can also be given as one text, which is then the value of its main key.
+type mainKeyer interface{ MainKey() string }
+
+// joinParts spells a map in a map, from what follows the key in uses such as rain=units=mm.
+func joinParts(key string, texts []string, t reflect.Type) (string, error) {
+	parts := slices.Clone(texts)
+	for i, text := range texts {
+		main, hasMain := reflect.Zero(t).Interface().(mainKeyer)
+		switch {
+		case strings.HasPrefix(strings.TrimSpace(text), "{"):
+			if len(texts) > 1 {
+				return "", fmt.Errorf("JSON is all of %s, so give it once, or each part as %[1]s=NAME=VALUE", key)
+			}
+			return jsonOf(text, t), nil
+		case namedPart.MatchString(text):
+		case !hasMain:
+			return "", fmt.Errorf("want %s=NAME=VALUE, and the flag again for each further name", key)
+		case len(texts) == 1:
+			return quote(text), nil
+		default:
+			parts[i] = main.MainKey() + "=" + text
+		}
+	}
+	return joinMaps(parts, t.Elem())
 }
 
 func isNumber(t reflect.Type) bool {
@@ -50,16 +103,17 @@ func isNumber(t reflect.Type) bool {
 	return t == reflect.TypeFor[json.Number]() || zero.CanInt() || zero.CanUint() || zero.CanFloat()
 }
 
+// isList is false for raw JSON, which is a slice only in Go.
+func isList(t reflect.Type) bool {
+	return t != nil && t != reflect.TypeFor[json.RawMessage]() && (t.Kind() == reflect.Slice || t.Kind() == reflect.Array)
+}
+
 // jsonOf spells a value for its type. Where the type leaves it open, what is no JSON is text.
 func jsonOf(text string, t reflect.Type) string {
-	kind := reflect.Interface
-	if t != nil {
-		kind = t.Kind()
-	}
-	switch isList := kind == reflect.Slice || kind == reflect.Array; {
-	case kind == reflect.String && !isNumber(t):
+	switch {
+	case t != nil && t.Kind() == reflect.String && !isNumber(t):
 		return quote(text)
-	case isList && !isWhole(text, "["):
+	case isList(t) && !isWhole(text, "["):
 		var elements []string
 		for element := range strings.SplitSeq(text, ",") {
 			elements = append(elements, jsonOf(strings.TrimSpace(element), t.Elem()))
@@ -103,19 +157,54 @@ func Words(flag *pflag.Flag, key, text string) []string {
 
 // pairWords spells a JSON object as pairs. It returns none unless they read back as the same values.
 func pairWords(name, object string, element reflect.Type) (words []string) {
+	pairs := pairsOf(object, element)
+	again, err := joinMaps(pairs, element)
+	if err != nil || !meanTheSame(object, again, element) {
+		return nil
+	}
+	for _, pair := range pairs {
+		words = append(words, name, pair)
+	}
+	return words
+}
+
+// pairsOf is the reverse of joinMaps, for most objects. It returns none for any other JSON.
+func pairsOf(object string, element reflect.Type) (pairs []string) {
 	var entries map[string]json.RawMessage
 	if json.Unmarshal([]byte(object), &entries) != nil {
 		return nil
 	}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		text := string(entries[key])
-		_ = json.Unmarshal(entries[key], &text) // This unquotes a string, and leaves anything else as it is.
-		pair := key + "=" + text
-		again, err := joinMaps([]string{pair}, element)
-		if err != nil || again != "{"+quote(key)+":"+string(entries[key])+"}" {
-			return nil
+		for _, text := range textsOf(entries[key], element) {
+			pairs = append(pairs, key+"="+text)
 		}
-		words = append(words, name, pair)
 	}
-	return words
+	return pairs
+}
+
+// textsOf is the reverse of joinValue.
+func textsOf(value json.RawMessage, t reflect.Type) []string {
+	text := string(value)
+	var list []json.RawMessage
+	switch {
+	case isMap(t) && strings.HasPrefix(text, "{"):
+		return pairsOf(text, t.Elem())
+	case isList(t) && json.Unmarshal(value, &list) == nil:
+		var elements []string
+		for _, element := range list {
+			elements = append(elements, textsOf(element, t.Elem())...)
+		}
+		return []string{strings.Join(elements, ",")}
+	}
+	_ = json.Unmarshal(value, &text) // This unquotes a string, and leaves anything else as it is.
+	return []string{text}
+}
+
+func meanTheSame(one, other string, element reflect.Type) bool {
+	if element == nil {
+		element = reflect.TypeFor[json.RawMessage]()
+	}
+	t := reflect.MapOf(reflect.TypeFor[string](), element)
+	a, b := reflect.New(t).Interface(), reflect.New(t).Interface()
+	return json.Unmarshal([]byte(one), a) == nil && json.Unmarshal([]byte(other), b) == nil && reflect.DeepEqual(a, b)
 }
