@@ -79,7 +79,7 @@ func summary(r *engine.Result) string {
 		text += fmt.Sprintf("\n  %s left out as older than --keep-last", count(r.TooOld, "item"))
 	}
 	if r.Outside > 0 {
-		text += fmt.Sprintf("\n  %s left out as outside bbox", count(r.Outside, "item"))
+		text += fmt.Sprintf("\n  %s left out as outside --bbox", count(r.Outside, "item"))
 	}
 	if r.Absent > 0 {
 		text += fmt.Sprintf("\n  %s of the series not there yet", count(r.Absent, "file"))
@@ -162,7 +162,7 @@ func printPlan(cmd *cobra.Command, r *engine.Result) error {
 	fmt.Fprintf(out, "Would ingest %s (%s, holding %s of data) in %s, and skip %d.\n", count(r.PlannedItems, "item"),
 		size(r.PlannedInput), size(r.PlannedBytes), count(len(r.Plan.Batches), "batch"), r.Skipped)
 	if r.Outside > 0 {
-		fmt.Fprintf(out, "Would leave out %s as outside bbox.\n", count(r.Outside, "item"))
+		fmt.Fprintf(out, "Would leave out %s as outside --bbox.\n", count(r.Outside, "item"))
 	}
 	if r.TooOld > 0 {
 		fmt.Fprintf(out, "Would leave out %s as older than --keep-last.\n", count(r.TooOld, "item"))

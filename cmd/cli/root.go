@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/firecube/firecube/cmd/cli/internal/optionflag"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine"
 	"github.com/firecube/firecube/ingestor/engine/config"
@@ -187,7 +188,9 @@ func execute(ctx context.Context, args []string) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(os.Stderr, "firecube:", telemetry.ForPeople(err.Error(), isTerminal(os.Stderr)))
+	// Secrets are masked first, since one that is respelled would no longer be found.
+	message := telemetry.ForPeople(err.Error(), isTerminal(os.Stderr))
+	fmt.Fprintln(os.Stderr, "firecube:", optionflag.Respell(message, cmd.Flags()))
 	if _, ran := errors.AsType[commandError](err); !ran {
 		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", cmp.Or(cmd.Annotations[helpNote], cmd.CommandPath()))
 		return exitUsage

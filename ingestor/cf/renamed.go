@@ -28,6 +28,6 @@ func (s *Selection) reselect(v *ingestor.Variable, former string) (*ingestor.Var
 	case isChosen:
 		return nil, nil
 	}
-	return nil, fmt.Errorf("%w: variables does not name its variable %s; add that, or leave the file out "+
+	return nil, fmt.Errorf("%w: --variables does not name its variable %s; add that, or leave the file out "+
 		"with --input-filters", ingestor.ErrNothingSelected, v.Name)
 }

@@ -64,7 +64,7 @@ func (r *run) query(plugin ingestor.Plugin) source.Query {
 
 func (r *run) explainNoInput() error {
 	if r.product.Admit != nil {
-		return fmt.Errorf("%w: no file for %s in the inputs matches path_pattern=%v; "+
+		return fmt.Errorf("%w: no file for %s in the inputs matches --path-pattern %v; "+
 			"it has to fit the end of a path, from the start of a name and in the same letter case",
 			errNoInput, r.Plugin.Name, r.Values["path_pattern"])
 	}

@@ -111,13 +111,13 @@ const (
 func (o *Options) Validate() error {
 	switch {
 	case o.Workers < 0 || o.Workers > 4096:
-		return errors.New("pipeline_workers must be from 1 to 4096")
+		return errors.New("--pipeline-workers must be from 1 to 4096")
 	case o.BatchSize < 0:
-		return errors.New("pipeline_batch_size must be 1 or more")
+		return errors.New("--pipeline-batch-size must be 1 or more")
 	case o.MemoryLimit != 0 && o.MemoryLimit < leastMemory:
-		return errors.New("memory_limit must be at least 16MB; give its unit, as in 512MB")
+		return errors.New("--memory-limit must be at least 16MB; give its unit, as in 512MB")
 	case o.Lease != 0 && o.Lease < time.Second:
-		return errors.New("claim_lease must be at least 1s")
+		return errors.New("--claim-lease must be at least 1s")
 	}
 	_, err := parseKeepLast(o.KeepLast)
 	return err

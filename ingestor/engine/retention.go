@@ -87,7 +87,7 @@ func (r *run) findCutoff() (err error) {
 	}
 	var doubted *cf.Time
 	if k.cutoff, doubted, err = k.cutoffOf(k.setting); doubted != nil {
-		r.ctx.logger.Warn("the newest data lies more than keep_last after all other data, so it may be misdated; "+
+		r.ctx.logger.Warn("the newest data lies more than --keep-last after all other data, so it may be misdated; "+
 			"it makes nothing old until another item bears it out", "newest", k.calendar.Format(*doubted))
 	}
 	return err
@@ -142,7 +142,7 @@ func (r *run) confirmRetention() error {
 	if !k.asks || r.confirmed {
 		return nil
 	}
-	question := fmt.Sprintf("Delete %s in %s, as keep_last=%s asks?", r.describeDoomed(), r.Store.URI(), k.setting)
+	question := fmt.Sprintf("Delete %s in %s, as --keep-last %s asks?", r.describeDoomed(), r.Store.URI(), k.setting)
 	if r.Confirm == nil {
 		return fmt.Errorf("%s The request has no Confirm to ask, so nothing was done", question)
 	}
@@ -178,7 +178,7 @@ func (r *run) deleteOld(listed, unbatched []ingestor.Item) error {
 		// Only now is it known whether a new product has times. Its cutoff is for the next run.
 		template, _ := retainerOf(r.Template)
 		if _, _, err := template.Newest(r.job(r.ctx)); errors.Is(err, contract.ErrNoTimes) {
-			return fmt.Errorf("the items are stored, but keep_last=%s cannot apply: %w; "+
+			return fmt.Errorf("the items are stored, but --keep-last %s cannot apply: %w; "+
 				"give the next run --keep-last %s", k.setting, err, keepAll)
 		}
 	}
@@ -203,5 +203,5 @@ func (r *run) deleteOld(listed, unbatched []ingestor.Item) error {
 }
 
 func (r *run) deletionEffect() string {
-	return fmt.Sprintf("Deletes %s, as keep_last=%s asks.", r.describeDoomed(), r.retention.setting)
+	return fmt.Sprintf("Deletes %s, as --keep-last %s asks.", r.describeDoomed(), r.retention.setting)
 }

@@ -85,12 +85,13 @@ func typeName(t reflect.Type) string {
 // set gives the field the user's value, or else its default.
 func (f optionField) set(owner string, values map[string]any) error {
 	if err := f.Shapes.check(); err != nil {
-		return &OptionError{f.Name, fmt.Sprintf("%s: %v", f.Name, err)}
+		return &OptionError{Key: f.Name, Message: fmt.Sprintf("%s: %v", f.Name, err)}
 	}
 	value := values[f.Name]
 	if value == nil {
 		if f.Required {
-			return &OptionError{f.Name, fmt.Sprintf("'%s' needs the setting '%s'", owner, f.Name)}
+			message := fmt.Sprintf("'%s' needs the setting '%s'", owner, f.Name)
+			return &OptionError{Key: f.Name, Message: message, Missing: true}
 		}
 		if f.Default == "" {
 			return nil
@@ -108,9 +109,9 @@ func (f optionField) set(owner string, values map[string]any) error {
 	case err == nil:
 		return nil
 	case f.Secret:
-		return &OptionError{f.Name, fmt.Sprintf("%s: not a valid %s", f.Name, f.Type)}
+		return &OptionError{Key: f.Name, Message: fmt.Sprintf("%s: not a valid %s", f.Name, f.Type)}
 	}
-	return &OptionError{f.Name, fmt.Sprintf("%s=%s: %v", f.Name, text, err)}
+	return &OptionError{Key: f.Name, Message: fmt.Sprintf("%s=%s: %v", f.Name, text, err)}
 }
 
 func (f optionField) choose(text string) (string, error) {

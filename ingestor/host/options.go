@@ -39,6 +39,8 @@ type Configurable interface {
 type OptionError struct {
 	Key     string
 	Message string
+	// Missing says that the setting is required, and was not given.
+	Missing bool
 }
 
 func (e *OptionError) Error() string { return e.Message }
@@ -90,7 +92,7 @@ func DecodeOptions(owner string, values map[string]any, targets ...any) error {
 	for _, key := range slices.Sorted(maps.Keys(unknown)) {
 		if !acceptsAny {
 			message := fmt.Sprintf("'%s' is not a setting of '%s'%s", key, owner, ingestor.DidYouMean(key, names))
-			faults = append(faults, &OptionError{key, message})
+			faults = append(faults, &OptionError{Key: key, Message: message})
 		}
 	}
 	if err := errors.Join(faults...); err != nil {

@@ -75,7 +75,7 @@ func (o *Options) addSource(s source) (err error) {
 	case s.name == timeField:
 		return errors.New("give an item's time with --time-from")
 	case o.hasField(s.name):
-		return fmt.Errorf("%s has a field of that name; leave one of them out", patternKey)
+		return errors.New("--path-pattern has a field of that name; leave one of them out")
 	case !isKnown || s.argument == "":
 		return errors.New("want attribute:NAME, variable:NAME or filename:PATTERN")
 	case s.kind == fromFilename:

@@ -71,7 +71,7 @@ func (o *Options) checkForTables() error {
 	}
 	for _, s := range o.sources {
 		if s.kind != fromFilename {
-			return s.blame(fmt.Errorf("a table has no such source; use filename:PATTERN or %s", patternKey))
+			return s.blame(errors.New("a table has no such source; use filename:PATTERN or --path-pattern"))
 		}
 	}
 	return nil

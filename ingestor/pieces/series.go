@@ -22,6 +22,15 @@ type Reading struct {
 	Assumed bool `json:"assumed,omitempty"`
 }
 
+// asFlag spells an answer that is a setting, such as date_format=dmy, as a user types it.
+func (r Reading) asFlag() string {
+	key, value, isSetting := strings.Cut(r.Answer, "=")
+	if !isSetting {
+		return r.Answer
+	}
+	return "--" + strings.ReplaceAll(key, "_", "-") + " " + value
+}
+
 // Conventions is what the items of one table show of how they are written. Items
 // that each show their own way may differ, but not once one has relied on the others.
 type Conventions struct {
@@ -138,10 +147,10 @@ func (c *Conventions) note(topic string, reading Reading) error {
 			known = known || other.Assumed == reading.Assumed
 		case other.Assumed:
 			return fmt.Errorf("%s would be read with %s, but %s, which leaves that open, was read with %s",
-				reading.Item, reading.Answer, other.Item, other.Answer)
+				reading.Item, reading.asFlag(), other.Item, other.asFlag())
 		case reading.Assumed:
 			return fmt.Errorf("%s would be read with %s, but leaves that open, and %s needs %s",
-				reading.Item, reading.Answer, other.Item, other.Answer)
+				reading.Item, reading.asFlag(), other.Item, other.asFlag())
 		}
 	}
 	if !known {

@@ -199,7 +199,7 @@ func (b *building) addMarks(spec Spec) {
 	if !request.Options.Incremental {
 		for _, step := range []Step{spec.MarkType, spec.MarkStore} {
 			if step.Name != "" {
-				b.refuse(step, "the mark plugin %s needs incremental=true", step.Name)
+				b.refuse(step, "the mark plugin %s needs --incremental", step.Name)
 			}
 		}
 		return

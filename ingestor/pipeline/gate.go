@@ -7,7 +7,7 @@ func (b *building) addGate(spec Spec) {
 	options := b.request.Options
 	rules, err := quality.Parse(options.MaxMissing, options.Ranges)
 	if err != nil {
-		b.refuse(spec.Output, "check_max_missing or check_range: %v", err)
+		b.refuse(spec.Output, "--check-max-missing or --check-range: %v", err)
 		return
 	}
 	if !rules.IsEmpty() && b.needData(spec.Input.Step, b.product, "a check of values") {

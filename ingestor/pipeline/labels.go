@@ -5,6 +5,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/labels"
+	"github.com/firecube/firecube/ingestor/settings"
 )
 
 // addLabels puts the product behind a labeller, if the input has any of its options. It returns nil otherwise.
@@ -33,7 +34,8 @@ func (b *building) checkOneTime(input Step, labeller *labels.Labeller) {
 	}
 	for _, key := range []string{"time_from", "time_dim"} {
 		if given, _ := b.request.Values[key].(string); given != "" {
-			b.refuse(input, "path_pattern: its field time dates the items; leave %s out, or write * for the field", key)
+			b.refuse(input, "path_pattern: its field time dates the items; leave %s out, or write * for the field",
+				settings.Flag(key))
 		}
 	}
 }

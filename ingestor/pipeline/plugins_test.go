@@ -162,7 +162,7 @@ func TestProductOfFormat1AdoptsTheSettingsOfItsNextRun(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	got := run(t, store, "c", "transform=masking", "masking.level=3")
-	if !strings.Contains(got, "a and 1 more were ingested with masking.level=2") {
+	if !strings.Contains(got, "a and 1 more were ingested with --masking.level 2") {
 		t.Errorf("got %s", got)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/firecube/firecube/ingestor/engine/series"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/ingestor/settings"
 	"github.com/firecube/firecube/ingestor/telemetry"
 )
 
@@ -124,7 +125,14 @@ func decode(step Step, targets ...any) error {
 	if len(options) > 0 && len(step.Origin.Keys) > 0 {
 		targets = append(targets, hints(step.Origin.Keys))
 	}
-	return host.DecodeOptions(step.Name, checked, targets...)
+	err := host.DecodeOptions(step.Name, checked, targets...)
+	for _, part := range Split(err) {
+		fault, isOption := errors.AsType[*host.OptionError](part)
+		if isOption && fault.Missing && step.Origin.Path == "" {
+			fault.Message += "; give it with " + settings.Flag(step.Origin.Prefix+fault.Key)
+		}
+	}
+	return err
 }
 
 func maskSecrets(values map[string]any, declared []host.Option) {

@@ -25,7 +25,7 @@ type Step struct {
 	Origin Origin
 }
 
-// Origin is where a step stands in a recipe. It is zero for the command line.
+// Origin is where a step stands in a recipe. It has no Path for the command line.
 type Origin struct {
 	Path string
 	Line int
@@ -33,6 +33,8 @@ type Origin struct {
 	Lines map[string]int
 	// Keys are those that the recipe reads itself, which a typo may have meant.
 	Keys []string
+	// Prefix is what comes before the keys of a step on the command line, such as "rename.".
+	Prefix string
 }
 
 // Input is a product and what it reads.
@@ -123,8 +125,8 @@ type pluginOptions struct {
 	Writer     string   `option:"writer" help:"A writer to send the data to. The target then holds only the log."`
 	Hooks      []string `option:"hook" help:"Hooks to run."`
 	Monitors   []string `option:"monitor" help:"Monitors to tell of the run."`
-	MarkType   string   `option:"mark_type" help:"What incremental=true goes by. The default is modification_time."`
-	MarkStore  string   `option:"mark_store" help:"Where incremental=true keeps its mark. The default is log."`
+	MarkType   string   `option:"mark_type" help:"What an incremental run goes by. The default is modification_time."`
+	MarkStore  string   `option:"mark_store" help:"Where an incremental run keeps its mark. The default is log."`
 }
 
 // FromOptions reads a run from the command line's options.
@@ -146,7 +148,7 @@ func FromOptions(product string, values map[string]any) (Spec, error) {
 				delete(rest, key)
 			}
 		}
-		return Step{Name: name, Params: params}
+		return Step{Name: name, Params: params, Origin: Origin{Prefix: name + "."}}
 	}
 	steps := func(names []string) (all []Step) {
 		for _, name := range names {

@@ -36,8 +36,11 @@ func (b *building) addStages(spec *Spec, product any, c *chain) {
 		step.Origin = Origin{Path: spec.Input.Origin.Path, Line: spec.Input.Origin.Line, Lines: spec.Input.Origin.Lines}
 		_, instance := b.instantiate(step, ingestor.KindTransform)
 		abilities := b.setUp(step, ingestor.KindTransform, instance)
-		name := strings.Join(slices.Sorted(maps.Keys(step.Params)), " and ")
-		c.stages = append(c.stages, stage{name: name, transform: abilities, isPlain: true})
+		var flags []string
+		for _, key := range slices.Sorted(maps.Keys(step.Params)) {
+			flags = append(flags, settings.Flag(key))
+		}
+		c.stages = append(c.stages, stage{name: strings.Join(flags, " and "), transform: abilities, isPlain: true})
 	}
 	c.readInputs()
 	if line := historyOf(*spec, slices.Concat(spec.Transforms, steps)); line != "" {
@@ -140,7 +143,7 @@ func historyOf(spec Spec, steps []Step) string {
 			return
 		}
 		if spelled := option.Normalize(value); spelled != "" {
-			words = append(words, settings.Spell(option.Name, spelled))
+			words = append(words, settings.Pair(option.Name, spelled))
 		}
 	}
 	for _, step := range steps {

@@ -64,7 +64,7 @@ func (b ByVariable) of(at string, isFloat bool) (value string, isNamed bool) {
 // Validate refuses other types than floats, and bits that no float has.
 func (o *Options) Validate() error {
 	if len(o.Types)+len(o.Bits) == 0 {
-		return errors.New("'precision' needs dtype or keepbits")
+		return errors.New("'precision' needs --precision.dtype or --precision.keepbits")
 	}
 	for _, name := range slices.Sorted(maps.Values(o.Types)) {
 		if name != "" && mantissas[ingestor.DataType(name)] == 0 {
@@ -103,11 +103,11 @@ func (o Options) For(at string, v *ingestor.Variable, isData bool) (Rounding, er
 	case undecodable != nil:
 		return Rounding{}, undecodable
 	case cf.IsTime(v) || !geo.IsNumeric(v):
-		return Rounding{}, fmt.Errorf("%s holds times or text, not numbers; leave it out of dtype and keepbits", at)
+		return Rounding{}, fmt.Errorf("%s holds times or text, not numbers; leave it out of --dtype and --keepbits", at)
 	case digits != "" && !isData:
-		return Rounding{}, fmt.Errorf("%s is a coordinate, which CF forbids to round; leave it out of keepbits", at)
+		return Rounding{}, fmt.Errorf("%s is a coordinate, which CF forbids to round; leave it out of --keepbits", at)
 	case kind == "" && !v.Type.IsFloat() && !isPacked:
-		return Rounding{}, fmt.Errorf("%s holds integers; leave it out of keepbits, or name it in dtype too", at)
+		return Rounding{}, fmt.Errorf("%s holds integers; leave it out of --keepbits, or name it in --dtype too", at)
 	}
 	var r Rounding
 	r.Bits, _ = strconv.Atoi(digits) // it is valid, or else empty

@@ -27,7 +27,7 @@ type Rounding struct {
 // Encode fills dst with physical values in the type, each rounded to the nearest, and a tie to the even one.
 func (r Rounding) Encode(dst []byte, values []float64) error {
 	if err := physical.Encode(dst, r.Type, values); err != nil {
-		return fmt.Errorf("%w; give the variable the dtype float64", err)
+		return fmt.Errorf("%w; give the variable float64 with --dtype", err)
 	}
 	r.round(dst[:len(values)*r.Type.Size()])
 	return nil

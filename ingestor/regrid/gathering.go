@@ -1,6 +1,7 @@
 package regrid
 
 import (
+	"errors"
 	"fmt"
 	"image"
 	"math"
@@ -24,7 +25,7 @@ type gathering struct {
 
 func (it *item) binned(v *ingestor.Variable, l *layer, method combine.Method) (*ingestor.Variable, error) {
 	if method == "" {
-		return nil, fmt.Errorf(`combine gives it no method; add one for all others, as in --combine mean`)
+		return nil, errors.New("--combine gives it no method; add one for all others, as in --combine mean")
 	}
 	source, err := it.source(v, l, !isClass(v))
 	if err != nil {

@@ -71,33 +71,33 @@ func (p *product) ingest(command string) (used Set, written []ingestor.Item, err
 
 func TestLastRunOfAHistory(t *testing.T) {
 	for history, want := range map[string]string{
-		"a bits=7; a b":                         "1 with bits=7",
+		"a bits=7; a b":                         "1 with --bits 7",
 		"a; b bits=0":                           "1 with ",
 		"a bits=7; b bits=9":                    "To go on as before, give --bits 7.",
 		"a; b bits=9":                           "To go on as before, leave --bits out.",
-		"a b bits=7; a force bits=9":            "b was ingested with bits=7",
-		"a b bits=7; a b force bits=9; c":       "1 with bits=9",
-		"a variables=t bits=7; a variables=u":   "1 with bits=7 variables=u",
-		"a variables=t; a variables=u; a b":     "1 with variables=t,u",
-		"a drop=x,y; a drop=y; b":               "1 with drop=y",
+		"a b bits=7; a force bits=9":            "b was ingested with --bits 7",
+		"a b bits=7; a b force bits=9; c":       "1 with --bits 9",
+		"a variables=t bits=7; a variables=u":   "1 with --bits 7 --variables u",
+		"a variables=t; a variables=u; a b":     "1 with --variables t,u",
+		"a drop=x,y; a drop=y; b":               "1 with --drop y",
 		"a; b drop=x; a b c":                    "1 with ",
-		"a variables=t; b drop=x; a b drop=x":   "0 with drop=x variables=t",
-		"a filter=n=t,l=5; a filter=l=5,n=u; b": "1 with filter=l=5,n=t/u",
+		"a variables=t; b drop=x; a b drop=x":   "0 with --drop x --variables t",
+		"a filter=n=t,l=5; a filter=l=5,n=u; b": "1 with --filter l=5,n=t/u",
 		"a filter=n=t,l=5; b filter=n=u,l=8; c": "and data that was read with",
-		"a skip=2; b":                           "1 with skip=2",
+		"a skip=2; b":                           "1 with --skip 2",
 		"a skip=2; b skip=3; c":                 "1 with ",
 
-		`a types={"x":"int"}; b types={"y":"text","x":"int"}; c`: `1 with types={"y":"text","x":"int"}`,
+		`a types={"x":"int"}; b types={"y":"text","x":"int"}; c`: "1 with --types x=int --types y=text",
 		`a types={"x":"int"}; b types={"x":"text"}`:              `give --types x=int.`,
 
-		"a name=red bits=7; b name=blue; c name=red":                        "1 with bits=7 name=red",
-		"a variables=t bits=7; a variables=u bits=9; b variables=t":         "1 with bits=7 variables=t",
+		"a name=red bits=7; b name=blue; c name=red":                        "1 with --bits 7 --name red",
+		"a variables=t bits=7; a variables=u bits=9; b variables=t":         "1 with --bits 7 --variables t",
 		"a variables=t bits=7; a variables=u bits=9; b":                     "and data that was read with",
-		"a variables=g bits=7; a variables=g/t bits=9":                      "a was ingested with bits=7",
-		"a bits=7; a force variables=t bits=9; b variables=t":               "1 with bits=9 variables=t",
-		"a variables=t,u; a force variables=t bits=9; b variables=u bits=9": "a was ingested with no bits",
+		"a variables=g bits=7; a variables=g/t bits=9":                      "a was ingested with --bits 7",
+		"a bits=7; a force variables=t bits=9; b variables=t":               "1 with --bits 9 --variables t",
+		"a variables=t,u; a force variables=t bits=9; b variables=u bits=9": "a was ingested with no --bits",
 
-		"a variables=t,u; a force variables=t bits=9; a force variables=u bits=9; b": "1 with bits=9 variables=t,u",
+		"a variables=t,u; a force variables=t bits=9; a force variables=u bits=9; b": "1 with --bits 9 --variables t,u",
 	} {
 		p, got, refused := newProduct(), "", false
 		for command := range strings.SplitSeq(history, ";") {

@@ -9,13 +9,16 @@ import (
 	"github.com/firecube/firecube/ingestor/shell"
 )
 
-// Spell describes a setting as KEY=VALUE.
+// Spell describes a setting in a message.
 func Spell(key, value string) string {
 	if value == "" {
-		return "no " + key
+		return "no " + Flag(key)
 	}
-	return key + "=" + withCommas(value)
+	return Flags(key, value)
 }
+
+// Pair writes a setting as KEY=VALUE.
+func Pair(key, value string) string { return key + "=" + withCommas(value) }
 
 // withCommas writes a JSON list as a,b if that means the same, and leaves any other value as it is.
 func withCommas(value string) string {

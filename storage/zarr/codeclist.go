@@ -97,7 +97,7 @@ func userCodec(entry any) (Codec, error) {
 	}
 	defaults, known := settings[c.Name]
 	if !known {
-		return c, fmt.Errorf("%q is not a codec that can be chosen; there are %s (shards come from zarr_sharding)",
+		return c, fmt.Errorf("%q is not a codec that can be chosen; there are %s (shards come from --zarr-sharding)",
 			c.Name, strings.Join(slices.Sorted(maps.Keys(settings)), ", "))
 	}
 	if mode := c.number("shuffle", -1); mode >= 0 && mode < len(bloscShuffles) {

@@ -205,7 +205,7 @@ func TestTheLayoutComesFromTheCube(t *testing.T) {
 		t.Errorf("a later variable has version %d, chunks %v and codecs %v", c.Format, w.Chunks, w.Codecs)
 	}
 	for option, value := range (options{"zarr_chunk_shape": `{"x":4}`, "zarr_format": 3, "zarr_compression": true, "zarr_sharding": true, "zarr_codecs": "gzip"}) {
-		refused(t, ingest(store, options{option: value}, field("d", 3, "v")), option, "contradicts")
+		refused(t, ingest(store, options{option: value}, field("d", 3, "v")), strings.ReplaceAll(option, "_", "-"), "contradicts")
 	}
 	refused(t, ingest(memory.New(), options{"zarr_chunk_shape": `{"xx":2}`}, field("a", 0, "v")), "did you mean 'x'")
 }

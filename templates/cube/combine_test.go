@@ -110,7 +110,7 @@ func TestTheOptionsOfCombiningCannotChange(t *testing.T) {
 	refused(t, ingest(filled(t, nil, series("a", []float64{0}, 1)), dailyMeans, next), "contradicts")
 	store := filled(t, dailyMeans, series("a", []float64{0}, 1))
 	refused(t, ingest(store, options{"time_bin": "1mo"}, next), "contradicts")
-	refused(t, ingest(store, options{"combine": "max"}, next), "the cube's has combine=mean")
+	refused(t, ingest(store, options{"combine": "max"}, next), "the cube's has --combine mean")
 	refused(t, ingest(store, nil, step("c", 2, variable("v_count", "time=1", nil, 1.0))), "name of both")
 }
 

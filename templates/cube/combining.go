@@ -32,15 +32,15 @@ func (t *Template) applyCombining(options *plan.Options, cube *model.Cube) error
 		return fmt.Errorf("time_bin=%s contradicts the cube, whose steps are not such bins; "+
 			"leave the option out, or ingest into another target", chosen.TimeBin)
 	case !isNew && chosen.Combines() && !stored.Combines():
-		return errors.New("combine contradicts the cube, which was begun without it; " +
+		return errors.New("--combine contradicts the cube, which was begun without it; " +
 			"leave the option out, or ingest into another target")
 	case chosen.TimeBin.IsZero():
 		return nil
 	case !chosen.Combines():
-		return errors.New("time_bin needs to know what becomes of a bin's values; " +
+		return errors.New("--time-bin needs to know what becomes of a bin's values; " +
 			"add --combine mean, sum, min, max, first or last")
 	case !step.IsZero() && step != chosen.TimeBin:
-		return fmt.Errorf("time_step=%s contradicts time_bin=%s, which makes the axis regular itself; "+
+		return fmt.Errorf("time_step=%s contradicts --time-bin %s, which makes the axis regular itself; "+
 			"leave --time-step out", step, chosen.TimeBin)
 	}
 	options.Slots.TimeStep = chosen.TimeBin

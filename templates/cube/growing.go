@@ -20,19 +20,19 @@ func (t *Template) warnOfGrowth(job *contract.Job, stored growth.Options, header
 	for _, dim := range slices.Concat(t.GrowDims, t.Pad) {
 		isNew := !slices.Contains(stored.GrowDims, dim) && !slices.Contains(stored.Pad, dim)
 		if isNew && !has(func(labels *growth.Labels) bool { return path.Base(labels.Path) == dim }) {
-			logger.Warn("no item has this dimension such that it can grow; grow_dims needs one with a coordinate, "+
-				"pad one without, and time needs neither", "dimension", dim)
+			logger.Warn("no item has this dimension such that it can grow; --grow-dims needs one with a coordinate, "+
+				"--pad one without, and time needs neither", "dimension", dim)
 		}
 	}
 	if t.GridBounds == "" || t.GridBounds == stored.GridBounds {
 		return
 	}
 	if !has(func(labels *growth.Labels) bool { return labels.Order == growth.Lattice }) {
-		logger.Warn("grid_bounds neither places nor crops these items, " +
+		logger.Warn("--grid-bounds neither places nor crops these items, " +
 			"as none has an evenly spaced x, y, longitude or latitude")
 	}
 	if window, _, _ := stored.Windows(); window != nil && !job.Force { // they were checked when they were given
-		logger.Warn("what the earlier grid_bounds cut from stored items stays missing "+
+		logger.Warn("what the earlier --grid-bounds cut from stored items stays missing "+
 			"until they are ingested with --force-reingest", "earlier", stored.GridBounds)
 	}
 }

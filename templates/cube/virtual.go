@@ -16,4 +16,4 @@ func (t *Template) Refers(state *chunkmanager.State) bool {
 	return err == nil && outline.Options.IsVirtual()
 }
 
-var errVirtualNeedsIcechunk = errors.New("plain Zarr cannot hold references; virtual needs --output-format icechunk")
+var errVirtualNeedsIcechunk = errors.New("plain Zarr cannot hold references; --virtual needs --output-format icechunk")

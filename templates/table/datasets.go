@@ -34,7 +34,7 @@ func (t *Template) RowsOf(ctx ingestor.Context, dataset *ingestor.Dataset) (arra
 			level = slog.LevelWarn
 		}
 		if len(t.leftOut) > 0 {
-			ctx.Logger().Log(ctx, level, "variables along other dimensions than row_dims are left out",
+			ctx.Logger().Log(ctx, level, "variables along other dimensions than --row-dims are left out",
 				"variables", strings.Join(t.leftOut, ", "))
 		}
 	}

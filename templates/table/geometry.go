@@ -48,7 +48,8 @@ func (l Layout) geoMetadata() string {
 func (l Layout) addGeometry(f frame.Frame, own *frame.Schema) (frame.Frame, error) {
 	for name, added := range map[string]bool{geometryColumn: true, coveringColumn: l.Covering} {
 		if added && own.Index(name) >= 0 {
-			return f, fmt.Errorf("geometry: it already has a column '%s'; rename that column", name)
+			return f, fmt.Errorf("geometry: it already has a column '%s'; "+
+				"rename that column with --transform rename", name)
 		}
 	}
 	longitudes, latitudes, err := l.positions(f, own)

@@ -35,7 +35,7 @@ func (l *Layout) check() error {
 		return errors.New("geometry: want a longitude and a latitude column, such as --geometry lon,lat")
 	}
 	if len(l.PartitionBy) > maxPartitionLevels {
-		return fmt.Errorf("parquet_partition_by: at most %d levels are allowed", maxPartitionLevels)
+		return fmt.Errorf("parquet_partition_by: at most %d levels are allowed; name fewer", maxPartitionLevels)
 	}
 	return nil
 }
@@ -118,7 +118,8 @@ func (l Layout) checkColumns(schema *frame.Schema) error {
 		}
 		if schema.Index(level.key) >= 0 {
 			return fmt.Errorf("parquet_partition_by: the folders would be named like the column '%s', "+
-				"which readers would confuse", level.key)
+				"which readers would confuse; rename that column with --transform rename, or choose other folders",
+				level.key)
 		}
 	}
 	return l.checkTypes(schema)

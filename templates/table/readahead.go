@@ -162,7 +162,8 @@ func (r *reading) records(item ingestor.Item) (array.RecordReader, error) {
 	case err != nil:
 		return nil, err
 	case data.Table != nil && len(t.RowDims) > 0 && !t.flattened.Load():
-		return nil, errors.Join(errors.New("row_dims is for array files, and this is a table"), data.Close())
+		err := errors.New("--row-dims is for array files, and this is a table; leave it out")
+		return nil, errors.Join(err, data.Close())
 	case data.Table != nil:
 		return data.Table, nil
 	case data.Dataset == nil:

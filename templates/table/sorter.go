@@ -93,7 +93,7 @@ func (s *sorter) add(group rowGroup) error {
 		s.folders[folder] = append(s.folders[folder], &fragment{})
 	}
 	if len(s.folders) > maxPartitions {
-		return fmt.Errorf("parquet_partition_by gives more than %d folders; choose columns with fewer values",
+		return fmt.Errorf("--parquet-partition-by gives more than %d folders; choose columns with fewer values",
 			maxPartitions)
 	}
 	folders := slices.Collect(maps.Keys(byFolder))

@@ -78,7 +78,7 @@ func (*Template) Labelled() bool { return false }
 // Validate checks the options.
 func (t *Template) Validate() error {
 	if t.RowGroupSize < 1 {
-		return errors.New("parquet_row_group_size must be at least 1")
+		return errors.New("--parquet-row-group-size must be at least 1")
 	}
 	return t.check()
 }

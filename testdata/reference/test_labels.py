@@ -148,7 +148,7 @@ def test_a_moved_folder_is_not_ingested_again(firecube, cmip, tmp_path):
     assert "committed a batch" not in again.stderr
     other = "{member}/Amon/**/*.nc"
     refused = firecube.ingest("netcdf", cmip, tmp_path / "c.zarr", "--resume", path_pattern=other, expect=1)
-    assert "ingested with path_pattern=" in refused.stderr
+    assert "ingested with --path-pattern " in refused.stderr
 
 
 def test_equal_files_of_two_members_are_two_items(firecube, tmp_path):
@@ -260,7 +260,7 @@ def test_a_declared_fill_value_keeps_the_type_across_a_gap(firecube, install, tm
         ({"path_pattern": "{lat}.nc"}, "dimension lat already"),
         ({"path_pattern": "{a}_{b}.nc"}, "matches in two ways"),
         ({"path_pattern": "{a}.NC"}, "no file for netcdf in the inputs matches"),
-        ({"path_pattern": "{time:%Y}.nc", "time_from": "attribute:x"}, "leave time_from out"),
+        ({"path_pattern": "{time:%Y}.nc", "time_from": "attribute:x"}, "leave --time-from out"),
         ({"dims_from": {"member": "attribute:variant"}}, "there is no attribute variant"),
         ({"dims_from": {"member": "variable:QA"}}, "an item has one label"),
         ({"dims_from": {"member": "variant"}}, "want attribute:NAME"),

@@ -69,7 +69,7 @@ def test_another_value_is_refused_and_names_are_checked(firecube, corpus, tmp_pa
     assert "not true or false" in refusal(where="t2m + 1")
     assert not (tmp_path / "c").exists()
     firecube.ingest("netcdf", corpus / ERA5, tmp_path / "c", keepbits=12)
-    assert "keepbits=12" in refusal(keepbits=7)
+    assert "--keepbits 12" in refusal(keepbits=7)
 
 
 def test_where_keeps_packing_and_reads_what_it_does_not_store(cube, corpus):

@@ -86,7 +86,7 @@ def test_cube_keeps_its_transform_and_refuses_another(firecube):
     firecube.ingest("netcdf", "in", "c.zarr", **NORTH)
     day(2)
     refused = firecube.ingest("netcdf", "in", "c.zarr", "--resume", expect=1, transform="none")
-    assert "day1.nc was ingested with transform=subset, and this run has no transform" in refused.stderr
+    assert "day1.nc was ingested with --transform subset, and this run has no --transform" in refused.stderr
     assert "subset.ranges" in firecube.ingest("netcdf", "in", "c.zarr", "--resume").stderr
     assert (latitudes(), cube()["t2m"]) == ([1, 2], [12, 22])
 
@@ -97,7 +97,8 @@ def test_item_that_a_remembered_selection_leaves_empty_is_held(firecube):
         shutil.rmtree("c.zarr", ignore_errors=not number)
         firecube.ingest("netcdf", "in/day1.nc", "c.zarr", **options)
         refused = firecube.ingest("netcdf", "in", "c.zarr", "--resume", expect=1)
-        assert "day2.nc: nothing is selected: the product remembers " + "=".join(*options.items()) in refused.stderr
+        flag = "--" + " ".join(*options.items()).replace("_", "-")
+        assert f"day2.nc: nothing is selected: the product remembers {flag}" in refused.stderr
         firecube.ingest("netcdf", "in", "c.zarr", "--resume", "--input-filters", "!day2.nc")
         firecube.ingest("netcdf", "in/day2.nc", "c.zarr", "--resume", **dict.fromkeys(options, "none"))
         assert cube() == {"t2m": [12, -1], "tp": [-1, 122]}
@@ -113,7 +114,7 @@ def test_table_keeps_its_filter_until_every_item_is_forced(firecube, folder):
     hot = {**WARM, "filter.where": "t > 20"}
     for source, flag in [("in", "--resume"), ("in/2.csv", "--force-reingest")]:
         refused = firecube.ingest("csv", source, "t.parquet", flag, expect=1, **hot)
-        assert "ingested with filter.where=t > 10, and this run has filter.where=t > 20" in refused.stderr
+        assert "ingested with --filter.where 't > 10', and this run has --filter.where 't > 20'" in refused.stderr
     firecube.ingest("csv", "in", "t.parquet", "--force-reingest", **hot)
     readings(folder, 3)
     firecube.ingest("csv", "in", "t.parquet", "--resume")
@@ -219,7 +220,7 @@ def test_more_grib_fields_are_filled_in(firecube):
     assert found == {"t": [1, 2], "u": [1, 2]}
     message(3, "v")
     refused = firecube.ingest("grib", "in", "c.zarr", "--resume", expect=1)
-    assert "3.grib2: nothing is selected: the product remembers filter=shortName=t/u" in refused.stderr
+    assert "3.grib2: nothing is selected: the product remembers --filter shortName=t/u" in refused.stderr
 
 
 def test_slot_workers_take_the_settings_of_the_preallocation(firecube):

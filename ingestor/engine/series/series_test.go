@@ -64,7 +64,7 @@ func TestAFaultNamesItsMend(t *testing.T) {
 		{"{time:%Y}", Values{}, "--series-start 2024"},
 		{"{time}", Values{}, "{time:%Y%m%d}"},
 		{"{time:%Q}", Values{}, "%j"},
-		{"{time:%Y}", during("2030", "", ""), "after series_end"},
+		{"{time:%Y}", during("2030", "", ""), "after --series-end"},
 		{"{time:%Y%S}", during("2020", "", ""), "in parts"},
 		{"{step}", Values{}, "--steps 0-48/3"},
 		{"{step}", Values{Steps: "30m"}, "whole hours"},

@@ -33,7 +33,7 @@ func (o Options) times(p Pattern, now time.Time) (times []time.Time, _ error) {
 		last = until.Last.Go()
 	}
 	if first.After(last) {
-		return nil, errors.New("series_start is after series_end, which by default is now")
+		return nil, errors.New("--series-start is after --series-end, which by default is now; give an earlier start")
 	}
 	for next := first; !next.After(last); {
 		if times = append(times, next); len(times) > MaxFiles {

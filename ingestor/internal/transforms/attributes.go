@@ -24,7 +24,7 @@ type changes map[string]json.RawMessage
 
 func (a *attributes) Validate() error {
 	if len(a.Global)+len(a.Variables) == 0 {
-		return errors.New("'attributes' needs global or variables")
+		return errors.New("'attributes' needs --attributes.global or --attributes.variables")
 	}
 	return nil
 }

@@ -73,7 +73,7 @@ func placeColumns(schema *arrow.Schema) (lon, lat string, err error) {
 	lons, lats := columnsOfKind(schema, geo.Longitude), columnsOfKind(schema, geo.Latitude)
 	if len(lons) == 0 || len(lats) == 0 {
 		return "", "", errors.New("it has no columns of longitude and latitude; " +
-			"name them lon and lat with the transform rename, or give the ranges of others in where")
+			"name them lon and lat with --transform rename, or give the ranges of others in --where")
 	}
 	return lons[0], lats[0], nil
 }

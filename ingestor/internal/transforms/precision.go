@@ -31,7 +31,7 @@ func (r *rounder) Start(ctx ingestor.Context) error {
 	return r.decoding.Start(ctx)
 }
 
-func (r *rounder) CheckNames() error { return r.check("dtype or keepbits", r.Names()) }
+func (r *rounder) CheckNames() error { return r.check("--dtype or --keepbits", r.Names()) }
 
 func (r *rounder) Preview(items int) []string { return r.samples.Sentences(items) }
 

@@ -24,7 +24,8 @@ func (s *selection) forTables() bool { return len(s.Columns)+len(s.DropColumns) 
 
 func (s *selection) Validate() error {
 	if !s.forDatasets() && !s.forTables() {
-		return errors.New("'select' needs variables, drop_variables, group, columns or drop_columns")
+		return errors.New("'select' needs --select.variables, --select.drop-variables, --select.group, " +
+			"--select.columns or --select.drop-columns")
 	}
 	return nil
 }
@@ -43,14 +44,14 @@ func (s *selection) Transform(_ ingestor.Context, in map[string]ingestor.Data) (
 
 func (s *selection) dataset(dataset *ingestor.Dataset) (*ingestor.Dataset, error) {
 	if !s.forDatasets() {
-		return nil, errors.New("a dataset has no columns; use variables or drop_variables")
+		return nil, errors.New("a dataset has no columns; use --select.variables or --select.drop-variables")
 	}
 	return s.Apply(dataset)
 }
 
 func (s *selection) TransformRows(rows pieces.Rows) (pieces.Rows, error) {
 	if !s.forTables() {
-		return rows, errors.New("a table has no variables; use columns or drop_columns")
+		return rows, errors.New("a table has no variables; use --select.columns or --select.drop-columns")
 	}
 	schema, wanted := rows.Schema(), s.Columns
 	if len(wanted) == 0 {

@@ -84,7 +84,7 @@ func TestDatasets(t *testing.T) {
 		{"rename", `{"names": {"zones": "z"}}`, "did you mean 'zone'?"},
 		{"rename", `{"names": {"absent": "z"}, "allow_missing": true}`, "zone:"},
 		{"select", `{"drop_variables": ["lat", "lon", "time", "v"]}`, "map[zone:{"},
-		{"select", `{"columns": ["v"]}`, "use variables"},
+		{"select", `{"columns": ["v"]}`, "use --select.variables"},
 		{"attributes", `{"global": {"history": null, "n": 3, "range": [0, 0.5]}}`, `Attrs{"n":3, "range":[]float64{0, 0.5}}`},
 		{"attributes", `{"global": {"range": [1, null]}}`, `{1, interface {}(nil)}`},
 		{"attributes", `{"variables": {"zone": {"long_name": "Zone"}}}`, "map[long_name:Zone]"},

@@ -82,8 +82,8 @@ func conversionFor(v *ingestor.Variable, units string) (cf.Conversion, error) {
 	stated := strings.Trim(v.Attrs.Text("units"), " \x00")
 	restate := fmt.Sprintf("--transform attributes --attributes.variables '%s=units=UNITS'", v.Name)
 	if stated == "" {
-		return cf.Conversion{}, fmt.Errorf("%s states no units to convert from; state them in its derive, or with %s",
-			v.Name, restate)
+		return cf.Conversion{}, fmt.Errorf("%s states no units to convert from; "+
+			"state them with --derive %[1]s=units=UNITS if it is derived, or else with %s", v.Name, restate)
 	}
 	if cf.IsTime(v) {
 		return cf.Conversion{}, fmt.Errorf("%s holds times, which readers decode; leave it out of units", v.Name)

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/settings"
 	"github.com/firecube/firecube/storage/zarr"
 )
 
@@ -57,11 +58,12 @@ func (o Options) Check() error {
 	}
 	switch {
 	case len(o.Codecs) > 0 && !o.compresses():
-		return errors.New("zarr_codecs needs compression; leave out zarr_compression=false")
+		return errors.New("--zarr-codecs needs compression; leave out --zarr-compression=false")
 	case o.Keeps() && (len(o.Codecs) > 0 || !o.compresses() || len(o.ChunkShape) > 0):
-		return errors.New("zarr_keep_source_chunks keeps the source's chunk shape and compression; leave out zarr_chunk_shape, zarr_codecs and zarr_compression")
+		return errors.New("--zarr-keep-source-chunks keeps the source's chunk shape and compression; " +
+			"leave out --zarr-chunk-shape, --zarr-codecs and --zarr-compression")
 	case o.Sharding != nil && !*o.Sharding && len(o.ShardShape) > 0:
-		return errors.New("zarr_shard_shape needs sharding; leave out zarr_sharding=false")
+		return errors.New("--zarr-shard-shape needs sharding; leave out --zarr-sharding=false")
 	case o.shards() && o.Version() == 2:
 		return errors.New("sharding needs --zarr-format 3")
 	}
@@ -87,11 +89,11 @@ func (o Options) Agree(cube Options) error {
 	case o.ZarrFormat != 0 && o.ZarrFormat != cube.Version():
 		return contradiction(fmt.Sprintf("zarr_format=%d", o.ZarrFormat), fmt.Sprintf("is in version %d", cube.Version()))
 	case given(o.Compression, cube.compresses()):
-		return contradiction("zarr_compression", fmt.Sprintf("has zarr_compression=%t", cube.compresses()))
+		return contradiction("zarr_compression", fmt.Sprintf("has --zarr-compression=%t", cube.compresses()))
 	case given(o.Keep, cube.Keeps()):
-		return contradiction("zarr_keep_source_chunks", fmt.Sprintf("has zarr_keep_source_chunks=%t", cube.Keeps()))
+		return contradiction("zarr_keep_source_chunks", fmt.Sprintf("has --zarr-keep-source-chunks=%t", cube.Keeps()))
 	case given(o.Sharding, cube.shards()), o.shards() && !cube.shards():
-		return contradiction("zarr_sharding", fmt.Sprintf("has zarr_sharding=%t", cube.shards()))
+		return contradiction("zarr_sharding", fmt.Sprintf("has --zarr-sharding=%t", cube.shards()))
 	case len(o.Codecs) > 0 && !zarr.SameCompression(o.Codecs.For(ingestor.Float32), cube.CodecsFor(ingestor.Float32, false)):
 		return contradiction("zarr_codecs", "has other codecs")
 	}
@@ -115,7 +117,9 @@ func (o Options) AgreeWithArray(path string, a *zarr.Array, along int) error {
 }
 
 func contradiction(option, cube string) error {
-	return fmt.Errorf("%s contradicts the cube, which %s; leave the option out, or copy the cube into a new target with `firecube ingest zarr`", option, cube)
+	flag := settings.Flag(option)
+	return fmt.Errorf("%s contradicts the cube, which %s; leave the option out, "+
+		"or copy the cube into a new target with `firecube ingest zarr`", flag, cube)
 }
 
 // CodecsFor returns the codecs of a new array. deflated says that its source's chunks can be kept.

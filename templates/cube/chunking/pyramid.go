@@ -47,7 +47,7 @@ func (o Options) checkPyramid() error {
 	case levels < 1 || levels > MaxLevels:
 		return fmt.Errorf("pyramid=%s: want a number of levels from 1 to %d, or auto", o.Pyramid, MaxLevels)
 	case o.Keeps():
-		return errors.New("a pyramid has chunks of its own; leave out zarr_keep_source_chunks")
+		return errors.New("a pyramid has chunks of its own; leave out --zarr-keep-source-chunks")
 	}
 	return nil
 }

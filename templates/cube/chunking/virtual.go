@@ -19,16 +19,16 @@ func (o Options) checkVirtual() error {
 	ownLayout := len(o.ChunkShape) > 0 || len(o.Codecs) > 0 || !o.compresses() || o.shards() || o.Keeps()
 	switch {
 	case o.IsVirtual() && ownLayout:
-		return errors.New("virtual=true takes the files' own chunks and codecs; leave out the zarr_ options")
+		return errors.New("--virtual takes the files' own chunks and codecs; leave out --zarr-chunk-shape and the like")
 	case o.IsVirtual() && o.HasPyramid():
-		return errors.New("virtual=true reads no values, so it cannot make a pyramid; leave out one of the two")
+		return errors.New("--virtual reads no values, so it cannot make a pyramid; leave out one of the two")
 	}
 	return nil
 }
 
 func (o Options) agreeVirtual(cube Options) error {
 	if o.Virtual != nil && *o.Virtual != cube.IsVirtual() {
-		return contradiction("virtual", fmt.Sprintf("has virtual=%t", cube.IsVirtual()))
+		return contradiction("virtual", fmt.Sprintf("has --virtual=%t", cube.IsVirtual()))
 	}
 	return nil
 }

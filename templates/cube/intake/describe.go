@@ -146,7 +146,7 @@ func (s *scope) date(v *Variable, source *ingestor.Variable, axis Axis) error {
 		v.Path += "_in_source" // the time from time_from takes its name
 	}
 	if clash := slices.Index(v.Dims, axis.Dim); clash >= 0 && clash != v.Along && s.given {
-		return fmt.Errorf("time_from gives %d times, but %s has %d along its dimension %s",
+		return fmt.Errorf("--time-from gives %d times, but %s has %d along its dimension %s",
 			s.length, v.Path, v.Shape[clash], axis.Dim)
 	}
 	return nil

@@ -34,13 +34,13 @@ func (cube *Cube) onLattice(labels *growth.Labels, kind geo.Kind) (*growth.Label
 	case err != nil:
 		return nil, err
 	case kind == geo.Longitude && wrapsInto(labels.List, x):
-		return nil, fmt.Errorf("some of its longitudes lie within grid_bounds only if 360 is added or taken away; "+
+		return nil, fmt.Errorf("some of its longitudes lie within --grid-bounds only if 360 is added or taken away; "+
 			"give the bounds in the files' own longitudes, or crop with --transform subset "+
 			`--subset.ranges '%s=[%g,%g]' in their place`, path.Base(labels.Path), x.Min, x.Max)
 	case growth.IsEvenlySpaced(labels.List, labels.Single):
 		return labels, nil
 	case labels.Window != nil:
-		return nil, errors.New("it is not evenly spaced, so grid_bounds cannot crop it; use --grid-bounds union")
+		return nil, errors.New("it is not evenly spaced, so --grid-bounds cannot crop it; use --grid-bounds union")
 	}
 	return nil, nil
 }

@@ -27,7 +27,7 @@ func (p *planner) refuseMisdated() error {
 				continue
 			}
 			spell := axis.Calendar.Format
-			err := e.refuse("its time %s is more than %d slots of time_step=%s from the others (%s to %s); "+
+			err := e.refuse("its time %s is more than %d slots of --time-step %s from the others (%s to %s); "+
 				"leave it out if it is misdated, or else extend the axis to it with --time-start and --time-end",
 				spell(outliers[0]), plausibleGap, axis.Grid.Step, spell(first), spell(last))
 			p.leftOut[e.Item.URI] = true // no slot is kept for such a time

@@ -211,10 +211,10 @@ func (p *planner) checkCombining(s *spec, v *intake.Variable) error {
 	case own == s.Combining && (s.role == intake.BinBounds) == (v.Role == intake.BinBounds):
 		return nil
 	case own.Method == "" && s.Method == "" || own.Beside != "" || s.Beside != "":
-		return fmt.Errorf("%s is the name of both a variable and an array that combine adds; rename the variable "+
+		return fmt.Errorf("%s is the name of both a variable and an array that --combine adds; rename the variable "+
 			"with --transform rename, or leave it out with --drop-variables %[1]s", v.Path)
 	}
-	spell := func(method combine.Method) string { return "combine=" + string(cmp.Or(method, "none")) }
+	spell := func(method combine.Method) string { return "--combine " + string(cmp.Or(method, "none")) }
 	return fmt.Errorf("%s would have %s, but the cube's has %s; %s",
 		v.Path, spell(own.Method), spell(s.Method), anotherTarget)
 }

@@ -207,7 +207,8 @@ func (p *planner) effects(outcome *change.Set) (effects []string) {
 		}
 	}
 	if items > 0 {
-		effects = append(effects, fmt.Sprintf("Cuts %d values outside grid_bounds from %d of the items.", values, items))
+		effects = append(effects,
+			fmt.Sprintf("Cuts %d values outside --grid-bounds from %d of the items.", values, items))
 	}
 	return effects
 }

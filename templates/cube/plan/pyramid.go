@@ -19,7 +19,7 @@ import (
 func (r *realizer) choosePyramid() error {
 	options := r.final.Options
 	if !options.HasPyramid() && len(options.PyramidMode) > 0 {
-		return errors.New("pyramid_mode needs a pyramid; add --pyramid auto")
+		return errors.New("--pyramid-mode needs a pyramid; add --pyramid auto")
 	}
 	if !options.HasPyramid() || len(r.paths) == 0 {
 		return nil

@@ -185,7 +185,7 @@ func rank(all []*candidate, method combine.Method) ([]int32, error) {
 	for _, c := range counting {
 		if c.Serial == 0 && len(taken) > math.MaxUint16 {
 			return nil, fmt.Errorf("%s would have more than the limit of %d steps and tiles in one bin "+
-				"under combine=%s; use a shorter --time-bin in another target", c.Array, math.MaxUint16, method)
+				"under --combine %s; use a shorter --time-bin in another target", c.Array, math.MaxUint16, method)
 		}
 		for ; c.Serial == 0; free++ {
 			if !taken[free] {

@@ -105,7 +105,7 @@ func (p *planner) checkVirtual(final *model.Cube) error {
 		return nil
 	}
 	if p.Combine.Combines() {
-		return errors.New("virtual=true copies no values, so it cannot combine them; leave out one of the two")
+		return errors.New("--virtual copies no values, so it cannot combine them; leave out one of the two")
 	}
 	refersAtAll := false
 	for _, a := range final.Arrays {
@@ -122,7 +122,7 @@ func (p *planner) checkVirtual(final *model.Cube) error {
 	return nil
 }
 
-var errNothingToReferTo = errors.New("virtual=true finds no variable in it to refer to. That takes gridded numbers " +
+var errNothingToReferTo = errors.New("--virtual finds no variable in it to refer to. That takes gridded numbers " +
 	"that no option changes, in NetCDF or HDF5 with no filter but deflate, zstd, Blosc, shuffle and Fletcher-32, or in " +
 	"a TIFF with separate bands, no predictor, and deflate, zstd or no compression; leave out --virtual to copy the values")
 

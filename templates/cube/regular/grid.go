@@ -100,9 +100,10 @@ func (o Options) Grid(axis Axis) (*Grid, error) {
 		return nil, fmt.Errorf("time_start=%s is not on the cube's axis; the slot before it is %s",
 			o.TimeStart, g.spell(g.at(g.floor(*first))))
 	case first != nil && last != nil && *last < *first:
-		return nil, fmt.Errorf("time_end=%s is before time_start=%s", o.TimeEnd, o.TimeStart)
+		return nil, fmt.Errorf("time_end=%s is before --time-start %s; give a later end", o.TimeEnd, o.TimeStart)
 	case 2*axis.Tolerance.Micros() > g.Step.Shortest():
-		return nil, fmt.Errorf("time_tolerance=%s is more than half of time_step=%s", axis.Tolerance, g.Step)
+		return nil, fmt.Errorf("time_tolerance=%s is more than half of --time-step %s; give a smaller one",
+			axis.Tolerance, g.Step)
 	}
 	if axis.Grid == nil {
 		if off := axis.Stored.Without(g.Has); len(off) > 0 {
@@ -216,7 +217,8 @@ func (g Slots) Covering(lists ...timeline.Times) (timeline.Times, error) {
 	}
 	first, last := g.floor(timeline.Micros(ends[0])), g.floor(timeline.Micros(ends.Last()))
 	if last-first >= timeline.MaxSteps {
-		return nil, fmt.Errorf("time_step=%s gives more than the limit of %d slots", g.Step, timeline.MaxSteps)
+		return nil, fmt.Errorf("time_step=%s gives more than the limit of %d slots; give a longer step",
+			g.Step, timeline.MaxSteps)
 	}
 	slots := make(timeline.Times, 0, last-first+1)
 	for number := first; number <= last; number++ {

@@ -122,7 +122,7 @@ func (c *computation) steps() (steps computed.Steps, err error) {
 		ends, err := c.forecastSteps(totals.Along)
 		return totals.ForecastSteps(ends), err
 	case !result.Timed():
-		return steps, errors.New("deaccumulate needs times or forecast steps, and it has neither; " +
+		return steps, errors.New("--deaccumulate needs times or forecast steps, and it has neither; " +
 			"leave it out, or add --time-from")
 	case c.job.Slots != nil:
 		return steps, errors.New("an amount needs the total before it, which may be another slot worker's; " +
@@ -144,7 +144,7 @@ func (c *computation) forecastSteps(dim string) ([]float64, error) {
 	ends, err := cf.ReadFloats(c.afterwards(coordinate))
 	unit, isDuration := cf.ParseStep(coordinate.Attrs().Text("units"))
 	if err == nil && (!isDuration || !slices.IsSorted(ends) || slices.ContainsFunc(ends, math.IsNaN)) {
-		err = fmt.Errorf("deaccumulate needs %s to be rising durations, with units such as hours", dim)
+		err = fmt.Errorf("--deaccumulate needs %s to be rising durations, with units such as hours", dim)
 	}
 	for i := range ends {
 		ends[i] *= unit.Seconds()

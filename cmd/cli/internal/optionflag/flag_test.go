@@ -88,6 +88,27 @@ func TestBadFlagsNameTheWayOut(t *testing.T) {
 	}
 }
 
+func TestErrorsStartWithTheFlagsThatWereTyped(t *testing.T) {
+	flags := flagsInto(map[string]any{})
+	flags.AddFlag(New(host.Option{Name: "hook.url", Type: "text"}, func(string) error { return nil }))
+	if err := flags.Parse(strings.Fields("--time-step 1d --fast --names a --hook.url x")); err != nil {
+		t.Fatal(err)
+	}
+	for message, want := range map[string]string{
+		"a.nc: time_step=1d: too long":          "a.nc: --time-step 1d: too long",
+		"names: time_step: bad\nfast=x: bad":    "--names: --time-step: bad\n--fast=x: bad",
+		"url: want an address":                  "--hook.url: want an address",
+		"'names' is not a setting of 'csv'":     "--names is not a setting of 'csv'",
+		"chunks: its flag was not typed":        "chunks: its flag was not typed",
+		"a.nc: time_step differs from the cube": "a.nc: time_step differs from the cube",
+		"names.nc: 'names' is no column":        "names.nc: 'names' is no column",
+	} {
+		if got := Respell(message, flags); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func FuzzWordsMeanWhatTheOptionDoes(f *testing.F) {
 	for _, seed := range []string{
 		"true", "a,b", `{"a":"x=1,y"}`, `{"a":"1"}`, `{"a=b":"c"}`, `{"a":1,"b":2}`, `{"a":["y"]}`,

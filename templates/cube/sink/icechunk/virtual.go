@@ -45,7 +45,7 @@ func sourcesOf(state *chunkmanager.State) *ice.Sources {
 		Allow: func(address string) error {
 			if recordOf(address) == nil {
 				return fmt.Errorf("it refers to %s, which is no item of this cube; "+
-					"copy the cube with `firecube ingest zarr` and the option virtual_sources", address)
+					"copy the cube with `firecube ingest zarr` and --virtual-sources", address)
 			}
 			return nil
 		},
