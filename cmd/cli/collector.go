@@ -16,10 +16,17 @@ const (
 
 // paceCollector sets when garbage is next collected, and does so again after each collection.
 // By default that happens many times a second in a small run, and lets a large one double.
-func paceCollector() {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(garbagePercent + int(100*garbageBytes/max(live[0].Value.Uint64(), smallestHeap)))
+//
+// The runtime may call it long after a collection. Until then the percentage of a small heap applies to
+// whatever is live by now, so a ceiling, half above the highest goal so far, keeps the heap in bounds.
+func paceCollector(ceiling int64) {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := max(int64(sample[0].Value.Uint64()), smallestHeap)
+	garbage := garbageBytes + live*garbagePercent/100
+	ceiling = max(ceiling, (live+garbage)*3/2)
+	debug.SetGCPercent(int(100 * garbage / live))
+	debug.SetMemoryLimit(ceiling)
 	// Nothing refers to the new pointer, so the next collection frees it.
-	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
+	runtime.AddCleanup(new(*byte), paceCollector, ceiling)
 }

@@ -36,8 +36,8 @@ const (
 
 // Main runs the command that the process was given, and exits.
 func Main() {
-	if os.Getenv("GOGC") == "" {
-		paceCollector()
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		paceCollector(0)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once

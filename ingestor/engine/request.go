@@ -123,10 +123,13 @@ func (o *Options) Validate() error {
 	return err
 }
 
+// DefaultMemory is the memory limit, in bytes, of a number of workers that were given none.
+func DefaultMemory(workers int) int64 { return int64(max(workers, 2)) * memoryPerWorker }
+
 func (r Request) withDefaults() Request {
 	o := &r.Options
 	o.Workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
-	o.MemoryLimit = cmp.Or(o.MemoryLimit, ingestor.ByteSize(max(o.Workers, 2)*memoryPerWorker))
+	o.MemoryLimit = cmp.Or(o.MemoryLimit, ingestor.ByteSize(DefaultMemory(o.Workers)))
 	o.Workspace = cmp.Or(o.Workspace, os.TempDir())
 	o.OnOverlap = cmp.Or(o.OnOverlap, contract.OverlapRefuse)
 	o.Resume = o.Resume || o.Incremental

@@ -106,7 +106,7 @@ func (l *Ledger) verifyStored(a *model.Array, position []int, key string) error 
 		return err
 	}
 	isSmall := a.Zarr.Shards == nil && a.Zarr.ObjectAt(position).Len()*a.Zarr.Type.Size() <= smallChunk
-	if !isSmall || digestsValues(a) || a.Zarr.Type.Size() == 0 {
+	if !isSmall || DigestsValues(a) || a.Zarr.Type.Size() == 0 {
 		_, err := stored.Verify(a, position, stored.InStore(key))
 		return err
 	}

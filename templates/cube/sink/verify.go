@@ -73,15 +73,15 @@ func (o inStore) digest() (chunkmanager.Digest, error) {
 // hasDigests is false where the log knows the values themselves, or nothing of them.
 func hasDigests(a *model.Array) bool { return a.Role != intake.Time && !a.Foreign }
 
-// digestsValues reports whether an array's digests are of its values and not of their bytes.
+// DigestsValues reports whether an array's digests are of its values and not of their bytes.
 // xarray writes whatever it takes for a coordinate again, in its own bytes, when it adds a variable.
-func digestsValues(a *model.Array) bool {
+func DigestsValues(a *model.Array) bool {
 	return a.Role != intake.Data || len(a.Zarr.Shape) <= 1 || a.Form().IsTime()
 }
 
 // DigestOf returns what the log records of an object, to tie it to its place.
 func DigestOf(ctx context.Context, a *model.Array, position []int, object Object) (chunkmanager.Digest, error) {
-	if !digestsValues(a) {
+	if !DigestsValues(a) {
 		return object.digest()
 	}
 	reader, err := zarr.NewReader(ctx, object, a.Path, a.Zarr)
@@ -137,7 +137,7 @@ func (s *Stored) Verify(a *model.Array, position []int, object Object) (verified
 // VerifyAbsence gives ErrMissing for an expected object, unless it held only the
 // fill value. Another tool removes such a chunk when it writes the same values again.
 func (s *Stored) VerifyAbsence(a *model.Array, position []int) error {
-	if !digestsValues(a) {
+	if !DigestsValues(a) {
 		return ErrMissing
 	}
 	verified, err := s.Verify(a, position, Content{})
@@ -169,7 +169,7 @@ func (s *Stored) AcceptRebuilt(
 		return false, err
 	case logged.digest == 0 || logged.digest == rebuilt:
 		return true, nil
-	case digestsValues(a) || logged.encoder == encoderOf(run):
+	case DigestsValues(a) || logged.encoder == encoderOf(run):
 		return false, nil
 	}
 	changed.Add(a, position, rebuilt)
