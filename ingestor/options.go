@@ -13,6 +13,7 @@ import (
 )
 
 // Validator is a plugin that checks its options once they are set.
+// An error that starts with an option's key and a colon is shown with its flag, or at its line of a recipe.
 type Validator interface {
 	Validate() error
 }

@@ -30,7 +30,7 @@ type session struct {
 	recalled bool
 	// recalledSelection spells the selection among those settings, if there is one.
 	recalledSelection string
-	started  bool
+	started           bool
 	// watching makes a bad item that the log already knows no news, and lets items grow.
 	watching bool
 	// uploads are those of the latest look at a series.

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -91,7 +92,8 @@ func DecodeOptions(owner string, values map[string]any, targets ...any) error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(unknown)) {
 		if !acceptsAny {
-			message := fmt.Sprintf("'%s' is not a setting of '%s'%s", key, owner, ingestor.DidYouMean(key, names))
+			wayOut := cmp.Or(ingestor.DidYouMean(key, names), "; leave it out")
+			message := fmt.Sprintf("'%s' is not a setting of '%s'%s", key, owner, wayOut)
 			faults = append(faults, &OptionError{Key: key, Message: message})
 		}
 	}

@@ -59,7 +59,7 @@ func (b *building) refuseForeign(step Step, plugin any, shared []string) Step {
 	for _, format := range Formats() {
 		for _, key := range optionNames(NewTemplate(format, nil)) {
 			if _, given := step.Params[key]; given && !slices.Contains(own, key) && !slices.Contains(shared, key) {
-				message := fmt.Sprintf("'%s' is a setting of %s output, and this is %s output",
+				message := fmt.Sprintf("'%s' is a setting of %s output, and this is %s output; leave it out",
 					key, format, b.request.Template.Format())
 				b.fail(step, &host.OptionError{Key: key, Message: message})
 				delete(step.Params, key)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -16,6 +15,7 @@ import (
 	"github.com/firecube/firecube/ingestor/geo"
 	"github.com/firecube/firecube/ingestor/host"
 	"github.com/firecube/firecube/ingestor/internal/seen"
+	"github.com/firecube/firecube/ingestor/settings"
 )
 
 // gate makes a bad item of one whose values break the rules.
@@ -67,7 +67,7 @@ func (g *gate) unknownName() error {
 }
 
 func refusal(subject string, breach Breach) error {
-	option := "check_" + strings.ReplaceAll(breach.Rule, "-", "_")
+	option := settings.Flag("check_" + breach.Rule)
 	return fmt.Errorf("%s fails %s: %s; mend the file or the rule, or go on without it with --on-error skip",
 		subject, option, breach.Problem)
 }

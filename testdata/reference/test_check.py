@@ -99,9 +99,9 @@ def test_a_file_that_fails_the_gate_is_never_published(firecube, tmp_path, outpu
     def stored():
         return (xr.open_zarr(target) if output == "zarr" else pd.read_parquet(target)).t2m.values.ravel()
 
-    assert "fails check_" in ingest(1)
+    assert "fails --check-" in ingest(1)
     errors = ingest(1, on_error="skip")
-    assert "2.nc: t2m at its step 2 of 2 fails check_max_missing" in errors and "such as 400" in errors
+    assert "2.nc: t2m at its step 2 of 2 fails --check-max-missing" in errors and "such as 400" in errors
     assert set(np.round(stored()[~np.isnan(stored())])) == {280, 290}
     write_day(days, 2, 281, steps=2)
     write_day(days, 3, 282, steps=2)

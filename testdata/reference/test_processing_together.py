@@ -71,7 +71,7 @@ def test_a_bin_is_as_old_as_its_newest_value(firecube, tmp_path):
 def test_the_gate_judges_totals_by_the_name_of_their_amounts(firecube, tmp_path):
     empty, target = write_tile(tmp_path / "a.nc", ["2024-01-01"], value=np.nan), tmp_path / "cube.zarr"
     refusal = firecube.ingest("netcdf", empty, target, expect=1, deaccumulate="tp", check_max_missing="tp=0.5")
-    assert "tp fails check_max_missing" in refusal.stderr
+    assert "tp fails --check-max-missing" in refusal.stderr
     firecube.ingest("netcdf", empty, target, deaccumulate="tp", check_max_missing="0.5,tp=1")
 
 

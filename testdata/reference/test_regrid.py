@@ -190,7 +190,7 @@ def test_an_inferred_grid_is_remembered_and_grows(firecube, tmp_path):
     assert "held" in firecube.ingest("geotiff", scenes, cube, "--resume", expect=1).stderr
     firecube.ingest("geotiff", scenes, cube, "--resume", on_late="insert")
     assert (opened(cube).band_data[2, :50, :50] == values).all()
-    assert "grid_resolution=30" in firecube.ingest("geotiff", scenes, cube, "--resume", grid_resolution=60, expect=1).stderr
+    assert "--grid-resolution 30" in firecube.ingest("geotiff", scenes, cube, "--resume", grid_resolution=60, expect=1).stderr
 
 
 def test_wider_bounds_need_a_forced_run_and_bring_back_what_was_cut(firecube, tmp_path):
