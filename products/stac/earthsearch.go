@@ -2,6 +2,8 @@ package stac
 
 import "errors"
 
+const appliedOffset = "earthsearch:boa_offset_applied"
+
 var errDoubtfulOffset = errors.New("its item says that the offset is still to be applied, " +
 	"which is untrue of many such scenes of Earth Search; " +
 	"take the collection sentinel-2-c1-l2a, " +
@@ -11,7 +13,7 @@ var errDoubtfulOffset = errors.New("its item says that the offset is still to be
 // whose pixels it has been taken already, while the JPEG 2000 files are ESA's own.
 // See issues 66 and 71 of Element84/earth-search.
 func (a *asset) dropAppliedOffset(properties object) error {
-	isApplied, isStated := properties["earthsearch:boa_offset_applied"].(bool)
+	isApplied, isStated := properties[appliedOffset].(bool)
 	if !isStated || a.format != tiffImage {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
@@ -47,32 +48,60 @@ type band struct {
 
 func (g grid) isKnown() bool { return g.system != "" && g.width > 0 && g.transform != geo.Transform{} }
 
+func (i image) scalesDiffer() bool {
+	return slices.ContainsFunc(i.bands, func(b band) bool {
+		return b.scale != i.bands[0].scale || b.offset != i.bands[0].offset
+	})
+}
+
 // statedImage reads the projection and raster extensions, in the forms of STAC 1.0 and 1.1.
-func statedImage(fields, properties object) image {
+func statedImage(key string, fields, properties object) image {
 	both := layers{fields, properties}
 	stated := image{grid: statedGrid(both), unlisted: statedBand(both), title: fields.text("title")}
-	bands := bandsOf(fields, properties)
+	bands := bandsOf(key, fields, properties)
 	for _, own := range bands[:min(len(bands), maxBands)] {
-		stated.bands = append(stated.bands, statedBand(layers{own, fields, properties}))
+		stated.bands = append(stated.bands, statedBand(own))
 	}
 	return stated
 }
 
-// bandsOf returns an asset's bands, of which there is at least one.
-func bandsOf(fields, properties object) []object {
-	for _, key := range []string{"raster:bands", "bands"} {
-		if bands := fields.objects(key); bands != nil {
-			return bands
-		}
+// bandsOf returns what is said of each of an asset's bands, of which there is at least one.
+func bandsOf(key string, fields, properties object) (bands []layers) {
+	listed := fields.objects("raster:bands")
+	if listed == nil {
+		listed = fields.objects("bands")
 	}
-	// An asset inherits its item's bands. But a list of mere names is often that of all its assets together.
-	describesValues := func(band object) bool {
-		return layers{band}.get("data_type", "nodata", "raster:scale", "raster:offset") != nil
+	for _, own := range listed {
+		bands = append(bands, layers{own, fields, properties})
 	}
-	if inherited := properties.objects("bands"); slices.ContainsFunc(inherited, describesValues) {
-		return inherited
+	if bands != nil {
+		return bands
+	}
+	for _, inherited := range inheritedBands(key, fields, properties) {
+		bands = append(bands, layers{fields, inherited, properties})
+	}
+	return bands
+}
+
+// inheritedBands returns those of its item's bands that are in an asset which lists none. The item's list
+// may be that of each asset, or that of all its assets together. An empty band stands for an unknown one.
+func inheritedBands(key string, fields, properties object) []object {
+	all := properties.objects("bands")
+	isNamedAsAsset := func(band object) bool {
+		return strings.EqualFold(band.text("name"), key) || strings.EqualFold(band.text("eo:common_name"), key)
+	}
+	if i := slices.IndexFunc(all, isNamedAsAsset); i >= 0 {
+		return all[i : i+1]
+	}
+	mayBeOfOthers := len(all) > 1 && describesValues(fields)
+	if slices.ContainsFunc(all, describesValues) && !mayBeOfOthers {
+		return all
 	}
 	return make([]object, max(1, len(fields.objects("eo:bands"))))
+}
+
+func describesValues(fields object) bool {
+	return layers{fields}.get("data_type", "nodata", "raster:scale", "raster:offset") != nil
 }
 
 func statedGrid(fields layers) (g grid) {

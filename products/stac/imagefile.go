@@ -48,6 +48,11 @@ func (f *imageFile) plan(readHeader bool) error {
 	if !f.planned.isKnown() {
 		return errors.New("neither the item nor the file says where it lies; leave it out with --assets")
 	}
+	// Nothing then says which of the item's scales is whose.
+	if len(f.stated.bands) > len(found.bands) && f.stated.scalesDiffer() {
+		return fmt.Errorf("its item gives it %d bands whose scales differ, and its file has %d; "+
+			"list its own bands in the asset, or leave it out with --assets", len(f.stated.bands), len(found.bands))
+	}
 	f.planned.bands = found.bands
 	for i, own := range found.bands {
 		stated := f.stated.unlisted

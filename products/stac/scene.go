@@ -50,13 +50,13 @@ func newScene(feature object, base string, wanted []string, names map[string]boo
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(wanted))) {
 		if key, has := keys[name]; has {
-			s.add(name, assets.object(key), properties, base)
+			s.add(name, key, assets.object(key), properties, base)
 		}
 	}
 	return s
 }
 
-func (s *scene) add(name string, fields, properties object, base string) {
+func (s *scene) add(name, key string, fields, properties object, base string) {
 	a := &asset{name: variableName(name), format: formatOf(fields)}
 	var err error
 	if href := fields.text("href"); href == "" {
@@ -65,7 +65,7 @@ func (s *scene) add(name string, fields, properties object, base string) {
 		a.location, err = resolve(base, href)
 	}
 	if a.format.isImage() {
-		a.stated = statedImage(fields, properties)
+		a.stated = statedImage(key, fields, properties)
 	}
 	s.fault = cmp.Or(s.fault, a.blame(err), a.blame(a.dropAppliedOffset(properties)))
 	const largestFile = 1 << 50 // so that the sum cannot overflow
@@ -74,9 +74,20 @@ func (s *scene) add(name string, fields, properties object, base string) {
 	s.assets = append(s.assets, a)
 }
 
-// versionOf changes when an item's time or assets do, but not with the signatures of their links.
+// versionedProperties are those of an item, other than its time, that can change what is stored of it.
+var versionedProperties = []string{
+	"updated", "proj:code", "proj:epsg", "proj:wkt2", "proj:shape", "proj:transform", "proj:bbox",
+	"bands", "data_type", "nodata", "unit", "scale", "offset", "raster:scale", "raster:offset", appliedOffset,
+}
+
+// versionOf changes with an item's time and with what it says of its assets, but not with the signatures of links.
 func versionOf(properties, assets object) string {
-	version := object{"time": layers{properties}.get("datetime", "start_datetime"), "updated": properties["updated"]}
+	version := object{"time": layers{properties}.get("datetime", "start_datetime")}
+	for _, key := range versionedProperties {
+		if value := properties[key]; value != nil {
+			version[key] = value
+		}
+	}
 	for key := range assets {
 		fields := object{}
 		maps.Copy(fields, assets.object(key))

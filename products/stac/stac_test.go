@@ -2,6 +2,7 @@ package stac
 
 import (
 	"errors"
+	"slices"
 	"testing"
 
 	"github.com/firecube/firecube/storage/drivers"
@@ -82,14 +83,39 @@ func TestAnItemOfVersion11StatesItsImage(t *testing.T) {
 	}
 }
 
-func TestAnAssetInheritsBandsThatDescribeValues(t *testing.T) {
-	for bands, want := range map[string]float64{
-		`[{"raster:scale": 0.5}]`:          0.5,
-		`[{"name": "B1"}, {"name": "B2"}]`: 1,
+func TestAnAssetInheritsTheBandsThatAreItsOwn(t *testing.T) {
+	const two = `{"name": "B1", "raster:scale": 0.5}, {"name": "B2", "raster:scale": 4}`
+	for _, test := range []struct {
+		key, fields, bands string
+		scales             []float64
+	}{
+		{"a", `{}`, `{"raster:scale": 0.5}`, []float64{0.5}},
+		{"a", `{"data_type": "uint8"}`, `{"raster:scale": 0.5}`, []float64{0.5}},
+		{"a", `{"raster:scale": 2}`, `{"raster:scale": 0.5}`, []float64{2}},
+		{"a", `{}`, `{"name": "B1"}, {"name": "B2"}`, []float64{1}},
+		{"a", `{}`, two, []float64{0.5, 4}},
+		{"b2", `{}`, two, []float64{4}},
+		{"a", `{"data_type": "uint8"}`, two, []float64{1}},
 	} {
-		properties, _ := parseObject([]byte(`{"bands": ` + bands + `}`))
-		if got := statedImage(object{}, properties).bands; len(got) != 1 || got[0].scale != want {
-			t.Errorf("%s: %+v", bands, got)
+		fields, _ := parseObject([]byte(test.fields))
+		properties, _ := parseObject([]byte(`{"bands": [` + test.bands + `]}`))
+		var scales []float64
+		for _, b := range statedImage(test.key, fields, properties).bands {
+			scales = append(scales, b.scale)
+		}
+		if !slices.Equal(scales, test.scales) {
+			t.Errorf("%v: got %v", test, scales)
+		}
+	}
+}
+
+func TestAnItemChangesWithWhatItSaysOfItsAssets(t *testing.T) {
+	for key, changes := range map[string]bool{
+		"proj:transform": true, "proj:epsg": true, "raster:scale": true, "bands": true, appliedOffset: true,
+		"eo:cloud_cover": false, "expires": false,
+	} {
+		if (versionOf(object{key: 1}, nil) != versionOf(object{key: 2}, nil)) != changes {
+			t.Errorf("%s: %v", key, !changes)
 		}
 	}
 }

@@ -378,3 +378,22 @@ def test_an_image_beside_an_asset_with_times_is_not_stored_at_those_times(firecu
     assert "--assets" in firecube.ingest("stac", source, tmp_path / "both.zarr", assets="B04,rain", expect=1).stderr
     firecube.ingest("stac", source, tmp_path / "c.zarr", assets="rain")
     assert xr.open_zarr(tmp_path / "c.zarr").time.dt.hour.values.tolist() == [0, 6, 0, 6]
+
+
+def test_a_resume_sees_a_scale_that_only_the_item_states(firecube, site, tmp_path):
+    item, cube = make_item(site, 1), tmp_path / "c.zarr"
+    replace_image(site, item, "B04", np.full((1, SIDE, SIDE), 8, "uint16"))
+    item["assets"]["B04"]["raster:bands"] = [{"data_type": "uint16"}]
+    for scale in (0.5, 0.25):
+        item["properties"]["raster:scale"] = scale
+        firecube.ingest("stac", put(site, "/item.json", item), cube, "--resume", assets="B04", on_overlap="replace")
+        assert xr.open_zarr(cube).B04.values.max() == 8 * scale
+
+
+def test_an_asset_is_not_given_the_scale_of_another(firecube, site, tmp_path):
+    item = make_item(site, 1)
+    item["properties"]["bands"] = [{"name": "one", "raster:scale": 0.5}, {"name": "two", "data_type": "uint8"}]
+    del item["assets"]["SCL"]["raster:bands"]
+    source = put(site, "/item.json", item)
+    refused = firecube.ingest("stac", source, tmp_path / "c.zarr", assets="SCL", read_headers="true", expect=1)
+    assert "scales differ" in refused.stderr
