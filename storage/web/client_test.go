@@ -86,23 +86,27 @@ func TestALoginOnAnotherHostIsMadeOnceAndStaysThere(t *testing.T) {
 
 func TestATokenAndAHeaderDoNotFollowARedirect(t *testing.T) {
 	other := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization")+r.Header.Get("X-Page") != "" {
+		if r.Header.Get("Authorization")+r.Header.Get("X-Page")+r.Header.Get("Cookie")+r.Referer() != "" {
 			t.Errorf("the other host was sent %v", r.Header)
 		}
 		sendFile(w, r)
 	})
-	own := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer abc" || r.Header.Get("X-Page") != "2" {
-			t.Errorf("the host was sent %v", r.Header)
+	for _, status := range []int{301, 302, 303, 307, 308} {
+		own := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Authorization") != "Bearer abc" || r.Header.Get("X-Page") != "2" {
+				t.Errorf("the host was sent %v", r.Header)
+			}
+			http.SetCookie(w, &http.Cookie{Name: "session", Value: "1"})
+			http.Redirect(w, r, other, status)
+		})
+		client := NewClient(map[string]Host{hostOf(own): {Token: "abc"}})
+		header := map[string]string{"X-Page": "2", "Cookie": "page=2"}
+		body, found, err := client.Fetch(t.Context(), own, header, []byte("{}"))
+		if err != nil || found != other {
+			t.Fatal(status, found, err)
 		}
-		http.Redirect(w, r, other, http.StatusTemporaryRedirect)
-	})
-	client := NewClient(map[string]Host{hostOf(own): {Token: "abc"}})
-	body, found, err := client.Fetch(t.Context(), own, map[string]string{"X-Page": "2"}, []byte("{}"))
-	if err != nil || found != other {
-		t.Fatal(found, err)
+		body.Close()
 	}
-	body.Close()
 }
 
 func TestALoginIsNotSentInTheClear(t *testing.T) {

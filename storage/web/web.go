@@ -72,7 +72,8 @@ func (f *File) Read(ctx context.Context, _ string, offset, length int64) (io.Rea
 }
 
 // Fetch begins to download a whole document, and returns the URL at which any redirects ended.
-// A request with a body of JSON is a POST. The header goes only to the URL's own host.
+// A request with a body of JSON is a POST. The header goes only to the URL's own host,
+// but the body follows a redirect, and so must hold no credentials.
 func (c *Client) Fetch(
 	ctx context.Context, url string, header map[string]string, body []byte,
 ) (content io.ReadCloser, found string, err error) {
