@@ -5,6 +5,7 @@ import io
 import json
 import sys
 import threading
+import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,7 +19,7 @@ import xarray as xr
 from conftest import ROOT
 
 sys.path.insert(0, str(ROOT / "ingestor/external/python"))
-from firecube_sdk import Array, Schema, Write, option, options, testing, wire  # noqa: E402
+from firecube_sdk import Array, Schema, Write, direct, option, options, testing, wire  # noqa: E402
 
 
 class Giving:
@@ -51,7 +52,10 @@ def test_writes_may_share_a_buffer():
         (pd.MultiIndex.from_tuples([("a", 0), ("b", 0)], names=[None, "run"]), ["level_0", "run", "v"]),
         (pd.MultiIndex.from_tuples([("a", 0), ("b", 0)], names=["site", None]), ["site", "v"]),
         (pd.Index([3, 7]), ["v"]),
+        (pd.Index([3, 7], dtype=object), ["v"]),
         (pd.Index([1, 2], name="v"), ["v"]),
+        (pd.Index([0, "total"]), ["index", "v"]),
+        (pd.MultiIndex.from_tuples([("a", 0), ("b", 0)], names=[None, "level_0"]), ["level_0_", "level_0", "v"]),
     ],
 )
 def test_an_index_is_kept_unless_it_only_numbers_the_rows(index, columns):
@@ -73,12 +77,46 @@ def test_a_later_piece_is_not_rounded_to_the_type_of_the_first():
         ({"scale_factor": 0.5, "valid_max": 450.0}, "i2", {"valid_max": 450}),
         ({"scale_factor": 0.5, "valid_max": 900.0}, "f4", {"valid_max": 450}),
         ({"_FillValue": np.int16(0), "valid_max": np.int16(900)}, "i2", {"valid_max": 900}),
+        ({"scale_factor": 0.5, "valid_range": np.int64([100, 40000])}, "i2", {"valid_range": [50, 16383.5]}),
+        ({"scale_factor": 0.5, "valid_range": np.int16([0, -2])}, "i2", {"valid_range": [0, -1]}),
+        ({"scale_factor": -0.5, "valid_range": np.int16([100, 900])}, "i2", {"valid_range": [-450, -50]}),
     ],
 )
 def test_a_valid_range_is_unpacked_with_its_values(packing, stored, want):
     decoded = xr.decode_cf(xr.Dataset({"t": ("x", np.array([200, 600], stored), packing)})).chunk()
     got = testing.read_dataset(Giving(decoded), __file__)["t"]
     assert {key: value.tolist() for key, value in got.attrs.items()} == want
+
+
+@pytest.mark.parametrize("store", ["zarr", "netcdf"])
+def test_values_at_the_ends_of_a_files_range_stay_within_it(store, tmp_path):
+    ends = range(1, 30)
+    packing = {"scale_factor": np.float32(0.01), "add_offset": np.float32(273.15)}
+    if store == "zarr":  # JSON has no float32
+        packing = {key: float(value) for key, value in packing.items()}
+    variables = {f"v{end}": ("x", np.int16([-end, end]), packing | {"valid_range": [-end, end]}) for end in ends}
+    getattr(xr.Dataset(variables), f"to_{store}")(tmp_path / f"a.{store}")
+    with xr.open_dataset(tmp_path / f"a.{store}", engine=store.replace("cdf", "cdf4"), chunks={}) as opened:
+        got = testing.read_dataset(Giving(opened), __file__)
+    for variable in got.values():
+        np.testing.assert_array_equal(variable.attrs["valid_range"], variable)
+
+
+def test_a_list_of_writes_is_not_held_beside_its_copy():
+    originals, alive = [], []
+
+    class Watched:
+        def __array__(self, dtype=None, copy=None):
+            alive.append(sum(original() is not None for original in originals))
+            return np.zeros(1)
+
+    def writes():
+        values = [Watched() for _ in range(3)]
+        originals.extend(map(weakref.ref, values))
+        return [Write("v", one, (x,)) for x, one in enumerate(values)]
+
+    direct.checked_writes(Schema([Array("v", ("x",), (3,), "f8")]), writes())
+    assert alive == [3, 2, 1]
 
 
 def test_computed_values_lose_the_range_of_packed_ones_and_keep_their_own():

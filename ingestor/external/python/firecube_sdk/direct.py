@@ -1,6 +1,7 @@
 """Schemas and writes of a product for the DirectZarr template."""
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -37,6 +38,8 @@ def checked_writes(schema: Schema, writes: Iterable[Write]) -> list[Write]:
     """Return the writes with NumPy values of their arrays' types, or say which does not fit."""
     arrays = {array.name: array for array in schema.arrays}
     checked = []
+    if isinstance(writes, list):
+        writes = _one_by_one(deque(writes))
     for write in writes:
         if write.array not in arrays:
             raise ValueError(f"the schema has no array {write.array!r}, only {', '.join(arrays)}")
@@ -51,6 +54,12 @@ def checked_writes(schema: Schema, writes: Iterable[Write]) -> list[Write]:
     return checked
 
 
+def _one_by_one(writes: deque[Write]) -> Iterator[Write]:
+    """Let go of each write once it is copied, so that an item's values are not in memory twice."""
+    while writes:
+        yield writes.popleft()
+
+
 def _fits(start: Sequence[int], shape: Sequence[int], whole: Sequence[int]) -> bool:
     if not len(start) == len(shape) == len(whole):
         return False
@@ -63,13 +72,18 @@ def _convert(given: Any, array: Array) -> Any:
         fill = array.attrs.get("_FillValue", np.nan if dtype.kind == "f" else None)
         if fill is None:
             raise ValueError(f"{array.name}: masked values need a _FillValue in the array's attrs")
-        values = _convert(given.filled(0), array)
+        values = _cast(given.filled(0), array, copy=False)
         values[given.mask] = fill
         return values
     values = np.asarray(given)
+    # The values are sent later, and by then the plugin may have filled the same array again.
+    return _cast(values, array, copy=values.flags.writeable)
+
+
+def _cast(values: Any, array: Array, copy: bool) -> Any:
+    dtype = np.dtype(array.dtype)
     with np.errstate(invalid="ignore"):
-        # The values are sent later, and by then the plugin may have filled the same array again.
-        converted = values.astype(dtype, copy=values.flags.writeable)
+        converted = values.astype(dtype, copy=copy)
     if dtype.kind in "biu" and values.dtype != dtype and not np.array_equal(converted, values):
         raise ValueError(f"{array.name}: the {values.dtype} values do not fit the schema's {dtype}")
     return converted

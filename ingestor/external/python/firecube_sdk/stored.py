@@ -1,6 +1,7 @@
 """Turn xarray's decoded variables into stored values and the CF attributes that decode them."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from .times import encode_times, holds_times
 
 # With decode_coords="all", xarray moves these from attrs to encoding.
 REFERENCES = ("grid_mapping", "bounds", "climatology", "cell_measures", "formula_terms", "geometry")
+FILLS = ("_FillValue", "missing_value")
 # Each attribute of a valid range, and what a negative scale makes of it.
 REVERSED_BOUNDS = {"valid_range": "valid_range", "valid_min": "valid_max", "valid_max": "valid_min"}
 
@@ -51,35 +53,48 @@ def _as_decoded(variable: xr.Variable) -> xr.Variable:
         return plain
     plain.attrs = {key: value for key, value in plain.attrs.items() if key not in REVERSED_BOUNDS}
     plain.attrs |= _decoded_range(variable)
-    if "_FillValue" in variable.encoding or "missing_value" in variable.encoding:
+    if any(key in variable.encoding for key in FILLS):
         plain.attrs["_FillValue"] = plain.dtype.type("nan")
     return plain
 
 
 def _decoded_range(variable: xr.Variable) -> dict[str, Any]:
     """xarray leaves a valid range in packed units, in which it would mask the decoded values."""
-    bounds = {key: variable.attrs[key] for key in REVERSED_BOUNDS if key in variable.attrs}
-    if "dtype" not in variable.encoding:
-        # Computing drops the encoding, so what a file's integers meant is no longer known.
-        return {key: bound for key, bound in bounds.items() if not _is_narrow_integer(bound)}
-    scaling = {key: value for key, value in _packing(variable).items() if key not in ("_FillValue", "missing_value")}
-    packs_floats = np.dtype(variable.encoding["dtype"]).kind == "f"
     decoded = {}
-    for key, bound in bounds.items():
-        # On packed integers, a range of floats is in unpacked units already.
-        if not scaling or not (packs_floats or _is_narrow_integer(bound)):
-            decoded[key] = bound
+    for key in REVERSED_BOUNDS:
+        if key not in variable.attrs:
             continue
-        packed = xr.Variable("bound", np.ravel(bound), scaling)
-        unpacked = np.sort(decode_cf_variable(key, packed).values).astype(variable.dtype).reshape(np.shape(bound))
-        decoded[REVERSED_BOUNDS[key] if scaling.get("scale_factor", 1) < 0 else key] = unpacked
+        bound = variable.attrs[key]
+        if not _is_in_stored_units(bound, variable.encoding):
+            decoded[key] = bound
+        elif "dtype" in variable.encoding:  # computing drops the encoding, and the bound's meaning with it
+            decoded |= _unpacked_bound(key, bound, variable)
     return decoded
 
 
-def _is_narrow_integer(value: Any) -> bool:
-    """Packed values have up to 32 bits, and the numbers that a plugin's own code writes have 64."""
-    dtype = np.asarray(value).dtype
-    return dtype.kind in "iu" and dtype.itemsize <= 4
+def _is_in_stored_units(bound: Any, encoding: Mapping[Any, Any]) -> bool:
+    kind = np.asarray(bound).dtype.kind
+    if np.dtype(encoding.get("dtype", "i8")).kind == "f":
+        return kind in "iuf"
+    # On packed integers, a range of floats is in unpacked units already. So are Python's own
+    # integers, which the plugin has written, unless they are from the JSON of a Zarr store.
+    is_from_file = isinstance(bound, np.ndarray | np.generic) or "filters" in encoding
+    return kind in "iu" and is_from_file
+
+
+def _unpacked_bound(key: str, bound: Any, variable: xr.Variable) -> dict[str, Any]:
+    """Decode a bound in the type of the stored values, so that it is rounded as a value that equals it."""
+    scaling = {name: value for name, value in _packing(variable).items() if name not in FILLS}
+    if not scaling:
+        return {key: bound}
+    dtype, numbers = np.dtype(variable.encoding["dtype"]), np.ravel(bound)
+    if dtype.kind in "iu" and "_Unsigned" not in scaling:
+        numbers = np.clip(numbers.astype("f8"), np.iinfo(dtype).min, np.iinfo(dtype).max)
+    packed = xr.Variable("bound", numbers.astype(dtype), scaling)
+    unpacked = decode_cf_variable(key, packed).values.astype(variable.dtype)
+    if scaling.get("scale_factor", 1) < 0:
+        key, unpacked = REVERSED_BOUNDS[key], unpacked[::-1]
+    return {key: unpacked.reshape(np.shape(bound))}
 
 
 def _decoding_steps(array: Any) -> tuple[list[str], Any]:

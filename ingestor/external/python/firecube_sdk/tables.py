@@ -36,14 +36,32 @@ def as_reader(table: Any) -> pa.RecordBatchReader:
 
 
 def _with_index(frame: Any) -> Any:
-    """Make columns of a pandas index, except where it repeats a column or only numbers the rows."""
-    kept = []
+    """Make columns of a pandas index, except where it has a column's name or only numbers the rows."""
+    columns = {}
     for level, name in enumerate(frame.index.names):
         labels = frame.index.get_level_values(level)
-        numbers_rows = name is None and labels.dtype.kind in "iu"
-        if not numbers_rows and name not in frame.columns:
-            kept.append(level)
-    return frame.reset_index(kept) if kept else frame
+        if name is None and labels.inferred_type != "integer":
+            columns[_level_name(frame, level)] = _plain_labels(labels)
+        elif name is not None and name not in frame.columns:
+            columns[name] = labels
+    frame = frame.copy(deep=False)
+    for position, (name, labels) in enumerate(columns.items()):
+        frame.insert(position, name, labels)
+    return frame
+
+
+def _level_name(frame: Any, level: int) -> str:
+    """Name a level of an index as reset_index does, but never as something else is named."""
+    name = "index" if frame.index.nlevels == 1 else f"level_{level}"
+    while name in frame.columns or name in frame.index.names:
+        name += "_"
+    return name
+
+
+def _plain_labels(labels: Any) -> Any:
+    """No column holds periods, intervals or a mixture, such as row numbers and "total", so those become text."""
+    is_plain = labels.dtype.kind != "O" or labels.dropna().inferred_type in ("string", "date", "datetime")
+    return labels if is_plain else labels.astype(str)
 
 
 def _conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
