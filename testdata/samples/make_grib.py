@@ -112,6 +112,8 @@ def main(out: Path) -> None:
     (out / "scanning.grib2").write_bytes(b"".join(modes))
     (out / "edition1.grib").write_bytes(message(holed, "GRIB1") + message(pattern(), "GRIB1", lambert()))
     (out / "jpeg2000.grib2").write_bytes(message(packingType="grid_jpeg"))
+    second_order = (message(holed, packingType=name) for name in ("grid_second_order", "grid_second_order_SPD3"))
+    (out / "second_order.grib2").write_bytes(b"".join(second_order))
     for folder in ("mended", "winds", "buckets"):
         (out / folder).mkdir(exist_ok=True)
     for name, data in mended().items():

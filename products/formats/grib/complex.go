@@ -86,13 +86,10 @@ func (g *groups) locate(data []byte) error {
 		}
 		g.minimum, b.at = uint32(section(data).int(1+g.order*size, size)), uint(8*size*(g.order+1))
 	}
-	for i, list := range []*bitReader{&g.references, &g.widths, &g.lengths} {
-		width := []int{g.bits, s.uint(37, 1), s.uint(47, 1)}[i]
-		if !b.holds(g.count, width) {
-			return errShortData
-		}
-		*list = b
-		b.at = (b.at + uint(g.count*width) + 7) &^ 7
+	g.references, g.widths = b.list(g.count, g.bits), b.list(g.count, widthBits)
+	g.lengths = b.list(g.count, lengthBits)
+	if !b.holds(0, 0) {
+		return errShortData
 	}
 	g.values = b
 	return nil

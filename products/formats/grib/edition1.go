@@ -20,7 +20,7 @@ func (s *scanner) edition1(start, length int64) (end int64, err error) {
 		}
 		whole = span{at, int64(body.uint(1, 3))}
 		if err == nil {
-			body, err = s.read(at, min(limit, max(whole.length, 11)))
+			body, err = s.read(at, min(limit, max(whole.length, 12)))
 		}
 		at += whole.length
 		return body, whole
@@ -34,7 +34,7 @@ func (s *scanner) edition1(start, length int64) (end int64, err error) {
 		bitmap, f.bitmap = next(6)
 		f.bitmap = span{f.bitmap.offset + 6, f.bitmap.length - 6}
 	}
-	header, data := next(11)
+	header, data := next(12)
 	if err != nil {
 		return 0, err
 	}
@@ -84,9 +84,12 @@ func (f *Field) readPacking1(header section, decimalScale int) {
 	case flags&0x40 != 0:
 		f.packing.name = "grid_second_order"
 		f.refuse("second-order packing in edition 1")
+	case flags&0x30 == 0x30 && f.data.length > 0: // ECMWF's sign for floats, which follow an octet of their precision
+		f.packing = packing{name: "grid_ieee", unpack: unpackIEEE, count: -1, bits: 16 << min(header.uint(12, 1), 3)}
+		f.data = span{f.data.offset + 1, f.data.length - 1}
 	case flags&0x10 != 0:
 		f.packing.name = "grid_simple_matrix"
-		f.refuse("matrix or IEEE packing in edition 1")
+		f.refuse("matrix packing in edition 1")
 	}
 }
 

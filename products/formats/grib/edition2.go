@@ -219,6 +219,11 @@ func (f *Field) readRepresentation(s section) error {
 	case 200:
 		*p = packing{name: "grid_run_length", unpack: unpackRunLength, count: p.count, bits: s.uint(12, 1)}
 		length = 17
+	case secondOrderTemplate, secondOrderWithFlags:
+		p.name, p.unpack, length = "grid_second_order", unpackSecondOrder, 32
+		if template == secondOrderWithFlags && s.uint(32, 1)&0x80 != 0 {
+			f.refuse("second-order packing in boustrophedonic order")
+		}
 	case 50, 51:
 		p.name = "spectral"
 		f.refuse("spectral packing (template 5.%d)", template)

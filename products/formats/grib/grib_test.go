@@ -48,7 +48,7 @@ func decodeAll(data []byte) (fields [][]float64, err error) {
 func TestFieldsDecodeToWhatEcCodesPacked(t *testing.T) {
 	for name, holed := range map[string][]bool{
 		"packings.grib2": slices.Repeat([]bool{true}, 6), "scanning.grib2": make([]bool, 16), "edition1.grib": {true, false},
-		"jpeg2000.grib2": {false},
+		"jpeg2000.grib2": {false}, "second_order.grib2": {true, true},
 	} {
 		fields, err := decodeAll(sample(t, name))
 		if err != nil || len(fields) != len(holed) {
@@ -116,7 +116,7 @@ func TestRunLengths(t *testing.T) {
 
 func FuzzFile(f *testing.F) {
 	for _, name := range []string{"packings.grib2", "edition1.grib", "mended/dust.grib",
-		"mended/mercator.grib", "mended/stated_end.grib", "jpeg2000.grib2"} {
+		"mended/mercator.grib", "mended/stated_end.grib", "jpeg2000.grib2", "second_order.grib2"} {
 		for message := range bytes.SplitAfterSeq(sample(f, name), []byte("7777")) {
 			f.Add(message)
 		}

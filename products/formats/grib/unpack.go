@@ -36,6 +36,14 @@ func (b *bitReader) next(width int) uint32 {
 	return uint32(word >> (64 - width))
 }
 
+// list passes count integers, whose list ends on a byte, and returns a reader of them.
+// The caller has to check that the data reaches so far.
+func (b *bitReader) list(count, width int) bitReader {
+	start := *b
+	b.at = (b.at + uint(count)*uint(width) + 7) &^ 7
+	return start
+}
+
 // putPacked passes count integers to the output.
 func putPacked(out *output, b *bitReader, count, width int) {
 	for ; count > 0; count -= block {
