@@ -154,7 +154,7 @@ type place struct {
 func (c *catalog) enter(f *gribfile.Field) (place, *clash, error) {
 	at := place{grid: f.Grid, name: c.Naming.name(f)}
 	known := slices.IndexFunc(c.Grids, func(grid *gribfile.Grid) bool {
-		same, _, _ := compareGrids(grid, f.Grid)
+		same, _, _ := comparePlaces(grid, f.Grid)
 		return same
 	})
 	if known >= 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -11,18 +12,51 @@ import (
 	gribfile "github.com/firecube/firecube/products/formats/grib"
 )
 
-// gridName names the group of a grid. It is the same whichever way a file scans the grid.
+// gridName names the group of a grid. It is the same whichever way a file scans the grid, and in either edition.
 func gridName(grid *gribfile.Grid) string {
+	grid = placeOf(grid)
 	var where string
 	switch {
+	case grid.Rows() != nil: // the last longitude is rounded, and the number of points stands for it
+		where = fingerprint(extent(grid.X)[0], extent(grid.Latitudes()), len(grid.Rows()), grid.CRS)
 	case grid.IsList():
 		where = fingerprint(grid.Definition)
 	case grid.CRS.Method == geo.Geographic:
-		where = fingerprint(extent(grid.X), extent(grid.Y))
+		where = fingerprint(extent(grid.X), extent(grid.Latitudes()))
 	default:
 		where = fingerprint(extent(grid.X), extent(grid.Y), grid.CRS)
 	}
 	return fmt.Sprintf("%s_%dx%d_%s", grid.Kind, grid.Nx, grid.Ny, where)
+}
+
+// placeOf returns a grid in degrees without what the editions state differently though no point moves:
+// the shape of the earth, and whole turns of a longitude. It returns any other grid as it is.
+func placeOf(grid *gribfile.Grid) *gribfile.Grid {
+	if grid.CRS.Method != geo.Geographic && grid.CRS.Method != geo.RotatedPole {
+		return grid
+	}
+	turns := func(longitude float64) float64 { return 360 * math.Floor(longitude/360) }
+	place, shift := *grid, turns(min(grid.X.First, grid.X.Last))
+	place.X = gribfile.Axis{First: grid.X.First - shift, Last: grid.X.Last - shift}
+	place.CRS.Datum = geo.Datum{}
+	place.CRS.Lon0 = math.Round((grid.CRS.Lon0-turns(grid.CRS.Lon0))*1e6) / 1e6
+	return &place
+}
+
+// comparePlaces is compareGrids for grids that may be of different editions.
+func comparePlaces(a, b *gribfile.Grid) (same, flipX, flipY bool) {
+	if same, flipX, flipY = compareGrids(a, b); same {
+		return same, flipX, flipY
+	}
+	a, b = placeOf(a), placeOf(b)
+	if a.Rows() == nil {
+		return compareGrids(a, b)
+	}
+	const rounding = 0.0011 // edition 1 states thousandths of a degree
+	apart := max(math.Abs(a.X.First-b.X.First), math.Abs(a.X.Last-b.X.Last),
+		math.Abs(a.Y.First-b.Y.First), math.Abs(a.Y.Last-b.Y.Last))
+	sameRows := a.Kind == b.Kind && a.Nx == b.Nx && slices.Equal(a.Rows(), b.Rows())
+	return sameRows && apart < rounding && reflect.DeepEqual(a.CRS, b.CRS), false, false
 }
 
 // extent returns the ends of an axis in thousandths, which is all that edition 1 states.

@@ -140,7 +140,7 @@ func (s *stack) decode(f field, dst []byte) error {
 	file, _, err := open(s.ctx, f.file, f.selected)
 	if err == nil {
 		defer file.Close()
-		_, flipX, flipY := compareGrids(s.grid, f.Grid)
+		_, flipX, flipY := comparePlaces(s.grid, f.Grid)
 		err = f.Decode(file, dst, flipX, flipY)
 	}
 	return f.blame(err)

@@ -258,6 +258,46 @@ def test_every_packing_width_and_bitmap(convert, float64):
     check(*convert((message(values, grid=grid, level=i + 1, **keys) for i, (values, keys) in enumerate(cases)), float64=float64))
 
 
+@pytest.mark.parametrize("packing", ["grid_second_order", *(f"grid_second_order_{kind}" for kind in ("no_SPD", "SPD1", "SPD2", "SPD3"))])
+def test_second_order_packing(convert, packing):
+    rng = np.random.default_rng(2)
+    shape = (70, 130)
+    grid = degrees(spacing=0.5) | {"Ni": shape[1], "Nj": shape[0]}
+    grid.update(latitudeOfLastGridPointInDegrees=60 - 69 / 2, longitudeOfLastGridPointInDegrees=-10 + 129 / 2)
+    noise = rng.normal(size=shape)
+    maps = (pattern(*shape), noise, np.where(noise > 1, np.nan, noise), np.where(noise > 3.5, 1.0, 0))
+    cases = [(values, bits) for values in maps for bits in (8, 16, 24)]
+    fields = (message(values, grid=grid, level=i + 1, packingType=packing, bitsPerValue=bits) for i, (values, bits) in enumerate(cases))
+    check(*convert(fields))
+
+
+@pytest.mark.parametrize("precision", [1, 2])
+def test_floats_in_edition_1(convert, precision):
+    values = np.where(pattern() % 3 == 0, np.nan, pattern() / 7)
+    check(*convert([message(values, "GRIB1", packingType="grid_ieee", after={"precision": precision})]))
+
+
+@pytest.mark.parametrize("groups", [{}, {"groups": "grid"}])
+@pytest.mark.parametrize("kind", ["western", "rotated", "reduced"])
+def test_a_grid_is_the_same_in_either_edition(firecube, tmp_path, kind, groups):
+    values = np.arange(6114 if kind == "reduced" else ROWS * COLUMNS, dtype=float)
+    files = [tmp_path / f"{edition}.grib" for edition in (1, 2)]
+    for edition, file in enumerate(files, 1):
+        pole = {"latitudeOfSouthernPoleInDegrees": -40, "longitudeOfSouthernPoleInDegrees": -15 if edition == 1 else 345}
+        grid = {"western": degrees(), "rotated": degrees(2, -3, gridType="rotated_ll") | pole, "reduced": {}}[kind]
+        sample = "reduced_gg_pl_32_grib" if kind == "reduced" else "GRIB"
+        file.write_bytes(message(values + edition, f"{sample}{edition}", grid, dataDate=20240100 + edition))
+    firecube.ingest("grib", files, tmp_path / "whole.zarr", **groups)
+    for file in files:
+        firecube.ingest("grib", file, tmp_path / "grown.zarr", **groups)
+    for cube in ("whole.zarr", "grown.zarr"):
+        (t,) = variables(tmp_path / cube)
+        np.testing.assert_array_equal(t.values.reshape(2, -1), [values + 1, values + 2])
+    if groups:
+        firecube.ingest("grib", files[1], tmp_path / "later.zarr", **groups)
+        assert [*zarr.open_group(tmp_path / "later.zarr").group_keys()] == [*zarr.open_group(tmp_path / "whole.zarr").group_keys()]
+
+
 @pytest.mark.parametrize("edition", [1, 2])
 def test_every_scanning_mode_lands_in_the_right_place(convert, edition):
     modes = range(0, 256, 16 if edition == 2 else 32)

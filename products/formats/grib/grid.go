@@ -149,6 +149,16 @@ func gaussianLatitude(n int, near float64) float64 {
 	return math.Asin(x) * 180 / math.Pi
 }
 
+// Rows returns the points of each row of a reduced grid, or nil for any other. The caller must not change it.
+func (g *Grid) Rows() []int { return g.rows }
+
+// Latitudes returns the first and last latitude of a grid in degrees. A Gaussian grid's are
+// exact, however the message has rounded them.
+func (g *Grid) Latitudes() Axis {
+	ends := g.latitudes(2)
+	return Axis{ends[0], ends[1]}
+}
+
 // HasPositions reports whether Positions knows the grid.
 func (g *Grid) HasPositions() bool { return !g.IsList() || g.rows != nil }
 
