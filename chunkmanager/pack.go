@@ -172,6 +172,7 @@ func (l *log) soundFiles(ctx context.Context, first int64, count int) ([][]byte,
 }
 
 // needlessFiles returns the keys of a pack's entries, but for those whose files must stay.
+// It reads even a pack that was just encoded, so that no file is deleted before its copy is known to decode.
 func (l *log) needlessFiles(b block, pack []byte) (keys []string, err error) {
 	number, followsFormat1 := b.first(), false
 	for data, err := range l.unpack(pack, number) {
