@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"time"
 
@@ -48,7 +49,8 @@ func archiveCreateCommand(a *app) *cobra.Command {
 			return err
 		}
 		product := archive.Source{
-			Manager: manager, Publisher: engine.Publisher(request), Wait: *wait, AllowGap: *allowGap, Logger: a.logger,
+			Manager: manager, Publisher: engine.Publisher(request), Logger: a.logger,
+			Wait: *wait, AllowGap: *allowGap, Memory: archiveMemory(),
 		}
 		summary, err := archive.Create(ctx, product, file)
 		if err != nil {
@@ -78,7 +80,7 @@ func archiveRestoreCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		summary, err := archive.Restore(cmd.Context(), file, store)
+		summary, err := archive.Restore(cmd.Context(), file, store, archiveMemory())
 		if err != nil {
 			return err
 		}
@@ -86,6 +88,9 @@ func archiveRestoreCommand(a *app) *cobra.Command {
 	}
 	return cmd
 }
+
+// archiveMemory is the memory limit of a run with default options.
+func archiveMemory() int64 { return engine.DefaultMemory(runtime.GOMAXPROCS(0)) }
 
 func printMoved(cmd *cobra.Command, verb string, summary archive.Summary, uri string) error {
 	return printLine(cmd, "%s %s (%s) into %s", verb, count(summary.Objects, "object"), size(summary.Bytes), uri)

@@ -58,9 +58,11 @@ type Audit struct {
 	stored *sink.Stored
 	scope  Scope
 	ctx    context.Context
-	// workers and memory bound the objects that are read at once.
+	// workers and memory bound the objects that are checked at once.
 	workers int
 	memory  int64
+	// fetched is the room for stored bytes, and decoded that for their values.
+	fetched, decoded storage.Room
 
 	mu        sync.Mutex
 	report    Report
@@ -107,6 +109,8 @@ func (a *Audit) CheckChunks() error {
 	if err != nil {
 		return err
 	}
+	// The last third is for garbage, since each object is fetched into new memory.
+	a.fetched, a.decoded = storage.NewRoom(a.memory/3), storage.NewRoom(a.memory/3)
 	ctx := a.ctx
 	if a.scope.Timeout > 0 {
 		var stop context.CancelFunc

@@ -17,8 +17,8 @@ import (
 	"github.com/firecube/firecube/templates/cube/sink"
 )
 
-// wholeShard is the largest shard that is fetched in one request.
-const wholeShard = 16 << 20
+// wholeObject is the largest object that is fetched in one request. Reading a larger one in parts holds no more.
+const wholeObject = 16 << 20
 
 // objects are the stored chunks or shards of one array.
 type objects struct {
@@ -45,7 +45,6 @@ func (a *Audit) checkArrays(ctx context.Context, arrays []*model.Array) error {
 		position []int
 	}
 	var due []object
-	memory := int64(1)
 	for i, o := range listed {
 		present, err := o.checkPresence()
 		if err != nil {
@@ -58,12 +57,16 @@ func (a *Audit) checkArrays(ctx context.Context, arrays []*model.Array) error {
 		for _, position := range present {
 			due = append(due, object{&listed[i], position})
 		}
-		memory = max(memory, o.memory())
 	}
-	workers := min(int64(max(a.workers, storage.Requests)), a.memory/memory)
-	return contract.Parallel(ctx, int(workers), len(due), func(_, i int) error {
+	return contract.Parallel(ctx, max(a.workers, storage.Requests), len(due), func(_, i int) error {
+		o, position := due[i].of, due[i].position
+		release, err := a.fetched.Take(ctx, min(o.sizes[o.key(position)], wholeObject))
+		if err != nil {
+			return err
+		}
+		defer release()
 		defer a.processed.Add(1)
-		return due[i].of.judge(due[i].position, due[i].of.verify(ctx, due[i].position))
+		return o.judge(position, o.verify(ctx, position))
 	})
 }
 
@@ -87,14 +90,6 @@ func (a *Audit) list(ctx context.Context, array *model.Array) (o objects, err er
 func (o objects) key(position []int) string { return o.array.Zarr.Key(o.array.Path, position) }
 
 func (o objects) skips(position []int) bool { return o.Skips != nil && o.Skips(o.array, position) }
-
-// memory is what checking one object takes.
-func (o objects) memory() int64 {
-	if o.sharding != nil {
-		return 2*int64(o.chain.Size()) + wholeShard
-	}
-	return 2 * int64(o.chain.Size())
-}
 
 // judge reports damage as a problem, and returns any other error.
 func (o objects) judge(position []int, err error) error {
@@ -135,21 +130,45 @@ func (o objects) checkPresence() (present [][]int, err error) {
 	return present, nil
 }
 
-// verify goes by the log's digest. Without one, an object must at least be whole.
-func (o objects) verify(ctx context.Context, position []int) error {
+// verify goes by the log's digest. Most are of the stored bytes, and need no room for values.
+func (o objects) verify(ctx context.Context, position []int) (err error) {
 	key := o.key(position)
 	object := o.stored.InStore(key)
-	if o.sharding == nil || o.sizes[key] <= wholeShard {
-		data, err := o.stored.Store.Get(ctx, key)
-		if err != nil {
+	if o.sizes[key] <= wholeObject {
+		if object, err = o.fetch(ctx, key); err != nil {
 			return err
 		}
-		object = sink.Content{data}
 	}
+	if !sink.DigestsValues(o.array) {
+		if verified, err := o.stored.Verify(o.array, position, object); verified || err != nil {
+			return err
+		}
+	}
+	// A chunk is decoded in one piece, so its stored bytes are held beside its values.
+	release, err := o.decoded.Take(ctx, 2*int64(o.chain.Size()))
+	if err != nil {
+		return err
+	}
+	defer release()
+	if o.sizes[key] > wholeObject && o.sharding == nil {
+		if object, err = o.fetch(ctx, key); err != nil {
+			return err
+		}
+	}
+	return o.verifyValues(ctx, position, object)
+}
+
+func (o objects) fetch(ctx context.Context, key string) (sink.Object, error) {
+	data, err := o.stored.Store.Get(ctx, key)
+	return sink.Content{data}, err
+}
+
+// verifyValues checks what may have to be decoded. Without a digest, an object must at least be whole.
+func (o objects) verifyValues(ctx context.Context, position []int, object sink.Object) error {
 	if verified, err := o.stored.Verify(o.array, position, object); verified || err != nil {
 		return err
 	}
-	if err := o.checkWhole(ctx, key, object); err != nil {
+	if err := o.checkWhole(ctx, o.key(position), object); err != nil {
 		return err
 	}
 	switch {

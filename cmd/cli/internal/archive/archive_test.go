@@ -35,6 +35,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+const memoryLimit = 3 << 10
+
 // publisher has nothing to publish, so a test's product is just the objects that it puts.
 var publisher = engine.Publisher(engine.Request{Template: table.New(nil), Store: memory.New()})
 
@@ -84,14 +86,14 @@ func create(t *testing.T, store storage.Store, wait time.Duration) (File, error)
 	manager, err := chunkmanager.Open(t.Context(), store)
 	file := newFile(t)
 	if err == nil {
-		_, err = Create(t.Context(), Source{Manager: manager, Publisher: publisher, Wait: wait, Logger: slog.New(slog.DiscardHandler)}, file)
+		_, err = Create(t.Context(), Source{Manager: manager, Publisher: publisher, Wait: wait, Memory: memoryLimit, Logger: slog.New(slog.DiscardHandler)}, file)
 	}
 	return file, err
 }
 
 func checkRestores(t *testing.T, file File, target, original storage.Store) {
 	t.Helper()
-	if _, err := Restore(t.Context(), file, target); err != nil {
+	if _, err := Restore(t.Context(), file, target, memoryLimit); err != nil {
 		t.Fatal(err)
 	}
 	if difference := cmp.Diff(objectsOf(t, original), objectsOf(t, target)); difference != "" {
@@ -182,10 +184,10 @@ func TestInterruptedRestoreIsNoProductAndCanBeRepeated(t *testing.T) {
 	for _, objects := range []map[string]string{cubeObjects, tableObjects} {
 		original := product(t, objects)
 		file, counted := must(create(t, original, 0)), faulty.Wrap(memory.New(), faulty.Plan{})
-		must(Restore(t.Context(), file, counted))
+		must(Restore(t.Context(), file, counted, memoryLimit))
 		for plan := range faulty.Sweep(counted.Operations(), faulty.Faults...) {
 			target := memory.New()
-			_, _ = Restore(t.Context(), file, faulty.Wrap(target, plan))
+			_, _ = Restore(t.Context(), file, faulty.Wrap(target, plan), memoryLimit)
 			found := objectsOf(t, target)
 			if found[chunkmanager.FirstEntryKey] == "" {
 				opens := found["zarr.json"] != "" || found[barrier] == "" && found["part-1.parquet"]+found["part-2.parquet"] != ""
@@ -210,7 +212,7 @@ func TestRestoreRefusesWhatWouldLeaveTheTarget(t *testing.T) {
 		must(writer.CreateHeader(header))
 		must(0, errors.Join(writer.Close(), out.Close()))
 		folder := t.TempDir()
-		_, err := Restore(t.Context(), file, local.New(filepath.Join(folder, "target")))
+		_, err := Restore(t.Context(), file, local.New(filepath.Join(folder, "target")), memoryLimit)
 		if err == nil || len(must(os.ReadDir(folder))) > 0 {
 			t.Errorf("%s: %v, or something was written", name, err)
 		}
@@ -222,10 +224,17 @@ func TestRestoreRefusesATargetThatHoldsALink(t *testing.T) {
 	if err := os.Symlink(outside, filepath.Join(target, "a")); err != nil {
 		t.Skip(err)
 	}
-	_, err := Restore(t.Context(), must(create(t, product(t, cubeObjects), 0)), local.New(target))
+	_, err := Restore(t.Context(), must(create(t, product(t, cubeObjects), 0)), local.New(target), memoryLimit)
 	if err == nil || len(must(os.ReadDir(outside))) > 0 {
 		t.Errorf("%v, or something was written outside", err)
 	}
+}
+
+func TestObjectsLargerThanTheMemoryLimitAreCopied(t *testing.T) {
+	store := product(t, map[string]string{
+		"zarr.json": "root", "a/c/0": strings.Repeat("0", memoryLimit), "a/c/1": strings.Repeat("1", smallObject+1),
+	})
+	checkRestores(t, must(create(t, store, 0)), local.New(t.TempDir()), store)
 }
 
 func TestMoreEntriesThanAPlainZipHolds(t *testing.T) {
@@ -250,7 +259,7 @@ func TestRestoreRefusesASmallFileThatClaimsMuch(t *testing.T) {
 		writer := zip.NewWriter(out)
 		must(writer.CreateRaw(&header))
 		must(0, errors.Join(writer.Close(), out.Close()))
-		if _, err := Restore(t.Context(), file, local.New(t.TempDir())); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Restore(t.Context(), file, local.New(t.TempDir()), memoryLimit); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -271,7 +280,7 @@ func FuzzWhatIsRestoredIsCounted(f *testing.F) {
 		if err := file.folder.Put(t.Context(), file.key, content); err != nil {
 			t.Fatal(err)
 		}
-		summary, err := Restore(t.Context(), file, target)
+		summary, err := Restore(t.Context(), file, target, memoryLimit)
 		if found := objectsOf(t, target); err == nil && len(found) > summary.Objects {
 			t.Errorf("it counted %d objects, and restored %v", summary.Objects, found)
 		}

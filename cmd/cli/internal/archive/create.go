@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/firecube/firecube/chunkmanager"
+	"github.com/firecube/firecube/storage"
 	"github.com/firecube/firecube/storage/icechunk"
 	"github.com/firecube/firecube/templates/cube"
 )
@@ -35,8 +36,13 @@ type Source struct {
 	Wait time.Duration
 	// AllowGap packs a product whose log lacks entries, with a warning.
 	AllowGap bool
-	Logger   *slog.Logger
+	// Memory is the limit on buffers, in bytes.
+	Memory int64
+	Logger *slog.Logger
 }
+
+// roomIn returns the room for objects on their way. The rest of a memory limit is for garbage and the stores' buffers.
+func roomIn(memory int64) storage.Room { return storage.NewRoom(memory / 3) }
 
 // Create writes the product, as it stood between two runs, to a file that appears only once it is whole.
 func Create(ctx context.Context, source Source, file File) (Summary, error) {
@@ -48,6 +54,7 @@ func Create(ctx context.Context, source Source, file File) (Summary, error) {
 		return Summary{}, fmt.Errorf("cannot write %s: %w", file.Location.URI(), err)
 	}
 	defer packed.discard()
+	packed.ahead = roomIn(source.Memory)
 	if source.Manager.State().Format == cube.IcechunkFormat {
 		packed.index = icechunk.RepoKey
 	}

@@ -77,15 +77,16 @@ func (f File) place(ctx context.Context, scratch *os.File) error {
 		return err
 	}
 	defer writer.Close()
-	if err := stream(ctx, writer, f.key, scratch); err != nil {
+	if err := stream(ctx, writer, f.key, scratch, nil); err != nil {
 		return err
 	}
 	return writer.Flush(ctx)
 }
 
-func stream(ctx context.Context, writer storage.Writer, key string, content io.Reader) error {
+// stream copies content to a key through a buffer, or a small one of its own for nil.
+func stream(ctx context.Context, writer storage.Writer, key string, content io.Reader, buffer []byte) error {
 	return writer.Stream(ctx, key, func(out io.Writer) error {
-		_, err := io.Copy(out, content)
+		_, err := io.CopyBuffer(out, content, buffer)
 		return err
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -23,9 +24,11 @@ import (
 )
 
 const (
-	// Objects up to smallObject are fetched ahead, that many at once; larger ones are streamed.
-	smallObject = 4 << 20
+	// Objects up to smallObject are fetched ahead, by that many fetchers; larger ones are streamed.
+	smallObject = 16 << 20
 	fetchers    = storage.Requests / 2
+	// streamBuffer is how much of a streamed object is read at a time.
+	streamBuffer = 4 << 20
 	// clockGrain is the coarsest that a store's modification times may be.
 	clockGrain = 2 * time.Second
 )
@@ -40,6 +43,8 @@ type pack struct {
 	current map[string]version
 	// index, if set, is the key of an object that names the others, and that other tools change without the log.
 	index string
+	// ahead is the room for objects that are fetched before their turn.
+	ahead storage.Room
 }
 
 type version struct {
@@ -146,12 +151,14 @@ func (p *pack) add(ctx context.Context, store storage.Store, objects []version) 
 	turn := make(chan struct{})
 	close(turn)
 	for _, object := range objects {
-		if ctx.Err() != nil {
-			group.Go(func() error { return context.Cause(ctx) })
-			break
+		// Room is taken in the order of the turns, so no object waits for the room of a later one.
+		release, err := p.ahead.Take(ctx, min(object.Size, smallObject))
+		if err != nil {
+			return cmp.Or(group.Wait(), err)
 		}
 		own, next := turn, make(chan struct{})
 		group.Go(func() error {
+			defer release()
 			if err := p.addInTurn(ctx, store, object, own); err != nil {
 				return fmt.Errorf("copying %s: %w", object.Key, err)
 			}
@@ -183,7 +190,7 @@ func (p *pack) addInTurn(ctx context.Context, store storage.Store, object versio
 		return err
 	}
 	defer large.Close()
-	return p.write(object, bufio.NewReaderSize(io.NewSectionReader(large, 0, large.Size()), smallObject))
+	return p.write(object, bufio.NewReaderSize(io.NewSectionReader(large, 0, large.Size()), streamBuffer))
 }
 
 // write does not compress: chunks are compressed already, and readers seek within shards.

@@ -2,7 +2,6 @@ package archive
 
 import (
 	"archive/zip"
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/storage"
+	"github.com/firecube/firecube/storage/codec"
 	"github.com/firecube/firecube/storage/drivers"
 )
 
@@ -28,7 +28,8 @@ type marker struct {
 }
 
 // Restore unpacks an archive into an empty target, or one that a restore of it left unfinished.
-func Restore(ctx context.Context, file File, target storage.Store) (Summary, error) {
+// memory is the limit on buffers, in bytes.
+func Restore(ctx context.Context, file File, target storage.Store, memory int64) (Summary, error) {
 	object, err := file.folder.Open(ctx, file.key)
 	if err != nil {
 		return Summary{}, err
@@ -42,7 +43,7 @@ func Restore(ctx context.Context, file File, target storage.Store) (Summary, err
 	if err != nil {
 		return Summary{}, err
 	}
-	if err := c.unpack(ctx, target, run); errors.Is(err, zip.ErrChecksum) {
+	if err := c.unpack(ctx, target, run, roomIn(memory)); errors.Is(err, zip.ErrChecksum) {
 		return Summary{}, fmt.Errorf("%w; the archive is damaged, so restore a sound copy of it", err)
 	} else if err != nil {
 		return Summary{}, fmt.Errorf("%w; run the same command again to finish", err)
@@ -100,7 +101,7 @@ func (c *contents) checkEmpty(ctx context.Context, target storage.Store, again b
 	})
 }
 
-func (c *contents) unpack(ctx context.Context, target storage.Store, run string) error {
+func (c *contents) unpack(ctx context.Context, target storage.Store, run string, room storage.Room) error {
 	writer, err := target.Writer(ctx, run, ctx.Err)
 	if err != nil {
 		return err
@@ -120,28 +121,25 @@ func (c *contents) unpack(ctx context.Context, target storage.Store, run string)
 			}
 		}
 		// The snapshot is a cache, and a failure there could not be mended by running again.
-		if err := unpackAll(ctx, writer, entries); err != nil && stage(current) != snapshot {
+		if err := unpackAll(ctx, writer, entries, room); err != nil && stage(current) != snapshot {
 			return err
 		}
 	}
 	return nil
 }
 
-func unpackAll(ctx context.Context, writer storage.Writer, entries []*zip.File) error {
+func unpackAll(ctx context.Context, writer storage.Writer, entries []*zip.File, room storage.Room) error {
 	group, failed := errgroup.WithContext(ctx)
 	group.SetLimit(storage.Requests / 8)
 	for _, entry := range entries {
-		if failed.Err() != nil {
+		// The writer of a bucket collects a small object whole, and sends a larger one in parts.
+		release, err := room.Take(failed, int64(min(entry.UncompressedSize64, smallObject)))
+		if err != nil {
 			break
 		}
 		group.Go(func() error {
-			content, err := entry.Open()
-			if err == nil {
-				defer content.Close()
-				buffer := int(min(entry.UncompressedSize64+1, smallObject))
-				err = stream(ctx, writer, entry.Name, bufio.NewReaderSize(content, buffer))
-			}
-			if err != nil {
+			defer release()
+			if err := unpackEntry(ctx, writer, entry); err != nil {
 				return fmt.Errorf("restoring %q: %w", entry.Name, err)
 			}
 			return nil
@@ -151,4 +149,15 @@ func unpackAll(ctx context.Context, writer storage.Writer, entries []*zip.File) 
 		return err
 	}
 	return writer.Flush(ctx)
+}
+
+func unpackEntry(ctx context.Context, writer storage.Writer, entry *zip.File) error {
+	content, err := entry.Open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	buffer := codec.Buffer(int(min(entry.UncompressedSize64+1, streamBuffer)))
+	defer codec.Recycle(buffer)
+	return stream(ctx, writer, entry.Name, content, buffer)
 }
