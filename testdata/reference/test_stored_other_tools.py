@@ -187,3 +187,19 @@ def test_added_integers_never_grow_with_zeros(ingest, version):
     ingest("--resume")
     np.testing.assert_equal(opened()["count"].values[:, 0, 0], [1, np.nan])
     assert_holds(range(2))
+
+
+@pytest.mark.parametrize("sharded", [False, True])
+def test_objects_that_are_read_in_parts_are_adopted_and_their_damage_is_found(firecube, validate, sharded):
+    values = np.random.default_rng(1).random((1, 1500, 1500))
+    encoding = {"chunks": (1, 500, 1500), "shards": values.shape} if sharded else {"chunks": values.shape}
+    dataset = xr.Dataset({"v": (("time", "y", "x"), values)}, {"time": np.array(["2024-01-01"], "M8[ns]")})
+    dataset.to_zarr(CUBE, encoding={"v": {**encoding, "compressors": None}})
+    firecube("zarr", "adopt", "-p", CUBE)
+    validate()
+    stored = Path(CUBE, "v/c/0/0/0")
+    content = bytearray(stored.read_bytes())
+    assert len(content) > 16 << 20
+    content[17_000_000] ^= 1
+    stored.write_bytes(content)
+    assert "v/c/0/0/0" in firecube("zarr", "validate", "-p", CUBE, expect=1).stdout
