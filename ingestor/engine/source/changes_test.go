@@ -19,6 +19,14 @@ import (
 	"github.com/firecube/firecube/storage/s3/s3test"
 )
 
+// awaitFileTimeAfter returns once new files get a later time, since a file system's clock is coarse.
+func awaitFileTimeAfter(t *testing.T, earlier time.Time) {
+	probe := filepath.Join(t.TempDir(), "probe")
+	for now := earlier; !now.After(earlier); now = must(os.Stat(probe)).ModTime() {
+		must(0, os.WriteFile(probe, []byte("probe"), 0o666))
+	}
+}
+
 func TestAFileSwappedForOneOfItsSizeAndTimeIsNoticed(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("files have no inode change time")
@@ -28,7 +36,7 @@ func TestAFileSwappedForOneOfItsSizeAndTimeIsNoticed(t *testing.T) {
 		s := newSource(t, drivers.Config{})
 		item := s.find(t, dir)[0]
 		s.read(t, item)
-		time.Sleep(20 * time.Millisecond) // the kernel's clock is coarse
+		awaitFileTimeAfter(t, item.ModTime)
 		path := filepath.Join(dir, written)
 		must(0, os.WriteFile(path, []byte("new"), 0o666))
 		must(0, os.Chtimes(path, item.ModTime, item.ModTime))
