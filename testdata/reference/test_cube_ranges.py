@@ -46,6 +46,20 @@ def test_a_range_with_values_outside_it_is_dropped_only_by_choice(firecube, tmp_
     firecube("zarr", "validate", "-p", cube)
 
 
+@pytest.mark.parametrize(
+    "flags, first", [(["--valid-range=ignore"], [300, 320]), (["--force-reingest", "--valid-range=mask"], [NAN, NAN])]
+)
+def test_a_stored_range_that_excludes_every_value_erases_none(firecube, tmp_path, flags, first):
+    source = series(tmp_path / "in", ([300.0, 320.0], {"valid_min": 7500.0}), ([301.0, 321.0], {"valid_min": 150.0}))
+    cube = tmp_path / "c.zarr"
+    firecube.ingest("netcdf", source / "0.nc", cube)
+    for choice in ([], ["--valid-range=mask"]):
+        assert "range is probably wrong" in firecube.ingest("netcdf", source, cube, "--resume", *choice, expect=1).stderr
+        np.testing.assert_array_equal(xr.open_zarr(cube).v, [[300, 320]])
+    firecube.ingest("netcdf", source, cube, "--resume", *flags)
+    np.testing.assert_array_equal(xr.open_zarr(cube).v, [first, [301, 321]])
+
+
 def test_a_gap_does_not_drop_a_range_unasked(firecube, tmp_path):
     attrs = {"_Unsigned": "true", "valid_max": np.int8(100)}
     write(tmp_path / "in/0.nc", [0], v=("time x", np.array([[1, -5]], "i1"), attrs))

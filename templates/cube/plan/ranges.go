@@ -27,16 +27,11 @@ func (p *planner) settleRanges(final *model.Cube) (masked map[string]bool, err e
 		if old == nil || !old.HasRange() || !p.outlivesRun(a.Path) {
 			continue
 		}
-		stored := *p.Stored.Variable(old)
-		stored.Attrs, stored.Shape = old.Attrs(), p.Cube.Shaped(old).Shape
-		invalid, err := view.CountInvalid(&stored)
-		switch {
-		case err != nil:
+		needsMask, err := p.needsMask(old)
+		if err != nil {
 			return nil, err
-		case invalid == 0:
-		case p.ValidRange != cf.MaskRange:
-			return nil, invalidError("the cube's "+a.Path, invalid)
-		default:
+		}
+		if needsMask {
 			masked[a.Path] = true
 			a = a.Widened(final.Options)
 			if !final.Options.Snapshots {
@@ -49,6 +44,29 @@ func (p *planner) settleRanges(final *model.Cube) (masked map[string]bool, err e
 		return masked, nil
 	}
 	return nil, p.refuseInvalidItems(unbounded)
+}
+
+// needsMask reports whether a stored array has values outside the range that it is about to lose.
+// It refuses them unless the user has asked for a mask, and the mask would leave some values.
+func (p *planner) needsMask(old *model.Array) (bool, error) {
+	stored := *p.Stored.Variable(old)
+	stored.Attrs, stored.Shape = old.Attrs(), p.Cube.Shaped(old).Shape
+	invalid, err := view.CountInvalid(&stored)
+	if err != nil || invalid == 0 {
+		return false, err
+	}
+	hasValid, err := view.HasValid(&stored)
+	switch {
+	case err != nil:
+		return false, err
+	case !hasValid:
+		return false, fmt.Errorf("every value of the cube's %s is outside its valid range, "+
+			"so that range is probably wrong, and the cube cannot state it for all its steps; "+
+			"use --valid-range ignore to keep the values, or ingest all files again with --force-reingest", old.Path)
+	case p.ValidRange != cf.MaskRange:
+		return false, invalidError("the cube's "+old.Path, invalid)
+	}
+	return true, nil
 }
 
 // refuseInvalidItems looks for values outside the items' own ranges, in the arrays that state none.
@@ -101,5 +119,5 @@ func (p *planner) refuseInvalid(e *entry, s supply) (err error) {
 func invalidError(what string, invalid int) error {
 	return fmt.Errorf("%s has values outside its valid range (%d of them), "+
 		"and the cube cannot state that range for all its steps; "+
-		"add --valid-range mask if they are codes, or --valid-range ignore if they are measurements", what, invalid)
+		"add --valid-range ignore to keep them, or --valid-range mask to erase them if they are codes", what, invalid)
 }

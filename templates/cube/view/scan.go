@@ -1,6 +1,7 @@
 package view
 
 import (
+	"math"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -76,6 +77,16 @@ func CountInvalid(variable *ingestor.Variable) (int, error) {
 		return 0, nil
 	}
 	return ScanNumbers(variable, ingestor.Whole(variable.Shape), encoding, func([]float64) bool { return true })
+}
+
+// HasValid reports whether a variable has a value that is neither missing nor outside its valid range.
+func HasValid(variable *ingestor.Variable) (found bool, err error) {
+	encoding := cf.EncodingOf(variable.Type, variable.Attrs).Within(variable.Attrs)
+	_, err = ScanNumbers(variable, ingestor.Whole(variable.Shape), encoding, func(values []float64) bool {
+		found = slices.ContainsFunc(values, func(value float64) bool { return !math.IsNaN(value) })
+		return !found
+	})
+	return found, err
 }
 
 // Digest is a hash of a variable's stored values.
