@@ -109,7 +109,7 @@ func (a *Audit) CheckChunks() error {
 	if err != nil {
 		return err
 	}
-	// The last third is for garbage, since each object is fetched into new memory.
+	// The last third is for garbage, since an object from a bucket is fetched into new memory.
 	a.fetched, a.decoded = storage.NewRoom(a.memory/3), storage.NewRoom(a.memory/3)
 	ctx := a.ctx
 	if a.scope.Timeout > 0 {

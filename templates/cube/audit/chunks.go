@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
@@ -131,13 +132,16 @@ func (o objects) checkPresence() (present [][]int, err error) {
 }
 
 // verify goes by the log's digest. Most are of the stored bytes, and need no room for values.
-func (o objects) verify(ctx context.Context, position []int) (err error) {
+func (o objects) verify(ctx context.Context, position []int) error {
 	key := o.key(position)
 	object := o.stored.InStore(key)
 	if o.sizes[key] <= wholeObject {
-		if object, err = o.fetch(ctx, key); err != nil {
+		data, recycle, err := o.fetch(ctx, key)
+		if err != nil {
 			return err
 		}
+		defer recycle()
+		object = sink.Content{data}
 	}
 	if !sink.DigestsValues(o.array) {
 		if verified, err := o.stored.Verify(o.array, position, object); verified || err != nil {
@@ -151,16 +155,30 @@ func (o objects) verify(ctx context.Context, position []int) (err error) {
 	}
 	defer release()
 	if o.sizes[key] > wholeObject && o.sharding == nil {
-		if object, err = o.fetch(ctx, key); err != nil {
+		data, err := o.stored.Store.Get(ctx, key)
+		if err != nil {
 			return err
 		}
+		object = sink.Content{data}
 	}
 	return o.verifyValues(ctx, position, object)
 }
 
-func (o objects) fetch(ctx context.Context, key string) (sink.Object, error) {
-	data, err := o.stored.Store.Get(ctx, key)
-	return sink.Content{data}, err
+// fetch reads a file into reused memory, since a disk makes garbage faster than it is collected.
+// In a bucket that would cost one more request.
+func (o objects) fetch(ctx context.Context, key string) (data []byte, recycle func(), err error) {
+	if !strings.HasPrefix(o.stored.Store.URI(), "file://") {
+		data, err = o.stored.Store.Get(ctx, key)
+		return data, func() {}, err
+	}
+	file, err := o.stored.Store.Open(ctx, key)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	data = codec.Buffer(int(file.Size()))
+	_, err = io.ReadFull(io.NewSectionReader(file, 0, file.Size()), data)
+	return data, func() { codec.Recycle(data) }, err
 }
 
 // verifyValues checks what may have to be decoded. Without a digest, an object must at least be whole.
