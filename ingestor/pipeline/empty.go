@@ -3,6 +3,7 @@ package pipeline
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
@@ -12,15 +13,18 @@ import (
 // reportingEmpty returns a product that tells the engine of each item of which a remembered selection
 // leaves nothing. The user has not seen that selection, and would take the item for stored.
 func reportingEmpty(product *host.Abilities, selection string) *host.Abilities {
+	explain := func(err error, subject string) error {
+		if !errors.Is(err, ingestor.ErrNothingSelected) {
+			return err
+		}
+		return fmt.Errorf("%w: the product remembers %s, which leaves nothing of %s; "+
+			"give a selection that names what it holds", ingestor.ErrNothingSelected, selection, subject)
+	}
 	check := func(dataset *ingestor.Dataset, err error) error {
 		if err == nil && dataset != nil && !cf.HoldsData(dataset) {
 			err = errors.Join(ingestor.ErrNothingSelected, dataset.Close())
 		}
-		if errors.Is(err, ingestor.ErrNothingSelected) {
-			return fmt.Errorf("%w: the product remembers %s, which leaves nothing of this item; "+
-				"give a selection that names what it holds", ingestor.ErrNothingSelected, selection)
-		}
-		return err
+		return explain(err, "this item")
 	}
 	strict := *product
 	if product.Dataset != nil {
@@ -36,15 +40,37 @@ func reportingEmpty(product *host.Abilities, selection string) *host.Abilities {
 		}
 	}
 	if product.Group != nil && product.Read != nil {
+		group := warningOfUngrouped(product, selection)
 		strict.Group = func(ctx ingestor.Context, files []ingestor.Item) ([]ingestor.Item, error) {
-			items, err := product.Group(ctx, files)
-			if err != nil && !errors.Is(err, ingestor.ErrNothingSelected) {
-				return nil, err
-			}
-			return append(items, unselected(ctx, product, files, items)...), nil
+			items, err := group(ctx, files)
+			return items, explain(err, "the input")
 		}
 	}
 	return &strict
+}
+
+type grouping = func(ingestor.Context, []ingestor.Item) ([]ingestor.Item, error)
+
+// warningOfUngrouped tells of the files that a product leaves out by itself. They are no gaps in a series, and
+// so are not held: each forecast in GRIB has a first step that lacks the accumulated fields.
+func warningOfUngrouped(product *host.Abilities, selection string) grouping {
+	reported := map[string]bool{} // A watch meets the same files at every look.
+	return func(ctx ingestor.Context, files []ingestor.Item) ([]ingestor.Item, error) {
+		items, err := product.Group(ctx, files)
+		if err != nil {
+			return nil, err
+		}
+		left := unselected(ctx, product, files, items)
+		left = slices.DeleteFunc(left, func(file ingestor.Item) bool { return reported[file.URI] })
+		for _, file := range left {
+			reported[file.URI] = true
+		}
+		if len(left) > 0 {
+			ctx.Logger().Warn("files that have none of the selected fields are left out",
+				"count", len(left), "first", left[0].Title(), "remembered", selection)
+		}
+		return items, nil
+	}
 }
 
 // unselected returns the files that a product put in no item because nothing of them is selected.

@@ -199,11 +199,11 @@ def test_recipe_and_command_line_continue_each_other(firecube, folder):
     assert column("t") == [25, 25, 25]
 
 
-def message(number, names):
+def message(number, names, day=None):
     with open(f"in/{number}.grib2", "wb") as file:
         for name in names:
             field = eccodes.codes_grib_new_from_samples("regular_ll_pl_grib2")
-            eccodes.codes_set_key_vals(field, {"shortName": name, "dataDate": 20240100 + number})
+            eccodes.codes_set_key_vals(field, {"shortName": name, "dataDate": 20240100 + (day or number)})
             eccodes.codes_set_values(field, np.full(eccodes.codes_get_size(field, "values"), float(number)))
             eccodes.codes_write(field, file)
 
@@ -219,8 +219,17 @@ def test_more_grib_fields_are_filled_in(firecube):
                  if "time" in v.dims}  # fmt: skip
     assert found == {"t": [1, 2], "u": [1, 2]}
     message(3, "v")
-    refused = firecube.ingest("grib", "in", "c.zarr", "--resume", expect=1)
-    assert "3.grib2: nothing is selected: the product remembers --filter shortName=t/u" in refused.stderr
+    refused = firecube.ingest("grib", "in/3.grib2", "c.zarr", "--resume", expect=1)
+    assert "nothing is selected: the product remembers --filter shortName=t/u" in refused.stderr
+
+
+def test_a_remembered_grib_filter_leaves_out_the_files_that_a_given_one_does(firecube):
+    message(1001, "t", day=1), message(1002, "v", day=2)
+    firecube.ingest("grib", "in", "c.zarr", filter="shortName=t")
+    message(1003, "t", day=3)
+    assert "1002.grib2" in firecube.ingest("grib", "in", "c.zarr", "--resume").stderr
+    wider = firecube.ingest("grib", "in", "c.zarr", "--resume", filter="shortName=t/v", on_late="insert")
+    assert '"files_processed": 3' in wider.stdout
 
 
 def test_slot_workers_take_the_settings_of_the_preallocation(firecube):
