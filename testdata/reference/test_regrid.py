@@ -391,3 +391,11 @@ def test_real_files_land_where_their_own_positions_say(firecube, corpus, tmp_pat
     got = got.values.reshape(-1, lon.size)[0]
     assert np.isfinite(got[np.isfinite(want)]).mean() > 0.98
     assert np.nanmean(abs(got - want)) < error
+
+
+def test_swaths_that_differ_are_advised_a_grid(firecube, corpus, tmp_path):
+    orbits = [word for orbit in sorted(corpus.glob("swaths/ascat*")) for word in ("-i", orbit)]
+    ingest = ("ingest", *orbits, "-t", tmp_path / "c.zarr", "--time-from", "attribute:start_date+start_time")
+    assert "--grid-resolution DEGREES" in firecube(*ingest, expect=1).stderr
+    firecube(*ingest, "--grid-resolution", "1")
+    assert (opened(tmp_path / "c.zarr").wind_speed.count(["lat", "lon"]) > 1000).values.tolist() == [True, True]

@@ -48,11 +48,7 @@ func (p *planner) adviseOnDimension(e *entry, dim string) string {
 	case coordinate == nil:
 		return "to pad the shorter files with missing values, add --pad " + dim + ", or else " + anotherTarget
 	}
-	attrs, _, _ := p.Items.Attrs(e.Header, coordinate) // without them the name decides
-	described := &ingestor.Variable{
-		Name: dim, Type: coordinate.Form.Type, Dims: coordinate.Dims, Shape: coordinate.Shape, Attrs: attrs,
-	}
-	if geo.KindOf(described) == geo.Other {
+	if p.kindOf(e, coordinate) == geo.Other {
 		return growing
 	}
 	if p.Growth.GridBounds != "" {
@@ -61,6 +57,12 @@ func (p *planner) adviseOnDimension(e *entry, dim string) string {
 	}
 	return "if the files are parts of one grid, add --grid-bounds union, " +
 		"or resample them into a new cube with --grid-crs or --grid-resolution, or else " + anotherTarget
+}
+
+// kindOf returns the horizontal direction that one of an item's variables measures.
+func (p *planner) kindOf(e *entry, v *intake.Variable) geo.Kind {
+	attrs, _, _ := p.Items.Attrs(e.Header, v) // without them the name decides
+	return geo.KindOf(&ingestor.Variable{Name: v.Name(), Type: v.Form.Type, Dims: v.Dims, Shape: v.Shape, Attrs: attrs})
 }
 
 // hasIdentifier reports whether one of an item's variables names the stations along a dimension.
@@ -83,6 +85,9 @@ func (p *planner) adviseOnCoordinate(e *entry, v *intake.Variable) string {
 			", or leave it out with --drop-variables " + cmp.Or(v.Scalar, v.Path)
 	case len(v.Dims) == 1 && (v.Dims[0] == v.Name() || p.hasIdentifier(e, v.Dims[0])):
 		return p.adviseOnDimension(e, v.Dims[0])
+	case !p.Direct && slices.Contains([]geo.Kind{geo.Longitude, geo.Latitude}, p.kindOf(e, v)):
+		return "if the files are swaths, resample them into a new cube with --grid-resolution DEGREES, " +
+			"or else " + anotherTarget
 	}
 	return anotherTarget
 }
