@@ -43,7 +43,8 @@ func (s *Source) begin(ctx context.Context, request ingestor.Request) (body io.R
 		return nil, "", err
 	}
 	if at.IsURL() {
-		return s.web.Fetch(ctx, request.Location, request.Header, request.Body)
+		body, found, err = s.web.Fetch(ctx, request.Location, request.Header, request.Body)
+		return webBody{body}, found, err
 	}
 	file, err := s.open(ctx, ingestor.Item{URI: at.URI()})
 	if err != nil {

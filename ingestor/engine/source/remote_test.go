@@ -143,3 +143,25 @@ func TestAWholeDownloadThatBreaksOffBeginsAgain(t *testing.T) {
 		t.Errorf("the document has %d bytes after %d downloads", len(document.Content), downloads.Load())
 	}
 }
+
+func TestAStreamThatHTTP2ResetsBeginsAgain(t *testing.T) {
+	var downloads atomic.Int64
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "half")
+		if downloads.Add(1) == 1 {
+			_ = http.NewResponseController(w).Flush()
+			panic(http.ErrAbortHandler)
+		}
+		_, _ = io.WriteString(w, " and half")
+	}))
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	defer server.Close()
+	begin := func() (io.ReadCloser, error) {
+		request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil))
+		return webBody{must(server.Client().Do(request)).Body}, nil
+	}
+	if got, err := readWhole(t.Context(), begin, io.ReadAll); err != nil || string(got) != "half and half" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/url"
 	"path"
 	"slices"
@@ -128,7 +127,7 @@ func (s *Source) download(ctx context.Context, file *webFile) (ingestor.File, er
 	return s.expanded.get(fmt.Sprintf("%p", file), func() (ingestor.File, error) {
 		begin := func() (io.ReadCloser, error) {
 			body, _, err := file.Read(ctx, "", 0, -1)
-			return body, err
+			return webBody{body}, err
 		}
 		content, err := readWhole(ctx, begin, s.scratch.keep)
 		if err == nil && file.info.Size != 0 && content.Size() != file.info.Size {
@@ -137,6 +136,19 @@ func (s *Source) download(ctx context.Context, file *webFile) (ingestor.File, er
 		}
 		return content, err
 	})
+}
+
+var errBrokeOff = errors.New("the download keeps breaking off")
+
+// webBody tells the faults of a download from those of the disk that takes it. HTTP/2 has no public type for them.
+type webBody struct{ io.ReadCloser }
+
+func (b webBody) Read(data []byte) (int, error) {
+	n, err := b.ReadCloser.Read(data)
+	if err != nil && err != io.EOF && !errors.Is(err, context.Canceled) {
+		err = fmt.Errorf("%w (%v); run again later with --resume", errBrokeOff, err)
+	}
+	return n, err
 }
 
 // readWhole hands a download to take, and begins again if the connection ends within it.
@@ -150,10 +162,7 @@ func readWhole[T any](
 		}
 		defer body.Close()
 		content, err = take(body)
-		if _, isNetwork := errors.AsType[*net.OpError](err); isNetwork || errors.Is(err, io.ErrUnexpectedEOF) {
-			return true, fmt.Errorf("the download keeps breaking off (%v); run again later with --resume", err)
-		}
-		return false, err
+		return errors.Is(err, errBrokeOff), err
 	})
 	return content, err
 }
