@@ -140,6 +140,21 @@ func TestBadCodecChoicesAreExplained(t *testing.T) {
 	}
 }
 
+func FuzzChosenCodecs(f *testing.F) {
+	for _, seed := range []string{"zstd,level=9,crc32c", "blosc cname=lz4", `[{"name":"gzip","configuration":{"level":1}}]`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var given, recorded CodecList
+		if given.UnmarshalText([]byte(text)) != nil {
+			return
+		}
+		if err := json.Unmarshal(must(json.Marshal(given)), &recorded); err != nil || len(recorded) != len(given) {
+			t.Errorf("%v is recorded as %v: %v", given, recorded, err)
+		}
+	})
+}
+
 func TestShardsGiveBackTheirChunks(t *testing.T) {
 	chunks := [][]byte{[]byte("one"), nil, nil, []byte("four")}
 	for _, atStart := range []bool{false, true} {
