@@ -71,6 +71,7 @@ var optionsIntroduction = strings.ReplaceAll(`Every option is a flag, with dashe
 
 A list or a map may also be given whole, as JSON, and ´none´ clears either. In a map that takes values of any type, such as
 attributes, a value that is valid JSON is read as JSON. So ´version=1.10´ is a number, and ´'version="1.10"'´ is text.
+Among attributes, ´valid_range=0,100´ is a list of numbers, and ´units=1´ is text.
 
 ´--option KEY=VALUE´ sets any option too, with a map as JSON. It is the only way to a plugin's option that is named like one of the
 command's own flags, and to keys that start with ´x_´. Any other unknown key is refused. Defaults go under

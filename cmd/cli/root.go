@@ -190,7 +190,11 @@ func execute(ctx context.Context, args []string) int {
 	}
 	// Secrets are masked first, since one that is respelled would no longer be found.
 	message := telemetry.ForPeople(err.Error(), isTerminal(os.Stderr))
-	fmt.Fprintln(os.Stderr, "firecube:", optionflag.Respell(message, cmd.Flags()))
+	var blamed string
+	if fault, found := errors.AsType[*ingestor.ItemError](err); found {
+		blamed = fault.Item.Title()
+	}
+	fmt.Fprintln(os.Stderr, "firecube:", optionflag.Respell(message, blamed, cmd.Flags()))
 	if _, ran := errors.AsType[commandError](err); !ran {
 		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", cmp.Or(cmd.Annotations[helpNote], cmd.CommandPath()))
 		return exitUsage

@@ -29,6 +29,8 @@ type value struct {
 	option host.Option
 	give   func(setting string) error
 	uses   []string
+	// given is the option's value that the uses add up to.
+	given string
 }
 
 func (v *value) String() string { return "" }
@@ -65,6 +67,7 @@ func (v *value) Set(text string) (err error) {
 	if err != nil {
 		return err
 	}
+	v.given = text
 	return v.give(v.option.Name + "=" + text)
 }
 

@@ -29,6 +29,15 @@ type made map[string]string
 
 func (made) MainKey() string { return "how" }
 
+func (m *made) UnmarshalJSON(text []byte) error {
+	var how string
+	if json.Unmarshal(text, &how) != nil {
+		return json.Unmarshal(text, (*map[string]string)(m))
+	}
+	*m = made{"how": how}
+	return nil
+}
+
 func flagsInto(values map[string]any) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	for _, option := range host.DescribeOptions(&options{}) {
@@ -64,7 +73,12 @@ func TestFlagsSetOptions(t *testing.T) {
 			Nested: map[string]map[string]any{"a": {"x": 1.0, "p:q": "u=v"}, "b:c": {"y": 2.0}},
 		},
 		"--made a=u==1 --made a=units=1": {Made: map[string]made{"a": {"how": "u==1", "units": "1"}}},
-		"--texts none":                   {},
+		"--made a=u=1":                   {Made: map[string]made{"a": {"how": "u=1"}}},
+		"--nested a=units=1 --nested a=range=0,1.5 --nested a=(x)==1,000": {
+			Nested: map[string]map[string]any{"a": {"units": "1", "range": []any{0.0, 1.5}, "(x)": "=1,000"}},
+		},
+		"--raw units=null": {Raw: map[string]json.RawMessage{"units": []byte("null")}},
+		"--texts none":     {},
 	} {
 		if got, err := parse(strings.Fields(line)...); err != nil || !cmp.Equal(got, want) {
 			t.Errorf("%s: %v %s", line, err, cmp.Diff(want, got))
@@ -96,17 +110,42 @@ func TestErrorsStartWithTheFlagsThatWereTyped(t *testing.T) {
 	}
 	for message, want := range map[string]string{
 		"a.nc: time_step=1d: too long":          "a.nc: --time-step 1d: too long",
-		"names: time_step: bad\nfast=x: bad":    "--names: --time-step: bad\n--fast=x: bad",
+		"names: time_step: bad\nfast=x: bad":    "--names: time_step: bad\nfast=x: bad",
+		"fast=true: bad":                        "--fast=true: bad",
+		"time_step=1d.nc: a file's name":        "time_step=1d.nc: a file's name",
 		"url: want an address":                  "--hook.url: want an address",
 		"'names' is not a setting of 'csv'":     "--names is not a setting of 'csv'",
 		"chunks: its flag was not typed":        "chunks: its flag was not typed",
 		"a.nc: time_step differs from the cube": "a.nc: time_step differs from the cube",
 		"names.nc: 'names' is no column":        "names.nc: 'names' is no column",
 	} {
-		if got := Respell(message, flags); got != want {
+		if got := Respell(message, "", flags); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+}
+
+func TestAFileNamedLikeAKeyKeepsItsName(t *testing.T) {
+	flags := flagsInto(map[string]any{})
+	if err := flags.Parse([]string{"--names", "a"}); err != nil {
+		t.Fatal(err)
+	}
+	if got := Respell("names: it is empty", "names", flags); got != "names: it is empty" {
+		t.Error(got)
+	}
+}
+
+func FuzzRespellLeavesAloneWhatNamesNoFlag(f *testing.F) {
+	f.Add("a.nc: names=a: bad\n'names' needs --fast")
+	flags := flagsInto(map[string]any{})
+	if err := flags.Parse([]string{"--names", "a"}); err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, message string) {
+		if got := Respell(message, "", flags); got != message && !strings.Contains(message, "names") {
+			t.Errorf("%q became %q", message, got)
+		}
+	})
 }
 
 func FuzzWordsMeanWhatTheOptionDoes(f *testing.F) {
@@ -119,6 +158,7 @@ func FuzzWordsMeanWhatTheOptionDoes(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, option := range host.DescribeOptions(&options{}) {
 			_, _ = parse("--"+Name(option.Name), text) // No text may cause a panic.
+			_, _ = parse("--"+Name(option.Name), text, "--"+Name(option.Name), "a="+text)
 			var want options
 			if host.DecodeOptions("test", map[string]any{option.Name: text}, &want) != nil {
 				continue

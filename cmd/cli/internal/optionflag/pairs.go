@@ -58,6 +58,9 @@ func joinValue(key string, texts []string, t reflect.Type) (string, error) {
 		return joinParts(key, texts, t)
 	}
 	text := texts[len(texts)-1]
+	if t == rawJSON {
+		return attributeOf(key, text), nil
+	}
 	if _, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil && isNumber(t) {
 		return "", fmt.Errorf("want a number for %s", key)
 	}
@@ -74,25 +77,54 @@ type mainKeyer interface{ MainKey() string }
 
 // joinParts spells a map in a map, from what follows the key in uses such as rain=units=mm.
 func joinParts(key string, texts []string, t reflect.Type) (string, error) {
+	isJSON := func(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "{") }
+	if slices.ContainsFunc(texts, isJSON) {
+		if len(texts) > 1 {
+			return "", fmt.Errorf("JSON is all of %s, so give it once, or each part as %[1]s=NAME=VALUE", key)
+		}
+		return jsonOf(texts[0], t), nil
+	}
+	if main, hasMain := reflect.Zero(t).Interface().(mainKeyer); hasMain {
+		return joinWithMain(main.MainKey(), texts, t.Elem())
+	}
+	if slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(text, "=") }) {
+		return "", fmt.Errorf("want %s=NAME=VALUE, and the flag again for each further name", key)
+	}
+	if t.Elem().Kind() == reflect.Interface {
+		return joinMaps(texts, rawJSON)
+	}
+	return joinMaps(texts, t.Elem())
+}
+
+// joinWithMain gives the main key to the text that has no name. A lone text is always the main one,
+// so that the plugin can say what is wrong with an expression such as a=b.
+func joinWithMain(mainKey string, texts []string, element reflect.Type) (string, error) {
+	if len(texts) == 1 && !strings.HasPrefix(texts[0], mainKey+"=") {
+		return quote(texts[0]), nil
+	}
 	parts := slices.Clone(texts)
 	for i, text := range texts {
-		main, hasMain := reflect.Zero(t).Interface().(mainKeyer)
-		switch {
-		case strings.HasPrefix(strings.TrimSpace(text), "{"):
-			if len(texts) > 1 {
-				return "", fmt.Errorf("JSON is all of %s, so give it once, or each part as %[1]s=NAME=VALUE", key)
-			}
-			return jsonOf(text, t), nil
-		case namedPart.MatchString(text):
-		case !hasMain:
-			return "", fmt.Errorf("want %s=NAME=VALUE, and the flag again for each further name", key)
-		case len(texts) == 1:
-			return quote(text), nil
-		default:
-			parts[i] = main.MainKey() + "=" + text
+		if !namedPart.MatchString(text) {
+			parts[i] = mainKey + "=" + text
 		}
 	}
-	return joinMaps(parts, t.Elem())
+	return joinMaps(parts, element)
+}
+
+// rawJSON is the type of an attribute's value.
+var rawJSON = reflect.TypeFor[json.RawMessage]()
+
+// attributeOf spells the value of an attribute, where CF has units=1 as a text and valid_range=0,100 as numbers.
+func attributeOf(name, text string) string {
+	var numbers []float64
+	areNumbers := json.Unmarshal([]byte("["+text+"]"), &numbers) == nil && !strings.Contains(text, "null")
+	switch {
+	case areNumbers && name == "units":
+		return quote(text)
+	case areNumbers && len(numbers) > 1:
+		return "[" + text + "]"
+	}
+	return jsonOf(text, rawJSON)
 }
 
 func isNumber(t reflect.Type) bool {
@@ -105,7 +137,7 @@ func isNumber(t reflect.Type) bool {
 
 // isList is false for raw JSON, which is a slice only in Go.
 func isList(t reflect.Type) bool {
-	return t != nil && t != reflect.TypeFor[json.RawMessage]() && (t.Kind() == reflect.Slice || t.Kind() == reflect.Array)
+	return t != nil && t != rawJSON && (t.Kind() == reflect.Slice || t.Kind() == reflect.Array)
 }
 
 // jsonOf spells a value for its type. Where the type leaves it open, what is no JSON is text.
@@ -202,7 +234,7 @@ func textsOf(value json.RawMessage, t reflect.Type) []string {
 
 func meanTheSame(one, other string, element reflect.Type) bool {
 	if element == nil {
-		element = reflect.TypeFor[json.RawMessage]()
+		element = rawJSON
 	}
 	t := reflect.MapOf(reflect.TypeFor[string](), element)
 	a, b := reflect.New(t).Interface(), reflect.New(t).Interface()
