@@ -132,6 +132,7 @@ func TestBadCodecChoicesAreExplained(t *testing.T) {
 		`{"name": "blosc", "blocksize": 4096}`:             "blocksize 0",
 		`[{name: zstd}]`:                                   "such as zstd,level=3",
 		`zstd,levl=1`:                                      "did you mean 'level'",
+		`zstd,name=gzip`:                                   "not a setting of zstd",
 		`level=1,zstd`:                                     "there are blosc",
 	} {
 		if err := new(CodecList).UnmarshalText([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {

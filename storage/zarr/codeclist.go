@@ -59,14 +59,14 @@ func wordsAsJSON(words string) string {
 	for _, word := range strings.FieldsFunc(words, func(r rune) bool { return r == ',' || r == ' ' }) {
 		key, text, isSetting := strings.Cut(word, "=")
 		if !isSetting || len(codecs) == 0 {
-			codecs = append(codecs, object{"name": word})
+			codecs = append(codecs, object{"name": word, "configuration": object{}})
 			continue
 		}
 		var value any = text
 		if json.Valid([]byte(text)) {
 			value = json.RawMessage(text)
 		}
-		codecs[len(codecs)-1][key] = value
+		codecs[len(codecs)-1]["configuration"].(object)[key] = value
 	}
 	list, _ := json.Marshal(codecs) // It holds only texts and valid JSON.
 	return string(list)
