@@ -93,6 +93,7 @@ func TestBadFlagsNameTheWayOut(t *testing.T) {
 		"--nested a=1":                  "want a=NAME=VALUE",
 		"--nested a={} --nested a=x=1":  "each part as a=NAME=VALUE",
 		"--chunks x=many":               "want a number for x",
+		"--chunks x=1.5":                "want a whole number for x",
 		`--names ["a"] --names b`:       "only once",
 		`--texts a=b --texts {"":}`:     "only once",
 	} {
