@@ -68,8 +68,11 @@ func markersOf(attribute any, stored, signed ingestor.DataType) (markers []uint6
 		}
 	}
 	for _, n := range declaredNumbers(attribute) {
-		if stored == ingestor.Float32 {
+		switch stored {
+		case ingestor.Float32:
 			n.value = toSingle(n.value)
+		case ingestor.Float16:
+			n.value = toHalf(n.value)
 		}
 		add(n, stored)
 		add(n, signed)

@@ -54,6 +54,17 @@ func TestValuesOutsideARangeAreCountedAndMasked(t *testing.T) {
 	}
 }
 
+func TestAMarkerIsRoundedAsTheHalfFloatsThatItMarks(t *testing.T) {
+	for marker, stored := range map[float64]uint16{-9999: 0xf0e2, -999.9: 0xe3d0, 0.1: 0x2e66, 2049: 0x6800} {
+		raw, _ := binary.Append(nil, binary.LittleEndian, []uint16{stored, stored + 1})
+		got := make([]float64, 2)
+		EncodingOf(ingestor.Float16, ingestor.Attrs{"_FillValue": marker}).Decode(got, raw)
+		if !math.IsNaN(got[0]) || math.IsNaN(got[1]) {
+			t.Errorf("%v: its half float and the next decode as %v", marker, got)
+		}
+	}
+}
+
 func TestAFloat32ScaleIsItsDecimalUnlessItIsAPowerOfTwo(t *testing.T) {
 	const power = 1.0 / (1 << 15)
 	for single, want := range map[float32]float64{0.01: 0.01, 1.52597e-15: 1.52597e-15, power: power} {

@@ -56,6 +56,17 @@ func toSingle(value float64) float64 {
 	return value
 }
 
+// toHalf rounds a number to float16. One beyond that type's range stays beyond it.
+func toHalf(value float64) float64 {
+	const significantBits, finestStep = 11, -24
+	_, exponent := math.Frexp(value)
+	step := max(exponent-significantBits, finestStep)
+	if rounded := math.Ldexp(math.RoundToEven(math.Ldexp(value, -step)), step); rounded != 0 {
+		return rounded
+	}
+	return value // a tiny marker must not mark every zero
+}
+
 // declaredNumbers reads an attribute that CF defines as numbers, which some producers write as text.
 func declaredNumbers(attribute any) (numbers []number) {
 	if attribute == nil {
