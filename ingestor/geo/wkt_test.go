@@ -33,6 +33,18 @@ func TestEveryNotationProjectsAsProjDoes(t *testing.T) {
 	}
 }
 
+func TestWebMercatorInGDALsFirstNotationIsItsCode(t *testing.T) {
+	const text = `PROJCS["WGS 84 / Pseudo-Mercator",PROJECTION["Mercator_1SP"],EXTENSION["PROJ4",` +
+		`"+proj=merc +a=6378137 +b=6378137 +lat_ts=0 +lon_0=0 +x_0=0 +y_0=0 +k=1 +units=m +nadgrids=@null"],` +
+		`AUTHORITY["EPSG","3857"]]`
+	if read := FromWKT(text); !read.Equal(FromEPSG(3857)) {
+		t.Errorf("it is read as %+v", read)
+	}
+	if moved := FromWKT(strings.Replace(text, "lon_0=0", "lon_0=9", 1)); moved.Lon0 != 9 {
+		t.Errorf("with another meridian it is read as %+v", moved)
+	}
+}
+
 func TestEverySystemIsReadBackAsItWasWritten(t *testing.T) {
 	count := 0
 	for code := 2000; code < 33000; code++ {

@@ -53,10 +53,18 @@ func (c CRS) isSound() bool {
 	return isFinite(append(numbers, d.ToWGS84...)...) && hasShape && onEarth && c.Unit >= 0 && c.Scale >= 0
 }
 
+const webMercatorCode = 3857
+
 func readSystem(system *element) (c CRS, understood bool) {
 	// GDAL states in a PROJ string what version 1 cannot.
 	if extension := system.child("EXTENSION"); extension != nil {
 		c, err := parseProj(extension.text(1))
+		// Its string for Web Mercator is that of a sphere, which gives the same coordinates.
+		onSphere := CRS{Method: c.Method, Datum: Datum{Radius: 6378137}}
+		isMercator := c.Method == Mercator1SP || c.Method == Mercator2SP
+		if system.code() == webMercatorCode && isMercator && c.Equal(onSphere) {
+			return FromEPSG(webMercatorCode), true
+		}
 		return c, err == nil
 	}
 	base := cmp.Or(system.child("GEOGCS", "BASEGEOGCRS", "BASEGEODCRS"), system)
