@@ -80,6 +80,19 @@ func TestVariablesGetNamesDimensionsAndFillValues(t *testing.T) {
 	}
 }
 
+func TestAnAbsentChunkOfTimesWithNoFillValueIsMissing(t *testing.T) {
+	for _, dtype := range []string{"<M8[s]", ">m8[ms]"} {
+		dataset, err := folder{".zarray": zarray(dtype, 2, "null")}.dataset()
+		if err != nil {
+			t.Fatal(err)
+		}
+		v, got := dataset.Variables[0], make([]byte, 16)
+		if err := v.Data.Read(ingestor.Whole(v.Shape), got); err != nil || string(got) != int64s(notATime, notATime) {
+			t.Errorf("%s: got %x, %v", dtype, got, err)
+		}
+	}
+}
+
 func TestNumPyTimesBecomeCFTimes(t *testing.T) {
 	for dtype, want := range map[string][2]string{
 		"<M8[s]":    {"seconds since 1970-01-01", int64s(-1, 2, notATime)},

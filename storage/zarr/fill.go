@@ -223,14 +223,16 @@ func (a *Array) fillJSON(format int) any {
 // setFill is the reverse of fillJSON.
 func (a *Array) setFill(value any) error {
 	text, isText := value.(string)
+	timeUnit, _ := a.TimeUnit()
 	ok := true
 	switch {
+	case text == "NaT" && a.Type == ingestor.Int64,
+		value == nil && timeUnit != "": // zarr-python then leaves out the chunks that have only NaT
+		a.Fill, ok = elementOf(a.Type, int64(notATime))
 	case value == nil, a.Type == ingestor.String && !isText: // zarr-python 2 gave text arrays the fill 0
 	case strings.HasPrefix(a.NumPy, "S"):
 		raw, err := base64.StdEncoding.DecodeString(text)
 		a.Fill, ok = bytes.TrimRight(raw, "\x00"), err == nil
-	case text == "NaT" && a.Type == ingestor.Int64:
-		a.Fill, ok = elementOf(a.Type, int64(math.MinInt64))
 	default:
 		a.Fill, ok = elementOf(a.Type, value)
 	}
