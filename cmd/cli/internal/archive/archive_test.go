@@ -86,7 +86,9 @@ func create(t *testing.T, store storage.Store, wait time.Duration) (File, error)
 	manager, err := chunkmanager.Open(t.Context(), store)
 	file := newFile(t)
 	if err == nil {
-		_, err = Create(t.Context(), Source{Manager: manager, Publisher: publisher, Wait: wait, Memory: memoryLimit, Logger: slog.New(slog.DiscardHandler)}, file)
+		logger := slog.New(slog.DiscardHandler)
+		source := Source{Manager: manager, Publisher: publisher, Wait: wait, Memory: memoryLimit, Logger: logger}
+		_, err = Create(t.Context(), source, file)
 	}
 	return file, err
 }
@@ -164,6 +166,21 @@ func TestCreateRecoversNoRunThatAGapCutsShort(t *testing.T) {
 	}
 	if difference := cmp.Diff(before, objectsOf(t, store)); difference != "" {
 		t.Error(difference)
+	}
+}
+
+func TestALiveRunIsNotTakenForOneThatAGapCutsShort(t *testing.T) {
+	store := product(t, cubeObjects)
+	manager := must(chunkmanager.Open(t.Context(), store))
+	must(0, manager.RebuildSnapshot(t.Context()))
+	must(0, store.Delete(t.Context(), manager.MainLogKeys(1)[0]))
+	run := must(begin(t.Context(), store))
+	if _, err := create(t, store, 0); err == nil || !strings.Contains(err.Error(), "still writing") {
+		t.Errorf("beside the run: %v", err)
+	}
+	must(0, run.End(t.Context(), nil))
+	if _, err := create(t, store, 0); err == nil || !strings.Contains(err.Error(), "--allow-log-gap") {
+		t.Errorf("after the run: %v", err)
 	}
 }
 

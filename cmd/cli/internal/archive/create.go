@@ -71,9 +71,13 @@ func Create(ctx context.Context, source Source, file File) (Summary, error) {
 func (s Source) checkLog(ctx context.Context) error {
 	err := chunkmanager.CheckLog(ctx, s.Manager.Store())
 	gap, isGap := errors.AsType[*chunkmanager.GapError](err)
-	switch {
-	case !isGap:
+	if !isGap {
 		return err
+	}
+	if err := s.awaitRest(ctx); err != nil {
+		return err
+	}
+	switch {
 	case !s.Manager.State().AtRest():
 		// The run may only seem unfinished, and a recovery would delete what the later entries stored.
 		return ExplainGap(err)
