@@ -54,7 +54,9 @@ def test_a_stored_range_that_excludes_every_value_erases_none(firecube, tmp_path
     cube = tmp_path / "c.zarr"
     firecube.ingest("netcdf", source / "0.nc", cube)
     for choice in ([], ["--valid-range=mask"]):
-        assert "range is probably wrong" in firecube.ingest("netcdf", source, cube, "--resume", *choice, expect=1).stderr
+        refusal = firecube.ingest("netcdf", source, cube, "--resume", *choice, expect=1).stderr
+        assert "range is probably wrong" in refusal
+        assert "erase them with --force-reingest --valid-range mask" in refusal
         np.testing.assert_array_equal(xr.open_zarr(cube).v, [[300, 320]])
     firecube.ingest("netcdf", source, cube, "--resume", *flags)
     np.testing.assert_array_equal(xr.open_zarr(cube).v, [first, [301, 321]])

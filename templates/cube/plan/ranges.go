@@ -62,7 +62,8 @@ func (p *planner) needsMask(old *model.Array) (bool, error) {
 	case !hasValid:
 		return false, fmt.Errorf("every value of the cube's %s is outside its valid range, "+
 			"so that range is probably wrong, and the cube cannot state it for all its steps; "+
-			"use --valid-range ignore to keep the values, or ingest all files again with --force-reingest", old.Path)
+			"use --valid-range ignore to keep the values, "+
+			"or, if they are all codes, erase them with --force-reingest --valid-range mask on all files", old.Path)
 	case p.ValidRange != cf.MaskRange:
 		return false, invalidError("the cube's "+old.Path, invalid)
 	}
