@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"strings"
 	"time"
 )
 
@@ -111,3 +112,6 @@ func (i Info) Same(other Info) bool {
 	}
 	return i.Size == other.Size && (i.ModTime.IsZero() || other.ModTime.IsZero() || i.ModTime.Equal(other.ModTime))
 }
+
+// IsLocal reports whether a URI names a path of this machine.
+func IsLocal(uri string) bool { return strings.HasPrefix(uri, "file://") }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/firecube/firecube/chunkmanager"
@@ -99,7 +98,7 @@ func (r *run) write(parent *pluginContext, batch *contract.Batch) (_ chunkmanage
 	var early map[string]chunkmanager.Item
 	unhashed := r.fingerprinted(batch.Items)
 	local := slices.DeleteFunc(slices.Clone(batch.Items), func(item ingestor.Item) bool {
-		return !isLocal(item) || unhashed[item.URI]
+		return !storage.IsLocal(item.URI) || unhashed[item.URI]
 	})
 	hashCtx, stopHashing := context.WithCancel(ctx)
 	var hashing sync.WaitGroup
@@ -148,15 +147,13 @@ func (r *run) fingerprinted(items []ingestor.Item) map[string]bool {
 
 // readers is how many items are checked at once. For remote ones that is mostly waiting.
 func (r *run) readers(items []ingestor.Item) int {
-	if slices.ContainsFunc(items, func(item ingestor.Item) bool { return !isLocal(item) }) {
+	if slices.ContainsFunc(items, func(item ingestor.Item) bool { return !storage.IsLocal(item.URI) }) {
 		return max(r.Options.Workers, storage.Requests)
 	}
 	return r.Options.Workers
 }
 
 func tryLater(ingestor.Item, error) error { return nil }
-
-func isLocal(item ingestor.Item) bool { return strings.HasPrefix(item.URI, "file://") }
 
 // addRecords gives every item of a batch a full record in the commit.
 func (r *run) addRecords(commit *chunkmanager.Commit, batch string, records []chunkmanager.Item) {

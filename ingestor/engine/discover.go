@@ -8,6 +8,7 @@ import (
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/source"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/storage"
 )
 
 // discover lists the run's items, between the hooks.
@@ -52,7 +53,7 @@ func (r *run) list() (items []ingestor.Item, err error) {
 
 // isFile is false for what a product discovered elsewhere, such as a page of an API.
 func (r *run) isFile(item ingestor.Item) bool {
-	return r.product.Discover == nil || isLocal(item) && !item.ModTime.IsZero()
+	return r.product.Discover == nil || storage.IsLocal(item.URI) && !item.ModTime.IsZero()
 }
 
 func (r *run) query(plugin ingestor.Plugin) source.Query {

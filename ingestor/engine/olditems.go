@@ -7,6 +7,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/engine/contract"
+	"github.com/firecube/firecube/storage"
 )
 
 // leastLookups is how many files of old records a run may look for, beside two for each record that it has aged.
@@ -104,5 +105,5 @@ func fileOf(record *chunkmanager.Item) string {
 
 // canLookFor is false for what a product discovered elsewhere, and for a record that stands for no file.
 func (r *run) canLookFor(uri string) bool {
-	return isLocal(ingestor.Item{URI: uri}) || r.product.Discover == nil && strings.Contains(uri, "://")
+	return storage.IsLocal(uri) || r.product.Discover == nil && strings.Contains(uri, "://")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/ingestor/engine/source"
 	"github.com/firecube/firecube/ingestor/host"
+	"github.com/firecube/firecube/storage"
 )
 
 const (
@@ -48,7 +49,7 @@ func (r *run) findUnfinished(items []ingestor.Item) ([]ingestor.Item, error) {
 	stalled := now.Add(-writerStall)
 	for i, item := range items {
 		// A member's time says nothing of its archive's.
-		if !isLocal(item) || item.ModTime.Before(stalled) && !strings.Contains(item.URI, "!/") {
+		if !storage.IsLocal(item.URI) || item.ModTime.Before(stalled) && !strings.Contains(item.URI, "!/") {
 			continue
 		}
 		if record := records[item.URI]; record == nil || !record.Unchanged(item) {
@@ -87,7 +88,7 @@ func (r *run) failedForItsWriter(item ingestor.Item, cause error) bool {
 	if errors.Is(cause, contract.ErrCut) && time.Since(item.ModTime) < writerStall {
 		return true
 	}
-	if age := time.Since(item.ModTime); isLocal(item) && age.Abs() < writerPause {
+	if age := time.Since(item.ModTime); storage.IsLocal(item.URI) && age.Abs() < writerPause {
 		r.pause(writerPause - age)
 	}
 	return r.isSettling(item)

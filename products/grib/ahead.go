@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/storage"
 )
 
 // A field that is read in parts costs mostly its round trip, so decoding one begins to download those
@@ -53,7 +54,7 @@ func (d *downloads) add(data *stack) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	for _, f := range data.fields {
-		if !f.selected || strings.HasPrefix(f.file.URI, "file://") {
+		if !f.selected || storage.IsLocal(f.file.URI) {
 			return
 		}
 		key := messageKey{f.file.URI, f.Offset}

@@ -39,7 +39,7 @@ type sidecars struct {
 
 // use lends read the file with that ending, if there is one.
 func (s sidecars) use(stem, ending string, read func(ingestor.File) error) error {
-	remote := strings.Contains(stem, "://") && !strings.HasPrefix(stem, "file://")
+	remote := strings.Contains(stem, "://") && !storage.IsLocal(stem)
 	if strings.HasPrefix(stem, "http") && strings.Contains(path.Base(s.item.URI), "#") { // it was named by a query
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/pieces"
+	"github.com/firecube/firecube/storage"
 )
 
 // RowKeeper is a template that can replace the rows of one item. A file that continues
@@ -24,7 +25,7 @@ var ErrCut = pieces.ErrCut
 // none of those appears before it is complete.
 func Tail(ctx ingestor.Context, item ingestor.Item) []byte {
 	const tailSize = 512
-	if !strings.HasPrefix(item.URI, "file://") || strings.Contains(item.URI, "!/") {
+	if !storage.IsLocal(item.URI) || strings.Contains(item.URI, "!/") {
 		return nil
 	}
 	file, err := ctx.Open(item)

@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage"
@@ -167,7 +166,7 @@ func (o objects) verify(ctx context.Context, position []int) error {
 // fetch reads a file into reused memory, since a disk makes garbage faster than it is collected.
 // In a bucket that would cost one more request.
 func (o objects) fetch(ctx context.Context, key string) (data []byte, recycle func(), err error) {
-	if !strings.HasPrefix(o.stored.Store.URI(), "file://") {
+	if !storage.IsLocal(o.stored.Store.URI()) {
 		data, err = o.stored.Store.Get(ctx, key)
 		return data, func() {}, err
 	}
