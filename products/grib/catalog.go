@@ -54,7 +54,9 @@ func traitsOf(f *gribfile.Field) traits {
 	if !isStacked(f) && f.Level.Kind.Layer {
 		level = fmt.Sprintf("%s to %.7g", level, f.Level.Second)
 	}
-	return traits{level, keyOf(f).id, f.StepType, f.InEnsemble, frameOf(f.Parameter, f.Grid, f.Grid.GridRelative)}
+	e := exampleOf(f)
+	e.Parameter.ID = f.LatestID()
+	return traits{level, e.key().id, f.StepType, f.InEnsemble, frameOf(f.Parameter, f.Grid, f.Grid.GridRelative)}
 }
 
 // clash is a field that needs a choice which the cube's naming lacks.
@@ -71,7 +73,7 @@ func (t traits) clashWith(known traits, f *gribfile.Field) *clash {
 	suffix := func(choice string) naming { return naming{Suffixes: []string{choice}} }
 	switch {
 	case t.Level != known.Level:
-		return &clash{"level", suffix(byLevel), "typeOfLevel", f.Level.Kind.Name}
+		return &clash{"level", suffix(byLevel), "typeOfLevel", f.StatedLevel.Kind.Name}
 	case t.InEnsemble != known.InEnsemble:
 		return &clash{"membership of an ensemble", suffix(byEnsemble), "inEnsemble", t.InEnsemble}
 	case t.StepType != known.StepType:

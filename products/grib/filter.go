@@ -30,7 +30,7 @@ func keysOf(f *gribfile.Field) map[string]any {
 	keys := map[string]any{
 		"shortName": f.Parameter.ShortName, "cfVarName": f.Parameter.Name, "name": f.Parameter.LongName,
 		"paramId":     f.Parameter.ID,
-		"typeOfLevel": f.Level.Kind.Name, "level": f.Level.First,
+		"typeOfLevel": f.StatedLevel.Kind.Name, "level": f.StatedLevel.First,
 		"step": f.Step, "period": f.Period, "stepType": f.StepType,
 		"dataDate": year*10000 + int(month)*100 + day, "dataTime": f.Reference.Hour()*100 + f.Reference.Minute(),
 		"edition": f.Edition, "centre": f.Centre,

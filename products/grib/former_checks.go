@@ -21,9 +21,10 @@ func (l *layout) formerSeries(f *gribfile.Field) (*series, gribfile.Former) {
 	return nil, was
 }
 
-// readAsFormerly gives a field the grid and the name under which the first release stored its like.
+// readAsFormerly gives a field the level, the grid and the name under which the first release stored its like.
 // checkStored refuses the field if that was wrong.
 func (l *layout) readAsFormerly(f *gribfile.Field) {
+	f.Level = f.StatedLevel
 	s, was := l.formerSeries(f)
 	if l.groupOn(was.Grid, f) != nil && was.Wrong == "" {
 		f.Grid = was.Grid

@@ -71,6 +71,18 @@ func TestACubeOfTheFirstReleaseKeepsWhatWasRight(t *testing.T) {
 	}
 }
 
+func TestACubeOfTheFirstReleaseKeepsTheLevelThatAMessageStates(t *testing.T) {
+	path := samples + "mended/wind.grib"
+	stored, err := resume(t, new(Product), firstRelease(t, "wind"), nil, path)
+	if err != nil || stored[0].Arrays["u10"].Attrs["GRIB_typeOfLevel"] != "surface" {
+		t.Errorf("%v, want u10 at the surface", err)
+	}
+	anew, err := run(t, nil, path)
+	if err != nil || anew[0].Arrays["u10"].Attrs["GRIB_typeOfLevel"] != "heightAboveGround" {
+		t.Errorf("in a new cube: %v, want u10 above the ground", err)
+	}
+}
+
 func TestACubeOfTheFirstReleaseRefusesMoreOfWhatWasWrong(t *testing.T) {
 	for sample, c := range map[string]struct{ refusal, name, units string }{
 		"rate":        {"stored tpi with wrong units", "avg_tprate", "kg m**-2 s**-1"},

@@ -57,9 +57,16 @@ class Field:
     def time(self, date_key, time_key):
         return np.datetime64(datetime.strptime(f"{self[date_key]:08.0f}{self[time_key]:04.0f}", "%Y%m%d%H%M"))
 
+    def is_screen_temperature(self):
+        """Edition 1 states the surface for it, and the cube the 2 m of edition 2."""
+        return self["edition"] == 1 and self["cfVarName"] == "t2m"
+
+    def kind(self):
+        return "heightAboveGround" if self.is_screen_temperature() else self["typeOfLevel"]
+
     def level(self, surface="First"):
         if self["edition"] == 1:
-            return self["level"]
+            return 2 if self.is_screen_temperature() else self["level"]
         if eccodes.codes_is_missing(self.handle, f"scaledValueOf{surface}FixedSurface"):
             return 0
         level = self[f"scaledValueOf{surface}FixedSurface"] / 10 ** self[f"scaleFactorOf{surface}FixedSurface"]
@@ -92,7 +99,7 @@ def is_at_level(variable, field):
 
 def find(stored, field):
     """The variable that holds a field, and the field's index in it."""
-    kind, name = field["typeOfLevel"].replace("InPa", "InhPa"), field["cfVarName"]
+    kind, name = field.kind().replace("InPa", "InhPa"), field["cfVarName"]
     wanted = {key: field[key] for key in (*CODES[field["edition"]], "gridType")} | {"typeOfLevel": kind}
     found = [v for v in stored if all(v.attrs.get(f"GRIB_{key}") == value for key, value in wanted.items())]
     found = [v for v in found if is_at_level(v, field)]
@@ -296,6 +303,40 @@ def test_a_grid_is_the_same_in_either_edition(firecube, tmp_path, kind, groups):
     if groups:
         firecube.ingest("grib", files[1], tmp_path / "later.zarr", **groups)
         assert [*zarr.open_group(tmp_path / "later.zarr").group_keys()] == [*zarr.open_group(tmp_path / "whole.zarr").group_keys()]
+
+
+SINGLE_LEVELS = {"u10": 165, "t2m": 167, "d2m": 168, "u100": 228246, "msl": 151, "tcc": 164, "tcwv": 137, "sp": 134}
+
+
+def single_levels(edition, day):
+    """ECMWF's fields, which edition 1 has all at the surface."""
+    for number in SINGLE_LEVELS.values():
+        old = message(pattern() + number % 1000 + day, "GRIB1", typeOfLevel="surface", level=0, paramId=number, dataDate=20240100 + day)
+        handle = eccodes.codes_new_from_message(old)
+        eccodes.codes_set(handle, "edition", edition)
+        if day == 3:  # these tables have no paramId for the wind at 100 m
+            eccodes.codes_set(handle, "tablesVersion", 34)
+        yield eccodes.codes_get_message(handle)
+        eccodes.codes_release(handle)
+
+
+def test_a_single_level_of_ecmwf_is_one_variable_in_either_edition(firecube, tmp_path):
+    files = [tmp_path / f"{day}.grib" for day in (1, 2, 3)]
+    for day, file in enumerate(files, 1):
+        file.write_bytes(b"".join(single_levels(min(day, 2), day)))
+        firecube.ingest("grib", file, tmp_path / "grown.zarr")
+    firecube.ingest("grib", files, tmp_path / "whole.zarr")
+    for cube in ("whole.zarr", "grown.zarr"):
+        stored = {variable.name: variable for variable in variables(tmp_path / cube)}
+        assert stored.keys() == SINGLE_LEVELS.keys()
+        for name, number in SINGLE_LEVELS.items():
+            np.testing.assert_array_equal(stored[name][:, 0], [pattern() + number % 1000 + day for day in (1, 2, 3)])
+        assert (stored["u100"].GRIB_typeOfLevel, stored["u100"].GRIB_level) == ("heightAboveGround", 100)
+
+
+def test_a_filter_goes_by_the_level_that_a_message_states(convert):
+    _, cube = convert(single_levels(1, 1), filter="typeOfLevel=surface,level=0")
+    assert {variable.name for variable in variables(cube)} == SINGLE_LEVELS.keys()
 
 
 @pytest.mark.parametrize("edition", [1, 2])

@@ -100,6 +100,7 @@ def mended() -> dict[str, bytes]:
         "runoff": message(None, "GRIB1", centre=7, table2Version=2, indicatorOfParameter=90),
         "stated_end": message(**statistic(2, "2-14"), **code(0, 0, 4), hourOfEndOfOverallTimeInterval=2),
         "thousandths": message(grid=degrees() | thousandths),
+        "wind": message(None, "GRIB1", **surface, level=0, paramId=165),
     }
 
 

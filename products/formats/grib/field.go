@@ -22,7 +22,9 @@ type Field struct {
 	// StepType is "instant" or a statistic such as "accum", which is taken over Period.
 	StepType string
 	Period   time.Duration
-	Level    Level
+	// Level is where the field lies. StatedLevel is what its message says, which in
+	// ECMWF's edition 1 is the surface for the wind at 10 m and the like.
+	Level, StatedLevel Level
 	// Member is the number within an ensemble, where InEnsemble is set.
 	Member     int
 	InEnsemble bool
@@ -34,7 +36,9 @@ type Field struct {
 	// Unsupported says why the field cannot be read.
 	Unsupported error
 
-	question     question
+	question question
+	// inEdition2 is the question from which Level comes, if not from the message.
+	inEdition2   *question
 	former       former
 	packing      packing
 	bitmap, data span

@@ -6,18 +6,20 @@ import "sync"
 // a kind of level and its value, and avg_tprate a statistic.
 type Implied struct{ LevelKind, LevelValue, Statistic bool }
 
-// implications keeps what Implied has worked out, as files repeat their fields.
+// implications keeps what impliedBy has worked out, as files repeat their fields.
 var implications sync.Map
 
 // Implied asks the tables whether the parameter would have another name under other circumstances.
-func (f *Field) Implied() Implied {
-	if known, ok := implications.Load(f.question); ok {
+func (f *Field) Implied() Implied { return impliedBy(f.namingQuestion()) }
+
+func impliedBy(asked question) Implied {
+	if known, ok := implications.Load(asked); ok {
 		return known.(Implied)
 	}
 	const missing = 255
-	own := lookUpParameter(f.question)
+	own := lookUpParameter(asked)
 	renames := func(change func(*clues)) bool {
-		q := f.question
+		q := asked
 		change(&q.clues)
 		other := lookUpParameter(q)
 		return own != nil && (other == nil || other.Name != own.Name)
@@ -27,6 +29,6 @@ func (f *Field) Implied() Implied {
 		LevelValue: renames(func(c *clues) { c.firstValue++ }),
 		Statistic:  renames(func(c *clues) { c.statistic, c.inner = missing, missing }),
 	}
-	implications.Store(f.question, implied)
+	implications.Store(asked, implied)
 	return implied
 }

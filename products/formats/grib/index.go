@@ -173,8 +173,8 @@ func (l Line) describes(f *Field) bool {
 	switch {
 	case !l.reference.IsZero() && !l.reference.Equal(f.Reference.Truncate(time.Hour)):
 	case l.Parameters != nil && !isUnnamed && !slices.ContainsFunc(l.Parameters, hasName):
-	case l.LevelKind != "" && l.LevelKind != f.Level.Kind.Name:
-	case l.Level != nil && *l.Level != f.Level.First:
+	case l.LevelKind != "" && l.LevelKind != f.StatedLevel.Kind.Name:
+	case l.Level != nil && *l.Level != f.StatedLevel.First:
 	case l.Step != nil && *l.Step != f.Step:
 	case l.Member != nil && *l.Member != f.Member:
 	default:

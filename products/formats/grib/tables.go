@@ -103,27 +103,32 @@ func (c clues) weigh(conditions string) (count int) {
 	return count
 }
 
-// found keeps what findParameter has worked out, as files repeat their fields.
+// found keeps what parameterFor has worked out, as files repeat their fields.
 var found sync.Map
 
-// findParameter names a field whose Code is set.
+// parameterFor returns nil if no table has the parameter.
+func parameterFor(q question) *Parameter {
+	answer, known := found.Load(q)
+	if !known {
+		answer, _ = found.LoadOrStore(q, lookUpParameter(q))
+	}
+	return answer.(*Parameter)
+}
+
+// findParameter names a field whose Code and Level are set.
 func (f *Field) findParameter(centre int, c clues) {
 	f.question = newQuestion(centre, f.Code, c)
-	answer, known := found.Load(f.question)
-	if !known {
-		answer, _ = found.LoadOrStore(f.question, lookUpParameter(f.question))
-	}
-	f.Parameter = answer.(*Parameter)
+	f.Parameter = parameterFor(f.question)
 	if f.Parameter == nil {
 		name := numberedName(f.Code)
 		longName := fmt.Sprintf("Parameter %s of centre %d", joined(f.Code, "."), centre)
 		f.Parameter = &Parameter{Name: name, ShortName: name, LongName: longName}
 	}
+	f.settleLevel()
 }
 
 func numberedName(code []int) string { return "param_" + joined(code, "_") }
 
-// lookUpParameter returns nil if no table has the parameter.
 func lookUpParameter(q question) *Parameter {
 	sources := []string{"", "legacy:", "wmo:"}
 	if q.clues.early && (rows()["early:"+q.key] != nil || rows()["early:98:"+q.key] != nil) {
