@@ -12,13 +12,16 @@ import (
 	gribfile "github.com/firecube/firecube/products/formats/grib"
 )
 
-// gridName names the group of a grid. It is the same whichever way a file scans the grid, and in either edition.
+// gridName names the group of a grid. Grids that comparePlaces tells apart need different names.
 func gridName(grid *gribfile.Grid) string {
 	grid = placeOf(grid)
 	var where string
 	switch {
-	case grid.Rows() != nil: // the last longitude is rounded, and the number of points stands for it
-		where = fingerprint(extent(grid.X)[0], extent(grid.Latitudes()), len(grid.Rows()), grid.CRS)
+	case grid.Rows() != nil:
+		// The editions round the last longitude differently, and the number of points stands for it.
+		ends := grid.Latitudes()
+		where = fingerprint(thousandths(grid.X.First), thousandths(ends.First), thousandths(ends.Last),
+			grid.Rows(), grid.CRS)
 	case grid.IsList():
 		where = fingerprint(grid.Definition)
 	case grid.CRS.Method == geo.Geographic:
@@ -35,13 +38,16 @@ func placeOf(grid *gribfile.Grid) *gribfile.Grid {
 	if grid.CRS.Method != geo.Geographic && grid.CRS.Method != geo.RotatedPole {
 		return grid
 	}
-	turns := func(longitude float64) float64 { return 360 * math.Floor(longitude/360) }
-	place, shift := *grid, turns(min(grid.X.First, grid.X.Last))
+	place := *grid
+	shift := wholeTurns(min(grid.X.First, grid.X.Last))
 	place.X = gribfile.Axis{First: grid.X.First - shift, Last: grid.X.Last - shift}
 	place.CRS.Datum = geo.Datum{}
-	place.CRS.Lon0 = math.Round((grid.CRS.Lon0-turns(grid.CRS.Lon0))*1e6) / 1e6
+	const microdegrees = 1e6 // rounding undoes the error of the subtraction
+	place.CRS.Lon0 = math.Round((grid.CRS.Lon0-wholeTurns(grid.CRS.Lon0))*microdegrees) / microdegrees
 	return &place
 }
+
+func wholeTurns(longitude float64) float64 { return 360 * math.Floor(longitude/360) }
 
 // comparePlaces is compareGrids for grids that may be of different editions.
 func comparePlaces(a, b *gribfile.Grid) (same, flipX, flipY bool) {
@@ -49,21 +55,28 @@ func comparePlaces(a, b *gribfile.Grid) (same, flipX, flipY bool) {
 		return same, flipX, flipY
 	}
 	a, b = placeOf(a), placeOf(b)
-	if a.Rows() == nil {
-		return compareGrids(a, b)
+	if a.Rows() != nil {
+		return sameReduced(a, b), false, false
 	}
+	return compareGrids(a, b)
+}
+
+// sameReduced reports whether two reduced grids list the same points in the same order.
+func sameReduced(a, b *gribfile.Grid) bool {
 	const rounding = 0.0011 // edition 1 states thousandths of a degree
 	apart := max(math.Abs(a.X.First-b.X.First), math.Abs(a.X.Last-b.X.Last),
 		math.Abs(a.Y.First-b.Y.First), math.Abs(a.Y.Last-b.Y.Last))
 	sameRows := a.Kind == b.Kind && a.Nx == b.Nx && slices.Equal(a.Rows(), b.Rows())
-	return sameRows && apart < rounding && reflect.DeepEqual(a.CRS, b.CRS), false, false
+	return sameRows && apart < rounding && reflect.DeepEqual(a.CRS, b.CRS)
 }
 
-// extent returns the ends of an axis in thousandths, which is all that edition 1 states.
+// extent returns the ends of an axis, whichever way it runs.
 func extent(a gribfile.Axis) [2]int64 {
-	low, high := min(a.First, a.Last), max(a.First, a.Last)
-	return [2]int64{int64(math.Round(low * 1000)), int64(math.Round(high * 1000))}
+	return [2]int64{thousandths(min(a.First, a.Last)), thousandths(max(a.First, a.Last))}
 }
+
+// thousandths are all that edition 1 states of a degree.
+func thousandths(coordinate float64) int64 { return int64(math.Round(coordinate * 1000)) }
 
 func fingerprint(parts ...any) string {
 	return fmt.Sprintf("%08x", uint32(xxh3.HashString(fmt.Sprint(parts...))))

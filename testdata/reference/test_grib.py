@@ -339,6 +339,13 @@ def test_a_filter_goes_by_the_level_that_a_message_states(convert):
     assert {variable.name for variable in variables(cube)} == SINGLE_LEVELS.keys()
 
 
+def test_a_reduced_grid_from_the_south_is_another_grid(convert):
+    values = np.arange(6114.0)
+    northward = {"jScansPositively": 1, "latitudeOfFirstGridPointInDegrees": -87.863799, "latitudeOfLastGridPointInDegrees": 87.863799}
+    _, cube = convert(message(values, "reduced_gg_pl_32_grib2", grid) for grid in ({}, northward))
+    assert sorted(round(float(t.latitude[0])) for t in variables(cube)) == [-88, 88]
+
+
 @pytest.mark.parametrize("edition", [1, 2])
 def test_every_scanning_mode_lands_in_the_right_place(convert, edition):
     modes = range(0, 256, 16 if edition == 2 else 32)
