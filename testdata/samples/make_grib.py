@@ -115,6 +115,8 @@ def main(out: Path) -> None:
     (out / "jpeg2000.grib2").write_bytes(message(packingType="grid_jpeg"))
     second_order = (message(holed, packingType=name) for name in ("grid_second_order", "grid_second_order_SPD3"))
     (out / "second_order.grib2").write_bytes(b"".join(second_order))
+    floats = (message(values, "GRIB1", packingType="grid_ieee", after={"precision": i + 1}) for i, values in enumerate((holed, pattern())))
+    (out / "floats.grib").write_bytes(b"".join(floats))
     for folder in ("mended", "winds", "buckets"):
         (out / folder).mkdir(exist_ok=True)
     for name, data in mended().items():

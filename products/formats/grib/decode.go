@@ -40,6 +40,7 @@ func (f *Field) NeedsFloat64() bool {
 // checkSizes refuses what the headers alone show to be wrong, before any memory is set aside for the field.
 func (f *Field) checkSizes() error {
 	p, points, whole := &f.packing, f.Grid.Points(), f.bitmap == span{}
+	hasFixedWidth := p.name == "grid_simple" || p.name == "grid_ieee"
 	switch {
 	case f.Unsupported != nil:
 	case p.bits > 32 && p.name != "grid_ieee":
@@ -48,7 +49,7 @@ func (f *Field) checkSizes() error {
 		return errors.New("the bitmap is shorter than the grid")
 	case whole && p.count >= 0 && p.count != points:
 		return errShortData
-	case whole && p.name == "grid_simple" && int64(points*p.bits) > 8*f.data.length:
+	case whole && hasFixedWidth && int64(points*p.bits) > 8*f.data.length:
 		return errShortData
 	}
 	return nil

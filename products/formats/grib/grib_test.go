@@ -3,6 +3,7 @@ package grib
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -48,7 +49,7 @@ func decodeAll(data []byte) (fields [][]float64, err error) {
 func TestFieldsDecodeToWhatEcCodesPacked(t *testing.T) {
 	for name, holed := range map[string][]bool{
 		"packings.grib2": slices.Repeat([]bool{true}, 6), "scanning.grib2": make([]bool, 16), "edition1.grib": {true, false},
-		"jpeg2000.grib2": {false}, "second_order.grib2": {true, true},
+		"jpeg2000.grib2": {false}, "second_order.grib2": {true, true}, "floats.grib": {true, false},
 	} {
 		fields, err := decodeAll(sample(t, name))
 		if err != nil || len(fields) != len(holed) {
@@ -90,6 +91,16 @@ func TestDamageIsAnError(t *testing.T) {
 	}
 }
 
+func TestFloatsThatCannotFillTheirGridAreRefusedByTheHeaders(t *testing.T) {
+	whole := sample(t, "floats.grib")
+	data := whole[bytes.LastIndex(whole, []byte("GRIB")):] // the field with no bitmap
+	grid := data[8+section(data).uint(9, 3):]
+	grid[6] = 0x10 // the high octet of the number of columns
+	if _, err := Scan(bytes.NewReader(data), int64(len(data))); !errors.Is(err, errShortData) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAnyNumberOfZerosMayFollowTheLastMessage(t *testing.T) {
 	padded := slices.Concat(sample(t, "packings.grib2"), make([]byte, 2*maxGap+5))
 	if fields, err := decodeAll(padded); err != nil || len(fields) != 6 {
@@ -116,7 +127,7 @@ func TestRunLengths(t *testing.T) {
 
 func FuzzFile(f *testing.F) {
 	for _, name := range []string{"packings.grib2", "edition1.grib", "mended/dust.grib",
-		"mended/mercator.grib", "mended/stated_end.grib", "jpeg2000.grib2", "second_order.grib2"} {
+		"mended/mercator.grib", "mended/stated_end.grib", "jpeg2000.grib2", "second_order.grib2", "floats.grib"} {
 		for message := range bytes.SplitAfterSeq(sample(f, name), []byte("7777")) {
 			f.Add(message)
 		}
