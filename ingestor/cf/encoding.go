@@ -68,12 +68,7 @@ func markersOf(attribute any, stored, signed ingestor.DataType) (markers []uint6
 		}
 	}
 	for _, n := range declaredNumbers(attribute) {
-		switch stored {
-		case ingestor.Float32:
-			n.value = toSingle(n.value)
-		case ingestor.Float16:
-			n.value = toHalf(n.value)
-		}
+		n.value = asStored(n.value, stored)
 		add(n, stored)
 		add(n, signed)
 		// The writer may have filled its doubles from the float32, or from the decimal.

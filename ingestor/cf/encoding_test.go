@@ -65,6 +65,17 @@ func TestAMarkerIsRoundedAsTheHalfFloatsThatItMarks(t *testing.T) {
 	}
 }
 
+func TestABoundIsRoundedAsTheHalfFloatsThatItBounds(t *testing.T) {
+	const atTheBound = 0x34cd // 0.30005
+	attrs := ingestor.Attrs{"valid_max": 0.3}
+	raw, _ := binary.Append(nil, binary.LittleEndian, []uint16{atTheBound, atTheBound + 1})
+	got := make([]float64, 2)
+	EncodingOf(ingestor.Float16, attrs).Within(attrs).Decode(got, raw)
+	if math.IsNaN(got[0]) || !math.IsNaN(got[1]) {
+		t.Errorf("the bound's half float and the next decode as %v", got)
+	}
+}
+
 func TestAFloat32ScaleIsItsDecimalUnlessItIsAPowerOfTwo(t *testing.T) {
 	const power = 1.0 / (1 << 15)
 	for single, want := range map[float32]float64{0.01: 0.01, 1.52597e-15: 1.52597e-15, power: power} {

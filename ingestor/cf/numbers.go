@@ -48,6 +48,17 @@ func (n number) meant() float64 {
 	return decimal
 }
 
+// asStored rounds a number as a writer of narrow floats did. Any other type leaves it as it is.
+func asStored(value float64, kind ingestor.DataType) float64 {
+	switch kind {
+	case ingestor.Float32:
+		return toSingle(value)
+	case ingestor.Float16:
+		return toHalf(value)
+	}
+	return value
+}
+
 // toSingle rounds a number to float32, unless it is beyond that type's range.
 func toSingle(value float64) float64 {
 	if rounded := float64(float32(value)); !math.IsInf(rounded, 0) {

@@ -109,8 +109,8 @@ func (l *limits) narrow(bound, side float64) {
 func (e Encoding) storedBound(n number, side float64, reinterpreted bool) (float64, float64) {
 	span := math.Ldexp(1, 8*e.Type.Size())
 	switch {
-	case e.Type == ingestor.Float32:
-		return toSingle(n.value), side
+	case e.Type == ingestor.Float32, e.Type == ingestor.Float16:
+		return asStored(n.value, e.Type), side
 	case e.Type.IsFloat():
 		// The values may have been held to the float32, or to its decimal.
 		return side * max(side*n.value, side*n.meant()), side
