@@ -55,14 +55,19 @@ func (c CRS) isSound() bool {
 
 const webMercatorCode = 3857
 
+// isWebSphere reports whether a system is the Mercator projection of a sphere that GDAL
+// writes for Web Mercator. It gives the same coordinates.
+func (c CRS) isWebSphere() bool {
+	const equatorialRadius = 6378137
+	isMercator := c.Method == Mercator1SP || c.Method == Mercator2SP
+	return isMercator && c.Equal(CRS{Method: c.Method, Datum: Datum{Radius: equatorialRadius}})
+}
+
 func readSystem(system *element) (c CRS, understood bool) {
 	// GDAL states in a PROJ string what version 1 cannot.
 	if extension := system.child("EXTENSION"); extension != nil {
 		c, err := parseProj(extension.text(1))
-		// Its string for Web Mercator is that of a sphere, which gives the same coordinates.
-		onSphere := CRS{Method: c.Method, Datum: Datum{Radius: 6378137}}
-		isMercator := c.Method == Mercator1SP || c.Method == Mercator2SP
-		if system.code() == webMercatorCode && isMercator && c.Equal(onSphere) {
+		if err == nil && system.code() == webMercatorCode && c.isWebSphere() {
 			return FromEPSG(webMercatorCode), true
 		}
 		return c, err == nil

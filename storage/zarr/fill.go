@@ -224,10 +224,11 @@ func (a *Array) fillJSON(format int) any {
 func (a *Array) setFill(value any) error {
 	text, isText := value.(string)
 	timeUnit, _ := a.TimeUnit()
+	// Where times have no fill value, zarr-python leaves out the chunks that hold only NaT.
+	impliesNaT := value == nil && timeUnit != ""
 	ok := true
 	switch {
-	case text == "NaT" && a.Type == ingestor.Int64,
-		value == nil && timeUnit != "": // zarr-python then leaves out the chunks that have only NaT
+	case impliesNaT, text == "NaT" && a.Type == ingestor.Int64:
 		a.Fill, ok = elementOf(a.Type, int64(notATime))
 	case value == nil, a.Type == ingestor.String && !isText: // zarr-python 2 gave text arrays the fill 0
 	case strings.HasPrefix(a.NumPy, "S"):
