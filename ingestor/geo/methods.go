@@ -6,7 +6,7 @@ import "slices"
 type Method int
 
 // The methods. PolarStereographic and Mercator2SP are true to scale at Lat1,
-// whose sign picks the pole.
+// whose sign picks the pole. The logs of GRIB cubes hold these numbers, so a new method goes last.
 const (
 	Unknown Method = iota
 	Geographic
@@ -14,7 +14,6 @@ const (
 	TransverseMercator
 	Mercator1SP
 	Mercator2SP
-	WebMercator
 	ObliqueMercator
 	ObliqueMercatorCenter
 	LambertConformal1SP
@@ -38,6 +37,7 @@ const (
 	GeostationarySweepX
 	GeostationarySweepY
 	VerticalPerspective
+	WebMercator
 )
 
 // quantity is one of the numbers in a CRS.

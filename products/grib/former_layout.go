@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/firecube/firecube/ingestor/geo"
 	gribfile "github.com/firecube/firecube/products/formats/grib"
 )
 
@@ -168,8 +169,36 @@ func (g *group) names() []string {
 // formerNames are the choices of the first release, which did not log a group's name.
 func (g *group) formerNames() []string {
 	onGrid := fmt.Sprintf("%s_%s_%dx%d", g.kind.Name, g.grid.Kind, g.grid.Nx, g.grid.Ny)
-	unique := fingerprint(g.grid.X, g.grid.Y, g.grid.CRS, g.grid.Definition, g.kind, g.vertical)
+	unique := fingerprint(g.grid.X, g.grid.Y, asFormerCRS(g.grid.CRS), g.grid.Definition, g.kind, g.vertical)
 	return []string{"", g.kind.Name, onGrid, onGrid + "_" + unique}
+}
+
+// formerCRS and formerDatum have the fields that the first release hashed into the name of a group.
+type formerCRS struct {
+	epsg, vertical              int
+	text, name                  string
+	datum                       formerDatum
+	method                      geo.Method
+	lat0, lon0, lat1, lat2      float64
+	scale                       float64
+	falseEasting, falseNorthing float64
+	azimuth, gridAngle, unit    float64
+}
+
+type formerDatum struct {
+	epsg                                int
+	system, name, ellipsoid             string
+	radius, inverseFlattening, meridian float64
+	toWGS84                             []float64
+}
+
+func asFormerCRS(c geo.CRS) formerCRS {
+	d := c.Datum
+	datum := formerDatum{d.EPSG, d.System, d.Name, d.Ellipsoid, d.Radius, d.InverseFlattening, d.Meridian, d.ToWGS84}
+	return formerCRS{
+		c.EPSG, c.Vertical, c.Text, c.Name, datum, c.Method, c.Lat0, c.Lon0, c.Lat1, c.Lat2,
+		c.Scale, c.FalseEasting, c.FalseNorthing, c.Azimuth, c.GridAngle, c.Unit,
+	}
 }
 
 // nameSeries adds to a parameter's name only what tells its variables apart.

@@ -83,6 +83,17 @@ func TestACubeOfTheFirstReleaseKeepsTheLevelThatAMessageStates(t *testing.T) {
 	}
 }
 
+func TestACubeOfTheFirstReleaseKeepsTheGroupsOfItsProjectedGrids(t *testing.T) {
+	contents, err := resume(t, new(Product), firstRelease(t, "lamberts"), nil, samples+"mended/lamberts.grib")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = "isobaricInhPa_lambert_13x9_9c53f88b/t[time y x] isobaricInhPa_lambert_13x9_d2a4011c/t[time y x]"
+	if got := parameters(contents[0]); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestACubeOfTheFirstReleaseRefusesMoreOfWhatWasWrong(t *testing.T) {
 	for sample, c := range map[string]struct{ refusal, name, units string }{
 		"rate":        {"stored tpi with wrong units", "avg_tprate", "kg m**-2 s**-1"},

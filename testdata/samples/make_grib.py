@@ -94,6 +94,7 @@ def mended() -> dict[str, bytes]:
     return {
         "cloud": message(centre=54, **surface, **code(0, 6, 1)),
         "dust": message(**dust, **code(0, 20, 0)),
+        "lamberts": message(grid=lambert(LaDInDegrees=33)) + message(grid=lambert(LaDInDegrees=33, LoVInDegrees=250)),
         "member": message(None, "GRIB1", localDefinitionNumber=12, perturbationNumber=3),
         "mercator": message(grid=mercator(orientationOfTheGridInDegrees=295)),
         "rate": message(**surface, **statistic(0, "0-6"), **code(0, 1, 52)),
