@@ -24,7 +24,7 @@ func RangeChoiceOf(ctx ingestor.Context) RangeChoice {
 
 // RangeOptions is the option of every template that reads datasets.
 type RangeOptions struct {
-	ValidRange RangeChoice `option:"valid_range" choices:"mask|ignore" help:"Whether values outside a variable's valid range become missing. If unset, a table masks them, and a cube keeps them beside the range or is refused."`
+	ValidRange RangeChoice `option:"valid_range" shapes:"hint" choices:"mask|ignore" help:"Whether values outside a variable's valid range become missing. If unset, a table masks them, and a cube keeps them beside the range or is refused."`
 }
 
 // ReportMasked tells the user of values that became missing because they were outside a variable's valid range.
