@@ -144,6 +144,16 @@ func TestLevelsMakeNoValueOutOfCodes(t *testing.T) {
 	open(t, filled(t, options{"pyramid": 1, "valid_range": "ignore"}, coded)).expect(t, values{"1/snow": {78, 234}})
 }
 
+func TestAGapLeavesLevelsTheirCommonestValues(t *testing.T) {
+	at := func(name string, hour float64) file {
+		return newFile(name, hours(hour), variable[int64]("id", "time=1 y=2 x=2", nil, 1, 7, 7, 7))
+	}
+	store := filled(t, options{"pyramid": 1, "time_step": "1h"}, at("a", 0), at("c", 2))
+	open(t, store).expect(t, values{"1/id": {7, nan, 7}})
+	must(t, ingest(store, nil, at("b", 1)))
+	open(t, store).expect(t, values{"1/id": {7, 7, 7}})
+}
+
 func TestOnlyTheDimensionsOfPlacesAreHalved(t *testing.T) {
 	north := attrs{"units": "degrees_north"}
 	swath := newFile("a", hours(0),

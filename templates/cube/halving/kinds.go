@@ -10,10 +10,15 @@ import (
 	"github.com/firecube/firecube/ingestor/geo"
 )
 
-// hasNoMean is true of classes, and of the types that float64 cannot add up or that hold identifiers.
-func hasNoMean(v *ingestor.Variable) bool {
+// TypeHasNoMean is true of booleans, and of the types that float64 cannot add up or that hold identifiers.
+func TypeHasNoMean(kind ingestor.DataType, attrs ingestor.Attrs) bool {
 	types := []ingestor.DataType{ingestor.Bool, ingestor.Int64, ingestor.Uint64, ingestor.Float16}
-	if slices.Contains(types, v.Type) || v.Attrs.Text("dtype") == "bool" {
+	return slices.Contains(types, kind) || attrs.Text("dtype") == "bool"
+}
+
+// hasNoMean is true of classes, and of some types.
+func hasNoMean(v *ingestor.Variable) bool {
+	if TypeHasNoMean(v.Type, v.Attrs) {
 		return true
 	}
 	return cf.IsFlag(v.Attrs) || strings.Contains(v.Attrs.Text("cell_methods"), cf.ModeOverArea) || isNamedAsClasses(v)

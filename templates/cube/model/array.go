@@ -11,6 +11,7 @@ import (
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/chunking"
 	"github.com/firecube/firecube/templates/cube/growth"
+	"github.com/firecube/firecube/templates/cube/halving"
 	"github.com/firecube/firecube/templates/cube/intake"
 	"github.com/firecube/firecube/templates/cube/meaning"
 	"github.com/firecube/firecube/templates/cube/view"
@@ -35,6 +36,8 @@ type Array struct {
 	// StoresGaps says that even chunks of fill values are stored. A reader with the
 	// metadata of an earlier type would take an absent chunk for zeros.
 	StoresGaps bool `json:"stores_gaps,omitempty"`
+	// TakesMode says that a pyramid takes its commonest values, for the type that it had before it was widened.
+	TakesMode bool `json:"takes_mode,omitempty"`
 	// Foreign marks an array that another tool added. It grows and moves with its
 	// axis, but no item holds it and nothing is known of its values.
 	Foreign bool `json:"foreign,omitempty"`
@@ -221,7 +224,9 @@ func (a *Array) Widened(options chunking.Options) *Array {
 	if wide.IsTime() && wide == a.form {
 		return a
 	}
-	return a.Encoded(wide, wide.Attrs(a.Zarr.Type, a.Attrs()), options, false)
+	widened := a.Encoded(wide, wide.Attrs(a.Zarr.Type, a.Attrs()), options, false)
+	widened.TakesMode = a.TakesMode || options.HasPyramid() && halving.TypeHasNoMean(a.Zarr.Type, a.Attrs())
+	return widened
 }
 
 // WithStandIn returns the array with stand-ins in its gaps.

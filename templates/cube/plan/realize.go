@@ -117,7 +117,7 @@ func (r *realizer) array(s *spec) (*model.Array, error) {
 	}
 	if old != nil && old.Axis == s.axis {
 		a.StandIn, a.StoresGaps = old.StandIn && (form == old.Form() || form.IsTime()), old.StoresGaps
-		a.Refers = old.Refers
+		a.Refers, a.TakesMode = old.Refers, old.TakesMode
 		a = a.WithZarr(old.Zarr).WithStep(s.shape)
 		if form == old.Form() {
 			return a.WithAttrs(attrs), nil

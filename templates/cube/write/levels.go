@@ -141,7 +141,8 @@ func (m *mapLevel) observe(finer chunkwriter.Job) chunkwriter.Job {
 	}
 	v := variableOf(m.Array.Array)
 	cube := m.levels.set.After
-	choices := halving.Choices{Classes: cube.Options.TakesMode(v.Name), IgnoresRange: cube.Pyramid.IgnoresRanges}
+	takesMode := m.TakesMode || cube.Options.TakesMode(v.Name)
+	choices := halving.Choices{Classes: takesMode, IgnoresRange: cube.Pyramid.IgnoresRanges}
 	halver := halving.New(v, m.Level.Halved, fill, choices)
 	blank := model.Repeated(m.Zarr.FillElement())
 	finer.Observe = func(box ingestor.Region, values []byte) (err error) {
