@@ -13,7 +13,6 @@ import (
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
-	"github.com/firecube/firecube/ingestor/physical"
 	"github.com/firecube/firecube/storage/codec"
 )
 
@@ -25,16 +24,16 @@ const (
 )
 
 // Input says what a private copy is for. It has either an Expression or Totals.
+// It must be the same in every run, since a cube drops an attribute in which its items differ.
 type Input struct {
 	// Result is the name of the variable that is worked out, in the same group.
 	Result string `json:"result"`
 	// Name tells the inputs of one result apart, and is safe in a path.
 	Name string `json:"name"`
 	// Leads is set on the input whose items bring the placeholder.
-	Leads      bool           `json:"leads,omitempty"`
-	Expression string         `json:"expression,omitempty"`
-	Totals     *Accumulation  `json:"totals,omitempty"`
-	ValidRange cf.RangeChoice `json:"valid_range,omitempty"`
+	Leads      bool          `json:"leads,omitempty"`
+	Expression string        `json:"expression,omitempty"`
+	Totals     *Accumulation `json:"totals,omitempty"`
 }
 
 // InputIn reads the attributes of a variable or an array. It reports false for one that is no private copy.
@@ -46,25 +45,25 @@ func InputIn(attrs ingestor.Attrs) (input Input, ok bool) {
 // Path is where the cube keeps the copy, from the result's group. No reader looks for an array below another.
 func (in Input) Path() string { return in.Result + "/." + in.Name }
 
-// Copy returns a variable as the private copy that the input describes.
-func (in Input) Copy(v *ingestor.Variable) *ingestor.Variable {
+// Copy returns a variable as the private copy that the input describes. It has no valid range if that is to be ignored.
+func (in Input) Copy(v *ingestor.Variable, choice cf.RangeChoice) *ingestor.Variable {
 	described, _ := json.Marshal(in) // cannot fail on names and numbers
 	copied := shallowCopy(v)
 	copied.Name = in.Result + "." + in.Name
 	// A copy is data, even if it is that of a coordinate.
 	roles := []string{cf.AttrInputOnly, ingestor.AttrLabels, ingestor.AttrRoom, "axis", "bounds", "standard_name"}
 	copied.Attrs = cf.Without(v.Attrs, roles)
+	if choice == cf.IgnoreRange {
+		copied.Attrs = cf.Without(copied.Attrs, cf.RangeNames)
+	}
 	copied.Attrs[AttrInput] = string(described)
 	return copied
 }
 
 // Placeholder returns a variable of floats in the place of the leading input. All its values are missing.
-func Placeholder(name string, leading physical.Input, attrs ingestor.Attrs) *ingestor.Variable {
-	v := shallowCopy(leading.Variable)
-	v.Name, v.Type, v.Attrs, v.Streamed = name, ingestor.Float64, maps.Clone(attrs), false
-	if leading.FitsFloat32() {
-		v.Type = ingestor.Float32
-	}
+func Placeholder(name string, leading *ingestor.Variable, kind ingestor.DataType, attrs ingestor.Attrs) *ingestor.Variable {
+	v := shallowCopy(leading)
+	v.Name, v.Type, v.Attrs, v.Streamed = name, kind, maps.Clone(attrs), false
 	v.Attrs["_FillValue"], v.Attrs[AttrPlaceholder] = math.NaN(), "true"
 	missing := cf.EncodingOf(v.Type, v.Attrs).Fill()
 	v.Data = ingestor.ReaderFunc(func(_ ingestor.Region, dst []byte) error {

@@ -38,6 +38,37 @@ func Evaluated(program *formula.Program, inputs []physical.Input, to Encoder) (*
 	})
 }
 
+// WithConstantsAsTyped returns an input in which the values that stand for an expression's constants are those constants.
+// A cube widens a copy whose files differ in type, and could then no longer tell that a float32's 0.35 is the user's.
+func WithConstantsAsTyped(root ast.Node, name string, in physical.Input) (*ingestor.Variable, error) {
+	constants, typed := constantsOf(in), map[float64]float64{}
+	nearest := constants.Nearest
+	if nearest == nil {
+		return in.Variable, nil
+	}
+	constants.Nearest = func(constant float64) float64 {
+		if stored := nearest(constant); stored != constant {
+			typed[stored] = constant
+		}
+		return constant
+	}
+	if _, err := formula.Compile(root, map[string]formula.Input{name: constants}); err != nil || len(typed) == 0 {
+		return in.Variable, err
+	}
+	restated := physical.Map(in, ingestor.Float64, func(dst []byte, values []float64) error {
+		for stored, constant := range typed {
+			for i, value := range values {
+				if value == stored {
+					values[i] = constant
+				}
+			}
+		}
+		return physical.Encode(dst, ingestor.Float64, values)
+	})
+	restated.Attrs = physical.Attrs(in.Variable, nil)
+	return restated, nil
+}
+
 // InputName is the Input.Name of one of an expression's Names.
 func InputName(number int) string { return fmt.Sprint("input", number) }
 

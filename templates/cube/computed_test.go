@@ -6,7 +6,6 @@ import (
 
 	"github.com/firecube/firecube/ingestor/computed"
 	"github.com/firecube/firecube/ingestor/engine/contract"
-	"github.com/firecube/firecube/ingestor/physical"
 	"github.com/firecube/firecube/storage/faulty"
 )
 
@@ -14,11 +13,9 @@ import (
 func inputFile(t *testing.T, input computed.Input, hour float64, value float32) file {
 	t.Helper()
 	v := variable("source", "time=1", nil, value)
-	f := newFile(fmt.Sprint(input.Name, "_", hour), hours(hour), input.Copy(v))
+	f := newFile(fmt.Sprint(input.Name, "_", hour), hours(hour), input.Copy(v, ""))
 	if input.Leads {
-		leading, err := physical.InputOf(v, "")
-		must(t, err)
-		f.Variables = append(f.Variables, computed.Placeholder(input.Result, leading, attrs{}))
+		f.Variables = append(f.Variables, computed.Placeholder(input.Result, v, v.Type, attrs{}))
 	}
 	return f
 }

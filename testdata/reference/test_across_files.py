@@ -68,6 +68,44 @@ def test_a_corrected_input_reaches_the_result(firecube, era5, tmp_path):
     assert "ingest zarr" in refusal.stderr
 
 
+def daily(path, first_day, name, values, attrs=None, **encoding):
+    times = pd.date_range(f"2024-01-{first_day:02}", periods=len(values))
+    xr.Dataset({name: ("time", values, attrs)}, {"time": times}).to_netcdf(path, encoding={name: encoding})
+    return path
+
+
+def test_a_constant_matches_an_input_whose_files_differ_in_type(firecube, tmp_path):
+    files = [
+        daily(tmp_path / "value.nc", 1, "value", [1e9 + 1] * 4),
+        daily(tmp_path / "packed.nc", 1, "error", [0.35, 0.36], dtype="i2", scale_factor=0.01, _FillValue=-1),
+        daily(tmp_path / "floats.nc", 3, "error", [0.35, 0.36], dtype="f4"),
+    ]
+    firecube.ingest("netcdf", files, tmp_path / "cube.zarr", derive={"good": "error == 0.35 ? value : 0"})
+    assert xr.open_zarr(tmp_path / "cube.zarr").good.values.tolist() == [1e9 + 1, 0, 1e9 + 1, 0]
+
+
+def test_a_mask_of_bytes_does_not_round_another_files_values(firecube, tmp_path):
+    files = [daily(tmp_path / "value.nc", 1, "value", [1e9 + 1]), daily(tmp_path / "quality.nc", 1, "quality", [0], dtype="i1")]
+    firecube.ingest("netcdf", files, tmp_path / "cube.zarr", derive={"good": "quality == 0 ? value : nil"})
+    assert xr.open_zarr(tmp_path / "cube.zarr").good.values.tolist() == [1e9 + 1]
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "want"),
+    [
+        ({"valid_range": "ignore"}, {}, [np.nan, 1, 2, 196]),
+        ({"valid_range": "mask"}, {}, [np.nan, 1, 2, np.nan]),
+        ({}, {"valid_range": "mask"}, [np.nan, 1, 2, np.nan]),
+        ({}, {"valid_range": "ignore"}, [np.nan, 1, 2, 196]),
+    ],
+)
+def test_amounts_follow_the_last_choice_of_valid_range(firecube, tmp_path, first, later, want):
+    bounded, target = {"valid_max": 100.0}, tmp_path / "cube.zarr"
+    firecube.ingest("netcdf", daily(tmp_path / "a.nc", 1, "tp", [1.0, 2], bounded), target, deaccumulate="tp", **first)
+    firecube.ingest("netcdf", daily(tmp_path / "b.nc", 3, "tp", [4.0, 200], bounded), target, **later)
+    np.testing.assert_array_equal(xr.open_zarr(target).tp, want)
+
+
 @pytest.mark.parametrize("options", [{"time_step": "6h", "time_start": "2024-01-01T06:00"}, {"on_late": "insert"}])
 def test_totals_that_start_again_each_day(firecube, tmp_path, options):
     times = pd.date_range("2024-01-01T06:00", periods=9, freq="6h")

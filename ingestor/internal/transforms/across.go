@@ -85,14 +85,17 @@ func (d *deriver) copiesOfInputs(one derivation, root ast.Node, group geo.Group)
 		if err != nil {
 			return nil, err
 		}
-		input := computed.Input{
-			Result: one.name, Name: computed.InputName(number), Leads: name == leader,
-			Expression: root.String(), ValidRange: d.validRange,
+		kept, err := computed.WithConstantsAsTyped(root, name, decoded)
+		if err != nil {
+			return nil, err
 		}
-		copies = append(copies, input.Copy(v))
+		input := computed.Input{
+			Result: one.name, Name: computed.InputName(number), Leads: name == leader, Expression: root.String(),
+		}
+		copies = append(copies, input.Copy(kept, d.validRange))
 		if input.Leads {
 			attrs := one.attrsFrom([]*ingestor.Variable{v}, ingestor.Float64)
-			copies = append(copies, computed.Placeholder(one.name, decoded, attrs))
+			copies = append(copies, computed.Placeholder(one.name, v, floatTypeOf(decoded), attrs))
 		}
 	}
 	return copies, nil

@@ -105,14 +105,16 @@ func (d *deaccumulator) handOver(group geo.Group, v *ingestor.Variable) error {
 	}
 	attrs := physical.Attrs(v, nil)
 	attrs["comment"] = strings.TrimSpace(attrs.Text("comment") + " The amount since the step before.")
-	input := computed.Input{
-		Result: v.Name, Name: computed.TotalInput, Leads: true, Totals: accumulation, ValidRange: d.validRange,
+	input := computed.Input{Result: v.Name, Name: computed.TotalInput, Leads: true, Totals: accumulation}
+	kind := ingestor.Float64
+	if totals.FitsFloat32() {
+		kind = ingestor.Float32
 	}
-	added := []*ingestor.Variable{computed.Placeholder(v.Name, totals, attrs), input.Copy(v)}
+	added := []*ingestor.Variable{computed.Placeholder(v.Name, v, kind, attrs), input.Copy(v, d.validRange)}
 	periods, err := statedPeriods(group, v)
 	if periods != nil && d.ResetEvery.IsZero() {
 		input.Name, input.Leads = computed.PeriodInput, false
-		added = append(added, input.Copy(periods))
+		added = append(added, input.Copy(periods, d.validRange))
 	}
 	isReplaced := func(other *ingestor.Variable) bool { return other == v || other == periods }
 	group.Variables = append(slices.DeleteFunc(group.Variables, isReplaced), added...)

@@ -153,7 +153,7 @@ func (c *computation) forecastSteps(dim string) ([]float64, error) {
 }
 
 func (c *computation) decoded(a *change.Array) (physical.Input, error) {
-	return physical.InputOf(c.afterwards(a), c.leading.ValidRange)
+	return physical.InputOf(c.afterwards(a), cf.MaskRange)
 }
 
 // describe returns an array as it is after the change, without its values.
