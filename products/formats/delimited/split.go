@@ -94,13 +94,46 @@ func (d dialect) closeQuote(text []byte, open int) int {
 			i++
 			continue
 		}
-		if d.separates(text, i+1) || d.separates(text, d.skipPadding(text, i+1)) {
-			return i
+		switch {
+		case !d.endsField(text, i):
+			return d.closeEscaped(text, open)
+		case text[i-1] == '\\' && d.hasInnerQuoteNext(text, i):
+			return max(i, d.closeEscaped(text, open))
 		}
-		if text[i-1] != '\\' {
+		return i
+	}
+}
+
+// closeEscaped is closeQuote for a field that breaks RFC 4180, and so may escape its quotes with a backslash.
+func (d dialect) closeEscaped(text []byte, open int) int {
+	for i := open + 1; i < len(text); i++ {
+		switch {
+		case text[i] != '"' || text[i-1] == '\\':
+		case text[i+1] == '"':
+			i++
+		case d.endsField(text, i):
+			return i
+		default:
 			return open
 		}
 	}
+	return -1
+}
+
+// endsField reports whether only padding lies between text[i] and a separator.
+func (d dialect) endsField(text []byte, i int) bool {
+	return d.separates(text, i+1) || d.separates(text, d.skipPadding(text, i+1))
+}
+
+// hasInnerQuoteNext reports whether the line's next quote after text[i] begins no field.
+// That tells "a \", b" from the two fields "C:\","b".
+func (d dialect) hasInnerQuoteNext(text []byte, i int) bool {
+	next := i + 1 + bytes.IndexAny(text[i+1:], "\"\r\n")
+	before := next - 1
+	for d.gap == 0 && d.isPadding(text[before]) {
+		before--
+	}
+	return text[next] == '"' && text[before] != d.delimiter && !d.isPadding(text[before])
 }
 
 func afterLineEnd(text []byte, i int) int {
