@@ -252,5 +252,6 @@ func (m *sample) headerOrRow(row int) error {
 func (m *sample) widthsDiffer(row int) error {
 	return fmt.Errorf("line %d has %s, but line %d has %d; mend the file, or add --skip-rows %d "+
 		"if all above line %[3]d is notes, or --delimiter if the fields are cut wrongly", m.lineOf(row-1),
-		english.Plural(len(m.records[row-1].values), "field", ""), m.lineOf(row), m.width, m.lineOf(row)-1)
+		english.Plural(len(m.records[row-1].values), "field", ""), m.lineOf(row), len(m.records[row].values),
+		m.lineOf(row)-1)
 }

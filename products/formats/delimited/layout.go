@@ -153,6 +153,9 @@ func (m *sample) layout() *layout {
 	switch row := f.Options.HeaderRow; {
 	case l.names != nil:
 	case row == nil:
+		if at.isHeader, l.remark = m.joinLevels(); at.isHeader {
+			break
+		}
 		if at, l.doubt = m.findTop(); l.doubt != nil {
 			return l
 		}

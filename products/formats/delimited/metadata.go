@@ -62,6 +62,9 @@ func readMetadata(text []byte) (metadata, error) {
 	return readAmes(text)
 }
 
+// isTOA5 reports whether the format has two more lines below its names, with units and statistics.
+func (m metadata) isTOA5() bool { return len(m.lines) > 0 && commas.splitLine(m.lines[0])[0] == "TOA5" }
+
 // markerComment matches a column's attribute in the notation of CDL, as NOAA's greenhouse gas files have it.
 var markerComment = pattern(`#\s*(\w+):_FillValue *[:=] *([-+.\deE]+)[\s;]`)
 

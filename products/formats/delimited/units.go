@@ -59,6 +59,9 @@ func (m *sample) isHeading(row int, l *layout) (bool, error) {
 	if decoration().MatchString(strings.Join(r.values, ",")) || l.names[0] == "" && m.namesIndex(r) {
 		return true, nil
 	}
+	if m.file.metadata.isTOA5() && m.fits(r) && !anyTyped(r.values) {
+		return true, nil
+	}
 	if !m.fits(r) {
 		return m.gap > 0 && len(r.values) > 1 && len(r.values) < m.width && m.isUnits(r) && !anyTyped(r.values), nil
 	}
