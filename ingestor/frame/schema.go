@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 )
 
 const maxColumns = 50_000
@@ -121,7 +122,7 @@ func unifyField(field *arrow.Field, other arrow.Field) (changed bool, err error)
 		case !found:
 			keys, values := slices.Clip(field.Metadata.Keys()), slices.Clip(field.Metadata.Values())
 			field.Metadata, changed = arrow.NewMetadata(append(keys, key), append(values, value)), true
-		case key == ingestor.FieldUnits && known != value:
+		case key == ingestor.FieldUnits && !cf.SameUnits(known, value):
 			return false, fmt.Errorf("is in '%s', but the table's is in '%s'; ingest it into another target",
 				value, known)
 		case strings.HasPrefix(key, DecodingPrefix) && known != value:

@@ -64,3 +64,11 @@ func TestAColumnOfFormat1MayGainADecodingAttribute(t *testing.T) {
 		t.Errorf("got the rows %v, want the stored one and the new one", rows)
 	}
 }
+
+func TestUnitsMayDifferInSpellingOnly(t *testing.T) {
+	in := func(units string) description { return description{"v", nil, ingestor.Attrs{"units": units}} }
+	store := memory.New()
+	must(t, ingest(t, store, described{in("m/s"), in("m s-1")}, nil))
+	wantRows(t, store, "v=0", "v=1")
+	wantError(t, ingest(t, memory.New(), described{in("m/s"), in("km/s")}, nil), "is in 'km/s'")
+}
