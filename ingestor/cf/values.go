@@ -2,6 +2,7 @@ package cf
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/firecube/firecube/ingestor"
 )
@@ -54,6 +55,22 @@ func ReadFloats(v *ingestor.Variable) ([]float64, error) {
 	values := make([]float64, len(raw)/v.Type.Size())
 	EncodingOf(v.Type, v.Attrs).Decode(values, raw)
 	return values, nil
+}
+
+// MissingTexts returns the texts, other than the empty one, that a variable's attributes mark as missing.
+func MissingTexts(attrs ingestor.Attrs) (missing []string) {
+	for _, name := range MarkerNames {
+		texts, isList := attrs[name].([]string)
+		if !isList && attrs[name] != nil {
+			texts = []string{fmt.Sprint(attrs[name])}
+		}
+		for _, text := range texts {
+			if text != "" && !slices.Contains(missing, text) {
+				missing = append(missing, text)
+			}
+		}
+	}
+	return missing
 }
 
 // ReadText returns all of a String variable's values.

@@ -47,16 +47,8 @@ func FormOf(kind ingestor.DataType, attrs ingestor.Attrs) Form {
 }
 
 func blanksOf(attrs ingestor.Attrs) (blanks string) {
-	for _, name := range cf.MarkerNames {
-		texts, isList := attrs[name].([]string)
-		if !isList && attrs[name] != nil {
-			texts = []string{fmt.Sprint(attrs[name])}
-		}
-		for _, text := range texts {
-			if text != "" && !isAmong(blanks, text) {
-				blanks += text + "\x00"
-			}
-		}
+	for _, text := range cf.MissingTexts(attrs) {
+		blanks += text + "\x00"
 	}
 	return blanks
 }

@@ -3,6 +3,7 @@ package flatten
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -82,7 +83,15 @@ func (c *column) readText(region ingestor.Region) (arrow.Array, error) {
 		return nil, err
 	}
 	builder := array.NewStringBuilder(memory.DefaultAllocator)
-	builder.AppendValues(texts, nil)
+	builder.Reserve(len(texts))
+	missing := cf.MissingTexts(c.Attrs)
+	for _, text := range texts {
+		if slices.Contains(missing, text) {
+			builder.AppendNull()
+		} else {
+			builder.Append(text)
+		}
+	}
 	return builder.NewArray(), nil
 }
 

@@ -17,6 +17,7 @@ func profiles() *ingestor.Dataset {
 		ingestor.NewVariable("day", []string{"cast"}, []int{2}, []int32{59, 0}, ingestor.Attrs{"units": "days since 2023-01-01", "calendar": "360_day"}),
 		ingestor.NewVariable("id", []string{"cast"}, []int{2}, []int64{1<<62 + 1, -1}, ingestor.Attrs{"_FillValue": int64(-1)}),
 		ingestor.NewVariable("heat", []string{"level", "cast"}, []int{2, 2}, []int16{1, 2, 3, -9}, ingestor.Attrs{"scale_factor": 0.5, "_FillValue": int16(-9)}),
+		ingestor.NewTextVariable("pilot", []string{"cast"}, []int{2}, []string{"none", "Ada"}, ingestor.Attrs{"_FillValue": "none"}),
 		ingestor.NewVariable("steps", []string{"history"}, []int{1}, []int8{1}, nil),
 	}}
 }
@@ -42,6 +43,7 @@ func TestVariablesAreDecodedAndSpreadOverTheRows(t *testing.T) {
 		"2023-02-30T00:00:00 2023-02-30T00:00:00 2023-01-01T00:00:00 2023-01-01T00:00:00",
 		"4611686018427387905 4611686018427387905 (null) (null)",
 		"0.5 1.5 1 (null)",
+		"(null) (null) Ada Ada",
 	}
 	if records.Release(); !slices.Equal(got, want) || !closed {
 		t.Errorf("closed: %v, columns:\n%s", closed, strings.Join(got, "\n"))
