@@ -10,6 +10,9 @@ import (
 // RangeChoice is what a user wants done with values outside a valid range. It is empty if they have not said.
 type RangeChoice string
 
+// RangeOption is the name of the option that gives a RangeChoice.
+const RangeOption = "valid_range"
+
 // The values of the option valid_range.
 const (
 	MaskRange   RangeChoice = "mask"
@@ -18,7 +21,7 @@ const (
 
 // RangeChoiceOf returns a run's choice, for a transform or a check that decodes values before the template does.
 func RangeChoiceOf(ctx ingestor.Context) RangeChoice {
-	choice, _ := ctx.Options()["valid_range"].(string)
+	choice, _ := ctx.Options()[RangeOption].(string)
 	return RangeChoice(strings.ToLower(strings.TrimSpace(choice)))
 }
 

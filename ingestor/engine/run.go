@@ -206,7 +206,7 @@ func (r *run) job(ctx *pluginContext) *contract.Job {
 		Workers: o.Workers, BatchSize: o.BatchSize, MemoryLimit: int64(o.MemoryLimit), Workspace: o.Workspace,
 		Force: o.Force, OnOverlap: o.OnOverlap, Reject: r.reject, Progress: r.Progress.Add,
 		Hold: r.hold, Settling: r.settling, Listed: r.listed, Defer: r.postpone,
-		Cutoff: r.retention.cutoff, LeaveOut: r.retention.leaveOut,
+		Cutoff: r.retention.cutoff, LeaveOut: r.retention.leaveOut, Remembered: r.recalledKeys,
 		Exists: func(uri string) (bool, error) { return r.source.Exists(ctx, uri) },
 		Hash: func(item ingestor.Item) (string, error) {
 			if !r.isFile(item) {

@@ -28,6 +28,8 @@ type session struct {
 	manager               *chunkmanager.Manager
 	// recalled is set once the request has been completed with the settings that the product remembers.
 	recalled bool
+	// recalledKeys names those settings.
+	recalledKeys []string
 	// recalledSelection spells the selection among those settings, if there is one.
 	recalledSelection string
 	started           bool

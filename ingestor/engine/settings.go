@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"slices"
 
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/host"
@@ -58,6 +59,7 @@ func (r *run) amend(completion settings.Completion) error {
 	r.ctx.logger.Log(r.ctx, level,
 		"using the settings that the product remembers; --forget-settings does without them", "settings", all)
 
+	r.recalledKeys = slices.Collect(maps.Keys(completion.Values))
 	r.recalledSelection = completion.Spell(settings.Selects)
 
 	// The template and the marks hold this pointer too.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/firecube/firecube/ingestor"
+	"github.com/firecube/firecube/ingestor/cf"
 	"github.com/firecube/firecube/ingestor/engine/contract"
 	"github.com/firecube/firecube/storage/zarr"
 	"github.com/firecube/firecube/templates/cube/model"
@@ -108,6 +109,7 @@ func (t *Template) request(job *contract.Job, items []ingestor.Item, preallocate
 			Run: t.run.id, Layout: t.Options, Slots: t.WithSchema(reader.Schema), TimeFrom: reader.Options.TimeFrom,
 			Force: job.Force, OnOverlap: job.OnOverlap, InsertLate: t.OnLate == insertLate, BatchSize: job.BatchSize,
 			Preallocate: preallocate, Growth: reader.Cube.Growth, Direct: reader.Schema != nil, ValidRange: t.ValidRange,
+			MasksStored: t.ValidRange == cf.MaskRange && !slices.Contains(job.Remembered, cf.RangeOption),
 		},
 		Cube: stored.Cube, Records: model.NewRecords(job.State(), stored.Cube),
 		Items: reader, Stored: stored, Parallel: job.Parallel, Recall: t.recaller(job),

@@ -147,6 +147,20 @@ def test_stored_doubles_are_masked_where_they_lie(firecube, tmp_path):
     firecube("zarr", "validate", "-p", tmp_path / "c.zarr")
 
 
+@pytest.mark.parametrize(("first", "refused"), [("mask", False), ("ignore", True)])
+def test_a_remembered_mask_erases_no_stored_value(firecube, tmp_path, first, refused):
+    source = series(tmp_path / "in", *[([1.0, 9.0], {"valid_max": top}) for top in (5.0, 5.0, 6.0)])
+    cube = tmp_path / "c.zarr"
+    firecube.ingest("netcdf", source / "0.nc", cube, input_name="one", valid_range=first)
+    firecube.ingest("netcdf", source / "1.nc", cube, input_name="two", valid_range="mask")
+    done = firecube.ingest("netcdf", source / "2.nc", cube, input_name="two", expect=int(refused))
+    if refused:
+        assert "--valid-range mask to erase them" in done.stderr
+        np.testing.assert_array_equal(xr.open_zarr(cube).v[:, 1], [9, NAN])
+        firecube.ingest("netcdf", source / "2.nc", cube, input_name="two", valid_range="mask")
+    np.testing.assert_array_equal(xr.open_zarr(cube).v, [[1, NAN]] * 3)
+
+
 def test_an_edit_stays_when_the_files_disagree(firecube, tmp_path):
     source = series(tmp_path / "in", *[([1], {"comment": f"day {day}"}) for day in range(2)])
     firecube.ingest("netcdf", source / "0.nc", tmp_path / "c.zarr")

@@ -146,6 +146,8 @@ type Job struct {
 	Budget *Budget
 	// Workspace is a local folder for scratch files.
 	Workspace string
+	// Remembered names the options that the run left out and took from the product's memory.
+	Remembered []string
 	// Force makes this run's items replace whatever is stored at their times.
 	Force     bool
 	OnOverlap Overlap

@@ -38,6 +38,8 @@ type Options struct {
 	// Direct says that the product declares where each variable goes.
 	Direct     bool
 	ValidRange cf.RangeChoice
+	// MasksStored allows erasing stored values outside a range. A mask that is only remembered does not.
+	MasksStored bool
 
 	Combine combine.Options
 	// InheritsMethods says that the run names none, so that each stored array keeps its own.

@@ -47,7 +47,7 @@ func (p *planner) settleRanges(final *model.Cube) (masked map[string]bool, err e
 }
 
 // needsMask reports whether a stored array has values outside the range that it is about to lose.
-// It refuses them unless the user has asked for a mask, and the mask would leave some values.
+// It refuses them unless this run has asked for a mask, and the mask would leave some values.
 func (p *planner) needsMask(old *model.Array) (bool, error) {
 	stored := *p.Stored.Variable(old)
 	stored.Attrs, stored.Shape = old.Attrs(), p.Cube.Shaped(old).Shape
@@ -64,7 +64,7 @@ func (p *planner) needsMask(old *model.Array) (bool, error) {
 			"so that range is probably wrong, and the cube cannot state it for all its steps; "+
 			"use --valid-range ignore to keep the values, "+
 			"or, if they are all codes, erase them with --force-reingest --valid-range mask on all files", old.Path)
-	case p.ValidRange != cf.MaskRange:
+	case !p.MasksStored:
 		return false, invalidError("the cube's "+old.Path, invalid)
 	}
 	return true, nil
