@@ -21,13 +21,19 @@ func (m *sample) joinLevels() (joined bool, remark string) {
 		return false, ""
 	}
 	levels := m.records[:last]
-	// Without one of these signs, the lines may be a header, a row, and a row with no values.
+	hasNumbers := func(r record) bool { return anyTyped(r.values[min(index, len(r.values)):]) }
 	isUnnamed := func(r record) bool { return r.values[0] == "" && !anyTyped(r.values) }
-	repeatsName := len(slices.Compact(slices.Clone(levels[0].values[index:]))) < m.width-index
-	if count(levels, isUnnamed) < len(levels) {
-		if !repeatsName {
-			return false, ""
-		}
+	repeatsName := func(r record) bool { return !areDistinct(r.values[index:]) }
+	allUnnamed := count(levels, isUnnamed) == len(levels)
+	// Without one of these signs, the lines may be a header, units or rows, and a row with no values.
+	isGrouped := allUnnamed && repeatsName(levels[0])
+	isPivoted := count(levels, repeatsName) == len(levels) && areDistinct(namesOfLevels(levels, index))
+	hasStatistics := allUnnamed && !slices.ContainsFunc(levels[1:], m.isUnits) &&
+		slices.ContainsFunc(m.records[last:], hasNumbers)
+	if !isGrouped && !isPivoted && !hasStatistics {
+		return false, ""
+	}
+	if !isGrouped {
 		remark = fmt.Sprintf("lines %d to %d are taken for the header; --header-row overrides it",
 			m.lineOf(0), m.lineOf(last))
 	}
@@ -49,7 +55,7 @@ func namesOfLevels(levels []record, index int) []string {
 	whole := make([]string, len(levels[0].values)-index)
 	for _, level := range levels {
 		names := level.values[index:]
-		if len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names) {
+		if areDistinct(names) {
 			return names
 		}
 		for column, name := range names {
@@ -57,4 +63,8 @@ func namesOfLevels(levels []record, index int) []string {
 		}
 	}
 	return whole
+}
+
+func areDistinct(names []string) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names)
 }

@@ -62,6 +62,9 @@ func readMetadata(text []byte) (metadata, error) {
 	return readAmes(text)
 }
 
+// toa5HeadingLines counts the lines of the logger, the names, the units and the statistics.
+const toa5HeadingLines = 4
+
 // isTOA5 reports whether the format has two more lines below its names, with units and statistics.
 func (m metadata) isTOA5() bool { return len(m.lines) > 0 && commas.splitLine(m.lines[0])[0] == "TOA5" }
 

@@ -108,7 +108,12 @@ func (d dialect) closeQuote(text []byte, open int) int {
 func (d dialect) closeEscaped(text []byte, open int) int {
 	for i := open + 1; i < len(text); i++ {
 		switch {
-		case text[i] != '"' || text[i-1] == '\\':
+		case text[i] != '"':
+		case text[i-1] == '\\':
+			// R does not escape a backslash, so a path may end in one.
+			if d.endsField(text, i) && !d.hasInnerQuoteNext(text, i) {
+				return i
+			}
 		case text[i+1] == '"':
 			i++
 		case d.endsField(text, i):

@@ -40,7 +40,8 @@ func (m *sample) readHeading(l *layout, header int) error {
 		} else if row == header+1 {
 			l.unitsText = m.textOf(r)
 			// Blanks cannot mark a column with no unit, so a shorter line has units of unknown columns.
-			if (m.gap == 0 || m.fits(r)) && !decoration().MatchString(strings.Join(r.values, ",")) {
+			isStatistics := m.file.metadata.isTOA5() && m.lineOf(row) == toa5HeadingLines
+			if (m.gap == 0 || m.fits(r)) && !isStatistics && !decoration().MatchString(strings.Join(r.values, ",")) {
 				l.units = r.values
 			}
 		}
@@ -59,7 +60,7 @@ func (m *sample) isHeading(row int, l *layout) (bool, error) {
 	if decoration().MatchString(strings.Join(r.values, ",")) || l.names[0] == "" && m.namesIndex(r) {
 		return true, nil
 	}
-	if m.file.metadata.isTOA5() && m.fits(r) && !anyTyped(r.values) {
+	if m.file.metadata.isTOA5() && m.lineOf(row) <= toa5HeadingLines && m.fits(r) && !anyTyped(r.values) {
 		return true, nil
 	}
 	if !m.fits(r) {
