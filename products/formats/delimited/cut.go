@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/firecube/firecube/ingestor/pieces"
 )
 
@@ -42,6 +44,13 @@ func (s *scanner) checkLastValue(b *block) error {
 			"if so, --resume replaces it once the file is whole", line, last)
 	}
 	return nil
+}
+
+// cutRowError is the fault of a last line that has too few fields and no line end.
+func (s *scanner) cutRowError(fields int) error {
+	return fmt.Errorf("%w: line %d has no line end and %s, but the table has %d columns; copy the file again, "+
+		"or add --short-rows fill if it is complete",
+		pieces.ErrCut, s.footerLine, english.Plural(fields, "field", ""), s.width)
 }
 
 // lastValues returns the value in which the text ends, and those above it that are not missing, nearest first.

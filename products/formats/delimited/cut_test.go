@@ -69,3 +69,12 @@ func TestALastLineWithNoEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestAShortRowIsCutOnlyAtTheEndOfTheText(t *testing.T) {
+	for end, isCut := range map[string]bool{"13": true, "13\n": false, "13\n14,1.14": false, "13,1,2": false} {
+		_, _, err := columnsOf(tableOf("1.%02d")+end, Options{})
+		if err == nil || errors.Is(err, pieces.ErrCut) != isCut {
+			t.Errorf("%q: got %v", end, err)
+		}
+	}
+}

@@ -99,6 +99,9 @@ func (s *scanner) cutAny(b *block, text []byte, start int) (int, error) {
 		}
 		if s.footer == nil && (note || mended == nil) {
 			s.noteMisfit(b, row, note)
+			if !note && s.lacksLineEnd && next == len(b.text) && len(row) <= s.width {
+				s.footer = s.cutRowError(len(row) - 1)
+			}
 		}
 		if note {
 			return next, nil
