@@ -6,6 +6,8 @@ import (
 	"errors"
 	"iter"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/firecube/firecube/chunkmanager"
 	"github.com/firecube/firecube/ingestor"
 	"github.com/firecube/firecube/ingestor/cf"
@@ -134,9 +136,30 @@ func (c *change) admit(item ingestor.Item, f frame.Frame) (frame.Frame, error) {
 		if err := delta.CheckNames(schema.Fields); err != nil && c.template.isDelta() {
 			return f, err
 		}
+		c.warnOfRenaming(item, f.Fields, schema)
 		c.adopt(schema, item.Name)
 	}
 	return conformed[0], nil
+}
+
+// warnOfRenaming tells the user of an item that lacks columns and adds others, which may be the same ones.
+func (c *change) warnOfRenaming(item ingestor.Item, fields []arrow.Field, wider *frame.Schema) {
+	present := map[int]bool{}
+	for _, field := range fields {
+		present[wider.Index(field.Name)] = true
+	}
+	var lacking, added []string
+	for i, field := range wider.Fields {
+		if i >= len(c.schema.Fields) {
+			added = append(added, field.Name)
+		} else if !present[i] {
+			lacking = append(lacking, field.Name)
+		}
+	}
+	if len(lacking) > 0 && len(added) > 0 {
+		c.job.Context.Logger().Warn("an item lacks columns and adds others; if they were renamed, "+
+			"their values are now split between both names", "lacks", lacking[0], "adds", added[0], "item", item.Name)
+	}
 }
 
 // adopt takes a wider schema, and tells the user of columns that turn into text.
