@@ -36,7 +36,7 @@ func azureClient(name string, anonymous bool) (*container.Client, error) {
 	options := &container.ClientOptions{ClientOptions: policy.ClientOptions{
 		Transport:        remote.NewClient(),
 		Retry:            policy.RetryOptions{MaxRetries: remote.Attempts - 1, RetryDelay: 40 * time.Millisecond},
-		PerRetryPolicies: []policy.Policy{askHeld{}, oneAttemptAtATime{}},
+		PerRetryPolicies: []policy.Policy{askHeld{}},
 	}}
 	address, err := containerURL(name)
 	if err != nil {

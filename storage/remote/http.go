@@ -58,7 +58,7 @@ func Passing(status int) bool {
 func NewClient() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	Tune(transport)
-	return &http.Client{Transport: transport}
+	return &http.Client{Transport: lendingTransport{transport}}
 }
 
 // Tune fits a transport to many parallel requests, none of which may hang.
